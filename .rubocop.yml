@@ -1,0 +1,5 @@
+# Only the Lint department runs: see script/lint.
+AllCops:
+  TargetRubyVersion: 3.2
+  NewCops: disable
+  SuggestExtensions: false

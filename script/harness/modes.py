@@ -1,0 +1,75 @@
+"""The three ways in which a Ruby test runs, and the proofs that each took effect."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from .process import TESTS, Failure, Outcome, Ruby, Test
+
+PROBES = TESTS / "modes"
+STRESS_FACTOR = 10
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    flags: tuple[str, ...]
+
+
+INTERPRETED = Mode("interpreted", ("--disable-jit", "--jit-stats"))
+EAGER = Mode("eager", ("--jit-eager", "--jit-stats"))
+STRESS = Mode("stress", ("--gc-stress", "--gc-verify"))
+MODES = {mode.name: mode for mode in (INTERPRETED, EAGER, STRESS)}
+
+
+def compiles(outcome: Outcome) -> int:
+    """The compilations that `--jit-stats` reported, by the process and any that it forked."""
+    counts = re.findall(r"^jit\.compiles: (\d+)$", outcome.stderr, re.MULTILINE)
+    if not counts:
+        raise Failure("--jit-stats printed no jit.compiles")
+    return sum(map(int, counts))
+
+
+def expect_interpreted(outcome: Outcome) -> None:
+    if count := compiles(outcome):
+        raise Failure(f"{count} compilations under --disable-jit")
+
+
+def probe(ruby: Ruby, flags: tuple[str, ...], program: str) -> Outcome:
+    outcome = ruby.run([*flags, program], PROBES)
+    outcome.expect_status(0)
+    return outcome
+
+
+def prove_interpreted(ruby: Ruby) -> None:
+    expect_interpreted(probe(ruby, INTERPRETED.flags, "hot_loop.rb"))
+
+
+def prove_eager(ruby: Ruby) -> None:
+    if not compiles(probe(ruby, EAGER.flags, "few_calls.rb")):
+        raise Failure("nothing was compiled under --jit-eager")
+
+
+def collections(ruby: Ruby, flags: tuple[str, ...]) -> tuple[int, int]:
+    """How many collections a fixed amount of allocation causes, and how many were verified."""
+    output = probe(ruby, flags, "collections.rb").stdout
+    counts = re.fullmatch(rb"(\d+) (\d+)\n", output)
+    if not counts:
+        raise Failure(f"expected two counts, got {output!r}")
+    return int(counts[1]), int(counts[2])
+
+
+def prove_stress(ruby: Ruby) -> None:
+    usual, _ = collections(ruby, ())
+    stressed, verified = collections(ruby, STRESS.flags)
+    if stressed < STRESS_FACTOR * max(usual, 1):
+        raise Failure(f"{stressed} collections under --gc-stress, against {usual} without")
+    if not verified:
+        raise Failure("no collection was verified under --gc-verify")
+
+
+def proofs(ruby: Ruby, modes: list[Mode]) -> Iterator[Test]:
+    prove = {INTERPRETED: prove_interpreted, EAGER: prove_eager, STRESS: prove_stress}
+    for mode in modes:
+        yield Test(f"modes/took_effect [{mode.name}]", partial(prove[mode], ruby))

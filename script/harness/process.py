@@ -1,0 +1,72 @@
+"""Runs the Ruby under test, and compares what it printed."""
+
+import difflib
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[2] / "tests"
+REPORTED_LINES = 20
+
+
+class Failure(Exception):
+    """Why a test failed."""
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    check: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    stdout: bytes
+    stderr: str
+
+    def expect_status(self, expected: int) -> None:
+        if self.status != expected:
+            ending = f"signal {-self.status}" if self.status < 0 else f"status {self.status}"
+            raise Failure(f"{ending}, expected status {expected}\n{excerpt(self.stderr)}")
+
+    def expect_stdout(self, expected: bytes) -> None:
+        if self.stdout != expected:
+            diff = difflib.unified_diff(lines(expected), lines(self.stdout), "expected", "actual", n=1)
+            raise Failure(f"different output\n{excerpt(''.join(diff))}")
+
+
+@dataclass(frozen=True)
+class Ruby:
+    binary: Path
+    timeout: float
+
+    def run(self, arguments: Sequence[str], folder: Path, stdin: bytes = b"") -> Outcome:
+        environment = {name: value for name, value in os.environ.items() if name not in ("RUBYOPT", "RUBYLIB")}
+        with subprocess.Popen(
+            [str(self.binary), *arguments],
+            cwd=folder,
+            env=environment | {"LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        ) as process:
+            try:
+                stdout, stderr = process.communicate(stdin, self.timeout)
+            except subprocess.TimeoutExpired:
+                # The whole group, so that a test's forked children go with it.
+                os.killpg(process.pid, signal.SIGKILL)
+                raise Failure(f"no answer in {self.timeout:g} s") from None
+        return Outcome(process.returncode, stdout, stderr.decode(errors="backslashreplace"))
+
+
+def lines(output: bytes) -> list[str]:
+    return output.decode(errors="backslashreplace").splitlines(keepends=True)
+
+
+def excerpt(text: str) -> str:
+    return "\n".join(line[:200] for line in text.splitlines()[:REPORTED_LINES])
