@@ -7,7 +7,7 @@ attempt { [1, 2] => [_] }
 attempt { { a: 1 } => { b: } }
 attempt { 1 => [_] }
 attempt do
-  case 5
+  case [5].first
   in 1 then :one
   in 2 then :two
   end
