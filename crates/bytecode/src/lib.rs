@@ -11,10 +11,12 @@
 //! - Only [`Insn::Loop`] jumps backwards. Control never runs off the end.
 
 mod call;
+mod disassemble;
 mod flow;
 mod insn;
 mod operation;
 mod unit;
+mod validate;
 
 pub use call::{BlockArg, CallInfo, CallKind};
 pub use flow::Access;

@@ -68,6 +68,10 @@ pub enum Operation {
     WhenSplatMatches { has_subject: bool },
     /// `[string]`
     ToSymbol,
-    /// `[parts...]`. `options` are those of [`crate::Literal::Regexp`].
+    /// `[parts...]`, all Strings. `options` are those of [`crate::Literal::Regexp`]. If they fix the encoding,
+    /// the first part is empty and has that encoding.
     NewRegexp { options: u32 },
+    /// Runs the block `child`, which takes no arguments, the first time that this entry is reached, and gives
+    /// that result ever after: `/#{x}/o` and `END { }`.
+    Once { child: u32 },
 }

@@ -1,0 +1,155 @@
+//! Compiles Ruby source to bytecode, in one walk of Prism's tree. Knows no runtime.
+//!
+//! Every expression is compiled towards a [`registers::Dest`]. A destination that is a local is written
+//! only by the last instruction on each path, so the expression can still read the old value.
+
+/// Matches a node by its `as_*` conversions.
+macro_rules! match_node {
+    ($node:ident { $($cast:ident($binding:pat) => $body:expr,)* _ => $otherwise:expr $(,)? }) => {
+        $(if let Some($binding) = $node.$cast() { $body } else)* { $otherwise }
+    };
+}
+
+mod arguments;
+mod assignment;
+mod call;
+mod collection;
+mod condition;
+mod defined;
+mod definition;
+mod diagnostics;
+mod effects;
+mod emit;
+mod exception;
+mod expression;
+mod jump;
+mod literal;
+mod parameters;
+mod pattern;
+mod place;
+mod registers;
+mod scope;
+mod string;
+
+use boule_bytecode::{Unit, UnitKind};
+use ruby_prism::ScopeForwardingFlag;
+use scope::{Compiler, Scope};
+use std::sync::Arc;
+
+pub use diagnostics::{ErrorClass, SyntaxError, Warning};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub file: String,
+    pub first_line: i32,
+    /// What backtraces call the outermost unit.
+    pub label: String,
+    /// The source encoding unless a magic comment names another. `None` is UTF-8.
+    pub encoding: Option<String>,
+    pub is_main_script: bool,
+    pub is_core: bool,
+    /// Holds unless a magic comment says otherwise.
+    pub frozen_string_literal: bool,
+    /// For `eval`, the enclosing units, innermost first.
+    pub scopes: Vec<Arc<Unit>>,
+    /// The lowest safe address of the machine stack, or 0 if that is not known.
+    pub stack_limit: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            file: String::new(),
+            first_line: 1,
+            label: "<main>".into(),
+            encoding: None,
+            is_main_script: false,
+            is_core: false,
+            frozen_string_literal: false,
+            scopes: Vec::new(),
+            stack_limit: 0,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Compiled {
+    pub unit: Unit,
+    /// Where the text after `__END__` starts.
+    pub data_offset: Option<usize>,
+    pub warnings: Vec<Warning>,
+}
+
+/// Prism limits nesting by count, not by stack. This is enough for it to reach that limit.
+const PARSER_STACK: usize = 16 << 20;
+const PARSER_STACK_PER_BYTE: usize = 1 << 10;
+/// Kept free for the calls made between two checks of the depth.
+const STACK_MARGIN: usize = 64 << 10;
+const ASSUMED_STACK: usize = 512 << 10;
+
+pub fn compile(source: &[u8], options: &Options) -> Result<Compiled, SyntaxError> {
+    let available = match options.stack_limit {
+        0 => ASSUMED_STACK,
+        limit => stack_address().saturating_sub(limit),
+    };
+    if available >= source.len().saturating_mul(PARSER_STACK_PER_BYTE).min(PARSER_STACK) + 4 * STACK_MARGIN {
+        return compile_within(source, options, available);
+    }
+    std::thread::scope(|threads| {
+        let roomy = std::thread::Builder::new().stack_size(2 * PARSER_STACK);
+        match roomy.spawn_scoped(threads, || compile_within(source, options, 2 * PARSER_STACK - STACK_MARGIN)) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => Err(SyntaxError::at(options, options.first_line, &format!("no stack to parse on: {error}"))),
+        }
+    })
+}
+
+fn stack_address() -> usize {
+    let marker = 0u8;
+    std::hint::black_box(&raw const marker).addr()
+}
+
+fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Compiled, SyntaxError> {
+    let parse_options = parse_options(options);
+    let parsed = ruby_prism::parse_with_options(source, &parse_options);
+    let report = diagnostics::Report::of(&parsed);
+    let program = report.program()?;
+    let mut compiler = Compiler::new(options, report.encoding(), stack_address().saturating_sub(stack) + STACK_MARGIN);
+    let unit = compiler.program(&program)?;
+    let data_offset = parsed.data_loc().map(|data| {
+        let marker = data.as_slice().iter().position(|&byte| byte == b'\n');
+        marker.map_or(source.len(), |newline| data.start() as usize + newline + 1)
+    });
+    Ok(Compiled { unit, data_offset, warnings: report.warnings(options.first_line) })
+}
+
+fn parse_options(options: &Options) -> ruby_prism::ParseOptions {
+    let mut parse = ruby_prism::Options::default()
+        .version(ruby_prism::Version::CRuby4_0)
+        .filepath(&options.file.replace('\0', ""))
+        .line(options.first_line)
+        .main_script(options.is_main_script)
+        .frozen_string_literal(options.frozen_string_literal.then_some(true));
+    if let Some(encoding) = &options.encoding {
+        parse = parse.encoding(encoding);
+    }
+    if !options.scopes.is_empty() {
+        // The last scope receives the variables that the evaluated code declares.
+        let enclosing = options.scopes.iter().rev().map(|unit| parser_scope(unit));
+        parse = parse.scopes(enclosing.chain([ruby_prism::Scope::default()]).collect());
+    }
+    parse.build()
+}
+
+fn parser_scope(unit: &Unit) -> ruby_prism::Scope {
+    let names = || unit.locals.iter().map(|&name| &unit.names[name as usize]);
+    let forwarding = names().filter(|_| unit.kind == UnitKind::Method).filter_map(|name| match &name.text.bytes[..] {
+        Scope::REST => Some(ScopeForwardingFlag::Positionals),
+        Scope::KEYWORD_REST => Some(ScopeForwardingFlag::Keywords),
+        Scope::BLOCK => Some(ScopeForwardingFlag::Block),
+        Scope::FORWARDING => Some(ScopeForwardingFlag::All),
+        _ => None,
+    });
+    let visible = names().filter(|name| !name.hidden).map(|name| name.text.bytes.clone());
+    ruby_prism::Scope::default().locals(visible.collect()).forwarding(forwarding.collect())
+}

@@ -1,0 +1,276 @@
+//! The compiler's state: a stack of units being built, and the variables of each.
+
+use crate::emit::{Label, LabelState};
+use crate::jump::Enclosure;
+use crate::registers::Dest;
+use crate::{Options, SyntaxError};
+use boule_bytecode::{Child, Insn, Name, NameId, Reg, Text, Unit, UnitKind};
+use ruby_prism::{ConstantList, Location, ProgramNode};
+use std::collections::{HashMap, HashSet};
+
+/// A scope's place in the source.
+type ScopeKey = (u32, u32);
+
+/// What a scope must know before its body is compiled, but only its body shows. Both are rare, so the
+/// source is compiled again when one turns up, instead of being searched beforehand.
+#[derive(Default)]
+pub struct Discoveries {
+    pub assigned_blocks: HashSet<ScopeKey>,
+    /// The scope that holds the state, and the name of its hidden local.
+    pub flip_flops: Vec<(ScopeKey, Vec<u8>)>,
+}
+
+impl Discoveries {
+    fn count(&self) -> usize {
+        self.assigned_blocks.len() + self.flip_flops.len()
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Flavor {
+    #[default]
+    Plain,
+    Lambda,
+    /// A block that the source does not show as one, such as the body of `for`. Prism does not count it.
+    Transparent,
+}
+
+#[derive(Default)]
+pub struct Scope<'pr> {
+    pub unit: Unit,
+    pub key: ScopeKey,
+    pub flavor: Flavor,
+    pub variables: HashMap<Vec<u8>, Reg>,
+    pub name_ids: HashMap<Name, NameId>,
+    /// The first free temporary.
+    pub top: Reg,
+    pub labels: Vec<LabelState>,
+    pub is_unreachable: bool,
+    pub enclosures: Vec<Enclosure<'pr>>,
+    /// Where `redo` goes in a block.
+    pub body: Option<Label>,
+}
+
+/// A register of the scope `depth` levels out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Variable {
+    pub reg: Reg,
+    pub depth: u16,
+}
+
+impl Scope<'_> {
+    pub const REST: &'static [u8] = b"*";
+    pub const KEYWORD_REST: &'static [u8] = b"**";
+    pub const BLOCK: &'static [u8] = b"&";
+    pub const FORWARDING: &'static [u8] = b"...";
+    pub const IT: &'static [u8] = b"<it>";
+    pub const UNNAMED: &'static [u8] = b"<unnamed>";
+
+    /// What evaluated code needs of a unit that is already running.
+    fn enclosing(unit: &Unit) -> Self {
+        let mut scope = Self::default();
+        scope.unit.kind = unit.kind;
+        scope.unit.params = unit.params.clone();
+        if !unit.params.keywords.is_empty() {
+            scope.unit.names = unit.names.clone();
+        }
+        for (&name, reg) in unit.locals.iter().zip(1..) {
+            scope.variables.entry(unit.names[name as usize].text.bytes.clone()).or_insert(reg);
+        }
+        scope
+    }
+
+    pub fn sees_outer_scope(&self) -> bool {
+        matches!(self.unit.kind, UnitKind::Block | UnitKind::Eval)
+    }
+}
+
+pub struct Compiler<'pr> {
+    pub options: &'pr Options,
+    pub encoding: Option<String>,
+    pub scope: Scope<'pr>,
+    /// Outermost first.
+    pub outer: Vec<Scope<'pr>>,
+    pub discoveries: Discoveries,
+    /// The line of the next instruction.
+    pub line: i32,
+    stack_limit: usize,
+    /// The first error. The walk goes on to its end without descending, and what it builds is dropped.
+    error: Option<SyntaxError>,
+}
+
+impl<'pr> Compiler<'pr> {
+    pub fn new(options: &'pr Options, encoding: Option<String>, stack_limit: usize) -> Self {
+        let mut outer: Vec<_> = options.scopes.iter().rev().map(|unit| Scope::enclosing(unit)).collect();
+        let scope = outer.pop().unwrap_or_default();
+        let (discoveries, line) = (Discoveries::default(), options.first_line);
+        Self { options, encoding, scope, outer, discoveries, line, stack_limit, error: None }
+    }
+
+    pub fn program(&mut self, program: &ProgramNode<'pr>) -> Result<Unit, SyntaxError> {
+        let kind = if self.options.scopes.is_empty() { UnitKind::Script } else { UnitKind::Eval };
+        loop {
+            let known = self.discoveries.count();
+            self.enter(kind, self.options.label.clone(), (u32::MAX, 0));
+            self.declare_locals(Some(program.locals()));
+            let statements = program.statements();
+            for hook in statements.body().iter().filter_map(|node| node.as_pre_execution_node()) {
+                self.statements(hook.statements(), Dest::Drop);
+            }
+            self.statements(Some(statements), Dest::Return);
+            let unit = self.leave();
+            if let Some(error) = self.error.take() {
+                return Err(error);
+            }
+            if self.discoveries.count() == known {
+                return Ok(unit);
+            }
+        }
+    }
+
+    pub fn fail(&mut self, message: &str) {
+        self.error.get_or_insert_with(|| SyntaxError::at(self.options, self.line, message));
+    }
+
+    /// Every recursive step asks this first.
+    pub fn must_stop(&mut self) -> bool {
+        if crate::stack_address() < self.stack_limit {
+            self.fail("nesting too deep");
+        }
+        self.error.is_some()
+    }
+
+    fn enter(&mut self, kind: UnitKind, label: String, key: ScopeKey) {
+        let unit = Unit {
+            kind,
+            label,
+            file: self.options.file.clone(),
+            first_line: self.line,
+            encoding: self.encoding.clone(),
+            is_core: self.options.is_core,
+            registers: 1,
+            ..Unit::default()
+        };
+        self.outer.push(std::mem::replace(&mut self.scope, Scope { unit, key, top: 1, ..Scope::default() }));
+    }
+
+    fn leave(&mut self) -> Unit {
+        let parent = self.outer.pop().expect("a scope was entered");
+        let mut scope = std::mem::replace(&mut self.scope, parent);
+        self.scope.unit.needs_frame |= scope.sees_outer_scope() && scope.unit.needs_frame;
+        scope.resolve_labels();
+        scope.unit
+    }
+
+    /// Compiles a nested unit and gives its index among the children.
+    pub fn child(&mut self, kind: UnitKind, label: String, at: &Location<'pr>, body: impl FnOnce(&mut Self)) -> u32 {
+        let line = std::mem::replace(&mut self.line, at.start_line());
+        self.enter(kind, label, (at.start(), at.end()));
+        body(self);
+        let unit = self.leave();
+        self.line = line;
+        crate::emit::append(&mut self.scope.unit.children, Child::new(unit))
+    }
+
+    /// Gives the next register to a local. Of two parameters with one name, the first is visible.
+    pub fn declare(&mut self, name: &[u8]) -> Reg {
+        let is_identifier = name.first().is_some_and(|&c| c == b'_' || c.is_ascii_alphabetic() || !c.is_ascii());
+        let id = if is_identifier {
+            self.name(name)
+        } else {
+            self.intern(Name { text: Text { bytes: name.to_vec(), encoding: None }, hidden: true })
+        };
+        let reg = self.temporary();
+        self.scope.unit.locals.push(id);
+        self.scope.variables.entry(name.to_vec()).or_insert(reg);
+        reg
+    }
+
+    /// Declares the locals that are not parameters.
+    pub fn declare_locals(&mut self, locals: Option<ConstantList<'pr>>) {
+        for name in locals.iter().flatten() {
+            if !self.scope.variables.contains_key(name.as_slice()) {
+                self.declare(name.as_slice());
+            }
+        }
+        if self.scope.unit.kind != UnitKind::Block {
+            for (_, name) in self.discoveries.flip_flops.clone().iter().filter({
+                let key = self.scope.key;
+                move |(owner, _)| *owner == key
+            }) {
+                self.declare(name);
+            }
+        }
+    }
+
+    /// This scope and the ones around it, each with its depth, as far as variables are shared.
+    pub fn visible_scopes(&self) -> impl Iterator<Item = (u16, &Scope<'pr>)> {
+        let mut open = true;
+        let scopes = std::iter::once(&self.scope).chain(self.outer.iter().rev());
+        (0..=u16::MAX).zip(scopes).take_while(move |(_, scope)| std::mem::replace(&mut open, scope.sees_outer_scope()))
+    }
+
+    pub fn scope_at(&self, depth: u16) -> &Scope<'pr> {
+        if depth == 0 { &self.scope } else { &self.outer[self.outer.len() - usize::from(depth)] }
+    }
+
+    pub fn enclosing_method(&self) -> Option<u16> {
+        self.visible_scopes().find(|(_, scope)| scope.unit.kind == UnitKind::Method).map(|(depth, _)| depth)
+    }
+
+    /// Finds a variable that Prism places `written_depth` scopes out.
+    pub fn find_variable(&self, name: &[u8], written_depth: u32) -> Option<Variable> {
+        let written = self.visible_scopes().filter(|(_, scope)| scope.flavor != Flavor::Transparent);
+        written
+            .skip(written_depth as usize)
+            .find_map(|(depth, scope)| Some(Variable { reg: *scope.variables.get(name)?, depth }))
+    }
+
+    pub fn variable(&mut self, name: &[u8], written_depth: u32) -> Variable {
+        self.find_variable(name, written_depth).unwrap_or_else(|| {
+            self.fail(&format!("no variable '{}' in scope", String::from_utf8_lossy(name)));
+            Variable { reg: 0, depth: 0 }
+        })
+    }
+
+    pub fn is_lazy_block(&self, variable: Variable) -> bool {
+        let params = &self.scope_at(variable.depth).unit.params;
+        params.lazy_block && usize::from(variable.reg) == params.registers() + 1
+    }
+
+    pub fn read_variable(&mut self, variable: Variable, dest: Dest) {
+        let Variable { reg, depth } = variable;
+        if self.is_lazy_block(variable) {
+            self.produce_pure(dest, |dst| Insn::LoadBlock { dst, depth });
+        } else if depth == 0 {
+            self.deliver(reg, dest);
+        } else {
+            self.produce_pure(dest, |dst| Insn::GetOuter { dst, reg, depth });
+        }
+    }
+
+    /// Finds a variable in order to assign to it.
+    pub fn assigned_variable(&mut self, name: &[u8], written_depth: u32) -> Variable {
+        let variable = self.variable(name, written_depth);
+        if self.is_lazy_block(variable) {
+            self.discoveries.assigned_blocks.insert(self.scope_at(variable.depth).key);
+        }
+        variable
+    }
+
+    pub fn write_variable(&mut self, Variable { reg, depth }: Variable, src: Reg) {
+        if depth == 0 { self.copy(reg, src) } else { self.emit(Insn::SetOuter { src, reg, depth }) }
+    }
+
+    /// The state of a flip-flop, which all runs of a block share.
+    pub fn flip_flop_state(&mut self, at: &Location<'pr>) -> Variable {
+        let name = format!("<flip-flop {}-{}>", at.start(), at.end()).into_bytes();
+        let (depth, home) =
+            self.visible_scopes().find(|(_, scope)| scope.unit.kind != UnitKind::Block).expect("a block has a home");
+        if let Some(&reg) = home.variables.get(&name) {
+            return Variable { reg, depth };
+        }
+        self.discoveries.flip_flops.push((home.key, name));
+        Variable { reg: 0, depth }
+    }
+}
