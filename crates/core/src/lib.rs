@@ -1,0 +1,4 @@
+//! The core classes, one file or folder each, with the Rust beside the Ruby of the same class.
+//!
+//! Native methods are declared with `#[method]` (see `boule_vm::native`). Every `.rb` file in this
+//! folder is compiled at build time and run at start-up, in path order, after the natives are defined.

@@ -1,0 +1,120 @@
+//! Bump allocation through runs of free slots.
+
+use crate::{Address, Heap, LARGEST_SLOT, PAGE_BYTES, Pool, Space};
+
+/// A run is a whole number of slots, so it has room exactly when `next != limit`.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Cursor {
+    pub next: Address,
+    pub limit: Address,
+}
+
+#[derive(Default)]
+pub(crate) struct PoolPages {
+    /// The page that the cursor is in.
+    current: Option<u32>,
+    /// At least half free.
+    pub roomy: Vec<u32>,
+    /// Fuller pages: their short runs make allocation dear, so they only stave off growth.
+    pub tight: Vec<u32>,
+}
+
+/// Under stress, runs are short so that the budget is noticed soon after it is spent.
+const STRESS_RUN_SLOTS: u32 = 16;
+
+impl Heap {
+    /// Takes a slot from the pool's current run. `slot_bytes` must be the pool's.
+    #[inline(always)]
+    pub fn bump(&mut self, pool: Pool, slot_bytes: usize) -> Option<Address> {
+        debug_assert_eq!(slot_bytes, pool.slot_bytes());
+        // SAFETY: a `Pool` is only ever made from an index below `POOL_COUNT`.
+        let cursor = unsafe { self.cursors.get_unchecked_mut(pool.index()) };
+        let slot = cursor.next;
+        if slot == cursor.limit {
+            return None;
+        }
+        cursor.next = slot + slot_bytes;
+        Some(slot)
+    }
+
+    /// Gives the pool's spent cursor a new run. Returns false if memory has run out.
+    pub fn refill(&mut self, pool: Pool) -> bool {
+        loop {
+            if let Some(index) = self.pools[pool.index()].current {
+                let start = self.arena.start_of(index);
+                let page = self.arena.page_mut(index);
+                if let Some(mut run) = page.free_run(page.handed_out) {
+                    if self.stress {
+                        run.end = run.end.min(run.start + STRESS_RUN_SLOTS);
+                    }
+                    page.handed_out = run.end;
+                    let at = |slot: u32| start + slot as usize * pool.slot_bytes();
+                    self.cursors[pool.index()] = Cursor { next: at(run.start), limit: at(run.end) };
+                    self.young_bytes += run.len() * pool.slot_bytes();
+                    if pool.space() == Space::Objects {
+                        self.objects_in_runs += run.len() as u64;
+                    }
+                    return true;
+                }
+            }
+            let Some(index) = self.next_page(pool) else { return false };
+            self.pools[pool.index()].current = Some(index);
+            self.young_pages.push(index);
+        }
+    }
+
+    fn next_page(&mut self, pool: Pool) -> Option<u32> {
+        let pages = &mut self.pools[pool.index()];
+        if let Some(index) = pages.roomy.pop() {
+            return Some(index);
+        }
+        if !pages.tight.is_empty() && !self.arena.has_resident_free_page() {
+            return pages.tight.pop();
+        }
+        let index = self.arena.take(1)?;
+        self.arena.page_mut(index).format_slots(pool);
+        Some(index)
+    }
+
+    /// A buffer of at least `bytes`, and its real size. Its contents are arbitrary.
+    pub fn allocate_buffer(&mut self, bytes: usize) -> Option<(Address, usize)> {
+        if bytes <= LARGEST_SLOT {
+            let pool = Pool::fitting(Space::Buffers, bytes);
+            let size = pool.slot_bytes();
+            let slot = self.bump(pool, size).or_else(|| self.refill(pool).then(|| self.bump(pool, size))?)?;
+            return Some((slot, size));
+        }
+        let pages = u32::try_from(bytes.div_ceil(PAGE_BYTES)).ok()?;
+        let index = self.arena.take(pages)?;
+        self.arena.page_mut(index).format_large(pages);
+        self.young_pages.push(index);
+        let size = pages as usize * PAGE_BYTES;
+        self.young_bytes += size;
+        Some((self.arena.start_of(index), size))
+    }
+
+    /// Counts memory that an object holds outside the heap against the budget.
+    pub fn note_outside_bytes(&mut self, bytes: usize) {
+        self.young_bytes += bytes;
+    }
+
+    pub fn total_allocated_objects(&self) -> u64 {
+        let unreached = |pool: Pool| {
+            let cursor = self.cursors[pool.index()];
+            ((cursor.limit - cursor.next) / pool.slot_bytes()) as u64
+        };
+        self.objects_in_runs - Pool::all().filter(|pool| pool.space() == Space::Objects).map(unreached).sum::<u64>()
+    }
+
+    /// Takes back the unused part of every run, so that `handed_out` covers only real allocations.
+    pub(crate) fn retire_cursors(&mut self) {
+        self.objects_in_runs = self.total_allocated_objects();
+        for pool in Pool::all() {
+            let cursor = std::mem::take(&mut self.cursors[pool.index()]);
+            if let Some(index) = self.pools[pool.index()].current.take() {
+                self.arena.page_mut(index).handed_out -= ((cursor.limit - cursor.next) / pool.slot_bytes()) as u32;
+            }
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! One reservation of address space, cut into pages, and the table that describes them.
+
+use crate::page::{Page, PageUse};
+use crate::{Address, PAGE_BYTES};
+
+const MOST_BYTES: usize = 1 << 38;
+const LEAST_BYTES: usize = 1 << 24;
+
+/// Zeroed private memory that costs nothing until it is touched.
+pub struct Mapping {
+    start: Address,
+    bytes: usize,
+}
+
+impl Mapping {
+    pub fn new(bytes: usize) -> Option<Self> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: a new anonymous mapping aliases nothing.
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        (start != libc::MAP_FAILED).then(|| Self { start: start as Address, bytes })
+    }
+
+    pub fn start(&self) -> Address {
+        self.start
+    }
+
+    pub fn end(&self) -> Address {
+        self.start + self.bytes
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: this is the range that `new` mapped, and its owner is done with it.
+        unsafe { libc::munmap(self.start as *mut libc::c_void, self.bytes) };
+    }
+}
+
+pub(crate) struct Arena {
+    base: Address,
+    table: *mut Page,
+    capacity: u32,
+    /// Pages from here on have never been used.
+    frontier: u32,
+    /// One bit for each free page below the frontier.
+    free: Vec<u64>,
+    /// No page below this is free.
+    search_from: u32,
+    in_use: usize,
+    _mappings: [Mapping; 2],
+}
+
+impl Arena {
+    /// Takes at most half of a limited address space, leaving the rest to stacks and `malloc`.
+    pub fn reserve() -> Option<Self> {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        // SAFETY: `limit` is a valid place to write.
+        unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+        let mut bytes = MOST_BYTES.min(limit.rlim_cur as usize / 2);
+        while bytes >= LEAST_BYTES {
+            let capacity = bytes / PAGE_BYTES;
+            if let (Some(pages), Some(table)) =
+                (Mapping::new((capacity + 1) * PAGE_BYTES), Mapping::new(capacity * size_of::<Page>()))
+            {
+                return Some(Self {
+                    base: pages.start.next_multiple_of(PAGE_BYTES),
+                    table: table.start as *mut Page,
+                    capacity: capacity as u32,
+                    frontier: 0,
+                    free: Vec::new(),
+                    search_from: 0,
+                    in_use: 0,
+                    _mappings: [pages, table],
+                });
+            }
+            bytes /= 2;
+        }
+        None
+    }
+
+    pub fn frontier(&self) -> u32 {
+        self.frontier
+    }
+
+    pub fn pages_in_use(&self) -> usize {
+        self.in_use
+    }
+
+    #[inline]
+    pub fn start_of(&self, index: u32) -> Address {
+        self.base + index as usize * PAGE_BYTES
+    }
+
+    #[inline]
+    pub fn index_of(&self, address: Address) -> Option<u32> {
+        let index = address.wrapping_sub(self.base) / PAGE_BYTES;
+        (index < self.frontier as usize).then_some(index as u32)
+    }
+
+    /// The page that describes the slot around `address`: for a large buffer, its first.
+    #[inline]
+    pub fn owner_of(&self, address: Address) -> Option<u32> {
+        let index = self.index_of(address)?;
+        let page = self.page(index);
+        Some(if page.usage == PageUse::LargeTail { index - page.span } else { index })
+    }
+
+    #[inline]
+    pub fn page(&self, index: u32) -> &Page {
+        assert!(index < self.frontier);
+        // SAFETY: the table has `capacity` zero-initialised entries, and all zeros is a valid `Page`.
+        unsafe { &*self.table.add(index as usize) }
+    }
+
+    #[inline]
+    pub fn page_mut(&mut self, index: u32) -> &mut Page {
+        assert!(index < self.frontier);
+        // SAFETY: as in `page`; `&mut self` makes the access exclusive.
+        unsafe { &mut *self.table.add(index as usize) }
+    }
+
+    pub fn has_resident_free_page(&mut self) -> bool {
+        self.next_free(self.search_from).is_some_and(|index| self.page(index).resident)
+    }
+
+    /// Takes the lowest `count` consecutive free pages, which keeps the resident part compact.
+    pub fn take(&mut self, count: u32) -> Option<u32> {
+        self.search_from = self.next_free(self.search_from).unwrap_or(self.frontier);
+        let mut start = self.search_from;
+        while let Some(used) = (start..start.checked_add(count)?.min(self.frontier)).find(|&index| !self.is_free(index)) {
+            start = self.next_free(used).unwrap_or(self.frontier);
+        }
+        let end = start.checked_add(count).filter(|&end| end <= self.capacity)?;
+        self.frontier = self.frontier.max(end);
+        self.free.resize(self.frontier.div_ceil(64) as usize, 0);
+        for index in start..end {
+            self.free[index as usize / 64] &= !(1 << (index % 64));
+            let page = self.page_mut(index);
+            page.resident = true;
+            page.usage = PageUse::LargeTail;
+            page.span = index - start;
+        }
+        self.in_use += count as usize;
+        Some(start)
+    }
+
+    /// Frees a page with no marks, or all the pages of the large buffer that starts there.
+    pub fn give_back(&mut self, first: u32) {
+        let page = self.page(first);
+        let count = if page.usage == PageUse::Large { page.span } else { 1 };
+        for index in first..first + count {
+            self.free[index as usize / 64] |= 1 << (index % 64);
+            let page = self.page_mut(index);
+            page.usage = PageUse::Free;
+            page.dirty_cards = 0;
+        }
+        self.in_use -= count as usize;
+        self.search_from = self.search_from.min(first);
+    }
+
+    /// Returns the memory of all but the lowest `keep` free pages to the system.
+    pub fn release_free_pages(&mut self, mut keep: usize) {
+        let mut index = 0;
+        while let Some(start) = self.next_free(index) {
+            index = start;
+            if keep > 0 {
+                keep -= 1;
+            } else {
+                while index < self.frontier && self.is_free(index) && self.page(index).resident {
+                    self.page_mut(index).resident = false;
+                    index += 1;
+                }
+            }
+            if index > start {
+                let bytes = (index - start) as usize * PAGE_BYTES;
+                // SAFETY: the range is free pages of our own mapping.
+                unsafe { libc::madvise(self.start_of(start) as *mut libc::c_void, bytes, libc::MADV_DONTNEED) };
+            } else {
+                index += 1;
+            }
+        }
+    }
+
+    fn is_free(&self, index: u32) -> bool {
+        self.free[index as usize / 64] >> (index % 64) & 1 != 0
+    }
+
+    fn next_free(&self, mut index: u32) -> Option<u32> {
+        while index < self.frontier {
+            let word = self.free[index as usize / 64] >> (index % 64);
+            if word != 0 {
+                return Some(index + word.trailing_zeros());
+            }
+            index = (index | 63) + 1;
+        }
+        None
+    }
+}

@@ -1,0 +1,218 @@
+//! Marking, and the budgets that decide when it happens.
+//!
+//! A collection is: [`Heap::stop_allocation`]; [`Heap::resolve`] for each conservative root, while the
+//! old marks still say what is in use; [`Heap::start_marking`]; marking; [`Heap::finish_collection`].
+
+use crate::page::PageUse;
+use crate::{Address, Heap, PAGE_BYTES, Space};
+
+/// Small enough that a program whose objects die young keeps them in cache.
+pub(crate) const LEAST_YOUNG_BUDGET: usize = 2 << 20;
+const MOST_YOUNG_BUDGET: usize = 32 << 20;
+pub(crate) const LEAST_OLD_BUDGET: usize = 6 << 20;
+const LEAST_STRESS_BUDGET: usize = 8 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Collection {
+    /// Keeps every mark, so it visits only what was allocated since the last collection.
+    Minor,
+    Major,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub start: Address,
+    pub bytes: usize,
+    pub space: Space,
+}
+
+/// Reports what an object refers to.
+pub trait Tracer {
+    fn trace(&mut self, object: Address, marker: &mut Marker<'_>);
+}
+
+pub struct Marker<'heap>(&'heap mut Heap);
+
+impl Marker<'_> {
+    /// Marks the object that starts at `object`, and queues it for tracing if it was unmarked.
+    #[inline]
+    pub fn mark(&mut self, object: Address) {
+        let Some(index) = self.0.arena.index_of(object) else { return };
+        let page = self.0.arena.page_mut(index);
+        if page.mark(page.slot_at(object)) {
+            self.0.mark_stack.push(object);
+        }
+    }
+
+    /// Marks the buffer around `inside`. Returns whether it was unmarked.
+    #[inline]
+    pub fn mark_buffer(&mut self, inside: Address) -> bool {
+        let Some(index) = self.0.arena.owner_of(inside) else { return false };
+        let page = self.0.arena.page_mut(index);
+        page.mark(page.slot_at(inside))
+    }
+
+    pub fn is_marked(&self, inside: Address) -> bool {
+        self.0.is_marked(inside)
+    }
+
+    /// The next object that is marked but not yet traced.
+    pub fn untraced(&self) -> Option<Address> {
+        self.0.mark_stack.last().copied()
+    }
+
+    pub fn drain(&mut self, tracer: &mut impl Tracer) {
+        while let Some(object) = self.0.mark_stack.pop() {
+            tracer.trace(object, self);
+        }
+    }
+}
+
+impl Heap {
+    /// Makes collections very frequent.
+    pub fn set_stress(&mut self, stress: bool) {
+        self.stress = stress;
+        self.young_budget = if stress { LEAST_STRESS_BUDGET } else { LEAST_YOUNG_BUDGET };
+    }
+
+    #[inline]
+    pub fn wants_collection(&self) -> bool {
+        self.young_bytes >= self.young_budget
+    }
+
+    pub fn due_collection(&self) -> Collection {
+        let stress_major = self.stress && (self.statistics.minor_collections / 8 > self.statistics.major_collections);
+        if stress_major || self.statistics.old_bytes >= self.old_budget { Collection::Major } else { Collection::Minor }
+    }
+
+    pub fn stop_allocation(&mut self) {
+        self.retire_cursors();
+    }
+
+    /// The slot in use that contains `address`, if there is one. Any number may be passed.
+    /// The answer is exact only between `stop_allocation` and the next allocation.
+    #[inline]
+    pub fn resolve(&self, address: Address) -> Option<Slot> {
+        let index = self.arena.owner_of(address)?;
+        let page = self.arena.page(index);
+        let slot = page.slot_at(address);
+        if page.usage == PageUse::Free || !(slot < page.handed_out || page.is_marked(slot)) {
+            return None;
+        }
+        let bytes = page.bytes_per_slot();
+        let space = if page.usage == PageUse::Large { Space::Buffers } else { page.pool.space() };
+        Some(Slot { start: self.arena.start_of(index) + slot as usize * bytes, bytes, space })
+    }
+
+    /// Where the slot around `inside` starts.
+    pub fn slot_start(&self, inside: Address) -> Option<Address> {
+        self.resolve(inside).map(|slot| slot.start)
+    }
+
+    pub fn start_marking(&mut self, collection: Collection) {
+        if collection == Collection::Major {
+            for index in 0..self.arena.frontier() {
+                self.arena.page_mut(index).clear_marks();
+            }
+        }
+    }
+
+    pub fn marker(&mut self) -> Marker<'_> {
+        Marker(self)
+    }
+
+    #[inline]
+    pub fn is_marked(&self, inside: Address) -> bool {
+        self.arena.owner_of(inside).is_some_and(|index| {
+            let page = self.arena.page(index);
+            page.is_marked(page.slot_at(inside))
+        })
+    }
+
+    pub fn marked_objects(&self) -> impl Iterator<Item = Address> {
+        (0..self.arena.frontier()).flat_map(move |index| {
+            let page = self.arena.page(index);
+            let holds_objects = page.usage == PageUse::Slots && page.pool.space() == Space::Objects;
+            (0..if holds_objects { page.slots } else { 0 })
+                .filter(|&slot| page.is_marked(slot))
+                .map(move |slot| self.arena.start_of(index) + (slot * page.slot_bytes) as usize)
+        })
+    }
+
+    /// Overwrites the young slots that died, so that a dangling reference to one is soon noticed.
+    pub fn poison_dead_slots(&mut self) {
+        for &index in &self.young_pages {
+            let page = self.arena.page(index);
+            for slot in (0..page.handed_out).filter(|&slot| page.usage == PageUse::Slots && !page.is_marked(slot)) {
+                let start = self.arena.start_of(index) + (slot * page.slot_bytes) as usize;
+                // SAFETY: the slot is inside the arena and nothing live is in it.
+                unsafe { std::ptr::write_bytes(start as *mut u8, 0xd8, page.slot_bytes as usize) };
+            }
+        }
+    }
+
+    /// Makes every unmarked slot free.
+    pub fn finish_collection(&mut self, collection: Collection) {
+        let mut pages = std::mem::take(&mut self.young_pages);
+        if collection == Collection::Major {
+            for pool in &mut self.pools {
+                pool.roomy.clear();
+                pool.tight.clear();
+            }
+            pages.clear();
+            pages.extend(0..self.arena.frontier());
+            (self.statistics.old_bytes, self.statistics.old_objects) = (0, 0);
+            self.statistics.major_collections += 1;
+        } else {
+            self.statistics.minor_collections += 1;
+        }
+        let old_before = self.statistics.old_bytes;
+        for index in pages.drain(..).rev() {
+            self.file_page(index);
+        }
+        self.young_pages = pages;
+        self.set_budgets(collection, self.statistics.old_bytes - old_before);
+    }
+
+    fn file_page(&mut self, index: u32) {
+        let page = self.arena.page_mut(index);
+        if matches!(page.usage, PageUse::Free | PageUse::LargeTail) {
+            return;
+        }
+        page.handed_out = 0;
+        let promoted = page.marked - std::mem::replace(&mut page.counted, page.marked);
+        self.statistics.old_bytes += promoted as usize * page.bytes_per_slot();
+        if page.usage == PageUse::Slots && page.pool.space() == Space::Objects {
+            self.statistics.old_objects += u64::from(promoted);
+        }
+        let free = page.slots - page.marked;
+        if page.marked == 0 {
+            self.arena.give_back(index);
+        } else if free * 2 >= page.slots {
+            self.pools[page.pool.index()].roomy.push(index);
+        } else if free * 16 >= page.slots {
+            self.pools[page.pool.index()].tight.push(index);
+        }
+    }
+
+    fn set_budgets(&mut self, collection: Collection, promoted: usize) {
+        let old = self.statistics.old_bytes;
+        if collection == Collection::Major {
+            self.old_budget = LEAST_OLD_BUDGET.max(old + old * 3 / 4);
+        } else {
+            // Survivors cost marking now and a major collection later: give them longer to die.
+            let wanted = if promoted * 16 > self.young_bytes { self.young_budget * 2 } else { self.young_budget * 7 / 8 };
+            let most = (self.old_budget / 2).clamp(LEAST_YOUNG_BUDGET, MOST_YOUNG_BUDGET);
+            self.young_budget = wanted.clamp(LEAST_YOUNG_BUDGET, most);
+        }
+        if self.stress {
+            // Verifying costs as much as the heap is large, so the interval grows with it.
+            self.young_budget = LEAST_STRESS_BUDGET.max(old / 16);
+        }
+        self.young_bytes = 0;
+        if collection == Collection::Major {
+            let soon_needed = self.old_budget - old + self.young_budget.max(LEAST_YOUNG_BUDGET);
+            self.arena.release_free_pages(soon_needed / PAGE_BYTES);
+        }
+    }
+}

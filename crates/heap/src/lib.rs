@@ -1,0 +1,83 @@
+//! Size pools: pages of equal slots, allocated by bumping through free runs, collected by sticky marks.
+//!
+//! Invariant: a slot is in use if it is marked, or lies below its page's `handed_out` line, which
+//! allocation advances and each collection resets. Nothing is ever swept.
+//!
+//! The heap knows nothing of what slots hold. Objects are traced through [`Tracer`]; buffers are
+//! only marked, by any address inside them. Allocation never collects: it only makes
+//! [`Heap::wants_collection`] true.
+
+mod allocate;
+mod arena;
+mod cards;
+mod collect;
+mod page;
+mod pool;
+
+pub use allocate::Cursor;
+pub use arena::Mapping;
+pub use cards::CARD_BYTES;
+pub use collect::{Collection, Marker, Slot, Tracer};
+pub use pool::{LARGEST_SLOT, Pool, Space};
+
+use arena::Arena;
+use pool::POOL_COUNT;
+
+pub const PAGE_BYTES: usize = 64 * 1024;
+
+/// Where a slot starts, or a place inside one.
+pub type Address = usize;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    pub minor_collections: u64,
+    pub major_collections: u64,
+    /// Bytes of marked slots.
+    pub old_bytes: usize,
+    pub old_objects: u64,
+}
+
+#[repr(C)]
+pub struct Heap {
+    /// First, so that compiled code finds a pool's cursor at [`Pool::cursor_offset`].
+    cursors: [Cursor; POOL_COUNT],
+    pools: [allocate::PoolPages; POOL_COUNT],
+    arena: Arena,
+    /// Pages allocated from since the last collection: all that a minor one has to look at.
+    young_pages: Vec<u32>,
+    /// Objects in the runs handed to cursors, whether or not the cursor has reached them.
+    objects_in_runs: u64,
+    young_bytes: usize,
+    young_budget: usize,
+    old_budget: usize,
+    stress: bool,
+    mark_stack: Vec<Address>,
+    statistics: Statistics,
+}
+
+impl Heap {
+    /// Reserves address space, or returns `None` if the system has too little.
+    pub fn new() -> Option<Self> {
+        Some(Self {
+            cursors: [Cursor::default(); POOL_COUNT],
+            pools: std::array::from_fn(|_| allocate::PoolPages::default()),
+            arena: Arena::reserve()?,
+            young_pages: Vec::new(),
+            objects_in_runs: 0,
+            young_bytes: 0,
+            young_budget: collect::LEAST_YOUNG_BUDGET,
+            old_budget: collect::LEAST_OLD_BUDGET,
+            stress: false,
+            mark_stack: Vec::new(),
+            statistics: Statistics::default(),
+        })
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        self.statistics
+    }
+
+    pub fn pages_in_use(&self) -> usize {
+        self.arena.pages_in_use()
+    }
+}

@@ -1,0 +1,86 @@
+//! Ancestry: each class's chain of modules, followed by its superclass's ancestry.
+
+use super::{Class, ClassKind};
+use crate::{Value, Vm};
+
+impl Class {
+    /// Itself and its superclasses.
+    pub fn lineage(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |class| class.superclass)
+    }
+
+    /// Every ancestor in lookup order, each with the class whose chain it is in.
+    pub(crate) fn ancestors_with_holders(self) -> impl Iterator<Item = (Self, Self)> {
+        self.lineage().flat_map(|holder| (0..).map_while(move |index| Some((holder, *holder.chain.get(index)?))))
+    }
+
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        self.ancestors_with_holders().map(|(_, module)| module)
+    }
+
+    /// `self <= other`
+    #[inline]
+    pub fn inherits(self, other: Self) -> bool {
+        if other.is_module() { self.lineage().any(|class| class.chain.contains(&other)) } else { self.lineage().any(|class| class == other) }
+    }
+
+    /// Its direct subclasses, singleton classes aside, newest first.
+    pub fn subclasses(self) -> Vec<Self> {
+        let is_subclass = |class: &Self| class.superclass == Some(self) && class.kind == ClassKind::Class;
+        self.descendants.iter().rev().copied().filter(is_subclass).collect()
+    }
+
+    /// Visits itself and everything that has it as an ancestor; some perhaps more than once.
+    pub(crate) fn for_each_descendant(self, mut visit: impl FnMut(Self)) {
+        let mut pending = vec![self];
+        while let Some(class) = pending.pop() {
+            visit(class);
+            // Whatever includes a module has that module's own chain in its chain, so is listed here already.
+            if class == self || !class.is_module() {
+                pending.extend(&class.descendants);
+            }
+        }
+    }
+}
+
+impl Vm {
+    /// `value.is_a?(class)`
+    #[inline]
+    pub fn is_a(&self, value: Value, class: Class) -> bool {
+        value.class_id() == class.id || self.class_of(value).inherits(class)
+    }
+
+    /// Adds `module` and its ancestors after `target`. No hook runs; the caller has ruled out a cycle.
+    pub fn include_module(&self, target: Class, module: Class) {
+        self.mix_in(target, module, false);
+    }
+
+    /// Adds `module` and its ancestors before `target`. No hook runs; the caller has ruled out a cycle.
+    pub fn prepend_module(&self, target: Class, module: Class) {
+        self.mix_in(target, module, true);
+    }
+
+    fn mix_in(&self, target: Class, module: Class, prepend: bool) {
+        let prepended = target.chain.iter().position(|&own| own == target).unwrap_or(0);
+        let includers = if target.is_module() { target.descendants.clone() } else { Vec::new() };
+        for holder in std::iter::once(target).chain(includers) {
+            let Some(origin) = holder.chain.iter().position(|&own| own == target) else { continue };
+            let mut at = if prepend { origin.saturating_sub(prepended) } else { origin + 1 };
+            for added in module.chain.clone() {
+                let own = holder.chain.iter().position(|&own| own == target).unwrap_or(0);
+                let searched = if prepend { &holder.chain[..own] } else { &holder.chain[..] };
+                if let Some(present) = searched.iter().position(|&own| own == added) {
+                    at = at.max(present + 1);
+                } else if prepend || !holder.superclass.is_some_and(|superclass| superclass.inherits(added)) {
+                    holder.edit(self).chain.insert(at, added);
+                    at += 1;
+                    added.edit_plain().descendants.push(holder);
+                    added.methods.keys().for_each(|&name| self.method_changed(holder, name));
+                    added.constants.keys().for_each(|&name| self.constant_changed(name));
+                    self.invalidate(&mut added.edit_plain().instances_keep_class);
+                    added.edit_plain().instances_keep_class = Default::default();
+                }
+            }
+        }
+    }
+}

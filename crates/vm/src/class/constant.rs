@@ -1,0 +1,118 @@
+//! Constants: definition, lookup, and invalidation by name.
+
+use super::{Builtin, Class};
+use crate::compiled::Watch;
+use crate::{Gc, Result, Symbol, Trace, Value, Visitor, Vm, record, sym};
+
+#[derive(Clone, Debug, Default)]
+pub struct Constant {
+    /// `None` while it waits for its autoload.
+    pub value: Option<Value>,
+    /// The path to require.
+    pub autoload: Option<Value>,
+    pub private: bool,
+    pub deprecated: bool,
+    pub location: Option<(Symbol, i32)>,
+}
+
+impl Trace for Constant {
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit(&(self.value, self.autoload));
+    }
+}
+
+/// The `class` and `module` bodies around some code, innermost first. The outermost is `Object`.
+pub struct Nesting {
+    pub module: Class,
+    pub outer: Option<Gc<Nesting>>,
+}
+record!(Nesting as "nesting": module, outer);
+
+impl Gc<Nesting> {
+    /// `Module.nesting`
+    pub fn modules(self) -> impl Iterator<Item = Class> {
+        std::iter::successors(Some(self), |nesting| nesting.outer).filter(|nesting| nesting.outer.is_some()).map(|nesting| nesting.module)
+    }
+}
+
+impl Class {
+    pub fn own_constant(&self, name: Symbol) -> Option<&Constant> {
+        self.constants.get(&name)
+    }
+
+    pub fn own_constants(&self) -> impl Iterator<Item = (Symbol, &Constant)> {
+        self.constants.iter().map(|(&name, constant)| (name, constant))
+    }
+}
+
+impl Vm {
+    /// Sets a constant of the core library, without hooks or warnings.
+    pub fn define_constant(&self, scope: Class, name: &str, value: Value) {
+        self.store_constant(scope, Symbol::new(name), Constant { value: Some(value), ..Constant::default() });
+    }
+
+    /// Adds or replaces a constant, without hooks or warnings. An anonymous module gets its name here.
+    pub fn store_constant(&self, scope: Class, name: Symbol, constant: Constant) {
+        if let Some(module) = constant.value.and_then(Value::as_class) {
+            self.name_module(scope, name, module);
+        }
+        scope.edit(self).constants.insert(name, constant);
+        self.constant_changed(name);
+    }
+
+    pub fn remove_constant(&self, scope: Class, name: Symbol) -> Option<Constant> {
+        self.constant_changed(name);
+        scope.edit(self).constants.shift_remove(&name)
+    }
+
+    fn name_module(&self, scope: Class, name: Symbol, module: Class) {
+        let at_top = scope.id == Builtin::Object as u32;
+        let permanent = at_top || scope.name.is_some() && !scope.name_is_temporary;
+        if module.name.is_some() && !(module.name_is_temporary && permanent) {
+            return;
+        }
+        let record = module.edit(self);
+        record.name = Some(if at_top { name } else { Symbol::new(&format!("{}::{name}", scope.display_name(self))) });
+        record.name_is_temporary = !permanent;
+        let inner = module.own_constants().filter_map(|(name, constant)| Some((name, constant.value?.as_class()?)));
+        inner.filter(|_| permanent).for_each(|(name, inner)| self.name_module(module, name, inner));
+    }
+
+    /// Holds until any constant of this name is set, removed or brought in by a module.
+    pub fn constant_watch(&self, name: Symbol) -> Gc<Watch> {
+        *self.constant_watches.edit().entry(name).or_insert_with(|| Gc::internal(self, Watch::default()))
+    }
+
+    pub(super) fn constant_changed(&self, name: Symbol) {
+        if let Some(watch) = self.constant_watches.edit().remove(&name) {
+            self.invalidate(watch.edit_plain());
+        }
+    }
+
+    /// The module in which a bare `name` is found.
+    pub fn lexical_constant_owner(&self, nesting: Gc<Nesting>, name: Symbol) -> Option<Class> {
+        let innermost = nesting.module;
+        let attached = innermost.attached().and_then(Value::as_class).into_iter().flat_map(Class::ancestors);
+        let object = self.class(Builtin::Object).ancestors().filter(|_| innermost.is_module());
+        let mut places = nesting.modules().chain([innermost]).chain(innermost.ancestors()).chain(attached).chain(object);
+        places.find(|module| module.constants.contains_key(&name))
+    }
+
+    /// The module in which `scope::name` is found. A top-level constant is not found through another class.
+    pub fn scoped_constant_owner(&self, scope: Class, name: Symbol) -> Option<Class> {
+        let owner = [scope].into_iter().chain(scope.ancestors()).find(|module| module.constants.contains_key(&name))?;
+        (owner.id != Builtin::Object as u32 || owner == scope).then_some(owner)
+    }
+
+    /// The value of a constant that `owner` has, after any autoload. The core library's
+    /// `Module#__autoload(name)` loads it and `Module#__warn_deprecated(name)` warns.
+    pub fn read_constant(&mut self, owner: Class, name: Symbol) -> Result<Option<Value>> {
+        if owner.own_constant(name).is_some_and(|constant| constant.value.is_none()) {
+            self.send(owner.into(), sym!("__autoload"), &[name.into()])?;
+        }
+        if owner.own_constant(name).is_some_and(|constant| constant.deprecated) {
+            self.send(owner.into(), sym!("__warn_deprecated"), &[name.into()])?;
+        }
+        Ok(owner.own_constant(name).and_then(|constant| constant.value))
+    }
+}

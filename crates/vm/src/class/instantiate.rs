@@ -1,0 +1,156 @@
+//! Making instances: allocators, the slot size that a class learns, and the members of Struct and Data.
+
+use super::{Body, Builtin, Class, ClassKind, Definition};
+use crate::call::CallShape;
+use crate::object::{Header, Kind, Layout, RangeParts, Shapes};
+use crate::{Array, Hash, NIL, Result, Str, Symbol, Value, Vm, sym};
+use boule_heap::{Pool, Space};
+
+#[derive(Clone, Copy)]
+pub enum Allocator {
+    /// An object of instance variables alone.
+    Instance,
+    Custom(fn(&Vm, Class) -> Value),
+    None,
+}
+
+/// Everything needed to allocate an empty instance.
+#[derive(Clone, Copy, Debug)]
+pub struct InstanceForm {
+    pub header: Header,
+    pub pool: Pool,
+    pub slot_bytes: u16,
+}
+
+/// The members of a Struct or Data class. An instance keeps member `i` in the hidden field `fields[i]`.
+#[derive(Clone, Copy, Debug)]
+pub struct Members {
+    pub names: &'static [Symbol],
+    pub fields: &'static [Symbol],
+    /// `new` turns positional arguments into keywords.
+    pub is_data: bool,
+    /// Struct's option of that name.
+    pub keyword_init: Option<bool>,
+}
+
+impl Class {
+    /// Makes later instances large enough for `count` fields.
+    pub fn expect_fields(self, vm: &Vm, count: usize) {
+        let pool = Pool::fitting(Space::Objects, 8 + 8 * count.clamp(1, Shapes::MOST_INLINE));
+        let is_larger = self.instance_form.is_none_or(|form| usize::from(form.slot_bytes) < pool.slot_bytes());
+        if is_larger && matches!(self.allocator, Allocator::Instance) {
+            let header = Header(Header::new(Kind::Instance, self.id).0 | Shapes::empty(pool.slot_bytes() / 8 - 1).header_bits());
+            self.edit(vm).instance_form = Some(InstanceForm { header, pool, slot_bytes: pool.slot_bytes() as u16 });
+        }
+    }
+}
+
+impl Vm {
+    /// How to allocate an instance, for a class whose instances are instance variables alone.
+    #[inline]
+    pub fn instance_form(&self, class: Class) -> Option<InstanceForm> {
+        class.instance_form.or_else(|| self.estimate_instance_form(class))
+    }
+
+    #[inline(never)]
+    fn estimate_instance_form(&self, class: Class) -> Option<InstanceForm> {
+        if !matches!(class.allocator, Allocator::Instance) {
+            return None;
+        }
+        let mut names = Vec::new();
+        for module in class.ancestors() {
+            if let Some(Definition::Method(method, _)) = module.own_definition(sym!("initialize"))
+                && let Body::Ruby { source, .. } = &method.body
+            {
+                let unit = source.unit();
+                names.extend(unit.fields.iter().map(|&name| unit.names[name as usize].text.bytes.clone()));
+            }
+        }
+        names.sort_unstable();
+        names.dedup();
+        let built_in = if class.inherits(self.class(Builtin::Exception)) { 3 } else { class.members.map_or(0, |members| members.names.len()) };
+        class.expect_fields(self, names.len() + built_in);
+        class.instance_form
+    }
+
+    /// An object of instance variables alone. The class must be one that has such instances.
+    #[inline]
+    pub fn new_instance(&self, class: Class) -> Value {
+        let form = self.instance_form(class).expect("the class allocates plain instances");
+        self.allocate_in(form.pool, form.slot_bytes.into(), form.header).into()
+    }
+
+    /// `Class#allocate`
+    #[inline]
+    pub fn allocate_instance(&self, class: Class) -> Result<Value> {
+        match class.allocator {
+            Allocator::Instance => Ok(self.new_instance(class)),
+            Allocator::Custom(allocate) => Ok(allocate(self, class)),
+            Allocator::None => Err(self.error(Builtin::TypeError, match class.kind {
+                ClassKind::Singleton(_) => "can't create instance of singleton class".into(),
+                _ if class.superclass.is_none() => "can't instantiate uninitialized class".into(),
+                _ => format!("allocator undefined for {}", class.display_name(self)),
+            })),
+        }
+    }
+
+    /// Makes `class` a Struct or Data class with these members. It defines no method: an accessor is a
+    /// [`Body::Reader`] or [`Body::Writer`] of the member's field.
+    pub fn set_members(&self, class: Class, names: &[Symbol], is_data: bool, keyword_init: Option<bool>) -> Members {
+        let fields: Vec<Symbol> = (0..names.len()).map(|index| Symbol::core(&format!("@__member{index}"))).collect();
+        let members = Members { names: self.intern_names(names), fields: self.intern_names(&fields), is_data, keyword_init };
+        class.edit(self).members = Some(members);
+        members
+    }
+
+    /// Sets every member of a Struct or Data, to nil where `values` ends. It does not check for frozenness.
+    pub fn initialize_members(&self, instance: Value, members: Members, values: &[Value]) {
+        let values = values.iter().copied().chain(std::iter::repeat(NIL));
+        let filled = instance.as_object().and_then(|object| Some((object, self.members_layout(object.layout(), members)?)));
+        let Some((object, layout)) = filled else {
+            return members.fields.iter().zip(values).for_each(|(&field, value)| self.force_field(instance, field, value));
+        };
+        (1..=members.fields.len()).zip(values).for_each(|(word, value)| object.set_word(word, value.bits()));
+        object.set_layout(layout);
+        self.barrier(object);
+    }
+
+    /// The layout of an empty instance after all its members are set, if they fit inline.
+    fn members_layout(&self, empty: Layout, members: Members) -> Option<Layout> {
+        let count = members.fields.len();
+        *self.member_layouts.edit().entry((empty, count)).or_insert_with(|| {
+            let (present, capacity) = empty.is_shaped().then(|| self.shapes().count_and_capacity(empty))?;
+            (present == 0 && count <= capacity && !empty.is_frozen()).then_some(())?;
+            members.fields.iter().try_fold(empty, |layout, &field| self.layout_with(layout, field))
+        })
+    }
+
+    /// The arguments of `Data.new` as `initialize` gets them: positional ones become keywords.
+    pub fn data_arguments(&self, members: Members, shape: CallShape) -> Result<CallShape> {
+        if shape.has_keywords() || shape.count() == 0 {
+            return Ok(shape);
+        }
+        let most = members.names.len();
+        self.check_arity(shape.count(), if shape.count() > most && most > 1 { 0 } else { most.min(shape.count()) }, most)?;
+        Ok(self.shape_with_keywords(0, &members.names[..shape.count()]))
+    }
+
+    pub(super) fn set_builtin_allocators(&self) {
+        use Builtin::*;
+        let set = |builtin, allocator| self.class(builtin).edit(self).allocator = allocator;
+        for builtin in [NilClass, TrueClass, FalseClass, Integer, Float, Symbol, Encoding, MatchData, Proc, Method, UnboundMethod, Binding] {
+            set(builtin, Allocator::None);
+        }
+        set(String, Allocator::Custom(|vm, class| Str::with_class(vm, class).into()));
+        set(Array, Allocator::Custom(|vm, class| self::Array::with_class(vm, class).into()));
+        set(Hash, Allocator::Custom(|vm, class| self::Hash::with_class(vm, class).into()));
+        set(Module, Allocator::Custom(|vm, class| vm.new_module(class).into()));
+        set(Class, Allocator::Custom(|vm, _| vm.new_class(None).into()));
+    }
+
+    /// The header of every Range that a literal makes.
+    pub(crate) fn make_range_header(&self) -> Header {
+        let layout = RangeParts::field_names().into_iter().try_fold(Shapes::empty(3), |layout, name| self.layout_with(layout, name));
+        Header(Header::new(Kind::Instance, Builtin::Range as u32).0 | layout.expect("shapes are plentiful at start").frozen().header_bits())
+    }
+}

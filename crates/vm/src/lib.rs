@@ -1,0 +1,40 @@
+//! The virtual machine: values, object layouts, classes, frames, calls and the interpreter.
+//!
+//! Whatever takes `&mut Vm` is a safepoint: it can collect, run Ruby code and let other threads run.
+//! Whatever takes `&Vm` can allocate, mutate and raise, but does none of those three.
+
+extern crate self as boule_vm;
+
+pub mod backtrace;
+pub mod call;
+pub mod class;
+pub mod code;
+mod collector;
+pub mod compiled;
+pub mod context;
+mod encoding;
+mod error;
+pub mod frame;
+pub mod global;
+pub mod interpreter;
+mod interrupt;
+pub mod native;
+pub mod object;
+mod symbol;
+pub mod value;
+mod vm;
+
+pub use boule_heap::Collection;
+pub use boule_macros::method;
+pub use call::Block;
+pub use class::{Builtin, Class};
+pub use encoding::{Encoding, Validity};
+pub use error::{Cause, Outcome, Result, Unwind};
+pub use interrupt::{Interrupt, Interrupts};
+#[doc(hidden)]
+pub use linkme;
+pub use native::{Arguments, FromValue, IntoValue, Keywords, Nilable, Rest};
+pub use object::{Array, Gc, Hash, Proc, Record, Str, Trace, Visitor};
+pub use symbol::Symbol;
+pub use value::{FALSE, NIL, TRUE, UNDEF, Value};
+pub use vm::{Hooks, Vm};

@@ -1,0 +1,114 @@
+//! How the core library declares classes and native methods.
+//!
+//! ```ignore
+//! class!(Thread::Queue < Object, allocator = allocate_queue);   // or `allocator = none`; default: inherited
+//! module!(Math);
+//! setup!(define_constants);                                     // fn(&mut Vm) -> Result<()>
+//!
+//! #[method(Array, "first")]
+//! fn first(vm: &Vm, array: Array, count: Option<i64>) -> Result<Value> { ... }
+//! ```
+//!
+//! After the owner come the method's names, then any of: `private`, `singleton` or `module_function`;
+//! `mutates` (raises `FrozenError` for a frozen receiver); `frame` (reads or changes its caller's frame);
+//! `intrinsic = Name` (see [`Intrinsic`]).
+//!
+//! The function takes `&Vm`, or `&mut Vm` if it runs Ruby code, then the receiver. Its other parameters are,
+//! in this order: required arguments, `Option`s (`None` only when not passed: use [`Nilable`] to let nil in),
+//! [`Rest`], [`Keywords`], and [`Block`]. Without `Keywords`, keywords arrive as a last Hash. [`Arguments`] in
+//! place of `Option`s, `Rest` and `Keywords` takes all that follows as it came, for passing on. Arguments are
+//! converted by [`crate::FromValue`], and the result, or `Result` of it, by [`crate::IntoValue`].
+
+mod arguments;
+mod convert;
+mod install;
+mod intrinsic;
+
+pub use arguments::{Arguments, Keywords, NativeCall, Rest};
+pub use convert::{FromValue, IntoValue, Nilable};
+pub use intrinsic::Intrinsic;
+
+use crate::class::Allocator;
+use crate::{Outcome, Result, Vm};
+use linkme::distributed_slice;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    Public,
+    Private,
+    Singleton,
+    ModuleFunction,
+}
+
+pub struct NativeMethod {
+    pub owner: &'static str,
+    pub names: &'static [&'static str],
+    pub placement: Placement,
+    pub arity: i32,
+    pub intrinsic: Intrinsic,
+    pub reads_frame: bool,
+    pub entry: extern "C" fn(&mut Vm, NativeCall) -> Outcome,
+}
+
+/// Creates a class or module, unless it is a [`crate::Builtin`] and only needs its allocator.
+pub struct NativeClass {
+    pub path: &'static str,
+    /// `None` for a module.
+    pub superclass: Option<&'static str>,
+    pub allocator: Option<Allocator>,
+}
+
+#[distributed_slice]
+pub static METHODS: [NativeMethod];
+
+#[distributed_slice]
+pub static CLASSES: [NativeClass];
+
+/// Run in no particular order, after all native classes and methods exist and before any Ruby code.
+#[distributed_slice]
+pub static SETUPS: [fn(&mut Vm) -> Result<()>];
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! register {
+    ($list:ident: $type:ty = $item:expr) => {
+        const _: () = {
+            #[$crate::linkme::distributed_slice($crate::native::$list)]
+            #[linkme(crate = $crate::linkme)]
+            static ITEM: $type = $item;
+        };
+    };
+}
+
+/// Declares a class. An allocator is a `fn(&Vm, Class) -> Value` that makes an uninitialised instance.
+#[macro_export]
+macro_rules! class {
+    (@allocator) => { None };
+    (@allocator none) => { Some($crate::class::Allocator::None) };
+    (@allocator $function:ident) => { Some($crate::class::Allocator::Custom($function)) };
+    ($name:ident $(:: $inner:ident)* < $parent:ident $(:: $parent_inner:ident)* $(, allocator = $allocator:ident)?) => {
+        $crate::register!(CLASSES: $crate::native::NativeClass = $crate::native::NativeClass {
+            path: concat!(stringify!($name) $(, "::", stringify!($inner))*),
+            superclass: Some(concat!(stringify!($parent) $(, "::", stringify!($parent_inner))*)),
+            allocator: $crate::class!(@allocator $($allocator)?),
+        });
+    };
+}
+
+#[macro_export]
+macro_rules! module {
+    ($name:ident $(:: $inner:ident)*) => {
+        $crate::register!(CLASSES: $crate::native::NativeClass = $crate::native::NativeClass {
+            path: concat!(stringify!($name) $(, "::", stringify!($inner))*),
+            superclass: None,
+            allocator: None,
+        });
+    };
+}
+
+#[macro_export]
+macro_rules! setup {
+    ($function:expr) => {
+        $crate::register!(SETUPS: fn(&mut $crate::Vm) -> $crate::Result<()> = $function);
+    };
+}

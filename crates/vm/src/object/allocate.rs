@@ -1,0 +1,90 @@
+//! Allocation and the write barrier. Neither ever collects.
+
+use super::{Header, Object};
+use crate::{Builtin, Interrupt, Result, Value, Vm};
+use boule_heap::{Address, Pool, Space};
+
+impl Vm {
+    /// A slot with only its header written. The caller fills in all that tracing reads.
+    #[inline(always)]
+    pub(crate) fn allocate_in(&self, pool: Pool, slot_bytes: usize, header: Header) -> Object {
+        let object = Object::at(match self.heap().bump(pool, slot_bytes) {
+            Some(slot) => slot,
+            None => self.refill_and_bump(pool),
+        });
+        object.set_header(header);
+        object
+    }
+
+    #[inline(always)]
+    pub(crate) fn allocate(&self, bytes: usize, header: Header) -> Object {
+        let pool = Pool::fitting(Space::Objects, bytes);
+        self.allocate_in(pool, pool.slot_bytes(), header)
+    }
+
+    #[cold]
+    fn refill_and_bump(&self, pool: Pool) -> Address {
+        self.refill(pool);
+        self.heap().bump(pool, pool.slot_bytes()).expect("a refilled cursor has room")
+    }
+
+    pub(crate) fn refill(&self, pool: Pool) {
+        if !self.heap().refill(pool) {
+            self.out_of_memory();
+        }
+        self.check_budget();
+    }
+
+    /// A buffer and its real size, or `NoMemoryError`: for sizes that the program chooses.
+    pub(crate) fn try_allocate_buffer(&self, bytes: usize) -> Result<(Address, usize)> {
+        let buffer = (bytes <= self.largest_buffer).then(|| self.heap().allocate_buffer(bytes)).flatten();
+        self.check_budget();
+        buffer.ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))
+    }
+
+    /// For sizes no larger than something that exists already.
+    pub(crate) fn allocate_buffer(&self, bytes: usize) -> (Address, usize) {
+        self.try_allocate_buffer(bytes).unwrap_or_else(|_| self.out_of_memory())
+    }
+
+    /// Counts memory that an object holds outside the heap towards the next collection.
+    pub fn note_outside_bytes(&self, bytes: usize) {
+        self.heap().note_outside_bytes(bytes);
+        self.check_budget();
+    }
+
+    #[inline]
+    fn check_budget(&self) {
+        if self.heap().wants_collection() && !self.collector.disabled {
+            self.interrupts.request(Interrupt::Collect);
+        }
+    }
+
+    pub(crate) fn out_of_memory(&self) -> ! {
+        (self.hooks.flush_output)(self);
+        eprintln!("boule: failed to allocate memory (NoMemoryError)");
+        std::process::exit(1);
+    }
+
+    /// Notes that `owner` may now refer to anything.
+    #[inline]
+    pub(crate) fn barrier(&self, owner: Object) {
+        if owner.header().has(Header::OLD) {
+            self.remember(owner);
+        }
+    }
+
+    /// Notes that `owner` now refers to `value`.
+    #[inline]
+    pub(crate) fn barrier_for(&self, owner: Object, value: Value) {
+        if owner.header().has(Header::OLD) && !value.is_immediate() {
+            self.remember(owner);
+        }
+    }
+
+    #[inline(never)]
+    pub(crate) fn remember(&self, owner: Object) {
+        owner.set_flag(Header::OLD, false);
+        self.collector.remembered.edit().push(owner);
+    }
+}

@@ -1,0 +1,284 @@
+//! Arrays: `[header, length, elements...]`, or `[header, length, elements pointer, capacity]` when spilled.
+//!
+//! The pointer may be anywhere inside its buffer, and the capacity counts from there, which is what
+//! makes `shift` and `unshift` cheap. The capacity is never zero, so the pointer is never past the end.
+
+use super::{Header, Kind, LARGEST_EMBEDDED, Object, Visitor, handle};
+use crate::{Builtin, Class, NIL, Result, Value, Vm};
+use boule_heap::{LARGEST_SLOT, Pool, Space};
+use std::ops::Range;
+
+handle!(
+    /// No method here checks for frozenness, and indices are the caller's to normalise.
+    Array, Array, as_array
+);
+
+impl Array {
+    pub const MOST_EMBEDDED: usize = (LARGEST_EMBEDDED - 16) / 8;
+    /// Ruby's limit on a length.
+    pub const MAX_LEN: usize = i64::MAX as usize / 8;
+
+    /// The pool and header for an embedded Array with room for `capacity`. An empty one gets room to grow.
+    #[inline]
+    pub const fn embedded_form(class_id: u32, capacity: usize) -> (Pool, Header) {
+        let words = match capacity {
+            0 => 3,
+            1 => 2,
+            _ => capacity,
+        };
+        let pool = Pool::fitting(Space::Objects, 16 + 8 * words);
+        (pool, Header::new(Kind::Array, class_id).with_byte(Header::CAPACITY_SHIFT, pool.slot_bytes() / 8 - 2))
+    }
+
+    #[inline]
+    fn embedded(vm: &Vm, class_id: u32, capacity: usize) -> Self {
+        let (pool, header) = Self::embedded_form(class_id, capacity);
+        let array = Self(vm.allocate_in(pool, pool.slot_bytes(), header));
+        array.set_len(0);
+        array
+    }
+
+    #[inline]
+    pub fn new(vm: &Vm) -> Self {
+        Self::embedded(vm, Builtin::Array as u32, 0)
+    }
+
+    pub fn with_class(vm: &Vm, class: Class) -> Self {
+        Self::embedded(vm, class.id, 0)
+    }
+
+    /// Fails with `ArgumentError` or `NoMemoryError` if the size is impossible.
+    #[inline]
+    pub fn with_capacity(vm: &Vm, capacity: usize) -> Result<Self> {
+        if capacity <= Self::MOST_EMBEDDED {
+            return Ok(Self::embedded(vm, Builtin::Array as u32, capacity));
+        }
+        let array = Self::embedded(vm, Builtin::Array as u32, 2);
+        array.reallocate(vm, 0, capacity)?;
+        Ok(array)
+    }
+
+    #[inline]
+    pub fn from_slice(vm: &Vm, values: &[Value]) -> Self {
+        let array = Self::with_capacity(vm, values.len()).unwrap_or_else(|_| vm.out_of_memory());
+        // SAFETY: the new Array has room for them, and is young.
+        unsafe { crate::frame::copy_values(values.as_ptr(), array.elements(), values.len()) };
+        array.set_len(values.len());
+        array
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.0.word(1) as usize
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    fn set_len(self, len: usize) {
+        self.0.set_word(1, len as u64);
+    }
+
+    #[inline]
+    fn is_spilled(self) -> bool {
+        self.0.header().has(Header::SPILLED)
+    }
+
+    #[inline]
+    pub fn capacity(self) -> usize {
+        if self.is_spilled() { self.0.word(3) as usize } else { self.0.header().byte(Header::CAPACITY_SHIFT) }
+    }
+
+    #[inline]
+    pub(crate) fn elements(self) -> *mut Value {
+        if self.is_spilled() { self.0.word(2) as *mut Value } else { self.0.pointer(2) }
+    }
+
+    #[inline]
+    fn contents<'a>(self) -> &'a mut [Value] {
+        // SAFETY: the first `len` elements are initialised; public callers bound the borrow by the VM's.
+        unsafe { std::slice::from_raw_parts_mut(self.elements(), self.len()) }
+    }
+
+    /// The elements. Do not change this Array while the slice is in use.
+    #[inline]
+    pub fn as_slice(self, _vm: &Vm) -> &[Value] {
+        self.contents()
+    }
+
+    /// The elements, for rearranging or overwriting in bulk.
+    #[inline]
+    #[expect(clippy::mut_from_ref, reason = "the borrow of the VM only keeps safepoints out")]
+    pub fn as_mut_slice(self, vm: &Vm) -> &mut [Value] {
+        vm.barrier(self.0);
+        self.contents()
+    }
+
+    #[inline]
+    pub fn get(self, index: usize) -> Option<Value> {
+        self.contents().get(index).copied()
+    }
+
+    /// `self[index]`: from the end if negative, and nil if outside.
+    #[inline]
+    pub fn at(self, index: i64) -> Value {
+        self.get(if index < 0 { index + self.len() as i64 } else { index } as usize).unwrap_or(NIL)
+    }
+
+    /// Iterates by index, so it stays right across safepoints and while the Array changes.
+    pub fn iter(self) -> impl Iterator<Item = Value> {
+        (0..).map_while(move |index| self.get(index))
+    }
+
+    /// Stores at any index, padding with nil.
+    #[inline]
+    pub fn set(self, vm: &Vm, index: usize, value: Value) -> Result<()> {
+        if index >= self.len() {
+            self.resize(vm, index.saturating_add(1))?;
+        }
+        self.overwrite(vm, index, value);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn overwrite(self, vm: &Vm, index: usize, value: Value) {
+        let element = &mut self.contents()[index];
+        *element = value;
+        if self.0.header().has(Header::OLD) && !value.is_immediate() {
+            self.remember_element(vm, std::ptr::from_mut(element) as usize);
+        }
+    }
+
+    /// The slow half of the barrier. A large Array stays old, so that each store marks its card.
+    #[inline(never)]
+    pub(crate) fn remember_element(self, vm: &Vm, element: usize) {
+        if self.capacity() * 8 <= LARGEST_SLOT {
+            return vm.remember(self.0);
+        }
+        vm.heap().dirty_card(element);
+        if !self.0.header().has(Header::CARDED) {
+            self.0.set_flag(Header::CARDED, true);
+            vm.collector.carded.edit().push(self);
+        }
+    }
+
+    #[inline]
+    pub fn push(self, vm: &Vm, value: Value) -> Result<()> {
+        let len = self.len();
+        if len == self.capacity() {
+            self.reserve(vm, 1)?;
+        }
+        self.set_len(len + 1);
+        self.overwrite(vm, len, value);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn pop(self) -> Option<Value> {
+        let last = self.contents().last().copied()?;
+        self.set_len(self.len() - 1);
+        Some(last)
+    }
+
+    pub fn truncate(self, len: usize) {
+        self.set_len(len.min(self.len()));
+    }
+
+    /// Truncates, or pads with nil.
+    pub fn resize(self, vm: &Vm, len: usize) -> Result<()> {
+        let old_len = self.len();
+        self.reserve(vm, len.saturating_sub(old_len))?;
+        self.set_len(len);
+        self.contents()[old_len.min(len)..].fill(NIL);
+        Ok(())
+    }
+
+    /// Makes room for `additional` more elements, growing geometrically.
+    #[inline]
+    pub fn reserve(self, vm: &Vm, additional: usize) -> Result<()> {
+        let (len, needed) = (self.len(), self.len().saturating_add(additional));
+        if needed <= self.capacity() { Ok(()) } else { self.reallocate(vm, 0, needed.max(len + len / 2 + 8)) }
+    }
+
+    #[inline(never)]
+    fn reallocate(self, vm: &Vm, room_before: usize, capacity: usize) -> Result<()> {
+        if capacity > Self::MAX_LEN {
+            return Err(vm.error(Builtin::ArgumentError, "array size too big"));
+        }
+        let (buffer, bytes) = vm.try_allocate_buffer((room_before + capacity) * 8)?;
+        let elements = (buffer as *mut Value).wrapping_add(room_before);
+        // SAFETY: the new buffer has room for the elements after `room_before`.
+        unsafe { elements.copy_from_nonoverlapping(self.elements(), self.len()) };
+        self.point_at(elements, bytes / 8 - room_before);
+        vm.barrier(self.0);
+        Ok(())
+    }
+
+    fn point_at(self, elements: *mut Value, capacity: usize) {
+        self.0.set_flag(Header::SPILLED, true);
+        self.0.set_word(2, elements as u64);
+        self.0.set_word(3, capacity as u64);
+    }
+
+    /// Removes up to `count` elements from the front, in constant time for a long Array.
+    pub fn drop_front(self, count: usize) {
+        let (len, count) = (self.len(), count.min(self.len()));
+        if self.is_spilled() && count < len {
+            self.point_at(self.elements().wrapping_add(count), self.capacity() - count);
+        } else {
+            self.contents().copy_within(count.., 0);
+        }
+        self.set_len(len - count);
+    }
+
+    /// Inserts at the front, in amortised constant time for each element.
+    pub fn prepend(self, vm: &Vm, values: &[Value]) -> Result<()> {
+        let (len, count) = (self.len(), values.len());
+        if len < 32 {
+            return self.splice(vm, 0..0, values);
+        }
+        let elements = self.elements() as usize;
+        let buffer = self.is_spilled().then(|| vm.heap().slot_start(elements)).flatten();
+        if buffer.is_none_or(|start| (elements - start) / 8 < count) {
+            self.reallocate(vm, count + len / 2, len + 8)?;
+        }
+        self.point_at(self.elements().wrapping_sub(count), self.capacity() + count);
+        self.set_len(len + count);
+        values.iter().enumerate().for_each(|(index, &value)| self.overwrite(vm, index, value));
+        Ok(())
+    }
+
+    pub fn extend(self, vm: &Vm, values: &[Value]) -> Result<()> {
+        self.splice(vm, self.len()..self.len(), values)
+    }
+
+    /// Replaces `range`, which must lie within the Array. `values` may be part of this same Array.
+    pub fn splice(self, vm: &Vm, range: Range<usize>, values: &[Value]) -> Result<()> {
+        if self.contents().as_ptr_range().contains(&values.as_ptr()) {
+            return self.splice(vm, range, &Vec::from(values));
+        }
+        let old_len = self.len();
+        let len = old_len - range.len() + values.len();
+        self.reserve(vm, len.saturating_sub(old_len))?;
+        self.set_len(len.max(old_len));
+        let contents = self.as_mut_slice(vm);
+        if len != old_len {
+            contents.copy_within(range.end..old_len, range.start + values.len());
+        }
+        contents[range.start..][..values.len()].copy_from_slice(values);
+        self.set_len(len);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
+        let array = Self(object);
+        if array.is_spilled() {
+            visitor.0.mark_buffer(array.elements() as usize);
+        }
+        visitor.visit(&*array.contents());
+    }
+}

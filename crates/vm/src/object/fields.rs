@@ -1,0 +1,222 @@
+//! Instance variables: by shape in instances, in the record of a class, and in a side table for the rest.
+
+use super::{Header, Kind, Layout, Object, Shapes, Visitor};
+use crate::{Builtin, NIL, Result, Symbol, Value, Vm};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+pub type FieldTable = IndexMap<Symbol, Value, FxBuildHasher>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldPlace {
+    Inline { word: u16 },
+    /// Element `index` of the buffer that `word` points to.
+    Spilled { word: u16, index: u16 },
+}
+
+/// What an object has no room for in itself.
+#[derive(Default)]
+pub(crate) struct Extras {
+    pub fields: FieldTable,
+    id: Option<Value>,
+}
+
+/// A spill buffer's room follows from how full it is, so it need not be stored.
+fn spill_room(spilled: usize) -> usize {
+    spilled.next_power_of_two().max(4)
+}
+
+impl Object {
+    #[inline]
+    pub fn layout(self) -> Layout {
+        Layout::of(self.header())
+    }
+
+    #[inline]
+    pub(crate) fn set_layout(self, layout: Layout) {
+        const LAYOUT_BITS: u64 = 0xffff_ffff >> Header::LAYOUT_SHIFT << Header::LAYOUT_SHIFT;
+        self.set_word(0, self.word(0) & !LAYOUT_BITS | layout.header_bits());
+    }
+
+    /// The words that hold `place`, and its index among them.
+    #[inline]
+    fn locate(self, place: FieldPlace) -> (Self, usize) {
+        match place {
+            FieldPlace::Inline { word } => (self, word.into()),
+            FieldPlace::Spilled { word, index } => (Self::at(self.word(word.into()) as usize), index.into()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn read_field(self, place: FieldPlace) -> Value {
+        let (words, index) = self.locate(place);
+        words.value_at(index)
+    }
+
+    #[inline]
+    pub(crate) fn write_field(self, vm: &Vm, place: FieldPlace, value: Value) {
+        let (words, index) = self.locate(place);
+        words.set_word(index, value.bits());
+        vm.barrier_for(self, value);
+    }
+
+    #[inline]
+    pub(crate) fn trace_fields(self, shapes: &Shapes, visitor: &mut Visitor<'_, '_>) {
+        let (count, capacity) = shapes.count_and_capacity(self.layout());
+        let inline = if count <= capacity { count } else { capacity - 1 };
+        (1..=inline).for_each(|word| visitor.visit(&self.value_at(word)));
+        if count > capacity {
+            let buffer = Self::at(self.word(capacity) as usize);
+            visitor.0.mark_buffer(buffer.address());
+            (0..count - inline).for_each(|index| visitor.visit(&buffer.value_at(index)));
+        }
+    }
+}
+
+impl Vm {
+    #[inline]
+    pub fn shapes(&self) -> &Shapes {
+        self.shapes.edit()
+    }
+
+    /// The layout after adding a field to `layout`; see [`Shapes::add`].
+    pub fn layout_with(&self, layout: Layout, name: Symbol) -> Option<Layout> {
+        self.shapes.edit().add(layout, name)
+    }
+
+    fn extras(&self, object: Object) -> &mut Extras {
+        if !object.header().has(Header::HAS_EXTRAS) {
+            object.set_flag(Header::HAS_EXTRAS, true);
+            self.collector.young_extras.edit().push(object);
+        }
+        self.extras.edit().entry(object).or_default()
+    }
+
+    fn field_table(&self, object: Object) -> Option<&mut FieldTable> {
+        match Value::from(object).as_class() {
+            Some(class) => Some(&mut class.edit_plain().fields),
+            None => object.header().has(Header::HAS_EXTRAS).then(|| &mut self.extras(object).fields),
+        }
+    }
+
+    /// The instance variable, if it is set.
+    pub fn find_field(&self, owner: Value, name: Symbol) -> Option<Value> {
+        let object = owner.as_object()?;
+        if object.layout().is_shaped() {
+            return self.shapes().find(object.layout(), name).map(|place| object.read_field(place));
+        }
+        self.field_table(object)?.get(&name).copied()
+    }
+
+    /// The instance variable, or nil.
+    pub fn field(&self, owner: Value, name: Symbol) -> Value {
+        self.find_field(owner, name).unwrap_or(NIL)
+    }
+
+    pub fn set_field(&self, owner: Value, name: Symbol, value: Value) -> Result<()> {
+        self.check_frozen(owner)?;
+        self.force_field(owner, name, value);
+        Ok(())
+    }
+
+    /// Sets an instance variable even on a frozen object. An immediate is left alone.
+    pub fn force_field(&self, owner: Value, name: Symbol, value: Value) {
+        let Some(object) = owner.as_object() else { return };
+        let layout = object.layout();
+        if layout.is_shaped() {
+            if let Some(place) = self.shapes().find(layout, name).or_else(|| self.add_field(object, name)) {
+                return object.write_field(self, place, value);
+            }
+            self.extras(object).fields = self.fields(owner).into_iter().collect();
+            object.set_layout(Layout::TABLE);
+            object.set_flag(Header::FROZEN, layout.is_frozen());
+        }
+        self.field_table(object).unwrap_or_else(|| &mut self.extras(object).fields).insert(name, value);
+        self.barrier(object);
+    }
+
+    /// Gives the instance room for one more field, which the caller must write at once.
+    fn add_field(&self, object: Object, name: Symbol) -> Option<FieldPlace> {
+        let old = object.layout();
+        let new = self.layout_with(old, name)?;
+        let (count, capacity) = self.shapes().count_and_capacity(old);
+        if count >= capacity {
+            let spilled = count + 1 - capacity;
+            if count == capacity || spilled == spill_room(spilled) {
+                let buffer = Object::at(self.allocate_buffer(8 * spill_room(spilled + 1)).0);
+                for index in 0..spilled {
+                    buffer.set_word(index, object.read_field(self.shapes().place(old, capacity - 1 + index)).bits());
+                }
+                object.set_word(capacity, buffer.address() as u64);
+                self.barrier(object);
+            }
+            self.real_class_of(object.into()).expect_fields(self, count + 1);
+        }
+        object.set_layout(if old.is_frozen() { new.frozen() } else { new });
+        Some(self.shapes().place(new, count))
+    }
+
+    /// All instance variables in the order they were set, hidden ones included.
+    pub fn fields(&self, owner: Value) -> Vec<(Symbol, Value)> {
+        let Some(object) = owner.as_object() else { return Vec::new() };
+        let layout = object.layout();
+        if !layout.is_shaped() {
+            return self.field_table(object).into_iter().flatten().map(|(&name, &mut value)| (name, value)).collect();
+        }
+        let value = |index| object.read_field(self.shapes().place(layout, index));
+        self.shapes().names(layout).into_iter().enumerate().map(|(index, name)| (name, value(index))).collect()
+    }
+
+    /// Removes an instance variable, without checking for frozenness.
+    pub fn remove_field(&self, owner: Value, name: Symbol) -> Option<Value> {
+        let (object, removed) = (owner.as_object()?, self.find_field(owner, name)?);
+        let layout = object.layout();
+        if !layout.is_shaped() {
+            return self.field_table(object)?.shift_remove(&name);
+        }
+        let fields = self.fields(owner);
+        object.set_layout(Shapes::empty(self.shapes().count_and_capacity(layout).1));
+        object.set_flag(Header::FROZEN, layout.is_frozen());
+        fields.into_iter().filter(|field| field.0 != name).for_each(|(name, value)| self.force_field(owner, name, value));
+        Some(removed)
+    }
+
+    /// Copies every instance variable, hidden ones included, as `dup` does.
+    pub fn copy_fields(&self, from: Value, to: Value) {
+        if let (Some(source), Some(copy)) = (from.object_of(Kind::Instance), to.object_of(Kind::Instance)) {
+            let (count, capacity) = self.shapes().count_and_capacity(source.layout());
+            if source.layout().is_shaped() && count <= capacity && copy.layout() == Shapes::empty(capacity) {
+                (1..=count).for_each(|word| copy.set_word(word, source.word(word)));
+                copy.set_layout(source.layout());
+                copy.set_flag(Header::FROZEN, false);
+                return self.barrier(copy);
+            }
+        }
+        self.fields(from).into_iter().for_each(|(name, value)| self.force_field(to, name, value));
+    }
+
+    pub fn object_id(&self, value: Value) -> Value {
+        let Some(object) = value.as_object() else {
+            return if value.is_nil() { Value::small(8) } else { self.integer(value.bits() as i64) };
+        };
+        *self.extras(object).id.get_or_insert_with(|| {
+            *self.last_object_id.edit() += 8;
+            Value::small(*self.last_object_id.edit())
+        })
+    }
+
+    /// Raises `FrozenError` if the value cannot be changed.
+    #[inline]
+    pub fn check_frozen(&self, value: Value) -> Result<()> {
+        if value.is_frozen() { Err(self.frozen_error(value)) } else { Ok(()) }
+    }
+
+    /// The message needs the receiver's `inspect`, so `FrozenError#message` builds it when asked.
+    #[cold]
+    pub fn frozen_error(&self, value: Value) -> crate::Unwind {
+        let exception = self.new_instance(self.class(Builtin::FrozenError));
+        self.force_field(exception, crate::sym!("@__receiver"), value);
+        self.force_field(exception, crate::sym!("@__inspects_receiver"), true.into());
+        self.raise(exception)
+    }
+}

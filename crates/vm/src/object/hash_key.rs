@@ -1,0 +1,63 @@
+//! `hash` and `eql?` as a Hash applies them: directly for built-in keys, by dispatch for the rest.
+
+use super::{Kind, Str};
+use crate::native::Intrinsic;
+use crate::{Builtin, Result, Value, Vm, sym};
+use std::hash::BuildHasher;
+
+fn plain_string(value: Value) -> Option<Str> {
+    value.as_string().filter(|_| value.class_id() == Builtin::String as u32)
+}
+
+impl Vm {
+    /// A hash of bytes that is seeded for this process.
+    pub fn hash_bytes(&self, bytes: &[u8]) -> u64 {
+        self.hasher.hash_one(bytes)
+    }
+
+    /// The hash under which `key` is stored. For Integer, Float, Symbol and String it calls nothing.
+    #[inline]
+    pub fn hash_key(&mut self, key: Value) -> Result<u64> {
+        if key.is_immediate() { Ok(key.identity_hash()) } else { self.hash_object(key) }
+    }
+
+    fn hash_object(&mut self, key: Value) -> Result<u64> {
+        if let Some(string) = plain_string(key) {
+            return Ok(self.hash_bytes(string.contents()));
+        }
+        if let Some(float) = key.as_float() {
+            return Ok(self.hasher.hash_one(float.to_bits()));
+        }
+        if key.object_of(Kind::BigInt).is_some() {
+            return Ok(self.hasher.hash_one(key.as_big_integer()));
+        }
+        match (self.find_method(key, sym!("hash")).intrinsic(), key.as_string()) {
+            (Intrinsic::IdentityHash, _) => return Ok(key.identity_hash()),
+            (Intrinsic::StringHash, Some(string)) => return Ok(self.hash_bytes(string.contents())),
+            _ => {}
+        }
+        let answer = self.send(key, sym!("hash"), &[])?;
+        let integer = self.to_integer(answer)?;
+        self.hash_key(integer)
+    }
+
+    /// `key.eql?(stored)`.
+    #[inline]
+    pub fn keys_match(&mut self, key: Value, stored: Value) -> Result<bool> {
+        if key == stored || key.is_immediate() {
+            return Ok(key == stored);
+        }
+        if let (Some(key), Some(stored)) = (plain_string(key), stored.as_string()) {
+            return Ok(key.equals(stored));
+        }
+        Ok(self.send(key, sym!("eql?"), &[stored])?.is_truthy())
+    }
+
+    /// What a Hash stores for `key`: a frozen copy of a mutable String.
+    pub(super) fn stored_key(&self, key: Value) -> Value {
+        let Some(string) = plain_string(key).filter(|_| !key.is_frozen()) else { return key };
+        let copy = string.duplicate(self).value();
+        copy.freeze();
+        copy
+    }
+}

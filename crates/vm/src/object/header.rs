@@ -1,0 +1,164 @@
+//! The header word that every object starts with.
+//!
+//! ```text
+//! 63        32 31      24 23       16 15 14 13  12 11   8 7      6     0
+//! | class id  |             shape id             | kind  |frozen| flags |   instances
+//! | class id  | own byte | capacity  |  | validity| kind  |frozen| flags |   strings, arrays, hashes
+//! ```
+
+use crate::Value;
+use boule_heap::Address;
+use std::num::NonZeroUsize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Kind {
+    /// Nothing but instance variables, laid out by its shape.
+    Instance,
+    String,
+    Array,
+    Hash,
+    Float,
+    BigInt,
+    Proc,
+    Env,
+    /// A class or module: a record too, but one that is tested for often.
+    Class,
+    Record,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header(pub u64);
+
+impl Header {
+    /// Marked, and not in the remembered set: the one bit that the write barrier tests.
+    pub const OLD: u64 = 1;
+    /// Has an id or instance variables in the VM's side table.
+    pub const HAS_EXTRAS: u64 = 1 << 1;
+    /// A large Array in the remembered set for its dirty cards only.
+    pub const CARDED: u64 = 1 << 2;
+    /// Its contents are in a buffer.
+    pub const SPILLED: u64 = 1 << 3;
+    /// The first of three flags whose meaning depends on the kind.
+    pub const OWN_FLAG: u64 = 1 << 4;
+    pub const FROZEN: u64 = 1 << 7;
+    pub const LAYOUT_SHIFT: u32 = 7;
+    pub const KIND_SHIFT: u32 = 8;
+    pub const SHAPE_SHIFT: u32 = 12;
+    pub const CAPACITY_SHIFT: u32 = 16;
+    pub const OWN_BYTE_SHIFT: u32 = 24;
+
+    #[inline]
+    pub const fn new(kind: Kind, class_id: u32) -> Self {
+        Self((class_id as u64) << 32 | (kind as u64) << Self::KIND_SHIFT)
+    }
+
+    #[inline]
+    pub const fn class_id(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline]
+    pub const fn is(self, kind: Kind) -> bool {
+        self.0 >> Self::KIND_SHIFT & 15 == kind as u64
+    }
+
+    #[inline]
+    pub const fn kind(self) -> Kind {
+        use Kind::*;
+        const KINDS: [Kind; 10] = [Instance, String, Array, Hash, Float, BigInt, Proc, Env, Class, Record];
+        KINDS[(self.0 >> Self::KIND_SHIFT & 15) as usize]
+    }
+
+    #[inline]
+    pub const fn has(self, flag: u64) -> bool {
+        self.0 & flag != 0
+    }
+
+    #[inline]
+    pub const fn is_frozen(self) -> bool {
+        self.has(Self::FROZEN)
+    }
+
+    /// The byte at `shift`.
+    #[inline]
+    pub const fn byte(self, shift: u32) -> usize {
+        (self.0 >> shift & 0xff) as usize
+    }
+
+    #[inline]
+    pub const fn with_byte(self, shift: u32, byte: usize) -> Self {
+        Self(self.0 & !(0xff << shift) | (byte as u64) << shift)
+    }
+}
+
+/// Any heap object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Object(NonZeroUsize);
+
+impl From<Object> for Value {
+    #[inline]
+    fn from(object: Object) -> Self {
+        Self::raw(object.address() as u64)
+    }
+}
+
+impl Object {
+    #[inline]
+    pub(crate) fn at(address: Address) -> Self {
+        debug_assert!(address != 0);
+        // SAFETY: callers in this crate pass the address of a slot, which is never zero.
+        Self(unsafe { NonZeroUsize::new_unchecked(address) })
+    }
+
+    #[inline]
+    pub fn address(self) -> Address {
+        self.0.get()
+    }
+
+    #[inline]
+    pub(crate) fn pointer<T>(self, word: usize) -> *mut T {
+        (self.address() + 8 * word) as *mut T
+    }
+
+    #[inline]
+    pub(crate) fn word(self, index: usize) -> u64 {
+        // SAFETY: the handles of this module keep `index` within the layout of their kind.
+        unsafe { *self.pointer(index) }
+    }
+
+    #[inline]
+    pub(crate) fn set_word(self, index: usize, word: u64) {
+        // SAFETY: as in `word`.
+        unsafe { *self.pointer(index) = word }
+    }
+
+    #[inline]
+    pub(crate) fn value_at(self, index: usize) -> Value {
+        Value::raw(self.word(index))
+    }
+
+    #[inline]
+    pub fn header(self) -> Header {
+        Header(self.word(0))
+    }
+
+    #[inline]
+    pub(crate) fn set_header(self, header: Header) {
+        self.set_word(0, header.0);
+    }
+
+    #[inline]
+    pub(crate) fn set_flag(self, flag: u64, on: bool) {
+        self.set_word(0, if on { self.word(0) | flag } else { self.word(0) & !flag });
+    }
+
+    pub(crate) fn freeze(self) {
+        self.set_flag(Header::FROZEN, true);
+    }
+
+    pub(crate) fn set_class_id(self, id: u32) {
+        self.set_word(0, self.word(0) & 0xffff_ffff | u64::from(id) << 32);
+    }
+}

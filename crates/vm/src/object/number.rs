@@ -1,0 +1,76 @@
+//! Numbers that do not fit in a word.
+//!
+//! A Float is `[header, bits]`. A big Integer is `[header, length, digits...]`, or `[header, length,
+//! buffer]` when spilled; it never holds a number that fits a fixnum.
+
+use super::{Header, Kind, LARGEST_EMBEDDED, Object, Visitor};
+use crate::{Builtin, Value, Vm};
+use dashu_int::{IBig, Sign, UBig};
+
+const NEGATIVE: u64 = Header::OWN_FLAG;
+
+fn digits(object: Object) -> *mut u64 {
+    if object.header().has(Header::SPILLED) { object.word(2) as *mut u64 } else { object.pointer(2) }
+}
+
+impl Vm {
+    #[inline]
+    pub fn float(&self, number: f64) -> Value {
+        Value::flonum(number).unwrap_or_else(|| self.heap_float(number))
+    }
+
+    #[inline(never)]
+    fn heap_float(&self, number: f64) -> Value {
+        let object = self.allocate(16, Header(Header::new(Kind::Float, Builtin::Float as u32).0 | Header::FROZEN));
+        object.set_word(1, number.to_bits());
+        object.into()
+    }
+
+    #[inline]
+    pub fn integer(&self, number: impl Into<i128>) -> Value {
+        let number = number.into();
+        i64::try_from(number).ok().and_then(Value::fixnum).unwrap_or_else(|| self.big_integer(&number.into()))
+    }
+
+    /// The Integer for any number, small or not.
+    pub fn big_integer(&self, number: &IBig) -> Value {
+        if let Some(fixnum) = i64::try_from(number).ok().and_then(Value::fixnum) {
+            return fixnum;
+        }
+        let (sign, words) = number.as_sign_words();
+        let header = Header(Header::new(Kind::BigInt, Builtin::Integer as u32).0 | Header::FROZEN);
+        let embedded = 16 + size_of_val(words) <= LARGEST_EMBEDDED;
+        let object = self.allocate(if embedded { 16 + size_of_val(words) } else { 24 }, header);
+        object.set_flag(NEGATIVE, sign == Sign::Negative);
+        object.set_word(1, words.len() as u64);
+        if !embedded {
+            object.set_flag(Header::SPILLED, true);
+            object.set_word(2, self.allocate_buffer(size_of_val(words)).0 as u64);
+        }
+        // SAFETY: the slot or buffer was just sized for these words.
+        unsafe { digits(object).copy_from_nonoverlapping(words.as_ptr(), words.len()) };
+        object.into()
+    }
+}
+
+impl Value {
+    /// The number in an Integer of any size, without converting anything else.
+    pub fn as_big_integer(self) -> Option<IBig> {
+        if let Some(small) = self.as_fixnum() {
+            return Some(small.into());
+        }
+        let object = self.object_of(Kind::BigInt)?;
+        // SAFETY: `big_integer` wrote this many digits, and they never change.
+        let words = unsafe { std::slice::from_raw_parts(digits(object), object.word(1) as usize) };
+        let sign = if object.header().has(NEGATIVE) { Sign::Negative } else { Sign::Positive };
+        Some(IBig::from_parts(sign, UBig::from_words(words)))
+    }
+}
+
+impl Object {
+    pub(crate) fn trace_big_integer(self, visitor: &mut Visitor<'_, '_>) {
+        if self.header().has(Header::SPILLED) {
+            visitor.0.mark_buffer(self.word(2) as usize);
+        }
+    }
+}

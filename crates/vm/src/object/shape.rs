@@ -1,0 +1,138 @@
+//! Shapes: which instance variables an instance has, in what order, and how many fit in its slot.
+//!
+//! Shapes form one tree for each inline capacity, shared by all classes.
+
+use super::{FieldPlace, Header, Kind, LARGEST_EMBEDDED};
+use crate::Symbol;
+use rustc_hash::FxHashMap;
+
+/// The header bits that decide where instance variables are and whether they can be set: frozenness,
+/// kind and shape. One comparison of these guards a field access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Layout(pub u32);
+
+impl Layout {
+    /// Matches no object.
+    pub const NONE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub const fn of(header: Header) -> Self {
+        Self(header.0 as u32 >> Header::LAYOUT_SHIFT)
+    }
+
+    #[inline]
+    pub const fn header_bits(self) -> u64 {
+        (self.0 as u64) << Header::LAYOUT_SHIFT
+    }
+
+    #[inline]
+    pub const fn is_frozen(self) -> bool {
+        Header(self.header_bits()).is_frozen()
+    }
+
+    pub const fn frozen(self) -> Self {
+        Self(self.0 | 1)
+    }
+
+    /// Whether the instance variables are in the object, rather than in a table elsewhere.
+    #[inline]
+    pub const fn is_shaped(self) -> bool {
+        Header(self.header_bits()).is(Kind::Instance) && self.shape() != 0
+    }
+
+    #[inline]
+    const fn shape(self) -> usize {
+        (self.header_bits() >> Header::SHAPE_SHIFT) as usize
+    }
+
+    const fn with_shape(shape: usize) -> Self {
+        Self::of(Header((shape as u64) << Header::SHAPE_SHIFT))
+    }
+
+    /// The layout of an instance that has fallen back to a table.
+    pub(crate) const TABLE: Self = Self::with_shape(0);
+}
+
+struct Shape {
+    name: Option<Symbol>,
+    parent: u32,
+    count: u16,
+    capacity: u16,
+    children: u16,
+}
+
+const MOST_SHAPES: usize = 1 << (32 - Header::SHAPE_SHIFT);
+const MOST_FIELDS: u16 = 512;
+/// Roots are where unrelated classes part ways, so only later shapes are limited in their children.
+const MOST_CHILDREN: u16 = 512;
+
+pub struct Shapes {
+    shapes: Vec<Shape>,
+    transitions: FxHashMap<(u32, Symbol), u32>,
+}
+
+impl Default for Shapes {
+    /// Shape 0 means "in a table"; shape `n` up to the largest capacity is the empty shape of capacity `n`.
+    fn default() -> Self {
+        let root = |capacity| Shape { name: None, parent: 0, count: 0, capacity, children: 0 };
+        Self { shapes: (0..=Self::MOST_INLINE as u16).map(root).collect(), transitions: FxHashMap::default() }
+    }
+}
+
+impl Shapes {
+    pub const MOST_INLINE: usize = LARGEST_EMBEDDED / 8 - 1;
+
+    pub(crate) const fn empty(capacity: usize) -> Layout {
+        Layout::with_shape(capacity)
+    }
+
+    /// How many instance variables the layout has, and how many words its slot has for them.
+    #[inline]
+    pub fn count_and_capacity(&self, layout: Layout) -> (usize, usize) {
+        let shape = &self.shapes[layout.shape()];
+        (shape.count.into(), shape.capacity.into())
+    }
+
+    /// Where field number `index` is. When the fields outgrow the slot, its last word points to the rest.
+    #[inline]
+    pub fn place(&self, layout: Layout, index: usize) -> FieldPlace {
+        let (count, capacity) = self.count_and_capacity(layout);
+        if count <= capacity || index + 1 < capacity {
+            FieldPlace::Inline { word: 1 + index as u16 }
+        } else {
+            FieldPlace::Spilled { word: capacity as u16, index: (index + 1 - capacity) as u16 }
+        }
+    }
+
+    fn lineage(&self, layout: Layout) -> impl Iterator<Item = (Symbol, usize)> {
+        std::iter::successors(Some(&self.shapes[layout.shape()]), |shape| Some(&self.shapes[shape.parent as usize]))
+            .map_while(|shape| Some((shape.name?, usize::from(shape.count) - 1)))
+    }
+
+    pub fn find(&self, layout: Layout, name: Symbol) -> Option<FieldPlace> {
+        self.lineage(layout).find(|&(field, _)| field == name).map(|(_, index)| self.place(layout, index))
+    }
+
+    pub(crate) fn names(&self, layout: Layout) -> Vec<Symbol> {
+        let mut names: Vec<Symbol> = self.lineage(layout).map(|(name, _)| name).collect();
+        names.reverse();
+        names
+    }
+
+    /// The layout after adding a field, or `None` if the instance should fall back to a table.
+    pub fn add(&mut self, layout: Layout, name: Symbol) -> Option<Layout> {
+        let (parent, next) = (layout.shape(), self.shapes.len());
+        if let Some(&child) = self.transitions.get(&(parent as u32, name)) {
+            return Some(Layout::with_shape(child as usize));
+        }
+        let Shape { count, capacity, children, .. } = self.shapes[parent];
+        if next == MOST_SHAPES || count == MOST_FIELDS || count > 0 && children == MOST_CHILDREN {
+            return None;
+        }
+        self.shapes[parent].children = children.saturating_add(1);
+        self.shapes.push(Shape { name: Some(name), parent: parent as u32, count: count + 1, capacity, children: 0 });
+        self.transitions.insert((parent as u32, name), next as u32);
+        Some(Layout::with_shape(next))
+    }
+}

@@ -1,0 +1,345 @@
+//! Strings: `[header, length, bytes...]`, or `[header, length, bytes pointer, capacity]` when spilled.
+//!
+//! The header holds the encoding and a cached [`Validity`]. Long copies and substrings share a buffer:
+//! every sharer has capacity zero, so the first write to any of them copies.
+
+use super::{Header, Kind, LARGEST_EMBEDDED, Object, Visitor, handle};
+use crate::{Builtin, Class, Encoding, Result, Validity, Vm};
+use boule_heap::{Pool, Space};
+use std::borrow::Cow;
+use std::ops::Range;
+
+handle!(
+    /// No method here checks for frozenness, and offsets are in bytes.
+    Str, String, as_string
+);
+
+/// Shorter strings are cheaper to copy than to share.
+const LEAST_SHARED: usize = 256;
+
+impl Str {
+    pub const MOST_EMBEDDED: usize = LARGEST_EMBEDDED - 16;
+    pub const VALIDITY_SHIFT: u32 = Header::SHAPE_SHIFT;
+    pub const VALIDITY_MASK: u64 = 3 << Self::VALIDITY_SHIFT;
+
+    #[inline]
+    fn embedded(vm: &Vm, class_id: u32, capacity: usize, encoding: Encoding) -> Self {
+        let pool = Pool::fitting(Space::Objects, 16 + capacity.max(16));
+        let header = Header::new(Kind::String, class_id)
+            .with_byte(Header::CAPACITY_SHIFT, pool.slot_bytes() / 8 - 2)
+            .with_byte(Header::OWN_BYTE_SHIFT, encoding.index());
+        let string = Self(vm.allocate_in(pool, pool.slot_bytes(), header));
+        string.set_len(0);
+        string
+    }
+
+    /// An empty binary String of a subclass.
+    pub fn with_class(vm: &Vm, class: Class) -> Self {
+        Self::embedded(vm, class.id, 0, Encoding::BINARY)
+    }
+
+    /// Fails with `ArgumentError` or `NoMemoryError` if the size is impossible.
+    #[inline]
+    pub fn with_capacity(vm: &Vm, capacity: usize, encoding: Encoding) -> Result<Self> {
+        if capacity <= Self::MOST_EMBEDDED {
+            return Ok(Self::embedded(vm, Builtin::String as u32, capacity, encoding));
+        }
+        let string = Self::embedded(vm, Builtin::String as u32, 0, encoding);
+        string.reallocate(vm, capacity)?;
+        Ok(string)
+    }
+
+    /// A UTF-8 String.
+    pub fn new(vm: &Vm, text: &str) -> Self {
+        Self::from_bytes(vm, text.as_bytes(), Encoding::UTF_8)
+    }
+
+    #[inline]
+    pub fn from_bytes(vm: &Vm, bytes: &[u8], encoding: Encoding) -> Self {
+        let string = Self::with_capacity(vm, bytes.len(), encoding).unwrap_or_else(|_| vm.out_of_memory());
+        string.append_reserved(bytes);
+        string
+    }
+
+    /// A mutable String with the same contents.
+    #[inline]
+    pub fn duplicate(self, vm: &Vm) -> Self {
+        let copy = self.substring(vm, 0..self.len());
+        copy.0.set_flag(self.0.header().0 & Self::VALIDITY_MASK, true);
+        copy
+    }
+
+    /// A new String of the bytes in `range`, which must lie within this one.
+    #[inline]
+    pub fn substring(self, vm: &Vm, range: Range<usize>) -> Self {
+        let bytes = &self.bytes(vm)[range];
+        // A short piece would keep all of a long buffer alive.
+        let part = if self.is_spilled() && bytes.len() >= LEAST_SHARED.max(self.len() / 8) {
+            let part = Self::embedded(vm, Builtin::String as u32, 0, self.encoding());
+            self.0.set_word(3, 0);
+            part.point_at(bytes.as_ptr() as usize, 0);
+            part.set_len(bytes.len());
+            part
+        } else {
+            Self::from_bytes(vm, bytes, self.encoding())
+        };
+        part.set_validity(self.known_validity().filter(|&validity| validity == Validity::Ascii));
+        part
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.0.word(1) as usize
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    fn set_len(self, len: usize) {
+        self.0.set_word(1, len as u64);
+    }
+
+    #[inline]
+    fn is_spilled(self) -> bool {
+        self.0.header().has(Header::SPILLED)
+    }
+
+    #[inline]
+    pub fn capacity(self) -> usize {
+        if self.is_spilled() { self.0.word(3) as usize } else { 8 * self.0.header().byte(Header::CAPACITY_SHIFT) }
+    }
+
+    #[inline]
+    fn start(self) -> *mut u8 {
+        if self.is_spilled() { self.0.word(2) as *mut u8 } else { self.0.pointer(2) }
+    }
+
+    #[inline]
+    pub(crate) fn contents<'a>(self) -> &'a [u8] {
+        // SAFETY: the first `len` bytes are initialised; public callers bound the borrow by the VM's.
+        unsafe { std::slice::from_raw_parts(self.start(), self.len()) }
+    }
+
+    /// The bytes. Do not change this String while the slice is in use, except by passing it to `append` or `splice`.
+    #[inline]
+    pub fn bytes(self, _vm: &Vm) -> &[u8] {
+        self.contents()
+    }
+
+    /// The bytes read as UTF-8, for messages and names.
+    pub fn text(self, vm: &Vm) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.bytes(vm))
+    }
+
+    /// The bytes, for changing in place.
+    #[inline]
+    #[expect(clippy::mut_from_ref, reason = "the borrow of the VM only keeps safepoints out")]
+    pub fn bytes_mut(self, vm: &Vm) -> Result<&mut [u8]> {
+        self.reserve(vm, 0)?;
+        self.set_validity(None);
+        // SAFETY: as in `contents`, and `reserve` has ended any sharing.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.start(), self.len()) })
+    }
+
+    #[inline]
+    pub fn encoding(self) -> Encoding {
+        Encoding(self.0.header().byte(Header::OWN_BYTE_SHIFT) as u8)
+    }
+
+    /// Relabels the bytes.
+    pub fn set_encoding(self, encoding: Encoding) {
+        self.0.set_header(self.0.header().with_byte(Header::OWN_BYTE_SHIFT, encoding.index()));
+        self.set_validity(None);
+    }
+
+    #[inline]
+    pub fn known_validity(self) -> Option<Validity> {
+        match self.0.header().0 >> Self::VALIDITY_SHIFT & 3 {
+            0 => None,
+            1 => Some(Validity::Ascii),
+            2 => Some(Validity::Valid),
+            _ => Some(Validity::Broken),
+        }
+    }
+
+    /// Records what the caller knows of the bytes, to save a scan. It must be what `validate` would say.
+    #[inline]
+    pub fn set_validity(self, validity: Option<Validity>) {
+        let bits = validity.map_or(0, |validity| validity as u64) << Self::VALIDITY_SHIFT;
+        self.0.set_word(0, self.0.word(0) & !Self::VALIDITY_MASK | bits);
+    }
+
+    #[inline]
+    pub fn validity(self) -> Validity {
+        self.known_validity().unwrap_or_else(|| {
+            let validity = self.encoding().validate(self.contents());
+            self.set_validity(Some(validity));
+            validity
+        })
+    }
+
+    #[inline]
+    pub fn is_ascii(self) -> bool {
+        self.validity() == Validity::Ascii
+    }
+
+    /// `eql?`: the same bytes, meaning the same characters.
+    #[inline]
+    pub fn equals(self, other: Self) -> bool {
+        self.contents() == other.contents()
+            && (self.encoding() == other.encoding() || self.is_empty() || self.is_ascii() && other.is_ascii())
+    }
+
+    /// The encoding of `self + other`, if they can be joined.
+    #[inline]
+    pub fn compatible_encoding(self, other: Self) -> Option<Encoding> {
+        let (ours, theirs) = (self.encoding(), other.encoding());
+        if ours == theirs || other.is_empty() || other.is_ascii() && ours.is_ascii_compatible() {
+            Some(ours)
+        } else {
+            (self.is_empty() || self.is_ascii() && theirs.is_ascii_compatible()).then_some(theirs)
+        }
+    }
+
+    /// [`Str::compatible_encoding`], or `Encoding::CompatibilityError`.
+    #[inline]
+    pub fn joint_encoding(self, vm: &Vm, other: Self) -> Result<Encoding> {
+        self.compatible_encoding(other).ok_or_else(|| {
+            let (ours, theirs) = (self.encoding().display_name(), other.encoding().display_name());
+            vm.error(Builtin::EncodingCompatibilityError, format!("incompatible character encodings: {ours} and {theirs}"))
+        })
+    }
+
+    /// Makes the bytes writable, with room for `additional` more.
+    #[inline]
+    pub fn reserve(self, vm: &Vm, additional: usize) -> Result<()> {
+        let (len, needed) = (self.len(), self.len().saturating_add(additional));
+        if needed <= self.capacity() {
+            return Ok(());
+        }
+        self.reallocate(vm, if additional == 0 { len } else { needed.max(2 * len).max(48) })
+    }
+
+    #[inline(never)]
+    fn reallocate(self, vm: &Vm, capacity: usize) -> Result<()> {
+        if capacity > i64::MAX as usize {
+            return Err(vm.error(Builtin::ArgumentError, "string size too big"));
+        }
+        let (buffer, bytes) = vm.try_allocate_buffer(capacity)?;
+        // SAFETY: the new buffer holds at least `len` bytes.
+        unsafe { (buffer as *mut u8).copy_from_nonoverlapping(self.start(), self.len()) };
+        self.point_at(buffer, bytes);
+        vm.barrier(self.0);
+        Ok(())
+    }
+
+    fn point_at(self, start: usize, capacity: usize) {
+        self.0.set_flag(Header::SPILLED, true);
+        self.0.set_word(2, start as u64);
+        self.0.set_word(3, capacity as u64);
+    }
+
+    #[inline]
+    pub(crate) fn append_reserved(self, bytes: &[u8]) {
+        let len = self.len();
+        assert!(bytes.is_empty() || len + bytes.len() <= self.capacity());
+        // SAFETY: there is room, as just checked, and initialised bytes do not overlap the spare room.
+        unsafe { copy_bytes(bytes, self.start().add(len)) };
+        self.set_len(len + bytes.len());
+    }
+
+    /// Appends raw bytes, which may be part of this same String.
+    #[inline]
+    pub fn append(self, vm: &Vm, bytes: &[u8]) -> Result<()> {
+        if self.len() + bytes.len() > self.capacity() {
+            return self.splice(vm, self.len()..self.len(), bytes);
+        }
+        self.append_reserved(bytes);
+        self.set_validity(None);
+        Ok(())
+    }
+
+    /// `self << other`: reconciles the encodings and keeps what is known of the validity.
+    #[inline]
+    pub fn concat(self, vm: &Vm, other: Self) -> Result<()> {
+        if self.encoding() != other.encoding() {
+            let encoding = self.joint_encoding(vm, other)?;
+            if encoding != self.encoding() {
+                self.set_encoding(encoding);
+            }
+        }
+        let ours = if self.is_empty() { Some(Validity::Ascii) } else { self.known_validity() };
+        let validity = match ours.map(|ours| (ours, other.validity())) {
+            Some((Validity::Ascii, theirs)) => Some(theirs),
+            Some((Validity::Valid, Validity::Ascii | Validity::Valid)) => Some(Validity::Valid),
+            _ => None,
+        };
+        self.append(vm, other.contents())?;
+        self.set_validity(validity);
+        Ok(())
+    }
+
+    /// Replaces `range`, which must lie within the String. `bytes` may be part of this same String.
+    pub fn splice(self, vm: &Vm, range: Range<usize>, bytes: &[u8]) -> Result<()> {
+        if self.contents().as_ptr_range().contains(&bytes.as_ptr()) {
+            return self.splice(vm, range, &Vec::from(bytes));
+        }
+        let old_len = self.len();
+        let len = old_len - range.len() + bytes.len();
+        self.reserve(vm, len.saturating_sub(old_len))?;
+        self.set_len(len.max(old_len));
+        let contents = self.bytes_mut(vm)?;
+        contents.copy_within(range.end..old_len, range.start + bytes.len());
+        contents[range.start..][..bytes.len()].copy_from_slice(bytes);
+        self.set_len(len);
+        Ok(())
+    }
+
+    /// Truncates, or pads with zero bytes.
+    pub fn resize(self, vm: &Vm, len: usize) -> Result<()> {
+        let old_len = self.len();
+        self.reserve(vm, len.saturating_sub(old_len))?;
+        self.set_len(len);
+        self.bytes_mut(vm)?[old_len.min(len)..].fill(0);
+        Ok(())
+    }
+
+    pub fn truncate(self, len: usize) {
+        self.set_len(len.min(self.len()));
+        self.set_validity(self.known_validity().filter(|&validity| validity == Validity::Ascii));
+    }
+
+    #[inline]
+    pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
+        if Self(object).is_spilled() {
+            visitor.0.mark_buffer(object.word(2) as usize);
+        }
+    }
+}
+
+/// A copy that does not pay for a call to `memcpy` when it is short, as most are.
+///
+/// # Safety
+/// `to` must have room for `bytes`, and not overlap them.
+#[inline(always)]
+unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
+    let (from, len) = (bytes.as_ptr(), bytes.len());
+    // SAFETY: each pair of copies covers exactly `0..len`, from both ends.
+    unsafe {
+        let both_ends = |width: usize| {
+            to.copy_from_nonoverlapping(from, width);
+            to.add(len - width).copy_from_nonoverlapping(from.add(len - width), width);
+        };
+        match len {
+            0 => {}
+            1 => both_ends(1),
+            2..4 => both_ends(2),
+            4..8 => both_ends(4),
+            8..=16 => both_ends(8),
+            _ => to.copy_from_nonoverlapping(from, len),
+        }
+    }
+}

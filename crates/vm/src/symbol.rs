@@ -1,0 +1,117 @@
+//! Symbols: interned names. They are immutable and live as long as the process, so all VMs share them.
+
+use crate::value::SYMBOL_TAG;
+use crate::{Encoding, Value};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt;
+use std::num::NonZeroU64;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+/// The bits of the tagged value: the address of its `Spelling`, shifted past the tag.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Symbol(NonZeroU64);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Spelling<'a> {
+    bytes: &'a [u8],
+    encoding: Encoding,
+    hidden: bool,
+}
+
+type Table = HashMap<Spelling<'static>, Symbol, foldhash::fast::RandomState>;
+
+static TABLE: LazyLock<Mutex<Table>> =
+    LazyLock::new(|| Mutex::new(Table::with_capacity_and_hasher(3000, Default::default())));
+
+/// The [`Symbol`] for a literal, interned once. `__name` and `@__name` are hidden, as in core Ruby code.
+#[macro_export]
+macro_rules! sym {
+    ($name:literal) => {{
+        static SYMBOL: ::std::sync::OnceLock<$crate::Symbol> = ::std::sync::OnceLock::new();
+        *SYMBOL.get_or_init(|| $crate::Symbol::core($name))
+    }};
+}
+
+impl Symbol {
+    /// The symbol that a program gets for this name.
+    pub fn new(name: &str) -> Self {
+        Self::from_bytes(name.as_bytes(), Encoding::UTF_8)
+    }
+
+    /// A name as the core library spells it: `__name` and `@__name`, but not `__name__`, are hidden.
+    pub fn core(name: &str) -> Self {
+        let hidden = name.trim_start_matches('@').starts_with("__") && !name.ends_with("__");
+        Self::intern(name.as_bytes(), Encoding::UTF_8, hidden)
+    }
+
+    pub fn from_bytes(bytes: &[u8], encoding: Encoding) -> Self {
+        Self::intern(bytes, encoding, false)
+    }
+
+    pub fn intern(bytes: &[u8], encoding: Encoding, hidden: bool) -> Self {
+        let encoding = if bytes.is_ascii() && encoding.is_ascii_compatible() { Encoding::US_ASCII } else { encoding };
+        let mut table = TABLE.lock().unwrap_or_else(PoisonError::into_inner);
+        let by_any_spelling: &HashMap<Spelling<'_>, Symbol, _> = &table;
+        if let Some(&symbol) = by_any_spelling.get(&Spelling { bytes, encoding, hidden }) {
+            return symbol;
+        }
+        let spelling: &'static Spelling<'_> = Box::leak(Box::new(Spelling { bytes: bytes.to_vec().leak(), encoding, hidden }));
+        let symbol = Self(NonZeroU64::MIN.saturating_add(((std::ptr::from_ref(spelling) as u64) << 8) + SYMBOL_TAG - 1));
+        table.insert(*spelling, symbol);
+        symbol
+    }
+
+    /// Every symbol that programs can see.
+    pub fn all() -> Vec<Self> {
+        TABLE.lock().unwrap_or_else(PoisonError::into_inner).values().copied().filter(|name| !name.is_hidden()).collect()
+    }
+
+    #[inline]
+    pub(crate) fn from_tagged(value: Value) -> Option<Self> {
+        NonZeroU64::new(value.bits()).filter(|_| value.is_symbol()).map(Self)
+    }
+
+    #[inline]
+    fn spelling(self) -> &'static Spelling<'static> {
+        // SAFETY: `intern` made these bits from a leaked `Spelling`.
+        unsafe { &*((self.0.get() >> 8) as *const Spelling<'_>) }
+    }
+
+    pub fn bytes(self) -> &'static [u8] {
+        self.spelling().bytes
+    }
+
+    pub fn text(self) -> Cow<'static, str> {
+        String::from_utf8_lossy(self.bytes())
+    }
+
+    pub fn encoding(self) -> Encoding {
+        self.spelling().encoding
+    }
+
+    /// Hidden names belong to the core library. Reflection and backtraces leave them out.
+    pub fn is_hidden(self) -> bool {
+        self.spelling().hidden
+    }
+}
+
+impl From<Symbol> for Value {
+    #[inline]
+    fn from(symbol: Symbol) -> Self {
+        Self::raw(symbol.0.get())
+    }
+}
+
+impl fmt::Display for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text())
+    }
+}
+
+impl fmt::Debug for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, ":{self}")
+    }
+}
