@@ -2,7 +2,7 @@
 
 use crate::effects::is_inert;
 use crate::registers::Dest;
-use crate::scope::{Compiler, Scope};
+use crate::scope::{Compiler, Scope, Variable};
 use boule_bytecode::{BlockArg, CallInfo, CallKind, Insn, Literal, NameId};
 use ruby_prism::{ArgumentsNode, Node, NodeList};
 
@@ -124,7 +124,7 @@ impl<'pr> Compiler<'pr> {
         let names: Vec<_> = names.into_iter().map(|name| self.intern(name)).collect();
         let push = |this: &mut Self, reg: usize| {
             let dst = this.temporary();
-            this.read_variable(crate::scope::Variable { reg: reg as u16, depth }, Dest::Reg(dst));
+            this.read_variable(Variable { reg: reg as u16, depth }, Dest::Reg(dst));
             dst
         };
         let first_keyword = params.first_keyword();

@@ -2,6 +2,7 @@
 
 use crate::arguments::{argument_list, is_plain};
 use crate::effects::keeps_locals;
+use crate::emit::Label;
 use crate::place::Place;
 use crate::registers::Dest;
 use crate::scope::{Compiler, Variable};
@@ -18,11 +19,13 @@ enum Update<'pr> {
 
 /// Prism has a node for each kind of place and each kind of update. The nodes for one place have the same fields.
 macro_rules! assignments {
-    ($this:ident, $node:ident, $dest:ident, $n:ident, $([$($plain:ident)?; $or:ident $and:ident $operator:ident] => $place:expr,)*) => {$(
+    ($this:ident, $node:ident, $dest:ident, $n:ident,
+     $([$($plain:ident)?; $or:ident $and:ident $operator:ident] => $place:expr,)*) => {$(
         $(assignments!(@one $this, $node, $dest, $n, $plain, $place, Update::Plain);)?
         assignments!(@one $this, $node, $dest, $n, $or, $place, Update::Unless(true));
         assignments!(@one $this, $node, $dest, $n, $and, $place, Update::Unless(false));
-        assignments!(@one $this, $node, $dest, $n, $operator, $place, Update::Operator($n.binary_operator().as_slice()));
+        assignments!(@one $this, $node, $dest, $n, $operator, $place,
+            Update::Operator($n.binary_operator().as_slice()));
     )*};
     (@one $this:ident, $node:ident, $dest:ident, $n:ident, $cast:ident, $place:expr, $update:expr) => {
         if let Some($n) = $node.$cast() {
@@ -142,7 +145,7 @@ impl<'pr> Compiler<'pr> {
     }
 
     /// Jumps to `missing` unless the variable or constant is defined.
-    pub fn require_place(&mut self, place: &Place<'pr>, missing: crate::emit::Label) {
+    pub fn require_place(&mut self, place: &Place<'pr>, missing: Label) {
         match *place {
             Place::Field(name) => self.require(Definedness::Field(name), &[], missing),
             Place::Global(name) => self.require(Definedness::Global(name), &[], missing),

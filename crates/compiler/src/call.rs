@@ -16,6 +16,9 @@ pub fn visibility(ignores_visibility: bool) -> CallKind {
 impl<'pr> Compiler<'pr> {
     /// Notes a mention of a method that reads its caller's frame.
     pub fn note_method_name(&mut self, name: &[u8]) {
+        if matches!(name, b"binding" | b"eval") {
+            self.expect_block_assignments();
+        }
         self.scope.unit.needs_frame |= matches!(
             name,
             b"binding"

@@ -17,17 +17,20 @@ impl<'pr> Compiler<'pr> {
                 self.produce_pure(dest, |dst| Insn::NewLambda { dst, child });
             },
             as_class_node(n) => {
-                let (scope, superclass) = (self.definition_scope(&n.constant_path()), n.superclass().map(|s| self.push(&s)));
+                let scope = self.definition_scope(&n.constant_path());
+                let superclass = n.superclass().map(|superclass| self.push(&superclass));
                 let (name, label) = self.module_name("class", n.name().as_slice());
                 let child = self.module_body(node, label, n.locals(), n.body());
-                let open = Operation::OpenClass { name, child, scoped: scope.is_some(), has_superclass: superclass.is_some() };
+                let (scoped, has_superclass) = (scope.is_some(), superclass.is_some());
+                let open = Operation::OpenClass { name, child, scoped, has_superclass };
                 self.produce_operation(open, &scope.into_iter().chain(superclass).collect::<Vec<_>>(), dest);
             },
             as_module_node(n) => {
                 let scope = self.definition_scope(&n.constant_path());
                 let (name, label) = self.module_name("module", n.name().as_slice());
                 let child = self.module_body(node, label, n.locals(), n.body());
-                self.produce_operation(Operation::OpenModule { name, child, scoped: scope.is_some() }, scope.as_slice(), dest);
+                let open = Operation::OpenModule { name, child, scoped: scope.is_some() };
+                self.produce_operation(open, scope.as_slice(), dest);
             },
             as_singleton_class_node(n) => {
                 let object = self.push(&n.expression());

@@ -93,7 +93,10 @@ pub fn compile(source: &[u8], options: &Options) -> Result<Compiled, SyntaxError
         limit => stack_address().saturating_sub(limit),
     };
     if available >= source.len().saturating_mul(PARSER_STACK_PER_BYTE).min(PARSER_STACK) + 4 * STACK_MARGIN {
-        return compile_within(source, options, available);
+        let compiled = compile_within(source, options, available);
+        if !compiled.as_ref().is_err_and(|error| error.message.ends_with(scope::TOO_DEEP)) {
+            return compiled;
+        }
     }
     std::thread::scope(|threads| {
         let roomy = std::thread::Builder::new().stack_size(2 * PARSER_STACK);

@@ -20,7 +20,9 @@ impl<'pr> Compiler<'pr> {
         if let Some(node) = node {
             match_node!(node {
                 as_parameters_node(list) => prologue = self.parameter_list(&list),
-                as_block_parameters_node(n) => prologue = n.parameters().map_or(prologue, |list| self.parameter_list(&list)),
+                as_block_parameters_node(n) => if let Some(list) = n.parameters() {
+                    prologue = self.parameter_list(&list);
+                },
                 as_numbered_parameters_node(numbered) => {
                     for number in 1..=numbered.maximum() {
                         self.declare(format!("_{number}").as_bytes());

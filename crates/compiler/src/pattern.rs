@@ -121,6 +121,9 @@ impl<'pr> Compiler<'pr> {
 
     fn guarded(&mut self, pattern: Option<StatementsNode<'pr>>, guard: &Node<'pr>, wanted: bool, attempt: Attempt) {
         self.patterns(pattern.map(|pattern| pattern.as_node()), attempt);
+        if attempt.explanation.is_none() {
+            return self.branch(guard, !wanted, attempt.failed);
+        }
         let passed = self.label();
         self.branch(guard, wanted, passed);
         self.mismatch(attempt, "guard clause does not return true", &[], None);

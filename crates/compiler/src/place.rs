@@ -141,10 +141,13 @@ impl<'pr> Compiler<'pr> {
             as_class_variable_target_node(n) => self.named_place(n.name()),
             as_constant_target_node(n) => self.named_place(n.name()),
             as_constant_path_target_node(n) => self.scoped_place(n.parent(), n.name(), Dest::Drop),
-            as_index_target_node(n) => self.element_place(Some(n.receiver()), &argument_list(n.arguments()), locals_stay),
+            as_index_target_node(n) => {
+                self.element_place(Some(n.receiver()), &argument_list(n.arguments()), locals_stay)
+            },
             as_call_target_node(n) => {
                 let (receiver, kind) = self.held_receiver(Some(n.receiver()), locals_stay);
-                Place::Attribute { receiver, kind, reader: b"", writer: n.name().as_slice(), is_safe: n.is_safe_navigation() }
+                let (writer, is_safe) = (n.name().as_slice(), n.is_safe_navigation());
+                Place::Attribute { receiver, kind, reader: b"", writer, is_safe }
             },
             as_multi_target_node(n) => Place::Multiple(self.targets(&n.lefts(), n.rest(), &n.rights(), false)),
             as_splat_node(n) => n.expression().map_or(Place::Nowhere, |target| self.target(&target, false)),

@@ -1,7 +1,7 @@
 //! Destinations and temporaries. Temporaries form a stack, which each expression leaves as it found it.
 
 use crate::emit::Label;
-use crate::scope::{Compiler, Variable};
+use crate::scope::{Compiler, Scope, Variable};
 use boule_bytecode::{Insn, Operation, Reg};
 use ruby_prism::Node;
 
@@ -128,7 +128,7 @@ impl<'pr> Compiler<'pr> {
         let variable = match_node!(node {
             as_self_node(_) => return Some(0),
             as_local_variable_read_node(read) => self.find_variable(read.name().as_slice(), read.depth())?,
-            as_it_local_variable_read_node(_) => self.find_variable(crate::Scope::IT, 0)?,
+            as_it_local_variable_read_node(_) => self.find_variable(Scope::IT, 0)?,
             _ => return None,
         });
         (variable.depth == 0 && !self.is_lazy_block(variable)).then_some(variable.reg)

@@ -8,6 +8,8 @@ use boule_bytecode::{Child, Insn, Name, NameId, Reg, Text, Unit, UnitKind};
 use ruby_prism::{ConstantList, Location, ProgramNode};
 use std::collections::{HashMap, HashSet};
 
+pub const TOO_DEEP: &str = "nesting too deep";
+
 /// A scope's place in the source.
 type ScopeKey = (u32, u32);
 
@@ -135,7 +137,7 @@ impl<'pr> Compiler<'pr> {
     /// Every recursive step asks this first.
     pub fn must_stop(&mut self) -> bool {
         if crate::stack_address() < self.stack_limit {
-            self.fail("nesting too deep");
+            self.fail(TOO_DEEP);
         }
         self.error.is_some()
     }
@@ -194,11 +196,9 @@ impl<'pr> Compiler<'pr> {
             }
         }
         if self.scope.unit.kind != UnitKind::Block {
-            for (_, name) in self.discoveries.flip_flops.clone().iter().filter({
-                let key = self.scope.key;
-                move |(owner, _)| *owner == key
-            }) {
-                self.declare(name);
+            let owned = self.discoveries.flip_flops.iter().filter(|(owner, _)| *owner == self.scope.key);
+            for (_, name) in owned.cloned().collect::<Vec<_>>() {
+                self.declare(&name);
             }
         }
     }
@@ -256,6 +256,13 @@ impl<'pr> Compiler<'pr> {
             self.discoveries.assigned_blocks.insert(self.scope_at(variable.depth).key);
         }
         variable
+    }
+
+    /// Code that is not in sight may assign to any visible `&block`, so none can be lazy.
+    pub fn expect_block_assignments(&mut self) {
+        let lazy = self.visible_scopes().filter(|(_, scope)| scope.unit.params.lazy_block);
+        let keys: Vec<_> = lazy.map(|(_, scope)| scope.key).collect();
+        self.discoveries.assigned_blocks.extend(keys);
     }
 
     pub fn write_variable(&mut self, Variable { reg, depth }: Variable, src: Reg) {
