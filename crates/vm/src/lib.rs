@@ -20,6 +20,7 @@ pub mod interpreter;
 mod interrupt;
 pub mod native;
 pub mod object;
+pub mod operation;
 mod symbol;
 pub mod value;
 mod vm;

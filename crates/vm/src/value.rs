@@ -180,6 +180,12 @@ impl Value {
         }
     }
 
+    /// Whether it is a heap object of just this class, with no singleton class.
+    #[inline]
+    pub fn is_exactly(self, class: Builtin) -> bool {
+        self.as_object().is_some_and(|object| object.header().class_id() == class as u32)
+    }
+
     #[inline]
     fn immediate_class(self) -> Builtin {
         match self {

@@ -206,6 +206,11 @@ impl Vm {
         next
     }
 
+    /// A copy that no later change invalidates.
+    pub(crate) fn detached_entry(&self, entry: Gc<Entry>) -> Gc<Entry> {
+        Gc::internal(self, Entry { watch: Watch::default(), next: None, ..*entry })
+    }
+
     /// The same method for a receiver of another class, as `UnboundMethod#bind` needs.
     pub fn rebind_entry(&self, entry: Gc<Entry>, class: Class) -> Gc<Entry> {
         let ordinary = self.find_instance_method(class, entry.name);

@@ -282,6 +282,20 @@ impl Str {
         Ok(())
     }
 
+    /// `self + other`
+    #[inline]
+    pub fn joined(self, vm: &Vm, other: Self) -> Result<Self> {
+        let sum = Self::with_capacity(vm, self.len() + other.len(), self.joint_encoding(vm, other)?)?;
+        sum.append_reserved(self.contents());
+        sum.append_reserved(other.contents());
+        sum.set_validity(match (self.validity(), other.validity()) {
+            (Validity::Ascii, Validity::Ascii) => Some(Validity::Ascii),
+            (Validity::Broken, _) | (_, Validity::Broken) => None,
+            _ => Some(Validity::Valid),
+        });
+        Ok(sum)
+    }
+
     /// Replaces `range`, which must lie within the String. `bytes` may be part of this same String.
     pub fn splice(self, vm: &Vm, range: Range<usize>, bytes: &[u8]) -> Result<()> {
         if self.contents().as_ptr_range().contains(&bytes.as_ptr()) {

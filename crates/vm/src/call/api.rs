@@ -1,0 +1,152 @@
+//! Calling Ruby from Rust.
+
+use super::block::BlockUse;
+use super::{CallShape, Step};
+use crate::class::{Entry, Nesting};
+use crate::code::Code;
+use crate::frame::{Frame, Regs};
+use crate::object::Env;
+use crate::{Arguments, Block, Builtin, Gc, NIL, Result, Symbol, Value, Vm, sym};
+use boule_bytecode::{CallKind, Unit};
+use std::sync::Arc;
+
+/// Where a `def` goes in code that runs with another `self`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EvalMode {
+    /// Where it went before.
+    Plain,
+    Instance,
+    Class,
+}
+
+impl EvalMode {
+    fn flags(self) -> u64 {
+        match self {
+            Self::Plain => 0,
+            Self::Instance => Frame::INSTANCE_EVAL,
+            Self::Class => Frame::CLASS_EVAL,
+        }
+    }
+}
+
+impl Vm {
+    /// Copies a call to a new window, starts it and runs it to its end.
+    #[inline]
+    pub(super) fn call_from_native(&mut self, receiver: Value, arguments: Arguments<'_>, start: impl FnOnce(&mut Self, Regs) -> Result<Step>) -> Result<Value> {
+        let regs = self.frame.top();
+        self.check_room(regs, 1 + arguments.values.len())?;
+        self.check_machine_stack()?;
+        regs.set(0usize, receiver);
+        regs.write(1, arguments.values);
+        let step = start(self, regs)?;
+        self.complete(step)
+    }
+
+    /// Calls a method, private ones too.
+    pub fn send(&mut self, receiver: Value, name: Symbol, arguments: &[Value]) -> Result<Value> {
+        self.send_with(receiver, name, Arguments::positional(arguments), Block::NONE)
+    }
+
+    pub fn send_with(&mut self, receiver: Value, name: Symbol, arguments: Arguments<'_>, block: Block) -> Result<Value> {
+        self.call_from_native(receiver, arguments, |vm, regs| vm.dispatch_named(name, CallKind::Function, regs, arguments.shape, block))
+    }
+
+    pub fn send_public(&mut self, receiver: Value, name: Symbol, arguments: Arguments<'_>, block: Block) -> Result<Value> {
+        self.call_from_native(receiver, arguments, |vm, regs| vm.dispatch_named(name, CallKind::Public, regs, arguments.shape, block))
+    }
+
+    /// Calls a method that has been looked up. The receiver must be one that it can be bound to.
+    pub fn call_entry(&mut self, entry: Gc<Entry>, receiver: Value, arguments: Arguments<'_>, block: Block) -> Result<Value> {
+        self.call_from_native(receiver, arguments, |vm, regs| vm.dispatch(entry, regs, arguments.shape, block))
+    }
+
+    /// Calls a method if the receiver has it or answers for it, as implicit conversions do.
+    pub fn try_send(&mut self, receiver: Value, name: Symbol, arguments: &[Value]) -> Result<Option<Value>> {
+        if self.custom_respond_to(receiver, name, true)? == Some(false) {
+            return Ok(None);
+        }
+        if self.cached_method(receiver.class_id(), name).method.is_some() {
+            return self.send(receiver, name, arguments).map(Some);
+        }
+        let claimed = self.responds_to_missing(receiver, name, true)?;
+        if claimed == Some(false) || self.custom_method_missing(receiver).is_none() {
+            return Ok(None);
+        }
+        self.send(receiver, name, arguments).map(Some).or_else(|unwind| {
+            let declined = self.rescue(self.class(Builtin::NoMethodError)).filter(|&error| self.field(error, sym!("@__name")) == name.into());
+            if declined.is_some() && claimed.is_none() { Ok(None) } else { Err(unwind) }
+        })
+    }
+
+    /// Whether the receiver says that it responds, through its own `respond_to?` if it has one.
+    pub fn responds_to(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<bool> {
+        match self.custom_respond_to(receiver, name, include_private)? {
+            Some(answer) => Ok(answer),
+            None => self.has_method_or_missing(receiver, name, include_private),
+        }
+    }
+
+    /// What `Kernel#respond_to?` answers.
+    pub fn has_method_or_missing(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<bool> {
+        let kind = if include_private { CallKind::Function } else { CallKind::Public };
+        let entry = self.cached_method(receiver.class_id(), name);
+        Ok(self.is_visible(&entry, kind, None) || self.responds_to_missing(receiver, name, include_private)? == Some(true))
+    }
+
+    fn program_method(&self, receiver: Value, name: Symbol) -> Option<Gc<crate::class::Method>> {
+        let entry = self.cached_method(receiver.class_id(), name);
+        entry.method.filter(|_| entry.native().is_none())
+    }
+
+    fn custom_respond_to(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<Option<bool>> {
+        let Some(method) = self.program_method(receiver, sym!("respond_to?")) else { return Ok(None) };
+        let takes_flag = include_private && method.code(self).is_none_or(|code| code.arity(true) != 1);
+        let arguments = [name.into(), include_private.into()];
+        Ok(Some(self.send(receiver, sym!("respond_to?"), &arguments[..1 + usize::from(takes_flag)])?.is_truthy()))
+    }
+
+    fn responds_to_missing(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<Option<bool>> {
+        if self.program_method(receiver, sym!("respond_to_missing?")).is_none() {
+            return Ok(None);
+        }
+        Ok(Some(self.send(receiver, sym!("respond_to_missing?"), &[name.into(), include_private.into()])?.is_truthy()))
+    }
+
+    /// `yield`
+    pub fn call_block(&mut self, block: Block, arguments: &[Value]) -> Result<Value> {
+        self.call_block_with(block, Arguments::positional(arguments), Block::NONE)
+    }
+
+    /// `block.call(*arguments, &passed)`
+    pub fn call_block_with(&mut self, block: Block, arguments: Arguments<'_>, passed: Block) -> Result<Value> {
+        self.call_from_native(NIL, arguments, |vm, regs| vm.enter_block(block, regs, arguments.shape, passed, BlockUse::default()))
+    }
+
+    /// `instance_exec` and `class_exec`.
+    pub fn call_block_as(&mut self, block: Block, receiver: Value, mode: EvalMode, arguments: Arguments<'_>) -> Result<Value> {
+        let how = BlockUse { receiver: Some(receiver), flags: mode.flags(), entry: None };
+        self.call_from_native(NIL, arguments, |vm, regs| vm.enter_block(block, regs, arguments.shape, Block::NONE, how))
+    }
+
+    /// Runs a script or the body of a class.
+    pub fn run_unit(&mut self, unit: Arc<Unit>, receiver: Value, nesting: Gc<Nesting>) -> Result<Value> {
+        let code = Code::new(self, unit, nesting);
+        self.call_from_native(receiver, Arguments::positional(&[]), |vm, regs| {
+            vm.push_bound(code, regs, Ok(regs), 0, Block::NONE, |frame| frame.entry = None)
+        })
+    }
+
+    /// Runs an `Eval` unit that was compiled for the scopes of `outer`. `adopt`, if given, first gets the
+    /// new scope, which has the unit's own locals: a Binding keeps it so that they last.
+    pub fn run_eval(&mut self, code: Gc<Code>, outer: Env, receiver: Value, mode: EvalMode, adopt: Option<&dyn Fn(&Self, Env)>) -> Result<Value> {
+        code.edit(self).block_depth = outer.code().block_depth;
+        self.call_from_native(receiver, Arguments { values: &[], shape: CallShape::positional(0) }, |vm, regs| {
+            let step = vm.push_bound(code, regs, Ok(regs), Frame::BLOCK | mode.flags(), Block::NONE, |frame| frame.outer = Some(outer.frame()))?;
+            if let Some(adopt) = adopt {
+                regs.fill(1..code.locals_end.into(), NIL);
+                adopt(vm, vm.capture(vm.frame));
+            }
+            Ok(step)
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! The general way to make any call. Sites and compiled code have shortcuts; this is what they stand for.
+
+use super::block::BlockUse;
+use super::{CallShape, Strictness};
+use crate::class::{Body, Entry, Visibility};
+use crate::frame::{Frame, Regs};
+use crate::native::{Intrinsic, NativeCall, NativeMethod};
+use crate::{Block, Cause, Gc, Result, Symbol, Value, Vm};
+use boule_bytecode::CallKind;
+
+/// How a call began.
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    Done(Value),
+    /// The callee's frame is on top, with its parameters bound, and has yet to run.
+    Enter,
+}
+
+/// Recent lookups, for calls that have no site. Emptied by each collection, so it is not a root.
+pub(crate) struct MethodCache([Option<Gc<Entry>>; Self::SIZE]);
+
+impl Default for MethodCache {
+    fn default() -> Self {
+        Self([None; Self::SIZE])
+    }
+}
+
+impl MethodCache {
+    const SIZE: usize = 1024;
+
+    pub fn clear(&mut self) {
+        self.0.fill(None);
+    }
+}
+
+impl Vm {
+    #[inline]
+    pub(crate) fn cached_method(&self, class_id: u32, name: Symbol) -> Gc<Entry> {
+        let mixed = (Value::from(name).bits() >> 12) as usize ^ (class_id as usize).wrapping_mul(0x9e5);
+        let slot = &mut self.method_cache.edit().0[mixed % MethodCache::SIZE];
+        match *slot {
+            Some(entry) if entry.name == name && entry.class.id == class_id && entry.watch.holds() => entry,
+            _ => *slot.insert(self.find_instance_method(self.class_with_id(class_id), name)),
+        }
+    }
+
+    /// Whether a call of this kind may use the method. `caller` is the calling `self`, if there is one.
+    #[inline]
+    pub fn is_visible(&self, entry: &Entry, kind: CallKind, caller: Option<Value>) -> bool {
+        match (entry.method, entry.visibility) {
+            (None, _) => false,
+            (_, Visibility::Public) => true,
+            _ if kind != CallKind::Public => true,
+            (Some(method), Visibility::Protected) => caller.is_some_and(|caller| self.is_a(caller, method.owner.real())),
+            (_, Visibility::Private) => false,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn dispatch_named(&mut self, name: Symbol, kind: CallKind, regs: Regs, shape: CallShape, block: Block) -> Result<Step> {
+        let entry = self.cached_method(regs.get(0usize).class_id(), name);
+        if self.is_visible(&entry, kind, None) {
+            self.dispatch(entry, regs, shape, block)
+        } else {
+            self.dispatch_missing(entry, kind, regs, shape, block)
+        }
+    }
+
+    /// Calls the entry's method, whatever its visibility.
+    pub(crate) fn dispatch(&mut self, entry: Gc<Entry>, regs: Regs, shape: CallShape, block: Block) -> Result<Step> {
+        let Some(method) = entry.method else { return self.dispatch_missing(entry, CallKind::Function, regs, shape, block) };
+        let receiver = regs.get(0usize);
+        match method.body {
+            Body::Ruby { code, .. } => {
+                let code = code.or_else(|| method.code(self)).expect("a Ruby method has code");
+                let bound = self.bind(code, regs, shape, Strictness::Method);
+                self.push_bound(code, regs, bound, 0, block, |frame| frame.entry = Some(entry))
+            }
+            Body::Native(native) => match native.intrinsic {
+                Intrinsic::New | Intrinsic::Send | Intrinsic::ProcCall | Intrinsic::MethodCall => {
+                    self.redirect(native.intrinsic, regs, shape, block)
+                }
+                _ if native.reads_frame && self.frame.ruby_code().is_some() && self.frame.inline_site().is_some_and(|site| site.can_retry) => {
+                    Err(self.unwind(Cause::NeedsFrame))
+                }
+                _ => self.call_native(native, Some(entry), regs, shape, block).map(Step::Done),
+            },
+            Body::Reader(name) => {
+                self.check_arity(shape.positional_count() + usize::from(shape.has_keywords()), 0, 0)?;
+                Ok(Step::Done(self.field(receiver, name)))
+            }
+            Body::Writer(name) => {
+                let given = shape.positional_count();
+                self.check_arity(given + usize::from(shape.has_keywords()), 1, 1)?;
+                let value = match given {
+                    1 => regs.get(1usize),
+                    _ => self.protecting(regs, shape.count(), |vm| vm.keywords_to_hash(shape, regs.slice(1usize, shape.count())))?.into(),
+                };
+                self.set_field(receiver, name, value)?;
+                Ok(Step::Done(value))
+            }
+            Body::Proc(closure) => {
+                let how = BlockUse { receiver: Some(receiver), flags: Frame::LAMBDA | Frame::METHOD_BLOCK, entry: Some(entry) };
+                self.enter_block(closure.into(), regs, shape, block, how)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn call_native(&mut self, native: &NativeMethod, entry: Option<Gc<Entry>>, regs: Regs, shape: CallShape, block: Block) -> Result<Value> {
+        let (caller, mut frame) = (self.frame, self.frame.callee());
+        (frame.regs, frame.flags, frame.entry, frame.block, frame.shape) = (regs, Frame::NATIVE, entry, block, shape);
+        self.frame = frame;
+        let outcome = (native.entry)(self, NativeCall(frame));
+        self.frame = caller;
+        outcome.result()
+    }
+
+    /// Runs a call that has begun to its end.
+    #[inline]
+    pub(crate) fn complete(&mut self, step: Step) -> Result<Value> {
+        let Step::Done(value) = step else {
+            let frame = self.frame;
+            let (receiver, constructs) = (frame.receiver(), frame.is(Frame::CONSTRUCT));
+            let outcome = (frame.running_code().entry)(self, frame);
+            self.frame = frame.caller();
+            return outcome.result().map(|value| if constructs { receiver } else { value });
+        };
+        Ok(value)
+    }
+}

@@ -1,0 +1,70 @@
+//! Calls that find no method, or one that they may not use.
+
+use super::{CallShape, Step};
+use crate::class::{Entry, Visibility};
+use crate::frame::Regs;
+use crate::{Arguments, Block, Builtin, Gc, Result, Symbol, Unwind, Value, Vm, method, sym};
+use boule_bytecode::CallKind;
+
+impl Vm {
+    /// The receiver's `method_missing`, unless it is the one that only raises.
+    pub(super) fn custom_method_missing(&self, receiver: Value) -> Option<Gc<Entry>> {
+        let entry = self.cached_method(receiver.class_id(), sym!("method_missing"));
+        (entry.method.is_some() && entry.native().is_none_or(|native| native.owner != "BasicObject")).then_some(entry)
+    }
+
+    #[inline(never)]
+    pub(crate) fn dispatch_missing(&mut self, missed: Gc<Entry>, kind: CallKind, regs: Regs, shape: CallShape, block: Block) -> Result<Step> {
+        let receiver = regs.get(0usize);
+        self.missed_call.set((kind, missed.method.map(|_| missed.visibility)));
+        let Some(handler) = self.custom_method_missing(receiver) else {
+            let arguments = Arguments { values: regs.slice(1usize, shape.count()), shape };
+            return Err(self.protecting(regs, shape.count(), |vm| vm.no_method_error(receiver, missed.name, arguments)));
+        };
+        self.check_room(regs, shape.count() + 2)?;
+        self.check_machine_stack()?;
+        regs.shift(1, 2, shape.count());
+        regs.set(1usize, missed.name.into());
+        self.dispatch(handler, regs, shape.with_leading(1), block)
+    }
+
+    /// How a `NameError` names its receiver: `nil`, `main`, `class Foo`, `an instance of Foo`.
+    pub fn describe_receiver(&self, receiver: Value) -> String {
+        match receiver.as_class() {
+            Some(class) => format!("{} {}", if class.is_module() { "module" } else { "class" }, class.display_name(self)),
+            None if receiver == self.main => "main".into(),
+            None if matches!(receiver, crate::NIL | crate::TRUE | crate::FALSE) => self.describe_type(receiver),
+            None if self.existing_singleton_class(receiver).is_some() => self.default_to_s(receiver),
+            None => format!("an instance of {}", self.class_name_of(receiver)),
+        }
+    }
+
+    fn no_method_error(&mut self, receiver: Value, name: Symbol, arguments: Arguments<'_>) -> Unwind {
+        let (kind, visibility) = self.missed_call.replace((CallKind::Public, None));
+        let whom = self.describe_receiver(receiver);
+        let (class, message) = match (kind, visibility) {
+            (_, Some(Visibility::Private)) => (Builtin::NoMethodError, format!("private method '{name}' called for {whom}")),
+            (_, Some(Visibility::Protected)) => (Builtin::NoMethodError, format!("protected method '{name}' called for {whom}")),
+            (CallKind::Variable, _) => (Builtin::NameError, format!("undefined local variable or method '{name}' for {whom}")),
+            (CallKind::Super | CallKind::ImplicitSuper, _) => (Builtin::NoMethodError, format!("super: no superclass method '{name}' for {whom}")),
+            _ => (Builtin::NoMethodError, format!("undefined method '{name}' for {whom}")),
+        };
+        let Ok(arguments) = arguments.to_array(self) else { return Unwind(()) };
+        let unwind = self.name_error(class, message, name, receiver);
+        if let Some(exception) = self.rescue(self.class(Builtin::NoMethodError)) {
+            self.force_field(exception, sym!("@__args"), arguments.into());
+            self.force_field(exception, sym!("@__private_call"), (kind != CallKind::Public).into());
+        }
+        unwind
+    }
+}
+
+#[method(BasicObject, "method_missing", private)]
+fn method_missing(vm: &mut Vm, receiver: Value, arguments: Arguments<'_>) -> Result<Value> {
+    let Some(name) = arguments.values().first().and_then(|first| first.as_symbol()) else {
+        return Err(vm.error(Builtin::ArgumentError, "no method name given"));
+    };
+    // Backtraces leave this method out.
+    vm.frame.flags |= crate::frame::Frame::SCRATCH;
+    Err(vm.no_method_error(receiver, name, arguments.skip(1)))
+}

@@ -1,0 +1,116 @@
+//! The shape of a call's arguments: how many values there are, and which of them are keywords.
+
+use crate::{Hash, Result, Symbol, Value, Vm};
+use rustc_hash::FxHashMap;
+
+/// The low half counts the values. The high half is 0 without keywords; 1 if the last value is a
+/// non-empty Hash of keywords, which belongs to the caller and is copied by a callee that keeps it;
+/// otherwise a list of names and, in its low byte, their number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct CallShape(pub u64);
+
+impl CallShape {
+    #[inline]
+    pub const fn positional(count: usize) -> Self {
+        Self(count as u64)
+    }
+
+    #[inline]
+    pub const fn with_hash(positional: usize) -> Self {
+        Self(1 << 32 | (positional as u64 + 1))
+    }
+
+    #[inline]
+    pub const fn count(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    #[inline]
+    pub const fn has_keywords(self) -> bool {
+        self.0 >> 32 != 0
+    }
+
+    #[inline]
+    pub const fn has_hash(self) -> bool {
+        self.0 >> 32 == 1
+    }
+
+    #[inline]
+    pub const fn positional_count(self) -> usize {
+        self.count() - (self.0 >> 32 & 0xff) as usize
+    }
+
+    #[inline]
+    pub const fn with_leading(self, count: usize) -> Self {
+        Self(self.0 + count as u64)
+    }
+
+    #[inline]
+    pub const fn without_leading(self, count: usize) -> Self {
+        Self(self.0 - count as u64)
+    }
+
+    /// How the register of `...` holds it.
+    #[inline]
+    pub const fn to_value(self) -> Value {
+        Value::small(self.0 as i64)
+    }
+
+    #[inline]
+    pub(crate) const fn from_value(value: Value) -> Self {
+        Self(value.bits() >> 1)
+    }
+}
+
+/// Interned lists of names. They are few, so they are never freed. List 0 is the empty one.
+pub(crate) struct NameLists {
+    lists: Vec<&'static [Symbol]>,
+    ids: FxHashMap<&'static [Symbol], usize>,
+}
+
+impl Default for NameLists {
+    fn default() -> Self {
+        Self { lists: vec![&[]], ids: FxHashMap::from_iter([(&[][..], 0)]) }
+    }
+}
+
+impl Vm {
+    fn name_list_id(&self, names: &[Symbol]) -> usize {
+        let table = self.name_lists.edit();
+        table.ids.get(names).copied().unwrap_or_else(|| {
+            let list: &'static [Symbol] = names.to_vec().leak();
+            table.ids.insert(list, table.lists.len());
+            table.lists.push(list);
+            table.lists.len() - 1
+        })
+    }
+
+    pub(crate) fn intern_names(&self, names: &[Symbol]) -> &'static [Symbol] {
+        let id = self.name_list_id(names);
+        self.name_lists.edit().lists[id]
+    }
+
+    /// `names` are different, and at most 255.
+    pub fn shape_with_keywords(&self, positional: usize, names: &[Symbol]) -> CallShape {
+        CallShape(((self.name_list_id(names) << 8 | names.len()) << 32 | (positional + names.len())) as u64)
+    }
+
+    /// The names of the last values. Empty if the keywords are in a Hash.
+    #[inline]
+    pub fn keyword_names(&self, shape: CallShape) -> &'static [Symbol] {
+        self.name_lists.edit().lists[(shape.0 >> 40) as usize]
+    }
+
+    /// A new Hash of a call's keywords, given the values after its positional ones.
+    pub(crate) fn keywords_to_hash(&mut self, shape: CallShape, values: &[Value]) -> Result<Hash> {
+        if let Some(hash) = values.first().and_then(|first| first.as_hash()).filter(|_| shape.has_hash()) {
+            return hash.duplicate(self);
+        }
+        let hash = Hash::with_capacity(self, values.len())?;
+        for (&name, &value) in self.keyword_names(shape).iter().zip(values) {
+            hash.insert(self, name.into(), value)?;
+        }
+        Ok(hash)
+    }
+}

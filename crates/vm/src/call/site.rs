@@ -1,0 +1,200 @@
+//! Call sites: what each has called, which is both the interpreter's cache and the JIT's profile.
+
+use super::{CallShape, Source, Strictness};
+use crate::class::{Body, Entry, Visibility};
+use crate::code::Code;
+use crate::native::{Intrinsic, NativeMethod};
+use crate::object::{FieldPlace, Layout};
+use crate::{Gc, Symbol, Trace, Value, Visitor, Vm};
+use boule_bytecode::{BlockArg, CallInfo, CallKind};
+
+/// The shortest way to make a call that has been made before.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub enum Action {
+    /// The arguments are the parameters.
+    Enter(Gc<Code>),
+    /// Parameter `i` is the argument in register `sources[i]`, or absent if that is zero.
+    Permute { sources: [u8; 15], code: Gc<Code> },
+    Forward(Gc<Code>),
+    Native(&'static NativeMethod),
+    Read { word: u16 },
+    Write { word: u16 },
+    New,
+    EmptyInitialize,
+    IsNil,
+    ArrayLength,
+    ArrayAt,
+    /// No shortcut.
+    Dispatch,
+}
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    /// The receiver's class id; for `super`, the address of the caller's entry.
+    pub key: u64,
+    pub shape: CallShape,
+    /// `None` only in a site that has never run.
+    pub entry: Option<Gc<Entry>>,
+    /// For `super`: the caller's entry.
+    pub from: Option<Gc<Entry>>,
+    /// For an attribute method: the receiver's layout.
+    pub layout: Layout,
+    pub action: Action,
+}
+
+pub struct CallSite {
+    pub current: Target,
+    pub name: Symbol,
+    /// The arguments as written, with each splat counted as one value.
+    pub shape: CallShape,
+    pub block: BlockArg,
+    pub kind: CallKind,
+    pub is_static: bool,
+    /// It is named `new`, and the next site is for its `initialize`.
+    pub has_initialize_site: bool,
+    /// The kinds of operands that an operator's fast forms have met, other than two fixnums.
+    pub operands: u8,
+    /// It has called more than it can remember.
+    pub is_megamorphic: bool,
+    others: Vec<Target>,
+}
+
+impl Trace for CallSite {
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        self.others.iter().chain([&self.current]).for_each(|target| visitor.visit(&[target.entry, target.from]));
+    }
+}
+
+impl Target {
+    #[inline(always)]
+    pub(crate) fn matches(&self, key: u64) -> bool {
+        // SAFETY: a target without an entry has key 0, which is no class id or address.
+        self.key == key && unsafe { self.entry.unwrap_unchecked() }.watch.holds()
+    }
+
+    /// Whether an ordinary call can use it.
+    #[inline(always)]
+    pub(crate) fn serves(&self, receiver: Value, shape: CallShape) -> bool {
+        self.matches(receiver.class_id().into()) && self.shape == shape && self.suits_layout(receiver)
+    }
+
+    #[inline(always)]
+    fn suits_layout(&self, receiver: Value) -> bool {
+        self.layout == Layout::NONE || receiver.as_object().is_some_and(|object| object.layout() == self.layout)
+    }
+}
+
+impl CallSite {
+    pub const MOST_TARGETS: usize = 8;
+
+    pub const FLOATS: u8 = 1;
+    pub const FLOAT_AND_FIXNUM: u8 = 1 << 1;
+    pub const FIXNUM_AND_FLOAT: u8 = 1 << 2;
+    pub const ARRAY: u8 = 1 << 3;
+    pub const HASH: u8 = 1 << 4;
+    /// `==` or `!=` on a Symbol, nil, true or false.
+    pub const IDENTITY: u8 = 1 << 5;
+
+    pub(crate) fn new(vm: &Vm, info: &CallInfo, names: &[Symbol]) -> Self {
+        let positional = info.positional.into();
+        let shape = match (info.keyword_splat, &info.keywords[..]) {
+            (true, _) => CallShape::with_hash(positional),
+            (false, []) => CallShape::positional(positional),
+            (false, keywords) => vm.shape_with_keywords(positional, &keywords.iter().map(|&id| names[id as usize]).collect::<Vec<_>>()),
+        };
+        Self {
+            current: Target { key: 0, shape, entry: None, from: None, layout: Layout::NONE, action: Action::Dispatch },
+            name: names.get(info.name as usize).copied().unwrap_or(crate::sym!("call")),
+            shape,
+            block: info.block,
+            kind: info.kind,
+            is_static: info.is_static(),
+            has_initialize_site: false,
+            operands: 0,
+            is_megamorphic: false,
+            others: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn initialize_site<'a>(&mut self) -> &'a mut Self {
+        debug_assert!(self.has_initialize_site);
+        // SAFETY: only a site with one after it is given `Action::New`, and sites never move.
+        unsafe { &mut *std::ptr::from_mut(self).add(1) }
+    }
+
+    /// All that it remembers calling, stale entries included.
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        [&self.current].into_iter().chain(&self.others).filter(|target| target.entry.is_some())
+    }
+
+    /// Makes `current` the target for this call. `look_up` gives the entry, and for `super` the caller's.
+    #[inline]
+    pub(crate) fn retarget(&mut self, vm: &Vm, owner: Gc<Code>, key: u64, receiver: Value, shape: CallShape, look_up: impl FnOnce() -> (Gc<Entry>, Option<Gc<Entry>>)) {
+        let layout = receiver.as_object().map_or(Layout::NONE, |object| object.layout());
+        let fits = |target: &Target| target.matches(key) && target.shape == shape && target.suits_layout(receiver);
+        if fits(&self.current) {
+            return;
+        }
+        if let Some(known) = self.others.iter_mut().find(|target| fits(target)) {
+            return std::mem::swap(known, &mut self.current);
+        }
+        let (entry, from) = look_up();
+        let is_attribute = entry.method.is_some_and(|method| matches!(method.body, Body::Reader(_) | Body::Writer(_)));
+        let layout = if is_attribute && layout.is_shaped() { layout } else { Layout::NONE };
+        let action = self.choose_action(vm, entry, layout, shape).unwrap_or(Action::Dispatch);
+        let replaced = std::mem::replace(&mut self.current, Target { key, shape, entry: Some(entry), from, layout, action });
+        vm.barrier(owner.0);
+        if !self.is_megamorphic && replaced.entry.is_some_and(|entry| entry.watch.holds()) {
+            self.others.retain(|target| target.matches(target.key));
+            self.is_megamorphic = self.others.len() + 1 == Self::MOST_TARGETS;
+            self.others.extend((!self.is_megamorphic).then_some(replaced));
+        }
+    }
+
+    fn choose_action(&self, vm: &Vm, entry: Gc<Entry>, layout: Layout, shape: CallShape) -> Option<Action> {
+        let method = entry.method.filter(|_| self.kind != CallKind::Public || entry.visibility == Visibility::Public)?;
+        let inline_word = |name| match layout.is_shaped().then(|| vm.shapes().find(layout, name))?? {
+            FieldPlace::Inline { word } => Some(word),
+            FieldPlace::Spilled { .. } => None,
+        };
+        match (&method.body, shape.0) {
+            (Body::Ruby { .. }, _) => ruby_action(vm, method.code(vm)?, shape),
+            (&Body::Reader(name), 0) => Some(Action::Read { word: inline_word(name)? }),
+            (&Body::Writer(name), 1) if !layout.is_frozen() => Some(Action::Write { word: inline_word(name)? }),
+            (&Body::Native(native), _) => match (native.intrinsic, shape.0) {
+                (Intrinsic::New, _) => self.has_initialize_site.then_some(Action::New),
+                (Intrinsic::IsNil, 0) => Some(Action::IsNil),
+                (Intrinsic::Send | Intrinsic::ProcCall | Intrinsic::MethodCall, _) => None,
+                (Intrinsic::EmptyInitialize, 0) => Some(Action::EmptyInitialize),
+                (Intrinsic::ArrayLength, 0) => Some(Action::ArrayLength),
+                (Intrinsic::ArrayAt, 1) => Some(Action::ArrayAt),
+                _ => (!native.reads_frame).then_some(Action::Native(native)),
+            },
+            _ => None,
+        }
+    }
+}
+
+fn ruby_action(vm: &Vm, code: Gc<Code>, shape: CallShape) -> Option<Action> {
+    if shape.0 == u64::from(code.exact_arguments) {
+        return Some(Action::Enter(code));
+    }
+    let plan = vm.plan_binding(&code, shape, Strictness::Method)?;
+    if code.unit.params.forwarding {
+        return Some(Action::Forward(code));
+    }
+    if plan.iter().enumerate().all(|(index, source)| *source == Source::Argument(index)) {
+        return Some(Action::Enter(code));
+    }
+    let mut sources = [0; 15];
+    for (index, source) in plan.into_iter().enumerate() {
+        *sources.get_mut(index)? = match source {
+            Source::Argument(argument) => 1 + argument as u8,
+            Source::Absent => 0,
+            _ => return None,
+        };
+    }
+    Some(Action::Permute { sources, code })
+}

@@ -1,0 +1,223 @@
+//! Code: a compiled unit brought to life, with its symbols, literals, caches and profiles.
+//!
+//! One `Code` runs under one lexical nesting, so its constant caches need not check that.
+
+use crate::call::CallSite;
+use crate::class::Nesting;
+use crate::compiled::{EntryPoint, JitState, Watch};
+use crate::interpreter::{ConstantSite, FieldSite};
+use crate::{Encoding, Gc, Hash, NIL, Result, Str, Symbol, UNDEF, Value, Vm, record, sym};
+use boule_bytecode::{BigInt, Insn, Keyword, Literal, Pc, Reg, Text, Unit, UnitKind};
+use dashu_int::{IBig, UBig};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+#[repr(C)]
+pub struct Code {
+    /// Runs a frame that is ready at its first instruction: compiled code, or else the interpreter.
+    pub entry: EntryPoint,
+    pub insns: *const Insn,
+    pub(crate) calls_until_hot: i32,
+    pub(crate) loops_until_check: i32,
+    /// The number of arguments that need no rearranging, even for a proc; `u32::MAX` if there is none.
+    pub exact_arguments: u32,
+    /// One past the last register that a call fills.
+    pub params_end: Reg,
+    /// One past the last local variable.
+    pub locals_end: Reg,
+    pub registers: u16,
+    pub ruby2_keywords: bool,
+    /// How many blocks deep it is in its method.
+    pub block_depth: u16,
+    pub encoding: Encoding,
+    pub sites: Box<[CallSite]>,
+    pub fields: Box<[FieldSite]>,
+    pub constants: Box<[ConstantSite]>,
+    /// `UNDEF` until first used.
+    pub(crate) literals: Box<[Value]>,
+    pub names: Box<[Symbol]>,
+    pub keywords: Box<[Symbol]>,
+    /// The keys of each symbol-keyed Hash literal, and its `hints` word.
+    pub key_lists: Box<[(&'static [Symbol], u64)]>,
+    pub switches: Box<[FxHashMap<Value, Pc>]>,
+    children: Box<[Option<Gc<Code>>]>,
+    pub unit: Arc<Unit>,
+    pub nesting: Gc<Nesting>,
+    /// Holds until one of its frames gets an environment. So long, only its own blocks can see its locals.
+    pub never_captured: Watch,
+    pub jit: JitState,
+}
+record!(Code as "code": sites, constants, literals, children, nesting, jit);
+
+fn encoding_named(name: Option<&str>) -> Encoding {
+    name.map_or(Encoding::UTF_8, |name| Encoding::find(name).unwrap_or(Encoding::BINARY))
+}
+
+impl Code {
+    pub fn new(vm: &Vm, unit: Arc<Unit>, nesting: Gc<Nesting>) -> Gc<Self> {
+        let intern = |name: &boule_bytecode::Name| {
+            Symbol::intern(&name.text.bytes, encoding_named(name.text.encoding.as_deref()), name.hidden)
+        };
+        let names: Box<[Symbol]> = unit.names.iter().map(intern).collect();
+        let symbols = |ids: &[u32]| ids.iter().map(|&id| names[id as usize]).collect::<Vec<_>>();
+        let params = &unit.params;
+        let is_plain = params.registers() == usize::from(params.required) && !(params.spreads && params.required == 1);
+        let key_list = |ids: &Vec<u32>| {
+            let keys = vm.intern_names(&symbols(ids));
+            (keys, Hash::hints_for(keys.iter().map(|&key| key.into())))
+        };
+        let cases = |table: &boule_bytecode::SwitchTable| {
+            table.cases.iter().filter_map(|(key, target)| Some((immediate(key, &names)?, *target))).collect()
+        };
+        let mut sites: Box<[CallSite]> = unit.calls.iter().map(|info| CallSite::new(vm, info, &names)).collect();
+        for insn in &unit.insns {
+            if let Insn::OptNew { site, .. } | Insn::SendForward { site, .. } = *insn {
+                sites[site as usize].has_initialize_site = sites[site as usize].name == sym!("new");
+            }
+        }
+        vm.note_outside_bytes(size_of_val(&*unit.insns) + unit.calls.len() * size_of::<CallSite>());
+        Gc::internal(vm, Self {
+            entry: crate::compiled::enter_interpreter,
+            insns: unit.insns.as_ptr(),
+            calls_until_hot: vm.thresholds.calls,
+            loops_until_check: vm.thresholds.loop_step,
+            exact_arguments: if is_plain { params.required.into() } else { u32::MAX },
+            params_end: 1 + params.registers() as Reg,
+            locals_end: 1 + unit.locals.len() as Reg,
+            registers: unit.registers,
+            ruby2_keywords: false,
+            block_depth: 0,
+            encoding: encoding_named(unit.encoding.as_deref()),
+            sites,
+            fields: symbols(&unit.fields).into_iter().map(FieldSite::new).collect(),
+            constants: symbols(&unit.constants).into_iter().map(ConstantSite::new).collect(),
+            literals: unit.literals.iter().map(|literal| immediate(literal, &names).unwrap_or(UNDEF)).collect(),
+            keywords: params.keywords.iter().map(|keyword| names[keyword.name as usize]).collect(),
+            key_lists: unit.key_lists.iter().map(key_list).collect(),
+            switches: unit.switches.iter().map(cases).collect(),
+            children: vec![None; unit.children.len()].into(),
+            never_captured: Watch::default(),
+            jit: JitState::default(),
+            names,
+            unit,
+            nesting,
+        })
+    }
+
+    #[inline]
+    pub fn address_of(&self, pc: Pc) -> *const Insn {
+        self.insns.wrapping_add(pc as usize)
+    }
+
+    pub(crate) fn lazy_block_register(&self) -> Option<Reg> {
+        (self.unit.params.block && self.unit.params.lazy_block).then_some(self.params_end)
+    }
+
+    /// `Method#arity` or `Proc#arity`.
+    pub fn arity(&self, is_lambda: bool) -> i64 {
+        let params = &self.unit.params;
+        let needs_keyword = params.keywords.iter().any(|keyword: &Keyword| keyword.required);
+        let required = i64::from(params.required + params.post);
+        let least = required + i64::from(needs_keyword);
+        let has_optional = params.optional > 0 || params.takes_keywords() && !needs_keyword;
+        if params.rest || params.forwarding || is_lambda && has_optional { -least - 1 } else { least }
+    }
+}
+
+impl Gc<Code> {
+    /// The code of a block or lambda inside this one.
+    #[inline]
+    pub fn block(self, vm: &Vm, child: u32) -> Self {
+        self.children[child as usize].unwrap_or_else(|| self.load_block(vm, child))
+    }
+
+    #[inline(never)]
+    fn load_block(self, vm: &Vm, child: u32) -> Self {
+        let code = Code::new(vm, self.unit.children[child as usize].unit().clone(), self.nesting);
+        code.edit(vm).block_depth = if self.unit.kind == UnitKind::Block { self.block_depth + 1 } else { 1 };
+        self.edit(vm).children[child as usize] = Some(code);
+        code
+    }
+
+    /// The literal, if it has been made or can be without running Ruby code.
+    pub fn known_literal(self, vm: &Vm, index: u32) -> Option<Value> {
+        if self.literals[index as usize] == UNDEF {
+            self.edit(vm).literals[index as usize] = self.plain_literal(vm, &self.unit.literals[index as usize])?;
+        }
+        Some(self.literals[index as usize])
+    }
+
+    #[inline]
+    pub(crate) fn literal(self, vm: &mut Vm, index: u32) -> Result<Value> {
+        if let Some(known) = self.known_literal(vm, index) {
+            return Ok(known);
+        }
+        let value = self.make_literal(vm, &self.unit.literals[index as usize])?;
+        self.edit(vm).literals[index as usize] = value;
+        Ok(value)
+    }
+
+    fn plain_literal(self, vm: &Vm, literal: &Literal) -> Option<Value> {
+        Some(match literal {
+            Literal::Integer(integer) => vm.integer(*integer),
+            Literal::BigInteger(BigInt { negative, digits }) => {
+                let magnitude = UBig::from_le_bytes(&digits.iter().flat_map(|digit| digit.to_le_bytes()).collect::<Vec<_>>());
+                vm.big_integer(&if *negative { -IBig::from(magnitude) } else { magnitude.into() })
+            }
+            Literal::Float(float) => vm.float(*float),
+            Literal::String(text) => vm.interned_string(&text.bytes, encoding_named(text.encoding.as_deref())).into(),
+            Literal::Range { ends, exclusive } => vm.range(self.plain_literal(vm, &ends[0])?, self.plain_literal(vm, &ends[1])?, *exclusive),
+            _ => return immediate(literal, &self.names),
+        })
+    }
+
+    fn make_literal(self, vm: &mut Vm, literal: &Literal) -> Result<Value> {
+        let string = |vm: &Vm, text: &Text| Str::from_bytes(vm, &text.bytes, encoding_named(text.encoding.as_deref())).value();
+        match literal {
+            Literal::Regexp { source, options } => {
+                let arguments = [string(vm, source), Value::small((*options).into())];
+                vm.send(vm.class(crate::Builtin::Regexp).into(), sym!("__literal"), &arguments)
+            }
+            Literal::Rational(parts) => {
+                let arguments = [self.make_literal(vm, &parts[0])?, self.make_literal(vm, &parts[1])?];
+                vm.send(NIL, sym!("__rational"), &arguments)
+            }
+            Literal::Imaginary(part) => {
+                let part = self.make_literal(vm, part)?;
+                vm.send(NIL, sym!("__imaginary"), &[part])
+            }
+            Literal::SourceEncoding => {
+                let name = Str::new(vm, self.encoding.name());
+                vm.send(vm.class(crate::Builtin::Encoding).into(), sym!("find"), &[name.into()])
+            }
+            _ => Ok(self.plain_literal(vm, literal).unwrap_or(NIL)),
+        }
+    }
+}
+
+fn immediate(literal: &Literal, names: &[Symbol]) -> Option<Value> {
+    match *literal {
+        Literal::Nil => Some(NIL),
+        Literal::Bool(value) => Some(value.into()),
+        Literal::Integer(integer) => Value::fixnum(integer),
+        Literal::Float(float) => Value::flonum(float),
+        Literal::Symbol(name) => Some(names[name as usize].into()),
+        _ => None,
+    }
+}
+
+impl Vm {
+    /// The one frozen String with these contents: a frozen literal, or the result of `-string`.
+    pub fn interned_string(&self, bytes: &[u8], encoding: Encoding) -> Str {
+        let key = self.hash_bytes(bytes) ^ encoding.index() as u64;
+        let known = self.interned_strings.edit().get(&key).copied();
+        known.filter(|string| string.bytes(self) == bytes && string.encoding() == encoding).unwrap_or_else(|| {
+            let string = Str::from_bytes(self, bytes, encoding);
+            string.validity();
+            string.value().freeze();
+            self.interned_strings.edit().insert(key, string);
+            self.collector.young_strings.edit().push(key);
+            string
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! Deoptimisation: rebuilding inlined frames and removed objects, so that the interpreter can go on.
+
+use super::Compiled;
+use crate::class::Entry;
+use crate::code::Code;
+use crate::frame::{FramePtr, Regs};
+use crate::interpreter::Start;
+use crate::object::{Header, Object};
+use crate::{Block, Cause, Gc, NIL, Outcome, UNDEF, Value, Vm};
+use boule_bytecode::{Pc, Reg};
+use boule_heap::Pool;
+
+/// What code that was entered at a loop returns when the interpreter that entered it is to go on.
+pub(super) const RESUME: Value = Value::raw(0x34);
+pub(super) const UNWIND: Value = Value::raw(0x44);
+
+macro_rules! reasons {
+    ($($(#[$doc:meta])* $reason:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[repr(u8)]
+        pub enum ExitReason { $($(#[$doc])* $reason,)* }
+
+        impl ExitReason {
+            pub const ALL: &[Self] = &[$(Self::$reason,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$reason => $name,)* }
+            }
+        }
+    };
+}
+
+reasons! {
+    /// A value is not the fixnum or Float that was expected.
+    Type "type",
+    Class "class",
+    Layout "layout",
+    /// A value is not the very one that was expected.
+    Identity "identity",
+    /// An Integer result does not fit, or an operand is out of the fast form's range.
+    Overflow "overflow",
+    Bounds "bounds",
+    Frozen "frozen",
+    /// The instruction had never run when it was compiled.
+    Unreached "unreached",
+    // From here on, nothing was guessed wrongly.
+    /// A call raised, or broke an assumption.
+    AfterCall "after_call",
+    Interrupt "interrupt",
+    /// The interpreter does the unwinding.
+    Unwind "unwind",
+}
+
+/// Where a value is when compiled code exits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Held {
+    Constant(Value),
+    /// An index into the words that the exit saved.
+    Word(u32),
+    /// Such a word, holding an unboxed Float.
+    Float(u32),
+    /// An index into [`Exit::objects`].
+    Object(u32),
+}
+
+/// An object that was never allocated: its header, and then each word. A raw word is held as a constant.
+#[derive(Debug)]
+pub struct ExitObject {
+    pub pool: Pool,
+    pub header: Header,
+    pub words: Vec<Held>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ExitBlock {
+    /// The bits of a [`Block`].
+    Held(Held),
+    /// The literal block that the frame at this depth is passing.
+    Literal(usize),
+}
+
+#[derive(Debug)]
+pub struct ExitFrame {
+    pub code: Gc<Code>,
+    pub pc: Pc,
+    /// Where its registers start, counted from the real frame's.
+    pub base: usize,
+    pub flags: u64,
+    pub entry: Option<Gc<Entry>>,
+    pub block: ExitBlock,
+    /// The depth of a block's outer frame.
+    pub outer: Option<usize>,
+    pub passing: Option<Gc<Code>>,
+    /// Its local variables are on the stack already.
+    pub locals_in_memory: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Resume {
+    /// Run the innermost frame's instruction.
+    Before,
+    /// That instruction called out, and `outcome` is what came back. Unless that is a failure, the
+    /// instruction is done once `result` is stored.
+    After { outcome: Held, result: Option<(Reg, Held)> },
+}
+
+#[derive(Debug)]
+pub struct Exit {
+    /// The real frame, of which only `pc`, `passing` and `locals_in_memory` count, then the inlined ones.
+    pub frames: Vec<ExitFrame>,
+    /// The inlined frames were put on the stack for a call, and may have gained environments there.
+    pub frames_on_stack: bool,
+    /// Live registers, counted from the real frame's.
+    pub registers: Vec<(u32, Held)>,
+    pub objects: Vec<ExitObject>,
+    pub resume: Resume,
+    pub times_taken: u32,
+}
+
+impl Vm {
+    fn rebuild_frames(&mut self, real: FramePtr, exit: &Exit, words: Regs) -> Start {
+        let allocate = |object: &ExitObject| self.allocate_in(object.pool, object.pool.slot_bytes(), object.header);
+        let objects: Vec<Object> = exit.objects.iter().map(allocate).collect();
+        let value = |held: Held| match held {
+            Held::Constant(value) => value,
+            Held::Word(index) => words.get(index as usize),
+            Held::Float(index) => self.float(f64::from_bits(words.get(index as usize).bits())),
+            Held::Object(index) => objects[index as usize].into(),
+        };
+        for (object, described) in objects.iter().zip(&exit.objects) {
+            described.words.iter().zip(1..).for_each(|(&held, word)| object.set_word(word, value(held).bits()));
+        }
+
+        let at_depth = |depth: usize| (0..depth).fold(real, |frame, _| frame.callee());
+        for (depth, described) in exit.frames.iter().enumerate() {
+            let (mut frame, code) = (at_depth(depth), described.code);
+            if depth > 0 && !exit.frames_on_stack {
+                (frame.regs, frame.flags, frame.code, frame.entry) = (real.regs.offset(described.base), described.flags, Some(code), described.entry);
+                frame.outer = described.outer.map(at_depth);
+                frame.block = match described.block {
+                    ExitBlock::Held(held) => Block(value(held).bits()),
+                    ExitBlock::Literal(owner) => Block(at_depth(owner).address() as u64 + 1),
+                };
+            }
+            (frame.pc, frame.passing) = (code.address_of(described.pc) as usize, described.passing);
+            if !described.locals_in_memory {
+                // The real frame's parameters are old but harmless, and one may be `...`.
+                frame.regs.fill(if depth == 0 { code.params_end.into() } else { 1 }..code.locals_end.into(), NIL);
+            }
+        }
+        exit.registers.iter().for_each(|&(index, held)| real.regs.set(index as usize, value(held)));
+
+        let mut top = at_depth(exit.frames.len() - 1);
+        let start = match exit.resume {
+            Resume::Before => Start::Resume,
+            Resume::After { outcome, .. } if value(outcome) == UNDEF => {
+                if matches!(self.cause(), Cause::NeedsFrame) { Start::Resume } else { Start::Unwind }
+            }
+            Resume::After { result, .. } => {
+                result.inspect(|&(reg, held)| top.regs.set(reg, value(held)));
+                top.pc += size_of::<boule_bytecode::Insn>();
+                Start::Resume
+            }
+        };
+        self.frame = top;
+        start
+    }
+
+    /// Counts an exit, and throws the code away if its guess keeps failing.
+    fn note_exit(&self, compiled: Gc<Compiled>, index: usize, reason: ExitReason) {
+        self.compiled.edit().exits[reason as usize] += 1;
+        let exit = &mut compiled.edit_plain().exits[index];
+        if (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid {
+            exit.times_taken += 1;
+            if let Some(frame) = exit.frames.last().filter(|_| exit.times_taken >= self.thresholds.exits) {
+                let failures = frame.code.edit_plain().jit.failures.entry(frame.pc).or_default();
+                *failures = failures.saturating_add(u8::from(reason != ExitReason::Unreached || *failures > 0 || frame.code.jit.discards > 2));
+                self.discard(compiled);
+            }
+        }
+    }
+}
+
+/// Leaves compiled code. `exit` is an index into its exits, shifted left by 8, plus an [`ExitReason`].
+/// The compiled function returns what this does.
+pub extern "C" fn deoptimise(vm: &mut Vm, frame: FramePtr, compiled: Gc<Compiled>, exit: usize, words: Regs) -> Outcome {
+    let start = vm.rebuild_frames(frame, &compiled.exits[exit >> 8], words);
+    vm.note_exit(compiled, exit >> 8, ExitReason::ALL[exit & 0xff]);
+    if compiled.loop_head.is_some() {
+        // Going back to the interpreter that entered the loop keeps the machine stack from growing.
+        return Outcome(if start == Start::Unwind { UNWIND } else { RESUME });
+    }
+    let outcome = vm.interpret(frame, start).into();
+    // The caller's machine code is still to be returned to.
+    std::hint::black_box(compiled);
+    outcome
+}

@@ -1,0 +1,155 @@
+//! The VM's side of compiled code: when to ask for it, what it assumes, and how to leave it.
+//!
+//! A compiled function has one real frame. Frames inlined into it take no place on the stack until
+//! a callee needs to see them, or an [`Exit`] rebuilds them for the interpreter; their registers
+//! would be exactly where the interpreter would have put them.
+
+mod exit;
+pub mod runtime;
+mod tiers;
+
+pub use exit::{Exit, ExitBlock, ExitFrame, ExitObject, ExitReason, Held, Resume};
+pub(crate) use tiers::{LoopExit, enter_interpreter};
+pub use tiers::{JitState, Thresholds};
+
+use crate::class::Entry;
+use crate::code::Code;
+use crate::frame::FramePtr;
+use crate::vm::IsLive;
+use crate::{Gc, Outcome, Value, Vm, record};
+use boule_bytecode::Pc;
+use boule_heap::Collection;
+use rustc_hash::FxHashMap;
+use std::any::Any;
+
+/// Runs the frame, which is not yet the VM's top frame, and leaves the VM's top frame undefined.
+pub type EntryPoint = extern "C" fn(&mut Vm, FramePtr) -> Outcome;
+
+/// All that the VM knows of the compiler.
+pub trait Jit {
+    /// Starts to compile the top frame's code, and calls [`Vm::install`] now or later.
+    fn compile(&mut self, vm: &mut Vm, compiled: Gc<Compiled>) -> bool;
+
+    /// Installs what has been compiled in the background since [`crate::Interrupt::Compiled`] was requested.
+    fn install_finished(&mut self, vm: &mut Vm);
+}
+
+/// An assumption that compiled code and caches can depend on.
+#[derive(Default)]
+pub struct Watch {
+    broken: bool,
+    dependents: Vec<u32>,
+}
+record!(Watch as "watch");
+
+impl Watch {
+    #[inline(always)]
+    pub fn holds(&self) -> bool {
+        !self.broken
+    }
+
+    /// Makes the [`Compiled`] with this id depend on it.
+    pub fn add(&mut self, compiled: u32) {
+        if self.dependents.last() != Some(&compiled) {
+            self.dependents.push(compiled);
+        }
+    }
+}
+
+pub struct InlineFrame {
+    pub code: Gc<Code>,
+    pub pc: Pc,
+    /// The method that it is written in, unless that is the real frame's.
+    pub method: Option<Gc<Entry>>,
+}
+
+/// A place in compiled code from which it calls out without putting its inlined frames on the stack.
+pub struct InlineSite {
+    /// The real frame, then those inlined into it.
+    pub frames: Vec<InlineFrame>,
+    /// The first register, counted from the real frame's, that the call does not use.
+    pub top: usize,
+    /// The `$~` that a callee sets is the real frame's, or an outer caller's.
+    pub shares_special_variables: bool,
+    pub locals_in_memory: bool,
+    /// The call's exit has the arguments, so it can serve [`crate::Cause::NeedsFrame`].
+    pub can_retry: bool,
+}
+
+/// One compiled function: a whole unit, or the rest of one from a loop.
+#[repr(C)]
+pub struct Compiled {
+    /// Compiled code reads this after every call, and leaves if it is false.
+    pub is_valid: bool,
+    pub id: u32,
+    pub code: Gc<Code>,
+    /// The head of the loop that it is entered at.
+    pub loop_head: Option<Pc>,
+    pub(crate) entry: Option<EntryPoint>,
+    pub exits: Vec<Exit>,
+    /// Every object that the machine code, its exits and its sites refer to.
+    pub roots: Vec<Value>,
+    /// What the compiler needs kept for as long as the code can run, the machine code itself included.
+    pub resources: Vec<Box<dyn Any>>,
+}
+record!(Compiled as "compiled code": code, roots);
+
+#[derive(Default)]
+pub(crate) struct CompiledTable {
+    /// Weak.
+    by_id: FxHashMap<u32, Gc<Compiled>>,
+    young: Vec<u32>,
+    last_id: u32,
+    /// Being compiled, so rooted.
+    in_progress: Vec<Gc<Compiled>>,
+    exits: [u64; ExitReason::ALL.len()],
+    invalidations: u64,
+}
+record!(CompiledTable as "compiled table": in_progress);
+
+impl CompiledTable {
+    pub fn retain_live(&mut self, collection: Collection, is_live: IsLive<'_>) {
+        for id in self.young.drain(..) {
+            if self.by_id.get(&id).is_some_and(|compiled| !is_live(compiled.value())) {
+                self.by_id.remove(&id);
+            }
+        }
+        if collection == Collection::Major {
+            self.by_id.retain(|_, compiled| is_live(compiled.value()));
+        }
+    }
+}
+
+impl Vm {
+    pub fn set_jit(&mut self, jit: Box<dyn Jit>, thresholds: Thresholds) {
+        (self.jit, self.thresholds) = (Some(jit), thresholds);
+    }
+
+    pub(crate) fn with_jit<T>(&mut self, body: impl FnOnce(&mut dyn Jit, &mut Self) -> T) -> Option<T> {
+        let mut jit = self.jit.take()?;
+        let result = body(&mut *jit, self);
+        self.jit = Some(jit);
+        Some(result)
+    }
+
+    /// Breaks an assumption. Code that depends on it is never entered again, and its running
+    /// activations leave it as soon as their current call returns.
+    pub(crate) fn invalidate(&self, watch: &mut Watch) {
+        watch.broken = true;
+        for id in std::mem::take(&mut watch.dependents) {
+            if let Some(&compiled) = self.compiled.edit().by_id.get(&id) {
+                self.discard(compiled);
+            }
+        }
+    }
+
+    /// How often compiled code has been left, for each reason.
+    pub fn exit_counts(&self) -> impl Iterator<Item = (ExitReason, u64)> {
+        ExitReason::ALL.iter().copied().zip(self.compiled.edit().exits)
+    }
+
+    /// How many compiled functions have been thrown away.
+    pub fn invalidation_count(&self) -> u64 {
+        self.compiled.edit().invalidations
+    }
+}

@@ -1,0 +1,176 @@
+//! The functions that compiled code calls. Before each, it sets the VM's top frame and that frame's `pc`.
+
+pub use super::exit::deoptimise;
+pub use super::tiers::interpret_frame;
+
+use super::Watch;
+use crate::call::{BlockUse, CallShape};
+use crate::class::Entry;
+use crate::code::Code;
+use crate::frame::{FramePtr, Regs};
+use crate::object::Object;
+use crate::{Array, Block, Cause, Gc, Hash, NIL, Outcome, Result, Str, UNDEF, Value, Vm};
+use boule_heap::Pool;
+
+fn done(result: Result<()>) -> Outcome {
+    result.map(|()| NIL).into()
+}
+
+// These four keep no frame up to date and cannot fail; compiled code saves all registers around them.
+
+pub extern "C" fn refill(vm: &mut Vm, pool: usize, _: usize) {
+    vm.refill(Pool::all().nth(pool).expect("compiled code names a pool by its index"));
+}
+
+pub extern "C" fn remember(vm: &mut Vm, owner: Object, _: usize) {
+    vm.remember(owner);
+}
+
+pub extern "C" fn remember_element(vm: &mut Vm, array: Array, element: usize) {
+    array.remember_element(vm, element);
+}
+
+/// Serves the interrupts that run no Ruby code. `frame` is the top frame.
+pub extern "C" fn poll(vm: &mut Vm, frame: FramePtr, _: usize) {
+    vm.frame = frame;
+    vm.serve_quiet_interrupts();
+}
+
+/// Runs instruction `pc` of `code` on these registers.
+pub extern "C" fn execute(vm: &mut Vm, code: Gc<Code>, pc: usize, regs: Regs) -> Outcome {
+    done(vm.execute(code, regs, &code.unit.insns[pc]))
+}
+
+/// Returns the bits of a [`Block`].
+pub extern "C" fn to_block(vm: &mut Vm, value: Value) -> Outcome {
+    vm.to_block(value).map(|block| Value::raw(block.0)).into()
+}
+
+/// Completes the window of a call with splats or `...`, and gives its shape.
+#[inline]
+fn complete_window(vm: &mut Vm, code: Gc<Code>, site: usize, window: Regs, shape: CallShape) -> Result<CallShape> {
+    let forwards = shape.0 & APPEND_FORWARDED != 0;
+    let mut complete = CallShape(shape.0 & !(SPREAD | APPEND_FORWARDED));
+    if shape.0 & SPREAD != 0 {
+        complete = vm.spread_arguments(&code.unit.calls[site], window, complete, !forwards)?;
+    }
+    if forwards { vm.append_forwarded(window, complete) } else { Ok(complete) }
+}
+
+/// Added to a shape: the site's splats are still to be spread.
+pub const SPREAD: u64 = 1 << 63;
+/// Added to a shape: the top frame's `...` is still to be appended.
+pub const APPEND_FORWARDED: u64 = 1 << 62;
+
+/// What a generic call from compiled code knows before it runs.
+#[repr(C)]
+pub struct GenericCall {
+    pub code: Gc<Code>,
+    pub site: usize,
+    pub shape: CallShape,
+}
+
+pub extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, caller: Value) -> Outcome {
+    let GenericCall { code, site: index, shape } = *call;
+    let mut call = || {
+        let shape = complete_window(vm, code, index, window, shape)?;
+        let (site, receiver) = (&mut code.edit_plain().sites[index], window.get(0usize));
+        if site.is_megamorphic && !site.has_initialize_site {
+            let entry = vm.cached_method(receiver.class_id(), site.name);
+            if vm.is_visible(&entry, site.kind, Some(caller)) {
+                let step = vm.dispatch(entry, window, shape, block)?;
+                return vm.complete(step);
+            }
+        }
+        if !site.current.serves(receiver, shape) {
+            vm.retarget_send(code, site, receiver, shape);
+        }
+        vm.call_target(code, index, window, block, caller)
+    };
+    call().into()
+}
+
+/// `from` is `None` if the `super` is written in the top frame's own method.
+pub extern "C" fn invoke_super(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, from: Option<Gc<Entry>>) -> Outcome {
+    let GenericCall { code, site: index, shape } = *call;
+    let mut call = || {
+        let shape = complete_window(vm, code, index, window, shape)?;
+        let (site, receiver) = (&mut code.edit_plain().sites[index], window.get(0usize));
+        let from = from.map_or_else(|| vm.super_origin(vm.frame, site.kind), Ok)?;
+        vm.retarget_super(code, site, from, receiver, shape);
+        vm.call_target(code, index, window, block, receiver)
+    };
+    call().into()
+}
+
+pub extern "C" fn yield_to(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, _: usize) -> Outcome {
+    let mut call = || {
+        let shape = complete_window(vm, call.code, call.site, window, call.shape)?;
+        let step = vm.enter_block(block, window, shape, Block::NONE, BlockUse::default())?;
+        vm.complete(step)
+    };
+    call().into()
+}
+
+/// After a failed call: the value of a `break` to this frame, or still a failure.
+pub extern "C" fn catch_break(vm: &mut Vm, frame: FramePtr) -> Outcome {
+    match vm.cause() {
+        Cause::Break { target, value } if target == frame => Outcome(value),
+        _ => Outcome(UNDEF),
+    }
+}
+
+// The rest run no Ruby code and need no frame. One that returns `UNDEF` has done nothing.
+
+pub extern "C" fn close_env(vm: &mut Vm, frame: FramePtr) {
+    vm.close_env(frame);
+}
+
+pub extern "C" fn duplicate_string(vm: &mut Vm, string: Str) -> Value {
+    string.duplicate(vm).into()
+}
+
+pub extern "C" fn interpolate(vm: &mut Vm, code: Gc<Code>, parts: Regs, count: usize) -> Outcome {
+    vm.interpolate(code.encoding, parts.slice(0usize, count)).map(Value::from).into()
+}
+
+pub extern "C" fn array_push(vm: &mut Vm, array: Array, value: Value) -> Outcome {
+    done(array.push(vm, value))
+}
+
+pub extern "C" fn string_append(vm: &mut Vm, string: Str, other: Str) -> Outcome {
+    done(string.concat(vm, other))
+}
+
+pub extern "C" fn string_plus(vm: &mut Vm, left: Str, right: Str) -> Outcome {
+    left.joined(vm, right).map(Value::from).into()
+}
+
+pub extern "C" fn string_equal(_: &mut Vm, left: Str, right: Str) -> Value {
+    left.equals(right).into()
+}
+
+pub extern "C" fn string_set_byte(vm: &mut Vm, string: Str, index: usize, byte: usize) -> Outcome {
+    done(string.bytes_mut(vm).map(|bytes| bytes[index] = byte as u8))
+}
+
+/// `UNDEF` if the key is missing and there is a default Proc.
+pub extern "C" fn hash_at_immediate(_: &mut Vm, hash: Hash, key: Value) -> Value {
+    hash.get_immediate(key).unwrap_or(if hash.has_default_proc() { UNDEF } else { hash.default() })
+}
+
+pub extern "C" fn is_a(vm: &mut Vm, value: Value, class: crate::Class) -> Value {
+    vm.is_a(value, class).into()
+}
+
+/// Where a `Switch` goes for a value that it applies to.
+pub extern "C" fn switch_target(_: &mut Vm, code: Gc<Code>, table: usize, value: Value) -> usize {
+    code.switches[table].get(&value).copied().unwrap_or(code.unit.switches[table].otherwise) as usize
+}
+
+impl Vm {
+    /// Holds until an `alias` changes which variable a global's name means.
+    pub fn global_names_watch(&self) -> &mut Watch {
+        self.global_names_watch.edit()
+    }
+}

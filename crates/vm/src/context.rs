@@ -1,0 +1,193 @@
+//! Contexts: the stacks of one thread or fiber, and how the VM passes from one to another.
+
+use crate::call::CallShape;
+use crate::frame::{Frame, FramePtr, Regs};
+use crate::{Builtin, Gc, NIL, Record, Result, Symbol, Trace, Value, Visitor, Vm};
+use boule_heap::{Mapping, Slot};
+use std::ops::Range;
+
+/// Left for the work of raising `SystemStackError`, and for native code between checks.
+const MACHINE_STACK_RESERVE: usize = 96 << 10;
+
+pub struct Context {
+    region: Option<Mapping>,
+    /// Its top frame while another context runs.
+    pub(crate) frame: FramePtr,
+    machine_stack: Range<usize>,
+    /// Where its machine stack ended when it was left; zero if it is not in use.
+    machine_top: usize,
+    /// What its stacks pointed at when they were last scanned.
+    pub(crate) found: Vec<Slot>,
+    /// It has run since `found` was made, and is on the collector's list.
+    pub(crate) has_run: bool,
+    /// The thread or fiber that it belongs to.
+    pub owner: Value,
+    /// `$!` outside any `rescue`.
+    pub base_exception: Value,
+    recursion_guards: Vec<(Symbol, [Value; 2])>,
+}
+
+impl Record for Context {
+    const NAME: &'static str = "context";
+}
+
+impl Trace for Context {
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit(&[self.owner, self.base_exception]);
+        self.found.iter().for_each(|&slot| visitor.visit_slot(slot));
+    }
+}
+
+#[inline(always)]
+pub(crate) fn stack_pointer() -> usize {
+    let pointer: usize;
+    // SAFETY: only reads a register.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("mov {}, sp", out(reg) pointer, options(nomem, nostack, preserves_flags));
+    }
+    pointer
+}
+
+/// Runs `body` with every callee-saved register stored on the stack above the address that it is given.
+#[inline(always)]
+fn with_registers_spilled<T>(body: impl FnOnce(usize) -> T) -> T {
+    let mut saved = [0usize; 12];
+    // SAFETY: only stores registers into `saved`, which has room for them.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!(
+            "mov [rax], rbx", "mov [rax+8], rbp", "mov [rax+16], r12", "mov [rax+24], r13", "mov [rax+32], r14", "mov [rax+40], r15",
+            in("rax") saved.as_mut_ptr(), options(nostack, preserves_flags),
+        );
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!(
+            "stp x19, x20, [x0]", "stp x21, x22, [x0, 16]", "stp x23, x24, [x0, 32]", "stp x25, x26, [x0, 48]",
+            "stp x27, x28, [x0, 64]", "str x29, [x0, 80]",
+            in("x0") saved.as_mut_ptr(), options(nostack, preserves_flags),
+        );
+    }
+    let result = body(stack_pointer());
+    std::hint::black_box(&saved);
+    result
+}
+
+impl Context {
+    /// Enough for about 17,000 levels of a small method.
+    pub const THREAD_BYTES: usize = 2 << 20;
+    pub const FIBER_BYTES: usize = 512 << 10;
+
+    pub(crate) fn with_region(region: Mapping) -> Self {
+        let mut frame = FramePtr::at(region.end()).callee();
+        frame.regs = Regs(region.start() as *mut Value);
+        (frame.flags, frame.shape) = (Frame::NATIVE | Frame::SCRATCH | Frame::BOTTOM, CallShape::positional(0));
+        Self {
+            region: Some(region),
+            frame,
+            machine_stack: 0..0,
+            machine_top: 0,
+            found: Vec::new(),
+            has_run: false,
+            owner: NIL,
+            base_exception: NIL,
+            recursion_guards: Vec::new(),
+        }
+    }
+
+    /// The top frame of a context that has been left and not ended.
+    pub fn suspended_frame(&self) -> Option<FramePtr> {
+        (self.machine_top != 0).then_some(self.frame)
+    }
+
+    pub(crate) fn holds(&self, frame: FramePtr) -> bool {
+        self.region.as_ref().is_some_and(|region| (region.start()..region.end()).contains(&frame.address()))
+    }
+
+    /// The parts of its stacks that were in use when it was left.
+    pub(crate) fn ranges_in_use(&self) -> [Range<usize>; 3] {
+        match self.region.as_ref().filter(|_| self.machine_top != 0) {
+            Some(region) => {
+                [region.start()..self.frame.top().0 as usize, self.frame.address()..region.end(), self.machine_top..self.machine_stack.end]
+            }
+            None => [0..0, 0..0, 0..0],
+        }
+    }
+}
+
+impl Vm {
+    /// The context of the running thread or fiber.
+    pub fn context(&self) -> Gc<Context> {
+        self.context
+    }
+
+    /// A context with `bytes` for its registers and frames.
+    pub fn new_context(&self, bytes: usize) -> Result<Gc<Context>> {
+        let spare = self.spare_regions.edit().pop_if(|region| region.end() - region.start() == bytes);
+        let region = spare.or_else(|| Mapping::new(bytes)).ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))?;
+        self.note_outside_bytes(16 << 10);
+        Ok(Gc::internal(self, Context::with_region(region)))
+    }
+
+    /// Runs `body` as all that `context` ever does, on the current machine stack, which is
+    /// `machine_stack`. Every other context must have been left. Afterwards none is current, until
+    /// one's [`Vm::leave_context`] returns.
+    pub fn run_context<T>(&mut self, context: Gc<Context>, machine_stack: Range<usize>, body: impl FnOnce(&mut Self) -> T) -> T {
+        context.edit_plain().machine_stack = machine_stack;
+        self.resume_context(context);
+        let result = body(self);
+        let ended = context.edit_plain();
+        ended.machine_top = 0;
+        ended.found.clear();
+        let spares = self.spare_regions.edit();
+        spares.extend(ended.region.take().filter(|_| spares.len() < 16));
+        result
+    }
+
+    /// Runs `away`, which switches to another fiber or releases the lock, and makes this context current
+    /// again afterwards. `away` must not itself use the VM as this context.
+    #[inline]
+    pub fn leave_context<T>(&mut self, away: impl FnOnce(&mut Self) -> T) -> T {
+        let (context, pending) = (self.context, self.pending.get());
+        let result = with_registers_spilled(|machine_top| {
+            let saved = context.edit_plain();
+            (saved.frame, saved.machine_top) = (self.frame, machine_top);
+            away(self)
+        });
+        self.resume_context(context);
+        self.pending.set(pending);
+        result
+    }
+
+    #[inline]
+    fn resume_context(&mut self, context: Gc<Context>) {
+        (self.context, self.frame) = (context, context.frame);
+        self.machine_stack_limit = context.machine_stack.start + MACHINE_STACK_RESERVE;
+        self.reset_stack_trigger();
+        if !std::mem::replace(&mut context.edit_plain().has_run, true) {
+            self.collector.contexts_run.edit().push(context);
+        }
+    }
+
+    /// Runs a call that may wait, letting other threads run. It must not touch any Ruby object.
+    pub fn blocking<T>(&mut self, call: impl FnOnce() -> T) -> Result<T> {
+        let (mut call, mut result) = (Some(call), None);
+        (self.hooks.blocking)(self, &mut || result = call.take().map(|call| call()));
+        self.poll()?;
+        Ok(result.expect("the hook runs the call once"))
+    }
+
+    /// Runs `body` unless this fiber is already inside a guard with the same three keys.
+    pub fn guard_recursion<T>(&mut self, kind: Symbol, object: Value, partner: Value, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        let (context, guard) = (self.context, (kind, [object, partner]));
+        if context.recursion_guards.contains(&guard) {
+            return Ok(None);
+        }
+        self.check_machine_stack()?;
+        context.edit_plain().recursion_guards.push(guard);
+        let result = body(self);
+        context.edit_plain().recursion_guards.pop();
+        result.map(Some)
+    }
+}

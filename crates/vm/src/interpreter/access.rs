@@ -1,0 +1,155 @@
+//! Instance variables and constants: their sites' caches, and the slow paths that fill them.
+
+use crate::code::Code;
+use crate::compiled::Watch;
+use crate::object::{FieldPlace, Layout};
+use crate::{Class, Gc, NIL, Result, Symbol, Value, Vm, record, sym};
+
+/// How one layout is accessed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FieldAccess {
+    pub layout: Layout,
+    /// The layout after a write, which differs if the write adds the field.
+    pub after: Layout,
+    /// `None` if a read finds no such field.
+    pub place: Option<FieldPlace>,
+}
+
+pub struct FieldSite {
+    /// `word` and `after` serve this layout, which has the field inline.
+    pub(super) layout: Layout,
+    pub(super) after: Layout,
+    pub(super) word: u16,
+    /// It has met a receiver without a shape, or too many layouts.
+    pub is_irregular: bool,
+    pub name: Symbol,
+    pub seen: Vec<FieldAccess>,
+}
+
+impl FieldSite {
+    const MOST_LAYOUTS: usize = 6;
+
+    pub(crate) fn new(name: Symbol) -> Self {
+        Self { layout: Layout::NONE, after: Layout::NONE, word: 0, is_irregular: false, name, seen: Vec::new() }
+    }
+
+    fn access(&mut self, receiver: Value, plan: impl FnOnce(Layout) -> Option<FieldAccess>) -> Option<FieldAccess> {
+        let layout = receiver.as_object().map(|object| object.layout()).filter(|layout| layout.is_shaped());
+        let known = layout.and_then(|layout| self.seen.iter().find(|access| access.layout == layout).copied());
+        let access = known.or_else(|| {
+            let planned = layout.and_then(plan);
+            self.is_irregular |= layout.is_none() || self.seen.len() == Self::MOST_LAYOUTS;
+            self.seen.extend(planned.filter(|_| self.seen.len() < Self::MOST_LAYOUTS));
+            planned
+        })?;
+        if let Some(FieldPlace::Inline { word }) = access.place {
+            (self.layout, self.after, self.word) = (access.layout, access.after, word);
+        }
+        Some(access)
+    }
+}
+
+pub struct ConstantSite {
+    pub name: Symbol,
+    pub value: Value,
+    /// For `Scope::Name`: the scope that `value` was found through.
+    pub scope: Value,
+    pub watch: Option<Gc<Watch>>,
+}
+record!(ConstantSite as "constant site": value, scope, watch);
+
+impl ConstantSite {
+    pub(crate) fn new(name: Symbol) -> Self {
+        Self { name, value: NIL, scope: NIL, watch: None }
+    }
+
+    #[inline(always)]
+    pub fn is_filled(&self) -> bool {
+        self.watch.is_some_and(|watch| watch.holds())
+    }
+}
+
+impl Vm {
+    pub fn plan_field_read(&self, layout: Layout, name: Symbol) -> FieldAccess {
+        FieldAccess { layout, after: layout, place: self.shapes().find(layout, name) }
+    }
+
+    /// `None` if the write would raise, or add a field that does not fit inline.
+    pub fn plan_field_write(&self, layout: Layout, name: Symbol) -> Option<FieldAccess> {
+        let existing = Some(self.plan_field_read(layout, name)).filter(|_| !layout.is_frozen())?;
+        if existing.place.is_some() {
+            return Some(existing);
+        }
+        let (count, capacity) = self.shapes().count_and_capacity(layout);
+        let after = (count < capacity).then(|| self.layout_with(layout, name))??;
+        Some(FieldAccess { layout, after, place: Some(self.shapes().place(after, count)) })
+    }
+
+    pub(super) fn get_field_at(&self, site: &mut FieldSite, receiver: Value) -> Value {
+        let name = site.name;
+        match (site.access(receiver, |layout| Some(self.plan_field_read(layout, name))), receiver.as_object()) {
+            (Some(access), Some(object)) => access.place.map_or(NIL, |place| object.read_field(place)),
+            _ => self.field(receiver, name),
+        }
+    }
+
+    pub(super) fn set_field_at(&self, site: &mut FieldSite, receiver: Value, value: Value) -> Result<()> {
+        let name = site.name;
+        match (site.access(receiver, |layout| self.plan_field_write(layout, name)), receiver.as_object()) {
+            (Some(FieldAccess { after, place: Some(place), .. }), Some(object)) => {
+                object.set_layout(after);
+                object.write_field(self, place, value);
+                Ok(())
+            }
+            _ => self.set_field(receiver, name, value),
+        }
+    }
+
+    /// A bare constant if `scope` is `None`.
+    pub(super) fn get_constant_at(&mut self, code: Gc<Code>, site: u32, scope: Option<Value>) -> Result<Value> {
+        let cache = &code.constants[site as usize];
+        if cache.is_filled() && scope.is_none_or(|scope| scope == cache.scope) {
+            return Ok(cache.value);
+        }
+        let name = cache.name;
+        let (module, owner) = match scope {
+            None => (code.nesting.module, self.lexical_constant_owner(code.nesting, name)),
+            Some(scope) => {
+                let module = self.expect_module(scope)?;
+                (module, self.scoped_constant_owner(module, name))
+            }
+        };
+        let constant = owner.and_then(|owner| owner.own_constant(name).cloned()).unwrap_or_default();
+        if let Some(owner) = owner.filter(|_| constant.private && scope.is_some()) {
+            return self.refuse_private_constant(module, owner, name);
+        }
+        if let Some(value) = constant.value.filter(|_| !constant.deprecated) {
+            let watch = Some(self.constant_watch(name));
+            code.edit(self).constants[site as usize] = ConstantSite { name, value, scope: scope.unwrap_or(NIL), watch };
+        }
+        match owner.map(|owner| self.read_constant(owner, name)).transpose()?.flatten() {
+            Some(value) => Ok(value),
+            // An autoload that defined nothing here is gone, and may have defined the constant elsewhere.
+            None if owner.is_some_and(|owner| owner.own_constant(name).is_none()) => self.get_constant_at(code, site, scope),
+            None => self.send(module.into(), sym!("const_missing"), &[name.into()]),
+        }
+    }
+
+    fn refuse_private_constant(&mut self, module: Class, owner: Class, name: Symbol) -> Result<Value> {
+        let handler = self.find_method(module.into(), sym!("const_missing"));
+        if handler.method.is_some_and(|method| method.owner.id != crate::Builtin::Module as u32) {
+            return self.send(module.into(), sym!("const_missing"), &[name.into()]);
+        }
+        let message = format!("private constant {}::{name} referenced", owner.display_name(self));
+        Err(self.name_error(crate::Builtin::NameError, message, name, owner.into()))
+    }
+
+    /// The left side of `::`, or `TypeError`.
+    pub fn expect_module(&mut self, scope: Value) -> Result<Class> {
+        if let Some(module) = scope.as_class() {
+            return Ok(module);
+        }
+        let inspected = self.inspect_text(scope)?;
+        Err(self.error(crate::Builtin::TypeError, format!("{inspected} is not a class/module")))
+    }
+}

@@ -1,0 +1,144 @@
+//! The instructions that neither jump nor push a frame, in full. Compiled code calls this too.
+
+use super::operators::{INTEGER, SYMBOL};
+use crate::code::Code;
+use crate::frame::Regs;
+use crate::object::ProcBody;
+use crate::{Array, Builtin, Encoding, Gc, Hash, NIL, Proc, Result, Str, Validity, Value, Vm};
+use boule_bytecode::{Insn, Operator, Reg};
+
+/// The longest fixnum, with its sign.
+const MOST_DIGITS: usize = 20;
+
+fn decimal(integer: i64, buffer: &mut [u8; MOST_DIGITS]) -> &[u8] {
+    let (mut rest, mut start) = (integer.unsigned_abs(), MOST_DIGITS);
+    while rest != 0 || start == MOST_DIGITS {
+        start -= 1;
+        buffer[start] = b'0' + (rest % 10) as u8;
+        rest /= 10;
+    }
+    if integer < 0 {
+        start -= 1;
+        buffer[start] = b'-';
+    }
+    &buffer[start..]
+}
+
+impl Vm {
+    #[inline(never)]
+    pub(crate) fn execute(&mut self, code: Gc<Code>, regs: Regs, insn: &Insn) -> Result<()> {
+        use Insn::*;
+        let (dst, value) = match *insn {
+            LoadLiteral { dst, literal } => (dst, code.literal(self, literal)?),
+            NewString { dst, literal } => {
+                let text: Value = code.literal(self, literal)?;
+                (dst, self.convert::<Str>(text)?.duplicate(self).into())
+            }
+            GetField { dst, site } => (dst, self.get_field_at(&mut code.edit_plain().fields[site as usize], regs.get(0usize))),
+            SetField { src, site } => return self.set_field_at(&mut code.edit_plain().fields[site as usize], regs.get(0usize), regs.get(src)),
+            GetGlobal { dst, name } => (dst, self.global(code.names[name as usize])?),
+            SetGlobal { src, name } => return self.set_global(code.names[name as usize], regs.get(src)),
+            GetConstant { dst, site } => (dst, self.get_constant_at(code, site, None)?),
+            GetScopedConstant { dst, scope, site } => (dst, self.get_constant_at(code, site, Some(regs.get(scope)))?),
+            LoadBlock { dst, depth } => (dst, self.frame_block_proc(self.frame.scope_at(depth)).map_or(NIL, Value::from)),
+            NewLambda { dst, child } => {
+                let body = ProcBody::Block { code: code.block(self, child), env: self.capture(self.frame) };
+                (dst, Proc::new(self, self.class(Builtin::Proc), body, true).into())
+            }
+            NewArray { dst, first, count } => (dst, Array::from_slice(self, regs.slice(first, count.into())).into()),
+            ArrayPush { array, src } => return self.convert::<Array>(regs.get(array))?.push(self, regs.get(src)),
+            ArraySplat { array, src } => {
+                let elements = self.splat(regs.get(src))?;
+                return self.convert::<Array>(regs.get(array))?.extend(self, elements.as_slice(self));
+            }
+            Splat { copy, dst, src } => {
+                let array = self.splat(regs.get(src))?;
+                (dst, if copy { Array::from_slice(self, array.as_slice(self)) } else { array }.into())
+            }
+            Destructure { rest, first, src, before, after } => return self.destructure(regs.offset(first), regs.get(src), before, rest, after),
+            NewHash { dst, first, pairs } => {
+                let hash = Hash::with_capacity(self, pairs.into())?;
+                regs.slice(first, 2 * usize::from(pairs)).chunks_exact(2).try_for_each(|pair| hash.insert(self, pair[0], pair[1]))?;
+                (dst, hash.into())
+            }
+            NewSymbolHash { dst, first, keys } => {
+                let (keys, hints) = code.key_lists[keys as usize];
+                (dst, Hash::from_small(self, keys, hints, regs.slice(first, keys.len())).into())
+            }
+            HashInsert { hash, key, value } => return self.convert::<Hash>(regs.get(hash))?.insert(self, regs.get(key), regs.get(value)),
+            HashSplat { hash, src } => {
+                let (hash, Some(source)) = (self.convert::<Hash>(regs.get(hash))?, regs.get(src).non_nil()) else { return Ok(()) };
+                return self.convert::<Hash>(source)?.iter().try_for_each(|(key, value)| hash.insert(self, key, value));
+            }
+            NewRange { exclusive, dst, low, high } => {
+                let (low, high) = (regs.get(low), regs.get(high));
+                self.check_range_ends(low, high)?;
+                (dst, self.range(low, high, exclusive))
+            }
+            ToString { dst, src } => {
+                let value = regs.get(src);
+                (dst, if self.interpolates_directly(value) { value } else { self.to_s(value)?.into() })
+            }
+            Interpolate { dst, first, count } => (dst, self.interpolate(code.encoding, regs.slice(first, count.into()))?.into()),
+            Perform { dst, first, count, operation } => {
+                (dst, self.perform(&code.unit.operations[operation as usize], regs.slice(first, count.into()))?)
+            }
+            _ => unreachable!("{insn:?} is the interpreter loop's own"),
+        };
+        regs.set(dst, value);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn interpolates_directly(&self, value: Value) -> bool {
+        let intact = self.intact(Operator::ToString);
+        value.is_fixnum() && intact & INTEGER != 0 || value.is_symbol() && intact & SYMBOL != 0 || value.as_string().is_some()
+    }
+
+    fn destructure(&mut self, targets: Regs, source: Value, before: Reg, has_rest: bool, after: Reg) -> Result<()> {
+        let (lone, array) = ([source], self.try_to_array(source)?);
+        let elements = array.map_or(&lone[..], |array| array.as_slice(self));
+        let (before, after) = (usize::from(before), usize::from(after));
+        let rest_end = elements.len().saturating_sub(after).max(before);
+        let element = |index: usize| elements.get(index).copied().unwrap_or(NIL);
+        (0..before).for_each(|index| targets.set(index, element(index)));
+        if has_rest {
+            targets.set(before, Array::from_slice(self, elements.get(before..rest_end).unwrap_or_default()).into());
+        }
+        (0..after).for_each(|index| targets.set(before + usize::from(has_rest) + index, element(rest_end + index)));
+        Ok(())
+    }
+
+    /// Sizes the String once. When every part is ASCII, no encodings need reconciling.
+    pub(crate) fn interpolate(&self, encoding: Encoding, parts: &[Value]) -> Result<Str> {
+        let (mut size, mut is_ascii) = (0usize, true);
+        for part in parts {
+            size += match (part.as_string(), part.as_fixnum()) {
+                (Some(string), _) => {
+                    is_ascii &= string.is_ascii();
+                    string.len()
+                }
+                (_, Some(integer)) => integer.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(integer < 0),
+                _ => part.as_symbol().map_or(0, |symbol| {
+                    is_ascii &= symbol.encoding() == Encoding::US_ASCII;
+                    symbol.bytes().len()
+                }),
+            };
+        }
+        let result = Str::with_capacity(self, size, encoding)?;
+        for part in parts {
+            match (part.as_string(), part.as_fixnum(), part.as_symbol()) {
+                (Some(string), ..) if is_ascii => result.append_reserved(string.bytes(self)),
+                (Some(string), ..) => result.concat(self, string)?,
+                (_, Some(integer), _) => result.append_reserved(decimal(integer, &mut [0; MOST_DIGITS])),
+                (_, _, Some(symbol)) if is_ascii => result.append_reserved(symbol.bytes()),
+                (_, _, Some(symbol)) => result.concat(self, Str::from_bytes(self, symbol.bytes(), symbol.encoding()))?,
+                _ => {}
+            }
+        }
+        if is_ascii {
+            result.set_validity(Some(Validity::Ascii));
+        }
+        Ok(result)
+    }
+}

@@ -1,0 +1,12 @@
+//! The interpreter. A call from Ruby to Ruby pushes a frame and goes on in the same loop.
+
+mod access;
+mod execute;
+mod operators;
+mod run;
+mod send;
+mod unwind;
+
+pub use access::{ConstantSite, FieldAccess, FieldSite};
+pub(crate) use operators::Operators;
+pub(crate) use run::Start;

@@ -1,0 +1,525 @@
+//! The dispatch loop: the fast form of each instruction, and entering and leaving frames.
+//!
+//! The loop's body is a series of labelled blocks that stand in for `goto`: breaking out of one runs
+//! the code after it. From the inside out they make a call, take its result, enter a frame, leave a
+//! frame, and unwind. An instruction that needs none of these continues the loop directly.
+
+use super::operators::{ARRAY, EVERYWHERE, fixnum_operator};
+use super::unwind::Landing;
+use crate::call::{Action, BlockUse, CallShape, CallSite, Step, bind_forwarding};
+use crate::code::Code;
+use crate::compiled::LoopExit;
+use crate::frame::{Frame, FramePtr, Regs};
+use crate::object::Object;
+use crate::{Array, Block, Builtin, Gc, NIL, Result, UNDEF, Unwind, Value, Vm};
+use boule_bytecode::{BlockArg, Insn, Operator, Reg, Then};
+
+/// Where the top frame is when the interpreter takes it over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Start {
+    /// At its first instruction, with only its parameters set.
+    Fresh,
+    Resume,
+    /// Its current instruction has failed.
+    Unwind,
+}
+
+/// The current instruction.
+#[derive(Clone, Copy)]
+struct Cursor(*const Insn);
+
+impl Cursor {
+    #[inline(always)]
+    fn insn<'a>(self) -> &'a Insn {
+        // SAFETY: validated bytecode never leaves its unit, which the frame's code keeps alive.
+        unsafe { &*self.0 }
+    }
+
+    #[inline(always)]
+    fn next(self) -> Self {
+        Self(self.0.wrapping_add(1))
+    }
+
+    /// The `dst` of an instruction that can push a frame.
+    #[inline(always)]
+    fn destination(self) -> Reg {
+        // SAFETY: `Insn` is `repr(u8)`, so a variant's first `u16` is at offset 2.
+        unsafe { *self.0.cast::<Reg>().add(1) }
+    }
+
+    /// The `target` of a conditional jump.
+    #[inline(always)]
+    fn jump_target(self) -> u32 {
+        // SAFETY: as above, a `u32` after one `u16` is at offset 4.
+        unsafe { *self.0.cast::<u32>().add(1) }
+    }
+}
+
+/// An element of one of a `Code`'s tables.
+#[inline(always)]
+fn row<'a, T>(table: &[T], index: u32) -> &'a mut T {
+    debug_assert!((index as usize) < table.len());
+    // SAFETY: validated bytecode's indices are in range, and the tables never move or resize.
+    unsafe { &mut *table.as_ptr().cast_mut().add(index as usize) }
+}
+
+/// An object that is known not to be an immediate.
+#[inline(always)]
+fn object(value: Value) -> Object {
+    Object::at(value.bits() as usize)
+}
+
+/// Makes the arguments in `window` the parameters; see [`Action::Permute`].
+#[inline(always)]
+fn permute(window: Regs, sources: &[u8; 15], count: usize) {
+    let scratch = window.offset(1 + count);
+    (0..count).for_each(|index| scratch.set(index, if sources[index % 15] == 0 { UNDEF } else { window.get(sources[index % 15]) }));
+    window.write(1, scratch.slice(0usize, count));
+}
+
+impl Vm {
+    /// Runs the top frame, and then its callers, until `base` returns. `base` stays on the stack.
+    pub(crate) fn interpret(&mut self, base: FramePtr, start: Start) -> Result<Value> {
+        let mut frame = self.frame;
+        let (mut code, mut regs) = (frame.running_code(), frame.regs);
+        let mut pc = Cursor(frame.pc as *const Insn);
+        let mut failed = start == Start::Unwind;
+        if start == Start::Fresh {
+            (pc, frame.pc) = (Cursor(code.insns), code.insns as usize);
+            regs.fill(code.params_end.into()..code.locals_end.into(), NIL);
+            failed = self.poll().is_err();
+        }
+
+        // Takes up the frame on top of the stack, at its current instruction.
+        macro_rules! switch_to {
+            ($frame:expr) => {{
+                frame = $frame;
+                self.frame = frame;
+                (code, regs, pc) = (frame.running_code(), frame.regs, Cursor(frame.pc as *const Insn));
+            }};
+        }
+
+        loop {
+            while failed {
+                match self.land(frame) {
+                    Landing::Handler(target) => pc = Cursor(code.address_of(target)),
+                    Landing::AfterCall(value) => {
+                        regs.set(pc.destination(), value);
+                        pc = pc.next();
+                    }
+                    landing => {
+                        let (left, receiver) = (frame, frame.receiver());
+                        if left.is(Frame::HAS_ENV) {
+                            self.close_env(left);
+                        }
+                        let value = if let Landing::Return(value) = landing { Some(value) } else { None };
+                        if left == base {
+                            return value.ok_or(Unwind(()));
+                        }
+                        switch_to!(left.caller());
+                        let Some(value) = value else { continue };
+                        if !left.is(Frame::DISCARD) {
+                            regs.set(pc.destination(), if left.is(Frame::CONSTRUCT) { receiver } else { value });
+                        }
+                        pc = pc.next();
+                    }
+                }
+                failed = false;
+            }
+            failed = true;
+
+            'dispatch: loop {
+                macro_rules! attempt {
+                    ($result:expr) => {
+                        match $result {
+                            Ok(value) => value,
+                            Err(Unwind(())) => break 'dispatch,
+                        }
+                    };
+                }
+                macro_rules! save_pc {
+                    () => {
+                        frame.pc = pc.0 as usize
+                    };
+                }
+                macro_rules! next {
+                    () => {{
+                        pc = pc.next();
+                        continue 'dispatch;
+                    }};
+                    ($dst:expr, $value:expr) => {{
+                        regs.set($dst, $value);
+                        next!()
+                    }};
+                }
+                macro_rules! jump_if {
+                    ($condition:expr, $target:expr) => {{
+                        if $condition {
+                            pc = Cursor(code.address_of($target));
+                            continue 'dispatch;
+                        }
+                        next!()
+                    }};
+                }
+                macro_rules! test_result {
+                    ($then:expr, $dst:expr, $value:expr) => {{
+                        let value: Value = $value;
+                        regs.set($dst, value);
+                        if $then != Then::Continue {
+                            pc = pc.next();
+                            jump_if!(value.is_truthy() == ($then == Then::JumpIf), pc.jump_target())
+                        }
+                        next!()
+                    }};
+                }
+                macro_rules! execute {
+                    () => {{
+                        save_pc!();
+                        attempt!(self.execute(code, regs, pc.insn()));
+                        next!()
+                    }};
+                }
+
+                let mut result = 'leave: {
+                    let callee: Gc<Code> = 'enter: {
+                        // Starts a frame for `callee`, whose parameters are in `window`.
+                        macro_rules! enter {
+                            ($callee:expr, $window:expr, $flags:expr, $block:expr, $field:ident = $value:expr) => {{
+                                let (callee, window, mut top): (Gc<Code>, Regs, _) = ($callee, $window, frame.callee());
+                                if !top.has_room(window, callee.registers.into()) {
+                                    self.stack_overflow();
+                                    break 'dispatch;
+                                }
+                                (top.regs, top.flags, top.code, top.block, top.$field) = (window, $flags, Some(callee), $block, $value);
+                                (frame, regs) = (top, window);
+                                break 'enter callee;
+                            }};
+                        }
+
+                        let (step, flags, receiver) = 'step: {
+                            let (mut site, window, block, mut flags): (&mut CallSite, Regs, Block, u64) = 'call: {
+                                // Calls the method behind an operator, in a window above the frame.
+                                macro_rules! call_operator {
+                                    ($site:expr, $flags:expr, $($operand:expr),+) => {{
+                                        let (site, window, operands) = (row(&code.sites, $site), regs.offset(code.registers), [$($operand),+]);
+                                        operands.iter().enumerate().for_each(|(index, &operand)| window.set(index, operand));
+                                        save_pc!();
+                                        if !site.current.matches(operands[0].class_id().into()) {
+                                            self.retarget_send(code, site, operands[0], site.shape);
+                                        }
+                                        break 'call (site, window, Block::NONE, $flags);
+                                    }};
+                                }
+                                macro_rules! operate {
+                                    ($operator:ident, $finish:ident!($($before:expr),+), $left:expr, $right:expr, $site:expr) => {{
+                                        let (left, right): (Value, Value) = (regs.get($left), $right);
+                                        if left.bits() & right.bits() & u64::from(self.intact(Operator::$operator)) & 1 != 0 {
+                                            if let Some(value) = fixnum_operator(Operator::$operator, left, right) {
+                                                $finish!($($before),+, value)
+                                            }
+                                        } else if let Some(value) = self.other_operands(Operator::$operator, left, right, row(&code.sites, $site)) {
+                                            $finish!($($before),+, value)
+                                        }
+                                        call_operator!($site, 0, left, right)
+                                    }};
+                                }
+                                macro_rules! block_of {
+                                    ($site:expr) => {
+                                        match $site.block {
+                                            BlockArg::None => Block::NONE,
+                                            BlockArg::Literal(child) => Block::literal(frame, code.block(self, child)),
+                                            BlockArg::Value(reg) => attempt!(self.to_block(regs.get(reg))),
+                                            BlockArg::Given(depth) => frame.scope_at(depth).block,
+                                            BlockArg::Inherited => frame.outermost().block,
+                                        }
+                                    };
+                                }
+                                // Readies a call's window, and gives its site, window, block and shape.
+                                macro_rules! prepare {
+                                    ($site:expr, $base:expr, $receiver:expr, $forwards:expr) => {{
+                                        let (site, window) = (row(&code.sites, $site), regs.offset($base));
+                                        window.set(0usize, $receiver);
+                                        save_pc!();
+                                        let block = if matches!(site.block, BlockArg::None) { Block::NONE } else { block_of!(site) };
+                                        let mut shape = site.shape;
+                                        if !site.is_static {
+                                            shape = attempt!(self.spread_arguments(&code.unit.calls[$site as usize], window, shape, !$forwards));
+                                        }
+                                        if $forwards {
+                                            shape = attempt!(self.append_forwarded(window, shape));
+                                        }
+                                        (site, window, block, shape)
+                                    }};
+                                }
+                                macro_rules! send {
+                                    ($site:expr, $base:expr, $receiver:expr, $forwards:expr) => {{
+                                        let receiver = regs.get($receiver);
+                                        let (site, window, block, shape) = prepare!($site, $base, receiver, $forwards);
+                                        if !site.current.matches(receiver.class_id().into()) || site.current.shape != shape {
+                                            self.retarget_send(code, site, receiver, shape);
+                                        }
+                                        break 'call (site, window, block, 0);
+                                    }};
+                                }
+                                macro_rules! invoke_super {
+                                    ($site:expr, $base:expr, $forwards:expr) => {{
+                                        let receiver = regs.get(0usize);
+                                        let (site, window, block, shape) = prepare!($site, $base, receiver, $forwards);
+                                        let from = attempt!(self.super_origin(frame, site.kind));
+                                        if !site.current.matches(from.value().bits()) || site.current.shape != shape {
+                                            self.retarget_super(code, site, from, receiver, shape);
+                                        }
+                                        break 'call (site, window, block, 0);
+                                    }};
+                                }
+                                // The arms for operators are made from these two lists; the rest follow.
+                                macro_rules! instructions {
+                                    ([$($sum:ident $sum_int:ident),*] [$($test:ident $test_int:ident),*] $($others:tt)*) => {
+                                        match *pc.insn() {
+                                            $(Insn::$sum { dst, left, right, site, .. } => operate!($sum, next!(dst), left, regs.get(right), site),)*
+                                            $(Insn::$sum_int { dst, left, right, site, .. } => operate!($sum, next!(dst), left, Value::small(right.into()), site),)*
+                                            $(Insn::$test { then, dst, left, right, site } => operate!($test, test_result!(then, dst), left, regs.get(right), site),)*
+                                            $(Insn::$test_int { then, dst, left, right, site } => operate!($test, test_result!(then, dst), left, Value::small(right.into()), site),)*
+                                            $($others)*
+                                        }
+                                    };
+                                }
+
+                                instructions! {
+                                    [Add AddInt, Sub SubInt, Mul MulInt, Div DivInt, Mod ModInt, BitAnd BitAndInt, BitOr BitOrInt,
+                                        BitXor BitXorInt, ShiftLeft ShiftLeftInt, ShiftRight ShiftRightInt, Index IndexInt]
+                                    [Equal EqualInt, NotEqual NotEqualInt, Less LessInt, LessEqual LessEqualInt,
+                                        Greater GreaterInt, GreaterEqual GreaterEqualInt]
+
+                                    Insn::SetIndex { receiver, index, value, site } => {
+                                        let (receiver, index, value) = (regs.get(receiver), regs.get(index), regs.get(value));
+                                        if receiver.is_exactly(Builtin::Array) && !receiver.is_frozen() && self.intact(Operator::SetIndex) & ARRAY != 0
+                                            && let Some(index) = index.as_fixnum()
+                                            && (index as usize) < Array(object(receiver)).len()
+                                        {
+                                            row(&code.sites, site).operands |= CallSite::ARRAY;
+                                            Array(object(receiver)).overwrite(self, index as usize, value);
+                                            next!()
+                                        }
+                                        call_operator!(site, Frame::DISCARD, receiver, index, value)
+                                    }
+                                    Insn::Not { then, dst, src, site } => {
+                                        if self.intact(Operator::Not) & EVERYWHERE != 0 {
+                                            test_result!(then, dst, (!regs.get(src).is_truthy()).into())
+                                        }
+                                        call_operator!(site, 0, regs.get(src))
+                                    }
+                                    Insn::IsNil { then, dst, src, site } => {
+                                        let value = regs.get(src);
+                                        if value.is_nil() && self.intact(Operator::IsNil) & EVERYWHERE != 0 {
+                                            row(&code.sites, site).operands |= CallSite::IDENTITY;
+                                            test_result!(then, dst, true.into())
+                                        }
+                                        call_operator!(site, 0, value)
+                                    }
+
+                                    Insn::Move { dst, src } => next!(dst, regs.get(src)),
+                                    Insn::LoadNil { dst } => next!(dst, NIL),
+                                    Insn::LoadBool { value, dst } => next!(dst, value.into()),
+                                    Insn::LoadInt { dst, value } => next!(dst, value.into()),
+                                    Insn::LoadLiteral { dst, literal } => match *row(&code.literals, literal) {
+                                        UNDEF => execute!(),
+                                        value => next!(dst, value),
+                                    },
+                                    Insn::GetOuter { dst, reg, depth } => next!(dst, frame.scope_at(depth).regs.get(reg)),
+                                    Insn::SetOuter { src, reg, depth } => {
+                                        let scope = frame.scope_at(depth);
+                                        scope.regs.set(reg, regs.get(src));
+                                        scope.note_write(self);
+                                        next!()
+                                    }
+                                    Insn::GetField { dst, site } => {
+                                        let site = row(&code.fields, site);
+                                        match regs.get(0usize).as_object() {
+                                            Some(owner) if owner.layout() == site.layout => next!(dst, owner.value_at(site.word.into())),
+                                            _ => next!(dst, self.get_field_at(site, regs.get(0usize))),
+                                        }
+                                    }
+                                    Insn::SetField { src, site } => {
+                                        let (site, value) = (row(&code.fields, site), regs.get(src));
+                                        let Some(owner) = regs.get(0usize).as_object().filter(|owner| owner.layout() == site.layout) else { execute!() };
+                                        owner.set_layout(site.after);
+                                        owner.set_word(site.word.into(), value.bits());
+                                        self.barrier_for(owner, value);
+                                        next!()
+                                    }
+                                    Insn::GetConstant { dst, site } => match row(&code.constants, site) {
+                                        site if site.is_filled() => next!(dst, site.value),
+                                        _ => execute!(),
+                                    },
+                                    Insn::NewArray { dst, first, count } => next!(dst, Array::from_slice(self, regs.slice(first, count.into())).into()),
+                                    Insn::ToString { dst, src } if self.interpolates_directly(regs.get(src)) => next!(dst, regs.get(src)),
+                                    Insn::HasBlock { dst } => next!(dst, frame.outermost().block.is_given().into()),
+
+                                    Insn::Jump { target } => jump_if!(true, target),
+                                    Insn::JumpIf { src, target } => jump_if!(regs.get(src).is_truthy(), target),
+                                    Insn::JumpUnless { src, target } => jump_if!(!regs.get(src).is_truthy(), target),
+                                    Insn::JumpIfNil { src, target } => jump_if!(regs.get(src).is_nil(), target),
+                                    Insn::JumpIfGiven { param, target } => {
+                                        let is_given = regs.get(param) != UNDEF;
+                                        if !is_given {
+                                            regs.set(param, NIL);
+                                        }
+                                        jump_if!(is_given, target)
+                                    }
+                                    Insn::Switch { src, table } => {
+                                        let value = regs.get(src);
+                                        let applies = value.is_immediate() && !value.is_flonum() && self.immediates_keep(Operator::CaseEqual);
+                                        let otherwise = || code.unit.switches[table as usize].otherwise;
+                                        jump_if!(applies, code.switches[table as usize].get(&value).copied().unwrap_or_else(otherwise))
+                                    }
+                                    Insn::Loop { target } => {
+                                        code.edit_plain().loops_until_check -= 1;
+                                        if code.loops_until_check < 0 || self.interrupts.any() {
+                                            save_pc!();
+                                            attempt!(self.poll());
+                                            let (exit, top) = (self.enter_hot_loop(frame, target), self.frame);
+                                            match exit {
+                                                LoopExit::NotEntered => {}
+                                                LoopExit::Returned(value) => break 'leave value,
+                                                LoopExit::Resume => { switch_to!(top); continue 'dispatch }
+                                                LoopExit::Unwind => { switch_to!(top); break 'dispatch }
+                                            }
+                                        }
+                                        jump_if!(true, target)
+                                    }
+
+                                    Insn::Send { base, receiver, site, .. } | Insn::OptNew { base, receiver, site, .. } => send!(site, base, receiver, false),
+                                    Insn::SendForward { base, receiver, site, .. } => send!(site, base, receiver, true),
+                                    Insn::InvokeSuper { base, site, .. } => invoke_super!(site, base, false),
+                                    Insn::InvokeSuperForward { base, site, .. } => invoke_super!(site, base, true),
+                                    Insn::Yield { base, site, .. } => {
+                                        let (_, window, _, shape): (_, Regs, _, CallShape) = prepare!(site, base, NIL, false);
+                                        let block = frame.outermost().block;
+                                        if let Some((body, owner)) = block.as_literal()
+                                            && shape.0 == u64::from(body.exact_arguments)
+                                        {
+                                            window.set(0usize, owner.receiver());
+                                            enter!(body, window, Frame::BLOCK, Block::NONE, outer = Some(owner))
+                                        }
+                                        break 'step (attempt!(self.enter_block(block, window, shape, Block::NONE, BlockUse::default())), 0, NIL);
+                                    }
+
+                                    Insn::Return { src } => break 'leave regs.get(src),
+                                    Insn::ReturnFromBlock { src } => { save_pc!(); self.start_return(frame, regs.get(src)); break 'dispatch }
+                                    Insn::Break { src } => { save_pc!(); self.start_break(frame, regs.get(src)); break 'dispatch }
+                                    Insn::Rethrow { src } => { save_pc!(); self.rethrow(regs.get(src)); break 'dispatch }
+
+                                    Insn::NewString { .. } | Insn::GetGlobal { .. } | Insn::SetGlobal { .. } | Insn::GetScopedConstant { .. }
+                                    | Insn::LoadBlock { .. } | Insn::NewLambda { .. } | Insn::ArrayPush { .. } | Insn::ArraySplat { .. }
+                                    | Insn::Splat { .. } | Insn::Destructure { .. } | Insn::NewHash { .. } | Insn::NewSymbolHash { .. }
+                                    | Insn::HashInsert { .. } | Insn::HashSplat { .. } | Insn::NewRange { .. } | Insn::ToString { .. }
+                                    | Insn::Interpolate { .. } | Insn::Perform { .. } => execute!(),
+                                }
+                            };
+
+                            // The site's current target is right for the receiver's class and the arguments' shape.
+                            let mut receiver = window.get(0usize);
+                            let value = loop {
+                                let target = &site.current;
+                                match target.action {
+                                    Action::Enter(callee) => enter!(callee, window, flags, block, entry = target.entry),
+                                    Action::Permute { ref sources, code: callee } => {
+                                        permute(window, sources, usize::from(callee.params_end) - 1);
+                                        enter!(callee, window, flags, block, entry = target.entry)
+                                    }
+                                    Action::Forward(callee) => {
+                                        attempt!(self.check_room(window, target.shape.count() + usize::from(callee.registers)));
+                                        let own = bind_forwarding(&callee.unit.params, window, target.shape);
+                                        enter!(callee, own, flags, block, entry = target.entry)
+                                    }
+                                    Action::New => {
+                                        let (instance, shape) = attempt!(self.begin_new(Gc::unchecked(object(receiver)), window, target.shape));
+                                        (receiver, flags, site) = (instance, Frame::CONSTRUCT, site.initialize_site());
+                                        if !site.current.matches(object(instance).header().class_id().into()) || site.current.shape != shape {
+                                            self.retarget_send(code, site, instance, shape);
+                                        }
+                                    }
+                                    Action::Read { .. } | Action::Write { .. } if object(receiver).layout() != target.layout => {
+                                        self.retarget_attribute(code, site, receiver);
+                                    }
+                                    Action::Read { word } => break object(receiver).value_at(word.into()),
+                                    Action::Write { word } => {
+                                        let value = window.get(1usize);
+                                        object(receiver).set_word(word.into(), value.bits());
+                                        self.barrier_for(object(receiver), value);
+                                        break value;
+                                    }
+                                    Action::EmptyInitialize => break NIL,
+                                    Action::IsNil => break receiver.is_nil().into(),
+                                    Action::ArrayLength => break Value::small(Array(object(receiver)).len() as i64),
+                                    Action::ArrayAt if window.get(1usize).is_fixnum() => {
+                                        break Array(object(receiver)).at(window.get(1usize).bits() as i64 >> 1);
+                                    }
+                                    Action::Native(native) => break attempt!(self.call_native(native, target.entry, window, target.shape, block)),
+                                    Action::ArrayAt | Action::Dispatch => {
+                                        break 'step (attempt!(self.dispatch_target(site, window, block, regs.get(0usize))), flags, receiver);
+                                    }
+                                }
+                            };
+                            if flags == 0 {
+                                next!(pc.destination(), value)
+                            }
+                            (Step::Done(value), flags, receiver)
+                        };
+
+                        match step {
+                            Step::Done(_) if flags & Frame::DISCARD != 0 => next!(),
+                            Step::Done(value) => next!(pc.destination(), if flags & Frame::CONSTRUCT != 0 { receiver } else { value }),
+                            Step::Enter => {
+                                frame = self.frame;
+                                frame.flags |= flags;
+                                regs = frame.regs;
+                                frame.running_code()
+                            }
+                        }
+                    };
+
+                    // `frame` and `regs` are the callee's, which has not begun.
+                    self.frame = frame;
+                    (code, pc) = (callee, Cursor(callee.insns));
+                    code.edit_plain().calls_until_hot -= 1;
+                    if code.calls_until_hot < 0 && self.has_compiled_entry(frame) {
+                        let outcome = (code.entry)(self, frame);
+                        self.frame = frame;
+                        match outcome.result() {
+                            Ok(value) => break 'leave value,
+                            Err(Unwind(())) => {
+                                switch_to!(frame.caller());
+                                break 'dispatch;
+                            }
+                        }
+                    }
+                    regs.fill(code.params_end.into()..code.locals_end.into(), NIL);
+                    if self.interrupts.any() {
+                        save_pc!();
+                        attempt!(self.serve_interrupts());
+                    }
+                    continue 'dispatch;
+                };
+
+                // `frame` returns `result`.
+                let flags = frame.flags;
+                if flags & Frame::CONSTRUCT != 0 {
+                    result = regs.get(0usize);
+                }
+                if flags & Frame::HAS_ENV != 0 {
+                    self.close_env(frame);
+                }
+                if frame == base {
+                    return Ok(result);
+                }
+                switch_to!(frame.caller());
+                if flags & Frame::DISCARD != 0 {
+                    next!()
+                }
+                next!(pc.destination(), result)
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Unwinding: starting a `break` or `return`, and finding what stops an error in a frame.
+
+use crate::frame::{Frame, FramePtr};
+use crate::{Cause, Gc, Unwind, Value, Vm, sym};
+use boule_bytecode::{BlockArg, HandlerKind, Pc, UnitKind};
+
+/// What one frame does about the pending cause.
+pub(super) enum Landing {
+    Handler(Pc),
+    /// The call in progress ends with this value.
+    AfterCall(Value),
+    Return(Value),
+    Propagate,
+}
+
+impl Vm {
+    /// The scope's frame, if it is still running in this fiber.
+    fn running_here(&self, scope: FramePtr) -> Option<FramePtr> {
+        scope.running().filter(|&frame| self.context.holds(frame))
+    }
+
+    pub(super) fn start_return(&self, frame: FramePtr, value: Value) -> Unwind {
+        let scope = frame.scopes().find(|scope| scope.is(Frame::LAMBDA)).unwrap_or(frame.outermost());
+        match self.running_here(scope).filter(|target| target.running_code().unit.kind != UnitKind::ModuleBody) {
+            Some(target) => self.unwind(Cause::Return { target, value }),
+            None => self.local_jump_error("unexpected return", sym!("return"), value),
+        }
+    }
+
+    pub(super) fn start_break(&self, frame: FramePtr, value: Value) -> Unwind {
+        if frame.is(Frame::LAMBDA) {
+            return self.unwind(Cause::Return { target: frame, value });
+        }
+        let is_making_the_call = |owner: &FramePtr| {
+            let code = owner.running_code();
+            let site = code.unit.insns.get(owner.position() as usize).and_then(|insn| insn.call_site());
+            site.is_some_and(|site| matches!(code.sites[site as usize].block, BlockArg::Literal(child) if Some(code.block(self, child)) == frame.code))
+        };
+        match frame.enclosing().and_then(|outer| self.running_here(outer)).filter(is_making_the_call) {
+            Some(target) => self.unwind(Cause::Break { target, value }),
+            None => self.local_jump_error("break from proc-closure", sym!("break"), value),
+        }
+    }
+
+    pub(super) fn rethrow(&self, held: Value) -> Unwind {
+        self.unwind(held.as_record::<Cause>().map_or(Cause::Exception(held), |cause| *cause))
+    }
+
+    pub(super) fn land(&self, frame: FramePtr) -> Landing {
+        let cause = self.cause();
+        if let Cause::Break { target, value } = cause
+            && target == frame
+        {
+            return Landing::AfterCall(value);
+        }
+        let exception = if let Cause::Exception(exception) = cause { Some(exception) } else { None };
+        for handler in &frame.running_code().unit.handlers {
+            if (handler.start..handler.end).contains(&frame.position()) && (handler.kind == HandlerKind::Ensure || exception.is_some()) {
+                frame.regs.set(handler.reg, exception.unwrap_or_else(|| Gc::internal(self, cause).into()));
+                return Landing::Handler(handler.target);
+            }
+        }
+        match cause {
+            Cause::Return { target, value } if target == frame => Landing::Return(value),
+            _ => Landing::Propagate,
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Interrupts: requests that the running code stop at its next safepoint.
+
+use crate::{Result, Vm};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+
+#[derive(Clone, Copy, Debug)]
+#[repr(u32)]
+pub enum Interrupt {
+    Collect = 1,
+    /// The JIT has code to install.
+    Compiled = 2,
+    /// Something that may run Ruby code or switch threads: see [`crate::Hooks::external_interrupt`].
+    External = 4,
+}
+
+/// The only part of the VM that other threads and signal handlers may touch without its lock.
+#[derive(Default)]
+#[repr(C)]
+pub struct Interrupts {
+    pub pending: AtomicU32,
+    /// The lowest safe machine stack address, or the highest address when something is pending, so
+    /// that a compiled prologue makes one check for both. Only `pending` is exact.
+    pub stack_trigger: AtomicUsize,
+}
+
+impl Interrupts {
+    #[inline]
+    pub fn request(&self, interrupt: Interrupt) {
+        if self.pending.load(Relaxed) & interrupt as u32 == 0 {
+            self.pending.fetch_or(interrupt as u32, Relaxed);
+        }
+        self.stack_trigger.store(usize::MAX, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(crate) fn any(&self) -> bool {
+        self.pending.load(Relaxed) != 0
+    }
+
+    fn take(&self, interrupt: Interrupt) -> bool {
+        self.pending.fetch_and(!(interrupt as u32), Relaxed) & interrupt as u32 != 0
+    }
+}
+
+impl Vm {
+    /// A VM is never freed, so this can be handed to another thread.
+    pub fn interrupts(&self) -> &'static Interrupts {
+        // SAFETY: `Vm::new` leaks the VM, and these fields are atomic.
+        unsafe { &*std::ptr::from_ref(&self.interrupts) }
+    }
+
+    /// The safepoint for native loops.
+    #[inline]
+    pub fn poll(&mut self) -> Result<()> {
+        if self.interrupts.any() { self.serve_interrupts() } else { Ok(()) }
+    }
+
+    #[cold]
+    pub(crate) fn serve_interrupts(&mut self) -> Result<()> {
+        self.serve_quiet_interrupts();
+        if self.interrupts.take(Interrupt::External) {
+            self.reset_stack_trigger();
+            (self.hooks.external_interrupt)(self)?;
+        }
+        Ok(())
+    }
+
+    /// Serves the requests that no Ruby code can notice.
+    pub(crate) fn serve_quiet_interrupts(&mut self) {
+        if self.interrupts.take(Interrupt::Collect) && self.heap().wants_collection() && !self.collector.disabled {
+            self.collect(self.heap().due_collection());
+        }
+        if self.interrupts.take(Interrupt::Compiled) {
+            self.with_jit(|jit, vm| jit.install_finished(vm));
+        }
+        self.reset_stack_trigger();
+    }
+
+    #[inline]
+    pub(crate) fn reset_stack_trigger(&self) {
+        self.interrupts.stack_trigger.store(if self.interrupts.any() { usize::MAX } else { self.machine_stack_limit }, Relaxed);
+    }
+
+    /// Raises `SystemStackError` if the machine stack is nearly full.
+    #[inline]
+    pub fn check_machine_stack(&self) -> Result<()> {
+        if crate::context::stack_pointer() < self.machine_stack_limit { Err(self.stack_overflow()) } else { Ok(()) }
+    }
+
+    /// The lowest machine stack address that is safe to reach.
+    pub fn machine_stack_limit(&self) -> usize {
+        self.machine_stack_limit
+    }
+}
