@@ -115,12 +115,12 @@ pub struct NativeCall(pub(crate) FramePtr);
 impl NativeCall {
     #[inline]
     fn arguments<'a>(self) -> Arguments<'a> {
-        Arguments { values: self.0.regs.slice(1, self.0.shape.count()), shape: self.0.shape }
+        Arguments { values: self.0.regs.slice(1usize, self.0.shape.count()), shape: self.0.shape }
     }
 
     #[inline]
     pub fn receiver(self) -> Value {
-        self.0.regs.get(0)
+        self.0.regs.get(0usize)
     }
 
     #[inline]

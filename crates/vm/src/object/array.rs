@@ -3,7 +3,7 @@
 //! The pointer may be anywhere inside its buffer, and the capacity counts from there, which is what
 //! makes `shift` and `unshift` cheap. The capacity is never zero, so the pointer is never past the end.
 
-use super::{Header, Kind, LARGEST_EMBEDDED, Object, Visitor, handle};
+use super::{Header, Kind, LARGEST_EMBEDDED, Object, Visitor};
 use crate::{Builtin, Class, NIL, Result, Value, Vm};
 use boule_heap::{LARGEST_SLOT, Pool, Space};
 use std::ops::Range;

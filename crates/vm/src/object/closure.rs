@@ -4,7 +4,7 @@
 //! the frame's own registers, so nothing is redirected. When the frame returns, the locals are copied
 //! into the storage. A `Proc` is `[header, body, env]`.
 
-use super::{Header, Kind, Object, Visitor, handle};
+use super::{Header, Kind, Object, Visitor};
 use crate::call::CallShape;
 use crate::code::Code;
 use crate::frame::{Frame, FramePtr, Regs};

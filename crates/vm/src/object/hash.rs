@@ -3,7 +3,7 @@
 //! Embedded: `[header, length and used, default, hints, key, value, ...]`, where `hints` has one byte of
 //! each key's hash. Spilled: `[header, length and used, default, table]`. A deleted entry's key is `UNDEF`.
 
-use super::{Header, Kind, Object, Visitor, handle};
+use super::{Header, Kind, Object, Visitor};
 use crate::{Builtin, Class, NIL, Result, UNDEF, Value, Vm};
 use boule_heap::{Pool, Space};
 

@@ -37,7 +37,6 @@ macro_rules! handle {
         }
     };
 }
-pub(crate) use handle;
 
 mod allocate;
 mod array;

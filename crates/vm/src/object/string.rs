@@ -3,7 +3,7 @@
 //! The header holds the encoding and a cached [`Validity`]. Long copies and substrings share a buffer:
 //! every sharer has capacity zero, so the first write to any of them copies.
 
-use super::{Header, Kind, LARGEST_EMBEDDED, Object, Visitor, handle};
+use super::{Header, Kind, LARGEST_EMBEDDED, Object, Visitor};
 use crate::{Builtin, Class, Encoding, Result, Validity, Vm};
 use boule_heap::{Pool, Space};
 use std::borrow::Cow;
