@@ -24,6 +24,8 @@ pub struct Context {
     pub owner: Value,
     /// `$!` outside any `rescue`.
     pub base_exception: Value,
+    /// The tags of the `catch` calls that it is inside. Their frames keep them alive.
+    pub catch_tags: Vec<Value>,
     recursion_guards: Vec<(Symbol, [Value; 2])>,
 }
 
@@ -92,6 +94,7 @@ impl Context {
             has_run: false,
             owner: NIL,
             base_exception: NIL,
+            catch_tags: Vec::new(),
             recursion_guards: Vec::new(),
         }
     }

@@ -22,6 +22,7 @@ pub mod native;
 pub mod object;
 pub mod operation;
 mod symbol;
+pub mod thread;
 pub mod value;
 mod vm;
 

@@ -140,8 +140,7 @@ impl Vm {
         if handler.method.is_some_and(|method| method.owner.id != crate::Builtin::Module as u32) {
             return self.send(module.into(), sym!("const_missing"), &[name.into()]);
         }
-        let message = format!("private constant {}::{name} referenced", owner.display_name(self));
-        Err(self.name_error(crate::Builtin::NameError, message, name, owner.into()))
+        Err(self.private_constant_error(owner, name))
     }
 
     /// The left side of `::`, or `TypeError`.

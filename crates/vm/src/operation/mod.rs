@@ -1,10 +1,166 @@
-//! The work behind [`boule_bytecode::Insn::Perform`].
+//! Operations: what the language does too rarely for an instruction, with the hooks and warnings that go
+//! with it. The methods of `Module` that do the same things share these functions.
 
-use crate::{Builtin, Result, Value, Vm};
-use boule_bytecode::Operation;
+mod class_variables;
+mod constants;
+mod defined;
+mod methods;
+mod modules;
+
+pub use methods::DefaultVisibility;
+
+use crate::{Array, Block, Builtin, NIL, Result, Str, Symbol, Value, Vm, sym};
+use boule_bytecode::{NameId, Operation, SpecialVariable};
 
 impl Vm {
-    pub(crate) fn perform(&mut self, operation: &Operation, _operands: &[Value]) -> Result<Value> {
-        Err(self.error(Builtin::NotImplementedError, format!("{operation:?}")))
+    /// Runs an operation of the top frame's code.
+    pub(crate) fn perform(&mut self, operation: &Operation, operands: &[Value]) -> Result<Value> {
+        let code = self.frame.running_code();
+        let symbol = |name: NameId| code.names[name as usize];
+        let scope = |scoped: bool, index: usize| scoped.then(|| operands[index]);
+        match *operation {
+            Operation::DefineMethod { name, child } => self.define_written_method(None, symbol(name), child)?,
+            Operation::DefineSingletonMethod { name, child } => {
+                self.define_written_method(Some(operands[0]), symbol(name), child)?
+            }
+            Operation::OpenClass { name, child, scoped, has_superclass } => {
+                let superclass = has_superclass.then(|| operands[usize::from(scoped)]);
+                let class = self.open_class(scope(scoped, 0), symbol(name), superclass)?;
+                return self.run_module_body(class, child);
+            }
+            Operation::OpenModule { name, child, scoped } => {
+                let module = self.open_module(scope(scoped, 0), symbol(name))?;
+                return self.run_module_body(module, child);
+            }
+            Operation::OpenSingletonClass { child } => {
+                return self.run_module_body(self.singleton_class(operands[0])?, child);
+            }
+            Operation::AliasMethod => {
+                let (new, old) = (self.convert(operands[0])?, self.convert(operands[1])?);
+                self.alias_method(self.frame.definee(self)?, new, old)?;
+            }
+            Operation::UndefMethod => {
+                let name = self.convert(operands[0])?;
+                self.undefine_method(self.frame.definee(self)?, name)?;
+            }
+            Operation::AliasGlobal { new, old } => self.alias_global(symbol(new), symbol(old)),
+            Operation::LoadObjectClass => return Ok(self.class(Builtin::Object).into()),
+            Operation::SetConstant { name, scoped } => {
+                let scope = self.constant_base(scope(scoped, 1))?;
+                self.assign_constant(scope, symbol(name), operands[0])?;
+            }
+            Operation::GetClassVariable(name) => return self.class_variable(self.class_variable_base()?, symbol(name)),
+            Operation::SetClassVariable(name) => {
+                self.set_class_variable(self.class_variable_base()?, symbol(name), operands[0])?
+            }
+            Operation::GetSpecial(variable) => return self.special_variable(variable),
+            Operation::SetSpecial(variable) => self.set_special_variable(variable, operands[0])?,
+            Operation::Defined(question) => return self.is_defined(question, operands).map(Value::from),
+            Operation::RescueMatches { splat: false } => {
+                return self.rescue_matches(operands[0], operands[1]).map(Value::from);
+            }
+            Operation::RescueMatches { splat: true } => {
+                return self.any_pattern(operands[0], |vm, pattern| vm.rescue_matches(pattern, operands[1]));
+            }
+            Operation::WhenSplatMatches { has_subject } => {
+                return self.any_pattern(operands[0], |vm, pattern| {
+                    Ok(if has_subject { vm.send(pattern, sym!("==="), &operands[1..])? } else { pattern }.is_truthy())
+                });
+            }
+            Operation::ToSymbol => return self.interpolated_symbol(operands[0]),
+            Operation::NewRegexp { options } => return self.new_regexp(operands, options),
+            Operation::Once { child } => return self.once(child),
+        }
+        Ok(NIL)
+    }
+
+    /// Core code is what was always there: defining it runs no hook and gives no warning.
+    fn is_running_core(&self) -> bool {
+        self.frame.ruby_code().is_some_and(|code| code.unit.is_core)
+    }
+
+    /// Whether `$VERBOSE` is true.
+    pub fn is_verbose(&self) -> bool {
+        self.global_variable(sym!("$VERBOSE")).value.is_truthy()
+    }
+
+    /// Warns about a line other than the caller's, unless `$VERBOSE` is nil.
+    pub fn warn_at(&mut self, file: &str, line: i32, text: &str) -> Result<()> {
+        if self.global(sym!("$VERBOSE"))?.is_nil() {
+            return Ok(());
+        }
+        let message = Str::new(self, &format!("{file}:{line}: warning: {text}\n"));
+        self.send(self.class_named("Warning").into(), sym!("warn"), &[message.into()]).map(drop)
+    }
+
+    pub fn special_variable(&mut self, variable: SpecialVariable) -> Result<Value> {
+        let (name, group) = match variable {
+            SpecialVariable::Error => return Ok(self.current_exception()),
+            SpecialVariable::LastMatch => return Ok(self.last_match()),
+            SpecialVariable::LastLine => return Ok(self.last_line()),
+            SpecialVariable::Group(index) => (sym!("[]"), Some(Value::small(index.into()))),
+            SpecialVariable::PreMatch => (sym!("pre_match"), None),
+            SpecialVariable::PostMatch => (sym!("post_match"), None),
+            SpecialVariable::LastGroup => (sym!("__last_group"), None),
+        };
+        self.last_match().non_nil().map_or(Ok(NIL), |found| self.send(found, name, group.as_slice()))
+    }
+
+    pub fn set_special_variable(&mut self, variable: SpecialVariable, value: Value) -> Result<()> {
+        match variable {
+            SpecialVariable::LastLine => self.set_last_line(value),
+            SpecialVariable::LastMatch if value.is_nil() || self.is_a(value, self.class(Builtin::MatchData)) => {
+                self.set_last_match(value)
+            }
+            SpecialVariable::LastMatch => return Err(self.wrong_type(value, "MatchData")),
+            // The parser refuses assignments to the parts of a match.
+            _ => return crate::global::read_only(self, sym!("$!"), value).map(drop),
+        }
+        Ok(())
+    }
+
+    fn rescue_matches(&mut self, pattern: Value, exception: Value) -> Result<bool> {
+        if pattern.as_class().is_none() {
+            return Err(self.error(Builtin::TypeError, "class or module required for rescue clause"));
+        }
+        Ok(self.send(pattern, sym!("==="), &[exception])?.is_truthy())
+    }
+
+    fn any_pattern(&mut self, list: Value, mut matches: impl FnMut(&mut Self, Value) -> Result<bool>) -> Result<Value> {
+        let patterns: Array = self.convert(list)?;
+        for pattern in patterns.iter() {
+            if matches(self, pattern)? {
+                return Ok(true.into());
+            }
+        }
+        Ok(false.into())
+    }
+
+    fn interpolated_symbol(&mut self, string: Value) -> Result<Value> {
+        let text: Str = self.convert(string)?;
+        if text.validity() == crate::Validity::Broken {
+            let (encoding, shown) = (text.encoding().name(), self.inspect_text(string)?);
+            return Err(self.error(Builtin::EncodingError, format!("invalid symbol in encoding {encoding} :{shown}")));
+        }
+        Ok(Symbol::from_bytes(text.bytes(self), text.encoding()).into())
+    }
+
+    fn new_regexp(&mut self, parts: &[Value], options: u32) -> Result<Value> {
+        let source = self.convert::<Str>(parts[0])?.duplicate(self);
+        for &part in &parts[1..] {
+            let part = self.convert(part)?;
+            source.concat(self, part)?;
+        }
+        self.send(self.class(Builtin::Regexp).into(), sym!("__literal"), &[source.into(), Value::small(options.into())])
+    }
+
+    fn once(&mut self, child: u32) -> Result<Value> {
+        let code = self.frame.running_code().block(self, child);
+        if let Some(result) = self.find_field(code.into(), sym!("@__once")) {
+            return Ok(result);
+        }
+        let result = self.call_block(Block::literal(self.frame, code), &[])?;
+        self.force_field(code.into(), sym!("@__once"), result);
+        Ok(result)
     }
 }

@@ -1,0 +1,58 @@
+//! Class variables: each belongs to the furthest ancestor that has it.
+
+use crate::{Builtin, Class, Result, Symbol, Value, Vm};
+
+impl Class {
+    /// The modules whose class variables it sees, nearest first. A class's singleton sees the class's.
+    pub fn class_variable_holders(self) -> impl Iterator<Item = Self> {
+        let attached = self.attached().and_then(Value::as_class);
+        attached.map(|_| self).into_iter().chain(attached.unwrap_or(self).ancestors())
+    }
+
+    pub fn has_class_variable(self, name: Symbol) -> bool {
+        self.class_variable_holders().any(|holder| holder.class_variables.contains_key(&name))
+    }
+}
+
+impl Vm {
+    /// The innermost `class` or `module` around the running code.
+    pub(super) fn class_variable_base(&self) -> Result<Class> {
+        self.enclosing_module().ok_or_else(|| self.error(Builtin::RuntimeError, "class variable access from toplevel"))
+    }
+
+    pub(super) fn enclosing_module(&self) -> Option<Class> {
+        self.frame.running_code().nesting.modules().find(|module| module.attached().is_none())
+    }
+
+    fn class_variable_owner(&self, base: Class, name: Symbol) -> Result<Option<Class>> {
+        let mut owners = base.class_variable_holders().filter(|holder| holder.class_variables.contains_key(&name));
+        match (owners.next(), owners.last()) {
+            (Some(nearest), Some(furthest)) if nearest != furthest => {
+                let (nearest, furthest) = (nearest.display_name(self), furthest.display_name(self));
+                Err(self.error(
+                    Builtin::RuntimeError,
+                    format!("class variable {name} of {nearest} is overtaken by {furthest}"),
+                ))
+            }
+            (owner, _) => Ok(owner),
+        }
+    }
+
+    pub fn class_variable(&self, base: Class, name: Symbol) -> Result<Value> {
+        self.class_variable_owner(base, name)?.map(|owner| owner.class_variables[&name]).ok_or_else(|| {
+            self.name_error(
+                Builtin::NameError,
+                format!("uninitialized class variable {name} in {}", base.display_name(self)),
+                name,
+                base.into(),
+            )
+        })
+    }
+
+    pub fn set_class_variable(&self, base: Class, name: Symbol, value: Value) -> Result<()> {
+        let owner = self.class_variable_owner(base, name)?.unwrap_or(base);
+        self.check_frozen(owner.into())?;
+        owner.edit(self).class_variables.insert(name, value);
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! The questions that `defined?` asks at run time.
+
+use crate::{Builtin, Class, Result, Symbol, Value, Vm, sym};
+use boule_bytecode::{CallKind, Definedness, NameId};
+
+impl Vm {
+    pub(super) fn is_defined(&mut self, question: Definedness, operands: &[Value]) -> Result<bool> {
+        let (frame, code) = (self.frame, self.frame.running_code());
+        let symbol = |name: NameId| code.names[name as usize];
+        match question {
+            Definedness::Field(name) => Ok(self.find_field(frame.receiver(), symbol(name)).is_some()),
+            Definedness::Global(name) => Ok(self.global_variable(symbol(name)).is_defined),
+            Definedness::ClassVariable(name) => {
+                Ok(self.enclosing_module().unwrap_or(self.class(Builtin::Object)).has_class_variable(symbol(name)))
+            }
+            Definedness::Constant(name) => self
+                .lexical_constant_owner(code.nesting, symbol(name))
+                .map_or(Ok(false), |owner| self.has_constant(owner, symbol(name))),
+            Definedness::ScopedConstant(name) => {
+                let name = symbol(name);
+                let owner = operands[0].as_class().and_then(|scope| self.scoped_constant_owner(scope, name));
+                let visible = owner.filter(|owner| owner.own_constant(name).is_some_and(|constant| !constant.private));
+                visible.map_or(Ok(false), |owner| self.has_constant(owner, name))
+            }
+            Definedness::Method { name, private_visible } => {
+                let entry = self.find_method(operands[0], symbol(name));
+                if entry.method.is_none() {
+                    return self.has_method_or_missing(operands[0], symbol(name), private_visible);
+                }
+                Ok(self.is_visible(
+                    &entry,
+                    if private_visible { CallKind::Function } else { CallKind::Public },
+                    Some(frame.receiver()),
+                ))
+            }
+            Definedness::Super => {
+                Ok(frame.method_entry().is_some_and(|entry| self.find_super_method(entry).method.is_some()))
+            }
+        }
+    }
+
+    /// Whether the module's own constant has a value, or an autoload that has yet to start.
+    pub fn has_constant(&mut self, owner: Class, name: Symbol) -> Result<bool> {
+        match owner.own_constant(name) {
+            Some(constant) if constant.value.is_none() => {
+                Ok(self.send(owner.into(), sym!("__pending_autoload"), &[name.into()])?.is_truthy())
+            }
+            constant => Ok(constant.is_some()),
+        }
+    }
+}

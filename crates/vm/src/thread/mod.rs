@@ -1,0 +1,81 @@
+//! The machinery under threads, fibers and signals, behind a safe interface. Their Ruby side is the core library's.
+//!
+//! Invariant: a thread touches the VM only while it holds the lock, and leaves its context before it
+//! lets go, so the collector finds every other stack at rest.
+
+mod lock;
+pub mod signals;
+mod strand;
+mod waker;
+
+pub use strand::Strand;
+pub use waker::Waker;
+
+use crate::context::Context;
+use crate::{Gc, Vm, record};
+use lock::Lock;
+use std::sync::Arc;
+
+const MACHINE_STACK_BYTES: usize = 16 << 20;
+/// What the system and the standard library may have used of a new thread's stack.
+const STARTUP_BYTES: usize = 256 << 10;
+
+#[derive(Default)]
+struct SharedLock {
+    lock: Arc<Lock>,
+}
+record!(SharedLock as "lock");
+
+struct Launch(*mut Vm, Gc<Context>);
+
+// SAFETY: the VM is never freed, and the new thread uses neither field until it holds the lock.
+unsafe impl Send for Launch {}
+
+impl Vm {
+    fn lock(&self) -> Arc<Lock> {
+        self.state::<SharedLock>().lock.clone()
+    }
+
+    /// Starts a thread that waits for the lock, runs `body` in a new context, and ends. The context's
+    /// owner is what `body` has to work from. The caller keeps the context alive from then on.
+    pub fn spawn_thread(
+        &mut self,
+        context: Gc<Context>,
+        waker: Arc<Waker>,
+        body: fn(&mut Self),
+    ) -> std::io::Result<()> {
+        let (lock, interrupts, launch) = (self.lock(), self.interrupts(), Launch(self, context));
+        let run = move || {
+            let (launch, top) = (launch, crate::context::stack_pointer());
+            waker.attach();
+            lock.acquire(interrupts);
+            // SAFETY: this thread holds the lock.
+            let vm = unsafe { &mut *launch.0 };
+            vm.run_context(launch.1, top - (MACHINE_STACK_BYTES - STARTUP_BYTES)..top, |vm| run_below(vm, body));
+            lock.release();
+        };
+        std::thread::Builder::new().stack_size(MACHINE_STACK_BYTES).spawn(run).map(drop)
+    }
+
+    /// Runs `call` while other threads may use the VM. It must not touch any Ruby object.
+    pub fn unlocked<T>(&mut self, call: impl FnOnce() -> T) -> T {
+        let (lock, interrupts) = (self.lock(), self.interrupts());
+        self.leave_context(|_| {
+            lock.release();
+            let result = call();
+            lock.acquire(interrupts);
+            result
+        })
+    }
+
+    /// Whether another thread has waited a whole time slice. It then also requests [`crate::Interrupt::External`].
+    pub fn is_slice_over(&self) -> bool {
+        self.state::<SharedLock>().lock.is_slice_over()
+    }
+}
+
+/// Keeps the locals of `body` out of the caller's frame, part of which lies above the scanned range.
+#[inline(never)]
+fn run_below<T>(vm: &mut Vm, body: fn(&mut Vm) -> T) -> T {
+    std::hint::black_box(body)(vm)
+}
