@@ -1,0 +1,81 @@
+//! `Exception`. Its subclasses' own fields are in `subclasses.rb`.
+
+pub mod backtrace;
+pub mod raise;
+pub mod report;
+pub mod warning;
+
+use crate::kernel::copy::clone_object;
+use boule_vm::{Arguments, Block, NIL, Rest, Result, Str, Value, Vm, method, sym};
+
+#[method(Exception, "initialize", private)]
+fn initialize(vm: &Vm, exception: Value, arguments: Rest<'_>) -> Result<Value> {
+    vm.set_field(exception, sym!("@__message"), arguments.first().copied().unwrap_or(NIL)).map(|()| exception)
+}
+
+#[method(Exception, "exception", singleton)]
+fn instantiate(vm: &mut Vm, class: boule_vm::Class, arguments: Arguments<'_>, block: Block) -> Result<Value> {
+    raise::hide_native_frame(vm);
+    let exception = vm.allocate_instance(class)?;
+    vm.send_with(exception, sym!("initialize"), arguments, block).map(|_| exception)
+}
+
+#[method(Exception, "exception")]
+fn with_message(vm: &mut Vm, exception: Value, message: Option<Value>) -> Result<Value> {
+    let Some(message) = message.filter(|&message| message != exception) else { return Ok(exception) };
+    let copy = clone_object(vm, exception, None)?;
+    vm.force_field(copy, sym!("@__message"), message);
+    Ok(copy)
+}
+
+#[method(Exception, "to_s")]
+fn to_s(vm: &mut Vm, exception: Value) -> Result<Str> {
+    if let Some(message) = vm.field(exception, sym!("@__message")).non_nil() {
+        return vm.to_s(message);
+    }
+    if vm.field(exception, sym!("@__inspects_receiver")).is_nil() {
+        return Ok(Str::new(vm, &vm.class_name_of(exception)));
+    }
+    let receiver = vm.field(exception, sym!("@__receiver"));
+    let shown = vm
+        .guard_recursion(sym!("frozen"), receiver, NIL, |vm| vm.inspect_text(receiver))?
+        .unwrap_or_else(|| " ...".into());
+    let message = Str::new(vm, &format!("can't modify frozen {}: {shown}", vm.class_of(receiver).display_name(vm)));
+    vm.force_field(exception, sym!("@__message"), message.into());
+    Ok(message)
+}
+
+#[method(Exception, "message")]
+fn message(vm: &mut Vm, exception: Value) -> Result<Str> {
+    let message = vm.send(exception, sym!("to_s"), &[])?;
+    vm.to_s(message)
+}
+
+#[method(Exception, "inspect")]
+fn inspect(vm: &mut Vm, exception: Value) -> Result<String> {
+    let (class, message) = (vm.class_name_of(exception), vm.to_s(exception)?);
+    Ok(match message.bytes(vm) {
+        [] => class,
+        bytes if bytes.contains(&b'\n') => format!("#<{class}:{}>", vm.inspect_text(message.into())?),
+        _ => format!("#<{class}: {}>", message.text(vm)),
+    })
+}
+
+#[method(Exception, "cause")]
+fn cause(vm: &Vm, exception: Value) -> Value {
+    vm.field(exception, sym!("@__cause"))
+}
+
+#[method(Exception, "==")]
+fn equals(vm: &mut Vm, exception: Value, other: Value) -> Result<bool> {
+    if exception == other || vm.real_class_of(exception) != vm.real_class_of(other) {
+        return Ok(exception == other);
+    }
+    for part in [sym!("message"), sym!("backtrace")] {
+        let (own, others) = (vm.send(exception, part, &[])?, vm.send(other, part, &[])?);
+        if !vm.equal(own, others)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

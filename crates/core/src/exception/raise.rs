@@ -1,0 +1,74 @@
+//! `raise`.
+
+use boule_vm::frame::Frame;
+use boule_vm::{Arguments, Block, Builtin, Hash, NIL, Result, Value, Vm, method, sym};
+
+/// Leaves the running native method out of backtraces.
+pub fn hide_native_frame(vm: &Vm) {
+    vm.current_frame().flags |= Frame::SCRATCH;
+}
+
+#[method(Kernel, "raise", "fail", module_function)]
+fn raise(vm: &mut Vm, _: Value, arguments: Arguments<'_>) -> Result<()> {
+    hide_native_frame(vm);
+    let exception = exception_from(vm, arguments, vm.current_exception())?;
+    Err(vm.raise(exception))
+}
+
+/// The exception that the arguments of `raise` describe. Without any, it is `current` unless that is nil.
+pub fn exception_from(vm: &mut Vm, arguments: Arguments<'_>, current: Value) -> Result<Value> {
+    let cause = arguments.keywords().get(vm, sym!("cause"));
+    let options = arguments.keywords().to_hash(vm)?;
+    if let Some(options) = options {
+        options.remove(vm, sym!("cause").into())?;
+    }
+    let options = options.filter(|options| !options.is_empty());
+    vm.check_arity(arguments.values().len() + usize::from(options.is_some()), 0, 3)?;
+    let exception = match (arguments.values(), options) {
+        ([], _) if cause.is_some() => {
+            return Err(vm.error(Builtin::ArgumentError, "only cause is given with no arguments"));
+        }
+        ([], None) => current
+            .non_nil()
+            .unwrap_or_else(|| vm.new_exception(vm.class(Builtin::RuntimeError), "unhandled exception")),
+        ([], Some(options)) => instantiate(vm, options.into(), None, None)?,
+        (&[source], None) => match vm.try_to_string(source)? {
+            Some(message) => instantiate(vm, vm.class(Builtin::RuntimeError).into(), Some(message.into()), None)?,
+            None => instantiate(vm, source, None, None)?,
+        },
+        (&[source], _) => instantiate(vm, source, None, options)?,
+        (&[source, message, ref rest @ ..], _) => {
+            let exception = instantiate(vm, source, Some(message), None)?;
+            if let Some(backtrace) = rest.first().copied().or(options.map(Value::from)) {
+                vm.send(exception, sym!("set_backtrace"), &[backtrace])?;
+            }
+            exception
+        }
+    };
+    cause.map_or(Ok(()), |cause| set_cause(vm, exception, cause)).map(|()| exception)
+}
+
+fn instantiate(vm: &mut Vm, source: Value, message: Option<Value>, options: Option<Hash>) -> Result<Value> {
+    if !vm.responds_to(source, sym!("exception"), true)? {
+        return Err(vm.error(Builtin::TypeError, "exception class/object expected"));
+    }
+    let argument = message.or(options.map(Value::from));
+    let exception =
+        vm.send_with(source, sym!("exception"), Arguments::with_keyword_hash(argument.as_slice()), Block::NONE)?;
+    if vm.is_a(exception, vm.class(Builtin::Exception)) {
+        Ok(exception)
+    } else {
+        Err(vm.error(Builtin::TypeError, "exception object expected"))
+    }
+}
+
+fn set_cause(vm: &Vm, exception: Value, cause: Value) -> Result<()> {
+    if !cause.is_nil() && !vm.is_a(cause, vm.class(Builtin::Exception)) {
+        return Err(vm.error(Builtin::TypeError, "exception object expected"));
+    }
+    if super::report::causes(vm, cause).contains(&exception) {
+        return Err(vm.error(Builtin::ArgumentError, "circular causes"));
+    }
+    vm.force_field(exception, sym!("@__cause"), if cause == exception { NIL } else { cause });
+    Ok(())
+}

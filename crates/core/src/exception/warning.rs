@@ -1,0 +1,127 @@
+//! `Warning` and `Kernel#warn`.
+
+use crate::program::{Settings, Verbosity};
+use boule_vm::{Arguments, Array, Block, Builtin, Hash, Keywords, NIL, Rest, Result, Str, Symbol, Value, Vm};
+use boule_vm::{method, module, record, setup, sym};
+
+module!(Warning);
+setup!(|vm| {
+    let warning = vm.class_named("Warning");
+    vm.singleton_class(warning.into()).map(|singleton| vm.include_module(singleton, warning))
+});
+
+const CATEGORIES: [&str; 4] = ["deprecated", "experimental", "performance", "strict_unused_block"];
+
+/// Whether each of [`CATEGORIES`] is shown.
+struct Enabled([bool; 4]);
+record!(Enabled as "warning categories");
+
+impl Default for Enabled {
+    fn default() -> Self {
+        Self(CATEGORIES.map(|category| category == "experimental"))
+    }
+}
+
+pub fn configure(vm: &mut Vm, settings: &Settings) -> Result<()> {
+    let is_verbose = settings.verbosity == Verbosity::Verbose;
+    vm.set_global(sym!("$VERBOSE"), if settings.verbosity == Verbosity::Silent { NIL } else { is_verbose.into() })?;
+    set_enabled(vm, NIL, sym!("deprecated").into(), is_verbose.into())?;
+    for (name, enabled) in &settings.warning_categories {
+        match CATEGORIES.iter().position(|category| category == name) {
+            Some(index) => vm.state::<Enabled>().edit(vm).0[index] = *enabled,
+            None => vm.warn(format!("unknown warning category: '{name}'"))?,
+        }
+    }
+    Ok(())
+}
+
+/// Warns if deprecations are shown.
+pub fn deprecate(vm: &mut Vm, text: &str) -> Result<()> {
+    if is_enabled(vm, NIL, sym!("deprecated").into())? { vm.warn(text) } else { Ok(()) }
+}
+
+fn category_index(vm: &Vm, category: Value) -> Result<usize> {
+    let name = category.as_symbol().ok_or_else(|| vm.wrong_type(category, "Symbol"))?;
+    let index = CATEGORIES.iter().position(|known| known.as_bytes() == name.bytes());
+    index.ok_or_else(|| vm.error(Builtin::ArgumentError, format!("unknown category: {name}")))
+}
+
+#[method(Warning, "[]", singleton)]
+fn is_enabled(vm: &Vm, _: Value, category: Value) -> Result<bool> {
+    Ok(vm.state::<Enabled>().0[category_index(vm, category)?])
+}
+
+#[method(Warning, "[]=", singleton)]
+fn set_enabled(vm: &Vm, _: Value, category: Value, enabled: Value) -> Result<Value> {
+    let index = category_index(vm, category)?;
+    vm.state::<Enabled>().edit(vm).0[index] = enabled.is_truthy();
+    Ok(enabled)
+}
+
+#[method(Warning, "categories", singleton)]
+fn categories(_: &Vm, _: Value) -> [Symbol; 4] {
+    CATEGORIES.map(Symbol::new)
+}
+
+#[method(Warning, "warn")]
+fn write_warning(vm: &mut Vm, _: Value, message: Value, keywords: Keywords<'_>) -> Result<()> {
+    let [category] = keywords.take(vm, [sym!("category")])?;
+    message.as_string().ok_or_else(|| vm.wrong_type(message, "String"))?;
+    if category.and_then(Value::non_nil).map_or(Ok(true), |category| is_enabled(vm, NIL, category))? {
+        let stream = vm.global(sym!("$stderr"))?;
+        vm.send(stream, sym!("write"), &[message])?;
+    }
+    Ok(())
+}
+
+#[method(Kernel, "warn", module_function)]
+fn warn(vm: &mut Vm, receiver: Value, messages: Rest<'_>, keywords: Keywords<'_>) -> Result<()> {
+    let [uplevel, category] =
+        keywords.take(vm, [sym!("uplevel"), sym!("category")])?.map(|option| option.and_then(Value::non_nil));
+    let messages = vm.send(Array::from_slice(vm, &messages).into(), sym!("flatten"), &[])?;
+    let messages: Array = vm.convert(messages)?;
+    if messages.is_empty() || vm.global(sym!("$VERBOSE"))?.is_nil() {
+        return Ok(());
+    }
+    let prefix = uplevel.map(|level| place_prefix(vm, level)).transpose()?;
+    let text = Str::new(vm, &prefix.unwrap_or_default());
+    for message in messages.iter() {
+        let line = vm.to_s(message)?;
+        text.concat(vm, line)?;
+        if !line.bytes(vm).ends_with(b"\n") {
+            text.append(vm, b"\n")?;
+        }
+    }
+    let category =
+        category.map(|category| vm.convert_by(category, "Symbol", sym!("to_sym"), Value::as_symbol)).transpose()?;
+    if !category.map_or(Ok(true), |category| is_enabled(vm, NIL, category.into()))? {
+        return Ok(());
+    }
+
+    let warning = vm.class_named("Warning").value();
+    // An overriding `Warning.warn` may call this method, and must not be called back.
+    if receiver == warning {
+        let stream = vm.global(sym!("$stderr"))?;
+        return vm.send(stream, sym!("write"), &[text.into()]).map(drop);
+    }
+    let options = Hash::new(vm);
+    if vm
+        .find_method(warning, sym!("warn"))
+        .method
+        .and_then(|method| method.code(vm))
+        .is_none_or(|code| code.arity(true) != 1)
+    {
+        options.insert(vm, sym!("category").into(), vm.value(category))?;
+    }
+    vm.send_with(warning, sym!("warn"), Arguments::with_keyword_hash(&[text.into(), options.into()]), Block::NONE)
+        .map(drop)
+}
+
+fn place_prefix(vm: &mut Vm, level: Value) -> Result<String> {
+    let level = usize::try_from(vm.convert::<i64>(level)?)
+        .map_err(|_| vm.error(Builtin::ArgumentError, "negative level for uplevel option"))?;
+    let callers = super::backtrace::of_caller(vm, level.saturating_add(1));
+    Ok(callers
+        .get(level)
+        .map_or("warning: ".into(), |location| format!("{}:{}: warning: ", location.file(), location.line())))
+}

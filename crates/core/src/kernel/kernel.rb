@@ -1,0 +1,27 @@
+module Kernel
+  def tap
+    yield self
+    self
+  end
+
+  def then
+    return to_enum(:then) { 1 } unless block_given?
+
+    yield self
+  end
+  alias yield_self then
+end
+
+class << self
+  def to_s = "main"
+  alias inspect to_s
+
+  private
+
+  def include(*modules) = Object.include(*modules)
+  def define_method(...) = Object.define_method(...)
+  def ruby2_keywords(*names) = Object.__send__(:ruby2_keywords, *names)
+
+  alias public __top_level_public
+  alias private __top_level_private
+end

@@ -1,0 +1,48 @@
+//! What makes a name fit for a local variable, an instance variable, a class variable or a constant.
+
+use boule_vm::{Builtin, Result, Symbol, Value, Vm};
+
+pub fn is_identifier(name: &[u8]) -> bool {
+    let is_letter = |&byte: &u8| byte == b'_' || byte.is_ascii_alphanumeric() || !byte.is_ascii();
+    name.first().is_some_and(|first| !first.is_ascii_digit()) && name.iter().all(is_letter)
+}
+
+pub fn is_constant_name(name: &[u8]) -> bool {
+    is_identifier(name) && String::from_utf8_lossy(name).starts_with(char::is_uppercase)
+}
+
+/// Raises `NameError`, about `receiver`, unless the name is `sigil` and then an identifier.
+fn check_sigil(vm: &Vm, receiver: Value, name: Symbol, sigil: &[u8], kind: &str) -> Result<Symbol> {
+    if name.bytes().strip_prefix(sigil).is_some_and(is_identifier) {
+        return Ok(name);
+    }
+    Err(vm.name_error(Builtin::NameError, format!("'{name}' is not allowed as {kind} variable name"), name, receiver))
+}
+
+pub fn field_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
+    check_sigil(vm, receiver, name, b"@", "an instance")
+}
+
+pub fn class_variable_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
+    check_sigil(vm, receiver, name, b"@@", "a class")
+}
+
+pub fn local_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
+    if is_identifier(name.bytes()) && !is_constant_name(name.bytes()) {
+        return Ok(name);
+    }
+    Err(vm.name_error(Builtin::NameError, format!("'{name}' is not allowed as a local variable name"), name, receiver))
+}
+
+pub fn constant_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
+    if is_constant_name(name.bytes()) {
+        return Ok(name);
+    }
+    Err(vm.name_error(Builtin::NameError, format!("wrong constant name {name}"), name, receiver))
+}
+
+/// Converts a Symbol or a String as a native method's parameter would.
+#[boule_vm::method(Kernel, "__to_symbol")]
+fn to_symbol(_: &Vm, _: Value, name: Symbol) -> Symbol {
+    name
+}

@@ -1,0 +1,75 @@
+//! Constants that require a file when they are first read.
+
+use super::path_string;
+use super::require::{is_provided, to_path};
+use crate::kernel::names::is_constant_name;
+use boule_vm::class::Constant;
+use boule_vm::{Builtin, Class, Result, Symbol, Value, Vm, method, sym};
+
+#[method(Module, "autoload")]
+fn autoload(vm: &mut Vm, module: Class, name: Symbol, path: Value) -> Result<()> {
+    let path = to_path(vm, path)?;
+    if !is_constant_name(name.bytes()) {
+        return Err(vm.name_error(
+            Builtin::NameError,
+            format!("autoload must be constant name: {name}"),
+            name,
+            module.into(),
+        ));
+    }
+    if path.as_os_str().is_empty() {
+        return Err(vm.error(Builtin::ArgumentError, "empty file name"));
+    }
+    vm.check_frozen(module.into())?;
+    if module.own_constant(name).is_none() {
+        let path = path_string(vm, &path).value();
+        path.freeze();
+        vm.store_constant(
+            module,
+            name,
+            Constant { autoload: Some(path), location: vm.definition_location(), ..Constant::default() },
+        );
+        vm.send(module.into(), sym!("const_added"), &[name.into()])?;
+    }
+    Ok(())
+}
+
+#[method(Module, "autoload?")]
+fn autoload_path(vm: &mut Vm, module: Class, name: Symbol, inherited: Option<bool>) -> Result<Option<Value>> {
+    let mut owners = [module].into_iter().chain(module.ancestors().filter(|_| inherited != Some(false)));
+    owners.find(|owner| owner.own_constant(name).is_some()).map_or(Ok(None), |owner| pending_autoload(vm, owner, name))
+}
+
+fn calling_module(vm: &Vm) -> Class {
+    vm.caller_frame().and_then(|frame| frame.definee(vm).ok()).map_or(vm.class(Builtin::Object), Class::real)
+}
+
+#[method(Kernel, "autoload", module_function, frame)]
+fn autoload_here(vm: &mut Vm, _: Value, name: Symbol, path: Value) -> Result<()> {
+    autoload(vm, calling_module(vm), name, path)
+}
+
+#[method(Kernel, "autoload?", module_function, frame)]
+fn autoload_path_here(vm: &mut Vm, _: Value, name: Symbol, inherited: Option<bool>) -> Result<Option<Value>> {
+    autoload_path(vm, calling_module(vm), name, inherited)
+}
+
+/// The file that the constant waits for, unless that is loaded or being loaded.
+#[method(Module, "__pending_autoload")]
+fn pending_autoload(vm: &mut Vm, module: Class, name: Symbol) -> Result<Option<Value>> {
+    let Some(path) = module.own_constant(name).and_then(|constant| constant.autoload) else { return Ok(None) };
+    let feature = to_path(vm, path)?;
+    Ok((!is_provided(vm, &feature)?).then_some(path))
+}
+
+#[method(Module, "__autoload")]
+fn load_constant(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
+    let Some(path) = pending_autoload(vm, module, name)? else { return Ok(()) };
+    let required = vm.guard_recursion(sym!("autoload"), module.into(), name.into(), |vm| {
+        vm.send(vm.main, sym!("require"), &[path])
+    })?;
+    if required.is_some() && module.own_constant(name).is_some_and(|constant| constant.value.is_none()) {
+        vm.remove_constant(module, name);
+    }
+    Ok(())
+}

@@ -1,0 +1,72 @@
+//! Turning source into running code: compiling, `eval`, `load`, `require` and `autoload`.
+
+mod autoload;
+pub mod binding;
+mod eval;
+mod require;
+
+pub use require::configure;
+
+use boule_compiler::{Compiled, ErrorClass, Options};
+use boule_vm::{Builtin, Encoding, Result, Str, Value, Vm, method, record, sym};
+use std::collections::HashMap;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+#[derive(Default)]
+struct Sources {
+    frozen_string_literal: bool,
+    /// Where each file that has been run really is, by the name that its code knows it by.
+    real_paths: HashMap<String, PathBuf>,
+}
+record!(Sources as "sources");
+
+/// Compiles, prints the parser's warnings, and raises its errors.
+pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
+    let frozen_string_literal = vm.state::<Sources>().frozen_string_literal;
+    let options = Options { stack_limit: vm.machine_stack_limit(), frozen_string_literal, ..options };
+    let compiled = boule_compiler::compile(source, &options).map_err(|error| {
+        let class = match error.class {
+            ErrorClass::Syntax => Builtin::SyntaxError,
+            ErrorClass::Argument => Builtin::ArgumentError,
+            ErrorClass::Load => Builtin::LoadError,
+        };
+        let exception = vm.new_exception(vm.class(class), error.message);
+        vm.force_field(exception, sym!("@__path"), vm.value(&*options.file));
+        vm.raise(exception)
+    })?;
+    for warning in &compiled.warnings {
+        if !warning.verbose || vm.is_verbose() {
+            vm.warn_at(&options.file, warning.line, &warning.message)?;
+        }
+    }
+    Ok(compiled)
+}
+
+pub fn path_string(vm: &Vm, path: &Path) -> Str {
+    Str::from_bytes(vm, path.as_os_str().as_bytes(), Encoding::UTF_8)
+}
+
+/// `None` for code that does not come from a file.
+pub fn real_path_of(vm: &Vm, file: &str) -> Option<PathBuf> {
+    vm.state::<Sources>().real_paths.get(file).cloned()
+}
+
+/// Done before the file runs, since it may change the working directory.
+fn note_real_path(vm: &Vm, file: &Path) {
+    if let Ok(real) = file.canonicalize() {
+        vm.state::<Sources>().edit(vm).real_paths.insert(file.to_string_lossy().into_owned(), real);
+    }
+}
+
+/// The directory of the calling code's file.
+fn caller_directory(vm: &Vm) -> Option<PathBuf> {
+    let location = vm.caller_location().filter(|location| !location.file().starts_with(eval::UNNAMED_PREFIX))?;
+    let file = real_path_of(vm, location.file()).unwrap_or_else(|| location.file().into());
+    Some(file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new(".")).into())
+}
+
+#[method(Kernel, "__dir__", module_function, frame)]
+fn directory(vm: &Vm, _: Value) -> Option<Str> {
+    caller_directory(vm).map(|directory| path_string(vm, &directory))
+}

@@ -1,0 +1,1 @@
+TOPLEVEL_BINDING = binding

@@ -1,0 +1,76 @@
+//! Copying a module, a class or a singleton class.
+
+use boule_vm::class::{Body, Definition, Method, Nesting};
+use boule_vm::{Builtin, Class, Gc, Result, Value, Vm, method};
+
+#[method(Module, "initialize_copy", private, mutates)]
+fn initialize_copy(vm: &Vm, copy: Class, original: Class) -> Result<Class> {
+    if copy.is_module() != original.is_module() {
+        return Err(vm.error(Builtin::TypeError, "initialize_copy should take same class object"));
+    }
+    if !copy.is_module() {
+        super::check_uninitialized(vm, copy)?;
+        if original.attached().is_some() {
+            return Err(vm.error(Builtin::TypeError, "can't copy singleton class"));
+        }
+        vm.set_superclass(
+            copy,
+            original.superclass.ok_or_else(|| vm.error(Builtin::TypeError, "can't copy the root class"))?,
+        );
+        let record = copy.edit(vm);
+        (record.allocator, record.members) = (original.allocator, original.members);
+    }
+    if copy != original {
+        copy_contents(vm, original, copy);
+        copy_singleton_class(vm, original.into(), copy.into())?;
+    }
+    Ok(copy)
+}
+
+pub fn copy_singleton_class(vm: &Vm, original: Value, copy: Value) -> Result<()> {
+    if let Some(singleton) = vm.existing_singleton_class(original) {
+        let copy = vm.singleton_class(copy)?;
+        copy_contents(vm, singleton, copy);
+        vm.copy_fields(singleton.into(), copy.into());
+    }
+    Ok(())
+}
+
+fn copy_contents(vm: &Vm, original: Class, copy: Class) {
+    for (name, mut definition) in original.own_definitions() {
+        if let Definition::Method(method, _) = &mut definition {
+            *method = Gc::internal(
+                vm,
+                Method { name: method.name, owner: copy, body: moved_body(vm, &method.body, original, copy) },
+            );
+        }
+        vm.set_definition(copy, name, Some(definition));
+    }
+    original.own_constants().for_each(|(name, constant)| vm.store_constant(copy, name, constant.clone()));
+    copy.edit(vm).class_variables = original.class_variables.clone();
+
+    let inherited = original.superclass.map_or(0, |superclass| superclass.ancestors().count());
+    let chain: Vec<Class> = original.ancestors().take(original.ancestors().count() - inherited).collect();
+    let own = chain.iter().position(|&module| module == original).unwrap_or(0);
+    chain[own + 1..]
+        .iter()
+        .rev()
+        .filter(|module| !module.inherits(copy))
+        .for_each(|&module| vm.include_module(copy, module));
+    chain[..own]
+        .iter()
+        .rev()
+        .filter(|module| !module.inherits(copy))
+        .for_each(|&module| vm.prepend_module(copy, module));
+}
+
+/// A method written in the original's body finds the copy's constants.
+fn moved_body(vm: &Vm, body: &Body, original: Class, copy: Class) -> Body {
+    match body {
+        Body::Ruby { source, nesting, .. } if nesting.module == original && nesting.outer.is_some() => {
+            let nesting = Gc::internal(vm, Nesting { module: copy, outer: nesting.outer });
+            Body::Ruby { source: source.clone(), nesting, definee: copy, code: None }
+        }
+        _ => body.clone(),
+    }
+}

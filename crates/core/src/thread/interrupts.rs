@@ -1,0 +1,114 @@
+//! What reaches a thread from outside: `Thread#raise`, `Thread#kill`, signals and the end of its time slice.
+
+use super::{Thread, current, main, wait};
+use crate::exception::raise::exception_from;
+use boule_vm::thread::signals;
+use boule_vm::{Arguments, Block, Builtin, Cause, Gc, Hash, Interrupt, NIL, Result, Value, Vm, method, sym};
+
+/// The VM's hook for [`Interrupt::External`].
+pub fn serve(vm: &mut Vm) -> Result<()> {
+    let thread = current(vm);
+    if vm.is_slice_over() || signals::any_pending() && thread != main(vm) {
+        vm.unlocked(std::thread::yield_now);
+    }
+    let has_blocked = std::mem::take(&mut thread.edit(vm).has_blocked);
+    deliver(vm, has_blocked)
+}
+
+/// The position of the first pending interrupt that the thread's masks let through.
+fn deliverable(vm: &Vm, thread: Gc<Thread>, is_blocking: bool) -> Option<usize> {
+    thread.pending.iter().position(|&interrupt| {
+        let class = vm.class_of(interrupt);
+        let timing = thread.masks.iter().rev().find_map(|mask| {
+            class
+                .ancestors()
+                .find_map(|ancestor| mask.iter().find(|&(key, _)| key == ancestor.into()).map(|(_, timing)| timing))
+        });
+        timing.is_none_or(|timing| {
+            timing == sym!("immediate").into() || is_blocking && timing == sym!("on_blocking").into()
+        })
+    })
+}
+
+/// Whether the thread has something to serve instead of going to sleep.
+pub fn is_due(vm: &Vm, thread: Gc<Thread>) -> bool {
+    deliverable(vm, thread, true).is_some()
+        || signals::any_pending() && thread == main(vm) && !crate::signal::is_in_handler(vm)
+}
+
+/// Serves what is pending for the running thread. Whoever gets the lock back must call this.
+pub fn deliver(vm: &mut Vm, is_blocking: bool) -> Result<()> {
+    let thread = current(vm);
+    if signals::any_pending() && thread == main(vm) {
+        crate::signal::run_handlers(vm)?;
+    }
+    let Some(interrupt) = deliverable(vm, thread, is_blocking).and_then(|index| thread.edit(vm).pending.remove(index))
+    else {
+        return Ok(());
+    };
+    if !thread.pending.is_empty() {
+        vm.interrupts().request(Interrupt::External);
+    }
+    if !interrupt.is_nil() {
+        return Err(vm.raise(interrupt));
+    }
+    thread.edit(vm).is_dying = true;
+    if thread == main(vm) { vm.send(NIL, sym!("exit"), &[]).map(drop) } else { Err(vm.unwind(Cause::Kill)) }
+}
+
+/// Has the thread raise an exception, or for nil die, as soon as it can.
+pub fn enqueue(vm: &Vm, thread: Gc<Thread>, interrupt: Value) {
+    let is_repeated_kill = interrupt.is_nil() && (thread.is_dying || thread.pending.contains(&NIL));
+    if thread.is_alive() && !is_repeated_kill {
+        thread.edit(vm).pending.push_back(interrupt);
+        wait::disturb(vm, thread);
+        thread.waker.interrupt_call();
+    }
+}
+
+#[method(Thread, "raise")]
+fn raise(vm: &mut Vm, thread: Gc<Thread>, arguments: Arguments<'_>) -> Result<()> {
+    if !thread.is_alive() {
+        return Ok(());
+    }
+    let exception = exception_from(vm, arguments, if thread == current(vm) { vm.current_exception() } else { NIL })?;
+    if vm.find_field(exception, sym!("@__cause")).is_none() && vm.current_exception() != exception {
+        vm.force_field(exception, sym!("@__cause"), vm.current_exception());
+    }
+    enqueue(vm, thread, exception);
+    wait::pass(vm, NIL)
+}
+
+#[method(Thread, "kill", "terminate", "exit")]
+fn kill(vm: &mut Vm, thread: Gc<Thread>) -> Result<Gc<Thread>> {
+    enqueue(vm, thread, NIL);
+    deliver(vm, false).map(|()| thread)
+}
+
+#[method(Thread, "handle_interrupt", singleton)]
+fn handle_interrupt(vm: &mut Vm, _: Value, timings: Hash, block: Block) -> Result<Value> {
+    if !block.is_given() {
+        return Err(vm.error(Builtin::ArgumentError, "block is needed."));
+    }
+    let known = [sym!("immediate"), sym!("on_blocking"), sym!("never")].map(Value::from);
+    if timings.iter().any(|(_, timing)| !known.contains(&timing)) {
+        return Err(vm.error(Builtin::ArgumentError, "unknown mask signature"));
+    }
+    let (thread, mask) = (current(vm), timings.duplicate(vm)?);
+    thread.edit(vm).masks.push(mask);
+    vm.ensure(
+        |vm| deliver(vm, false).and_then(|()| vm.call_block(block, &[NIL])),
+        |vm| {
+            thread.edit(vm).masks.pop();
+            deliver(vm, false)
+        },
+    )
+}
+
+#[method(Thread, "pending_interrupt?")]
+fn has_pending_interrupt(vm: &Vm, thread: Gc<Thread>, class: Option<boule_vm::Nilable<boule_vm::Class>>) -> bool {
+    thread
+        .pending
+        .iter()
+        .any(|&interrupt| class.and_then(|class| class.0).is_none_or(|class| vm.is_a(interrupt, class)))
+}

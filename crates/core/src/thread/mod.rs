@@ -1,0 +1,304 @@
+//! `Thread`: starting, ending and joining.
+
+mod interrupts;
+mod mutex;
+mod queue;
+mod wait;
+
+pub use wait::nap;
+
+use crate::callable::proc_place;
+use crate::exception::report::{report, write_error};
+use crate::fiber::{self, Fiber};
+use boule_vm::context::Context;
+use boule_vm::thread::Waker;
+use boule_vm::{
+    Arguments, Array, Block, Builtin, Cause, Class, Gc, Hash, NIL, Nilable, Proc, Result, Unwind, Value, Vm,
+};
+use boule_vm::{class, method, record, setup, sym};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use wait::Wait;
+
+class!(Thread < Object, allocator = none);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    /// `initialize` has yet to start it.
+    #[default]
+    Unborn,
+    Runnable,
+    /// Time, or a system call, will wake it.
+    Sleeping,
+    /// Only another thread can wake it.
+    Stuck,
+    Dead,
+}
+
+#[derive(Default)]
+pub struct Thread {
+    state: State,
+    waker: Arc<Waker>,
+    /// It has been asked to wake since it last went to sleep.
+    is_woken: bool,
+    /// It has made a system call since it last looked at its interrupts.
+    has_blocked: bool,
+    is_dying: bool,
+    pub root: Option<Gc<Fiber>>,
+    pub fiber: Option<Gc<Fiber>>,
+    body: Option<Proc>,
+    arguments: Option<Array>,
+    starts_with_keywords: bool,
+    result: Value,
+    exception: Option<Value>,
+    /// Exceptions to raise in it; nil stands for a request to die.
+    pending: VecDeque<Value>,
+    /// The arguments of the `handle_interrupt` calls that it is inside.
+    masks: Vec<Hash>,
+    joiners: VecDeque<Gc<Thread>>,
+    mutexes: Vec<Gc<mutex::Mutex>>,
+}
+record!(Thread as "Thread": root, fiber, body, arguments, result, exception, pending, masks, joiners, mutexes);
+
+impl Thread {
+    pub fn is_alive(&self) -> bool {
+        self.state != State::Dead
+    }
+}
+
+/// The living threads. The first is the main one.
+#[derive(Default)]
+struct Threads(Vec<Gc<Thread>>);
+record!(Threads as "threads": 0);
+
+setup!(|vm| {
+    let thread = Gc::new(vm, vm.class_named("Thread"), Thread::default());
+    enlist(vm, thread, vm.context());
+    boule_vm::thread::signals::listen(vm.interrupts(), thread.waker.clone());
+    vm.hooks.external_interrupt = interrupts::serve;
+    Ok(())
+});
+
+fn enlist(vm: &Vm, thread: Gc<Thread>, context: Gc<Context>) {
+    let (root, record) = (Some(Fiber::root(vm, thread, context)), thread.edit(vm));
+    (record.root, record.fiber, record.state) = (root, root, State::Runnable);
+    vm.state::<Threads>().edit(vm).0.push(thread);
+}
+
+pub fn current(vm: &Vm) -> Gc<Thread> {
+    fiber::current(vm).thread
+}
+
+fn main(vm: &Vm) -> Gc<Thread> {
+    vm.state::<Threads>().0[0]
+}
+
+fn thread_error(vm: &Vm, message: impl AsRef<str>) -> Unwind {
+    vm.error(Builtin::ThreadError, message)
+}
+
+#[method(Thread, "new", singleton)]
+fn new(vm: &mut Vm, class: Class, arguments: Arguments<'_>, block: Block) -> Result<Gc<Thread>> {
+    let thread = Gc::new(vm, class, Thread::default());
+    vm.send_with(thread.into(), sym!("initialize"), arguments, block)?;
+    if thread.state == State::Unborn {
+        return Err(thread_error(vm, format!("uninitialized thread - check '{}#initialize'", class.display_name(vm))));
+    }
+    Ok(thread)
+}
+
+#[method(Thread, "start", "fork", singleton)]
+fn start(vm: &mut Vm, class: Class, arguments: Arguments<'_>, block: Block) -> Result<Gc<Thread>> {
+    let body = crate::callable::expect_block(vm, block)?;
+    initialize(vm, Gc::new(vm, class, Thread::default()), arguments, body.into())
+}
+
+#[method(Thread, "initialize", private)]
+fn initialize(vm: &mut Vm, thread: Gc<Thread>, arguments: Arguments<'_>, block: Block) -> Result<Gc<Thread>> {
+    let body = vm.block_to_proc(block).ok_or_else(|| thread_error(vm, "must be called with a block"))?;
+    let (list, parent) = (arguments.to_array(vm)?, fiber::current(vm));
+    vm.send(thread.into(), sym!("__inherit_settings"), &[])?;
+    if thread.state != State::Unborn {
+        return Err(thread_error(vm, "already initialized thread"));
+    }
+    let record = thread.edit(vm);
+    (record.body, record.arguments, record.starts_with_keywords) =
+        (Some(body), Some(list), !arguments.keywords().is_empty());
+    record.masks = parent.thread.masks.clone();
+
+    let context = vm.new_context(Context::THREAD_BYTES)?;
+    let storage =
+        vm.field(parent.into(), sym!("@__storage")).as_hash().map(|storage| storage.duplicate(vm)).transpose()?;
+    vm.spawn_thread(context, thread.waker.clone(), run)
+        .map_err(|error| thread_error(vm, format!("can't create Thread: {error}")))?;
+    enlist(vm, thread, context);
+    vm.force_field(context.owner, sym!("@__storage"), vm.value(storage));
+    vm.hooks.blocking = wait::blocking;
+    Ok(thread)
+}
+
+/// All that a new thread ever does.
+fn run(vm: &mut Vm) {
+    let thread = current(vm);
+    let result = interrupts::deliver(vm, false).and_then(|()| {
+        let values = thread.arguments.map(|list| list.as_slice(vm).to_vec()).unwrap_or_default();
+        let arguments = if thread.starts_with_keywords {
+            Arguments::with_keyword_hash(&values)
+        } else {
+            Arguments::positional(&values)
+        };
+        vm.call_block_with(thread.body.map_or(Block::NONE, Block::from), arguments, Block::NONE)
+    });
+    match result.map_err(|_| vm.cause()) {
+        Ok(value) => thread.edit(vm).result = value,
+        Err(Cause::Exception(exception)) if !vm.is_a(exception, vm.class(Builtin::SystemExit)) => {
+            thread.edit(vm).exception = Some(exception);
+            // There is nobody left to tell if the report itself fails.
+            let _ = announce_failure(vm, thread, exception);
+        }
+        Err(_) => {}
+    }
+    mutex::release_all(vm, thread);
+    let record = thread.edit(vm);
+    (record.state, record.arguments) = (State::Dead, None);
+    std::mem::take(&mut record.joiners).into_iter().for_each(|joiner| wait::wake(vm, joiner));
+    vm.state::<Threads>().edit(vm).0.retain(|&other| other != thread);
+    wait::check_deadlock(vm);
+}
+
+fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) -> Result<()> {
+    if vm.send(thread.into(), sym!("report_on_exception"), &[])?.is_truthy() {
+        let heading = format!("{} terminated with exception (report_on_exception is true):\n", inspect(vm, thread));
+        write_error(vm, &heading)?;
+        report(vm, exception);
+    }
+    if vm.send(thread.into(), sym!("__aborts_program?"), &[])?.is_truthy() {
+        interrupts::enqueue(vm, main(vm), exception);
+    }
+    Ok(())
+}
+
+/// Ends every thread but the main one, letting their `ensure` clauses run.
+pub fn kill_other_threads(vm: &mut Vm) {
+    while let Some(&thread) = vm.state::<Threads>().0.get(1) {
+        let others = vm.state::<Threads>().0[1..].to_vec();
+        others.into_iter().for_each(|other| interrupts::enqueue(vm, other, NIL));
+        if wait_for_end(vm, thread, Wait::Stuck).is_err() {
+            return;
+        }
+    }
+}
+
+fn wait_for_end(vm: &mut Vm, thread: Gc<Thread>, wait: Wait) -> Result<bool> {
+    wait::until(vm, wait, |vm| &mut thread.edit(vm).joiners, |_| !thread.is_alive())
+}
+
+#[method(Thread, "join")]
+fn join(vm: &mut Vm, thread: Gc<Thread>, limit: Option<Value>) -> Result<Option<Gc<Thread>>> {
+    if thread == current(vm) || thread == main(vm) {
+        return Err(thread_error(
+            vm,
+            format!("Target thread must not be {} thread", if thread == current(vm) { "current" } else { "main" }),
+        ));
+    }
+    let limit = limit.and_then(Value::non_nil);
+    if let Some(other) = limit.filter(|&limit| !vm.is_a(limit, vm.class(Builtin::Numeric))) {
+        return Err(vm.error(
+            Builtin::TypeError,
+            format!("timeout must be non-negative Float or Integer: {}", vm.class_name_of(other)),
+        ));
+    }
+    let wait = Wait::for_seconds(limit.map(|limit| vm.convert(limit)).transpose()?);
+    if !wait_for_end(vm, thread, wait)? {
+        return Ok(None);
+    }
+    thread.exception.map_or(Ok(Some(thread)), |exception| Err(vm.raise(exception)))
+}
+
+#[method(Thread, "value")]
+fn value(vm: &mut Vm, thread: Gc<Thread>) -> Result<Value> {
+    join(vm, thread, None).map(|_| thread.result)
+}
+
+#[method(Thread, "current", singleton)]
+fn current_thread(vm: &Vm, _: Value) -> Gc<Thread> {
+    current(vm)
+}
+
+#[method(Thread, "main", singleton)]
+fn main_thread(vm: &Vm, _: Value) -> Gc<Thread> {
+    main(vm)
+}
+
+#[method(Thread, "list", singleton)]
+fn list(vm: &Vm, _: Value) -> Vec<Gc<Thread>> {
+    vm.state::<Threads>().0.clone()
+}
+
+#[method(Thread, "alive?")]
+fn is_alive(_: &Vm, thread: Gc<Thread>) -> bool {
+    thread.is_alive()
+}
+
+#[method(Thread, "stop?")]
+fn is_stopped(_: &Vm, thread: Gc<Thread>) -> bool {
+    thread.state != State::Runnable
+}
+
+fn describe_state(thread: Gc<Thread>) -> &'static str {
+    match thread.state {
+        State::Dead => "dead",
+        State::Sleeping => "sleep",
+        State::Stuck => "sleep_forever",
+        _ if thread.is_dying => "aborting",
+        _ => "run",
+    }
+}
+
+#[method(Thread, "status")]
+fn status(vm: &Vm, thread: Gc<Thread>) -> Value {
+    match thread.state {
+        State::Dead => thread.exception.map_or(false.into(), |_| NIL),
+        _ => vm.value(describe_state(thread).trim_end_matches("_forever")),
+    }
+}
+
+#[method(Thread, "inspect", "to_s")]
+fn inspect(vm: &Vm, thread: Gc<Thread>) -> String {
+    let name = vm
+        .field(thread.into(), sym!("@__name"))
+        .as_string()
+        .map(|name| format!("@{}", name.text(vm)))
+        .unwrap_or_default();
+    let place = thread
+        .body
+        .and_then(|body| proc_place(vm, body))
+        .map(|(file, line)| format!(" {file}:{line}"))
+        .unwrap_or_default();
+    format!("{}{name}{place} {}>", vm.default_to_s(thread.into()).trim_end_matches('>'), describe_state(thread))
+}
+
+#[method(Thread, "__fiber")]
+fn running_fiber(vm: &Vm, thread: Gc<Thread>) -> Result<Gc<Fiber>> {
+    thread.fiber.ok_or_else(|| thread_error(vm, "uninitialized thread"))
+}
+
+#[method(Thread, "backtrace")]
+fn backtrace(
+    vm: &mut Vm,
+    thread: Gc<Thread>,
+    start: Option<Value>,
+    length: Option<Nilable<i64>>,
+) -> Result<Option<Value>> {
+    fiber::backtrace(vm, running_fiber(vm, thread)?, start, length)
+}
+
+#[method(Thread, "backtrace_locations")]
+fn backtrace_locations(
+    vm: &mut Vm,
+    thread: Gc<Thread>,
+    start: Option<Value>,
+    length: Option<Nilable<i64>>,
+) -> Result<Option<Value>> {
+    fiber::backtrace_locations(vm, running_fiber(vm, thread)?, start, length)
+}

@@ -1,0 +1,151 @@
+//! `Queue` and `SizedQueue`.
+
+use super::wait::{self, Wait};
+use super::{Thread, thread_error};
+use boule_vm::{Array, Builtin, Class, Gc, Keywords, Nilable, Result, Value, Vm, class, method, record, sym};
+use std::collections::VecDeque;
+
+class!(Thread::Queue < Object, allocator = allocate);
+class!(Thread::SizedQueue < Thread::Queue);
+class!(ClosedQueueError < StopIteration);
+
+struct Queue {
+    items: Array,
+    limit: usize,
+    is_closed: bool,
+    readers: VecDeque<Gc<Thread>>,
+    writers: VecDeque<Gc<Thread>>,
+}
+record!(Queue as "Queue": items, readers, writers);
+
+fn allocate(vm: &Vm, class: Class) -> Value {
+    Gc::new(
+        vm,
+        class,
+        Queue {
+            items: Array::new(vm),
+            limit: usize::MAX,
+            is_closed: false,
+            readers: VecDeque::new(),
+            writers: VecDeque::new(),
+        },
+    )
+    .into()
+}
+
+#[method(Thread::Queue, "initialize", private)]
+fn initialize(vm: &mut Vm, queue: Gc<Queue>, items: Option<Value>) -> Result<()> {
+    let Some(items) = items else { return Ok(()) };
+    let items = vm.convert_by(items, "Array", sym!("to_a"), Value::as_array)?;
+    queue.items.extend(vm, items.as_slice(vm))
+}
+
+#[method(Thread::SizedQueue, "max=")]
+#[method(Thread::SizedQueue, "initialize", private)]
+fn set_limit(vm: &Vm, queue: Gc<Queue>, limit: i64) -> Result<i64> {
+    if limit <= 0 {
+        return Err(vm.error(Builtin::ArgumentError, "queue size must be positive"));
+    }
+    queue.edit(vm).limit = limit as usize;
+    wait::wake_all(vm, &mut queue.edit(vm).writers);
+    Ok(limit)
+}
+
+#[method(Thread::SizedQueue, "max")]
+fn limit(_: &Vm, queue: Gc<Queue>) -> usize {
+    queue.limit
+}
+
+/// `None` if the call must not wait at all.
+fn patience(vm: &mut Vm, non_block: Option<bool>, keywords: Keywords<'_>) -> Result<Option<Wait>> {
+    let [timeout] = keywords.take(vm, [sym!("timeout")])?;
+    let Nilable(seconds) = vm.convert(timeout.unwrap_or_default())?;
+    match (non_block, seconds) {
+        (Some(true), Some(_)) => Err(vm.error(Builtin::ArgumentError, "can't set a timeout if non_block is enabled")),
+        (Some(true), None) => Ok(None),
+        _ => Ok(Some(Wait::for_seconds(seconds))),
+    }
+}
+
+#[method(Thread::Queue, "push", "<<", "enq")]
+fn push(vm: &Vm, queue: Gc<Queue>, item: Value) -> Result<Gc<Queue>> {
+    if queue.is_closed {
+        return Err(vm.error_of(vm.class_named("ClosedQueueError"), "queue closed"));
+    }
+    queue.items.push(vm, item)?;
+    wait::wake_first(vm, &mut queue.edit(vm).readers);
+    Ok(queue)
+}
+
+#[method(Thread::SizedQueue, "push", "<<", "enq")]
+fn push_within_limit(
+    vm: &mut Vm,
+    queue: Gc<Queue>,
+    item: Value,
+    non_block: Option<bool>,
+    keywords: Keywords<'_>,
+) -> Result<Option<Gc<Queue>>> {
+    let is_ready = |_: &Vm| queue.items.len() < queue.limit || queue.is_closed;
+    let has_room = match patience(vm, non_block, keywords)? {
+        Some(wait) => wait::until(vm, wait, |vm| &mut queue.edit(vm).writers, is_ready)?,
+        None if is_ready(vm) => true,
+        None => return Err(thread_error(vm, "queue full")),
+    };
+    has_room.then(|| push(vm, queue, item)).transpose()
+}
+
+#[method(Thread::Queue, "pop", "shift", "deq")]
+fn pop(vm: &mut Vm, queue: Gc<Queue>, non_block: Option<bool>, keywords: Keywords<'_>) -> Result<Option<Value>> {
+    match patience(vm, non_block, keywords)? {
+        Some(wait) => {
+            _ = wait::until(vm, wait, |vm| &mut queue.edit(vm).readers, |_| !queue.items.is_empty() || queue.is_closed)?
+        }
+        None if queue.items.is_empty() => return Err(thread_error(vm, "queue empty")),
+        None => {}
+    }
+    Ok(queue.items.get(0).inspect(|_| {
+        queue.items.drop_front(1);
+        wait::wake_first(vm, &mut queue.edit(vm).writers);
+    }))
+}
+
+#[method(Thread::Queue, "close")]
+fn close(vm: &Vm, queue: Gc<Queue>) -> Gc<Queue> {
+    queue.edit(vm).is_closed = true;
+    wait::wake_all(vm, &mut queue.edit(vm).readers);
+    wait::wake_all(vm, &mut queue.edit(vm).writers);
+    queue
+}
+
+#[method(Thread::Queue, "clear")]
+fn clear(vm: &Vm, queue: Gc<Queue>) -> Gc<Queue> {
+    queue.items.truncate(0);
+    wait::wake_all(vm, &mut queue.edit(vm).writers);
+    queue
+}
+
+#[method(Thread::Queue, "closed?")]
+fn is_closed(_: &Vm, queue: Gc<Queue>) -> bool {
+    queue.is_closed
+}
+
+#[method(Thread::Queue, "empty?")]
+fn is_empty(_: &Vm, queue: Gc<Queue>) -> bool {
+    queue.items.is_empty()
+}
+
+#[method(Thread::Queue, "length", "size")]
+fn length(_: &Vm, queue: Gc<Queue>) -> usize {
+    queue.items.len()
+}
+
+#[method(Thread::Queue, "num_waiting")]
+fn waiting_count(_: &Vm, queue: Gc<Queue>) -> usize {
+    queue.readers.len() + queue.writers.len()
+}
+
+#[method(Thread::Queue, "freeze")]
+fn freeze(vm: &mut Vm, queue: Value) -> Result<()> {
+    let shown = vm.inspect_text(queue)?;
+    Err(vm.error(Builtin::TypeError, format!("cannot freeze {shown}")))
+}
