@@ -11,9 +11,35 @@ pub struct JitOptions {
     pub dump_ir: bool,
 }
 
-pub fn start(_vm: &mut Vm, _options: &JitOptions) {}
+#[cfg(feature = "jit")]
+pub fn start(vm: &mut Vm, options: &JitOptions) {
+    if !options.disabled {
+        boule_jit::enable(vm, boule_jit::Options { eager: options.eager, dump_ir: options.dump_ir });
+    }
+}
 
-pub fn report(_vm: &mut Vm, options: &JitOptions) {
+/// Prints `--jit-stats` to standard error, one `name: number` a line.
+#[cfg(feature = "jit")]
+pub fn report(vm: &mut Vm, options: &JitOptions) {
+    if !options.stats {
+        return;
+    }
+    let statistics = boule_jit::statistics(vm);
+    eprintln!("jit.compiles: {}", statistics.compiles);
+    eprintln!("jit.refusals: {}", statistics.refusals);
+    eprintln!("jit.invalidations: {}", vm.invalidation_count());
+    eprintln!("jit.build_microseconds: {}", statistics.build_time.as_micros());
+    eprintln!("jit.backend_microseconds: {}", statistics.backend_time.as_micros());
+    eprintln!("jit.code_bytes: {}", statistics.code_bytes);
+    vm.exit_counts().for_each(|(reason, count)| eprintln!("jit.exits.{}: {count}", reason.name()));
+}
+
+/// A build without the `jit` feature only interprets, and compiles much sooner.
+#[cfg(not(feature = "jit"))]
+pub fn start(_: &mut Vm, _: &JitOptions) {}
+
+#[cfg(not(feature = "jit"))]
+pub fn report(_: &mut Vm, options: &JitOptions) {
     if options.stats {
         eprintln!("jit.compiles: 0");
     }

@@ -16,7 +16,8 @@ impl Mapping {
     pub fn new(bytes: usize) -> Option<Self> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: a new anonymous mapping aliases nothing.
-        let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        let start =
+            unsafe { libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
         (start != libc::MAP_FAILED).then(|| Self { start: start as Address, bytes })
     }
 
@@ -127,7 +128,8 @@ impl Arena {
     pub fn take(&mut self, count: u32) -> Option<u32> {
         self.search_from = self.next_free(self.search_from).unwrap_or(self.frontier);
         let mut start = self.search_from;
-        while let Some(used) = (start..start.checked_add(count)?.min(self.frontier)).find(|&index| !self.is_free(index)) {
+        while let Some(used) = (start..start.checked_add(count)?.min(self.frontier)).find(|&index| !self.is_free(index))
+        {
             start = self.next_free(used).unwrap_or(self.frontier);
         }
         let end = start.checked_add(count).filter(|&end| end <= self.capacity)?;

@@ -201,7 +201,8 @@ impl Heap {
             self.old_budget = LEAST_OLD_BUDGET.max(old + old * 3 / 4);
         } else {
             // Survivors cost marking now and a major collection later: give them longer to die.
-            let wanted = if promoted * 16 > self.young_bytes { self.young_budget * 2 } else { self.young_budget * 7 / 8 };
+            let wanted =
+                if promoted * 16 > self.young_bytes { self.young_budget * 2 } else { self.young_budget * 7 / 8 };
             let most = (self.old_budget / 2).clamp(LEAST_YOUNG_BUDGET, MOST_YOUNG_BUDGET);
             self.young_budget = wanted.clamp(LEAST_YOUNG_BUDGET, most);
         }

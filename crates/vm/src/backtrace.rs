@@ -30,11 +30,14 @@ impl Location {
 
     pub fn line(&self) -> i32 {
         // A frame whose arguments did not fit is placed past its last instruction.
-        self.code.map_or(0, |code| if (self.pc as usize) < code.unit.insns.len() { code.unit.line_at(self.pc) } else { code.unit.first_line })
+        self.code.map_or(0, |code| {
+            if (self.pc as usize) < code.unit.insns.len() { code.unit.line_at(self.pc) } else { code.unit.first_line }
+        })
     }
 
     pub fn base_label(&self) -> String {
-        self.core_name.map_or_else(|| self.code.map(|code| code.unit.label.clone()).unwrap_or_default(), |name| name.to_string())
+        self.core_name
+            .map_or_else(|| self.code.map(|code| code.unit.label.clone()).unwrap_or_default(), |name| name.to_string())
     }
 
     /// `block in Foo#bar`
@@ -70,8 +73,15 @@ fn for_each_activation(frame: FramePtr, mut visit: impl FnMut(Location)) {
         let method = entry.and_then(|entry| entry.method);
         if code.is_some_and(|code| !code.unit.is_core) {
             visit(Location { code, pc, method, core_name: None });
-        } else if let Some(entry) = entry.filter(|entry| !entry.name.is_hidden() && code.is_none_or(|code| code.block_depth == 0)) {
-            visit(Location { code: None, pc: 0, method, core_name: Some(method.map_or(entry.name, |method| method.name)) });
+        } else if let Some(entry) =
+            entry.filter(|entry| !entry.name.is_hidden() && code.is_none_or(|code| code.block_depth == 0))
+        {
+            visit(Location {
+                code: None,
+                pc: 0,
+                method,
+                core_name: Some(method.map_or(entry.name, |method| method.name)),
+            });
         }
     };
     let Some(code) = frame.ruby_code() else {

@@ -76,32 +76,35 @@ impl Code {
             }
         }
         vm.note_outside_bytes(size_of_val(&*unit.insns) + unit.calls.len() * size_of::<CallSite>());
-        Gc::internal(vm, Self {
-            entry: crate::compiled::enter_interpreter,
-            insns: unit.insns.as_ptr(),
-            calls_until_hot: vm.thresholds.calls,
-            loops_until_check: vm.thresholds.loop_step,
-            exact_arguments: if is_plain { params.required.into() } else { u32::MAX },
-            params_end: 1 + params.registers() as Reg,
-            locals_end: 1 + unit.locals.len() as Reg,
-            registers: unit.registers,
-            ruby2_keywords: false,
-            block_depth: 0,
-            encoding: encoding_named(unit.encoding.as_deref()),
-            sites,
-            fields: symbols(&unit.fields).into_iter().map(FieldSite::new).collect(),
-            constants: symbols(&unit.constants).into_iter().map(ConstantSite::new).collect(),
-            literals: unit.literals.iter().map(|literal| immediate(literal, &names).unwrap_or(UNDEF)).collect(),
-            keywords: params.keywords.iter().map(|keyword| names[keyword.name as usize]).collect(),
-            key_lists: unit.key_lists.iter().map(key_list).collect(),
-            switches: unit.switches.iter().map(cases).collect(),
-            children: vec![None; unit.children.len()].into(),
-            never_captured: Watch::default(),
-            jit: JitState::default(),
-            names,
-            unit,
-            nesting,
-        })
+        Gc::internal(
+            vm,
+            Self {
+                entry: crate::compiled::enter_interpreter,
+                insns: unit.insns.as_ptr(),
+                calls_until_hot: vm.thresholds.calls,
+                loops_until_check: vm.thresholds.loop_step,
+                exact_arguments: if is_plain { params.required.into() } else { u32::MAX },
+                params_end: 1 + params.registers() as Reg,
+                locals_end: 1 + unit.locals.len() as Reg,
+                registers: unit.registers,
+                ruby2_keywords: false,
+                block_depth: 0,
+                encoding: encoding_named(unit.encoding.as_deref()),
+                sites,
+                fields: symbols(&unit.fields).into_iter().map(FieldSite::new).collect(),
+                constants: symbols(&unit.constants).into_iter().map(ConstantSite::new).collect(),
+                literals: unit.literals.iter().map(|literal| immediate(literal, &names).unwrap_or(UNDEF)).collect(),
+                keywords: params.keywords.iter().map(|keyword| names[keyword.name as usize]).collect(),
+                key_lists: unit.key_lists.iter().map(key_list).collect(),
+                switches: unit.switches.iter().map(cases).collect(),
+                children: vec![None; unit.children.len()].into(),
+                never_captured: Watch::default(),
+                jit: JitState::default(),
+                names,
+                unit,
+                nesting,
+            },
+        )
     }
 
     #[inline]
@@ -161,18 +164,22 @@ impl Gc<Code> {
         Some(match literal {
             Literal::Integer(integer) => vm.integer(*integer),
             Literal::BigInteger(BigInt { negative, digits }) => {
-                let magnitude = UBig::from_le_bytes(&digits.iter().flat_map(|digit| digit.to_le_bytes()).collect::<Vec<_>>());
+                let magnitude =
+                    UBig::from_le_bytes(&digits.iter().flat_map(|digit| digit.to_le_bytes()).collect::<Vec<_>>());
                 vm.big_integer(&if *negative { -IBig::from(magnitude) } else { magnitude.into() })
             }
             Literal::Float(float) => vm.float(*float),
             Literal::String(text) => vm.interned_string(&text.bytes, encoding_named(text.encoding.as_deref())).into(),
-            Literal::Range { ends, exclusive } => vm.range(self.plain_literal(vm, &ends[0])?, self.plain_literal(vm, &ends[1])?, *exclusive),
+            Literal::Range { ends, exclusive } => {
+                vm.range(self.plain_literal(vm, &ends[0])?, self.plain_literal(vm, &ends[1])?, *exclusive)
+            }
             _ => return immediate(literal, &self.names),
         })
     }
 
     fn make_literal(self, vm: &mut Vm, literal: &Literal) -> Result<Value> {
-        let string = |vm: &Vm, text: &Text| Str::from_bytes(vm, &text.bytes, encoding_named(text.encoding.as_deref())).value();
+        let string =
+            |vm: &Vm, text: &Text| Str::from_bytes(vm, &text.bytes, encoding_named(text.encoding.as_deref())).value();
         match literal {
             Literal::Regexp { source, options } => {
                 let arguments = [string(vm, source), Value::small((*options).into())];

@@ -123,7 +123,9 @@ impl Vm {
                 context.found.extend(inside);
                 // A loop over a buffer may hold only a pointer just past its end.
                 if inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers) {
-                    context.found.extend(self.heap().resolve(word.wrapping_sub(1)).filter(|slot| slot.space == Space::Buffers));
+                    context
+                        .found
+                        .extend(self.heap().resolve(word.wrapping_sub(1)).filter(|slot| slot.space == Space::Buffers));
                 }
             }
         }
@@ -143,11 +145,19 @@ impl Vm {
         let mut tracer = ObjectTracer { vm: self, marks_classes: true, last_class_id: 0 };
         for address in self.heap().marked_objects().collect::<Vec<_>>() {
             let (owner, mut marker) = (Object::at(address), self.heap().marker());
-            assert!(owner.header().has(Header::OLD), "heap verification: a marked {:?} is not old", owner.header().kind());
+            assert!(
+                owner.header().has(Header::OLD),
+                "heap verification: a marked {:?} is not old",
+                owner.header().kind()
+            );
             tracer.trace(address, &mut marker);
             if let Some(missed) = marker.untraced() {
                 let (header, lost) = (owner.header(), Object::at(missed).header());
-                panic!("heap verification: a {:?} of class {} refers to an unmarked object, {lost:x?}", header.kind(), header.class_id());
+                panic!(
+                    "heap verification: a {:?} of class {} refers to an unmarked object, {lost:x?}",
+                    header.kind(),
+                    header.class_id()
+                );
             }
         }
         self.collector.verified_collections += 1;
@@ -173,7 +183,9 @@ impl Vm {
             let table = self.classes.edit();
             for (id, place) in table.by_id.iter_mut().enumerate() {
                 match *place {
-                    Some(class) if is_live(class.into()) => class.edit_plain().descendants.retain(|&other| is_live(other.into())),
+                    Some(class) if is_live(class.into()) => {
+                        class.edit_plain().descendants.retain(|&other| is_live(other.into()))
+                    }
                     Some(_) => {
                         *place = None;
                         table.free_ids.push(id as u32);

@@ -111,9 +111,11 @@ impl Context {
     /// The parts of its stacks that were in use when it was left.
     pub(crate) fn ranges_in_use(&self) -> [Range<usize>; 3] {
         match self.region.as_ref().filter(|_| self.machine_top != 0) {
-            Some(region) => {
-                [region.start()..self.frame.top().0 as usize, self.frame.address()..region.end(), self.machine_top..self.machine_stack.end]
-            }
+            Some(region) => [
+                region.start()..self.frame.top().0 as usize,
+                self.frame.address()..region.end(),
+                self.machine_top..self.machine_stack.end,
+            ],
             None => [0..0, 0..0, 0..0],
         }
     }
@@ -128,7 +130,9 @@ impl Vm {
     /// A context with `bytes` for its registers and frames.
     pub fn new_context(&self, bytes: usize) -> Result<Gc<Context>> {
         let spare = self.spare_regions.edit().pop_if(|region| region.end() - region.start() == bytes);
-        let region = spare.or_else(|| Mapping::new(bytes)).ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))?;
+        let region = spare
+            .or_else(|| Mapping::new(bytes))
+            .ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))?;
         self.note_outside_bytes(16 << 10);
         Ok(Gc::internal(self, Context::with_region(region)))
     }
@@ -136,7 +140,12 @@ impl Vm {
     /// Runs `body` as all that `context` ever does, on the current machine stack, which is
     /// `machine_stack`. Every other context must have been left. Afterwards none is current, until
     /// one's [`Vm::leave_context`] returns.
-    pub fn run_context<T>(&mut self, context: Gc<Context>, machine_stack: Range<usize>, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn run_context<T>(
+        &mut self,
+        context: Gc<Context>,
+        machine_stack: Range<usize>,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         context.edit_plain().machine_stack = machine_stack;
         self.resume_context(context);
         let result = body(self);
@@ -182,7 +191,13 @@ impl Vm {
     }
 
     /// Runs `body` unless this fiber is already inside a guard with the same three keys.
-    pub fn guard_recursion<T>(&mut self, kind: Symbol, object: Value, partner: Value, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+    pub fn guard_recursion<T>(
+        &mut self,
+        kind: Symbol,
+        object: Value,
+        partner: Value,
+        body: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
         let (context, guard) = (self.context, (kind, [object, partner]));
         if context.recursion_guards.contains(&guard) {
             return Ok(None);

@@ -32,10 +32,19 @@ impl Outcome {
 pub enum Cause {
     Exception(Value),
     /// The call in progress in `target` ends with this value.
-    Break { target: FramePtr, value: Value },
+    Break {
+        target: FramePtr,
+        value: Value,
+    },
     /// `target` returns this value.
-    Return { target: FramePtr, value: Value },
-    Throw { tag: Value, value: Value },
+    Return {
+        target: FramePtr,
+        value: Value,
+    },
+    Throw {
+        tag: Value,
+        value: Value,
+    },
     /// The thread or fiber is being killed.
     Kill,
     /// Compiled code called a method that reads its frame. Nothing has happened yet: the interpreter
@@ -77,7 +86,11 @@ impl Vm {
     }
 
     /// Runs `body`, then `cleanup` however that ended.
-    pub fn ensure<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>, cleanup: impl FnOnce(&mut Self) -> Result<()>) -> Result<T> {
+    pub fn ensure<T>(
+        &mut self,
+        body: impl FnOnce(&mut Self) -> Result<T>,
+        cleanup: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<T> {
         let result = body(self).map_err(|_| self.cause());
         cleanup(self)?;
         result.map_err(|cause| self.unwind(cause))
@@ -97,7 +110,11 @@ impl Vm {
             self.force_field(exception, sym!("@__backtrace"), Gc::internal(self, self.backtrace()).into());
         }
         if self.find_field(exception, sym!("@__cause")).is_none() {
-            self.force_field(exception, sym!("@__cause"), Some(self.current_exception()).filter(|&cause| cause != exception).unwrap_or(NIL));
+            self.force_field(
+                exception,
+                sym!("@__cause"),
+                Some(self.current_exception()).filter(|&cause| cause != exception).unwrap_or(NIL),
+            );
         }
         self.unwind(Cause::Exception(exception))
     }
@@ -145,15 +162,22 @@ impl Vm {
             _ if most == least => least.to_string(),
             _ => format!("{least}..{most}"),
         };
-        self.error(Builtin::ArgumentError, format!("wrong number of arguments (given {given}, expected {expected}{note})"))
+        self.error(
+            Builtin::ArgumentError,
+            format!("wrong number of arguments (given {given}, expected {expected}{note})"),
+        )
     }
 
     /// `missing keyword: :a` or `unknown keywords: :b, :c`.
     #[cold]
     pub fn keyword_error(&mut self, problem: &str, keys: &[Value]) -> Unwind {
-        let listed: Result<Vec<String>> = crate::Array::from_slice(self, keys).iter().map(|key| self.inspect_text(key)).collect();
+        let listed: Result<Vec<String>> =
+            crate::Array::from_slice(self, keys).iter().map(|key| self.inspect_text(key)).collect();
         let plural = if keys.len() > 1 { "s" } else { "" };
-        listed.map_or_else(|unwind| unwind, |keys| self.error(Builtin::ArgumentError, format!("{problem} keyword{plural}: {}", keys.join(", "))))
+        listed.map_or_else(
+            |unwind| unwind,
+            |keys| self.error(Builtin::ArgumentError, format!("{problem} keyword{plural}: {}", keys.join(", "))),
+        )
     }
 
     /// Prints `file:line: warning: text` through `Warning.warn`, unless `$VERBOSE` is nil.
@@ -161,7 +185,10 @@ impl Vm {
         if self.global(sym!("$VERBOSE"))?.is_nil() {
             return Ok(());
         }
-        let place = self.caller_location().map(|location| format!("{}:{}: ", location.file(), location.line())).unwrap_or_default();
+        let place = self
+            .caller_location()
+            .map(|location| format!("{}:{}: ", location.file(), location.line()))
+            .unwrap_or_default();
         let message = Str::new(self, &format!("{place}warning: {}\n", text.as_ref()));
         self.send(self.class_named("Warning").into(), sym!("warn"), &[message.into()]).map(drop)
     }

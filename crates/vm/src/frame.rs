@@ -103,7 +103,7 @@ pub struct Frame {
     pub outer: Option<FramePtr>,
     /// The literal block of the call in progress.
     pub passing: Option<Gc<Code>>,
-    /// If `NATIVE`.
+    /// If `NATIVE`. Compiled code puts its `Compiled` here instead, to keep that alive while it runs.
     pub shape: CallShape,
     /// If `HAS_ENV` or `HEAP`.
     pub env: Option<Env>,
@@ -367,7 +367,9 @@ impl Vm {
     }
 
     pub fn set_last_match(&self, value: Value) {
-        if let Some(scope) = self.special_variable_scope().filter(|scope| !value.is_nil() || scope.existing_notes().is_some()) {
+        if let Some(scope) =
+            self.special_variable_scope().filter(|scope| !value.is_nil() || scope.existing_notes().is_some())
+        {
             scope.notes_mut(self).last_match = value;
         }
     }

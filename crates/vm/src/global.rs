@@ -27,7 +27,8 @@ impl Vm {
     }
 
     pub fn define_global(&self, name: &str, getter: Option<Getter>, check: Option<Check>, initial: Value) {
-        *self.global_variable(Symbol::new(name)).edit(self) = Global { value: initial, is_defined: true, getter, check };
+        *self.global_variable(Symbol::new(name)).edit(self) =
+            Global { value: initial, is_defined: true, getter, check };
     }
 
     pub fn alias_global(&self, new: Symbol, old: Symbol) {

@@ -78,7 +78,9 @@ impl Vm {
 
     #[inline]
     pub(crate) fn reset_stack_trigger(&self) {
-        self.interrupts.stack_trigger.store(if self.interrupts.any() { usize::MAX } else { self.machine_stack_limit }, Relaxed);
+        self.interrupts
+            .stack_trigger
+            .store(if self.interrupts.any() { usize::MAX } else { self.machine_stack_limit }, Relaxed);
     }
 
     /// Raises `SystemStackError` if the machine stack is nearly full.

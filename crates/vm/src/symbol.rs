@@ -57,15 +57,23 @@ impl Symbol {
         if let Some(&symbol) = by_any_spelling.get(&Spelling { bytes, encoding, hidden }) {
             return symbol;
         }
-        let spelling: &'static Spelling<'_> = Box::leak(Box::new(Spelling { bytes: bytes.to_vec().leak(), encoding, hidden }));
-        let symbol = Self(NonZeroU64::MIN.saturating_add(((std::ptr::from_ref(spelling) as u64) << 8) + SYMBOL_TAG - 1));
+        let spelling: &'static Spelling<'_> =
+            Box::leak(Box::new(Spelling { bytes: bytes.to_vec().leak(), encoding, hidden }));
+        let symbol =
+            Self(NonZeroU64::MIN.saturating_add(((std::ptr::from_ref(spelling) as u64) << 8) + SYMBOL_TAG - 1));
         table.insert(*spelling, symbol);
         symbol
     }
 
     /// Every symbol that programs can see.
     pub fn all() -> Vec<Self> {
-        TABLE.lock().unwrap_or_else(PoisonError::into_inner).values().copied().filter(|name| !name.is_hidden()).collect()
+        TABLE
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .values()
+            .copied()
+            .filter(|name| !name.is_hidden())
+            .collect()
     }
 
     #[inline]

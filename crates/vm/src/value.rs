@@ -18,6 +18,23 @@ pub const FLONUM_ZERO: u64 = 0x8000_0000_0000_0002;
 pub const FIXNUM_MAX: i64 = i64::MAX >> 1;
 pub const FIXNUM_MIN: i64 = i64::MIN >> 1;
 
+/// The class id of an immediate, by its low five bits.
+pub static IMMEDIATE_CLASSES: [u8; 32] = {
+    let (mut classes, mut low) = ([0; 32], 0);
+    while low < 32 {
+        classes[low] = match low as u64 {
+            bits if bits & 1 != 0 => Builtin::Integer,
+            bits if bits & 3 == 2 => Builtin::Float,
+            SYMBOL_TAG => Builtin::Symbol,
+            bits if bits == TRUE.0 => Builtin::TrueClass,
+            bits if bits == FALSE.0 => Builtin::FalseClass,
+            _ => Builtin::NilClass,
+        } as u8;
+        low += 1;
+    }
+    classes
+};
+
 impl Default for Value {
     fn default() -> Self {
         NIL
@@ -83,7 +100,7 @@ impl Value {
     pub const fn flonum(value: f64) -> Option<Self> {
         let bits = value.to_bits();
         let rotated = bits.rotate_left(3);
-        if (bits >> 60 & 7).wrapping_sub(3) <= 1 && bits != 0x3000_0000_0000_0000 {
+        if (bits >> 60 & 7).wrapping_sub(3) <= 1 && bits << 1 != 0x6000_0000_0000_0000 {
             Some(Self(rotated & !3 | 2))
         } else if bits == 0 {
             Some(Self(FLONUM_ZERO))
@@ -176,7 +193,7 @@ impl Value {
     pub fn class_id(self) -> u32 {
         match self.as_object() {
             Some(object) => object.header().class_id(),
-            None => self.immediate_class() as u32,
+            None => IMMEDIATE_CLASSES[self.0 as usize % 32].into(),
         }
     }
 
@@ -184,18 +201,6 @@ impl Value {
     #[inline]
     pub fn is_exactly(self, class: Builtin) -> bool {
         self.as_object().is_some_and(|object| object.header().class_id() == class as u32)
-    }
-
-    #[inline]
-    fn immediate_class(self) -> Builtin {
-        match self {
-            _ if self.is_fixnum() => Builtin::Integer,
-            _ if self.is_flonum() => Builtin::Float,
-            _ if self.is_symbol() => Builtin::Symbol,
-            TRUE => Builtin::TrueClass,
-            FALSE => Builtin::FalseClass,
-            _ => Builtin::NilClass,
-        }
     }
 
     /// The hash that goes with `equal?`.

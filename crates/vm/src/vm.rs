@@ -173,7 +173,8 @@ impl Vm {
     /// The one record of this type that the VM keeps alive, made on first use.
     #[inline]
     pub fn state<T: Record + Default>(&self) -> Gc<T> {
-        let value = *self.states.edit().entry(TypeId::of::<T>()).or_insert_with(|| Gc::internal(self, T::default()).into());
+        let value =
+            *self.states.edit().entry(TypeId::of::<T>()).or_insert_with(|| Gc::internal(self, T::default()).into());
         Gc::unchecked(Object::at(value.bits() as usize))
     }
 

@@ -32,7 +32,12 @@ impl EvalMode {
 impl Vm {
     /// Copies a call to a new window, starts it and runs it to its end.
     #[inline]
-    pub(super) fn call_from_native(&mut self, receiver: Value, arguments: Arguments<'_>, start: impl FnOnce(&mut Self, Regs) -> Result<Step>) -> Result<Value> {
+    pub(super) fn call_from_native(
+        &mut self,
+        receiver: Value,
+        arguments: Arguments<'_>,
+        start: impl FnOnce(&mut Self, Regs) -> Result<Step>,
+    ) -> Result<Value> {
         let regs = self.frame.top();
         self.check_room(regs, 1 + arguments.values.len())?;
         self.check_machine_stack()?;
@@ -47,16 +52,38 @@ impl Vm {
         self.send_with(receiver, name, Arguments::positional(arguments), Block::NONE)
     }
 
-    pub fn send_with(&mut self, receiver: Value, name: Symbol, arguments: Arguments<'_>, block: Block) -> Result<Value> {
-        self.call_from_native(receiver, arguments, |vm, regs| vm.dispatch_named(name, CallKind::Function, regs, arguments.shape, block))
+    pub fn send_with(
+        &mut self,
+        receiver: Value,
+        name: Symbol,
+        arguments: Arguments<'_>,
+        block: Block,
+    ) -> Result<Value> {
+        self.call_from_native(receiver, arguments, |vm, regs| {
+            vm.dispatch_named(name, CallKind::Function, regs, arguments.shape, block)
+        })
     }
 
-    pub fn send_public(&mut self, receiver: Value, name: Symbol, arguments: Arguments<'_>, block: Block) -> Result<Value> {
-        self.call_from_native(receiver, arguments, |vm, regs| vm.dispatch_named(name, CallKind::Public, regs, arguments.shape, block))
+    pub fn send_public(
+        &mut self,
+        receiver: Value,
+        name: Symbol,
+        arguments: Arguments<'_>,
+        block: Block,
+    ) -> Result<Value> {
+        self.call_from_native(receiver, arguments, |vm, regs| {
+            vm.dispatch_named(name, CallKind::Public, regs, arguments.shape, block)
+        })
     }
 
     /// Calls a method that has been looked up. The receiver must be one that it can be bound to.
-    pub fn call_entry(&mut self, entry: Gc<Entry>, receiver: Value, arguments: Arguments<'_>, block: Block) -> Result<Value> {
+    pub fn call_entry(
+        &mut self,
+        entry: Gc<Entry>,
+        receiver: Value,
+        arguments: Arguments<'_>,
+        block: Block,
+    ) -> Result<Value> {
         self.call_from_native(receiver, arguments, |vm, regs| vm.dispatch(entry, regs, arguments.shape, block))
     }
 
@@ -73,7 +100,9 @@ impl Vm {
             return Ok(None);
         }
         self.send(receiver, name, arguments).map(Some).or_else(|unwind| {
-            let declined = self.rescue(self.class(Builtin::NoMethodError)).filter(|&error| self.field(error, sym!("@__name")) == name.into());
+            let declined = self
+                .rescue(self.class(Builtin::NoMethodError))
+                .filter(|&error| self.field(error, sym!("@__name")) == name.into());
             if declined.is_some() && claimed.is_none() { Ok(None) } else { Err(unwind) }
         })
     }
@@ -90,7 +119,8 @@ impl Vm {
     pub fn has_method_or_missing(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<bool> {
         let kind = if include_private { CallKind::Function } else { CallKind::Public };
         let entry = self.cached_method(receiver.class_id(), name);
-        Ok(self.is_visible(&entry, kind, None) || self.responds_to_missing(receiver, name, include_private)? == Some(true))
+        Ok(self.is_visible(&entry, kind, None)
+            || self.responds_to_missing(receiver, name, include_private)? == Some(true))
     }
 
     fn program_method(&self, receiver: Value, name: Symbol) -> Option<Gc<crate::class::Method>> {
@@ -119,11 +149,19 @@ impl Vm {
 
     /// `block.call(*arguments, &passed)`
     pub fn call_block_with(&mut self, block: Block, arguments: Arguments<'_>, passed: Block) -> Result<Value> {
-        self.call_from_native(NIL, arguments, |vm, regs| vm.enter_block(block, regs, arguments.shape, passed, BlockUse::default()))
+        self.call_from_native(NIL, arguments, |vm, regs| {
+            vm.enter_block(block, regs, arguments.shape, passed, BlockUse::default())
+        })
     }
 
     /// `instance_exec` and `class_exec`.
-    pub fn call_block_as(&mut self, block: Block, receiver: Value, mode: EvalMode, arguments: Arguments<'_>) -> Result<Value> {
+    pub fn call_block_as(
+        &mut self,
+        block: Block,
+        receiver: Value,
+        mode: EvalMode,
+        arguments: Arguments<'_>,
+    ) -> Result<Value> {
         let how = BlockUse { receiver: Some(receiver), flags: mode.flags(), entry: None };
         self.call_from_native(NIL, arguments, |vm, regs| vm.enter_block(block, regs, arguments.shape, Block::NONE, how))
     }
@@ -138,10 +176,19 @@ impl Vm {
 
     /// Runs an `Eval` unit that was compiled for the scopes of `outer`. `adopt`, if given, first gets the
     /// new scope, which has the unit's own locals: a Binding keeps it so that they last.
-    pub fn run_eval(&mut self, code: Gc<Code>, outer: Env, receiver: Value, mode: EvalMode, adopt: Option<&dyn Fn(&Self, Env)>) -> Result<Value> {
+    pub fn run_eval(
+        &mut self,
+        code: Gc<Code>,
+        outer: Env,
+        receiver: Value,
+        mode: EvalMode,
+        adopt: Option<&dyn Fn(&Self, Env)>,
+    ) -> Result<Value> {
         code.edit(self).block_depth = outer.code().block_depth;
         self.call_from_native(receiver, Arguments { values: &[], shape: CallShape::positional(0) }, |vm, regs| {
-            let step = vm.push_bound(code, regs, Ok(regs), Frame::BLOCK | mode.flags(), Block::NONE, |frame| frame.outer = Some(outer.frame()))?;
+            let step = vm.push_bound(code, regs, Ok(regs), Frame::BLOCK | mode.flags(), Block::NONE, |frame| {
+                frame.outer = Some(outer.frame())
+            })?;
             if let Some(adopt) = adopt {
                 regs.fill(1..code.locals_end.into(), NIL);
                 adopt(vm, vm.capture(vm.frame));

@@ -32,19 +32,32 @@ pub(super) fn positional_range(params: &Params) -> (usize, usize) {
 impl Vm {
     #[inline]
     pub(crate) fn bind(&mut self, code: Gc<Code>, regs: Regs, shape: CallShape, strictness: Strictness) -> Bound {
-        if shape.0 == u64::from(code.exact_arguments) { Ok(regs) } else { self.rearrange(code, regs, shape, strictness) }
+        if shape.0 == u64::from(code.exact_arguments) {
+            Ok(regs)
+        } else {
+            self.rearrange(code, regs, shape, strictness)
+        }
     }
 
     /// Pushes the callee's frame, or raises the mismatch from inside it. `complete` sets `entry` and `outer`.
     #[inline]
-    pub(crate) fn push_bound(&mut self, code: Gc<Code>, regs: Regs, bound: Bound, flags: u64, block: Block, complete: impl FnOnce(&mut Frame)) -> Result<Step> {
+    pub(crate) fn push_bound(
+        &mut self,
+        code: Gc<Code>,
+        regs: Regs,
+        bound: Bound,
+        flags: u64,
+        block: Block,
+        complete: impl FnOnce(&mut Frame),
+    ) -> Result<Step> {
         if let Err(Mismatch::Raised(unwind)) = bound {
             return Err(unwind);
         }
         let regs = *bound.as_ref().unwrap_or(&regs);
         self.check_room(regs, code.registers.into())?;
         let mut frame = self.frame.callee();
-        (frame.regs, frame.flags, frame.code, frame.block, frame.pc) = (regs, flags, Some(code), block, code.insns as usize);
+        (frame.regs, frame.flags, frame.code, frame.block, frame.pc) =
+            (regs, flags, Some(code), block, code.insns as usize);
         complete(&mut frame);
         self.frame = frame;
         let Err(mismatch) = bound else { return Ok(Step::Enter) };
@@ -59,7 +72,8 @@ impl Vm {
         self.frame.pc = code.address_of(code.unit.insns.len() as u32) as usize;
         match mismatch {
             Mismatch::Count { given, had_keywords } => {
-                let required = params.keywords.iter().zip(&code.keywords).filter(|(keyword, _)| keyword.required && !had_keywords);
+                let required =
+                    params.keywords.iter().zip(&code.keywords).filter(|(keyword, _)| keyword.required && !had_keywords);
                 let names: Vec<String> = required.map(|(_, name)| name.to_string()).collect();
                 let note = match names.len() {
                     0 => String::new(),
@@ -86,7 +100,9 @@ impl Vm {
             let given = shape.positional_count();
             let stay_keywords = params.takes_keywords() || params.forwarding && given >= least;
             if !stay_keywords {
-                let hash = self.protecting(regs, shape.count(), |vm| vm.keywords_to_hash(shape, regs.slice(1 + given, shape.count() - given)))?;
+                let hash = self.protecting(regs, shape.count(), |vm| {
+                    vm.keywords_to_hash(shape, regs.slice(1 + given, shape.count() - given))
+                })?;
                 hash.set_ruby2_keywords(code.ruby2_keywords);
                 regs.set(1 + given, hash.into());
                 shape = CallShape::positional(given + 1);
@@ -145,7 +161,13 @@ impl Vm {
     }
 
     /// Fills `bound` with each keyword parameter's value, then the Hash for `**rest` if there is one.
-    fn bind_keywords(&mut self, code: Gc<Code>, regs: Regs, shape: CallShape, bound: &mut SmallVec<[Value; 12]>) -> std::result::Result<(), Mismatch> {
+    fn bind_keywords(
+        &mut self,
+        code: Gc<Code>,
+        regs: Regs,
+        shape: CallShape,
+        bound: &mut SmallVec<[Value; 12]>,
+    ) -> std::result::Result<(), Mismatch> {
         let params = &code.unit.params;
         let values = regs.slice(1 + shape.positional_count(), shape.count() - shape.positional_count());
         let hash = values.first().and_then(|first| first.as_hash()).filter(|_| shape.has_hash());
@@ -159,7 +181,8 @@ impl Vm {
         }
         let is_missing = |index: &usize| params.keywords[*index].required && bound[*index] == UNDEF;
         if (0..bound.len()).any(|index| is_missing(&index)) {
-            let missing: Vec<Value> = (0..bound.len()).filter(is_missing).map(|index| code.keywords[index].into()).collect();
+            let missing: Vec<Value> =
+                (0..bound.len()).filter(is_missing).map(|index| code.keywords[index].into()).collect();
             return Err(Mismatch::Keywords("missing", Array::from_slice(self, &missing)));
         }
         let has_others = bound.iter().filter(|&&value| value != UNDEF).count() < hash.map_or(names.len(), Hash::len);
@@ -171,7 +194,10 @@ impl Vm {
             others.remove_at(position);
         }
         if !params.keyword_rest {
-            return Err(Mismatch::Keywords("unknown", Array::from_slice(self, &others.iter().map(|(key, _)| key).collect::<Vec<_>>())));
+            return Err(Mismatch::Keywords(
+                "unknown",
+                Array::from_slice(self, &others.iter().map(|(key, _)| key).collect::<Vec<_>>()),
+            ));
         }
         bound.push(others.into());
         Ok(())

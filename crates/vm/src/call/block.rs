@@ -63,7 +63,12 @@ pub(crate) struct BlockUse {
 impl Vm {
     pub fn block_to_proc(&self, block: Block) -> Option<Proc> {
         if let Some((code, owner)) = block.as_literal() {
-            return Some(Proc::new(self, self.class(Builtin::Proc), ProcBody::Block { code, env: self.capture(owner) }, false));
+            return Some(Proc::new(
+                self,
+                self.class(Builtin::Proc),
+                ProcBody::Block { code, env: self.capture(owner) },
+                false,
+            ));
         }
         let value = block.as_value()?;
         value.as_proc().or_else(|| Some(Proc::from_symbol(self, value.as_symbol()?)))
@@ -93,10 +98,22 @@ impl Vm {
 
     /// Starts a block on the arguments in `regs`. `passed` is the block given to the block.
     #[inline]
-    pub(crate) fn enter_block(&mut self, block: Block, regs: Regs, shape: CallShape, passed: Block, how: BlockUse) -> Result<Step> {
-        let (code, outer, lambda) = match (block.as_literal(), block.as_value().and_then(Value::as_proc).map(|closure| (closure.body(), closure))) {
+    pub(crate) fn enter_block(
+        &mut self,
+        block: Block,
+        regs: Regs,
+        shape: CallShape,
+        passed: Block,
+        how: BlockUse,
+    ) -> Result<Step> {
+        let (code, outer, lambda) = match (
+            block.as_literal(),
+            block.as_value().and_then(Value::as_proc).map(|closure| (closure.body(), closure)),
+        ) {
             (Some((code, owner)), _) => (code, owner, 0),
-            (_, Some((ProcBody::Block { code, env }, closure))) => (code, env.frame(), if closure.is_lambda() { Frame::LAMBDA } else { 0 }),
+            (_, Some((ProcBody::Block { code, env }, closure))) => {
+                (code, env.frame(), if closure.is_lambda() { Frame::LAMBDA } else { 0 })
+            }
             (_, Some((ProcBody::Symbol(name), _))) => return self.enter_symbol(name, regs, shape, passed),
             (_, Some((ProcBody::Callable(target), _))) => {
                 regs.set(0usize, target);

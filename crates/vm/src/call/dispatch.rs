@@ -51,13 +51,22 @@ impl Vm {
             (None, _) => false,
             (_, Visibility::Public) => true,
             _ if kind != CallKind::Public => true,
-            (Some(method), Visibility::Protected) => caller.is_some_and(|caller| self.is_a(caller, method.owner.real())),
+            (Some(method), Visibility::Protected) => {
+                caller.is_some_and(|caller| self.is_a(caller, method.owner.real()))
+            }
             (_, Visibility::Private) => false,
         }
     }
 
     #[inline]
-    pub(crate) fn dispatch_named(&mut self, name: Symbol, kind: CallKind, regs: Regs, shape: CallShape, block: Block) -> Result<Step> {
+    pub(crate) fn dispatch_named(
+        &mut self,
+        name: Symbol,
+        kind: CallKind,
+        regs: Regs,
+        shape: CallShape,
+        block: Block,
+    ) -> Result<Step> {
         let entry = self.cached_method(regs.get(0usize).class_id(), name);
         if self.is_visible(&entry, kind, None) {
             self.dispatch(entry, regs, shape, block)
@@ -68,7 +77,9 @@ impl Vm {
 
     /// Calls the entry's method, whatever its visibility.
     pub(crate) fn dispatch(&mut self, entry: Gc<Entry>, regs: Regs, shape: CallShape, block: Block) -> Result<Step> {
-        let Some(method) = entry.method else { return self.dispatch_missing(entry, CallKind::Function, regs, shape, block) };
+        let Some(method) = entry.method else {
+            return self.dispatch_missing(entry, CallKind::Function, regs, shape, block);
+        };
         let receiver = regs.get(0usize);
         match method.body {
             Body::Ruby { code, .. } => {
@@ -80,7 +91,10 @@ impl Vm {
                 Intrinsic::New | Intrinsic::Send | Intrinsic::ProcCall | Intrinsic::MethodCall => {
                     self.redirect(native.intrinsic, regs, shape, block)
                 }
-                _ if native.reads_frame && self.frame.ruby_code().is_some() && self.frame.inline_site().is_some_and(|site| site.can_retry) => {
+                _ if native.reads_frame
+                    && self.frame.ruby_code().is_some()
+                    && self.frame.inline_site().is_some_and(|site| site.can_retry) =>
+                {
                     Err(self.unwind(Cause::NeedsFrame))
                 }
                 _ => self.call_native(native, Some(entry), regs, shape, block).map(Step::Done),
@@ -94,20 +108,35 @@ impl Vm {
                 self.check_arity(given + usize::from(shape.has_keywords()), 1, 1)?;
                 let value = match given {
                     1 => regs.get(1usize),
-                    _ => self.protecting(regs, shape.count(), |vm| vm.keywords_to_hash(shape, regs.slice(1usize, shape.count())))?.into(),
+                    _ => self
+                        .protecting(regs, shape.count(), |vm| {
+                            vm.keywords_to_hash(shape, regs.slice(1usize, shape.count()))
+                        })?
+                        .into(),
                 };
                 self.set_field(receiver, name, value)?;
                 Ok(Step::Done(value))
             }
             Body::Proc(closure) => {
-                let how = BlockUse { receiver: Some(receiver), flags: Frame::LAMBDA | Frame::METHOD_BLOCK, entry: Some(entry) };
+                let how = BlockUse {
+                    receiver: Some(receiver),
+                    flags: Frame::LAMBDA | Frame::METHOD_BLOCK,
+                    entry: Some(entry),
+                };
                 self.enter_block(closure.into(), regs, shape, block, how)
             }
         }
     }
 
     #[inline(always)]
-    pub(crate) fn call_native(&mut self, native: &NativeMethod, entry: Option<Gc<Entry>>, regs: Regs, shape: CallShape, block: Block) -> Result<Value> {
+    pub(crate) fn call_native(
+        &mut self,
+        native: &NativeMethod,
+        entry: Option<Gc<Entry>>,
+        regs: Regs,
+        shape: CallShape,
+        block: Block,
+    ) -> Result<Value> {
         let (caller, mut frame) = (self.frame, self.frame.callee());
         (frame.regs, frame.flags, frame.entry, frame.block, frame.shape) = (regs, Frame::NATIVE, entry, block, shape);
         self.frame = frame;

@@ -14,7 +14,14 @@ impl Vm {
     }
 
     #[inline(never)]
-    pub(crate) fn dispatch_missing(&mut self, missed: Gc<Entry>, kind: CallKind, regs: Regs, shape: CallShape, block: Block) -> Result<Step> {
+    pub(crate) fn dispatch_missing(
+        &mut self,
+        missed: Gc<Entry>,
+        kind: CallKind,
+        regs: Regs,
+        shape: CallShape,
+        block: Block,
+    ) -> Result<Step> {
         let receiver = regs.get(0usize);
         self.missed_call.set((kind, missed.method.map(|_| missed.visibility)));
         let Some(handler) = self.custom_method_missing(receiver) else {
@@ -31,7 +38,9 @@ impl Vm {
     /// How a `NameError` names its receiver: `nil`, `main`, `class Foo`, `an instance of Foo`.
     pub fn describe_receiver(&self, receiver: Value) -> String {
         match receiver.as_class() {
-            Some(class) => format!("{} {}", if class.is_module() { "module" } else { "class" }, class.display_name(self)),
+            Some(class) => {
+                format!("{} {}", if class.is_module() { "module" } else { "class" }, class.display_name(self))
+            }
             None if receiver == self.main => "main".into(),
             None if matches!(receiver, crate::NIL | crate::TRUE | crate::FALSE) => self.describe_type(receiver),
             None if self.existing_singleton_class(receiver).is_some() => self.default_to_s(receiver),
@@ -43,10 +52,18 @@ impl Vm {
         let (kind, visibility) = self.missed_call.replace((CallKind::Public, None));
         let whom = self.describe_receiver(receiver);
         let (class, message) = match (kind, visibility) {
-            (_, Some(Visibility::Private)) => (Builtin::NoMethodError, format!("private method '{name}' called for {whom}")),
-            (_, Some(Visibility::Protected)) => (Builtin::NoMethodError, format!("protected method '{name}' called for {whom}")),
-            (CallKind::Variable, _) => (Builtin::NameError, format!("undefined local variable or method '{name}' for {whom}")),
-            (CallKind::Super | CallKind::ImplicitSuper, _) => (Builtin::NoMethodError, format!("super: no superclass method '{name}' for {whom}")),
+            (_, Some(Visibility::Private)) => {
+                (Builtin::NoMethodError, format!("private method '{name}' called for {whom}"))
+            }
+            (_, Some(Visibility::Protected)) => {
+                (Builtin::NoMethodError, format!("protected method '{name}' called for {whom}"))
+            }
+            (CallKind::Variable, _) => {
+                (Builtin::NameError, format!("undefined local variable or method '{name}' for {whom}"))
+            }
+            (CallKind::Super | CallKind::ImplicitSuper, _) => {
+                (Builtin::NoMethodError, format!("super: no superclass method '{name}' for {whom}"))
+            }
             _ => (Builtin::NoMethodError, format!("undefined method '{name}' for {whom}")),
         };
         let Ok(arguments) = arguments.to_array(self) else { return Unwind(()) };

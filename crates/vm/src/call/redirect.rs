@@ -22,7 +22,13 @@ pub fn new_method() -> &'static NativeMethod {
 }
 
 impl Vm {
-    pub(super) fn redirect(&mut self, intrinsic: Intrinsic, regs: Regs, shape: CallShape, block: Block) -> Result<Step> {
+    pub(super) fn redirect(
+        &mut self,
+        intrinsic: Intrinsic,
+        regs: Regs,
+        shape: CallShape,
+        block: Block,
+    ) -> Result<Step> {
         let receiver = regs.get(0usize);
         match intrinsic {
             Intrinsic::New => {
@@ -36,7 +42,9 @@ impl Vm {
                     return Err(self.error(Builtin::ArgumentError, "no method name given"));
                 }
                 let name = regs.get(1usize);
-                let name = name.as_symbol().map_or_else(|| self.protecting(regs, shape.count(), |vm| vm.convert::<Symbol>(name)), Ok)?;
+                let name = name
+                    .as_symbol()
+                    .map_or_else(|| self.protecting(regs, shape.count(), |vm| vm.convert::<Symbol>(name)), Ok)?;
                 regs.set(1usize, receiver);
                 self.check_machine_stack()?;
                 self.dispatch_named(name, CallKind::Function, regs.offset(1usize), shape.without_leading(1), block)
@@ -75,7 +83,13 @@ impl Vm {
         Step::Done(instance)
     }
 
-    fn run_redirected(&mut self, intrinsic: Intrinsic, receiver: Value, arguments: Arguments<'_>, block: Block) -> Result<Value> {
+    fn run_redirected(
+        &mut self,
+        intrinsic: Intrinsic,
+        receiver: Value,
+        arguments: Arguments<'_>,
+        block: Block,
+    ) -> Result<Value> {
         self.call_from_native(receiver, arguments, |vm, regs| vm.redirect(intrinsic, regs, arguments.shape, block))
     }
 }

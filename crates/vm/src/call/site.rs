@@ -15,14 +15,20 @@ pub enum Action {
     /// The arguments are the parameters.
     Enter(Gc<Code>),
     /// Parameter `i` is the argument in register `sources[i]`, or absent if that is zero.
-    Permute { sources: [u8; 15], code: Gc<Code> },
+    Permute {
+        sources: [u8; 15],
+        code: Gc<Code>,
+    },
     Forward(Gc<Code>),
     Native(&'static NativeMethod),
-    Read { word: u16 },
-    Write { word: u16 },
+    Read {
+        word: u16,
+    },
+    Write {
+        word: u16,
+    },
     New,
     EmptyInitialize,
-    IsNil,
     ArrayLength,
     ArrayAt,
     /// No shortcut.
@@ -101,7 +107,9 @@ impl CallSite {
         let shape = match (info.keyword_splat, &info.keywords[..]) {
             (true, _) => CallShape::with_hash(positional),
             (false, []) => CallShape::positional(positional),
-            (false, keywords) => vm.shape_with_keywords(positional, &keywords.iter().map(|&id| names[id as usize]).collect::<Vec<_>>()),
+            (false, keywords) => {
+                vm.shape_with_keywords(positional, &keywords.iter().map(|&id| names[id as usize]).collect::<Vec<_>>())
+            }
         };
         Self {
             current: Target { key: 0, shape, entry: None, from: None, layout: Layout::NONE, action: Action::Dispatch },
@@ -131,7 +139,15 @@ impl CallSite {
 
     /// Makes `current` the target for this call. `look_up` gives the entry, and for `super` the caller's.
     #[inline]
-    pub(crate) fn retarget(&mut self, vm: &Vm, owner: Gc<Code>, key: u64, receiver: Value, shape: CallShape, look_up: impl FnOnce() -> (Gc<Entry>, Option<Gc<Entry>>)) {
+    pub(crate) fn retarget(
+        &mut self,
+        vm: &Vm,
+        owner: Gc<Code>,
+        key: u64,
+        receiver: Value,
+        shape: CallShape,
+        look_up: impl FnOnce() -> (Gc<Entry>, Option<Gc<Entry>>),
+    ) {
         let layout = receiver.as_object().map_or(Layout::NONE, |object| object.layout());
         let fits = |target: &Target| target.matches(key) && target.shape == shape && target.suits_layout(receiver);
         if fits(&self.current) {
@@ -144,7 +160,8 @@ impl CallSite {
         let is_attribute = entry.method.is_some_and(|method| matches!(method.body, Body::Reader(_) | Body::Writer(_)));
         let layout = if is_attribute && layout.is_shaped() { layout } else { Layout::NONE };
         let action = self.choose_action(vm, entry, layout, shape).unwrap_or(Action::Dispatch);
-        let replaced = std::mem::replace(&mut self.current, Target { key, shape, entry: Some(entry), from, layout, action });
+        let replaced =
+            std::mem::replace(&mut self.current, Target { key, shape, entry: Some(entry), from, layout, action });
         vm.barrier(owner.0);
         if !self.is_megamorphic && replaced.entry.is_some_and(|entry| entry.watch.holds()) {
             self.others.retain(|target| target.matches(target.key));
@@ -154,7 +171,8 @@ impl CallSite {
     }
 
     fn choose_action(&self, vm: &Vm, entry: Gc<Entry>, layout: Layout, shape: CallShape) -> Option<Action> {
-        let method = entry.method.filter(|_| self.kind != CallKind::Public || entry.visibility == Visibility::Public)?;
+        let method =
+            entry.method.filter(|_| self.kind != CallKind::Public || entry.visibility == Visibility::Public)?;
         let inline_word = |name| match layout.is_shaped().then(|| vm.shapes().find(layout, name))?? {
             FieldPlace::Inline { word } => Some(word),
             FieldPlace::Spilled { .. } => None,
@@ -165,7 +183,6 @@ impl CallSite {
             (&Body::Writer(name), 1) if !layout.is_frozen() => Some(Action::Write { word: inline_word(name)? }),
             (&Body::Native(native), _) => match (native.intrinsic, shape.0) {
                 (Intrinsic::New, _) => self.has_initialize_site.then_some(Action::New),
-                (Intrinsic::IsNil, 0) => Some(Action::IsNil),
                 (Intrinsic::Send | Intrinsic::ProcCall | Intrinsic::MethodCall, _) => None,
                 (Intrinsic::EmptyInitialize, 0) => Some(Action::EmptyInitialize),
                 (Intrinsic::ArrayLength, 0) => Some(Action::ArrayLength),

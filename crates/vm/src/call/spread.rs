@@ -15,12 +15,20 @@ impl Vm {
         if value.is_nil() {
             return Ok(Array::new(self));
         }
-        Ok(self.try_convert(value, "Array", sym!("to_a"), Value::as_array)?.unwrap_or_else(|| Array::from_slice(self, &[value])))
+        Ok(self
+            .try_convert(value, "Array", sym!("to_a"), Value::as_array)?
+            .unwrap_or_else(|| Array::from_slice(self, &[value])))
     }
 
     /// Replaces the splats in a window by their contents. `named` is the site's own shape, which counts
     /// each splat as one value.
-    pub(crate) fn spread_arguments(&mut self, info: &CallInfo, regs: Regs, named: CallShape, is_last: bool) -> Result<CallShape> {
+    pub(crate) fn spread_arguments(
+        &mut self,
+        info: &CallInfo,
+        regs: Regs,
+        named: CallShape,
+        is_last: bool,
+    ) -> Result<CallShape> {
         for &index in &info.splats {
             let value = regs.get(index + 1);
             if value.as_array().is_none() && !value.is_nil() {
@@ -52,7 +60,11 @@ impl Vm {
             && let Some(hash) = regs.get(shape.count()).as_hash().filter(|hash| hash.is_ruby2_keywords())
         {
             let positional = shape.count() - 1;
-            return Ok(if hash.is_empty() { CallShape::positional(positional) } else { CallShape::with_hash(positional) });
+            return Ok(if hash.is_empty() {
+                CallShape::positional(positional)
+            } else {
+                CallShape::with_hash(positional)
+            });
         }
         Ok(shape)
     }

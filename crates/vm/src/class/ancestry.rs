@@ -21,7 +21,11 @@ impl Class {
     /// `self <= other`
     #[inline]
     pub fn inherits(self, other: Self) -> bool {
-        if other.is_module() { self.lineage().any(|class| class.chain.contains(&other)) } else { self.lineage().any(|class| class == other) }
+        if other.is_module() {
+            self.lineage().any(|class| class.chain.contains(&other))
+        } else {
+            self.lineage().any(|class| class == other)
+        }
     }
 
     /// Its direct subclasses, singleton classes aside, newest first.

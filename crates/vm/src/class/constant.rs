@@ -31,7 +31,9 @@ record!(Nesting as "nesting": module, outer);
 impl Gc<Nesting> {
     /// `Module.nesting`
     pub fn modules(self) -> impl Iterator<Item = Class> {
-        std::iter::successors(Some(self), |nesting| nesting.outer).filter(|nesting| nesting.outer.is_some()).map(|nesting| nesting.module)
+        std::iter::successors(Some(self), |nesting| nesting.outer)
+            .filter(|nesting| nesting.outer.is_some())
+            .map(|nesting| nesting.module)
     }
 }
 
@@ -94,7 +96,8 @@ impl Vm {
         let innermost = nesting.module;
         let attached = innermost.attached().and_then(Value::as_class).into_iter().flat_map(Class::ancestors);
         let object = self.class(Builtin::Object).ancestors().filter(|_| innermost.is_module());
-        let mut places = nesting.modules().chain([innermost]).chain(innermost.ancestors()).chain(attached).chain(object);
+        let mut places =
+            nesting.modules().chain([innermost]).chain(innermost.ancestors()).chain(attached).chain(object);
         places.find(|module| module.constants.contains_key(&name))
     }
 

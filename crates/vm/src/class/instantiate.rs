@@ -39,7 +39,8 @@ impl Class {
         let pool = Pool::fitting(Space::Objects, 8 + 8 * count.clamp(1, Shapes::MOST_INLINE));
         let is_larger = self.instance_form.is_none_or(|form| usize::from(form.slot_bytes) < pool.slot_bytes());
         if is_larger && matches!(self.allocator, Allocator::Instance) {
-            let header = Header(Header::new(Kind::Instance, self.id).0 | Shapes::empty(pool.slot_bytes() / 8 - 1).header_bits());
+            let header =
+                Header(Header::new(Kind::Instance, self.id).0 | Shapes::empty(pool.slot_bytes() / 8 - 1).header_bits());
             self.edit(vm).instance_form = Some(InstanceForm { header, pool, slot_bytes: pool.slot_bytes() as u16 });
         }
     }
@@ -57,6 +58,10 @@ impl Vm {
         if !matches!(class.allocator, Allocator::Instance) {
             return None;
         }
+        if !class.inherits(self.class(Builtin::Kernel)) {
+            // There is about to be an object without `nil?`.
+            self.operator_changed(sym!("nil?"));
+        }
         let mut names = Vec::new();
         for module in class.ancestors() {
             if let Some(Definition::Method(method, _)) = module.own_definition(sym!("initialize"))
@@ -68,7 +73,11 @@ impl Vm {
         }
         names.sort_unstable();
         names.dedup();
-        let built_in = if class.inherits(self.class(Builtin::Exception)) { 3 } else { class.members.map_or(0, |members| members.names.len()) };
+        let built_in = if class.inherits(self.class(Builtin::Exception)) {
+            3
+        } else {
+            class.members.map_or(0, |members| members.names.len())
+        };
         class.expect_fields(self, names.len() + built_in);
         class.instance_form
     }
@@ -86,11 +95,14 @@ impl Vm {
         match class.allocator {
             Allocator::Instance => Ok(self.new_instance(class)),
             Allocator::Custom(allocate) => Ok(allocate(self, class)),
-            Allocator::None => Err(self.error(Builtin::TypeError, match class.kind {
-                ClassKind::Singleton(_) => "can't create instance of singleton class".into(),
-                _ if class.superclass.is_none() => "can't instantiate uninitialized class".into(),
-                _ => format!("allocator undefined for {}", class.display_name(self)),
-            })),
+            Allocator::None => Err(self.error(
+                Builtin::TypeError,
+                match class.kind {
+                    ClassKind::Singleton(_) => "can't create instance of singleton class".into(),
+                    _ if class.superclass.is_none() => "can't instantiate uninitialized class".into(),
+                    _ => format!("allocator undefined for {}", class.display_name(self)),
+                },
+            )),
         }
     }
 
@@ -98,7 +110,8 @@ impl Vm {
     /// [`Body::Reader`] or [`Body::Writer`] of the member's field.
     pub fn set_members(&self, class: Class, names: &[Symbol], is_data: bool, keyword_init: Option<bool>) -> Members {
         let fields: Vec<Symbol> = (0..names.len()).map(|index| Symbol::core(&format!("@__member{index}"))).collect();
-        let members = Members { names: self.intern_names(names), fields: self.intern_names(&fields), is_data, keyword_init };
+        let members =
+            Members { names: self.intern_names(names), fields: self.intern_names(&fields), is_data, keyword_init };
         class.edit(self).members = Some(members);
         members
     }
@@ -106,9 +119,14 @@ impl Vm {
     /// Sets every member of a Struct or Data, to nil where `values` ends. It does not check for frozenness.
     pub fn initialize_members(&self, instance: Value, members: Members, values: &[Value]) {
         let values = values.iter().copied().chain(std::iter::repeat(NIL));
-        let filled = instance.as_object().and_then(|object| Some((object, self.members_layout(object.layout(), members)?)));
+        let filled =
+            instance.as_object().and_then(|object| Some((object, self.members_layout(object.layout(), members)?)));
         let Some((object, layout)) = filled else {
-            return members.fields.iter().zip(values).for_each(|(&field, value)| self.force_field(instance, field, value));
+            return members
+                .fields
+                .iter()
+                .zip(values)
+                .for_each(|(&field, value)| self.force_field(instance, field, value));
         };
         (1..=members.fields.len()).zip(values).for_each(|(word, value)| object.set_word(word, value.bits()));
         object.set_layout(layout);
@@ -131,14 +149,31 @@ impl Vm {
             return Ok(shape);
         }
         let most = members.names.len();
-        self.check_arity(shape.count(), if shape.count() > most && most > 1 { 0 } else { most.min(shape.count()) }, most)?;
+        self.check_arity(
+            shape.count(),
+            if shape.count() > most && most > 1 { 0 } else { most.min(shape.count()) },
+            most,
+        )?;
         Ok(self.shape_with_keywords(0, &members.names[..shape.count()]))
     }
 
     pub(super) fn set_builtin_allocators(&self) {
         use Builtin::*;
         let set = |builtin, allocator| self.class(builtin).edit(self).allocator = allocator;
-        for builtin in [NilClass, TrueClass, FalseClass, Integer, Float, Symbol, Encoding, MatchData, Proc, Method, UnboundMethod, Binding] {
+        for builtin in [
+            NilClass,
+            TrueClass,
+            FalseClass,
+            Integer,
+            Float,
+            Symbol,
+            Encoding,
+            MatchData,
+            Proc,
+            Method,
+            UnboundMethod,
+            Binding,
+        ] {
             set(builtin, Allocator::None);
         }
         set(String, Allocator::Custom(|vm, class| Str::with_class(vm, class).into()));
@@ -150,7 +185,12 @@ impl Vm {
 
     /// The header of every Range that a literal makes.
     pub(crate) fn make_range_header(&self) -> Header {
-        let layout = RangeParts::field_names().into_iter().try_fold(Shapes::empty(3), |layout, name| self.layout_with(layout, name));
-        Header(Header::new(Kind::Instance, Builtin::Range as u32).0 | layout.expect("shapes are plentiful at start").frozen().header_bits())
+        let layout = RangeParts::field_names()
+            .into_iter()
+            .try_fold(Shapes::empty(3), |layout, name| self.layout_with(layout, name));
+        Header(
+            Header::new(Kind::Instance, Builtin::Range as u32).0
+                | layout.expect("shapes are plentiful at start").frozen().header_bits(),
+        )
     }
 }

@@ -21,7 +21,12 @@ pub enum Visibility {
 #[derive(Clone)]
 pub enum Body {
     /// A `def`. Its `code` is made on the first call. A `def` inside it goes to `definee`.
-    Ruby { source: Child, nesting: Gc<Nesting>, definee: Class, code: Option<Gc<Code>> },
+    Ruby {
+        source: Child,
+        nesting: Gc<Nesting>,
+        definee: Class,
+        code: Option<Gc<Code>>,
+    },
     Native(&'static NativeMethod),
     /// Reads this instance variable.
     Reader(Symbol),
@@ -144,7 +149,11 @@ impl Vm {
         }
         owner.for_each_descendant(|class| {
             let record = class.edit_plain();
-            let stale = record.entries.remove(&name).into_iter().chain(record.super_entries.extract_if(.., |entry| entry.name == name));
+            let stale = record
+                .entries
+                .remove(&name)
+                .into_iter()
+                .chain(record.super_entries.extract_if(.., |entry| entry.name == name));
             stale.for_each(|entry| self.invalidate(&mut entry.edit_plain().watch));
         });
         self.operator_changed(name);
@@ -188,7 +197,10 @@ impl Vm {
             }
         }
         let (visibility, (holder, found_in)) = (visibility.unwrap_or_default(), place);
-        Gc::internal(self, Entry { watch: Watch::default(), class, name, method, visibility, found_in, holder, next: None })
+        Gc::internal(
+            self,
+            Entry { watch: Watch::default(), class, name, method, visibility, found_in, holder, next: None },
+        )
     }
 
     /// What `super` calls from the method of `entry`.
@@ -199,7 +211,8 @@ impl Vm {
         let (name, owner) = entry.method.map_or((entry.name, entry.found_in), |method| (method.name, method.owner));
         let places = || entry.class.ancestors_with_holders();
         let here = places().position(|place| place == (entry.holder, entry.found_in));
-        let start = here.and_then(|here| Some(here + places().skip(here).position(|(_, module)| module == owner)?)).or(here);
+        let start =
+            here.and_then(|here| Some(here + places().skip(here).position(|(_, module)| module == owner)?)).or(here);
         let next = self.search(entry.class, name, places().skip(start.map_or(0, |start| start + 1)));
         entry.class.edit(self).super_entries.push(next);
         entry.edit(self).next = Some(next);
@@ -218,7 +231,11 @@ impl Vm {
             return ordinary;
         }
         let Entry { name, method, visibility, found_in, .. } = *entry;
-        let holder = class.ancestors_with_holders().find(|&(_, module)| module == found_in).map_or(class, |(holder, _)| holder);
-        Gc::internal(self, Entry { watch: Watch::default(), class, name, method, visibility, found_in, holder, next: None })
+        let holder =
+            class.ancestors_with_holders().find(|&(_, module)| module == found_in).map_or(class, |(holder, _)| holder);
+        Gc::internal(
+            self,
+            Entry { watch: Watch::default(), class, name, method, visibility, found_in, holder, next: None },
+        )
     }
 }

@@ -108,7 +108,10 @@ impl Class {
         match (self.name, self.attached()) {
             (Some(name), _) => name.to_string(),
             (None, Some(object)) => {
-                format!("#<Class:{}>", object.as_class().map_or_else(|| vm.default_to_s(object), |class| class.display_name(vm)))
+                format!(
+                    "#<Class:{}>",
+                    object.as_class().map_or_else(|| vm.default_to_s(object), |class| class.display_name(vm))
+                )
             }
             (None, None) => vm.default_to_s(self.into()),
         }
@@ -149,7 +152,9 @@ impl Vm {
     }
 
     pub fn find_class(&self, path: &str) -> Option<Class> {
-        path.split("::").try_fold(self.class(Builtin::Object), |scope, name| scope.constants.get(&Symbol::new(name))?.value?.as_class())
+        path.split("::").try_fold(self.class(Builtin::Object), |scope, name| {
+            scope.constants.get(&Symbol::new(name))?.value?.as_class()
+        })
     }
 
     /// A class of the core library, by the path it had when it was first asked for.
@@ -252,7 +257,10 @@ impl Vm {
             return existing;
         }
         let current = self.class_of(value);
-        let parent = value.as_class().and_then(|class| class.superclass).map_or(current, |parent| self.attach_singleton(parent.into()));
+        let parent = value
+            .as_class()
+            .and_then(|class| class.superclass)
+            .map_or(current, |parent| self.attach_singleton(parent.into()));
         let singleton = self.create_class(Builtin::Class as u32, ClassKind::Singleton(value), Some(parent));
         if let Some(object) = value.as_object() {
             object.set_class_id(singleton.id);
@@ -280,7 +288,8 @@ impl Vm {
         self.classes.edit().by_id.push(None);
         let mut classes = vec![("BasicObject", self.create_class(Builtin::Class as u32, ClassKind::Class, None))];
         for &(path, parent) in builtin::BUILTINS {
-            let (class_id, kind) = parent.map_or((Builtin::Module, ClassKind::Module), |_| (Builtin::Class, ClassKind::Class));
+            let (class_id, kind) =
+                parent.map_or((Builtin::Module, ClassKind::Module), |_| (Builtin::Class, ClassKind::Class));
             classes.push((path, self.create_class(class_id as u32, kind, parent.map(|parent| self.class(parent)))));
         }
         for (path, class) in classes {

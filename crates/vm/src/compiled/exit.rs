@@ -135,7 +135,8 @@ impl Vm {
         for (depth, described) in exit.frames.iter().enumerate() {
             let (mut frame, code) = (at_depth(depth), described.code);
             if depth > 0 && !exit.frames_on_stack {
-                (frame.regs, frame.flags, frame.code, frame.entry) = (real.regs.offset(described.base), described.flags, Some(code), described.entry);
+                (frame.regs, frame.flags, frame.code, frame.entry) =
+                    (real.regs.offset(described.base), described.flags, Some(code), described.entry);
                 frame.outer = described.outer.map(at_depth);
                 frame.block = match described.block {
                     ExitBlock::Held(held) => Block(value(held).bits()),
@@ -151,17 +152,18 @@ impl Vm {
         exit.registers.iter().for_each(|&(index, held)| real.regs.set(index as usize, value(held)));
 
         let mut top = at_depth(exit.frames.len() - 1);
-        let start = match exit.resume {
-            Resume::Before => Start::Resume,
-            Resume::After { outcome, .. } if value(outcome) == UNDEF => {
-                if matches!(self.cause(), Cause::NeedsFrame) { Start::Resume } else { Start::Unwind }
-            }
-            Resume::After { result, .. } => {
-                result.inspect(|&(reg, held)| top.regs.set(reg, value(held)));
-                top.pc += size_of::<boule_bytecode::Insn>();
-                Start::Resume
-            }
-        };
+        let start =
+            match exit.resume {
+                Resume::Before => Start::Resume,
+                Resume::After { outcome, .. } if value(outcome) == UNDEF => {
+                    if matches!(self.cause(), Cause::NeedsFrame) { Start::Resume } else { Start::Unwind }
+                }
+                Resume::After { result, .. } => {
+                    result.inspect(|&(reg, held)| top.regs.set(reg, value(held)));
+                    top.pc += size_of::<boule_bytecode::Insn>();
+                    Start::Resume
+                }
+            };
         self.frame = top;
         start
     }
@@ -174,7 +176,9 @@ impl Vm {
             exit.times_taken += 1;
             if let Some(frame) = exit.frames.last().filter(|_| exit.times_taken >= self.thresholds.exits) {
                 let failures = frame.code.edit_plain().jit.failures.entry(frame.pc).or_default();
-                *failures = failures.saturating_add(u8::from(reason != ExitReason::Unreached || *failures > 0 || frame.code.jit.discards > 2));
+                *failures = failures.saturating_add(u8::from(
+                    reason != ExitReason::Unreached || *failures > 0 || frame.code.jit.discards > 2,
+                ));
                 self.discard(compiled);
             }
         }
@@ -183,7 +187,13 @@ impl Vm {
 
 /// Leaves compiled code. `exit` is an index into its exits, shifted left by 8, plus an [`ExitReason`].
 /// The compiled function returns what this does.
-pub extern "C" fn deoptimise(vm: &mut Vm, frame: FramePtr, compiled: Gc<Compiled>, exit: usize, words: Regs) -> Outcome {
+pub extern "C" fn deoptimise(
+    vm: &mut Vm,
+    frame: FramePtr,
+    compiled: Gc<Compiled>,
+    exit: usize,
+    words: Regs,
+) -> Outcome {
     let start = vm.rebuild_frames(frame, &compiled.exits[exit >> 8], words);
     vm.note_exit(compiled, exit >> 8, ExitReason::ALL[exit & 0xff]);
     if compiled.loop_head.is_some() {

@@ -9,8 +9,8 @@ pub mod runtime;
 mod tiers;
 
 pub use exit::{Exit, ExitBlock, ExitFrame, ExitObject, ExitReason, Held, Resume};
-pub(crate) use tiers::{LoopExit, enter_interpreter};
 pub use tiers::{JitState, Thresholds};
+pub(crate) use tiers::{LoopExit, enter_interpreter};
 
 use crate::class::Entry;
 use crate::code::Code;

@@ -16,7 +16,7 @@ fn done(result: Result<()>) -> Outcome {
     result.map(|()| NIL).into()
 }
 
-// These four keep no frame up to date and cannot fail; compiled code saves all registers around them.
+// These five keep no frame up to date and cannot fail; compiled code saves all registers around them.
 
 pub extern "C" fn refill(vm: &mut Vm, pool: usize, _: usize) {
     vm.refill(Pool::all().nth(pool).expect("compiled code names a pool by its index"));
@@ -30,6 +30,10 @@ pub extern "C" fn remember_element(vm: &mut Vm, array: Array, element: usize) {
     array.remember_element(vm, element);
 }
 
+pub extern "C" fn remember_scope(vm: &mut Vm, _: usize, scope: FramePtr) {
+    scope.note_write(vm);
+}
+
 /// Serves the interrupts that run no Ruby code. `frame` is the top frame.
 pub extern "C" fn poll(vm: &mut Vm, frame: FramePtr, _: usize) {
     vm.frame = frame;
@@ -39,11 +43,6 @@ pub extern "C" fn poll(vm: &mut Vm, frame: FramePtr, _: usize) {
 /// Runs instruction `pc` of `code` on these registers.
 pub extern "C" fn execute(vm: &mut Vm, code: Gc<Code>, pc: usize, regs: Regs) -> Outcome {
     done(vm.execute(code, regs, &code.unit.insns[pc]))
-}
-
-/// Returns the bits of a [`Block`].
-pub extern "C" fn to_block(vm: &mut Vm, value: Value) -> Outcome {
-    vm.to_block(value).map(|block| Value::raw(block.0)).into()
 }
 
 /// Completes the window of a call with splats or `...`, and gives its shape.
@@ -91,7 +90,13 @@ pub extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Blo
 }
 
 /// `from` is `None` if the `super` is written in the top frame's own method.
-pub extern "C" fn invoke_super(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, from: Option<Gc<Entry>>) -> Outcome {
+pub extern "C" fn invoke_super(
+    vm: &mut Vm,
+    call: &GenericCall,
+    window: Regs,
+    block: Block,
+    from: Option<Gc<Entry>>,
+) -> Outcome {
     let GenericCall { code, site: index, shape } = *call;
     let mut call = || {
         let shape = complete_window(vm, code, index, window, shape)?;
@@ -112,15 +117,15 @@ pub extern "C" fn yield_to(vm: &mut Vm, call: &GenericCall, window: Regs, block:
     call().into()
 }
 
-/// After a failed call: the value of a `break` to this frame, or still a failure.
-pub extern "C" fn catch_break(vm: &mut Vm, frame: FramePtr) -> Outcome {
+/// The outcome of a call, or the value of the `break` to this frame that made it fail.
+pub extern "C" fn catch_break(vm: &mut Vm, frame: FramePtr, outcome: Outcome) -> Outcome {
     match vm.cause() {
-        Cause::Break { target, value } if target == frame => Outcome(value),
-        _ => Outcome(UNDEF),
+        Cause::Break { target, value } if outcome.0 == UNDEF && target == frame => Outcome(value),
+        _ => outcome,
     }
 }
 
-// The rest run no Ruby code and need no frame. One that returns `UNDEF` has done nothing.
+// The rest run no Ruby code. One that returns `UNDEF` has done nothing.
 
 pub extern "C" fn close_env(vm: &mut Vm, frame: FramePtr) {
     vm.close_env(frame);
@@ -150,8 +155,13 @@ pub extern "C" fn string_equal(_: &mut Vm, left: Str, right: Str) -> Value {
     left.equals(right).into()
 }
 
-pub extern "C" fn string_set_byte(vm: &mut Vm, string: Str, index: usize, byte: usize) -> Outcome {
-    done(string.bytes_mut(vm).map(|bytes| bytes[index] = byte as u8))
+/// The bits of the [`Block`] that `&value` passes, unless that takes a call to `to_proc`.
+pub extern "C" fn plain_block(_: &mut Vm, value: Value) -> Value {
+    match value {
+        NIL => Value::raw(Block::NONE.0),
+        _ if value.is_symbol() || value.as_proc().is_some() => value,
+        _ => UNDEF,
+    }
 }
 
 /// `UNDEF` if the key is missing and there is a default Proc.
@@ -163,12 +173,20 @@ pub extern "C" fn is_a(vm: &mut Vm, value: Value, class: crate::Class) -> Value 
     vm.is_a(value, class).into()
 }
 
-/// Where a `Switch` goes for a value that it applies to.
-pub extern "C" fn switch_target(_: &mut Vm, code: Gc<Code>, table: usize, value: Value) -> usize {
-    code.switches[table].get(&value).copied().unwrap_or(code.unit.switches[table].otherwise) as usize
-}
-
 impl Vm {
+    /// The bits in a register of the top frame, which need not be a value.
+    pub fn register_bits(&self, reg: boule_bytecode::Reg) -> u64 {
+        self.frame.regs.get(reg).bits()
+    }
+
+    /// The pool, header and other words of an object that has just been made, for compiled code to copy.
+    pub fn slot_contents(&self, fresh: Value) -> Option<(Pool, crate::object::Header, Vec<u64>)> {
+        let object = fresh.as_object()?;
+        let pool = Pool::fitting(boule_heap::Space::Objects, self.heap().resolve(object.address())?.bytes);
+        let words = fresh.as_string().map_or(pool.slot_bytes() / 8, |string| 2 + string.len().div_ceil(8));
+        Some((pool, object.header(), (1..words).map(|word| object.word(word)).collect()))
+    }
+
     /// Holds until an `alias` changes which variable a global's name means.
     pub fn global_names_watch(&self) -> &mut Watch {
         self.global_names_watch.edit()

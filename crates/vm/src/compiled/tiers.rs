@@ -69,13 +69,19 @@ pub(crate) extern "C" fn enter_interpreter(vm: &mut Vm, frame: FramePtr) -> Outc
     let code = frame.running_code();
     code.edit_plain().calls_until_hot -= 1;
     vm.frame = frame;
-    if code.calls_until_hot < 0 && vm.has_compiled_entry(frame) { (code.entry)(vm, frame) } else { interpret_frame(vm, frame) }
+    if code.calls_until_hot < 0 && vm.has_compiled_entry(frame) {
+        (code.entry)(vm, frame)
+    } else {
+        interpret_frame(vm, frame)
+    }
 }
 
 /// Interprets a frame from its start. Compiled code falls back on it when its prologue's checks fail.
 pub extern "C" fn interpret_frame(vm: &mut Vm, frame: FramePtr) -> Outcome {
     vm.frame = frame.caller();
-    if let Err(unwind) = vm.check_room(frame.regs, frame.running_code().registers.into()).and_then(|()| vm.check_machine_stack()) {
+    if let Err(unwind) =
+        vm.check_room(frame.regs, frame.running_code().registers.into()).and_then(|()| vm.check_machine_stack())
+    {
         return Err(unwind).into();
     }
     vm.frame = frame;
@@ -115,7 +121,9 @@ impl Vm {
             // A loop this hot makes the whole unit worth compiling if it is called again.
             code.edit_plain().calls_until_hot = code.calls_until_hot.min(0);
         }
-        let Some(entry) = code.jit.loops[index].compiled.and_then(|compiled| compiled.entry) else { return LoopExit::NotEntered };
+        let Some(entry) = code.jit.loops[index].compiled.and_then(|compiled| compiled.entry) else {
+            return LoopExit::NotEntered;
+        };
         code.edit_plain().loops_until_check = 0;
         match entry(self, frame).0 {
             RESUME => LoopExit::Resume,
@@ -135,7 +143,16 @@ impl Vm {
         let table = self.compiled.edit();
         table.last_id += 1;
         let id = table.last_id;
-        let record = Compiled { is_valid: true, id, code, loop_head, entry: None, exits: Vec::new(), roots: Vec::new(), resources: Vec::new() };
+        let record = Compiled {
+            is_valid: true,
+            id,
+            code,
+            loop_head,
+            entry: None,
+            exits: Vec::new(),
+            roots: Vec::new(),
+            resources: Vec::new(),
+        };
         let compiled = Gc::internal(self, record);
         table.by_id.insert(id, compiled);
         table.young.push(id);
@@ -155,7 +172,10 @@ impl Vm {
     /// Ends the compilation with this id: puts the code to use, unless an assumption has broken meanwhile
     /// or there is no `entry`.
     pub fn install(&mut self, id: u32, entry: Option<super::EntryPoint>, resource: Box<dyn std::any::Any>) {
-        let Some(compiled) = self.compiled.edit().in_progress.extract_if(.., |compiled| compiled.id == id).next() else { return };
+        let Some(compiled) = self.compiled.edit().in_progress.extract_if(.., |compiled| compiled.id == id).next()
+        else {
+            return;
+        };
         let Some(entry) = entry.filter(|_| compiled.is_valid) else { return };
         compiled.edit_plain().entry = Some(entry);
         compiled.edit_plain().resources.push(resource);

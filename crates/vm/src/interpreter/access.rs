@@ -130,7 +130,9 @@ impl Vm {
         match owner.map(|owner| self.read_constant(owner, name)).transpose()?.flatten() {
             Some(value) => Ok(value),
             // An autoload that defined nothing here is gone, and may have defined the constant elsewhere.
-            None if owner.is_some_and(|owner| owner.own_constant(name).is_none()) => self.get_constant_at(code, site, scope),
+            None if owner.is_some_and(|owner| owner.own_constant(name).is_none()) => {
+                self.get_constant_at(code, site, scope)
+            }
             None => self.send(module.into(), sym!("const_missing"), &[name.into()]),
         }
     }

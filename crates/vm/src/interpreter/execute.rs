@@ -34,13 +34,19 @@ impl Vm {
                 let text: Value = code.literal(self, literal)?;
                 (dst, self.convert::<Str>(text)?.duplicate(self).into())
             }
-            GetField { dst, site } => (dst, self.get_field_at(&mut code.edit_plain().fields[site as usize], regs.get(0usize))),
-            SetField { src, site } => return self.set_field_at(&mut code.edit_plain().fields[site as usize], regs.get(0usize), regs.get(src)),
+            GetField { dst, site } => {
+                (dst, self.get_field_at(&mut code.edit_plain().fields[site as usize], regs.get(0usize)))
+            }
+            SetField { src, site } => {
+                return self.set_field_at(&mut code.edit_plain().fields[site as usize], regs.get(0usize), regs.get(src));
+            }
             GetGlobal { dst, name } => (dst, self.global(code.names[name as usize])?),
             SetGlobal { src, name } => return self.set_global(code.names[name as usize], regs.get(src)),
             GetConstant { dst, site } => (dst, self.get_constant_at(code, site, None)?),
             GetScopedConstant { dst, scope, site } => (dst, self.get_constant_at(code, site, Some(regs.get(scope)))?),
-            LoadBlock { dst, depth } => (dst, self.frame_block_proc(self.frame.scope_at(depth)).map_or(NIL, Value::from)),
+            LoadBlock { dst, depth } => {
+                (dst, self.frame_block_proc(self.frame.scope_at(depth)).map_or(NIL, Value::from))
+            }
             NewLambda { dst, child } => {
                 let body = ProcBody::Block { code: code.block(self, child), env: self.capture(self.frame) };
                 (dst, Proc::new(self, self.class(Builtin::Proc), body, true).into())
@@ -55,19 +61,27 @@ impl Vm {
                 let array = self.splat(regs.get(src))?;
                 (dst, if copy { Array::from_slice(self, array.as_slice(self)) } else { array }.into())
             }
-            Destructure { rest, first, src, before, after } => return self.destructure(regs.offset(first), regs.get(src), before, rest, after),
+            Destructure { rest, first, src, before, after } => {
+                return self.destructure(regs.offset(first), regs.get(src), before, rest, after);
+            }
             NewHash { dst, first, pairs } => {
                 let hash = Hash::with_capacity(self, pairs.into())?;
-                regs.slice(first, 2 * usize::from(pairs)).chunks_exact(2).try_for_each(|pair| hash.insert(self, pair[0], pair[1]))?;
+                regs.slice(first, 2 * usize::from(pairs))
+                    .chunks_exact(2)
+                    .try_for_each(|pair| hash.insert(self, pair[0], pair[1]))?;
                 (dst, hash.into())
             }
             NewSymbolHash { dst, first, keys } => {
                 let (keys, hints) = code.key_lists[keys as usize];
                 (dst, Hash::from_small(self, keys, hints, regs.slice(first, keys.len())).into())
             }
-            HashInsert { hash, key, value } => return self.convert::<Hash>(regs.get(hash))?.insert(self, regs.get(key), regs.get(value)),
+            HashInsert { hash, key, value } => {
+                return self.convert::<Hash>(regs.get(hash))?.insert(self, regs.get(key), regs.get(value));
+            }
             HashSplat { hash, src } => {
-                let (hash, Some(source)) = (self.convert::<Hash>(regs.get(hash))?, regs.get(src).non_nil()) else { return Ok(()) };
+                let (hash, Some(source)) = (self.convert::<Hash>(regs.get(hash))?, regs.get(src).non_nil()) else {
+                    return Ok(());
+                };
                 return self.convert::<Hash>(source)?.iter().try_for_each(|(key, value)| hash.insert(self, key, value));
             }
             NewRange { exclusive, dst, low, high } => {
@@ -79,7 +93,9 @@ impl Vm {
                 let value = regs.get(src);
                 (dst, if self.interpolates_directly(value) { value } else { self.to_s(value)?.into() })
             }
-            Interpolate { dst, first, count } => (dst, self.interpolate(code.encoding, regs.slice(first, count.into()))?.into()),
+            Interpolate { dst, first, count } => {
+                (dst, self.interpolate(code.encoding, regs.slice(first, count.into()))?.into())
+            }
             Perform { dst, first, count, operation } => {
                 (dst, self.perform(&code.unit.operations[operation as usize], regs.slice(first, count.into()))?)
             }
@@ -92,7 +108,9 @@ impl Vm {
     #[inline(always)]
     pub(super) fn interpolates_directly(&self, value: Value) -> bool {
         let intact = self.intact(Operator::ToString);
-        value.is_fixnum() && intact & INTEGER != 0 || value.is_symbol() && intact & SYMBOL != 0 || value.as_string().is_some()
+        value.is_fixnum() && intact & INTEGER != 0
+            || value.is_symbol() && intact & SYMBOL != 0
+            || value.as_string().is_some()
     }
 
     fn destructure(&mut self, targets: Regs, source: Value, before: Reg, has_rest: bool, after: Reg) -> Result<()> {
@@ -118,7 +136,9 @@ impl Vm {
                     is_ascii &= string.is_ascii();
                     string.len()
                 }
-                (_, Some(integer)) => integer.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(integer < 0),
+                (_, Some(integer)) => {
+                    integer.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(integer < 0)
+                }
                 _ => part.as_symbol().map_or(0, |symbol| {
                     is_ascii &= symbol.encoding() == Encoding::US_ASCII;
                     symbol.bytes().len()
@@ -132,7 +152,9 @@ impl Vm {
                 (Some(string), ..) => result.concat(self, string)?,
                 (_, Some(integer), _) => result.append_reserved(decimal(integer, &mut [0; MOST_DIGITS])),
                 (_, _, Some(symbol)) if is_ascii => result.append_reserved(symbol.bytes()),
-                (_, _, Some(symbol)) => result.concat(self, Str::from_bytes(self, symbol.bytes(), symbol.encoding()))?,
+                (_, _, Some(symbol)) => {
+                    result.concat(self, Str::from_bytes(self, symbol.bytes(), symbol.encoding()))?
+                }
                 _ => {}
             }
         }

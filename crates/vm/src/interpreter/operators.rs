@@ -49,7 +49,8 @@ impl Vm {
     pub(crate) fn record_operators(&mut self) {
         self.operators.names = Operator::ALL.iter().map(|operator| Symbol::new(operator.name())).collect();
         for name in self.operators.names.clone() {
-            let originals = CLASSES.map(|(class, _)| self.detached_entry(self.find_instance_method(self.class(class), name)));
+            let originals =
+                CLASSES.map(|(class, _)| self.detached_entry(self.find_instance_method(self.class(class), name)));
             self.operators.originals.extend(originals);
         }
         self.operators.intact.iter().for_each(|intact| intact.set(u8::MAX));
@@ -97,19 +98,32 @@ impl Vm {
 
     /// The method that core code gets for an Integer operator, whatever a program has done to it.
     pub(super) fn original_integer_operator(&self, name: Symbol) -> Option<Gc<Entry>> {
-        Some(self.operators.originals[self.operators.names.iter().position(|&operator| operator == name)? * CLASSES.len()])
+        Some(
+            self.operators.originals
+                [self.operators.names.iter().position(|&operator| operator == name)? * CLASSES.len()],
+        )
     }
 
     /// The fast forms for anything but two fixnums. `site` learns what it met.
     #[inline(always)]
-    pub(super) fn other_operands(&self, operator: Operator, left: Value, right: Value, site: &mut CallSite) -> Option<Value> {
+    pub(super) fn other_operands(
+        &self,
+        operator: Operator,
+        left: Value,
+        right: Value,
+        site: &mut CallSite,
+    ) -> Option<Value> {
         use Operator::*;
         let intact = self.intact(operator);
         if matches!(operator, Add | Sub | Mul | Div | Less | LessEqual | Greater | GreaterEqual | Equal | NotEqual) {
             let floats = match (left.is_flonum(), right.is_flonum()) {
                 (true, true) => Some((left.flonum_value(), right.flonum_value(), FLOAT, CallSite::FLOATS)),
-                (true, false) => exact_float(right).map(|right| (left.flonum_value(), right, FLOAT, CallSite::FLOAT_AND_FIXNUM)),
-                (false, true) => exact_float(left).map(|left| (left, right.flonum_value(), INTEGER, CallSite::FIXNUM_AND_FLOAT)),
+                (true, false) => {
+                    exact_float(right).map(|right| (left.flonum_value(), right, FLOAT, CallSite::FLOAT_AND_FIXNUM))
+                }
+                (false, true) => {
+                    exact_float(left).map(|left| (left, right.flonum_value(), INTEGER, CallSite::FIXNUM_AND_FLOAT))
+                }
                 (false, false) => None,
             };
             if let Some((left, right, class, met)) = floats {
@@ -121,8 +135,12 @@ impl Vm {
             Equal | NotEqual if left.is_immediate() && left.bits() & 3 == 0 => {
                 (((left == right) == (operator == Equal)).into(), SYMBOL | CONSTANTS, CallSite::IDENTITY)
             }
-            Index if left.is_exactly(Builtin::Array) => (left.as_array()?.at(right.as_fixnum()?), ARRAY, CallSite::ARRAY),
-            Index if left.is_exactly(Builtin::Hash) && right.is_immediate() => (left.as_hash()?.get_immediate(right)?, HASH, CallSite::HASH),
+            Index if left.is_exactly(Builtin::Array) => {
+                (left.as_array()?.at(right.as_fixnum()?), ARRAY, CallSite::ARRAY)
+            }
+            Index if left.is_exactly(Builtin::Hash) && right.is_immediate() => {
+                (left.as_hash()?.get_immediate(right)?, HASH, CallSite::HASH)
+            }
             ShiftLeft if left.is_exactly(Builtin::Array) && intact & ARRAY != 0 => {
                 let array = left.as_array().filter(|array| !left.is_frozen() && array.len() < array.capacity())?;
                 array.push(self, right).ok()?;

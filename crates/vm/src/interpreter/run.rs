@@ -73,7 +73,9 @@ fn object(value: Value) -> Object {
 #[inline(always)]
 fn permute(window: Regs, sources: &[u8; 15], count: usize) {
     let scratch = window.offset(1 + count);
-    (0..count).for_each(|index| scratch.set(index, if sources[index % 15] == 0 { UNDEF } else { window.get(sources[index % 15]) }));
+    (0..count).for_each(|index| {
+        scratch.set(index, if sources[index % 15] == 0 { UNDEF } else { window.get(sources[index % 15]) })
+    });
     window.write(1, scratch.slice(0usize, count));
 }
 
@@ -190,7 +192,8 @@ impl Vm {
                                     self.stack_overflow();
                                     break 'dispatch;
                                 }
-                                (top.regs, top.flags, top.code, top.block, top.$field) = (window, $flags, Some(callee), $block, $value);
+                                (top.regs, top.flags, top.code, top.block, top.$field) =
+                                    (window, $flags, Some(callee), $block, $value);
                                 (frame, regs) = (top, window);
                                 break 'enter callee;
                             }};
@@ -240,10 +243,19 @@ impl Vm {
                                         let (site, window) = (row(&code.sites, $site), regs.offset($base));
                                         window.set(0usize, $receiver);
                                         save_pc!();
-                                        let block = if matches!(site.block, BlockArg::None) { Block::NONE } else { block_of!(site) };
+                                        let block = if matches!(site.block, BlockArg::None) {
+                                            Block::NONE
+                                        } else {
+                                            block_of!(site)
+                                        };
                                         let mut shape = site.shape;
                                         if !site.is_static {
-                                            shape = attempt!(self.spread_arguments(&code.unit.calls[$site as usize], window, shape, !$forwards));
+                                            shape = attempt!(self.spread_arguments(
+                                                &code.unit.calls[$site as usize],
+                                                window,
+                                                shape,
+                                                !$forwards
+                                            ));
                                         }
                                         if $forwards {
                                             shape = attempt!(self.append_forwarded(window, shape));
@@ -255,7 +267,9 @@ impl Vm {
                                     ($site:expr, $base:expr, $receiver:expr, $forwards:expr) => {{
                                         let receiver = regs.get($receiver);
                                         let (site, window, block, shape) = prepare!($site, $base, receiver, $forwards);
-                                        if !site.current.matches(receiver.class_id().into()) || site.current.shape != shape {
+                                        if !site.current.matches(receiver.class_id().into())
+                                            || site.current.shape != shape
+                                        {
                                             self.retarget_send(code, site, receiver, shape);
                                         }
                                         break 'call (site, window, block, 0);
@@ -311,9 +325,8 @@ impl Vm {
                                     }
                                     Insn::IsNil { then, dst, src, site } => {
                                         let value = regs.get(src);
-                                        if value.is_nil() && self.intact(Operator::IsNil) & EVERYWHERE != 0 {
-                                            row(&code.sites, site).operands |= CallSite::IDENTITY;
-                                            test_result!(then, dst, true.into())
+                                        if self.intact(Operator::IsNil) & EVERYWHERE != 0 {
+                                            test_result!(then, dst, value.is_nil().into())
                                         }
                                         call_operator!(site, 0, value)
                                     }
@@ -429,18 +442,31 @@ impl Vm {
                                         enter!(callee, window, flags, block, entry = target.entry)
                                     }
                                     Action::Forward(callee) => {
-                                        attempt!(self.check_room(window, target.shape.count() + usize::from(callee.registers)));
+                                        attempt!(
+                                            self.check_room(
+                                                window,
+                                                target.shape.count() + usize::from(callee.registers)
+                                            )
+                                        );
                                         let own = bind_forwarding(&callee.unit.params, window, target.shape);
                                         enter!(callee, own, flags, block, entry = target.entry)
                                     }
                                     Action::New => {
-                                        let (instance, shape) = attempt!(self.begin_new(Gc::unchecked(object(receiver)), window, target.shape));
+                                        let (instance, shape) = attempt!(self.begin_new(
+                                            Gc::unchecked(object(receiver)),
+                                            window,
+                                            target.shape
+                                        ));
                                         (receiver, flags, site) = (instance, Frame::CONSTRUCT, site.initialize_site());
-                                        if !site.current.matches(object(instance).header().class_id().into()) || site.current.shape != shape {
+                                        if !site.current.matches(object(instance).header().class_id().into())
+                                            || site.current.shape != shape
+                                        {
                                             self.retarget_send(code, site, instance, shape);
                                         }
                                     }
-                                    Action::Read { .. } | Action::Write { .. } if object(receiver).layout() != target.layout => {
+                                    Action::Read { .. } | Action::Write { .. }
+                                        if object(receiver).layout() != target.layout =>
+                                    {
                                         self.retarget_attribute(code, site, receiver);
                                     }
                                     Action::Read { word } => break object(receiver).value_at(word.into()),
@@ -451,14 +477,25 @@ impl Vm {
                                         break value;
                                     }
                                     Action::EmptyInitialize => break NIL,
-                                    Action::IsNil => break receiver.is_nil().into(),
                                     Action::ArrayLength => break Value::small(Array(object(receiver)).len() as i64),
                                     Action::ArrayAt if window.get(1usize).is_fixnum() => {
                                         break Array(object(receiver)).at(window.get(1usize).bits() as i64 >> 1);
                                     }
-                                    Action::Native(native) => break attempt!(self.call_native(native, target.entry, window, target.shape, block)),
+                                    Action::Native(native) => {
+                                        break attempt!(self.call_native(
+                                            native,
+                                            target.entry,
+                                            window,
+                                            target.shape,
+                                            block
+                                        ));
+                                    }
                                     Action::ArrayAt | Action::Dispatch => {
-                                        break 'step (attempt!(self.dispatch_target(site, window, block, regs.get(0usize))), flags, receiver);
+                                        break 'step (
+                                            attempt!(self.dispatch_target(site, window, block, regs.get(0usize))),
+                                            flags,
+                                            receiver,
+                                        );
                                     }
                                 }
                             };
@@ -470,7 +507,9 @@ impl Vm {
 
                         match step {
                             Step::Done(_) if flags & Frame::DISCARD != 0 => next!(),
-                            Step::Done(value) => next!(pc.destination(), if flags & Frame::CONSTRUCT != 0 { receiver } else { value }),
+                            Step::Done(value) => {
+                                next!(pc.destination(), if flags & Frame::CONSTRUCT != 0 { receiver } else { value })
+                            }
                             Step::Enter => {
                                 frame = self.frame;
                                 frame.flags |= flags;

@@ -11,17 +11,29 @@ impl Vm {
     /// What a call in `code` finds for instances of a class.
     pub fn resolve_call(&self, code: &Code, class_id: u32, name: Symbol) -> Gc<Entry> {
         let ignores_redefinition = code.unit.is_core && class_id == Builtin::Integer as u32 && name != sym!("to_s");
-        ignores_redefinition.then(|| self.original_integer_operator(name)).flatten().unwrap_or_else(|| self.cached_method(class_id, name))
+        ignores_redefinition
+            .then(|| self.original_integer_operator(name))
+            .flatten()
+            .unwrap_or_else(|| self.cached_method(class_id, name))
     }
 
     #[inline(never)]
     pub(crate) fn retarget_send(&self, code: Gc<Code>, site: &mut CallSite, receiver: Value, shape: CallShape) {
         let (class_id, name) = (receiver.class_id(), site.name);
-        site.retarget(self, code, class_id.into(), receiver, shape, || (self.resolve_call(&code, class_id, name), None));
+        site.retarget(self, code, class_id.into(), receiver, shape, || {
+            (self.resolve_call(&code, class_id, name), None)
+        });
     }
 
     #[inline(never)]
-    pub(crate) fn retarget_super(&self, code: Gc<Code>, site: &mut CallSite, from: Gc<Entry>, receiver: Value, shape: CallShape) {
+    pub(crate) fn retarget_super(
+        &self,
+        code: Gc<Code>,
+        site: &mut CallSite,
+        from: Gc<Entry>,
+        receiver: Value,
+        shape: CallShape,
+    ) {
         site.retarget(self, code, from.value().bits(), receiver, shape, || (self.find_super_method(from), Some(from)));
     }
 
@@ -45,14 +57,18 @@ impl Vm {
 
     #[inline(never)]
     fn super_origin_of_block(&self, frame: FramePtr, kind: CallKind) -> Result<Gc<Entry>> {
-        let entry = frame.method_entry().ok_or_else(|| self.error(Builtin::RuntimeError, "super called outside of method"))?;
+        let entry =
+            frame.method_entry().ok_or_else(|| self.error(Builtin::RuntimeError, "super called outside of method"))?;
         if kind == CallKind::ImplicitSuper && frame.scopes().any(|scope| scope.is(Frame::METHOD_BLOCK)) {
             let message = "implicit argument passing of super from method defined by define_method() is not supported. Specify all arguments explicitly.";
             return Err(self.error(Builtin::RuntimeError, message));
         }
         if !self.is_a(frame.receiver(), entry.class) {
             let (given, expected) = (self.class_name_of(frame.receiver()), entry.found_in.display_name(self));
-            return Err(self.error(Builtin::TypeError, format!("self has wrong type to call super in this context: {given} (expected {expected})")));
+            return Err(self.error(
+                Builtin::TypeError,
+                format!("self has wrong type to call super in this context: {given} (expected {expected})"),
+            ));
         }
         Ok(entry)
     }
@@ -70,10 +86,19 @@ impl Vm {
 
     /// Makes a whole call through a site whose target is current, for compiled code.
     #[inline]
-    pub(crate) fn call_target(&mut self, code: Gc<Code>, index: usize, regs: Regs, block: Block, caller: Value) -> Result<Value> {
+    pub(crate) fn call_target(
+        &mut self,
+        code: Gc<Code>,
+        index: usize,
+        regs: Regs,
+        block: Block,
+        caller: Value,
+    ) -> Result<Value> {
         let site = &code.sites[index];
         let step = match (site.current.action, site.current.entry) {
-            (Action::Enter(callee), entry) => self.push_bound(callee, regs, Ok(regs), 0, block, |frame| frame.entry = entry)?,
+            (Action::Enter(callee), entry) => {
+                self.push_bound(callee, regs, Ok(regs), 0, block, |frame| frame.entry = entry)?
+            }
             (Action::New, _) => {
                 let class = self.convert(regs.get(0usize))?;
                 let (instance, shape) = self.begin_new(class, regs, site.current.shape)?;
@@ -81,7 +106,9 @@ impl Vm {
                 self.call_target(code, index + 1, regs, block, caller)?;
                 Step::Done(instance)
             }
-            (Action::Read { word }, _) => Step::Done(regs.get(0usize).as_object().map_or(NIL, |object| object.value_at(word.into()))),
+            (Action::Read { word }, _) => {
+                Step::Done(regs.get(0usize).as_object().map_or(NIL, |object| object.value_at(word.into())))
+            }
             _ => self.dispatch_target(site, regs, block, caller)?,
         };
         self.complete(step)

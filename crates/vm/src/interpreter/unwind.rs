@@ -55,7 +55,9 @@ impl Vm {
         }
         let exception = if let Cause::Exception(exception) = cause { Some(exception) } else { None };
         for handler in &frame.running_code().unit.handlers {
-            if (handler.start..handler.end).contains(&frame.position()) && (handler.kind == HandlerKind::Ensure || exception.is_some()) {
+            if (handler.start..handler.end).contains(&frame.position())
+                && (handler.kind == HandlerKind::Ensure || exception.is_some())
+            {
                 frame.regs.set(handler.reg, exception.unwrap_or_else(|| Gc::internal(self, cause).into()));
                 return Landing::Handler(handler.target);
             }

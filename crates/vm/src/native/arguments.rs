@@ -86,7 +86,12 @@ impl Keywords<'_> {
     pub fn pairs(self, vm: &Vm) -> Vec<(Value, Value)> {
         match self.hash() {
             Some(hash) => hash.iter().collect(),
-            None => vm.keyword_names(self.0.shape).iter().map(|&name| name.into()).zip(self.0.values.iter().copied()).collect(),
+            None => vm
+                .keyword_names(self.0.shape)
+                .iter()
+                .map(|&name| name.into())
+                .zip(self.0.values.iter().copied())
+                .collect(),
         }
     }
 
@@ -144,7 +149,11 @@ impl NativeCall {
     /// Keywords stay as they are unless they have to serve as the last required argument.
     #[inline]
     pub fn expect_leading(self, vm: &mut Vm, least: usize) -> Result<()> {
-        if self.0.shape.positional_count() < least { self.expect_without_keywords(vm, least, usize::MAX) } else { Ok(()) }
+        if self.0.shape.positional_count() < least {
+            self.expect_without_keywords(vm, least, usize::MAX)
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]

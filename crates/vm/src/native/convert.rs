@@ -39,7 +39,10 @@ impl Vm {
 
     /// `wrong argument type X (expected Y)`
     pub fn wrong_type(&self, value: Value, expected: &str) -> Unwind {
-        self.error(Builtin::TypeError, format!("wrong argument type {} (expected {expected})", self.describe_type(value)))
+        self.error(
+            Builtin::TypeError,
+            format!("wrong argument type {} (expected {expected})", self.describe_type(value)),
+        )
     }
 
     fn bad_conversion(&self, value: Value, target: &str, method: Symbol, result: Value) -> Unwind {
@@ -48,7 +51,13 @@ impl Vm {
     }
 
     /// Converts by `method` if the value is not a `T` already. `None` if it has no such method or that returns nil.
-    pub fn try_convert<T>(&mut self, value: Value, target: &str, method: Symbol, cast: fn(Value) -> Option<T>) -> Result<Option<T>> {
+    pub fn try_convert<T>(
+        &mut self,
+        value: Value,
+        target: &str,
+        method: Symbol,
+        cast: fn(Value) -> Option<T>,
+    ) -> Result<Option<T>> {
         if let Some(converted) = cast(value) {
             return Ok(Some(converted));
         }
@@ -58,14 +67,23 @@ impl Vm {
 
     /// Converts by `method` if the value is not a `T` already, or raises `TypeError`.
     #[inline(never)]
-    pub fn convert_by<T>(&mut self, value: Value, target: &str, method: Symbol, cast: fn(Value) -> Option<T>) -> Result<T> {
+    pub fn convert_by<T>(
+        &mut self,
+        value: Value,
+        target: &str,
+        method: Symbol,
+        cast: fn(Value) -> Option<T>,
+    ) -> Result<T> {
         if let Some(converted) = cast(value) {
             return Ok(converted);
         }
         let Some(result) = self.try_send(value, method, &[])? else {
-            let implicit = ["to_int", "to_ary", "to_str", "to_sym", "to_hash", "to_proc", "to_io"].contains(&&*method.text());
+            let implicit =
+                ["to_int", "to_ary", "to_str", "to_sym", "to_hash", "to_proc", "to_io"].contains(&&*method.text());
             let wording = if implicit { "no implicit conversion of" } else { "can't convert" };
-            return Err(self.error(Builtin::TypeError, format!("{wording} {} into {target}", self.describe_type(value))));
+            return Err(
+                self.error(Builtin::TypeError, format!("{wording} {} into {target}", self.describe_type(value)))
+            );
         };
         cast(result).ok_or_else(|| self.bad_conversion(value, target, method, result))
     }
@@ -95,7 +113,10 @@ impl Vm {
         if let Some(string) = value.as_string() {
             return Ok(string);
         }
-        Ok(self.send(value, sym!("to_s"), &[])?.as_string().unwrap_or_else(|| Str::new(self, &self.default_to_s(value))))
+        Ok(self
+            .send(value, sym!("to_s"), &[])?
+            .as_string()
+            .unwrap_or_else(|| Str::new(self, &self.default_to_s(value))))
     }
 
     /// `#<Class:0x...>`
@@ -131,7 +152,9 @@ impl Vm {
             if (-(2f64.powi(63))..2f64.powi(63)).contains(&float) {
                 return Ok(float as i64);
             }
-            return Err(self.error(Builtin::RangeError, format!("float {} out of range of integer", short_float(float))));
+            return Err(
+                self.error(Builtin::RangeError, format!("float {} out of range of integer", short_float(float)))
+            );
         }
         let integer = self.to_integer(value)?.as_big_integer().and_then(|big| i64::try_from(big).ok());
         integer.ok_or_else(|| self.error(Builtin::RangeError, "bignum too big to convert into 'long'"))
@@ -143,7 +166,9 @@ impl Vm {
             return Ok(integer.to_f64().value());
         }
         if !self.is_a(value, self.class(Builtin::Numeric)) {
-            return Err(self.error(Builtin::TypeError, format!("can't convert {} into Float", self.describe_type(value))));
+            return Err(
+                self.error(Builtin::TypeError, format!("can't convert {} into Float", self.describe_type(value)))
+            );
         }
         self.convert_by(value, "Float", sym!("to_f"), Value::as_float)
     }

@@ -15,7 +15,8 @@ impl Vm {
         for native in METHODS {
             let owner = *owners.entry(native.owner).or_insert_with(|| self.declared_class(native.owner));
             for name in native.names {
-                let define = |owner, visibility| self.define_method(owner, Symbol::core(name), Body::Native(native), visibility);
+                let define =
+                    |owner, visibility| self.define_method(owner, Symbol::core(name), Body::Native(native), visibility);
                 if matches!(native.placement, Placement::Singleton | Placement::ModuleFunction) {
                     define(self.singleton_class(owner.into())?, Visibility::Public);
                 }

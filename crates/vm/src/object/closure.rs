@@ -87,7 +87,9 @@ impl Vm {
             frame.regs.set(reg, block.map_or(NIL, Value::from));
         }
 
-        let env = Env(self.allocate(8 * (STORAGE + if count > MOST_EMBEDDED { 1 } else { count }), Header::new(Kind::Env, 0)));
+        let env = Env(
+            self.allocate(8 * (STORAGE + if count > MOST_EMBEDDED { 1 } else { count }), Header::new(Kind::Env, 0))
+        );
         *env.frame() = Frame {
             flags: frame.flags | Frame::HEAP,
             entry: frame.entry.filter(|_| !frame.is(Frame::BLOCK) || frame.is(Frame::METHOD_BLOCK)),
@@ -146,7 +148,10 @@ impl FramePtr {
 
 #[derive(Clone, Copy)]
 pub enum ProcBody {
-    Block { code: Gc<Code>, env: Env },
+    Block {
+        code: Gc<Code>,
+        env: Env,
+    },
     /// Calls this method on its first argument.
     Symbol(Symbol),
     /// Passes its arguments to this object's `call`: `Method#to_proc`.
@@ -174,7 +179,9 @@ impl Proc {
     #[inline]
     pub fn body(self) -> ProcBody {
         match (self.0.value_at(1), self.0.value_at(2).as_object()) {
-            (body, Some(env)) => ProcBody::Block { code: Gc::unchecked(Object::at(body.bits() as usize)), env: Env(env) },
+            (body, Some(env)) => {
+                ProcBody::Block { code: Gc::unchecked(Object::at(body.bits() as usize)), env: Env(env) }
+            }
             (body, None) => body.as_symbol().map_or(ProcBody::Callable(body), ProcBody::Symbol),
         }
     }

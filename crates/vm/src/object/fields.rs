@@ -9,9 +9,14 @@ pub type FieldTable = IndexMap<Symbol, Value, FxBuildHasher>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FieldPlace {
-    Inline { word: u16 },
+    Inline {
+        word: u16,
+    },
     /// Element `index` of the buffer that `word` points to.
-    Spilled { word: u16, index: u16 },
+    Spilled {
+        word: u16,
+        index: u16,
+    },
 }
 
 /// What an object has no room for in itself.
@@ -177,7 +182,10 @@ impl Vm {
         let fields = self.fields(owner);
         object.set_layout(Shapes::empty(self.shapes().count_and_capacity(layout).1));
         object.set_flag(Header::FROZEN, layout.is_frozen());
-        fields.into_iter().filter(|field| field.0 != name).for_each(|(name, value)| self.force_field(owner, name, value));
+        fields
+            .into_iter()
+            .filter(|field| field.0 != name)
+            .for_each(|(name, value)| self.force_field(owner, name, value));
         Some(removed)
     }
 

@@ -64,6 +64,7 @@ impl Table<'_> {
 
 impl Hash {
     pub const MOST_EMBEDDED: usize = 8;
+    pub const RUBY2_KEYWORDS_FLAG: u64 = RUBY2_KEYWORDS;
     /// The word of the first embedded key.
     pub const FIRST_PAIR: usize = 4;
 
@@ -357,7 +358,9 @@ impl Hash {
         let slots = (capacity + capacity / 2 + 2).next_power_of_two();
         let (buffer, _) = vm.try_allocate_buffer(size_of::<TableHead>() + capacity * size_of::<Entry>() + slots * 4)?;
         // SAFETY: the buffer was just sized for this head and what it describes.
-        unsafe { (buffer as *mut TableHead).write(TableHead { capacity: capacity as u32, mask: slots as u32 - 1, first: 0 }) };
+        unsafe {
+            (buffer as *mut TableHead).write(TableHead { capacity: capacity as u32, mask: slots as u32 - 1, first: 0 })
+        };
         let mut table = Table::at(buffer);
         table.index.fill(NO_ENTRY);
         let mut count = 0;

@@ -58,8 +58,8 @@ pub use fields::{FieldPlace, FieldTable};
 pub use hash::Hash;
 pub use header::{Header, Kind, Object};
 pub use range::RangeParts;
-pub use record::{Gc, Record, Trace, Visitor};
 pub(crate) use record::RecordType;
+pub use record::{Gc, Record, Trace, Visitor};
 pub use shape::{Layout, Shapes};
 pub use string::Str;
 

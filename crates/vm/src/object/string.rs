@@ -209,7 +209,10 @@ impl Str {
     pub fn joint_encoding(self, vm: &Vm, other: Self) -> Result<Encoding> {
         self.compatible_encoding(other).ok_or_else(|| {
             let (ours, theirs) = (self.encoding().display_name(), other.encoding().display_name());
-            vm.error(Builtin::EncodingCompatibilityError, format!("incompatible character encodings: {ours} and {theirs}"))
+            vm.error(
+                Builtin::EncodingCompatibilityError,
+                format!("incompatible character encodings: {ours} and {theirs}"),
+            )
         })
     }
 

@@ -1,0 +1,253 @@
+//! Calls that leave the function. After one, anything may have changed and the code may be invalid.
+
+use super::activation::BlockValue;
+use super::call::Call;
+use super::exit::AfterCall;
+use super::state::{Effects, Val};
+use super::{Builder, Flow};
+use crate::ir::{Cond, Id, IntOp, Op, Width};
+use boule_bytecode::{Access, Insn, Reg};
+use boule_vm::class::Entry;
+use boule_vm::code::Code;
+use boule_vm::compiled::runtime::{self, GenericCall};
+use boule_vm::compiled::{Compiled, ExitReason};
+use boule_vm::frame::Frame;
+use boule_vm::native::NativeMethod;
+use boule_vm::{Gc, UNDEF, Vm};
+use std::mem::offset_of;
+
+/// Which runtime function makes a call whose target is not known.
+#[derive(Clone, Copy)]
+pub enum Generic {
+    Send,
+    /// From this method, or from the real frame's.
+    Super(Option<Gc<Entry>>),
+    Yield,
+}
+
+/// How the frames were left for a callee.
+#[derive(Clone, Copy)]
+struct Departure {
+    /// The frame that the callee sees as its caller.
+    caller: Id,
+    frames_on_stack: bool,
+}
+
+impl Builder<'_> {
+    pub fn write_window(&mut self, window: usize, values: &[Val]) {
+        self.most_registers = self.most_registers.max(window + values.len());
+        for (index, &value) in (window..).zip(values) {
+            let word = self.tagged(value);
+            self.store(self.regs, 8 * index, word);
+        }
+    }
+
+    fn frame_at(&mut self, depth: usize) -> Id {
+        self.int_with(IntOp::Sub, self.frame, (depth * size_of::<Frame>()) as i64)
+    }
+
+    fn block_bits(&mut self, block: BlockValue) -> Id {
+        match block {
+            BlockValue::None => self.word(0),
+            BlockValue::Literal(owner) => self.int_with(IntOp::Sub, self.frame, (owner * size_of::<Frame>()) as i64 - 1),
+            BlockValue::Symbol(name) => self.constant(name),
+            BlockValue::Unknown(bits) => bits,
+        }
+    }
+
+    /// Writes the fields that every frame has.
+    fn begin_frame(&mut self, frame: Id, base: usize, flags: u64, block: BlockValue) {
+        let fields = [(offset_of!(Frame, regs), self.int_with(IntOp::Add, self.regs, 8 * base as i64)), (offset_of!(Frame, flags), self.word(flags)), (offset_of!(Frame, block), self.block_bits(block))];
+        fields.into_iter().for_each(|(offset, value)| self.store(frame, offset, value));
+    }
+
+    fn store_object<T>(&mut self, frame: Id, offset: usize, object: Option<Gc<T>>) {
+        let word = match object {
+            Some(object) => self.constant(object),
+            None => self.word(0),
+        };
+        self.store(frame, offset, word);
+    }
+
+    /// Makes every activation a frame that the interpreter could have made, with its locals in place.
+    fn put_frames_on_stack(&mut self) {
+        for depth in 0..self.activations.len() {
+            let super::Activation { code, pc, base, window, flags, entry, block, outer, passing, .. } = self.activations[depth];
+            let frame = self.frame_at(depth);
+            if depth > 0 {
+                self.begin_frame(frame, base, flags, block);
+                self.store_object(frame, offset_of!(Frame, code), Some(code));
+                match outer.map(|outer| self.frame_at(outer)) {
+                    Some(outer) => self.store(frame, offset_of!(Frame, outer), outer),
+                    None => self.store_object(frame, offset_of!(Frame, entry), entry),
+                }
+            }
+            let address = self.word(code.address_of(pc) as u64);
+            self.store(frame, offset_of!(Frame, pc), address);
+            if passing.is_some() {
+                self.store_object(frame, offset_of!(Frame, passing), passing);
+            }
+            for index in window.max(1)..base + usize::from(code.locals_end) {
+                if self.state.regs[index] != Val::InMemory {
+                    self.write_window(index, &[self.state.regs[index]]);
+                }
+            }
+        }
+    }
+
+    /// Readies the frames for a call whose window ends at `top`. `first_dead` is where its window starts,
+    /// unless the interpreter may have to make the call again.
+    fn depart(&mut self, needs_frames: bool, top: usize, first_dead: Option<usize>) -> Departure {
+        self.calls_out = true;
+        self.prune(self.depth(), self.top().pc);
+        self.state.regs.iter_mut().skip(first_dead.unwrap_or(usize::MAX)).for_each(|value| *value = Val::Dead);
+        self.allocate_all_virtuals();
+        if needs_frames {
+            self.put_frames_on_stack();
+            return Departure { caller: self.frame_at(self.depth()), frames_on_stack: true };
+        }
+        let site = self.inline_site(top, first_dead.is_none());
+        let site = self.word(site);
+        self.store(self.frame, offset_of!(Frame, pc), site);
+        Departure { caller: self.frame, frames_on_stack: false }
+    }
+
+    fn depart_for(&mut self, call: &Call, reads_frame: bool, may_retry: bool) -> Departure {
+        self.write_window(call.window, &call.values);
+        let needs_frames = reads_frame || matches!(call.block, BlockValue::Literal(_));
+        self.depart(needs_frames, call.window + call.values.len(), Some(call.window).filter(|_| !may_retry || needs_frames))
+    }
+
+    /// Exits if the call failed or broke an assumption. Otherwise goes on with `result` stored.
+    fn come_back(&mut self, departure: Departure, outcome: Id, result: Option<(Reg, Val)>) -> Flow {
+        self.have_effects(Effects::ALL);
+        let mut reloaded = Vec::new();
+        for activation in self.activations.iter().filter(|_| departure.frames_on_stack) {
+            for index in activation.base + 1..activation.base + usize::from(activation.code.locals_end) {
+                reloaded.push((index, std::mem::replace(&mut self.state.regs[index], Val::InMemory)));
+            }
+        }
+        let exit = self.new_exit(Some(AfterCall { outcome, result, frames_on_stack: departure.frames_on_stack }));
+        let (failed, compiled, zero) = (self.constant(UNDEF), self.word(self.compiled.value().bits()), self.word(0));
+        let succeeded = self.emit(Op::Compare(Cond::NotEqual, outcome, failed));
+        self.emit(Op::Guard(succeeded, exit, ExitReason::AfterCall));
+        let validity = self.emit(Op::Load(Width::Byte, compiled, (Gc::<Compiled>::DATA_OFFSET + offset_of!(Compiled, is_valid)) as i32));
+        let is_valid = self.emit(Op::Compare(Cond::NotEqual, validity, zero));
+        self.emit(Op::Guard(is_valid, exit, ExitReason::AfterCall));
+        for (index, before) in reloaded {
+            self.state.regs[index] = if matches!(before, Val::Dead | Val::InMemory) { before } else { Val::Tagged(self.load(self.regs, 8 * index)) };
+        }
+        result.inspect(|&(reg, value)| self.set(reg, value));
+        Ok(())
+    }
+
+    fn come_back_from(&mut self, call: &Call, departure: Departure, mut outcome: Id) -> Flow {
+        let mut result = if call.constructs { self.state.resolve(call.values[0]) } else { Val::Tagged(outcome) };
+        let can_break = self.top().passing.is_some_and(|code| code.unit.insns.iter().any(|insn| matches!(insn, Insn::Break { .. })));
+        if can_break && !call.constructs {
+            outcome = self.call_runtime(runtime::catch_break as _, &[departure.caller, outcome]);
+            result = Val::Tagged(outcome);
+        }
+        self.come_back(departure, outcome, call.destination.map(|dst| (dst, result)))
+    }
+
+    fn callee_frame(&mut self, departure: Departure) -> Id {
+        self.int_with(IntOp::Sub, departure.caller, size_of::<Frame>() as i64)
+    }
+
+    /// Calls a method's entry point. `call.values` are its parameters.
+    pub fn call_code(&mut self, call: &Call, code: Gc<Code>, entry: Gc<Entry>) -> Flow {
+        let departure = self.depart_for(call, false, false);
+        let (frame, code) = (self.callee_frame(departure), self.constant(code));
+        self.begin_frame(frame, call.window, 0, call.block);
+        self.store_object(frame, offset_of!(Frame, entry), Some(entry));
+        self.enter_code(call, departure, frame, code)
+    }
+
+    fn enter_code(&mut self, call: &Call, departure: Departure, frame: Id, code: Id) -> Flow {
+        self.store(frame, offset_of!(Frame, code), code);
+        let target = self.load(code, Gc::<Code>::DATA_OFFSET + offset_of!(Code, entry));
+        let outcome = self.emit(Op::Call(target, vec![self.vm_pointer, frame]));
+        self.come_back_from(call, departure, outcome)
+    }
+
+    /// Yields to a block that is only known at run time, if it is a literal one that takes just these arguments.
+    pub fn call_unknown_literal(&mut self, call: &Call, bits: Id) -> Flow {
+        let is_literal = self.has_bits(bits, 1, 1);
+        self.require(is_literal, ExitReason::Type)?;
+        let owner = self.int_with(IntOp::Sub, bits, 1);
+        let code = self.load(owner, offset_of!(Frame, passing));
+        let wanted = self.emit(Op::Load(Width::Half, code, (Gc::<Code>::DATA_OFFSET + offset_of!(Code, exact_arguments)) as i32));
+        self.require_with(Cond::Equal, wanted, call.shape.0, ExitReason::Type)?;
+        let (mut call, regs) = (call.clone(), self.load(owner, offset_of!(Frame, regs)));
+        call.values[0] = Val::Tagged(self.load(regs, 0));
+        let departure = self.depart_for(&call, false, false);
+        let frame = self.callee_frame(departure);
+        self.begin_frame(frame, call.window, Frame::BLOCK, BlockValue::None);
+        self.store(frame, offset_of!(Frame, outer), owner);
+        self.enter_code(&call, departure, frame, code)
+    }
+
+    pub fn call_native(&mut self, call: &Call, entry: Gc<Entry>, native: &NativeMethod) -> Flow {
+        let departure = self.depart_for(call, native.reads_frame, false);
+        let (frame, shape) = (self.callee_frame(departure), self.word(call.shape.0));
+        self.begin_frame(frame, call.window, Frame::NATIVE, call.block);
+        self.store_object(frame, offset_of!(Frame, entry), Some(entry));
+        self.store(frame, offset_of!(Frame, shape), shape);
+        self.store(self.vm_pointer, Vm::FRAME_OFFSET, frame);
+        let outcome = self.call_runtime(native.entry as _, &[frame]);
+        self.come_back_from(call, departure, outcome)
+    }
+
+    pub fn call_generic(&mut self, call: &Call, kind: Generic) -> Flow {
+        let code = self.top().code;
+        let departure = self.depart_for(call, code.unit.needs_frame, matches!(kind, Generic::Send));
+        self.store(self.vm_pointer, Vm::FRAME_OFFSET, departure.caller);
+        let (function, last) = match kind {
+            Generic::Send => {
+                let caller = self.get(0);
+                (runtime::send as *const (), self.tagged(caller))
+            }
+            Generic::Super(Some(from)) => (runtime::invoke_super as _, self.constant(from)),
+            Generic::Super(None) => (runtime::invoke_super as _, self.word(0)),
+            Generic::Yield => (runtime::yield_to as _, self.word(0)),
+        };
+        let description = self.keep(GenericCall { code, site: call.site, shape: call.shape });
+        let arguments = [self.word(description), self.int_with(IntOp::Add, self.regs, 8 * call.window as i64), self.block_bits(call.block), last];
+        let outcome = self.call_runtime(function, &arguments);
+        self.come_back_from(call, departure, outcome)
+    }
+
+    /// Runs an instruction through the interpreter's own function for it.
+    pub fn execute(&mut self, insn: Insn) -> Flow {
+        let (code, base, pc) = (self.top().code, self.top().base, self.top().pc);
+        let mut written = Vec::new();
+        insn.for_each_register(&code.unit, |access, reg| match (access, self.state.regs[base + usize::from(reg)]) {
+            (Access::Write, _) => written.push(reg),
+            (Access::Read, Val::InMemory) => {}
+            (Access::Read, value) => self.write_window(base + usize::from(reg), &[value]),
+        });
+        let needs_frames = matches!(insn, Insn::Perform { .. } | Insn::NewLambda { .. } | Insn::LoadBlock { .. });
+        let departure = self.depart(needs_frames, 0, Some(usize::MAX));
+        self.store(self.vm_pointer, Vm::FRAME_OFFSET, departure.caller);
+        let arguments = [self.constant(code), self.word(pc.into()), self.int_with(IntOp::Add, self.regs, 8 * base as i64)];
+        let outcome = self.call_runtime(runtime::execute as _, &arguments);
+        let results: Vec<(Reg, Val)> = written.iter().map(|&reg| (reg, Val::Tagged(self.load(self.regs, 8 * (base + usize::from(reg)))))).collect();
+        // Several results are always temporaries, which an exit leaves as the instruction wrote them.
+        written.iter().skip(1).for_each(|&reg| self.set(reg, Val::Dead));
+        self.come_back(departure, outcome, results.first().copied())?;
+        results.into_iter().skip(1).for_each(|(reg, value)| self.set(reg, value));
+        Ok(())
+    }
+
+    /// Calls a runtime function that runs no Ruby code, and that has done nothing if it fails.
+    pub fn call_leaf(&mut self, function: *const (), arguments: &[Id]) -> Flow<Id> {
+        let site = self.inline_site(0, false);
+        let site = self.word(site);
+        self.store(self.frame, offset_of!(Frame, pc), site);
+        self.store(self.vm_pointer, Vm::FRAME_OFFSET, self.frame);
+        let outcome = self.call_runtime(function, arguments);
+        self.require_with(Cond::NotEqual, outcome, UNDEF.bits(), ExitReason::Unwind)?;
+        Ok(outcome)
+    }
+}

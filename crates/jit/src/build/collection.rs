@@ -1,0 +1,229 @@
+//! The fast forms of Array, String and Hash methods.
+
+use super::emit::Test;
+use super::state::{Effects, Place, Type, Val};
+use super::{Builder, Flow};
+use crate::ir::{Cond, Id, IntOp, Op, Remember, Width};
+use boule_vm::compiled::{ExitReason, runtime};
+use boule_vm::object::{Header, Kind};
+use boule_vm::{Builtin, Hash, NIL, Str, UNDEF, Value};
+
+impl Builder<'_> {
+    fn length(&mut self, object: Id) -> Id {
+        self.remembered_word(Place::Length(object), |builder| builder.load(object, 8))
+    }
+
+    fn is_spilled(&mut self, object: Id) -> Test {
+        let flags = self.emit(Op::Load(Width::Byte, object, 0));
+        self.has_bits(flags, Header::SPILLED, Header::SPILLED)
+    }
+
+    /// The address of an Array's or String's contents. Both have a word where the pointer would be.
+    fn contents(&mut self, object: Id) -> Id {
+        self.remembered_word(Place::Contents(object), |builder| {
+            let (pointer, embedded, is_spilled) = (builder.load(object, 16), builder.int_with(IntOp::Add, object, 16), builder.is_spilled(object));
+            builder.select(is_spilled, pointer, embedded)
+        })
+    }
+
+    /// The capacity in elements, or with `scale` 3 in bytes.
+    fn capacity(&mut self, object: Id, scale: i64) -> Id {
+        let words = self.emit(Op::Load(Width::Byte, object, Header::CAPACITY_SHIFT as i32 / 8));
+        let (embedded, spilled, is_spilled) = (self.int_with(IntOp::ShiftLeft, words, scale), self.load(object, 24), self.is_spilled(object));
+        self.select(is_spilled, spilled, embedded)
+    }
+
+    fn element_address(&mut self, array: Id, index: Id) -> Id {
+        let (start, offset) = (self.contents(array), self.int_with(IntOp::ShiftLeft, index, 3));
+        self.int(IntOp::Add, start, offset)
+    }
+
+    /// An index within the length. Negative ones are expected only if constant, or after a failure.
+    fn require_index(&mut self, object: Id, index: Val) -> Flow<Id> {
+        let (mut index, length) = (self.require_integer(index)?, self.length(object));
+        if self.known_word(index).is_some() || self.failures() > 0 {
+            let (is_negative, from_end) = (self.compare_with(Cond::Less, index, 0), self.int(IntOp::Add, index, length));
+            index = self.select(is_negative, from_end, index);
+        }
+        let is_inside = self.compare(Cond::Below, index, length);
+        self.require(is_inside, ExitReason::Bounds)?;
+        Ok(index)
+    }
+
+    /// The length of an Array, or of a String in bytes.
+    pub fn length_of(&mut self, value: Val) -> Val {
+        if let Some((_, &[Val::Raw(length), ..])) = self.virtual_object(value) {
+            return Val::Const(Value::small(length as i64));
+        }
+        let object = self.tagged(value);
+        let length = self.length(object);
+        self.tag_integer(length)
+    }
+
+    pub fn array_at(&mut self, array: Val, index: Val) -> Flow<Val> {
+        if let (Some(elements), Val::Const(index)) = (self.virtual_elements(array), index)
+            && let Some(&element) = index.as_fixnum().and_then(|index| elements.get(index as usize))
+        {
+            return Ok(self.state.resolve(element));
+        }
+        let array = self.tagged(array);
+        if self.failures() > 0 {
+            // Reading past the end is ordinary in Ruby: it reads a nil kept for the purpose.
+            let (index, length) = (self.require_integer(index)?, self.length(array));
+            let (is_negative, from_end) = (self.compare_with(Cond::Less, index, 0), self.int(IntOp::Add, index, length));
+            let index = self.select(is_negative, from_end, index);
+            let (is_inside, element, nil) = (self.compare(Cond::Below, index, length), self.element_address(array, index), self.keep(NIL));
+            let nil = self.word(nil);
+            let address = self.select(is_inside, element, nil);
+            return Ok(Val::Tagged(self.load(address, 0)));
+        }
+        let index = self.require_index(array, index)?;
+        let address = self.element_address(array, index);
+        Ok(Val::Tagged(self.load(address, 0)))
+    }
+
+    pub fn array_store(&mut self, array: Val, index: Val, value: Val) -> Flow<Val> {
+        let array = self.tagged(array);
+        let index = self.require_index(array, index)?;
+        self.require_unfrozen(array)?;
+        self.store_element(array, index, value);
+        Ok(value)
+    }
+
+    fn store_element(&mut self, array: Id, index: Id, value: Val) {
+        let (word, address) = (self.tagged(value), self.element_address(array, index));
+        self.store(address, 0, word);
+        self.barrier(array, value, Remember::Element(address));
+    }
+
+    pub fn array_push(&mut self, receiver: Val, value: Val) -> Flow<Val> {
+        let (array, word) = (self.tagged(receiver), self.tagged(value));
+        self.require_unfrozen(array)?;
+        let (length, capacity) = (self.length(array), self.capacity(array, 0));
+        let has_room = self.emit(Op::Compare(Cond::Below, length, capacity));
+        let full = self.split(has_room);
+        self.store_element(array, length, value);
+        let longer = self.int_with(IntOp::Add, length, 1);
+        self.store(array, 8, longer);
+        let pushed = self.suspend();
+        self.function.block_mut(full.block).is_cold = true;
+        self.resume(full);
+        self.call_leaf(runtime::array_push as _, &[array, word])?;
+        let grown = self.suspend();
+        self.merge(vec![pushed, grown]);
+        self.have_effects(Effects::LENGTHS);
+        Ok(receiver)
+    }
+
+    /// The elements of an Array that must have just `count`.
+    pub fn exact_elements(&mut self, array: Val, count: usize) -> Flow<Vec<Val>> {
+        if self.virtual_elements(array).is_none() {
+            let object = self.require_builtin(array, Builtin::Array)?;
+            let length = self.length(object);
+            self.require_with(Cond::Equal, length, count as u64, ExitReason::Bounds)?;
+        }
+        Ok(self.load_elements(array, count))
+    }
+
+    /// The first elements of what must be an Array, and at least that long unless it is virtual.
+    pub fn leading_elements(&mut self, array: Val, count: usize) -> Flow<Vec<Val>> {
+        if self.virtual_elements(array).is_none() {
+            let object = self.require_builtin(array, Builtin::Array)?;
+            let length = self.length(object);
+            self.require_with(Cond::GreaterEqual, length, count as u64, ExitReason::Bounds)?;
+        }
+        Ok(self.load_elements(array, count))
+    }
+
+    fn load_elements(&mut self, array: Val, count: usize) -> Vec<Val> {
+        if let Some(mut elements) = self.virtual_elements(array) {
+            elements.resize(count, Val::Const(NIL));
+            return elements.into_iter().map(|element| self.state.resolve(element)).collect();
+        }
+        let array = self.tagged(array);
+        let start = self.contents(array);
+        (0..count).map(|index| Val::Tagged(self.load(start, 8 * index))).collect()
+    }
+
+    /// A marked Hash at the end of a splat would become keywords.
+    pub fn require_not_ruby2_keywords(&mut self, value: Val) -> Flow {
+        let (Val::Tagged(word), Type::Any | Type::Heap | Type::Class(_)) = (value, self.type_of(value)) else {
+            return self.require(Test::Known(!matches!(value, Val::Const(value) if value.as_hash().is_some())), ExitReason::Type);
+        };
+        // For an immediate this reads a blank header instead.
+        let (is_aligned, blank) = (self.has_bits(word, 7, 0), self.keep(0u64));
+        let blank = self.word(blank);
+        let address = self.select(is_aligned, word, blank);
+        let is_false = self.compare_with(Cond::Equal, word, 0);
+        let address = self.select(is_false, blank, address);
+        let (header, flag) = (self.load(address, 0), Hash::RUBY2_KEYWORDS_FLAG);
+        let is_marked = self.has_bits(header, 15 << Header::KIND_SHIFT | flag, Header::new(Kind::Hash, 0).0 | flag);
+        let is_plain = self.negate(is_marked);
+        self.require(is_plain, ExitReason::Type)
+    }
+
+    /// `[a, b].max` or `min` of fixnums, without the Array.
+    pub fn extreme_of(&mut self, array: Val, cond: Cond) -> Flow<Option<Val>> {
+        let Some(elements) = self.virtual_elements(array).filter(|_| self.failures() == 0) else { return Ok(None) };
+        let spaceship = self.depend_on(self.vm.find_instance_method(self.vm.class(Builtin::Integer), boule_vm::sym!("<=>")));
+        if spaceship.native().is_none() || elements.iter().any(|&element| !matches!(self.type_of(element), Type::Any | Type::Fixnum)) {
+            return Ok(None);
+        }
+        let mut best = None;
+        for element in elements {
+            let word = self.require_fixnum(element)?;
+            best = Some(best.map_or(word, |best| {
+                let is_better = self.compare(cond, word, best);
+                self.select(is_better, word, best)
+            }));
+        }
+        Ok(best.map(|best| self.fixnum(best)))
+    }
+
+    pub fn hash_at(&mut self, hash: Val, key: Val) -> Flow<Option<Val>> {
+        if !matches!(self.type_of(key), Type::Fixnum | Type::Symbol) || self.failures() > 0 {
+            return Ok(None);
+        }
+        if let (Some((_, words)), Val::Const(_)) = (self.virtual_object(hash), key)
+            && let Some(pair) = words[Hash::FIRST_PAIR - 1..].chunks(2).find(|pair| pair[0] == key)
+        {
+            return Ok(Some(self.state.resolve(pair[1])));
+        }
+        let arguments = [self.tagged(hash), self.tagged(key)];
+        let found = self.call_runtime(runtime::hash_at_immediate as _, &arguments);
+        self.require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)?;
+        Ok(Some(Val::Tagged(found)))
+    }
+
+    pub fn get_byte(&mut self, string: Val, index: Val) -> Flow<Val> {
+        let string = self.tagged(string);
+        let (index, start) = (self.require_index(string, index)?, self.contents(string));
+        let address = self.int(IntOp::Add, start, index);
+        let byte = self.emit(Op::Load(Width::Byte, address, 0));
+        Ok(self.tag_integer(byte))
+    }
+
+    pub fn set_byte(&mut self, string: Val, index: Val, value: Val) -> Flow<Val> {
+        let string = self.tagged(string);
+        let (index, byte) = (self.require_index(string, index)?, self.require_integer(value)?);
+        self.require_unfrozen(string)?;
+        // A String that shares its buffer has no capacity.
+        let capacity = self.capacity(string, 3);
+        self.require_with(Cond::NotEqual, capacity, 0, ExitReason::Frozen)?;
+        let start = self.contents(string);
+        let address = self.int(IntOp::Add, start, index);
+        self.emit(Op::Store(Width::Byte, address, 0, byte));
+        let kind_byte = self.emit(Op::Load(Width::Byte, string, 1));
+        let unknown_validity = self.int_with(IntOp::And, kind_byte, !(Str::VALIDITY_MASK as i64 >> 8));
+        self.emit(Op::Store(Width::Byte, string, 1, unknown_validity));
+        Ok(value)
+    }
+
+    pub fn string_append(&mut self, receiver: Val, other: Val) -> Flow<Val> {
+        let (string, other) = (self.tagged(receiver), self.require_builtin(other, Builtin::String)?);
+        self.require_unfrozen(string)?;
+        self.call_leaf(runtime::string_append as _, &[string, other])?;
+        self.have_effects(Effects::LENGTHS);
+        Ok(receiver)
+    }
+}

@@ -1,0 +1,184 @@
+//! Control flow: the order in which an activation's instructions are built, jumps and returns.
+
+use super::emit::Test;
+use super::state::{Edge, Val};
+use super::{Builder, Ended, Flow, MOST_INSTRUCTIONS};
+use crate::ir::{Cond, IntOp, Terminator};
+use boule_bytecode::{HandlerKind, Operator, Pc, Reg, UnitKind};
+use boule_vm::compiled::{ExitReason, runtime};
+use boule_vm::frame::Frame;
+use std::collections::BTreeMap;
+use std::mem::offset_of;
+
+impl Builder<'_> {
+    /// Builds the top activation's pending paths in bytecode order, until none is left.
+    pub fn run_activation(&mut self) {
+        while self.instructions <= MOST_INSTRUCTIONS {
+            self.rewind_to_deferred_loop();
+            let Some((mut pc, edges)) = self.top_mut().pending.pop_first() else { return };
+            self.top_mut().pc = pc;
+            self.merge(edges);
+            if self.top().liveness.loop_ends.contains_key(&pc) {
+                self.arrive_at_loop(pc);
+            }
+            loop {
+                (self.top_mut().pc, self.top_mut().passing, self.state.retry) = (pc, None, None);
+                self.instructions += 1;
+                if self.instruction(self.top().code.unit.insns[pc as usize]).is_err() {
+                    break;
+                }
+                pc += 1;
+                if self.top().pending.contains_key(&pc) || self.top().liveness.loop_ends.contains_key(&pc) {
+                    self.go_to(pc);
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Forgets the registers of the activation at `depth` that are dead at `pc`, and all above them.
+    pub fn prune(&mut self, depth: usize, pc: Pc) {
+        let activation = &self.activations[depth];
+        self.state.regs.resize(activation.base + usize::from(activation.code.registers), Val::Dead);
+        for (reg, value) in self.state.regs[activation.base..].iter_mut().enumerate() {
+            if *value != Val::InMemory && !activation.liveness.is_live(pc, reg) {
+                *value = Val::Dead;
+            }
+        }
+    }
+
+    fn go_to_in(&mut self, depth: usize, target: Pc) {
+        self.prune(depth, target);
+        let edge = self.suspend();
+        self.activations[depth].pending.entry(target).or_default().push(edge);
+    }
+
+    /// Ends the path with a jump forwards.
+    pub fn go_to(&mut self, target: Pc) {
+        self.go_to_in(self.depth(), target);
+    }
+
+    pub fn go_to_next(&mut self) {
+        self.go_to(self.top().pc + 1);
+    }
+
+    pub fn jump(&mut self, target: Pc) -> Flow {
+        self.go_to(target);
+        Err(Ended)
+    }
+
+    pub fn jump_if(&mut self, test: Test, target: Pc) -> Flow {
+        match test {
+            Test::Known(true) => self.jump(target),
+            Test::Known(false) => Ok(()),
+            Test::Flag(flag) => {
+                let otherwise = self.split(flag);
+                self.go_to(target);
+                self.resume(otherwise);
+                Ok(())
+            }
+        }
+    }
+
+    /// Leaves the activation at `depth`, and all above it, with `value` as its result.
+    pub fn return_from(&mut self, depth: usize, value: Val) -> Flow {
+        let activation = &self.activations[depth];
+        let value = if activation.flags & Frame::CONSTRUCT != 0 { self.state.regs[activation.base] } else { value };
+        if depth > 0 {
+            return self.end_call_in(depth - 1, value);
+        }
+        let result = self.tagged(value);
+        if self.is_captured() {
+            let flags = self.load(self.frame, offset_of!(Frame, flags));
+            if let Test::Flag(has_env) = self.has_bits(flags, Frame::HAS_ENV, Frame::HAS_ENV) {
+                let without = self.split(has_env);
+                self.call_runtime(runtime::close_env as _, &[self.frame]);
+                self.terminate(Terminator::Return(result));
+                self.resume(without);
+            }
+        }
+        self.terminate(Terminator::Return(result));
+        Err(Ended)
+    }
+
+    /// Ends the inlined call that the activation at `depth` is making.
+    fn end_call_in(&mut self, depth: usize, value: Val) -> Flow {
+        let callee = &self.activations[depth + 1];
+        let destination = callee.destination;
+        self.state.regs.truncate(callee.window);
+        let caller = &self.activations[depth];
+        self.state.regs.resize(caller.base + usize::from(caller.code.registers), Val::Dead);
+        if let Some(reg) = destination {
+            self.set_in(depth, reg, value);
+        }
+        self.go_to_in(depth, self.activations[depth].pc + 1);
+        Err(Ended)
+    }
+
+    /// Whether unwinding through the activations from `depth` up would have to run an `ensure`.
+    fn has_ensure_from(&self, depth: usize) -> bool {
+        self.activations[depth..].iter().any(|activation| {
+            let covers = |handler: &&boule_bytecode::Handler| (handler.start..handler.end).contains(&activation.pc);
+            activation.code.unit.handlers.iter().filter(covers).any(|handler| handler.kind == HandlerKind::Ensure)
+        })
+    }
+
+    pub fn return_from_block(&mut self, value: Val) -> Flow {
+        let home = self.outermost_activation();
+        if self.activations[home].code.unit.kind != UnitKind::Method || self.has_ensure_from(home) {
+            return self.give_up(ExitReason::Unwind);
+        }
+        self.return_from(home, value)
+    }
+
+    pub fn break_from_block(&mut self, value: Val) -> Flow {
+        match self.top().outer {
+            Some(owner) if !self.has_ensure_from(owner + 1) => self.end_call_in(owner, value),
+            _ => self.give_up(ExitReason::Unwind),
+        }
+    }
+
+    pub fn switch(&mut self, src: Reg, table: u32) -> Flow {
+        if !self.vm.immediates_keep(Operator::CaseEqual) {
+            return Ok(());
+        }
+        self.vm.depend_on_operators(self.compiled.id);
+        let (code, value) = (self.top().code, self.get(src));
+        let (cases, otherwise) = (&code.switches[table as usize], code.unit.switches[table as usize].otherwise);
+        let has_integers = cases.keys().any(|key| key.is_fixnum());
+        let has_symbols = cases.keys().any(|key| key.is_symbol());
+        // After a failure, any other value goes on to the tests that follow.
+        self.first_that_works(if self.failures() > 0 { 2 } else { 1 }, |builder, way| {
+            if way == 1 {
+                return Ok(());
+            }
+            let word = if has_integers && !has_symbols { builder.require_fixnum(value)? } else { builder.tagged(value) };
+            if !has_integers || has_symbols {
+                let tag = builder.int_with(IntOp::And, word, 3);
+                builder.require_with(Cond::NotEqual, tag, 2, ExitReason::Type)?;
+                let tag = builder.int_with(IntOp::And, word, 7);
+                builder.require_with(Cond::NotEqual, tag, 0, ExitReason::Type)?;
+            }
+            if let Val::Const(known) = value {
+                return builder.jump(cases.get(&known).copied().unwrap_or(otherwise));
+            }
+            let is_dense = cases.keys().all(|key| key.is_fixnum());
+            let key = if is_dense { builder.int_with(IntOp::ShiftRight, word, 1) } else { word };
+            let (from, state) = (builder.block, builder.suspend().state);
+            let mut blocks = BTreeMap::new();
+            let mut block_for = |builder: &mut Self, target: Pc| {
+                *blocks.entry(target).or_insert_with(|| {
+                    let block = builder.new_block(false);
+                    builder.resume(Edge { block, state: state.clone() });
+                    builder.go_to(target);
+                    block
+                })
+            };
+            let key_of = |key: boule_vm::Value| if is_dense { (key.bits() as i64 >> 1) as u64 } else { key.bits() };
+            let arms = cases.iter().map(|(&key, &target)| (key_of(key), block_for(builder, target))).collect();
+            let default = block_for(builder, otherwise);
+            builder.function.block_mut(from).terminator = Terminator::Switch(key, arms, default);
+            Err(Ended)
+        })
+    }
+}

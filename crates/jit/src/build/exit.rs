@@ -1,0 +1,125 @@
+//! Frame states: describing the abstract state so that the VM can rebuild it.
+
+use super::Builder;
+use super::activation::BlockValue;
+use super::state::{Object, Val};
+use crate::ir::{ExitId, Id};
+use boule_bytecode::Reg;
+use boule_vm::Value;
+use boule_vm::compiled::{Exit, ExitBlock, ExitFrame, ExitObject, Held, InlineFrame, InlineSite, Resume};
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+struct Snapshot {
+    words: Vec<Id>,
+    objects: Vec<ExitObject>,
+    object_numbers: FxHashMap<u32, u32>,
+}
+
+/// How an instruction that has called out goes on.
+pub struct AfterCall {
+    pub outcome: Id,
+    pub result: Option<(Reg, Val)>,
+    pub frames_on_stack: bool,
+}
+
+impl Builder<'_> {
+    fn hold(&mut self, snapshot: &mut Snapshot, value: Val) -> Held {
+        let mut save = |id: Id| {
+            snapshot.words.iter().position(|&saved| saved == id).unwrap_or_else(|| {
+                snapshot.words.push(id);
+                snapshot.words.len() - 1
+            }) as u32
+        };
+        match self.state.resolve(value) {
+            Val::Tagged(id) | Val::Bool(id) => Held::Word(save(id)),
+            Val::Float(id) => Held::Float(save(id)),
+            Val::Const(value) => Held::Constant(self.root(value)),
+            // SAFETY: the VM only copies these bits to the word of an object that they came from.
+            Val::Raw(bits) => Held::Constant(unsafe { Value::from_bits(bits) }),
+            Val::Virtual(key) => Held::Object(snapshot.object_numbers.get(&key).copied().unwrap_or_else(|| self.hold_object(snapshot, key))),
+            Val::Dead | Val::InMemory => Held::Constant(boule_vm::NIL),
+        }
+    }
+
+    fn hold_object(&mut self, snapshot: &mut Snapshot, key: u32) -> u32 {
+        let number = snapshot.objects.len();
+        if let Some(Object::Virtual { pool, header, words }) = self.state.objects.get(&key).cloned() {
+            snapshot.object_numbers.insert(key, number as u32);
+            snapshot.objects.push(ExitObject { pool, header, words: Vec::new() });
+            snapshot.objects[number].words = words.into_iter().map(|word| self.hold(snapshot, word)).collect();
+        }
+        number as u32
+    }
+
+    /// An exit from the current state. The top activation's dead registers are left out.
+    pub fn new_exit(&mut self, after: Option<AfterCall>) -> ExitId {
+        let mut snapshot = Snapshot::default();
+        let frames_on_stack = after.as_ref().is_some_and(|after| after.frames_on_stack);
+        let mut frames = Vec::new();
+        for depth in 0..self.activations.len() {
+            let block = match self.activations[depth].block {
+                _ if frames_on_stack => ExitBlock::Literal(0),
+                BlockValue::None => ExitBlock::Held(self.hold(&mut snapshot, Val::Raw(0))),
+                BlockValue::Literal(owner) => ExitBlock::Literal(owner),
+                BlockValue::Symbol(name) => ExitBlock::Held(Held::Constant(name.into())),
+                BlockValue::Unknown(bits) => ExitBlock::Held(self.hold(&mut snapshot, Val::Tagged(bits))),
+            };
+            let activation = &self.activations[depth];
+            let locals = &self.state.regs[activation.base + 1..activation.base + usize::from(activation.code.locals_end)];
+            let super::Activation { code, pc, base, flags, entry, outer, passing, .. } = *activation;
+            let locals_in_memory = locals.iter().all(|&value| value == Val::InMemory);
+            frames.push(ExitFrame { code, pc, base, flags, entry, block, outer, passing, locals_in_memory });
+        }
+        let mut registers = Vec::new();
+        // The real frame's `self` is never overwritten.
+        for index in 1..self.state.regs.len() {
+            let (top, value) = (self.top(), self.state.regs[index]);
+            if !matches!(value, Val::Dead | Val::InMemory) && index.checked_sub(top.base).is_none_or(|reg| top.liveness.is_live(top.pc, reg)) {
+                registers.push((index as u32, self.hold(&mut snapshot, value)));
+            }
+        }
+        let resume = after.map_or(Resume::Before, |after| Resume::After {
+            outcome: self.hold(&mut snapshot, Val::Tagged(after.outcome)),
+            result: after.result.map(|(reg, value)| (reg, self.hold(&mut snapshot, value))),
+        });
+        self.exits.push(Exit { frames, frames_on_stack, registers, objects: snapshot.objects, resume, times_taken: 0 });
+        self.function.exits.push(snapshot.words);
+        ExitId(self.exits.len() as u32 - 1)
+    }
+
+    /// The exit that has the interpreter run the current instruction. All its guards share it.
+    pub fn retry_exit(&mut self) -> ExitId {
+        let exit = self.state.retry.unwrap_or_else(|| self.new_exit(None));
+        *self.state.retry.insert(exit)
+    }
+
+    /// The depth of the last activation that the scope at `depth` is written in.
+    pub fn home_of(&self, mut depth: usize) -> usize {
+        while let Some(outer) = self.activations[depth].outer {
+            depth = outer;
+        }
+        depth
+    }
+
+    pub fn outermost_activation(&self) -> usize {
+        self.home_of(self.depth())
+    }
+
+    /// What the real frame's `pc` holds during a call from here. Registers from `top` on are free.
+    pub fn inline_site(&mut self, top: usize, can_retry: bool) -> u64 {
+        let frame = |depth: usize| {
+            let activation = &self.activations[depth];
+            InlineFrame { code: activation.code, pc: activation.pc, method: self.activations[self.home_of(depth)].entry }
+        };
+        let program = self.activations.iter().rposition(|activation| !activation.code.unit.is_core);
+        let site = InlineSite {
+            frames: (0..self.activations.len()).map(frame).collect(),
+            top: top.max(self.top().base + usize::from(self.top().code.registers)),
+            shares_special_variables: program.is_none_or(|depth| self.home_of(depth) == 0),
+            locals_in_memory: self.is_captured(),
+            can_retry,
+        };
+        self.keep(site) + 1
+    }
+}

@@ -1,0 +1,97 @@
+//! Instance variables, through layouts that are known or guarded.
+
+use super::state::{Effects, Place, Val};
+use super::{Builder, Flow};
+use crate::ir::{Op, Remember, Width};
+use boule_bytecode::{Insn, Reg};
+use boule_vm::compiled::ExitReason;
+use boule_vm::interpreter::FieldAccess;
+use boule_vm::object::{FieldPlace, Header, Layout};
+use boule_vm::{NIL, Symbol};
+
+impl Builder<'_> {
+    /// The owner must have been found to have `access.layout`.
+    fn read_field(&mut self, owner: Val, access: FieldAccess) -> Val {
+        let Some(place) = access.place else { return Val::Const(NIL) };
+        if let (Some((_, words)), FieldPlace::Inline { word }) = (self.virtual_object(owner), place) {
+            return self.state.resolve(words[usize::from(word) - 1]);
+        }
+        let object = self.tagged(owner);
+        match place {
+            FieldPlace::Inline { word } => self.remembered(Place::Field(object, word), |builder| builder.load(object, 8 * usize::from(word))),
+            FieldPlace::Spilled { word, index } => self.remembered(Place::Field(object, word + index), |builder| {
+                let buffer = builder.load(object, 8 * usize::from(word));
+                builder.load(buffer, 8 * usize::from(index))
+            }),
+        }
+    }
+
+    fn write_field(&mut self, owner: Val, access: FieldAccess, value: Val) {
+        let Some(place) = access.place else { return };
+        self.change_layout(owner, access.layout, access.after);
+        if let (Some((_, words)), FieldPlace::Inline { word }) = (self.virtual_object_mut(owner), place) {
+            words.resize(words.len().max(word.into()), Val::Dead);
+            words[usize::from(word) - 1] = value;
+            return;
+        }
+        let (object, stored) = (self.tagged(owner), self.tagged(value));
+        let (words, index, key) = match place {
+            FieldPlace::Inline { word } => (object, word, word),
+            FieldPlace::Spilled { word, index } => (self.load(object, 8 * usize::from(word)), index, word + index),
+        };
+        self.store(words, 8 * usize::from(index), stored);
+        self.barrier(object, value, Remember::Object);
+        self.have_effects(Effects::field(key));
+        self.state.facts.memory.insert(Place::Field(object, key), self.state.resolve(value));
+    }
+
+    pub fn change_layout(&mut self, owner: Val, from: Layout, to: Layout) {
+        let difference = from.header_bits() ^ to.header_bits();
+        if let Some((header, _)) = self.virtual_object_mut(owner) {
+            *header = Header(header.0 ^ difference);
+        } else if difference != 0 {
+            let object = self.tagged(owner);
+            let low = self.emit(Op::Load(Width::Half, object, 0));
+            let changed = self.int_with(crate::ir::IntOp::Xor, low, difference as i64);
+            self.emit(Op::Store(Width::Half, object, 0, changed));
+            self.have_effects(Effects::LAYOUTS);
+            self.state.facts.layouts.insert(object, to);
+        }
+    }
+
+    /// Reads a field, or writes `value` to it, in an owner of this layout. Gives what was read or written.
+    pub fn access_field(&mut self, owner: Val, layout: Layout, name: Symbol, value: Option<Val>) -> Flow<Val> {
+        let access = layout.is_shaped().then(|| match value {
+            Some(_) => self.vm.plan_field_write(layout, name),
+            None => Some(self.vm.plan_field_read(layout, name)),
+        });
+        let Some(access) = access.flatten() else { return self.give_up(ExitReason::Layout) };
+        self.require_layout(owner, layout)?;
+        Ok(match value {
+            Some(value) => {
+                self.write_field(owner, access, value);
+                value
+            }
+            None => self.read_field(owner, access),
+        })
+    }
+
+    /// `GetField` if there is a `dst`, else `SetField`.
+    pub fn field_instruction(&mut self, insn: Insn, site: u32, dst: Option<Reg>, value: Option<Val>) -> Flow {
+        let (code, owner) = (self.top().code, self.get(0));
+        let site = &code.fields[site as usize];
+        let known = self.known_layout(owner);
+        let layouts: Vec<Layout> = known.map_or_else(|| site.seen.iter().map(|access| access.layout).collect(), |layout| vec![layout]);
+        let cannot_write = value.is_some() && layouts.iter().all(|&layout| self.vm.plan_field_write(layout, site.name).is_none());
+        if layouts.is_empty() && !site.is_irregular && self.may_skip_unreached() {
+            return self.give_up(ExitReason::Unreached);
+        }
+        let needs_generic = layouts.is_empty() || cannot_write || site.is_irregular || self.failures() > 1;
+        self.first_that_works(layouts.len() + usize::from(needs_generic), |builder, way| {
+            let Some(&layout) = layouts.get(way) else { return builder.execute(insn) };
+            let result = builder.access_field(owner, layout, site.name, value)?;
+            dst.inspect(|&dst| builder.set(dst, result));
+            Ok(())
+        })
+    }
+}

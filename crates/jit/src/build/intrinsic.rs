@@ -1,0 +1,161 @@
+//! Native methods that are done in place. Each has checked all that it needs before it has any effect.
+
+use super::activation::BlockValue;
+use super::call::Call;
+use super::state::{Type, Val};
+use super::{Builder, Flow};
+use crate::ir::{Cond, FloatFunction};
+use boule_vm::class::{Entry, Members};
+use boule_vm::compiled::runtime;
+use boule_vm::native::Intrinsic;
+use boule_vm::object::{Kind, Layout};
+use boule_vm::{Builtin, Gc, Hash, NIL, TRUE, Value, sym};
+
+impl Builder<'_> {
+    pub fn logical_not(&mut self, value: Val) -> Val {
+        let truthy = self.truthy(value);
+        self.negate(truthy).into()
+    }
+
+    /// `None`, with nothing emitted, if the call has no fast form.
+    pub fn intrinsic(&mut self, entry: Gc<Entry>, call: &Call) -> Flow<Option<Val>> {
+        use Intrinsic::*;
+        let intrinsic = entry.intrinsic();
+        match intrinsic {
+            StructInitialize | DataInitialize => return self.initialize_members(entry, call),
+            HashInitialize => return Ok(self.initialize_hash(call)),
+            None => return Ok(Option::None),
+            _ if call.shape.has_keywords() || call.block != BlockValue::None && matches!(intrinsic, ArrayMax | ArrayMin) => return Ok(Option::None),
+            _ => {}
+        }
+        let class = entry.class;
+        Ok(Some(match (intrinsic, &call.values[..]) {
+            (EmptyInitialize, [_]) => Val::Const(NIL),
+            (Identical, &[left, right]) => self.identical(left, right).into(),
+            (Not, &[value]) => self.logical_not(value),
+            (IsNil, &[value]) => self.identical(value, Val::Const(NIL)).into(),
+            (IsFixnum, &[value]) => match self.type_of(value) {
+                Type::Any => {
+                    let word = self.tagged(value);
+                    self.has_bits(word, 1, 1).into()
+                }
+                known => Val::Const((known == Type::Fixnum).into()),
+            },
+            (ClassOf, &[value]) if let Some(id) = self.known_class(value) => Val::Const(self.vm.class_with_id(id).real().into()),
+            (IsA, &[value, Val::Const(module)]) | (ModuleCaseEqual, &[Val::Const(module), value]) => return Ok(self.is_a(value, module)),
+            (BlockGiven, [_]) => self.has_block(),
+            (Freeze, &[value]) if let Some((header, _)) = self.virtual_object(value).filter(|(header, _)| header.is(Kind::Instance)) => {
+                self.change_layout(value, Layout::of(header), Layout::of(header).frozen());
+                value
+            }
+            (NotEqual, &[_, _]) if class.id != Builtin::Integer as u32 && class.id != Builtin::Float as u32 => {
+                let equal = self.depend_on(self.vm.find_instance_method(class, sym!("==")));
+                let result = if matches!(equal.intrinsic(), Identical | StringEqual) { self.intrinsic(equal, call)? } else { Option::None };
+                return Ok(result.map(|equal| self.logical_not(equal)));
+            }
+            (Sqrt, &[_, argument]) => self.math_function(FloatFunction::Sqrt, argument)?,
+            (Sin, &[_, argument]) => self.math_function(FloatFunction::Sin, argument)?,
+            (Cos, &[_, argument]) => self.math_function(FloatFunction::Cos, argument)?,
+
+            (ArrayLength | StringByteSize, &[receiver]) => self.length_of(receiver),
+            (ArrayIsEmpty, &[array]) => {
+                let length = self.length_of(array);
+                self.identical(length, Val::Const(Value::small(0))).into()
+            }
+            (ArrayAt, &[array, index]) => self.array_at(array, index)?,
+            (ArrayStore, &[array, index, value]) => self.array_store(array, index, value)?,
+            (ArrayPush, &[array, value]) => self.array_push(array, value)?,
+            (ArrayMax, &[array]) => return self.extreme_of(array, Cond::Greater),
+            (ArrayMin, &[array]) => return self.extreme_of(array, Cond::Less),
+            (HashAt, &[hash, key]) if class.id == Builtin::Hash as u32 && self.keeps_native(class, sym!("default")) => return self.hash_at(hash, key),
+            (StringGetByte, &[string, index]) => self.get_byte(string, index)?,
+            (StringSetByte, &[string, index, byte]) => self.set_byte(string, index, byte)?,
+            (StringAppend, &[string, other]) if self.type_of(other) != Type::Fixnum => self.string_append(string, other)?,
+            (StringPlus, &[left, right]) => {
+                let arguments = [self.tagged(left), self.require_builtin(right, Builtin::String)?];
+                let sum = self.call_leaf(runtime::string_plus as _, &arguments)?;
+                self.typed(sum, Type::Class(Builtin::String as u32))
+            }
+            (StringEqual, &[left, right]) if !matches!(right, Val::Const(other) if other.is_immediate()) => {
+                let arguments = [self.tagged(left), self.require_builtin(right, Builtin::String)?];
+                let answer = self.call_runtime(runtime::string_equal as _, &arguments);
+                self.identical(Val::Tagged(answer), Val::Const(TRUE)).into()
+            }
+            (_, values) if class.id == Builtin::Integer as u32 || class.id == Builtin::Float as u32 => {
+                let (receiver, usual) = if class.id == Builtin::Integer as u32 { (Builtin::Integer, Type::Fixnum) } else { (Builtin::Float, Type::Float) };
+                return match values.get(1).map(|&argument| (argument, self.type_of(argument))) {
+                    Some((Val::Tagged(_), Type::Any)) | Option::None => self.number_intrinsic(entry, receiver, usual, values),
+                    Some((_, known @ (Type::Fixnum | Type::Float))) => self.number_intrinsic(entry, receiver, known, values),
+                    Some(_) => Ok(Option::None),
+                };
+            }
+            _ => return Ok(Option::None),
+        }))
+    }
+
+    fn keeps_native(&mut self, class: boule_vm::Class, name: boule_vm::Symbol) -> bool {
+        self.depend_on(self.vm.find_instance_method(class, name)).native().is_some()
+    }
+
+    fn is_a(&mut self, value: Val, module: Value) -> Option<Val> {
+        let module = module.as_class()?;
+        if let Some(class_id) = self.known_class(value) {
+            // A module's watch also breaks when something includes it.
+            if module.is_module() {
+                module.instances_keep_class.holds().then(|| module.edit(self.vm).instances_keep_class.add(self.compiled.id))?;
+            }
+            return Some(Val::Const(self.vm.class_with_id(class_id).inherits(module).into()));
+        }
+        let arguments = [self.tagged(value), self.constant(module)];
+        let answer = self.call_runtime(runtime::is_a as _, &arguments);
+        Some(self.identical(Val::Tagged(answer), Val::Const(TRUE)).into())
+    }
+
+    /// Each member's value, if the arguments give them in a way that needs no check.
+    fn member_values(&self, members: Members, call: &Call) -> Option<Vec<Val>> {
+        let (arguments, names) = (&call.values[1..], self.vm.keyword_names(call.shape));
+        if !call.shape.has_keywords() && !members.is_data && members.keyword_init != Some(true) && arguments.len() <= members.names.len() {
+            return Some(arguments.iter().copied().chain(std::iter::repeat(Val::Const(NIL))).take(members.names.len()).collect());
+        }
+        let takes_keywords = members.keyword_init != Some(false) && call.shape.positional_count() == 0;
+        let value = |member| names.iter().position(|name| name == member).map(|index| arguments[index]);
+        (takes_keywords && names.len() == members.names.len()).then(|| members.names.iter().map(value).collect())?
+    }
+
+    fn initialize_members(&mut self, entry: Gc<Entry>, call: &Call) -> Flow<Option<Val>> {
+        let instance = call.values[0];
+        let Some((header, [])) = self.virtual_object(instance) else { return Ok(None) };
+        let (Some(members), mut layout) = (entry.class.real().members, Layout::of(header)) else { return Ok(None) };
+        let fits = members.fields.len() <= self.vm.shapes().count_and_capacity(layout).1 && !layout.is_frozen();
+        let Some(values) = self.member_values(members, call).filter(|_| fits) else { return Ok(None) };
+        for (&field, value) in members.fields.iter().zip(values) {
+            self.access_field(instance, layout, field, Some(value))?;
+            layout = self.known_layout(instance).unwrap_or(layout);
+        }
+        if members.is_data {
+            self.change_layout(instance, layout, layout.frozen());
+        }
+        Ok(Some(Val::Const(NIL)))
+    }
+
+    /// `Hash.new`, with a default value or a small constant `capacity:`, on a Hash that is still virtual.
+    fn initialize_hash(&mut self, call: &Call) -> Option<Val> {
+        let (hash, class_id) = (call.values[0], self.virtual_object(call.values[0])?.0.class_id());
+        let capacity = match (self.vm.keyword_names(call.shape), call.values.last()?) {
+            ([], _) => 4,
+            (&[name], &Val::Const(capacity)) if name == sym!("capacity") => usize::try_from(capacity.as_fixnum()?).ok()?,
+            _ => return None,
+        };
+        if call.block != BlockValue::None || call.shape.positional_count() > 1 || capacity > Hash::MOST_EMBEDDED {
+            return None;
+        }
+        let Val::Virtual(key) = hash else { return None };
+        let super::state::Object::Virtual { pool, header, words } = self.state.objects.get_mut(&key)? else { return None };
+        if words.len() >= Hash::FIRST_PAIR || header.is_frozen() {
+            return None;
+        }
+        (*pool, *header) = Hash::embedded_form(class_id, capacity);
+        words[1] = if call.shape.positional_count() == 1 { call.values[1] } else { Val::Const(NIL) };
+        Some(hash)
+    }
+}

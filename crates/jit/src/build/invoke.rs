@@ -1,0 +1,195 @@
+//! Calling a method that is known: inlining it, using its intrinsic, or calling its code directly.
+
+use super::activation::{Activation, BlockValue};
+use super::call::Call;
+use super::call_out::Generic;
+use super::state::Val;
+use super::{Builder, Ended, Flow};
+use boule_bytecode::{CallKind, Insn, Unit};
+use boule_vm::call::{CallShape, Source, Strictness};
+use boule_vm::class::{Body, Entry};
+use boule_vm::code::Code;
+use boule_vm::frame::Frame;
+use boule_vm::native::Intrinsic;
+use boule_vm::object::Layout;
+use boule_vm::{Builtin, Gc, NIL, UNDEF, sym};
+
+/// Sizes in bytecode instructions. A tiny method is no larger than a call to it.
+const TINY: usize = 10;
+const LARGEST_METHOD: usize = 70;
+/// For a block, or a method that is passed a literal one: not inlining those puts locals in memory.
+const LARGEST_WITH_BLOCK: usize = 400;
+/// No more but tiny methods are inlined into a function that has grown to this size.
+const BUDGET: usize = 900;
+const BUDGET_WITH_BLOCK: usize = 2500;
+const DEEPEST: usize = 14;
+/// How many activations of one small method there may be, the real one included.
+const MOST_RECURSION: usize = 3;
+
+fn uses_super(unit: &Unit) -> bool {
+    let is_super = |insn: &Insn| matches!(insn, Insn::InvokeSuper { .. } | Insn::InvokeSuperForward { .. });
+    let asks = unit.operations.contains(&boule_bytecode::Operation::Defined(boule_bytecode::Definedness::Super));
+    asks || unit.needs_frame || unit.insns.iter().any(is_super) || unit.children.iter().any(|child| uses_super(child.unit()))
+}
+
+impl Builder<'_> {
+    /// Whether the entry can stand in for that of another class with the same method.
+    pub fn ignores_receiver_class(&self, entry: Gc<Entry>) -> bool {
+        entry.method.is_some_and(|method| match &method.body {
+            Body::Ruby { source, .. } => !uses_super(source.unit()),
+            Body::Native(native) => native.intrinsic == Intrinsic::None,
+            Body::Reader(_) | Body::Writer(_) => true,
+            Body::Proc(_) => false,
+        })
+    }
+
+    /// Whether [`Self::invoke`] can make the call without going back to the site's own lookup.
+    pub fn can_invoke(&self, call: &Call, entry: Gc<Entry>) -> bool {
+        entry.method.is_some_and(|method| match method.body {
+            Body::Ruby { .. } => method.code(self.vm).is_some_and(|code| {
+                let plan = self.vm.plan_binding(&code, call.shape, Strictness::Method);
+                plan.is_some() && (!code.unit.params.forwarding || self.may_inline(code, call))
+            }),
+            Body::Native(native) => !matches!(native.intrinsic, Intrinsic::New | Intrinsic::Send | Intrinsic::ProcCall | Intrinsic::MethodCall),
+            _ => false,
+        })
+    }
+
+    /// The receiver is known to have the entry's method.
+    pub fn invoke(&mut self, call: Call, entry: Gc<Entry>, layout: Layout, may_be_inline: bool) -> Flow {
+        let Some(method) = entry.method else { return self.call_generic(&call, Generic::Send) };
+        match (&method.body, call.shape.0) {
+            (&Body::Reader(name), 0) | (&Body::Writer(name), 1) if layout.is_shaped() && self.failures() < 2 => {
+                let result = self.access_field(call.values[0], layout, name, call.values.get(1).copied())?;
+                self.finish(&call, result)
+            }
+            (Body::Native(native), _) if native.intrinsic == Intrinsic::New => self.construct(call, entry),
+            (Body::Native(native), _) if native.intrinsic == Intrinsic::Send => self.send_by_name(call),
+            _ if !self.can_invoke(&call, entry) => self.call_generic(&call, Generic::Send),
+            (&Body::Native(native), _) => {
+                if may_be_inline && let Some(result) = self.intrinsic(entry, &call)? {
+                    return self.finish(&call, result);
+                }
+                self.call_native(&call, entry, native)
+            }
+            _ => {
+                let planned = method.code(self.vm).and_then(|code| Some((code, self.vm.plan_binding(&code, call.shape, Strictness::Method)?)));
+                let Some((code, plan)) = planned else { unreachable!("`can_invoke` found a plan") };
+                if self.may_inline(code, &call) {
+                    return self.inline(&call, code, &plan, |activation| (activation.entry, activation.block) = (Some(entry), call.block));
+                }
+                let values = self.bound_values(&call, &plan);
+                self.call_code(&Call { values, ..call }, code, entry)
+            }
+        }
+    }
+
+    /// `new`: the object starts out virtual, and `initialize` is called like any known method.
+    fn construct(&mut self, call: Call, new: Gc<Entry>) -> Flow {
+        let planned = new.class.attached().and_then(|class| class.as_class()).and_then(|class| {
+            let shape = match class.members {
+                Some(members) if members.is_data && !call.shape.has_keywords() && call.shape.count() > members.names.len() => return None,
+                Some(members) if members.is_data => self.vm.data_arguments(members, call.shape).ok()?,
+                _ => call.shape,
+            };
+            let entry = self.depend_on(self.vm.find_instance_method(class, sym!("initialize")));
+            let mut initialize = Call { shape, constructs: true, ..call.clone() };
+            initialize.values[0] = self.can_invoke(&initialize, entry).then(|| self.new_instance(class))??;
+            Some((initialize, entry))
+        });
+        match planned {
+            Some((initialize, entry)) => self.invoke(initialize, entry, Layout::NONE, true),
+            None => self.call_generic(&call, Generic::Send),
+        }
+    }
+
+    /// `send` with a name that is known is an ordinary call.
+    fn send_by_name(&mut self, call: Call) -> Flow {
+        if let Some(&Val::Const(name)) = call.values.get(1).filter(|_| call.shape.positional_count() > 0)
+            && let (Some(name), Some(class_id)) = (name.as_symbol(), self.known_class(call.values[0]))
+        {
+            let entry = self.depend_on(self.vm.find_instance_method(self.vm.class_with_id(class_id), name));
+            let mut direct = Call { shape: call.shape.without_leading(1), ..call.clone() };
+            direct.values.remove(1);
+            if self.can_invoke(&direct, entry) && self.vm.is_visible(&entry, CallKind::Function, None) {
+                return self.invoke(direct, entry, Layout::NONE, true);
+            }
+        }
+        self.call_generic(&call, Generic::Send)
+    }
+
+    pub fn yield_to_literal(&mut self, call: Call, owner: usize) -> Flow {
+        let Some(code) = self.activations[owner].passing.filter(|&code| self.may_inline(code, &call)) else {
+            return self.call_generic(&call, Generic::Yield);
+        };
+        let mut bound = call.clone();
+        let params = &code.unit.params;
+        if params.spreads && call.shape == CallShape::positional(1) && params.registers() == usize::from(params.required) && self.failures() == 0 {
+            let elements = self.leading_elements(call.values[1], params.required.into())?;
+            // The extra argument keeps a lone element from being spread again.
+            bound.values = [&[call.values[0]], &elements[..], &[Val::Const(NIL)]].concat();
+            bound.shape = CallShape::positional(elements.len() + 1);
+        }
+        let Some(plan) = self.vm.plan_binding(&code, bound.shape, Strictness::Proc) else { return self.call_generic(&call, Generic::Yield) };
+        bound.values[0] = self.get_in(owner, 0);
+        self.inline(&bound, code, &plan, |activation| (activation.flags, activation.outer) = (Frame::BLOCK, Some(owner)))
+    }
+
+    fn may_inline(&self, code: Gc<Code>, call: &Call) -> bool {
+        let size = code.unit.insns.len();
+        let (largest, budget) = if matches!(call.block, BlockValue::Literal(_)) { (LARGEST_WITH_BLOCK, BUDGET_WITH_BLOCK) } else { (LARGEST_METHOD, BUDGET) };
+        let copies = self.activations.iter().filter(|activation| activation.code == code).count();
+        let repeats = copies > 0 && !code.unit.is_core;
+        let is_affordable = size <= TINY && !repeats || size <= largest && self.instructions + size <= if repeats { budget / 5 } else { budget };
+        let has_frame_free_body = code.never_captured.holds() && !code.unit.needs_frame && !code.ruby2_keywords;
+        has_frame_free_body && is_affordable && self.activations.len() < DEEPEST && (!repeats || copies < MOST_RECURSION)
+    }
+
+    /// The receiver, then the parameters.
+    fn bound_values(&mut self, call: &Call, plan: &[Source]) -> Vec<Val> {
+        let mut values = vec![call.values[0]];
+        for source in plan {
+            values.push(match source {
+                Source::Argument(index) => call.values[1 + index],
+                Source::Absent => Val::Const(UNDEF),
+                Source::Nil => Val::Const(NIL),
+                Source::Rest(range) => self.new_array(Builtin::Array as u32, &call.values[1..][range.clone()]),
+                Source::Forwarded(first) => Val::Const(call.shape.without_leading(*first).to_value()),
+            });
+        }
+        values
+    }
+
+    fn inline(&mut self, call: &Call, code: Gc<Code>, plan: &[Source], complete: impl FnOnce(&mut Activation)) -> Flow {
+        code.edit(self.vm).never_captured.add(self.compiled.id);
+        let values = self.bound_values(call, plan);
+        self.prune(self.depth(), self.top().pc);
+        self.state.regs.resize(call.window, Val::Dead);
+        let forwarded = if let Some(&Source::Forwarded(first)) = plan.last() { Some(first) } else { None };
+        if let Some(first) = forwarded {
+            self.state.regs.resize(call.window + 1 + first, Val::Dead);
+            self.state.regs.extend(&call.values[1 + first..]);
+        }
+        let base = self.state.regs.len();
+        self.state.regs.extend(values);
+        self.state.regs.resize(base + usize::from(code.locals_end), Val::Const(NIL));
+
+        let caller_flags = [(call.constructs, Frame::CONSTRUCT), (call.destination.is_none(), Frame::DISCARD)];
+        let mut activation = Activation {
+            window: call.window,
+            flags: caller_flags.into_iter().filter(|&(applies, _)| applies).map(|(_, flag)| flag).sum(),
+            forwarded: forwarded.map(|first| call.shape.without_leading(first)),
+            destination: call.destination,
+            path: (self.top().path ^ code.value().bits()).wrapping_add(self.top().pc.into()).wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            ..self.new_activation(code, base)
+        };
+        complete(&mut activation);
+        let fallback = self.fallback.take();
+        self.activations.push(activation);
+        self.go_to(0);
+        self.run_activation();
+        self.activations.pop();
+        self.fallback = fallback;
+        Err(Ended)
+    }
+}

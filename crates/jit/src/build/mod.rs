@@ -1,0 +1,151 @@
+//! Bytecode and profiles to SSA, by abstract interpretation.
+//!
+//! The optimisations happen as the graph is built. The abstract [`State`] mirrors the interpreter's value
+//! stack, so inlining a call is interpreting the callee in its window. It holds constants, unboxed floats
+//! and objects that have not been allocated, and [`Facts`] about classes, layouts and memory that make
+//! guards and loads redundant. What a loop changes is guessed, and the build repeats until the guesses hold.
+
+mod activation;
+mod arithmetic;
+mod call;
+mod call_out;
+mod collection;
+mod control;
+mod emit;
+mod exit;
+mod field;
+mod guard;
+mod instruction;
+mod intrinsic;
+mod invoke;
+mod liveness;
+mod loops;
+mod merge;
+mod object;
+mod state;
+mod variable;
+
+use crate::ir::{BlockId, Function, Id, Op};
+use activation::Activation;
+use boule_vm::compiled::{Compiled, Exit};
+use boule_vm::{Gc, Value, Vm};
+use liveness::Liveness;
+use loops::LoopHints;
+use rustc_hash::{FxHashMap, FxHashSet};
+use state::{Edge, State};
+use std::any::Any;
+use std::rc::Rc;
+
+/// Builds beyond this many mean that the guesses are not settling.
+const MOST_PASSES: usize = 24;
+/// Bytecode instructions in one function, inlined ones included, before it is left to the interpreter.
+const MOST_INSTRUCTIONS: usize = 12_000;
+
+/// The current path has ended: it has jumped, returned or exited.
+struct Ended;
+type Flow<T = ()> = Result<T, Ended>;
+
+/// What lasts from one pass to the next.
+#[derive(Default)]
+struct Learned {
+    liveness: FxHashMap<Value, Rc<Liveness>>,
+    loops: FxHashMap<u64, LoopHints>,
+}
+
+struct Builder<'a> {
+    vm: &'a Vm,
+    compiled: Gc<Compiled>,
+    learned: &'a mut Learned,
+    /// A guess about a loop was wrong, so this pass's graph is not to be used.
+    must_repeat: bool,
+
+    function: Function,
+    constants: FxHashMap<u64, Id>,
+    exits: Vec<Exit>,
+    roots: FxHashSet<Value>,
+    resources: Vec<Box<dyn Any>>,
+
+    block: BlockId,
+    state: State,
+    /// The real frame, then the inlined ones.
+    activations: Vec<Activation>,
+    /// While there is another way to do the current instruction, the paths on which this way has failed.
+    fallback: Option<Vec<Edge>>,
+
+    vm_pointer: Id,
+    frame: Id,
+    /// The real frame's registers.
+    regs: Id,
+    /// How many scopes lie around the real frame.
+    outer_scopes: usize,
+    instructions: usize,
+    loops_opened: usize,
+    objects_made: u32,
+    /// The most registers and frames in use at once, which the prologue checks for.
+    most_registers: usize,
+    most_frames: usize,
+    calls_out: bool,
+}
+
+/// Builds the function for the VM's top frame, and records its exits and roots in `compiled`.
+pub fn build(vm: &Vm, compiled: Gc<Compiled>) -> Option<Function> {
+    let mut learned = Learned::default();
+    for _ in 0..MOST_PASSES {
+        let mut builder = Builder::new(vm, compiled, &mut learned);
+        builder.build_root();
+        if builder.instructions > MOST_INSTRUCTIONS {
+            return None;
+        }
+        if !builder.must_repeat {
+            let record = compiled.edit(vm);
+            (record.exits, record.resources) = (builder.exits, builder.resources);
+            record.roots = builder.roots.into_iter().collect();
+            return Some(builder.function);
+        }
+    }
+    None
+}
+
+impl<'a> Builder<'a> {
+    fn new(vm: &'a Vm, compiled: Gc<Compiled>, learned: &'a mut Learned) -> Self {
+        let unit = &compiled.code.unit;
+        let line = compiled.loop_head.map_or(unit.first_line, |head| unit.line_at(head));
+        let part = match (compiled.loop_head, compiled.code.block_depth) {
+            (Some(_), _) => "loop in ",
+            (None, 0) => "",
+            (None, _) => "block in ",
+        };
+        let function = Function {
+            name: format!("{part}{} at {}:{line}", unit.label, unit.file),
+            compiled: compiled.value().bits(),
+            ops: vec![Op::Vm, Op::Frame],
+            blocks: vec![Default::default()],
+            exits: Vec::new(),
+        };
+        Self {
+            vm,
+            compiled,
+            learned,
+            must_repeat: false,
+            function,
+            constants: FxHashMap::default(),
+            exits: Vec::new(),
+            roots: FxHashSet::default(),
+            resources: Vec::new(),
+            block: BlockId(0),
+            state: State::default(),
+            activations: Vec::new(),
+            fallback: None,
+            vm_pointer: Id(0),
+            frame: Id(1),
+            regs: Id(1),
+            outer_scopes: vm.current_frame().scopes().count() - 1,
+            instructions: 0,
+            loops_opened: 0,
+            objects_made: 0,
+            most_registers: 0,
+            most_frames: 0,
+            calls_out: false,
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Virtual objects. An object is allocated only on the path where it escapes, complete, with one store a word.
+
+use super::Builder;
+use super::state::{Object, Place, Type, Val};
+use crate::ir::{Id, Op, Remember};
+use boule_heap::Pool;
+use boule_vm::object::{Header, Kind, Layout};
+use boule_vm::{Array, Builtin, Hash, NIL, Symbol, Value};
+
+impl Builder<'_> {
+    pub fn new_object(&mut self, pool: Pool, header: Header, words: Vec<Val>) -> Val {
+        self.root(self.vm.class_with_id(header.class_id()));
+        self.objects_made += 1;
+        self.state.objects.insert(self.objects_made, Object::Virtual { pool, header, words });
+        Val::Virtual(self.objects_made)
+    }
+
+    /// The header and words of an object that is still virtual.
+    pub fn virtual_object(&self, value: Val) -> Option<(Header, &[Val])> {
+        match value {
+            Val::Virtual(key) if let Some(Object::Virtual { header, words, .. }) = self.state.objects.get(&key) => Some((*header, words)),
+            _ => None,
+        }
+    }
+
+    pub fn virtual_object_mut(&mut self, value: Val) -> Option<(&mut Header, &mut Vec<Val>)> {
+        let Val::Virtual(key) = value else { return None };
+        if let Object::Virtual { header, words, .. } = self.state.objects.get_mut(&key)? { Some((header, words)) } else { None }
+    }
+
+    /// The elements of a virtual Array.
+    pub fn virtual_elements(&self, value: Val) -> Option<Vec<Val>> {
+        self.virtual_object(value).filter(|(header, _)| header.is(Kind::Array)).map(|(_, words)| words[1..].to_vec())
+    }
+
+    /// At most [`Array::MOST_EMBEDDED`] elements.
+    pub fn new_array(&mut self, class_id: u32, elements: &[Val]) -> Val {
+        let (pool, header) = Array::embedded_form(class_id, elements.len());
+        self.new_object(pool, header, [&[Val::Raw(elements.len() as u64)], elements].concat())
+    }
+
+    /// At most [`Hash::MOST_EMBEDDED`] keys, and as much `capacity`.
+    pub fn new_hash(&mut self, class_id: u32, capacity: usize, keys: &[Symbol], values: &[Val]) -> Val {
+        let (pool, header) = Hash::embedded_form(class_id, capacity);
+        let (count, hints) = (keys.len() as u64, Hash::hints_for(keys.iter().map(|&key| key.into())));
+        let mut words = vec![Val::Raw(count << 32 | count), Val::Const(NIL), Val::Raw(hints)];
+        words.extend(keys.iter().zip(values).flat_map(|(&key, &value)| [Val::Const(key.into()), value]));
+        self.new_object(pool, header, words)
+    }
+
+    /// A virtual copy of a small object that refers to nothing, or of a Range with these `words`.
+    pub fn new_object_like(&mut self, template: Value, words: Option<Vec<Val>>) -> Option<Val> {
+        let (pool, header, raw) = self.vm.slot_contents(template)?;
+        Some(self.new_object(pool, header, words.unwrap_or_else(|| raw.into_iter().map(Val::Raw).collect())))
+    }
+
+    pub fn allocate_virtual(&mut self, key: u32) -> Id {
+        let Some(Object::Virtual { pool, header, words }) = self.state.objects.get(&key).cloned() else {
+            unreachable!("a resolved value names an object that is still virtual")
+        };
+        // The words come after the slot, so that a cycle finds it allocated.
+        let object = self.emit(Op::Allocate(pool));
+        self.state.objects.insert(key, Object::Allocated(object));
+        let bits = self.word(header.0);
+        self.store(object, 0, bits);
+        for (word, value) in (1..).zip(words) {
+            let id = self.tagged(value);
+            self.store(object, 8 * usize::from(word), id);
+            if header.is(Kind::Instance) {
+                self.state.facts.memory.insert(Place::Field(object, word), self.state.resolve(value));
+            }
+        }
+        self.typed(object, Type::Class(header.class_id()));
+        self.state.facts.memory.insert(Place::Young(object), Val::Dead);
+        if header.is(Kind::Instance) {
+            self.state.facts.layouts.insert(object, Layout::of(header));
+        }
+        object
+    }
+
+    /// Allocates every virtual object that a register holds, as a call or a loop needs.
+    pub fn allocate_all_virtuals(&mut self) {
+        for index in 0..self.state.regs.len() {
+            if let Val::Virtual(_) = self.state.regs[index] {
+                self.state.regs[index] = Val::Tagged(self.tagged(self.state.regs[index]));
+            }
+        }
+    }
+
+    /// The write barrier for storing `value`, which has been made a word, in `owner`.
+    pub fn barrier(&mut self, owner: Id, value: Val, remember: Remember) {
+        let known = self.type_of(value);
+        let is_immediate = matches!(known, Type::Fixnum | Type::Symbol) || matches!(value, Val::Bool(_)) || matches!(value, Val::Const(value) if value.is_immediate());
+        if !is_immediate && !self.state.facts.memory.contains_key(&Place::Young(owner)) {
+            let value = (!matches!(known, Type::Heap | Type::Class(_))).then(|| self.tagged(value));
+            self.emit(Op::Barrier { owner, value, remember });
+        }
+    }
+
+    /// An uninitialised instance, if the class's are ones that compiled code can make.
+    pub fn new_instance(&mut self, class: boule_vm::Class) -> Option<Val> {
+        let inherits = |builtin| class.inherits(self.vm.class(builtin));
+        match self.vm.instance_form(class) {
+            Some(form) => Some(self.new_object(form.pool, form.header, Vec::new())),
+            None if matches!(class.allocator, boule_vm::class::Allocator::None) => None,
+            None if inherits(Builtin::Array) => Some(self.new_array(class.id, &[])),
+            None if inherits(Builtin::Hash) => Some(self.new_hash(class.id, 4, &[], &[])),
+            None => None,
+        }
+    }
+}

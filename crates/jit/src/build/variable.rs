@@ -1,0 +1,173 @@
+//! Local variables, outer scopes, globals and constants.
+
+use super::activation::BlockValue;
+use super::state::{Effects, Place, Val};
+use super::{Builder, Flow};
+use crate::ir::{Id, IntOp, Remember};
+use boule_bytecode::Reg;
+use boule_vm::compiled::ExitReason;
+use boule_vm::frame::Frame;
+use boule_vm::global::Global;
+use boule_vm::{Gc, Symbol};
+use std::mem::offset_of;
+
+enum Scope {
+    Inlined(usize),
+    /// This many levels outside the real frame.
+    Outside(usize),
+}
+
+impl Builder<'_> {
+    pub fn get(&mut self, reg: Reg) -> Val {
+        self.get_in(self.depth(), reg)
+    }
+
+    pub fn set(&mut self, reg: Reg, value: Val) {
+        self.set_in(self.depth(), reg, value);
+    }
+
+    pub fn get_run(&mut self, first: Reg, count: usize) -> Vec<Val> {
+        (first..).take(count).map(|reg| self.get(reg)).collect()
+    }
+
+    pub fn get_in(&mut self, depth: usize, reg: Reg) -> Val {
+        match self.state.regs[self.activations[depth].base + usize::from(reg)] {
+            Val::InMemory => self.load_local(0, reg),
+            value => self.state.resolve(value),
+        }
+    }
+
+    pub fn set_in(&mut self, depth: usize, reg: Reg, value: Val) {
+        match &mut self.state.regs[self.activations[depth].base + usize::from(reg)] {
+            Val::InMemory => self.store_local(0, reg, value),
+            slot => *slot = value,
+        }
+    }
+
+    fn scope(&self, mut levels: u16) -> Scope {
+        let mut depth = self.depth();
+        while levels > 0 {
+            let Some(outer) = self.activations[depth].outer else { return Scope::Outside(levels.into()) };
+            (depth, levels) = (outer, levels - 1);
+        }
+        Scope::Inlined(depth)
+    }
+
+    fn outside_frame(&mut self, levels: usize) -> Id {
+        if levels == 0 {
+            return self.frame;
+        }
+        self.remembered_word(Place::Scope(levels), |builder| {
+            let inner = builder.outside_frame(levels - 1);
+            builder.load(inner, offset_of!(Frame, outer))
+        })
+    }
+
+    fn outside_registers(&mut self, levels: usize) -> Id {
+        if levels == 0 {
+            return self.regs;
+        }
+        self.remembered_word(Place::ScopeRegisters(levels), |builder| {
+            let frame = builder.outside_frame(levels);
+            builder.load(frame, offset_of!(Frame, regs))
+        })
+    }
+
+    fn load_local(&mut self, levels: usize, reg: Reg) -> Val {
+        self.remembered(Place::Local(levels, reg), |builder| {
+            let regs = builder.outside_registers(levels);
+            builder.load(regs, 8 * usize::from(reg))
+        })
+    }
+
+    fn store_local(&mut self, levels: usize, reg: Reg, value: Val) {
+        let (regs, word) = (self.outside_registers(levels), self.tagged(value));
+        self.store(regs, 8 * usize::from(reg), word);
+        if levels > 0 {
+            // Before a frame on the stack is no header, but the slow path can tell.
+            let frame = self.outside_frame(levels);
+            let env = self.int_with(IntOp::Sub, frame, 8);
+            self.barrier(env, value, Remember::Scope(frame));
+        }
+        self.have_effects(Effects::local(levels, reg));
+        self.state.facts.memory.insert(Place::Local(levels, reg), self.state.resolve(value));
+    }
+
+    pub fn get_outer(&mut self, levels: u16, reg: Reg) -> Val {
+        match self.scope(levels) {
+            Scope::Inlined(depth) => self.get_in(depth, reg),
+            Scope::Outside(levels) => self.load_local(levels, reg),
+        }
+    }
+
+    pub fn set_outer(&mut self, levels: u16, reg: Reg, value: Val) {
+        match self.scope(levels) {
+            Scope::Inlined(depth) => self.set_in(depth, reg, value),
+            Scope::Outside(levels) => self.store_local(levels, reg, value),
+        }
+    }
+
+    fn block_of(&mut self, scope: Scope) -> BlockValue {
+        let frame = match scope {
+            Scope::Inlined(0) => self.frame,
+            Scope::Inlined(depth) => return self.activations[depth].block,
+            Scope::Outside(levels) => self.outside_frame(levels),
+        };
+        BlockValue::Unknown(self.load(frame, offset_of!(Frame, block)))
+    }
+
+    /// The block given to the scope this many levels out.
+    pub fn given_block(&mut self, levels: u16) -> BlockValue {
+        self.block_of(self.scope(levels))
+    }
+
+    /// The block that `yield` calls.
+    pub fn method_block(&mut self) -> BlockValue {
+        self.block_of(match self.outermost_activation() {
+            0 => Scope::Outside(self.outer_scopes),
+            depth => Scope::Inlined(depth),
+        })
+    }
+
+    fn global_variable(&mut self, name: Symbol) -> (Gc<Global>, Id) {
+        self.vm.global_names_watch().add(self.compiled.id);
+        let variable = self.vm.global_variable(name);
+        (variable, self.constant(variable))
+    }
+
+    /// `None` if the variable is computed.
+    pub fn get_global(&mut self, name: Symbol) -> Option<Val> {
+        let (variable, record) = self.global_variable(name);
+        variable.getter.is_none().then(|| Val::Tagged(self.load(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value))))
+    }
+
+    /// `None` if assigning is more than a store.
+    pub fn set_global(&mut self, name: Symbol, value: Val) -> Option<()> {
+        let (variable, record) = self.global_variable(name);
+        (variable.check.is_none() && variable.is_defined).then(|| {
+            let word = self.tagged(value);
+            self.store(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value), word);
+            self.barrier(record, value, Remember::Object);
+        })
+    }
+
+    /// The constant that the site has cached, if it has one.
+    pub fn cached_constant(&mut self, site: u32, scope: Option<Val>) -> Flow<Option<Val>> {
+        let code = self.top().code;
+        let site = &code.constants[site as usize];
+        let Some(watch) = site.watch.filter(|_| site.is_filled() && (scope.is_none() || self.failures() == 0)) else {
+            return if self.may_skip_unreached() { self.give_up(ExitReason::Unreached) } else { Ok(None) };
+        };
+        if let Some(scope) = scope {
+            let test = self.identical(scope, Val::Const(site.scope));
+            self.require(test, ExitReason::Identity)?;
+        }
+        watch.edit(self.vm).add(self.compiled.id);
+        Ok(Some(Val::Const(site.value)))
+    }
+
+    /// Whether an instruction that has never run is left to the interpreter, which keeps cold code out.
+    pub fn may_skip_unreached(&self) -> bool {
+        self.failures() == 0 && self.compiled.code.jit.discards < 8
+    }
+}

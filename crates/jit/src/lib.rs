@@ -1,0 +1,144 @@
+//! The optimising compiler: bytecode and profiles to SSA, then to machine code.
+//!
+//! The graph is built on the thread that holds the VM's lock, since that reads classes and caches.
+//! Cranelift, which takes most of the time, runs on a thread of its own and sees only the graph.
+
+mod build;
+mod code_memory;
+mod ir;
+mod lower;
+
+use boule_vm::compiled::{Compiled, EntryPoint, Jit, Thresholds};
+use boule_vm::{Gc, Interrupt, Vm, record};
+use code_memory::{CodeMemory, Placed};
+use lower::Backend;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Compile almost at once, without a thread, and check every graph.
+    pub eager: bool,
+    /// Print each function's graph to standard output.
+    pub dump_ir: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    pub compiles: u64,
+    /// Functions that were too large, or that Cranelift refused.
+    pub refusals: u64,
+    /// On the program's thread.
+    pub build_time: Duration,
+    pub backend_time: Duration,
+    pub code_bytes: usize,
+}
+record!(Statistics as "JIT statistics");
+
+struct Finished {
+    id: u32,
+    code: Result<Vec<u8>, String>,
+    time: Duration,
+}
+
+/// What is set up for the first compilation, so that a short script pays nothing.
+struct Machinery {
+    memory: CodeMemory,
+    trampoline: Placed,
+    worker: Worker,
+}
+
+enum Worker {
+    Here(Box<Backend>),
+    Thread { jobs: Sender<(u32, ir::Function)>, finished: Receiver<Finished> },
+}
+
+struct Compiler {
+    options: Options,
+    machinery: Option<Machinery>,
+}
+
+/// Turns compilation on.
+pub fn enable(vm: &mut Vm, options: Options) {
+    vm.set_jit(Box::new(Compiler { options, machinery: None }), if options.eager { Thresholds::EAGER } else { Thresholds::DEFAULT });
+}
+
+pub fn statistics(vm: &Vm) -> Statistics {
+    *vm.state::<Statistics>()
+}
+
+fn finish(backend: &mut Backend, id: u32, function: &ir::Function, trampoline: usize) -> Finished {
+    let started = Instant::now();
+    Finished { id, code: backend.compile(function, trampoline), time: started.elapsed() }
+}
+
+impl Machinery {
+    fn new(vm: &Vm, options: Options) -> Option<Self> {
+        let (mut memory, mut backend) = (CodeMemory::new()?, Backend::new(options.eager)?);
+        let trampoline = memory.place(&backend.trampoline().ok()?)?;
+        if options.eager {
+            return Some(Self { memory, trampoline, worker: Worker::Here(Box::new(backend)) });
+        }
+        let ((jobs, queue), (results, finished)) = (channel::<(u32, ir::Function)>(), channel());
+        let (interrupts, address) = (vm.interrupts(), trampoline.range.start);
+        let work = move || {
+            for (id, function) in queue {
+                if results.send(finish(&mut backend, id, &function, address)).is_ok() {
+                    interrupts.request(Interrupt::Compiled);
+                }
+            }
+        };
+        std::thread::Builder::new().name("boule-jit".into()).stack_size(16 << 20).spawn(work).ok()?;
+        Some(Self { memory, trampoline, worker: Worker::Thread { jobs, finished } })
+    }
+
+    fn install(&mut self, vm: &mut Vm, finished: Finished) {
+        let placed = finished.code.ok().and_then(|code| self.memory.place(&code));
+        let statistics = vm.state::<Statistics>().edit(vm);
+        statistics.backend_time += finished.time;
+        statistics.code_bytes += placed.as_ref().map_or(0, |placed| placed.range.len());
+        *if placed.is_some() { &mut statistics.compiles } else { &mut statistics.refusals } += 1;
+        // SAFETY: the bytes are a function with this signature, and last as long as `placed`.
+        let entry = placed.as_ref().map(|placed| unsafe { std::mem::transmute::<usize, EntryPoint>(placed.range.start) });
+        vm.install(finished.id, entry, Box::new(placed));
+    }
+}
+
+impl Jit for Compiler {
+    fn compile(&mut self, vm: &mut Vm, compiled: Gc<Compiled>) -> bool {
+        let started = Instant::now();
+        self.machinery = self.machinery.take().or_else(|| Machinery::new(vm, self.options));
+        let built = self.machinery.as_mut().zip(build::build(vm, compiled));
+        let Some((machinery, mut function)) = built else {
+            vm.state::<Statistics>().edit(vm).refusals += 1;
+            return false;
+        };
+        function.remove_dead_code();
+        vm.state::<Statistics>().edit(vm).build_time += started.elapsed();
+        if self.options.dump_ir {
+            (vm.hooks.flush_output)(vm);
+            let _closed_pipe = std::io::Write::write_all(&mut std::io::stdout(), format!("{function}\n").as_bytes());
+        }
+        if (self.options.eager || cfg!(debug_assertions)) && let Err(fault) = function.validate() {
+            panic!("invalid graph: {fault}\n{function}");
+        }
+        match &mut machinery.worker {
+            Worker::Here(backend) => {
+                let finished = finish(backend, compiled.id, &function, machinery.trampoline.range.start);
+                assert!(finished.code.is_ok(), "Cranelift refused {}: {:?}", function.name, finished.code);
+                machinery.install(vm, finished);
+                true
+            }
+            Worker::Thread { jobs, .. } => jobs.send((compiled.id, function)).is_ok(),
+        }
+    }
+
+    fn install_finished(&mut self, vm: &mut Vm) {
+        let Some(machinery) = &mut self.machinery else { return };
+        while let Worker::Thread { finished, .. } = &machinery.worker
+            && let Ok(finished) = finished.try_recv()
+        {
+            machinery.install(vm, finished);
+        }
+    }
+}
