@@ -72,6 +72,10 @@ impl Keywords<'_> {
         self.0.values.is_empty()
     }
 
+    pub fn len(self) -> usize {
+        self.hash().map_or(self.0.values.len(), Hash::len)
+    }
+
     fn hash(self) -> Option<Hash> {
         self.0.shape.has_hash().then(|| self.0.values[0].as_hash())?
     }
@@ -98,7 +102,7 @@ impl Keywords<'_> {
     /// The values of these keywords. Any other keyword raises `ArgumentError`.
     pub fn take<const N: usize>(self, vm: &mut Vm, names: [Symbol; N]) -> Result<[Option<Value>; N]> {
         let found = names.map(|name| self.get(vm, name));
-        if found.iter().flatten().count() == self.hash().map_or(self.0.values.len(), Hash::len) {
+        if found.iter().flatten().count() == self.len() {
             return Ok(found);
         }
         let is_unknown = |key: &Value| key.as_symbol().is_none_or(|name| !names.contains(&name));

@@ -336,6 +336,11 @@ impl Hash {
         Ok(())
     }
 
+    /// Makes room for `capacity` entries in a Hash that has none. Any other is left as it is.
+    pub fn reserve(self, vm: &Vm, capacity: usize) -> Result<()> {
+        if self.is_empty() && capacity > self.capacity() { self.rebuild(vm, capacity, &[]) } else { Ok(()) }
+    }
+
     fn make_room(self, vm: &mut Vm) -> Result<()> {
         if let Some(table) = self.table() {
             return self.rebuild(vm, 2 * self.len().max(4), &table.entries[..self.used()]);

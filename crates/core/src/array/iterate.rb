@@ -1,0 +1,145 @@
+# Array's iterators. Each reads the length afresh at every step, as the block may change it.
+class Array
+  include Enumerable
+
+  def initialize(size = (empty = true; 0), filler = (no_filler = true; nil))
+    __warn_caller("given block not used") if empty && block_given? && $VERBOSE
+    count = __prepare(size, filler, !no_filler, block_given?)
+    index = 0
+    while index < count
+      __store(index, yield(index))
+      index += 1
+    end
+    self
+  end
+
+  def __yields_singly = Array.equal?(self.class)
+  def __each_element(&) = Array.equal?(self.class) ? each(&) : __each_packed(&)
+
+  def each
+    return to_enum(:each) { __size } unless block_given?
+
+    index = 0
+    while index < __size
+      yield __at(index)
+      index += 1
+    end
+    self
+  end
+
+  def each_index
+    return to_enum(:each_index) { __size } unless block_given?
+
+    index = 0
+    while index < __size
+      yield index
+      index += 1
+    end
+    self
+  end
+
+  def reverse_each
+    return to_enum(:reverse_each) { __size } unless block_given?
+
+    index = __size
+    while index > 0
+      index -= 1
+      yield __at(index)
+      index = __size if index > __size
+    end
+    self
+  end
+
+  def cycle(count = nil)
+    return to_enum(:cycle, *[count].compact) { __cycle_size(__size, count) } unless block_given?
+
+    count = __to_long(count) unless count.nil?
+    while __size > 0 && (count.nil? || (count -= 1) >= 0)
+      index = 0
+      while index < __size
+        yield __at(index)
+        index += 1
+      end
+    end
+  end
+
+  def map
+    return to_enum(:map) { __size } unless block_given?
+
+    result = __empty_like
+    index = 0
+    while index < __size
+      result.__push(yield(__at(index)))
+      index += 1
+    end
+    result
+  end
+  alias collect map
+
+  def map!
+    return to_enum(:map!) { __size } unless block_given?
+
+    __check_frozen
+    index = 0
+    while index < __size
+      __store(index, yield(__at(index)))
+      index += 1
+    end
+    self
+  end
+  alias collect! map!
+
+  def to_h
+    result = {}
+    index = 0
+    while index < __size
+      element = block_given? ? yield(__at(index)) : __at(index)
+      pair = Array.try_convert(element)
+      raise TypeError, "wrong element type #{element.class} at #{index} (expected array)" unless pair
+      raise ArgumentError, "wrong array length at #{index} (expected 2, was #{pair.__size})" unless pair.__size == 2
+
+      result.__store(pair.__at(0), pair.__at(1))
+      index += 1
+    end
+    result
+  end
+
+  def sum(total = 0)
+    return __sum(total) unless block_given?
+
+    index = 0
+    while index < __size
+      term = yield __at(index)
+      index += 1
+      next total += term if total.__is_fixnum && term.__is_fixnum
+
+      terms = [term]
+      while index < __size
+        terms.__push(yield(__at(index)))
+        index += 1
+      end
+      return terms.__sum(total)
+    end
+    total
+  end
+
+  def sort_by!(&)
+    return to_enum(:sort_by!) { __size } unless block_given?
+
+    __check_frozen
+    __size > 1 ? __replace(sort_by(&)) : self
+  end
+
+  def __zip_column(source)
+    raise TypeError, "wrong argument type #{source.class} (must respond to :each)" unless source.respond_to?(:each)
+
+    column = []
+    return column if __size == 0
+
+    source.each { |*values| break if column.__push(values.__packed).__size >= __size }
+    column
+  end
+
+  # What a block with one parameter should make of these yielded values.
+  def __packed = __size > 1 ? self : __at(0)
+end

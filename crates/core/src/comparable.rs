@@ -1,0 +1,72 @@
+//! Ordering any two values by `<=>`, for Comparable, sorting, and minima and maxima.
+
+use crate::numeric::compare_numbers;
+use boule_vm::{Builtin, Result, Unwind, Value, Vm, method, sym};
+use std::cmp::Ordering;
+
+/// How an error names an operand: by itself if it is that simple, else by its class.
+pub fn describe_operand(vm: &mut Vm, value: Value) -> Result<String> {
+    if value.is_immediate() || value.as_float().is_some() {
+        vm.inspect_text(value)
+    } else {
+        Ok(vm.class_name_of(value))
+    }
+}
+
+pub fn comparison_failed(vm: &mut Vm, left: Value, right: Value) -> Unwind {
+    match describe_operand(vm, right) {
+        Ok(right) => {
+            vm.error(Builtin::ArgumentError, format!("comparison of {} with {right} failed", vm.class_name_of(left)))
+        }
+        Err(unwind) => unwind,
+    }
+}
+
+/// Reads the `answer` that `<=>` or a block gave for `left` and `right`.
+#[inline]
+pub fn ordering_of(vm: &mut Vm, answer: Value, left: Value, right: Value) -> Result<Ordering> {
+    match answer.as_fixnum() {
+        Some(small) => Ok(small.cmp(&0)),
+        None if answer.is_nil() => Err(comparison_failed(vm, left, right)),
+        None if vm.send(answer, sym!(">"), &[0.into()])?.is_truthy() => Ok(Ordering::Greater),
+        None if vm.send(answer, sym!("<"), &[0.into()])?.is_truthy() => Ok(Ordering::Less),
+        None => Ok(Ordering::Equal),
+    }
+}
+
+/// `left <=> right`, or `ArgumentError` if they have no order.
+#[inline]
+pub fn compare(vm: &mut Vm, left: Value, right: Value) -> Result<Ordering> {
+    if let Some(Some(ordering)) = compare_numbers(left, right) {
+        return Ok(ordering);
+    }
+    if let (Some(ours), Some(theirs)) = (left.as_string(), right.as_string())
+        && left.class_id() == Builtin::String as u32
+        && ours.encoding() == theirs.encoding()
+    {
+        return Ok(ours.bytes(vm).cmp(theirs.bytes(vm)));
+    }
+    let answer = vm.send(left, sym!("<=>"), &[right])?;
+    ordering_of(vm, answer, left, right)
+}
+
+#[method(Kernel, "__order")]
+#[method(Comparable, "__order")]
+fn order(vm: &mut Vm, _: Value, left: Value, right: Value) -> Result<Ordering> {
+    compare(vm, left, right)
+}
+
+#[method(Kernel, "__sign_of_answer")]
+#[method(Comparable, "__sign_of_answer")]
+fn sign_of_answer(vm: &mut Vm, _: Value, answer: Value, left: Value, right: Value) -> Result<Ordering> {
+    ordering_of(vm, answer, left, right)
+}
+
+#[method(Comparable, "==")]
+fn equal(vm: &mut Vm, left: Value, right: Value) -> Result<bool> {
+    if left == right {
+        return Ok(true);
+    }
+    let answer = vm.guard_recursion(sym!("=="), left, right, |vm| vm.send(left, sym!("<=>"), &[right]))?;
+    answer.and_then(Value::non_nil).map_or(Ok(false), |answer| Ok(ordering_of(vm, answer, left, right)?.is_eq()))
+}

@@ -1,0 +1,230 @@
+# Enumerable: the methods that gather elements or results into a collection.
+#
+# `each` may yield several values at once. Most methods treat those as one Array, through `__each_element`; a few
+# hand them to the block as they came. Array, Hash and Range yield singly, and so skip the splat.
+module Enumerable
+  def __yields_singly = false
+  def __each_element(&) = __each_packed(&)
+  def __each_packed = each { |*values| yield values.__packed }
+  def __size_if_known = (size if respond_to?(:size))
+  def __warn_unused_block = __warn_caller("given block not used")
+
+  def to_a(*arguments, **keywords)
+    result = []
+    each(*arguments, **keywords) { |*values| result.__push(values.__packed); nil }
+    result
+  end
+  alias entries to_a
+
+  def __elements
+    result = []
+    __each_element { |element| result.__push(element); nil }
+    result
+  end
+
+  def map
+    return to_enum(:map) { __size_if_known } unless block_given?
+
+    result = []
+    if __yields_singly
+      __each_element { |element| result.__push(yield(element)) }
+    else
+      each { |*values| result.__push(yield(*values)) }
+    end
+    result
+  end
+  alias collect map
+
+  def flat_map
+    return to_enum(:flat_map) { __size_if_known } unless block_given?
+
+    result = []
+    if __yields_singly
+      __each_element { |element| result.__push_flat(yield(element)) }
+    else
+      each { |*values| result.__push_flat(yield(*values)) }
+    end
+    result
+  end
+  alias collect_concat flat_map
+
+  def filter_map
+    return to_enum(:filter_map) { __size_if_known } unless block_given?
+
+    result = []
+    if __yields_singly
+      __each_element { |element| (mapped = yield(element)) && result.__push(mapped) }
+    else
+      each { |*values| (mapped = yield(*values)) && result.__push(mapped) }
+    end
+    result
+  end
+
+  def select
+    return to_enum(:select) { __size_if_known } unless block_given?
+
+    result = []
+    __each_element { |element| result.__push(element) if yield element }
+    result
+  end
+  alias filter select
+  alias find_all select
+
+  def reject
+    return to_enum(:reject) { __size_if_known } unless block_given?
+
+    result = []
+    __each_element { |element| result.__push(element) unless yield element }
+    result
+  end
+
+  def compact
+    result = []
+    __each_element { |element| result.__push(element) unless nil.equal?(element) }
+    result
+  end
+
+  def grep(pattern, &) = __grep(pattern, true, &)
+  def grep_v(pattern, &) = __grep(pattern, false, &)
+
+  def __grep(pattern, wanted)
+    result = []
+    leaves_last_match = !block_given? && Regexp.equal?(pattern.class)
+    __each_element do |element|
+      matches = leaves_last_match && (String === element || Symbol === element) ? pattern.match?(element) : pattern === element
+      result.__push(block_given? ? yield(element) : element) if matches ? wanted : !wanted
+    end
+    result
+  end
+
+  def partition
+    return to_enum(:partition) { __size_if_known } unless block_given?
+
+    chosen = []
+    others = []
+    __each_element { |element| (yield(element) ? chosen : others).__push(element) }
+    [chosen, others]
+  end
+
+  def group_by
+    return to_enum(:group_by) { __size_if_known } unless block_given?
+
+    groups = {}
+    __each_element do |element|
+      key = yield element
+      (groups.__at(key) || groups.__store(key, [])).__push(element)
+    end
+    groups
+  end
+
+  def tally(counts = {})
+    counts = __to_hash(counts)
+    counts.__check_frozen
+    __each_element do |element|
+      count = counts.__lookup(element, 0)
+      raise TypeError, "wrong argument type #{count.class} (expected Integer)" unless Integer === count
+
+      counts.__store(element, count + 1)
+    end
+    counts
+  end
+
+  def to_h(*arguments)
+    result = {}
+    each(*arguments) { |*values| result.__store_pair(block_given? ? yield(*values) : values.__packed) }
+    result
+  end
+
+  def to_set(klass = Set, *arguments, &) = klass.new(self, *arguments, &)
+
+  def uniq
+    seen = {}
+    each do |*values|
+      key = block_given? ? yield(*values) : values.__packed
+      seen.__store(key, values.__packed) unless seen.__has_key(key)
+    end
+    seen.values
+  end
+
+  def first(count = (only = true; nil))
+    return __take(count) unless only
+
+    __each_element { |element| return element }
+    nil
+  end
+
+  def take(count) = __take(count)
+
+  def __take(count)
+    count = __to_long(count)
+    raise ArgumentError, "attempt to take negative size" if count < 0
+
+    result = []
+    __each_element { |element| break if result.__push(element).__size == count } if count > 0
+    result
+  end
+
+  def take_while
+    return to_enum(:take_while) unless block_given?
+
+    result = []
+    each { |*values| yield(*values) ? result.__push(values.__packed) : break }
+    result
+  end
+
+  def drop(count)
+    count = __to_long(count)
+    raise ArgumentError, "attempt to drop negative size" if count < 0
+
+    result = []
+    __each_element { |element| count > 0 ? count -= 1 : result.__push(element) }
+    result
+  end
+
+  def drop_while
+    return to_enum(:drop_while) unless block_given?
+
+    result = []
+    __each_element { |element| result.__push(element) unless result.empty? && yield(element) }
+    result
+  end
+
+  def zip(*others)
+    sources = __zip_sources(others)
+    result = [] unless block_given?
+    index = -1
+    __each_element do |element|
+      row = __zip_row(element, sources, index += 1)
+      result ? result.__push(row) : yield(row)
+    end
+    result
+  end
+
+  # All Arrays, or else all Enumerators.
+  def __zip_sources(others)
+    arrays = others.map { |other| Array.try_convert(other) || break }
+    arrays || others.map do |other|
+      raise TypeError, "wrong argument type #{other.class} (must respond to :each)" unless other.respond_to?(:each)
+
+      other.to_enum(:each)
+    end
+  end
+
+  def __zip_row(element, sources, index)
+    row = [element]
+    sources.each_with_index do |source, place|
+      row.__push(Array === source ? source.__at(index) : source.next)
+    rescue StopIteration
+      sources.__store(place, [])
+      row.__push(nil)
+    end
+    row
+  end
+end
+
+class Array
+  def __push_flat(value)
+    values = Array.try_convert(value)
+    values ? concat(values) : __push(value)
+  end
+end

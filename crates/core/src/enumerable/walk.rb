@@ -1,0 +1,170 @@
+# Enumerable: other ways through the elements, and cutting them into runs.
+module Enumerable
+  def each_with_index(*arguments)
+    return to_enum(:each_with_index, *arguments) { __size_if_known } unless block_given?
+
+    index = -1
+    if arguments.empty?
+      __each_element { |element| yield element, index += 1 }
+    else
+      each(*arguments) { |*values| yield values.__packed, index += 1 }
+    end
+    self
+  end
+
+  def each_with_object(memo)
+    return to_enum(:each_with_object, memo) { __size_if_known } unless block_given?
+
+    __each_element { |element| yield element, memo }
+    memo
+  end
+
+  def each_entry(*arguments)
+    return to_enum(:each_entry, *arguments) { __size_if_known } unless block_given?
+
+    each(*arguments) { |*values| yield values.__packed }
+    self
+  end
+
+  def reverse_each(*arguments, &)
+    return to_enum(:reverse_each, *arguments) { __size_if_known } unless block_given?
+
+    elements = []
+    each(*arguments) { |*values| elements.__push(values.__packed) }
+    elements.reverse_each(&)
+    self
+  end
+
+  def each_slice(width)
+    width = __to_long(width)
+    raise ArgumentError, "invalid slice size" if width <= 0
+    return to_enum(:each_slice, width) { __derived_size { |size| (size + width - 1).div(width) } } unless block_given?
+
+    slice = []
+    __each_element do |element|
+      next if slice.__push(element).__size < width
+
+      full = slice
+      slice = []
+      yield full
+    end
+    yield slice unless slice.empty?
+    self
+  end
+
+  def each_cons(width)
+    width = __to_long(width)
+    raise ArgumentError, "invalid size" if width <= 0
+    return to_enum(:each_cons, width) { __derived_size { |size| [size - width + 1, 0].max } } unless block_given?
+
+    window = []
+    __each_element do |element|
+      window.shift if window.__size == width
+      yield window.__copy if window.__push(element).__size == width
+    end
+    self
+  end
+
+  # The block's answer for the size, unless that is unknown or infinite.
+  def __derived_size
+    size = __size_if_known
+    size.nil? || Float::INFINITY == size ? size : yield(size)
+  end
+
+  def cycle(count = nil, &)
+    return to_enum(:cycle, *[count].compact) { __cycle_size(__size_if_known, count) } unless block_given?
+    return if !count.nil? && (count = __to_long(count)) <= 0
+
+    seen = []
+    __each_element do |element|
+      seen.__push(element)
+      yield element
+    end
+    seen.cycle(count && count - 1, &)
+  end
+
+  def __cycle_size(size, count)
+    return size if size.nil? || size == 0
+    return Float::INFINITY if count.nil?
+
+    (count = __to_long(count)) > 0 ? size * count : 0
+  end
+
+  def chunk(&key_of)
+    return to_enum(:chunk) { __size_if_known } unless key_of
+
+    Enumerator.new(-> { __size_if_known }) do |yielder|
+      run = run_key = nil
+      __each_element do |element|
+        key = key_of.call(element)
+        is_separator = nil.equal?(key) || :_separator == key
+        if Symbol === key && key.start_with?("_") && !is_separator && :_alone != key
+          raise "symbols beginning with an underscore are reserved"
+        end
+        next run.__push(element) if run && !is_separator && :_alone != key && __equal(run_key, key)
+
+        yielder << [run_key, run] if run
+        run_key = key
+        run = is_separator ? nil : [element]
+      end
+      yielder << [run_key, run] if run
+      nil
+    end
+  end
+
+  def slice_when(&splits)
+    raise ArgumentError, "tried to create Proc object without a block" unless splits
+
+    __runs { |run, element| run && splits.call(run.__at(-1), element) }
+  end
+
+  def chunk_while(&joins)
+    raise ArgumentError, "no block given" unless joins
+
+    __runs { |run, element| run && !joins.call(run.__at(-1), element) }
+  end
+
+  def slice_before(*pattern, &test)
+    raise ArgumentError, "wrong number of arguments (given #{pattern.size}, expected 0)" if test && !pattern.empty?
+    raise ArgumentError, "wrong number of arguments (given #{pattern.size}, expected 1)" unless test || pattern.size == 1
+
+    __runs { |_, element| test ? test.call(element) : pattern.__at(0) === element }
+  end
+
+  def slice_after(*pattern, &test)
+    raise ArgumentError, "both pattern and block are given" if test && !pattern.empty?
+    raise ArgumentError, "wrong number of arguments (given #{pattern.size}, expected 1)" unless test || pattern.size == 1
+
+    Enumerator.new do |yielder|
+      run = []
+      __each_element do |element|
+        run.__push(element)
+        next unless test ? test.call(element) : pattern.__at(0) === element
+
+        yielder << run
+        run = []
+      end
+      yielder << run unless run.empty?
+      nil
+    end
+  end
+
+  # An Enumerator of runs. The block gets the run so far, or nil, and tells whether the element starts another.
+  def __runs(&starts_run)
+    Enumerator.new do |yielder|
+      run = nil
+      __each_element do |element|
+        if starts_run.call(run, element) && run
+          yielder << run
+          run = nil
+        end
+        (run ||= []).__push(element)
+      end
+      yielder << run if run
+      nil
+    end
+  end
+
+  def chain(*others) = Enumerator::Chain.new(self, *others)
+  def lazy = Enumerator::Lazy.__over(self, nil, [], {}, -> { __size_if_known })
+end

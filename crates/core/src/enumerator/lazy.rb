@@ -1,0 +1,175 @@
+# Lazy enumerators. Each step is a Generator that draws on the step before it only while it is being walked.
+class Enumerator
+  class Lazy
+    alias force to_a
+
+    def initialize(source, size = nil, &step)
+      raise ArgumentError, "tried to call lazy new without a block" unless step
+
+      generator = Generator.new { |yielder, *arguments| source.each(*arguments) { |*values| step.call(yielder, *values) } }
+      __label(source, :each, []).__wrap(generator, :each, [], {}, size)
+    end
+
+    def self.__over(source, name, arguments, keywords, size)
+      allocate.__label(source, name, arguments).__wrap(source, name || :each, arguments, keywords, size)
+    end
+
+    # What `inspect` shows.
+    def __label(source, name, arguments)
+      @__label = [source, name, arguments]
+      self
+    end
+
+    def __describe
+      source, name, arguments = @__label
+      name ? "#{source.inspect}:#{name}#{__argument_list(arguments, @__keywords)}" : source.inspect
+    end
+
+    # The next step. Its block runs once for each walk, and gets the yielder and the arguments for `each`.
+    def __then(name, arguments = [], size = nil, &)
+      Lazy.allocate.__label(self, name, arguments).__wrap(Generator.new(&), :each, [], {}, size)
+    end
+
+    def __needs(block, name)
+      raise ArgumentError, "tried to call lazy #{name} without a block" unless block
+    end
+
+    def lazy = self
+    def eager = Enumerator.allocate.__wrap(self, :each, [], {}, -> { size })
+
+    def to_enum(name = :each, *arguments, **keywords, &size)
+      source = Lazy.method_defined?(name, false) && Enumerator.method_defined?(name) && name != :each ? eager : self
+      Lazy.__over(source, name, arguments, keywords, size).__label(self, name, arguments)
+    end
+    alias enum_for to_enum
+
+    def map(&block)
+      __needs(block, :map)
+      __then(:map, [], -> { size }) { |out, *arguments| each(*arguments) { |*values| out << block.call(*values) } }
+    end
+    alias collect map
+
+    def flat_map(&block)
+      __needs(block, :flat_map)
+      __then(:flat_map) do |out, *arguments|
+        each(*arguments) do |*values|
+          result = block.call(*values)
+          inner = result.respond_to?(:force) && result.respond_to?(:each) ? result : Array.try_convert(result)
+          inner ? inner.each { |*elements| out.yield(*elements) } : out << result
+        end
+      end
+    end
+    alias collect_concat flat_map
+
+    def __filter(name, shown = [], &test)
+      __then(name, shown) do |out, *arguments|
+        each(*arguments) { |*values| out << values.__packed if test.call(values.__packed) }
+      end
+    end
+
+    def select(&block)
+      __needs(block, :select)
+      __filter(:select, &block)
+    end
+    alias filter select
+    alias find_all select
+
+    def reject(&block)
+      __needs(block, :reject)
+      __filter(:reject) { |element| !block.call(element) }
+    end
+
+    def compact = __filter(:compact) { |element| !nil.equal?(element) }
+    def grep(pattern, &block) = __grep_lazily(:grep, pattern, true, block)
+    def grep_v(pattern, &block) = __grep_lazily(:grep_v, pattern, false, block)
+
+    def __grep_lazily(name, pattern, wanted, block)
+      __then(name, [pattern]) do |out, *arguments|
+        each(*arguments) do |*values|
+          element = values.__packed
+          out << (block ? block.call(element) : element) if pattern === element ? wanted : !wanted
+        end
+      end
+    end
+
+    def filter_map(&block)
+      __needs(block, :filter_map)
+      __then(:filter_map) { |out, *arguments| each(*arguments) { |*values| (mapped = block.call(*values)) && out << mapped } }
+    end
+
+    def take(count)
+      limit = __to_long(count)
+      raise ArgumentError, "attempt to take negative size" if limit < 0
+
+      __then(:take, [count], -> { size&.then { |whole| whole < limit ? whole : limit } }) do |out, *arguments|
+        taken = 0
+        each(*arguments) { |*values| out.yield(*values); break if (taken += 1) == limit } if limit > 0
+      end
+    end
+
+    def take_while(&block)
+      __needs(block, :take_while)
+      __then(:take_while) { |out, *arguments| each(*arguments) { |*values| block.call(*values) ? out.yield(*values) : break } }
+    end
+
+    def drop(count)
+      limit = __to_long(count)
+      raise ArgumentError, "attempt to drop negative size" if limit < 0
+
+      __then(:drop, [count], -> { size&.then { |whole| whole < limit ? 0 : whole - limit } }) do |out, *arguments|
+        seen = 0
+        each(*arguments) { |*values| out.yield(*values) if (seen += 1) > limit }
+      end
+    end
+
+    def drop_while(&block)
+      __needs(block, :drop_while)
+      __then(:drop_while) do |out, *arguments|
+        dropping = true
+        each(*arguments) { |*values| out.yield(*values) unless dropping &&= block.call(*values) }
+      end
+    end
+
+    def uniq(&block)
+      __then(:uniq) do |out, *arguments|
+        seen = {}
+        each(*arguments) do |*values|
+          key = block ? block.call(values.__packed) : values.__packed
+          seen.__store(key, true) && out << values.__packed unless seen.__has_key(key)
+        end
+      end
+    end
+
+    def zip(*others)
+      return super if block_given?
+
+      __zip_sources(others)
+      __then(:zip, others, -> { size }) do |out, *arguments|
+        sources = __zip_sources(others)
+        index = -1
+        each(*arguments) { |*values| out << __zip_row(values.__packed, sources, index += 1) }
+      end
+    end
+
+    def with_index(offset = 0, &block)
+      __then(:with_index, [offset || 0], -> { size }) do |out, *arguments|
+        index = (offset.nil? ? 0 : __to_integer(offset)) - 1
+        each(*arguments) do |*values|
+          index += 1
+          block&.call(values.__packed, index)
+          out << (block ? values.__packed : [values.__packed, index])
+        end
+      end
+    end
+
+    def each_with_index(*, &) = with_index(0, &)
+
+    def chunk(...) = super.lazy
+    def chunk_while(...) = super.lazy
+    def slice_before(...) = super.lazy
+    def slice_after(...) = super.lazy
+    def slice_when(...) = super.lazy
+    def chain(...) = super.lazy
+    def +(other) = super.lazy
+  end
+end

@@ -1,0 +1,123 @@
+# Hash's iterators. While one runs, entries may be changed or deleted but not added.
+class Hash
+  include Enumerable
+
+  def __yields_singly = Hash.equal?(self.class)
+  def __each_element(&) = Hash.equal?(self.class) ? each(&) : __each_packed(&)
+
+  def __each_position
+    counted = __begin_iteration
+    position = -1
+    yield position while (position = __position_after(position))
+    self
+  ensure
+    __end_iteration if counted
+  end
+
+  def each
+    return to_enum(:each) { __size } unless block_given?
+
+    __each_position { |position| yield [__key_at(position), __value_at(position)] }
+  end
+  alias each_pair each
+
+  def each_key
+    return to_enum(:each_key) { __size } unless block_given?
+
+    __each_position { |position| yield __key_at(position) }
+  end
+
+  def each_value
+    return to_enum(:each_value) { __size } unless block_given?
+
+    __each_position { |position| yield __value_at(position) }
+  end
+
+  def select(&) = block_given? ? __copy.__keep_where(true, &) : to_enum(:select) { __size }
+  alias filter select
+  def reject(&) = block_given? ? __copy.__keep_where(false, &) : to_enum(:reject) { __size }
+  def keep_if(&) = block_given? ? __keep_where(true, &) : to_enum(:keep_if) { __size }
+  def delete_if(&) = block_given? ? __keep_where(false, &) : to_enum(:delete_if) { __size }
+  def select!(&) = block_given? ? (self if __size != __keep_where(true, &).__size) : to_enum(:select!) { __size }
+  alias filter! select!
+  def reject!(&) = block_given? ? (self if __size != __keep_where(false, &).__size) : to_enum(:reject!) { __size }
+
+  def __keep_where(wanted)
+    __check_frozen
+    __each_position do |position|
+      __remove_at(position) unless yield(__key_at(position), __value_at(position)) ? wanted : !wanted
+    end
+  end
+
+  def transform_values(&) = block_given? ? __copy.__change_values(&) : to_enum(:transform_values) { __size }
+  def transform_values!(&) = block_given? ? __change_values(&) : to_enum(:transform_values!) { __size }
+
+  def __change_values
+    __check_frozen
+    __each_position { |position| __set_value_at(position, yield(__value_at(position))) }
+  end
+
+  def transform_keys(mapping = (no_mapping = true; nil), &)
+    return to_enum(:transform_keys) { __size } if no_mapping && !block_given?
+
+    mapping = __to_hash(mapping) unless no_mapping
+    result = {}
+    __each_position do |position|
+      value = __value_at(position)
+      result.__store(__renamed(__key_at(position), mapping, &), value)
+    end
+    result
+  end
+
+  def transform_keys!(mapping = (no_mapping = true; nil), &)
+    return to_enum(:transform_keys!) { __size } if no_mapping && !block_given?
+
+    mapping = __to_hash(mapping) unless no_mapping
+    __check_frozen
+    stored = __empty_like
+    __pairs.each do |key, value|
+      new_key = __renamed(key, mapping, &)
+      __delete(key) unless stored.__has_key(key)
+      __store(new_key, value)
+      stored.__store(new_key, true)
+    end
+    self
+  end
+
+  def __renamed(key, mapping)
+    return mapping.__lookup(key, nil) if mapping&.__has_key(key)
+
+    block_given? ? yield(key) : key
+  end
+
+  def to_h
+    return Hash.equal?(self.class) ? self : {}.__replace(self) unless block_given?
+
+    result = {}
+    __each_position { |position| result.__store_pair(yield(__key_at(position), __value_at(position))) }
+    result
+  end
+
+  def __store_pair(element)
+    pair = Array.try_convert(element)
+    raise TypeError, "wrong element type #{element.class} (expected array)" unless pair
+    raise ArgumentError, "element has wrong array length (expected 2, was #{pair.__size})" unless pair.__size == 2
+
+    __store(pair.__at(0), pair.__at(1))
+  end
+
+  def any?(pattern = (no_pattern = true; nil))
+    return __size > 0 if no_pattern && !block_given?
+
+    __warn_unused_block if !no_pattern && block_given? && __size > 0
+    __each_position do |position|
+      pair = [__key_at(position), __value_at(position)]
+      return true if no_pattern ? yield(pair) : pattern === pair
+    end
+    false
+  end
+
+  def flatten(depth = 1) = __pairs.flatten(__to_long(depth))
+  def deconstruct_keys(_keys) = self
+  def to_proc = ->(key) { __at(key) }
+end

@@ -1,0 +1,62 @@
+//! Integers as digits and as characters.
+
+use super::Int;
+use crate::numeric::big;
+use crate::numeric::parse::check_radix;
+use boule_vm::{Builtin, Encoding, Result, Str, Validity, Value, Vm, method, sym};
+
+#[inline]
+fn small_digits(number: i64, radix: u64, buffer: &mut [u8; 65]) -> &[u8] {
+    let (mut rest, mut start) = (number.unsigned_abs(), buffer.len());
+    while rest != 0 || start == buffer.len() {
+        start -= 1;
+        buffer[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest % radix) as usize];
+        rest /= radix;
+    }
+    buffer[start - 1] = b'-';
+    &buffer[start - usize::from(number < 0)..]
+}
+
+#[method(Integer, "to_s", "inspect")]
+fn to_s(vm: &Vm, integer: Value, radix: Option<Int>) -> Result<Str> {
+    let radix = radix.map_or(Ok(10), |radix| check_radix(vm, radix.0))?;
+    let ascii = |digits: &[u8]| Str::from_bytes(vm, digits, Encoding::US_ASCII);
+    let string = match integer.as_fixnum() {
+        // A constant radix turns the divisions into multiplications.
+        Some(small) if radix == 10 => ascii(small_digits(small, 10, &mut [0; 65])),
+        Some(small) => ascii(small_digits(small, radix.into(), &mut [0; 65])),
+        None => ascii(big(integer).in_radix(radix as _).to_string().as_bytes()),
+    };
+    string.set_validity(Some(Validity::Ascii));
+    Ok(string)
+}
+
+#[method(Integer, "chr")]
+fn chr(vm: &mut Vm, integer: Value, encoding: Option<Value>) -> Result<Value> {
+    let out_of_range = |vm: &Vm| {
+        let name = integer.as_fixnum().map_or("bignum".into(), |small| small.to_string());
+        vm.error(Builtin::RangeError, format!("{name} out of char range"))
+    };
+    let code = integer.as_fixnum().and_then(|small| u32::try_from(small).ok()).ok_or_else(|| out_of_range(vm))?;
+    let encoding = match (encoding, u8::try_from(code)) {
+        (Some(encoding), _) => encoding,
+        (None, Ok(byte)) => {
+            return Ok(
+                Str::from_bytes(vm, &[byte], if byte < 128 { Encoding::US_ASCII } else { Encoding::BINARY }).into()
+            );
+        }
+        (None, Err(_)) => {
+            let default = vm.send(vm.class(Builtin::Encoding).into(), sym!("default_internal"), &[])?;
+            default.non_nil().ok_or_else(|| out_of_range(vm))?
+        }
+    };
+    let string = Str::new(vm, "");
+    vm.send(string.into(), sym!("force_encoding"), &[encoding])?;
+    if string.encoding() == Encoding::US_ASCII && code > 127 {
+        return Err(match code {
+            ..256 => vm.error(Builtin::RangeError, format!("invalid codepoint 0x{code:X} in US-ASCII")),
+            _ => out_of_range(vm),
+        });
+    }
+    vm.send(string.into(), sym!("<<"), &[integer])
+}

@@ -1,0 +1,189 @@
+//! The arithmetic operators of Integer and Float. Division rounds towards negative infinity.
+
+use super::{Operands, big, coerce_and_send};
+use crate::float::{decompose, truncate_to_integer};
+use boule_vm::{Builtin, Result, Unwind, Value, Vm, method, sym};
+use dashu_int::IBig;
+use dashu_int::ops::{Abs, BitTest, DivRem, UnsignedAbs};
+
+pub fn zero_division(vm: &Vm) -> Unwind {
+    vm.error(Builtin::ZeroDivisionError, "divided by 0")
+}
+
+#[inline]
+fn small_division(vm: &Vm, dividend: i64, divisor: i64) -> Result<(i64, i64)> {
+    let quotient = dividend.checked_div(divisor).ok_or_else(|| zero_division(vm))?;
+    let rest = dividend - quotient * divisor;
+    Ok(if rest != 0 && (rest < 0) != (divisor < 0) { (quotient - 1, rest + divisor) } else { (quotient, rest) })
+}
+
+/// The quotient, and a remainder with the sign of the divisor.
+pub fn floored_division(vm: &Vm, dividend: IBig, divisor: &IBig) -> Result<(IBig, IBig)> {
+    if divisor.is_zero() {
+        return Err(zero_division(vm));
+    }
+    let (quotient, rest) = dividend.div_rem(divisor);
+    Ok(if !rest.is_zero() && rest.sign() != divisor.sign() { (quotient - 1, rest + divisor) } else { (quotient, rest) })
+}
+
+fn float_modulo(dividend: f64, divisor: f64) -> f64 {
+    let rest = dividend % divisor;
+    if rest * divisor < 0.0 { rest + divisor } else { rest }
+}
+
+#[method(Integer, "+", intrinsic = Add)]
+#[method(Float, "+", intrinsic = Add)]
+pub fn add(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+    Ok(match Operands::of(left, right) {
+        Operands::Small(left, right) => vm.integer(left + right),
+        Operands::Big(left, right) => vm.value(left + right),
+        Operands::Float(left, right) => vm.float(left + right),
+        Operands::Foreign => coerce_and_send(vm, left, sym!("+"), right)?,
+    })
+}
+
+#[method(Integer, "-", intrinsic = Sub)]
+#[method(Float, "-", intrinsic = Sub)]
+fn subtract(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+    Ok(match Operands::of(left, right) {
+        Operands::Small(left, right) => vm.integer(left - right),
+        Operands::Big(left, right) => vm.value(left - right),
+        Operands::Float(left, right) => vm.float(left - right),
+        Operands::Foreign => coerce_and_send(vm, left, sym!("-"), right)?,
+    })
+}
+
+#[method(Integer, "*", intrinsic = Mul)]
+#[method(Float, "*", intrinsic = Mul)]
+fn multiply(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+    Ok(match Operands::of(left, right) {
+        Operands::Small(left, right) => vm.integer(i128::from(left) * i128::from(right)),
+        Operands::Big(left, right) => vm.value(left * right),
+        Operands::Float(left, right) => vm.float(left * right),
+        Operands::Foreign => coerce_and_send(vm, left, sym!("*"), right)?,
+    })
+}
+
+#[method(Integer, "/", intrinsic = Div)]
+#[method(Float, "/", intrinsic = Div)]
+fn divide(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+    Ok(match Operands::of(left, right) {
+        Operands::Small(left, right) => vm.integer(small_division(vm, left, right)?.0),
+        Operands::Big(left, right) => vm.value(floored_division(vm, left, &right)?.0),
+        Operands::Float(left, right) => vm.float(left / right),
+        Operands::Foreign => coerce_and_send(vm, left, sym!("/"), right)?,
+    })
+}
+
+#[method(Integer, "%", "modulo", intrinsic = Mod)]
+#[method(Float, "%", "modulo", intrinsic = Mod)]
+fn modulo(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+    Ok(match Operands::of(left, right) {
+        Operands::Small(left, right) => Value::small(small_division(vm, left, right)?.1),
+        Operands::Big(left, right) => vm.value(floored_division(vm, left, &right)?.1),
+        Operands::Float(_, 0.0) => return Err(zero_division(vm)),
+        Operands::Float(left, right) => vm.float(float_modulo(left, right)),
+        Operands::Foreign => coerce_and_send(vm, left, sym!("%"), right)?,
+    })
+}
+
+#[method(Integer, "div")]
+fn floored_quotient(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+    match Operands::of(left, right) {
+        Operands::Small(..) | Operands::Big(..) => divide(vm, left, right),
+        Operands::Float(_, 0.0) => Err(zero_division(vm)),
+        Operands::Float(left, right) => truncate_to_integer(vm, (left / right).floor()),
+        Operands::Foreign => coerce_and_send(vm, left, sym!("div"), right),
+    }
+}
+
+#[method(Integer, "divmod")]
+#[method(Float, "divmod")]
+fn divmod(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+    Ok(match Operands::of(left, right) {
+        Operands::Small(left, right) => vm.value(<[i64; 2]>::from(small_division(vm, left, right)?)),
+        Operands::Big(left, right) => vm.value(<[IBig; 2]>::from(floored_division(vm, left, &right)?)),
+        Operands::Float(_, 0.0) => return Err(zero_division(vm)),
+        Operands::Float(left, right) => {
+            let (truncated, floored) = (left % right, float_modulo(left, right));
+            let quotient = if left.is_infinite() { left / right } else { ((left - truncated) / right).round() };
+            let borrow = if truncated * right < 0.0 { 1.0 } else { 0.0 };
+            vm.value([truncate_to_integer(vm, quotient - borrow)?, vm.float(floored)])
+        }
+        Operands::Foreign => coerce_and_send(vm, left, sym!("divmod"), right)?,
+    })
+}
+
+#[method(Integer, "remainder")]
+fn remainder(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+    match Operands::of(left, right) {
+        Operands::Small(left, right) => left.checked_rem(right).map(Value::small).ok_or_else(|| zero_division(vm)),
+        Operands::Big(_, right) if right.is_zero() => Err(zero_division(vm)),
+        Operands::Big(left, right) => Ok(vm.value(left % right)),
+        _ => vm.send(left, sym!("__remainder"), &[right]),
+    }
+}
+
+/// The Float nearest to a quotient whose terms may each be too large for one.
+fn big_quotient(dividend: IBig, divisor: IBig) -> f64 {
+    if dividend.is_zero() || divisor.is_zero() {
+        return dividend.signum().to_f64().value() / divisor.signum().to_f64().value();
+    }
+    let sign = if dividend.sign() == divisor.sign() { 1.0 } else { -1.0 };
+    let (dividend, divisor) = (dividend.unsigned_abs(), divisor.unsigned_abs());
+    let shift = 66 + divisor.bit_len() as i64 - dividend.bit_len() as i64;
+    let (quotient, rest) = (dividend << shift.max(0) as usize).div_rem(divisor << (-shift).max(0) as usize);
+    // The lowest bit stands for the remainder, so that an inexact quotient is never taken for a tie.
+    let sticky = u128::try_from(quotient).unwrap_or_default() | u128::from(!rest.is_zero());
+    sign * libm::scalbn(sticky as f64, -shift.clamp(-5000, 5000) as i32)
+}
+
+#[method(Integer, "fdiv")]
+fn float_quotient(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+    Ok(match Operands::of(left, right) {
+        Operands::Small(left, right) if left.abs().max(right.abs()) < 1 << 53 => vm.float(left as f64 / right as f64),
+        Operands::Small(..) | Operands::Big(..) => vm.float(big_quotient(big(left), big(right))),
+        Operands::Float(overflowed, right) if overflowed.is_infinite() && right.is_finite() => {
+            let (mantissa, exponent) = decompose(right);
+            let (up, down) = ((-exponent).max(0) as usize, exponent.max(0) as usize);
+            vm.float(big_quotient(big(left) << up, IBig::from(mantissa) << down))
+        }
+        Operands::Float(left, right) => vm.float(left / right),
+        Operands::Foreign => coerce_and_send(vm, left, sym!("fdiv"), right)?,
+    })
+}
+
+#[method(Float, "quo", "fdiv")]
+fn quo(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+    vm.send(left, sym!("/"), &[right])
+}
+
+#[method(Integer, "-@", intrinsic = Negate)]
+fn negate_integer(vm: &Vm, integer: Value) -> Value {
+    integer.as_fixnum().map_or_else(|| vm.value(-big(integer)), |small| vm.integer(-small))
+}
+
+#[method(Float, "-@", intrinsic = Negate)]
+fn negate_float(_: &Vm, float: f64) -> f64 {
+    -float
+}
+
+#[method(Integer, "abs", "magnitude", intrinsic = Abs)]
+fn integer_abs(vm: &Vm, integer: Value) -> Value {
+    integer.as_fixnum().map_or_else(|| vm.value(big(integer).abs()), |small| vm.integer(small.abs()))
+}
+
+#[method(Float, "abs", "magnitude", intrinsic = Abs)]
+fn float_abs(_: &Vm, float: f64) -> f64 {
+    float.abs()
+}
+
+#[method(Integer, "succ", "next", intrinsic = Succ)]
+fn succ(vm: &mut Vm, integer: Value) -> Result<Value> {
+    add(vm, integer, 1.into())
+}
+
+#[method(Integer, "pred", intrinsic = Pred)]
+fn pred(vm: &mut Vm, integer: Value) -> Result<Value> {
+    subtract(vm, integer, 1.into())
+}

@@ -1,0 +1,55 @@
+# Making Rationals from literals, text and other numbers.
+module Kernel
+  def __rational(numerator, denominator) = Rational.__reduce(numerator, denominator)
+
+  def Rational(numerator, denominator = (single = true; 1), exception: true)
+    return Rational.__reduce(numerator, denominator) if Integer === numerator && Integer === denominator && denominator != 0
+
+    raises = 0.__raises_on_failure(exception)
+    begin
+      Rational.__convert(numerator, denominator, single)
+    rescue StandardError
+      raise if raises
+    end
+  end
+  module_function :Rational
+end
+
+class Rational
+  def self.__convert(numerator, denominator, single)
+    raise TypeError, "can't convert nil into Rational" if numerator.nil? || denominator.nil?
+
+    numerator = __term(numerator)
+    return __convert_to(numerator, Rational, :to_r) if single
+
+    denominator = __term(denominator)
+    (numerator.respond_to?(:to_r) && !(Complex === numerator) ? __convert_to(numerator, Rational, :to_r) : numerator) / denominator
+  end
+
+  def self.__term(value)
+    value = value.real if Complex === value && value.__is_exactly_real
+    return value.to_r if Float === value
+    return value if Numeric === value
+    return __parse(value, true) if String === value
+
+    text = String.try_convert(value) unless (integer = Integer.try_convert(value))
+    integer || (text ? __parse(text, true) : __convert_to(value, Rational, :to_r))
+  end
+
+  def self.__parse(text, strict)
+    numerator, denominator, exponent = text.__scan_rational(strict)
+    return __reduce(numerator, denominator) * 10**exponent if numerator
+    return __new(0, 1) unless strict
+
+    raise ArgumentError, "invalid value for convert(): #{text.inspect}"
+  end
+end
+
+class String
+  def to_r = Rational.__parse(self, false)
+end
+
+class NilClass
+  def to_r = Rational.__new(0, 1)
+  def rationalize(_tolerance = nil) = to_r
+end

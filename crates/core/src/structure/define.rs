@@ -1,0 +1,98 @@
+//! Making Struct and Data classes.
+
+use boule_vm::call::new_method;
+use boule_vm::class::{Body, Definition, Visibility};
+use boule_vm::{Arguments, Block, Builtin, Class, Keywords, Rest, Result, Symbol, Value, Vm, method, setup, sym};
+
+setup!(forbid_data_new);
+
+fn forbid_data_new(vm: &mut Vm) -> Result<()> {
+    let singleton = vm.singleton_class(vm.class(Builtin::Data).into())?;
+    vm.set_definition(singleton, sym!("new"), Some(Definition::Undefined));
+    Ok(())
+}
+
+#[method(Struct, "__members", singleton)]
+#[method(Data, "__members", singleton)]
+fn members(_: &Vm, class: Class) -> Option<Vec<Symbol>> {
+    class.members.map(|members| members.names.to_vec())
+}
+
+#[method(Struct, "__keyword_init", singleton)]
+fn keyword_init(_: &Vm, class: Class) -> Option<bool> {
+    class.members?.keyword_init
+}
+
+fn member_names(vm: &mut Vm, values: &[Value]) -> Result<Vec<Symbol>> {
+    let mut names = Vec::new();
+    for &value in values {
+        let name = vm.convert(value)?;
+        if names.contains(&name) {
+            return Err(vm.error(Builtin::ArgumentError, format!("duplicate member: {name}")));
+        }
+        names.push(name);
+    }
+    Ok(names)
+}
+
+/// A subclass with these members, their accessors, and the class methods that only such a class has.
+fn generate(vm: &Vm, parent: Class, names: &[Symbol], is_data: bool, keyword_init: Option<bool>) -> Result<Class> {
+    let class = vm.new_class(Some(parent));
+    let singleton = vm.singleton_class(class.into())?;
+    let define = |owner, name, body| vm.define_method(owner, name, body, Visibility::Public);
+    define(singleton, sym!("new"), Body::Native(new_method()));
+    define(singleton, sym!("[]"), Body::Native(new_method()));
+    define(singleton, sym!("__instantiate"), Body::Native(new_method()));
+    let templates = [("members", "__members"), ("inspect", "__inspect"), ("keyword_init?", "__keyword_init")];
+    for (name, template) in templates {
+        if let Some(method) = vm.find_method(parent.into(), Symbol::core(template)).method {
+            define(singleton, Symbol::new(name), method.body.clone());
+        }
+    }
+    let members = vm.set_members(class, names, is_data, keyword_init);
+    for (&name, &field) in names.iter().zip(members.fields) {
+        define(class, name, Body::Reader(field));
+        if !is_data {
+            define(class, Symbol::from_bytes(&[name.bytes(), b"="].concat(), name.encoding()), Body::Writer(field));
+        }
+    }
+    Ok(class)
+}
+
+fn complete(vm: &mut Vm, parent: Class, class: Class, block: Block) -> Result<Class> {
+    vm.send(parent.into(), sym!("inherited"), &[class.into()])?;
+    if block.is_given() {
+        vm.send_with(class.into(), sym!("class_eval"), Arguments::positional(&[]), block)?;
+    }
+    Ok(class)
+}
+
+#[method(Struct, "new", singleton)]
+fn define_struct(
+    vm: &mut Vm,
+    parent: Class,
+    arguments: Rest<'_>,
+    keywords: Keywords<'_>,
+    block: Block,
+) -> Result<Class> {
+    let [keyword_init] = keywords.take(vm, [sym!("keyword_init")])?;
+    let constant = arguments.first().copied().filter(|first| !first.is_symbol());
+    let names = member_names(vm, &arguments[usize::from(constant.is_some())..])?;
+    let class = generate(vm, parent, &names, false, keyword_init.and_then(Value::non_nil).map(Value::is_truthy))?;
+    if let Some(constant) = constant.and_then(Value::non_nil) {
+        let constant: boule_vm::Str = vm.convert(constant)?;
+        vm.send(parent.into(), sym!("__name_struct"), &[constant.into(), class.into()])?;
+    }
+    complete(vm, parent, class, block)
+}
+
+#[method(Data, "define", singleton)]
+fn define_data(vm: &mut Vm, parent: Class, arguments: Rest<'_>, block: Block) -> Result<Class> {
+    let names = member_names(vm, &arguments)?;
+    if let Some(setter) = names.iter().find(|name| name.bytes().ends_with(b"=")) {
+        return Err(vm.error(Builtin::ArgumentError, format!("invalid data member: {setter}")));
+    }
+    let class = generate(vm, parent, &names, true, None)?;
+    vm.set_definition(vm.singleton_class(class.into())?, sym!("define"), Some(Definition::Undefined));
+    complete(vm, parent, class, block)
+}
