@@ -46,6 +46,9 @@ impl Parse for Declaration {
 
 /// The last path segment of a type: `Option` for `Option<i64>`.
 fn outer_name(ty: &Type) -> String {
+    if let Type::Group(from_macro) = ty {
+        return outer_name(&from_macro.elem);
+    }
     let Type::Path(path) = ty else { return String::new() };
     path.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
 }

@@ -1,0 +1,48 @@
+//! Dir's primitives. `dir.rb` builds Dir objects on them.
+
+pub(crate) mod fnmatch;
+mod glob;
+
+use crate::encoding::external;
+use crate::errno::os_error;
+use crate::file::{FilePath, home_directory};
+use boule_vm::{Nilable, Result, Str, Value, Vm, class, method};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+
+class!(Dir < Object);
+
+#[method(Dir, "pwd", "getwd", singleton)]
+fn pwd(vm: &Vm, _: Value) -> Result<Str> {
+    let directory = std::env::current_dir().map_err(|error| os_error(vm, &error, " - getcwd"))?;
+    Ok(external(vm, directory.as_os_str().as_bytes()))
+}
+
+#[method(Dir, "home", singleton)]
+fn home(vm: &Vm, _: Value, user: Option<Nilable<Str>>) -> Result<Str> {
+    Ok(external(vm, &home_directory(vm, user.and_then(|user| user.0).map_or(b"", |user| user.bytes(vm)))?))
+}
+
+#[method(Dir, "__chdir", singleton)]
+fn chdir(vm: &Vm, _: Value, path: FilePath) -> Result<i32> {
+    path.apply(vm, "dir_chdir0", std::env::set_current_dir).map(|()| 0)
+}
+
+#[method(Dir, "mkdir", singleton)]
+fn mkdir(vm: &Vm, _: Value, path: FilePath, mode: Option<i64>) -> Result<i32> {
+    path.apply(vm, "dir_s_mkdir", |path| fs::DirBuilder::new().mode(mode.unwrap_or(0o777) as u32).create(path))
+        .map(|()| 0)
+}
+
+#[method(Dir, "rmdir", "delete", "unlink", singleton)]
+fn rmdir(vm: &Vm, _: Value, path: FilePath) -> Result<i32> {
+    path.apply(vm, "dir_s_rmdir", fs::remove_dir).map(|()| 0)
+}
+
+#[method(Dir, "__children", singleton)]
+fn children(vm: &Vm, _: Value, path: FilePath) -> Result<Vec<Str>> {
+    path.apply(vm, "dir_initialize", |path| {
+        fs::read_dir(path)?.map(|entry| Ok(external(vm, entry?.file_name().as_bytes()))).collect()
+    })
+}

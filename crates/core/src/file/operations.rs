@@ -1,0 +1,130 @@
+//! Changing files and their names.
+
+use super::FilePath;
+use crate::errno::{checked, os_error};
+use crate::io::{Stream, with_file};
+use boule_vm::{Gc, Nilable, Rest, Result, Value, Vm, method, sym};
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+
+/// Applies an operation to each path, and counts them.
+fn each_path(vm: &mut Vm, paths: Rest<'_>, operation: impl Fn(&FilePath) -> io::Result<()>) -> Result<usize> {
+    let paths = paths.iter().map(|&path| vm.convert(path)).collect::<Result<Vec<FilePath>>>()?;
+    paths.iter().try_for_each(|path| path.apply(vm, "apply2files", &operation))?;
+    Ok(paths.len())
+}
+
+fn between(vm: &Vm, function: &str, from: &FilePath, to: &FilePath, result: io::Result<()>) -> Result<i32> {
+    let place = || format!(" @ {function} - ({}, {})", from.as_ref().display(), to.as_ref().display());
+    result.map(|()| 0).map_err(|error| os_error(vm, &error, &place()))
+}
+
+#[method(File, "delete", "unlink", singleton)]
+fn delete(vm: &mut Vm, _: Value, paths: Rest<'_>) -> Result<usize> {
+    each_path(vm, paths, |path| fs::remove_file(path))
+}
+
+#[method(File, "chmod", singleton)]
+fn chmod(vm: &mut Vm, _: Value, mode: i64, paths: Rest<'_>) -> Result<usize> {
+    each_path(vm, paths, |path| fs::set_permissions(path, Permissions::from_mode(mode as u32)))
+}
+
+#[method(File, "chown", singleton)]
+fn chown(vm: &mut Vm, _: Value, user: Nilable<i64>, group: Nilable<i64>, paths: Rest<'_>) -> Result<usize> {
+    each_path(vm, paths, |path| std::os::unix::fs::chown(path, user.0.map(|id| id as u32), group.0.map(|id| id as u32)))
+}
+
+fn timespec(vm: &mut Vm, time: Value) -> Result<libc::timespec> {
+    if time.is_nil() {
+        return Ok(libc::timespec { tv_sec: 0, tv_nsec: libc::UTIME_NOW });
+    }
+    let time = vm.send(vm.class_named("Time").into(), sym!("at"), &[time])?;
+    let mut part = |name| vm.send(time, name, &[]).and_then(|part| vm.convert::<i64>(part));
+    Ok(libc::timespec { tv_sec: part(sym!("to_i"))?, tv_nsec: part(sym!("nsec"))? })
+}
+
+#[method(File, "utime", singleton)]
+fn utime(vm: &mut Vm, _: Value, accessed: Value, modified: Value, paths: Rest<'_>) -> Result<usize> {
+    let times = [timespec(vm, accessed)?, timespec(vm, modified)?];
+    // SAFETY: the path is a C string, and there are two times.
+    each_path(vm, paths, |path| {
+        checked(unsafe { libc::utimensat(libc::AT_FDCWD, path.as_c_str().as_ptr(), times.as_ptr(), 0) }).map(drop)
+    })
+}
+
+#[method(File, "rename", singleton)]
+fn rename(vm: &Vm, _: Value, from: FilePath, to: FilePath) -> Result<i32> {
+    between(vm, "rb_file_s_rename", &from, &to, fs::rename(&from, &to))
+}
+
+#[method(File, "link", singleton)]
+fn link(vm: &Vm, _: Value, from: FilePath, to: FilePath) -> Result<i32> {
+    between(vm, "rb_file_s_link", &from, &to, fs::hard_link(&from, &to))
+}
+
+#[method(File, "symlink", singleton)]
+fn symlink(vm: &Vm, _: Value, from: FilePath, to: FilePath) -> Result<i32> {
+    between(vm, "rb_file_s_symlink", &from, &to, std::os::unix::fs::symlink(&from, &to))
+}
+
+#[method(File, "readlink", singleton)]
+fn readlink(vm: &Vm, _: Value, path: FilePath) -> Result<boule_vm::Str> {
+    Ok(crate::encoding::external(vm, path.apply(vm, "rb_readlink", fs::read_link)?.as_os_str().as_bytes()))
+}
+
+#[method(File, "truncate", singleton)]
+fn truncate(vm: &Vm, _: Value, path: FilePath, len: i64) -> Result<i32> {
+    // SAFETY: the path is a C string.
+    path.apply(vm, "rb_file_s_truncate", |path| checked(unsafe { libc::truncate(path.as_c_str().as_ptr(), len) }))
+}
+
+#[method(File, "mkfifo", singleton)]
+fn mkfifo(vm: &Vm, _: Value, path: FilePath, mode: Option<i64>) -> Result<i32> {
+    // SAFETY: the path is a C string.
+    path.apply(vm, "rb_file_s_mkfifo", |path| {
+        checked(unsafe { libc::mkfifo(path.as_c_str().as_ptr(), mode.unwrap_or(0o666) as _) })
+    })
+}
+
+#[method(File, "umask", singleton)]
+fn umask(_: &Vm, _: Value, mask: Option<i64>) -> i64 {
+    // SAFETY: `umask` cannot fail, and touches no memory.
+    let swap = |mask| unsafe { libc::umask(mask) };
+    let old = swap(0o077);
+    swap(mask.map_or(old, |mask| mask as libc::mode_t));
+    old.into()
+}
+
+#[method(File, "truncate")]
+fn truncate_open(vm: &mut Vm, io: Gc<Stream>, len: i64) -> Result<i32> {
+    if io.file.is_some() && !io.writable {
+        return Err(vm.error(boule_vm::Builtin::IOError, "not opened for writing"));
+    }
+    with_file(vm, io, "rb_file_truncate", |file| file.set_len(len as u64)).map(|()| 0)
+}
+
+#[method(File, "chmod")]
+fn chmod_open(vm: &mut Vm, io: Gc<Stream>, mode: i64) -> Result<i32> {
+    with_file(vm, io, "rb_file_chmod", |file| file.set_permissions(Permissions::from_mode(mode as u32))).map(|()| 0)
+}
+
+#[method(File, "flock")]
+fn flock(vm: &mut Vm, io: Gc<Stream>, operation: i64) -> Result<Value> {
+    let operation = operation as i32;
+    // SAFETY: `flock` touches no memory.
+    let attempt = |file: &fs::File| match checked(unsafe { libc::flock(file.as_raw_fd(), operation | libc::LOCK_NB) }) {
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(false),
+        result => result.map(|_| true),
+    };
+    while !with_file(vm, io, "rb_file_flock", attempt)? {
+        if operation & libc::LOCK_NB != 0 {
+            return Ok(false.into());
+        }
+        vm.blocking(|| std::thread::sleep(std::time::Duration::from_millis(10)))?;
+        vm.poll()?;
+    }
+    Ok(0.into())
+}

@@ -1,0 +1,192 @@
+//! File::Stat, and the questions that File and FileTest answer from one.
+
+use super::FilePath;
+use crate::io::{try_to_io, with_file};
+use boule_vm::{FromValue, Gc, Result, Value, Vm, class, method, module, record, sym};
+use std::fs::{self, File, Metadata};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+
+class!(File::Stat < Object, allocator = none);
+module!(FileTest);
+
+struct Stat(Metadata);
+record!(Stat as "File::Stat");
+
+fn wrap(vm: &Vm, metadata: Metadata) -> Gc<Stat> {
+    Gc::new(vm, vm.class_named("File::Stat"), Stat(metadata))
+}
+
+/// An argument that is a path or an IO, and what is known of its file if it exists.
+struct Subject(Option<Metadata>);
+
+impl FromValue for Subject {
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
+        match if value.as_string().is_some() { None } else { try_to_io(vm, value)? } {
+            Some(io) => Ok(Self(Some(with_file(vm, io, "rb_stat", File::metadata)?))),
+            None => Ok(Self(fs::metadata(vm.convert::<FilePath>(value)?).ok())),
+        }
+    }
+}
+
+#[method(File, "stat", singleton)]
+fn stat(vm: &Vm, _: Value, path: FilePath) -> Result<Gc<Stat>> {
+    Ok(wrap(vm, path.apply(vm, "rb_file_s_stat", fs::metadata)?))
+}
+
+#[method(File::Stat, "new", singleton)]
+fn new(vm: &Vm, class: Value, path: FilePath) -> Result<Gc<Stat>> {
+    stat(vm, class, path)
+}
+
+#[method(File, "lstat", singleton)]
+fn lstat(vm: &Vm, _: Value, path: FilePath) -> Result<Gc<Stat>> {
+    Ok(wrap(vm, path.apply(vm, "rb_file_s_lstat", fs::symlink_metadata)?))
+}
+
+#[method(IO, "stat")]
+fn io_stat(vm: &mut Vm, io: Gc<crate::io::Stream>) -> Result<Gc<Stat>> {
+    with_file(vm, io, "rb_io_stat", File::metadata).map(|metadata| wrap(vm, metadata))
+}
+
+/// Declares a method of both File and FileTest.
+macro_rules! file_test {
+    ($function:ident $($name:literal)+ |$vm:pat_param, $($argument:ident: $type:ty),+| -> $result:ty $body:block) => {
+        #[method(File, $($name),+, singleton)]
+        #[method(FileTest, $($name),+, module_function)]
+        fn $function($vm: &Vm, _: Value, $($argument: $type),+) -> $result $body
+    };
+}
+
+/// Declares questions for File::Stat, File and FileTest. A file that does not exist gets the default answer.
+macro_rules! questions {
+    ($($module:ident $name:literal $($alias:literal)? -> $result:ty: |$metadata:ident| $answer:expr;)*) => {$(
+        mod $module {
+            use super::*;
+
+            fn answer($metadata: &Metadata) -> $result {
+                $answer
+            }
+
+            #[method(File::Stat, $name)]
+            fn of_stat(_: &Vm, stat: Gc<Stat>) -> $result {
+                answer(&stat.0)
+            }
+
+            file_test!(of_file $name $($alias)? |_, file: Subject| -> $result { file.0.as_ref().map(answer).unwrap_or_default() });
+        }
+    )*};
+}
+
+questions! {
+    file "file?" -> bool: |file| file.is_file();
+    directory "directory?" -> bool: |file| file.is_dir();
+    pipe "pipe?" -> bool: |file| file.file_type().is_fifo();
+    socket "socket?" -> bool: |file| file.file_type().is_socket();
+    chardev "chardev?" -> bool: |file| file.file_type().is_char_device();
+    blockdev "blockdev?" -> bool: |file| file.file_type().is_block_device();
+    zero "zero?" "empty?" -> bool: |file| file.len() == 0;
+    size "size?" -> Option<u64>: |file| Some(file.len()).filter(|&len| len > 0);
+    setuid "setuid?" -> bool: |file| file.mode() & 0o4000 != 0;
+    setgid "setgid?" -> bool: |file| file.mode() & 0o2000 != 0;
+    sticky "sticky?" -> bool: |file| file.mode() & 0o1000 != 0;
+    owned "owned?" -> bool: |file| file.uid() == effective_ids().0;
+    group_owned "grpowned?" -> bool: |file| file.gid() == effective_ids().1;
+    world_readable "world_readable?" -> Option<u32>: |file| Some(file.mode() & 0o777).filter(|mode| mode & 4 != 0);
+    world_writable "world_writable?" -> Option<u32>: |file| Some(file.mode() & 0o777).filter(|mode| mode & 2 != 0);
+}
+
+fn effective_ids() -> (u32, u32) {
+    // SAFETY: these cannot fail, and touch no memory.
+    unsafe { (libc::geteuid(), libc::getegid()) }
+}
+
+fn may_access(path: &FilePath, mode: i32, flags: i32) -> bool {
+    // SAFETY: the path is a C string.
+    unsafe { libc::faccessat(libc::AT_FDCWD, path.as_c_str().as_ptr(), mode, flags) == 0 }
+}
+
+file_test!(exists "exist?" |_, file: Subject| -> bool { file.0.is_some() });
+file_test!(is_symlink "symlink?" |_, path: FilePath| -> bool { path.as_ref().is_symlink() });
+file_test!(is_readable "readable?" |_, path: FilePath| -> bool { may_access(&path, libc::R_OK, libc::AT_EACCESS) });
+file_test!(is_writable "writable?" |_, path: FilePath| -> bool { may_access(&path, libc::W_OK, libc::AT_EACCESS) });
+file_test!(is_executable "executable?" |_, path: FilePath| -> bool { may_access(&path, libc::X_OK, libc::AT_EACCESS) });
+file_test!(is_really_readable "readable_real?" |_, path: FilePath| -> bool { may_access(&path, libc::R_OK, 0) });
+file_test!(is_really_writable "writable_real?" |_, path: FilePath| -> bool { may_access(&path, libc::W_OK, 0) });
+file_test!(is_really_executable "executable_real?" |_, path: FilePath| -> bool { may_access(&path, libc::X_OK, 0) });
+file_test!(is_identical "identical?" |_, left: Subject, right: Subject| -> bool {
+    left.0.zip(right.0).is_some_and(|(left, right)| (left.dev(), left.ino()) == (right.dev(), right.ino()))
+});
+
+#[method(File, "size", singleton)]
+#[method(FileTest, "size", module_function)]
+fn file_size(vm: &mut Vm, _: Value, file: Value) -> Result<u64> {
+    match vm.convert(file)? {
+        Subject(Some(metadata)) => Ok(metadata.len()),
+        Subject(None) => Ok(vm.convert::<FilePath>(file)?.apply(vm, "rb_file_s_size", fs::metadata)?.len()),
+    }
+}
+
+macro_rules! fields {
+    ($($function:ident $name:literal),*) => {$(
+        #[method(File::Stat, $name)]
+        fn $function(_: &Vm, stat: Gc<Stat>) -> i128 {
+            stat.0.$function().into()
+        }
+    )*};
+}
+
+fields!(dev "dev", ino "ino", mode "mode", nlink "nlink", uid "uid", gid "gid", rdev "rdev", len "size", blksize "blksize", blocks "blocks");
+
+fn time(vm: &mut Vm, seconds: i64, nanoseconds: i64) -> Result<Value> {
+    vm.send(
+        vm.class_named("Time").into(),
+        sym!("at"),
+        &[vm.integer(seconds), vm.integer(nanoseconds), sym!("nsec").into()],
+    )
+}
+
+#[method(File::Stat, "mtime")]
+fn mtime(vm: &mut Vm, stat: Gc<Stat>) -> Result<Value> {
+    time(vm, stat.0.mtime(), stat.0.mtime_nsec())
+}
+
+#[method(File::Stat, "atime")]
+fn atime(vm: &mut Vm, stat: Gc<Stat>) -> Result<Value> {
+    time(vm, stat.0.atime(), stat.0.atime_nsec())
+}
+
+#[method(File::Stat, "ctime")]
+fn ctime(vm: &mut Vm, stat: Gc<Stat>) -> Result<Value> {
+    time(vm, stat.0.ctime(), stat.0.ctime_nsec())
+}
+
+#[method(File::Stat, "symlink?")]
+fn stat_is_symlink(_: &Vm, stat: Gc<Stat>) -> bool {
+    stat.0.is_symlink()
+}
+
+/// Whether the permissions let this process do what `bit` stands for.
+#[method(File::Stat, "__permits?")]
+fn permits(_: &Vm, stat: Gc<Stat>, bit: i64) -> bool {
+    let (mode, (user, group)) = (i64::from(stat.0.mode()), effective_ids());
+    match user {
+        0 => bit != 1 || mode & 0o111 != 0,
+        _ if user == stat.0.uid() => mode >> 6 & bit != 0,
+        _ if group == stat.0.gid() => mode >> 3 & bit != 0,
+        _ => mode & bit != 0,
+    }
+}
+
+#[method(File::Stat, "ftype")]
+fn ftype(_: &Vm, stat: Gc<Stat>) -> &'static str {
+    match stat.0.mode() as libc::mode_t & libc::S_IFMT {
+        libc::S_IFREG => "file",
+        libc::S_IFDIR => "directory",
+        libc::S_IFCHR => "characterSpecial",
+        libc::S_IFBLK => "blockSpecial",
+        libc::S_IFIFO => "fifo",
+        libc::S_IFLNK => "link",
+        libc::S_IFSOCK => "socket",
+        _ => "unknown",
+    }
+}

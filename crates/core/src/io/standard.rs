@@ -1,0 +1,70 @@
+//! The standard streams, and the global variables that steer input and output.
+
+use super::open::adopt;
+use crate::regexp::Pattern;
+use crate::string::{ascii, frozen};
+use boule_vm::Builtin::{self, TypeError};
+use boule_vm::{NIL, Result, Str, Symbol, Value, Vm, module, setup, sym};
+use std::fs::File;
+use std::os::fd::FromRawFd;
+
+module!(IO::WaitReadable);
+module!(IO::WaitWritable);
+setup!(define_streams);
+setup!(define_separators);
+
+fn check_output(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
+    if vm.responds_to(value, sym!("write"), false)? {
+        return Ok(value);
+    }
+    Err(vm.error(TypeError, format!("{name} must have write method, {} given", vm.class_name_of(value))))
+}
+
+fn define_streams(vm: &mut Vm) -> Result<()> {
+    let class = vm.class_named("IO");
+    for (fd, name) in (0..).zip(["STDIN", "STDOUT", "STDERR"]) {
+        // SAFETY: the standard descriptors are open when a Rust program starts, and these streams never close them.
+        let io = adopt(vm, class, unsafe { File::from_raw_fd(fd) }, fd > 0);
+        let stream = io.edit(vm);
+        (stream.path, stream.sync, stream.is_borrowed) = (Some(Str::new(vm, &format!("<{name}>"))), fd == 2, true);
+        vm.define_constant(vm.class(Builtin::Object), name, io.into());
+        vm.define_global(
+            &format!("${}", name.to_lowercase()),
+            None,
+            if fd > 0 { Some(check_output) } else { None },
+            io.into(),
+        );
+    }
+    vm.alias_global(sym!("$>"), sym!("$stdout"));
+    for (name, whence) in [("SEEK_SET", libc::SEEK_SET), ("SEEK_CUR", libc::SEEK_CUR), ("SEEK_END", libc::SEEK_END)] {
+        vm.define_constant(class, name, whence.into());
+    }
+    vm.define_constant(vm.class(Builtin::Object), "ARGF", vm.new_instance(vm.class(Builtin::Object)));
+    vm.hooks.flush_output = super::stream::flush_all;
+    Ok(())
+}
+
+fn check_separator(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
+    if value.is_nil() || value.as_string().is_some() {
+        return Ok(value);
+    }
+    Err(vm.error(TypeError, format!("value of {name} must be String")))
+}
+
+fn check_field_separator(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
+    match Pattern::try_coerce(vm, value)? {
+        None if !value.is_nil() => Err(vm.error(TypeError, format!("value of {name} must be String or Regexp"))),
+        pattern => Ok(pattern.map_or(NIL, Pattern::value)),
+    }
+}
+
+fn define_separators(vm: &mut Vm) -> Result<()> {
+    vm.define_global("$/", None, Some(check_separator), frozen(ascii(vm, "\n")).into());
+    vm.define_global("$\\", None, Some(check_separator), NIL);
+    vm.define_global("$,", None, Some(check_separator), NIL);
+    vm.define_global("$;", None, Some(check_field_separator), NIL);
+    vm.define_global("$.", None, Some(|vm, _, value| crate::format::to_int(vm, value).map(Value::from)), 0.into());
+    vm.alias_global(sym!("$-0"), sym!("$/"));
+    vm.alias_global(sym!("$-F"), sym!("$;"));
+    Ok(())
+}

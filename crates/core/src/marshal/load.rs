@@ -1,0 +1,363 @@
+//! `Marshal.load`.
+
+use super::{VERSION, hidden_fields};
+use crate::regexp::Regexp;
+use boule_vm::Builtin::{self, ArgumentError, EOFError, TypeError};
+use boule_vm::class::Allocator;
+use boule_vm::{
+    Array, Class, Encoding, FALSE, Keywords, NIL, Result, Str, Symbol, TRUE, Unwind, Value, Vm, method, sym,
+};
+use dashu_int::{IBig, UBig};
+
+enum Source {
+    String { data: Str, position: usize },
+    Io(Value),
+}
+
+struct Loader {
+    source: Source,
+    symbols: Vec<Symbol>,
+    objects: Array,
+    filter: Option<Value>,
+    freezes: bool,
+}
+
+/// What the prefixes before an object's own tag say about it.
+#[derive(Default)]
+struct Prefixes {
+    has_fields: bool,
+    subclass: Option<Class>,
+    is_by_identity: bool,
+}
+
+fn fail(vm: &Vm, message: impl AsRef<str>) -> Unwind {
+    vm.error(ArgumentError, message)
+}
+
+fn find_module(vm: &mut Vm, path: &[u8]) -> Result<Class> {
+    let (path, mut scope, mut end) = (String::from_utf8_lossy(path), vm.class(Builtin::Object), 0);
+    for name in path.split("::") {
+        end = path.len().min(end + name.len() + 2);
+        let name = Symbol::new(name);
+        let found =
+            vm.scoped_constant_owner(scope, name).map(|owner| vm.read_constant(owner, name)).transpose()?.flatten();
+        let found = found.ok_or_else(|| fail(vm, format!("undefined class/module {}", &path[..end])))?;
+        scope =
+            found.as_class().ok_or_else(|| vm.error(TypeError, format!("{path} does not refer to class/module")))?;
+    }
+    Ok(scope)
+}
+
+fn find_class(vm: &mut Vm, path: &[u8], is_module: bool) -> Result<Class> {
+    let kind = if is_module { "module" } else { "class" };
+    let found = Some(find_module(vm, path)?).filter(|found| found.is_module() == is_module);
+    found.ok_or_else(|| fail(vm, format!("{} does not refer to {kind}", String::from_utf8_lossy(path))))
+}
+
+impl Loader {
+    fn take(&mut self, vm: &mut Vm, count: usize) -> Result<Str> {
+        let taken = match &mut self.source {
+            Source::String { data, position } => (*position + count <= data.len()).then(|| {
+                *position += count;
+                data.substring(vm, *position - count..*position)
+            }),
+            Source::Io(io) => {
+                vm.send(*io, sym!("read"), &[vm.value(count)])?.as_string().map(|read| read.duplicate(vm))
+            }
+        };
+        taken
+            .filter(|taken| taken.len() == count)
+            .inspect(|taken| taken.set_encoding(Encoding::BINARY))
+            .ok_or_else(|| fail(vm, "marshal data too short"))
+    }
+
+    fn byte(&mut self, vm: &mut Vm) -> Result<u8> {
+        match &mut self.source {
+            Source::String { data, position } => {
+                *position += 1;
+                data.bytes(vm).get(*position - 1).copied().ok_or_else(|| fail(vm, "marshal data too short"))
+            }
+            Source::Io(io) => {
+                let byte = vm.send(*io, sym!("getbyte"), &[])?.as_fixnum();
+                byte.map(|byte| byte as u8).ok_or_else(|| vm.error(EOFError, "end of file reached"))
+            }
+        }
+    }
+
+    fn integer(&mut self, vm: &mut Vm) -> Result<i64> {
+        let first = i64::from(self.byte(vm)? as i8);
+        if first.abs() > 4 {
+            return Ok(first - 5 * first.signum());
+        }
+        let mut bytes = (first >> 63).to_le_bytes();
+        for byte in &mut bytes[..first.unsigned_abs() as usize] {
+            *byte = self.byte(vm)?;
+        }
+        Ok(i64::from_le_bytes(bytes))
+    }
+
+    fn count(&mut self, vm: &mut Vm) -> Result<usize> {
+        self.integer(vm)?.try_into().map_err(|_| fail(vm, "negative size in marshal data"))
+    }
+
+    fn bytes(&mut self, vm: &mut Vm) -> Result<Str> {
+        self.count(vm).and_then(|count| self.take(vm, count))
+    }
+
+    fn symbol(&mut self, vm: &mut Vm) -> Result<Symbol> {
+        vm.check_machine_stack()?;
+        let first = self.byte(vm)?;
+        match if first == b'I' { self.byte(vm)? } else { first } {
+            b':' => self.new_symbol(vm, first == b'I'),
+            b';' => self.symbol_link(vm),
+            tag => Err(fail(vm, format!("dump format error for symbol(0x{tag:x})"))),
+        }
+    }
+
+    fn symbol_link(&mut self, vm: &mut Vm) -> Result<Symbol> {
+        let number = self.integer(vm)?;
+        self.symbols.get(number as usize).copied().ok_or_else(|| fail(vm, "bad symbol"))
+    }
+
+    fn new_symbol(&mut self, vm: &mut Vm, has_fields: bool) -> Result<Symbol> {
+        let (name, number) = (self.bytes(vm)?, self.symbols.len());
+        self.symbols.push(Symbol::from_bytes(name.bytes(vm), Encoding::BINARY));
+        if has_fields {
+            self.fields(vm, name.into())?;
+            self.symbols[number] = crate::string::to_sym(vm, name)?;
+        }
+        Ok(self.symbols[number])
+    }
+
+    fn class(&mut self, vm: &mut Vm) -> Result<Class> {
+        self.symbol(vm).and_then(|path| find_class(vm, path.bytes(), false))
+    }
+
+    fn fields(&mut self, vm: &mut Vm, owner: Value) -> Result<()> {
+        let hidden = hidden_fields(vm, vm.real_class_of(owner));
+        for _ in 0..self.count(vm)? {
+            let (name, value) = (self.symbol(vm)?, self.value(vm)?);
+            match (name.bytes(), owner.as_string(), owner.as_hash()) {
+                (b"E", Some(string), _) => {
+                    string.set_encoding(if value.is_truthy() { Encoding::UTF_8 } else { Encoding::US_ASCII })
+                }
+                (b"encoding", Some(string), _) => string.set_encoding(crate::encoding::from_value(vm, value)?),
+                (b"K", _, Some(hash)) => hash.set_ruby2_keywords(true),
+                _ => vm.set_field(
+                    owner,
+                    hidden.iter().find(|known| known.1 == name).map_or(name, |known| known.0),
+                    value,
+                )?,
+            }
+        }
+        Ok(())
+    }
+
+    fn remember(&self, vm: &Vm, value: impl Into<Value>) -> Result<Value> {
+        let value = value.into();
+        self.objects.push(vm, value).map(|()| value)
+    }
+
+    /// An empty String, Regexp, Array or Hash, of the subclass if there is one.
+    fn allocate<T>(&self, vm: &Vm, prefixes: &Prefixes, base: Builtin, cast: fn(Value) -> Option<T>) -> Result<T> {
+        let object = self.remember(vm, vm.allocate_instance(prefixes.subclass.unwrap_or(vm.class(base)))?)?;
+        cast(object).ok_or_else(|| fail(vm, "dump format error (user class)"))
+    }
+
+    fn value(&mut self, vm: &mut Vm) -> Result<Value> {
+        vm.poll()?;
+        let tag = self.byte(vm)?;
+        let value = self.tagged(vm, tag, &mut Prefixes::default())?;
+        if self.freezes && value.as_class().is_none() && tag != b'@' {
+            value.freeze();
+        }
+        self.filter.filter(|_| tag != b';').map_or(Ok(value), |filter| vm.send(filter, sym!("call"), &[value]))
+    }
+
+    fn prefixed(&mut self, vm: &mut Vm, prefixes: &mut Prefixes) -> Result<Value> {
+        self.byte(vm).and_then(|tag| self.tagged(vm, tag, prefixes))
+    }
+
+    fn tagged(&mut self, vm: &mut Vm, tag: u8, prefixes: &mut Prefixes) -> Result<Value> {
+        vm.check_machine_stack()?;
+        match tag {
+            b'0' => Ok(NIL),
+            b'T' => Ok(TRUE),
+            b'F' => Ok(FALSE),
+            b'i' => self.integer(vm).map(Value::small),
+            b':' => self.new_symbol(vm, std::mem::take(&mut prefixes.has_fields)).map(Value::from),
+            b';' => self.symbol_link(vm).map(Value::from),
+            b'@' => self.integer(vm).and_then(|number| {
+                self.objects.get(number as usize).ok_or_else(|| fail(vm, "dump format error (unlinked)"))
+            }),
+            b'I' => {
+                prefixes.has_fields = true;
+                let value = self.prefixed(vm, prefixes)?;
+                if std::mem::take(&mut prefixes.has_fields) {
+                    self.fields(vm, value)?;
+                }
+                Ok(value)
+            }
+            b'e' => {
+                let module = self.symbol(vm).and_then(|path| find_class(vm, path.bytes(), true))?;
+                let value = self.prefixed(vm, prefixes)?;
+                vm.include_module(vm.singleton_class(value)?, module);
+                Ok(value)
+            }
+            b'C' => {
+                match self.class(vm)? {
+                    class if class == vm.class(Builtin::Hash) => prefixes.is_by_identity = true,
+                    class => prefixes.subclass = Some(class),
+                }
+                self.prefixed(vm, prefixes)
+            }
+            b'f' | b'l' => self.number(vm, tag).and_then(|number| self.remember(vm, number)),
+            b'c' | b'm' | b'M' => {
+                let path = self.bytes(vm)?.bytes(vm).to_vec();
+                let module = if tag == b'M' { find_module(vm, &path) } else { find_class(vm, &path, tag == b'm') }?;
+                self.remember(vm, module)
+            }
+            b'"' | b'/' | b'[' | b'{' | b'}' => self.builtin(vm, tag, prefixes),
+            b'o' | b'S' | b'u' | b'U' => self.instance(vm, tag, prefixes),
+            _ => Err(fail(vm, format!("dump format error(0x{tag:x})"))),
+        }
+    }
+
+    fn number(&mut self, vm: &mut Vm, tag: u8) -> Result<Value> {
+        if tag == b'f' {
+            let text = self.bytes(vm)?.text(vm);
+            return Ok(vm.float(text.split('\0').next().and_then(|digits| digits.parse().ok()).unwrap_or(0.0)));
+        }
+        let (sign, count) = (self.byte(vm)?, self.count(vm)?);
+        let magnitude = IBig::from(UBig::from_le_bytes(self.take(vm, 2 * count)?.bytes(vm)));
+        Ok(vm.big_integer(&if sign == b'-' { -magnitude } else { magnitude }))
+    }
+
+    fn builtin(&mut self, vm: &mut Vm, tag: u8, prefixes: &mut Prefixes) -> Result<Value> {
+        match tag {
+            b'"' => {
+                let (string, bytes) =
+                    (self.allocate(vm, prefixes, Builtin::String, Value::as_string)?, self.bytes(vm)?);
+                crate::string::replace(vm, string, bytes).map(Value::from)
+            }
+            b'/' => {
+                let regexp = self.allocate(vm, prefixes, Builtin::Regexp, Value::as_record::<Regexp>)?;
+                let (source, options) = (self.bytes(vm)?, self.byte(vm)?);
+                if std::mem::take(&mut prefixes.has_fields) {
+                    self.fields(vm, source.into())?;
+                    vm.copy_fields(source.into(), regexp.into());
+                }
+                *regexp.edit(vm) = Regexp::compile(vm, source, options.into())?;
+                Ok(regexp.into())
+            }
+            b'[' => {
+                let array = self.allocate(vm, prefixes, Builtin::Array, Value::as_array)?;
+                (0..self.count(vm)?)
+                    .try_for_each(|_| self.value(vm).and_then(|item| array.push(vm, item)))
+                    .map(|()| array.into())
+            }
+            _ => {
+                let hash = self.allocate(vm, prefixes, Builtin::Hash, Value::as_hash)?;
+                if prefixes.is_by_identity {
+                    hash.rehash(vm, true)?;
+                }
+                for _ in 0..self.count(vm)? {
+                    let (key, value) = (self.value(vm)?, self.value(vm)?);
+                    hash.insert(vm, key, value)?;
+                }
+                if tag == b'}' {
+                    self.value(vm).map(|default| hash.set_default(vm, default, false))?;
+                }
+                Ok(hash.into())
+            }
+        }
+    }
+
+    fn instance(&mut self, vm: &mut Vm, tag: u8, prefixes: &mut Prefixes) -> Result<Value> {
+        let class = self.class(vm)?;
+        let type_error = |vm: &Vm, message: &str| vm.error(TypeError, message.replace("{}", &class.display_name(vm)));
+        if tag == b'u' {
+            let data = self.bytes(vm)?.into();
+            if std::mem::take(&mut prefixes.has_fields) {
+                self.fields(vm, data)?;
+            }
+            let object = vm.try_send(class.into(), sym!("_load"), &[data])?;
+            return self.remember(vm, object.ok_or_else(|| type_error(vm, "class {} needs to have method '_load'"))?);
+        }
+        if tag == b'U'
+            && let Some(maker) = [(Builtin::Rational, sym!("Rational")), (Builtin::Complex, sym!("Complex"))]
+                .iter()
+                .find(|maker| vm.class(maker.0) == class)
+        {
+            let number = self.objects.len();
+            self.remember(vm, NIL)?;
+            let parts = self
+                .value(vm)?
+                .as_array()
+                .filter(|parts| parts.len() == 2)
+                .ok_or_else(|| fail(vm, "dump format error"))?;
+            let made = vm.send(NIL, maker.1, &[parts.at(0), parts.at(1)])?;
+            return self.objects.set(vm, number, made).map(|()| made);
+        }
+        let object = self.remember(vm, vm.allocate_instance(class)?)?;
+        match (tag, class.members) {
+            (b'U', _) => {
+                let form = self.value(vm)?;
+                let loaded = vm.try_send(object, sym!("marshal_load"), &[form])?;
+                loaded.ok_or_else(|| type_error(vm, "instance of {} needs to have method 'marshal_load'"))?;
+            }
+            (b'S', None) => return Err(type_error(vm, "class {} not a struct")),
+            (b'S', Some(members)) => {
+                if self.count(vm)? != members.names.len() {
+                    return Err(type_error(vm, "struct {} not compatible (struct size differs)"));
+                }
+                for (&name, &field) in members.names.iter().zip(members.fields) {
+                    match self.symbol(vm)? {
+                        given if given == name => self.value(vm).map(|value| vm.force_field(object, field, value))?,
+                        given => {
+                            return Err(type_error(vm, &format!("struct {{}} not compatible (:{given} for :{name})")));
+                        }
+                    }
+                }
+                if std::mem::take(&mut prefixes.has_fields) {
+                    self.fields(vm, object)?;
+                }
+            }
+            _ if matches!(class.allocator, Allocator::Instance) || !hidden_fields(vm, class).is_empty() => {
+                self.fields(vm, object)?
+            }
+            _ => return Err(fail(vm, "dump format error")),
+        }
+        if class == vm.class(Builtin::Range) || class.members.is_some_and(|members| members.is_data) {
+            object.freeze();
+        }
+        Ok(object)
+    }
+}
+
+#[method(Marshal, "load", "restore", singleton)]
+fn load(vm: &mut Vm, _: Value, source: Value, filter: Option<Value>, keywords: Keywords<'_>) -> Result<Value> {
+    let freezes = keywords.take(vm, [sym!("freeze")])?[0].is_some_and(Value::is_truthy);
+    let source = match vm.try_to_string(source)? {
+        Some(data) => Source::String { data, position: 0 },
+        None if vm.responds_to(source, sym!("getbyte"), false)? && vm.responds_to(source, sym!("read"), false)? => {
+            Source::Io(source)
+        }
+        None => return Err(vm.error(TypeError, "instance of IO needed")),
+    };
+    let mut loader = Loader {
+        source,
+        symbols: Vec::new(),
+        objects: Array::new(vm),
+        filter: filter.and_then(Value::non_nil),
+        freezes,
+    };
+    let (major, minor) = (loader.byte(vm)?, loader.byte(vm)?);
+    if major != VERSION[0] || minor > VERSION[1] {
+        let message = format!(
+            "incompatible marshal file format (can't be read)\n\tformat version 4.8 required; {major}.{minor} given"
+        );
+        return Err(vm.error(TypeError, message));
+    }
+    loader.value(vm)
+}

@@ -1,0 +1,101 @@
+//! Bytes as printable text: Base64, uuencoding and quoted-printable.
+
+const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+/// Each three bytes as four groups of six bits. Groups past the end of the bytes are `None`.
+fn to_sextets(bytes: &[u8]) -> impl Iterator<Item = Option<u8>> {
+    bytes.chunks(3).flat_map(|chunk| {
+        let bits = (0..3).fold(0, |bits, index| bits << 8 | u32::from(*chunk.get(index).unwrap_or(&0)));
+        (0..4).map(move |index| (index <= chunk.len()).then_some((bits >> (18 - 6 * index)) as u8 & 63))
+    })
+}
+
+fn from_sextets(sextets: &[u8]) -> impl Iterator<Item = u8> {
+    sextets.chunks(4).flat_map(|chunk| {
+        let bits = (0..4).fold(0, |bits, index| bits << 6 | u32::from(*chunk.get(index).unwrap_or(&0)));
+        bits.to_be_bytes().into_iter().take(chunk.len()).skip(1)
+    })
+}
+
+fn bytes_per_line(count: usize) -> usize {
+    if count <= 2 { 45 } else { count / 3 * 3 }
+}
+
+/// A count of zero asks for no line breaks.
+pub fn to_base64(bytes: &[u8], count: usize) -> Vec<u8> {
+    let encode = |line| to_sextets(line).map(|sextet| sextet.map_or(b'=', |sextet| BASE64[usize::from(sextet)]));
+    if count == 0 {
+        return encode(bytes).collect();
+    }
+    bytes.chunks(bytes_per_line(count)).flat_map(|line| encode(line).chain([b'\n'])).collect()
+}
+
+/// Only what `to_base64` would write passes when `is_strict`; otherwise stray characters are skipped.
+pub fn from_base64(text: &[u8], is_strict: bool) -> Option<Vec<u8>> {
+    let mut sextets = Vec::with_capacity(text.len());
+    for &char in text {
+        if char == b'=' && sextets.len() % 4 >= 2 {
+            break;
+        }
+        sextets.extend(memchr::memchr(char, BASE64).map(|sextet| sextet as u8));
+    }
+    Some(from_sextets(&sextets).collect::<Vec<_>>()).filter(|bytes| !is_strict || to_base64(bytes, 0) == text)
+}
+
+pub fn to_uuencoded(bytes: &[u8], count: usize) -> Vec<u8> {
+    let char = |sextet: Option<u8>| sextet.filter(|&sextet| sextet > 0).map_or(b'`', |sextet| sextet + b' ');
+    let lines = bytes.chunks(bytes_per_line(count.min(63)));
+    lines
+        .flat_map(|line| [line.len() as u8 + b' '].into_iter().chain(to_sextets(line).map(char)).chain([b'\n']))
+        .collect()
+}
+
+pub fn from_uuencoded(text: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for line in text.split(|&char| char == b'\n').take_while(|line| matches!(line, [b'!'..=b'`', ..])) {
+        let sextets: Vec<u8> = line.iter().map(|char| char.wrapping_sub(b' ') & 63).collect();
+        bytes.extend(from_sextets(&sextets[1..]).chain(std::iter::repeat(0)).take(sextets[0].into()));
+    }
+    bytes
+}
+
+pub fn to_quoted(bytes: &[u8], count: usize) -> Vec<u8> {
+    let (width, mut text, mut line_start) = (if count <= 1 { 72 } else { count }, Vec::new(), 0);
+    for &byte in bytes {
+        match byte {
+            // White space at the end of a line may be lost in transit.
+            b'\n' if matches!(text.last(), Some(b' ' | b'\t')) => text.extend(b"=\n\n"),
+            b'\n' | b'\t' | b' '..=b'<' | b'>'..=b'~' => text.push(byte),
+            _ => text.extend(format!("={byte:02X}").bytes()),
+        }
+        if byte != b'\n' && text.len() - line_start > width {
+            text.extend(b"=\n");
+        }
+        if text.ends_with(b"\n") {
+            line_start = text.len();
+        }
+    }
+    if text.len() > line_start {
+        text.extend(b"=\n");
+    }
+    text
+}
+
+pub fn from_quoted(mut text: &[u8]) -> Vec<u8> {
+    let (mut bytes, digit) = (Vec::new(), |char: u8| char::from(char).to_digit(16));
+    loop {
+        text = match text {
+            [b'=', b'\n', rest @ ..] | [b'=', b'\r', b'\n', rest @ ..] => rest,
+            [b'=', high, low, rest @ ..] if let Some((high, low)) = digit(*high).zip(digit(*low)) => {
+                bytes.push((high * 16 + low) as u8);
+                rest
+            }
+            // After a malformed escape, nothing more is decoded.
+            [] | [b'=', ..] => return [&bytes, text].concat(),
+            [byte, rest @ ..] => {
+                bytes.push(*byte);
+                rest
+            }
+        };
+    }
+}

@@ -1,0 +1,62 @@
+//! Equality, order and hashing.
+
+use super::{Mapping, map_case};
+use boule_vm::{NIL, Result, Str, Value, Vm, method, sym};
+use std::cmp::Ordering;
+
+#[method(String, "==", "===", intrinsic = StringEqual)]
+fn equal(vm: &mut Vm, string: Str, other: Value) -> Result<bool> {
+    match other.as_string() {
+        Some(other) => Ok(string.equals(other)),
+        None => Ok(vm.responds_to(other, sym!("to_str"), false)? && vm.equal(other, string.into())?),
+    }
+}
+
+#[method(String, "eql?")]
+fn eql(_: &Vm, string: Str, other: Value) -> bool {
+    other.as_string().is_some_and(|other| string.equals(other))
+}
+
+#[method(String, "hash", intrinsic = StringHash)]
+fn hash(vm: &Vm, string: Str) -> Value {
+    Value::small(vm.hash_bytes(string.bytes(vm)) as i64 >> 1)
+}
+
+#[inline]
+pub(super) fn order(vm: &Vm, left: Str, right: Str) -> Ordering {
+    left.bytes(vm).cmp(right.bytes(vm)).then_with(|| {
+        if left.equals(right) { Ordering::Equal } else { left.encoding().index().cmp(&right.encoding().index()) }
+    })
+}
+
+#[method(String, "<=>")]
+fn compare(vm: &mut Vm, string: Str, other: Value) -> Result<Option<Ordering>> {
+    if let Some(other) = vm.try_to_string(other)? {
+        return Ok(Some(order(vm, string, other)));
+    }
+    let ask_other = |vm: &mut Vm| vm.try_send(other, sym!("<=>"), &[string.into()]);
+    let reversed = vm.guard_recursion(sym!("<=>"), string.into(), other, ask_other)?.flatten().unwrap_or(NIL);
+    if reversed.is_nil() {
+        return Ok(None);
+    }
+    Ok(Some(0.cmp(&vm.convert::<i64>(reversed)?)))
+}
+
+fn compare_folded(vm: &Vm, left: Str, right: Str) -> Option<Ordering> {
+    let folded = |string: Str| string.bytes(vm).iter().map(u8::to_ascii_lowercase);
+    left.compatible_encoding(right).map(|_| folded(left).cmp(folded(right)))
+}
+
+#[method(String, "casecmp")]
+fn casecmp(vm: &mut Vm, string: Str, other: Value) -> Result<Option<Ordering>> {
+    Ok(vm.try_to_string(other)?.and_then(|other| compare_folded(vm, string, other)))
+}
+
+#[method(String, "casecmp?")]
+fn equal_ignoring_case(vm: &mut Vm, string: Str, other: Value) -> Result<Option<bool>> {
+    let Some(other) = vm.try_to_string(other)?.filter(|&other| string.compatible_encoding(other).is_some()) else {
+        return Ok(None);
+    };
+    let fold = |string| map_case(vm, string, Mapping::Lower, &[sym!("fold").into()]);
+    Ok(Some(fold(string)?.equals(fold(other)?)))
+}

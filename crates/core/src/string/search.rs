@@ -1,0 +1,171 @@
+//! Finding substrings and patterns.
+
+use super::Text;
+use super::bytes::check_boundary;
+use crate::regexp::{Pattern, Regexp};
+use boule_vm::Builtin::TypeError;
+use boule_vm::{Arguments, Block, Gc, NIL, Rest, Result, Str, Value, Vm, method, sym};
+use std::ops::Range;
+
+pub(super) fn find(vm: &Vm, string: Str, needle: Str, from: usize) -> Result<Option<usize>> {
+    string.joint_encoding(vm, needle)?;
+    Ok(Text::of(vm, string).find(needle.bytes(vm), from))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Forward,
+    Backward,
+}
+
+/// Where the pattern next stands. Only a Regexp sets `$~`.
+fn locate(
+    vm: &mut Vm,
+    string: Str,
+    pattern: Pattern,
+    from: Option<usize>,
+    direction: Direction,
+) -> Result<Option<Range<usize>>> {
+    match (pattern, from) {
+        (Pattern::Literal(_), None) => Ok(None),
+        (Pattern::Literal(needle), Some(from)) => {
+            string.joint_encoding(vm, needle)?;
+            let search = if direction == Direction::Forward { Text::find } else { Text::rfind };
+            Ok(search(Text::of(vm, string), needle.bytes(vm), from).map(|start| start..start + needle.len()))
+        }
+        (Pattern::Regexp(regexp), from) => {
+            let last = if direction == Direction::Forward { string.len() } else { 0 };
+            let found = from.map(|from| Regexp::search(regexp, vm, string, from, last)).transpose()?.flatten();
+            vm.set_last_match(vm.value(found));
+            Ok(found.map(|found| found.whole()))
+        }
+    }
+}
+
+fn character_index(
+    vm: &mut Vm,
+    string: Str,
+    pattern: Value,
+    from: Option<usize>,
+    direction: Direction,
+) -> Result<Option<usize>> {
+    let pattern = Pattern::coerce(vm, pattern)?;
+    let found = locate(vm, string, pattern, from.filter(|&from| from <= string.len()), direction)?;
+    Ok(found.map(|range| Text::of(vm, string).index_of(range.start)))
+}
+
+#[method(String, "index")]
+fn index(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<Option<usize>> {
+    let from = Text::of(vm, string).offset_of(start.unwrap_or(0));
+    character_index(vm, string, pattern, from, Direction::Forward)
+}
+
+#[method(String, "rindex")]
+fn rindex(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<Option<usize>> {
+    let from = start.and_then(|start| Text::of(vm, string).offset_of(start));
+    let from = from.or(start.is_none_or(|start| start >= 0).then_some(string.len()));
+    character_index(vm, string, pattern, from, Direction::Backward)
+}
+
+fn byte_index(vm: &mut Vm, string: Str, pattern: Value, start: i64, direction: Direction) -> Result<Option<usize>> {
+    let pattern = Pattern::coerce(vm, pattern)?;
+    let from = super::slice::span(start, 0, string.len()).map(|range| range.start);
+    from.map(|from| check_boundary(vm, string, from)).transpose()?;
+    Ok(locate(vm, string, pattern, from, direction)?.map(|range| range.start))
+}
+
+#[method(String, "byteindex")]
+fn byteindex(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<Option<usize>> {
+    byte_index(vm, string, pattern, start.unwrap_or(0), Direction::Forward)
+}
+
+#[method(String, "byterindex")]
+fn byterindex(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<Option<usize>> {
+    byte_index(vm, string, pattern, start.unwrap_or(i64::MAX).min(string.len() as i64), Direction::Backward)
+}
+
+#[method(String, "include?")]
+fn includes(vm: &Vm, string: Str, needle: Str) -> Result<bool> {
+    Ok(find(vm, string, needle, 0)?.is_some())
+}
+
+#[method(String, "start_with?")]
+fn starts_with(vm: &mut Vm, string: Str, prefixes: Rest<'_>) -> Result<bool> {
+    for &prefix in prefixes.iter() {
+        let starts = match Pattern::coerce(vm, prefix)? {
+            Pattern::Literal(prefix) => {
+                string.joint_encoding(vm, prefix)?;
+                Text::of(vm, string).starts_with(prefix.bytes(vm))
+            }
+            regexp => locate(vm, string, regexp, Some(0), Direction::Backward)?.is_some(),
+        };
+        if starts {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+#[method(String, "end_with?")]
+fn ends_with(vm: &mut Vm, string: Str, suffixes: Rest<'_>) -> Result<bool> {
+    for &suffix in suffixes.iter() {
+        let suffix = vm.convert(suffix)?;
+        string.joint_encoding(vm, suffix)?;
+        if Text::of(vm, string).ends_with(suffix.bytes(vm)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn partition_at(vm: &mut Vm, string: Str, pattern: Value, direction: Direction) -> Result<[Str; 3]> {
+    let Some(pattern) = Pattern::try_coerce(vm, pattern)? else {
+        return Err(vm.error(TypeError, format!("type mismatch: {} given", vm.class_name_of(pattern))));
+    };
+    let len = string.len();
+    let (from, otherwise) = if direction == Direction::Forward { (0, len) } else { (len, 0) };
+    let found = locate(vm, string, pattern, Some(from), direction)?.unwrap_or(otherwise..otherwise);
+    Ok([0..found.start, found.clone(), found.end..len].map(|range| string.substring(vm, range)))
+}
+
+#[method(String, "partition")]
+fn partition(vm: &mut Vm, string: Str, pattern: Value) -> Result<[Str; 3]> {
+    partition_at(vm, string, pattern, Direction::Forward)
+}
+
+#[method(String, "rpartition")]
+fn rpartition(vm: &mut Vm, string: Str, pattern: Value) -> Result<[Str; 3]> {
+    partition_at(vm, string, pattern, Direction::Backward)
+}
+
+#[method(String, "=~")]
+fn match_index(vm: &mut Vm, string: Str, pattern: Value) -> Result<Value> {
+    if pattern.as_string().is_some() {
+        return Err(vm.error(TypeError, "wrong argument type String (expected Regexp)"));
+    }
+    if pattern.as_record::<Regexp>().is_none() {
+        return vm.send(pattern, sym!("=~"), &[string.into()]);
+    }
+    let index = character_index(vm, string, pattern, Some(0), Direction::Forward)?;
+    Ok(vm.value(index))
+}
+
+fn to_regexp(vm: &mut Vm, pattern: Value) -> Result<Gc<Regexp>> {
+    match vm.convert(pattern)? {
+        Pattern::Regexp(regexp) => Ok(regexp),
+        Pattern::Literal(source) => Regexp::new(vm, source, 0),
+    }
+}
+
+#[method(String, "match")]
+fn match_data(vm: &mut Vm, string: Str, pattern: Value, start: Option<Value>, block: Block) -> Result<Value> {
+    let regexp = to_regexp(vm, pattern)?;
+    let arguments = [string.into(), start.unwrap_or(NIL)];
+    let arguments = Arguments::positional(&arguments[..1 + usize::from(start.is_some())]);
+    vm.send_with(regexp.into(), sym!("match"), arguments, block)
+}
+
+#[method(String, "match?")]
+fn matches(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<bool> {
+    to_regexp(vm, pattern)?.is_match(vm, string, start.unwrap_or(0))
+}

@@ -1,0 +1,167 @@
+//! Cutting a String into fields, lines and characters.
+
+use super::{Text, is_space, snapshot};
+use crate::regexp::Pattern;
+use boule_vm::{Arguments, Array, Block, Keywords, Nilable, Result, Str, Symbol, Value, Vm, method, sym};
+
+/// `receiver.to_enum(name, ...)`, with those of the arguments that were given.
+pub(crate) fn enumerator(
+    vm: &mut Vm,
+    receiver: Value,
+    name: Symbol,
+    arguments: &[Option<Value>],
+    keywords: Option<Keywords<'_>>,
+) -> Result<Value> {
+    let keywords = keywords.map(|keywords| keywords.to_hash(vm)).transpose()?.flatten().map(Value::from);
+    let values: Vec<Value> =
+        [Some(name.into())].iter().chain(arguments).chain([&keywords]).flatten().copied().collect();
+    let arguments =
+        if keywords.is_some() { Arguments::with_keyword_hash(&values) } else { Arguments::positional(&values) };
+    vm.send_with(receiver, sym!("to_enum"), arguments, Block::NONE)
+}
+
+/// The parts; or, given a block, the String after each part has been yielded.
+pub(super) fn yield_or_return(vm: &mut Vm, string: Str, parts: Array, block: Block) -> Result<Value> {
+    if !block.is_given() {
+        return Ok(parts.into());
+    }
+    parts.iter().try_for_each(|part| vm.call_block(block, &[part]).map(drop))?;
+    Ok(string.into())
+}
+
+#[method(String, "chars")]
+fn chars(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
+    let text = Text::of(vm, string);
+    let chars = Array::with_capacity(vm, text.len())?;
+    text.ranges().try_for_each(|range| chars.push(vm, string.substring(vm, range).into()))?;
+    yield_or_return(vm, string, chars, block)
+}
+
+#[method(String, "codepoints")]
+fn codepoints(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
+    let text = Text::valid(vm, string)?;
+    let codes = Array::with_capacity(vm, text.len())?;
+    text.codes().try_for_each(|code| codes.push(vm, Value::small(code.into())))?;
+    yield_or_return(vm, string, codes, block)
+}
+
+/// Splits off at most `cuts` fields at runs of white space, and returns where the rest starts.
+fn split_words(vm: &Vm, string: Str, fields: Array, cuts: usize) -> Result<usize> {
+    let bytes = string.bytes(vm);
+    let skip = |from: usize, space: bool| {
+        from + bytes[from..].iter().take_while(|&&byte| (is_space(byte) || byte == 0) == space).count()
+    };
+    let mut start = skip(0, true);
+    for _ in 0..cuts {
+        let end = skip(start, false);
+        if end == bytes.len() {
+            break;
+        }
+        fields.push(vm, string.substring(vm, start..end).into())?;
+        start = skip(end, true);
+    }
+    Ok(start)
+}
+
+fn split_at_literal(vm: &Vm, string: Str, separator: Str, fields: Array, cuts: usize) -> Result<usize> {
+    Text::valid(vm, separator)?;
+    string.joint_encoding(vm, separator)?;
+    let (text, mut start) = (Text::valid(vm, string)?, 0);
+    for _ in 0..cuts {
+        let end = if separator.is_empty() { text.advance(start, 1) } else { text.find(separator.bytes(vm), start) };
+        let Some(end) = end else { break };
+        fields.push(vm, string.substring(vm, start..end).into())?;
+        start = end + separator.len();
+    }
+    Ok(start)
+}
+
+fn split_at_matches(vm: &Vm, string: Str, pattern: Pattern, fields: Array, mut cuts: usize) -> Result<usize> {
+    let (mut start, mut from) = (0, 0);
+    while cuts > 0
+        && let Some(found) = pattern.search(vm, string, from)?
+    {
+        let range = found.whole();
+        // An empty match cuts nothing from the front of a field.
+        if range.end <= start {
+            from = Text::of(vm, string).next(from);
+            continue;
+        }
+        fields.push(vm, string.substring(vm, start..range.start.max(start)).into())?;
+        (1..found.len())
+            .filter_map(|index| found.group(vm, index))
+            .try_for_each(|group| fields.push(vm, group.into()))?;
+        (start, from, cuts) = (range.end, range.end, cuts - 1);
+    }
+    Ok(start)
+}
+
+#[method(String, "split")]
+fn split(vm: &mut Vm, string: Str, separator: Option<Value>, limit: Option<i64>, block: Block) -> Result<Value> {
+    let separator = separator.and_then(Value::non_nil).map_or_else(|| vm.global(sym!("$;")), Ok)?;
+    let Nilable::<Pattern>(separator) = vm.convert(separator)?;
+    let (fields, limit) = (Array::new(vm), limit.unwrap_or(0));
+    let cuts = if limit > 0 { limit as usize - 1 } else { usize::MAX };
+    let rest = match separator {
+        _ if string.is_empty() => return yield_or_return(vm, string, fields, block),
+        _ if cuts == 0 => 0,
+        Some(Pattern::Literal(separator)) if separator.bytes(vm) != b" " => {
+            split_at_literal(vm, string, separator, fields, cuts)?
+        }
+        Some(pattern @ Pattern::Regexp(_)) => split_at_matches(vm, snapshot(vm, string), pattern, fields, cuts)?,
+        _ => Text::valid(vm, string).and_then(|_| split_words(vm, string, fields, cuts))?,
+    };
+    fields.push(vm, string.substring(vm, rest..string.len()).into())?;
+    while limit == 0 && fields.at(-1).as_string().is_some_and(Str::is_empty) {
+        fields.pop();
+    }
+    yield_or_return(vm, string, fields, block)
+}
+
+/// A line's length without its separator. A newline takes a carriage return with it.
+pub(crate) fn chomp_separator(line: &[u8], separator: &[u8]) -> usize {
+    match line.strip_suffix(separator) {
+        Some([rest @ .., b'\r']) if separator == b"\n" => rest.len(),
+        rest => rest.unwrap_or(line).len(),
+    }
+}
+
+fn split_lines(vm: &Vm, string: Str, separator: Str, chomp: bool, lines: Array) -> Result<()> {
+    string.joint_encoding(vm, separator)?;
+    let (text, mut start) = (Text::of(vm, string), 0);
+    let ending = if separator.is_empty() { b"\n\n" } else { separator.bytes(vm) };
+    while start < string.len() {
+        let end = text.find(ending, start).map_or(string.len(), |at| at + ending.len());
+        let len = if chomp { chomp_separator(&text.bytes[start..end], ending) } else { end - start };
+        lines.push(vm, string.substring(vm, start..start + len).into())?;
+        start = end + text.bytes[end..].iter().take_while(|&&byte| separator.is_empty() && byte == b'\n').count();
+    }
+    Ok(())
+}
+
+#[method(String, "lines")]
+fn lines(vm: &mut Vm, string: Str, separator: Option<Value>, keywords: Keywords<'_>, block: Block) -> Result<Value> {
+    let chomp = keywords.get(vm, sym!("chomp")).is_some_and(Value::is_truthy);
+    let separator = separator.map_or_else(|| vm.global(sym!("$/")), Ok)?;
+    let lines = Array::new(vm);
+    match vm.convert(separator)? {
+        Nilable(Some(separator)) => split_lines(vm, string, separator, chomp, lines)?,
+        Nilable(None) => lines.push(vm, string.duplicate(vm).into())?,
+    }
+    yield_or_return(vm, string, lines, block)
+}
+
+#[method(String, "each_line")]
+fn each_line(
+    vm: &mut Vm,
+    string: Str,
+    separator: Option<Value>,
+    keywords: Keywords<'_>,
+    block: Block,
+) -> Result<Value> {
+    if block.is_given() {
+        lines(vm, string, separator, keywords, block)
+    } else {
+        enumerator(vm, string.into(), sym!("each_line"), &[separator], Some(keywords))
+    }
+}

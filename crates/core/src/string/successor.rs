@@ -1,0 +1,119 @@
+//! `succ` and `upto`.
+
+use super::compare::order;
+use super::{Text, encode_char, enumerator, replace};
+use boule_vm::{Block, Encoding, Result, Str, Value, Vm, method, sym};
+use dashu_int::UBig;
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Digit,
+    Letter,
+}
+
+fn kind(code: u32, encoding: Encoding) -> Option<Kind> {
+    let char = char::from_u32(code).filter(|char| char.is_ascii() || encoding != Encoding::BINARY)?;
+    if char.is_ascii_digit() { Some(Kind::Digit) } else { char.is_alphabetic().then_some(Kind::Letter) }
+}
+
+/// What becomes of one character.
+enum Step {
+    To(u32),
+    Wraps { to: u32, carry: u32 },
+}
+
+/// Steps within a run of digits or letters. A letter that is alone in its run does not count as one.
+fn step_alphanumeric(code: u32, encoding: Encoding) -> Option<Step> {
+    let own = kind(code, encoding)?;
+    let is_alike =
+        |&code: &u32| kind(code, encoding) == Some(own) && encode_char(code, encoding, &mut [0; 4]).is_some();
+    if let Some(next) = (code + 1..=code + 2).find(is_alike) {
+        return Some(Step::To(next));
+    }
+    let first = (0..code).rev().take_while(is_alike).last()?;
+    Some(Step::Wraps { to: first, carry: first + u32::from(own == Kind::Digit) })
+}
+
+/// Steps among all the characters of the same length in bytes.
+fn step_any(code: u32, encoding: Encoding) -> Step {
+    let wraps = |to| Step::Wraps { to, carry: 1 };
+    match (code, encoding) {
+        (0x7f, Encoding::UTF_8 | Encoding::US_ASCII) | (0xff, Encoding::BINARY | Encoding::ISO_8859_1) => wraps(0),
+        (0x7ff, _) => wraps(0x80),
+        (0xffff, _) => wraps(0x800),
+        (0x10_ffff, _) => wraps(0x1_0000),
+        (0xd7ff, _) => Step::To(0xe000),
+        _ => Step::To(code + 1),
+    }
+}
+
+#[method(String, "succ", "next")]
+fn successor(vm: &Vm, string: Str) -> Result<Str> {
+    let (text, encoding, result) = (Text::of(vm, string), string.encoding(), string.duplicate(vm));
+    let put = |range, code| result.splice(vm, range, encode_char(code, encoding, &mut [0; 4]).unwrap_or_default());
+    let chars: Vec<(Range<usize>, u32)> =
+        text.ranges().filter_map(|range| Some((range.clone(), text.code_at(range.start)?))).collect();
+    let has_alphanumeric = chars.iter().any(|&(_, code)| step_alphanumeric(code, encoding).is_some());
+    let mut carried: Option<(usize, u32)> = None;
+    for (range, code) in chars.into_iter().rev() {
+        let step = if has_alphanumeric { step_alphanumeric(code, encoding) } else { Some(step_any(code, encoding)) };
+        let Some(step) = step else { continue };
+        // A carry crosses punctuation, but not from ASCII digits to letters or back.
+        let changes_kind = |carry: u32| code < 0x80 && carry < 0x80 && kind(carry, encoding) != kind(code, encoding);
+        if has_alphanumeric && carried.is_some_and(|(at, carry)| at > range.end && changes_kind(carry)) {
+            break;
+        }
+        match step {
+            Step::To(next) => return put(range, next).map(|()| result),
+            Step::Wraps { to, carry } => {
+                carried = Some((range.start, carry));
+                put(range, to)?;
+            }
+        }
+    }
+    if !string.is_empty() {
+        let (at, carry) = carried.unwrap_or((0, 1));
+        put(at..at, carry)?;
+    }
+    Ok(result)
+}
+
+#[method(String, "succ!", "next!", mutates)]
+fn successor_in_place(vm: &Vm, string: Str) -> Result<Str> {
+    replace(vm, string, successor(vm, string)?)
+}
+
+/// The number that a String spells without leading zeros.
+fn canonical_number(bytes: &[u8]) -> Option<UBig> {
+    let is_canonical = bytes.iter().all(u8::is_ascii_digit) && !matches!(bytes, [b'0', _, ..]);
+    std::str::from_utf8(bytes).ok().filter(|_| is_canonical)?.parse().ok()
+}
+
+#[method(String, "upto")]
+fn upto(vm: &mut Vm, first: Str, last: Value, exclusive: Option<Value>, block: Block) -> Result<Value> {
+    if !block.is_given() {
+        return enumerator(vm, first.into(), sym!("upto"), &[Some(last), exclusive], None);
+    }
+    let (last, exclusive): (Str, _) = (vm.convert(last)?, exclusive.is_some_and(Value::is_truthy));
+    let encoding = first.joint_encoding(vm, last)?;
+    let give =
+        |vm: &mut Vm, bytes: &[u8]| vm.call_block(block, &[Str::from_bytes(vm, bytes, encoding).into()]).map(drop);
+    if let (&[from @ ..0x80], &[to @ ..0x80]) = (first.bytes(vm), last.bytes(vm)) {
+        (from..to + u8::from(!exclusive)).try_for_each(|byte| give(vm, &[byte]))?;
+    } else if let (Some(mut number), Some(to)) = (canonical_number(first.bytes(vm)), canonical_number(last.bytes(vm))) {
+        while number < to || number == to && !exclusive {
+            give(vm, number.to_string().as_bytes())?;
+            number += 1_u8;
+        }
+    } else if order(vm, first, last).is_le() {
+        let (mut current, after_last) = (first.duplicate(vm), successor(vm, last)?);
+        while !current.equals(after_last) && !(exclusive && current.equals(last)) {
+            let next = (!current.equals(last)).then(|| successor(vm, current)).transpose()?;
+            vm.call_block(block, &[current.into()])?;
+            let Some(next) = next.filter(|next| !next.is_empty() && next.len() <= last.len()) else { break };
+            current = next;
+        }
+    }
+    Ok(first.into())
+}

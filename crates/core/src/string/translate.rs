@@ -1,0 +1,166 @@
+//! Character selectors such as `"^a-z"`, and the methods that take them.
+
+use super::{Text, encode_char, replace, replace_if_changed};
+use boule_vm::Builtin::ArgumentError;
+use boule_vm::{Rest, Result, Str, Value, Vm, method};
+use std::ops::RangeInclusive;
+
+struct Selector {
+    negated: bool,
+    ranges: Vec<RangeInclusive<u32>>,
+}
+
+impl Selector {
+    fn parse(vm: &Vm, source: Str, may_negate: bool) -> Result<Self> {
+        const CARET: u32 = '^' as u32;
+        const DASH: u32 = '-' as u32;
+        const BACKSLASH: u32 = '\\' as u32;
+        let codes: Vec<u32> = Text::valid(vm, source)?.codes().collect();
+        let negated = may_negate && matches!(codes[..], [CARET, _, ..]);
+        let (mut rest, mut ranges) = (&codes[negated.into()..], Vec::new());
+        while let [BACKSLASH, first @ (CARET | DASH | BACKSLASH), after @ ..] | [first, after @ ..] = rest {
+            let last;
+            (last, rest) = match after {
+                [DASH, last, after @ ..] => (last, after),
+                _ => (first, after),
+            };
+            if first > last {
+                let shown = if *first < 0x80 {
+                    format!(" \"{}-{}\"", *first as u8 as char, *last as u8 as char)
+                } else {
+                    String::new()
+                };
+                return Err(vm.error(ArgumentError, format!("invalid range{shown} in string transliteration")));
+            }
+            ranges.push(*first..=*last);
+        }
+        Ok(Self { negated, ranges })
+    }
+
+    fn contains(&self, code: u32) -> bool {
+        self.ranges.iter().any(|range| range.contains(&code)) != self.negated
+    }
+
+    /// Where the character is last listed.
+    fn position(&self, code: u32) -> Option<usize> {
+        let index = self.ranges.iter().rposition(|range| range.contains(&code))?;
+        let before: usize = self.ranges[..index].iter().map(|range| range.clone().count()).sum();
+        Some(before + (code - self.ranges[index].start()) as usize)
+    }
+
+    /// The character at a position, or the last one.
+    fn at(&self, mut position: usize) -> Option<u32> {
+        for range in &self.ranges {
+            if let Some(code) = range.clone().nth(position) {
+                return Some(code);
+            }
+            position -= range.clone().count();
+        }
+        self.ranges.last().map(|range| *range.end())
+    }
+}
+
+/// The characters that all of some selectors select.
+pub(super) struct CharSet(Vec<Selector>);
+
+impl CharSet {
+    pub fn new(vm: &mut Vm, string: Str, selectors: &[Value]) -> Result<Self> {
+        let parse = |&selector: &Value| {
+            let selector = vm.convert(selector)?;
+            string.joint_encoding(vm, selector)?;
+            Selector::parse(vm, selector, true)
+        };
+        selectors.iter().map(parse).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn contains(&self, code: u32) -> bool {
+        self.0.iter().all(|selector| selector.contains(code))
+    }
+}
+
+#[method(String, "count")]
+fn count(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<usize> {
+    vm.check_arity(selectors.len(), 1, usize::MAX)?;
+    if let [Some(selector)] = selectors.iter().map(|selector| selector.as_string()).collect::<Vec<_>>()[..]
+        && let [byte @ ..0x80] = *selector.bytes(vm)
+    {
+        return Ok(memchr::memchr_iter(byte, string.bytes(vm)).count());
+    }
+    let set = CharSet::new(vm, string, &selectors)?;
+    Ok(Text::valid(vm, string)?.codes().filter(|&code| set.contains(code)).count())
+}
+
+fn retain(vm: &Vm, string: Str, mut keeps: impl FnMut(u32) -> bool) -> Result<Str> {
+    let (text, result) = (Text::valid(vm, string)?, Str::with_capacity(vm, string.len(), string.encoding())?);
+    for range in text.ranges().filter(|range| text.code_at(range.start).is_some_and(&mut keeps)) {
+        result.append(vm, &text.bytes[range])?;
+    }
+    Ok(result)
+}
+
+#[method(String, "delete")]
+fn delete(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
+    vm.check_arity(selectors.len(), 1, usize::MAX)?;
+    let set = CharSet::new(vm, string, &selectors)?;
+    retain(vm, string, |code| !set.contains(code))
+}
+
+#[method(String, "delete!", mutates)]
+fn delete_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Option<Str>> {
+    let result = delete(vm, string, selectors)?;
+    replace_if_changed(vm, string, result)
+}
+
+#[method(String, "squeeze")]
+fn squeeze(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
+    let (set, mut previous) = (CharSet::new(vm, string, &selectors)?, None);
+    retain(vm, string, |code| previous.replace(code) != Some(code) || !set.contains(code))
+}
+
+#[method(String, "squeeze!", mutates)]
+fn squeeze_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Option<Str>> {
+    let result = squeeze(vm, string, selectors)?;
+    replace_if_changed(vm, string, result)
+}
+
+/// The translated String, if any character was selected.
+fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result<Option<Str>> {
+    string.joint_encoding(vm, from)?;
+    let encoding = string.joint_encoding(vm, to)?;
+    let (from, to) = (Selector::parse(vm, from, true)?, Selector::parse(vm, to, false)?);
+    let (text, result) = (Text::valid(vm, string)?, Str::with_capacity(vm, string.len(), encoding)?);
+    let (mut previous, mut selected) = (None, false);
+    for range in text.ranges() {
+        let Some(code) = text.code_at(range.start).filter(|&code| from.contains(code)) else {
+            previous = None;
+            result.append(vm, &text.bytes[range])?;
+            continue;
+        };
+        selected = true;
+        let Some(new) = to.at(from.position(code).unwrap_or(usize::MAX)) else { continue };
+        if previous.replace(new) != Some(new) || !squeezes {
+            result.append(vm, encode_char(new, encoding, &mut [0; 4]).unwrap_or_default())?;
+        }
+    }
+    Ok(selected.then_some(result))
+}
+
+#[method(String, "tr")]
+fn tr(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Str> {
+    Ok(translate(vm, string, from, to, false)?.unwrap_or_else(|| string.duplicate(vm)))
+}
+
+#[method(String, "tr!", mutates)]
+fn tr_in_place(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Option<Str>> {
+    translate(vm, string, from, to, false)?.map(|result| replace(vm, string, result)).transpose()
+}
+
+#[method(String, "tr_s")]
+fn tr_s(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Str> {
+    Ok(translate(vm, string, from, to, true)?.unwrap_or_else(|| string.duplicate(vm)))
+}
+
+#[method(String, "tr_s!", mutates)]
+fn tr_s_in_place(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Option<Str>> {
+    translate(vm, string, from, to, true)?.map(|result| replace(vm, string, result)).transpose()
+}

@@ -1,0 +1,100 @@
+//! Removing from the ends. Each operation computes the bytes to keep, for a copy or in place.
+
+use super::translate::CharSet;
+use super::{Text, is_space};
+use boule_vm::Builtin::{ArgumentError, EncodingCompatibilityError};
+use boule_vm::{Nilable, Rest, Result, Str, Validity, Value, Vm, method, sym};
+use std::ops::Range;
+
+/// Declares a method and its `!` form, given an expression for the range of bytes to keep.
+macro_rules! trimming {
+    ($($name:ident $plain:literal $bang:literal |$vm:ident, $string:ident $(, $argument:ident: $type:ty)?| $kept:expr;)*) => {$(
+        mod $name {
+            use super::*;
+
+            #[method(String, $plain)]
+            fn copy($vm: &mut Vm, $string: Str $(, $argument: $type)?) -> Result<Str> {
+                let kept = $kept;
+                Ok($string.substring($vm, kept))
+            }
+
+            #[method(String, $bang, mutates)]
+            fn in_place($vm: &mut Vm, $string: Str $(, $argument: $type)?) -> Result<Option<Str>> {
+                let kept = $kept;
+                keep($vm, $string, kept)
+            }
+        }
+    )*};
+}
+
+trimming! {
+    strip "strip" "strip!" |vm, string, selectors: Rest<'_>| stripped(vm, string, &selectors, true, true)?;
+    lstrip "lstrip" "lstrip!" |vm, string, selectors: Rest<'_>| stripped(vm, string, &selectors, true, false)?;
+    rstrip "rstrip" "rstrip!" |vm, string, selectors: Rest<'_>| stripped(vm, string, &selectors, false, true)?;
+    chomp "chomp" "chomp!" |vm, string, separator: Option<Value>| 0..chomped(vm, string, separator)?;
+    chop "chop" "chop!" |vm, string| 0..chopped(Text::of(vm, string));
+    prefix "delete_prefix" "delete_prefix!" |vm, string, prefix: Str| affix_len(vm, string, prefix, Text::starts_with)?..string.len();
+    suffix "delete_suffix" "delete_suffix!" |vm, string, suffix: Str| 0..string.len() - affix_len(vm, string, suffix, Text::ends_with)?;
+}
+
+fn keep(vm: &Vm, string: Str, kept: Range<usize>) -> Result<Option<Str>> {
+    if kept.len() == string.len() {
+        return Ok(None);
+    }
+    string.truncate(kept.end);
+    if kept.start > 0 {
+        string.splice(vm, 0..kept.start, b"")?;
+    }
+    Ok(Some(string))
+}
+
+fn stripped(vm: &mut Vm, string: Str, selectors: &[Value], left: bool, right: bool) -> Result<Range<usize>> {
+    let set = (!selectors.is_empty()).then(|| CharSet::new(vm, string, selectors)).transpose()?;
+    let (text, encoding) = (Text::of(vm, string), string.encoding().name());
+    let is_stripped = |offset| match (text.code_at(offset), &set) {
+        (None, _) => Err(vm.error(ArgumentError, format!("invalid byte sequence in {encoding}"))),
+        (Some(code), Some(set)) => Ok(set.contains(code)),
+        (Some(code), None) => Ok(code == 0 || u8::try_from(code).is_ok_and(is_space)),
+    };
+    let (mut start, mut end) = (0, string.len());
+    while left && start < end && is_stripped(start)? {
+        start = text.next(start);
+    }
+    if right && string.validity() == Validity::Broken {
+        return Err(vm.error(EncodingCompatibilityError, format!("invalid byte sequence in {encoding}")));
+    }
+    while right && start < end && is_stripped(text.previous(end))? {
+        end = text.previous(end);
+    }
+    Ok(start..end)
+}
+
+fn chomped(vm: &mut Vm, string: Str, separator: Option<Value>) -> Result<usize> {
+    let separator = separator.map_or_else(|| vm.global(sym!("$/")), Ok)?;
+    let Nilable::<Str>(Some(separator)) = vm.convert(separator)? else { return Ok(string.len()) };
+    let mut bytes = string.bytes(vm);
+    match separator.bytes(vm) {
+        b"\n" if bytes.ends_with(b"\r") => Ok(bytes.len() - 1),
+        b"\n" => Ok(super::chomp_separator(bytes, b"\n")),
+        b"" => {
+            while bytes.ends_with(b"\n") {
+                bytes = &bytes[..super::chomp_separator(bytes, b"\n")];
+            }
+            Ok(bytes.len())
+        }
+        _ => Ok(bytes.len() - affix_len(vm, string, separator, Text::ends_with)?),
+    }
+}
+
+fn chopped(text: Text<'_>) -> usize {
+    match text.bytes {
+        [] => 0,
+        [rest @ .., b'\r', b'\n'] => rest.len(),
+        bytes => text.previous(bytes.len()),
+    }
+}
+
+fn affix_len<'a>(vm: &'a Vm, string: Str, affix: Str, has: fn(Text<'a>, &[u8]) -> bool) -> Result<usize> {
+    string.joint_encoding(vm, affix)?;
+    Ok(if has(Text::of(vm, string), affix.bytes(vm)) { affix.len() } else { 0 })
+}

@@ -1,0 +1,155 @@
+//! Symbol. Whatever reads a Symbol as text does so through the String method of the same name.
+
+use crate::string::{self, Mapping, Text, is_printable, map_case};
+use boule_vm::{
+    Arguments, Block, Builtin, Encoding, Proc, Rest, Result, Str, Symbol, Value, Vm, class, method, record, setup, sym,
+};
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+class!(Symbol < Object, allocator = none);
+setup!(|vm| {
+    vm.include_module(vm.class(Builtin::Symbol), vm.class(Builtin::Comparable));
+    Ok(())
+});
+
+#[method(Symbol, "all_symbols", singleton)]
+fn all_symbols(_: &Vm, _: Value) -> Vec<Symbol> {
+    Symbol::all()
+}
+
+#[method(Symbol, "to_s", "id2name")]
+pub(crate) fn to_s(vm: &Vm, symbol: Symbol) -> Str {
+    Str::from_bytes(vm, symbol.bytes(), symbol.encoding())
+}
+
+#[derive(Default)]
+struct Names(HashMap<Symbol, Str>);
+record!(Names as "symbol names": 0);
+
+#[method(Symbol, "name")]
+fn name(vm: &Vm, symbol: Symbol) -> Str {
+    let names = vm.state::<Names>();
+    names
+        .0
+        .get(&symbol)
+        .copied()
+        .unwrap_or_else(|| *names.edit(vm).0.entry(symbol).or_insert(string::frozen(to_s(vm, symbol))))
+}
+
+#[method(Symbol, "to_sym")]
+fn to_sym(_: &Vm, symbol: Symbol) -> Symbol {
+    symbol
+}
+
+#[method(Symbol, "to_proc")]
+fn to_proc(vm: &Vm, symbol: Symbol) -> Proc {
+    Proc::from_symbol(vm, symbol)
+}
+
+#[method(Symbol, "==", "===", intrinsic = Identical)]
+fn equal(_: &Vm, symbol: Value, other: Value) -> bool {
+    symbol == other
+}
+
+#[method(Symbol, "<=>")]
+fn compare(_: &Vm, symbol: Symbol, other: Value) -> Option<Ordering> {
+    other.as_symbol().map(|other| symbol.bytes().cmp(other.bytes()))
+}
+
+#[method(Symbol, "length", "size")]
+fn length(vm: &Vm, symbol: Symbol) -> usize {
+    Text::of(vm, to_s(vm, symbol)).len()
+}
+
+#[method(Symbol, "empty?")]
+fn is_empty(_: &Vm, symbol: Symbol) -> bool {
+    symbol.bytes().is_empty()
+}
+
+#[method(Symbol, "encoding")]
+fn encoding(vm: &Vm, symbol: Symbol) -> Value {
+    crate::encoding::object(vm, symbol.encoding())
+}
+
+#[method(Symbol, "succ", "next")]
+fn successor(vm: &mut Vm, symbol: Symbol) -> Result<Symbol> {
+    let next = vm.send(to_s(vm, symbol).into(), sym!("succ"), &[])?;
+    vm.convert(next)
+}
+
+macro_rules! as_string {
+    ($($function:ident: $name:literal $(, $alias:literal)?;)*) => {$(
+        #[method(Symbol, $name $(, $alias)?)]
+        fn $function(vm: &mut Vm, symbol: Symbol, arguments: Arguments<'_>, block: Block) -> Result<Value> {
+            vm.send_with(to_s(vm, symbol).into(), sym!($name), arguments, block)
+        }
+    )*};
+}
+
+as_string! {
+    slice: "[]", "slice";
+    match_index: "=~";
+    match_data: "match";
+    matches: "match?";
+    starts_with: "start_with?";
+    ends_with: "end_with?";
+}
+
+macro_rules! case_methods {
+    ($($function:ident $name:literal $mapping:ident;)*) => {$(
+        #[method(Symbol, $name)]
+        fn $function(vm: &Vm, symbol: Symbol, options: Rest<'_>) -> Result<Symbol> {
+            string::to_sym(vm, map_case(vm, to_s(vm, symbol), Mapping::$mapping, &options)?)
+        }
+    )*};
+}
+
+case_methods! {
+    upcase "upcase" Upper;
+    downcase "downcase" Lower;
+    swapcase "swapcase" Swap;
+    capitalize "capitalize" Title;
+}
+
+fn compare_as_strings(vm: &mut Vm, symbol: Symbol, method: Symbol, other: Value) -> Result<Option<Value>> {
+    other.as_symbol().map(|other| vm.send(to_s(vm, symbol).into(), method, &[to_s(vm, other).into()])).transpose()
+}
+
+#[method(Symbol, "casecmp")]
+fn casecmp(vm: &mut Vm, symbol: Symbol, other: Value) -> Result<Option<Value>> {
+    compare_as_strings(vm, symbol, sym!("casecmp"), other)
+}
+
+#[method(Symbol, "casecmp?")]
+fn equal_ignoring_case(vm: &mut Vm, symbol: Symbol, other: Value) -> Result<Option<Value>> {
+    compare_as_strings(vm, symbol, sym!("casecmp?"), other)
+}
+
+fn is_identifier(name: &[u8]) -> bool {
+    name.first().is_some_and(|first| !first.is_ascii_digit())
+        && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii())
+}
+
+/// Whether a colon and the name read back as the Symbol.
+fn needs_no_quotes(name: &[u8]) -> bool {
+    const OPERATORS: &str = "+ - * / % ** +@ -@ ~ ! != !~ == === =~ < <= <=> << > >= >> & | ^ [] []= `";
+    match name {
+        [b'$', special] if b"~*$?!@/\\;,.=:<>\"&`'+0".contains(special) => true,
+        [b'$', b'-', option] => option.is_ascii_alphanumeric() || *option == b'_',
+        [b'$', b'1'..=b'9', digits @ ..] => digits.iter().all(u8::is_ascii_digit),
+        [b'@', b'@', rest @ ..] | [b'@' | b'$', rest @ ..] => is_identifier(rest),
+        [stem @ .., b'?' | b'!' | b'='] if is_identifier(stem) => true,
+        _ => is_identifier(name) || OPERATORS.split(' ').any(|operator| operator.as_bytes() == name),
+    }
+}
+
+#[method(Symbol, "inspect")]
+fn inspect(vm: &Vm, symbol: Symbol) -> Result<Str> {
+    let (name, encoding) = (to_s(vm, symbol), symbol.encoding());
+    let is_readable = name.is_ascii()
+        || encoding == Encoding::UTF_8 && Text::of(vm, name).codes().all(|code| is_printable(code, encoding));
+    let inspected = if is_readable && needs_no_quotes(symbol.bytes()) { name } else { string::inspect(vm, name) };
+    inspected.splice(vm, 0..0, b":")?;
+    Ok(inspected)
+}
