@@ -13,7 +13,7 @@ p "a\nb"[/^b$/], "a\nb"[/a.b/m], "É"[/é/i], "ab"[/a # [ comment
   b/x], "ab"[/\u{61 62}/], "foobar"[/foo\Kbar/], "aa"[/(.)\1/], "(())"[/(?<p>\(\g<p>*\))/], "ff"[/\h+/], "\xFF".b.match?(/\xFF/n), "a\xFF".b[/a./]
 p(/a/ === :a, /a/ === 1, /a/.match("ba", 2), /a/ =~ nil, /a/i == Regexp.new("a", "i"), /é/.encoding, /a/.encoding, /a/mix.options)
 p Regexp.new("a/b\n"), /a/mix.to_s, /(?i:a)/.to_s, /(?:a)|(?:b)/.to_s, /#{/a/i}b/, Regexp.escape("a.b c\n"), Regexp.union("a.", /b/i), Regexp.union
-["(", "[a", "*", "a)", "\\", "[b-a]", "(?<=a*)", "\\u{110000}", "\\1"].each { |source| show { Regexp.new(source) } }
+["(", "[a", "*", "a)", "\\", "[b-a]", "(?<=ba*)", "\\u{110000}", "\\1"].each { |source| show { Regexp.new(source) } }
 show { found[:other] }
 show { found.begin(3) }
 show { /é/.match?("\xFF".b) }

@@ -45,9 +45,9 @@ fn invalid_error(vm: &Vm, bytes: &[u8], from: Encoding) -> Unwind {
 fn undefined_error(vm: &Vm, code: u32, from: Encoding, to: Encoding) -> Unwind {
     let (source, target) = (from.name(), to.name());
     let message = match (from, to) {
-        (Encoding::BINARY, Encoding::UTF_8) => format!("\"\\x{code:X}\" from {} to UTF-8", from.display_name()),
+        (Encoding::BINARY, Encoding::UTF_8) => format!("\"\\x{code:X}\" from {source} to UTF-8"),
         (Encoding::BINARY, _) => format!("\"\\x{code:X}\" to UTF-8 in conversion from {source} to UTF-8 to {target}"),
-        (Encoding::UTF_8, _) => format!("U+{code:04X} from UTF-8 to {}", to.display_name()),
+        (Encoding::UTF_8, _) => format!("U+{code:04X} from UTF-8 to {target}"),
         _ => format!("U+{code:04X} to {target} in conversion from {source} to UTF-8 to {target}"),
     };
     vm.error_of(vm.class_named("Encoding::UndefinedConversionError"), message)

@@ -224,12 +224,16 @@ impl Lines {
             return Ok((self.limit == 0).then(|| Str::from_bytes(vm, b"", external(vm, io))));
         }
         let line = take_text(vm, io, len)?;
+        let is_cut_short =
+            len >= self.limit && !self.separator.as_ref().is_some_and(|separator| line.bytes(vm).ends_with(separator));
         if let (Some(separator), true) = (&self.separator, self.chomp) {
             line.truncate(chomp_separator(line.bytes(vm), separator));
         }
         self.skip_blank_lines(vm, io)?;
-        io.edit(vm).lineno += 1;
-        vm.set_global(sym!("$."), Value::small(io.lineno))?;
+        if !is_cut_short {
+            io.edit(vm).lineno += 1;
+            vm.set_global(sym!("$."), Value::small(io.lineno))?;
+        }
         Ok(Some(line))
     }
 

@@ -70,7 +70,7 @@ fn put_lines(vm: &mut Vm, target: Value, value: Value) -> Result<()> {
 
 #[method(IO, "puts")]
 fn puts(vm: &mut Vm, target: Value, values: Rest<'_>) -> Result<()> {
-    if values.is_empty() || matches!(*values, [only] if only.as_array().is_some_and(|array| array.is_empty())) {
+    if values.is_empty() {
         return put_line(vm, target, ascii(vm, ""));
     }
     values.iter().try_for_each(|&value| put_lines(vm, target, value))

@@ -256,7 +256,7 @@ impl Dumper {
         let hidden = hidden_fields(vm, class);
         let has_other_state = hidden.is_empty() && vm.fields(value).iter().any(|(name, _)| name.is_hidden());
         if value.as_record::<crate::io::Stream>().is_some() {
-            return Err(vm.error(TypeError, "instance of IO needed"));
+            return Err(vm.error(TypeError, "can't dump IO"));
         } else if has_other_state || hidden.is_empty() && !matches!(class.allocator, Allocator::Instance) {
             return Err(vm.error(TypeError, format!("no _dump_data is defined for class {}", class.display_name(vm))));
         }

@@ -2,6 +2,7 @@
 
 use super::linear::Automaton;
 use super::{EXTENDED, IGNORECASE, MULTILINE};
+use crate::string::Text;
 use boule_vm::Builtin::{RangeError, RegexpError};
 use boule_vm::{Array, Encoding, NIL, Result, Str, Value, Vm};
 use ferroni::encodings::{ascii::ONIG_ENCODING_ASCII, utf8::ONIG_ENCODING_UTF8};
@@ -13,8 +14,8 @@ use ferroni::oniguruma::{
 };
 use ferroni::regenc::OnigEncoding;
 use ferroni::regexec::{
-    onig_foreach_name, onig_new_match_param, onig_search, onig_search_with_param,
-    onig_set_retry_limit_in_match_of_match_param,
+    OnigMatchParam, onig_foreach_name, onig_match_with_param, onig_new_match_param, onig_search,
+    onig_search_with_param, onig_set_retry_limit_in_match_of_match_param,
 };
 use ferroni::regsyntax::OnigSyntaxRuby;
 use std::cell::{Cell, OnceCell};
@@ -40,6 +41,32 @@ fn compile(pattern: &[u8], options: i64, is_unicode: bool) -> std::result::Resul
         RegexError::Syntax { message, .. } | RegexError::Encoding { message, .. } => message,
         other => other.to_string(),
     })
+}
+
+fn unlimited() -> OnigMatchParam {
+    let mut limits = onig_new_match_param();
+    onig_set_retry_limit_in_match_of_match_param(&mut limits, 0);
+    limits
+}
+
+/// The engine's own backward search lets no match reach past where the search started.
+fn search_backward(
+    compiled: &RegexType,
+    text: Text<'_>,
+    from: usize,
+    last: usize,
+    mut region: Option<OnigRegion>,
+) -> (bool, Option<OnigRegion>) {
+    let limits = unlimited();
+    for start in (last..=from).rev().filter(|&start| text.is_boundary(start)) {
+        let status;
+        (status, region) =
+            onig_match_with_param(compiled, text.bytes, text.bytes.len(), start, region, ONIG_OPTION_NONE, &limits);
+        if status >= 0 {
+            return (true, region);
+        }
+    }
+    (false, region)
 }
 
 impl Program {
@@ -80,9 +107,12 @@ impl Program {
             compiled.as_deref().map_err(|message| vm.error(RegexpError, message))?
         };
         let bytes = subject.bytes(vm);
+        if last <= from {
+            return Ok(search_backward(compiled, Text::of(vm, subject), from, last, region));
+        }
         let (mut status, mut region) = onig_search(compiled, bytes, bytes.len(), from, last, region, ONIG_OPTION_NONE);
         if status == ONIGERR_RETRY_LIMIT_IN_MATCH_OVER {
-            let suits_automaton = last == bytes.len() && self.main_is_unicode && std::ptr::eq(compiled, &self.main);
+            let suits_automaton = self.main_is_unicode && std::ptr::eq(compiled, &self.main);
             if let Some(automaton) =
                 suits_automaton.then(|| Automaton::new(&self.pattern, self.options, !self.names.is_empty())).flatten()
             {
@@ -95,10 +125,17 @@ impl Program {
                 });
                 return Ok((region.is_some(), region));
             }
-            let mut unlimited = onig_new_match_param();
-            onig_set_retry_limit_in_match_of_match_param(&mut unlimited, 0);
-            (status, region) =
-                onig_search_with_param(compiled, bytes, bytes.len(), from, last, region, ONIG_OPTION_NONE, &unlimited);
+
+            (status, region) = onig_search_with_param(
+                compiled,
+                bytes,
+                bytes.len(),
+                from,
+                last,
+                region,
+                ONIG_OPTION_NONE,
+                &unlimited(),
+            );
         }
         if status < ONIG_MISMATCH {
             Err(vm.error(RegexpError, RegexError::from(status).to_string()))

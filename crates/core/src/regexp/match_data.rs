@@ -283,8 +283,10 @@ fn dup(vm: &Vm, found: Gc<Match>) -> Gc<Match> {
 
 #[method(MatchData, "inspect")]
 fn inspect_match(vm: &Vm, found: Gc<Match>) -> String {
-    let regexp = found.regexp.as_record::<Regexp>();
-    let names = regexp.as_deref().map_or(&[][..], Regexp::names);
+    let Some(regexp) = found.regexp.as_record::<Regexp>() else {
+        return format!("#<MatchData: {}>", found.subject.substring(vm, found.whole()).text(vm));
+    };
+    let names = regexp.names();
     let mut text = String::from("#<MatchData");
     for group in 0..found.len() {
         let name = names.iter().find(|(_, numbers)| numbers.contains(&group));

@@ -35,7 +35,7 @@ fn quote(vm: &Vm, string: Str, shown: Option<Encoding>) -> Vec<u8> {
             }
             _ if let Some(&(_, letter)) = NAMED.iter().find(|named| named.0 == byte) => quoted.extend([b'\\', letter]),
             Some(code @ 0x1_0000..) => quoted.extend(format!("\\u{{{code:X}}}").bytes()),
-            Some(code) if encoding == Encoding::UTF_8 && (code >= 0x80 || shown.is_some() && code != 0x7f) => {
+            Some(code) if encoding == Encoding::UTF_8 && (code >= 0x80 || shown.is_some()) => {
                 quoted.extend(format!("\\u{code:04X}").bytes());
             }
             _ => quoted.extend(format!("\\x{byte:02X}").bytes()),

@@ -118,10 +118,7 @@ fn ends_with(vm: &mut Vm, string: Str, suffixes: Rest<'_>) -> Result<bool> {
     Ok(false)
 }
 
-fn partition_at(vm: &mut Vm, string: Str, pattern: Value, direction: Direction) -> Result<[Str; 3]> {
-    let Some(pattern) = Pattern::try_coerce(vm, pattern)? else {
-        return Err(vm.error(TypeError, format!("type mismatch: {} given", vm.class_name_of(pattern))));
-    };
+fn partition_at(vm: &mut Vm, string: Str, pattern: Pattern, direction: Direction) -> Result<[Str; 3]> {
     let len = string.len();
     let (from, otherwise) = if direction == Direction::Forward { (0, len) } else { (len, 0) };
     let found = locate(vm, string, pattern, Some(from), direction)?.unwrap_or(otherwise..otherwise);
@@ -129,12 +126,12 @@ fn partition_at(vm: &mut Vm, string: Str, pattern: Value, direction: Direction) 
 }
 
 #[method(String, "partition")]
-fn partition(vm: &mut Vm, string: Str, pattern: Value) -> Result<[Str; 3]> {
+fn partition(vm: &mut Vm, string: Str, pattern: Pattern) -> Result<[Str; 3]> {
     partition_at(vm, string, pattern, Direction::Forward)
 }
 
 #[method(String, "rpartition")]
-fn rpartition(vm: &mut Vm, string: Str, pattern: Value) -> Result<[Str; 3]> {
+fn rpartition(vm: &mut Vm, string: Str, pattern: Pattern) -> Result<[Str; 3]> {
     partition_at(vm, string, pattern, Direction::Backward)
 }
 

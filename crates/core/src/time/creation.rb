@@ -79,15 +79,15 @@ class Time
       value = value.nil? ? least : __whole(value)
       return value if value.between?(least, most)
 
-      raise ArgumentError, "#{value < 0 || name == "hour" || (name == "mday" && value > 0) ? "argument" : name} out of range"
+      raise ArgumentError, "#{value < 0 || (name == "mday" && value > 0) ? "argument" : name} out of range"
     end
 
-    # The offset in force when the clock shows a reading. Of two, the earlier; in a gap, the one before it.
+    # The offset in force when the clock shows a reading. Of two, the later; in a gap, the one before it.
     def __offset_at(reading, place)
       return place == :utc ? 0 : place unless place == :local
 
       offsets = [reading - 86_400, reading + 86_400].map { |instant| __local_zone(instant)[0] }
-      offsets.find { |offset| __local_zone(reading - offset)[0] == offset } || offsets[0]
+      offsets.reverse.find { |offset| __local_zone(reading - offset)[0] == offset } || offsets[0]
     end
 
     def __place_for(zone)

@@ -110,7 +110,7 @@ class Time
     raise TypeError, "wrong argument type #{keys.class} (expected Array or nil)" unless keys.nil? || Array === keys
 
     all = { year:, month:, day:, yday:, wday:, hour:, min:, sec:, subsec:, dst: dst?, zone: }
-    keys ? all.merge(mon: month).slice(*keys) : all
+    keys ? all.slice(*keys) : all
   end
 
   def strftime(template)
