@@ -57,7 +57,7 @@ impl Builder<'_> {
     fn fixnum_binary(&mut self, intrinsic: Intrinsic, left: Val, right: Val) -> Flow<Option<Val>> {
         use Intrinsic::*;
         if comparison(intrinsic).is_none() && !matches!(intrinsic, Add | Sub | Mul | Div | Mod | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | BitAt) {
-            return Ok(None);
+            return Ok(Option::None);
         }
         let (a, b) = (self.require_fixnum(left)?, self.require_fixnum(right)?);
         if let Some(cond) = comparison(intrinsic) {

@@ -60,6 +60,7 @@ impl Builder<'_> {
     /// The instructions that do more than compute one value.
     fn statement(&mut self, insn: Insn) -> Flow {
         use Insn::*;
+        let has_failed = self.failures() > 0;
         let mut read = |reg: Reg| self.get(reg);
         match insn {
             SetOuter { src, reg, depth } => {
@@ -115,7 +116,7 @@ impl Builder<'_> {
                 let operand = read(src);
                 self.operator(if let Not { .. } = insn { Operator::Not } else { Operator::IsNil }, Some(dst), &[operand], site)
             }
-            Destructure { rest: false, first, src, before, after: 0 } if self.failures() == 0 => {
+            Destructure { rest: false, first, src, before, after: 0 } if !has_failed => {
                 let array = read(src);
                 (first..).zip(self.leading_elements(array, before.into())?).for_each(|(reg, element)| self.set(reg, element));
                 Ok(())
