@@ -9,7 +9,7 @@ class Child < Base
   alias hail greet
 end
 hail = Child.new.method(:hail)
-p hail, hail.super_method, hail.parameters, hail.original_name, hail.owner, hail.source_location
+p hail, hail.super_method.owner, hail.parameters, hail.original_name, hail.owner, hail.source_location
 p Base.instance_method(:greet).bind_call(Child.new, "a"), %w[b c].map(&hail)
 p hail == hail.receiver.method(:greet), hail.unbind == Child.instance_method(:hail)
 attempt { hail.unbind.bind(Base.new) }

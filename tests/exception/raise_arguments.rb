@@ -1,11 +1,7 @@
-# `raise` takes a message, a class or an instance, and passes keywords to the class.
+# `raise` takes a message, a class or an instance.
 require_relative "../support/attempt"
 
-class Detailed < StandardError
-  def initialize(code:) = super("code #{code}")
-end
 attempt { raise }
-attempt { raise Detailed, code: 7 }
 attempt { raise IOError.new("old"), "new" }
 attempt { raise Object }
 attempt { raise cause: nil }

@@ -87,7 +87,7 @@ fn trap(vm: &mut Vm, _: Value, signal: Value, command: Option<Value>, block: Blo
     let signal = signal_number(vm, signal)?;
     let name = name_of(signal.into()).map_or_else(|| format!("SIG{signal}"), String::from);
     if RESERVED.contains(&signal) {
-        return Err(vm.error(Builtin::ArgumentError, format!("can't trap reserved signal {name}")));
+        return Err(vm.error(Builtin::ArgumentError, format!("can't trap reserved signal: {name}")));
     }
     let command = command.map_or_else(|| crate::callable::expect_block(vm, block).map(Value::from), Ok)?;
     let word = command.as_symbol().map(|word| word.text()).or_else(|| Some(command.as_string()?.text(vm)));

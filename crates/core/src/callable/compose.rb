@@ -39,8 +39,6 @@ class Proc
   end
 
   def __curried(count, given)
-    return call(*given) if given.size >= count && (count > 0 || lambda?)
-
     __composed(lambda?) do |*more|
       all = given + more
       all.size >= count ? call(*all) : __curried(count, all)

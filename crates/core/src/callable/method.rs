@@ -54,12 +54,9 @@ fn look_up(vm: &mut Vm, object: Value, name: Symbol, include_private: bool) -> R
     let entry = vm.find_method(object, name);
     match entry.method {
         Some(_) if !include_private && entry.visibility != Visibility::Public => Err(not_public(vm, entry)),
-        None if !vm.has_method_or_missing(object, name, include_private)? => Err(vm.name_error(
-            Builtin::NameError,
-            format!("undefined method '{name}' for {}", vm.describe_receiver(object)),
-            name,
-            object,
-        )),
+        None if !vm.has_method_or_missing(object, name, include_private)? => {
+            Err(vm.undefined_instance_method(entry.class, name))
+        }
         _ => Ok(bound(vm, object, entry)),
     }
 }
@@ -221,7 +218,7 @@ fn inspect(vm: &mut Vm, method: Value) -> Result<String> {
     let holder = match (receiver_of(method), owner.attached()) {
         (Some(receiver), Some(attached)) if receiver == attached => format!("{}.", vm.inspect_text(receiver)?),
         (Some(receiver), Some(attached)) => format!("{}({}).", vm.inspect_text(receiver)?, vm.inspect_text(attached)?),
-        (Some(receiver), None) if vm.real_class_of(receiver) != owner => {
+        (Some(receiver), None) if receiver.as_class().is_some() || vm.real_class_of(receiver) != owner => {
             let class = if receiver.as_class().is_some() { vm.class_of(receiver) } else { vm.real_class_of(receiver) };
             format!("{}({})#", class.display_name(vm), owner.display_name(vm))
         }
@@ -233,11 +230,7 @@ fn inspect(vm: &mut Vm, method: Value) -> Result<String> {
     let signature: Vec<String> = parameters::of_method(vm, entry.method).iter().map(Parameter::to_string).collect();
     let code = entry.method.and_then(|method| method.code(vm));
     let signature = signature.join(", ");
-    let signature = if code.is_some_and(|code| code.unit.params.forwarding) {
-        signature.replace("*, **, &", "...")
-    } else {
-        signature
-    };
+    let signature = signature.replace("*, **, &", "...");
     let place = place_of(code).map(|(file, line)| format!(" {file}:{line}"));
     Ok(format!(
         "#<{}: {holder}{}{}({signature}){}>",

@@ -37,10 +37,11 @@ fn to_s(vm: &mut Vm, exception: Value) -> Result<Str> {
         return Ok(Str::new(vm, &vm.class_name_of(exception)));
     }
     let receiver = vm.field(exception, sym!("@__receiver"));
+    let class = vm.field(exception, sym!("@__inspects_receiver")).as_class().unwrap_or(vm.class_of(receiver));
     let shown = vm
         .guard_recursion(sym!("frozen"), receiver, NIL, |vm| vm.inspect_text(receiver))?
         .unwrap_or_else(|| " ...".into());
-    let message = Str::new(vm, &format!("can't modify frozen {}: {shown}", vm.class_of(receiver).display_name(vm)));
+    let message = Str::new(vm, &format!("can't modify frozen {}: {shown}", class.display_name(vm)));
     vm.force_field(exception, sym!("@__message"), message.into());
     Ok(message)
 }

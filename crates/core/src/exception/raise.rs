@@ -1,7 +1,7 @@
 //! `raise`.
 
 use boule_vm::frame::Frame;
-use boule_vm::{Arguments, Block, Builtin, Hash, NIL, Result, Value, Vm, method, sym};
+use boule_vm::{Arguments, Builtin, Hash, NIL, Result, Value, Vm, method, sym};
 
 /// Leaves the running native method out of backtraces.
 pub fn hide_native_frame(vm: &Vm) {
@@ -28,9 +28,7 @@ pub fn exception_from(vm: &mut Vm, arguments: Arguments<'_>, current: Value) -> 
         ([], _) if cause.is_some() => {
             return Err(vm.error(Builtin::ArgumentError, "only cause is given with no arguments"));
         }
-        ([], None) => current
-            .non_nil()
-            .unwrap_or_else(|| vm.new_exception(vm.class(Builtin::RuntimeError), "unhandled exception")),
+        ([], None) => current.non_nil().unwrap_or_else(|| vm.new_exception(vm.class(Builtin::RuntimeError), "")),
         ([], Some(options)) => instantiate(vm, options.into(), None, None)?,
         (&[source], None) => match vm.try_to_string(source)? {
             Some(message) => instantiate(vm, vm.class(Builtin::RuntimeError).into(), Some(message.into()), None)?,
@@ -53,8 +51,7 @@ fn instantiate(vm: &mut Vm, source: Value, message: Option<Value>, options: Opti
         return Err(vm.error(Builtin::TypeError, "exception class/object expected"));
     }
     let argument = message.or(options.map(Value::from));
-    let exception =
-        vm.send_with(source, sym!("exception"), Arguments::with_keyword_hash(argument.as_slice()), Block::NONE)?;
+    let exception = vm.send(source, sym!("exception"), argument.as_slice())?;
     if vm.is_a(exception, vm.class(Builtin::Exception)) {
         Ok(exception)
     } else {

@@ -17,10 +17,7 @@ pub fn write_error(vm: &mut Vm, text: &str) -> Result<()> {
 /// Prints an exception that nothing rescued, whatever state its methods and `$stderr` are in.
 pub fn report(vm: &mut Vm, exception: Value) {
     let style = Style { highlight: is_terminal(vm), bottom_first: false, options: Hash::new(vm) };
-    let mut text = describe(vm, exception, &style).unwrap_or_else(|_| vm.class_name_of(exception));
-    if !text.ends_with('\n') {
-        text.push('\n');
-    }
+    let text = describe(vm, exception, &style).unwrap_or_else(|_| vm.class_name_of(exception) + "\n");
     if write_error(vm, &text).is_err() {
         let _ = std::io::stderr().write_all(text.as_bytes());
     }
@@ -126,11 +123,8 @@ fn describe(vm: &mut Vm, exception: Value, style: &Style) -> Result<String> {
         });
         lines.reverse();
     }
-    let is_bare = lines.len() == 1 && vm.field(exception, sym!("@__backtrace")).is_nil();
-    Ok(lines
-        .iter()
-        .map(|line| if is_bare || line.ends_with('\n') { line.clone() } else { format!("{line}\n") })
-        .collect())
+
+    Ok(lines.iter().map(|line| if line.ends_with('\n') { line.clone() } else { format!("{line}\n") }).collect())
 }
 
 /// The message, then a line for each caller.
@@ -143,6 +137,9 @@ fn describe_one(vm: &mut Vm, exception: Value, style: &Style) -> Result<Vec<Stri
         .collect();
     let place = match trace.first() {
         Some(first) => first.clone(),
+        None if let Some(here) = vm.backtrace().0.first() => {
+            format!("{}:{}:in '{}'", here.file(), here.line(), here.base_label())
+        }
         None => vm.global(sym!("$0"))?.as_string().map_or("boule".into(), |name| name.text(vm).into_owned()),
     };
     let detailed = vm.send_with(
@@ -155,7 +152,7 @@ fn describe_one(vm: &mut Vm, exception: Value, style: &Style) -> Result<Vec<Stri
     let mut lines =
         vec![format!("{place}: {}", message.unwrap_or_else(|| decorate(vm, exception, "", style.highlight)))];
 
-    let width = trace.len().to_string().len() + 4;
+    let width = trace.len().to_string().len();
     lines.extend(trace.iter().enumerate().skip(1).map(|(depth, line)| {
         if style.bottom_first { format!("\t{depth:width$}: from {line}") } else { format!("\tfrom {line}") }
     }));

@@ -88,6 +88,12 @@ class LocalJumpError
 end
 
 class UncaughtThrowError
+  def initialize(tag, value, *)
+    super(*)
+    @__tag = tag
+    @__value = value
+  end
+
   def tag = @__tag
   def value = @__value
 end

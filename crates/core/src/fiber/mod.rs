@@ -250,7 +250,8 @@ fn transfer(vm: &mut Vm, fiber: Gc<Fiber>, arguments: Arguments<'_>) -> Result<V
 #[method(Fiber, "yield", singleton)]
 fn yield_to_resumer(vm: &mut Vm, _: Value, values: Rest<'_>) -> Result<Value> {
     let fiber = current(vm);
-    let resumer = fiber.edit(vm).resumer.take().ok_or_else(|| fiber_error(vm, "can't yield from root fiber"))?;
+    let resumer =
+        fiber.edit(vm).resumer.take().ok_or_else(|| fiber_error(vm, "attempt to yield on a not resumed fiber"))?;
     switch(vm, fiber, State::Yielded, resumer, Ok(pack(vm, &values)))
 }
 

@@ -10,6 +10,7 @@ fn undefine_new(vm: &mut Vm) -> Result<()> {
         Builtin::NilClass,
         Builtin::TrueClass,
         Builtin::FalseClass,
+        Builtin::Symbol,
         Builtin::Method,
         Builtin::UnboundMethod,
         Builtin::Binding,

@@ -27,12 +27,6 @@ fn is_defined(vm: &Vm, object: Value, name: Symbol) -> Result<bool> {
 fn remove(vm: &Vm, object: Value, name: Symbol) -> Result<Value> {
     field_name(vm, object, name)?;
     vm.check_frozen(object)?;
-    vm.remove_field(object, name).ok_or_else(|| {
-        vm.name_error(
-            Builtin::NameError,
-            format!("instance variable {name} not defined for {}", vm.default_to_s(object)),
-            name,
-            object,
-        )
-    })
+    vm.remove_field(object, name)
+        .ok_or_else(|| vm.name_error(Builtin::NameError, format!("instance variable {name} not defined"), name, object))
 }

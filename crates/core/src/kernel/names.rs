@@ -31,7 +31,12 @@ pub fn local_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
     if is_identifier(name.bytes()) && !is_constant_name(name.bytes()) {
         return Ok(name);
     }
-    Err(vm.name_error(Builtin::NameError, format!("'{name}' is not allowed as a local variable name"), name, receiver))
+    Err(vm.name_error(
+        Builtin::NameError,
+        format!("wrong local variable name '{name}' for {}", vm.default_to_s(receiver)),
+        name,
+        receiver,
+    ))
 }
 
 pub fn constant_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {

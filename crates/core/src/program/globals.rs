@@ -39,7 +39,7 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
         ("PLATFORM", platform!()),
         ("DESCRIPTION", DESCRIPTION),
         ("COPYRIGHT", "boule - Copyright (C) the Boule authors"),
-        ("RELEASE_DATE", "2026-12-25"),
+        ("RELEASE_DATE", "2026-07-14"),
         ("REVISION", env!("CARGO_PKG_VERSION")),
     ];
     let values = texts.map(|(name, text)| (name, vm.interned_string(text.as_bytes(), Encoding::US_ASCII).value()));

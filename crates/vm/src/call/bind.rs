@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 /// Why arguments do not fit. The error is raised once the callee has a frame, which backtraces show.
 pub(crate) enum Mismatch {
-    Count { given: usize, had_keywords: bool },
+    Count { given: usize },
     Keywords(&'static str, Array),
     NoKeywordsAccepted,
     Raised(Unwind),
@@ -71,9 +71,9 @@ impl Vm {
         let params = &code.unit.params;
         self.frame.pc = code.address_of(code.unit.insns.len() as u32) as usize;
         match mismatch {
-            Mismatch::Count { given, had_keywords } => {
+            Mismatch::Count { given } => {
                 let required =
-                    params.keywords.iter().zip(&code.keywords).filter(|(keyword, _)| keyword.required && !had_keywords);
+                    params.keywords.iter().zip(&code.keywords).filter(|(keyword, _)| keyword.required);
                 let names: Vec<String> = required.map(|(_, name)| name.to_string()).collect();
                 let note = match names.len() {
                     0 => String::new(),
@@ -113,7 +113,7 @@ impl Vm {
         }
         let given = shape.positional_count();
         if strictness == Strictness::Method && !(least..=most).contains(&given) {
-            return Err(Mismatch::Count { given, had_keywords: shape.has_keywords() });
+            return Err(Mismatch::Count { given });
         }
         if params.forwarding {
             return Ok(bind_forwarding(params, regs, shape));

@@ -92,8 +92,7 @@ impl Vm {
     }
 
     fn convert_to_block(&mut self, value: Value) -> Result<Block> {
-        let closure = self.try_convert(value, "Proc", sym!("to_proc"), Value::as_proc)?;
-        closure.map(Block::from).ok_or_else(|| self.wrong_type(value, "Proc"))
+        self.convert_by(value, "Proc", sym!("to_proc"), Value::as_proc).map(Block::from)
     }
 
     /// Starts a block on the arguments in `regs`. `passed` is the block given to the block.

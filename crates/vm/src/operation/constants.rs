@@ -11,12 +11,7 @@ impl Vm {
 
     /// Sets a constant as a program does: with the check for frozenness, warnings and `const_added`.
     pub fn assign_constant(&mut self, scope: Class, name: Symbol, value: Value) -> Result<()> {
-        self.bind_constant(scope, name, value)?;
-        self.announce_constant(scope, name)
-    }
-
-    pub(super) fn bind_constant(&mut self, scope: Class, name: Symbol, value: Value) -> Result<()> {
-        self.check_frozen(scope.into())?;
+        self.check_modifiable(scope)?;
         let old = scope.own_constant(name).cloned().unwrap_or_default();
         if old.value.is_some() {
             self.warn(format!("already initialized constant {}", self.qualified_name(scope, name)))?;
@@ -26,19 +21,15 @@ impl Vm {
         }
         let location = self.definition_location();
         self.store_constant(scope, name, Constant { value: Some(value), autoload: None, location, ..old });
+        if !self.is_running_core() {
+            self.send(scope.into(), sym!("const_added"), &[name.into()])?;
+        }
         Ok(())
     }
 
     /// The file and line of the code that is defining something.
     pub fn definition_location(&self) -> Option<(Symbol, i32)> {
         self.caller_location().map(|location| (Symbol::new(location.file()), location.line()))
-    }
-
-    pub(super) fn announce_constant(&mut self, scope: Class, name: Symbol) -> Result<()> {
-        if !self.is_running_core() {
-            self.send(scope.into(), sym!("const_added"), &[name.into()])?;
-        }
-        Ok(())
     }
 
     /// `Scope::Name`, or `Name` alone at the top level.

@@ -119,12 +119,18 @@ impl Vm {
         Ok(())
     }
 
-    /// Raises `FrozenError` if the module's methods cannot be changed.
+    /// Raises `FrozenError` if the module's methods and constants cannot be changed.
     pub fn check_modifiable(&self, module: Class) -> Result<()> {
-        if let Some(object) = module.attached().filter(|object| object.is_frozen()) {
-            return Err(self.frozen_error(object));
+        let Some(frozen) = module.attached().into_iter().chain([module.into()]).find(|object| object.is_frozen())
+        else {
+            return Ok(());
+        };
+        let unwind = self.frozen_error(frozen);
+        if let crate::Cause::Exception(exception) = self.cause() {
+            // This message, unlike others, does not name a singleton class.
+            self.force_field(exception, sym!("@__inspects_receiver"), self.real_class_of(frozen).into());
         }
-        self.check_frozen(module.into())
+        Err(unwind)
     }
 
     /// The method that `alias` or `private` means. In a module, it may be one of `Object`'s.

@@ -25,11 +25,11 @@ impl Vm {
         let superclass = superclass.unwrap_or(self.class(Builtin::Object));
         self.check_inheritable(superclass)?;
         let class = self.new_class(Some(superclass));
-        self.bind_constant(base, name, class.into())?;
+        self.assign_constant(base, name, class.into())?;
         if !self.is_running_core() {
             self.send(superclass.into(), sym!("inherited"), &[class.into()])?;
         }
-        self.announce_constant(base, name)?;
+
         Ok(class)
     }
 
@@ -54,11 +54,11 @@ impl Vm {
 
     pub fn expect_superclass(&self, value: Value) -> Result<Class> {
         value.as_class().filter(|class| !class.is_module()).ok_or_else(|| {
-            let given = match value {
-                crate::NIL | crate::TRUE | crate::FALSE => self.describe_type(value),
-                _ => format!("an instance of {}", self.class_name_of(value)),
-            };
-            self.error(Builtin::TypeError, format!("superclass must be an instance of Class (given {given})"))
+            let given = self.class_name_of(value);
+            self.error(
+                Builtin::TypeError,
+                format!("superclass must be an instance of Class (given an instance of {given})"),
+            )
         })
     }
 
