@@ -8,3 +8,6 @@ end
 p Shelf.autoload?(:Book).class, defined?(Shelf::Book)
 p Shelf::Book, Shelf.autoload?(:Book), require_relative("fixtures/book")
 attempt { Shelf::Absent }
+Error = Class.new(StandardError)
+Shelf.autoload :Error, File.join(__dir__, "fixtures/error")
+p Shelf::Error.superclass

@@ -1,13 +1,12 @@
 class Proc
   def >>(other)
     __check_callable(other)
-    __composed(lambda?) { |*arguments, **keywords, &block| other.call(call(*arguments, **keywords, &block)) }
+    __chain(self, other, lambda?)
   end
 
   def <<(other)
     __check_callable(other)
-    is_lambda = !(Proc === other) || other.lambda?
-    __composed(is_lambda) { |*arguments, **keywords, &block| call(other.call(*arguments, **keywords, &block)) }
+    __chain(other, self, !(Proc === other) || other.lambda?)
   end
 
   def curry(count = nil)
@@ -19,7 +18,9 @@ class Proc
     __curried(count, [])
   end
 
-  private
+  def __chain(first, second, is_lambda)
+    __composed(is_lambda) { |*arguments, **keywords, &block| second.call(first.call(*arguments, **keywords, &block)) }
+  end
 
   def __check_callable(other)
     raise TypeError, "callable object is expected" unless Proc === other || other.respond_to?(:call, true)
@@ -39,9 +40,10 @@ class Proc
   end
 
   def __curried(count, given)
+    target = self
     __composed(lambda?) do |*more|
       all = given + more
-      all.size >= count ? call(*all) : __curried(count, all)
+      all.size >= count ? target.call(*all) : target.__curried(count, all)
     end
   end
 end

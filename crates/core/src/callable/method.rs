@@ -188,9 +188,10 @@ fn super_method(vm: &Vm, method: Value) -> Option<Value> {
 fn body_identity(entry: Gc<Entry>) -> Value {
     let identity = |method: Gc<Method>| match method.body {
         Body::Native(native) => Value::small(std::ptr::from_ref(native).addr() as i64),
+        Body::Ruby { ref source, .. } => Value::small(std::sync::Arc::as_ptr(source.unit()).addr() as i64),
         Body::Reader(field) => field.into(),
         Body::Proc(closure) => closure.into(),
-        _ => method.into(),
+        Body::Writer(_) => method.into(),
     };
     entry.method.map_or(entry.name.into(), identity)
 }

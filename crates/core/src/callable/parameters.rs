@@ -75,6 +75,7 @@ fn of_code(code: Gc<Code>, is_lambda: bool) -> Vec<Parameter> {
 
 pub fn of_proc(vm: &Vm, closure: Proc, is_lambda: bool) -> Vec<Parameter> {
     match closure.body() {
+        ProcBody::Block { code, .. } if code.unit.is_core => of_arity(code.arity(is_lambda)),
         ProcBody::Block { code, .. } => of_code(code, is_lambda),
         ProcBody::Symbol(_) => of_arity(-2),
         ProcBody::Callable(target) => of_method(vm, super::method::entry_of(target).and_then(|entry| entry.method)),

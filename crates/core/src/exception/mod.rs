@@ -6,7 +6,7 @@ pub mod report;
 pub mod warning;
 
 use crate::kernel::copy::clone_object;
-use boule_vm::{Arguments, Block, NIL, Rest, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Arguments, Block, Builtin, NIL, Rest, Result, Str, Value, Vm, method, sym};
 
 #[method(Exception, "initialize", private)]
 fn initialize(vm: &Vm, exception: Value, arguments: Rest<'_>) -> Result<Value> {
@@ -38,9 +38,12 @@ fn to_s(vm: &mut Vm, exception: Value) -> Result<Str> {
     }
     let receiver = vm.field(exception, sym!("@__receiver"));
     let class = vm.field(exception, sym!("@__inspects_receiver")).as_class().unwrap_or(vm.class_of(receiver));
-    let shown = vm
-        .guard_recursion(sym!("frozen"), receiver, NIL, |vm| vm.inspect_text(receiver))?
-        .unwrap_or_else(|| " ...".into());
+    let shown = match vm.guard_recursion(sym!("frozen"), receiver, NIL, |vm| vm.inspect_text(receiver)) {
+        Ok(Some(shown)) => shown,
+        Err(unwind) if vm.rescue(vm.class(Builtin::FrozenError)).is_none() => return Err(unwind),
+        // `inspect` itself tried to change the object.
+        _ => " ...".into(),
+    };
     let message = Str::new(vm, &format!("can't modify frozen {}: {shown}", class.display_name(vm)));
     vm.force_field(exception, sym!("@__message"), message.into());
     Ok(message)

@@ -133,7 +133,7 @@ fn run(vm: &mut Vm) -> Gc<Strand> {
         message => message,
     };
     let record = fiber.edit(vm);
-    (record.state, record.body) = (State::Ended, None);
+    record.state = State::Ended;
     let next =
         record.resumer.take().unwrap_or_else(|| innermost_resumed(fiber.thread.root.expect("the thread is running")));
     deliver(vm, next, message)

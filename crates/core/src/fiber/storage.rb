@@ -1,6 +1,6 @@
 class Fiber
   class << self
-    def [](key) = current.__storage&.[](__to_symbol(key))
+    def [](key) = __to_symbol(key).then { current.__storage&.[](it) }
 
     def []=(key, value)
       key = __to_symbol(key)
@@ -9,6 +9,14 @@ class Fiber
     end
 
     def blocking? = current.blocking? && 1
+
+    def blocking
+      was_blocking = current.blocking?
+      current.__blocking = true
+      yield current
+    ensure
+      current.__blocking = was_blocking
+    end
   end
 
   def initialize(blocking: false, storage: true, &)
@@ -28,6 +36,10 @@ class Fiber
   def storage=(storage)
     __check_current
     @__storage = __checked_storage(storage)
+  end
+
+  def __blocking=(blocking)
+    @__non_blocking = !blocking
   end
 
   def __storage = @__storage
@@ -50,7 +62,7 @@ class Fiber
   def __checked_storage(storage)
     return if storage.nil?
 
-    Kernel.raise ArgumentError, "storage must be a hash" unless Hash === storage
+    Kernel.raise TypeError, "storage must be a hash" unless Hash === storage
     Kernel.raise FrozenError, "storage must not be frozen" if storage.frozen?
     storage.each_key do |key|
       Kernel.raise TypeError, "wrong argument type #{key.class} (expected Symbol)" unless Symbol === key

@@ -27,7 +27,19 @@ pub fn class_variable_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Sym
     check_sigil(vm, receiver, name, b"@@", "a class")
 }
 
+pub fn is_numbered_parameter(name: Symbol) -> bool {
+    matches!(name.bytes(), [b'_', b'1'..=b'9'])
+}
+
 pub fn local_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
+    if is_numbered_parameter(name) {
+        return Err(vm.name_error(
+            Builtin::NameError,
+            format!("numbered parameter '{name}' is not a local variable"),
+            name,
+            receiver,
+        ));
+    }
     if is_identifier(name.bytes()) && !is_constant_name(name.bytes()) {
         return Ok(name);
     }

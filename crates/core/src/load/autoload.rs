@@ -21,7 +21,7 @@ fn autoload(vm: &mut Vm, module: Class, name: Symbol, path: Value) -> Result<()>
         return Err(vm.error(Builtin::ArgumentError, "empty file name"));
     }
     vm.check_frozen(module.into())?;
-    if module.own_constant(name).is_none() {
+    if module.own_constant(name).is_none_or(|constant| constant.value.is_none() && constant.loader.is_none()) {
         let path = path_string(vm, &path).value();
         path.freeze();
         vm.store_constant(
@@ -64,12 +64,15 @@ fn pending_autoload(vm: &mut Vm, module: Class, name: Symbol) -> Result<Option<V
 
 #[method(Module, "__autoload")]
 fn load_constant(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
+    let waiting = || module.own_constant(name).filter(|constant| constant.value.is_none()).cloned();
     let Some(path) = pending_autoload(vm, module, name)? else { return Ok(()) };
-    let required = vm.guard_recursion(sym!("autoload"), module.into(), name.into(), |vm| {
-        vm.send(vm.main, sym!("require"), &[path])
-    })?;
-    if required.is_some() && module.own_constant(name).is_some_and(|constant| constant.value.is_none()) {
-        vm.remove_constant(module, name);
+    let Some(constant) = waiting().filter(|constant| constant.loader != Some(vm.context())) else { return Ok(()) };
+    vm.store_constant(module, name, Constant { loader: constant.loader.or(Some(vm.context())), ..constant });
+    let result = vm.send(vm.main, sym!("require"), &[path]);
+    match waiting() {
+        Some(constant) if result.is_err() => vm.store_constant(module, name, Constant { loader: None, ..constant }),
+        Some(_) => drop(vm.remove_constant(module, name)),
+        None => {}
     }
-    Ok(())
+    result.map(drop)
 }

@@ -1,12 +1,12 @@
 //! `Binding`: a scope, and the variables that code evaluated in it has added.
 
 use crate::kernel::calling_frame;
-use crate::kernel::names::local_name;
+use crate::kernel::names::{is_numbered_parameter, local_name};
 use boule_bytecode::{Insn, Name, Reg, Text, Unit, UnitKind};
 use boule_vm::call::EvalMode;
 use boule_vm::code::Code;
 use boule_vm::object::Env;
-use boule_vm::{Builtin, Gc, Result, Symbol, Value, Vm, method, record};
+use boule_vm::{Builtin, Gc, Result, Symbol, Value, Vm, method, record, sym};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -34,7 +34,7 @@ pub fn scopes(env: Env) -> impl Iterator<Item = Env> {
 
 fn names_in(code: Gc<Code>) -> impl Iterator<Item = (Symbol, Reg)> {
     let names = (0..code.unit.locals.len()).map(move |index| code.names[code.unit.locals[index] as usize]);
-    names.zip(1..).filter(|(name, _)| !name.is_hidden() && !matches!(name.bytes(), [b'_', b'1'..=b'9']))
+    names.zip(1..).filter(|(name, _)| !name.is_hidden() && !is_numbered_parameter(*name))
 }
 
 fn variables(env: Env) -> impl Iterator<Item = (Symbol, Env, Reg)> {
@@ -116,6 +116,47 @@ pub fn run_in(vm: &mut Vm, binding: Gc<Binding>, code: Gc<Code>) -> Result<Value
     let adopt = |vm: &Vm, env: Env| binding.edit(vm).env = env;
     let adopt: Option<&dyn Fn(&Vm, Env)> = if code.unit.locals.is_empty() { None } else { Some(&adopt) };
     vm.run_eval(code, binding.env, bound_receiver(vm, binding), EvalMode::Plain, adopt)
+}
+
+/// `it` or the numbered parameters of the innermost block.
+fn implicit_variables(binding: Gc<Binding>) -> Vec<(Symbol, Value)> {
+    let Some(env) = scopes(binding.env).find(|env| env.code().unit.kind != UnitKind::Eval) else { return Vec::new() };
+    let code = env.code();
+    let names = code.unit.locals.iter().map(|&name| code.names[name as usize]).zip(1..);
+    let implicit = |name: Symbol| {
+        if name.bytes() == b"<it>" { Some(sym!("it")) } else { is_numbered_parameter(name).then_some(name) }
+    };
+    names.filter_map(|(name, reg)| Some((implicit(name)?, env.local(reg)))).collect()
+}
+
+fn implicit_variable(vm: &Vm, binding: Gc<Binding>, name: Symbol) -> Result<Option<Value>> {
+    if name != sym!("it") && !is_numbered_parameter(name) {
+        return Err(vm.name_error(
+            Builtin::NameError,
+            format!("'{name}' is not an implicit parameter"),
+            name,
+            binding.into(),
+        ));
+    }
+    Ok(implicit_variables(binding).into_iter().find(|variable| variable.0 == name).map(|(_, value)| value))
+}
+
+#[method(Binding, "implicit_parameters")]
+fn implicit_parameters(_: &Vm, binding: Gc<Binding>) -> Vec<Symbol> {
+    implicit_variables(binding).into_iter().map(|(name, _)| name).collect()
+}
+
+#[method(Binding, "implicit_parameter_defined?")]
+fn has_implicit_parameter(vm: &Vm, binding: Gc<Binding>, name: Symbol) -> Result<bool> {
+    implicit_variable(vm, binding, name).map(|value| value.is_some())
+}
+
+#[method(Binding, "implicit_parameter_get")]
+fn implicit_parameter(vm: &Vm, binding: Gc<Binding>, name: Symbol) -> Result<Value> {
+    implicit_variable(vm, binding, name)?.ok_or_else(|| {
+        let message = format!("implicit parameter '{name}' is not defined for {}", vm.default_to_s(binding.into()));
+        vm.name_error(Builtin::NameError, message, name, binding.into())
+    })
 }
 
 #[method(Binding, "receiver")]

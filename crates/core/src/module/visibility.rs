@@ -16,7 +16,7 @@ pub fn default_visibility(vm: &Vm, module: Class) -> DefaultVisibility {
 }
 
 fn set_default(vm: &mut Vm, visibility: Visibility, module_function: bool) -> Result<()> {
-    let Some(scope) = calling_frame(vm).map(|frame| frame.definition_scope()) else { return Ok(()) };
+    let Some(scope) = calling_frame(vm).map(|frame| frame.visibility_scope()) else { return Ok(()) };
     if scope.ruby_code().is_some_and(|code| code.unit.kind == UnitKind::Method) {
         let name = vm.current_frame().entry.map(|entry| entry.name.to_string()).unwrap_or_default();
         return vm.warn(format!("calling {name} without arguments inside a method may not have the intended effect"));

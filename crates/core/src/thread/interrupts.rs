@@ -71,7 +71,7 @@ fn raise(vm: &mut Vm, thread: Gc<Thread>, arguments: Arguments<'_>) -> Result<()
     if !thread.is_alive() {
         return Ok(());
     }
-    let exception = exception_from(vm, arguments, if thread == current(vm) { vm.current_exception() } else { NIL })?;
+    let exception = exception_from(vm, arguments, NIL)?;
     if vm.find_field(exception, sym!("@__cause")).is_none() && vm.current_exception() != exception {
         vm.force_field(exception, sym!("@__cause"), vm.current_exception());
     }

@@ -68,7 +68,7 @@ class Thread
     Kernel.raise KeyError.new("key not found: #{key.inspect}", receiver: self, key:)
   end
 
-  def thread_variable_get(key) = @__variables&.[](__to_symbol(key))
+  def thread_variable_get(key) = (@__variables || {})[__to_symbol(key)]
   def thread_variable_set(key, value) = __store(@__variables ||= {}, key, value)
   def thread_variable?(key) = !thread_variable_get(key).nil?
   def thread_variables = @__variables&.keys || []
@@ -76,7 +76,7 @@ class Thread
   private
 
   def __store(table, key, value)
-    __check_frozen
+    Kernel.raise FrozenError.new("can't modify frozen thread locals", receiver: self) if frozen?
     value.nil? ? table.delete(__to_symbol(key)) : table[__to_symbol(key)] = value
     value
   end

@@ -72,8 +72,7 @@ impl Vm {
         self.frame.pc = code.address_of(code.unit.insns.len() as u32) as usize;
         match mismatch {
             Mismatch::Count { given } => {
-                let required =
-                    params.keywords.iter().zip(&code.keywords).filter(|(keyword, _)| keyword.required);
+                let required = params.keywords.iter().zip(&code.keywords).filter(|(keyword, _)| keyword.required);
                 let names: Vec<String> = required.map(|(_, name)| name.to_string()).collect();
                 let note = match names.len() {
                     0 => String::new(),

@@ -10,6 +10,8 @@ pub struct Constant {
     pub value: Option<Value>,
     /// The path to require.
     pub autoload: Option<Value>,
+    /// The context that is running the autoload. Its own lookups pass the constant by.
+    pub loader: Option<Gc<crate::context::Context>>,
     pub private: bool,
     pub deprecated: bool,
     pub location: Option<(Symbol, i32)>,
@@ -17,7 +19,7 @@ pub struct Constant {
 
 impl Trace for Constant {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&(self.value, self.autoload));
+        visitor.visit(&(self.value, (self.autoload, self.loader)));
     }
 }
 
@@ -98,7 +100,7 @@ impl Vm {
         let object = self.class(Builtin::Object).ancestors().filter(|_| innermost.is_module());
         let mut places =
             nesting.modules().chain([innermost]).chain(innermost.ancestors()).chain(attached).chain(object);
-        places.find(|module| module.constants.contains_key(&name))
+        places.find(|module| module.own_constant(name).is_some_and(|constant| constant.loader != Some(self.context)))
     }
 
     /// The module in which `scope::name` is found. A top-level constant is not found through another class.

@@ -249,7 +249,12 @@ impl Vm {
         if value.is_immediate() || value.is_integer() || value.as_float().is_some() {
             return Err(self.error(Builtin::TypeError, "can't define singleton"));
         }
-        Ok(self.attach_singleton(value))
+        let singleton = self.attach_singleton(value);
+        // A program can call methods on it now, and those of the metaclasses above must be found.
+        if value.as_class().is_some() {
+            self.attach_singleton(singleton.into());
+        }
+        Ok(singleton)
     }
 
     fn attach_singleton(&self, value: Value) -> Class {
@@ -261,7 +266,7 @@ impl Vm {
             .as_class()
             .and_then(|class| class.superclass)
             .map_or(current, |parent| self.attach_singleton(parent.into()));
-        let singleton = self.create_class(Builtin::Class as u32, ClassKind::Singleton(value), Some(parent));
+        let singleton = self.create_class(parent.value().class_id(), ClassKind::Singleton(value), Some(parent));
         if let Some(object) = value.as_object() {
             object.set_class_id(singleton.id);
             singleton.0.set_flag(Header::FROZEN, value.is_frozen());
@@ -280,6 +285,7 @@ impl Vm {
     }
 
     fn bind_core_class(&self, path: &str, class: Class) {
+        self.named_classes.edit().insert(path.into(), class);
         let (scope, name) = path.rsplit_once("::").unwrap_or(("Object", path));
         self.define_constant(self.find_class(scope).unwrap_or(self.class(Builtin::Object)), name, class.into());
     }

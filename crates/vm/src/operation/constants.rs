@@ -20,7 +20,11 @@ impl Vm {
             }
         }
         let location = self.definition_location();
-        self.store_constant(scope, name, Constant { value: Some(value), autoload: None, location, ..old });
+        self.store_constant(
+            scope,
+            name,
+            Constant { value: Some(value), autoload: None, loader: None, location, ..old },
+        );
         if !self.is_running_core() {
             self.send(scope.into(), sym!("const_added"), &[name.into()])?;
         }

@@ -13,12 +13,20 @@ pub struct DefaultVisibility {
 }
 
 impl FramePtr {
+    /// The scope that a bare `private` in this Ruby frame governs. Evaluated code keeps its own to itself.
+    pub fn visibility_scope(self) -> Self {
+        let outermost = self.definition_scope();
+        let is_eval = |scope: &Self| scope.running_code().unit.kind == UnitKind::Eval;
+        self.scopes().take_while(|&scope| scope != outermost).find(is_eval).unwrap_or(outermost)
+    }
+
     /// Of a Ruby frame.
     pub fn default_visibility(self) -> DefaultVisibility {
         let scope = self.definition_scope();
         let is_top_level = scope.running_code().unit.kind == UnitKind::Script;
         let initial = if is_top_level && !scope.is(Frame::BLOCK) { Visibility::Private } else { Visibility::Public };
-        let notes = scope.existing_notes();
+        let evals = self.scopes().take_while(|&inner| inner != scope);
+        let notes = evals.chain([scope]).filter_map(Self::existing_notes).find(|notes| notes.visibility.is_some());
         DefaultVisibility {
             visibility: notes.and_then(|notes| notes.visibility).unwrap_or(initial),
             module_function: notes.is_some_and(|notes| notes.module_function),
