@@ -13,11 +13,15 @@ enum Slot {
 
 impl Slot {
     fn get(self, state: &State) -> Val {
-        state.resolve(match self {
+        state.resolve(self.unresolved(state))
+    }
+
+    fn unresolved(self, state: &State) -> Val {
+        match self {
             Self::Reg(index) => state.regs.get(index).copied().unwrap_or(Val::Dead),
             Self::Word(key, index) if let Some(Object::Virtual { words, .. }) = state.objects.get(&key) => words[index],
             Self::Word(..) => Val::Dead,
-        })
+        }
     }
 
     fn set(self, state: &mut State, value: Val) {
@@ -136,6 +140,12 @@ impl Builder<'_> {
         }
         for (slot, form) in slots {
             let value = form.map_or(Val::Dead, |form| self.add_param(join, form));
+            // A call in progress may still name the object by its key.
+            if let (same @ Val::Virtual(key), Val::Tagged(param)) = (slot.unresolved(&self.state), value)
+                && edges[1..].iter().all(|edge| slot.unresolved(&edge.state) == same)
+            {
+                self.state.objects.insert(key, Object::Allocated(param));
+            }
             slot.set(&mut self.state, value);
         }
     }
