@@ -193,3 +193,8 @@ fn method_name(vm: &Vm, _: Value) -> Option<Symbol> {
 fn called_name(vm: &Vm, _: Value) -> Option<Symbol> {
     Some(calling_frame(vm)?.method_entry()?.name)
 }
+
+#[method(Kernel, "String", module_function)]
+fn to_string(vm: &mut Vm, _: Value, object: Value) -> Result<Str> {
+    vm.try_to_string(object)?.map_or_else(|| vm.convert_by(object, "String", sym!("to_s"), Value::as_string), Ok)
+}

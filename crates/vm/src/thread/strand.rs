@@ -13,11 +13,14 @@ const STACK_BYTES: usize = 1 << 20;
 const GUARD_BYTES: usize = 64 << 10;
 const MOST_SPARE_STACKS: usize = 16;
 
+/// Each time it stops, it names the strand to run next.
+type Body = Coroutine<*mut Vm, Gc<Strand>, Gc<Strand>>;
+
 pub struct Strand {
     pub context: Gc<Context>,
     /// `None` if this is the thread's own stack.
     root: Option<Gc<Strand>>,
-    coroutine: Option<Box<Coroutine<*mut Vm, Gc<Strand>, Gc<Strand>>>>,
+    coroutine: Option<Box<Body>>,
     /// Set once the coroutine has started.
     yielder: *const Yielder<*mut Vm, Gc<Strand>>,
 }
