@@ -13,3 +13,4 @@ p "a\nb\r\n\nc".lines, "a\nb\r\n\nc".lines(chomp: true), "a\n\n\n\nb\n".lines(""
 p "a\nb".each_line(chomp: true).to_a, "aé".each_char.to_a, "aé".each_byte.size, "aé".codepoints, "aé".bytes
 show { "\xFF a".split }
 show { "a".split(1) }
+p "a\r\n\r\n\nb\n".lines("", chomp: true), "a\0b c".split, "e\u0301🇫🇷".grapheme_clusters.map(&:size)

@@ -30,16 +30,16 @@ class IO
     end
 
     def read(path, length = nil, offset = nil, **)
-      raise ArgumentError, "negative offset" if offset&.negative?
+      raise ArgumentError, "negative offset #{offset} given" if offset&.negative?
 
-      File.open(File.path(path), **) do |file|
+      __open_path(path, **) do |file|
         file.seek(offset) if offset
         file.read(length)
       end
     end
 
-    def write(path, data, offset = nil, mode: nil, **)
-      File.open(File.path(path), mode || (offset ? File::WRONLY | File::CREAT : "w"), **) do |file|
+    def write(path, data, offset = nil, mode: offset ? File::WRONLY | File::CREAT : "w", **)
+      __open_path(path, mode:, **) do |file|
         file.seek(offset) if offset
         file.write(data)
       end
@@ -49,13 +49,13 @@ class IO
     def binwrite(path, data, offset = nil, **) = IO.write(path, data, offset, **, binmode: true)
 
     def readlines(path, *arguments, chomp: false, **)
-      File.open(File.path(path), **) { |file| file.readlines(*arguments, chomp:) }
+      __open_path(path, **) { |file| file.readlines(*arguments, chomp:) }
     end
 
     def foreach(path, *arguments, chomp: false, **options, &block)
       return to_enum(:foreach, path, *arguments, chomp:, **options) unless block
 
-      File.open(File.path(path), **options) { |file| file.each_line(*arguments, chomp:, &block) }
+      __open_path(path, **options) { |file| file.each_line(*arguments, chomp:, &block) }
       nil
     end
 
@@ -67,6 +67,7 @@ class IO
         return File.open(target, "wb") { |file| copy_stream(source, file, length, offset) }
       end
 
+      length, offset = length&.to_int, offset&.to_int
       copied = 0
       while copied != length && (chunk = __read_chunk(source, length ? [length - copied, 65_536].min : 65_536, offset && (offset + copied)))
         target.write(chunk)
@@ -74,6 +75,11 @@ class IO
       end
       target.flush if IO === target
       copied
+    end
+
+    def __open_path(path, open_args: nil, **options, &)
+      *arguments, options = Hash === open_args.last ? open_args : [*open_args, {}] if open_args
+      File.open(File.path(path), *arguments, **options, &)
     end
 
     def __read_chunk(source, size, offset)
@@ -105,6 +111,8 @@ class IO
     end
     self
   end
+
+  def each_codepoint = block_given? ? each_char { |char| yield char.ord } : to_enum(:each_codepoint)
 
   def read_nonblock(length, buffer = nil, exception: true)
     return readpartial(length, buffer) if length == 0 || wait_readable(0)

@@ -18,12 +18,17 @@ type Encodings = (Option<Encoding>, Option<Encoding>);
 struct Mode {
     flags: Option<i32>,
     binary: bool,
+    /// A byte order mark at the start is to be skipped.
+    allows_mark: bool,
     encodings: Encodings,
 }
 
+fn allows_mark(names: &str) -> bool {
+    names.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("bom|"))
+}
+
 fn parse_encodings(vm: &mut Vm, names: &str) -> Result<Encodings> {
-    let names =
-        if names.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("bom|")) { &names[4..] } else { names };
+    let names = if allows_mark(names) { &names[4..] } else { names };
     let mut find = |name: &str| {
         let encoding = crate::encoding::named(vm, name);
         if encoding.is_none() && name != "-" {
@@ -58,7 +63,12 @@ impl Mode {
         };
         let flags = flags.ok_or_else(|| vm.error(ArgumentError, format!("invalid access mode {text}")))?;
         let flags = if letters.contains('+') { flags & !O_ACCMODE | O_RDWR } else { flags };
-        Ok(Self { flags: Some(flags), binary: letters.contains('b'), encodings: parse_encodings(vm, names)? })
+        Ok(Self {
+            flags: Some(flags),
+            binary: letters.contains('b'),
+            allows_mark: allows_mark(names),
+            encodings: parse_encodings(vm, names)?,
+        })
     }
 
     fn new(vm: &mut Vm, mode: Option<Value>, keywords: Keywords<'_>) -> Result<Self> {
@@ -90,6 +100,7 @@ impl Mode {
             if mode.encodings.0.is_some() {
                 return Err(vm.error(ArgumentError, "encoding specified twice"));
             }
+            mode.allows_mark = both.as_string().is_some_and(|names| allows_mark(&names.text(vm)));
             let both = encodings(vm, both)?;
             mode.encodings = (encodings(vm, external)?.0.or(both.0), encodings(vm, internal)?.0.or(both.1));
         }
@@ -176,6 +187,9 @@ fn initialize_file(
     let file = open_path(vm, &path, flags, permissions)?;
     mode.apply(vm, io, file, flags);
     io.edit(vm).path = Some(path.to_ruby(vm));
+    if mode.allows_mark && io.readable {
+        super::read::skip_byte_order_mark(vm, io)?;
+    }
     Ok(io)
 }
 

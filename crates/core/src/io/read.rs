@@ -26,6 +26,15 @@ fn fill_to(vm: &mut Vm, io: Io, count: usize) -> Result<usize> {
     }
 }
 
+pub(super) fn skip_byte_order_mark(vm: &mut Vm, io: Io) -> Result<()> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    fill_to(vm, io, MARK.len())?;
+    if io.buffered().starts_with(MARK) {
+        io.edit(vm).consume(MARK.len());
+    }
+    Ok(())
+}
+
 /// Takes up to `count` of the bytes that were read ahead.
 fn take(vm: &Vm, io: Io, count: usize, encoding: Encoding) -> Result<Str> {
     let count = count.min(io.buffered().len());

@@ -23,7 +23,7 @@ pub(crate) struct Stream {
     pub writable: bool,
     pub sync: bool,
     pub binmode: bool,
-    /// The descriptor stays open when the IO is collected.
+    /// The descriptor outlives the IO.
     pub is_borrowed: bool,
     pub external: Option<Encoding>,
     pub internal: Option<Encoding>,
@@ -120,12 +120,12 @@ impl Stream {
         Ok(())
     }
 
-    /// Closes the descriptor, unless it is one of the standard three, which the process goes on needing.
+    /// Closes the descriptor, unless it is borrowed or one of the standard three, which the process goes on needing.
     pub fn release(&mut self) -> io::Result<()> {
         (self.output, self.input, self.consumed) = Default::default();
         match self.file.take().map(File::into_raw_fd) {
             // SAFETY: the descriptor was this stream's, and nothing refers to it now.
-            Some(fd @ 3..) => checked(unsafe { libc::close(fd) }).map(drop),
+            Some(fd @ 3..) if !self.is_borrowed => checked(unsafe { libc::close(fd) }).map(drop),
             _ => Ok(()),
         }
     }

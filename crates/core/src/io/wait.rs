@@ -12,6 +12,7 @@ fn deadline(vm: &mut Vm, timeout: Option<Value>) -> Result<Option<Instant>> {
         return Err(vm.error(TypeError, format!("can't convert {} into time interval", vm.class_name_of(timeout))));
     }
     match vm.convert::<f64>(timeout)? {
+        seconds if seconds.is_nan() => Err(vm.error(boule_vm::Builtin::RangeError, "NaN out of Time range")),
         ..0.0 => Err(vm.error(ArgumentError, "time interval must not be negative")),
         seconds => {
             Ok(Duration::try_from_secs_f64(seconds).ok().and_then(|duration| Instant::now().checked_add(duration)))

@@ -17,7 +17,9 @@ fn write(vm: &mut Vm, io: Io, values: Rest<'_>) -> Result<usize> {
             string = crate::encoding::transcode(vm, string, external)?;
         }
         total += string.len();
-        buffer(vm, io, string)?;
+        if !string.is_empty() {
+            buffer(vm, io, string)?;
+        }
     }
     finish_writing(vm, io).map(|()| total)
 }

@@ -10,15 +10,16 @@ use ferroni::error::RegexError;
 use ferroni::oniguruma::RegexType;
 use ferroni::oniguruma::{
     ONIG_MISMATCH, ONIG_OPTION_EXTEND, ONIG_OPTION_IGNORECASE, ONIG_OPTION_MULTILINE, ONIG_OPTION_NONE,
-    ONIGERR_RETRY_LIMIT_IN_MATCH_OVER, OnigRegion,
+    ONIGERR_RETRY_LIMIT_IN_MATCH_OVER, ONIGERR_TIME_LIMIT_OVER, OnigRegion,
 };
 use ferroni::regenc::OnigEncoding;
 use ferroni::regexec::{
-    OnigMatchParam, onig_foreach_name, onig_match_with_param, onig_new_match_param, onig_search,
-    onig_search_with_param, onig_set_retry_limit_in_match_of_match_param,
+    OnigMatchParam, onig_foreach_name, onig_match_with_param, onig_new_match_param, onig_search_with_param,
+    onig_set_retry_limit_in_match_of_match_param, onig_set_time_limit_of_match_param,
 };
 use ferroni::regsyntax::OnigSyntaxRuby;
 use std::cell::{Cell, OnceCell};
+use std::ops::RangeInclusive;
 
 pub(super) struct Program {
     pattern: Vec<u8>,
@@ -30,6 +31,7 @@ pub(super) struct Program {
     /// Kept between searches for its allocations.
     region: Cell<Option<OnigRegion>>,
     pub names: Vec<(Vec<u8>, Vec<usize>)>,
+    pub timeout: Option<f64>,
 }
 
 fn compile(pattern: &[u8], options: i64, is_unicode: bool) -> std::result::Result<RegexType, String> {
@@ -43,30 +45,26 @@ fn compile(pattern: &[u8], options: i64, is_unicode: bool) -> std::result::Resul
     })
 }
 
-fn unlimited() -> OnigMatchParam {
-    let mut limits = onig_new_match_param();
-    onig_set_retry_limit_in_match_of_match_param(&mut limits, 0);
-    limits
-}
+/// The engine's status, which is negative without a match, and the region that it filled.
+type Attempt = (i32, Option<OnigRegion>);
 
 /// The engine's own backward search lets no match reach past where the search started.
 fn search_backward(
     compiled: &RegexType,
     text: Text<'_>,
-    from: usize,
-    last: usize,
-    mut region: Option<OnigRegion>,
-) -> (bool, Option<OnigRegion>) {
-    let limits = unlimited();
-    for start in (last..=from).rev().filter(|&start| text.is_boundary(start)) {
-        let status;
-        (status, region) =
-            onig_match_with_param(compiled, text.bytes, text.bytes.len(), start, region, ONIG_OPTION_NONE, &limits);
-        if status >= 0 {
-            return (true, region);
+    starts: RangeInclusive<usize>,
+    region: Option<OnigRegion>,
+    limits: &OnigMatchParam,
+) -> Attempt {
+    let mut attempt = (ONIG_MISMATCH, region);
+    for start in starts.rev().filter(|&start| text.is_boundary(start)) {
+        attempt =
+            onig_match_with_param(compiled, text.bytes, text.bytes.len(), start, attempt.1, ONIG_OPTION_NONE, limits);
+        if attempt.0 != ONIG_MISMATCH {
+            break;
         }
     }
-    (false, region)
+    attempt
 }
 
 impl Program {
@@ -85,6 +83,7 @@ impl Program {
             main_is_unicode: is_unicode,
             for_bytes: OnceCell::new(),
             region: Cell::new(None),
+            timeout: None,
             names,
         })
     }
@@ -106,17 +105,25 @@ impl Program {
             let compiled = self.for_bytes.get_or_init(|| compile(&self.pattern, self.options, false).map(Box::new));
             compiled.as_deref().map_err(|message| vm.error(RegexpError, message))?
         };
-        let bytes = subject.bytes(vm);
-        if last <= from {
-            return Ok(search_backward(compiled, Text::of(vm, subject), from, last, region));
+        let mut limits = onig_new_match_param();
+        if let Some(seconds) = self.timeout.or_else(|| super::timeout::shared(vm)) {
+            onig_set_time_limit_of_match_param(&mut limits, (seconds * 1000.0).ceil() as u64);
         }
-        let (mut status, mut region) = onig_search(compiled, bytes, bytes.len(), from, last, region, ONIG_OPTION_NONE);
+        let text = Text::of(vm, subject);
+        let run = |region, limits: &OnigMatchParam| {
+            if last <= from {
+                return search_backward(compiled, text, last..=from, region, limits);
+            }
+            onig_search_with_param(compiled, text.bytes, subject.len(), from, last, region, ONIG_OPTION_NONE, limits)
+        };
+        let (mut status, mut region) = run(region, &limits);
         if status == ONIGERR_RETRY_LIMIT_IN_MATCH_OVER {
-            let suits_automaton = self.main_is_unicode && std::ptr::eq(compiled, &self.main);
-            if let Some(automaton) =
-                suits_automaton.then(|| Automaton::new(&self.pattern, self.options, !self.names.is_empty())).flatten()
+            if last > from
+                && self.main_is_unicode
+                && std::ptr::eq(compiled, &self.main)
+                && let Some(automaton) = Automaton::new(&self.pattern, self.options, !self.names.is_empty())
             {
-                let region = automaton.search(bytes, from).map(|(beg, end)| OnigRegion {
+                let region = automaton.search(text.bytes, from).map(|(beg, end)| OnigRegion {
                     allocated: beg.len() as i32,
                     num_regs: beg.len() as i32,
                     beg,
@@ -125,22 +132,13 @@ impl Program {
                 });
                 return Ok((region.is_some(), region));
             }
-
-            (status, region) = onig_search_with_param(
-                compiled,
-                bytes,
-                bytes.len(),
-                from,
-                last,
-                region,
-                ONIG_OPTION_NONE,
-                &unlimited(),
-            );
+            onig_set_retry_limit_in_match_of_match_param(&mut limits, 0);
+            (status, region) = run(region, &limits);
         }
-        if status < ONIG_MISMATCH {
-            Err(vm.error(RegexpError, RegexError::from(status).to_string()))
-        } else {
-            Ok((status >= 0, region))
+        match status {
+            ONIG_MISMATCH.. => Ok((status >= 0, region)),
+            ONIGERR_TIME_LIMIT_OVER => Err(vm.error_of(vm.class_named("Regexp::TimeoutError"), "regexp match timeout")),
+            _ => Err(vm.error(RegexpError, RegexError::from(status).to_string())),
         }
     }
 

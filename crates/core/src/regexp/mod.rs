@@ -4,6 +4,7 @@ mod engine;
 mod linear;
 mod match_data;
 mod source;
+mod timeout;
 mod translate;
 
 pub(crate) use match_data::Match;
@@ -11,8 +12,8 @@ pub(crate) use match_data::Match;
 use crate::string::{Text, frozen};
 use boule_vm::Builtin::{self, ArgumentError, EncodingCompatibilityError, RegexpError, TypeError};
 use boule_vm::{
-    Array, Block, Class, Encoding, FromValue, Gc, Hash, NIL, Nilable, Result, Str, Validity, Value, Vm, class, method,
-    record, setup, sym,
+    Array, Block, Class, Encoding, FromValue, Gc, Hash, Keywords, NIL, Nilable, Result, Str, Validity, Value, Vm,
+    class, method, record, setup, sym,
 };
 use engine::Program;
 
@@ -23,6 +24,7 @@ const FIXEDENCODING: i64 = 16;
 const NOENCODING: i64 = 32;
 
 class!(Regexp < Object, allocator = allocate);
+class!(Regexp::TimeoutError < RegexpError);
 setup!(|vm| {
     let names = ["IGNORECASE", "EXTENDED", "MULTILINE", "FIXEDENCODING", "NOENCODING"];
     for (name, bit) in names.into_iter().zip([IGNORECASE, EXTENDED, MULTILINE, FIXEDENCODING, NOENCODING]) {
@@ -206,7 +208,15 @@ fn parse_options(vm: &mut Vm, options: Value) -> Result<i64> {
 }
 
 #[method(Regexp, "initialize", private, mutates)]
-fn initialize(vm: &mut Vm, regexp: Gc<Regexp>, source: Value, options: Option<Value>) -> Result<Gc<Regexp>> {
+fn initialize(
+    vm: &mut Vm,
+    regexp: Gc<Regexp>,
+    source: Value,
+    options: Option<Value>,
+    keywords: Keywords<'_>,
+) -> Result<Gc<Regexp>> {
+    let [seconds] = keywords.take(vm, [sym!("timeout")])?;
+    let seconds = timeout::parse(vm, seconds.unwrap_or(NIL))?;
     let (source, options) = match source.as_record::<Regexp>() {
         Some(other) => {
             if options.is_some_and(|options| !options.is_nil()) {
@@ -216,16 +226,22 @@ fn initialize(vm: &mut Vm, regexp: Gc<Regexp>, source: Value, options: Option<Va
         }
         None => (vm.convert(source)?, parse_options(vm, options.unwrap_or(NIL))?),
     };
+    fill(vm, regexp, source, options, seconds)
+}
+
+fn fill(vm: &Vm, regexp: Gc<Regexp>, source: Str, options: i64, timeout: Option<f64>) -> Result<Gc<Regexp>> {
     if regexp.source.is_some() {
         return Err(vm.error(TypeError, "already initialized regexp"));
     }
     *regexp.edit(vm) = Regexp::compile(vm, source, options)?;
+    regexp.edit(vm).program.iter_mut().for_each(|program| program.timeout = timeout);
     Ok(regexp)
 }
 
 #[method(Regexp, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &mut Vm, regexp: Gc<Regexp>, original: Gc<Regexp>) -> Result<Gc<Regexp>> {
-    initialize(vm, regexp, original.into(), None)
+    let (source, program) = original.parts(vm)?;
+    fill(vm, regexp, source, original.options, program.timeout)
 }
 
 #[method(Regexp, "try_convert", singleton)]

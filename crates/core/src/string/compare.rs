@@ -31,15 +31,19 @@ pub(super) fn order(vm: &Vm, left: Str, right: Str) -> Ordering {
 
 #[method(String, "<=>")]
 fn compare(vm: &mut Vm, string: Str, other: Value) -> Result<Option<Ordering>> {
-    if let Some(other) = vm.try_to_string(other)? {
-        return Ok(Some(order(vm, string, other)));
+    match vm.try_to_string(other)? {
+        Some(other) => Ok(Some(order(vm, string, other))),
+        None => compare_reversed(vm, string.into(), other),
     }
-    let ask_other = |vm: &mut Vm| vm.try_send(other, sym!("<=>"), &[string.into()]);
-    let reversed = vm.guard_recursion(sym!("<=>"), string.into(), other, ask_other)?.flatten().unwrap_or(NIL);
-    if reversed.is_nil() {
-        return Ok(None);
-    }
-    Ok(Some(0.cmp(&vm.convert::<i64>(reversed)?)))
+}
+
+/// Answers `value <=> other` by asking `other`, unless that asks back.
+#[method(Kernel, "__compare_reversed")]
+fn compare_reversed(vm: &mut Vm, value: Value, other: Value) -> Result<Option<Ordering>> {
+    let ask_other = |vm: &mut Vm| vm.try_send(other, sym!("<=>"), &[value]);
+    let answer =
+        vm.guard_recursion(sym!("__compare_reversed"), value, NIL, ask_other)?.flatten().and_then(Value::non_nil);
+    answer.map(|answer| crate::comparable::ordering_of(vm, answer, other, value).map(Ordering::reverse)).transpose()
 }
 
 fn compare_folded(vm: &Vm, left: Str, right: Str) -> Option<Ordering> {

@@ -24,6 +24,10 @@ class String
     self
   end
 
+  def each_grapheme_cluster(&)
+    block_given? ? grapheme_clusters(&) : to_enum(:each_grapheme_cluster) { grapheme_clusters.size }
+  end
+
   def each_codepoint
     return to_enum(:each_codepoint) { size } unless block_given?
 

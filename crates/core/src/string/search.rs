@@ -4,12 +4,16 @@ use super::Text;
 use super::bytes::check_boundary;
 use crate::regexp::{Pattern, Regexp};
 use boule_vm::Builtin::TypeError;
-use boule_vm::{Arguments, Block, Gc, NIL, Rest, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Arguments, Block, Gc, NIL, Rest, Result, Str, Validity, Value, Vm, method, sym};
 use std::ops::Range;
 
 pub(super) fn find(vm: &Vm, string: Str, needle: Str, from: usize) -> Result<Option<usize>> {
-    string.joint_encoding(vm, needle)?;
-    Ok(Text::of(vm, string).find(needle.bytes(vm), from))
+    Ok(can_contain(vm, string, needle)?.then(|| Text::of(vm, string).find(needle.bytes(vm), from)).flatten())
+}
+
+/// A broken needle is in no String; one of an incompatible encoding is an error.
+fn can_contain(vm: &Vm, string: Str, needle: Str) -> Result<bool> {
+    string.joint_encoding(vm, needle).map(|_| needle.validity() != Validity::Broken)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,8 +32,8 @@ fn locate(
 ) -> Result<Option<Range<usize>>> {
     match (pattern, from) {
         (Pattern::Literal(_), None) => Ok(None),
+        (Pattern::Literal(needle), _) if !can_contain(vm, string, needle)? => Ok(None),
         (Pattern::Literal(needle), Some(from)) => {
-            string.joint_encoding(vm, needle)?;
             let search = if direction == Direction::Forward { Text::find } else { Text::rfind };
             Ok(search(Text::of(vm, string), needle.bytes(vm), from).map(|start| start..start + needle.len()))
         }

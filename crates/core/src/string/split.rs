@@ -1,8 +1,10 @@
 //! Cutting a String into fields, lines and characters.
 
 use super::{Text, is_space, snapshot};
-use crate::regexp::Pattern;
-use boule_vm::{Arguments, Array, Block, Keywords, Nilable, Result, Str, Symbol, Value, Vm, method, sym};
+use crate::regexp::{Pattern, Regexp};
+use boule_vm::{
+    Arguments, Array, Block, Encoding, Keywords, Nilable, Result, Str, Symbol, Validity, Value, Vm, method, sym,
+};
 
 /// `receiver.to_enum(name, ...)`, with those of the arguments that were given.
 pub(crate) fn enumerator(
@@ -37,6 +39,20 @@ fn chars(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
     yield_or_return(vm, string, chars, block)
 }
 
+#[method(String, "grapheme_clusters")]
+fn grapheme_clusters(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
+    if string.encoding() != Encoding::UTF_8 || string.validity() == Validity::Broken {
+        return chars(vm, string, block);
+    }
+    let cluster = Pattern::Regexp(Regexp::new(vm, Str::new(vm, r"\X"), 0)?);
+    let (subject, clusters, mut from) = (snapshot(vm, string), Array::new(vm), 0);
+    while let Some(found) = cluster.search(vm, subject, from)? {
+        clusters.push(vm, subject.substring(vm, found.whole()).into())?;
+        from = found.whole().end;
+    }
+    yield_or_return(vm, string, clusters, block)
+}
+
 #[method(String, "codepoints")]
 fn codepoints(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
     let text = Text::valid(vm, string)?;
@@ -48,9 +64,8 @@ fn codepoints(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
 /// Splits off at most `cuts` fields at runs of white space, and returns where the rest starts.
 fn split_words(vm: &Vm, string: Str, fields: Array, cuts: usize) -> Result<usize> {
     let bytes = string.bytes(vm);
-    let skip = |from: usize, space: bool| {
-        from + bytes[from..].iter().take_while(|&&byte| (is_space(byte) || byte == 0) == space).count()
-    };
+    let skip =
+        |from: usize, space: bool| from + bytes[from..].iter().take_while(|&&byte| is_space(byte) == space).count();
     let mut start = skip(0, true);
     for _ in 0..cuts {
         let end = skip(start, false);
@@ -97,10 +112,11 @@ fn split_at_matches(vm: &Vm, string: Str, pattern: Pattern, fields: Array, mut c
 }
 
 #[method(String, "split")]
-fn split(vm: &mut Vm, string: Str, separator: Option<Value>, limit: Option<i64>, block: Block) -> Result<Value> {
+fn split(vm: &mut Vm, string: Str, separator: Option<Value>, limit: Option<Value>, block: Block) -> Result<Value> {
+    let limit = limit.map_or(Ok(0), |limit| crate::format::to_int(vm, limit))?;
     let separator = separator.and_then(Value::non_nil).map_or_else(|| vm.global(sym!("$;")), Ok)?;
     let Nilable::<Pattern>(separator) = vm.convert(separator)?;
-    let (fields, limit) = (Array::new(vm), limit.unwrap_or(0));
+    let fields = Array::new(vm);
     let cuts = if limit > 0 { limit as usize - 1 } else { usize::MAX };
     let rest = match separator {
         _ if string.is_empty() => return yield_or_return(vm, string, fields, block),
@@ -128,13 +144,30 @@ pub(crate) fn chomp_separator(line: &[u8], separator: &[u8]) -> usize {
 
 fn split_lines(vm: &Vm, string: Str, separator: Str, chomp: bool, lines: Array) -> Result<()> {
     string.joint_encoding(vm, separator)?;
-    let (text, mut start) = (Text::of(vm, string), 0);
-    let ending = if separator.is_empty() { b"\n\n" } else { separator.bytes(vm) };
+    let (text, ending, mut start) = (Text::of(vm, string), separator.bytes(vm), 0);
     while start < string.len() {
         let end = text.find(ending, start).map_or(string.len(), |at| at + ending.len());
         let len = if chomp { chomp_separator(&text.bytes[start..end], ending) } else { end - start };
         lines.push(vm, string.substring(vm, start..start + len).into())?;
-        start = end + text.bytes[end..].iter().take_while(|&&byte| separator.is_empty() && byte == b'\n').count();
+        start = end;
+    }
+    Ok(())
+}
+
+/// A paragraph ends with its first blank line. Further blank lines are dropped.
+fn split_paragraphs(vm: &Vm, string: Str, chomp: bool, paragraphs: Array) -> Result<()> {
+    let (bytes, mut start) = (string.bytes(vm), 0);
+    let past_newline = |at: usize| {
+        [&b"\n"[..], b"\r\n"].iter().find(|newline| bytes[at..].starts_with(newline)).map(|newline| at + newline.len())
+    };
+    while start < bytes.len() {
+        let gap = (start..bytes.len()).find_map(|at| Some(at..past_newline(past_newline(at)?)?));
+        let gap = gap.unwrap_or(bytes.len()..bytes.len());
+        paragraphs.push(vm, string.substring(vm, start..if chomp { gap.start } else { gap.end }).into())?;
+        start = gap.end;
+        while let Some(next) = past_newline(start) {
+            start = next;
+        }
     }
     Ok(())
 }
@@ -144,7 +177,8 @@ fn lines(vm: &mut Vm, string: Str, separator: Option<Value>, keywords: Keywords<
     let chomp = keywords.get(vm, sym!("chomp")).is_some_and(Value::is_truthy);
     let separator = separator.map_or_else(|| vm.global(sym!("$/")), Ok)?;
     let lines = Array::new(vm);
-    match vm.convert(separator)? {
+    match vm.convert::<Nilable<Str>>(separator)? {
+        Nilable(Some(separator)) if separator.is_empty() => split_paragraphs(vm, string, chomp, lines)?,
         Nilable(Some(separator)) => split_lines(vm, string, separator, chomp, lines)?,
         Nilable(None) => lines.push(vm, string.duplicate(vm).into())?,
     }

@@ -163,6 +163,7 @@ fn gsub_in_place(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>
 
 #[method(String, "scan")]
 fn scan(vm: &mut Vm, string: Str, pattern: Pattern, block: Block) -> Result<Value> {
+    Text::valid(vm, string)?;
     let (mut matches, results) = (Matches::new(vm, string, pattern), Array::new(vm));
     while let Some(found) = matches.next(vm)? {
         let item = if found.len() == 1 { vm.value(found.group(vm, 0)) } else { found.groups(vm, 1)?.into() };

@@ -79,7 +79,6 @@ impl Flags {
             () => text.into(),
         };
         match self.padding {
-            Some(b'-') => text,
             Some(b'0') => format!("{text:0>width$}"),
             _ => format!("{text:>width$}"),
         }

@@ -93,15 +93,10 @@ class Time
     raise ArgumentError, "negative ndigits given" if digits&.negative?
 
     scale = 10**(digits || 0)
-    __moved(Rational(yield(to_r * scale) * 1_000_000_000, scale))
+    Time.allocate.__set(Rational(yield(to_r * scale) * 1_000_000_000, scale), @__place)
   end
 
-  def <=>(other)
-    return self.__nanoseconds <=> other.__nanoseconds if Time === other
-    return if Comparable === other && !other.respond_to?(:to_time)
-
-    (reversed = other <=> self) && (0 <=> reversed)
-  end
+  def <=>(other) = Time === other ? self.__nanoseconds <=> other.__nanoseconds : __compare_reversed(other)
 
   def eql?(other) = Time === other && self.__nanoseconds == other.__nanoseconds
   def hash = self.__nanoseconds.hash
