@@ -14,5 +14,5 @@ show { text.byteindex("b", 2) }
 show { text.include?(:a) }
 show { text.include?("\xFF".b) }
 show { text.partition(1) }
-p "a" <=> "b", "b" <=> "ab", "a" <=> 1, "a" >= "a", "é" == "é".b, "a" == "a".b, "a".hash == "a".b.hash
+p "a" <=> "b", "b" <=> "ab", "a" <=> 1, "b" >= "a", "é" == "é".b, "a" == "a".b, "a".hash == "a".b.hash
 p "aB".casecmp("Ab"), "ä".casecmp?("Ä"), "ß".casecmp?("SS"), "a".casecmp(1)

@@ -3,11 +3,11 @@ class << ENV
 
   def [](name) = __getenv(name)
 
-  def []=(name, value)
+  def store(name, value)
     __setenv(name, value)
     value
   end
-  alias store []=
+  alias []= store
 
   def fetch(name, default = (no_default = true))
     value = __getenv(name)
@@ -55,7 +55,7 @@ class << ENV
   def rehash = nil
   def freeze = raise(TypeError, "ENV cannot be frozen")
   def dup = raise(TypeError, "Cannot dup ENV, use ENV.to_h to get a copy of ENV as a hash")
-  def clone(freeze: nil) = raise(TypeError, "Cannot clone ENV, use ENV.to_h to get a copy of ENV as a hash")
+  def clone(**) = raise(TypeError, "Cannot clone ENV, use ENV.to_h to get a copy of ENV as a hash")
 
   def each_pair(&)
     return to_enum(:each_pair) { size } unless block_given?

@@ -49,8 +49,8 @@ fn timespec(vm: &mut Vm, time: Value) -> Result<libc::timespec> {
 #[method(File, "utime", singleton)]
 fn utime(vm: &mut Vm, _: Value, accessed: Value, modified: Value, paths: Rest<'_>) -> Result<usize> {
     let times = [timespec(vm, accessed)?, timespec(vm, modified)?];
-    // SAFETY: the path is a C string, and there are two times.
     each_path(vm, paths, |path| {
+        // SAFETY: the path is a C string, and there are two times.
         checked(unsafe { libc::utimensat(libc::AT_FDCWD, path.as_c_str().as_ptr(), times.as_ptr(), 0) }).map(drop)
     })
 }
@@ -83,8 +83,8 @@ fn truncate(vm: &Vm, _: Value, path: FilePath, len: i64) -> Result<i32> {
 
 #[method(File, "mkfifo", singleton)]
 fn mkfifo(vm: &Vm, _: Value, path: FilePath, mode: Option<i64>) -> Result<i32> {
-    // SAFETY: the path is a C string.
     path.apply(vm, "rb_file_s_mkfifo", |path| {
+        // SAFETY: the path is a C string.
         checked(unsafe { libc::mkfifo(path.as_c_str().as_ptr(), mode.unwrap_or(0o666) as _) })
     })
 }

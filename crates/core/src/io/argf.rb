@@ -26,10 +26,10 @@ class << ARGF
   def readlines(...) = each_line(...).to_a
   alias to_a readlines
 
-  def each_line(*, **)
-    return to_enum(:each_line, *, **) unless block_given?
+  def each_line(*arguments, **options)
+    return to_enum(:each_line, *arguments, **options) unless block_given?
 
-    while (line = gets(*, **))
+    while (line = gets(*arguments, **options))
       yield line
     end
     self

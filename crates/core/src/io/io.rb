@@ -5,8 +5,8 @@ class IO
   class << self
     def for_fd(...) = new(...)
 
-    def open(*, **)
-      io = new(*, **)
+    def open(*arguments, **options)
+      io = new(*arguments, **options)
       return io unless block_given?
 
       begin
@@ -29,27 +29,27 @@ class IO
       end
     end
 
-    def read(path, length = nil, offset = nil, **)
+    def read(path, length = nil, offset = nil, **options)
       raise ArgumentError, "negative offset #{offset} given" if offset&.negative?
 
-      __open_path(path, **) do |file|
+      __open_path(path, **options) do |file|
         file.seek(offset) if offset
         file.read(length)
       end
     end
 
-    def write(path, data, offset = nil, mode: offset ? File::WRONLY | File::CREAT : "w", **)
-      __open_path(path, mode:, **) do |file|
+    def write(path, data, offset = nil, mode: offset ? File::WRONLY | File::CREAT : "w", **options)
+      __open_path(path, mode:, **options) do |file|
         file.seek(offset) if offset
         file.write(data)
       end
     end
 
     def binread(path, length = nil, offset = nil) = IO.read(path, length, offset, mode: "rb")
-    def binwrite(path, data, offset = nil, **) = IO.write(path, data, offset, **, binmode: true)
+    def binwrite(path, data, offset = nil, **options) = IO.write(path, data, offset, **options, binmode: true)
 
-    def readlines(path, *arguments, chomp: false, **)
-      __open_path(path, **) { |file| file.readlines(*arguments, chomp:) }
+    def readlines(path, *arguments, chomp: false, **options)
+      __open_path(path, **options) { |file| file.readlines(*arguments, chomp:) }
     end
 
     def foreach(path, *arguments, chomp: false, **options, &block)
@@ -138,16 +138,16 @@ module Kernel
   def readlines(...) = ARGF.readlines(...)
   def select(...) = IO.select(...)
 
-  def open(path, *, **, &block)
-    return File.open(path, *, **, &block) unless path.respond_to?(:to_open)
+  def open(path, *arguments, **options, &block)
+    return File.open(path, *arguments, **options, &block) unless path.respond_to?(:to_open)
 
-    opened = path.to_open(*, **)
+    opened = path.to_open(*arguments, **options)
     block ? yield(opened) : opened
   end
 
   # The standard library's `pp` replaces this method.
   def pp(*objects)
-    require "pp"
+    require "pp" # rubocop:disable Lint/RedundantRequireStatement
     pp(*objects)
   end
 

@@ -157,8 +157,8 @@ fn fcntl(vm: &mut Vm, io: Io, command: i64, argument: Option<i64>) -> Result<i32
             vm.error(boule_vm::Builtin::NotImplementedError, format!("fcntl command {command} is not supported"))
         );
     }
-    // SAFETY: these commands take an integer, and touch no memory.
     with_file(vm, io, "rb_fcntl", |file| {
+        // SAFETY: these commands take an integer, and touch no memory.
         checked(unsafe { libc::fcntl(file.as_raw_fd(), command, argument.unwrap_or(0) as i32) })
     })
 }

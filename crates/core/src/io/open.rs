@@ -43,7 +43,10 @@ fn parse_encodings(vm: &mut Vm, names: &str) -> Result<Encodings> {
 /// The external and internal encodings that nil, an Encoding or `"external:internal"` gives.
 pub(super) fn encodings(vm: &mut Vm, value: Value) -> Result<Encodings> {
     match vm.try_to_string(value)? {
-        Some(names) => parse_encodings(vm, &names.text(vm).into_owned()),
+        Some(names) => {
+            let names = names.text(vm).into_owned();
+            parse_encodings(vm, &names)
+        }
         None => Ok((value.non_nil().map(|value| crate::encoding::from_value(vm, value)).transpose()?, None)),
     }
 }
@@ -120,12 +123,10 @@ impl Mode {
 }
 
 fn open_path(vm: &mut Vm, path: &FilePath, flags: i32, permissions: Option<i64>) -> Result<File> {
-    // SAFETY: the path is a C string, and a new descriptor has no other owner.
-    let open = || {
-        checked(unsafe {
-            libc::open(path.as_c_str().as_ptr(), flags | libc::O_CLOEXEC, permissions.unwrap_or(0o666) as u32)
-        })
-        .map(|fd| unsafe { File::from_raw_fd(fd) })
+    let (name, permissions) = (path.as_c_str(), permissions.unwrap_or(0o666) as u32);
+    // SAFETY: the name is a C string, and a new descriptor has no other owner.
+    let open = || unsafe {
+        checked(libc::open(name.as_ptr(), flags | libc::O_CLOEXEC, permissions)).map(|fd| File::from_raw_fd(fd))
     };
     let mut opened = vm.blocking(open)?;
     if opened.as_ref().is_err_and(|error| error.raw_os_error() == Some(libc::EMFILE)) {

@@ -63,7 +63,7 @@ impl<'a> Unpacker<'a> {
         let code = bytes[1..]
             .iter()
             .fold(i64::from(lead & 0x7f >> bytes.len()), |code, byte| code << 6 | i64::from(byte & 0x3f));
-        if code < 0x80 || (code.ilog2() as usize + 4) / 5 < bytes.len() {
+        if code < 0x80 || (code.ilog2() as usize).div_ceil(5) < bytes.len() {
             self.fail("redundant UTF-8 sequence")
         } else {
             Ok(Value::small(code))

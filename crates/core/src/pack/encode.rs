@@ -52,7 +52,7 @@ impl Packer {
         let code = vm.to_integer(item).and_then(|code| vm.convert::<i64>(code))?;
         let len = match code {
             0..0x80 => return self.output.append(vm, &[code as u8]),
-            0x80..0x8000_0000 => (code.ilog2() + 4) / 5,
+            0x80..0x8000_0000 => code.ilog2().div_ceil(5),
             _ => return Err(vm.error(RangeError, "pack(U): value out of range")),
         };
         let byte = |place| {

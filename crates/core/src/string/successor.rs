@@ -108,7 +108,7 @@ fn upto(vm: &mut Vm, first: Str, last: Value, exclusive: Option<Value>, block: B
         }
     } else if order(vm, first, last).is_le() {
         let (mut current, after_last) = (first.duplicate(vm), successor(vm, last)?);
-        while !current.equals(after_last) && !(exclusive && current.equals(last)) {
+        while !(current.equals(after_last) || exclusive && current.equals(last)) {
             let next = (!current.equals(last)).then(|| successor(vm, current)).transpose()?;
             vm.call_block(block, &[current.into()])?;
             let Some(next) = next.filter(|next| !next.is_empty() && next.len() <= last.len()) else { break };

@@ -5,7 +5,10 @@ class Time
     raise ArgumentError, "unknown keyword: #{options.except(:in).keys[0].inspect}" unless options.except(:in).empty?
 
     zone = options[:in] if zone.nil? || zone == :dst || zone == :std
-    return __set(Process.clock_gettime(Process::CLOCK_REALTIME, :nanosecond), Time.__place_for(zone)) if now
+    if now
+      __set(Process.clock_gettime(Process::CLOCK_REALTIME, :nanosecond), Time.__place_for(zone))
+      return
+    end
 
     if String === year && month.nil?
       year, month, day, hour, min, sec, written_zone = Time.__parse(year, precision)
@@ -32,7 +35,7 @@ class Time
   end
 
   class << self
-    def now(**) = new(**)
+    def now(**options) = new(**options)
 
     def at(time, fraction = nil, unit = :microsecond, **options)
       raise ArgumentError, "unknown keyword: #{options.except(:in).keys[0].inspect}" unless options.except(:in).empty?
