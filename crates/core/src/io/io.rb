@@ -145,9 +145,14 @@ module Kernel
     block ? yield(opened) : opened
   end
 
-  # The standard library's `pp` replaces this method.
+  # The standard library's `pp` replaces this method. Without it, only what needs no line breaks can be printed.
   def pp(*objects)
     require "pp" # rubocop:disable Lint/RedundantRequireStatement
+  rescue LoadError
+    raise unless objects.all? { |object| object.inspect.size < 80 }
+
+    p(*objects)
+  else
     pp(*objects)
   end
 
