@@ -16,7 +16,6 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
     Ok(())
 }
 
-/// `function` is quoted already.
 pub fn domain_error(vm: &Vm, function: &str) -> Unwind {
     vm.error_of(vm.class_named("Math::DomainError"), format!("Numerical argument is out of domain - {function}"))
 }
@@ -40,7 +39,7 @@ macro_rules! functions {
             fn function(_vm: &Vm, _: Value, x: f64) -> Result<f64> {
                 $(let is_outside: fn(f64) -> bool = $outside;
                 if is_outside(x) {
-                    return Err(domain_error(_vm, concat!('"', $name, '"')));
+                    return Err(domain_error(_vm, $name));
                 })?
                 let function: fn(f64) -> f64 = $function;
                 Ok(function(x))
@@ -80,7 +79,7 @@ fn gamma(x: f64) -> f64 {
 #[method(Math, "lgamma", module_function)]
 fn log_gamma(vm: &Vm, _: Value, x: f64) -> Result<[Value; 2]> {
     if x == f64::NEG_INFINITY {
-        return Err(domain_error(vm, "\"lgamma\""));
+        return Err(domain_error(vm, "lgamma"));
     }
     let mut sign = 1;
     Ok([vm.float(lgamma_r(x, &mut sign)), sign.into()])
@@ -113,7 +112,7 @@ fn scaled_argument(vm: &mut Vm, function: &str, value: Value) -> Result<(f64, f6
         Some((bits @ 1024.., big)) => ((big >> (bits - 53)).to_f64().value(), bits - 53),
         _ => (vm.convert(value)?, 0),
     };
-    if x < 0.0 { Err(domain_error(vm, &format!("\"{function}\""))) } else { Ok((x, shift as f64)) }
+    if x < 0.0 { Err(domain_error(vm, function)) } else { Ok((x, shift as f64)) }
 }
 
 #[method(Math, "log", module_function)]

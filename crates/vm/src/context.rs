@@ -26,7 +26,8 @@ pub struct Context {
     pub base_exception: Value,
     /// The tags of the `catch` calls that it is inside. Their frames keep them alive.
     pub catch_tags: Vec<Value>,
-    recursion_guards: Vec<(Symbol, [Value; 2])>,
+    /// The objects are on the machine stack too, which keeps them in place.
+    recursion_guards: rustc_hash::FxHashSet<(Symbol, [Value; 2])>,
 }
 
 impl Record for Context {
@@ -95,7 +96,7 @@ impl Context {
             owner: NIL,
             base_exception: NIL,
             catch_tags: Vec::new(),
-            recursion_guards: Vec::new(),
+            recursion_guards: Default::default(),
         }
     }
 
@@ -199,13 +200,12 @@ impl Vm {
         body: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
         let (context, guard) = (self.context, (kind, [object, partner]));
-        if context.recursion_guards.contains(&guard) {
+        self.check_machine_stack()?;
+        if !context.edit_plain().recursion_guards.insert(guard) {
             return Ok(None);
         }
-        self.check_machine_stack()?;
-        context.edit_plain().recursion_guards.push(guard);
         let result = body(self);
-        context.edit_plain().recursion_guards.pop();
+        context.edit_plain().recursion_guards.remove(&guard);
         result.map(Some)
     }
 }

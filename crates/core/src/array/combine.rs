@@ -19,8 +19,7 @@ fn repeat(vm: &mut Vm, array: Array, count: Value) -> Result<Value> {
         return super::text::join(vm, array, Some(separator.into())).map(Value::from);
     }
     let count = vm.convert::<i64>(count)?;
-    let count =
-        usize::try_from(count).map_err(|_| vm.error(Builtin::ArgumentError, "argument must be non-negative"))?;
+    let count = usize::try_from(count).map_err(|_| vm.error(Builtin::ArgumentError, "negative argument"))?;
     let len = count.checked_mul(array.len()).filter(|&len| len <= Array::MAX_LEN);
     let len = len.ok_or_else(|| vm.error(Builtin::ArgumentError, "argument too big"))?;
     let result = Array::with_capacity(vm, len)?;

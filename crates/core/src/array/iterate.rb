@@ -130,6 +130,8 @@ class Array
     __size > 1 ? __replace(sort_by(&)) : self
   end
 
+  def __warn_of_default_separator = (__warn_caller("$, is set to non-nil value") if Warning[:deprecated])
+
   def __zip_column(source)
     raise TypeError, "wrong argument type #{source.class} (must respond to :each)" unless source.respond_to?(:each)
 

@@ -15,7 +15,7 @@ mod text;
 pub use index::span_of_range;
 pub use text::append_inspected;
 
-use boule_vm::{Array, Builtin, Class, NIL, Rest, Result, Value, Vm, method};
+use boule_vm::{Array, Builtin, Class, NIL, Rest, Result, Value, Vm, method, sym};
 
 fn checked_length(vm: &Vm, length: i64) -> Result<usize> {
     match usize::try_from(length) {
@@ -46,6 +46,15 @@ fn empty_like(vm: &Vm, array: Array) -> Result<Array> {
 #[method(Array, "__copy")]
 fn copy(vm: &Vm, array: Array) -> Array {
     Array::from_slice(vm, array.as_slice(vm))
+}
+
+/// `dup` in one step, for an Array that has no instance variables and copies as all Arrays do.
+pub fn duplicate_if_plain(vm: &Vm, original: Value) -> Option<Array> {
+    let array = original.as_array().filter(|_| original.class_id() == Builtin::Array as u32)?;
+    let is_native = |name| vm.find_method(original, name).native().is_some();
+    let is_plain =
+        vm.fields(original).is_empty() && is_native(sym!("initialize_dup")) && is_native(sym!("initialize_copy"));
+    is_plain.then(|| copy(vm, array))
 }
 
 /// All of `initialize` but the yielding. It answers how many elements the block is to make.

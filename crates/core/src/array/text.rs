@@ -49,7 +49,11 @@ pub(super) fn join(vm: &mut Vm, array: Array, separator: Option<Value>) -> Resul
     if array.is_empty() {
         return Ok(Str::from_bytes(vm, b"", Encoding::US_ASCII));
     }
-    let separator = separator.and_then(Value::non_nil).map_or_else(|| vm.global(sym!("$,")), Ok)?;
+    let given = separator.and_then(Value::non_nil);
+    let separator = given.map_or_else(|| vm.global(sym!("$,")), Ok)?;
+    if given.is_none() && !separator.is_nil() {
+        vm.send(array.into(), sym!("__warn_of_default_separator"), &[])?;
+    }
     let separator: Option<Str> = separator.non_nil().map(|separator| vm.convert(separator)).transpose()?;
     let gap = separator.map_or(0, Str::len);
     let expected =

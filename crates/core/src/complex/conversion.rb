@@ -21,9 +21,9 @@ class Complex
     def polar(radius, angle = 0)
       radius = __coordinate(radius)
       angle = __coordinate(angle)
-      return __new(radius, 0) if [radius, angle].any? { |part| !(Float === part) && part == 0 }
-      return __new(-radius, 0) if angle == Math::PI
-      return __new(0, radius) if angle == Math::PI / 2
+      return __new(radius, 0.0) if [radius, angle].any? { |part| !(Float === part) && part == 0 }
+      return __new(-radius, 0.0) if angle == Math::PI
+      return __new(0.0, radius) if angle == Math::PI / 2
 
       __new(radius * Math.cos(angle), radius * Math.sin(angle))
     end

@@ -22,11 +22,13 @@ module Enumerable
     result
   end
 
-  def map
+  def map(&)
     return to_enum(:map) { __size_if_known } unless block_given?
 
     result = []
-    if __yields_singly
+    if Hash === self && __needs_key_and_value(&)
+      __each_element { |key, value| result.__push(yield(key, value)) }
+    elsif __yields_singly
       __each_element { |element| result.__push(yield(element)) }
     else
       each { |*values| result.__push(yield(*values)) }
@@ -89,9 +91,9 @@ module Enumerable
 
   def __grep(pattern, wanted)
     result = []
-    leaves_last_match = !block_given? && Regexp.equal?(pattern.class)
+    leaves_last_match = !block_given? && Regexp === pattern && Regexp.equal?(pattern.class)
     __each_element do |element|
-      matches = leaves_last_match && (String === element || Symbol === element) ? pattern.match?(element) : pattern === element
+      matches = leaves_last_match ? pattern.match?(Symbol === element ? element : String.try_convert(element)) : pattern === element
       result.__push(block_given? ? yield(element) : element) if matches ? wanted : !wanted
     end
     result
@@ -135,7 +137,10 @@ module Enumerable
     result
   end
 
-  def to_set(klass = Set, *arguments, &) = klass.new(self, *arguments, &)
+  def to_set(klass = (plain = true; Set), *arguments, &)
+    __warn_caller("passing arguments to Enumerable#to_set is deprecated") unless plain
+    klass.new(self, *arguments, &)
+  end
 
   def uniq
     seen = {}

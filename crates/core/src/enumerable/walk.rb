@@ -93,7 +93,7 @@ module Enumerable
   def chunk(&key_of)
     return to_enum(:chunk) { __size_if_known } unless key_of
 
-    Enumerator.new(-> { __size_if_known }) do |yielder|
+    Enumerator.new do |yielder|
       run = run_key = nil
       __each_element do |element|
         key = key_of.call(element)

@@ -55,6 +55,18 @@ class Enumerator
       self
     end
 
+    def initialize_copy(original)
+      return self if equal?(original)
+
+      __check_frozen
+      raise TypeError, "initialize_copy should take same class object" unless original.instance_of?(self.class)
+
+      @__sources = original.__sources or raise ArgumentError, "uninitialized product"
+      self
+    end
+
+    def __sources = @__sources
+
     def each(&)
       __extend_row([], &) if block_given?
       self
@@ -70,11 +82,11 @@ class Enumerator
       sizes = @__sources.map { |source| source.size if source.respond_to?(:size) }
       return 0 if sizes.include?(0)
 
-      sizes.inject(1, :*) if sizes.all? { |size| Integer === size || Float === size }
+      sizes.inject(1, :*) if sizes.all? { |size| Integer === size || Float::INFINITY == size }
     end
 
     def rewind
-      @__sources.reverse_each { |source| source.rewind if source.respond_to?(:rewind) }
+      @__sources.each { |source| source.rewind if source.respond_to?(:rewind) }
       __restart
     end
 

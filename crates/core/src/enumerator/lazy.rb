@@ -103,13 +103,13 @@ class Enumerator
 
       __then(:take, [count], -> { size&.then { |whole| whole < limit ? whole : limit } }) do |out, *arguments|
         taken = 0
-        each(*arguments) { |*values| out.yield(*values); break if (taken += 1) == limit } if limit > 0
+        each(*arguments) { |*values| out << values.__packed; break if (taken += 1) == limit } if limit > 0
       end
     end
 
     def take_while(&block)
       __needs(block, :take_while)
-      __then(:take_while) { |out, *arguments| each(*arguments) { |*values| block.call(*values) ? out.yield(*values) : break } }
+      __then(:take_while) { |out, *arguments| each(*arguments) { |*values| block.call(*values) ? out << values.__packed : (break) } }
     end
 
     def drop(count)
@@ -118,7 +118,7 @@ class Enumerator
 
       __then(:drop, [count], -> { size&.then { |whole| whole < limit ? 0 : whole - limit } }) do |out, *arguments|
         seen = 0
-        each(*arguments) { |*values| out.yield(*values) if (seen += 1) > limit }
+        each(*arguments) { |*values| out << values.__packed if (seen += 1) > limit }
       end
     end
 
@@ -126,7 +126,7 @@ class Enumerator
       __needs(block, :drop_while)
       __then(:drop_while) do |out, *arguments|
         dropping = true
-        each(*arguments) { |*values| out.yield(*values) unless dropping &&= block.call(*values) }
+        each(*arguments) { |*values| out << values.__packed unless dropping &&= block.call(*values) }
       end
     end
 
@@ -164,7 +164,7 @@ class Enumerator
 
     def each_with_index(*, &) = with_index(0, &)
 
-    def chunk(...) = super.lazy
+    def chunk(&) = block_given? ? super.lazy : Enumerator.allocate.__wrap(self, :chunk, [], {}, -> { size })
     def chunk_while(...) = super.lazy
     def slice_before(...) = super.lazy
     def slice_after(...) = super.lazy

@@ -1,13 +1,15 @@
 # What `step` and `%` give without a block.
 class Enumerator
   class ArithmeticSequence
-    def self.__new(receiver, name, arguments, keywords, first, last, stride, exclusive)
-      __allocate.__wrap(receiver, name, arguments, keywords, nil).__bound(first, last, stride, exclusive)
-    end
-
     class << self
       alias __allocate allocate
-      undef new, allocate
+      undef new
+
+      def allocate = raise(TypeError, "allocator undefined for #{self}")
+
+      def __new(receiver, name, arguments, keywords, first, last, stride, exclusive)
+        __allocate.__wrap(receiver, name, arguments, keywords, nil).__bound(first, last, stride, exclusive)
+      end
     end
 
     def __bound(first, last, stride, exclusive)

@@ -32,12 +32,15 @@ fn from_list(vm: &mut Vm, class: Class, arguments: Rest<'_>) -> Result<Hash> {
             return source.iter().try_for_each(|(key, value)| hash.insert(vm, key, value)).map(|()| hash);
         }
         if let Some(pairs) = vm.try_to_array(only)? {
-            for pair in pairs.iter() {
+            for (index, pair) in pairs.iter().enumerate() {
                 match vm.try_to_array(pair)? {
                     Some(pair) if matches!(pair.len(), 1 | 2) => hash.insert(vm, pair.at(0), pair.at(1))?,
                     Some(pair) => return refuse(vm, &format!("invalid number of elements ({} for 1..2)", pair.len())),
                     None => {
-                        return refuse(vm, &format!("wrong element type {} (expected array)", vm.describe_type(pair)));
+                        return refuse(
+                            vm,
+                            &format!("wrong element type {} at {index} (expected array)", vm.describe_type(pair)),
+                        );
                     }
                 }
             }
@@ -163,6 +166,7 @@ fn compact_in_place(_: &Vm, hash: Hash) -> Option<Hash> {
 #[method(Hash, "compact")]
 fn compact(vm: &Vm, hash: Hash) -> Result<Hash> {
     let result = hash.duplicate(vm)?;
+    result.set_default(vm, hash.default(), hash.has_default_proc());
     compact_in_place(vm, result);
     Ok(result)
 }

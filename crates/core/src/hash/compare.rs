@@ -69,7 +69,7 @@ fn find_entry(vm: &mut Vm, hash: Hash, column: usize, wanted: Value) -> Result<O
 #[method(Hash, "assoc")]
 fn assoc(vm: &mut Vm, hash: Hash, key: Value) -> Result<Option<[Value; 2]>> {
     match hash.position_of(vm, key)?.and_then(|position| hash.entry(position)) {
-        None if !hash.is_by_identity() => find_entry(vm, hash, 0, key),
+        None => find_entry(vm, hash, 0, key),
         found => Ok(found.map(Into::into)),
     }
 }

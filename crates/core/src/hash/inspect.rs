@@ -12,7 +12,7 @@ pub fn is_identifier(name: &[u8]) -> bool {
 fn append_label(vm: &mut Vm, output: Str, key: Symbol) -> Result<()> {
     let name = Str::from_bytes(vm, key.bytes(), key.encoding());
     let stem = key.bytes().strip_suffix(b"?").or_else(|| key.bytes().strip_suffix(b"!")).unwrap_or(key.bytes());
-    let is_bare = is_identifier(stem) && (name.is_ascii() || !vm.inspect(key.into())?.bytes(vm).starts_with(b":\""));
+    let is_bare = is_identifier(stem) && (name.is_ascii() || !vm.inspect(name.into())?.bytes(vm).contains(&b'\\'));
     let label = if is_bare { name } else { vm.inspect(name.into())? };
     output.concat(vm, label)?;
     output.append(vm, b": ")

@@ -119,5 +119,9 @@ class Hash
 
   def flatten(depth = 1) = __pairs.flatten(__to_long(depth))
   def deconstruct_keys(_keys) = self
-  def to_proc = ->(key) { __at(key) }
+
+  def to_proc
+    hash = self
+    ->(key) { hash.__at(key) }
+  end
 end

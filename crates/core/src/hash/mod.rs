@@ -209,3 +209,10 @@ fn remove_at(_: &Vm, hash: Hash, position: i64) {
 fn is_iterating(_: &Vm, hash: Hash) -> bool {
     hash.is_iterating()
 }
+
+/// Whether the block is a lambda that would refuse a key and value in one Array.
+#[method(Hash, "__needs_key_and_value")]
+fn needs_key_and_value(vm: &mut Vm, _: Hash, block: Block) -> Result<bool> {
+    let lambda = block.as_value().and_then(Value::as_proc).filter(|closure| closure.is_lambda());
+    lambda.map_or(Ok(false), |lambda| Ok(lambda.arity(vm)? == 2))
+}

@@ -62,7 +62,7 @@ fn shift(vm: &Vm, integer: Value, leftwards: i64) -> Result<Value> {
         (Some(small), ..=0) => Ok(Value::small(small >> (-leftwards).min(63))),
         (Some(small), 1..64) => Ok(vm.integer(i128::from(small) << leftwards)),
         (None, ..=0) => Ok(vm.value(big(integer) >> (-leftwards).min(2 * MOST_BITS as i64) as usize)),
-        _ if leftwards as usize > MOST_BITS => Err(vm.error(Builtin::RangeError, "shift width too big")),
+        _ if leftwards as usize >= MOST_BITS => Err(vm.error(Builtin::RangeError, "shift width too big")),
         _ => Ok(vm.value(big(integer) << leftwards as usize)),
     }
 }

@@ -22,6 +22,9 @@ fn dup(vm: &mut Vm, original: Value) -> Result<Value> {
     if is_its_own_copy(original) {
         return Ok(original);
     }
+    if let Some(copy) = crate::array::duplicate_if_plain(vm, original) {
+        return Ok(copy.into());
+    }
     let copy = allocate_copy(vm, original)?;
     vm.send(copy, sym!("initialize_dup"), &[original])?;
     Ok(copy)

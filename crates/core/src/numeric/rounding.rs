@@ -91,7 +91,7 @@ impl Rounding {
         let kept = match self {
             Self::HalfUp => nearest + f64::from((nearest + 0.5) / scale <= size),
             Self::HalfDown => nearest - f64::from((nearest - 0.5) / scale >= size),
-            Self::HalfEven => size.trunc() * scale + (size.fract() * scale).round_ties_even(),
+            Self::HalfEven => (size * scale).round_ties_even(),
             Self::Floor if (self.whole(float * scale) + 1.0) / scale <= float => {
                 (self.whole(float * scale) + 1.0).abs()
             }
@@ -106,7 +106,7 @@ impl Rounding {
         if integer.is_zero() || !can_go_outwards && zeros > (&integer).unsigned_abs().bit_len() {
             return Ok(0.into());
         }
-        if zeros > MOST_BITS / 4 {
+        if zeros > MOST_BITS / 256 {
             return Err(vm.error(Builtin::ArgumentError, "exponent is too large"));
         }
         let unit = IBig::from(10).pow(zeros);

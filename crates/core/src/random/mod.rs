@@ -27,8 +27,14 @@ impl Generator {
     fn new(seed: IBig) -> Self {
         let magnitude = (&seed).unsigned_abs();
         let halves = magnitude.as_words().iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
-        let key: Vec<u32> = halves.take(magnitude.bit_len().div_ceil(32)).collect();
-        let twister = if key.len() > 1 { Mt::new_with_key(key) } else { Mt::new(key.first().copied().unwrap_or(0)) };
+        let mut key: Vec<u32> = halves.take(magnitude.bit_len().div_ceil(32)).collect();
+        let twister = if key.len() > 1 {
+            // A top digit of one only marks the length, so that a key can end in zeros.
+            key.pop_if(|top| *top == 1);
+            Mt::new_with_key(key)
+        } else {
+            Mt::new(key.first().copied().unwrap_or(0))
+        };
         Self { seed, twister: Box::new(twister) }
     }
 

@@ -73,6 +73,7 @@ class Range
 
   def include?(value)
     return __covers(value) if __is_linear(@__begin) || __is_linear(@__end)
+    return true if @__begin.nil? && @__end.nil? && __is_linear(value)
     raise TypeError, "cannot determine inclusion in beginless/endless ranges" if @__begin.nil? || @__end.nil?
     return super unless String === @__begin && String === @__end
 
@@ -109,6 +110,7 @@ class Range
     ([@__begin, __past_end - count].max...__past_end).to_a
   end
 
+  def __ends_in_integers = Integer === @__end && (@__begin.nil? || Integer === @__begin)
   def __past_end = @__exclusive ? @__end : @__end + 1
 
   def min(count = (only = true; nil))
@@ -128,8 +130,10 @@ class Range
     raise RangeError, "cannot get the maximum of endless range" if @__end.nil?
 
     if block_given? || !only || (@__exclusive && !(Numeric === @__end))
-      return reverse_each.first(count) if !block_given? && !count.nil? && Integer === @__end && (@__begin.nil? || Integer === @__begin)
-      raise RangeError, "cannot get the maximum of beginless range with custom comparison method" if @__begin.nil?
+      return reverse_each.first(count) if !block_given? && !count.nil? && __ends_in_integers
+      if @__begin.nil? && (block_given? || only)
+        raise RangeError, "cannot get the maximum of beginless range with custom comparison method"
+      end
 
       return super(count)
     end

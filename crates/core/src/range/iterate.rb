@@ -41,7 +41,7 @@ class Range
   def reverse_each
     return to_enum(:reverse_each) { __reverse_size } unless block_given?
     raise TypeError, "can't iterate from #{@__end.class}" if @__end.nil?
-    return super unless Integer === @__end && (@__begin.nil? || Integer === @__begin)
+    return super unless __ends_in_integers
 
     first = @__begin
     value = __past_end - 1
@@ -54,7 +54,9 @@ class Range
 
   def __reverse_size
     return Float::INFINITY if @__begin.nil? && Integer === @__end
-    raise TypeError, "can't iterate from #{@__end.class}" if @__end.nil? || ((@__begin.nil? || Integer === @__begin) && !(Integer === @__end || Numeric === @__end && @__begin))
+    if @__end.nil? || @__begin.nil? || (Integer === @__begin ? !(Numeric === @__end) : !@__begin.respond_to?(:succ))
+      raise TypeError, "can't iterate from #{@__end.class}"
+    end
 
     size
   end
@@ -123,27 +125,28 @@ class Range
   end
 
   def bsearch(&)
-    return to_enum(:bsearch) unless block_given?
-
     first = @__begin
     last = @__end
-    if Float === first || Float === last
+    in_floats = Float === first || Float === last
+    in_integers = __ends_in_integers || (Integer === first && last.nil?)
+    raise TypeError, "can't do binary search for #{first.class}" unless in_floats || in_integers
+    return to_enum(:bsearch) unless block_given?
+
+    if in_floats
       low = (first.nil? ? -Float::INFINITY : Float(first)).__rank
       high = (last.nil? ? Float::INFINITY : Float(last)).__rank + (@__exclusive ? 0 : 1)
       rank = low.__bisect(high) { |middle| yield Float.__with_rank(middle) }
       Float.__with_rank(rank) if rank
-    elsif Integer === first && Integer === last
+    elsif first && last
       first.__bisect(__past_end, &)
-    elsif Integer === first && last.nil?
+    elsif first
       reach = 1
       reach *= 2 while reach.__bisection_hint(yield(first + reach)) > 0
       first.__bisect(first + reach + 1, &)
-    elsif first.nil? && Integer === last
+    else
       reach = 1
       reach *= 2 while reach.__bisection_hint(yield(last - reach)) < 0
       (last - reach).__bisect(__past_end, &)
-    else
-      raise TypeError, "can't do binary search for #{first.class}"
     end
   end
 end

@@ -14,12 +14,6 @@ fn define_readers(vm: &mut Vm) -> Result<()> {
     Ok(())
 }
 
-fn freeze_unless_subclassed(vm: &Vm, range: Value) {
-    if vm.class_of(range) == vm.class(Builtin::Range) {
-        range.freeze();
-    }
-}
-
 #[method(Range, "initialize", private, mutates)]
 fn initialize(vm: &mut Vm, range: Value, begin: Value, end: Value, exclusive: Option<bool>) -> Result<()> {
     if vm.as_range(range).is_some() {
@@ -28,14 +22,10 @@ fn initialize(vm: &mut Vm, range: Value, begin: Value, end: Value, exclusive: Op
     vm.check_range_ends(begin, end)?;
     let parts = [begin, end, exclusive.unwrap_or(false).into()];
     RangeParts::field_names().into_iter().zip(parts).for_each(|(field, part)| vm.force_field(range, field, part));
-    freeze_unless_subclassed(vm, range);
+    if vm.class_of(range) == vm.class(Builtin::Range) {
+        range.freeze();
+    }
     Ok(())
-}
-
-#[method(Range, "initialize_copy", private, mutates)]
-fn initialize_copy(vm: &Vm, range: Value, _original: Value) -> Value {
-    freeze_unless_subclassed(vm, range);
-    range
 }
 
 /// The Integers of a range whose ends are small ones.

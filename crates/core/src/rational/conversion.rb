@@ -17,7 +17,7 @@ end
 
 class Rational
   def self.__convert(numerator, denominator, single)
-    raise TypeError, "can't convert nil into Rational" if numerator.nil? || denominator.nil?
+    raise TypeError, "can't convert nil into Rational" if nil.equal?(numerator) || nil.equal?(denominator)
 
     numerator = __term(numerator)
     return __convert_to(numerator, Rational, :to_r) if single

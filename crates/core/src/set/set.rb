@@ -38,7 +38,7 @@ class Set
   alias === include?
   def to_a = __table.__keys
   def join(separator = nil) = __table.__keys.join(separator)
-  def to_set(klass = Set, *arguments, &) = klass == Set && instance_of?(Set) && arguments.empty? && !block_given? ? self : super
+  def to_set(*arguments, &) = instance_of?(Set) && arguments.empty? && !block_given? ? self : super
 
   def each(&)
     return to_enum(:each) { size } unless block_given?
@@ -133,7 +133,7 @@ class Set
   def select!(&) = block_given? ? (self if size != keep_if(&).size) : to_enum(:select!) { size }
   alias filter! select!
 
-  def collect!(&) = block_given? ? replace(__writable.__keys.map(&)) : to_enum(:collect!) { size }
+  def collect!(&) = block_given? ? replace(Set.new(__writable.__keys.map(&))) : to_enum(:collect!) { size }
   alias map! collect!
 
   def flatten = self.class.new.__absorb(self, [])

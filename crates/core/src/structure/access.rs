@@ -8,9 +8,9 @@ fn is_name(key: Value) -> bool {
     key.is_symbol() || key.as_string().is_some()
 }
 
-/// The member that a Symbol, a String or a position names.
+/// The member that a Symbol, a String or, in a Struct, a position names.
 pub(super) fn member_index(vm: &mut Vm, members: Members, key: Value) -> Result<Option<usize>> {
-    if is_name(key) {
+    if is_name(key) || members.is_data {
         let name: Symbol = vm.convert(key)?;
         return Ok(members.names.iter().position(|&member| member == name));
     }

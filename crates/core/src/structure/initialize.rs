@@ -3,7 +3,7 @@
 use super::access::member_index;
 use super::members_of;
 use boule_vm::class::Members;
-use boule_vm::{Array, Builtin, Keywords, NIL, Rest, Result, Value, Vm, method, sym};
+use boule_vm::{Array, Builtin, Keywords, NIL, Rest, Result, Symbol, Value, Vm, method, sym};
 
 /// Sets the members that `pairs` names, and returns the keys that name none.
 fn assign(vm: &mut Vm, instance: Value, members: Members, pairs: boule_vm::Hash) -> Result<Array> {
@@ -74,14 +74,12 @@ fn initialize_data(vm: &mut Vm, instance: Value, values: Rest<'_>, keywords: Key
         ([only], None) if let Some(pairs) = only.as_hash() => pairs,
         (_, pairs) => return vm.check_arity(values.len() + usize::from(pairs.is_some()), 0, 0),
     };
-    if pairs.len() < members.names.len() {
-        let is_given = |name: &boule_vm::Symbol| {
-            pairs.iter().any(|(key, _)| {
-                key == (*name).into() || key.as_string().is_some_and(|key| key.bytes(vm) == name.bytes())
-            })
-        };
-        let missing: Vec<Value> =
-            members.names.iter().filter(|name| !is_given(name)).map(|&name| name.into()).collect();
+    let given = pairs.iter().map(|(key, _)| vm.convert(key)).collect::<Result<Vec<Symbol>>>()?;
+    let absent_from = |names: &[Symbol], others: &[Symbol]| -> Vec<Value> {
+        names.iter().filter(|name| !others.contains(name)).map(|&name| name.into()).collect()
+    };
+    let missing = absent_from(members.names, &given);
+    if !missing.is_empty() && absent_from(&given, members.names).len() < missing.len() {
         return Err(vm.keyword_error("missing", &missing));
     }
     let unknown = assign(vm, instance, members, pairs)?;

@@ -55,7 +55,8 @@ impl Vm {
 
     /// What a Hash stores for `key`: a frozen copy of a mutable String.
     pub(super) fn stored_key(&self, key: Value) -> Value {
-        let Some(string) = plain_string(key).filter(|_| !key.is_frozen()) else { return key };
+        let is_mutable_plain = |_: &Str| !key.is_frozen() && self.real_class_of(key).id == Builtin::String as u32;
+        let Some(string) = key.as_string().filter(is_mutable_plain) else { return key };
         let copy = string.duplicate(self).value();
         copy.freeze();
         copy
