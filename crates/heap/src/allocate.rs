@@ -45,16 +45,14 @@ impl Heap {
                 let start = self.arena.start_of(index);
                 let page = self.arena.page_mut(index);
                 if let Some(mut run) = page.free_run(page.handed_out) {
-                    if self.stress {
-                        run.end = run.end.min(run.start + STRESS_RUN_SLOTS);
+                    if self.stress || self.single_slot_runs {
+                        run.end = run.end.min(run.start + if self.single_slot_runs { 1 } else { STRESS_RUN_SLOTS });
                     }
                     page.handed_out = run.end;
                     let at = |slot: u32| start + slot as usize * pool.slot_bytes();
                     self.cursors[pool.index()] = Cursor { next: at(run.start), limit: at(run.end) };
                     self.young_bytes += run.len() * pool.slot_bytes();
-                    if pool.space() == Space::Objects {
-                        self.objects_in_runs += run.len() as u64;
-                    }
+                    self.slots_in_runs[pool.index()] += run.len() as u64;
                     return true;
                 }
             }
@@ -77,13 +75,23 @@ impl Heap {
         Some(index)
     }
 
+    /// A slot, unless memory has run out.
+    pub fn allocate(&mut self, pool: Pool) -> Option<Address> {
+        let size = pool.slot_bytes();
+        self.bump(pool, size).or_else(|| self.refill(pool).then(|| self.bump(pool, size))?)
+    }
+
     /// A buffer of at least `bytes`, and its real size. Its contents are arbitrary.
     pub fn allocate_buffer(&mut self, bytes: usize) -> Option<(Address, usize)> {
         if bytes <= LARGEST_SLOT {
             let pool = Pool::fitting(Space::Buffers, bytes);
-            let size = pool.slot_bytes();
-            let slot = self.bump(pool, size).or_else(|| self.refill(pool).then(|| self.bump(pool, size))?)?;
-            return Some((slot, size));
+            return Some((self.allocate(pool)?, pool.slot_bytes()));
+        }
+        // Some of what is in use may be garbage, which only the next collection can tell.
+        if bytes > self.most_bytes || self.arena.pages_in_use() * PAGE_BYTES + bytes > self.most_bytes / 2 * 3 {
+            self.young_bytes = self.young_bytes.max(self.young_budget);
+            self.old_budget = 0;
+            return None;
         }
         let pages = u32::try_from(bytes.div_ceil(PAGE_BYTES)).ok()?;
         let index = self.arena.take(pages)?;
@@ -99,22 +107,26 @@ impl Heap {
         self.young_bytes += bytes;
     }
 
-    pub fn total_allocated_objects(&self) -> u64 {
-        let unreached = |pool: Pool| {
-            let cursor = self.cursors[pool.index()];
-            ((cursor.limit - cursor.next) / pool.slot_bytes()) as u64
-        };
-        self.objects_in_runs - Pool::all().filter(|pool| pool.space() == Space::Objects).map(unreached).sum::<u64>()
+    /// Makes every allocation come to [`Heap::refill`], or stops that.
+    pub fn set_single_slot_runs(&mut self, on: bool) {
+        self.single_slot_runs = on;
+        Pool::all().for_each(|pool| self.end_run(pool));
     }
 
-    /// Takes back the unused part of every run, so that `handed_out` covers only real allocations.
+    /// Takes back the unused part of the pool's run, so that `handed_out` covers only real allocations.
+    fn end_run(&mut self, pool: Pool) {
+        let cursor = std::mem::take(&mut self.cursors[pool.index()]);
+        if let Some(index) = self.pools[pool.index()].current {
+            let unused = (cursor.limit - cursor.next) / pool.slot_bytes();
+            self.arena.page_mut(index).handed_out -= unused as u32;
+            self.slots_in_runs[pool.index()] -= unused as u64;
+        }
+    }
+
     pub(crate) fn retire_cursors(&mut self) {
-        self.objects_in_runs = self.total_allocated_objects();
         for pool in Pool::all() {
-            let cursor = std::mem::take(&mut self.cursors[pool.index()]);
-            if let Some(index) = self.pools[pool.index()].current.take() {
-                self.arena.page_mut(index).handed_out -= ((cursor.limit - cursor.next) / pool.slot_bytes()) as u32;
-            }
+            self.end_run(pool);
+            self.pools[pool.index()].current = None;
         }
     }
 }

@@ -79,6 +79,10 @@ impl Arena {
         None
     }
 
+    pub fn bytes(&self) -> usize {
+        self.capacity as usize * PAGE_BYTES
+    }
+
     pub fn frontier(&self) -> u32 {
         self.frontier
     }

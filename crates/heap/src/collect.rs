@@ -12,6 +12,16 @@ const MOST_YOUNG_BUDGET: usize = 32 << 20;
 pub(crate) const LEAST_OLD_BUDGET: usize = 6 << 20;
 const LEAST_STRESS_BUDGET: usize = 8 << 10;
 
+const PREFETCH_DISTANCE: usize = 8;
+const MARK_STACK_KEPT: usize = 1 << 16;
+
+#[inline(always)]
+fn prefetch(_address: Address) {
+    // SAFETY: a prefetch reads nothing, whatever the address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe { std::arch::x86_64::_mm_prefetch(_address as *const i8, std::arch::x86_64::_MM_HINT_T0) };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Collection {
     /// Keeps every mark, so it visits only what was allocated since the last collection.
@@ -44,16 +54,12 @@ impl Marker<'_> {
         }
     }
 
-    /// Marks the buffer around `inside`. Returns whether it was unmarked.
+    /// Marks the buffer around `inside`.
     #[inline]
-    pub fn mark_buffer(&mut self, inside: Address) -> bool {
-        let Some(index) = self.0.arena.owner_of(inside) else { return false };
+    pub fn mark_buffer(&mut self, inside: Address) {
+        let Some(index) = self.0.arena.owner_of(inside) else { return };
         let page = self.0.arena.page_mut(index);
-        page.mark(page.slot_at(inside))
-    }
-
-    pub fn is_marked(&self, inside: Address) -> bool {
-        self.0.is_marked(inside)
+        page.mark(page.slot_at(inside));
     }
 
     /// The next object that is marked but not yet traced.
@@ -62,8 +68,19 @@ impl Marker<'_> {
     }
 
     pub fn drain(&mut self, tracer: &mut impl Tracer) {
-        while let Some(object) = self.0.mark_stack.pop() {
-            tracer.trace(object, self);
+        // Objects wait here for a few turns after their prefetch, so that tracing seldom stalls on memory.
+        let (mut waiting, mut oldest, mut count) = ([0; PREFETCH_DISTANCE], 0, 0);
+        loop {
+            while count < PREFETCH_DISTANCE && let Some(object) = self.0.mark_stack.pop() {
+                prefetch(object);
+                waiting[(oldest + count) % PREFETCH_DISTANCE] = object;
+                count += 1;
+            }
+            if count == 0 {
+                return self.0.mark_stack.shrink_to(MARK_STACK_KEPT);
+            }
+            tracer.trace(waiting[oldest], self);
+            (oldest, count) = ((oldest + 1) % PREFETCH_DISTANCE, count - 1);
         }
     }
 }
@@ -73,6 +90,23 @@ impl Heap {
     pub fn set_stress(&mut self, stress: bool) {
         self.stress = stress;
         self.young_budget = if stress { LEAST_STRESS_BUDGET } else { LEAST_YOUNG_BUDGET };
+    }
+
+    pub fn is_stressed(&self) -> bool {
+        self.stress
+    }
+
+    /// After a major collection: whether more is alive than the limit allows.
+    pub fn is_exhausted(&self) -> bool {
+        self.statistics.old_bytes > self.most_bytes
+    }
+
+    /// Counts one pause, however many markings it took.
+    pub fn count_collection(&mut self, collection: Collection) {
+        match collection {
+            Collection::Minor => self.statistics.minor_collections += 1,
+            Collection::Major => self.statistics.major_collections += 1,
+        }
     }
 
     #[inline]
@@ -130,23 +164,18 @@ impl Heap {
     }
 
     pub fn marked_objects(&self) -> impl Iterator<Item = Address> {
-        (0..self.arena.frontier()).flat_map(move |index| {
-            let page = self.arena.page(index);
-            let holds_objects = page.usage == PageUse::Slots && page.pool.space() == Space::Objects;
-            (0..if holds_objects { page.slots } else { 0 })
-                .filter(|&slot| page.is_marked(slot))
-                .map(move |slot| self.arena.start_of(index) + (slot * page.slot_bytes) as usize)
-        })
+        (0..self.arena.frontier()).flat_map(|index| self.marked_objects_in(index))
     }
 
-    /// Overwrites the young slots that died, so that a dangling reference to one is soon noticed.
-    pub fn poison_dead_slots(&mut self) {
-        for &index in &self.young_pages {
-            let page = self.arena.page(index);
-            for slot in (0..page.handed_out).filter(|&slot| page.usage == PageUse::Slots && !page.is_marked(slot)) {
+    /// Overwrites the slots that have just died or been left, so that a dangling reference is soon noticed.
+    pub fn poison_dead_slots(&mut self, collection: Collection) {
+        let is_major = collection == Collection::Major;
+        let pages = if is_major { (0..self.arena.frontier()).collect() } else { self.young_pages.clone() };
+        for (index, page) in pages.into_iter().map(|index| (index, self.arena.page(index))).filter(|(_, page)| page.usage == PageUse::Slots) {
+            for slot in (0..if is_major { page.slots } else { page.handed_out }).filter(|&slot| !page.is_marked(slot)) {
                 let start = self.arena.start_of(index) + (slot * page.slot_bytes) as usize;
-                // SAFETY: the slot is inside the arena and nothing live is in it.
-                unsafe { std::ptr::write_bytes(start as *mut u8, 0xd8, page.slot_bytes as usize) };
+                // SAFETY: the slot is inside the arena, is at least this large, and holds nothing live.
+                unsafe { std::ptr::write_bytes(start as *mut u8, 0xd8, page.slot_bytes.min(64) as usize) };
             }
         }
     }
@@ -162,10 +191,8 @@ impl Heap {
             pages.clear();
             pages.extend(0..self.arena.frontier());
             (self.statistics.old_bytes, self.statistics.old_objects) = (0, 0);
-            self.statistics.major_collections += 1;
-        } else {
-            self.statistics.minor_collections += 1;
         }
+        self.slots_at_collection = self.slots_in_runs;
         let old_before = self.statistics.old_bytes;
         for index in pages.drain(..).rev() {
             self.file_page(index);
@@ -198,7 +225,7 @@ impl Heap {
     fn set_budgets(&mut self, collection: Collection, promoted: usize) {
         let old = self.statistics.old_bytes;
         if collection == Collection::Major {
-            self.old_budget = LEAST_OLD_BUDGET.max(old + old * 3 / 4);
+            self.old_budget = LEAST_OLD_BUDGET.max(old + old * 3 / 4).min(self.most_bytes.max(old + old / 16));
         } else {
             // Survivors cost marking now and a major collection later: give them longer to die.
             let wanted =
@@ -212,8 +239,12 @@ impl Heap {
         }
         self.young_bytes = 0;
         if collection == Collection::Major {
-            let soon_needed = self.old_budget - old + self.young_budget.max(LEAST_YOUNG_BUDGET);
-            self.arena.release_free_pages(soon_needed / PAGE_BYTES);
+            self.arena.release_free_pages(self.bytes_soon_needed() / PAGE_BYTES);
         }
+    }
+
+    /// How much the heap will take in before the next major collection.
+    pub(crate) fn bytes_soon_needed(&self) -> usize {
+        self.old_budget.saturating_sub(self.statistics.old_bytes) + self.young_budget.max(LEAST_YOUNG_BUDGET)
     }
 }

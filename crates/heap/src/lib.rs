@@ -10,13 +10,17 @@
 mod allocate;
 mod arena;
 mod cards;
+mod census;
 mod collect;
+mod evacuate;
 mod page;
 mod pool;
 
 pub use allocate::Cursor;
 pub use arena::Mapping;
 pub use cards::CARD_BYTES;
+pub use census::PoolStatistics;
+pub use evacuate::Evacuation;
 pub use collect::{Collection, Marker, Slot, Tracer};
 pub use pool::{LARGEST_SLOT, Pool, Space};
 
@@ -45,8 +49,12 @@ pub struct Heap {
     arena: Arena,
     /// Pages allocated from since the last collection: all that a minor one has to look at.
     young_pages: Vec<u32>,
-    /// Objects in the runs handed to cursors, whether or not the cursor has reached them.
-    objects_in_runs: u64,
+    /// For each pool, the slots in runs handed to its cursor, whether or not that has reached them.
+    slots_in_runs: [u64; POOL_COUNT],
+    slots_at_collection: [u64; POOL_COUNT],
+    /// The most that may be alive after a major collection.
+    most_bytes: usize,
+    single_slot_runs: bool,
     young_bytes: usize,
     young_budget: usize,
     old_budget: usize,
@@ -56,17 +64,23 @@ pub struct Heap {
 }
 
 impl Heap {
-    /// Reserves address space, or returns `None` if the system has too little.
-    pub fn new() -> Option<Self> {
+    /// Reserves address space, or returns `None` if the system has too little. Without `most_bytes`, the
+    /// limit is most of that space.
+    pub fn new(most_bytes: Option<usize>) -> Option<Self> {
+        let arena = Arena::reserve()?;
+        let most_bytes = most_bytes.unwrap_or(usize::MAX).min(arena.bytes() / 8 * 5);
         Some(Self {
             cursors: [Cursor::default(); POOL_COUNT],
             pools: std::array::from_fn(|_| allocate::PoolPages::default()),
-            arena: Arena::reserve()?,
+            arena,
             young_pages: Vec::new(),
-            objects_in_runs: 0,
+            slots_in_runs: [0; POOL_COUNT],
+slots_at_collection: [0; POOL_COUNT],
+most_bytes,
+single_slot_runs: false,
             young_bytes: 0,
             young_budget: collect::LEAST_YOUNG_BUDGET,
-            old_budget: collect::LEAST_OLD_BUDGET,
+            old_budget: collect::LEAST_OLD_BUDGET.min(most_bytes),
             stress: false,
             mark_stack: Vec::new(),
             statistics: Statistics::default(),

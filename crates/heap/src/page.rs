@@ -23,6 +23,8 @@ pub(crate) struct Page {
     pub pool: Pool,
     /// Whether the page may be backed by memory.
     pub resident: bool,
+    /// Its contents are being moved out, so nothing is allocated in it.
+    pub is_evacuating: bool,
     pub slot_bytes: u32,
     /// Multiplying by this and shifting divides by `slot_bytes`, exactly for offsets within a page.
     reciprocal: u32,

@@ -72,24 +72,28 @@ fn finish(backend: &mut Backend, id: u32, function: &ir::Function, trampoline: u
     Finished { id, code: backend.compile(function, trampoline), time: started.elapsed() }
 }
 
-impl Machinery {
-    fn new(vm: &Vm, options: Options) -> Option<Self> {
-        let (mut memory, mut backend) = (CodeMemory::new()?, Backend::new(options.eager)?);
-        let trampoline = memory.place(&backend.trampoline().ok()?)?;
-        if options.eager {
-            return Some(Self { memory, trampoline, worker: Worker::Here(Box::new(backend)) });
-        }
+impl Worker {
+    fn spawn(vm: &Vm, mut backend: Backend, trampoline: usize) -> Option<Self> {
         let ((jobs, queue), (results, finished)) = (channel::<(u32, ir::Function)>(), channel());
-        let (interrupts, address) = (vm.interrupts(), trampoline.range.start);
+        let interrupts = vm.interrupts();
         let work = move || {
             for (id, function) in queue {
-                if results.send(finish(&mut backend, id, &function, address)).is_ok() {
+                if results.send(finish(&mut backend, id, &function, trampoline)).is_ok() {
                     interrupts.request(Interrupt::Compiled);
                 }
             }
         };
         std::thread::Builder::new().name("boule-jit".into()).stack_size(16 << 20).spawn(work).ok()?;
-        Some(Self { memory, trampoline, worker: Worker::Thread { jobs, finished } })
+        Some(Self::Thread { jobs, finished })
+    }
+}
+
+impl Machinery {
+    fn new(vm: &Vm, options: Options) -> Option<Self> {
+        let (mut memory, mut backend) = (CodeMemory::new()?, Backend::new(options.eager)?);
+        let trampoline = memory.place(&backend.trampoline().ok()?)?;
+        let worker = if options.eager { Worker::Here(Box::new(backend)) } else { Worker::spawn(vm, backend, trampoline.range.start)? };
+        Some(Self { memory, trampoline, worker })
     }
 
     fn install(&mut self, vm: &mut Vm, finished: Finished) {
@@ -131,6 +135,11 @@ impl Jit for Compiler {
             }
             Worker::Thread { jobs, .. } => jobs.send((compiled.id, function)).is_ok(),
         }
+    }
+
+    fn after_fork(&mut self) {
+        // The old machinery is left alone: its code may be running, and its channels locked by the lost thread.
+        std::mem::forget(self.machinery.take());
     }
 
     fn install_finished(&mut self, vm: &mut Vm) {

@@ -112,6 +112,14 @@ impl Code {
         self.insns.wrapping_add(pc as usize)
     }
 
+    /// The memory that its instructions, call info and caches take outside its slot.
+    pub fn table_bytes(&self) -> usize {
+        let unit = &self.unit;
+        let bytecode = size_of_val(&*unit.insns) + size_of_val(&*unit.calls) + size_of_val(&*unit.lines) + size_of_val(&*unit.literals);
+        let caches = size_of_val(&*self.sites) + size_of_val(&*self.fields) + size_of_val(&*self.constants);
+        bytecode + caches + size_of_val(&*self.literals) + size_of_val(&*self.names)
+    }
+
     pub(crate) fn lazy_block_register(&self) -> Option<Reg> {
         (self.unit.params.block && self.unit.params.lazy_block).then_some(self.params_end)
     }

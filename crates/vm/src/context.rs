@@ -37,6 +37,7 @@ impl Record for Context {
 impl Trace for Context {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
         visitor.visit(&[self.owner, self.base_exception]);
+        self.recursion_guards.iter().for_each(|(_, keys)| visitor.visit(keys));
         self.found.iter().for_each(|&slot| visitor.visit_slot(slot));
     }
 }

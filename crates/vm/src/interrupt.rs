@@ -11,6 +11,13 @@ pub enum Interrupt {
     Compiled = 2,
     /// Something that may run Ruby code or switch threads: see [`crate::Hooks::external_interrupt`].
     External = 4,
+    /// More is alive than the heap may hold.
+    OutOfMemory = 8,
+}
+
+impl Interrupt {
+    /// Those that Ruby code can notice, for which compiled code goes back to the interpreter.
+    pub const LOUD: u32 = Self::External as u32 | Self::OutOfMemory as u32;
 }
 
 /// The only part of the VM that other threads and signal handlers may touch without its lock.
@@ -58,6 +65,9 @@ impl Vm {
     #[cold]
     pub(crate) fn serve_interrupts(&mut self) -> Result<()> {
         self.serve_quiet_interrupts();
+        if self.interrupts.take(Interrupt::OutOfMemory) {
+            return Err(self.error(crate::Builtin::NoMemoryError, "failed to allocate memory"));
+        }
         if self.interrupts.take(Interrupt::External) {
             self.reset_stack_trigger();
             (self.hooks.external_interrupt)(self)?;
@@ -68,7 +78,7 @@ impl Vm {
     /// Serves the requests that no Ruby code can notice.
     pub(crate) fn serve_quiet_interrupts(&mut self) {
         if self.interrupts.take(Interrupt::Collect) && self.heap().wants_collection() && !self.collector.disabled {
-            self.collect(self.heap().due_collection());
+            self.collect_when_due();
         }
         if self.interrupts.take(Interrupt::Compiled) {
             self.with_jit(|jit, vm| jit.install_finished(vm));

@@ -9,7 +9,7 @@ pub mod backtrace;
 pub mod call;
 pub mod class;
 pub mod code;
-mod collector;
+pub mod collector;
 pub mod compiled;
 pub mod context;
 mod encoding;
@@ -26,7 +26,8 @@ pub mod thread;
 pub mod value;
 mod vm;
 
-pub use boule_heap::Collection;
+pub use boule_heap::{Collection, Evacuation, PoolStatistics};
+pub use collector::{AllocationSite, CollectionRecord, CompactionReport, Footprint, Survivor, Visitor};
 pub use boule_macros::method;
 pub use call::Block;
 pub use class::{Builtin, Class};
@@ -36,7 +37,7 @@ pub use interrupt::{Interrupt, Interrupts};
 #[doc(hidden)]
 pub use linkme;
 pub use native::{Arguments, FromValue, IntoValue, Keywords, Nilable, Rest};
-pub use object::{Array, Gc, Hash, Proc, Record, Str, Trace, Visitor};
+pub use object::{Array, Gc, Hash, Proc, Record, Str, Trace};
 pub use symbol::Symbol;
 pub use value::{FALSE, NIL, TRUE, UNDEF, Value};
-pub use vm::{Hooks, Vm};
+pub use vm::{HeapOptions, Hooks, Vm};

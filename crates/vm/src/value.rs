@@ -203,9 +203,9 @@ impl Value {
         self.as_object().is_some_and(|object| object.header().class_id() == class as u32)
     }
 
-    /// The hash that goes with `equal?`.
+    /// A hash of the word itself, which for an object changes when it moves.
     #[inline]
-    pub const fn identity_hash(self) -> u64 {
+    pub(crate) const fn bits_hash(self) -> u64 {
         let product = self.0 as u128 * 0x9e37_79b9_7f4a_7c15;
         (product >> 64) as u64 ^ product as u64
     }

@@ -32,8 +32,16 @@ impl<T> Inner<T> {
     }
 }
 
-/// Tells whether a value survived the collection in progress.
-pub type IsLive<'a> = &'a dyn Fn(Value) -> bool;
+/// The one slot size that objects have when variable width is off.
+const FIXED_SLOT_BYTES: usize = 40;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HeapOptions {
+    /// Turns variable width off: whatever does not fit 40 bytes spills. Records keep their own sizes.
+    pub fixed_slots: bool,
+    /// More live data than this raises `NoMemoryError`.
+    pub max_bytes: Option<usize>,
+}
 
 /// What the core library does for the VM.
 pub struct Hooks {
@@ -43,8 +51,8 @@ pub struct Hooks {
     pub external_interrupt: fn(&mut Vm) -> Result<()>,
     /// Runs the call once, with the lock released.
     pub blocking: fn(&mut Vm, &mut dyn FnMut()),
-    /// Drops weak references to dead objects. It must not allocate.
-    pub purge_weak: fn(&Vm, IsLive<'_>),
+    /// Drops weak references to dead objects, and updates those to moved ones. It must not allocate.
+    pub purge_weak: fn(&Vm, crate::Survivor<'_>),
     pub after_collection: fn(&Vm),
 }
 
@@ -79,6 +87,8 @@ pub struct Vm {
     pub(crate) jit: Option<Box<dyn Jit>>,
     pub(crate) thresholds: Thresholds,
     pub(crate) hasher: foldhash::quality::RandomState,
+    /// The sizes of the slots that objects are embedded in.
+    pub(crate) slot_bytes: std::ops::RangeInclusive<usize>,
     pub(crate) range_header: Header,
     /// The machine's memory: the system would grant more, then kill the process for using it.
     pub(crate) largest_buffer: usize,
@@ -100,7 +110,7 @@ impl Vm {
     /// A VM with the built-in classes but no methods, or `None` without enough address space. It is
     /// never freed. Use it inside [`Vm::run_context`], on [`Vm::context`]: first [`Vm::install_natives`],
     /// then the core library's Ruby, then [`Vm::finish_boot`].
-    pub fn new() -> Option<&'static mut Self> {
+    pub fn new(options: HeapOptions) -> Option<&'static mut Self> {
         // SAFETY: `sysconf` has no preconditions.
         let memory = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES).saturating_mul(libc::sysconf(libc::_SC_PAGESIZE)) };
         let main_context = Context::with_region(Mapping::new(Context::THREAD_BYTES)?);
@@ -108,7 +118,7 @@ impl Vm {
             frame: main_context.frame,
             interrupts: Interrupts::default(),
             operators: Operators::default(),
-            heap: Inner(UnsafeCell::new(Heap::new()?)),
+            heap: Inner(UnsafeCell::new(Heap::new(options.max_bytes)?)),
             machine_stack_limit: 0,
             // Replaced below, once there is a heap to put it in.
             context: Gc::unchecked(Object::at(align_of::<Context>())),
@@ -132,6 +142,7 @@ impl Vm {
             jit: None,
             thresholds: Thresholds::NEVER,
             hasher: Default::default(),
+            slot_bytes: if options.fixed_slots { FIXED_SLOT_BYTES..=FIXED_SLOT_BYTES } else { 0..=crate::object::LARGEST_EMBEDDED },
             range_header: Header(0),
             largest_buffer: usize::try_from(memory).unwrap_or(usize::MAX),
             states: Inner::default(),
@@ -148,6 +159,7 @@ impl Vm {
             _shared: PhantomPinned,
         }));
         vm.context = Gc::internal(vm, main_context);
+        vm.collector.auto_compact = true;
         vm.create_builtin_classes();
         vm.range_header = vm.make_range_header();
         vm.top_nesting = Some(Gc::internal(vm, Nesting { module: vm.class(Builtin::Object), outer: None }));

@@ -73,7 +73,7 @@ fn compare(vm: &mut Vm, object: Value, other: Value) -> Result<Option<i64>> {
 
 #[method(Kernel, "hash", intrinsic = IdentityHash)]
 fn hash(_: &Vm, object: Value) -> i64 {
-    object.identity_hash() as i64 >> 1
+    vm.identity_hash(object) as i64 >> 1
 }
 
 #[method(Kernel, "nil?", intrinsic = IsNil)]

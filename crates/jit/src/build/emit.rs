@@ -266,7 +266,7 @@ impl Builder<'_> {
                 self.emit(Op::Select(flag, yes, no))
             }
             Val::Float(float) => {
-                let boxed = self.remembered_word(Place::Boxed(float), |builder| builder.emit(Op::BoxFloat(float)));
+                let boxed = self.remembered_word(Place::Boxed(float), |builder| builder.emit(Op::BoxFloat(float, builder.vm.pool_for(16))));
                 self.state.facts.memory.insert(Place::Unboxed(boxed), value);
                 self.typed(boxed, Type::Float);
                 boxed

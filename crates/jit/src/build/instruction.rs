@@ -7,7 +7,7 @@ use super::{Builder, Flow};
 use crate::ir::{Cond, IntOp};
 use boule_bytecode::{Insn, Operand, Operator, Reg};
 use boule_vm::compiled::{ExitReason, runtime};
-use boule_vm::{Array, Builtin, NIL, UNDEF, Value};
+use boule_vm::{Builtin, NIL, UNDEF, Value};
 
 /// Longer literals are copied by the runtime.
 const LONGEST_INLINE_STRING: usize = 48;
@@ -31,15 +31,15 @@ impl Builder<'_> {
                 (dst, self.cached_constant(site, Some(scope))?)
             }
             HasBlock { dst } => (dst, Some(self.has_block())),
-            NewArray { dst, first, count } if usize::from(count) <= Array::MOST_EMBEDDED => {
+            NewArray { dst, first, count } => {
                 let elements = self.get_run(first, count.into());
-                (dst, Some(self.new_array(Builtin::Array as u32, &elements)))
+                (dst, self.new_array(Builtin::Array as u32, &elements))
             }
-            NewHash { dst, pairs: 0, .. } => (dst, Some(self.new_hash(Builtin::Hash as u32, 4, &[], &[]))),
+            NewHash { dst, pairs: 0, .. } => (dst, self.new_hash(Builtin::Hash as u32, 4, &[], &[])),
             NewSymbolHash { dst, first, keys } => {
                 let keys = code.key_lists[keys as usize].0;
                 let values = self.get_run(first, keys.len());
-                (dst, Some(self.new_hash(Builtin::Hash as u32, keys.len(), keys, &values)))
+                (dst, self.new_hash(Builtin::Hash as u32, keys.len(), keys, &values))
             }
             NewRange { exclusive, dst, low, high } if self.failures() == 0 => {
                 let ends = [self.get(low), self.get(high)];
@@ -145,7 +145,7 @@ impl Builder<'_> {
 
     fn new_string(&mut self, literal: u32) -> Option<Val> {
         let text = self.top().code.known_literal(self.vm, literal)?.as_string()?;
-        if text.len() <= LONGEST_INLINE_STRING {
+        if text.len() <= LONGEST_INLINE_STRING && boule_vm::Str::embedded_form(self.vm, 0, text.len()).is_some() {
             return self.new_object_like(text.duplicate(self.vm).into(), None);
         }
         let text = self.constant(text);

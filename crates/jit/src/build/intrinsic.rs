@@ -146,7 +146,7 @@ impl Builder<'_> {
             (&[name], &Val::Const(capacity)) if name == sym!("capacity") => usize::try_from(capacity.as_fixnum()?).ok()?,
             _ => return None,
         };
-        if call.block != BlockValue::None || call.shape.positional_count() > 1 || capacity > Hash::MOST_EMBEDDED {
+        if call.block != BlockValue::None || call.shape.positional_count() > 1 {
             return None;
         }
         let Val::Virtual(key) = hash else { return None };
@@ -154,7 +154,7 @@ impl Builder<'_> {
         if words.len() >= Hash::FIRST_PAIR || header.is_frozen() {
             return None;
         }
-        (*pool, *header) = Hash::embedded_form(class_id, capacity);
+        (*pool, *header) = Hash::embedded_form(self.vm, class_id, capacity)?;
         words[1] = if call.shape.positional_count() == 1 { call.values[1] } else { Val::Const(NIL) };
         Some(hash)
     }

@@ -43,11 +43,17 @@ impl Builder<'_> {
         })
     }
 
+    /// The VM's plan, if any `*rest` that it makes fits in a slot.
+    fn plan_binding(&self, code: Gc<Code>, shape: CallShape, strictness: Strictness) -> Option<Vec<Source>> {
+        let spills = |source: &Source| matches!(source, Source::Rest(range) if boule_vm::Array::embedded_form(self.vm, 0, range.len()).is_none());
+        self.vm.plan_binding(&code, shape, strictness).filter(|plan| !plan.iter().any(spills))
+    }
+
     /// Whether [`Self::invoke`] can make the call without going back to the site's own lookup.
     pub fn can_invoke(&self, call: &Call, entry: Gc<Entry>) -> bool {
         entry.method.is_some_and(|method| match method.body {
             Body::Ruby { .. } => method.code(self.vm).is_some_and(|code| {
-                let plan = self.vm.plan_binding(&code, call.shape, Strictness::Method);
+                let plan = self.plan_binding(code, call.shape, Strictness::Method);
                 plan.is_some() && (!code.unit.params.forwarding || self.may_inline(code, call))
             }),
             Body::Native(native) => !matches!(native.intrinsic, Intrinsic::New | Intrinsic::Send | Intrinsic::ProcCall | Intrinsic::MethodCall),
@@ -73,7 +79,7 @@ impl Builder<'_> {
                 self.call_native(&call, entry, native)
             }
             _ => {
-                let planned = method.code(self.vm).and_then(|code| Some((code, self.vm.plan_binding(&code, call.shape, Strictness::Method)?)));
+                let planned = method.code(self.vm).and_then(|code| Some((code, self.plan_binding(code, call.shape, Strictness::Method)?)));
                 let Some((code, plan)) = planned else { unreachable!("`can_invoke` found a plan") };
                 if self.may_inline(code, &call) {
                     return self.inline(&call, code, &plan, |activation| (activation.entry, activation.block) = (Some(entry), call.block));
@@ -130,7 +136,7 @@ impl Builder<'_> {
             bound.values = [&[call.values[0]], &elements[..], &[Val::Const(NIL)]].concat();
             bound.shape = CallShape::positional(elements.len() + 1);
         }
-        let Some(plan) = self.vm.plan_binding(&code, bound.shape, Strictness::Proc) else { return self.call_generic(&call, Generic::Yield) };
+        let Some(plan) = self.plan_binding(code, bound.shape, Strictness::Proc) else { return self.call_generic(&call, Generic::Yield) };
         bound.values[0] = self.get_in(owner, 0);
         self.inline(&bound, code, &plan, |activation| (activation.flags, activation.outer) = (Frame::BLOCK, Some(owner)))
     }
@@ -153,7 +159,7 @@ impl Builder<'_> {
                 Source::Argument(index) => call.values[1 + index],
                 Source::Absent => Val::Const(UNDEF),
                 Source::Nil => Val::Const(NIL),
-                Source::Rest(range) => self.new_array(Builtin::Array as u32, &call.values[1..][range.clone()]),
+                Source::Rest(range) => self.new_array(Builtin::Array as u32, &call.values[1..][range.clone()]).expect("the plan was checked"),
                 Source::Forwarded(first) => Val::Const(call.shape.without_leading(*first).to_value()),
             });
         }

@@ -33,19 +33,19 @@ impl Builder<'_> {
         self.virtual_object(value).filter(|(header, _)| header.is(Kind::Array)).map(|(_, words)| words[1..].to_vec())
     }
 
-    /// At most [`Array::MOST_EMBEDDED`] elements.
-    pub fn new_array(&mut self, class_id: u32, elements: &[Val]) -> Val {
-        let (pool, header) = Array::embedded_form(class_id, elements.len());
-        self.new_object(pool, header, [&[Val::Raw(elements.len() as u64)], elements].concat())
+    /// `None` if the elements do not fit in a slot.
+    pub fn new_array(&mut self, class_id: u32, elements: &[Val]) -> Option<Val> {
+        let (pool, header) = Array::embedded_form(self.vm, class_id, elements.len())?;
+        Some(self.new_object(pool, header, [&[Val::Raw(elements.len() as u64)], elements].concat()))
     }
 
-    /// At most [`Hash::MOST_EMBEDDED`] keys, and as much `capacity`.
-    pub fn new_hash(&mut self, class_id: u32, capacity: usize, keys: &[Symbol], values: &[Val]) -> Val {
-        let (pool, header) = Hash::embedded_form(class_id, capacity);
+    /// `None` if `capacity` entries do not fit in a slot.
+    pub fn new_hash(&mut self, class_id: u32, capacity: usize, keys: &[Symbol], values: &[Val]) -> Option<Val> {
+        let (pool, header) = Hash::embedded_form(self.vm, class_id, capacity)?;
         let (count, hints) = (keys.len() as u64, Hash::hints_for(keys.iter().map(|&key| key.into())));
         let mut words = vec![Val::Raw(count << 32 | count), Val::Const(NIL), Val::Raw(hints)];
         words.extend(keys.iter().zip(values).flat_map(|(&key, &value)| [Val::Const(key.into()), value]));
-        self.new_object(pool, header, words)
+        Some(self.new_object(pool, header, words))
     }
 
     /// A virtual copy of a small object that refers to nothing, or of a Range with these `words`.
@@ -103,8 +103,8 @@ impl Builder<'_> {
         match self.vm.instance_form(class) {
             Some(form) => Some(self.new_object(form.pool, form.header, Vec::new())),
             None if matches!(class.allocator, boule_vm::class::Allocator::None) => None,
-            None if inherits(Builtin::Array) => Some(self.new_array(class.id, &[])),
-            None if inherits(Builtin::Hash) => Some(self.new_hash(class.id, 4, &[], &[])),
+            None if inherits(Builtin::Array) => self.new_array(class.id, &[]),
+            None if inherits(Builtin::Hash) => self.new_hash(class.id, 4, &[], &[]),
             None => None,
         }
     }

@@ -114,7 +114,8 @@ pub enum Op {
     IntToFloat(Id),
     /// Truncating and saturating; NaN gives zero.
     FloatToInt(Id),
-    BoxFloat(Id),
+    /// The pool is for a Float that is not a flonum.
+    BoxFloat(Id, Pool),
     /// Takes the exit if the value is not a Float. Without one, it is known to be.
     UnboxFloat(Id, Option<ExitId>),
     /// The class id of any value.
@@ -195,7 +196,7 @@ impl Op {
         use Op::*;
         match *self {
             Vm | Frame | Const(_) | FloatConst(_) | Param(_) | StackPointer | Allocate(_) | Poll(..) => Vec::new(),
-            Load(_, a, _) | Overflowed(a) | Not(a) | FloatFunction(_, a) | IntToFloat(a) | FloatToInt(a) | BoxFloat(a) | UnboxFloat(a, _) | ClassId(a) | Guard(a, ..) => vec![a],
+            Load(_, a, _) | Overflowed(a) | Not(a) | FloatFunction(_, a) | IntToFloat(a) | FloatToInt(a) | BoxFloat(a, _) | UnboxFloat(a, _) | ClassId(a) | Guard(a, ..) => vec![a],
             Store(_, a, _, b) | Int(_, a, b) | Checked(_, a, b) | Compare(_, a, b) | Float(_, a, b) | FloatCompare(_, a, b) => vec![a, b],
             Select(a, b, c) => vec![a, b, c],
             Barrier { owner, value, remember } => {

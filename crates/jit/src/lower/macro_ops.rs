@@ -2,7 +2,7 @@
 
 use super::function::{Lowering, MEMORY};
 use crate::ir::{ExitId, Op, Remember};
-use boule_heap::{Cursor, Pool, Space};
+use boule_heap::{Cursor, Pool};
 use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::frame::Frame;
 use boule_vm::object::{Header, Kind};
@@ -18,7 +18,7 @@ impl Lowering<'_, '_> {
     pub fn macro_op(&mut self, op: &Op, inputs: &[Value]) -> Option<Value> {
         match (op, inputs) {
             (&Op::Allocate(pool), _) => return Some(self.allocate(pool)),
-            (Op::BoxFloat(_), &[float]) => return Some(self.box_float(float)),
+            (&Op::BoxFloat(_, pool), &[float]) => return Some(self.box_float(float, pool)),
             (&Op::UnboxFloat(_, exit), &[word]) => return Some(self.unbox_float(word, exit)),
             (Op::ClassId(_), &[word]) => return Some(self.class_id(word)),
             (&Op::Barrier { value, remember, .. }, &[owner, ..]) => {
@@ -117,13 +117,13 @@ impl Lowering<'_, '_> {
         self.builder.ins().store(MEMORY, site, self.frame, offset_of!(Frame, pc) as i32);
         self.call_keeping_registers(runtime::poll as _, self.frame, self.frame);
         let pending = self.builder.ins().uload32(MEMORY, self.vm, offset);
-        let external = self.and(pending, boule_vm::Interrupt::External as u64);
+        let external = self.and(pending, boule_vm::Interrupt::LOUD.into());
         self.guard(external, true, exit, ExitReason::Interrupt);
         self.jump_then(done, None, done);
     }
 
     /// See `Value::flonum`. Doubling the bits drops the sign, so one comparison tests the magnitude.
-    fn box_float(&mut self, float: Value) -> Value {
+    fn box_float(&mut self, float: Value, pool: Pool) -> Value {
         let (rare, on_heap, (done, boxed)) = (self.next_block(), self.cold_block(), self.join_block(I64));
         let bits = self.builder.ins().bitcast(I64, MemFlagsData::new(), float);
         let three = self.word(3);
@@ -139,7 +139,7 @@ impl Lowering<'_, '_> {
         let zero = self.word(FLONUM_ZERO);
         self.builder.ins().brif(bits, on_heap, &[], done, &[zero.into()]);
         self.builder.switch_to_block(on_heap);
-        let object = self.allocate(Pool::fitting(Space::Objects, 16));
+        let object = self.allocate(pool);
         let header = self.word(Header::new(Kind::Float, Builtin::Float as u32).0 | Header::FROZEN);
         self.builder.ins().store(MEMORY, header, object, 0);
         self.builder.ins().store(MEMORY, bits, object, 8);

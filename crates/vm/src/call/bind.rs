@@ -189,7 +189,7 @@ impl Vm {
             return Ok(());
         }
         let others = if has_others { self.keywords_to_hash(shape, values)? } else { Hash::new(self) };
-        for position in code.keywords.iter().filter_map(|&name| others.position_of_identical(name.into())) {
+        for position in code.keywords.iter().filter_map(|&name| others.position_of_immediate(name.into())) {
             others.remove_at(position);
         }
         if !params.keyword_rest {

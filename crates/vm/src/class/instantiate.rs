@@ -4,7 +4,7 @@ use super::{Body, Builtin, Class, ClassKind, Definition};
 use crate::call::CallShape;
 use crate::object::{Header, Kind, Layout, RangeParts, Shapes};
 use crate::{Array, Hash, NIL, Result, Str, Symbol, Value, Vm, sym};
-use boule_heap::{Pool, Space};
+use boule_heap::Pool;
 
 #[derive(Clone, Copy)]
 pub enum Allocator {
@@ -36,7 +36,7 @@ pub struct Members {
 impl Class {
     /// Makes later instances large enough for `count` fields.
     pub fn expect_fields(self, vm: &Vm, count: usize) {
-        let pool = Pool::fitting(Space::Objects, 8 + 8 * count.clamp(1, Shapes::MOST_INLINE));
+        let pool = vm.pool_for((8 + 8 * count.max(1)).min(vm.largest_embedded()));
         let is_larger = self.instance_form.is_none_or(|form| usize::from(form.slot_bytes) < pool.slot_bytes());
         if is_larger && matches!(self.allocator, Allocator::Instance) {
             let header =

@@ -15,7 +15,6 @@ pub(crate) use tiers::{LoopExit, enter_interpreter};
 use crate::class::Entry;
 use crate::code::Code;
 use crate::frame::FramePtr;
-use crate::vm::IsLive;
 use crate::{Gc, Outcome, Value, Vm, record};
 use boule_bytecode::Pc;
 use boule_heap::Collection;
@@ -32,6 +31,9 @@ pub trait Jit {
 
     /// Installs what has been compiled in the background since [`crate::Interrupt::Compiled`] was requested.
     fn install_finished(&mut self, vm: &mut Vm);
+
+    /// The process has forked, so the compiler's thread is gone.
+    fn after_fork(&mut self);
 }
 
 /// An assumption that compiled code and caches can depend on.
@@ -108,7 +110,7 @@ pub(crate) struct CompiledTable {
 record!(CompiledTable as "compiled table": in_progress);
 
 impl CompiledTable {
-    pub fn retain_live(&mut self, collection: Collection, is_live: IsLive<'_>) {
+    pub fn retain_live(&mut self, collection: Collection, is_live: &dyn Fn(Value) -> bool) {
         for id in self.young.drain(..) {
             if self.by_id.get(&id).is_some_and(|compiled| !is_live(compiled.value())) {
                 self.by_id.remove(&id);
@@ -141,6 +143,20 @@ impl Vm {
                 self.discard(compiled);
             }
         }
+    }
+
+    /// Throws all compiled code away, without counting that against it.
+    pub(crate) fn discard_all_compiled(&self) {
+        for compiled in self.compiled.edit().by_id.values().copied().filter(|compiled| compiled.is_valid).collect::<Vec<_>>() {
+            self.discard(compiled);
+            compiled.code.edit_plain().jit.discards -= 1;
+        }
+    }
+
+    /// For the child of a `fork`: what was being compiled is asked for again.
+    pub fn after_fork(&mut self) {
+        std::mem::take(&mut self.compiled.edit().in_progress).into_iter().for_each(|compiled| self.discard(compiled));
+        self.with_jit(|jit, _| jit.after_fork());
     }
 
     /// How often compiled code has been left, for each reason.

@@ -98,7 +98,7 @@ impl Vm {
             self.request_compilation(code, None);
         }
         let is_compiled = code.jit.whole.is_some_and(|compiled| compiled.entry.is_some());
-        code.edit_plain().calls_until_hot = if is_compiled { 0 } else { i32::MAX };
+        code.edit_plain().calls_until_hot = if is_compiled { 0 } else { self.thresholds.calls.max(1000) };
         is_compiled
     }
 
@@ -116,7 +116,7 @@ impl Vm {
         });
         loops[index].iterations = loops[index].iterations.saturating_add(step.saturating_add(1));
         if loops[index].compiled.is_none() && loops[index].iterations >= self.thresholds.iterations {
-            loops[index].iterations = i32::MIN;
+            loops[index].iterations = 0;
             self.request_compilation(code, Some(head));
             // A loop this hot makes the whole unit worth compiling if it is called again.
             code.edit_plain().calls_until_hot = code.calls_until_hot.min(0);
@@ -137,7 +137,7 @@ impl Vm {
 
     #[inline(never)]
     fn request_compilation(&mut self, code: Gc<Code>, loop_head: Option<Pc>) {
-        if self.jit.is_none() || code.jit.discards >= MOST_DISCARDS || self.check_spare_machine_stack().is_none() {
+        if self.jit.is_none() || self.collector.traces_allocations || code.jit.discards >= MOST_DISCARDS || self.check_spare_machine_stack().is_none() {
             return;
         }
         let table = self.compiled.edit();

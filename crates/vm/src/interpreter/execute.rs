@@ -73,7 +73,7 @@ impl Vm {
             }
             NewSymbolHash { dst, first, keys } => {
                 let (keys, hints) = code.key_lists[keys as usize];
-                (dst, Hash::from_small(self, keys, hints, regs.slice(first, keys.len())).into())
+                (dst, Hash::from_symbols(self, keys, hints, regs.slice(first, keys.len()))?.into())
             }
             HashInsert { hash, key, value } => {
                 return self.convert::<Hash>(regs.get(hash))?.insert(self, regs.get(key), regs.get(value));

@@ -365,7 +365,10 @@ impl Vm {
                                         site if site.is_filled() => next!(dst, site.value),
                                         _ => execute!(),
                                     },
-                                    Insn::NewArray { dst, first, count } => next!(dst, Array::from_slice(self, regs.slice(first, count.into())).into()),
+                                    Insn::NewArray { dst, first, count } => {
+                                        save_pc!();
+                                        next!(dst, Array::from_slice(self, regs.slice(first, count.into())).into())
+                                    }
                                     Insn::ToString { dst, src } if self.interpolates_directly(regs.get(src)) => next!(dst, regs.get(src)),
                                     Insn::HasBlock { dst } => next!(dst, frame.outermost().block.is_given().into()),
 

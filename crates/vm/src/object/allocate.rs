@@ -18,14 +18,34 @@ impl Vm {
 
     #[inline(always)]
     pub(crate) fn allocate(&self, bytes: usize, header: Header) -> Object {
-        let pool = Pool::fitting(Space::Objects, bytes);
+        let pool = self.pool_for(bytes);
         self.allocate_in(pool, pool.slot_bytes(), header)
+    }
+
+    #[inline(always)]
+    pub fn pool_for(&self, bytes: usize) -> Pool {
+        Pool::fitting(Space::Objects, bytes.max(*self.slot_bytes.start()))
+    }
+
+    /// The pool for an object of this size, unless its contents should spill.
+    #[inline(always)]
+    pub fn embedding_pool(&self, bytes: usize) -> Option<Pool> {
+        (bytes <= self.largest_embedded()).then(|| self.pool_for(bytes))
+    }
+
+    #[inline(always)]
+    pub(crate) fn largest_embedded(&self) -> usize {
+        *self.slot_bytes.end()
     }
 
     #[cold]
     fn refill_and_bump(&self, pool: Pool) -> Address {
         self.refill(pool);
-        self.heap().bump(pool, pool.slot_bytes()).expect("a refilled cursor has room")
+        let slot = self.heap().bump(pool, pool.slot_bytes()).expect("a refilled cursor has room");
+        if self.collector.traces_allocations {
+            self.note_allocation_site(Object::at(slot));
+        }
+        slot
     }
 
     pub(crate) fn refill(&self, pool: Pool) {

@@ -3,9 +3,9 @@
 //! The pointer may be anywhere inside its buffer, and the capacity counts from there, which is what
 //! makes `shift` and `unshift` cheap. The capacity is never zero, so the pointer is never past the end.
 
-use super::{Header, Kind, LARGEST_EMBEDDED, Object, Visitor};
+use super::{Header, Kind, Object, Visitor};
 use crate::{Builtin, Class, NIL, Result, Value, Vm};
-use boule_heap::{LARGEST_SLOT, Pool, Space};
+use boule_heap::{LARGEST_SLOT, Pool};
 use std::ops::Range;
 
 handle!(
@@ -13,47 +13,54 @@ handle!(
     Array, Array, as_array
 );
 
+/// A large Array that is in the remembered set for its dirty cards only.
+const CARDED: u64 = Header::OWN_FLAG;
+
 impl Array {
-    pub const MOST_EMBEDDED: usize = (LARGEST_EMBEDDED - 16) / 8;
     /// Ruby's limit on a length.
     pub const MAX_LEN: usize = i64::MAX as usize / 8;
 
     /// The pool and header for an embedded Array with room for `capacity`. An empty one gets room to grow.
     #[inline]
-    pub const fn embedded_form(class_id: u32, capacity: usize) -> (Pool, Header) {
+    pub fn embedded_form(vm: &Vm, class_id: u32, capacity: usize) -> Option<(Pool, Header)> {
         let words = match capacity {
             0 => 3,
             1 => 2,
             _ => capacity,
         };
-        let pool = Pool::fitting(Space::Objects, 16 + 8 * words);
-        (pool, Header::new(Kind::Array, class_id).with_byte(Header::CAPACITY_SHIFT, pool.slot_bytes() / 8 - 2))
+        let pool = vm.embedding_pool(words.saturating_add(2).saturating_mul(8))?;
+        Some((pool, Header::new(Kind::Array, class_id).with_byte(Header::CAPACITY_SHIFT, pool.slot_bytes() / 8 - 2)))
+    }
+
+    #[inline(always)]
+    fn embedded(vm: &Vm, class_id: u32, capacity: usize) -> Option<Self> {
+        let (pool, header) = Self::embedded_form(vm, class_id, capacity)?;
+        let array = Self(vm.allocate_in(pool, pool.slot_bytes(), header));
+        array.set_len(0);
+        Some(array)
     }
 
     #[inline]
-    fn embedded(vm: &Vm, class_id: u32, capacity: usize) -> Self {
-        let (pool, header) = Self::embedded_form(class_id, capacity);
-        let array = Self(vm.allocate_in(pool, pool.slot_bytes(), header));
-        array.set_len(0);
-        array
+    fn small(vm: &Vm, class_id: u32, capacity: usize) -> Self {
+        Self::embedded(vm, class_id, capacity).expect("every slot has room for three elements")
     }
 
     #[inline]
     pub fn new(vm: &Vm) -> Self {
-        Self::embedded(vm, Builtin::Array as u32, 0)
+        Self::small(vm, Builtin::Array as u32, 0)
     }
 
     pub fn with_class(vm: &Vm, class: Class) -> Self {
-        Self::embedded(vm, class.id, 0)
+        Self::small(vm, class.id, 0)
     }
 
     /// Fails with `ArgumentError` or `NoMemoryError` if the size is impossible.
     #[inline]
     pub fn with_capacity(vm: &Vm, capacity: usize) -> Result<Self> {
-        if capacity <= Self::MOST_EMBEDDED {
-            return Ok(Self::embedded(vm, Builtin::Array as u32, capacity));
+        if let Some(array) = Self::embedded(vm, Builtin::Array as u32, capacity) {
+            return Ok(array);
         }
-        let array = Self::embedded(vm, Builtin::Array as u32, 2);
+        let array = Self::small(vm, Builtin::Array as u32, 2);
         array.reallocate(vm, 0, capacity)?;
         Ok(array)
     }
@@ -159,8 +166,8 @@ impl Array {
             return vm.remember(self.0);
         }
         vm.heap().dirty_card(element);
-        if !self.0.header().has(Header::CARDED) {
-            self.0.set_flag(Header::CARDED, true);
+        if !self.0.header().has(CARDED) {
+            self.0.set_flag(CARDED, true);
             vm.collector.carded.edit().push(self);
         }
     }
@@ -273,12 +280,29 @@ impl Array {
         Ok(())
     }
 
+    /// Copies the elements to an Array that has only its header, and room for them.
+    pub(crate) fn embed_in(self, copy: Self) {
+        copy.set_len(self.len());
+        copy.contents().copy_from_slice(self.contents());
+    }
+
     #[inline]
     pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
         let array = Self(object);
         if array.is_spilled() {
-            visitor.0.mark_buffer(array.elements() as usize);
+            visitor.visit_buffer(array.elements() as usize);
+            if object.header().has(CARDED) {
+                object.set_flag(CARDED, false);
+            }
         }
-        visitor.visit(&*array.contents());
+        visitor.visit_movable(array.contents());
+    }
+
+    pub(crate) fn trace_cards(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {
+        self.0.set_flag(CARDED, false);
+        let start = self.elements() as usize;
+        for card in vm.heap().take_dirty_cards(start..start + 8 * self.len()) {
+            visitor.visit_movable(&mut self.contents()[(card.start - start) / 8..(card.end - start) / 8]);
+        }
     }
 }

@@ -56,13 +56,21 @@ impl Env {
         vm.barrier(self.0);
     }
 
+    fn bytes_for(count: usize) -> usize {
+        8 * (STORAGE + if count > MOST_EMBEDDED { 1 } else { count })
+    }
+
+    pub(crate) fn bytes(self) -> usize {
+        Self::bytes_for(self.code().locals_end.into())
+    }
+
     pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
         let (env, frame) = (Self(object), Self(object).frame());
         let count = env.code().locals_end.into();
         visitor.visit(&(frame.code, (frame.entry, frame.notes)));
         visitor.visit(&(frame.block.as_value(), env.outer()));
         visitor.visit(&object.value_at(STACK));
-        visitor.visit(frame.regs.slice(0usize, count));
+        visitor.visit_movable(Object::at(frame.regs.0 as usize).values(0..count));
         if count > MOST_EMBEDDED {
             visitor.visit(&object.value_at(STORAGE));
         }
@@ -88,7 +96,7 @@ impl Vm {
         }
 
         let env = Env(
-            self.allocate(8 * (STORAGE + if count > MOST_EMBEDDED { 1 } else { count }), Header::new(Kind::Env, 0))
+            self.allocate(Env::bytes_for(count), Header::new(Kind::Env, 0))
         );
         *env.frame() = Frame {
             flags: frame.flags | Frame::HEAP,
@@ -204,7 +212,7 @@ impl Proc {
     }
 
     pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&[object.value_at(1), object.value_at(2)]);
+        visitor.visit_movable(object.values(1..3));
     }
 }
 

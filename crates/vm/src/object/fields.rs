@@ -24,6 +24,8 @@ pub enum FieldPlace {
 pub(crate) struct Extras {
     pub fields: FieldTable,
     id: Option<Value>,
+    /// Its identity hash, if that was taken at an earlier address.
+    hash: Option<u64>,
 }
 
 /// A spill buffer's room follows from how full it is, so it need not be stored.
@@ -39,8 +41,7 @@ impl Object {
 
     #[inline]
     pub(crate) fn set_layout(self, layout: Layout) {
-        const LAYOUT_BITS: u64 = 0xffff_ffff >> Header::LAYOUT_SHIFT << Header::LAYOUT_SHIFT;
-        self.set_word(0, self.word(0) & !LAYOUT_BITS | layout.header_bits());
+        self.set_header(self.header().with_layout(layout));
     }
 
     /// The words that hold `place`, and its index among them.
@@ -69,11 +70,11 @@ impl Object {
     pub(crate) fn trace_fields(self, shapes: &Shapes, visitor: &mut Visitor<'_, '_>) {
         let (count, capacity) = shapes.count_and_capacity(self.layout());
         let inline = if count <= capacity { count } else { capacity - 1 };
-        (1..=inline).for_each(|word| visitor.visit(&self.value_at(word)));
+        visitor.visit_movable(self.values(1..1 + inline));
         if count > capacity {
             let buffer = Self::at(self.word(capacity) as usize);
-            visitor.0.mark_buffer(buffer.address());
-            (0..count - inline).for_each(|index| visitor.visit(&buffer.value_at(index)));
+            visitor.visit_buffer(buffer.address());
+            visitor.visit_movable(buffer.values(0..count - inline));
         }
     }
 }
@@ -201,6 +202,22 @@ impl Vm {
             }
         }
         self.fields(from).into_iter().for_each(|(name, value)| self.force_field(to, name, value));
+    }
+
+    /// The hash that goes with `equal?`. It comes from the address, until the object moves.
+    #[inline]
+    pub fn identity_hash(&self, value: Value) -> u64 {
+        let Some(object) = value.as_object() else { return value.bits_hash() };
+        object.set_flag(Header::HASHED, true);
+        object.header().has(Header::HAS_EXTRAS).then(|| self.extras(object).hash).flatten().unwrap_or(value.bits_hash())
+    }
+
+    /// For an object that is moving to `copy`. The side table is keyed by the new address afterwards.
+    pub(crate) fn keep_identity_hash(&self, object: Object, copy: Object) {
+        if object.header().has(Header::HASHED) {
+            self.extras.edit().entry(object).or_default().hash.get_or_insert(Value::from(object).bits_hash());
+            copy.set_flag(Header::HAS_EXTRAS, true);
+        }
     }
 
     pub fn object_id(&self, value: Value) -> Value {

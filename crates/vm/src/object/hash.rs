@@ -5,7 +5,7 @@
 
 use super::{Header, Kind, Object, Visitor};
 use crate::{Builtin, Class, NIL, Result, UNDEF, Value, Vm};
-use boule_heap::{Pool, Space};
+use boule_heap::Pool;
 
 handle!(
     /// No method here checks for frozenness or consults the default.
@@ -63,27 +63,29 @@ impl Table<'_> {
 }
 
 impl Hash {
-    pub const MOST_EMBEDDED: usize = 8;
+    const MOST_EMBEDDED: usize = 8;
     pub const RUBY2_KEYWORDS_FLAG: u64 = RUBY2_KEYWORDS;
     /// The word of the first embedded key.
     pub const FIRST_PAIR: usize = 4;
 
     /// The pool and header for an embedded Hash with room for `capacity` entries.
     #[inline]
-    pub const fn embedded_form(class_id: u32, capacity: usize) -> (Pool, Header) {
-        let pool = Pool::fitting(Space::Objects, 8 * Self::FIRST_PAIR + 16 * capacity);
+    pub fn embedded_form(vm: &Vm, class_id: u32, capacity: usize) -> Option<(Pool, Header)> {
+        let pool = (capacity <= Self::MOST_EMBEDDED).then(|| vm.embedding_pool(8 * Self::FIRST_PAIR + 16 * capacity))??;
         let room = (pool.slot_bytes() - 8 * Self::FIRST_PAIR) / 16;
-        (pool, Header::new(Kind::Hash, class_id).with_byte(Header::CAPACITY_SHIFT, room))
+        Some((pool, Header::new(Kind::Hash, class_id).with_byte(Header::CAPACITY_SHIFT, room)))
     }
 
     /// The `hints` word for immediate keys in this order.
     pub fn hints_for(keys: impl Iterator<Item = Value>) -> u64 {
-        keys.enumerate().map(|(position, key)| (key.identity_hash() >> 56) << (8 * position)).sum()
+        keys.enumerate().map(|(position, key)| (key.bits_hash() >> 56) << (8 * position)).sum()
     }
 
+    /// An empty Hash, with no room at all if `capacity` entries cannot be embedded.
     #[inline]
     fn embedded(vm: &Vm, class_id: u32, capacity: usize) -> Self {
-        let (pool, header) = Self::embedded_form(class_id, capacity);
+        let form = Self::embedded_form(vm, class_id, capacity);
+        let (pool, header) = form.unwrap_or_else(|| (vm.pool_for(8 * Self::FIRST_PAIR), Header::new(Kind::Hash, class_id)));
         let object = vm.allocate_in(pool, pool.slot_bytes(), header);
         object.set_word(1, 0);
         object.set_word(2, NIL.bits());
@@ -100,25 +102,27 @@ impl Hash {
     }
 
     pub fn with_capacity(vm: &Vm, capacity: usize) -> Result<Self> {
-        if capacity <= Self::MOST_EMBEDDED {
-            return Ok(if capacity == 0 { Self::new(vm) } else { Self::embedded(vm, Builtin::Hash as u32, capacity) });
+        let hash = Self::embedded(vm, Builtin::Hash as u32, if capacity == 0 { 4 } else { capacity });
+        if hash.capacity() < capacity {
+            hash.rebuild(vm, capacity, &[])?;
         }
-        let hash = Self::embedded(vm, Builtin::Hash as u32, 0);
-        hash.rebuild(vm, capacity, &[])?;
         Ok(hash)
     }
 
-    /// A Hash of at most [`Hash::MOST_EMBEDDED`] different immediate keys.
+    /// A Hash of different symbols, whose `hints` are known.
     #[inline]
-    pub(crate) fn from_small(vm: &Vm, keys: &[crate::Symbol], hints: u64, values: &[Value]) -> Self {
-        let hash = Self::embedded(vm, Builtin::Hash as u32, keys.len());
+    pub(crate) fn from_symbols(vm: &mut Vm, keys: &[crate::Symbol], hints: u64, values: &[Value]) -> Result<Self> {
+        let hash = Self::with_capacity(vm, keys.len())?;
+        if hash.table().is_some() {
+            return keys.iter().zip(values).try_for_each(|(&key, &value)| hash.insert(vm, key.into(), value)).map(|()| hash);
+        }
         for (position, (&key, value)) in keys.iter().zip(values).enumerate() {
             hash.0.set_word(Self::FIRST_PAIR + 2 * position, Value::from(key).bits());
             hash.0.set_word(Self::FIRST_PAIR + 2 * position + 1, value.bits());
         }
         hash.0.set_word(3, hints);
         hash.set_counts(keys.len(), keys.len());
-        hash
+        Ok(hash)
     }
 
     /// A plain Hash with the same entries and kind of comparison, but no default.
@@ -149,16 +153,27 @@ impl Hash {
         if let Some(table) = source.table() {
             return self.rebuild(vm, source.len(), &table.entries[..source.used()]);
         }
+        self.pack_entries(source);
+        Ok(())
+    }
+
+    /// Makes `source`'s live entries those of this embedded Hash, which has room for them and may be `source`.
+    fn pack_entries(self, source: Self) {
         let (hints, mut kept) = (source.0.word(3).to_le_bytes(), [0; 8]);
         let mut count = 0;
         for (position, (key, value)) in (0..source.used()).filter_map(|at| Some((at, source.entry(at)?))) {
             self.set_pair(count, key, value);
-            kept[count] = hints[position];
+            kept[count] = source.table().map_or_else(|| hints[position], |table| (table.entries[position].hash >> 56) as u8);
             count += 1;
         }
         self.0.set_word(3, u64::from_le_bytes(kept));
         self.set_counts(count, count);
-        Ok(())
+    }
+
+    /// Copies the contents to a Hash that has only its header, and room for them.
+    pub(crate) fn embed_in(self, copy: Self) {
+        copy.0.set_word(2, self.default().bits());
+        copy.pack_entries(self);
     }
 
     #[inline]
@@ -233,16 +248,21 @@ impl Hash {
 
     #[inline]
     fn hash_of(self, vm: &mut Vm, key: Value) -> Result<u64> {
-        if self.is_by_identity() { Ok(key.identity_hash()) } else { vm.hash_key(key) }
+        if self.is_by_identity() { Ok(vm.identity_hash(key)) } else { vm.hash_key(key) }
+    }
+
+    #[inline]
+    pub(crate) fn position_of_immediate(self, key: Value) -> Option<usize> {
+        self.position_of_identical(key, key.bits_hash())
     }
 
     /// Finds a key that only matches itself: an immediate, or any key of an identity Hash.
     #[inline]
-    pub fn position_of_identical(self, key: Value) -> Option<usize> {
+    fn position_of_identical(self, key: Value, hash: u64) -> Option<usize> {
         let Some(table) = self.table() else {
             return (0..self.used()).find(|&position| self.0.value_at(Self::FIRST_PAIR + 2 * position) == key);
         };
-        let mut probe = key.identity_hash() as u32;
+        let mut probe = hash as u32;
         loop {
             let position = table.index[(probe & table.head.mask) as usize] as usize;
             if table.entries.get(position)?.key == key {
@@ -255,7 +275,7 @@ impl Hash {
     /// `eql?` can change anything, so the storage is read afresh for each candidate.
     fn search(self, vm: &mut Vm, key: Value, hash: u64) -> Result<Option<usize>> {
         if key.is_immediate() || self.is_by_identity() {
-            return Ok(self.position_of_identical(key));
+            return Ok(self.position_of_identical(key, hash));
         }
         for step in 0.. {
             let (position, is_candidate) = match self.table() {
@@ -281,7 +301,7 @@ impl Hash {
     #[inline]
     pub fn position_of(self, vm: &mut Vm, key: Value) -> Result<Option<usize>> {
         if key.is_immediate() || self.is_empty() {
-            return Ok(self.position_of_identical(key));
+            return Ok(self.position_of_immediate(key));
         }
         let hash = self.hash_of(vm, key)?;
         self.search(vm, key, hash)
@@ -295,7 +315,7 @@ impl Hash {
     /// [`Hash::get`] for a Symbol or another immediate, which calls nothing.
     #[inline]
     pub fn get_immediate(self, key: impl Into<Value>) -> Option<Value> {
-        Some(self.entry(self.position_of_identical(key.into())?)?.1)
+        Some(self.entry(self.position_of_immediate(key.into())?)?.1)
     }
 
     /// Changes the value of the entry at `position`, if there is one.
@@ -463,12 +483,14 @@ impl Hash {
 
     pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
         let hash = Self(object);
-        visitor.visit(&hash.default());
-        if let Some(table) = hash.table() {
-            visitor.0.mark_buffer(object.word(3) as usize);
-            table.entries[..hash.used()].iter().for_each(|entry| visitor.visit(&(entry.key, entry.value)));
-        } else {
-            (0..2 * hash.used()).for_each(|word| visitor.visit(&object.value_at(Self::FIRST_PAIR + word)));
+        visitor.visit_movable(object.values(2..3));
+        let Some(table) = hash.table() else {
+            return visitor.visit_movable(object.values(Self::FIRST_PAIR..Self::FIRST_PAIR + 2 * hash.used()));
+        };
+        visitor.visit_buffer(object.word(3) as usize);
+        for entry in &mut table.entries[..hash.used()] {
+            visitor.visit_movable(std::slice::from_mut(&mut entry.key));
+            visitor.visit_movable(std::slice::from_mut(&mut entry.value));
         }
     }
 }

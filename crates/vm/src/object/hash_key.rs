@@ -18,7 +18,7 @@ impl Vm {
     /// The hash under which `key` is stored. For Integer, Float, Symbol and String it calls nothing.
     #[inline]
     pub fn hash_key(&mut self, key: Value) -> Result<u64> {
-        if key.is_immediate() { Ok(key.identity_hash()) } else { self.hash_object(key) }
+        if key.is_immediate() { Ok(key.bits_hash()) } else { self.hash_object(key) }
     }
 
     fn hash_object(&mut self, key: Value) -> Result<u64> {
@@ -32,7 +32,7 @@ impl Vm {
             return Ok(self.hasher.hash_one(key.as_big_integer()));
         }
         match (self.find_method(key, sym!("hash")).intrinsic(), key.as_string()) {
-            (Intrinsic::IdentityHash, _) => return Ok(key.identity_hash()),
+            (Intrinsic::IdentityHash, _) => return Ok(self.identity_hash(key)),
             (Intrinsic::StringHash, Some(string)) => return Ok(self.hash_bytes(string.contents())),
             _ => {}
         }

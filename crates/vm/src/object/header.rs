@@ -27,6 +27,31 @@ pub enum Kind {
     Record,
 }
 
+impl Kind {
+    pub const ALL: [Self; 10] = {
+        use Kind::*;
+        [Instance, String, Array, Hash, Float, BigInt, Proc, Env, Class, Record]
+    };
+
+    /// CRuby's name for the nearest of its own types.
+    pub const fn type_name(self) -> &'static str {
+        match self {
+            Self::Instance => "T_OBJECT",
+            Self::String => "T_STRING",
+            Self::Array => "T_ARRAY",
+            Self::Hash => "T_HASH",
+            Self::Float => "T_FLOAT",
+            Self::BigInt => "T_BIGNUM",
+            Self::Proc | Self::Record => "T_DATA",
+            Self::Env => "T_IMEMO",
+            Self::Class => "T_CLASS",
+        }
+    }
+}
+
+/// The header of a slot whose object has moved to the address in its next word. No kind has these bits.
+const FORWARDED: u64 = 15 << Header::KIND_SHIFT;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header(pub u64);
 
@@ -35,8 +60,8 @@ impl Header {
     pub const OLD: u64 = 1;
     /// Has an id or instance variables in the VM's side table.
     pub const HAS_EXTRAS: u64 = 1 << 1;
-    /// A large Array in the remembered set for its dirty cards only.
-    pub const CARDED: u64 = 1 << 2;
+    /// Its identity hash has been taken, so must be kept if it moves.
+    pub const HASHED: u64 = 1 << 2;
     /// Its contents are in a buffer.
     pub const SPILLED: u64 = 1 << 3;
     /// The first of three flags whose meaning depends on the kind.
@@ -65,9 +90,13 @@ impl Header {
 
     #[inline]
     pub const fn kind(self) -> Kind {
-        use Kind::*;
-        const KINDS: [Kind; 10] = [Instance, String, Array, Hash, Float, BigInt, Proc, Env, Class, Record];
-        KINDS[(self.0 >> Self::KIND_SHIFT & 15) as usize]
+        Kind::ALL[(self.0 >> Self::KIND_SHIFT & 15) as usize]
+    }
+
+    #[inline]
+    pub const fn with_layout(self, layout: super::Layout) -> Self {
+        const LAYOUT_BITS: u64 = 0xffff_ffff >> Header::LAYOUT_SHIFT << Header::LAYOUT_SHIFT;
+        Self(self.0 & !LAYOUT_BITS | layout.header_bits())
     }
 
     #[inline]
@@ -152,6 +181,21 @@ impl Object {
     #[inline]
     pub(crate) fn set_flag(self, flag: u64, on: bool) {
         self.set_word(0, if on { self.word(0) | flag } else { self.word(0) & !flag });
+    }
+
+    #[inline]
+    pub(crate) fn values<'a>(self, words: std::ops::Range<usize>) -> &'a mut [Value] {
+        // SAFETY: as in `word`; the collector, which is the caller, has the heap to itself.
+        unsafe { std::slice::from_raw_parts_mut(self.pointer(words.start), words.len()) }
+    }
+
+    pub(crate) fn forward_to(self, copy: Self) {
+        self.set_word(0, FORWARDED);
+        self.set_word(1, copy.address() as u64);
+    }
+
+    pub(crate) fn forwarded(self) -> Option<Self> {
+        (self.word(0) == FORWARDED).then(|| Self::at(self.word(1) as usize))
     }
 
     pub(crate) fn freeze(self) {

@@ -59,7 +59,8 @@ pub use hash::Hash;
 pub use header::{Header, Kind, Object};
 pub use range::RangeParts;
 pub(crate) use record::RecordType;
-pub use record::{Gc, Record, Trace, Visitor};
+pub use record::{Gc, Record, Trace};
+use crate::Visitor;
 pub use shape::{Layout, Shapes};
 pub use string::Str;
 

@@ -3,7 +3,7 @@
 //! A Float is `[header, bits]`. A big Integer is `[header, length, digits...]`, or `[header, length,
 //! buffer]` when spilled; it never holds a number that fits a fixnum.
 
-use super::{Header, Kind, LARGEST_EMBEDDED, Object, Visitor};
+use super::{Header, Kind, Object, Visitor};
 use crate::{Builtin, Value, Vm};
 use dashu_int::{IBig, Sign, UBig};
 
@@ -39,7 +39,7 @@ impl Vm {
         }
         let (sign, words) = number.as_sign_words();
         let header = Header(Header::new(Kind::BigInt, Builtin::Integer as u32).0 | Header::FROZEN);
-        let embedded = 16 + size_of_val(words) <= LARGEST_EMBEDDED;
+        let embedded = self.embedding_pool(16 + size_of_val(words)).is_some();
         let object = self.allocate(if embedded { 16 + size_of_val(words) } else { 24 }, header);
         object.set_flag(NEGATIVE, sign == Sign::Negative);
         object.set_word(1, words.len() as u64);
@@ -70,7 +70,7 @@ impl Value {
 impl Object {
     pub(crate) fn trace_big_integer(self, visitor: &mut Visitor<'_, '_>) {
         if self.header().has(Header::SPILLED) {
-            visitor.0.mark_buffer(self.word(2) as usize);
+            visitor.visit_buffer(self.word(2) as usize);
         }
     }
 }

@@ -1,25 +1,15 @@
 //! Records: Rust data that lives in a heap slot, for all that has no layout of its own.
 
 use super::{Array, Env, Hash, Header, Kind, Object, Proc, Str};
-use crate::{Class, Symbol, Value, Vm};
-use boule_heap::{LARGEST_SLOT, Marker};
+use crate::{Class, Symbol, Value, Visitor, Vm};
+use boule_heap::LARGEST_SLOT;
 use std::any::TypeId;
 use std::collections::{HashMap, VecDeque};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-/// Receives the references that something holds.
-pub struct Visitor<'a, 'heap>(pub(crate) &'a mut Marker<'heap>);
-
-impl Visitor<'_, '_> {
-    #[inline]
-    pub fn visit(&mut self, item: &(impl Trace + ?Sized)) {
-        item.trace(self);
-    }
-}
-
 pub trait Trace {
-    /// Visits every value and handle inside. One that is left out will dangle.
+    /// Visits every value and handle inside. One that is left out will dangle; the rest never move.
     fn trace(&self, visitor: &mut Visitor<'_, '_>);
 }
 
@@ -48,6 +38,7 @@ macro_rules! record {
 
 pub(crate) struct RecordType {
     id: TypeId,
+    pub bytes: usize,
     pub trace: fn(Object, &mut Visitor<'_, '_>),
     pub drop: unsafe fn(Object),
 }
@@ -97,6 +88,7 @@ impl<T> Gc<T> {
 impl<T: Record> Gc<T> {
     const TYPE: &'static RecordType = &RecordType {
         id: TypeId::of::<T>(),
+        bytes: Self::DATA_OFFSET + size_of::<T>(),
         trace: |object, visitor| T::trace(&Self::unchecked(object), visitor),
         // SAFETY: the collector calls this once, on a dead record of this type.
         drop: |object| unsafe { object.pointer::<T>(2).drop_in_place() },
@@ -181,7 +173,7 @@ impl Trace for Value {
     #[inline]
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
         if let Some(object) = self.as_object() {
-            visitor.0.mark(object.address());
+            visitor.visit_fixed(object);
         }
     }
 }

@@ -3,9 +3,9 @@
 //! The header holds the encoding and a cached [`Validity`]. Long copies and substrings share a buffer:
 //! every sharer has capacity zero, so the first write to any of them copies.
 
-use super::{Header, Kind, LARGEST_EMBEDDED, Object, Visitor};
+use super::{Header, Kind, Object, Visitor};
 use crate::{Builtin, Class, Encoding, Result, Validity, Vm};
-use boule_heap::{Pool, Space};
+use boule_heap::Pool;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -18,33 +18,40 @@ handle!(
 const LEAST_SHARED: usize = 256;
 
 impl Str {
-    pub const MOST_EMBEDDED: usize = LARGEST_EMBEDDED - 16;
     pub const VALIDITY_SHIFT: u32 = Header::SHAPE_SHIFT;
     pub const VALIDITY_MASK: u64 = 3 << Self::VALIDITY_SHIFT;
 
+    /// The pool and header for an embedded String with room for `capacity` bytes, and for spilling later.
     #[inline]
-    fn embedded(vm: &Vm, class_id: u32, capacity: usize, encoding: Encoding) -> Self {
-        let pool = Pool::fitting(Space::Objects, 16 + capacity.max(16));
-        let header = Header::new(Kind::String, class_id)
-            .with_byte(Header::CAPACITY_SHIFT, pool.slot_bytes() / 8 - 2)
-            .with_byte(Header::OWN_BYTE_SHIFT, encoding.index());
-        let string = Self(vm.allocate_in(pool, pool.slot_bytes(), header));
+    pub fn embedded_form(vm: &Vm, class_id: u32, capacity: usize) -> Option<(Pool, Header)> {
+        let pool = vm.embedding_pool(capacity.max(16).saturating_add(16))?;
+        Some((pool, Header::new(Kind::String, class_id).with_byte(Header::CAPACITY_SHIFT, pool.slot_bytes() / 8 - 2)))
+    }
+
+    #[inline(always)]
+    fn embedded(vm: &Vm, class_id: u32, capacity: usize, encoding: Encoding) -> Option<Self> {
+        let (pool, header) = Self::embedded_form(vm, class_id, capacity)?;
+        let string = Self(vm.allocate_in(pool, pool.slot_bytes(), header.with_byte(Header::OWN_BYTE_SHIFT, encoding.index())));
         string.set_len(0);
-        string
+        Some(string)
+    }
+
+    fn empty(vm: &Vm, class_id: u32, encoding: Encoding) -> Self {
+        Self::embedded(vm, class_id, 0, encoding).expect("every slot has room for an empty String")
     }
 
     /// An empty binary String of a subclass.
     pub fn with_class(vm: &Vm, class: Class) -> Self {
-        Self::embedded(vm, class.id, 0, Encoding::BINARY)
+        Self::empty(vm, class.id, Encoding::BINARY)
     }
 
     /// Fails with `ArgumentError` or `NoMemoryError` if the size is impossible.
     #[inline]
     pub fn with_capacity(vm: &Vm, capacity: usize, encoding: Encoding) -> Result<Self> {
-        if capacity <= Self::MOST_EMBEDDED {
-            return Ok(Self::embedded(vm, Builtin::String as u32, capacity, encoding));
+        if let Some(string) = Self::embedded(vm, Builtin::String as u32, capacity, encoding) {
+            return Ok(string);
         }
-        let string = Self::embedded(vm, Builtin::String as u32, 0, encoding);
+        let string = Self::empty(vm, Builtin::String as u32, encoding);
         string.reallocate(vm, capacity)?;
         Ok(string)
     }
@@ -75,7 +82,7 @@ impl Str {
         let bytes = &self.bytes(vm)[range];
         // A short piece would keep all of a long buffer alive.
         let part = if self.is_spilled() && bytes.len() >= LEAST_SHARED.max(self.len() / 8) {
-            let part = Self::embedded(vm, Builtin::String as u32, 0, self.encoding());
+            let part = Self::empty(vm, Builtin::String as u32, self.encoding());
             self.0.set_word(3, 0);
             part.point_at(bytes.as_ptr() as usize, 0);
             part.set_len(bytes.len());
@@ -329,10 +336,16 @@ impl Str {
         self.set_validity(self.known_validity().filter(|&validity| validity == Validity::Ascii));
     }
 
+    /// Copies the bytes to a String that has only its header, and room for them.
+    pub(crate) fn embed_in(self, copy: Self) {
+        copy.set_len(0);
+        copy.append_reserved(self.contents());
+    }
+
     #[inline]
     pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
         if Self(object).is_spilled() {
-            visitor.0.mark_buffer(object.word(2) as usize);
+            visitor.visit_buffer(object.word(2) as usize);
         }
     }
 }

@@ -1,0 +1,137 @@
+//! What programs can learn about the heap: its objects, their sizes, and where they were made.
+
+use super::Pass;
+use super::trace::ObjectTracer;
+use crate::backtrace::Backtrace;
+use crate::code::Code;
+use crate::object::{Header, Kind, Object};
+use crate::{Array, Hash, Str, Symbol, Value, Vm};
+use boule_heap::{Collection, PoolStatistics, Slot, Statistics};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Footprint {
+    /// CRuby's name for its type, such as `T_STRING`.
+    pub type_name: &'static str,
+    pub slot_bytes: usize,
+    /// The header and contents in its slot.
+    pub used_bytes: usize,
+    /// Its buffer, or the tables of a unit of code.
+    pub outside_bytes: usize,
+    pub is_embedded: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct AllocationSite {
+    pub file: Symbol,
+    pub line: i32,
+    pub class_path: Option<Symbol>,
+    pub method: Option<Symbol>,
+    /// How many collections there had been.
+    pub generation: u64,
+}
+
+impl Vm {
+    /// The word of a spilled object that points into its buffer, and that buffer.
+    pub(super) fn buffer_of(&self, object: Object) -> Option<(usize, Slot)> {
+        let header = object.header();
+        let word = match header.kind() {
+            Kind::Instance => Some(self.shapes().count_and_capacity(object.layout())).filter(|(count, capacity)| count > capacity)?.1,
+            _ if !header.has(Header::SPILLED) => return None,
+            Kind::Hash => 3,
+            _ => 2,
+        };
+        Some((word, self.heap().resolve(object.word(word) as usize)?))
+    }
+
+    /// `None` for an immediate.
+    pub fn footprint(&self, value: Value) -> Option<Footprint> {
+        let object = value.as_object()?;
+        let (kind, slot_bytes, buffer) = (object.header().kind(), self.heap().resolve(object.address())?.bytes, self.buffer_of(object));
+        let used_bytes = match (kind, buffer) {
+            (Kind::String | Kind::Array, Some(_)) => 32,
+            (_, Some((word, _))) => 8 + 8 * word,
+            (Kind::Instance, _) => 8 + 8 * self.shapes().count_and_capacity(object.layout()).0,
+            (Kind::String, _) => 16 + Str(object).len(),
+            (Kind::Array | Kind::BigInt, _) => 16 + 8 * object.word(1) as usize,
+            (Kind::Hash, _) => 8 * Hash::FIRST_PAIR + 16 * Hash(object).len(),
+            (Kind::Float, _) => 16,
+            (Kind::Proc, _) => 24,
+            (Kind::Env, _) => crate::object::Env(object).bytes(),
+            (Kind::Class | Kind::Record, _) => crate::object::RecordType::of(object).bytes,
+        };
+        let tables = value.as_record::<Code>().map_or(0, |code| code.table_bytes());
+        let outside_bytes = buffer.map_or(tables, |(_, buffer)| buffer.bytes);
+        let is_module = value.as_class().is_some_and(|class| class.is_module());
+        let type_name = if is_module { "T_MODULE" } else { kind.type_name() };
+        Some(Footprint { type_name, slot_bytes, used_bytes, outside_bytes, is_embedded: buffer.is_none() })
+    }
+
+    /// What an object refers to, internal records included.
+    pub fn references(&self, value: Value) -> Vec<Value> {
+        let mut pass = Pass::List(Vec::new());
+        if let Some(object) = value.as_object() {
+            ObjectTracer::new(self, false, &mut pass).visit_references(object, &mut self.heap().marker());
+        }
+        if let Pass::List(values) = pass { values } else { Vec::new() }
+    }
+
+    /// Every object that programs can see and that has not been found dead. The list is not a root.
+    pub fn objects_in_use(&self) -> Vec<Value> {
+        self.heap().objects_in_use().map(Object::at).filter(|object| object.header().class_id() != 0).map(Value::from).collect()
+    }
+
+    /// Every live object that programs can see and that `keep` accepts, after a full collection.
+    pub fn live_objects(&mut self, keep: impl Fn(&Self, Value) -> bool) -> Array {
+        self.collect(Collection::Major);
+        let mut objects = self.objects_in_use();
+        objects.retain(|&object| keep(self, object));
+        Array::from_slice(self, &objects)
+    }
+
+    pub fn heap_statistics(&self) -> Statistics {
+        self.heap().statistics()
+    }
+
+    pub fn pool_statistics(&self) -> Vec<PoolStatistics> {
+        self.heap().pool_statistics()
+    }
+
+    pub fn total_allocated_objects(&self) -> u64 {
+        self.heap().total_allocated_objects()
+    }
+
+    pub fn heap_pages(&self) -> usize {
+        self.heap().pages_in_use()
+    }
+
+    /// While this is on, every allocation takes the slow path and nothing runs compiled, so that no
+    /// object is removed or missed.
+    pub fn trace_allocations(&mut self, on: bool) {
+        self.collector.traces_allocations = on;
+        self.heap().set_single_slot_runs(on);
+        if on {
+            self.discard_all_compiled();
+        }
+    }
+
+    pub(crate) fn note_allocation_site(&self, object: Object) {
+        let Some(location) = Backtrace::from_frame(self.frame, 1).0.into_iter().next().filter(|location| location.code.is_some()) else { return };
+        let (method, statistics) = (location.method, self.heap_statistics());
+        let site = AllocationSite {
+            file: Symbol::new(location.file()),
+            line: location.line(),
+            class_path: method.and_then(|method| method.owner.name),
+            method: method.map(|method| method.name),
+            generation: statistics.minor_collections + statistics.major_collections,
+        };
+        self.collector.allocation_sites.edit().insert(object, site);
+    }
+
+    pub fn allocation_site(&self, value: Value) -> Option<AllocationSite> {
+        self.collector.allocation_sites.edit().get(&value.as_object()?).copied()
+    }
+
+    pub fn clear_allocation_sites(&self) {
+        self.collector.allocation_sites.edit().clear();
+    }
+}

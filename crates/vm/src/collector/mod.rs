@@ -1,0 +1,179 @@
+//! The VM's side of a collection: roots, and the order of its phases.
+//!
+//! Invariant: an object with the `OLD` bit refers only to marked objects, apart from the dirty cards of
+//! a carded Array. The barrier clears the bit and lists the object, and tracing sets it again.
+
+mod compact;
+mod inspect;
+mod trace;
+mod weak;
+
+pub use compact::CompactionReport;
+pub use inspect::{AllocationSite, Footprint};
+pub(crate) use trace::Pass;
+pub use trace::Visitor;
+pub use weak::Survivor;
+
+use crate::context::Context;
+use crate::object::{Header, Object};
+use crate::vm::Inner;
+use crate::{Array, Class, Gc, Interrupt, Vm};
+use boule_heap::{Collection, Evacuation, Space, Tracer};
+use rustc_hash::FxHashMap;
+use std::time::{Duration, Instant};
+use trace::ObjectTracer;
+
+#[derive(Clone, Copy, Debug)]
+pub struct CollectionRecord {
+    pub collection: Collection,
+    /// The program asked for it.
+    pub by_program: bool,
+    pub pause: Duration,
+}
+
+#[derive(Default)]
+pub struct Collector {
+    pub disabled: bool,
+    /// Check the invariant after every collection, and poison what died.
+    pub verify: bool,
+    /// Compact when a major collection leaves many pages half empty.
+    pub auto_compact: bool,
+    pub verified_collections: u64,
+    pub compactions: u64,
+    pub moved_objects: u64,
+    pub latest_compaction: CompactionReport,
+    pub time: Duration,
+    pub longest_pause: Duration,
+    pub latest: Option<CollectionRecord>,
+    pub(crate) remembered: Inner<Vec<Object>>,
+    pub(crate) carded: Inner<Vec<Array>>,
+    pub(crate) contexts_run: Inner<Vec<Gc<Context>>>,
+    /// Records with a destructor.
+    pub(crate) young_owners: Inner<Vec<Object>>,
+    old_owners: Vec<Object>,
+    /// A minor collection keeps these, so that tracing an instance need not mark its class.
+    pub(crate) young_classes: Inner<Vec<Class>>,
+    pub(crate) young_extras: Inner<Vec<Object>>,
+    pub(crate) young_strings: Inner<Vec<u64>>,
+    pub(crate) traces_allocations: bool,
+    allocation_sites: Inner<FxHashMap<Object, AllocationSite>>,
+}
+
+impl Vm {
+    /// Collects now, even if collection is disabled.
+    pub fn collect(&mut self, collection: Collection) {
+        self.pause(collection, true, |vm| vm.collect_and_tidy(collection));
+    }
+
+    /// A major collection, after which every object that can moves to the pool that fits it.
+    pub fn compact(&mut self, evacuation: Evacuation) -> CompactionReport {
+        self.pause(Collection::Major, true, |vm| {
+            vm.collect_and_move(evacuation);
+            vm.heap().release_free_pages();
+        });
+        self.collector.latest_compaction.clone()
+    }
+
+    /// The collection that allocation has asked for.
+    pub(crate) fn collect_when_due(&mut self) {
+        let collection = self.heap().due_collection();
+        self.pause(collection, false, |vm| vm.collect_and_tidy(collection));
+        if collection == Collection::Major && self.heap().is_exhausted() {
+            self.interrupts.request(Interrupt::OutOfMemory);
+        }
+    }
+
+    #[inline(never)]
+    fn pause(&mut self, collection: Collection, by_program: bool, work: impl FnOnce(&mut Self)) {
+        let started = Instant::now();
+        self.leave_context(|vm| {
+            vm.heap().stop_allocation();
+            vm.scan_stacks();
+            work(vm);
+        });
+        let (pause, collector) = (started.elapsed(), &mut self.collector);
+        collector.time += pause;
+        collector.longest_pause = collector.longest_pause.max(pause);
+        collector.latest = Some(CollectionRecord { collection, by_program, pause });
+        self.heap().count_collection(collection);
+        (self.hooks.after_collection)(self);
+    }
+
+    #[inline(never)]
+    fn collect_and_tidy(&mut self, collection: Collection) {
+        let is_major = collection == Collection::Major;
+        if is_major && self.gc_stress() {
+            return self.collect_and_move(Evacuation::Everything);
+        }
+        self.mark_and_free(collection, &mut Pass::Plain);
+        if is_major && self.collector.auto_compact && self.heap().is_fragmented() {
+            self.collect_and_move(Evacuation::Sparse);
+        }
+    }
+
+    fn mark_and_free(&mut self, collection: Collection, pass: &mut Pass) {
+        self.heap().start_marking(collection);
+        let mut tracer = ObjectTracer::new(self, collection == Collection::Major, pass);
+        let remembered = std::mem::take(self.collector.remembered.edit());
+        let carded = std::mem::take(self.collector.carded.edit());
+        if collection == Collection::Minor {
+            carded.into_iter().for_each(|array| array.trace_cards(self, &mut tracer.visitor(&mut self.heap().marker())));
+            remembered.iter().for_each(|object| tracer.trace(object.address(), &mut self.heap().marker()));
+            tracer.visitor(&mut self.heap().marker()).visit(self.collector.young_classes.edit());
+        }
+        self.trace_roots(&mut tracer.visitor(&mut self.heap().marker()));
+        self.heap().marker().drain(&mut tracer);
+        if self.collector.verify {
+            self.verify_heap();
+        }
+        self.purge_weak_references(collection);
+        if self.collector.verify {
+            self.heap().poison_dead_slots(collection);
+        }
+        self.heap().finish_collection(collection);
+    }
+
+    /// Finds what the stacks of every context that has run point at. The others' findings still stand.
+    fn scan_stacks(&self) {
+        for context in self.collector.contexts_run.edit().drain(..) {
+            let ranges = context.ranges_in_use();
+            let context = context.edit(self);
+            context.has_run = false;
+            context.found.clear();
+            for address in ranges.into_iter().flat_map(|range| range.step_by(8)) {
+                // SAFETY: the range is an aligned part of a stack that is mapped while its context lives.
+                let word = unsafe { (address as *const usize).read_volatile() };
+                let inside = self.heap().resolve(word);
+                context.found.extend(inside);
+                // A loop over a buffer may hold only a pointer just past its end.
+                if inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers) {
+                    context.found.extend(self.heap().resolve(word.wrapping_sub(1)).filter(|slot| slot.space == Space::Buffers));
+                }
+            }
+        }
+    }
+
+    /// Traces every marked object again. Anything that this marks was missed: by a barrier, or a `Trace`.
+    fn verify_heap(&mut self) {
+        let pass = &mut Pass::Plain;
+        let mut tracer = ObjectTracer::new(self, true, pass);
+        for address in self.heap().marked_objects().collect::<Vec<_>>() {
+            let (header, mut marker) = (Object::at(address).header(), self.heap().marker());
+            assert!(header.has(Header::OLD), "heap verification: a marked {:?} is not old", header.kind());
+            tracer.trace(address, &mut marker);
+            if let Some(lost) = marker.untraced().map(|missed| Object::at(missed).header()) {
+                panic!("heap verification: a {:?} of class {} refers to an unmarked object, {lost:x?}", header.kind(), header.class_id());
+            }
+        }
+        self.collector.verified_collections += 1;
+    }
+
+    /// Makes collections very frequent, and has the major ones move all they can.
+    pub fn set_gc_stress(&self, stress: bool) {
+        self.heap().set_stress(stress);
+    }
+
+    pub fn gc_stress(&self) -> bool {
+        self.heap().is_stressed()
+    }
+}
