@@ -73,7 +73,7 @@ fn run(options: &Options, script: &Script) -> Result<Exit, String> {
     let no_memory = "failed to allocate memory (NoMemoryError)";
     let stack = DefaultStack::new(MACHINE_STACK_BYTES).map_err(|_| no_memory)?;
     let range = stack.limit().get() + GUARD_BYTES..stack.base().get();
-    let vm = Vm::new().ok_or(no_memory)?;
+    let vm = Vm::new(boule_vm::HeapOptions::default()).ok_or(no_memory)?;
     flush_output_on_panic(vm);
     Ok(corosensei::on_stack(stack, || {
         vm.run_context(vm.context(), range, |vm| {

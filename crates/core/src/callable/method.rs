@@ -207,8 +207,8 @@ fn equals(_: &Vm, method: Value, other: Value) -> bool {
 
 #[method(Method, "hash")]
 #[method(UnboundMethod, "hash")]
-fn hash(_: &Vm, method: Value) -> Option<i64> {
-    Some(combined_hash(&[body_identity(entry_of(method)?), receiver_of(method).unwrap_or_default()]))
+fn hash(vm: &Vm, method: Value) -> Option<i64> {
+    Some(combined_hash(vm, &[body_identity(entry_of(method)?), receiver_of(method).unwrap_or_default()]))
 }
 
 #[method(Method, "inspect", "to_s")]

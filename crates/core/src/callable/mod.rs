@@ -132,13 +132,13 @@ fn equals(vm: &Vm, closure: Proc, other: Value) -> bool {
         && other.as_proc().is_some_and(|other| identity(other) == identity(closure))
 }
 
-fn combined_hash(parts: &[Value]) -> i64 {
-    parts.iter().fold(0, |hash: u64, part| hash.rotate_left(7) ^ part.identity_hash()) as i64 >> 1
+fn combined_hash(vm: &Vm, parts: &[Value]) -> i64 {
+    parts.iter().fold(0, |hash: u64, part| hash.rotate_left(7) ^ vm.identity_hash(*part)) as i64 >> 1
 }
 
 #[method(Proc, "hash")]
-fn hash(_: &Vm, closure: Proc) -> i64 {
-    combined_hash(&identity(closure))
+fn hash(vm: &Vm, closure: Proc) -> i64 {
+    combined_hash(vm, &identity(closure))
 }
 
 #[method(Proc, "inspect", "to_s")]

@@ -72,7 +72,7 @@ fn compare(vm: &mut Vm, object: Value, other: Value) -> Result<Option<i64>> {
 }
 
 #[method(Kernel, "hash", intrinsic = IdentityHash)]
-fn hash(_: &Vm, object: Value) -> i64 {
+fn hash(vm: &Vm, object: Value) -> i64 {
     vm.identity_hash(object) as i64 >> 1
 }
 

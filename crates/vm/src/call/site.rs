@@ -21,12 +21,8 @@ pub enum Action {
     },
     Forward(Gc<Code>),
     Native(&'static NativeMethod),
-    Read {
-        word: u16,
-    },
-    Write {
-        word: u16,
-    },
+    Read(FieldPlace),
+    Write(FieldPlace),
     New,
     EmptyInitialize,
     ArrayLength,
@@ -173,14 +169,11 @@ impl CallSite {
     fn choose_action(&self, vm: &Vm, entry: Gc<Entry>, layout: Layout, shape: CallShape) -> Option<Action> {
         let method =
             entry.method.filter(|_| self.kind != CallKind::Public || entry.visibility == Visibility::Public)?;
-        let inline_word = |name| match layout.is_shaped().then(|| vm.shapes().find(layout, name))?? {
-            FieldPlace::Inline { word } => Some(word),
-            FieldPlace::Spilled { .. } => None,
-        };
+        let place = |name| layout.is_shaped().then(|| vm.shapes().find(layout, name))?;
         match (&method.body, shape.0) {
             (Body::Ruby { .. }, _) => ruby_action(vm, method.code(vm)?, shape),
-            (&Body::Reader(name), 0) => Some(Action::Read { word: inline_word(name)? }),
-            (&Body::Writer(name), 1) if !layout.is_frozen() => Some(Action::Write { word: inline_word(name)? }),
+            (&Body::Reader(name), 0) => Some(Action::Read(place(name)?)),
+            (&Body::Writer(name), 1) if !layout.is_frozen() => Some(Action::Write(place(name)?)),
             (&Body::Native(native), _) => match (native.intrinsic, shape.0) {
                 (Intrinsic::New, _) => self.has_initialize_site.then_some(Action::New),
                 (Intrinsic::Send | Intrinsic::ProcCall | Intrinsic::MethodCall, _) => None,

@@ -20,6 +20,9 @@ pub struct FieldSite {
     pub(super) layout: Layout,
     pub(super) after: Layout,
     pub(super) word: u16,
+    /// `spilled` serves this layout, which has the field in its buffer.
+    pub(super) spilled_layout: Layout,
+    pub(super) spilled: (u16, u16),
     /// It has met a receiver without a shape, or too many layouts.
     pub is_irregular: bool,
     pub name: Symbol,
@@ -30,9 +33,15 @@ impl FieldSite {
     const MOST_LAYOUTS: usize = 6;
 
     pub(crate) fn new(name: Symbol) -> Self {
-        Self { layout: Layout::NONE, after: Layout::NONE, word: 0, is_irregular: false, name, seen: Vec::new() }
+        Self { layout: Layout::NONE, after: Layout::NONE, word: 0, spilled_layout: Layout::NONE, spilled: (0, 0), is_irregular: false, name, seen: Vec::new() }
     }
 
+    #[inline(always)]
+    pub(super) fn spilled_place(&self) -> FieldPlace {
+        FieldPlace::Spilled { word: self.spilled.0, index: self.spilled.1 }
+    }
+
+    #[inline(always)]
     fn access(&mut self, receiver: Value, plan: impl FnOnce(Layout) -> Option<FieldAccess>) -> Option<FieldAccess> {
         let layout = receiver.as_object().map(|object| object.layout()).filter(|layout| layout.is_shaped());
         let known = layout.and_then(|layout| self.seen.iter().find(|access| access.layout == layout).copied());
@@ -42,8 +51,10 @@ impl FieldSite {
             self.seen.extend(planned.filter(|_| self.seen.len() < Self::MOST_LAYOUTS));
             planned
         })?;
-        if let Some(FieldPlace::Inline { word }) = access.place {
-            (self.layout, self.after, self.word) = (access.layout, access.after, word);
+        match access.place {
+            Some(FieldPlace::Inline { word }) => (self.layout, self.after, self.word) = (access.layout, access.after, word),
+            Some(FieldPlace::Spilled { word, index }) => (self.spilled_layout, self.spilled) = (access.layout, (word, index)),
+            None => {}
         }
         Some(access)
     }
@@ -85,6 +96,7 @@ impl Vm {
         Some(FieldAccess { layout, after, place: Some(self.shapes().place(after, count)) })
     }
 
+    #[inline(never)]
     pub(super) fn get_field_at(&self, site: &mut FieldSite, receiver: Value) -> Value {
         let name = site.name;
         match (site.access(receiver, |layout| Some(self.plan_field_read(layout, name))), receiver.as_object()) {

@@ -128,7 +128,7 @@ impl Vm {
             };
             if let Some((left, right, class, met)) = floats {
                 site.operands |= met;
-                return (intact & class != 0).then(|| self.float_operator(operator, left, right));
+                return if intact & class != 0 { Some(self.float_operator(operator, left, right)) } else { None };
             }
         }
         let (result, class, met) = match operator {

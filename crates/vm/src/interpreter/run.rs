@@ -10,7 +10,7 @@ use crate::call::{Action, BlockUse, CallShape, CallSite, Step, bind_forwarding};
 use crate::code::Code;
 use crate::compiled::LoopExit;
 use crate::frame::{Frame, FramePtr, Regs};
-use crate::object::Object;
+use crate::object::{FieldPlace, Object};
 use crate::{Array, Block, Builtin, Gc, NIL, Result, UNDEF, Unwind, Value, Vm};
 use boule_bytecode::{BlockArg, Insn, Operator, Reg, Then};
 
@@ -350,19 +350,28 @@ impl Vm {
                                         let site = row(&code.fields, site);
                                         match regs.get(0usize).as_object() {
                                             Some(owner) if owner.layout() == site.layout => next!(dst, owner.value_at(site.word.into())),
+                                            Some(owner) if owner.layout() == site.spilled_layout => next!(dst, owner.read_field(site.spilled_place())),
                                             _ => next!(dst, self.get_field_at(site, regs.get(0usize))),
                                         }
                                     }
                                     Insn::SetField { src, site } => {
                                         let (site, value) = (row(&code.fields, site), regs.get(src));
-                                        let Some(owner) = regs.get(0usize).as_object().filter(|owner| owner.layout() == site.layout) else { execute!() };
-                                        owner.set_layout(site.after);
-                                        owner.set_word(site.word.into(), value.bits());
-                                        self.barrier_for(owner, value);
+                                        match regs.get(0usize).as_object() {
+                                            Some(owner) if owner.layout() == site.layout => {
+                                                owner.set_layout(site.after);
+                                                owner.write_field(self, FieldPlace::Inline { word: site.word }, value);
+                                            }
+                                            Some(owner) if owner.layout() == site.spilled_layout => owner.write_field(self, site.spilled_place(), value),
+                                            _ => execute!(),
+                                        }
                                         next!()
                                     }
                                     Insn::GetConstant { dst, site } => match row(&code.constants, site) {
                                         site if site.is_filled() => next!(dst, site.value),
+                                        _ => execute!(),
+                                    },
+                                    Insn::GetScopedConstant { dst, scope, site } => match row(&code.constants, site) {
+                                        site if site.scope == regs.get(scope) && site.is_filled() => next!(dst, site.value),
                                         _ => execute!(),
                                     },
                                     Insn::NewArray { dst, first, count } => {
@@ -426,7 +435,7 @@ impl Vm {
                                     Insn::Break { src } => { save_pc!(); self.start_break(frame, regs.get(src)); break 'dispatch }
                                     Insn::Rethrow { src } => { save_pc!(); self.rethrow(regs.get(src)); break 'dispatch }
 
-                                    Insn::NewString { .. } | Insn::GetGlobal { .. } | Insn::SetGlobal { .. } | Insn::GetScopedConstant { .. }
+                                    Insn::NewString { .. } | Insn::GetGlobal { .. } | Insn::SetGlobal { .. }
                                     | Insn::LoadBlock { .. } | Insn::NewLambda { .. } | Insn::ArrayPush { .. } | Insn::ArraySplat { .. }
                                     | Insn::Splat { .. } | Insn::Destructure { .. } | Insn::NewHash { .. } | Insn::NewSymbolHash { .. }
                                     | Insn::HashInsert { .. } | Insn::HashSplat { .. } | Insn::NewRange { .. } | Insn::ToString { .. }
@@ -467,18 +476,15 @@ impl Vm {
                                             self.retarget_send(code, site, instance, shape);
                                         }
                                     }
-                                    Action::Read { .. } | Action::Write { .. }
-                                        if object(receiver).layout() != target.layout =>
+                                    Action::Read(_) | Action::Write(_) if object(receiver).layout() != target.layout =>
                                     {
                                         self.retarget_attribute(code, site, receiver);
                                     }
-                                    Action::Read { word } => break object(receiver).value_at(word.into()),
-                                    Action::Write { word } => {
-                                        let value = window.get(1usize);
-                                        object(receiver).set_word(word.into(), value.bits());
-                                        self.barrier_for(object(receiver), value);
-                                        break value;
-                                    }
+                                    Action::Read(place) => break object(receiver).read_field(place),
+                                    Action::Write(place) => {
+                            object(receiver).write_field(self, place, window.get(1usize));
+                            break window.get(1usize);
+                        }
                                     Action::EmptyInitialize => break NIL,
                                     Action::ArrayLength => break Value::small(Array(object(receiver)).len() as i64),
                                     Action::ArrayAt if window.get(1usize).is_fixnum() => {

@@ -106,8 +106,8 @@ impl Vm {
                 self.call_target(code, index + 1, regs, block, caller)?;
                 Step::Done(instance)
             }
-            (Action::Read { word }, _) => {
-                Step::Done(regs.get(0usize).as_object().map_or(NIL, |object| object.value_at(word.into())))
+            (Action::Read(place), _) => {
+                Step::Done(regs.get(0usize).as_object().map_or(NIL, |object| object.read_field(place)))
             }
             _ => self.dispatch_target(site, regs, block, caller)?,
         };
