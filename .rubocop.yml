@@ -12,17 +12,24 @@ Lint/AmbiguousBlockAssociation:
 Lint/InterpolationCheck:
   Exclude: [bench/alloc.rb]
 
-# Each oddity below is the subject of the tests that have it.
+# Each oddity below is the subject of the tests that have it, or a behaviour that the core library must have.
 Lint/BinaryOperatorWithIdenticalOperands:
-  Exclude: [tests/jit/float_special_values.rb]
+  Exclude:
+    - tests/jit/float_special_values.rb
+    - tests/core/{collection_cycles,hash_transforms}.rb
 Lint/DuplicateMethods:
   Exclude: [tests/new/argument_shapes_and_order.rb, tests/new/redefine_initialize_at_hot_site.rb]
 Lint/EnsureReturn:
   Exclude: [tests/language/return_with_ensure.rb]
 Lint/FloatComparison:
-  Exclude: [tests/jit/object_escapes_on_rare_branch.rb]
+  Exclude:
+    - tests/jit/object_escapes_on_rare_branch.rb
+    - tests/core/{integer_arithmetic,number_coercion}.rb
+    - crates/core/src/{complex,enumerable,random,rational}/*
 Lint/MissingSuper:
-  Exclude: [tests/new/*]
+  Exclude:
+    - tests/new/*
+    - crates/core/src/numeric/numeric.rb
 Lint/RedundantSplatExpansion:
   Exclude: [tests/forward/*, tests/language/*]
 Lint/RescueException:
@@ -34,7 +41,10 @@ Lint/ShadowingOuterLocalVariable:
 Lint/StructNewOverride:
   Exclude: [tests/jit/polymorphic_site.rb]
 Lint/UnreachableLoop:
-  Exclude: [tests/jit/exceptions_through_inlined_frames.rb, tests/language/return_from_blocks.rb]
+  Exclude:
+    - tests/jit/exceptions_through_inlined_frames.rb
+    - tests/language/return_from_blocks.rb
+    - tests/core/{collection_callbacks,number_steps,range_queries}.rb
 Lint/UnusedMethodArgument:
   Exclude: [tests/forward/*, tests/jit/core_operators_redefined.rb, tests/new/argument_shapes_and_order.rb]
 Lint/UselessAssignment:
@@ -44,4 +54,6 @@ Lint/UselessMethodDefinition:
 Lint/UselessTimes:
   Exclude: [tests/jit/last_match_in_hot_methods.rb, tests/language/backtrace_through_core_methods.rb]
 Lint/Void:
-  Exclude: [tests/jit/deopt_in_the_middle_of_initialize.rb]
+  Exclude:
+    - tests/jit/deopt_in_the_middle_of_initialize.rb
+    - crates/core/src/{array,enumerable,enumerator}/*

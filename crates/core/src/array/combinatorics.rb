@@ -10,7 +10,9 @@ class Array
 
   def repeated_combination(count, &)
     count = __to_long(count)
-    return to_enum(:repeated_combination, count) { count == 0 ? 1 : __binomial(__size + count - 1, count) } unless block_given?
+    unless block_given?
+      return to_enum(:repeated_combination, count) { count == 0 ? 1 : __binomial(__size + count - 1, count) }
+    end
 
     __copy.__each_choice(count, 0, &) if count == 0 || (count > 0 && __size > 0)
     self
@@ -18,7 +20,7 @@ class Array
 
   def permutation(count = nil, &)
     unless block_given?
-      return to_enum(:permutation, *[count].compact) { __falling_factorial(__size, count.nil? ? __size : __to_long(count)) }
+      return to_enum(:permutation, *[count].compact) { __falling_factorial(__size, __to_long(count || __size)) }
     end
 
     count = count.nil? ? __size : __to_long(count)

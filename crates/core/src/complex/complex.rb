@@ -47,7 +47,7 @@ class Complex
   # A product in which zero outweighs infinity.
   def __times(left, right)
     product = left * right
-    return product unless Float === product && product.nan? && left == left && right == right
+    return product unless Float === product && product.nan? && !left.to_f.nan? && !right.to_f.nan?
 
     left == 0 ? left * (right <=> 0).to_f : (left <=> 0).to_f * right
   end
@@ -84,14 +84,14 @@ class Complex
 
     if Complex === other
       logarithm = Math.log(abs)
-      Complex.polar(Math.exp(other.real * logarithm - other.imaginary * arg), arg * other.real + other.imaginary * logarithm)
+      radius = Math.exp(other.real * logarithm - other.imaginary * arg)
+      Complex.polar(radius, arg * other.real + other.imaginary * logarithm)
     elsif other.__is_fixnum
       other < 0 ? (1.to_r / self).__power(-other) : __power(other)
     else
       __is_scalar(other) ? Complex.polar(abs**other, arg * other) : __coerce_and_send(:**, other)
     end
   end
-  alias pow **
 
   def __power(count)
     return self if count == 1

@@ -58,9 +58,13 @@ class Complex
     def __parse(text, strict)
       digits = "\\d+(?:_\\d+)*"
       number = "(?:#{digits}/#{digits}|(?:#{digits}(?:\\.#{digits})?|\\.#{digits})(?:e[-+]?#{digits})?)"
-      found = /\A\s*(?:([-+]?#{number})@([-+]?#{number})|([-+]?#{number}?)[ij]|([-+]?#{number})(?:([-+]#{number}?)[ij])?)\s*/io.match(text.b)
+      signed = "([-+]?#{number})"
+      forms = "#{signed}@#{signed}|([-+]?#{number}?)[ij]|#{signed}(?:([-+]#{number}?)[ij])?"
+      found = /\A\s*(?:#{forms})\s*/io.match(text.b)
       if strict && !found&.post_match&.empty?
-        raise ArgumentError, text.include?("\0") ? "string contains null byte" : "invalid value for convert(): #{text.inspect}"
+        raise ArgumentError, "string contains null byte" if text.include?("\0")
+
+        raise ArgumentError, "invalid value for convert(): #{text.inspect}"
       end
       return __new(0, 0) unless found
 

@@ -93,7 +93,8 @@ module Enumerable
     result = []
     leaves_last_match = !block_given? && Regexp === pattern && Regexp.equal?(pattern.class)
     __each_element do |element|
-      matches = leaves_last_match ? pattern.match?(Symbol === element ? element : String.try_convert(element)) : pattern === element
+      text = Symbol === element ? element : String.try_convert(element) if leaves_last_match
+      matches = leaves_last_match ? pattern.match?(text) : pattern === element
       result.__push(block_given? ? yield(element) : element) if matches ? wanted : !wanted
     end
     result

@@ -19,9 +19,10 @@ module Enumerable
 
   def __inject_operator(total, started, operator)
     __each_element do |element|
-      total = if !started then element
-              elsif :+ == operator then total + element
-              elsif :* == operator then total * element
+      total = case started ? operator : :__first
+              when :__first then element
+              when :+ then total + element
+              when :* then total * element
               else total.public_send(operator, element)
               end
       started = true

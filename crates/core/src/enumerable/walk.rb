@@ -126,14 +126,18 @@ module Enumerable
 
   def slice_before(*pattern, &test)
     raise ArgumentError, "wrong number of arguments (given #{pattern.size}, expected 0)" if test && !pattern.empty?
-    raise ArgumentError, "wrong number of arguments (given #{pattern.size}, expected 1)" unless test || pattern.size == 1
+    unless test || pattern.size == 1
+      raise ArgumentError, "wrong number of arguments (given #{pattern.size}, expected 1)"
+    end
 
     __runs { |_, element| test ? test.call(element) : pattern.__at(0) === element }
   end
 
   def slice_after(*pattern, &test)
     raise ArgumentError, "both pattern and block are given" if test && !pattern.empty?
-    raise ArgumentError, "wrong number of arguments (given #{pattern.size}, expected 1)" unless test || pattern.size == 1
+    unless test || pattern.size == 1
+      raise ArgumentError, "wrong number of arguments (given #{pattern.size}, expected 1)"
+    end
 
     Enumerator.new do |yielder|
       run = []

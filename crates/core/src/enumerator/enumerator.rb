@@ -1,6 +1,8 @@
 # An Enumerator is a method call kept for later: a receiver, a name and arguments.
 module Kernel
-  def to_enum(name = :each, *arguments, **keywords, &size) = Enumerator.allocate.__wrap(self, name, arguments, keywords, size)
+  def to_enum(name = :each, *arguments, **keywords, &size)
+    Enumerator.allocate.__wrap(self, name, arguments, keywords, size)
+  end
   alias enum_for to_enum
 
   def loop
@@ -36,7 +38,7 @@ class Enumerator
     self
   end
 
-  def initialize_copy(original)
+  def initialize_copy(_original)
     raise TypeError, "can't copy execution context" if @__fiber
 
     self
@@ -44,7 +46,8 @@ class Enumerator
 
   def each(*extra, &)
     raise ArgumentError, "uninitialized enumerator" unless @__name
-    return extra.empty? ? self : dup.__wrap(@__receiver, @__name, @__arguments + extra, @__keywords, nil) unless block_given?
+    return self if extra.empty? && !block_given?
+    return dup.__wrap(@__receiver, @__name, @__arguments + extra, @__keywords, nil) unless block_given?
     return @__receiver.__send__(@__name, &) if extra.empty? && @__arguments.empty? && @__keywords.empty?
 
     @__receiver.__send__(@__name, *@__arguments, *extra, **@__keywords, &)

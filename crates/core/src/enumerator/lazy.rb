@@ -6,7 +6,9 @@ class Enumerator
     def initialize(source, size = nil, &step)
       raise ArgumentError, "tried to call lazy new without a block" unless step
 
-      generator = Generator.new { |yielder, *arguments| source.each(*arguments) { |*values| step.call(yielder, *values) } }
+      generator = Generator.new do |yielder, *arguments|
+        source.each(*arguments) { |*values| step.call(yielder, *values) }
+      end
       __label(source, :each, []).__wrap(generator, :each, [], {}, size)
     end
 
@@ -94,7 +96,9 @@ class Enumerator
 
     def filter_map(&block)
       __needs(block, :filter_map)
-      __then(:filter_map) { |out, *arguments| each(*arguments) { |*values| (mapped = block.call(*values)) && out << mapped } }
+      __then(:filter_map) do |out, *arguments|
+        each(*arguments) { |*values| (mapped = block.call(*values)) && out << mapped }
+      end
     end
 
     def take(count)
@@ -109,7 +113,9 @@ class Enumerator
 
     def take_while(&block)
       __needs(block, :take_while)
-      __then(:take_while) { |out, *arguments| each(*arguments) { |*values| block.call(*values) ? out << values.__packed : (break) } }
+      __then(:take_while) do |out, *arguments|
+        each(*arguments) { |*values| block.call(*values) ? out << values.__packed : (break) }
+      end
     end
 
     def drop(count)
@@ -164,7 +170,7 @@ class Enumerator
 
     def each_with_index(*, &) = with_index(0, &)
 
-    def chunk(&) = block_given? ? super.lazy : Enumerator.allocate.__wrap(self, :chunk, [], {}, -> { size })
+    def chunk(&) = block_given? ? super.lazy : Lazy.__over(self, :chunk, [], {}, -> { size })
     def chunk_while(...) = super.lazy
     def slice_before(...) = super.lazy
     def slice_after(...) = super.lazy

@@ -47,7 +47,7 @@ impl<'a> Scanner<'a> {
         without_underscores(self.digit_run(radix))
     }
 
-    /// Consumes a prefix such as `0x` if `radix` allows it. Zero or a negative radix is a default that a prefix overrides.
+    /// Consumes a prefix such as `0x` if `radix` allows it. Any prefix overrides a radix below one.
     fn radix(&mut self, radix: i32) -> u32 {
         let prefixed = match self.0 {
             [b'0', b'x' | b'X', ..] => 16,

@@ -89,9 +89,9 @@ impl Rounding {
         let (scale, size) = (10f64.powi(places), float.abs());
         let nearest = (size * scale).round();
         let kept = match self {
-            Self::HalfUp => nearest + f64::from((nearest + 0.5) / scale <= size),
+            Self::HalfEven if (size.fract() * scale).fract() == 0.5 => (size * scale).round_ties_even(),
+            Self::HalfUp | Self::HalfEven => nearest + f64::from((nearest + 0.5) / scale <= size),
             Self::HalfDown => nearest - f64::from((nearest - 0.5) / scale >= size),
-            Self::HalfEven => (size * scale).round_ties_even(),
             Self::Floor if (self.whole(float * scale) + 1.0) / scale <= float => {
                 (self.whole(float * scale) + 1.0).abs()
             }

@@ -1,6 +1,7 @@
 # Stepping through numbers, for Numeric#step, Range#step and arithmetic sequences.
 class Numeric
-  def step(limit = (no_limit = true; nil), stride = (no_stride = true; 1), to: (no_to = true; nil), by: (no_by = true; nil), &)
+  def step(limit = (no_limit = true; nil), stride = (no_stride = true; 1),
+           to: (no_to = true; nil), by: (no_by = true; nil), &)
     unless no_to
       raise ArgumentError, "to is given twice" unless no_limit
       limit = to

@@ -60,7 +60,10 @@ class Range
   end
 
   def __is_void = __nothing_between(@__begin, @__end, @__exclusive)
-  def __nothing_between(first, last, exclusive) = !first.nil? && !last.nil? && __relation(first, last) > (exclusive ? -1 : 0)
+
+  def __nothing_between(first, last, exclusive)
+    !first.nil? && !last.nil? && __relation(first, last) > (exclusive ? -1 : 0)
+  end
 
   def overlap?(other)
     raise TypeError, "wrong argument type #{other.class} (expected Range)" unless Range === other
@@ -142,7 +145,9 @@ class Range
     return @__end unless @__exclusive
     raise TypeError, "cannot exclude non Integer end value" unless Integer === @__end
     return if order == 0
-    raise TypeError, "cannot exclude end value with non Integer begin value" unless @__begin.nil? || Integer === @__begin
+    unless @__begin.nil? || Integer === @__begin
+      raise TypeError, "cannot exclude end value with non Integer begin value"
+    end
 
     @__end - 1
   end

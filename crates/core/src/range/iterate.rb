@@ -93,7 +93,9 @@ class Range
     if numeric && Numeric === stride && !block_given?
       return Enumerator::ArithmeticSequence.__new(self, name, arguments, {}, first, last, stride, @__exclusive)
     end
-    raise ArgumentError, "#step #{block_given? ? "iteration for" : "for non-numeric"} beginless ranges is meaningless" if first.nil?
+    if first.nil?
+      raise ArgumentError, "#step #{block_given? ? "iteration for" : "for non-numeric"} beginless ranges is meaningless"
+    end
     return to_enum(name, *arguments) unless block_given?
 
     if numeric && Numeric === stride

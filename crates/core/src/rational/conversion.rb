@@ -3,7 +3,9 @@ module Kernel
   def __rational(numerator, denominator) = Rational.__reduce(numerator, denominator)
 
   def Rational(numerator, denominator = (single = true; 1), exception: true)
-    return Rational.__reduce(numerator, denominator) if Integer === numerator && Integer === denominator && denominator != 0
+    if Integer === numerator && Integer === denominator && denominator != 0
+      return Rational.__reduce(numerator, denominator)
+    end
 
     raises = 0.__raises_on_failure(exception)
     begin
@@ -23,7 +25,8 @@ class Rational
     return __convert_to(numerator, Rational, :to_r) if single
 
     denominator = __term(denominator)
-    (numerator.respond_to?(:to_r) && !(Complex === numerator) ? __convert_to(numerator, Rational, :to_r) : numerator) / denominator
+    numerator = __convert_to(numerator, Rational, :to_r) if numerator.respond_to?(:to_r) && !(Complex === numerator)
+    numerator / denominator
   end
 
   def self.__term(value)

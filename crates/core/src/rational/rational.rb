@@ -12,18 +12,23 @@ class Rational
   def denominator = @__denominator
 
   def __is_exact(other) = Integer === other || Rational === other
-  def __inexactly(operator, other) = Float === other ? to_f.__send__(operator, other) : __coerce_and_send(operator, other)
+
+  def __inexactly(operator, other)
+    Float === other ? to_f.__send__(operator, other) : __coerce_and_send(operator, other)
+  end
 
   def +(other)
     return __inexactly(:+, other) unless __is_exact(other)
 
-    Rational.__reduce(@__numerator * other.denominator + other.numerator * @__denominator, @__denominator * other.denominator)
+    numerator = @__numerator * other.denominator + other.numerator * @__denominator
+    Rational.__reduce(numerator, @__denominator * other.denominator)
   end
 
   def -(other)
     return __inexactly(:-, other) unless __is_exact(other)
 
-    Rational.__reduce(@__numerator * other.denominator - other.numerator * @__denominator, @__denominator * other.denominator)
+    numerator = @__numerator * other.denominator - other.numerator * @__denominator
+    Rational.__reduce(numerator, @__denominator * other.denominator)
   end
 
   def *(other)

@@ -49,7 +49,8 @@ class Set
   def intersect?(other)
     raise ArgumentError, "value must be enumerable" unless Enumerable === other
 
-    Set === other && size < other.size ? any? { |element| other.include?(element) } : other.any? { |element| include?(element) }
+    walked, searched = Set === other && size < other.size ? [self, other] : [other, self]
+    walked.any? { |element| searched.include?(element) }
   end
 
   def disjoint?(other) = !intersect?(other)
@@ -67,7 +68,9 @@ class Set
     return Set.new(classify(&block).values) unless block.arity == 2
 
     elements = to_a
-    neighbours = elements.map { |from| elements.each_index.select { |index| !from.equal?(elements[index]) && yield(from, elements[index]) } }
+    neighbours = elements.map do |from|
+      elements.each_index.select { |index| !from.equal?(elements[index]) && yield(from, elements[index]) }
+    end
     reach = elements.each_index.map do |start|
       reached = [start]
       reached.each { |index| reached.concat(neighbours[index] - reached) }

@@ -76,7 +76,9 @@ class Set
   def merge(*sources, **nil)
     raise "cannot add to set during iteration" if __writable.__is_iterating
 
-    sources.each { |source| Set === source ? __table.update(source.__table) : __each_of(source) { |element| __table.__store(element, true) } }
+    sources.each do |source|
+      Set === source ? __table.update(source.__table) : __each_of(source) { |element| __table.__store(element, true) }
+    end
     self
   end
 

@@ -5,7 +5,9 @@ class Struct
   def self.__inspect = __keyword_init ? "#{self}(keyword_init: true)" : to_s
 
   def self.__name_struct(name, struct)
-    raise NameError.new("identifier #{name} needs to be constant", name, receiver: self) unless name.match?(/\A[[:upper:]][[:word:]]*\z/)
+    unless name.match?(/\A[[:upper:]][[:word:]]*\z/)
+      raise NameError.new("identifier #{name} needs to be constant", name, receiver: self)
+    end
 
     if const_defined?(name, false)
       __warn_caller("redefining constant #{self}::#{name}")
