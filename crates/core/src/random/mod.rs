@@ -109,12 +109,6 @@ fn shared(vm: &Vm, receiver: Value) -> Result<Gc<Generator>> {
     Ok(*state.edit(vm).0.insert(generator))
 }
 
-/// Makes the shared generator start from a new seed, as it must in a forked child.
-#[method(Random, "__forget_shared", singleton)]
-fn forget_shared(vm: &Vm, _: Value) {
-    vm.state::<Shared>().edit(vm).0 = None;
-}
-
 #[method(Random, "initialize", private, mutates)]
 fn initialize(vm: &Vm, generator: Gc<Generator>, seed: Option<IBig>) -> Result<()> {
     *generator.edit(vm) = Generator::new(seed.map_or_else(|| new_seed(vm, generator.into()), Ok)?);
