@@ -2,6 +2,17 @@ class IO
   include Enumerable
   include File::Constants
 
+  class EAGAINWaitReadable < Errno::EAGAIN
+    include WaitReadable
+  end
+
+  class EAGAINWaitWritable < Errno::EAGAIN
+    include WaitWritable
+  end
+
+  EWOULDBLOCKWaitReadable = EAGAINWaitReadable
+  EWOULDBLOCKWaitWritable = EAGAINWaitWritable
+
   class << self
     def for_fd(...) = new(...)
 
@@ -116,7 +127,7 @@ class IO
 
   def read_nonblock(length, buffer = nil, exception: true)
     return readpartial(length, buffer) if length == 0 || wait_readable(0)
-    raise Errno::EAGAIN.new("read would block").extend(WaitReadable) if exception
+    raise EAGAINWaitReadable, "read would block" if exception
 
     :wait_readable
   rescue EOFError
@@ -126,7 +137,7 @@ class IO
   def write_nonblock(data, exception: true)
     # A pipe that is ready takes at least this much.
     return syswrite(data.to_s.byteslice(0, 512)) if wait_writable(0)
-    raise Errno::EAGAIN.new("write would block").extend(WaitWritable) if exception
+    raise EAGAINWaitWritable, "write would block" if exception
 
     :wait_writable
   end
@@ -145,17 +156,5 @@ module Kernel
     block ? yield(opened) : opened
   end
 
-  # The standard library's `pp` replaces this method. Without it, only what needs no line breaks can be printed.
-  def pp(*objects)
-    require "pp" # rubocop:disable Lint/RedundantRequireStatement
-  rescue LoadError
-    raise unless objects.all? { |object| object.inspect.size < 80 }
-
-    p(*objects)
-  else
-    pp(*objects)
-  end
-
-  module_function :gets, :readline, :readlines, :select, :open, :pp
-
+  module_function :gets, :readline, :readlines, :select, :open
 end
