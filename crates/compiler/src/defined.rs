@@ -88,6 +88,10 @@ fn description(node: &Node) -> &'static str {
 
 impl<'pr> Compiler<'pr> {
     pub fn defined(&mut self, node: &Node<'pr>, dest: Dest) {
+        // An answer that nobody uses does not even evaluate receivers.
+        if dest == Dest::Drop {
+            return;
+        }
         let innermost = std::iter::successors(wrapped(node), wrapped).last();
         let node = innermost.as_ref().unwrap_or(node);
         let (undefined, done) = (self.label(), self.label());

@@ -52,8 +52,11 @@ impl<'pr> Compiler<'pr> {
         self.text(node.unescaped(), node.is_forced_utf8_encoding(), node.is_forced_binary_encoding())
     }
 
-    pub fn regexp(&self, source: &[u8], flags: u16) -> Literal {
+    pub fn regexp(&mut self, source: &[u8], flags: u16) -> Literal {
         let (options, fixed) = regexp_options(flags);
+        if self.encoding.is_none() && str::from_utf8(source).is_err() {
+            self.fail("invalid multibyte char (UTF-8)");
+        }
         let utf8 = has(flags, RegexpFlag::PM_REGULAR_EXPRESSION_FLAGS_FORCED_UTF8_ENCODING);
         let binary = has(flags, RegexpFlag::PM_REGULAR_EXPRESSION_FLAGS_FORCED_BINARY_ENCODING);
         let source = match fixed {
@@ -101,7 +104,8 @@ impl<'pr> Compiler<'pr> {
             },
             as_interpolated_regular_expression_node(n) => self.dynamic_regexp(node, &n.parts(), n.flags(), dest),
             as_match_last_line_node(n) => {
-                let regexp = self.push_literal(self.regexp(n.unescaped(), n.flags()));
+                let literal = self.regexp(n.unescaped(), n.flags());
+                let regexp = self.push_literal(literal);
                 self.match_last_line(regexp, dest);
             },
             as_interpolated_match_last_line_node(n) => {

@@ -37,7 +37,7 @@ fn name(vm: &Vm, symbol: Symbol) -> Str {
         .unwrap_or_else(|| *names.edit(vm).0.entry(symbol).or_insert(string::frozen(to_s(vm, symbol))))
 }
 
-#[method(Symbol, "to_sym")]
+#[method(Symbol, "to_sym", "intern")]
 fn to_sym(_: &Vm, symbol: Symbol) -> Symbol {
     symbol
 }

@@ -142,7 +142,11 @@ impl Vm {
             jit: None,
             thresholds: Thresholds::NEVER,
             hasher: Default::default(),
-            slot_bytes: if options.fixed_slots { FIXED_SLOT_BYTES..=FIXED_SLOT_BYTES } else { 0..=crate::object::LARGEST_EMBEDDED },
+            slot_bytes: if options.fixed_slots {
+                FIXED_SLOT_BYTES..=FIXED_SLOT_BYTES
+            } else {
+                0..=crate::object::LARGEST_EMBEDDED
+            },
             range_header: Header(0),
             largest_buffer: usize::try_from(memory).unwrap_or(usize::MAX),
             states: Inner::default(),
@@ -162,7 +166,7 @@ impl Vm {
         vm.collector.auto_compact = true;
         vm.create_builtin_classes();
         vm.range_header = vm.make_range_header();
-        vm.top_nesting = Some(Gc::internal(vm, Nesting { module: vm.class(Builtin::Object), outer: None }));
+        vm.top_nesting = Some(Gc::internal(vm, Nesting::new(vm.class(Builtin::Object), None)));
         vm.main = vm.new_instance(vm.class(Builtin::Object));
         Some(vm)
     }

@@ -151,8 +151,11 @@ fn original_name(_: &Vm, method: Either) -> Symbol {
 
 #[method(Method, "owner")]
 #[method(UnboundMethod, "owner")]
-fn owner(_: &Vm, Either(entry): Either) -> Class {
-    // A change of visibility counts as a definition.
+fn owner(vm: &Vm, Either(entry): Either) -> Class {
+    // A change of visibility counts as a definition of the method that a call finds, but not of those behind it.
+    if vm.find_instance_method(entry.class, entry.name).found_in != entry.found_in {
+        return entry.found_in;
+    }
     let above = entry.class.ancestors().take_while(|&module| module != entry.found_in);
     let mut changers = above
         .filter(|module| matches!(module.own_definition(entry.name), Some(boule_vm::class::Definition::Inherited(_))));
@@ -171,10 +174,15 @@ fn parameters(vm: &Vm, method: Either) -> Vec<Parameter> {
     parameters::of_method(vm, method.0.method)
 }
 
+pub fn place(vm: &Vm, entry: Gc<Entry>) -> Option<(String, i32)> {
+    let method = entry.method?;
+    method.location.map(|(file, line)| (file.to_string(), line)).or_else(|| place_of(method.code(vm)))
+}
+
 #[method(Method, "source_location")]
 #[method(UnboundMethod, "source_location")]
 fn source_location(vm: &Vm, method: Either) -> Option<[Value; 2]> {
-    place_of(method.0.method?.code(vm)).map(|(file, line)| [vm.value(file), line.into()])
+    place(vm, method.0).map(|(file, line)| [vm.value(file), line.into()])
 }
 
 #[method(Method, "super_method")]
@@ -229,10 +237,9 @@ fn inspect(vm: &mut Vm, method: Value) -> Result<String> {
         .filter(|&original| original != entry.name)
         .map(|original| format!("({original})"));
     let signature: Vec<String> = parameters::of_method(vm, entry.method).iter().map(Parameter::to_string).collect();
-    let code = entry.method.and_then(|method| method.code(vm));
     let signature = signature.join(", ");
     let signature = signature.replace("*, **, &", "...");
-    let place = place_of(code).map(|(file, line)| format!(" {file}:{line}"));
+    let place = place(vm, entry).map(|(file, line)| format!(" {file}:{line}"));
     Ok(format!(
         "#<{}: {holder}{}{}({signature}){}>",
         vm.class_name_of(method),

@@ -43,7 +43,7 @@ fn place_of(code: Option<Gc<Code>>) -> Option<(String, i32)> {
 
 pub fn proc_place(vm: &Vm, closure: Proc) -> Option<(String, i32)> {
     match closure.body() {
-        ProcBody::Callable(target) => place_of(method::entry_of(target)?.method?.code(vm)),
+        ProcBody::Callable(target) => method::place(vm, method::entry_of(target)?),
         _ => place_of(closure.code()),
     }
 }

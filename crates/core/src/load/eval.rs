@@ -87,7 +87,8 @@ fn eval_as(vm: &mut Vm, receiver: Value, mode: EvalMode, arguments: &[Value], bl
         EvalMode::Class => vm.convert(receiver)?,
         _ => vm.singleton_class(receiver).unwrap_or(vm.class_of(receiver)),
     };
-    let nesting = Gc::internal(vm, Nesting { module, outer: Some(env.code().nesting) });
+    let is_instance_eval = !matches!(mode, EvalMode::Class);
+    let nesting = Gc::internal(vm, Nesting { module, outer: Some(env.code().nesting), is_instance_eval });
     let code = Source { text, file, line }.compile(vm, env, nesting)?;
     vm.run_eval(code, env, receiver, mode, None)
 }

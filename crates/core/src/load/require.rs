@@ -164,7 +164,7 @@ fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {
     let Some(module) = wrapper else { return vm.run_unit(unit, vm.main, vm.top_nesting()).map(drop) };
     let receiver = crate::kernel::copy::clone_object(vm, vm.main, None)?;
     vm.include_module(vm.singleton_class(receiver)?, module);
-    vm.run_unit(unit, receiver, Gc::internal(vm, Nesting { module, outer: Some(vm.top_nesting()) })).map(drop)
+    vm.run_unit(unit, receiver, Gc::internal(vm, Nesting::new(module, Some(vm.top_nesting())))).map(drop)
 }
 
 #[method(Kernel, "require", module_function)]

@@ -85,17 +85,16 @@ fn set(vm: &mut Vm, module: Class, name: Symbol, value: Value) -> Result<Value> 
 }
 
 #[method(Module, "const_missing")]
-fn missing(vm: &Vm, module: Class, name: Symbol) -> Result<()> {
+fn missing(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
     crate::exception::raise::hide_native_frame(vm);
     let is_private = |owner: &Class| owner.own_constant(name).is_some_and(|constant| constant.private);
     Err(match vm.scoped_constant_owner(module, name).filter(is_private) {
         Some(owner) => vm.private_constant_error(owner, name),
-        None => vm.name_error(
-            Builtin::NameError,
-            format!("uninitialized constant {}", vm.qualified_name(module, name)),
-            name,
-            module.into(),
-        ),
+        None => {
+            let is_top = module == vm.class(Builtin::Object);
+            let scope = if is_top { String::new() } else { vm.reported_name(module)? + "::" };
+            vm.name_error(Builtin::NameError, format!("uninitialized constant {scope}{name}"), name, module.into())
+        }
     })
 }
 

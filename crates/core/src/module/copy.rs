@@ -41,7 +41,7 @@ fn copy_contents(vm: &Vm, original: Class, copy: Class) {
         if let Definition::Method(method, _) = &mut definition {
             *method = Gc::internal(
                 vm,
-                Method { name: method.name, owner: copy, body: moved_body(vm, &method.body, original, copy) },
+                Method { owner: copy, body: moved_body(vm, &method.body, original, copy), ..**method },
             );
         }
         vm.set_definition(copy, name, Some(definition));
@@ -68,7 +68,7 @@ fn copy_contents(vm: &Vm, original: Class, copy: Class) {
 fn moved_body(vm: &Vm, body: &Body, original: Class, copy: Class) -> Body {
     match body {
         Body::Ruby { source, nesting, .. } if nesting.module == original && nesting.outer.is_some() => {
-            let nesting = Gc::internal(vm, Nesting { module: copy, outer: nesting.outer });
+            let nesting = Gc::internal(vm, Nesting::new(copy, nesting.outer));
             Body::Ruby { source: source.clone(), nesting, definee: copy, code: None }
         }
         _ => body.clone(),

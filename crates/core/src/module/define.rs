@@ -9,6 +9,7 @@ use boule_vm::{Block, Builtin, Class, Rest, Result, Symbol, Value, Vm, method};
 
 fn define_attributes(vm: &mut Vm, owner: Class, names: &[Value], readers: bool, writers: bool) -> Result<Vec<Symbol>> {
     let default = DefaultVisibility { module_function: false, ..default_visibility(vm, owner) };
+    let location = vm.definition_location();
     let mut defined = Vec::new();
     for &name in names {
         let name: Symbol = vm.convert(name)?;
@@ -29,7 +30,7 @@ fn define_attributes(vm: &mut Vm, owner: Class, names: &[Value], readers: bool, 
             writers.then(|| (affixed(b"", b"="), Body::Writer(field))),
         ];
         for (name, body) in accessors.into_iter().flatten() {
-            vm.add_method(owner, name, Method { name, owner, body }, default)?;
+            vm.add_method(owner, name, Method { name, owner, body, location }, default)?;
             defined.push(name);
         }
     }
@@ -61,11 +62,11 @@ fn attr(vm: &mut Vm, module: Class, names: Rest<'_>) -> Result<Vec<Symbol>> {
 fn method_from(vm: &Vm, owner: Class, name: Symbol, source: Option<Value>, block: Block) -> Result<Method> {
     let source = source.map_or_else(|| crate::callable::expect_block(vm, block).map(Value::from), Ok)?;
     if let Some(closure) = source.as_proc() {
-        return Ok(Method { name, owner, body: Body::Proc(closure) });
+        return Ok(Method::new(name, owner, Body::Proc(closure)));
     }
     let entry = entry_of(source).ok_or_else(|| vm.wrong_type(source, "Proc/Method/UnboundMethod"))?;
     let Some(method) = entry.method else {
-        return Ok(Method { name, owner, body: Body::Proc(crate::callable::method::to_proc(vm, source)) });
+        return Ok(Method::new(name, owner, Body::Proc(crate::callable::method::to_proc(vm, source))));
     };
     if !entry.found_in.is_module() && !owner.inherits(entry.found_in) {
         return Err(vm.error(
@@ -76,7 +77,7 @@ fn method_from(vm: &Vm, owner: Class, name: Symbol, source: Option<Value>, block
             },
         ));
     }
-    Ok(Method { name: method.name, owner, body: method.body.clone() })
+    Ok(Method { owner, body: method.body.clone(), ..*method })
 }
 
 #[method(Module, "define_method", frame)]

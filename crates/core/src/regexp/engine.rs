@@ -30,6 +30,8 @@ pub(super) struct Program {
     for_bytes: OnceCell<std::result::Result<Box<RegexType>, String>>,
     /// Kept between searches for its allocations.
     region: Cell<Option<OnigRegion>>,
+    /// Whether it may have a `\K`, which makes a match start later than the attempt that found it.
+    pub moves_start: bool,
     pub names: Vec<(Vec<u8>, Vec<usize>)>,
     pub timeout: Option<f64>,
 }
@@ -77,6 +79,7 @@ impl Program {
         });
         names.sort_by_key(|(_, numbers)| numbers.first().copied());
         Ok(Self {
+            moves_start: pattern.windows(2).any(|pair| pair == br"\K"),
             pattern,
             options,
             main,
@@ -88,6 +91,7 @@ impl Program {
         })
     }
 
+    /// For a forward search that succeeds, gives the offset of the attempt that did.
     fn search(
         &self,
         vm: &Vm,
@@ -95,7 +99,7 @@ impl Program {
         from: usize,
         last: usize,
         region: Option<OnigRegion>,
-    ) -> Result<(bool, Option<OnigRegion>)> {
+    ) -> Result<(Option<usize>, Option<OnigRegion>)> {
         if i32::try_from(subject.len()).is_err() {
             return Err(vm.error(RangeError, "string too long to match a regexp against"));
         }
@@ -130,26 +134,31 @@ impl Program {
                     end,
                     history_root: None,
                 });
-                return Ok((region.is_some(), region));
+                return Ok((region.as_ref().map(|region| region.beg[0] as usize), region));
             }
             onig_set_retry_limit_in_match_of_match_param(&mut limits, 0);
             (status, region) = run(region, &limits);
         }
         match status {
-            ONIG_MISMATCH.. => Ok((status >= 0, region)),
+            ONIG_MISMATCH.. => Ok((status.try_into().ok(), region)),
             ONIGERR_TIME_LIMIT_OVER => Err(vm.error_of(vm.class_named("Regexp::TimeoutError"), "regexp match timeout")),
             _ => Err(vm.error(RegexpError, RegexError::from(status).to_string())),
         }
     }
 
     pub fn is_match(&self, vm: &Vm, subject: Str, from: usize) -> Result<bool> {
-        Ok(self.search(vm, subject, from, subject.len(), None)?.0)
+        Ok(self.search(vm, subject, from, subject.len(), None)?.0.is_some())
+    }
+
+    /// Where the first match would start if there were no `\K`.
+    pub fn first_attempt(&self, vm: &Vm, subject: Str) -> Result<Option<usize>> {
+        Ok(self.search(vm, subject, 0, subject.len(), None)?.0)
     }
 
     /// Each group's start and end, or two nils.
     pub fn captures(&self, vm: &Vm, subject: Str, from: usize, last: usize) -> Result<Option<Array>> {
         let (found, region) = self.search(vm, subject, from, last, Some(self.region.take().unwrap_or_default()))?;
-        let offsets = region.as_ref().filter(|_| found).map(|region| {
+        let offsets = region.as_ref().filter(|_| found.is_some()).map(|region| {
             let offsets = Array::with_capacity(vm, 2 * region.num_regs as usize)?;
             for (&start, &end) in region.beg.iter().zip(&region.end).take(region.num_regs as usize) {
                 // `\K` in a look-ahead can put the start after the end.

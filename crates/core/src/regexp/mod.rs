@@ -271,7 +271,16 @@ fn match_from(vm: &mut Vm, regexp: Gc<Regexp>, subject: Option<Subject>, start: 
 
 #[method(Regexp, "=~")]
 fn match_index(vm: &mut Vm, regexp: Gc<Regexp>, subject: Nilable<Subject>) -> Result<Option<usize>> {
-    Ok(match_from(vm, regexp, subject.0, 0)?.map(|found| found.character_index(vm, found.whole().start)))
+    let Some(Subject(subject)) = subject.0 else { return match_from(vm, regexp, None, 0).map(|_| None) };
+    index_in(vm, regexp, subject)
+}
+
+/// `=~`
+pub(crate) fn index_in(vm: &mut Vm, regexp: Gc<Regexp>, subject: Str) -> Result<Option<usize>> {
+    let Some(found) = Pattern::Regexp(regexp).search_and_record(vm, subject, 0)? else { return Ok(None) };
+    let program = regexp.parts(vm)?.1;
+    let attempt = if program.moves_start { program.first_attempt(vm, subject)? } else { None };
+    Ok(Some(found.character_index(vm, attempt.unwrap_or(found.whole().start))))
 }
 
 #[method(Regexp, "~", frame)]

@@ -144,10 +144,8 @@ fn match_index(vm: &mut Vm, string: Str, pattern: Value) -> Result<Value> {
     if pattern.as_string().is_some() {
         return Err(vm.error(TypeError, "wrong argument type String (expected Regexp)"));
     }
-    if pattern.as_record::<Regexp>().is_none() {
-        return vm.send(pattern, sym!("=~"), &[string.into()]);
-    }
-    let index = character_index(vm, string, pattern, Some(0), Direction::Forward)?;
+    let Some(regexp) = pattern.as_record() else { return vm.send(pattern, sym!("=~"), &[string.into()]) };
+    let index = crate::regexp::index_in(vm, regexp, string)?;
     Ok(vm.value(index))
 }
 

@@ -3,7 +3,7 @@
 use super::{CallShape, Step};
 use crate::class::{Entry, Visibility};
 use crate::frame::Regs;
-use crate::{Arguments, Block, Builtin, Gc, Result, Symbol, Unwind, Value, Vm, method, sym};
+use crate::{Arguments, Block, Builtin, Class, Gc, NIL, Result, Symbol, Unwind, Value, Vm, method, sym};
 use boule_bytecode::CallKind;
 
 impl Vm {
@@ -35,22 +35,40 @@ impl Vm {
         self.dispatch(handler, regs, shape.with_leading(1), block)
     }
 
+    /// What a `NameError` calls a module: the answer of its own `name`, if it has one that works.
+    pub fn reported_name(&mut self, module: Class) -> Result<String> {
+        let entry = self.find_method(module.into(), sym!("name"));
+        if entry.method.is_some() && entry.native().is_none() {
+            match self.guard_recursion(sym!("name"), module.into(), NIL, |vm| vm.send(module.into(), sym!("name"), &[]))
+            {
+                Ok(name) => {
+                    if let Some(name) = name.and_then(Value::as_string) {
+                        return Ok(name.text(self).into_owned());
+                    }
+                }
+                Err(unwind) => _ = self.rescue(self.class(Builtin::StandardError)).ok_or(unwind)?,
+            }
+        }
+        Ok(module.display_name(self).to_string())
+    }
+
     /// How a `NameError` names its receiver: `nil`, `main`, `class Foo`, `an instance of Foo`.
-    pub fn describe_receiver(&self, receiver: Value) -> String {
-        match receiver.as_class() {
+    fn describe_receiver(&mut self, receiver: Value) -> Result<String> {
+        Ok(match receiver.as_class() {
             Some(class) => {
-                format!("{} {}", if class.is_module() { "module" } else { "class" }, class.display_name(self))
+                format!("{} {}", if class.is_module() { "module" } else { "class" }, self.reported_name(class)?)
             }
             None if receiver == self.main => "main".into(),
-            None if matches!(receiver, crate::NIL | crate::TRUE | crate::FALSE) => self.describe_type(receiver),
+            None if matches!(receiver, NIL | crate::TRUE | crate::FALSE) => self.describe_type(receiver),
             None if self.existing_singleton_class(receiver).is_some() => self.default_to_s(receiver),
-            None => format!("an instance of {}", self.class_name_of(receiver)),
-        }
+            None => format!("an instance of {}", self.reported_name(self.real_class_of(receiver))?),
+        })
     }
 
     fn no_method_error(&mut self, receiver: Value, name: Symbol, arguments: Arguments<'_>) -> Unwind {
         let (kind, visibility) = self.missed_call.replace((CallKind::Public, None));
-        let whom = self.describe_receiver(receiver);
+        let Ok(arguments) = arguments.to_array(self) else { return Unwind(()) };
+        let Ok(whom) = self.describe_receiver(receiver) else { return Unwind(()) };
         let (class, message) = match (kind, visibility) {
             (_, Some(Visibility::Private)) => {
                 (Builtin::NoMethodError, format!("private method '{name}' called for {whom}"))
@@ -66,7 +84,6 @@ impl Vm {
             }
             _ => (Builtin::NoMethodError, format!("undefined method '{name}' for {whom}")),
         };
-        let Ok(arguments) = arguments.to_array(self) else { return Unwind(()) };
         let unwind = self.name_error(class, message, name, receiver);
         if let Some(exception) = self.rescue(self.class(Builtin::NoMethodError)) {
             self.force_field(exception, sym!("@__args"), arguments.into());

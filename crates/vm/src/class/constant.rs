@@ -27,8 +27,16 @@ impl Trace for Constant {
 pub struct Nesting {
     pub module: Class,
     pub outer: Option<Gc<Nesting>>,
+    /// In a String given to `instance_eval`, the constants of the receiver's class come before those of `outer`.
+    pub is_instance_eval: bool,
 }
 record!(Nesting as "nesting": module, outer);
+
+impl Nesting {
+    pub fn new(module: Class, outer: Option<Gc<Self>>) -> Self {
+        Self { module, outer, is_instance_eval: false }
+    }
+}
 
 impl Gc<Nesting> {
     /// `Module.nesting`
@@ -98,8 +106,10 @@ impl Vm {
         let innermost = nesting.module;
         let attached = innermost.attached().and_then(Value::as_class).into_iter().flat_map(Class::ancestors);
         let object = self.class(Builtin::Object).ancestors().filter(|_| innermost.is_module());
-        let mut places =
-            nesting.modules().chain([innermost]).chain(innermost.ancestors()).chain(attached).chain(object);
+        let is_of_object = nesting.is_instance_eval && innermost.attached().and_then(Value::as_class).is_none();
+        let receivers = is_of_object.then(|| [innermost, innermost.real()]).into_iter().flatten();
+        let lexical = receivers.chain(nesting.modules());
+        let mut places = lexical.chain([innermost]).chain(innermost.ancestors()).chain(attached).chain(object);
         places.find(|module| module.own_constant(name).is_some_and(|constant| constant.loader != Some(self.context)))
     }
 

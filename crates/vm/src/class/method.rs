@@ -50,8 +50,16 @@ pub struct Method {
     pub name: Symbol,
     pub owner: Class,
     pub body: Body,
+    /// Where an attribute was declared. Other methods have their location in their code.
+    pub location: Option<(Symbol, i32)>,
 }
 record!(Method as "method": owner, body);
+
+impl Method {
+    pub fn new(name: Symbol, owner: Class, body: Body) -> Self {
+        Self { name, owner, body, location: None }
+    }
+}
 
 impl Gc<Method> {
     /// The code of a `def` or a `define_method` block.
@@ -129,7 +137,7 @@ impl Class {
 impl Vm {
     /// Defines a method, without hooks, warnings or a check for frozenness.
     pub fn define_method(&self, owner: Class, name: Symbol, body: Body, visibility: Visibility) {
-        let method = Gc::internal(self, Method { name, owner, body });
+        let method = Gc::internal(self, Method::new(name, owner, body));
         self.set_definition(owner, name, Some(Definition::Method(method, visibility)));
     }
 

@@ -19,9 +19,19 @@ impl Vm {
         scope.running().filter(|&frame| self.context.holds(frame))
     }
 
-    pub(super) fn start_return(&self, frame: FramePtr, value: Value) -> Unwind {
+    /// The lambda, method or script that a `return` leaves. From `class << x` it goes on to the method around that.
+    fn return_target(&self, frame: FramePtr) -> Option<FramePtr> {
         let scope = frame.scopes().find(|scope| scope.is(Frame::LAMBDA)).unwrap_or(frame.outermost());
-        match self.running_here(scope).filter(|target| target.running_code().unit.kind != UnitKind::ModuleBody) {
+        let target = self.running_here(scope)?;
+        if target.running_code().unit.kind != UnitKind::ModuleBody {
+            return Some(target);
+        }
+        let opener = target.stack().skip(1).find(|frame| frame.ruby_code().is_some())?;
+        self.return_target(opener).filter(|target| target.running_code().unit.kind != UnitKind::Script)
+    }
+
+    pub(super) fn start_return(&self, frame: FramePtr, value: Value) -> Unwind {
+        match self.return_target(frame) {
             Some(target) => self.unwind(Cause::Return { target, value }),
             None => self.local_jump_error("unexpected return", sym!("return"), value),
         }

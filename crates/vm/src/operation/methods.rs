@@ -63,7 +63,7 @@ impl Vm {
             definee,
             code: None,
         };
-        self.add_method(owner, name, Method { name, owner, body }, default)
+        self.add_method(owner, name, Method::new(name, owner, body), default)
     }
 
     /// Defines a method as a program does: with the check for frozenness, warnings and hooks.
@@ -84,7 +84,7 @@ impl Vm {
         self.add_method(
             owner,
             name,
-            Method { name: method.name, owner, body: method.body.clone() },
+            Method { owner, body: method.body.clone(), ..*method },
             DefaultVisibility::default(),
         )
     }

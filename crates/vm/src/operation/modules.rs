@@ -48,7 +48,7 @@ impl Vm {
 
     pub(super) fn run_module_body(&mut self, module: Class, child: u32) -> Result<Value> {
         let code = self.frame.running_code();
-        let nesting = Gc::internal(self, Nesting { module, outer: Some(code.nesting) });
+        let nesting = Gc::internal(self, Nesting::new(module, Some(code.nesting)));
         self.run_unit(code.unit.children[child as usize].unit().clone(), module.into(), nesting)
     }
 
