@@ -17,13 +17,14 @@ class Invocation:
 
     arguments: list[str]
     stdin: str = ""
+    address_space_megabytes: int | None = None
     status: int = 0
     stdout: str = ""
     stdout_patterns: list[str] = field(default_factory=list)
     stderr_patterns: list[str] = field(default_factory=list)
 
     def check(self, ruby: Ruby) -> None:
-        outcome = ruby.run(self.arguments, FOLDER / "fixtures", self.stdin.encode())
+        outcome = ruby.run(self.arguments, FOLDER / "fixtures", self.stdin.encode(), self.address_space_megabytes)
         outcome.expect_status(self.status)
         if self.stdout_patterns:
             expect_matches("stdout", outcome.stdout.decode(errors="backslashreplace"), self.stdout_patterns)

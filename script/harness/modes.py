@@ -1,4 +1,4 @@
-"""The three ways in which a Ruby test runs, and the proofs that each took effect."""
+"""The four ways in which a Ruby test runs, and the proofs that each took effect."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,8 @@ class Mode:
 INTERPRETED = Mode("interpreted", ("--disable-jit", "--jit-stats"))
 EAGER = Mode("eager", ("--jit-eager", "--jit-stats"))
 STRESS = Mode("stress", ("--gc-stress", "--gc-verify"))
-MODES = {mode.name: mode for mode in (INTERPRETED, EAGER, STRESS)}
+FIXED_SLOTS = Mode("fixed-slots", ("--gc-fixed-slots",))
+MODES = {mode.name: mode for mode in (INTERPRETED, EAGER, STRESS, FIXED_SLOTS)}
 
 
 def compiles(outcome: Outcome) -> int:
@@ -69,7 +70,12 @@ def prove_stress(ruby: Ruby) -> None:
         raise Failure("no collection was verified under --gc-verify")
 
 
+def prove_fixed_slots(ruby: Ruby) -> None:
+    for flags, expected in (((), b"embedded\n"), (FIXED_SLOTS.flags, b"spilled from 40\n")):
+        probe(ruby, flags, "wide_objects.rb").expect_stdout(expected)
+
+
 def proofs(ruby: Ruby, modes: list[Mode]) -> Iterator[Test]:
-    prove = {INTERPRETED: prove_interpreted, EAGER: prove_eager, STRESS: prove_stress}
+    prove = {INTERPRETED: prove_interpreted, EAGER: prove_eager, STRESS: prove_stress, FIXED_SLOTS: prove_fixed_slots}
     for mode in modes:
         yield Test(f"modes/took_effect [{mode.name}]", partial(prove[mode], ruby))

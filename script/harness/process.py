@@ -44,10 +44,12 @@ class Ruby:
     binary: Path
     timeout: float
 
-    def run(self, arguments: Sequence[str], folder: Path, stdin: bytes = b"") -> Outcome:
+    def run(self, arguments: Sequence[str], folder: Path, stdin: bytes = b"", megabytes: int | None = None) -> Outcome:
+        """`megabytes` limits the address space."""
+        limit = ["sh", "-c", f'ulimit -v {megabytes * 1024} && exec "$@"', "sh"] if megabytes else []
         environment = {name: value for name, value in os.environ.items() if name not in ("RUBYOPT", "RUBYLIB")}
         with subprocess.Popen(
-            [str(self.binary), *arguments],
+            [*limit, str(self.binary), *arguments],
             cwd=folder,
             env=environment | {"LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"},
             stdin=subprocess.PIPE,

@@ -1,11 +1,25 @@
-"""Tests that are a NAME.rb beside the NAME.out recorded from CRuby. Other Ruby files are fixtures."""
+"""Tests that are a NAME.rb beside the NAME.out recorded from CRuby. Other Ruby files are fixtures.
 
+The outputs in tests/layout are Boule's own. A test whose first line ends in `(modes: A, B)` runs only in those.
+"""
+
+import re
+import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from .modes import EAGER, INTERPRETED, Mode, compiles, expect_interpreted
+from .modes import EAGER, INTERPRETED, MODES, Mode, compiles, expect_interpreted
 from .process import TESTS, Failure, Ruby, Test
+
+
+def modes_of(program: Path) -> list[Mode]:
+    first_line = program.read_bytes().partition(b"\n")[0].decode(errors="replace")
+    listed = re.search(r"\(modes: (.*)\)$", first_line)
+    names = listed[1].split(", ") if listed else list(MODES)
+    if unknown := [name for name in names if name not in MODES]:
+        sys.exit(f"{program}: no mode is called {unknown[0]}")
+    return [MODES[name] for name in names]
 
 
 class RecordedTests:
@@ -16,7 +30,7 @@ class RecordedTests:
     def find(self, modes: list[Mode]) -> Iterator[Test]:
         for recording in sorted(TESTS.rglob("*.out")):
             program = recording.with_suffix(".rb")
-            for mode in modes:
+            for mode in (mode for mode in modes_of(program) if mode in modes):
                 yield Test(f"{program.relative_to(TESTS)} [{mode.name}]", partial(self.check, program, mode))
 
     def check(self, program: Path, mode: Mode) -> None:

@@ -73,7 +73,7 @@ fn run(options: &Options, script: &Script) -> Result<Exit, String> {
     let no_memory = "failed to allocate memory (NoMemoryError)";
     let stack = DefaultStack::new(MACHINE_STACK_BYTES).map_err(|_| no_memory)?;
     let range = stack.limit().get() + GUARD_BYTES..stack.base().get();
-    let vm = Vm::new(boule_vm::HeapOptions::default()).ok_or(no_memory)?;
+    let vm = Vm::new(options.heap).ok_or(no_memory)?;
     flush_output_on_panic(vm);
     Ok(corosensei::on_stack(stack, || {
         vm.run_context(vm.context(), range, |vm| {
@@ -85,6 +85,9 @@ fn run(options: &Options, script: &Script) -> Result<Exit, String> {
             });
             let exit = boule_core::finish(vm, result);
             jit::report(vm, &options.jit);
+            if options.gc_stats {
+                let _ = io::stderr().write_all(boule_core::pool_report(vm).as_bytes());
+            }
             exit
         })
     }))

@@ -2,6 +2,7 @@
 
 use crate::jit::JitOptions;
 use boule_core::{Settings, Verbosity};
+use boule_vm::HeapOptions;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 
@@ -24,6 +25,8 @@ pub struct Options {
     pub file: Option<OsString>,
     pub settings: Settings,
     pub jit: JitOptions,
+    pub heap: HeapOptions,
+    pub gc_stats: bool,
     pub gc_stress: bool,
     pub gc_verify: bool,
 }
@@ -34,6 +37,14 @@ fn text(bytes: &[u8]) -> String {
 
 fn invalid(flag: &str) -> String {
     format!("invalid option {flag}  (-h will show valid options)")
+}
+
+/// Bytes, or with K, M or G that many times a power of 1024.
+fn heap_size(size: &str) -> Result<usize, String> {
+    let (digits, unit) = size.split_at(size.find(|digit: char| !digit.is_ascii_digit()).unwrap_or(size.len()));
+    let power = ["", "K", "M", "G"].iter().position(|known| known.eq_ignore_ascii_case(unit));
+    let bytes = power.and_then(|power| digits.parse::<usize>().ok()?.checked_mul(1 << (10 * power)));
+    bytes.filter(|&bytes| bytes > 0).ok_or_else(|| format!("invalid size for --max-heap: '{size}' (try 512M or 2G)"))
 }
 
 impl Options {
@@ -107,7 +118,10 @@ impl Options {
             ("jit-stats", _) => self.jit.stats = true,
             ("gc-stress", _) => self.gc_stress = true,
             ("gc-verify", _) => self.gc_verify = true,
-            ("enable" | "disable" | "dump", _) => {
+            ("gc-stats", _) => self.gc_stats = true,
+            ("gc-fixed-slots", _) => self.heap.fixed_slots = true,
+            _ if name.starts_with("max-heap=") => self.heap.max_bytes = Some(heap_size(&name["max-heap=".len()..])?),
+            ("enable" | "disable" | "dump" | "max-heap", _) => {
                 let value = later.next().ok_or_else(|| format!("missing argument for --{name}"))?;
                 self.long_flag(&format!("{name}={}", text(&value)), later)?;
             }

@@ -4,6 +4,7 @@
 //! folder is compiled at build time and run at start-up, in path order, after the natives are defined.
 
 mod array;
+mod bytecode;
 mod callable;
 mod clock;
 mod comparable;
@@ -28,7 +29,10 @@ mod marshal;
 mod math;
 mod module;
 mod numeric;
+mod object_space;
+mod objspace;
 mod pack;
+mod process;
 mod program;
 mod random;
 mod range;
@@ -41,4 +45,5 @@ mod symbol;
 mod thread;
 mod time;
 
+pub use gc::pool_report;
 pub use program::{DESCRIPTION, Exit, Script, Settings, Verbosity, boot, finish, run_script};

@@ -1,32 +1,72 @@
-//! `GC` and `ObjectSpace`.
+//! `GC`: starting collections and compactions, and their settings.
+
+mod pools;
+mod profiler;
+mod statistics;
+
+pub use pools::pool_report;
+pub use statistics::collections;
 
 use boule_vm::{
-    Array, Builtin, Class, Collection, Hash, Keywords, Result, Symbol, Value, Vm, method, module, record, sym,
+    Builtin, Collection, CompactionReport, Evacuation, Hash, IntoValue, Keywords, Result, Symbol, Value, Vm, method,
+    module, record, setup, sym,
 };
 
 module!(GC);
-module!(ObjectSpace);
 
+setup!(|vm| {
+    vm.hooks.after_collection = |vm| {
+        crate::object_space::end_collection(vm);
+        profiler::take_sample(vm);
+    };
+    Ok(())
+});
+
+/// What `GC.stress=` was last given.
 #[derive(Default)]
-struct Controls {
-    stress: Option<Value>,
-    compactions: u64,
-}
-record!(Controls as "collector controls": stress);
+struct Stress(Option<Value>);
+record!(Stress as "collector stress": 0);
 
+/// Adds entries with Symbol keys.
+pub fn fill<T: IntoValue>(
+    vm: &mut Vm,
+    table: Hash,
+    entries: impl IntoIterator<Item = (&'static str, T)>,
+) -> Result<Hash> {
+    vm.check_frozen(table.into())?;
+    for (name, value) in entries {
+        table.insert(vm, Symbol::new(name).into(), vm.value(value))?;
+    }
+    Ok(table)
+}
+
+/// Answers as `GC.stat` does: one entry for a Symbol, or else all of them, in the given Hash or a new one.
+fn answer<T: IntoValue, const N: usize>(
+    vm: &mut Vm,
+    wanted: Option<Value>,
+    names: [&'static str; N],
+    entry: impl Fn(&Vm, usize) -> T,
+) -> Result<Value> {
+    let wanted = wanted.and_then(Value::non_nil);
+    if let Some(key) = wanted.and_then(Value::as_symbol) {
+        let index = names.iter().position(|name| name.as_bytes() == key.bytes());
+        let index = index.ok_or_else(|| vm.error(Builtin::ArgumentError, format!("unknown key: {key}")))?;
+        return Ok(vm.value(entry(vm, index)));
+    }
+    let table = wanted.map_or_else(|| Some(Hash::new(vm)), Value::as_hash);
+    let table = table.ok_or_else(|| vm.error(Builtin::TypeError, "non-hash or symbol given"))?;
+    let entries: [_; N] = std::array::from_fn(|index| (names[index], entry(vm, index)));
+    fill(vm, table, entries).map(Value::from)
+}
+
+/// Marking is never incremental and nothing is swept, so both `immediate_` keywords always hold.
 #[method(GC, "start", singleton)]
 #[method(GC, "garbage_collect")]
 #[method(ObjectSpace, "garbage_collect", module_function)]
 fn start(vm: &mut Vm, _: Value, keywords: Keywords<'_>) -> Result<()> {
     let [full_mark, ..] = keywords.take(vm, [sym!("full_mark"), sym!("immediate_mark"), sym!("immediate_sweep")])?;
     vm.collect(if full_mark.is_none_or(Value::is_truthy) { Collection::Major } else { Collection::Minor });
-    Ok(())
-}
-
-#[method(GC, "__compact", singleton)]
-fn compact(vm: &mut Vm, _: Value) {
-    vm.collect(Collection::Major);
-    vm.state::<Controls>().edit(vm).compactions += 1;
+    vm.poll()
 }
 
 #[method(GC, "enable", singleton)]
@@ -41,63 +81,69 @@ fn disable(vm: &mut Vm, _: Value) -> bool {
 
 #[method(GC, "stress", singleton)]
 fn stress(vm: &Vm, _: Value) -> Value {
-    vm.state::<Controls>().stress.unwrap_or(false.into())
+    vm.state::<Stress>().0.unwrap_or(vm.gc_stress().into())
 }
 
 #[method(GC, "stress=", singleton)]
-fn set_stress(vm: &Vm, _: Value, stress: Value) -> Value {
-    vm.state::<Controls>().edit(vm).stress = Some(stress);
+fn set_stress(vm: &mut Vm, _: Value, stress: Value) -> Value {
+    vm.state::<Stress>().edit(vm).0 = Some(stress);
     vm.set_gc_stress(stress.is_truthy());
     stress
 }
 
-#[method(GC, "count", singleton)]
-fn count(vm: &Vm, _: Value) -> u64 {
-    let heap = vm.heap_statistics();
-    heap.minor_collections + heap.major_collections
-}
-
-#[method(GC, "total_time", singleton)]
-fn total_time(vm: &Vm, _: Value) -> u64 {
-    vm.collector.time.as_nanos() as u64
-}
-
-fn figures(vm: &Vm) -> [(Symbol, u64); 10] {
-    let heap = vm.heap_statistics();
-    [
-        (sym!("count"), heap.minor_collections + heap.major_collections),
-        (sym!("time"), vm.collector.time.as_millis() as u64),
-        (sym!("heap_allocated_pages"), vm.heap_pages() as u64),
-        (sym!("heap_marked_slots"), heap.old_objects),
-        (sym!("total_allocated_objects"), vm.total_allocated_objects()),
-        (sym!("minor_gc_count"), heap.minor_collections),
-        (sym!("major_gc_count"), heap.major_collections),
-        (sym!("compact_count"), vm.state::<Controls>().compactions),
-        (sym!("old_objects"), heap.old_objects),
-        (sym!("verified_collections"), vm.collector.verified_collections),
-    ]
-}
-
-#[method(GC, "stat", singleton)]
-fn stat(vm: &mut Vm, _: Value, wanted: Option<Value>) -> Result<Value> {
-    let (figures, wanted) = (figures(vm), wanted.and_then(Value::non_nil));
-    if let Some(key) = wanted.and_then(Value::as_symbol) {
-        let figure = figures.into_iter().find(|&(name, _)| name == key);
-        return figure
-            .map(|(_, figure)| vm.value(figure))
-            .ok_or_else(|| vm.error(Builtin::ArgumentError, format!("unknown key: {key}")));
+/// Settings belong to a collector, which ignores those of another. This one has none that can change.
+#[method(GC, "config", singleton)]
+fn config(vm: &mut Vm, _: Value, settings: Keywords<'_>) -> Result<Hash> {
+    if settings.get(vm, sym!("implementation")).is_some() {
+        return Err(vm.error(Builtin::ArgumentError, "Attempting to set read-only key \"Implementation\""));
     }
-    let table = wanted
-        .map_or_else(|| Some(Hash::new(vm)), Value::as_hash)
-        .ok_or_else(|| vm.error(Builtin::TypeError, "non-hash or symbol given"))?;
-    vm.check_frozen(table.into())?;
-    figures
-        .into_iter()
-        .try_for_each(|(name, figure)| table.insert(vm, name.into(), vm.value(figure)))
-        .map(|()| table.into())
+    fill(vm, Hash::new(vm), [("implementation", "boule")])
 }
 
-#[method(ObjectSpace, "__live_objects", singleton)]
-fn live_objects(vm: &mut Vm, _: Value, class: Class) -> Array {
-    vm.live_objects(|vm, object| vm.is_a(object, class))
+#[method(GC, "auto_compact", singleton)]
+fn auto_compact(vm: &Vm, _: Value) -> bool {
+    vm.collector.auto_compact
+}
+
+#[method(GC, "auto_compact=", singleton)]
+fn set_auto_compact(vm: &mut Vm, _: Value, setting: Value) -> Value {
+    vm.collector.auto_compact = setting.is_truthy();
+    setting
+}
+
+fn describe(vm: &mut Vm, report: CompactionReport) -> Result<Hash> {
+    let CompactionReport { considered, moved, moved_up, moved_down } = report;
+    let table = Hash::new(vm);
+    for (name, counts) in
+        [("considered", considered), ("moved", moved), ("moved_up", moved_up), ("moved_down", moved_down)]
+    {
+        let counts = fill(vm, Hash::new(vm), counts)?;
+        fill(vm, table, [(name, counts)])?;
+    }
+    Ok(table)
+}
+
+#[method(GC, "compact", singleton)]
+fn compact(vm: &mut Vm, _: Value) -> Result<Hash> {
+    let report = vm.compact(Evacuation::Sparse);
+    vm.poll()?;
+    describe(vm, report)
+}
+
+#[method(GC, "latest_compact_info", singleton)]
+fn latest_compact_info(vm: &mut Vm, _: Value) -> Result<Hash> {
+    describe(vm, vm.collector.latest_compaction.clone())
+}
+
+/// All that can move does, into new pages, which is what each of the keywords asks for.
+#[method(GC, "verify_compaction_references", singleton)]
+fn verify_compaction_references(vm: &mut Vm, _: Value, keywords: Keywords<'_>) -> Result<Hash> {
+    keywords.take(vm, [sym!("toward"), sym!("double_heap"), sym!("expand_heap")])?;
+    let was_verifying = std::mem::replace(&mut vm.collector.verify, true);
+    let report = vm.compact(Evacuation::Everything);
+    // The verifier of this collection is what would find a reference to an old place.
+    vm.collect(Collection::Minor);
+    vm.collector.verify = was_verifying;
+    vm.poll()?;
+    describe(vm, report)
 }

@@ -18,6 +18,11 @@ use std::time::Duration;
 const BUILT_IN: [&str; 7] =
     ["enumerator.so", "thread.rb", "fiber.so", "rational.so", "complex.so", "ruby2_keywords.rb", "set.rb"];
 
+/// A name for `$LOADED_FEATURES`, and what sets the library up.
+type NativeLibrary = (&'static str, fn(&mut Vm) -> Result<()>);
+
+const NATIVE_LIBRARIES: &[NativeLibrary] = &[("objspace.so", crate::objspace::load)];
+
 /// The files that are being required, each with the thread that runs it.
 #[derive(Default)]
 struct InProgress(HashMap<PathBuf, Gc<Thread>>);
@@ -94,11 +99,21 @@ fn is_listed(vm: &Vm, features: Array, path: &Path) -> bool {
 enum Feature {
     Loaded,
     At(PathBuf),
+    /// A library that is part of Boule, but defines its methods only when it is required.
+    Native(&'static NativeLibrary),
     Missing,
 }
 
 fn find_feature(vm: &mut Vm, name: &Path) -> Result<Feature> {
     let features = list(vm, sym!("$LOADED_FEATURES"))?;
+    let is_named = |file: &Path| file == name || file.file_stem() == Some(name.as_os_str());
+    if let Some(library) = NATIVE_LIBRARIES.iter().find(|(file, _)| is_named(Path::new(file))) {
+        return Ok(if is_listed(vm, features, Path::new(library.0)) {
+            Feature::Loaded
+        } else {
+            Feature::Native(library)
+        });
+    }
     let ruby_name = if name.extension().is_some_and(|extension| extension == "rb") {
         name.into()
     } else {
@@ -126,7 +141,7 @@ pub fn is_provided(vm: &mut Vm, name: &Path) -> Result<bool> {
     Ok(match find_feature(vm, name)? {
         Feature::Loaded => true,
         Feature::At(path) => vm.state::<InProgress>().0.get(&path) == Some(&thread::current(vm)),
-        Feature::Missing => false,
+        Feature::Native(_) | Feature::Missing => false,
     })
 }
 
@@ -136,7 +151,11 @@ fn require_feature(vm: &mut Vm, name: &Path) -> Result<bool> {
         match find_feature(vm, name)? {
             Feature::Loaded => return Ok(false),
             Feature::Missing => return Err(not_found(vm, name)),
-            Feature::At(path) => match in_progress.0.get(&path) {
+            Feature::Native((file, load)) => {
+                load(vm)?;
+                return list(vm, sym!("$LOADED_FEATURES"))?.push(vm, vm.value(*file)).map(|()| true);
+            }
+            Feature::At(path) => match in_progress.0.get(&path).filter(|loader| loader.is_alive()) {
                 None => break path,
                 Some(&loader) if loader != current => thread::nap(vm, Duration::from_millis(1))?,
                 Some(_) if vm.is_verbose() => {

@@ -51,6 +51,7 @@ pub fn finish(vm: &mut Vm, result: Result<()>) -> Exit {
     if let Some(exception) = from_script {
         report_uncaught(vm, exception);
     }
+    crate::object_space::run_all_finalizers(vm);
     (vm.hooks.flush_output)(vm);
     let number = |exception, field| vm.field(exception, field).as_fixnum().map(|number| number as i32);
     match last {

@@ -12,7 +12,12 @@ pub fn serve(vm: &mut Vm) -> Result<()> {
         vm.unlocked(std::thread::yield_now);
     }
     let has_blocked = std::mem::take(&mut thread.edit(vm).has_blocked);
-    deliver(vm, has_blocked)
+    let delivered = deliver(vm, has_blocked);
+    if delivered.is_err() {
+        // Finalizers that are due get the next safepoint.
+        vm.interrupts().request(Interrupt::External);
+    }
+    delivered.and_then(|()| crate::object_space::run_due_finalizers(vm))
 }
 
 /// The position of the first pending interrupt that the thread's masks let through.

@@ -44,6 +44,8 @@ pub struct Thread {
     /// It has made a system call since it last looked at its interrupts.
     has_blocked: bool,
     is_dying: bool,
+    /// The one that runs on its own stack.
+    context: Option<Gc<Context>>,
     pub root: Option<Gc<Fiber>>,
     pub fiber: Option<Gc<Fiber>>,
     body: Option<Proc>,
@@ -58,7 +60,7 @@ pub struct Thread {
     joiners: VecDeque<Gc<Thread>>,
     mutexes: Vec<Gc<mutex::Mutex>>,
 }
-record!(Thread as "Thread": root, fiber, body, arguments, result, exception, pending, masks, joiners, mutexes);
+record!(Thread as "Thread": context, root, fiber, body, arguments, result, exception, pending, masks, joiners, mutexes);
 
 impl Thread {
     pub fn is_alive(&self) -> bool {
@@ -81,7 +83,7 @@ setup!(|vm| {
 
 fn enlist(vm: &Vm, thread: Gc<Thread>, context: Gc<Context>) {
     let (root, record) = (Some(Fiber::root(vm, thread, context)), thread.edit(vm));
-    (record.root, record.fiber, record.state) = (root, root, State::Runnable);
+    (record.context, record.root, record.fiber, record.state) = (Some(context), root, root, State::Runnable);
     vm.state::<Threads>().edit(vm).0.push(thread);
 }
 
@@ -149,6 +151,10 @@ fn run(vm: &mut Vm) {
         };
         vm.call_block_with(thread.body.map_or(Block::NONE, Block::from), arguments, Block::NONE)
     });
+    if thread == main(vm) {
+        // It forked, and this is the child.
+        crate::finish(vm, result.map(drop)).end_process();
+    }
     match result.map_err(|_| vm.cause()) {
         Ok(value) => thread.edit(vm).result = value,
         Err(Cause::Exception(exception)) if !vm.is_a(exception, vm.class(Builtin::SystemExit)) => {
@@ -187,6 +193,22 @@ pub fn kill_other_threads(vm: &mut Vm) {
             return;
         }
     }
+}
+
+/// Forks. In the child, which gets 0, the running thread is the main one and the others are dead.
+pub fn fork(vm: &mut Vm) -> std::io::Result<i32> {
+    let (survivor, waker) = (current(vm), Arc::<Waker>::default());
+    let others: Vec<_> = vm.state::<Threads>().0.iter().copied().filter(|&other| other != survivor).collect();
+    let contexts: Vec<_> = others.iter().filter_map(|other| other.context).collect();
+    let child = vm.fork(waker.clone(), &contexts)?;
+    if child == 0 {
+        let record = survivor.edit(vm);
+        (record.waker, record.pending) = (waker, VecDeque::new());
+        others.iter().for_each(|other| other.edit(vm).state = State::Dead);
+        others.into_iter().for_each(|other| mutex::release_all(vm, other));
+        vm.state::<Threads>().edit(vm).0 = vec![survivor];
+    }
+    Ok(child)
 }
 
 fn wait_for_end(vm: &mut Vm, thread: Gc<Thread>, wait: Wait) -> Result<bool> {

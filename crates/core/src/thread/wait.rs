@@ -117,7 +117,8 @@ pub fn until(
 }
 
 pub fn wake_first(vm: &Vm, line: &mut VecDeque<Gc<Thread>>) {
-    if let Some(first) = line.pop_front() {
+    // A fork leaves dead threads in line.
+    if let Some(first) = std::iter::from_fn(|| line.pop_front()).find(|thread| thread.is_alive()) {
         wake(vm, first);
     }
 }

@@ -3,6 +3,7 @@
 //! Invariant: a thread touches the VM only while it holds the lock, and leaves its context before it
 //! lets go, so the collector finds every other stack at rest.
 
+mod fork;
 mod lock;
 pub mod signals;
 mod strand;

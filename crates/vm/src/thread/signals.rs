@@ -4,15 +4,16 @@ use super::Waker;
 use crate::{Interrupt, Interrupts};
 use libc::c_int;
 use std::io;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::SeqCst};
 
 /// Sent between threads, only to make a system call fail with `EINTR`.
 pub const NUDGE: c_int = libc::SIGVTALRM;
 
 /// Bit `n - 1` for signal `n`. Signals belong to the process, so this cannot be part of a VM.
 static PENDING: AtomicU64 = AtomicU64::new(0);
-static LISTENER: OnceLock<(&'static Interrupts, Arc<Waker>)> = OnceLock::new();
+/// Null, or a leaked box. A forked child replaces it.
+static LISTENER: AtomicPtr<(&'static Interrupts, Arc<Waker>)> = AtomicPtr::new(std::ptr::null_mut());
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Disposition {
@@ -22,15 +23,19 @@ pub enum Disposition {
     SystemDefault,
 }
 
-/// Has caught signals reported to the calling thread, which must last as long as the process.
+/// Has the signals caught from now on reported to the calling thread, which must last as long as the process.
 pub fn listen(interrupts: &'static Interrupts, waker: Arc<Waker>) {
     waker.attach();
-    LISTENER.get_or_init(|| (interrupts, waker));
+    PENDING.store(0, SeqCst);
+    LISTENER.store(Box::into_raw(Box::new((interrupts, waker))), SeqCst);
     drop(set_disposition(NUDGE, Disposition::Catch));
 }
 
 extern "C" fn note(signal: c_int) {
-    let Some((interrupts, waker)) = LISTENER.get().filter(|_| signal != NUDGE) else { return };
+    // SAFETY: a listener is never freed or changed.
+    let Some((interrupts, waker)) = unsafe { LISTENER.load(SeqCst).as_ref() }.filter(|_| signal != NUDGE) else {
+        return;
+    };
     PENDING.fetch_or(1 << (signal - 1), SeqCst);
     interrupts.request(Interrupt::External);
     // This is an atomic swap and a futex call, both safe in a handler.

@@ -1,0 +1,76 @@
+//! `ObjectSpace::WeakMap`: keys compared by identity, and an entry lasts while both its key and its value do.
+
+use super::weak_table::{Purge, WeakTable};
+use boule_vm::{Array, Block, Class, Gc, Result, Value, Vm, class, method, record};
+use std::cell::RefCell;
+
+class!(ObjectSpace::WeakMap < Object, allocator = allocate);
+
+/// The cell lets a collection change it without firing the write barrier.
+#[derive(Default)]
+pub struct WeakMap(RefCell<WeakTable<Value>>);
+record!(WeakMap as "weakmap");
+
+impl WeakMap {
+    pub fn purge(&self, purge: Purge<'_>) {
+        self.0.borrow_mut().purge(purge, |_, _, value| purge.follow(*value).map(|moved| *value = moved).is_some());
+    }
+}
+
+fn allocate(vm: &Vm, class: Class) -> Value {
+    super::enlist(vm, Gc::new(vm, class, WeakMap::default()).into())
+}
+
+#[method(ObjectSpace::WeakMap, "[]")]
+fn get(_: &Vm, map: Gc<WeakMap>, key: Value) -> Option<Value> {
+    map.0.borrow().entries().get(&key).copied()
+}
+
+#[method(ObjectSpace::WeakMap, "[]=")]
+fn set(_: &Vm, map: Gc<WeakMap>, key: Value, value: Value) -> Value {
+    map.0.borrow_mut().insert(key, value);
+    value
+}
+
+#[method(ObjectSpace::WeakMap, "key?", "include?", "member?")]
+fn has_key(vm: &Vm, map: Gc<WeakMap>, key: Value) -> bool {
+    get(vm, map, key).is_some()
+}
+
+#[method(ObjectSpace::WeakMap, "delete")]
+fn delete(vm: &mut Vm, map: Gc<WeakMap>, key: Value, block: Block) -> Result<Value> {
+    let removed = map.0.borrow_mut().remove(key);
+    super::removed_or_yield(vm, removed, key, block)
+}
+
+#[method(ObjectSpace::WeakMap, "size", "length")]
+fn size(_: &Vm, map: Gc<WeakMap>) -> usize {
+    map.0.borrow().entries().len()
+}
+
+#[method(ObjectSpace::WeakMap, "keys", "__keys")]
+fn keys(_: &Vm, map: Gc<WeakMap>) -> Vec<Value> {
+    map.0.borrow().entries().keys().copied().collect()
+}
+
+#[method(ObjectSpace::WeakMap, "values", "__values")]
+fn values(_: &Vm, map: Gc<WeakMap>) -> Vec<Value> {
+    map.0.borrow().entries().values().copied().collect()
+}
+
+#[method(ObjectSpace::WeakMap, "__pairs")]
+fn pairs(_: &Vm, map: Gc<WeakMap>) -> Vec<[Value; 2]> {
+    map.0.borrow().entries().iter().map(|(&key, &value)| [key, value]).collect()
+}
+
+/// Objects are shown by class and address alone.
+#[method(ObjectSpace::WeakMap, "inspect")]
+fn inspect(vm: &mut Vm, map: Gc<WeakMap>) -> Result<String> {
+    let pairs = map.0.borrow().entries().iter().flat_map(|(&key, &value)| [key, value]).collect::<Vec<_>>();
+    let mut text = vm.default_to_s(map.into()).trim_end_matches('>').to_owned();
+    for (index, item) in Array::from_slice(vm, &pairs).iter().enumerate() {
+        text += if index == 0 { ": " } else { [", ", " => "][index % 2] };
+        text += &if item.is_immediate() { vm.inspect_text(item)? } else { vm.default_to_s(item) };
+    }
+    Ok(text + ">")
+}

@@ -1,0 +1,64 @@
+//! A table keyed by the addresses of objects that it does not keep alive.
+//!
+//! Invariant: an entry that is not listed as young mentions only objects that have survived a
+//! collection. A minor one neither frees nor moves those, so it visits the young entries alone.
+
+use boule_vm::Value;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+/// What the collection in progress did.
+#[derive(Clone, Copy)]
+pub struct Purge<'a> {
+    pub survivor: &'a dyn Fn(Value) -> Option<Value>,
+    pub is_minor: bool,
+}
+
+impl Purge<'_> {
+    /// Where the value is now, unless it is dead.
+    pub fn follow(self, value: Value) -> Option<Value> {
+        if value.is_immediate() { Some(value) } else { (self.survivor)(value) }
+    }
+}
+
+#[derive(Default)]
+pub struct WeakTable<T> {
+    entries: IndexMap<Value, T, FxBuildHasher>,
+    young: FxHashSet<Value>,
+}
+
+impl<T> WeakTable<T> {
+    pub fn entries(&self) -> &IndexMap<Value, T, FxBuildHasher> {
+        &self.entries
+    }
+
+    pub fn insert(&mut self, key: Value, item: T) {
+        self.entries.insert(key, item);
+        self.young.insert(key);
+    }
+
+    pub fn remove(&mut self, key: Value) -> Option<T> {
+        self.young.remove(&key);
+        self.entries.swap_remove(&key)
+    }
+
+    /// Drops the entries whose keys died. `keep` sees each entry that may have changed, with its key
+    /// before and after, and can drop it too.
+    pub fn purge(&mut self, purge: Purge<'_>, mut keep: impl FnMut(Value, Option<Value>, &mut T) -> bool) {
+        let young = std::mem::take(&mut self.young);
+        let mut visit = |key, item: &mut T| {
+            let survivor = purge.follow(key);
+            keep(key, survivor, item).then_some(survivor).flatten()
+        };
+        if purge.is_minor {
+            for key in young {
+                if self.entries.get_mut(&key).is_some_and(|item| visit(key, item).is_none()) {
+                    self.entries.swap_remove(&key);
+                }
+            }
+        } else {
+            let entries = std::mem::take(&mut self.entries).into_iter();
+            self.entries = entries.filter_map(|(key, mut item)| Some((visit(key, &mut item)?, item))).collect();
+        }
+    }
+}

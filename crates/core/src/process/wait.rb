@@ -1,0 +1,27 @@
+module Process
+  def wait(pid = -1, flags = 0) = Process.__set_last_status(Process.__wait(pid, flags))&.pid
+  alias waitpid wait
+
+  def wait2(pid = -1, flags = 0)
+    status = Process.__set_last_status(Process.__wait(pid, flags))
+    [status.pid, status] if status
+  end
+  alias waitpid2 wait2
+
+  def waitall
+    ended = []
+    ended << Process.wait2 while true
+  rescue Errno::ECHILD
+    ended
+  end
+
+  def detach(pid)
+    pid = Integer(pid)
+    waiter = Thread.new { Status.wait(pid) }
+    waiter[:pid] = pid
+    waiter.define_singleton_method(:pid) { pid }
+    waiter
+  end
+
+  module_function :wait, :waitpid, :wait2, :waitpid2, :waitall, :detach
+end

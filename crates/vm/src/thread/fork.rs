@@ -1,0 +1,46 @@
+//! `fork`: the child has only the calling thread, so it starts afresh with all that the others shared.
+
+use super::{SharedLock, Waker, signals};
+use crate::context::Context;
+use crate::{Gc, Vm};
+use std::io;
+use std::sync::Arc;
+
+/// Sets the calling thread's signal mask, and returns the previous one.
+fn set_signal_mask(mask: libc::sigset_t) -> libc::sigset_t {
+    let mut previous = mask;
+    // SAFETY: both sets are valid, and only the second is written.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &mask, &mut previous) };
+    previous
+}
+
+fn all_signals() -> libc::sigset_t {
+    // SAFETY: all zeros is a valid `sigset_t`, and `sigfillset` only writes it.
+    unsafe {
+        let mut all = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        all
+    }
+}
+
+impl Vm {
+    /// Returns the child's id, or 0 in the child. There, signals are reported to `waker`, and the contexts
+    /// that are on the stacks of `other_threads` have ended.
+    pub fn fork(&mut self, waker: Arc<Waker>, other_threads: &[Gc<Context>]) -> io::Result<libc::pid_t> {
+        // The child forgets the parent's pending signals, and must not lose one of its own with them.
+        let mask = set_signal_mask(all_signals());
+        // SAFETY: this thread holds the lock, so no other is in the middle of changing the VM.
+        let child = unsafe { libc::fork() };
+        let result = if child < 0 { Err(io::Error::last_os_error()) } else { Ok(child) };
+        if child == 0 {
+            // Threads that no longer exist are in line for the old one.
+            self.state::<SharedLock>().edit_plain().lock = Arc::default();
+            signals::listen(self.interrupts(), waker);
+            // The system will reuse or unmap their stacks.
+            self.leave_context(|vm| other_threads.iter().for_each(|&context| vm.run_context(context, 0..0, |_| ())));
+            self.after_fork();
+        }
+        set_signal_mask(mask);
+        result
+    }
+}
