@@ -41,6 +41,7 @@ mod set;
 mod signal;
 mod string;
 mod structure;
+mod subprocess;
 mod symbol;
 mod thread;
 mod time;
