@@ -12,11 +12,11 @@ impl Vm {
     ) -> Result<Class> {
         let base = self.constant_base(scope)?;
         let superclass = superclass.map(|superclass| self.expect_superclass(superclass)).transpose()?;
-        if let Some((owner, existing)) = self.constant_to_reopen(base, name, scope.is_some())? {
+        if let Some(existing) = self.constant_to_reopen(base, name, scope.is_some())? {
             let class = existing
                 .as_class()
                 .filter(|class| !class.is_module())
-                .ok_or_else(|| self.cannot_reopen(owner, name, "class"))?;
+                .ok_or_else(|| self.cannot_reopen(base, name, "class"))?;
             if superclass.is_some() && superclass != class.superclass {
                 return Err(self.error(Builtin::TypeError, format!("superclass mismatch for class {name}")));
             }
@@ -35,11 +35,11 @@ impl Vm {
 
     pub(super) fn open_module(&mut self, scope: Option<Value>, name: Symbol) -> Result<Class> {
         let base = self.constant_base(scope)?;
-        if let Some((owner, existing)) = self.constant_to_reopen(base, name, scope.is_some())? {
+        if let Some(existing) = self.constant_to_reopen(base, name, scope.is_some())? {
             return existing
                 .as_class()
                 .filter(|module| module.is_module())
-                .ok_or_else(|| self.cannot_reopen(owner, name, "module"));
+                .ok_or_else(|| self.cannot_reopen(base, name, "module"));
         }
         let module = self.new_module(self.class(Builtin::Module));
         self.assign_constant(base, name, module.into())?;
@@ -73,15 +73,11 @@ impl Vm {
     }
 
     /// Only at the top level does a definition reopen what an ancestor has.
-    fn constant_to_reopen(&mut self, base: Class, name: Symbol, is_scoped: bool) -> Result<Option<(Class, Value)>> {
-        let inherited = base.ancestors().filter(|_| base == self.class(Builtin::Object));
-        let Some(owner) = [base].into_iter().chain(inherited).find(|module| module.own_constant(name).is_some()) else {
-            return Ok(None);
-        };
+    fn constant_to_reopen(&mut self, owner: Class, name: Symbol, is_scoped: bool) -> Result<Option<Value>> {
         if is_scoped && owner.own_constant(name).is_some_and(|constant| constant.private) {
             return Err(self.private_constant_error(owner, name));
         }
-        Ok(self.read_constant(owner, name)?.map(|value| (owner, value)))
+        self.read_constant(owner, name)
     }
 
     fn cannot_reopen(&self, owner: Class, name: Symbol, kind: &str) -> Unwind {
