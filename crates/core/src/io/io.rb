@@ -82,9 +82,9 @@ class IO
       copied = 0
       while copied != length && (chunk = __read_chunk(source, length ? [length - copied, 65_536].min : 65_536, offset && (offset + copied)))
         target.write(chunk)
+        target.flush if IO === target
         copied += chunk.bytesize
       end
-      target.flush if IO === target
       copied
     end
 

@@ -1,5 +1,7 @@
 //! Child processes: forking and waiting.
 
+mod identity;
+
 use crate::errno::{checked, os_error};
 use crate::thread;
 use boule_vm::global::read_only;

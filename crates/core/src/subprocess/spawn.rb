@@ -9,7 +9,9 @@ module Process
       raise ArgumentError, "wrong number of arguments (given 0, expected 1+)" if arguments.empty?
 
       words = __command_words(*arguments)
-      environment = __environment(changes, options[:unsetenv_others])
+      environment = __environment(changes, __flag(options[:unsetenv_others], :unsetenv_others))
+      # Descriptors opened here never outlive an exec, so there are no others to close.
+      __flag(options[:close_others], :close_others)
       group = options[:pgroup] == true ? 0 : options[:pgroup] || nil
       raise ArgumentError, "negative process group ID : #{group}" if group && __to_long(group) < 0
 
@@ -24,6 +26,12 @@ module Process
       ensure
         opened.each(&:close)
       end
+    end
+
+    def __flag(value, name)
+      raise ArgumentError, "expected true or false as #{name}: #{value.inspect}" unless [true, false, nil].include?(value)
+
+      value
     end
 
     # The program, then its `argv`. A lone String goes to the shell only if it uses the shell's syntax.
@@ -104,6 +112,7 @@ module Kernel
   def `(command) = IO.popen("" + command, &:read)
 
   def system(*arguments, exception: false, **options)
+    Process.__flag(exception, :exception)
     begin
       pid = Process.__start(options.empty? ? arguments.dup : [*arguments, options], false)
     rescue SystemCallError
