@@ -105,6 +105,15 @@ impl Insn {
         visit(pc + 1);
     }
 
+    /// The first register of a call's window.
+    pub fn window(self) -> Option<Reg> {
+        use Insn::*;
+        match self {
+            Send { base, .. } | OptNew { base, .. } | SendForward { base, .. } | InvokeSuper { base, .. } | InvokeSuperForward { base, .. } | Yield { base, .. } => Some(base),
+            _ => None,
+        }
+    }
+
     /// The entry of [`Unit::calls`] that the instruction uses.
     pub fn call_site(self) -> Option<u32> {
         use Insn::*;

@@ -198,15 +198,21 @@ impl Unit {
 
 /// A nested unit, which may still be encoded.
 #[derive(Clone, Debug)]
-pub struct Child(Arc<(OnceLock<Arc<Unit>>, Box<[u8]>)>);
+pub struct Child(Arc<LazyUnit>);
+
+#[derive(Debug)]
+struct LazyUnit {
+    decoded: OnceLock<Arc<Unit>>,
+    encoded: Box<[u8]>,
+}
 
 impl Child {
     pub fn new(unit: Unit) -> Self {
-        Self(Arc::new((OnceLock::from(Arc::new(unit)), Box::default())))
+        Self(Arc::new(LazyUnit { decoded: OnceLock::from(Arc::new(unit)), encoded: Box::default() }))
     }
 
     pub fn unit(&self) -> &Arc<Unit> {
-        self.0.0.get_or_init(|| Arc::new(Unit::decode(&self.0.1)))
+        self.0.decoded.get_or_init(|| Arc::new(Unit::decode(&self.0.encoded)))
     }
 }
 
@@ -218,6 +224,6 @@ impl Serialize for Child {
 
 impl<'de> Deserialize<'de> for Child {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(Arc::new((OnceLock::new(), <&[u8]>::deserialize(deserializer)?.into()))))
+        Ok(Self(Arc::new(LazyUnit { decoded: OnceLock::new(), encoded: <&[u8]>::deserialize(deserializer)?.into() })))
     }
 }

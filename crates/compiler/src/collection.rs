@@ -7,7 +7,7 @@ use boule_bytecode::{Insn, NameId, Reg};
 use ruby_prism::{AssocNode, Node, NodeList};
 
 /// The most registers that a literal fills at once.
-const CHUNK: usize = 32;
+const CHUNK: usize = 128;
 const SYMBOL_HASH_KEYS: usize = 8;
 
 impl<'pr> Compiler<'pr> {

@@ -4,6 +4,8 @@ use crate::page::{Page, PageUse};
 use crate::{Address, PAGE_BYTES};
 
 const MOST_BYTES: usize = 1 << 38;
+/// Beyond this the heap asks for huge pages, which spare it most faults and TLB misses but grow 2 MB at a time.
+const PLAIN_PAGE_BYTES: usize = 64 << 20;
 const LEAST_BYTES: usize = 1 << 24;
 
 /// Zeroed private memory that costs nothing until it is touched.
@@ -63,6 +65,9 @@ impl Arena {
             if let (Some(pages), Some(table)) =
                 (Mapping::new((capacity + 1) * PAGE_BYTES), Mapping::new(capacity * size_of::<Page>()))
             {
+                let plain = (pages.start + PLAIN_PAGE_BYTES).next_multiple_of(PAGE_BYTES).min(pages.end());
+                // SAFETY: the range is inside the mapping, and the advice changes no contents.
+                unsafe { libc::madvise(plain as *mut libc::c_void, pages.end() - plain, libc::MADV_HUGEPAGE) };
                 return Some(Self {
                     base: pages.start.next_multiple_of(PAGE_BYTES),
                     table: table.start as *mut Page,

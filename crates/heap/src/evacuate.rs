@@ -67,8 +67,12 @@ impl Heap {
         (0..if holds_objects { page.slots } else { 0 }).filter(|&slot| page.is_marked(slot)).map(move |slot| start + (slot * page.slot_bytes) as usize)
     }
 
-    /// Gives the memory of every free page back to the system.
+    /// Gives the memory of every free page, and what `malloc` has spare, back to the system.
     pub fn release_free_pages(&mut self) {
         self.arena.release_free_pages(0);
+        self.mark_stack = Vec::new();
+        // SAFETY: this only hands back memory that has been freed.
+        #[cfg(target_env = "gnu")]
+        unsafe { libc::malloc_trim(0) };
     }
 }

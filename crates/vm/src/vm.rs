@@ -52,7 +52,7 @@ pub struct Hooks {
     /// Runs the call once, with the lock released.
     pub blocking: fn(&mut Vm, &mut dyn FnMut()),
     /// Drops weak references to dead objects, and updates those to moved ones. It must not allocate.
-    pub purge_weak: fn(&Vm, crate::Survivor<'_>),
+    pub purge_weak: fn(&Vm, crate::Collection, crate::Survivor<'_>),
     pub after_collection: fn(&Vm),
 }
 
@@ -157,7 +157,7 @@ impl Vm {
                 flush_output: |_| {},
                 external_interrupt: |_| Ok(()),
                 blocking: |_, call| call(),
-                purge_weak: |_, _| {},
+                purge_weak: |_, _, _| {},
                 after_collection: |_| {},
             },
             _shared: PhantomPinned,

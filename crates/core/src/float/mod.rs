@@ -44,10 +44,15 @@ pub fn exact_integer(float: f64) -> IBig {
 
 /// The fewest digits that read back as this finite Float's magnitude, and how many come before the point.
 fn shortest_decimal(float: f64) -> (String, i32) {
-    let mut digits = format!("{:e}", float.abs());
-    let exponent = digits.split_off(digits.find('e').unwrap_or_default());
-    digits.retain(|character| character != '.');
-    (digits, exponent[1..].parse::<i32>().unwrap_or_default() + 1)
+    // Unlike the standard formatter, this breaks a tie between two shortest forms to even, as CRuby does.
+    let mut buffer = ryu::Buffer::new();
+    let text = buffer.format_finite(float.abs());
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = [whole, fraction].concat();
+    let significant = digits.trim_start_matches('0');
+    let point = exponent.parse::<i32>().unwrap_or_default() + significant.len() as i32 - fraction.len() as i32;
+    if significant.is_empty() { ("0".into(), 1) } else { (significant.trim_end_matches('0').into(), point) }
 }
 
 /// What `Float#to_s` says.

@@ -16,7 +16,6 @@ module!(GC);
 
 setup!(|vm| {
     vm.hooks.after_collection = |vm| {
-        crate::object_space::end_collection(vm);
         profiler::take_sample(vm);
     };
     Ok(())

@@ -19,23 +19,8 @@ module!(ObjectSpace);
 #[derive(Default)]
 struct WeakMaps {
     list: RefCell<Vec<Value>>,
-    /// This record never fires the barrier, so once it is old only a pass over all old objects traces it.
-    was_traced: Cell<bool>,
 }
-
-impl Record for WeakMaps {
-    const NAME: &'static str = "weak maps";
-}
-
-impl Trace for WeakMaps {
-    fn trace(&self, _: &mut Visitor<'_, '_>) {
-        self.was_traced.set(true);
-    }
-}
-
-pub fn end_collection(vm: &Vm) {
-    vm.state::<WeakMaps>().was_traced.set(false);
-}
+boule_vm::record!(WeakMaps as "weak maps");
 
 setup!(|vm| {
     vm.state::<WeakMaps>();
@@ -48,9 +33,9 @@ fn enlist(vm: &Vm, map: Value) -> Value {
     map
 }
 
-fn purge_weak(vm: &Vm, survivor: &dyn Fn(Value) -> Option<Value>) {
+fn purge_weak(vm: &Vm, collection: boule_vm::Collection, survivor: boule_vm::Survivor<'_>) {
     let maps = vm.state::<WeakMaps>();
-    let purge = Purge { survivor, is_minor: !maps.was_traced.get() };
+    let purge = Purge { survivor, is_minor: collection == boule_vm::Collection::Minor };
     maps.list.borrow_mut().retain_mut(|map| {
         let Some(moved) = survivor(*map) else { return false };
         *map = moved;

@@ -1,11 +1,10 @@
 //! Activations: the real frame and the frames inlined into it, and the function's way in.
 
-use super::liveness::Liveness;
 use super::loops::OpenLoop;
 use super::state::{Edge, Val};
 use super::{Builder, Flow};
 use crate::ir::{BlockId, Cond, Id, IntOp, Op, Terminator};
-use boule_bytecode::{Pc, Reg};
+use boule_bytecode::{Liveness, Pc, Reg};
 use boule_vm::call::CallShape;
 use boule_vm::class::Entry;
 use boule_vm::code::Code;

@@ -84,8 +84,23 @@ impl Builder<'_> {
 
     pub fn array_store(&mut self, array: Val, index: Val, value: Val) -> Flow<Val> {
         let array = self.tagged(array);
-        let index = self.require_index(array, index)?;
         self.require_unfrozen(array)?;
+        if self.failures() > 0 {
+            // Storing just past the end is how an Array is often filled.
+            let (index, length, capacity) = (self.require_integer(index)?, self.length(array), self.capacity(array, 0));
+            let longer = self.int_with(IntOp::Add, length, 1);
+            for limit in [longer, capacity] {
+                let is_inside = self.compare(Cond::Below, index, limit);
+                self.require(is_inside, ExitReason::Bounds)?;
+            }
+            self.store_element(array, index, value);
+            let appends = self.compare(Cond::Equal, index, length);
+            let length = self.select(appends, longer, length);
+            self.store(array, 8, length);
+            self.have_effects(Effects::LENGTHS);
+            return Ok(value);
+        }
+        let index = self.require_index(array, index)?;
         self.store_element(array, index, value);
         Ok(value)
     }

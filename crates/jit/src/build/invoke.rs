@@ -100,7 +100,7 @@ impl Builder<'_> {
             };
             let entry = self.depend_on(self.vm.find_instance_method(class, sym!("initialize")));
             let mut initialize = Call { shape, constructs: true, ..call.clone() };
-            initialize.values[0] = self.can_invoke(&initialize, entry).then(|| self.new_instance(class))??;
+            initialize.values[0] = self.can_invoke(&initialize, entry).then(|| self.new_instance(class, &call.values[1..]))??;
             Some((initialize, entry))
         });
         match planned {

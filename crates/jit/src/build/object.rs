@@ -98,11 +98,16 @@ impl Builder<'_> {
     }
 
     /// An uninitialised instance, if the class's are ones that compiled code can make.
-    pub fn new_instance(&mut self, class: boule_vm::Class) -> Option<Val> {
+    pub fn new_instance(&mut self, class: boule_vm::Class, arguments: &[Val]) -> Option<Val> {
         let inherits = |builtin| class.inherits(self.vm.class(builtin));
         match self.vm.instance_form(class) {
             Some(form) => Some(self.new_object(form.pool, form.header, Vec::new())),
             None if matches!(class.allocator, boule_vm::class::Allocator::None) => None,
+            None if let (true, Some(&size)) = (class.id == Builtin::Array as u32, arguments.first()) => {
+                let size = self.tagged(size);
+                let array = self.call_runtime(boule_vm::compiled::runtime::array_expecting as _, &[size]);
+                Some(self.typed(array, Type::Class(class.id)))
+            }
             None if inherits(Builtin::Array) => self.new_array(class.id, &[]),
             None if inherits(Builtin::Hash) => self.new_hash(class.id, 4, &[], &[]),
             None => None,

@@ -69,7 +69,10 @@ impl Vm {
             Some(members) if members.is_data => self.data_arguments(members, shape)?,
             _ => shape,
         };
-        let instance = self.allocate_instance(class)?;
+        let instance = match class.id == Builtin::Array as u32 && shape.count() > 0 {
+            true => crate::Array::expecting(self, regs.get(1usize)).into(),
+            false => self.allocate_instance(class)?,
+        };
         regs.set(0usize, instance);
         Ok((instance, shape))
     }

@@ -5,6 +5,7 @@
 
 mod compact;
 mod inspect;
+mod stacks;
 mod trace;
 mod weak;
 
@@ -18,7 +19,7 @@ use crate::context::Context;
 use crate::object::{Header, Object};
 use crate::vm::Inner;
 use crate::{Array, Class, Gc, Interrupt, Vm};
-use boule_heap::{Collection, Evacuation, Space, Tracer};
+use boule_heap::{Collection, Evacuation, Tracer};
 use rustc_hash::FxHashMap;
 use std::time::{Duration, Instant};
 use trace::ObjectTracer;
@@ -67,10 +68,7 @@ impl Vm {
 
     /// A major collection, after which every object that can moves to the pool that fits it.
     pub fn compact(&mut self, evacuation: Evacuation) -> CompactionReport {
-        self.pause(Collection::Major, true, |vm| {
-            vm.collect_and_move(evacuation);
-            vm.heap().release_free_pages();
-        });
+        self.pause(Collection::Major, true, |vm| vm.collect_and_move(evacuation));
         self.collector.latest_compaction.clone()
     }
 
@@ -88,8 +86,11 @@ impl Vm {
         let started = Instant::now();
         self.leave_context(|vm| {
             vm.heap().stop_allocation();
-            vm.scan_stacks();
+            vm.scan_stacks(collection);
             work(vm);
+            if by_program && collection == Collection::Major {
+                vm.heap().release_free_pages();
+            }
         });
         let (pause, collector) = (started.elapsed(), &mut self.collector);
         collector.time += pause;
@@ -131,26 +132,6 @@ impl Vm {
             self.heap().poison_dead_slots(collection);
         }
         self.heap().finish_collection(collection);
-    }
-
-    /// Finds what the stacks of every context that has run point at. The others' findings still stand.
-    fn scan_stacks(&self) {
-        for context in self.collector.contexts_run.edit().drain(..) {
-            let ranges = context.ranges_in_use();
-            let context = context.edit(self);
-            context.has_run = false;
-            context.found.clear();
-            for address in ranges.into_iter().flat_map(|range| range.step_by(8)) {
-                // SAFETY: the range is an aligned part of a stack that is mapped while its context lives.
-                let word = unsafe { (address as *const usize).read_volatile() };
-                let inside = self.heap().resolve(word);
-                context.found.extend(inside);
-                // A loop over a buffer may hold only a pointer just past its end.
-                if inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers) {
-                    context.found.extend(self.heap().resolve(word.wrapping_sub(1)).filter(|slot| slot.space == Space::Buffers));
-                }
-            }
-        }
     }
 
     /// Traces every marked object again. Anything that this marks was missed: by a barrier, or a `Trace`.

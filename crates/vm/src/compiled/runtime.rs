@@ -139,6 +139,10 @@ pub extern "C" fn interpolate(vm: &mut Vm, code: Gc<Code>, parts: Regs, count: u
     vm.interpolate(code.encoding, parts.slice(0usize, count)).map(Value::from).into()
 }
 
+pub extern "C" fn array_expecting(vm: &mut Vm, size: Value) -> Value {
+    Array::expecting(vm, size).into()
+}
+
 pub extern "C" fn array_push(vm: &mut Vm, array: Array, value: Value) -> Outcome {
     done(array.push(vm, value))
 }

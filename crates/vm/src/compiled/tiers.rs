@@ -137,7 +137,7 @@ impl Vm {
 
     #[inline(never)]
     fn request_compilation(&mut self, code: Gc<Code>, loop_head: Option<Pc>) {
-        if self.jit.is_none() || self.collector.traces_allocations || code.jit.discards >= MOST_DISCARDS || self.check_spare_machine_stack().is_none() {
+        if self.jit.is_none() || self.collector.traces_allocations || code.jit.discards >= MOST_DISCARDS || !self.has_stack_to_compile() {
             return;
         }
         let table = self.compiled.edit();
@@ -165,8 +165,8 @@ impl Vm {
     }
 
     /// The compiler recurses as it inlines, so it does not start near the end of a stack.
-    fn check_spare_machine_stack(&self) -> Option<()> {
-        (crate::context::stack_pointer() > self.machine_stack_limit + (400 << 10)).then_some(())
+    fn has_stack_to_compile(&self) -> bool {
+        crate::context::stack_pointer() > self.machine_stack_limit + (400 << 10)
     }
 
     /// Ends the compilation with this id: puts the code to use, unless an assumption has broken meanwhile

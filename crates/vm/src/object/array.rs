@@ -54,6 +54,12 @@ impl Array {
         Self::small(vm, class.id, 0)
     }
 
+    /// For `Array.new(size)`, which must have its slot before `initialize` has looked at the size.
+    pub fn expecting(vm: &Vm, size: Value) -> Self {
+        let capacity = size.as_fixnum().and_then(|size| usize::try_from(size).ok());
+        capacity.and_then(|capacity| Self::embedded(vm, Builtin::Array as u32, capacity)).unwrap_or_else(|| Self::new(vm))
+    }
+
     /// Fails with `ArgumentError` or `NoMemoryError` if the size is impossible.
     #[inline]
     pub fn with_capacity(vm: &Vm, capacity: usize) -> Result<Self> {

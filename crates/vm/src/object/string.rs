@@ -230,7 +230,9 @@ impl Str {
         if needed <= self.capacity() {
             return Ok(());
         }
-        self.reallocate(vm, if additional == 0 { len } else { needed.max(2 * len).max(48) })
+        // Short strings are many, so they are given less to spare.
+        let grown = if len < 1024 { len + len / 2 } else { 2 * len };
+        self.reallocate(vm, if additional == 0 { len } else { needed.max(grown).max(48) })
     }
 
     #[inline(never)]

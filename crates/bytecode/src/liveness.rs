@@ -1,13 +1,13 @@
 //! Which registers are live before each instruction, and where loops end.
 
-use boule_bytecode::{Access, BlockArg, Insn, Pc, Unit};
-use rustc_hash::FxHashMap;
+use crate::{Access, BlockArg, Insn, Pc, Unit};
+use std::collections::BTreeMap;
 
 pub struct Liveness {
     words_per_row: usize,
     rows: Vec<u64>,
     /// For each loop head, its last back edge.
-    pub loop_ends: FxHashMap<Pc, Pc>,
+    pub loop_ends: BTreeMap<Pc, Pc>,
 }
 
 /// Whether something other than the instruction's operands can read the frame's locals while it runs.

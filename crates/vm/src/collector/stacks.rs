@@ -1,0 +1,49 @@
+//! Stacks as roots. They are scanned conservatively: any word that points into a slot in use keeps it.
+
+use crate::context::Context;
+use crate::frame::{Frame, FramePtr};
+use crate::{NIL, Value, Vm};
+use boule_bytecode::Liveness;
+use boule_heap::{Collection, Space};
+use rustc_hash::FxHashMap;
+
+/// Wipes what a frame will never read, so that a large result that is done with does not linger in it.
+fn clear_stale_words(mut frame: FramePtr, known: &mut FxHashMap<Value, Liveness>) {
+    (frame.env, frame.notes) = (frame.env.filter(|_| frame.is(Frame::HAS_ENV)), frame.notes.filter(|_| frame.is(Frame::HAS_NOTES)));
+    let Some(code) = frame.ruby_code().filter(|_| frame.inline_site().is_none()) else { return };
+    let (unit, pc) = (&code.unit, frame.position());
+    let Some(insn) = unit.insns.get(pc as usize) else { return };
+    let liveness = known.entry(code.value()).or_insert_with(|| Liveness::new(unit));
+    for reg in code.locals_end..insn.window().unwrap_or(code.registers) {
+        if !liveness.is_live(pc, reg.into()) && !unit.rescuing.iter().any(|range| range.reg == reg) {
+            frame.regs.set(reg, NIL);
+        }
+    }
+}
+
+impl Vm {
+    /// Finds what the stacks of every context that has run point at. The others' findings still stand.
+    pub(super) fn scan_stacks(&self, collection: Collection) {
+        let mut known = FxHashMap::default();
+        for context in self.collector.contexts_run.edit().drain(..) {
+            let frames = context.suspended_frame().filter(|_| collection == Collection::Major);
+            frames.into_iter().flat_map(FramePtr::stack).for_each(|frame| clear_stale_words(frame, &mut known));
+            self.scan_context(context.edit(self));
+        }
+    }
+
+    fn scan_context(&self, context: &mut Context) {
+        context.has_run = false;
+        context.found.clear();
+        for address in context.ranges_in_use().into_iter().flat_map(|range| range.step_by(8)) {
+            // SAFETY: the range is an aligned part of a stack that is mapped while its context lives.
+            let word = unsafe { (address as *const usize).read_volatile() };
+            let inside = self.heap().resolve(word);
+            context.found.extend(inside);
+            // A loop over a buffer may hold only a pointer just past its end.
+            if inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers) {
+                context.found.extend(self.heap().resolve(word.wrapping_sub(1)).filter(|slot| slot.space == Space::Buffers));
+            }
+        }
+    }
+}
