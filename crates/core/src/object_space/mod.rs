@@ -8,8 +8,8 @@ mod weak_table;
 pub use finalizers::{latest_collection_found_finalizers, run_all_finalizers, run_due_finalizers};
 
 use crate::gc::fill;
-use boule_vm::{Array, Block, Builtin, Class, Hash, Record, Result, Trace, Value, Visitor, Vm, method, module, setup};
-use std::cell::{Cell, RefCell};
+use boule_vm::{Array, Block, Builtin, Class, Hash, Result, Value, Vm, method, module, setup};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use weak_table::Purge;
 
