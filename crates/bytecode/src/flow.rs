@@ -109,7 +109,12 @@ impl Insn {
     pub fn window(self) -> Option<Reg> {
         use Insn::*;
         match self {
-            Send { base, .. } | OptNew { base, .. } | SendForward { base, .. } | InvokeSuper { base, .. } | InvokeSuperForward { base, .. } | Yield { base, .. } => Some(base),
+            Send { base, .. }
+            | OptNew { base, .. }
+            | SendForward { base, .. }
+            | InvokeSuper { base, .. }
+            | InvokeSuperForward { base, .. }
+            | Yield { base, .. } => Some(base),
             _ => None,
         }
     }

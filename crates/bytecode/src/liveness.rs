@@ -12,7 +12,8 @@ pub struct Liveness {
 
 /// Whether something other than the instruction's operands can read the frame's locals while it runs.
 fn exposes_locals(unit: &Unit, insn: Insn) -> bool {
-    let passes_block = insn.call_site().is_some_and(|site| matches!(unit.calls[site as usize].block, BlockArg::Literal(_)));
+    let passes_block =
+        insn.call_site().is_some_and(|site| matches!(unit.calls[site as usize].block, BlockArg::Literal(_)));
     passes_block || unit.needs_frame || matches!(insn, Insn::NewLambda { .. } | Insn::Perform { .. })
 }
 
@@ -20,11 +21,15 @@ impl Liveness {
     pub fn new(unit: &Unit) -> Self {
         let words = usize::from(unit.registers).div_ceil(64).max(1);
         let mut rows = vec![0u64; words * unit.insns.len()];
-        let set = |row: &mut [u64], reg: usize, live: bool| row[reg / 64] = row[reg / 64] & !(1 << (reg % 64)) | u64::from(live) << (reg % 64);
+        let set = |row: &mut [u64], reg: usize, live: bool| {
+            row[reg / 64] = row[reg / 64] & !(1 << (reg % 64)) | u64::from(live) << (reg % 64)
+        };
         let (mut row, mut changed) = (vec![0; words], true);
         while std::mem::take(&mut changed) {
             for (pc, &insn) in unit.insns.iter().enumerate().rev() {
-                let add_row = |row: &mut [u64], pc: Pc| row.iter_mut().zip(&rows[pc as usize * words..]).for_each(|(word, other)| *word |= other);
+                let add_row = |row: &mut [u64], pc: Pc| {
+                    row.iter_mut().zip(&rows[pc as usize * words..]).for_each(|(word, other)| *word |= other)
+                };
                 row.fill(0);
                 insn.for_each_successor(unit, pc as Pc, |next| add_row(&mut row, next));
                 insn.for_each_register(unit, |access, reg| {
@@ -32,7 +37,8 @@ impl Liveness {
                         set(&mut row, reg.into(), false);
                     }
                 });
-                for handler in unit.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&(pc as Pc))) {
+                for handler in unit.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&(pc as Pc)))
+                {
                     add_row(&mut row, handler.target);
                 }
                 insn.for_each_register(unit, |access, reg| {
@@ -40,7 +46,8 @@ impl Liveness {
                         set(&mut row, reg.into(), true);
                     }
                 });
-                (0..=if exposes_locals(unit, insn) { unit.locals.len() } else { 0 }).for_each(|reg| set(&mut row, reg, true));
+                (0..=if exposes_locals(unit, insn) { unit.locals.len() } else { 0 })
+                    .for_each(|reg| set(&mut row, reg, true));
                 if unit.params.forwarding {
                     set(&mut row, unit.params.first_keyword(), true);
                 }
@@ -48,7 +55,9 @@ impl Liveness {
                 rows[pc * words..][..words].copy_from_slice(&row);
             }
         }
-        let back_edges = (0..).zip(&unit.insns).filter_map(|(pc, insn)| if let Insn::Loop { target } = *insn { Some((target, pc)) } else { None });
+        let back_edges = (0..)
+            .zip(&unit.insns)
+            .filter_map(|(pc, insn)| if let Insn::Loop { target } = *insn { Some((target, pc)) } else { None });
         Self { words_per_row: words, rows, loop_ends: back_edges.collect() }
     }
 

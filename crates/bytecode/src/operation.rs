@@ -31,30 +31,56 @@ pub enum Definedness {
     /// `[scope]`
     ScopedConstant(NameId),
     /// `[receiver]`
-    Method { name: NameId, private_visible: bool },
+    Method {
+        name: NameId,
+        private_visible: bool,
+    },
     Super,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Operation {
-    DefineMethod { name: NameId, child: u32 },
+    DefineMethod {
+        name: NameId,
+        child: u32,
+    },
     /// `[receiver]`
-    DefineSingletonMethod { name: NameId, child: u32 },
+    DefineSingletonMethod {
+        name: NameId,
+        child: u32,
+    },
     /// `[scope if scoped, superclass if has_superclass]`. Runs the body.
-    OpenClass { name: NameId, child: u32, scoped: bool, has_superclass: bool },
+    OpenClass {
+        name: NameId,
+        child: u32,
+        scoped: bool,
+        has_superclass: bool,
+    },
     /// `[scope if scoped]`
-    OpenModule { name: NameId, child: u32, scoped: bool },
+    OpenModule {
+        name: NameId,
+        child: u32,
+        scoped: bool,
+    },
     /// `[object]`
-    OpenSingletonClass { child: u32 },
+    OpenSingletonClass {
+        child: u32,
+    },
     /// `[new name, old name]`
     AliasMethod,
     /// `[name]`
     UndefMethod,
-    AliasGlobal { new: NameId, old: NameId },
+    AliasGlobal {
+        new: NameId,
+        old: NameId,
+    },
     /// `Object`, for `::Name`.
     LoadObjectClass,
     /// `[value, scope if scoped]`
-    SetConstant { name: NameId, scoped: bool },
+    SetConstant {
+        name: NameId,
+        scoped: bool,
+    },
     GetClassVariable(NameId),
     /// `[value]`
     SetClassVariable(NameId),
@@ -63,15 +89,23 @@ pub enum Operation {
     SetSpecial(SpecialVariable),
     Defined(Definedness),
     /// `[pattern, exception]`: whether a `rescue` clause takes the exception. With `splat` the pattern is a list.
-    RescueMatches { splat: bool },
+    RescueMatches {
+        splat: bool,
+    },
     /// `[list, subject if has_subject]`: `when *list`.
-    WhenSplatMatches { has_subject: bool },
+    WhenSplatMatches {
+        has_subject: bool,
+    },
     /// `[string]`
     ToSymbol,
     /// `[parts...]`, all Strings. `options` are those of [`crate::Literal::Regexp`]. If they fix the encoding,
     /// the first part is empty and has that encoding.
-    NewRegexp { options: u32 },
+    NewRegexp {
+        options: u32,
+    },
     /// Runs the block `child`, which takes no arguments, the first time that this entry is reached, and gives
     /// that result ever after: `/#{x}/o` and `END { }`.
-    Once { child: u32 },
+    Once {
+        child: u32,
+    },
 }

@@ -40,10 +40,16 @@ pub enum Literal {
     Symbol(NameId),
     String(Text),
     /// `options` has the bits of `Regexp#options`.
-    Regexp { source: Text, options: u32 },
+    Regexp {
+        source: Text,
+        options: u32,
+    },
     Rational(Box<[Literal; 2]>),
     Imaginary(Box<Literal>),
-    Range { ends: Box<[Literal; 2]>, exclusive: bool },
+    Range {
+        ends: Box<[Literal; 2]>,
+        exclusive: bool,
+    },
     /// `__ENCODING__`
     SourceEncoding,
 }

@@ -45,7 +45,11 @@ impl Heap {
             pool.slots += u64::from(page.slots);
             pool.slots_in_use += u64::from(page.marked);
         }
-        Pool::all().zip(pools).filter(|(pool, _)| pool.space() == Space::Objects).map(|(_, statistics)| statistics).collect()
+        Pool::all()
+            .zip(pools)
+            .filter(|(pool, _)| pool.space() == Space::Objects)
+            .map(|(_, statistics)| statistics)
+            .collect()
     }
 
     /// Every object that has not been found dead.
@@ -54,7 +58,9 @@ impl Heap {
             let (page, start) = (self.arena.page(index), self.arena.start_of(index));
             let cursor = self.cursors[page.pool.index()];
             let slots = (0..page.slots).filter(|&slot| slot < page.handed_out || page.is_marked(slot));
-            slots.map(move |slot| start + (slot * page.slot_bytes) as usize).filter(move |slot| !(cursor.next..cursor.limit).contains(slot))
+            slots
+                .map(move |slot| start + (slot * page.slot_bytes) as usize)
+                .filter(move |slot| !(cursor.next..cursor.limit).contains(slot))
         })
     }
 }

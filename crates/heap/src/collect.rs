@@ -19,7 +19,9 @@ const MARK_STACK_KEPT: usize = 1 << 16;
 fn prefetch(_address: Address) {
     // SAFETY: a prefetch reads nothing, whatever the address.
     #[cfg(target_arch = "x86_64")]
-    unsafe { std::arch::x86_64::_mm_prefetch(_address as *const i8, std::arch::x86_64::_MM_HINT_T0) };
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address as *const i8, std::arch::x86_64::_MM_HINT_T0)
+    };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +73,9 @@ impl Marker<'_> {
         // Objects wait here for a few turns after their prefetch, so that tracing seldom stalls on memory.
         let (mut waiting, mut oldest, mut count) = ([0; PREFETCH_DISTANCE], 0, 0);
         loop {
-            while count < PREFETCH_DISTANCE && let Some(object) = self.0.mark_stack.pop() {
+            while count < PREFETCH_DISTANCE
+                && let Some(object) = self.0.mark_stack.pop()
+            {
                 prefetch(object);
                 waiting[(oldest + count) % PREFETCH_DISTANCE] = object;
                 count += 1;
@@ -171,7 +175,11 @@ impl Heap {
     pub fn poison_dead_slots(&mut self, collection: Collection) {
         let is_major = collection == Collection::Major;
         let pages = if is_major { (0..self.arena.frontier()).collect() } else { self.young_pages.clone() };
-        for (index, page) in pages.into_iter().map(|index| (index, self.arena.page(index))).filter(|(_, page)| page.usage == PageUse::Slots) {
+        for (index, page) in pages
+            .into_iter()
+            .map(|index| (index, self.arena.page(index)))
+            .filter(|(_, page)| page.usage == PageUse::Slots)
+        {
             for slot in (0..if is_major { page.slots } else { page.handed_out }).filter(|&slot| !page.is_marked(slot)) {
                 let start = self.arena.start_of(index) + (slot * page.slot_bytes) as usize;
                 // SAFETY: the slot is inside the arena, is at least this large, and holds nothing live.

@@ -25,7 +25,8 @@ fn free_bytes_if_sparse(page: &Page, least_free_percent: u32) -> usize {
 impl Heap {
     /// After a major collection: whether half-empty pages hold much more room than allocation will soon use.
     pub fn is_fragmented(&self) -> bool {
-        let room: usize = (0..self.arena.frontier()).map(|index| free_bytes_if_sparse(self.arena.page(index), 50)).sum();
+        let room: usize =
+            (0..self.arena.frontier()).map(|index| free_bytes_if_sparse(self.arena.page(index), 50)).sum();
         room > 2 * self.bytes_soon_needed()
     }
 
@@ -64,7 +65,9 @@ impl Heap {
     pub fn marked_objects_in(&self, index: u32) -> impl Iterator<Item = Address> {
         let (page, start) = (self.arena.page(index), self.arena.start_of(index));
         let holds_objects = page.usage == PageUse::Slots && page.pool.space() == Space::Objects;
-        (0..if holds_objects { page.slots } else { 0 }).filter(|&slot| page.is_marked(slot)).map(move |slot| start + (slot * page.slot_bytes) as usize)
+        (0..if holds_objects { page.slots } else { 0 })
+            .filter(|&slot| page.is_marked(slot))
+            .map(move |slot| start + (slot * page.slot_bytes) as usize)
     }
 
     /// Gives the memory of every free page, and what `malloc` has spare, back to the system.
@@ -73,6 +76,8 @@ impl Heap {
         self.mark_stack = Vec::new();
         // SAFETY: this only hands back memory that has been freed.
         #[cfg(target_env = "gnu")]
-        unsafe { libc::malloc_trim(0) };
+        unsafe {
+            libc::malloc_trim(0)
+        };
     }
 }

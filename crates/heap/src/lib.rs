@@ -20,8 +20,8 @@ pub use allocate::Cursor;
 pub use arena::Mapping;
 pub use cards::CARD_BYTES;
 pub use census::PoolStatistics;
-pub use evacuate::Evacuation;
 pub use collect::{Collection, Marker, Slot, Tracer};
+pub use evacuate::Evacuation;
 pub use pool::{LARGEST_SLOT, Pool, Space};
 
 use arena::Arena;
@@ -75,9 +75,9 @@ impl Heap {
             arena,
             young_pages: Vec::new(),
             slots_in_runs: [0; POOL_COUNT],
-slots_at_collection: [0; POOL_COUNT],
-most_bytes,
-single_slot_runs: false,
+            slots_at_collection: [0; POOL_COUNT],
+            most_bytes,
+            single_slot_runs: false,
             young_bytes: 0,
             young_budget: collect::LEAST_YOUNG_BUDGET,
             old_budget: collect::LEAST_OLD_BUDGET.min(most_bytes),

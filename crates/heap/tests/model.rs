@@ -95,7 +95,8 @@ impl World {
 fn the_heap_keeps_exactly_what_the_model_can_reach() {
     for random in 1..=8 {
         let heap = Heap::new(None).expect("there is address space");
-        let mut world = World { heap, random, roots: [0; 64], written: Vec::new(), model: BTreeMap::new(), allocations: 0 };
+        let mut world =
+            World { heap, random, roots: [0; 64], written: Vec::new(), model: BTreeMap::new(), allocations: 0 };
         for _ in 0..100_000 {
             match world.below(4000) {
                 0 => world.collect(Collection::Major),

@@ -37,9 +37,14 @@ impl CodeMemory {
     }
 
     fn reserve(&mut self, bytes: usize) -> Option<Range<usize>> {
-        let reused = self.freed.borrow_mut().range_mut(bytes..2 * bytes).find_map(|(&length, starts)| starts.pop().map(|start| start..start + length));
+        let reused = self
+            .freed
+            .borrow_mut()
+            .range_mut(bytes..2 * bytes)
+            .find_map(|(&length, starts)| starts.pop().map(|start| start..start + length));
         reused.or_else(|| {
-            let range = Some(self.used_up_to..self.used_up_to + bytes).filter(|range| range.end <= self.mapping.end())?;
+            let range =
+                Some(self.used_up_to..self.used_up_to + bytes).filter(|range| range.end <= self.mapping.end())?;
             self.used_up_to = range.end;
             Some(range)
         })
@@ -52,7 +57,8 @@ impl CodeMemory {
         // SAFETY: the range is inside our mapping and holds no live function; its neighbours are not running.
         unsafe {
             let first_page = start - start % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let protect = |access| (libc::mprotect(first_page as *mut libc::c_void, end - first_page, access) == 0).then_some(());
+            let protect =
+                |access| (libc::mprotect(first_page as *mut libc::c_void, end - first_page, access) == 0).then_some(());
             protect(libc::PROT_READ | libc::PROT_WRITE)?;
             (start as *mut u8).copy_from_nonoverlapping(code.as_ptr(), code.len());
             protect(libc::PROT_READ | libc::PROT_EXEC)?;

@@ -60,7 +60,10 @@ struct Compiler {
 
 /// Turns compilation on.
 pub fn enable(vm: &mut Vm, options: Options) {
-    vm.set_jit(Box::new(Compiler { options, machinery: None }), if options.eager { Thresholds::EAGER } else { Thresholds::DEFAULT });
+    vm.set_jit(
+        Box::new(Compiler { options, machinery: None }),
+        if options.eager { Thresholds::EAGER } else { Thresholds::DEFAULT },
+    );
 }
 
 pub fn statistics(vm: &Vm) -> Statistics {
@@ -92,7 +95,11 @@ impl Machinery {
     fn new(vm: &Vm, options: Options) -> Option<Self> {
         let (mut memory, mut backend) = (CodeMemory::new()?, Backend::new(options.eager)?);
         let trampoline = memory.place(&backend.trampoline().ok()?)?;
-        let worker = if options.eager { Worker::Here(Box::new(backend)) } else { Worker::spawn(vm, backend, trampoline.range.start)? };
+        let worker = if options.eager {
+            Worker::Here(Box::new(backend))
+        } else {
+            Worker::spawn(vm, backend, trampoline.range.start)?
+        };
         Some(Self { memory, trampoline, worker })
     }
 
@@ -103,7 +110,8 @@ impl Machinery {
         statistics.code_bytes += placed.as_ref().map_or(0, |placed| placed.range.len());
         *if placed.is_some() { &mut statistics.compiles } else { &mut statistics.refusals } += 1;
         // SAFETY: the bytes are a function with this signature, and last as long as `placed`.
-        let entry = placed.as_ref().map(|placed| unsafe { std::mem::transmute::<usize, EntryPoint>(placed.range.start) });
+        let entry =
+            placed.as_ref().map(|placed| unsafe { std::mem::transmute::<usize, EntryPoint>(placed.range.start) });
         vm.install(finished.id, entry, Box::new(placed));
     }
 }
@@ -123,7 +131,9 @@ impl Jit for Compiler {
             (vm.hooks.flush_output)(vm);
             let _closed_pipe = std::io::Write::write_all(&mut std::io::stdout(), format!("{function}\n").as_bytes());
         }
-        if (self.options.eager || cfg!(debug_assertions)) && let Err(fault) = function.validate() {
+        if (self.options.eager || cfg!(debug_assertions))
+            && let Err(fault) = function.validate()
+        {
             panic!("invalid graph: {fault}\n{function}");
         }
         match &mut machinery.worker {

@@ -115,7 +115,10 @@ impl Code {
     /// The memory that its instructions, call info and caches take outside its slot.
     pub fn table_bytes(&self) -> usize {
         let unit = &self.unit;
-        let bytecode = size_of_val(&*unit.insns) + size_of_val(&*unit.calls) + size_of_val(&*unit.lines) + size_of_val(&*unit.literals);
+        let bytecode = size_of_val(&*unit.insns)
+            + size_of_val(&*unit.calls)
+            + size_of_val(&*unit.lines)
+            + size_of_val(&*unit.literals);
         let caches = size_of_val(&*self.sites) + size_of_val(&*self.fields) + size_of_val(&*self.constants);
         bytecode + caches + size_of_val(&*self.literals) + size_of_val(&*self.names)
     }

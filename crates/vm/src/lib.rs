@@ -27,10 +27,10 @@ pub mod value;
 mod vm;
 
 pub use boule_heap::{Collection, Evacuation, PoolStatistics};
-pub use collector::{AllocationSite, CollectionRecord, CompactionReport, Footprint, Survivor, Visitor};
 pub use boule_macros::method;
 pub use call::Block;
 pub use class::{Builtin, Class};
+pub use collector::{AllocationSite, CollectionRecord, CompactionReport, Footprint, Survivor, Visitor};
 pub use encoding::{Encoding, Validity};
 pub use error::{Cause, Outcome, Result, Unwind};
 pub use interrupt::{Interrupt, Interrupts};

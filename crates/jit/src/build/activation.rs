@@ -73,7 +73,12 @@ impl Builder<'_> {
         self.most_frames = self.most_frames.max(self.activations.len() + 1);
         Activation {
             code,
-            liveness: self.learned.liveness.entry(code.value()).or_insert_with(|| Rc::new(Liveness::new(&code.unit))).clone(),
+            liveness: self
+                .learned
+                .liveness
+                .entry(code.value())
+                .or_insert_with(|| Rc::new(Liveness::new(&code.unit)))
+                .clone(),
             pc: 0,
             base,
             window: base,
@@ -142,7 +147,9 @@ impl Builder<'_> {
     /// Expects the numbers in a running loop's registers to be of the same kind whenever it is entered.
     fn guess_loop_entry_types(&mut self) -> Flow {
         for reg in (0..self.compiled.code.registers).take(if self.failures() == 0 { usize::MAX } else { 0 }) {
-            let (value @ Val::Tagged(_), now) = (self.state.regs[usize::from(reg)], self.vm.register_bits(reg)) else { continue };
+            let (value @ Val::Tagged(_), now) = (self.state.regs[usize::from(reg)], self.vm.register_bits(reg)) else {
+                continue;
+            };
             match now & 3 {
                 1 | 3 => drop(self.require_fixnum(value)?),
                 2 => self.state.regs[usize::from(reg)] = Val::Float(self.require_float(value)?),

@@ -22,16 +22,28 @@ fn comparison(intrinsic: Intrinsic) -> Option<Cond> {
 
 impl Builder<'_> {
     /// `None`, with nothing emitted, if the method has no such fast form.
-    pub fn number_intrinsic(&mut self, entry: Gc<Entry>, receiver: Builtin, argument: Type, values: &[Val]) -> Flow<Option<Val>> {
+    pub fn number_intrinsic(
+        &mut self,
+        entry: Gc<Entry>,
+        receiver: Builtin,
+        argument: Type,
+        values: &[Val],
+    ) -> Flow<Option<Val>> {
         let intrinsic = entry.intrinsic();
         match (values, receiver, argument) {
             (&[_, _], ..) if intrinsic == Intrinsic::NotEqual => {
                 let equal = self.depend_on(self.vm.resolve_call(&self.top().code, receiver as u32, sym!("==")));
-                let result = if equal.intrinsic() == Intrinsic::NumberEqual { self.number_intrinsic(equal, receiver, argument, values)? } else { None };
+                let result = if equal.intrinsic() == Intrinsic::NumberEqual {
+                    self.number_intrinsic(equal, receiver, argument, values)?
+                } else {
+                    None
+                };
                 Ok(result.map(|equal| self.logical_not(equal)))
             }
             (&[left, right], Builtin::Integer, Type::Fixnum) => self.fixnum_binary(intrinsic, left, right),
-            (&[left, right], ..) => self.float_binary(intrinsic, [(left, receiver == Builtin::Integer), (right, argument == Type::Fixnum)]),
+            (&[left, right], ..) => {
+                self.float_binary(intrinsic, [(left, receiver == Builtin::Integer), (right, argument == Type::Fixnum)])
+            }
             (&[operand], Builtin::Integer, _) => self.fixnum_unary(intrinsic, operand),
             (&[operand], ..) => self.float_unary(intrinsic, operand),
             _ => Ok(None),
@@ -56,7 +68,12 @@ impl Builder<'_> {
 
     fn fixnum_binary(&mut self, intrinsic: Intrinsic, left: Val, right: Val) -> Flow<Option<Val>> {
         use Intrinsic::*;
-        if comparison(intrinsic).is_none() && !matches!(intrinsic, Add | Sub | Mul | Div | Mod | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | BitAt) {
+        if comparison(intrinsic).is_none()
+            && !matches!(
+                intrinsic,
+                Add | Sub | Mul | Div | Mod | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | BitAt
+            )
+        {
             return Ok(Option::None);
         }
         let (a, b) = (self.require_fixnum(left)?, self.require_fixnum(right)?);
@@ -166,7 +183,9 @@ impl Builder<'_> {
             _ if let Some(cond) = comparison(intrinsic) => Err(cond),
             _ => return Ok(None),
         };
-        let mut number = |(value, is_fixnum): (Val, bool)| if is_fixnum { self.integer_as_float(value, op.is_err()) } else { self.require_float(value) };
+        let mut number = |(value, is_fixnum): (Val, bool)| {
+            if is_fixnum { self.integer_as_float(value, op.is_err()) } else { self.require_float(value) }
+        };
         let (a, b) = (number(operands[0])?, number(operands[1])?);
         Ok(Some(match op {
             Ok(op) => Val::Float(self.emit(Op::Float(op, a, b))),
@@ -179,7 +198,10 @@ impl Builder<'_> {
             Intrinsic::Negate => FloatFunction::Negate,
             Intrinsic::Abs => FloatFunction::Abs,
             Intrinsic::ToFloat => return Ok(Some(operand)),
-            Intrinsic::IsZero => return self.float_binary(Intrinsic::NumberEqual, [(operand, false), (Val::Const(Value::small(0)), true)]),
+            Intrinsic::IsZero => {
+                return self
+                    .float_binary(Intrinsic::NumberEqual, [(operand, false), (Val::Const(Value::small(0)), true)]);
+            }
             Intrinsic::ToInteger => {
                 let (float, limit) = (self.require_float(operand)?, self.add_op(Op::FloatConst(4e18)));
                 let magnitude = self.emit(Op::FloatFunction(FloatFunction::Abs, float));
@@ -196,7 +218,11 @@ impl Builder<'_> {
 
     /// `Math.sqrt`, `sin` and `cos`.
     pub fn math_function(&mut self, function: FloatFunction, argument: Val) -> Flow<Val> {
-        let float = if self.type_of(argument) == Type::Fixnum { self.integer_as_float(argument, false)? } else { self.require_float(argument)? };
+        let float = if self.type_of(argument) == Type::Fixnum {
+            self.integer_as_float(argument, false)?
+        } else {
+            self.require_float(argument)?
+        };
         if function == FloatFunction::Sqrt {
             // Negative numbers raise, and the root of -0.0 is 0.0.
             let zero = self.add_op(Op::FloatConst(0.0));

@@ -40,11 +40,19 @@ impl Call {
 #[derive(Clone)]
 pub enum Way {
     /// The intrinsic of a number's method, with the kind of its argument if it has one.
-    Number { receiver: Builtin, argument: Type },
+    Number {
+        receiver: Builtin,
+        argument: Type,
+    },
     /// `==` or `!=` on a Symbol, nil, true or false.
     Identity,
     /// The method that these classes share. `layout` is for an attribute method.
-    Method { classes: Vec<u32>, entry: Gc<Entry>, layout: Layout, may_be_inline: bool },
+    Method {
+        classes: Vec<u32>,
+        entry: Gc<Entry>,
+        layout: Layout,
+        may_be_inline: bool,
+    },
     Generic,
 }
 
@@ -110,9 +118,13 @@ impl Builder<'_> {
         let (info, site) = (&code.unit.calls[call.site], &code.sites[call.site]);
         let ([index], false) = (&info.splats[..], info.keyword_splat) else { return Ok(false) };
         let (at, seen) = (usize::from(*index) + 1, site.current.shape);
-        let is_steady = site.targets().count() > 0 && site.targets().all(|target| target.shape == seen) && !site.is_megamorphic && !seen.has_hash();
+        let is_steady = site.targets().count() > 0
+            && site.targets().all(|target| target.shape == seen)
+            && !site.is_megamorphic
+            && !seen.has_hash();
         let count = self.virtual_elements(call.values[at]).map(|elements| elements.len());
-        let count = count.or((seen.count() + 1).checked_sub(site.shape.count()).filter(|&count| is_steady && count <= MOST_SPREAD));
+        let count = count
+            .or((seen.count() + 1).checked_sub(site.shape.count()).filter(|&count| is_steady && count <= MOST_SPREAD));
         let Some(count) = count.filter(|_| self.failures() == 0) else { return Ok(false) };
         let elements = self.exact_elements(call.values[at], count)?;
         if let Some(&last) = elements.last().filter(|_| at + 1 == call.values.len()) {
@@ -129,7 +141,10 @@ impl Builder<'_> {
         let caller = self.get(0);
         let is_visible = self.vm.is_visible(&entry, site.kind, None)
             || entry.visibility == Visibility::Protected
-                && self.known_class(caller).zip(entry.method).is_some_and(|(caller, method)| self.vm.class_with_id(caller).inherits(method.owner.real()));
+                && self
+                    .known_class(caller)
+                    .zip(entry.method)
+                    .is_some_and(|(caller, method)| self.vm.class_with_id(caller).inherits(method.owner.real()));
         is_visible.then(|| self.depend_on(entry))
     }
 
@@ -149,7 +164,9 @@ impl Builder<'_> {
             seen.retain(|&(seen, _)| seen == class_id);
             match self.known_layout(call.values[0]) {
                 Some(layout) => seen = vec![(class_id, layout)],
-                None if seen.is_empty() && (ways.is_empty() || self.failures() > 0) => seen.push((class_id, Layout::NONE)),
+                None if seen.is_empty() && (ways.is_empty() || self.failures() > 0) => {
+                    seen.push((class_id, Layout::NONE))
+                }
                 None => {}
             }
         } else if site.is_megamorphic {
@@ -162,11 +179,16 @@ impl Builder<'_> {
                 ways.push(Way::Generic);
                 continue;
             };
-            let is_attribute = entry.method.is_some_and(|method| matches!(method.body, Body::Reader(_) | Body::Writer(_)));
+            let is_attribute =
+                entry.method.is_some_and(|method| matches!(method.body, Body::Reader(_) | Body::Writer(_)));
             let layout = if is_attribute { layout } else { Layout::NONE };
             let is_shared = |other: &Gc<Entry>| other.method == entry.method && self.ignores_receiver_class(entry);
             let same = methods.iter_mut().find_map(|way| match way {
-                Way::Method { classes, entry: other, layout: its, .. } if *its == layout && (*other == entry || is_shared(other)) => Some(classes),
+                Way::Method { classes, entry: other, layout: its, .. }
+                    if *its == layout && (*other == entry || is_shared(other)) =>
+                {
+                    Some(classes)
+                }
                 _ => None,
             });
             match same {
@@ -181,8 +203,13 @@ impl Builder<'_> {
             let Way::Method { classes, entry, layout, .. } = way.clone() else { continue };
             let is = |class: Builtin| classes == [class as u32];
             // An operator calls these classes' methods only for operands that it has no fast form for.
-            let missed_fast_form = is_operator && (is(Builtin::Integer) || is(Builtin::Float) && site.operands == 0 || is(Builtin::Array) && extra_classes.is_empty());
-            if !(is_operator && (is(Builtin::Integer) || is(Builtin::Float)) && entry.native().is_some()) || ways.is_empty() {
+            let missed_fast_form = is_operator
+                && (is(Builtin::Integer)
+                    || is(Builtin::Float) && site.operands == 0
+                    || is(Builtin::Array) && extra_classes.is_empty());
+            if !(is_operator && (is(Builtin::Integer) || is(Builtin::Float)) && entry.native().is_some())
+                || ways.is_empty()
+            {
                 ways.push(way);
             }
             if entry.native().is_some() && (missed_fast_form || self.failures() > 0) {
@@ -210,16 +237,30 @@ impl Builder<'_> {
     }
 
     pub fn operator(&mut self, operator: Operator, destination: Option<Reg>, operands: &[Val], index: u32) -> Flow {
-        if let (Operator::Not | Operator::IsNil, Some(dst), true) = (operator, destination, self.vm.is_universal(operator)) {
+        if let (Operator::Not | Operator::IsNil, Some(dst), true) =
+            (operator, destination, self.vm.is_universal(operator))
+        {
             self.vm.depend_on_operators(self.compiled.id);
-            let result = if operator == Operator::Not { self.logical_not(operands[0]) } else { self.identical(operands[0], Val::Const(NIL)).into() };
+            let result = if operator == Operator::Not {
+                self.logical_not(operands[0])
+            } else {
+                self.identical(operands[0], Val::Const(NIL)).into()
+            };
             self.set(dst, result);
             return Ok(());
         }
         let code = self.top().code;
         let (site, window) = (&code.sites[index as usize], self.top().base + usize::from(code.registers));
         let shape = CallShape::positional(operands.len() - 1);
-        let call = Call { site: index as usize, destination, window, values: operands.to_vec(), shape, block: BlockValue::None, constructs: false };
+        let call = Call {
+            site: index as usize,
+            destination,
+            window,
+            values: operands.to_vec(),
+            shape,
+            block: BlockValue::None,
+            constructs: false,
+        };
         self.most_registers = self.most_registers.max(window + operands.len());
 
         let met = |kind: u8| site.operands & kind != 0;
@@ -229,17 +270,27 @@ impl Builder<'_> {
         let mut ways = Vec::new();
         for (receiver, left, argument, was_met) in [
             (Builtin::Integer, Type::Fixnum, Type::Fixnum, is_blank || self.failures() > 0),
-            (Builtin::Float, Type::Float, Type::Float, met(CallSite::FLOATS) || site.targets().any(|target| target.key == Builtin::Float as u64)),
+            (
+                Builtin::Float,
+                Type::Float,
+                Type::Float,
+                met(CallSite::FLOATS) || site.targets().any(|target| target.key == Builtin::Float as u64),
+            ),
             (Builtin::Float, Type::Float, Type::Fixnum, met(CallSite::FLOAT_AND_FIXNUM)),
             (Builtin::Integer, Type::Fixnum, Type::Float, met(CallSite::FIXNUM_AND_FLOAT)),
         ] {
-            let is_possible = types.len() == 2 && types.iter().zip([left, argument]).all(|(&known, wanted)| known == Type::Any || known == wanted);
+            let is_possible = types.len() == 2
+                && types.iter().zip([left, argument]).all(|(&known, wanted)| known == Type::Any || known == wanted);
             if is_possible && (was_met || types == [left, argument]) {
                 ways.push(Way::Number { receiver, argument });
             }
         }
         ways.extend(met(CallSite::IDENTITY).then_some(Way::Identity));
-        let containers: Vec<Builtin> = [(CallSite::ARRAY, Builtin::Array), (CallSite::HASH, Builtin::Hash)].into_iter().filter(|&(kind, _)| met(kind)).map(|(_, class)| class).collect();
+        let containers: Vec<Builtin> = [(CallSite::ARRAY, Builtin::Array), (CallSite::HASH, Builtin::Hash)]
+            .into_iter()
+            .filter(|&(kind, _)| met(kind))
+            .map(|(_, class)| class)
+            .collect();
         self.add_method_ways(&mut ways, &call, &containers, true);
         if ways.is_empty() && self.may_skip_unreached() {
             return self.give_up(ExitReason::Unreached);
@@ -261,7 +312,8 @@ impl Builder<'_> {
                 self.invoke(call, entry, Layout::NONE, false)
             }
             Way::Identity => {
-                let operator = Operator::binary(site.name.bytes()).filter(|&operator| self.vm.immediates_keep(operator));
+                let operator =
+                    Operator::binary(site.name.bytes()).filter(|&operator| self.vm.immediates_keep(operator));
                 let Some(operator) = operator else { return self.give_up(ExitReason::Class) };
                 self.vm.depend_on_operators(self.compiled.id);
                 if self.type_of(call.values[0]) != Type::Symbol && !matches!(call.values[0], Val::Bool(_)) {
@@ -277,7 +329,11 @@ impl Builder<'_> {
                 self.finish(&call, result.into())
             }
             Way::Method { ref classes, entry, layout, may_be_inline } => {
-                if may_be_inline && classes == &[Builtin::Integer as u32] && (entry.native().is_none() || entry.intrinsic() != boule_vm::native::Intrinsic::None) && self.failures() == 0 {
+                if may_be_inline
+                    && classes == &[Builtin::Integer as u32]
+                    && (entry.native().is_none() || entry.intrinsic() != boule_vm::native::Intrinsic::None)
+                    && self.failures() == 0
+                {
                     self.require_fixnum(call.values[0])?;
                 }
                 call.values[0] = self.require_class(call.values[0], classes)?;
@@ -305,7 +361,8 @@ impl Builder<'_> {
         self.first_that_works(origins.len() + usize::from(needs_generic), |builder, way| {
             let Some(&from) = origins.get(way) else { return builder.call_generic(&call, Generic::Super(known)) };
             if known.is_none() {
-                let (actual, expected) = (builder.load(builder.frame, offset_of!(Frame, entry)), builder.constant(from));
+                let (actual, expected) =
+                    (builder.load(builder.frame, offset_of!(Frame, entry)), builder.constant(from));
                 let test = builder.compare(Cond::Equal, actual, expected);
                 builder.require(test, ExitReason::Identity)?;
             }
@@ -323,7 +380,13 @@ impl Builder<'_> {
         match call.block {
             BlockValue::Literal(owner) if call.is_complete() => self.yield_to_literal(call, owner),
             BlockValue::Unknown(bits) if call.is_complete() && !call.shape.has_keywords() => {
-                self.first_that_works(2, |builder, way| if way == 0 { builder.call_unknown_literal(&call, bits) } else { builder.call_generic(&call, Generic::Yield) })
+                self.first_that_works(2, |builder, way| {
+                    if way == 0 {
+                        builder.call_unknown_literal(&call, bits)
+                    } else {
+                        builder.call_generic(&call, Generic::Yield)
+                    }
+                })
             }
             _ => self.call_generic(&call, Generic::Yield),
         }

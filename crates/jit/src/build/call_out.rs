@@ -49,7 +49,9 @@ impl Builder<'_> {
     fn block_bits(&mut self, block: BlockValue) -> Id {
         match block {
             BlockValue::None => self.word(0),
-            BlockValue::Literal(owner) => self.int_with(IntOp::Sub, self.frame, (owner * size_of::<Frame>()) as i64 - 1),
+            BlockValue::Literal(owner) => {
+                self.int_with(IntOp::Sub, self.frame, (owner * size_of::<Frame>()) as i64 - 1)
+            }
             BlockValue::Symbol(name) => self.constant(name),
             BlockValue::Unknown(bits) => bits,
         }
@@ -57,7 +59,11 @@ impl Builder<'_> {
 
     /// Writes the fields that every frame has.
     fn begin_frame(&mut self, frame: Id, base: usize, flags: u64, block: BlockValue) {
-        let fields = [(offset_of!(Frame, regs), self.int_with(IntOp::Add, self.regs, 8 * base as i64)), (offset_of!(Frame, flags), self.word(flags)), (offset_of!(Frame, block), self.block_bits(block))];
+        let fields = [
+            (offset_of!(Frame, regs), self.int_with(IntOp::Add, self.regs, 8 * base as i64)),
+            (offset_of!(Frame, flags), self.word(flags)),
+            (offset_of!(Frame, block), self.block_bits(block)),
+        ];
         fields.into_iter().for_each(|(offset, value)| self.store(frame, offset, value));
     }
 
@@ -72,7 +78,8 @@ impl Builder<'_> {
     /// Makes every activation a frame that the interpreter could have made, with its locals in place.
     fn put_frames_on_stack(&mut self) {
         for depth in 0..self.activations.len() {
-            let super::Activation { code, pc, base, window, flags, entry, block, outer, passing, .. } = self.activations[depth];
+            let super::Activation { code, pc, base, window, flags, entry, block, outer, passing, .. } =
+                self.activations[depth];
             let frame = self.frame_at(depth);
             if depth > 0 {
                 self.begin_frame(frame, base, flags, block);
@@ -115,7 +122,11 @@ impl Builder<'_> {
     fn depart_for(&mut self, call: &Call, reads_frame: bool, may_retry: bool) -> Departure {
         self.write_window(call.window, &call.values);
         let needs_frames = reads_frame || matches!(call.block, BlockValue::Literal(_));
-        self.depart(needs_frames, call.window + call.values.len(), Some(call.window).filter(|_| !may_retry || needs_frames))
+        self.depart(
+            needs_frames,
+            call.window + call.values.len(),
+            Some(call.window).filter(|_| !may_retry || needs_frames),
+        )
     }
 
     /// Exits if the call failed or broke an assumption. Otherwise goes on with `result` stored.
@@ -131,11 +142,19 @@ impl Builder<'_> {
         let (failed, compiled, zero) = (self.constant(UNDEF), self.word(self.compiled.value().bits()), self.word(0));
         let succeeded = self.emit(Op::Compare(Cond::NotEqual, outcome, failed));
         self.emit(Op::Guard(succeeded, exit, ExitReason::AfterCall));
-        let validity = self.emit(Op::Load(Width::Byte, compiled, (Gc::<Compiled>::DATA_OFFSET + offset_of!(Compiled, is_valid)) as i32));
+        let validity = self.emit(Op::Load(
+            Width::Byte,
+            compiled,
+            (Gc::<Compiled>::DATA_OFFSET + offset_of!(Compiled, is_valid)) as i32,
+        ));
         let is_valid = self.emit(Op::Compare(Cond::NotEqual, validity, zero));
         self.emit(Op::Guard(is_valid, exit, ExitReason::AfterCall));
         for (index, before) in reloaded {
-            self.state.regs[index] = if matches!(before, Val::Dead | Val::InMemory) { before } else { Val::Tagged(self.load(self.regs, 8 * index)) };
+            self.state.regs[index] = if matches!(before, Val::Dead | Val::InMemory) {
+                before
+            } else {
+                Val::Tagged(self.load(self.regs, 8 * index))
+            };
         }
         result.inspect(|&(reg, value)| self.set(reg, value));
         Ok(())
@@ -143,7 +162,10 @@ impl Builder<'_> {
 
     fn come_back_from(&mut self, call: &Call, departure: Departure, mut outcome: Id) -> Flow {
         let mut result = if call.constructs { self.state.resolve(call.values[0]) } else { Val::Tagged(outcome) };
-        let can_break = self.top().passing.is_some_and(|code| code.unit.insns.iter().any(|insn| matches!(insn, Insn::Break { .. })));
+        let can_break = self
+            .top()
+            .passing
+            .is_some_and(|code| code.unit.insns.iter().any(|insn| matches!(insn, Insn::Break { .. })));
         if can_break && !call.constructs {
             outcome = self.call_runtime(runtime::catch_break as _, &[departure.caller, outcome]);
             result = Val::Tagged(outcome);
@@ -177,7 +199,11 @@ impl Builder<'_> {
         self.require(is_literal, ExitReason::Type)?;
         let owner = self.int_with(IntOp::Sub, bits, 1);
         let code = self.load(owner, offset_of!(Frame, passing));
-        let wanted = self.emit(Op::Load(Width::Half, code, (Gc::<Code>::DATA_OFFSET + offset_of!(Code, exact_arguments)) as i32));
+        let wanted = self.emit(Op::Load(
+            Width::Half,
+            code,
+            (Gc::<Code>::DATA_OFFSET + offset_of!(Code, exact_arguments)) as i32,
+        ));
         self.require_with(Cond::Equal, wanted, call.shape.0, ExitReason::Type)?;
         let (mut call, regs) = (call.clone(), self.load(owner, offset_of!(Frame, regs)));
         call.values[0] = Val::Tagged(self.load(regs, 0));
@@ -213,7 +239,12 @@ impl Builder<'_> {
             Generic::Yield => (runtime::yield_to as _, self.word(0)),
         };
         let description = self.keep(GenericCall { code, site: call.site, shape: call.shape });
-        let arguments = [self.word(description), self.int_with(IntOp::Add, self.regs, 8 * call.window as i64), self.block_bits(call.block), last];
+        let arguments = [
+            self.word(description),
+            self.int_with(IntOp::Add, self.regs, 8 * call.window as i64),
+            self.block_bits(call.block),
+            last,
+        ];
         let outcome = self.call_runtime(function, &arguments);
         self.come_back_from(call, departure, outcome)
     }
@@ -230,9 +261,13 @@ impl Builder<'_> {
         let needs_frames = matches!(insn, Insn::Perform { .. } | Insn::NewLambda { .. } | Insn::LoadBlock { .. });
         let departure = self.depart(needs_frames, 0, Some(usize::MAX));
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, departure.caller);
-        let arguments = [self.constant(code), self.word(pc.into()), self.int_with(IntOp::Add, self.regs, 8 * base as i64)];
+        let arguments =
+            [self.constant(code), self.word(pc.into()), self.int_with(IntOp::Add, self.regs, 8 * base as i64)];
         let outcome = self.call_runtime(runtime::execute as _, &arguments);
-        let results: Vec<(Reg, Val)> = written.iter().map(|&reg| (reg, Val::Tagged(self.load(self.regs, 8 * (base + usize::from(reg)))))).collect();
+        let results: Vec<(Reg, Val)> = written
+            .iter()
+            .map(|&reg| (reg, Val::Tagged(self.load(self.regs, 8 * (base + usize::from(reg))))))
+            .collect();
         // Several results are always temporaries, which an exit leaves as the instruction wrote them.
         written.iter().skip(1).for_each(|&reg| self.set(reg, Val::Dead));
         self.come_back(departure, outcome, results.first().copied())?;

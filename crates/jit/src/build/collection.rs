@@ -21,7 +21,8 @@ impl Builder<'_> {
     /// The address of an Array's or String's contents. Both have a word where the pointer would be.
     fn contents(&mut self, object: Id) -> Id {
         self.remembered_word(Place::Contents(object), |builder| {
-            let (pointer, embedded, is_spilled) = (builder.load(object, 16), builder.int_with(IntOp::Add, object, 16), builder.is_spilled(object));
+            let (pointer, embedded, is_spilled) =
+                (builder.load(object, 16), builder.int_with(IntOp::Add, object, 16), builder.is_spilled(object));
             builder.select(is_spilled, pointer, embedded)
         })
     }
@@ -29,7 +30,8 @@ impl Builder<'_> {
     /// The capacity in elements, or with `scale` 3 in bytes.
     fn capacity(&mut self, object: Id, scale: i64) -> Id {
         let words = self.emit(Op::Load(Width::Byte, object, Header::CAPACITY_SHIFT as i32 / 8));
-        let (embedded, spilled, is_spilled) = (self.int_with(IntOp::ShiftLeft, words, scale), self.load(object, 24), self.is_spilled(object));
+        let (embedded, spilled, is_spilled) =
+            (self.int_with(IntOp::ShiftLeft, words, scale), self.load(object, 24), self.is_spilled(object));
         self.select(is_spilled, spilled, embedded)
     }
 
@@ -42,7 +44,8 @@ impl Builder<'_> {
     fn require_index(&mut self, object: Id, index: Val) -> Flow<Id> {
         let (mut index, length) = (self.require_integer(index)?, self.length(object));
         if self.known_word(index).is_some() || self.failures() > 0 {
-            let (is_negative, from_end) = (self.compare_with(Cond::Less, index, 0), self.int(IntOp::Add, index, length));
+            let (is_negative, from_end) =
+                (self.compare_with(Cond::Less, index, 0), self.int(IntOp::Add, index, length));
             index = self.select(is_negative, from_end, index);
         }
         let is_inside = self.compare(Cond::Below, index, length);
@@ -70,9 +73,11 @@ impl Builder<'_> {
         if self.failures() > 0 {
             // Reading past the end is ordinary in Ruby: it reads a nil kept for the purpose.
             let (index, length) = (self.require_integer(index)?, self.length(array));
-            let (is_negative, from_end) = (self.compare_with(Cond::Less, index, 0), self.int(IntOp::Add, index, length));
+            let (is_negative, from_end) =
+                (self.compare_with(Cond::Less, index, 0), self.int(IntOp::Add, index, length));
             let index = self.select(is_negative, from_end, index);
-            let (is_inside, element, nil) = (self.compare(Cond::Below, index, length), self.element_address(array, index), self.keep(NIL));
+            let (is_inside, element, nil) =
+                (self.compare(Cond::Below, index, length), self.element_address(array, index), self.keep(NIL));
             let nil = self.word(nil);
             let address = self.select(is_inside, element, nil);
             return Ok(Val::Tagged(self.load(address, 0)));
@@ -163,7 +168,10 @@ impl Builder<'_> {
     /// A marked Hash at the end of a splat would become keywords.
     pub fn require_not_ruby2_keywords(&mut self, value: Val) -> Flow {
         let (Val::Tagged(word), Type::Any | Type::Heap | Type::Class(_)) = (value, self.type_of(value)) else {
-            return self.require(Test::Known(!matches!(value, Val::Const(value) if value.as_hash().is_some())), ExitReason::Type);
+            return self.require(
+                Test::Known(!matches!(value, Val::Const(value) if value.as_hash().is_some())),
+                ExitReason::Type,
+            );
         };
         // For an immediate this reads a blank header instead.
         let (is_aligned, blank) = (self.has_bits(word, 7, 0), self.keep(0u64));
@@ -180,8 +188,11 @@ impl Builder<'_> {
     /// `[a, b].max` or `min` of fixnums, without the Array.
     pub fn extreme_of(&mut self, array: Val, cond: Cond) -> Flow<Option<Val>> {
         let Some(elements) = self.virtual_elements(array).filter(|_| self.failures() == 0) else { return Ok(None) };
-        let spaceship = self.depend_on(self.vm.find_instance_method(self.vm.class(Builtin::Integer), boule_vm::sym!("<=>")));
-        if spaceship.native().is_none() || elements.iter().any(|&element| !matches!(self.type_of(element), Type::Any | Type::Fixnum)) {
+        let spaceship =
+            self.depend_on(self.vm.find_instance_method(self.vm.class(Builtin::Integer), boule_vm::sym!("<=>")));
+        if spaceship.native().is_none()
+            || elements.iter().any(|&element| !matches!(self.type_of(element), Type::Any | Type::Fixnum))
+        {
             return Ok(None);
         }
         let mut best = None;

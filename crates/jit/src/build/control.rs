@@ -152,7 +152,8 @@ impl Builder<'_> {
             if way == 1 {
                 return Ok(());
             }
-            let word = if has_integers && !has_symbols { builder.require_fixnum(value)? } else { builder.tagged(value) };
+            let word =
+                if has_integers && !has_symbols { builder.require_fixnum(value)? } else { builder.tagged(value) };
             if !has_integers || has_symbols {
                 let tag = builder.int_with(IntOp::And, word, 3);
                 builder.require_with(Cond::NotEqual, tag, 2, ExitReason::Type)?;

@@ -96,7 +96,9 @@ impl Builder<'_> {
 
     pub fn int(&mut self, op: IntOp, left: Id, right: Id) -> Id {
         let folded = match (op, self.known_word(left), self.known_word(right)) {
-            (IntOp::Add | IntOp::Sub | IntOp::Or | IntOp::Xor | IntOp::ShiftLeft | IntOp::ShiftRight, _, Some(0)) => return left,
+            (IntOp::Add | IntOp::Sub | IntOp::Or | IntOp::Xor | IntOp::ShiftLeft | IntOp::ShiftRight, _, Some(0)) => {
+                return left;
+            }
             (IntOp::Add, Some(a), Some(b)) => a.wrapping_add(b),
             (IntOp::Sub, Some(a), Some(b)) => a.wrapping_sub(b),
             (IntOp::And, Some(a), Some(b)) => a & b,
@@ -137,13 +139,19 @@ impl Builder<'_> {
     /// `word & mask == expected`
     pub fn has_bits(&mut self, word: Id, mask: u64, expected: u64) -> Test {
         let masked = self.int_with(IntOp::And, word, mask as i64);
-        if mask == expected && mask.is_power_of_two() { self.compare_with(Cond::NotEqual, masked, 0) } else { self.compare_with(Cond::Equal, masked, expected) }
+        if mask == expected && mask.is_power_of_two() {
+            self.compare_with(Cond::NotEqual, masked, 0)
+        } else {
+            self.compare_with(Cond::Equal, masked, expected)
+        }
     }
 
     pub fn negate(&mut self, test: Test) -> Test {
         match test {
             Test::Known(answer) => Test::Known(!answer),
-            Test::Flag(flag) => Test::Flag(if let Op::Not(inner) = *self.function.op(flag) { inner } else { self.emit(Op::Not(flag)) }),
+            Test::Flag(flag) => {
+                Test::Flag(if let Op::Not(inner) = *self.function.op(flag) { inner } else { self.emit(Op::Not(flag)) })
+            }
         }
     }
 
@@ -235,11 +243,18 @@ impl Builder<'_> {
             Val::Const(value) if value.as_float().is_some() => Type::Float,
             Val::Const(value) if !value.is_immediate() => {
                 let id = self.constant(value);
-                self.state.facts.types.get(&id).copied().unwrap_or_else(|| self.lasting_type(Type::Class(value.class_id())))
+                self.state
+                    .facts
+                    .types
+                    .get(&id)
+                    .copied()
+                    .unwrap_or_else(|| self.lasting_type(Type::Class(value.class_id())))
             }
             Val::Tagged(id) => self.state.facts.types.get(&id).copied().unwrap_or(Type::Any),
             Val::Float(_) => Type::Float,
-            virtual_object @ Val::Virtual(_) => self.virtual_object(virtual_object).map_or(Type::Any, |(header, _)| Type::Class(header.class_id())),
+            virtual_object @ Val::Virtual(_) => {
+                self.virtual_object(virtual_object).map_or(Type::Any, |(header, _)| Type::Class(header.class_id()))
+            }
             _ => Type::Any,
         }
     }
@@ -266,7 +281,9 @@ impl Builder<'_> {
                 self.emit(Op::Select(flag, yes, no))
             }
             Val::Float(float) => {
-                let boxed = self.remembered_word(Place::Boxed(float), |builder| builder.emit(Op::BoxFloat(float, builder.vm.pool_for(16))));
+                let boxed = self.remembered_word(Place::Boxed(float), |builder| {
+                    builder.emit(Op::BoxFloat(float, builder.vm.pool_for(16)))
+                });
                 self.state.facts.memory.insert(Place::Unboxed(boxed), value);
                 self.typed(boxed, Type::Float);
                 boxed

@@ -37,7 +37,9 @@ impl Builder<'_> {
             Val::Const(value) => Held::Constant(self.root(value)),
             // SAFETY: the VM only copies these bits to the word of an object that they came from.
             Val::Raw(bits) => Held::Constant(unsafe { Value::from_bits(bits) }),
-            Val::Virtual(key) => Held::Object(snapshot.object_numbers.get(&key).copied().unwrap_or_else(|| self.hold_object(snapshot, key))),
+            Val::Virtual(key) => Held::Object(
+                snapshot.object_numbers.get(&key).copied().unwrap_or_else(|| self.hold_object(snapshot, key)),
+            ),
             Val::Dead | Val::InMemory => Held::Constant(boule_vm::NIL),
         }
     }
@@ -66,7 +68,8 @@ impl Builder<'_> {
                 BlockValue::Unknown(bits) => ExitBlock::Held(self.hold(&mut snapshot, Val::Tagged(bits))),
             };
             let activation = &self.activations[depth];
-            let locals = &self.state.regs[activation.base + 1..activation.base + usize::from(activation.code.locals_end)];
+            let locals =
+                &self.state.regs[activation.base + 1..activation.base + usize::from(activation.code.locals_end)];
             let super::Activation { code, pc, base, flags, entry, outer, passing, .. } = *activation;
             let locals_in_memory = locals.iter().all(|&value| value == Val::InMemory);
             frames.push(ExitFrame { code, pc, base, flags, entry, block, outer, passing, locals_in_memory });
@@ -75,7 +78,9 @@ impl Builder<'_> {
         // The real frame's `self` is never overwritten.
         for index in 1..self.state.regs.len() {
             let (top, value) = (self.top(), self.state.regs[index]);
-            if !matches!(value, Val::Dead | Val::InMemory) && index.checked_sub(top.base).is_none_or(|reg| top.liveness.is_live(top.pc, reg)) {
+            if !matches!(value, Val::Dead | Val::InMemory)
+                && index.checked_sub(top.base).is_none_or(|reg| top.liveness.is_live(top.pc, reg))
+            {
                 registers.push((index as u32, self.hold(&mut snapshot, value)));
             }
         }
@@ -110,7 +115,11 @@ impl Builder<'_> {
     pub fn inline_site(&mut self, top: usize, can_retry: bool) -> u64 {
         let frame = |depth: usize| {
             let activation = &self.activations[depth];
-            InlineFrame { code: activation.code, pc: activation.pc, method: self.activations[self.home_of(depth)].entry }
+            InlineFrame {
+                code: activation.code,
+                pc: activation.pc,
+                method: self.activations[self.home_of(depth)].entry,
+            }
         };
         let program = self.activations.iter().rposition(|activation| !activation.code.unit.is_core);
         let site = InlineSite {

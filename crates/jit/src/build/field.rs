@@ -18,7 +18,9 @@ impl Builder<'_> {
         }
         let object = self.tagged(owner);
         match place {
-            FieldPlace::Inline { word } => self.remembered(Place::Field(object, word), |builder| builder.load(object, 8 * usize::from(word))),
+            FieldPlace::Inline { word } => {
+                self.remembered(Place::Field(object, word), |builder| builder.load(object, 8 * usize::from(word)))
+            }
             FieldPlace::Spilled { word, index } => self.remembered(Place::Field(object, word + index), |builder| {
                 let buffer = builder.load(object, 8 * usize::from(word));
                 builder.load(buffer, 8 * usize::from(index))
@@ -81,8 +83,10 @@ impl Builder<'_> {
         let (code, owner) = (self.top().code, self.get(0));
         let site = &code.fields[site as usize];
         let known = self.known_layout(owner);
-        let layouts: Vec<Layout> = known.map_or_else(|| site.seen.iter().map(|access| access.layout).collect(), |layout| vec![layout]);
-        let cannot_write = value.is_some() && layouts.iter().all(|&layout| self.vm.plan_field_write(layout, site.name).is_none());
+        let layouts: Vec<Layout> =
+            known.map_or_else(|| site.seen.iter().map(|access| access.layout).collect(), |layout| vec![layout]);
+        let cannot_write =
+            value.is_some() && layouts.iter().all(|&layout| self.vm.plan_field_write(layout, site.name).is_none());
         if layouts.is_empty() && !site.is_irregular && self.may_skip_unreached() {
             return self.give_up(ExitReason::Unreached);
         }

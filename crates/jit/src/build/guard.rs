@@ -92,7 +92,9 @@ impl Builder<'_> {
     pub fn require_float(&mut self, value: Val) -> Flow<Id> {
         let word = match (value, self.type_of(value)) {
             (Val::Float(float), _) => return Ok(float),
-            (Val::Const(value), _) if let Some(float) = value.as_float() => return Ok(self.add_op(Op::FloatConst(float))),
+            (Val::Const(value), _) if let Some(float) = value.as_float() => {
+                return Ok(self.add_op(Op::FloatConst(float)));
+            }
             (Val::Tagged(word), Type::Any | Type::Float | Type::Heap) => word,
             _ => return self.give_up(ExitReason::Type),
         };
@@ -147,7 +149,9 @@ impl Builder<'_> {
             return if class_ids.contains(&known) { Ok(value) } else { self.give_up(ExitReason::Class) };
         }
         let is = |builtin: Builtin| class_ids.contains(&(builtin as u32));
-        let lone = [(Builtin::NilClass, NIL), (Builtin::TrueClass, TRUE), (Builtin::FalseClass, FALSE)].into_iter().find(|&(class, _)| is(class));
+        let lone = [(Builtin::NilClass, NIL), (Builtin::TrueClass, TRUE), (Builtin::FalseClass, FALSE)]
+            .into_iter()
+            .find(|&(class, _)| is(class));
         match (class_ids, lone) {
             ([_], Some((_, constant))) => {
                 let test = self.identical(value, Val::Const(constant));

@@ -80,13 +80,21 @@ impl Builder<'_> {
             Jump { target } => self.jump(target),
             JumpIf { src, target } | JumpUnless { src, target } | JumpIfNil { src, target } => {
                 let value = read(src);
-                let test = if let JumpIfNil { .. } = insn { self.identical(value, Val::Const(NIL)) } else { self.truthy(value) };
+                let test = if let JumpIfNil { .. } = insn {
+                    self.identical(value, Val::Const(NIL))
+                } else {
+                    self.truthy(value)
+                };
                 let test = if let JumpUnless { .. } = insn { self.negate(test) } else { test };
                 self.jump_if(test, target)
             }
             JumpIfGiven { param, target } => {
                 let value = read(param);
-                let absent = if let Val::Bool(_) = value { Test::Known(false) } else { self.identical(value, Val::Const(UNDEF)) };
+                let absent = if let Val::Bool(_) = value {
+                    Test::Known(false)
+                } else {
+                    self.identical(value, Val::Const(UNDEF))
+                };
                 let given = self.negate(absent);
                 self.jump_if(given, target)?;
                 self.set(param, Val::Const(NIL));
@@ -103,7 +111,9 @@ impl Builder<'_> {
                 }
             }
             Rethrow { .. } => self.give_up(ExitReason::Unwind),
-            Send { dst, base, receiver, site } | OptNew { dst, base, receiver, site } => self.send(dst, base, receiver, site, false),
+            Send { dst, base, receiver, site } | OptNew { dst, base, receiver, site } => {
+                self.send(dst, base, receiver, site, false)
+            }
             SendForward { dst, base, receiver, site } => self.send(dst, base, receiver, site, true),
             InvokeSuper { dst, base, site } => self.invoke_super(dst, base, site, false),
             InvokeSuperForward { dst, base, site } => self.invoke_super(dst, base, site, true),
@@ -114,11 +124,18 @@ impl Builder<'_> {
             }
             Not { dst, src, site, .. } | IsNil { dst, src, site, .. } => {
                 let operand = read(src);
-                self.operator(if let Not { .. } = insn { Operator::Not } else { Operator::IsNil }, Some(dst), &[operand], site)
+                self.operator(
+                    if let Not { .. } = insn { Operator::Not } else { Operator::IsNil },
+                    Some(dst),
+                    &[operand],
+                    site,
+                )
             }
             Destructure { rest: false, first, src, before, after: 0 } if !has_failed => {
                 let array = read(src);
-                (first..).zip(self.leading_elements(array, before.into())?).for_each(|(reg, element)| self.set(reg, element));
+                (first..)
+                    .zip(self.leading_elements(array, before.into())?)
+                    .for_each(|(reg, element)| self.set(reg, element));
                 Ok(())
             }
             ToString { dst, src } => self.prepare_interpolation(insn, dst, src),
@@ -171,7 +188,11 @@ impl Builder<'_> {
     fn interpolate(&mut self, first: Reg, count: usize) -> Flow<Val> {
         let (parts, start) = (self.get_run(first, count), self.top().base + usize::from(first));
         self.write_window(start, &parts);
-        let arguments = [self.constant(self.top().code), self.int_with(IntOp::Add, self.regs, 8 * start as i64), self.word(count as u64)];
+        let arguments = [
+            self.constant(self.top().code),
+            self.int_with(IntOp::Add, self.regs, 8 * start as i64),
+            self.word(count as u64),
+        ];
         let string = self.call_leaf(runtime::interpolate as _, &arguments)?;
         Ok(self.typed(string, Type::Class(Builtin::String as u32)))
     }

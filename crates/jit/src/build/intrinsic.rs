@@ -25,7 +25,11 @@ impl Builder<'_> {
             StructInitialize | DataInitialize => return self.initialize_members(entry, call),
             HashInitialize => return Ok(self.initialize_hash(call)),
             None => return Ok(Option::None),
-            _ if call.shape.has_keywords() || call.block != BlockValue::None && matches!(intrinsic, ArrayMax | ArrayMin) => return Ok(Option::None),
+            _ if call.shape.has_keywords()
+                || call.block != BlockValue::None && matches!(intrinsic, ArrayMax | ArrayMin) =>
+            {
+                return Ok(Option::None);
+            }
             _ => {}
         }
         let class = entry.class;
@@ -41,16 +45,27 @@ impl Builder<'_> {
                 }
                 known => Val::Const((known == Type::Fixnum).into()),
             },
-            (ClassOf, &[value]) if let Some(id) = self.known_class(value) => Val::Const(self.vm.class_with_id(id).real().into()),
-            (IsA, &[value, Val::Const(module)]) | (ModuleCaseEqual, &[Val::Const(module), value]) => return Ok(self.is_a(value, module)),
+            (ClassOf, &[value]) if let Some(id) = self.known_class(value) => {
+                Val::Const(self.vm.class_with_id(id).real().into())
+            }
+            (IsA, &[value, Val::Const(module)]) | (ModuleCaseEqual, &[Val::Const(module), value]) => {
+                return Ok(self.is_a(value, module));
+            }
             (BlockGiven, [_]) => self.has_block(),
-            (Freeze, &[value]) if let Some((header, _)) = self.virtual_object(value).filter(|(header, _)| header.is(Kind::Instance)) => {
+            (Freeze, &[value])
+                if let Some((header, _)) =
+                    self.virtual_object(value).filter(|(header, _)| header.is(Kind::Instance)) =>
+            {
                 self.change_layout(value, Layout::of(header), Layout::of(header).frozen());
                 value
             }
             (NotEqual, &[_, _]) if class.id != Builtin::Integer as u32 && class.id != Builtin::Float as u32 => {
                 let equal = self.depend_on(self.vm.find_instance_method(class, sym!("==")));
-                let result = if matches!(equal.intrinsic(), Identical | StringEqual) { self.intrinsic(equal, call)? } else { Option::None };
+                let result = if matches!(equal.intrinsic(), Identical | StringEqual) {
+                    self.intrinsic(equal, call)?
+                } else {
+                    Option::None
+                };
                 return Ok(result.map(|equal| self.logical_not(equal)));
             }
             (Sqrt, &[_, argument]) => self.math_function(FloatFunction::Sqrt, argument)?,
@@ -67,10 +82,14 @@ impl Builder<'_> {
             (ArrayPush, &[array, value]) => self.array_push(array, value)?,
             (ArrayMax, &[array]) => return self.extreme_of(array, Cond::Greater),
             (ArrayMin, &[array]) => return self.extreme_of(array, Cond::Less),
-            (HashAt, &[hash, key]) if class.id == Builtin::Hash as u32 && self.keeps_native(class, sym!("default")) => return self.hash_at(hash, key),
+            (HashAt, &[hash, key]) if class.id == Builtin::Hash as u32 && self.keeps_native(class, sym!("default")) => {
+                return self.hash_at(hash, key);
+            }
             (StringGetByte, &[string, index]) => self.get_byte(string, index)?,
             (StringSetByte, &[string, index, byte]) => self.set_byte(string, index, byte)?,
-            (StringAppend, &[string, other]) if self.type_of(other) != Type::Fixnum => self.string_append(string, other)?,
+            (StringAppend, &[string, other]) if self.type_of(other) != Type::Fixnum => {
+                self.string_append(string, other)?
+            }
             (StringPlus, &[left, right]) => {
                 let arguments = [self.tagged(left), self.require_builtin(right, Builtin::String)?];
                 let sum = self.call_leaf(runtime::string_plus as _, &arguments)?;
@@ -82,10 +101,18 @@ impl Builder<'_> {
                 self.identical(Val::Tagged(answer), Val::Const(TRUE)).into()
             }
             (_, values) if class.id == Builtin::Integer as u32 || class.id == Builtin::Float as u32 => {
-                let (receiver, usual) = if class.id == Builtin::Integer as u32 { (Builtin::Integer, Type::Fixnum) } else { (Builtin::Float, Type::Float) };
+                let (receiver, usual) = if class.id == Builtin::Integer as u32 {
+                    (Builtin::Integer, Type::Fixnum)
+                } else {
+                    (Builtin::Float, Type::Float)
+                };
                 return match values.get(1).map(|&argument| (argument, self.type_of(argument))) {
-                    Some((Val::Tagged(_), Type::Any)) | Option::None => self.number_intrinsic(entry, receiver, usual, values),
-                    Some((_, known @ (Type::Fixnum | Type::Float))) => self.number_intrinsic(entry, receiver, known, values),
+                    Some((Val::Tagged(_), Type::Any)) | Option::None => {
+                        self.number_intrinsic(entry, receiver, usual, values)
+                    }
+                    Some((_, known @ (Type::Fixnum | Type::Float))) => {
+                        self.number_intrinsic(entry, receiver, known, values)
+                    }
                     Some(_) => Ok(Option::None),
                 };
             }
@@ -102,7 +129,10 @@ impl Builder<'_> {
         if let Some(class_id) = self.known_class(value) {
             // A module's watch also breaks when something includes it.
             if module.is_module() {
-                module.instances_keep_class.holds().then(|| module.edit(self.vm).instances_keep_class.add(self.compiled.id))?;
+                module
+                    .instances_keep_class
+                    .holds()
+                    .then(|| module.edit(self.vm).instances_keep_class.add(self.compiled.id))?;
             }
             return Some(Val::Const(self.vm.class_with_id(class_id).inherits(module).into()));
         }
@@ -114,8 +144,14 @@ impl Builder<'_> {
     /// Each member's value, if the arguments give them in a way that needs no check.
     fn member_values(&self, members: Members, call: &Call) -> Option<Vec<Val>> {
         let (arguments, names) = (&call.values[1..], self.vm.keyword_names(call.shape));
-        if !call.shape.has_keywords() && !members.is_data && members.keyword_init != Some(true) && arguments.len() <= members.names.len() {
-            return Some(arguments.iter().copied().chain(std::iter::repeat(Val::Const(NIL))).take(members.names.len()).collect());
+        if !call.shape.has_keywords()
+            && !members.is_data
+            && members.keyword_init != Some(true)
+            && arguments.len() <= members.names.len()
+        {
+            return Some(
+                arguments.iter().copied().chain(std::iter::repeat(Val::Const(NIL))).take(members.names.len()).collect(),
+            );
         }
         let takes_keywords = members.keyword_init != Some(false) && call.shape.positional_count() == 0;
         let value = |member| names.iter().position(|name| name == member).map(|index| arguments[index]);
@@ -143,14 +179,18 @@ impl Builder<'_> {
         let (hash, class_id) = (call.values[0], self.virtual_object(call.values[0])?.0.class_id());
         let capacity = match (self.vm.keyword_names(call.shape), call.values.last()?) {
             ([], _) => 4,
-            (&[name], &Val::Const(capacity)) if name == sym!("capacity") => usize::try_from(capacity.as_fixnum()?).ok()?,
+            (&[name], &Val::Const(capacity)) if name == sym!("capacity") => {
+                usize::try_from(capacity.as_fixnum()?).ok()?
+            }
             _ => return None,
         };
         if call.block != BlockValue::None || call.shape.positional_count() > 1 {
             return None;
         }
         let Val::Virtual(key) = hash else { return None };
-        let super::state::Object::Virtual { pool, header, words } = self.state.objects.get_mut(&key)? else { return None };
+        let super::state::Object::Virtual { pool, header, words } = self.state.objects.get_mut(&key)? else {
+            return None;
+        };
         if words.len() >= Hash::FIRST_PAIR || header.is_frozen() {
             return None;
         }

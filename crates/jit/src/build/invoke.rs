@@ -29,7 +29,9 @@ const MOST_RECURSION: usize = 3;
 fn uses_super(unit: &Unit) -> bool {
     let is_super = |insn: &Insn| matches!(insn, Insn::InvokeSuper { .. } | Insn::InvokeSuperForward { .. });
     let asks = unit.operations.contains(&boule_bytecode::Operation::Defined(boule_bytecode::Definedness::Super));
-    asks || unit.needs_frame || unit.insns.iter().any(is_super) || unit.children.iter().any(|child| uses_super(child.unit()))
+    asks || unit.needs_frame
+        || unit.insns.iter().any(is_super)
+        || unit.children.iter().any(|child| uses_super(child.unit()))
 }
 
 impl Builder<'_> {
@@ -56,7 +58,10 @@ impl Builder<'_> {
                 let plan = self.plan_binding(code, call.shape, Strictness::Method);
                 plan.is_some() && (!code.unit.params.forwarding || self.may_inline(code, call))
             }),
-            Body::Native(native) => !matches!(native.intrinsic, Intrinsic::New | Intrinsic::Send | Intrinsic::ProcCall | Intrinsic::MethodCall),
+            Body::Native(native) => !matches!(
+                native.intrinsic,
+                Intrinsic::New | Intrinsic::Send | Intrinsic::ProcCall | Intrinsic::MethodCall
+            ),
             _ => false,
         })
     }
@@ -79,10 +84,14 @@ impl Builder<'_> {
                 self.call_native(&call, entry, native)
             }
             _ => {
-                let planned = method.code(self.vm).and_then(|code| Some((code, self.plan_binding(code, call.shape, Strictness::Method)?)));
+                let planned = method
+                    .code(self.vm)
+                    .and_then(|code| Some((code, self.plan_binding(code, call.shape, Strictness::Method)?)));
                 let Some((code, plan)) = planned else { unreachable!("`can_invoke` found a plan") };
                 if self.may_inline(code, &call) {
-                    return self.inline(&call, code, &plan, |activation| (activation.entry, activation.block) = (Some(entry), call.block));
+                    return self.inline(&call, code, &plan, |activation| {
+                        (activation.entry, activation.block) = (Some(entry), call.block)
+                    });
                 }
                 let values = self.bound_values(&call, &plan);
                 self.call_code(&Call { values, ..call }, code, entry)
@@ -94,13 +103,18 @@ impl Builder<'_> {
     fn construct(&mut self, call: Call, new: Gc<Entry>) -> Flow {
         let planned = new.class.attached().and_then(|class| class.as_class()).and_then(|class| {
             let shape = match class.members {
-                Some(members) if members.is_data && !call.shape.has_keywords() && call.shape.count() > members.names.len() => return None,
+                Some(members)
+                    if members.is_data && !call.shape.has_keywords() && call.shape.count() > members.names.len() =>
+                {
+                    return None;
+                }
                 Some(members) if members.is_data => self.vm.data_arguments(members, call.shape).ok()?,
                 _ => call.shape,
             };
             let entry = self.depend_on(self.vm.find_instance_method(class, sym!("initialize")));
             let mut initialize = Call { shape, constructs: true, ..call.clone() };
-            initialize.values[0] = self.can_invoke(&initialize, entry).then(|| self.new_instance(class, &call.values[1..]))??;
+            initialize.values[0] =
+                self.can_invoke(&initialize, entry).then(|| self.new_instance(class, &call.values[1..]))??;
             Some((initialize, entry))
         });
         match planned {
@@ -130,25 +144,41 @@ impl Builder<'_> {
         };
         let mut bound = call.clone();
         let params = &code.unit.params;
-        if params.spreads && call.shape == CallShape::positional(1) && params.registers() == usize::from(params.required) && self.failures() == 0 {
+        if params.spreads
+            && call.shape == CallShape::positional(1)
+            && params.registers() == usize::from(params.required)
+            && self.failures() == 0
+        {
             let elements = self.leading_elements(call.values[1], params.required.into())?;
             // The extra argument keeps a lone element from being spread again.
             bound.values = [&[call.values[0]], &elements[..], &[Val::Const(NIL)]].concat();
             bound.shape = CallShape::positional(elements.len() + 1);
         }
-        let Some(plan) = self.plan_binding(code, bound.shape, Strictness::Proc) else { return self.call_generic(&call, Generic::Yield) };
+        let Some(plan) = self.plan_binding(code, bound.shape, Strictness::Proc) else {
+            return self.call_generic(&call, Generic::Yield);
+        };
         bound.values[0] = self.get_in(owner, 0);
-        self.inline(&bound, code, &plan, |activation| (activation.flags, activation.outer) = (Frame::BLOCK, Some(owner)))
+        self.inline(&bound, code, &plan, |activation| {
+            (activation.flags, activation.outer) = (Frame::BLOCK, Some(owner))
+        })
     }
 
     fn may_inline(&self, code: Gc<Code>, call: &Call) -> bool {
         let size = code.unit.insns.len();
-        let (largest, budget) = if matches!(call.block, BlockValue::Literal(_)) { (LARGEST_WITH_BLOCK, BUDGET_WITH_BLOCK) } else { (LARGEST_METHOD, BUDGET) };
+        let (largest, budget) = if matches!(call.block, BlockValue::Literal(_)) {
+            (LARGEST_WITH_BLOCK, BUDGET_WITH_BLOCK)
+        } else {
+            (LARGEST_METHOD, BUDGET)
+        };
         let copies = self.activations.iter().filter(|activation| activation.code == code).count();
         let repeats = copies > 0 && !code.unit.is_core;
-        let is_affordable = size <= TINY && !repeats || size <= largest && self.instructions + size <= if repeats { budget / 5 } else { budget };
+        let is_affordable = size <= TINY && !repeats
+            || size <= largest && self.instructions + size <= if repeats { budget / 5 } else { budget };
         let has_frame_free_body = code.never_captured.holds() && !code.unit.needs_frame && !code.ruby2_keywords;
-        has_frame_free_body && is_affordable && self.activations.len() < DEEPEST && (!repeats || copies < MOST_RECURSION)
+        has_frame_free_body
+            && is_affordable
+            && self.activations.len() < DEEPEST
+            && (!repeats || copies < MOST_RECURSION)
     }
 
     /// The receiver, then the parameters.
@@ -159,7 +189,9 @@ impl Builder<'_> {
                 Source::Argument(index) => call.values[1 + index],
                 Source::Absent => Val::Const(UNDEF),
                 Source::Nil => Val::Const(NIL),
-                Source::Rest(range) => self.new_array(Builtin::Array as u32, &call.values[1..][range.clone()]).expect("the plan was checked"),
+                Source::Rest(range) => self
+                    .new_array(Builtin::Array as u32, &call.values[1..][range.clone()])
+                    .expect("the plan was checked"),
                 Source::Forwarded(first) => Val::Const(call.shape.without_leading(*first).to_value()),
             });
         }
@@ -168,6 +200,7 @@ impl Builder<'_> {
 
     fn inline(&mut self, call: &Call, code: Gc<Code>, plan: &[Source], complete: impl FnOnce(&mut Activation)) -> Flow {
         code.edit(self.vm).never_captured.add(self.compiled.id);
+        self.function.inlined.extend((code.block_depth == 0).then(|| code.unit.label.clone()));
         let values = self.bound_values(call, plan);
         self.prune(self.depth(), self.top().pc);
         self.state.regs.resize(call.window, Val::Dead);
@@ -186,7 +219,9 @@ impl Builder<'_> {
             flags: caller_flags.into_iter().filter(|&(applies, _)| applies).map(|(_, flag)| flag).sum(),
             forwarded: forwarded.map(|first| call.shape.without_leading(first)),
             destination: call.destination,
-            path: (self.top().path ^ code.value().bits()).wrapping_add(self.top().pc.into()).wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            path: (self.top().path ^ code.value().bits())
+                .wrapping_add(self.top().pc.into())
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15),
             ..self.new_activation(code, base)
         };
         complete(&mut activation);

@@ -113,8 +113,14 @@ impl Builder<'_> {
         self.terminate(Terminator::Jump(open.block, arguments));
 
         let key = self.loop_key(head);
-        let effects = self.state.loop_effects.iter().find(|&&(other, _)| other == key).map_or(Effects::ALL, |&(_, effects)| effects);
-        let is_small = self.loops_opened == open.loops_before && self.instructions - open.instructions_before <= MOST_PEELED;
+        let effects = self
+            .state
+            .loop_effects
+            .iter()
+            .find(|&&(other, _)| other == key)
+            .map_or(Effects::ALL, |&(_, effects)| effects);
+        let is_small =
+            self.loops_opened == open.loops_before && self.instructions - open.instructions_before <= MOST_PEELED;
         let hints = self.hints(head);
         let before = (hints.effects, hints.peels.unwrap_or(false));
         hints.effects.0 |= effects.0;

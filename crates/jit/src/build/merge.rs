@@ -27,7 +27,9 @@ impl Slot {
     fn set(self, state: &mut State, value: Val) {
         match self {
             Self::Reg(index) => state.regs[index] = value,
-            Self::Word(key, index) if let Some(Object::Virtual { words, .. }) = state.objects.get_mut(&key) => words[index] = value,
+            Self::Word(key, index) if let Some(Object::Virtual { words, .. }) = state.objects.get_mut(&key) => {
+                words[index] = value
+            }
             Self::Word(..) => {}
         }
     }
@@ -66,7 +68,9 @@ impl Builder<'_> {
     /// The value as a parameter of this form takes it. The form must cover the value's own.
     pub fn in_form(&mut self, value: Val, form: Form) -> Id {
         match form {
-            Form::Float => self.require_float(value).unwrap_or_else(|_| unreachable!("the value is known to be a Float")),
+            Form::Float => {
+                self.require_float(value).unwrap_or_else(|_| unreachable!("the value is known to be a Float"))
+            }
             Form::Tagged(_) => self.tagged(value),
         }
     }
@@ -86,7 +90,9 @@ impl Builder<'_> {
             while let Some(slot) = pending.pop() {
                 let first = slot.get(&edges[0].state);
                 let outline = |state: &State| match slot.get(state) {
-                    Val::Virtual(key) if let Some(Object::Virtual { header, words, .. }) = state.objects.get(&key) => (Val::Virtual(key), header.0, words.len()),
+                    Val::Virtual(key) if let Some(Object::Virtual { header, words, .. }) = state.objects.get(&key) => {
+                        (Val::Virtual(key), header.0, words.len())
+                    }
                     value => (value, 0, 0),
                 };
                 let expected = outline(&edges[0].state);
@@ -120,13 +126,18 @@ impl Builder<'_> {
         let join = self.new_block(edges.iter().all(|edge| self.function.block(edge.block).is_cold));
         let form = |builder: &mut Self, edges: &mut [Edge], slot: Slot| {
             let is_dead = edges.iter().any(|edge| slot.get(&edge.state) == Val::Dead);
-            let forms = edges.iter_mut().map(|edge| builder.on_edge(edge, |builder| builder.form_of(slot.get(&builder.state))));
+            let forms =
+                edges.iter_mut().map(|edge| builder.on_edge(edge, |builder| builder.form_of(slot.get(&builder.state))));
             forms.reduce(Form::join).filter(|_| !is_dead)
         };
-        let slots: Vec<(Slot, Option<Form>)> = differing.into_iter().map(|slot| (slot, form(self, &mut edges, slot))).collect();
+        let slots: Vec<(Slot, Option<Form>)> =
+            differing.into_iter().map(|slot| (slot, form(self, &mut edges, slot))).collect();
         for edge in &mut edges {
             self.on_edge(edge, |builder| {
-                let arguments = slots.iter().filter_map(|&(slot, form)| Some(builder.in_form(slot.get(&builder.state), form?))).collect();
+                let arguments = slots
+                    .iter()
+                    .filter_map(|&(slot, form)| Some(builder.in_form(slot.get(&builder.state), form?)))
+                    .collect();
                 builder.terminate(Terminator::Jump(join, arguments));
             });
         }
@@ -135,7 +146,8 @@ impl Builder<'_> {
             self.state.facts.intersect(&other.facts);
             self.state.retry = self.state.retry.filter(|_| self.state.retry == other.retry);
             for (key, effects) in &mut self.state.loop_effects {
-                effects.0 |= other.loop_effects.iter().find(|(other, _)| other == key).map_or(0, |(_, effects)| effects.0);
+                effects.0 |=
+                    other.loop_effects.iter().find(|(other, _)| other == key).map_or(0, |(_, effects)| effects.0);
             }
         }
         for (slot, form) in slots {

@@ -26,9 +26,9 @@ mod variable;
 
 use crate::ir::{BlockId, Function, Id, Op};
 use activation::Activation;
+use boule_bytecode::Liveness;
 use boule_vm::compiled::{Compiled, Exit};
 use boule_vm::{Gc, Value, Vm};
-use boule_bytecode::Liveness;
 use loops::LoopHints;
 use rustc_hash::{FxHashMap, FxHashSet};
 use state::{Edge, State};
@@ -116,6 +116,7 @@ impl<'a> Builder<'a> {
         };
         let function = Function {
             name: format!("{part}{} at {}:{line}", unit.label, unit.file),
+            inlined: Default::default(),
             compiled: compiled.value().bits(),
             ops: vec![Op::Vm, Op::Frame],
             blocks: vec![Default::default()],

@@ -18,14 +18,20 @@ impl Builder<'_> {
     /// The header and words of an object that is still virtual.
     pub fn virtual_object(&self, value: Val) -> Option<(Header, &[Val])> {
         match value {
-            Val::Virtual(key) if let Some(Object::Virtual { header, words, .. }) = self.state.objects.get(&key) => Some((*header, words)),
+            Val::Virtual(key) if let Some(Object::Virtual { header, words, .. }) = self.state.objects.get(&key) => {
+                Some((*header, words))
+            }
             _ => None,
         }
     }
 
     pub fn virtual_object_mut(&mut self, value: Val) -> Option<(&mut Header, &mut Vec<Val>)> {
         let Val::Virtual(key) = value else { return None };
-        if let Object::Virtual { header, words, .. } = self.state.objects.get_mut(&key)? { Some((header, words)) } else { None }
+        if let Object::Virtual { header, words, .. } = self.state.objects.get_mut(&key)? {
+            Some((header, words))
+        } else {
+            None
+        }
     }
 
     /// The elements of a virtual Array.
@@ -90,7 +96,9 @@ impl Builder<'_> {
     /// The write barrier for storing `value`, which has been made a word, in `owner`.
     pub fn barrier(&mut self, owner: Id, value: Val, remember: Remember) {
         let known = self.type_of(value);
-        let is_immediate = matches!(known, Type::Fixnum | Type::Symbol) || matches!(value, Val::Bool(_)) || matches!(value, Val::Const(value) if value.is_immediate());
+        let is_immediate = matches!(known, Type::Fixnum | Type::Symbol)
+            || matches!(value, Val::Bool(_))
+            || matches!(value, Val::Const(value) if value.is_immediate());
         if !is_immediate && !self.state.facts.memory.contains_key(&Place::Young(owner)) {
             let value = (!matches!(known, Type::Heap | Type::Class(_))).then(|| self.tagged(value));
             self.emit(Op::Barrier { owner, value, remember });

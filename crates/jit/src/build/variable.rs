@@ -138,7 +138,10 @@ impl Builder<'_> {
     /// `None` if the variable is computed.
     pub fn get_global(&mut self, name: Symbol) -> Option<Val> {
         let (variable, record) = self.global_variable(name);
-        variable.getter.is_none().then(|| Val::Tagged(self.load(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value))))
+        variable
+            .getter
+            .is_none()
+            .then(|| Val::Tagged(self.load(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value))))
     }
 
     /// `None` if assigning is more than a store.

@@ -11,19 +11,29 @@ impl Function {
             pending.extend(block.body.iter().filter(|&&id| self.op(id).has_effect()));
             pending.extend(self.control_inputs(&block.terminator));
             if let Terminator::Jump(target, arguments) = &block.terminator {
-                self.block(*target).params.iter().zip(arguments).for_each(|(param, &argument)| sources[param.0 as usize].push(argument));
+                self.block(*target)
+                    .params
+                    .iter()
+                    .zip(arguments)
+                    .for_each(|(param, &argument)| sources[param.0 as usize].push(argument));
             }
         }
         let mut is_live = vec![false; self.ops.len()];
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut is_live[id.0 as usize], true) {
-                pending.extend(if let Op::Param(_) = self.op(id) { std::mem::take(&mut sources[id.0 as usize]) } else { self.inputs(id) });
+                pending.extend(if let Op::Param(_) = self.op(id) {
+                    std::mem::take(&mut sources[id.0 as usize])
+                } else {
+                    self.inputs(id)
+                });
             }
         }
         for &block in &reachable {
             if let Terminator::Jump(target, arguments) = &self.block(block).terminator {
-                let kept = self.block(*target).params.iter().zip(arguments).filter(|(param, _)| is_live[param.0 as usize]);
-                self.block_mut(block).terminator = Terminator::Jump(*target, kept.map(|(_, &argument)| argument).collect());
+                let kept =
+                    self.block(*target).params.iter().zip(arguments).filter(|(param, _)| is_live[param.0 as usize]);
+                self.block_mut(block).terminator =
+                    Terminator::Jump(*target, kept.map(|(_, &argument)| argument).collect());
             }
         }
         for block in &mut self.blocks {

@@ -124,7 +124,11 @@ pub enum Op {
     /// A slot, with nothing written. No safepoint may come before it is filled.
     Allocate(Pool),
     /// The owner now refers to the value.
-    Barrier { owner: Id, value: Option<Id>, remember: Remember },
+    Barrier {
+        owner: Id,
+        value: Option<Id>,
+        remember: Remember,
+    },
     /// Takes the exit unless the flag is true.
     Guard(Id, ExitId, ExitReason),
     /// Serves quiet interrupts as if at the inline site whose tagged address is given, and exits for others.
@@ -156,6 +160,8 @@ pub struct Block {
 #[derive(Debug, Default)]
 pub struct Function {
     pub name: String,
+    /// The labels of the methods inlined into it.
+    pub inlined: std::collections::BTreeSet<String>,
     /// The address of the VM's record of this function.
     pub compiled: u64,
     pub ops: Vec<Op>,
@@ -168,7 +174,11 @@ impl Op {
     pub fn rep(&self) -> Rep {
         match *self {
             Self::Param(rep) => rep,
-            Self::FloatConst(_) | Self::Float(..) | Self::FloatFunction(..) | Self::IntToFloat(_) | Self::UnboxFloat(..) => Rep::Float,
+            Self::FloatConst(_)
+            | Self::Float(..)
+            | Self::FloatFunction(..)
+            | Self::IntToFloat(_)
+            | Self::UnboxFloat(..) => Rep::Float,
             Self::Overflowed(_) | Self::Compare(..) | Self::Not(_) | Self::FloatCompare(..) => Rep::Flag,
             Self::Store(..) | Self::Barrier { .. } | Self::Guard(..) | Self::Poll(..) => Rep::Nothing,
             _ => Rep::Word,
@@ -196,8 +206,22 @@ impl Op {
         use Op::*;
         match *self {
             Vm | Frame | Const(_) | FloatConst(_) | Param(_) | StackPointer | Allocate(_) | Poll(..) => Vec::new(),
-            Load(_, a, _) | Overflowed(a) | Not(a) | FloatFunction(_, a) | IntToFloat(a) | FloatToInt(a) | BoxFloat(a, _) | UnboxFloat(a, _) | ClassId(a) | Guard(a, ..) => vec![a],
-            Store(_, a, _, b) | Int(_, a, b) | Checked(_, a, b) | Compare(_, a, b) | Float(_, a, b) | FloatCompare(_, a, b) => vec![a, b],
+            Load(_, a, _)
+            | Overflowed(a)
+            | Not(a)
+            | FloatFunction(_, a)
+            | IntToFloat(a)
+            | FloatToInt(a)
+            | BoxFloat(a, _)
+            | UnboxFloat(a, _)
+            | ClassId(a)
+            | Guard(a, ..) => vec![a],
+            Store(_, a, _, b)
+            | Int(_, a, b)
+            | Checked(_, a, b)
+            | Compare(_, a, b)
+            | Float(_, a, b)
+            | FloatCompare(_, a, b) => vec![a, b],
             Select(a, b, c) => vec![a, b, c],
             Barrier { owner, value, remember } => {
                 let detail = if let Remember::Element(id) | Remember::Scope(id) = remember { Some(id) } else { None };
@@ -213,7 +237,9 @@ impl Terminator {
         match *self {
             Self::Jump(target, _) => vec![target],
             Self::Branch(_, yes, no) => vec![yes, no],
-            Self::Switch(_, ref cases, otherwise) => cases.iter().map(|&(_, target)| target).chain([otherwise]).collect(),
+            Self::Switch(_, ref cases, otherwise) => {
+                cases.iter().map(|&(_, target)| target).chain([otherwise]).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -238,7 +264,9 @@ impl Function {
         let mut path = vec![(BlockId(0), self.blocks[0].terminator.successors())];
         while let Some((block, unvisited)) = path.last_mut() {
             match unvisited.pop() {
-                Some(next) if !std::mem::replace(&mut seen[next.0 as usize], true) => path.push((next, self.block(next).terminator.successors())),
+                Some(next) if !std::mem::replace(&mut seen[next.0 as usize], true) => {
+                    path.push((next, self.block(next).terminator.successors()))
+                }
                 Some(_) => {}
                 None => {
                     order.push(*block);

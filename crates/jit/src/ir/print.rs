@@ -40,7 +40,14 @@ fn mnemonic(op: &Op) -> String {
 
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "function {}", self.name)?;
+        let inlined: Vec<&str> = self.inlined.iter().map(String::as_str).collect();
+        writeln!(
+            f,
+            "function {}{}{}",
+            self.name,
+            if inlined.is_empty() { "" } else { ", inlining " },
+            inlined.join(", ")
+        )?;
         for id in self.reverse_postorder() {
             let block = self.block(id);
             writeln!(f, "  block{}({}):{}", id.0, self.names(&block.params), if block.is_cold { " cold" } else { "" })?;
@@ -52,10 +59,15 @@ impl Display for Function {
             }
             match &block.terminator {
                 Terminator::Unfinished => writeln!(f, "    unfinished"),
-                Terminator::Jump(target, arguments) => writeln!(f, "    jump block{}({})", target.0, self.names(arguments)),
-                Terminator::Branch(flag, yes, no) => writeln!(f, "    branch {}, block{}, block{}", self.names(&[*flag]), yes.0, no.0),
+                Terminator::Jump(target, arguments) => {
+                    writeln!(f, "    jump block{}({})", target.0, self.names(arguments))
+                }
+                Terminator::Branch(flag, yes, no) => {
+                    writeln!(f, "    branch {}, block{}, block{}", self.names(&[*flag]), yes.0, no.0)
+                }
                 Terminator::Switch(value, cases, otherwise) => {
-                    let cases: Vec<String> = cases.iter().map(|(key, target)| format!("{key}: block{}", target.0)).collect();
+                    let cases: Vec<String> =
+                        cases.iter().map(|(key, target)| format!("{key}: block{}", target.0)).collect();
                     writeln!(f, "    switch {}, [{}], block{}", self.names(&[*value]), cases.join(", "), otherwise.0)
                 }
                 Terminator::Return(value) => writeln!(f, "    return {}", self.names(&[*value])),

@@ -9,7 +9,14 @@ impl Function {
         dominator[0] = 0;
         // One pass is enough, because a back edge never changes a dominator in a reducible graph.
         for (from, &block) in order.iter().enumerate() {
-            for to in self.block(block).terminator.successors().into_iter().map(|next| place[next.0 as usize]).filter(|&to| to > from) {
+            for to in self
+                .block(block)
+                .terminator
+                .successors()
+                .into_iter()
+                .map(|next| place[next.0 as usize])
+                .filter(|&to| to > from)
+            {
                 let (mut a, mut b) = (from, dominator[to].min(to - 1));
                 while dominator[to] != usize::MAX && a != b {
                     if a > b { a = dominator[a] } else { b = dominator[b] }
@@ -29,8 +36,12 @@ impl Function {
         let mut defined_in = vec![None; self.ops.len()];
         for (here, block) in order.iter().map(|&block| self.block(block)).enumerate() {
             let check = |defined_in: &[Option<usize>], used: Vec<Id>| {
-                let dominates = |home| std::iter::successors(Some(here), |&at| (at > home).then(|| dominator[at])).any(|at| at == home);
-                let stray = used.into_iter().find(|&id| !self.op(id).is_floating() && !defined_in[id.0 as usize].is_some_and(dominates));
+                let dominates = |home| {
+                    std::iter::successors(Some(here), |&at| (at > home).then(|| dominator[at])).any(|at| at == home)
+                };
+                let stray = used
+                    .into_iter()
+                    .find(|&id| !self.op(id).is_floating() && !defined_in[id.0 as usize].is_some_and(dominates));
                 stray.map_or(Ok(()), |id| Err(format!("v{} is not defined in block{}", id.0, order[here].0)))
             };
             for &id in block.params.iter().chain(&block.body) {

@@ -6,7 +6,9 @@ use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::{FALSE, TRUE};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I64};
-use cranelift_codegen::ir::{AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, SigRef, StackSlotData, StackSlotKind, TrapCode, Value};
+use cranelift_codegen::ir::{
+    AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, SigRef, StackSlotData, StackSlotKind, TrapCode, Value,
+};
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, Switch};
 use rustc_hash::FxHashMap;
@@ -99,7 +101,10 @@ impl Lowering<'_, '_> {
     /// Calls with word arguments. A native call has one result, and any other none.
     pub fn call(&mut self, convention: CallConv, target: Value, arguments: &[Value]) -> Option<Value> {
         let results = usize::from(convention == self.native);
-        let signature = *self.signatures.entry((convention, arguments.len())).or_insert_with(|| self.builder.import_signature(signature(convention, arguments.len(), results)));
+        let signature = *self
+            .signatures
+            .entry((convention, arguments.len()))
+            .or_insert_with(|| self.builder.import_signature(signature(convention, arguments.len(), results)));
         let call = self.builder.ins().call_indirect(signature, target, arguments);
         self.builder.inst_results(call).first().copied()
     }
@@ -157,7 +162,9 @@ impl Lowering<'_, '_> {
                 };
                 return None;
             }
-            (&Op::Int(IntOp::Div, _, divisor), &[a, b]) if !self.function.op(divisor).is_floating() => self.divide(a, b),
+            (&Op::Int(IntOp::Div, _, divisor), &[a, b]) if !self.function.op(divisor).is_floating() => {
+                self.divide(a, b)
+            }
             (Op::Int(op, ..), &[a, b]) => match op {
                 IntOp::Add => ins.iadd(a, b),
                 IntOp::Sub => ins.isub(a, b),
@@ -247,9 +254,14 @@ impl Lowering<'_, '_> {
 
     /// Each exit saves its words in one stack slot and joins the one call to the VM.
     fn exits(&mut self) {
-        let used: Vec<(usize, Block)> = self.exit_blocks.iter().enumerate().filter_map(|(exit, block)| Some((exit, (*block)?))).collect();
+        let used: Vec<(usize, Block)> =
+            self.exit_blocks.iter().enumerate().filter_map(|(exit, block)| Some((exit, (*block)?))).collect();
         let Some(most_words) = used.iter().map(|&(exit, _)| self.function.exits[exit].len()).max() else { return };
-        let slot = self.builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * most_words as u32, 3));
+        let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
+            StackSlotKind::ExplicitSlot,
+            8 * most_words as u32,
+            3,
+        ));
         let leave = self.cold_block();
         let exit_and_reason = self.builder.append_block_param(leave, I64);
         for (exit, block) in used {
@@ -266,7 +278,8 @@ impl Lowering<'_, '_> {
             self.builder.ins().jump(leave, &[which.into()]);
         }
         self.builder.switch_to_block(leave);
-        let (target, compiled) = (self.word(runtime::deoptimise as *const () as u64), self.word(self.function.compiled));
+        let (target, compiled) =
+            (self.word(runtime::deoptimise as *const () as u64), self.word(self.function.compiled));
         let words = self.builder.ins().stack_addr(I64, slot, 0);
         let outcome = self.call(self.native, target, &[self.vm, self.frame, compiled, exit_and_reason, words]);
         self.builder.ins().return_(outcome.as_slice());

@@ -28,27 +28,45 @@ impl Backend {
     pub fn new(verify: bool) -> Option<Self> {
         let mut flags = settings::builder();
         let verify = if verify { "true" } else { "false" };
-        for (name, value) in [("opt_level", "speed"), ("enable_verifier", verify), ("enable_alias_analysis", "false"), ("unwind_info", "false")] {
+        for (name, value) in [
+            ("opt_level", "speed"),
+            ("enable_verifier", verify),
+            ("enable_alias_analysis", "false"),
+            ("unwind_info", "false"),
+        ] {
             flags.set(name, value).ok()?;
         }
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
         Some(Self { isa, context: cranelift_codegen::Context::new(), builder_context: FunctionBuilderContext::new() })
     }
 
-    fn assemble(&mut self, signature: Signature, body: impl FnOnce(&mut FunctionBuilder<'_>, CallConv)) -> Result<Vec<u8>, String> {
+    fn assemble(
+        &mut self,
+        signature: Signature,
+        body: impl FnOnce(&mut FunctionBuilder<'_>, CallConv),
+    ) -> Result<Vec<u8>, String> {
         self.context.clear();
         self.context.func = ir::Function::with_name_signature(Default::default(), signature);
         let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
         body(&mut builder, self.isa.default_call_conv());
         builder.seal_all_blocks();
         builder.finalize(self.isa.frontend_config());
-        let compiled = self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;
-        if compiled.buffer.relocs().is_empty() { Ok(compiled.code_buffer().to_vec()) } else { Err("the code needs relocating".into()) }
+        let compiled = self
+            .context
+            .compile(&*self.isa, &mut ControlPlane::default())
+            .map_err(|error| format!("{:?}", error.inner))?;
+        if compiled.buffer.relocs().is_empty() {
+            Ok(compiled.code_buffer().to_vec())
+        } else {
+            Err("the code needs relocating".into())
+        }
     }
 
     /// Position-independent code for a function. `trampoline` is the address of [`Self::trampoline`]'s.
     pub fn compile(&mut self, function: &Function, trampoline: usize) -> Result<Vec<u8>, String> {
-        self.assemble(signature(self.isa.default_call_conv(), 2, 1), |builder, native| function::lower(builder, native, function, trampoline))
+        self.assemble(signature(self.isa.default_call_conv(), 2, 1), |builder, native| {
+            function::lower(builder, native, function, trampoline)
+        })
     }
 
     /// Calls its first argument with the other three and keeps every register, so that a slow path costs
@@ -58,7 +76,8 @@ impl Backend {
             let entry = builder.create_block();
             builder.append_block_params_for_function_params(entry);
             builder.switch_to_block(entry);
-            let (parameters, callee) = (builder.block_params(entry).to_vec(), builder.import_signature(signature(native, 3, 0)));
+            let (parameters, callee) =
+                (builder.block_params(entry).to_vec(), builder.import_signature(signature(native, 3, 0)));
             builder.ins().call_indirect(callee, parameters[0], &parameters[1..]);
             builder.ins().return_(&[]);
         })

@@ -19,6 +19,9 @@ pub enum EvalMode {
     Class,
 }
 
+/// Receives the new scope of an `eval`.
+type Adopt<'a> = &'a dyn Fn(&Vm, Env);
+
 impl EvalMode {
     fn flags(self) -> u64 {
         match self {
@@ -182,7 +185,7 @@ impl Vm {
         outer: Env,
         receiver: Value,
         mode: EvalMode,
-        adopt: Option<&dyn Fn(&Self, Env)>,
+        adopt: Option<Adopt<'_>>,
     ) -> Result<Value> {
         code.edit(self).block_depth = outer.code().block_depth;
         self.call_from_native(receiver, Arguments { values: &[], shape: CallShape::positional(0) }, |vm, regs| {

@@ -37,7 +37,8 @@ impl Vm {
         let Pass::Pin(pinned) = pass else { return };
 
         let before = self.heap().begin_evacuation(evacuation);
-        let mut compactor = Compactor { vm: self, pinned, tight_layouts: FxHashMap::default(), counts: Default::default() };
+        let mut compactor =
+            Compactor { vm: self, pinned, tight_layouts: FxHashMap::default(), counts: Default::default() };
         let mut objects = Vec::new();
         for page in 0..self.heap().page_count() {
             objects.extend(self.heap().marked_objects_in(page));
@@ -49,7 +50,12 @@ impl Vm {
         self.mark_and_free(Collection::Major, &mut Pass::Forward);
 
         let [considered, moved, moved_up, moved_down] = std::array::from_fn(|column| {
-            Kind::ALL.into_iter().zip(counts).filter(|(_, row)| row[column] > 0).map(|(kind, row)| (kind.type_name(), row[column])).collect::<BTreeMap<_, _>>()
+            Kind::ALL
+                .into_iter()
+                .zip(counts)
+                .filter(|(_, row)| row[column] > 0)
+                .map(|(kind, row)| (kind.type_name(), row[column]))
+                .collect::<BTreeMap<_, _>>()
         });
         self.collector.compactions += 1;
         self.collector.moved_objects += moved.values().sum::<u64>();
@@ -76,7 +82,10 @@ impl Compactor<'_> {
         }
         let spilled_pool = (buffer.is_some() && kind != Kind::Instance).then(|| self.vm.pool_for(32));
         let pool = embedded.map(|(pool, _)| pool).or(spilled_pool).unwrap_or(Pool::fitting(Space::Objects, slot.bytes));
-        if pool.slot_bytes() == slot.bytes && !heap.is_evacuating(slot.start) && !(embedded.is_some() && buffer.is_some()) {
+        if pool.slot_bytes() == slot.bytes
+            && !heap.is_evacuating(slot.start)
+            && !(embedded.is_some() && buffer.is_some())
+        {
             return;
         }
         let Some(copy) = heap.allocate(pool).map(Object::at) else { return };
@@ -110,7 +119,10 @@ impl Compactor<'_> {
             Kind::Hash if !Hash(object).is_iterating() => Hash::embedded_form(vm, 0, Hash(object).len())?,
             _ => return None,
         };
-        Some((pool, Header(header.0 & !Header::SPILLED).with_byte(Header::CAPACITY_SHIFT, form.byte(Header::CAPACITY_SHIFT))))
+        Some((
+            pool,
+            Header(header.0 & !Header::SPILLED).with_byte(Header::CAPACITY_SHIFT, form.byte(Header::CAPACITY_SHIFT)),
+        ))
     }
 
     fn embed(&self, object: Object, copy: Object, header: Header) {
@@ -122,7 +134,8 @@ impl Compactor<'_> {
             _ => {
                 let (shapes, layout) = (self.vm.shapes(), object.layout());
                 let count = shapes.count_and_capacity(layout).0;
-                (0..count).for_each(|index| copy.set_word(1 + index, object.read_field(shapes.place(layout, index)).bits()));
+                (0..count)
+                    .for_each(|index| copy.set_word(1 + index, object.read_field(shapes.place(layout, index)).bits()));
             }
         }
     }
@@ -136,7 +149,8 @@ impl Compactor<'_> {
             Kind::Array => Some(8),
             _ => None,
         };
-        let (from, bytes) = element_bytes.map_or((buffer.start, buffer.bytes), |size| (pointer, size * object.word(1) as usize));
+        let (from, bytes) =
+            element_bytes.map_or((buffer.start, buffer.bytes), |size| (pointer, size * object.word(1) as usize));
         let is_worth_moving = heap.is_evacuating(pointer) || bytes < buffer.bytes / 3;
         let Some((to, room)) = is_worth_moving.then(|| heap.allocate_buffer(bytes)).flatten() else { return };
         // SAFETY: both buffers hold `bytes`, and nothing else points into the old one.

@@ -35,7 +35,9 @@ impl Vm {
     pub(super) fn buffer_of(&self, object: Object) -> Option<(usize, Slot)> {
         let header = object.header();
         let word = match header.kind() {
-            Kind::Instance => Some(self.shapes().count_and_capacity(object.layout())).filter(|(count, capacity)| count > capacity)?.1,
+            Kind::Instance => {
+                Some(self.shapes().count_and_capacity(object.layout())).filter(|(count, capacity)| count > capacity)?.1
+            }
             _ if !header.has(Header::SPILLED) => return None,
             Kind::Hash => 3,
             _ => 2,
@@ -46,7 +48,8 @@ impl Vm {
     /// `None` for an immediate.
     pub fn footprint(&self, value: Value) -> Option<Footprint> {
         let object = value.as_object()?;
-        let (kind, slot_bytes, buffer) = (object.header().kind(), self.heap().resolve(object.address())?.bytes, self.buffer_of(object));
+        let (kind, slot_bytes, buffer) =
+            (object.header().kind(), self.heap().resolve(object.address())?.bytes, self.buffer_of(object));
         let used_bytes = match (kind, buffer) {
             (Kind::String | Kind::Array, Some(_)) => 32,
             (_, Some((word, _))) => 8 + 8 * word,
@@ -77,7 +80,12 @@ impl Vm {
 
     /// Every object that programs can see and that has not been found dead. The list is not a root.
     pub fn objects_in_use(&self) -> Vec<Value> {
-        self.heap().objects_in_use().map(Object::at).filter(|object| object.header().class_id() != 0).map(Value::from).collect()
+        self.heap()
+            .objects_in_use()
+            .map(Object::at)
+            .filter(|object| object.header().class_id() != 0)
+            .map(Value::from)
+            .collect()
     }
 
     /// Every live object that programs can see and that `keep` accepts, after a full collection.
@@ -115,7 +123,11 @@ impl Vm {
     }
 
     pub(crate) fn note_allocation_site(&self, object: Object) {
-        let Some(location) = Backtrace::from_frame(self.frame, 1).0.into_iter().next().filter(|location| location.code.is_some()) else { return };
+        let Some(location) =
+            Backtrace::from_frame(self.frame, 1).0.into_iter().next().filter(|location| location.code.is_some())
+        else {
+            return;
+        };
         let (method, statistics) = (location.method, self.heap_statistics());
         let site = AllocationSite {
             file: Symbol::new(location.file()),

@@ -118,7 +118,9 @@ impl Vm {
         let remembered = std::mem::take(self.collector.remembered.edit());
         let carded = std::mem::take(self.collector.carded.edit());
         if collection == Collection::Minor {
-            carded.into_iter().for_each(|array| array.trace_cards(self, &mut tracer.visitor(&mut self.heap().marker())));
+            carded
+                .into_iter()
+                .for_each(|array| array.trace_cards(self, &mut tracer.visitor(&mut self.heap().marker())));
             remembered.iter().for_each(|object| tracer.trace(object.address(), &mut self.heap().marker()));
             tracer.visitor(&mut self.heap().marker()).visit(self.collector.young_classes.edit());
         }
@@ -143,7 +145,11 @@ impl Vm {
             assert!(header.has(Header::OLD), "heap verification: a marked {:?} is not old", header.kind());
             tracer.trace(address, &mut marker);
             if let Some(lost) = marker.untraced().map(|missed| Object::at(missed).header()) {
-                panic!("heap verification: a {:?} of class {} refers to an unmarked object, {lost:x?}", header.kind(), header.class_id());
+                panic!(
+                    "heap verification: a {:?} of class {} refers to an unmarked object, {lost:x?}",
+                    header.kind(),
+                    header.class_id()
+                );
             }
         }
         self.collector.verified_collections += 1;

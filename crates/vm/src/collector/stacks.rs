@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 /// Wipes what a frame will never read, so that a large result that is done with does not linger in it.
 fn clear_stale_words(mut frame: FramePtr, known: &mut FxHashMap<Value, Liveness>) {
-    (frame.env, frame.notes) = (frame.env.filter(|_| frame.is(Frame::HAS_ENV)), frame.notes.filter(|_| frame.is(Frame::HAS_NOTES)));
+    (frame.env, frame.notes) =
+        (frame.env.filter(|_| frame.is(Frame::HAS_ENV)), frame.notes.filter(|_| frame.is(Frame::HAS_NOTES)));
     let Some(code) = frame.ruby_code().filter(|_| frame.inline_site().is_none()) else { return };
     let (unit, pc) = (&code.unit, frame.position());
     let Some(insn) = unit.insns.get(pc as usize) else { return };
@@ -42,7 +43,9 @@ impl Vm {
             context.found.extend(inside);
             // A loop over a buffer may hold only a pointer just past its end.
             if inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers) {
-                context.found.extend(self.heap().resolve(word.wrapping_sub(1)).filter(|slot| slot.space == Space::Buffers));
+                context
+                    .found
+                    .extend(self.heap().resolve(word.wrapping_sub(1)).filter(|slot| slot.space == Space::Buffers));
             }
         }
     }

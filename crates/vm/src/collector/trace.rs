@@ -90,7 +90,12 @@ pub(super) struct ObjectTracer<'a> {
 
 impl<'a> ObjectTracer<'a> {
     pub fn new(vm: &'a Vm, marks_classes: bool, pass: &'a mut Pass) -> Self {
-        Self { vm, pass: Some(pass).filter(|pass| !matches!(pass, Pass::Plain)), marks_classes, marked_classes: [0; 64] }
+        Self {
+            vm,
+            pass: Some(pass).filter(|pass| !matches!(pass, Pass::Plain)),
+            marks_classes,
+            marked_classes: [0; 64],
+        }
     }
 
     #[inline]

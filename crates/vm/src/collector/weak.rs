@@ -47,7 +47,9 @@ impl Vm {
     /// After objects have moved, while their old slots still say where to.
     pub(super) fn forward_weak_references(&self) {
         let forward = |object: Object| object.forwarded().unwrap_or(object);
-        (self.hooks.purge_weak)(self, Collection::Major, &|value| Some(value.as_object().map_or(value, |object| forward(object).into())));
+        (self.hooks.purge_weak)(self, Collection::Major, &|value| {
+            Some(value.as_object().map_or(value, |object| forward(object).into()))
+        });
         let (extras, sites) = (self.extras.edit(), self.collector.allocation_sites.edit());
         *extras = std::mem::take(extras).into_iter().map(|(object, extras)| (forward(object), extras)).collect();
         *sites = std::mem::take(sites).into_iter().map(|(object, site)| (forward(object), site)).collect();

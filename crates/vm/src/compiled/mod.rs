@@ -147,7 +147,9 @@ impl Vm {
 
     /// Throws all compiled code away, without counting that against it.
     pub(crate) fn discard_all_compiled(&self) {
-        for compiled in self.compiled.edit().by_id.values().copied().filter(|compiled| compiled.is_valid).collect::<Vec<_>>() {
+        for compiled in
+            self.compiled.edit().by_id.values().copied().filter(|compiled| compiled.is_valid).collect::<Vec<_>>()
+        {
             self.discard(compiled);
             compiled.code.edit_plain().jit.discards -= 1;
         }

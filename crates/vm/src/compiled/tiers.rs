@@ -137,7 +137,11 @@ impl Vm {
 
     #[inline(never)]
     fn request_compilation(&mut self, code: Gc<Code>, loop_head: Option<Pc>) {
-        if self.jit.is_none() || self.collector.traces_allocations || code.jit.discards >= MOST_DISCARDS || !self.has_stack_to_compile() {
+        if self.jit.is_none()
+            || self.collector.traces_allocations
+            || code.jit.discards >= MOST_DISCARDS
+            || !self.has_stack_to_compile()
+        {
             return;
         }
         let table = self.compiled.edit();

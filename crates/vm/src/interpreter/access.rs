@@ -33,7 +33,16 @@ impl FieldSite {
     const MOST_LAYOUTS: usize = 6;
 
     pub(crate) fn new(name: Symbol) -> Self {
-        Self { layout: Layout::NONE, after: Layout::NONE, word: 0, spilled_layout: Layout::NONE, spilled: (0, 0), is_irregular: false, name, seen: Vec::new() }
+        Self {
+            layout: Layout::NONE,
+            after: Layout::NONE,
+            word: 0,
+            spilled_layout: Layout::NONE,
+            spilled: (0, 0),
+            is_irregular: false,
+            name,
+            seen: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -52,8 +61,12 @@ impl FieldSite {
             planned
         })?;
         match access.place {
-            Some(FieldPlace::Inline { word }) => (self.layout, self.after, self.word) = (access.layout, access.after, word),
-            Some(FieldPlace::Spilled { word, index }) => (self.spilled_layout, self.spilled) = (access.layout, (word, index)),
+            Some(FieldPlace::Inline { word }) => {
+                (self.layout, self.after, self.word) = (access.layout, access.after, word)
+            }
+            Some(FieldPlace::Spilled { word, index }) => {
+                (self.spilled_layout, self.spilled) = (access.layout, (word, index))
+            }
             None => {}
         }
         Some(access)

@@ -38,7 +38,11 @@ impl Vm {
                 (dst, self.get_field_at(&mut code.edit_plain().fields[site as usize], regs.get(0usize)))
             }
             SetField { src, site } => {
-                return self.set_field_at(&mut code.edit_plain().fields[site as usize], regs.get(0usize), regs.get(src));
+                return self.set_field_at(
+                    &mut code.edit_plain().fields[site as usize],
+                    regs.get(0usize),
+                    regs.get(src),
+                );
             }
             GetGlobal { dst, name } => (dst, self.global(code.names[name as usize])?),
             SetGlobal { src, name } => return self.set_global(code.names[name as usize], regs.get(src)),

@@ -476,15 +476,16 @@ impl Vm {
                                             self.retarget_send(code, site, instance, shape);
                                         }
                                     }
-                                    Action::Read(_) | Action::Write(_) if object(receiver).layout() != target.layout =>
+                                    Action::Read(_) | Action::Write(_)
+                                        if object(receiver).layout() != target.layout =>
                                     {
                                         self.retarget_attribute(code, site, receiver);
                                     }
                                     Action::Read(place) => break object(receiver).read_field(place),
                                     Action::Write(place) => {
-                            object(receiver).write_field(self, place, window.get(1usize));
-                            break window.get(1usize);
-                        }
+                                        object(receiver).write_field(self, place, window.get(1usize));
+                                        break window.get(1usize);
+                                    }
                                     Action::EmptyInitialize => break NIL,
                                     Action::ArrayLength => break Value::small(Array(object(receiver)).len() as i64),
                                     Action::ArrayAt if window.get(1usize).is_fixnum() => {

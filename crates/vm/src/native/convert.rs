@@ -251,14 +251,16 @@ macro_rules! into_value {
 }
 
 into_value! {
-    Value, bool, Symbol, Str, Array, Hash, Proc: |_, item| Value::from(item);
+    Value: |_, item| item;
+    bool, Symbol, Str, Array, Hash, Proc: |_, item| Value::from(item);
     (): |_, ()| NIL;
     u8, i32, u32, i64, u64, i128: |vm, item| vm.integer(item);
     usize: |vm, item| vm.integer(item as u64);
     std::cmp::Ordering: |_, item| Value::small(item as i64);
     f64: |vm, item| vm.float(item);
     IBig: |vm, item| vm.big_integer(&item);
-    &str, String: |vm, item| Str::new(vm, item.as_ref()).into();
+    &str: |vm, item| Str::new(vm, item).into();
+    String: |vm, item| Str::new(vm, &item).into();
 }
 
 impl<T> IntoValue for Gc<T> {

@@ -57,7 +57,9 @@ impl Array {
     /// For `Array.new(size)`, which must have its slot before `initialize` has looked at the size.
     pub fn expecting(vm: &Vm, size: Value) -> Self {
         let capacity = size.as_fixnum().and_then(|size| usize::try_from(size).ok());
-        capacity.and_then(|capacity| Self::embedded(vm, Builtin::Array as u32, capacity)).unwrap_or_else(|| Self::new(vm))
+        capacity
+            .and_then(|capacity| Self::embedded(vm, Builtin::Array as u32, capacity))
+            .unwrap_or_else(|| Self::new(vm))
     }
 
     /// Fails with `ArgumentError` or `NoMemoryError` if the size is impossible.
@@ -124,7 +126,6 @@ impl Array {
 
     /// The elements, for rearranging or overwriting in bulk.
     #[inline]
-    #[expect(clippy::mut_from_ref, reason = "the borrow of the VM only keeps safepoints out")]
     pub fn as_mut_slice(self, vm: &Vm) -> &mut [Value] {
         vm.barrier(self.0);
         self.contents()

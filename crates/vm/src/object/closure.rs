@@ -95,9 +95,7 @@ impl Vm {
             frame.regs.set(reg, block.map_or(NIL, Value::from));
         }
 
-        let env = Env(
-            self.allocate(Env::bytes_for(count), Header::new(Kind::Env, 0))
-        );
+        let env = Env(self.allocate(Env::bytes_for(count), Header::new(Kind::Env, 0)));
         *env.frame() = Frame {
             flags: frame.flags | Frame::HEAP,
             entry: frame.entry.filter(|_| !frame.is(Frame::BLOCK) || frame.is(Frame::METHOD_BLOCK)),

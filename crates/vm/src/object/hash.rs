@@ -71,7 +71,8 @@ impl Hash {
     /// The pool and header for an embedded Hash with room for `capacity` entries.
     #[inline]
     pub fn embedded_form(vm: &Vm, class_id: u32, capacity: usize) -> Option<(Pool, Header)> {
-        let pool = (capacity <= Self::MOST_EMBEDDED).then(|| vm.embedding_pool(8 * Self::FIRST_PAIR + 16 * capacity))??;
+        let pool =
+            (capacity <= Self::MOST_EMBEDDED).then(|| vm.embedding_pool(8 * Self::FIRST_PAIR + 16 * capacity))??;
         let room = (pool.slot_bytes() - 8 * Self::FIRST_PAIR) / 16;
         Some((pool, Header::new(Kind::Hash, class_id).with_byte(Header::CAPACITY_SHIFT, room)))
     }
@@ -85,7 +86,8 @@ impl Hash {
     #[inline]
     fn embedded(vm: &Vm, class_id: u32, capacity: usize) -> Self {
         let form = Self::embedded_form(vm, class_id, capacity);
-        let (pool, header) = form.unwrap_or_else(|| (vm.pool_for(8 * Self::FIRST_PAIR), Header::new(Kind::Hash, class_id)));
+        let (pool, header) =
+            form.unwrap_or_else(|| (vm.pool_for(8 * Self::FIRST_PAIR), Header::new(Kind::Hash, class_id)));
         let object = vm.allocate_in(pool, pool.slot_bytes(), header);
         object.set_word(1, 0);
         object.set_word(2, NIL.bits());
@@ -114,7 +116,11 @@ impl Hash {
     pub(crate) fn from_symbols(vm: &mut Vm, keys: &[crate::Symbol], hints: u64, values: &[Value]) -> Result<Self> {
         let hash = Self::with_capacity(vm, keys.len())?;
         if hash.table().is_some() {
-            return keys.iter().zip(values).try_for_each(|(&key, &value)| hash.insert(vm, key.into(), value)).map(|()| hash);
+            return keys
+                .iter()
+                .zip(values)
+                .try_for_each(|(&key, &value)| hash.insert(vm, key.into(), value))
+                .map(|()| hash);
         }
         for (position, (&key, value)) in keys.iter().zip(values).enumerate() {
             hash.0.set_word(Self::FIRST_PAIR + 2 * position, Value::from(key).bits());
@@ -163,7 +169,8 @@ impl Hash {
         let mut count = 0;
         for (position, (key, value)) in (0..source.used()).filter_map(|at| Some((at, source.entry(at)?))) {
             self.set_pair(count, key, value);
-            kept[count] = source.table().map_or_else(|| hints[position], |table| (table.entries[position].hash >> 56) as u8);
+            kept[count] =
+                source.table().map_or_else(|| hints[position], |table| (table.entries[position].hash >> 56) as u8);
             count += 1;
         }
         self.0.set_word(3, u64::from_le_bytes(kept));

@@ -51,6 +51,7 @@ mod record;
 mod shape;
 mod string;
 
+use crate::Visitor;
 pub use array::Array;
 pub use closure::{Env, Proc, ProcBody};
 pub(crate) use fields::Extras;
@@ -60,7 +61,6 @@ pub use header::{Header, Kind, Object};
 pub use range::RangeParts;
 pub(crate) use record::RecordType;
 pub use record::{Gc, Record, Trace};
-use crate::Visitor;
 pub use shape::{Layout, Shapes};
 pub use string::Str;
 

@@ -31,7 +31,8 @@ impl Str {
     #[inline(always)]
     fn embedded(vm: &Vm, class_id: u32, capacity: usize, encoding: Encoding) -> Option<Self> {
         let (pool, header) = Self::embedded_form(vm, class_id, capacity)?;
-        let string = Self(vm.allocate_in(pool, pool.slot_bytes(), header.with_byte(Header::OWN_BYTE_SHIFT, encoding.index())));
+        let string =
+            Self(vm.allocate_in(pool, pool.slot_bytes(), header.with_byte(Header::OWN_BYTE_SHIFT, encoding.index())));
         string.set_len(0);
         Some(string)
     }
