@@ -158,6 +158,14 @@ impl Builder<'_> {
                 self.require(test, ExitReason::Class)?;
                 return Ok(Val::Const(constant));
             }
+            // Singleton classes that have no metaclass yet borrow another's, so its id alone does not name one object.
+            (&[class_id], _) if let Some(owner) = self.vm.class_with_id(class_id).attached() => {
+                let is_owner = self.identical(value, Val::Const(owner));
+                self.require(is_owner, ExitReason::Identity)?;
+                let object = self.tagged(value);
+                self.typed(object, Type::Class(class_id));
+                return Ok(Val::Const(owner));
+            }
             ([_], _) if is(Builtin::Symbol) => drop(self.require_tag(value, Type::Symbol, 0xff, SYMBOL_TAG)?),
             ([_], _) if is(Builtin::Float) => drop(self.require_float(value)?),
             _ if lone.is_some() || is(Builtin::Integer) || is(Builtin::Float) || is(Builtin::Symbol) => {
@@ -169,8 +177,6 @@ impl Builder<'_> {
                 self.require_class_id(object, class_ids)?;
                 if let [class_id] = *class_ids {
                     self.typed(object, Type::Class(class_id));
-                    // A singleton class has just one instance.
-                    return Ok(self.vm.class_with_id(class_id).attached().map_or(value, Val::Const));
                 }
             }
         }
