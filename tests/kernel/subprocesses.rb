@@ -34,4 +34,4 @@ IO.popen("tr a-z A-Z; exit 2", "r+") do |io|
 end
 p $?.exitstatus
 $stdout.flush
-exec "echo", "replaced"
+Process.wait(fork { exec "echo", "replaced" })

@@ -26,6 +26,11 @@ impl Heap {
         self.slots_in_runs[pool.index()] - ((cursor.limit - cursor.next) / pool.slot_bytes()) as u64
     }
 
+    /// Objects and buffers alike.
+    pub fn marked_slots(&self) -> u64 {
+        (0..self.arena.frontier()).map(|index| u64::from(self.arena.page(index).marked)).sum()
+    }
+
     /// Counted from the cursors' movement.
     pub fn total_allocated_objects(&self) -> u64 {
         Pool::all().filter(|pool| pool.space() == Space::Objects).map(|pool| self.allocated_from(pool)).sum()

@@ -20,6 +20,8 @@ pub struct Context {
     pub(crate) found: Vec<Slot>,
     /// It has run since `found` was made, and is on the collector's list.
     pub(crate) has_run: bool,
+    /// The highest address below which its machine stack has been wiped since it was last scanned.
+    pub wiped_below: usize,
     /// The thread or fiber that it belongs to.
     pub owner: Value,
     /// `$!` outside any `rescue`.
@@ -94,6 +96,7 @@ impl Context {
             machine_top: 0,
             found: Vec::new(),
             has_run: false,
+            wiped_below: usize::MAX,
             owner: NIL,
             base_exception: NIL,
             catch_tags: Vec::new(),

@@ -105,6 +105,7 @@ pub struct Vm {
 impl Vm {
     pub const FRAME_OFFSET: usize = std::mem::offset_of!(Self, frame);
     pub const INTERRUPTS_OFFSET: usize = std::mem::offset_of!(Self, interrupts);
+    pub const CONTEXT_OFFSET: usize = std::mem::offset_of!(Self, context);
     pub const HEAP_OFFSET: usize = std::mem::offset_of!(Self, heap);
 
     /// A VM with the built-in classes but no methods, or `None` without enough address space. It is

@@ -102,9 +102,9 @@ impl Builder<'_> {
         }
     }
 
-    /// Readies the frames for a call whose window ends at `top`. `first_dead` is where its window starts,
+    /// Readies the frames for a call. `first_dead` is where its window starts,
     /// unless the interpreter may have to make the call again.
-    fn depart(&mut self, needs_frames: bool, top: usize, first_dead: Option<usize>) -> Departure {
+    fn depart(&mut self, needs_frames: bool, window: std::ops::Range<usize>, first_dead: Option<usize>) -> Departure {
         self.calls_out = true;
         self.prune(self.depth(), self.top().pc);
         self.state.regs.iter_mut().skip(first_dead.unwrap_or(usize::MAX)).for_each(|value| *value = Val::Dead);
@@ -113,7 +113,7 @@ impl Builder<'_> {
             self.put_frames_on_stack();
             return Departure { caller: self.frame_at(self.depth()), frames_on_stack: true };
         }
-        let site = self.inline_site(top, first_dead.is_none());
+        let site = self.inline_site(window, first_dead.is_none());
         let site = self.word(site);
         self.store(self.frame, offset_of!(Frame, pc), site);
         Departure { caller: self.frame, frames_on_stack: false }
@@ -124,7 +124,7 @@ impl Builder<'_> {
         let needs_frames = reads_frame || matches!(call.block, BlockValue::Literal(_));
         self.depart(
             needs_frames,
-            call.window + call.values.len(),
+            call.window..call.window + call.values.len(),
             Some(call.window).filter(|_| !may_retry || needs_frames),
         )
     }
@@ -259,7 +259,7 @@ impl Builder<'_> {
             (Access::Read, value) => self.write_window(base + usize::from(reg), &[value]),
         });
         let needs_frames = matches!(insn, Insn::Perform { .. } | Insn::NewLambda { .. } | Insn::LoadBlock { .. });
-        let departure = self.depart(needs_frames, 0, Some(usize::MAX));
+        let departure = self.depart(needs_frames, base..base, Some(usize::MAX));
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, departure.caller);
         let arguments =
             [self.constant(code), self.word(pc.into()), self.int_with(IntOp::Add, self.regs, 8 * base as i64)];
@@ -277,7 +277,7 @@ impl Builder<'_> {
 
     /// Calls a runtime function that runs no Ruby code, and that has done nothing if it fails.
     pub fn call_leaf(&mut self, function: *const (), arguments: &[Id]) -> Flow<Id> {
-        let site = self.inline_site(0, false);
+        let site = self.inline_site(0..0, false);
         let site = self.word(site);
         self.store(self.frame, offset_of!(Frame, pc), site);
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, self.frame);

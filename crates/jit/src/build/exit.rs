@@ -111,8 +111,16 @@ impl Builder<'_> {
         self.home_of(self.depth())
     }
 
-    /// What the real frame's `pc` holds during a call from here. Registers from `top` on are free.
-    pub fn inline_site(&mut self, top: usize, can_retry: bool) -> u64 {
+    /// What the real frame's `pc` holds during a call from here. The callee may read the registers in `window`,
+    /// and those after it are free.
+    pub fn inline_site(&mut self, window: std::ops::Range<usize>, can_retry: bool) -> u64 {
+        let root = self.compiled.code;
+        let first_unused = match () {
+            () if !root.unit.rescuing.is_empty() => root.registers,
+            () if self.is_captured() => root.locals_end,
+            () if root.unit.params.forwarding => root.params_end,
+            () => 1,
+        };
         let frame = |depth: usize| {
             let activation = &self.activations[depth];
             InlineFrame {
@@ -124,7 +132,8 @@ impl Builder<'_> {
         let program = self.activations.iter().rposition(|activation| !activation.code.unit.is_core);
         let site = InlineSite {
             frames: (0..self.activations.len()).map(frame).collect(),
-            top: top.max(self.top().base + usize::from(self.top().code.registers)),
+            unused: first_unused.into()..window.start,
+            top: window.end.max(self.top().base + usize::from(self.top().code.registers)),
             shares_special_variables: program.is_none_or(|depth| self.home_of(depth) == 0),
             locals_in_memory: self.is_captured(),
             can_retry,

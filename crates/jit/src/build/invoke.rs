@@ -101,7 +101,8 @@ impl Builder<'_> {
 
     /// `new`: the object starts out virtual, and `initialize` is called like any known method.
     fn construct(&mut self, call: Call, new: Gc<Entry>) -> Flow {
-        let is_receiver = |owner: &boule_vm::Value| !matches!(call.values[0], Val::Const(receiver) if receiver != *owner);
+        let is_receiver =
+            |owner: &boule_vm::Value| !matches!(call.values[0], Val::Const(receiver) if receiver != *owner);
         let planned = new.class.attached().filter(is_receiver).and_then(|class| class.as_class()).and_then(|class| {
             let shape = match class.members {
                 Some(members)

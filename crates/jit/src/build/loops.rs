@@ -6,8 +6,10 @@
 use super::merge::Form;
 use super::state::{Effects, Val};
 use super::{Builder, Ended, Flow};
-use crate::ir::{BlockId, Op, Terminator};
+use crate::ir::{BlockId, Cond, Op, Terminator};
 use boule_bytecode::Pc;
+use boule_vm::context::Context;
+use boule_vm::{Gc, Vm};
 use rustc_hash::FxHashMap;
 
 /// The most instructions in a loop that is peeled, which takes its invariant guards and loads out of it.
@@ -85,6 +87,20 @@ impl Builder<'_> {
         self.top_mut().open_loops.insert(head, open);
     }
 
+    /// A loop that runs for the life of the program must clear its callees' old frames, as the interpreter does.
+    fn wipe_after_callees(&mut self) {
+        let context = self.load(self.vm_pointer, Vm::CONTEXT_OFFSET);
+        let wiped_below = self.load(context, Gc::<Context>::DATA_OFFSET + std::mem::offset_of!(Context, wiped_below));
+        let here = self.emit(Op::StackPointer);
+        let (is_due, wipe, done) =
+            (self.emit(Op::Compare(Cond::Below, wiped_below, here)), self.new_block(true), self.new_block(false));
+        self.terminate(Terminator::Branch(is_due, wipe, done));
+        self.block = wipe;
+        self.call_runtime(boule_vm::compiled::runtime::wipe_machine_stack as _, &[here]);
+        self.terminate(Terminator::Jump(done, Vec::new()));
+        self.block = done;
+    }
+
     pub fn back_edge(&mut self, head: Pc) -> Flow {
         self.prune(self.depth(), self.top().pc);
         let Some(open) = self.top_mut().open_loops.remove(&head) else {
@@ -93,8 +109,11 @@ impl Builder<'_> {
             return Err(Ended);
         };
         self.allocate_all_virtuals();
-        let (site, exit) = (self.inline_site(self.state.regs.len(), false), self.retry_exit());
+        let (site, exit) = (self.inline_site(self.state.regs.len()..self.state.regs.len(), false), self.retry_exit());
         self.emit(Op::Poll(site, exit));
+        if self.hints(head).effects.overlaps(Effects::CALL) {
+            self.wipe_after_callees();
+        }
 
         let mut arguments = Vec::new();
         for (index, &(at_head, form)) in open.regs.iter().enumerate().filter(|(_, (value, _))| *value != Val::Dead) {

@@ -11,6 +11,7 @@ mod weak;
 
 pub use compact::CompactionReport;
 pub use inspect::{AllocationSite, Footprint};
+pub(crate) use stacks::wipe_dead_machine_stack;
 pub(crate) use trace::Pass;
 pub use trace::Visitor;
 pub use weak::Survivor;
@@ -138,7 +139,7 @@ impl Vm {
 
     /// Traces every marked object again. Anything that this marks was missed: by a barrier, or a `Trace`.
     fn verify_heap(&mut self) {
-        let pass = &mut Pass::Plain;
+        let (pass, marked) = (&mut Pass::Plain, self.heap().marked_slots());
         let mut tracer = ObjectTracer::new(self, true, pass);
         for address in self.heap().marked_objects().collect::<Vec<_>>() {
             let (header, mut marker) = (Object::at(address).header(), self.heap().marker());
@@ -152,6 +153,7 @@ impl Vm {
                 );
             }
         }
+        assert_eq!(self.heap().marked_slots(), marked, "heap verification: a live object's buffer is unmarked");
         self.collector.verified_collections += 1;
     }
 

@@ -11,7 +11,10 @@ use rustc_hash::FxHashMap;
 fn clear_stale_words(mut frame: FramePtr, known: &mut FxHashMap<Value, Liveness>) {
     (frame.env, frame.notes) =
         (frame.env.filter(|_| frame.is(Frame::HAS_ENV)), frame.notes.filter(|_| frame.is(Frame::HAS_NOTES)));
-    let Some(code) = frame.ruby_code().filter(|_| frame.inline_site().is_none()) else { return };
+    let Some(code) = frame.ruby_code() else { return };
+    if let Some(site) = frame.inline_site() {
+        return frame.regs.fill(site.unused.clone(), NIL);
+    }
     let (unit, pc) = (&code.unit, frame.position());
     let Some(insn) = unit.insns.get(pc as usize) else { return };
     let liveness = known.entry(code.value()).or_insert_with(|| Liveness::new(unit));
@@ -22,7 +25,28 @@ fn clear_stale_words(mut frame: FramePtr, known: &mut FxHashMap<Value, Liveness>
     }
 }
 
+/// Less than the reserve that every machine stack keeps.
+const WIPED_BYTES: usize = 32 << 10;
+
+/// Zeroes the machine stack just below the caller.
+#[inline(never)]
+pub(crate) fn wipe_dead_machine_stack() {
+    std::hint::black_box(&mut [0u8; WIPED_BYTES]);
+}
+
 impl Vm {
+    /// True once after each collection for every new height `here` of the machine stack, whose dead part
+    /// should then be wiped. A slot that is seldom written would otherwise show every collection the same
+    /// old pointer, and one dead node of a changing graph can hold ever more.
+    #[inline(always)]
+    pub(crate) fn claim_stack_wipe(&self, here: usize) -> bool {
+        let is_due = here > self.context.wiped_below;
+        if is_due {
+            self.context.edit_plain().wiped_below = here;
+        }
+        is_due
+    }
+
     /// Finds what the stacks of every context that has run point at. The others' findings still stand.
     pub(super) fn scan_stacks(&self, collection: Collection) {
         let mut known = FxHashMap::default();
@@ -34,7 +58,7 @@ impl Vm {
     }
 
     fn scan_context(&self, context: &mut Context) {
-        context.has_run = false;
+        (context.has_run, context.wiped_below) = (false, 0);
         context.found.clear();
         for address in context.ranges_in_use().into_iter().flat_map(|range| range.step_by(8)) {
             // SAFETY: the range is an aligned part of a stack that is mapped while its context lives.

@@ -71,6 +71,8 @@ pub struct InlineSite {
     pub frames: Vec<InlineFrame>,
     /// The first register, counted from the real frame's, that the call does not use.
     pub top: usize,
+    /// The registers below that which hold nothing, because their values are in the machine frame.
+    pub unused: std::ops::Range<usize>,
     /// The `$~` that a callee sets is the real frame's, or an outer caller's.
     pub shares_special_variables: bool,
     pub locals_in_memory: bool,

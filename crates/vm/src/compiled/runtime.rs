@@ -127,6 +127,12 @@ pub extern "C" fn catch_break(vm: &mut Vm, frame: FramePtr, outcome: Outcome) ->
 
 // The rest run no Ruby code. One that returns `UNDEF` has done nothing.
 
+pub extern "C" fn wipe_machine_stack(vm: &mut Vm, stack_pointer: usize) {
+    if vm.claim_stack_wipe(stack_pointer) {
+        crate::collector::wipe_dead_machine_stack();
+    }
+}
+
 pub extern "C" fn close_env(vm: &mut Vm, frame: FramePtr) {
     vm.close_env(frame);
 }

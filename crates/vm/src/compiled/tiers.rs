@@ -185,7 +185,8 @@ impl Vm {
         compiled.edit_plain().resources.push(resource);
         let code = compiled.code.edit_plain();
         match compiled.loop_head {
-            Some(_) => code.loops_until_check = 0,
+            // The interpreter's frame is wiped before it enters a loop that may never return.
+            Some(_) => (code.loops_until_check, self.context.edit_plain().wiped_below) = (0, 0),
             None => (code.entry, code.calls_until_hot) = (entry, 0),
         }
     }

@@ -9,6 +9,7 @@ use super::unwind::Landing;
 use crate::call::{Action, BlockUse, CallShape, CallSite, Step, bind_forwarding};
 use crate::code::Code;
 use crate::compiled::LoopExit;
+use crate::context::stack_pointer;
 use crate::frame::{Frame, FramePtr, Regs};
 use crate::object::{FieldPlace, Object};
 use crate::{Array, Block, Builtin, Gc, NIL, Result, UNDEF, Unwind, Value, Vm};
@@ -81,7 +82,21 @@ fn permute(window: Regs, sources: &[u8; 15], count: usize) {
 
 impl Vm {
     /// Runs the top frame, and then its callers, until `base` returns. `base` stays on the stack.
-    pub(crate) fn interpret(&mut self, base: FramePtr, start: Start) -> Result<Value> {
+    #[inline]
+    pub(crate) fn interpret(&mut self, base: FramePtr, mut start: Start) -> Result<Value> {
+        loop {
+            if let Some(value) = self.run(base, start)? {
+                return Ok(value);
+            }
+            crate::collector::wipe_dead_machine_stack();
+            start = Start::Resume;
+        }
+    }
+
+    /// Gives `None` to have its own machine frame wiped: once compiled code does the work, nothing else
+    /// overwrites the objects that it last handled.
+    #[inline(never)]
+    fn run(&mut self, base: FramePtr, start: Start) -> Result<Option<Value>> {
         let mut frame = self.frame;
         let (mut code, mut regs) = (frame.running_code(), frame.regs);
         let mut pc = Cursor(frame.pc as *const Insn);
@@ -116,7 +131,7 @@ impl Vm {
                         }
                         let value = if let Landing::Return(value) = landing { Some(value) } else { None };
                         if left == base {
-                            return value.ok_or(Unwind(()));
+                            return value.map(Some).ok_or(Unwind(()));
                         }
                         switch_to!(left.caller());
                         let Some(value) = value else { continue };
@@ -403,6 +418,9 @@ impl Vm {
                                         if code.loops_until_check < 0 || self.interrupts.any() {
                                             save_pc!();
                                             attempt!(self.poll());
+                                            if self.claim_stack_wipe(stack_pointer()) {
+                                                return Ok(None);
+                                            }
                                             let (exit, top) = (self.enter_hot_loop(frame, target), self.frame);
                                             match exit {
                                                 LoopExit::NotEntered => {}
@@ -537,6 +555,16 @@ impl Vm {
                         let outcome = (code.entry)(self, frame);
                         self.frame = frame;
                         match outcome.result() {
+                            Ok(value)
+                                if !frame.is(Frame::CONSTRUCT | Frame::DISCARD)
+                                    && self.claim_stack_wipe(stack_pointer()) =>
+                            {
+                                self.frame = frame.caller();
+                                let call = Cursor(self.frame.pc as *const Insn);
+                                self.frame.regs.set(call.destination(), value);
+                                self.frame.pc = call.next().0 as usize;
+                                return Ok(None);
+                            }
                             Ok(value) => break 'leave value,
                             Err(Unwind(())) => {
                                 switch_to!(frame.caller());
@@ -561,7 +589,7 @@ impl Vm {
                     self.close_env(frame);
                 }
                 if frame == base {
-                    return Ok(result);
+                    return Ok(Some(result));
                 }
                 switch_to!(frame.caller());
                 if flags & Frame::DISCARD != 0 {
