@@ -2,12 +2,15 @@
 
 mod jit;
 mod options;
+mod script;
 
 use boule_core::{DESCRIPTION, Exit, Script};
+// Its libraries register themselves when it is linked.
+use boule_ext as _;
 use boule_vm::Vm;
 use corosensei::stack::{DefaultStack, Stack};
 use options::{Action, Options};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
@@ -22,51 +25,38 @@ fn main() -> ExitCode {
     })
 }
 
-fn act(options: Options) -> Result<ExitCode, String> {
+fn act(mut options: Options) -> Result<ExitCode, String> {
+    for warning in &options.warnings {
+        let _ = writeln!(io::stderr(), "boule: warning: {warning}");
+    }
     match options.action {
         Action::Help => print(include_str!("help.txt")),
         Action::Version => print(&format!("{DESCRIPTION}\n")),
-        Action::CheckSyntax => compile(&options).and_then(|_| print("Syntax OK\n")),
-        Action::DumpInstructions => print(&compile(&options)?.unit.disassemble()),
-        Action::Run => {
+        Action::Copyright => print("boule - Copyright (C) the Boule authors\n"),
+        Action::Run | Action::CheckSyntax | Action::DumpInstructions => {
             if options.shows_version {
                 print(&format!("{DESCRIPTION}\n"))?;
             }
-            run(&options, &read_script(&options)?)?.end_process()
+            let script = script::read(&mut options)?;
+            run(&options, &script)?.end_process()
         }
     }
 }
 
 fn print(text: &str) -> Result<ExitCode, String> {
     match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(reason(&error)),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(script::reason(&error)),
         _ => Ok(ExitCode::SUCCESS),
     }
 }
 
-/// The system's words for an error, without Rust's `(os error 2)`.
-fn reason(error: &io::Error) -> String {
-    error.to_string().split(" (os error").next().unwrap_or_default().into()
-}
-
-fn read_script(options: &Options) -> Result<Script, String> {
-    let (name, source, is_file) = match (&options.inline, options.file.as_ref().filter(|&file| file != "-")) {
-        (Some(lines), _) => ("-e".into(), Ok(lines.clone()), false),
-        (None, Some(file)) => (file.to_string_lossy().into_owned(), std::fs::read(file), true),
-        (None, None) => {
-            let mut source = Vec::new();
-            ("-".into(), io::stdin().read_to_end(&mut source).map(|_| source), false)
-        }
-    };
-    let source = source.map_err(|error| format!("{} -- {name} (LoadError)", reason(&error)))?;
-    Ok(Script { name, source, is_file })
-}
-
-fn compile(options: &Options) -> Result<boule_compiler::Compiled, String> {
-    let Script { name: file, source, .. } = read_script(options)?;
-    let frozen_string_literal = options.settings.frozen_string_literal;
-    let options = boule_compiler::Options { file, is_main_script: true, frozen_string_literal, ..Default::default() };
-    boule_compiler::compile(&source, &options).map_err(|error| error.message)
+fn run_or_check(vm: &mut Vm, options: &Options, script: &Script) -> boule_vm::Result<()> {
+    if options.action == Action::Run {
+        return boule_core::run_script(vm, &options.settings, script);
+    }
+    let unit = boule_core::compile_script(vm, &options.settings, script)?.unit;
+    let report = if options.action == Action::CheckSyntax { "Syntax OK\n".into() } else { unit.disassemble() };
+    vm.send(vm.main, boule_vm::sym!("print"), &[vm.value(report)]).map(drop)
 }
 
 fn run(options: &Options, script: &Script) -> Result<Exit, String> {
@@ -81,7 +71,7 @@ fn run(options: &Options, script: &Script) -> Result<Exit, String> {
             let result = boule_core::boot(vm).and_then(|()| {
                 vm.set_gc_stress(options.gc_stress);
                 jit::start(vm, &options.jit);
-                boule_core::run_script(vm, &options.settings, script)
+                run_or_check(vm, options, script)
             });
             let exit = boule_core::finish(vm, result);
             jit::report(vm, &options.jit);

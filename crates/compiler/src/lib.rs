@@ -27,16 +27,18 @@ mod literal;
 mod parameters;
 mod pattern;
 mod place;
+mod precompile;
 mod registers;
 mod scope;
 mod string;
 
 use boule_bytecode::{Unit, UnitKind};
-use ruby_prism::ScopeForwardingFlag;
+use ruby_prism::{CommandLineFlag, ScopeForwardingFlag};
 use scope::{Compiler, Scope};
 use std::sync::Arc;
 
 pub use diagnostics::{ErrorClass, SyntaxError, Warning};
+pub use precompile::precompile;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -47,6 +49,8 @@ pub struct Options {
     /// The source encoding unless a magic comment names another. `None` is UTF-8.
     pub encoding: Option<String>,
     pub is_main_script: bool,
+    /// Those of the command line's letters `aelnpx` that were given: they change what the main script means.
+    pub switches: String,
     pub is_core: bool,
     /// Holds unless a magic comment says otherwise.
     pub frozen_string_literal: bool,
@@ -64,6 +68,7 @@ impl Default for Options {
             label: "<main>".into(),
             encoding: None,
             is_main_script: false,
+            switches: String::new(),
             is_core: false,
             frozen_string_literal: false,
             scopes: Vec::new(),
@@ -113,7 +118,7 @@ fn stack_address() -> usize {
 }
 
 fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Compiled, SyntaxError> {
-    let parse_options = parse_options(options);
+    let parse_options = parse_options(source, options);
     let parsed = ruby_prism::parse_with_options(source, &parse_options);
     let report = diagnostics::Report::of(&parsed);
     let program = report.program()?;
@@ -126,12 +131,18 @@ fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Comp
     Ok(Compiled { unit, data_offset, warnings: report.warnings(options.first_line) })
 }
 
-fn parse_options(options: &Options) -> ruby_prism::ParseOptions {
+fn parse_options(source: &[u8], options: &Options) -> ruby_prism::ParseOptions {
+    use CommandLineFlag::{A, E, L, N, P, X};
+    let switches = "aelnpx".chars().zip([A, E, L, N, P, X]).filter(|&(letter, _)| options.switches.contains(letter));
+    // Prism would take a `#!` line without the word "ruby" for another language's, and skip what follows it.
+    let first_line = source.split(|&byte| byte == b'\n').next().filter(|_| options.is_main_script).unwrap_or_default();
+    let names_boule = first_line.windows(5).any(|word| word == b"boule");
     let mut parse = ruby_prism::Options::default()
         .version(ruby_prism::Version::CRuby4_0)
         .filepath(&options.file.replace('\0', ""))
         .line(options.first_line)
-        .main_script(options.is_main_script)
+        .main_script(options.is_main_script && !names_boule)
+        .command_line(switches.map(|(_, flag)| flag).collect())
         .frozen_string_literal(options.frozen_string_literal.then_some(true));
     if let Some(encoding) = &options.encoding {
         parse = parse.encoding(encoding);

@@ -144,6 +144,7 @@ pub fn method(attribute: TokenStream, item: TokenStream) -> TokenStream {
             #[::boule_vm::linkme::distributed_slice(__native::METHODS)]
             #[linkme(crate = ::boule_vm::linkme)]
             static DECLARATION: __native::NativeMethod = __native::NativeMethod {
+                module: module_path!(),
                 owner: #owner,
                 names: &[#(#names),*],
                 placement: __native::Placement::#placement,

@@ -3,9 +3,13 @@
 mod autoload;
 pub mod binding;
 mod eval;
+mod features;
+pub mod gems;
+pub mod library;
 mod require;
+pub mod stdlib;
 
-pub use require::configure;
+pub use require::{configure, require, to_path};
 
 use boule_compiler::{Compiled, ErrorClass, Options};
 use boule_vm::{Builtin, Encoding, Result, Str, Value, Vm, method, record, sym};
@@ -18,6 +22,7 @@ struct Sources {
     frozen_string_literal: bool,
     /// Where each file that has been run really is, by the name that its code knows it by.
     real_paths: HashMap<String, PathBuf>,
+    names_by_real_path: HashMap<PathBuf, Vec<PathBuf>>,
 }
 record!(Sources as "sources");
 
@@ -43,6 +48,18 @@ pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled>
     Ok(compiled)
 }
 
+/// As [`compile`], for text whose encoding nothing but its own bytes can tell.
+pub fn compile_file(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] =
+        source
+    {
+        let message =
+            format!("{}:1: the file is in UTF-16, which Ruby source cannot be; save it as UTF-8", options.file);
+        return Err(vm.error(Builtin::SyntaxError, message));
+    }
+    compile(vm, source, options)
+}
+
 pub fn path_string(vm: &Vm, path: &Path) -> Str {
     Str::from_bytes(vm, path.as_os_str().as_bytes(), Encoding::UTF_8)
 }
@@ -55,7 +72,10 @@ pub fn real_path_of(vm: &Vm, file: &str) -> Option<PathBuf> {
 /// Done before the file runs, since it may change the working directory.
 fn note_real_path(vm: &Vm, file: &Path) {
     if let Ok(real) = file.canonicalize() {
-        vm.state::<Sources>().edit(vm).real_paths.insert(file.to_string_lossy().into_owned(), real);
+        let sources = vm.state::<Sources>().edit(vm);
+        if sources.real_paths.insert(file.to_string_lossy().into_owned(), real.clone()).is_none_or(|old| old != real) {
+            sources.names_by_real_path.entry(real).or_default().push(file.into());
+        }
     }
 }
 

@@ -2,35 +2,16 @@
 
 mod exit;
 mod globals;
+mod settings;
 
 pub use exit::{Exit, finish};
 pub use globals::DESCRIPTION;
+pub use settings::{Settings, Verbosity};
 
-use crate::load;
-use boule_bytecode::Unit;
-use boule_compiler::Options;
-use boule_vm::{Array, Builtin, Encoding, Result, Str, Value, Vm, sym};
+use crate::load::{self, library::Library};
+use boule_compiler::{Compiled, Options};
+use boule_vm::{Builtin, Result, Str, Value, Vm, sym};
 use std::sync::Arc;
-
-/// The values of `$VERBOSE`: nil, false and true.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Verbosity {
-    Silent,
-    #[default]
-    Normal,
-    Verbose,
-}
-
-/// What the command line says about how to run a script.
-#[derive(Debug, Default)]
-pub struct Settings {
-    pub arguments: Vec<Vec<u8>>,
-    pub load_path: Vec<Vec<u8>>,
-    pub libraries: Vec<Vec<u8>>,
-    pub verbosity: Verbosity,
-    pub warning_categories: Vec<(String, bool)>,
-    pub frozen_string_literal: bool,
-}
 
 pub struct Script {
     pub name: String,
@@ -38,41 +19,42 @@ pub struct Script {
     pub is_file: bool,
 }
 
+static CORE: Library = Library {
+    features: &[],
+    needs: &[],
+    module: env!("CARGO_CRATE_NAME"),
+    ruby: include_bytes!(concat!(env!("OUT_DIR"), "/core.units")),
+};
+
 /// Defines the core library in a new VM.
 pub fn boot(vm: &mut Vm) -> Result<()> {
-    vm.install_natives()?;
-    let mut units: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core.units"));
-    while let Some((length, rest)) = units.split_first_chunk() {
-        let encoded;
-        (encoded, units) = rest.split_at(u32::from_le_bytes(*length) as usize);
-        vm.run_unit(Arc::new(Unit::decode(encoded)), vm.main, vm.top_nesting())?;
-    }
+    vm.install_natives("boule_vm")?;
+    CORE.install(vm)?;
     vm.finish_boot();
     Ok(())
 }
 
-pub fn run_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Result<()> {
-    let (object, name) = (vm.class(Builtin::Object), Str::new(vm, &script.name));
-    let string = |vm: &Vm, bytes: &[u8]| Str::from_bytes(vm, bytes, Encoding::UTF_8).value();
-    let arguments =
-        Array::from_slice(vm, &settings.arguments.iter().map(|bytes| string(vm, bytes)).collect::<Vec<_>>());
-    vm.define_constant(object, "ARGV", arguments.into());
-    vm.define_global("$*", None, Some(boule_vm::global::read_only), arguments.into());
-    vm.set_global(sym!("$0"), name.into())?;
-    crate::exception::warning::configure(vm, settings)?;
+/// Does all that comes before the main script runs.
+pub fn compile_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Result<Compiled> {
+    vm.set_global(sym!("$0"), Str::new(vm, &script.name).into())?;
     load::configure(vm, settings, script)?;
-    for library in &settings.libraries {
-        vm.send(vm.main, sym!("require"), &[string(vm, library)])?;
-    }
+    settings.apply(vm)?;
+    let options = Options {
+        file: script.name.clone(),
+        is_main_script: true,
+        switches: settings.switches.clone(),
+        encoding: settings.source_encoding.map(String::from),
+        ..Options::default()
+    };
+    load::compile_file(vm, &script.source, options)
+}
 
-    let compiled = load::compile(
-        vm,
-        &script.source,
-        Options { file: script.name.clone(), is_main_script: true, ..Options::default() },
-    )?;
+pub fn run_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Result<()> {
+    let compiled = compile_script(vm, settings, script)?;
     if let Some(offset) = compiled.data_offset.filter(|_| script.is_file) {
-        let data = vm.send(vm.class_named("IO").into(), sym!("__data"), &[name.into(), Value::small(offset as i64)])?;
-        vm.define_constant(object, "DATA", data);
+        let place = [vm.value(&*script.name), Value::small(offset as i64)];
+        let data = vm.send(vm.class_named("IO").into(), sym!("__data"), &place)?;
+        vm.define_constant(vm.class(Builtin::Object), "DATA", data);
     }
     vm.run_unit(Arc::new(compiled.unit), vm.main, vm.top_nesting()).map(drop)
 }

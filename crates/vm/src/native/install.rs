@@ -6,13 +6,15 @@ use crate::{Class, Result, Symbol, Vm};
 use rustc_hash::FxHashMap;
 
 impl Vm {
-    /// Defines every declared class and method, then runs the set-up functions.
-    pub fn install_natives(&mut self) -> Result<()> {
-        for declaration in CLASSES {
+    /// Defines the classes and methods declared within this Rust module, then runs its set-up functions.
+    pub fn install_natives(&mut self, scope: &str) -> Result<()> {
+        let in_scope =
+            |module: &str| module.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"));
+        for declaration in CLASSES.iter().filter(|declaration| in_scope(declaration.module)) {
             self.install_class(declaration);
         }
         let mut owners = FxHashMap::default();
-        for native in METHODS {
+        for native in METHODS.iter().filter(|native| in_scope(native.module)) {
             let owner = *owners.entry(native.owner).or_insert_with(|| self.declared_class(native.owner));
             for name in native.names {
                 let define =
@@ -27,7 +29,7 @@ impl Vm {
                 }
             }
         }
-        SETUPS.iter().try_for_each(|setup| setup(self))
+        SETUPS.iter().filter(|setup| in_scope(setup.module)).try_for_each(|setup| (setup.run)(self))
     }
 
     fn declared_class(&self, path: &str) -> Class {

@@ -41,6 +41,8 @@ pub enum Placement {
 }
 
 pub struct NativeMethod {
+    /// The Rust module that declares it, which decides when it is installed.
+    pub module: &'static str,
     pub owner: &'static str,
     pub names: &'static [&'static str],
     pub placement: Placement,
@@ -52,10 +54,16 @@ pub struct NativeMethod {
 
 /// Creates a class or module, unless it is a [`crate::Builtin`] and only needs its allocator.
 pub struct NativeClass {
+    pub module: &'static str,
     pub path: &'static str,
     /// `None` for a module.
     pub superclass: Option<&'static str>,
     pub allocator: Option<Allocator>,
+}
+
+pub struct NativeSetup {
+    pub module: &'static str,
+    pub run: fn(&mut Vm) -> Result<()>,
 }
 
 #[distributed_slice]
@@ -66,7 +74,7 @@ pub static CLASSES: [NativeClass];
 
 /// Run in no particular order, after all native classes and methods exist and before any Ruby code.
 #[distributed_slice]
-pub static SETUPS: [fn(&mut Vm) -> Result<()>];
+pub static SETUPS: [NativeSetup];
 
 #[doc(hidden)]
 #[macro_export]
@@ -88,6 +96,7 @@ macro_rules! class {
     (@allocator $function:ident) => { Some($crate::class::Allocator::Custom($function)) };
     ($name:ident $(:: $inner:ident)* < $parent:ident $(:: $parent_inner:ident)* $(, allocator = $allocator:ident)?) => {
         $crate::register!(CLASSES: $crate::native::NativeClass = $crate::native::NativeClass {
+            module: module_path!(),
             path: concat!(stringify!($name) $(, "::", stringify!($inner))*),
             superclass: Some(concat!(stringify!($parent) $(, "::", stringify!($parent_inner))*)),
             allocator: $crate::class!(@allocator $($allocator)?),
@@ -99,6 +108,7 @@ macro_rules! class {
 macro_rules! module {
     ($name:ident $(:: $inner:ident)*) => {
         $crate::register!(CLASSES: $crate::native::NativeClass = $crate::native::NativeClass {
+            module: module_path!(),
             path: concat!(stringify!($name) $(, "::", stringify!($inner))*),
             superclass: None,
             allocator: None,
@@ -109,6 +119,9 @@ macro_rules! module {
 #[macro_export]
 macro_rules! setup {
     ($function:expr) => {
-        $crate::register!(SETUPS: fn(&mut $crate::Vm) -> $crate::Result<()> = $function);
+        $crate::register!(SETUPS: $crate::native::NativeSetup = $crate::native::NativeSetup {
+            module: module_path!(),
+            run: $function,
+        });
     };
 }

@@ -1,16 +1,13 @@
-//! The `objspace` library: sizes, references and allocation sites. Its natives are hidden until
-//! `require "objspace"` defines the methods that call them.
+//! The `objspace` library: sizes, references and allocation sites.
 
 mod dump;
 
-use crate::bytecode::Bytecode;
-use crate::object_space::tally_types;
-use boule_vm::{Class, Hash, Nilable, Result, Value, Vm, method, sym};
+use boule_core::bytecode::Bytecode;
+use boule_core::object_space::tally_types;
+use boule_vm::{Class, Hash, Nilable, Result, Value, Vm, method};
 use rustc_hash::FxHashSet;
 
-pub fn load(vm: &mut Vm) -> Result<()> {
-    vm.send(vm.class_named("ObjectSpace").into(), sym!("__define_objspace"), &[]).map(drop)
-}
+library!("objspace.rb" | "objspace.so");
 
 /// Its slot, and what it alone owns outside that.
 fn size_of(vm: &Vm, value: Value) -> u64 {

@@ -1,0 +1,192 @@
+//! Resolving a name for `require`, against `$LOAD_PATH` and `$LOADED_FEATURES`.
+//!
+//! Programs change both Arrays freely, so each index here is checked against its Array before it is used.
+
+use super::library::Library;
+use super::stdlib::Installation;
+use super::{Sources, path_string, to_path};
+use boule_vm::global::read_only;
+use boule_vm::{Array, Result, Symbol, Value, Vm, method, record, setup, sym};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+/// Libraries that have become part of the core.
+const BUILT_IN: [&str; 8] = [
+    "enumerator.so",
+    "thread.rb",
+    "fiber.so",
+    "rational.so",
+    "complex.so",
+    "pathname.so",
+    "ruby2_keywords.rb",
+    "set.rb",
+];
+
+#[derive(Default)]
+struct Index {
+    /// The elements of `$LOADED_FEATURES` that `names` was made from.
+    listed: Vec<Value>,
+    names: FxHashSet<Box<[u8]>>,
+    /// Absolute entries of `$LOAD_PATH` that exist, with symbolic links resolved.
+    real_folders: FxHashMap<PathBuf, Rc<Path>>,
+}
+record!(Index as "feature index": listed);
+
+setup!(|vm| {
+    let load_path = Array::new(vm);
+    vm.define_global("$LOAD_PATH", None, Some(read_only), load_path.into());
+    vm.define_global("$LOADED_FEATURES", None, Some(read_only), vm.value(BUILT_IN));
+    for (new, old) in [("$:", "$LOAD_PATH"), ("$-I", "$LOAD_PATH"), ("$\"", "$LOADED_FEATURES")] {
+        vm.alias_global(Symbol::new(new), Symbol::new(old));
+    }
+    Ok(())
+});
+
+pub fn load_path(vm: &mut Vm) -> Result<Array> {
+    vm.global(sym!("$LOAD_PATH")).and_then(|list| vm.convert(list))
+}
+
+fn loaded_features(vm: &mut Vm) -> Result<Array> {
+    vm.global(sym!("$LOADED_FEATURES")).and_then(|list| vm.convert(list))
+}
+
+pub fn provide(vm: &mut Vm, feature: &Path) -> Result<()> {
+    let name = path_string(vm, feature).value();
+    name.freeze();
+    loaded_features(vm)?.push(vm, name)
+}
+
+fn refresh_index(vm: &mut Vm) -> Result<()> {
+    let features = loaded_features(vm)?.as_slice(vm);
+    let index = vm.state::<Index>().edit(vm);
+    if !features.starts_with(&index.listed) {
+        index.listed.clear();
+        index.names.clear();
+    }
+    let added = &features[index.listed.len()..];
+    index.names.extend(added.iter().filter_map(|name| name.as_string()).map(|name| name.bytes(vm).into()));
+    index.listed.extend(added);
+    Ok(())
+}
+
+/// As `File.expand_path`: symbolic links stay as they are.
+pub fn expand(path: &Path) -> PathBuf {
+    let from_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    let absolute = from_home.unwrap_or_else(|| std::path::absolute(path).unwrap_or_else(|_| path.into()));
+    absolute.components().fold(PathBuf::new(), |mut expanded, component| {
+        match component {
+            Component::ParentDir => drop(expanded.pop()),
+            _ => expanded.push(component),
+        }
+        expanded
+    })
+}
+
+fn real_folder(vm: &Vm, folder: PathBuf) -> Rc<Path> {
+    let known = &mut vm.state::<Index>().edit(vm).real_folders;
+    if let Some(real) = known.get(&folder) {
+        return real.clone();
+    }
+    let expanded = expand(&folder);
+    let Ok(real) = expanded.canonicalize().map(Rc::<Path>::from) else { return expanded.into() };
+    if folder.is_absolute() {
+        known.insert(folder, real.clone());
+    }
+    real
+}
+
+/// Whether the name says where the file is, so that `$LOAD_PATH` is not searched.
+fn is_explicit(name: &Path) -> bool {
+    let bytes = name.as_os_str().as_bytes();
+    [&b"/"[..], b"./", b"../", b"~"].iter().any(|start| bytes.starts_with(start))
+}
+
+/// The places where a file of this name could be, in order.
+pub fn candidates(vm: &mut Vm, name: &Path) -> Result<Vec<PathBuf>> {
+    if is_explicit(name) {
+        return Ok(vec![expand(name)]);
+    }
+    let bytes = name.as_os_str().as_bytes();
+    let is_plain = !bytes.windows(2).any(|pair| pair == b"./" || pair == b"//");
+    let folders = load_path(vm)?;
+    let place = |folder| {
+        let folder = to_path(vm, folder)?;
+        let place = real_folder(vm, folder).join(name);
+        Ok(if is_plain { place } else { expand(&place) })
+    };
+    folders.iter().map(place).collect()
+}
+
+pub enum Feature {
+    Loaded,
+    Ruby(PathBuf),
+    Linked(&'static Library, PathBuf),
+    /// A C extension.
+    Foreign(PathBuf),
+    Missing,
+}
+
+/// The name with each extension that it may have.
+fn file_names(name: &Path) -> (Option<PathBuf>, Option<PathBuf>) {
+    let with =
+        |extension: &str| Some(OsStr::from_bytes(&[name.as_os_str().as_bytes(), extension.as_bytes()].concat()).into());
+    match name.extension().and_then(OsStr::to_str) {
+        Some("rb") => (Some(name.into()), None),
+        Some("so" | "o") => (None, Some(name.with_extension("so"))),
+        _ => (with(".rb"), with(".so")),
+    }
+}
+
+/// What `require` would do, if `skip_loaded`; otherwise what it would do the first time.
+pub fn find(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
+    let (ruby_name, native_name) = file_names(name);
+    let places = ruby_name.as_ref().map_or(Ok(Vec::new()), |name| candidates(vm, name))?;
+    refresh_index(vm)?;
+    let index = vm.state::<Index>();
+    let is_listed = |path: &Path| skip_loaded && index.names.contains(path.as_os_str().as_bytes());
+    let linked = |name: &Option<PathBuf>| {
+        let name = name.as_ref()?;
+        let library = Library::named(name.as_os_str().as_bytes())?;
+        Some(if is_listed(name) { Feature::Loaded } else { Feature::Linked(library, name.clone()) })
+    };
+    if places.iter().chain(&ruby_name).any(|place| is_listed(place)) {
+        return Ok(Feature::Loaded);
+    }
+    let found = places.into_iter().find(|place| place.is_file());
+    if let Some(replacement) = linked(&ruby_name) {
+        let standard = Installation::of(vm).library();
+        if found.as_ref().is_none_or(|path| standard.is_some_and(|standard| path.starts_with(standard))) {
+            return Ok(replacement);
+        }
+    }
+    if let Some(path) = found {
+        let sources = vm.state::<Sources>();
+        let other_names = path.canonicalize().ok().and_then(|real| sources.names_by_real_path.get(&real));
+        let is_loaded = other_names.into_iter().flatten().any(|name| is_listed(name));
+        return Ok(if is_loaded { Feature::Loaded } else { Feature::Ruby(path) });
+    }
+    if let Some(feature) = linked(&native_name) {
+        return Ok(feature);
+    }
+    if is_listed(name) || native_name.as_ref().is_some_and(|name| is_listed(name)) {
+        return Ok(Feature::Loaded);
+    }
+    let places = native_name.map_or(Ok(Vec::new()), |name| candidates(vm, &name))?;
+    if places.iter().any(|place| is_listed(place)) {
+        return Ok(Feature::Loaded);
+    }
+    Ok(places.into_iter().find(|place| place.is_file()).map_or(Feature::Missing, Feature::Foreign))
+}
+
+#[method(Kernel, "__resolve_feature_path", private)]
+fn resolve_feature_path(vm: &mut Vm, _: Value, name: Value) -> Result<Option<[Value; 2]>> {
+    let name = to_path(vm, name)?;
+    let (Feature::Ruby(path) | Feature::Linked(_, path) | Feature::Foreign(path)) = find(vm, &name, false)? else {
+        return Ok(None);
+    };
+    let kind = if path.extension().is_some_and(|extension| extension == "rb") { sym!("rb") } else { sym!("so") };
+    Ok(Some([kind.into(), path_string(vm, &path).into()]))
+}

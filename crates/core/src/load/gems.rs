@@ -1,0 +1,50 @@
+//! Loads RubyGems on first need, so that a program that uses no gem does not pay for it.
+
+use super::stdlib::Installation;
+use super::{require, require::is_provided};
+use crate::program::Settings;
+use boule_vm::{Builtin, Result, Symbol, Vm, record, sym};
+use std::path::Path;
+
+/// What would be loaded at start-up, were that free.
+#[derive(Default)]
+struct Deferred {
+    gems: bool,
+    did_you_mean: bool,
+}
+record!(Deferred as "deferred libraries");
+
+/// Constants that CRuby's programs find defined, because RubyGems has loaded them.
+const WITH_RUBYGEMS: [(&str, &str); 4] =
+    [("Gem", "rubygems"), ("RbConfig", "rbconfig"), ("Monitor", "monitor"), ("MonitorMixin", "monitor")];
+
+pub fn configure(vm: &mut Vm, settings: &Settings) -> Result<()> {
+    if !settings.gems || Installation::of(vm).library_root.is_err() {
+        return Ok(());
+    }
+    *vm.state::<Deferred>().edit(vm) = Deferred { gems: true, did_you_mean: settings.did_you_mean };
+    let object = vm.class(Builtin::Object).value();
+    for (constant, feature) in
+        WITH_RUBYGEMS.iter().chain(settings.did_you_mean.then_some(&("DidYouMean", "did_you_mean")))
+    {
+        vm.send(object, sym!("autoload"), &[Symbol::new(constant).into(), vm.value(*feature)])?;
+    }
+    vm.send(vm.class_named("Kernel").into(), sym!("__defer_gem"), &[]).map(drop)
+}
+
+/// For a feature that is not on the load path: whether RubyGems has just been loaded, and so may now find it.
+pub(super) fn load_for(vm: &mut Vm, feature: &Path) -> Result<bool> {
+    let could_be_in_gem = feature.is_relative() && !feature.starts_with(".") && !feature.starts_with("..");
+    if !could_be_in_gem || !vm.state::<Deferred>().gems || is_provided(vm, Path::new("rubygems"))? {
+        return Ok(false);
+    }
+    vm.state::<Deferred>().edit(vm).gems = false;
+    require(vm, "rubygems")
+}
+
+/// Called before an error is shown. A failure only costs the suggestion.
+pub fn load_suggestions(vm: &mut Vm) {
+    if std::mem::take(&mut vm.state::<Deferred>().edit(vm).did_you_mean) {
+        let _ = require(vm, "did_you_mean");
+    }
+}

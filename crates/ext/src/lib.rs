@@ -1,0 +1,28 @@
+//! The native halves of the standard library, one folder each, set up on `require`.
+//!
+//! A folder's `mod.rs` names its feature with [`library!`]. When a program requires that feature, the libraries
+//! that it needs are required, the classes, methods and `setup!` functions declared in the folder are installed
+//! (see `boule_vm::native`), and then the folder's `.rb` files run, in path order. They are compiled at build
+//! time, as the core library's are. A class that Ruby code defines can be the owner of a native method, or the
+//! superclass of a native class, only if a needed library has defined it.
+
+/// `library!("json/ext/parser.so", needs "json/common");`
+///
+/// A `.so` feature is the half beneath a Ruby file of the standard library, or stands alone. A `.rb` feature
+/// takes the place of the standard library's file. More names for the same library follow the first.
+macro_rules! library {
+    ($($feature:literal)|+ $(, needs $($needed:literal),+)?) => {
+        #[boule_vm::linkme::distributed_slice(boule_core::load::library::LIBRARIES)]
+        #[linkme(crate = boule_vm::linkme)]
+        static LIBRARY: boule_core::load::library::Library = boule_core::load::library::Library {
+            features: &[$($feature),+],
+            needs: &[$($($needed),+)?],
+            module: module_path!(),
+            ruby: include_bytes!(concat!(env!("OUT_DIR"), "/", module_path!(), ".units")),
+        };
+    };
+}
+
+mod objspace;
+mod rbconfig;
+mod rbconfig_sizeof;

@@ -1,0 +1,70 @@
+module RbConfig
+  executable, home, library_root = __places
+  major, minor, teeny = RUBY_VERSION.split(".")
+  cpu, system = RUBY_PLATFORM.split("-")
+  machine = %w[build host target].flat_map do |role|
+    [[role, "#{cpu}-pc-#{system}-gnu"], ["#{role}_cpu", cpu], ["#{role}_vendor", "pc"],
+     ["#{role}_os", role == "target" ? system : "#{system}-gnu"], ["#{role}_alias", ""]]
+  end
+
+  TOPDIR = File.dirname(executable, 2)
+  DESTDIR = ""
+
+  # Values may refer to others as `$(name)`.
+  MAKEFILE_CONFIG = {
+    "DESTDIR" => DESTDIR, "MAJOR" => major, "MINOR" => minor, "TEENY" => teeny, "PATCHLEVEL" => RUBY_PATCHLEVEL.to_s,
+    "ruby_version" => "$(MAJOR).$(MINOR).0", "RUBY_API_VERSION" => "$(MAJOR).$(MINOR)",
+    "RUBY_PROGRAM_VERSION" => RUBY_VERSION, "RUBY_BASE_NAME" => "ruby", "RUBY_SO_NAME" => RUBY_ENGINE,
+    "RUBY_INSTALL_NAME" => File.basename(executable), "ruby_install_name" => "$(RUBY_INSTALL_NAME)",
+    "RUBY_VERSION_NAME" => "$(RUBY_BASE_NAME)-$(ruby_version)", "RUBYW_INSTALL_NAME" => "", "rubyw_install_name" => "",
+    "UNICODE_VERSION" => "17.0.0", "UNICODE_EMOJI_VERSION" => "17.0",
+    "arch" => RUBY_PLATFORM, "sitearch" => "$(arch)", "platform" => "$(arch)", **machine.to_h,
+
+    "prefix" => TOPDIR, "exec_prefix" => "$(prefix)", "bindir" => File.dirname(executable),
+    "sbindir" => "$(prefix)/sbin", "libexecdir" => "$(prefix)/libexec", "libdir" => "$(prefix)/lib",
+    "libdirname" => "libdir", "includedir" => "$(prefix)/include", "datarootdir" => "$(prefix)/share",
+    "datadir" => "$(datarootdir)", "mandir" => "$(datarootdir)/man", "ridir" => "$(datarootdir)/ri",
+    "docdir" => "$(datarootdir)/doc/#{RUBY_ENGINE}", "sysconfdir" => "/etc", "localstatedir" => "/var",
+    "rubylibprefix" => library_root, "rubylibdir" => "$(rubylibprefix)/$(ruby_version)",
+    "rubyarchdir" => "#{home}/$(ruby_version)/$(arch)", "archdir" => "$(rubyarchdir)", "topdir" => "$(rubyarchdir)",
+    "sitedir" => "#{home}/site_ruby", "sitelibdir" => "$(sitedir)/$(ruby_version)",
+    "sitearchdir" => "$(sitelibdir)/$(sitearch)", "vendordir" => "#{home}/vendor_ruby",
+    "vendorlibdir" => "$(vendordir)/$(ruby_version)", "vendorarchdir" => "$(vendorlibdir)/$(sitearch)",
+    "rubyhdrdir" => "#{home}/include", "rubyarchhdrdir" => "$(rubyhdrdir)/$(arch)",
+
+    "EXEEXT" => "", "EXECUTABLE_EXTS" => "", "DLEXT" => "so", "SOEXT" => "so", "LIBEXT" => "a", "OBJEXT" => "o",
+    "ENABLE_SHARED" => "no", "LIBRUBY" => "", "LIBRUBY_A" => "", "LIBRUBY_SO" => "lib$(RUBY_SO_NAME).$(SOEXT)",
+    "LIBRUBY_RELATIVE" => "yes", "LIBPATHENV" => "LD_LIBRARY_PATH", "PRELOADENV" => "LD_PRELOAD",
+    "CROSS_COMPILING" => "no", "THREAD_MODEL" => "pthread", "configure_args" => "", "PATH_SEPARATOR" => ":",
+    "SHELL" => "/bin/sh", "NULLCMD" => ":", "CC" => "cc", "CXX" => "c++", "CPP" => "$(CC) -E", "AR" => "ar",
+    "STRIP" => "strip -S -x", "CFLAGS" => "", "CPPFLAGS" => "", "CXXFLAGS" => "", "LDFLAGS" => "", "LIBS" => "",
+    "warnflags" => "", "optflags" => "", "debugflags" => ""
+  }.transform_values(&:dup)
+
+  # Replaces each `$(name)` or `${name}` in the String, and returns it.
+  def self.expand(value, config = CONFIG)
+    expanded = value.gsub(/\$(?:\$|\(([^()]+)\)|\{([^{}]+)\})/) do |reference|
+      name = Regexp.last_match(1) || Regexp.last_match(2)
+      next "$" unless name
+
+      config[name] ? expand(config[name].dup, config.except(name)) : reference
+    end
+    expanded == value ? value : value.replace(expanded)
+  end
+
+  CONFIG = MAKEFILE_CONFIG.transform_values { |value| expand(value.dup, MAKEFILE_CONFIG) }
+
+  # Sets a key, expands again every value that depends on it, and returns the keys that changed.
+  def self.fire_update!(key, value, template = MAKEFILE_CONFIG, config = CONFIG)
+    return if template[key] == value
+
+    template[key] = value
+    updated = template.transform_values { |text| expand(text.dup, template) }.reject { |name, text| config[name] == text }
+    config.update(updated)
+    updated.keys
+  end
+
+  def self.ruby = File.join(CONFIG["bindir"], CONFIG["ruby_install_name"] + CONFIG["EXEEXT"])
+end
+
+CROSS_COMPILING = nil unless defined?(CROSS_COMPILING)
