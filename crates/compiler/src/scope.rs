@@ -116,7 +116,10 @@ impl<'pr> Compiler<'pr> {
             self.enter(kind, self.options.label.clone(), (u32::MAX, 0));
             self.declare_locals(Some(program.locals()));
             let statements = program.statements();
-            for hook in statements.body().iter().filter_map(|node| node.as_pre_execution_node()) {
+            // Under `-n` the parser has put the whole program in a loop.
+            let line_loop = statements.body().iter().next().filter(|_| self.options.switches.contains('n'));
+            let written = line_loop.and_then(|node| node.as_while_node()?.statements()).unwrap_or(program.statements());
+            for hook in written.body().iter().filter_map(|node| node.as_pre_execution_node()) {
                 self.statements(hook.statements(), Dest::Drop);
             }
             self.statements(Some(statements), Dest::Return);

@@ -26,3 +26,4 @@ macro_rules! library {
 mod objspace;
 mod rbconfig;
 mod rbconfig_sizeof;
+mod rubygems;

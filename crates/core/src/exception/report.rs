@@ -9,6 +9,16 @@ const PLAIN: &str = "\x1b[m";
 /// How much of a stack overflow's backtrace is shown, from its top and its bottom.
 const OVERFLOW_LINES: (usize, usize) = (8, 4);
 
+/// `--backtrace-limit`
+#[derive(Default)]
+pub struct BacktraceLimit(pub Option<usize>);
+boule_vm::record!(BacktraceLimit as "backtrace limit");
+
+#[method(Thread::Backtrace, "limit", singleton)]
+fn backtrace_limit(vm: &Vm, _: Value) -> i64 {
+    vm.state::<BacktraceLimit>().0.map_or(-1, |limit| limit as i64)
+}
+
 pub fn write_error(vm: &mut Vm, text: &str) -> Result<()> {
     let stream = vm.global(sym!("$stderr"))?;
     vm.send(stream, sym!("write"), &[vm.value(text)]).map(drop)
@@ -157,8 +167,14 @@ fn describe_one(vm: &mut Vm, exception: Value, style: &Style) -> Result<Vec<Stri
         if style.bottom_first { format!("\t{depth:width$}: from {line}") } else { format!("\tfrom {line}") }
     }));
     let (top, bottom) = OVERFLOW_LINES;
-    if vm.is_a(exception, vm.class(Builtin::SystemStackError)) && lines.len() > 2 * (top + 1) {
-        let skipped = top + 1..lines.len() - bottom;
+    let skipped = match vm.state::<BacktraceLimit>().0 {
+        Some(limit) if lines.len() > limit.saturating_add(2) => limit + 1..lines.len(),
+        _ if vm.is_a(exception, vm.class(Builtin::SystemStackError)) && lines.len() > 2 * (top + 1) => {
+            top + 1..lines.len() - bottom
+        }
+        _ => 0..0,
+    };
+    if !skipped.is_empty() {
         lines.splice(skipped.clone(), [format!("\t ... {} levels...", skipped.len())]);
     }
     Ok(lines)

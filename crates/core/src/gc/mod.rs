@@ -92,8 +92,10 @@ fn set_stress(vm: &mut Vm, _: Value, stress: Value) -> Value {
 
 /// Settings belong to a collector, which ignores those of another. This one has none that can change.
 #[method(GC, "config", singleton)]
-fn config(vm: &mut Vm, _: Value, settings: Keywords<'_>) -> Result<Hash> {
-    if settings.get(vm, sym!("implementation")).is_some() {
+fn config(vm: &mut Vm, _: Value, settings: Option<Value>) -> Result<Hash> {
+    let refusal = || vm.error(Builtin::ArgumentError, "GC.config takes a Hash of settings");
+    let settings = settings.and_then(Value::non_nil).map(|given| given.as_hash().ok_or_else(refusal)).transpose()?;
+    if settings.is_some_and(|settings| settings.iter().any(|(key, _)| key == sym!("implementation").into())) {
         return Err(vm.error(Builtin::ArgumentError, "Attempting to set read-only key \"Implementation\""));
     }
     fill(vm, Hash::new(vm), [("implementation", "boule")])
@@ -145,4 +147,12 @@ fn verify_compaction_references(vm: &mut Vm, _: Value, keywords: Keywords<'_>) -
     vm.collector.verify = was_verifying;
     vm.poll()?;
     describe(vm, report)
+}
+
+#[method(GC, "verify_internal_consistency", singleton)]
+fn verify_internal_consistency(vm: &mut Vm, _: Value) -> Result<()> {
+    let was_verifying = std::mem::replace(&mut vm.collector.verify, true);
+    vm.collect(Collection::Minor);
+    vm.collector.verify = was_verifying;
+    vm.poll()
 }

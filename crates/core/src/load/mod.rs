@@ -83,7 +83,13 @@ fn note_real_path(vm: &Vm, file: &Path) {
 fn caller_directory(vm: &Vm) -> Option<PathBuf> {
     let location = vm.caller_location().filter(|location| !location.file().starts_with(eval::UNNAMED_PREFIX))?;
     let file = real_path_of(vm, location.file()).unwrap_or_else(|| location.file().into());
-    Some(file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new(".")).into())
+    Some(
+        file.parent()
+            .or(file.has_root().then_some(&file))
+            .filter(|parent| !parent.as_os_str().is_empty())
+            .unwrap_or(Path::new("."))
+            .into(),
+    )
 }
 
 #[method(Kernel, "__dir__", module_function, frame)]

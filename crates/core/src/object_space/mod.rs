@@ -51,6 +51,11 @@ fn live_objects(vm: &mut Vm, _: Value, class: Class) -> Array {
     vm.live_objects(|vm, object| vm.is_a(object, class))
 }
 
+#[method(ObjectSpace, "__objects_with_id", singleton)]
+fn objects_with_id(vm: &mut Vm, _: Value, id: Value) -> Array {
+    vm.live_objects(|vm, object| vm.given_object_id(object) == Some(id))
+}
+
 /// Fills a Hash as `count_objects` does, with the sum of `weigh` for each type of visible object.
 pub fn tally_types(
     vm: &mut Vm,

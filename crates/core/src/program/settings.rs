@@ -53,9 +53,10 @@ impl Settings {
         for switch in ['a', 'l', 'p'] {
             vm.define_global(&format!("$-{switch}"), None, Some(read_only), self.has(switch).into());
         }
-        if self.has('n') || self.has('p') {
+        if self.has('n') {
             vm.send(vm.class_named("Kernel").into(), sym!("__define_line_editing"), &[])?;
         }
+        vm.state::<crate::exception::report::BacktraceLimit>().edit(vm).0 = self.backtrace_limit;
         self.define_arguments(vm)?;
         crate::load::gems::configure(vm, self)?;
         for library in &self.libraries {

@@ -1,12 +1,13 @@
 //! Random: a Mersenne Twister, drawn on so that a seed gives the numbers that it gives in CRuby.
 
 mod shuffle;
+mod twister;
 
-use boule_vm::{Builtin, Class, Encoding, Gc, Result, Str, Value, Vm, class, method, module, record};
+use boule_vm::{Array, Builtin, Class, Encoding, Gc, Result, Str, Value, Vm, class, method, module, record};
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
-use rand_mt::Mt;
 use std::io::Read;
+use twister::{Twister, WORDS};
 
 module!(Random::Formatter);
 class!(Random < Object, allocator = allocate);
@@ -14,7 +15,7 @@ class!(Random < Object, allocator = allocate);
 #[derive(Clone, PartialEq)]
 struct Generator {
     seed: IBig,
-    twister: Box<Mt>,
+    twister: Box<Twister>,
 }
 record!(Generator as "Random");
 
@@ -31,9 +32,9 @@ impl Generator {
         let twister = if key.len() > 1 {
             // A top digit of one only marks the length, so that a key can end in zeros.
             key.pop_if(|top| *top == 1);
-            Mt::new_with_key(key)
+            Twister::with_key(&key)
         } else {
-            Mt::new(key.first().copied().unwrap_or(0))
+            Twister::new(key.first().copied().unwrap_or(0))
         };
         Self { seed, twister: Box::new(twister) }
     }
@@ -132,6 +133,39 @@ fn srand(vm: &Vm, receiver: Value, seed: Option<IBig>) -> Result<IBig> {
 #[method(Random, "seed")]
 fn seed(_: &Vm, generator: Gc<Generator>) -> IBig {
     generator.seed.clone()
+}
+
+#[method(Random, "state", private)]
+fn state(_: &Vm, generator: Gc<Generator>) -> IBig {
+    UBig::from_le_bytes(generator.twister.state.map(u32::to_le_bytes).as_flattened()).into()
+}
+
+/// One more than the numbers that the state has yet to give.
+#[method(Random, "left", private)]
+fn left(_: &Vm, generator: Gc<Generator>) -> usize {
+    WORDS + 1 - generator.twister.next
+}
+
+#[method(Random, "marshal_dump", private)]
+fn marshal_dump(vm: &Vm, generator: Gc<Generator>) -> [IBig; 3] {
+    [state(vm, generator), left(vm, generator).into(), seed(vm, generator)]
+}
+
+#[method(Random, "marshal_load", private, mutates)]
+fn marshal_load(vm: &mut Vm, generator: Gc<Generator>, parts: Array) -> Result<Gc<Generator>> {
+    if !(1..=3).contains(&parts.len()) {
+        return Err(vm.error(Builtin::ArgumentError, "wrong dump data"));
+    }
+    let bytes = vm.convert::<IBig>(parts.at(0))?.unsigned_abs().to_le_bytes();
+    let left = parts.get(1).map_or(Ok(1), |left| vm.convert::<i64>(left))?;
+    let seed = parts.get(2).map_or(Ok(IBig::ZERO), |seed| vm.convert(seed))?;
+    if !(1..=WORDS as i64).contains(&left) {
+        return Err(vm.error(Builtin::ArgumentError, "wrong value"));
+    }
+    let byte = |at: usize| bytes.get(at).copied().unwrap_or(0);
+    let state = std::array::from_fn(|word| u32::from_le_bytes(std::array::from_fn(|at| byte(4 * word + at))));
+    *generator.edit(vm) = Generator { seed, twister: Box::new(Twister { state, next: WORDS + 1 - left as usize }) };
+    Ok(generator)
 }
 
 #[method(Random, "==")]

@@ -220,6 +220,11 @@ impl Vm {
         }
     }
 
+    /// The id of a heap object, if it has been asked for one.
+    pub fn given_object_id(&self, value: Value) -> Option<Value> {
+        self.extras.edit().get(&value.as_object()?)?.id
+    }
+
     pub fn object_id(&self, value: Value) -> Value {
         let Some(object) = value.as_object() else {
             return if value.is_nil() { Value::small(8) } else { self.integer(value.bits() as i64) };

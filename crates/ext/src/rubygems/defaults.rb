@@ -1,0 +1,18 @@
+# Gems install into Boule's own folder. Those that come with the standard library are only read.
+module Boule
+  private_constant :Gems
+
+  module Gems
+    BUNDLED = File.join(RbConfig::CONFIG["rubylibprefix"], "gems", RbConfig::CONFIG["ruby_version"])
+
+    module Folders
+      def default_dir = File.join(Gems.__home, "gems", RbConfig::CONFIG["ruby_version"])
+      def default_bindir = File.join(Gems.__home, "bin")
+      def default_specifications_dir = File.join(BUNDLED, "specifications", "default")
+      def default_path = [*super, BUNDLED]
+      def default_exec_format = "%s"
+    end
+
+    Gem.singleton_class.prepend(Folders)
+  end
+end

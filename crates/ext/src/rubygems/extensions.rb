@@ -1,0 +1,54 @@
+# Gems with C extensions, which Boule cannot build. It has native halves of its own for some, and each of those
+# fits the Ruby half that comes with the standard library, so that Ruby half is used whatever version is asked for.
+module Boule
+  module Gems
+    NATIVE = %w[bigdecimal date digest erb etc fcntl io-console io-nonblock io-wait json openssl prism psych stringio
+                strscan zlib].freeze
+    # Any version of these works without its extension, or with the one that Boule has.
+    SELF_SUFFICIENT = %w[cgi pathname racc].freeze
+
+    def self.supports?(name) = NATIVE.include?(name) || SELF_SUFFICIENT.include?(name)
+
+    # The version of a native gem that comes with the standard library, and the folders that it adds to the load path.
+    def self.provided(name)
+      file = Dir.glob("{default/,}#{name}-[0-9]*.gemspec", base: File.join(BUNDLED, "specifications")).first or return
+      full_name = File.basename(file, ".gemspec")
+      folders = file.start_with?("default/") ? [] : [File.join(BUNDLED, "gems", full_name, "lib")]
+      [full_name.delete_prefix("#{name}-"), folders]
+    end
+
+    def self.name_mismatch(spec, version)
+      return if spec.version.to_s == version || !(@__named ||= Set.new).add?(spec.name)
+
+      warn "boule: warning: #{spec.name} #{spec.version} was asked for, but Boule has #{spec.name} #{version} built in, " \
+           "and uses that"
+    end
+
+    module Specification
+      def missing_extensions? = !Gems.supports?(name) && super
+
+      def full_require_paths
+        version, folders = Gems.provided(name) if NATIVE.include?(name) && !default_gem?
+        return super unless version
+
+        Gems.name_mismatch(self, version) if Gem.loaded_specs[name]&.version == self.version
+        folders
+      end
+    end
+
+    [Gem::Specification, Gem::StubSpecification].each { |kind| kind.prepend(Specification) }
+
+    Gem.pre_install do |installer|
+      spec = installer.spec
+      next true if spec.extensions.empty?
+      unless supports?(spec.name)
+        raise Gem::InstallError, "#{spec.full_name} has a C extension, which Boule cannot build or load"
+      end
+
+      version, = provided(spec.name) if NATIVE.include?(spec.name)
+      name_mismatch(spec, version) if version
+      installer.define_singleton_method(:build_extensions) { nil }
+      true
+    end
+  end
+end

@@ -1,0 +1,13 @@
+//! What RubyGems asks of a Ruby implementation: where its gems are, and what it can do with extensions.
+
+use boule_core::load::path_string;
+use boule_core::load::stdlib::Installation;
+use boule_vm::{Str, Value, Vm, method, module};
+
+library!("rubygems/defaults/boule.rb", needs "rbconfig");
+module!(Boule::Gems);
+
+#[method(Boule::Gems, "__home", singleton)]
+fn home(vm: &Vm, _: Value) -> Str {
+    path_string(vm, &Installation::of(vm).home)
+}
