@@ -24,6 +24,8 @@ pub enum BlockArg {
     Literal(u32),
     /// `&value`. The register may be anywhere, the call's window included.
     Value(Reg),
+    /// Never in a unit: what `Value` becomes in code that has refinements.
+    Refined(Reg),
     /// The block given to the scope this many levels out, passed on without making a Proc: `&` or a
     /// lazy `&block`.
     Given(u16),

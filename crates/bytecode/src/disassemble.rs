@@ -77,7 +77,7 @@ impl Unit {
     fn show_field(&self, insn: Insn, variant: &str, field: &str, value: &str) -> Option<String> {
         let index: usize = value.parse().unwrap_or(0);
         Some(match (field, insn) {
-            ("then", _) => return None,
+            ("then" | "chilled" | "quiet", _) => return None,
             ("right" | "value", _) if variant.ends_with("Int") || variant == "LoadBool" => value.into(),
             ("right" | "value", _) => format!("r{value}"),
             _ if REGISTER_FIELDS.contains(&field) => format!("r{value}"),
@@ -124,7 +124,7 @@ impl Unit {
         arguments.extend(match info.block {
             BlockArg::None => None,
             BlockArg::Literal(child) => Some(format!("&child={child}")),
-            BlockArg::Value(reg) => Some(format!("&r{reg}")),
+            BlockArg::Value(reg) | BlockArg::Refined(reg) => Some(format!("&r{reg}")),
             BlockArg::Given(depth) => Some(format!("&given={depth}")),
             BlockArg::Inherited => Some("&inherited".into()),
         });

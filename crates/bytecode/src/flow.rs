@@ -62,7 +62,7 @@ impl Insn {
             | ReturnFromBlock { src }
             | Break { src }
             | Rethrow { src } => touch(&[src], 0..0, 0..0),
-            Jump { .. } | Loop { .. } => {}
+            Jump { .. } | Loop { .. } | Trace { .. } => {}
             NewArray { dst, first, count } | Interpolate { dst, first, count } | Perform { dst, first, count, .. } => {
                 touch(&[], run(first, count.into()), run(dst, 1));
             }

@@ -131,8 +131,8 @@ instructions! {
     LoadInt { dst: Reg, value: i32 },
     /// Loads the one frozen object that stands for a literal.
     LoadLiteral { dst: Reg, literal: u32 },
-    /// Makes a mutable copy of a [`crate::Literal::String`].
-    NewString { dst: Reg, literal: u32 },
+    /// Makes a mutable copy of a [`crate::Literal::String`]. Changing a `chilled` one is deprecated.
+    NewString { chilled: bool, dst: Reg, literal: u32 },
 
     /// Reads register `reg` of the scope `depth` (at least 1) levels out.
     GetOuter { dst: Reg, reg: Reg, depth: u16 },
@@ -141,7 +141,8 @@ instructions! {
     GetField { dst: Reg, site: u32 },
     SetField { src: Reg, site: u32 },
     /// `name` is a [`crate::NameId`]. `$!`, `$~` and their kin are [`crate::Operation::GetSpecial`] instead.
-    GetGlobal { dst: Reg, name: u32 },
+    /// Unless it is `quiet`, reading one that was never set warns.
+    GetGlobal { quiet: bool, dst: Reg, name: u32 },
     SetGlobal { src: Reg, name: u32 },
     /// Looks a constant up lexically. `site` indexes [`crate::Unit::constants`], and is not shared.
     GetConstant { dst: Reg, site: u32 },
@@ -217,6 +218,21 @@ instructions! {
 
     /// Runs [`crate::Unit::operations`]`[operation]` on `count` consecutive registers from `first`.
     Perform { dst: Reg, first: Reg, count: u16, operation: u32 },
+
+    /// Never in a unit. While events are traced, it takes the place of an instruction that has some in the
+    /// running copy. `dst` is that instruction's, for a call that is already in progress.
+    Trace { dst: Reg, detour: u32 },
+}
+
+impl Insn {
+    /// The same instruction with `then` as its hint, if it takes one.
+    pub fn with_hint(self, then: Then) -> Self {
+        match self {
+            Self::Not { dst, src, site, .. } => Self::Not { then, dst, src, site },
+            Self::IsNil { dst, src, site, .. } => Self::IsNil { then, dst, src, site },
+            _ => self.as_operator().and_then(|call| Self::from_operator(call, then)).unwrap_or(self),
+        }
+    }
 }
 
 const _: () = assert!(size_of::<Insn>() == 12);

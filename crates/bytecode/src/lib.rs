@@ -25,4 +25,4 @@ pub use insn::{Insn, Operand, Operator, OperatorCall, Pc, Reg, Then};
 pub use liveness::Liveness;
 pub use operation::{Definedness, Operation, SpecialVariable};
 pub use unit::{BigInt, Child, Handler, HandlerKind, Keyword, Literal, Name, NameId, Params, SwitchTable, Text};
-pub use unit::{Rescuing, Unit, UnitKind};
+pub use unit::{Mark, MarkKind, Rescuing, Unit, UnitKind};

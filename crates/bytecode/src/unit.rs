@@ -140,6 +140,28 @@ pub struct Rescuing {
     pub reg: Reg,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MarkKind {
+    /// The body begins, with its parameters set.
+    Entry,
+    /// A statement begins on a new line.
+    Line,
+    /// A `rescue` clause has taken an exception.
+    Rescue,
+    /// The instruction is a `return` that was written.
+    Return,
+}
+
+/// Something that tracing reports, just before the instruction at `pc`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mark {
+    pub kind: MarkKind,
+    /// A loop starts at the same instruction, and does not repeat this.
+    pub precedes_loop: bool,
+    pub pc: Pc,
+    pub line: i32,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SwitchTable {
     /// Different keys, each an Integer that fits 62 bits, a Symbol, nil, true or false.
@@ -155,6 +177,7 @@ pub struct Unit {
     pub label: String,
     pub file: String,
     pub first_line: i32,
+    pub last_line: i32,
     /// The source encoding, where that is not UTF-8.
     pub encoding: Option<String>,
     /// Part of the core library: its operators ignore redefinition, and it looks like native code.
@@ -162,6 +185,10 @@ pub struct Unit {
     /// It, or a block inside it, mentions `$~`, `$_` or their kin, or names a method that reads its
     /// caller's frame (`binding`, `eval`, `last_match` ...). Such a unit always gets a real frame.
     pub needs_frame: bool,
+    /// It, or a block inside it, names `using`, which changes the code that calls it.
+    pub may_refine: bool,
+    /// A method that yields, calls `super` or has a parameter for its block.
+    pub uses_block: bool,
     pub params: Params,
     /// The names of registers 1 and up, as far as they are not temporaries.
     pub locals: Vec<NameId>,
@@ -170,6 +197,8 @@ pub struct Unit {
     pub insns: Vec<Insn>,
     /// The line of the instructions from each `Pc` on, ascending by `Pc`.
     pub lines: Vec<(Pc, i32)>,
+    /// Ascending by `pc`. Core code has none.
+    pub marks: Vec<Mark>,
     /// Innermost first.
     pub handlers: Vec<Handler>,
     /// Innermost first.

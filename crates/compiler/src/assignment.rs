@@ -6,7 +6,7 @@ use crate::emit::Label;
 use crate::place::Place;
 use crate::registers::Dest;
 use crate::scope::{Compiler, Variable};
-use boule_bytecode::{CallKind, Definedness, Reg};
+use boule_bytecode::{CallKind, Definedness, Insn, Reg};
 use ruby_prism::{CallNode, MultiWriteNode, Node};
 
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ impl<'pr> Compiler<'pr> {
         }
         match_node!(node {
             as_multi_write_node(n) => self.multiple_assignment(&n, dest),
-            as_shareable_constant_node(n) => self.expression(&n.write(), dest),
+            as_shareable_constant_node(n) => self.shareable_constant(&n, dest),
             _ => return false,
         });
         true
@@ -115,8 +115,10 @@ impl<'pr> Compiler<'pr> {
     }
 
     fn update_place(&mut self, place: &Place<'pr>, update: Update<'pr>, value: &Node<'pr>, dest: Dest) {
+        let sharing = self.sharing.take();
         let done = self.label();
         let result = match update {
+            Update::Plain if sharing.is_some() => self.push(value),
             Update::Plain => {
                 let locals_stay = dest == Dest::Drop || matches!(place, Place::Field(_) | Place::Local(_));
                 self.held_operand(value, locals_stay, dest)
@@ -126,7 +128,10 @@ impl<'pr> Compiler<'pr> {
                 if kept && matches!(place, Place::Constant { .. } | Place::ClassVariable(_)) {
                     self.require_place(place, missing);
                 }
-                self.read(place, Dest::Reg(result));
+                match *place {
+                    Place::Global(name) => self.emit(Insn::GetGlobal { quiet: kept, dst: result, name }),
+                    _ => self.read(place, Dest::Reg(result)),
+                }
                 self.jump_when(kept, result, done);
                 self.bind(missing);
                 self.expression(value, Dest::Reg(result));
@@ -139,6 +144,9 @@ impl<'pr> Compiler<'pr> {
                 result
             }
         };
+        if let (Some(sharing), &Place::Constant { scope, name }) = (sharing, place) {
+            self.share(sharing, value, result, scope, name);
+        }
         self.write(place, result);
         self.bind(done);
         self.deliver(result, dest);

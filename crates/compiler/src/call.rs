@@ -19,6 +19,7 @@ impl<'pr> Compiler<'pr> {
         if matches!(name, b"binding" | b"eval") {
             self.expect_block_assignments();
         }
+        self.scope.unit.may_refine |= name == b"using";
         self.scope.unit.needs_frame |= matches!(
             name,
             b"binding"
@@ -182,6 +183,7 @@ impl<'pr> Compiler<'pr> {
         if self.enclosing_method().is_none() {
             return self.fail("Invalid yield");
         }
+        self.scope.unit.uses_block = true;
         let base = self.topmost(dest);
         let mut info = self.call_info(b"yield", CallKind::Public, 0);
         self.push_arguments(&mut info, &argument_list(node.arguments()), None);
@@ -206,6 +208,7 @@ impl<'pr> Compiler<'pr> {
     }
 
     fn finish_super(&mut self, info: CallInfo, base: Reg, forwards: bool, dest: Dest) {
+        self.scope.unit.uses_block |= info.block == BlockArg::Inherited || info.kind == CallKind::ImplicitSuper;
         self.invoke(info, base, dest, |dst, site| {
             if forwards { Insn::InvokeSuperForward { dst, base, site } } else { Insn::InvokeSuper { dst, base, site } }
         });

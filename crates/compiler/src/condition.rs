@@ -79,7 +79,9 @@ impl<'pr> Compiler<'pr> {
         otherwise: Option<Node<'pr>>,
         dest: Dest,
     ) {
-        if let Some(target) = body.as_ref().and_then(|body| self.plain_jump(body)) {
+        // A jump on a line of its own needs an instruction of its own, for tracing to report.
+        let is_on_this_line = |body: &&StatementsNode| body.location().start_line() == self.line;
+        if let Some(target) = body.as_ref().filter(is_on_this_line).and_then(|body| self.plain_jump(body)) {
             self.branch(predicate, when, target);
             return self.optional(otherwise, dest);
         }
@@ -90,6 +92,9 @@ impl<'pr> Compiler<'pr> {
             self.jump(done);
         }
         self.bind(skipped);
+        if let Some(elsif @ Node::IfNode { .. }) = &otherwise {
+            self.begin_statement(elsif);
+        }
         self.optional(otherwise, dest);
         self.bind(done);
     }
@@ -190,7 +195,7 @@ impl<'pr> Compiler<'pr> {
             None => self.jump(unmet),
             Some(number @ Node::IntegerNode { .. }) => {
                 let (value, line, name) = (self.push(&number), self.temporary(), self.name(b"$."));
-                self.emit(Insn::GetGlobal { dst: line, name });
+                self.emit(Insn::GetGlobal { quiet: true, dst: line, name });
                 self.operator(CallKind::Public, value, Operator::Equal, Operand::Reg(line), Dest::Reg(value));
                 self.jump_when(false, value, unmet);
             }

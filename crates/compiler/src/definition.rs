@@ -2,7 +2,7 @@
 
 use crate::registers::Dest;
 use crate::scope::{Compiler, Flavor};
-use boule_bytecode::{BlockArg, CallInfo, CallKind, Insn, Literal, NameId, Operation, Reg, UnitKind};
+use boule_bytecode::{BlockArg, CallInfo, CallKind, Insn, Literal, MarkKind, NameId, Operation, Reg, UnitKind};
 use ruby_prism::{BlockNode, ConstantList, DefNode, ForNode, Location, Node};
 
 impl<'pr> Compiler<'pr> {
@@ -81,6 +81,9 @@ impl<'pr> Compiler<'pr> {
         let spelling = node.name().as_slice();
         let child = self.child(UnitKind::Method, String::from_utf8_lossy(spelling).into(), &node.location(), |this| {
             this.parameters(node.parameters().map(|list| list.as_node()), node.locals());
+            this.mark(MarkKind::Entry, this.line);
+            // The body of an endless method is not a statement.
+            this.scope.marked_line = node.equal_loc().and(node.body()).map(|body| body.location().start_line());
             this.optional(node.body(), Dest::Return);
         });
         let name = self.name(spelling);
@@ -110,6 +113,7 @@ impl<'pr> Compiler<'pr> {
     ) -> u32 {
         self.child(UnitKind::ModuleBody, label, &node.location(), |this| {
             this.declare_locals(Some(locals));
+            this.mark(MarkKind::Entry, this.line);
             this.optional(body, Dest::Return);
         })
     }
@@ -122,6 +126,7 @@ impl<'pr> Compiler<'pr> {
     }
 
     fn block_body(&mut self, body: Option<Node<'pr>>) {
+        self.mark(MarkKind::Entry, self.line);
         self.scope.body = Some(self.label_here());
         self.optional(body, Dest::Return);
     }

@@ -1,7 +1,7 @@
 //! Appends instructions, labels and table entries to the current unit. Unreachable instructions are left out.
 
 use crate::scope::{Compiler, Scope};
-use boule_bytecode::{Insn, Name, NameId, Operation, Pc, Reg, Text, Then};
+use boule_bytecode::{Insn, Mark, MarkKind, Name, NameId, Operation, Pc, Reg, Text, Then};
 
 /// Until a unit is finished, its jumps, handlers and switch tables hold labels in place of a [`Pc`].
 pub type Label = u32;
@@ -70,7 +70,24 @@ impl Compiler<'_> {
             insn,
             Jump { .. } | Loop { .. } | Return { .. } | ReturnFromBlock { .. } | Break { .. } | Rethrow { .. }
         );
+        if scope.is_returning && matches!(insn, Return { .. }) && !self.options.is_core {
+            scope.unit.marks.push(Mark {
+                kind: MarkKind::Return,
+                precedes_loop: false,
+                pc: scope.pc(),
+                line: self.line,
+            });
+        }
         scope.unit.insns.push(insn);
+    }
+
+    /// Notes something for tracing to report before the next instruction.
+    pub fn mark(&mut self, kind: MarkKind, line: i32) {
+        let scope = &mut self.scope;
+        let is_same_line = kind == MarkKind::Line && scope.marked_line.replace(line) == Some(line);
+        if !scope.is_unreachable && !is_same_line && !self.options.is_core {
+            scope.unit.marks.push(Mark { kind, precedes_loop: false, pc: scope.pc(), line });
+        }
     }
 
     pub fn label(&mut self) -> Label {
@@ -78,6 +95,11 @@ impl Compiler<'_> {
     }
 
     pub fn bind(&mut self, label: Label) {
+        // A statement that needed no instruction gets one, so that those who jump here do not report it.
+        let is_marked = self.scope.unit.marks.last().is_some_and(|mark| mark.pc == self.scope.pc());
+        if is_marked && self.scope.labels[label as usize].is_used {
+            self.jump(label);
+        }
         let pc = self.scope.pc();
         let state = &mut self.scope.labels[label as usize];
         state.pc = Some(pc);
@@ -91,6 +113,9 @@ impl Compiler<'_> {
     pub fn label_here(&mut self) -> Label {
         let label = self.label();
         self.bind(label);
+        let pc = self.scope.pc();
+        let marks = self.scope.unit.marks.iter_mut().rev().take_while(|mark| mark.pc == pc);
+        marks.for_each(|mark| mark.precedes_loop = true);
         label
     }
 

@@ -4,7 +4,7 @@ use crate::emit::Label;
 use crate::jump::Enclosure;
 use crate::registers::Dest;
 use crate::scope::Compiler;
-use boule_bytecode::{Handler, HandlerKind, Insn, Operation, Pc, Reg, Rescuing};
+use boule_bytecode::{Handler, HandlerKind, Insn, MarkKind, Operation, Pc, Reg, Rescuing};
 use ruby_prism::{BeginNode, Node, RescueModifierNode, RescueNode, StatementsNode};
 
 /// Code that a handler covers, or that runs while an exception is being handled. Each inline copy of an
@@ -73,6 +73,7 @@ impl<'pr> Compiler<'pr> {
         }
         self.jump(done);
         self.bind(unwinding);
+        self.scope.marked_line = None;
         self.handling(reg, |this| this.expression(&body, Dest::Drop));
         self.bind(done);
     }
@@ -91,6 +92,7 @@ impl<'pr> Compiler<'pr> {
         self.rescue(Some(node.expression()), None, dest, |this, exception, done| {
             let unmatched = this.label();
             this.rescue_test(None, exception, false, unmatched);
+            this.mark(MarkKind::Rescue, this.line);
             this.expression(&node.rescue_expression(), dest);
             this.jump(done);
             this.bind(unmatched);
@@ -127,6 +129,7 @@ impl<'pr> Compiler<'pr> {
         }
         self.rescue_test(last, exception, false, unmatched);
         self.bind(matched);
+        self.mark(MarkKind::Rescue, self.line);
         if let Some(target) = clause.reference() {
             self.assign_target(&target, exception);
         }

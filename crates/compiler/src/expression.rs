@@ -2,7 +2,7 @@
 
 use crate::registers::Dest;
 use crate::scope::{Compiler, Scope};
-use boule_bytecode::{Insn, Operation, SpecialVariable};
+use boule_bytecode::{Insn, MarkKind, Operation, SpecialVariable};
 use ruby_prism::{Node, StatementsNode};
 
 impl<'pr> Compiler<'pr> {
@@ -50,8 +50,19 @@ impl<'pr> Compiler<'pr> {
             return self.nil(dest);
         };
         for (index, statement) in body.iter().enumerate() {
+            self.begin_statement(&statement);
             self.expression(&statement, if index + 1 == body.len() { dest } else { Dest::Drop });
         }
+    }
+
+    pub fn begin_statement(&mut self, statement: &Node<'pr>) {
+        let line = match_node!(statement {
+            as_begin_node(_) => return,
+            as_if_node(n) => n.predicate().location().start_line(),
+            as_unless_node(n) => n.predicate().location().start_line(),
+            _ => statement.location().start_line(),
+        });
+        self.mark(MarkKind::Line, line);
     }
 
     pub fn read_local(&mut self, name: &[u8], written_depth: u32, dest: Dest) {

@@ -127,8 +127,15 @@ impl<'pr> Compiler<'pr> {
     }
 
     pub fn return_jump(&mut self, arguments: Option<ArgumentsNode<'pr>>) {
+        if self.scope.unit.kind == UnitKind::Script && arguments.is_some() {
+            let message = "argument of top-level return is ignored".into();
+            self.warnings.push(crate::Warning { line: 0, message, verbose: false });
+        }
         if matches!(self.scope.unit.kind, UnitKind::Method | UnitKind::Script) || self.scope.flavor == Flavor::Lambda {
-            return self.carry(arguments, 0, Dest::Return, None);
+            let was_returning = std::mem::replace(&mut self.scope.is_returning, true);
+            self.carry(arguments, 0, Dest::Return, None);
+            self.scope.is_returning = was_returning;
+            return;
         }
         let src = self.push_jump_value(arguments);
         self.emit(Insn::ReturnFromBlock { src });

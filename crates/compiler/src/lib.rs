@@ -30,6 +30,7 @@ mod place;
 mod precompile;
 mod registers;
 mod scope;
+mod shareable;
 mod string;
 
 use boule_bytecode::{Unit, UnitKind};
@@ -128,7 +129,7 @@ fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Comp
         let marker = data.as_slice().iter().position(|&byte| byte == b'\n');
         marker.map_or(source.len(), |newline| data.start() as usize + newline + 1)
     });
-    Ok(Compiled { unit, data_offset, warnings: report.warnings(options.first_line) })
+    Ok(Compiled { unit, data_offset, warnings: [report.warnings(options.first_line), compiler.warnings].concat() })
 }
 
 fn parse_options(source: &[u8], options: &Options) -> ruby_prism::ParseOptions {

@@ -178,7 +178,7 @@ impl<'pr> Compiler<'pr> {
                 let site = append(&mut self.scope.unit.fields, name);
                 self.produce_pure(dest, |dst| Insn::GetField { dst, site });
             }
-            Place::Global(name) => self.produce(dest, |dst| Insn::GetGlobal { dst, name }),
+            Place::Global(name) => self.produce(dest, |dst| Insn::GetGlobal { quiet: false, dst, name }),
             Place::Special(variable) => self.read_special(variable, dest),
             Place::ClassVariable(name) => self.produce_operation(Operation::GetClassVariable(name), &[], dest),
             Place::Constant { scope, name } => {

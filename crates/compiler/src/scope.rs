@@ -51,6 +51,10 @@ pub struct Scope<'pr> {
     pub enclosures: Vec<Enclosure<'pr>>,
     /// Where `redo` goes in a block.
     pub body: Option<Label>,
+    /// The line of the latest statement.
+    pub marked_line: Option<i32>,
+    /// The value being compiled is that of a written `return`.
+    pub is_returning: bool,
 }
 
 /// A register of the scope `depth` levels out.
@@ -96,6 +100,10 @@ pub struct Compiler<'pr> {
     pub discoveries: Discoveries,
     /// The line of the next instruction.
     pub line: i32,
+    /// Those that the parser does not give.
+    pub warnings: Vec<crate::Warning>,
+    /// What `# shareable_constant_value` asks of the assignment that is about to be compiled.
+    pub sharing: Option<crate::shareable::Sharing>,
     stack_limit: usize,
     /// The first error. The walk goes on to its end without descending, and what it builds is dropped.
     error: Option<SyntaxError>,
@@ -106,13 +114,25 @@ impl<'pr> Compiler<'pr> {
         let mut outer: Vec<_> = options.scopes.iter().rev().map(|unit| Scope::enclosing(unit)).collect();
         let scope = outer.pop().unwrap_or_default();
         let (discoveries, line) = (Discoveries::default(), options.first_line);
-        Self { options, encoding, scope, outer, discoveries, line, stack_limit, error: None }
+        Self {
+            options,
+            encoding,
+            scope,
+            outer,
+            discoveries,
+            line,
+            warnings: Vec::new(),
+            sharing: None,
+            stack_limit,
+            error: None,
+        }
     }
 
     pub fn program(&mut self, program: &ProgramNode<'pr>) -> Result<Unit, SyntaxError> {
         let kind = if self.options.scopes.is_empty() { UnitKind::Script } else { UnitKind::Eval };
         loop {
             let known = self.discoveries.count();
+            self.warnings.clear();
             self.enter(kind, self.options.label.clone(), (u32::MAX, 0));
             self.declare_locals(Some(program.locals()));
             let statements = program.statements();
@@ -163,6 +183,9 @@ impl<'pr> Compiler<'pr> {
         let parent = self.outer.pop().expect("a scope was entered");
         let mut scope = std::mem::replace(&mut self.scope, parent);
         self.scope.unit.needs_frame |= scope.sees_outer_scope() && scope.unit.needs_frame;
+        self.scope.unit.may_refine |= scope.sees_outer_scope() && scope.unit.may_refine;
+        self.scope.unit.uses_block |= scope.sees_outer_scope() && scope.unit.uses_block;
+        scope.unit.uses_block |= !scope.sees_outer_scope() && (scope.unit.params.block || scope.unit.params.forwarding);
         scope.resolve_labels();
         scope.unit
     }
@@ -171,6 +194,7 @@ impl<'pr> Compiler<'pr> {
     pub fn child(&mut self, kind: UnitKind, label: String, at: &Location<'pr>, body: impl FnOnce(&mut Self)) -> u32 {
         let line = std::mem::replace(&mut self.line, at.start_line());
         self.enter(kind, label, (at.start(), at.end()));
+        self.scope.unit.last_line = at.end_line();
         body(self);
         let unit = self.leave();
         self.line = line;

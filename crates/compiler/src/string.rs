@@ -17,6 +17,24 @@ enum Part<'pr> {
     Code(Node<'pr>),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mutability {
+    Frozen,
+    /// No magic comment or option has said which it is.
+    Chilled,
+    Mutable,
+}
+
+impl Mutability {
+    fn of(is_frozen: bool, is_mutable: bool) -> Self {
+        match (is_frozen, is_mutable) {
+            (true, _) => Self::Frozen,
+            (_, true) => Self::Mutable,
+            _ => Self::Chilled,
+        }
+    }
+}
+
 fn has(flags: u16, flag: RegexpFlag) -> bool {
     flags & flag as u16 != 0
 }
@@ -75,18 +93,25 @@ impl<'pr> Compiler<'pr> {
     }
 
     pub fn string(&mut self, text: Text, frozen: bool, dest: Dest) {
-        if frozen || dest == Dest::Drop {
+        self.string_as(text, if frozen { Mutability::Frozen } else { Mutability::Mutable }, dest);
+    }
+
+    fn string_as(&mut self, text: Text, mutability: Mutability, dest: Dest) {
+        if mutability == Mutability::Frozen || dest == Dest::Drop {
             return self.load(Literal::String(text), dest);
         }
         let literal = append(&mut self.scope.unit.literals, Literal::String(text));
-        self.produce(dest, |dst| Insn::NewString { dst, literal });
+        let chilled = mutability == Mutability::Chilled && !self.options.is_core;
+        self.produce(dest, |dst| Insn::NewString { chilled, dst, literal });
     }
 
     pub fn text_value(&mut self, node: &Node<'pr>, dest: Dest) -> bool {
         match_node!(node {
-            as_string_node(n) => self.string(self.string_text(&n), n.is_frozen(), dest),
-            as_source_file_node(n) => self.string(self.text(n.filepath(), true, false), n.is_frozen(), dest),
-            as_interpolated_string_node(n) => self.interpolate(&n.parts(), n.is_frozen(), dest),
+            as_string_node(n) => self.string_as(self.string_text(&n), Mutability::of(n.is_frozen(), n.is_mutable()), dest),
+            as_source_file_node(n) => {
+                self.string_as(self.text(n.filepath(), true, false), Mutability::of(n.is_frozen(), n.is_mutable()), dest)
+            },
+            as_interpolated_string_node(n) => self.interpolate(&n.parts(), Mutability::of(n.is_frozen(), n.is_mutable()), dest),
             as_embedded_statements_node(n) => self.statements(n.statements(), dest),
             as_embedded_variable_node(n) => self.expression(&n.variable(), dest),
             as_interpolated_symbol_node(n) => {
@@ -141,7 +166,7 @@ impl<'pr> Compiler<'pr> {
 
     fn push_interpolation(&mut self, parts: &NodeList<'pr>) -> Reg {
         let string = self.temporary();
-        self.interpolate(parts, true, Dest::Reg(string));
+        self.interpolate(parts, Mutability::Frozen, Dest::Reg(string));
         self.scope.top = string + 1;
         string
     }
@@ -163,12 +188,12 @@ impl<'pr> Compiler<'pr> {
         }
     }
 
-    /// `frozen` matters only if there turns out to be nothing to interpolate.
-    fn interpolate(&mut self, nodes: &NodeList<'pr>, frozen: bool, dest: Dest) {
+    /// `mutability` matters only if there turns out to be nothing to interpolate.
+    fn interpolate(&mut self, nodes: &NodeList<'pr>, mutability: Mutability, dest: Dest) {
         let mut parts = Vec::new();
         self.gather_parts(nodes, &mut parts);
         if let [Part::Text(text)] = &mut parts[..] {
-            return self.string(std::mem::take(text), frozen, dest);
+            return self.string_as(std::mem::take(text), mutability, dest);
         }
         let first = self.scope.top;
         for part in parts {

@@ -33,6 +33,7 @@ pub mod object_space;
 pub mod pack;
 pub mod process;
 pub mod program;
+pub mod ractor;
 pub mod random;
 pub mod range;
 pub mod regexp;
@@ -44,6 +45,7 @@ pub mod subprocess;
 pub mod symbol;
 pub mod thread;
 pub mod time;
+pub mod trace_point;
 
 pub use gc::pool_report;
 pub use program::{DESCRIPTION, Exit, Script, Settings, Verbosity, boot, compile_script, finish, run_script};

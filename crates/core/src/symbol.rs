@@ -19,6 +19,9 @@ fn all_symbols(_: &Vm, _: Value) -> Vec<Symbol> {
 }
 
 #[method(Symbol, "to_s", "id2name")]
+fn chilled_name(vm: &Vm, symbol: Symbol) -> Str {
+    to_s(vm, symbol).chilled(vm, boule_vm::warning::Chill::SymbolName)
+}
 pub(crate) fn to_s(vm: &Vm, symbol: Symbol) -> Str {
     Str::from_bytes(vm, symbol.bytes(), symbol.encoding())
 }

@@ -114,7 +114,7 @@ pub fn method(attribute: TokenStream, item: TokenStream) -> TokenStream {
         (false, true) => quote!(call.expect_positional(vm, #required, #most)?;),
         (false, false) => quote!(call.expect_without_keywords(vm, #required, #most)?;),
     };
-    let frozen_check = mutates.then(|| quote!(vm.check_frozen(call.receiver())?;));
+    let frozen_check = mutates.then(|| quote!(vm.prepare_change(call.receiver())?;));
     let fallible = matches!(&function.sig.output, ReturnType::Type(_, ty) if outer_name(ty) == "Result");
     let propagate = fallible.then(|| quote!(?));
     let placement = placement.unwrap_or_else(|| format_ident!("Public"));

@@ -42,13 +42,7 @@ impl Location {
 
     /// `block in Foo#bar`
     pub fn label(&self) -> String {
-        let owner = self.method.and_then(|method| {
-            let (owner, separator) = match method.owner.kind {
-                ClassKind::Singleton(object) => (object.as_class()?, '.'),
-                _ => (method.owner, '#'),
-            };
-            owner.name.filter(|_| !owner.name_is_temporary).map(|name| format!("{name}{separator}"))
-        });
+        let owner = self.method.and_then(owner_prefix);
         let blocks = match self.code.filter(|_| self.core_name.is_none()).map_or(0, |code| code.block_depth) {
             0 => String::new(),
             1 => "block in ".into(),
@@ -56,6 +50,15 @@ impl Location {
         };
         format!("{blocks}{}{}", owner.unwrap_or_default(), self.base_label())
     }
+}
+
+/// `Foo#` or `Foo.`, if the method's owner has a permanent name.
+pub(crate) fn owner_prefix(method: Gc<Method>) -> Option<String> {
+    let (owner, separator) = match method.owner.kind {
+        ClassKind::Singleton(object) => (object.as_class()?, '.'),
+        _ => (method.owner, '#'),
+    };
+    owner.name.filter(|_| !owner.name_is_temporary).map(|name| format!("{name}{separator}"))
 }
 
 impl std::fmt::Display for Location {

@@ -7,7 +7,7 @@ use crate::class::Nesting;
 use crate::compiled::{EntryPoint, JitState, Watch};
 use crate::interpreter::{ConstantSite, FieldSite};
 use crate::{Encoding, Gc, Hash, NIL, Result, Str, Symbol, UNDEF, Value, Vm, record, sym};
-use boule_bytecode::{BigInt, Insn, Keyword, Literal, Pc, Reg, Text, Unit, UnitKind};
+use boule_bytecode::{BigInt, BlockArg, Insn, Keyword, Literal, Pc, Reg, Text, Unit, UnitKind};
 use dashu_int::{IBig, UBig};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -46,11 +46,21 @@ pub struct Code {
     /// Holds until one of its frames gets an environment. So long, only its own blocks can see its locals.
     pub never_captured: Watch,
     pub jit: JitState,
+    /// What `insns` points to: a copy of the unit's, which tracing changes while frames are in it.
+    pub(crate) running: Box<[Insn]>,
+    /// Made when it is first traced.
+    pub(crate) detours: Option<Box<crate::trace::Detours>>,
 }
 record!(Code as "code": sites, constants, literals, children, nesting, jit);
 
 fn encoding_named(name: Option<&str>) -> Encoding {
     name.map_or(Encoding::UTF_8, |name| Encoding::find(name).unwrap_or(Encoding::BINARY))
+}
+
+fn honour_refinements(site: &mut CallSite) {
+    if let BlockArg::Value(reg) = site.block {
+        site.block = BlockArg::Refined(reg);
+    }
 }
 
 impl Code {
@@ -75,12 +85,18 @@ impl Code {
                 sites[site as usize].has_initialize_site = sites[site as usize].name == sym!("new");
             }
         }
-        vm.note_outside_bytes(size_of_val(&*unit.insns) + unit.calls.len() * size_of::<CallSite>());
-        Gc::internal(
+        if nesting.refinements.is_some() {
+            sites.iter_mut().for_each(honour_refinements);
+        }
+        vm.note_outside_bytes(2 * size_of_val(&*unit.insns) + unit.calls.len() * size_of::<CallSite>());
+        let running: Box<[Insn]> = unit.insns.as_slice().into();
+        let code = Gc::internal(
             vm,
             Self {
                 entry: crate::compiled::enter_interpreter,
-                insns: unit.insns.as_ptr(),
+                insns: running.as_ptr(),
+                running,
+                detours: None,
                 calls_until_hot: vm.thresholds.calls,
                 loops_until_check: vm.thresholds.loop_step,
                 exact_arguments: if is_plain { params.required.into() } else { u32::MAX },
@@ -104,7 +120,18 @@ impl Code {
                 unit,
                 nesting,
             },
-        )
+        );
+        if vm.tracing.is_on() {
+            vm.instrument(code.edit_plain());
+        }
+        code
+    }
+
+    /// The instruction at an address that a frame has saved.
+    #[inline]
+    pub(crate) fn position_of(&self, address: usize) -> Pc {
+        let detoured = self.detours.as_ref().and_then(|detours| detours.position_of(address));
+        detoured.unwrap_or_else(|| ((address - self.insns as usize) / size_of::<Insn>()) as Pc)
     }
 
     #[inline]
@@ -151,6 +178,27 @@ impl Gc<Code> {
         code.edit(vm).block_depth = if self.unit.kind == UnitKind::Block { self.block_depth + 1 } else { 1 };
         self.edit(vm).children[child as usize] = Some(code);
         code
+    }
+
+    /// The same block with caches of its own.
+    pub fn copy_in(self, vm: &Vm, nesting: Gc<Nesting>) -> Self {
+        let copy = Code::new(vm, self.unit.clone(), nesting);
+        (copy.edit(vm).block_depth, copy.edit(vm).ruby2_keywords) = (self.block_depth, self.ruby2_keywords);
+        copy
+    }
+
+    /// Gives it and its blocks a nesting that differs only in its refinements.
+    pub(crate) fn move_to(self, vm: &Vm, nesting: Gc<Nesting>) {
+        let code = self.edit(vm);
+        code.nesting = nesting;
+        if code.jit.has_been_compiled() || self.children.iter().any(Option::is_some) {
+            vm.discard_all_compiled();
+        }
+        for site in &mut code.sites {
+            site.forget();
+            honour_refinements(site);
+        }
+        self.children.iter().flatten().for_each(|child| child.move_to(vm, nesting));
     }
 
     /// The literal, if it has been made or can be without running Ruby code.

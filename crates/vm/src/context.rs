@@ -109,6 +109,11 @@ impl Context {
         (self.machine_top != 0).then_some(self.frame)
     }
 
+    #[inline]
+    pub(crate) fn bottom_frame(&self) -> FramePtr {
+        self.region.as_ref().map_or(self.frame, |region| FramePtr::at(region.end()).callee())
+    }
+
     pub(crate) fn holds(&self, frame: FramePtr) -> bool {
         self.region.as_ref().is_some_and(|region| (region.start()..region.end()).contains(&frame.address()))
     }

@@ -116,6 +116,7 @@ impl Vm {
                 Some(self.current_exception()).filter(|&cause| cause != exception).unwrap_or(NIL),
             );
         }
+        self.tracing.has_raised.set(true);
         self.unwind(Cause::Exception(exception))
     }
 
@@ -178,18 +179,5 @@ impl Vm {
             |unwind| unwind,
             |keys| self.error(Builtin::ArgumentError, format!("{problem} keyword{plural}: {}", keys.join(", "))),
         )
-    }
-
-    /// Prints `file:line: warning: text` through `Warning.warn`, unless `$VERBOSE` is nil.
-    pub fn warn(&mut self, text: impl AsRef<str>) -> Result<()> {
-        if self.global(sym!("$VERBOSE"))?.is_nil() {
-            return Ok(());
-        }
-        let place = self
-            .caller_location()
-            .map(|location| format!("{}:{}: ", location.file(), location.line()))
-            .unwrap_or_default();
-        let message = Str::new(self, &format!("{place}warning: {}\n", text.as_ref()));
-        self.send(self.class_named("Warning").into(), sym!("warn"), &[message.into()]).map(drop)
     }
 }

@@ -11,7 +11,7 @@ use crate::code::Code;
 use crate::compiled::InlineSite;
 use crate::object::Env;
 use crate::{Block, Builtin, Class, Gc, NIL, Result, Unwind, Value, Vm, record};
-use boule_bytecode::{Insn, Pc};
+use boule_bytecode::Pc;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
@@ -134,6 +134,8 @@ impl Frame {
     pub const SCRATCH: u64 = 1 << 11;
     /// The `SCRATCH` frame at the bottom of a stack.
     pub const BOTTOM: u64 = 1 << 12;
+    /// While it is traced: it is jumping back to the start of a loop.
+    pub const LOOPED: u64 = 1 << 13;
 
     #[inline(always)]
     pub fn is(&self, flags: u64) -> bool {
@@ -272,7 +274,7 @@ impl FramePtr {
     pub fn position(self) -> Pc {
         match self.inline_site() {
             Some(site) => site.frames[0].pc,
-            None => ((self.pc - self.running_code().insns as usize) / size_of::<Insn>()) as Pc,
+            None => self.running_code().position_of(self.pc),
         }
     }
 
@@ -355,11 +357,21 @@ impl Vm {
         for frame in self.frame.stack() {
             match frame.ruby_code() {
                 Some(_) if frame.inline_site().is_some_and(|site| !site.shares_special_variables) => return None,
-                Some(code) if !code.unit.is_core => return Some(frame.outermost()),
+                Some(code) if !code.unit.is_core => return Some(self.own_scope(frame.outermost())),
                 _ => {}
             }
         }
         None
+    }
+
+    /// A thread or fiber has its own `$~` and `$_` for the method that its block is written in.
+    #[inline]
+    fn own_scope(&self, scope: FramePtr) -> FramePtr {
+        if !scope.is(Frame::HEAP) {
+            return scope;
+        }
+        let (bottom, first) = (self.context.bottom_frame(), self.context.bottom_frame().callee());
+        if first.is(Frame::BLOCK) && first.outermost() == scope { bottom } else { scope }
     }
 
     pub fn last_match(&self) -> Value {

@@ -1,6 +1,6 @@
 //! Global variables.
 
-use crate::{Builtin, Gc, NIL, Result, Symbol, Value, Vm, record};
+use crate::{Array, Builtin, Gc, NIL, Result, Symbol, Value, Vm, record, sym};
 
 pub type Getter = fn(&mut Vm) -> Result<Value>;
 /// Sees a value that is being assigned, and returns what to store.
@@ -13,8 +13,10 @@ pub struct Global {
     pub is_defined: bool,
     pub getter: Option<Getter>,
     pub check: Option<Check>,
+    /// The arguments of `trace_var`, oldest first.
+    pub tracers: Vec<Value>,
 }
-record!(Global as "global": value);
+record!(Global as "global": value, tracers);
 
 /// The [`Check`] of a variable that cannot be assigned.
 pub fn read_only(vm: &mut Vm, name: Symbol, _: Value) -> Result<Value> {
@@ -28,12 +30,17 @@ impl Vm {
 
     pub fn define_global(&self, name: &str, getter: Option<Getter>, check: Option<Check>, initial: Value) {
         *self.global_variable(Symbol::new(name)).edit(self) =
-            Global { value: initial, is_defined: true, getter, check };
+            Global { value: initial, is_defined: true, getter, check, tracers: Vec::new() };
     }
 
     pub fn alias_global(&self, new: Symbol, old: Symbol) {
         let variable = self.global_variable(old);
         self.globals.edit().insert(new, variable);
+        self.globals_changed();
+    }
+
+    /// Compiled code has assumed which variable each name means, and that assigning one is only a store.
+    pub fn globals_changed(&self) {
         self.invalidate(self.global_names_watch.edit());
         *self.global_names_watch.edit() = Default::default();
     }
@@ -43,15 +50,37 @@ impl Vm {
     }
 
     pub fn global(&mut self, name: Symbol) -> Result<Value> {
+        self.read_global(name, true)
+    }
+
+    pub(crate) fn read_global(&mut self, name: Symbol, quiet: bool) -> Result<Value> {
         let variable = self.global_variable(name);
+        if !variable.is_defined && !quiet && self.is_verbose() {
+            self.warn(format!("global variable '{name}' not initialized"))?;
+        }
         variable.getter.map_or(Ok(variable.value), |getter| getter(self))
     }
 
     pub fn set_global(&mut self, name: Symbol, value: Value) -> Result<()> {
         let variable = self.global_variable(name);
         let value = variable.check.map_or(Ok(value), |check| check(self, name, value))?;
-        let variable = variable.edit(self);
-        (variable.value, variable.is_defined) = (value, true);
-        Ok(())
+        let record = variable.edit(self);
+        (record.value, record.is_defined) = (value, true);
+        if variable.tracers.is_empty() { Ok(()) } else { self.run_tracers(variable, value) }
+    }
+
+    /// An assignment that a tracer makes to the same variable is not traced.
+    #[cold]
+    fn run_tracers(&mut self, variable: Gc<Global>, value: Value) -> Result<()> {
+        let newest_first: Vec<Value> = variable.tracers.iter().rev().copied().collect();
+        let tracers = Array::from_slice(self, &newest_first);
+        let run = |vm: &mut Self, tracer: Value| match tracer.as_string() {
+            Some(_) => vm.send(vm.main, sym!("eval"), &[tracer]).map(drop),
+            None => vm.send(tracer, sym!("call"), &[value]).map(drop),
+        };
+        self.guard_recursion(sym!("trace_var"), variable.into(), NIL, |vm| {
+            tracers.iter().try_for_each(|tracer| run(vm, tracer))
+        })
+        .map(drop)
     }
 }

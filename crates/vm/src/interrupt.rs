@@ -71,6 +71,7 @@ impl Vm {
         if self.interrupts.take(Interrupt::External) {
             self.reset_stack_trigger();
             (self.hooks.external_interrupt)(self)?;
+            self.emit_deferred_warnings()?;
         }
         Ok(())
     }

@@ -18,13 +18,16 @@ pub mod frame;
 pub mod global;
 pub mod interpreter;
 mod interrupt;
+pub mod isolation;
 pub mod native;
 pub mod object;
 pub mod operation;
 mod symbol;
 pub mod thread;
+pub mod trace;
 pub mod value;
 mod vm;
+pub mod warning;
 
 pub use boule_heap::{Collection, Evacuation, PoolStatistics};
 pub use boule_macros::method;

@@ -1,6 +1,6 @@
 //! A value is one word, tagged as in CRuby.
 
-use crate::object::{Kind, Object};
+use crate::object::{Header, Kind, Object};
 use crate::{Builtin, Symbol};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -180,6 +180,12 @@ impl Value {
     #[inline]
     pub fn is_frozen(self) -> bool {
         self.as_object().is_none_or(|object| object.header().is_frozen())
+    }
+
+    /// True if it is frozen or chilled, and for a few other objects.
+    #[inline]
+    pub(crate) fn may_refuse_change(self) -> bool {
+        self.as_object().is_none_or(|object| object.header().has(Header::FROZEN | Header::CHILLED))
     }
 
     pub fn freeze(self) {

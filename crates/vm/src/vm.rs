@@ -54,6 +54,7 @@ pub struct Hooks {
     /// Drops weak references to dead objects, and updates those to moved ones. It must not allocate.
     pub purge_weak: fn(&Vm, crate::Collection, crate::Survivor<'_>),
     pub after_collection: fn(&Vm),
+    pub current_thread: fn(&Vm) -> Value,
 }
 
 #[repr(C)]
@@ -92,6 +93,12 @@ pub struct Vm {
     pub(crate) range_header: Header,
     /// The machine's memory: the system would grant more, then kill the process for using it.
     pub(crate) largest_buffer: usize,
+    pub(crate) warnings: Inner<crate::warning::Warnings>,
+    pub(crate) tracing: crate::trace::Tracing,
+    /// The names of the methods that any refinement has.
+    pub(crate) refined_names: Inner<FxHashSet<Symbol>>,
+    /// Set once there is a second Ractor.
+    pub(crate) isolation: Option<crate::isolation::Isolation>,
     states: Inner<FxHashMap<TypeId, Value>>,
     top_nesting: Option<Gc<Nesting>>,
     /// The `self` of the top level.
@@ -150,6 +157,10 @@ impl Vm {
             },
             range_header: Header(0),
             largest_buffer: usize::try_from(memory).unwrap_or(usize::MAX),
+            warnings: Inner::default(),
+            tracing: Default::default(),
+            refined_names: Inner::default(),
+            isolation: None,
             states: Inner::default(),
             top_nesting: None,
             main: NIL,
@@ -160,6 +171,7 @@ impl Vm {
                 blocking: |_, call| call(),
                 purge_weak: |_, _, _| {},
                 after_collection: |_| {},
+                current_thread: |_| NIL,
             },
             _shared: PhantomPinned,
         }));

@@ -51,7 +51,7 @@ fn not_public(vm: &Vm, entry: Gc<Entry>) -> Unwind {
 }
 
 fn look_up(vm: &mut Vm, object: Value, name: Symbol, include_private: bool) -> Result<Gc<BoundMethod>> {
-    let entry = vm.find_method(object, name);
+    let entry = vm.find_method_for_caller(object.class_id(), name);
     match entry.method {
         Some(_) if !include_private && entry.visibility != Visibility::Public => Err(not_public(vm, entry)),
         None if !vm.has_method_or_missing(object, name, include_private)? => {
@@ -88,7 +88,9 @@ fn singleton_method(vm: &mut Vm, object: Value, name: Symbol) -> Result<Gc<Bound
 
 #[method(Module, "instance_method")]
 fn instance_method(vm: &Vm, module: Class, name: Symbol) -> Result<Gc<UnboundMethod>> {
-    let entry = vm.find_instance_method(module, name);
+    let own = vm.find_method_for_caller(module.id, name);
+    let entry =
+        module.refined.filter(|_| own.method.is_none()).map_or(own, |refined| vm.find_instance_method(refined, name));
     entry.method.map(|_| unbound(vm, entry)).ok_or_else(|| vm.undefined_instance_method(module, name))
 }
 

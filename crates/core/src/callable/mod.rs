@@ -1,13 +1,13 @@
 //! `Proc`, and what it shares with `Method` and `UnboundMethod`.
 
 pub mod method;
-mod parameters;
+pub mod parameters;
 
 use crate::load::binding::Binding;
 use boule_vm::call::BoundMethod;
 use boule_vm::code::Code;
 use boule_vm::object::ProcBody;
-use boule_vm::{Arguments, Block, Builtin, Class, Gc, Keywords, Proc, Result, Value, Vm, method, sym};
+use boule_vm::{Arguments, Block, Builtin, Class, Encoding, Gc, Keywords, Proc, Result, Str, Value, Vm, method, sym};
 use parameters::Parameter;
 
 pub fn expect_block(vm: &Vm, block: Block) -> Result<Proc> {
@@ -108,7 +108,11 @@ fn source_location(vm: &Vm, closure: Proc) -> Option<[Value; 2]> {
 }
 
 #[method(Proc, "binding")]
-fn binding(vm: &Vm, closure: Proc) -> Result<Gc<Binding>> {
+fn binding(vm: &mut Vm, closure: Proc) -> Result<Gc<Binding>> {
+    let method = if let ProcBody::Callable(target) = closure.body() { target.as_record::<BoundMethod>() } else { None };
+    if let Some((method, code)) = method.and_then(|method| Some((method, method.entry.method?.code(vm)?))) {
+        return Binding::empty(vm, method.receiver, code);
+    }
     match closure.body() {
         ProcBody::Block { code, env } if !code.unit.is_core => {
             Ok(Binding::of(vm, env, &code.unit.file, code.unit.first_line))
@@ -142,16 +146,17 @@ fn hash(vm: &Vm, closure: Proc) -> i64 {
 }
 
 #[method(Proc, "inspect", "to_s")]
-fn inspect(vm: &mut Vm, closure: Proc) -> Result<String> {
+fn inspect(vm: &mut Vm, closure: Proc) -> Result<Str> {
     let lambda = if closure.is_lambda() { " (lambda)" } else { "" };
     let details = match closure.body() {
         ProcBody::Symbol(name) => format!("(&{}){lambda}", vm.inspect_text(name.into())?),
-        ProcBody::Callable(_) => lambda.into(),
+        ProcBody::Callable(target) => format!("(&{}){lambda} from method", vm.inspect_text(target)?),
         ProcBody::Block { code, .. } => {
             place_of(Some(code)).map(|(file, line)| format!(" {file}:{line}")).unwrap_or_default() + lambda
         }
     };
-    Ok(format!("{}{details}>", vm.default_to_s(closure.into()).trim_end_matches('>')))
+    let text = format!("{}{details}>", vm.default_to_s(closure.into()).trim_end_matches('>'));
+    Ok(Str::from_bytes(vm, text.as_bytes(), Encoding::BINARY))
 }
 
 #[method(Proc, "ruby2_keywords", mutates)]

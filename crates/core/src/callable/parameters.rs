@@ -40,7 +40,7 @@ fn of_arity(arity: i64) -> Vec<Parameter> {
     required.chain((arity < 0).then_some("rest")).map(|kind| Parameter { kind, name: None }).collect()
 }
 
-fn of_code(code: Gc<Code>, is_lambda: bool) -> Vec<Parameter> {
+pub fn of_code(code: Gc<Code>, is_lambda: bool) -> Vec<Parameter> {
     let params = &code.unit.params;
     let mut names = code.unit.locals.iter().map(|&name| code.names[name as usize]).map(|name| match name.bytes() {
         b"*" | b"**" | b"&" => Some(Symbol::new(&name.text())),

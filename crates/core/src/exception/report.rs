@@ -158,9 +158,12 @@ fn describe_one(vm: &mut Vm, exception: Value, style: &Style) -> Result<Vec<Stri
         Arguments::with_keyword_hash(&[style.options.into()]),
         Block::NONE,
     );
-    let message = detailed.ok().and_then(Value::as_string).map(|message| message.text(vm).into_owned());
-    let mut lines =
-        vec![format!("{place}: {}", message.unwrap_or_else(|| decorate(vm, exception, "", style.highlight)))];
+    let message = detailed.and_then(|message| vm.try_to_string(message)).ok().flatten();
+    let message = message.map(|message| message.text(vm).into_owned()).unwrap_or_else(|| {
+        let name = vm.class_name_of(exception);
+        if style.highlight { format!("{UNDERLINED}{name}{PLAIN}") } else { name }
+    });
+    let mut lines = vec![format!("{place}: {message}")];
 
     let width = trace.len().to_string().len();
     lines.extend(trace.iter().enumerate().skip(1).map(|(depth, line)| {

@@ -1,8 +1,9 @@
 //! `Warning` and `Kernel#warn`.
 
 use crate::program::{Settings, Verbosity};
-use boule_vm::{Arguments, Array, Block, Builtin, Hash, Keywords, NIL, Rest, Result, Str, Symbol, Value, Vm};
-use boule_vm::{method, module, record, setup, sym};
+use boule_vm::warning::Category;
+use boule_vm::{Array, Builtin, Keywords, NIL, Rest, Result, Str, Symbol, Value, Vm};
+use boule_vm::{method, module, setup, sym};
 
 module!(Warning);
 setup!(|vm| {
@@ -10,25 +11,13 @@ setup!(|vm| {
     vm.singleton_class(warning.into()).map(|singleton| vm.include_module(singleton, warning))
 });
 
-const CATEGORIES: [&str; 4] = ["deprecated", "experimental", "performance", "strict_unused_block"];
-
-/// Whether each of [`CATEGORIES`] is shown.
-struct Enabled([bool; 4]);
-record!(Enabled as "warning categories");
-
-impl Default for Enabled {
-    fn default() -> Self {
-        Self(CATEGORIES.map(|category| category == "experimental"))
-    }
-}
-
 pub fn configure(vm: &mut Vm, settings: &Settings) -> Result<()> {
     let is_verbose = settings.verbosity == Verbosity::Verbose;
     vm.set_global(sym!("$VERBOSE"), if settings.verbosity == Verbosity::Silent { NIL } else { is_verbose.into() })?;
-    set_enabled(vm, NIL, sym!("deprecated").into(), is_verbose.into())?;
-    for (name, enabled) in &settings.warning_categories {
-        match CATEGORIES.iter().position(|category| category == name) {
-            Some(index) => vm.state::<Enabled>().edit(vm).0[index] = *enabled,
+    vm.set_shown(Category::Deprecated, is_verbose);
+    for (name, is_shown) in &settings.warning_categories {
+        match Category::find(name.as_bytes()) {
+            Some(category) => vm.set_shown(category, *is_shown),
             None => vm.warn(format!("unknown warning category: '{name}'"))?,
         }
     }
@@ -37,30 +26,28 @@ pub fn configure(vm: &mut Vm, settings: &Settings) -> Result<()> {
 
 /// Warns if deprecations are shown.
 pub fn deprecate(vm: &mut Vm, text: &str) -> Result<()> {
-    if is_enabled(vm, NIL, sym!("deprecated").into())? { vm.warn(text) } else { Ok(()) }
+    vm.warn_of(Category::Deprecated, text)
 }
 
-fn category_index(vm: &Vm, category: Value) -> Result<usize> {
+fn category_named(vm: &Vm, category: Value) -> Result<Category> {
     let name = category.as_symbol().ok_or_else(|| vm.wrong_type(category, "Symbol"))?;
-    let index = CATEGORIES.iter().position(|known| known.as_bytes() == name.bytes());
-    index.ok_or_else(|| vm.error(Builtin::ArgumentError, format!("unknown category: {name}")))
+    Category::find(name.bytes()).ok_or_else(|| vm.error(Builtin::ArgumentError, format!("unknown category: {name}")))
 }
 
 #[method(Warning, "[]", singleton)]
 fn is_enabled(vm: &Vm, _: Value, category: Value) -> Result<bool> {
-    Ok(vm.state::<Enabled>().0[category_index(vm, category)?])
+    Ok(vm.shows(category_named(vm, category)?))
 }
 
 #[method(Warning, "[]=", singleton)]
 fn set_enabled(vm: &Vm, _: Value, category: Value, enabled: Value) -> Result<Value> {
-    let index = category_index(vm, category)?;
-    vm.state::<Enabled>().edit(vm).0[index] = enabled.is_truthy();
+    vm.set_shown(category_named(vm, category)?, enabled.is_truthy());
     Ok(enabled)
 }
 
 #[method(Warning, "categories", singleton)]
 fn categories(_: &Vm, _: Value) -> [Symbol; 4] {
-    CATEGORIES.map(Symbol::new)
+    Category::ALL.map(|category| Symbol::new(category.name()))
 }
 
 #[method(Warning, "warn")]
@@ -94,7 +81,8 @@ fn warn(vm: &mut Vm, receiver: Value, messages: Rest<'_>, keywords: Keywords<'_>
     }
     let category =
         category.map(|category| vm.convert_by(category, "Symbol", sym!("to_sym"), Value::as_symbol)).transpose()?;
-    if !category.map_or(Ok(true), |category| is_enabled(vm, NIL, category.into()))? {
+    let category = category.map(|category| category_named(vm, category.into())).transpose()?;
+    if category.is_some_and(|category| !vm.shows(category)) {
         return Ok(());
     }
 
@@ -104,17 +92,7 @@ fn warn(vm: &mut Vm, receiver: Value, messages: Rest<'_>, keywords: Keywords<'_>
         let stream = vm.global(sym!("$stderr"))?;
         return vm.send(stream, sym!("write"), &[text.into()]).map(drop);
     }
-    let options = Hash::new(vm);
-    if vm
-        .find_method(warning, sym!("warn"))
-        .method
-        .and_then(|method| method.code(vm))
-        .is_none_or(|code| code.arity(true) != 1)
-    {
-        options.insert(vm, sym!("category").into(), vm.value(category))?;
-    }
-    vm.send_with(warning, sym!("warn"), Arguments::with_keyword_hash(&[text.into(), options.into()]), Block::NONE)
-        .map(drop)
+    vm.emit_warning(text, category)
 }
 
 fn place_prefix(vm: &mut Vm, level: Value) -> Result<String> {

@@ -6,6 +6,7 @@ use crate::thread::Thread;
 use boule_vm::backtrace::{Backtrace, Location};
 use boule_vm::context::Context;
 use boule_vm::thread::Strand;
+use boule_vm::trace::event::FIBER_SWITCH;
 use boule_vm::{
     Arguments, Array, Block, Builtin, Cause, Class, Gc, NIL, Nilable, Proc, Rest, Result, Unwind, Value, Vm,
 };
@@ -113,13 +114,15 @@ fn switch(vm: &mut Vm, from: Gc<Fiber>, leaving_as: State, target: Gc<Fiber>, me
     from.edit(vm).state = leaving_as;
     let to = deliver(vm, target, message);
     vm.switch_strand(from.strand.expect("the fiber is running"), to);
-    receive(vm, from)
+    let received = receive(vm, from);
+    if vm.traces(FIBER_SWITCH) { vm.ensure(|_| received, |vm| vm.report(FIBER_SWITCH, NIL)) } else { received }
 }
 
 /// All that a fiber's stack ever does.
 fn run(vm: &mut Vm) -> Gc<Strand> {
     let fiber = current(vm);
     let result = receive(vm, fiber).and_then(|arguments| {
+        vm.report(FIBER_SWITCH, NIL)?;
         let values = arguments.as_array().map(|list| list.as_slice(vm).to_vec()).unwrap_or_default();
         let arguments = if fiber.starts_with_keywords {
             Arguments::with_keyword_hash(&values)

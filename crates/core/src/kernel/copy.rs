@@ -14,6 +14,7 @@ fn allocate_copy(vm: &Vm, original: Value) -> Result<Value> {
         None => vm.allocate_instance(vm.real_class_of(original))?,
     };
     vm.copy_fields(original, copy);
+    crate::object_space::copy_finalizers(vm, original, copy);
     Ok(copy)
 }
 
@@ -59,6 +60,9 @@ pub fn clone_object(vm: &mut Vm, original: Value, freeze: Option<bool>) -> Resul
         )?;
     } else {
         vm.send(copy, sym!("initialize_clone"), &[original])?;
+    }
+    if let (None, Some((copy, original))) = (freeze, copy.as_string().zip(original.as_string())) {
+        copy.chill_like(original);
     }
     Ok(if freeze.unwrap_or(original.is_frozen()) { super::freeze(vm, copy) } else { copy })
 }

@@ -1,6 +1,6 @@
 //! Instance variables by name.
 
-use super::names::field_name;
+use super::names::{GivenName, field_name};
 use boule_vm::{Builtin, Result, Symbol, Value, Vm, method};
 
 #[method(Kernel, "instance_variables")]
@@ -9,23 +9,26 @@ pub fn instance_variables(vm: &Vm, object: Value) -> Vec<Symbol> {
 }
 
 #[method(Kernel, "instance_variable_get")]
-fn get(vm: &Vm, object: Value, name: Symbol) -> Result<Value> {
-    Ok(vm.field(object, field_name(vm, object, name)?))
+fn get(vm: &Vm, object: Value, name: GivenName) -> Result<Value> {
+    let name = field_name(vm, object, name)?;
+    vm.check_field_read(object, name, vm.field(object, name))
 }
 
 #[method(Kernel, "instance_variable_set")]
-fn set(vm: &Vm, object: Value, name: Symbol, value: Value) -> Result<Value> {
-    vm.set_field(object, field_name(vm, object, name)?, value).map(|()| value)
+fn set(vm: &mut Vm, object: Value, name: GivenName, value: Value) -> Result<Value> {
+    let name = field_name(vm, object, name)?;
+    vm.prepare_change(object)?;
+    vm.set_field(object, name, value).map(|()| value)
 }
 
 #[method(Kernel, "instance_variable_defined?")]
-fn is_defined(vm: &Vm, object: Value, name: Symbol) -> Result<bool> {
+fn is_defined(vm: &Vm, object: Value, name: GivenName) -> Result<bool> {
     Ok(vm.find_field(object, field_name(vm, object, name)?).is_some())
 }
 
 #[method(Kernel, "remove_instance_variable")]
-fn remove(vm: &Vm, object: Value, name: Symbol) -> Result<Value> {
-    field_name(vm, object, name)?;
+fn remove(vm: &Vm, object: Value, name: GivenName) -> Result<Value> {
+    let name = field_name(vm, object, name)?;
     vm.check_frozen(object)?;
     vm.remove_field(object, name)
         .ok_or_else(|| vm.name_error(Builtin::NameError, format!("instance variable {name} not defined"), name, object))

@@ -18,10 +18,11 @@ class << self
 
   private
 
-  def include(*modules) = Object.include(*modules)
+  def include(*modules) = __top_level_module.include(*modules)
   def define_method(...) = Object.define_method(...)
   def ruby2_keywords(*names) = Object.__send__(:ruby2_keywords, *names)
 
+  alias using __top_level_using
   alias public __top_level_public
   alias private __top_level_private
 end

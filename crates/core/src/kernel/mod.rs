@@ -93,7 +93,10 @@ fn class(vm: &Vm, object: Value) -> Class {
 }
 
 #[method(Kernel, "singleton_class")]
-fn singleton_class(vm: &Vm, object: Value) -> Result<Class> {
+fn singleton_class(vm: &mut Vm, object: Value) -> Result<Class> {
+    if !object.is_frozen() {
+        vm.prepare_change(object)?;
+    }
     vm.singleton_class(object)
 }
 
@@ -182,6 +185,12 @@ fn instance_variables_to_inspect(_: &Vm, _: Value) {}
 #[method(Kernel, "block_given?", module_function, frame, intrinsic = BlockGiven)]
 fn is_block_given(vm: &Vm, _: Value) -> bool {
     calling_frame(vm).is_some_and(|frame| frame.outermost().block.is_given())
+}
+
+#[method(Kernel, "iterator?", module_function, frame)]
+fn is_iterator(vm: &mut Vm, receiver: Value) -> Result<bool> {
+    crate::exception::warning::deprecate(vm, "iterator? is deprecated; use block_given? instead")?;
+    Ok(is_block_given(vm, receiver))
 }
 
 #[method(Kernel, "__method__", module_function, frame)]

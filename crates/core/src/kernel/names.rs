@@ -1,6 +1,18 @@
 //! What makes a name fit for a local variable, an instance variable, a class variable or a constant.
 
-use boule_vm::{Builtin, Result, Symbol, Value, Vm};
+use boule_vm::{Builtin, Cause, FromValue, Result, Symbol, Value, Vm, sym};
+
+/// A name, and the Symbol or String that it was given as, which is what a `NameError` reports.
+#[derive(Clone, Copy)]
+pub struct GivenName(Symbol, Value);
+
+impl FromValue for GivenName {
+    #[inline]
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
+        let name = vm.convert(value)?;
+        Ok(Self(name, if value.as_string().is_some() { value } else { name.into() }))
+    }
+}
 
 pub fn is_identifier(name: &[u8]) -> bool {
     let is_letter = |&byte: &u8| byte == b'_' || byte.is_ascii_alphanumeric() || !byte.is_ascii();
@@ -12,18 +24,29 @@ pub fn is_constant_name(name: &[u8]) -> bool {
 }
 
 /// Raises `NameError`, about `receiver`, unless the name is `sigil` and then an identifier.
-fn check_sigil(vm: &Vm, receiver: Value, name: Symbol, sigil: &[u8], kind: &str) -> Result<Symbol> {
+fn check_sigil(
+    vm: &Vm,
+    receiver: Value,
+    GivenName(name, given): GivenName,
+    sigil: &[u8],
+    kind: &str,
+) -> Result<Symbol> {
     if name.bytes().strip_prefix(sigil).is_some_and(is_identifier) {
         return Ok(name);
     }
-    Err(vm.name_error(Builtin::NameError, format!("'{name}' is not allowed as {kind} variable name"), name, receiver))
+    let unwind =
+        vm.name_error(Builtin::NameError, format!("'{name}' is not allowed as {kind} variable name"), name, receiver);
+    if let Cause::Exception(exception) = vm.cause() {
+        vm.force_field(exception, sym!("@__name"), given);
+    }
+    Err(unwind)
 }
 
-pub fn field_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
+pub fn field_name(vm: &Vm, receiver: Value, name: GivenName) -> Result<Symbol> {
     check_sigil(vm, receiver, name, b"@", "an instance")
 }
 
-pub fn class_variable_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
+pub fn class_variable_name(vm: &Vm, receiver: Value, name: GivenName) -> Result<Symbol> {
     check_sigil(vm, receiver, name, b"@@", "a class")
 }
 

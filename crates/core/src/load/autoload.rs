@@ -3,8 +3,15 @@
 use super::path_string;
 use super::require::{is_provided, to_path};
 use crate::kernel::names::is_constant_name;
+use crate::thread::{self, Thread};
 use boule_vm::class::Constant;
-use boule_vm::{Builtin, Class, Result, Symbol, Value, Vm, method, sym};
+use boule_vm::{Builtin, Class, Result, Symbol, Value, Vm, method, setup, sym};
+use std::time::Duration;
+
+setup!(|vm| {
+    vm.hooks.current_thread = |vm| thread::current(vm).into();
+    Ok(())
+});
 
 #[method(Module, "autoload")]
 fn autoload(vm: &mut Vm, module: Class, name: Symbol, path: Value) -> Result<()> {
@@ -65,13 +72,32 @@ fn pending_autoload(vm: &mut Vm, module: Class, name: Symbol) -> Result<Option<V
 #[method(Module, "__autoload")]
 fn load_constant(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
     let waiting = || module.own_constant(name).filter(|constant| constant.value.is_none()).cloned();
+    let current = thread::current(vm);
+    let is_another =
+        |loader: Value| loader.as_record::<Thread>().is_some_and(|other| other != current && other.is_alive());
+    while waiting().and_then(|constant| constant.loader).is_some_and(is_another) {
+        thread::nap(vm, Duration::from_millis(1))?;
+    }
     let Some(path) = pending_autoload(vm, module, name)? else { return Ok(()) };
-    let Some(constant) = waiting().filter(|constant| constant.loader != Some(vm.context())) else { return Ok(()) };
-    vm.store_constant(module, name, Constant { loader: constant.loader.or(Some(vm.context())), ..constant });
+    let Some(constant) = waiting().filter(|constant| !vm.is_loader(constant)) else { return Ok(()) };
+
+    let loading = Constant { loader: Some(current.into()), early_value: None, ..constant };
+    vm.store_constant(module, name, loading);
     let result = vm.send(vm.main, sym!("require"), &[path]);
-    match waiting() {
-        Some(constant) if result.is_err() => vm.store_constant(module, name, Constant { loader: None, ..constant }),
-        Some(_) => drop(vm.remove_constant(module, name)),
+    match waiting().filter(|constant| vm.is_loader(constant)) {
+        Some(constant) if result.is_err() => {
+            vm.store_constant(module, name, Constant { loader: None, early_value: None, ..constant })
+        }
+        Some(Constant { early_value: value @ Some(_), early_location: location, private, deprecated, .. }) => {
+            vm.store_constant(module, name, Constant { value, location, private, deprecated, ..Constant::default() })
+        }
+        Some(_) => {
+            vm.remove_constant(module, name);
+            if vm.is_verbose() {
+                let (file, constant) = (vm.to_s(path)?.text(vm).into_owned(), vm.qualified_name(module, name));
+                vm.warn(format!("Expected {file} to define {constant} but it didn't"))?;
+            }
+        }
         None => {}
     }
     result.map(drop)

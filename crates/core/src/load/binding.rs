@@ -13,14 +13,22 @@ use std::sync::Arc;
 pub struct Binding {
     /// The innermost scope. An `eval` that declares variables puts its own here.
     pub env: Env,
-    file: String,
-    line: i32,
+    pub file: String,
+    pub line: i32,
 }
 record!(Binding as "Binding": env);
 
 impl Binding {
     pub fn of(vm: &Vm, env: Env, file: &str, line: i32) -> Gc<Self> {
         Gc::new(vm, vm.class(Builtin::Binding), Self { env, file: file.into(), line })
+    }
+
+    /// One with no variables, placed where `code` is written.
+    pub fn empty(vm: &mut Vm, receiver: Value, code: Gc<Code>) -> Result<Gc<Self>> {
+        let unit = Unit { registers: 1, insns: vec![Insn::Return { src: 0 }], ..Unit::default() };
+        let mut env = None;
+        vm.run_unit_with(Arc::new(unit), receiver, code.nesting, |vm, frame| env = Some(vm.capture(frame)))?;
+        Ok(Self::of(vm, env.expect("the unit has run"), &code.unit.file, code.unit.first_line))
     }
 
     fn find(&self, name: Symbol) -> Option<(Env, Reg)> {

@@ -6,6 +6,7 @@ use boule_vm::call::EvalMode;
 use boule_vm::class::Nesting;
 use boule_vm::code::Code;
 use boule_vm::object::Env;
+use boule_vm::trace::event;
 use boule_vm::{Arguments, Block, Class, Encoding, Gc, Nilable, Rest, Result, Str, Value, Vm, method};
 use std::sync::Arc;
 
@@ -37,6 +38,7 @@ impl Source {
         };
         let text = self.text.bytes(vm).to_vec();
         let unit = super::compile(vm, &text, options)?.unit;
+        vm.report(event::SCRIPT_COMPILED, self.text.into())?;
         Ok(Code::new(vm, Arc::new(unit), nesting))
     }
 }
@@ -88,7 +90,7 @@ fn eval_as(vm: &mut Vm, receiver: Value, mode: EvalMode, arguments: &[Value], bl
         _ => vm.singleton_class(receiver).unwrap_or(vm.class_of(receiver)),
     };
     let is_instance_eval = !matches!(mode, EvalMode::Class);
-    let nesting = Gc::internal(vm, Nesting { module, outer: Some(env.code().nesting), is_instance_eval });
+    let nesting = Gc::internal(vm, Nesting { is_instance_eval, ..Nesting::new(module, Some(env.code().nesting)) });
     let code = Source { text, file, line }.compile(vm, env, nesting)?;
     vm.run_eval(code, env, receiver, mode, None)
 }

@@ -8,6 +8,7 @@ pub mod gems;
 pub mod library;
 mod require;
 pub mod stdlib;
+pub mod top_level;
 
 pub use require::{configure, require, to_path};
 
@@ -40,6 +41,7 @@ pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled>
         vm.force_field(exception, sym!("@__path"), vm.value(&*options.file));
         vm.raise(exception)
     })?;
+    top_level::notice_mention(vm, source);
     for warning in &compiled.warnings {
         if !warning.verbose || vm.is_verbose() {
             vm.warn_at(&options.file, warning.line, &warning.message)?;
@@ -57,7 +59,8 @@ pub fn compile_file(vm: &mut Vm, source: &[u8], options: Options) -> Result<Comp
             format!("{}:1: the file is in UTF-16, which Ruby source cannot be; save it as UTF-8", options.file);
         return Err(vm.error(Builtin::SyntaxError, message));
     }
-    compile(vm, source, options)
+    let compiled = compile(vm, source, options)?;
+    vm.report(boule_vm::trace::event::SCRIPT_COMPILED, boule_vm::NIL).map(|()| compiled)
 }
 
 pub fn path_string(vm: &Vm, path: &Path) -> Str {

@@ -1,20 +1,20 @@
 //! Class variables by name.
 
-use crate::kernel::names::class_variable_name;
+use crate::kernel::names::{GivenName, class_variable_name};
 use boule_vm::{Builtin, Class, Result, Symbol, Value, Vm, method};
 
 #[method(Module, "class_variable_get")]
-fn get(vm: &Vm, module: Class, name: Symbol) -> Result<Value> {
+fn get(vm: &Vm, module: Class, name: GivenName) -> Result<Value> {
     vm.class_variable(module, class_variable_name(vm, module.into(), name)?)
 }
 
 #[method(Module, "class_variable_set")]
-fn set(vm: &Vm, module: Class, name: Symbol, value: Value) -> Result<Value> {
+fn set(vm: &Vm, module: Class, name: GivenName, value: Value) -> Result<Value> {
     vm.set_class_variable(module, class_variable_name(vm, module.into(), name)?, value).map(|()| value)
 }
 
 #[method(Module, "class_variable_defined?")]
-fn is_defined(vm: &Vm, module: Class, name: Symbol) -> Result<bool> {
+fn is_defined(vm: &Vm, module: Class, name: GivenName) -> Result<bool> {
     Ok(module.has_class_variable(class_variable_name(vm, module.into(), name)?))
 }
 
@@ -29,8 +29,8 @@ fn class_variables(_: &Vm, module: Class, inherited: Option<bool>) -> Vec<Symbol
 }
 
 #[method(Module, "remove_class_variable", mutates)]
-fn remove(vm: &Vm, module: Class, name: Symbol) -> Result<Value> {
-    class_variable_name(vm, module.into(), name)?;
+fn remove(vm: &Vm, module: Class, name: GivenName) -> Result<Value> {
+    let name = class_variable_name(vm, module.into(), name)?;
     module.edit(vm).class_variables.shift_remove(&name).ok_or_else(|| {
         let problem = if module.has_class_variable(name) {
             format!("cannot remove {name}")

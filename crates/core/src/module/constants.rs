@@ -17,10 +17,17 @@ fn split_path(vm: &mut Vm, module: Class, path: Value) -> Result<(Class, Vec<Sym
     if let Some(name) = path.as_symbol() {
         return Ok((module, vec![constant_name(vm, module.into(), name)?]));
     }
-    let path = vm.convert::<Str>(path)?.text(vm).into_owned();
-    let (start, relative) = path.strip_prefix("::").map_or((module, &*path), |rest| (vm.class(Builtin::Object), rest));
-    let name = |part: &str| constant_name(vm, module.into(), Symbol::new(if part.is_empty() { &path } else { part }));
-    Ok((start, relative.split("::").map(name).collect::<Result<_>>()?))
+    let string: Str = vm.convert(path)?;
+    let path = string.bytes(vm);
+    let (start, mut rest) = path.strip_prefix(b"::").map_or((module, path), |rest| (vm.class(Builtin::Object), rest));
+    let mut names = Vec::new();
+    loop {
+        let end = memchr::memmem::find(rest, b"::");
+        let part = Some(&rest[..end.unwrap_or(rest.len())]).filter(|part| !part.is_empty()).unwrap_or(path);
+        names.push(constant_name(vm, module.into(), Symbol::from_bytes(part, string.encoding()))?);
+        let Some(end) = end else { return Ok((start, names)) };
+        rest = &rest[end + 2..];
+    }
 }
 
 /// Follows `A::B::C`. With `must_exist`, a missing module on the way goes to `const_missing`; without, it ends the search.
@@ -74,7 +81,8 @@ fn is_defined(vm: &mut Vm, module: Class, path: Value, inherited: Option<bool>) 
 #[method(Module, "const_source_location")]
 fn source_location(vm: &mut Vm, module: Class, path: Value, inherited: Option<bool>) -> Result<Option<Vec<Value>>> {
     let found = search(vm, module, path, inherited, false)?;
-    let location = found.owner.and_then(|owner| Some(owner.own_constant(found.name)?.location));
+    let location =
+        found.owner.and_then(|owner| owner.own_constant(found.name).map(|constant| vm.constant_location(constant)));
     Ok(location
         .map(|location| location.into_iter().flat_map(|(file, line)| [vm.value(&*file.text()), line.into()]).collect()))
 }
@@ -92,7 +100,11 @@ fn missing(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
         Some(owner) => vm.private_constant_error(owner, name),
         None => {
             let is_top = module == vm.class(Builtin::Object);
-            let scope = if is_top { String::new() } else { vm.reported_name(module)? + "::" };
+            let scope = if is_top {
+                String::new()
+            } else {
+                vm.reported_name_by(module, &[sym!("name"), sym!("inspect")])? + "::"
+            };
             vm.name_error(Builtin::NameError, format!("uninitialized constant {scope}{name}"), name, module.into())
         }
     })

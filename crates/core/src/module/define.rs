@@ -64,7 +64,10 @@ fn method_from(vm: &Vm, owner: Class, name: Symbol, source: Option<Value>, block
     if let Some(closure) = source.as_proc() {
         return Ok(Method::new(name, owner, Body::Proc(closure)));
     }
-    let entry = entry_of(source).ok_or_else(|| vm.wrong_type(source, "Proc/Method/UnboundMethod"))?;
+    let entry = entry_of(source).ok_or_else(|| {
+        let given = vm.class_name_of(source);
+        vm.error(Builtin::TypeError, format!("wrong argument type {given} (expected Proc/Method/UnboundMethod)"))
+    })?;
     let Some(method) = entry.method else {
         return Ok(Method::new(name, owner, Body::Proc(crate::callable::method::to_proc(vm, source))));
     };

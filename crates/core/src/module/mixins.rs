@@ -6,20 +6,32 @@ use boule_vm::{Builtin, Class, Rest, Result, Symbol, Value, Vm, method, setup, s
 setup!(keep_from_classes);
 
 fn keep_from_classes(vm: &mut Vm) -> Result<()> {
-    for name in ["append_features", "prepend_features", "extend_object", "module_function"] {
+    for name in ["append_features", "prepend_features", "extend_object", "module_function", "refine"] {
         vm.set_definition(vm.class(Builtin::Class), Symbol::new(name), Some(Definition::Undefined));
     }
     Ok(())
 }
 
-fn expect_module(vm: &Vm, value: Value) -> Result<Class> {
+pub fn expect_module(vm: &Vm, value: Value) -> Result<Class> {
     value.as_class().filter(|module| module.is_module()).ok_or_else(|| vm.wrong_type(value, "Module"))
 }
 
 /// Has each module, the last first, add itself to `target` and then hear of it.
 fn mix_in(vm: &mut Vm, target: Value, modules: &[Value], action: Symbol, hook: Symbol) -> Result<Value> {
+    let (verb, refusal) = match hook.bytes() {
+        b"included" => (Some("include"), "Cannot include refinement"),
+        b"prepended" => (Some("prepend"), "Cannot prepend refinement"),
+        _ => (None, "Cannot extend object with refinement"),
+    };
+    if let Some(verb) = verb.filter(|_| target.as_class().is_some_and(|target| target.refined.is_some())) {
+        return Err(vm.error(Builtin::TypeError, format!("Refinement#{verb} has been removed")));
+    }
     vm.check_arity(modules.len(), 1, usize::MAX)?;
-    modules.iter().try_for_each(|&module| expect_module(vm, module).map(drop))?;
+    for &module in modules {
+        if expect_module(vm, module)?.refined.is_some() {
+            return Err(vm.error(Builtin::TypeError, refusal));
+        }
+    }
     for &module in modules.iter().rev() {
         vm.send(module, action, &[target])?;
         vm.send(module, hook, &[target])?;
@@ -30,6 +42,20 @@ fn mix_in(vm: &mut Vm, target: Value, modules: &[Value], action: Symbol, hook: S
 #[method(Module, "include")]
 fn include(vm: &mut Vm, target: Value, modules: Rest<'_>) -> Result<Value> {
     mix_in(vm, target, &modules, sym!("append_features"), sym!("included"))
+}
+
+/// What `include` at the top level adds to: `Object`, unless the file was loaded into a module.
+#[method(Kernel, "__top_level_module", frame)]
+fn top_level_module(vm: &mut Vm, _: Value) -> Result<Class> {
+    let wrapper = vm.caller_frame().and_then(|frame| frame.ruby_code()?.nesting.modules().last());
+    let is_wrapped = vm.caller_frame().is_some_and(|frame| frame.receiver() != vm.main);
+    let Some(wrapper) = wrapper.filter(|wrapper| is_wrapped && wrapper.is_module()) else {
+        return Ok(vm.class(Builtin::Object));
+    };
+    if vm.is_verbose() {
+        vm.warn("main.include in the wrapped load is effective only in the wrapper module")?;
+    }
+    Ok(wrapper)
 }
 
 #[method(Module, "prepend")]

@@ -5,6 +5,7 @@ mod constants;
 pub mod copy;
 mod define;
 mod mixins;
+mod refinement;
 mod reflection;
 mod visibility;
 
@@ -12,6 +13,7 @@ use crate::kernel::names::is_constant_name;
 use boule_vm::call::EvalMode;
 use boule_vm::{Arguments, Block, Builtin, Class, Nilable, Result, Str, Symbol, Value, Vm, method, sym};
 use std::cmp::Ordering;
+use std::collections::HashSet;
 
 #[method(Module, "initialize", private)]
 fn initialize_module(vm: &mut Vm, module: Value, block: Block) -> Result<()> {
@@ -81,7 +83,7 @@ fn to_s(vm: &mut Vm, module: Class) -> Result<Str> {
         let shown = vm.inspect_text(attached)?;
         return Ok(Str::new(vm, &format!("#<Class:{shown}>")));
     }
-    Ok(module.name.map_or_else(
+    Ok(module.name.filter(|_| module.refined.is_none()).map_or_else(
         || Str::new(vm, &module.display_name(vm)),
         |name| Str::from_bytes(vm, name.bytes(), name.encoding()),
     ))
@@ -104,9 +106,19 @@ fn set_temporary_name(vm: &Vm, module: Class, name: Nilable<Str>) -> Result<Clas
         }
         _ => {}
     }
-    let record = module.edit(vm);
-    (record.name, record.name_is_temporary) = (name.map(|name| Symbol::new(&name)), true);
+    rename(vm, module, name.as_deref(), &mut HashSet::new());
     Ok(module)
+}
+
+/// Gives a module a temporary name or none, and those inside it that have no permanent one a name to match.
+fn rename(vm: &Vm, module: Class, name: Option<&str>, seen: &mut HashSet<Class>) {
+    if module.name.is_some() && !module.name_is_temporary || !seen.insert(module) {
+        return;
+    }
+    (module.edit(vm).name, module.edit(vm).name_is_temporary) = (name.map(Symbol::new), true);
+    for (constant, inner) in module.own_constants().filter_map(|(name, inner)| Some((name, inner.value?.as_class()?))) {
+        rename(vm, inner, name.map(|name| format!("{name}::{constant}")).as_deref(), seen);
+    }
 }
 
 #[method(Module, "nesting", singleton, frame)]

@@ -137,6 +137,20 @@ fn define(vm: &mut Vm, _: Value, object: Value, callable: Option<Value>, block: 
     Ok([0.into(), callable])
 }
 
+/// For `dup` and `clone`.
+pub fn copy_finalizers(vm: &Vm, original: Value, copy: Value) {
+    // A finalizer is told the object's id, so one without an id has none.
+    if !original.as_object().is_some_and(|object| object.header().has(boule_vm::object::Header::HAS_EXTRAS)) {
+        return;
+    }
+    let finalizers = vm.state::<Finalizers>();
+    let known = finalizers.waiting.borrow().entries().get(&original).cloned();
+    if let Some(known) = known {
+        let list = known.into_iter().map(|(callable, _)| (callable, vm.object_id(copy))).collect();
+        finalizers.edit(vm).waiting.get_mut().insert(copy, list);
+    }
+}
+
 #[method(ObjectSpace, "undefine_finalizer", module_function)]
 fn undefine(vm: &Vm, _: Value, object: Value) -> Result<Value> {
     vm.check_frozen(object)?;

@@ -5,7 +5,7 @@ mod weak_key_map;
 mod weak_map;
 mod weak_table;
 
-pub use finalizers::{latest_collection_found_finalizers, run_all_finalizers, run_due_finalizers};
+pub use finalizers::{copy_finalizers, latest_collection_found_finalizers, run_all_finalizers, run_due_finalizers};
 
 use crate::gc::fill;
 use boule_vm::{Array, Block, Builtin, Class, Hash, Result, Value, Vm, method, module, setup};

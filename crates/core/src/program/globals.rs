@@ -1,5 +1,6 @@
 //! The constants and global variables that describe the implementation and the running program.
 
+use crate::exception::warning::deprecate;
 use boule_bytecode::SpecialVariable;
 use boule_vm::global::read_only;
 use boule_vm::{Builtin, Encoding, FALSE, NIL, Result, Str, Symbol, Value, Vm, method, setup, sym};
@@ -61,6 +62,12 @@ fn define_variables(vm: &mut Vm) -> Result<()> {
     );
     vm.define_global("$-W", Some(warning_level), Some(read_only), NIL);
     vm.define_global("$DEBUG", None, None, FALSE);
+    vm.define_global(
+        "$=",
+        Some(|vm| deprecate(vm, "variable $= is no longer effective").map(|()| FALSE)),
+        Some(|vm, _, _| deprecate(vm, "variable $= is no longer effective; ignored").map(|()| FALSE)),
+        FALSE,
+    );
     vm.define_global("$0", None, Some(|vm, _, name| Ok(vm.convert::<Str>(name)?.duplicate(vm).into())), NIL);
     vm.define_global("$$", Some(|vm| Ok(vm.integer(std::process::id()))), Some(read_only), NIL);
     vm.define_global("$@", Some(current_backtrace), Some(set_current_backtrace), NIL);

@@ -3,6 +3,7 @@
 mod exit;
 mod globals;
 mod settings;
+mod tracers;
 
 pub use exit::{Exit, finish};
 pub use globals::DESCRIPTION;
@@ -42,6 +43,7 @@ pub fn compile_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Resu
     let options = Options {
         file: script.name.clone(),
         is_main_script: true,
+        scopes: load::top_level::earlier_scopes(vm),
         switches: settings.switches.clone(),
         encoding: settings.source_encoding.map(String::from),
         ..Options::default()
@@ -56,5 +58,5 @@ pub fn run_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Result<(
         let data = vm.send(vm.class_named("IO").into(), sym!("__data"), &place)?;
         vm.define_constant(vm.class(Builtin::Object), "DATA", data);
     }
-    vm.run_unit(Arc::new(compiled.unit), vm.main, vm.top_nesting()).map(drop)
+    load::top_level::run_main_script(vm, Arc::new(compiled.unit))
 }

@@ -132,7 +132,7 @@ fn freeze(_: &Vm, string: Str) -> Str {
 
 #[method(String, "+@")]
 fn thaw(vm: &Vm, string: Str) -> Str {
-    if string.value().is_frozen() { string.duplicate(vm) } else { string }
+    if string.value().is_frozen() || string.is_chilled() { string.duplicate(vm) } else { string }
 }
 
 #[method(String, "-@", "dedup")]

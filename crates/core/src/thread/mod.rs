@@ -12,6 +12,7 @@ use crate::exception::report::{report, write_error};
 use crate::fiber::{self, Fiber};
 use boule_vm::context::Context;
 use boule_vm::thread::Waker;
+use boule_vm::trace::event;
 use boule_vm::{
     Arguments, Array, Block, Builtin, Cause, Class, Gc, Hash, NIL, Nilable, Proc, Result, Unwind, Value, Vm,
 };
@@ -127,6 +128,7 @@ fn initialize(vm: &mut Vm, thread: Gc<Thread>, arguments: Arguments<'_>, block: 
     (record.body, record.arguments, record.starts_with_keywords) =
         (Some(body), Some(list), !arguments.keywords().is_empty());
     record.masks = parent.thread.masks.clone();
+    crate::ractor::inherit(vm, thread);
 
     let context = vm.new_context(Context::THREAD_BYTES)?;
     let storage =
@@ -142,7 +144,7 @@ fn initialize(vm: &mut Vm, thread: Gc<Thread>, arguments: Arguments<'_>, block: 
 /// All that a new thread ever does.
 fn run(vm: &mut Vm) {
     let thread = current(vm);
-    let result = interrupts::deliver(vm, false).and_then(|()| {
+    let result = vm.report(event::THREAD_BEGIN, NIL).and_then(|()| interrupts::deliver(vm, false)).and_then(|()| {
         let values = thread.arguments.map(|list| list.as_slice(vm).to_vec()).unwrap_or_default();
         let arguments = if thread.starts_with_keywords {
             Arguments::with_keyword_hash(&values)
@@ -151,6 +153,7 @@ fn run(vm: &mut Vm) {
         };
         vm.call_block_with(thread.body.map_or(Block::NONE, Block::from), arguments, Block::NONE)
     });
+    let result = vm.ensure(|_| result, |vm| vm.report(event::THREAD_END, NIL));
     if thread == main(vm) {
         // It forked, and this is the child.
         crate::finish(vm, result.map(drop)).end_process();
@@ -249,12 +252,12 @@ fn current_thread(vm: &Vm, _: Value) -> Gc<Thread> {
 
 #[method(Thread, "main", singleton)]
 fn main_thread(vm: &Vm, _: Value) -> Gc<Thread> {
-    main(vm)
+    crate::ractor::main_thread(vm).unwrap_or_else(|| main(vm))
 }
 
 #[method(Thread, "list", singleton)]
 fn list(vm: &Vm, _: Value) -> Vec<Gc<Thread>> {
-    vm.state::<Threads>().0.clone()
+    vm.state::<Threads>().0.iter().copied().filter(|&thread| crate::ractor::includes(vm, thread)).collect()
 }
 
 #[method(Thread, "alive?")]

@@ -67,6 +67,14 @@ impl Builder<'_> {
             }
             BlockArg::Given(levels) => self.given_block(levels),
             BlockArg::Inherited => self.method_block(),
+            BlockArg::Refined(reg) => match self.get(reg) {
+                Val::Const(value)
+                    if let Some(name) = value.as_symbol().filter(|&name| !self.vm.is_refined_name(name)) =>
+                {
+                    BlockValue::Symbol(name)
+                }
+                _ => return self.give_up(ExitReason::Unwind),
+            },
             BlockArg::Value(reg) => match self.get(reg) {
                 Val::Const(NIL) => BlockValue::None,
                 Val::Const(value) if let Some(name) = value.as_symbol() => BlockValue::Symbol(name),

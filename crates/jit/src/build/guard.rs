@@ -213,7 +213,7 @@ impl Builder<'_> {
     pub fn require_unfrozen(&mut self, object: Id) -> Flow {
         if !self.state.facts.memory.contains_key(&Place::Unfrozen(object)) {
             let flags = self.emit(Op::Load(Width::Byte, object, 0));
-            let test = self.has_bits(flags, Header::FROZEN, 0);
+            let test = self.has_bits(flags, Header::FROZEN | Header::CHILLED, 0);
             self.require(test, ExitReason::Frozen)?;
             self.state.facts.memory.insert(Place::Unfrozen(object), Val::Dead);
         }

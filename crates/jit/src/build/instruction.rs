@@ -7,6 +7,7 @@ use super::{Builder, Flow};
 use crate::ir::{Cond, IntOp};
 use boule_bytecode::{Insn, Operand, Operator, Reg};
 use boule_vm::compiled::{ExitReason, runtime};
+use boule_vm::warning::{Category, Chill};
 use boule_vm::{Builtin, NIL, UNDEF, Value};
 
 /// Longer literals are copied by the runtime.
@@ -22,9 +23,9 @@ impl Builder<'_> {
             LoadBool { value, dst } => (dst, Some(Val::Const(value.into()))),
             LoadInt { dst, value } => (dst, Some(Val::Const(value.into()))),
             LoadLiteral { dst, literal } => (dst, code.known_literal(self.vm, literal).map(Val::Const)),
-            NewString { dst, literal } => (dst, self.new_string(literal)),
+            NewString { chilled, dst, literal } => (dst, self.new_string(literal, chilled)),
             GetOuter { dst, reg, depth } => (dst, Some(self.get_outer(depth, reg))),
-            GetGlobal { dst, name } => (dst, self.get_global(code.names[name as usize])),
+            GetGlobal { dst, name, .. } => (dst, self.get_global(code.names[name as usize])),
             GetConstant { dst, site } => (dst, self.cached_constant(site, None)?),
             GetScopedConstant { dst, scope, site } => {
                 let scope = self.get(scope);
@@ -160,10 +161,15 @@ impl Builder<'_> {
         }
     }
 
-    fn new_string(&mut self, literal: u32) -> Option<Val> {
+    fn new_string(&mut self, literal: u32, chilled: bool) -> Option<Val> {
         let text = self.top().code.known_literal(self.vm, literal)?.as_string()?;
         if text.len() <= LONGEST_INLINE_STRING && boule_vm::Str::embedded_form(self.vm, 0, text.len()).is_some() {
-            return self.new_object_like(text.duplicate(self.vm).into(), None);
+            let copy = text.duplicate(self.vm);
+            return self
+                .new_object_like(if chilled { copy.chilled(self.vm, Chill::Literal) } else { copy }.into(), None);
+        }
+        if chilled && self.vm.shows(Category::Deprecated) {
+            return None;
         }
         let text = self.constant(text);
         let copy = self.call_runtime(runtime::duplicate_string as _, &[text]);

@@ -130,7 +130,7 @@ impl Builder<'_> {
         if let Some(&Val::Const(name)) = call.values.get(1).filter(|_| call.shape.positional_count() > 0)
             && let (Some(name), Some(class_id)) = (name.as_symbol(), self.known_class(call.values[0]))
         {
-            let entry = self.depend_on(self.vm.find_instance_method(self.vm.class_with_id(class_id), name));
+            let entry = self.depend_on(self.vm.find_refined_method(&self.top().code.nesting, class_id, name));
             let mut direct = Call { shape: call.shape.without_leading(1), ..call.clone() };
             direct.values.remove(1);
             if self.can_invoke(&direct, entry) && self.vm.is_visible(&entry, CallKind::Function, None) {

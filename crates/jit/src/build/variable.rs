@@ -138,20 +138,20 @@ impl Builder<'_> {
     /// `None` if the variable is computed.
     pub fn get_global(&mut self, name: Symbol) -> Option<Val> {
         let (variable, record) = self.global_variable(name);
-        variable
-            .getter
-            .is_none()
+        (variable.getter.is_none() && !self.vm.has_ractors())
             .then(|| Val::Tagged(self.load(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value))))
     }
 
     /// `None` if assigning is more than a store.
     pub fn set_global(&mut self, name: Symbol, value: Val) -> Option<()> {
         let (variable, record) = self.global_variable(name);
-        (variable.check.is_none() && variable.is_defined).then(|| {
-            let word = self.tagged(value);
-            self.store(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value), word);
-            self.barrier(record, value, Remember::Object);
-        })
+        (variable.check.is_none() && variable.is_defined && variable.tracers.is_empty() && !self.vm.has_ractors()).then(
+            || {
+                let word = self.tagged(value);
+                self.store(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value), word);
+                self.barrier(record, value, Remember::Object);
+            },
+        )
     }
 
     /// The constant that the site has cached, if it has one.

@@ -4,7 +4,7 @@ use super::block::BlockUse;
 use super::{CallShape, Step};
 use crate::class::{Entry, Nesting};
 use crate::code::Code;
-use crate::frame::{Frame, Regs};
+use crate::frame::{Frame, FramePtr, Regs};
 use crate::object::Env;
 use crate::{Arguments, Block, Builtin, Gc, NIL, Result, Symbol, Value, Vm, sym};
 use boule_bytecode::{CallKind, Unit};
@@ -74,8 +74,9 @@ impl Vm {
         arguments: Arguments<'_>,
         block: Block,
     ) -> Result<Value> {
+        let entry = self.find_method_for_caller(receiver.class_id(), name);
         self.call_from_native(receiver, arguments, |vm, regs| {
-            vm.dispatch_named(name, CallKind::Public, regs, arguments.shape, block)
+            vm.dispatch_found(entry, CallKind::Public, regs, arguments.shape, block)
         })
     }
 
@@ -121,7 +122,7 @@ impl Vm {
     /// What `Kernel#respond_to?` answers.
     pub fn has_method_or_missing(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<bool> {
         let kind = if include_private { CallKind::Function } else { CallKind::Public };
-        let entry = self.cached_method(receiver.class_id(), name);
+        let entry = self.find_method_for_caller(receiver.class_id(), name);
         Ok(self.is_visible(&entry, kind, None)
             || self.responds_to_missing(receiver, name, include_private)? == Some(true))
     }
@@ -165,15 +166,43 @@ impl Vm {
         mode: EvalMode,
         arguments: Arguments<'_>,
     ) -> Result<Value> {
-        let how = BlockUse { receiver: Some(receiver), flags: mode.flags(), entry: None };
+        // What `using` activates must end with this run of the block.
+        let copy = block.code().filter(|code| code.unit.may_refine).map(|code| code.copy_in(self, code.nesting));
+        self.call_copy_as(block, copy, receiver, mode, arguments)
+    }
+
+    /// Like [`Vm::call_block_as`], running `code` in place of the block's own if it is given.
+    pub fn call_copy_as(
+        &mut self,
+        block: Block,
+        code: Option<Gc<Code>>,
+        receiver: Value,
+        mode: EvalMode,
+        arguments: Arguments<'_>,
+    ) -> Result<Value> {
+        let how = BlockUse { receiver: Some(receiver), flags: mode.flags(), code, entry: None };
         self.call_from_native(NIL, arguments, |vm, regs| vm.enter_block(block, regs, arguments.shape, Block::NONE, how))
     }
 
     /// Runs a script or the body of a class.
     pub fn run_unit(&mut self, unit: Arc<Unit>, receiver: Value, nesting: Gc<Nesting>) -> Result<Value> {
+        self.run_unit_with(unit, receiver, nesting, |_, _| {})
+    }
+
+    /// Like [`Vm::run_unit`]; `prepare` first gets the unit's frame.
+    pub fn run_unit_with(
+        &mut self,
+        unit: Arc<Unit>,
+        receiver: Value,
+        nesting: Gc<Nesting>,
+        prepare: impl FnOnce(&Self, FramePtr),
+    ) -> Result<Value> {
         let code = Code::new(self, unit, nesting);
         self.call_from_native(receiver, Arguments::positional(&[]), |vm, regs| {
-            vm.push_bound(code, regs, Ok(regs), 0, Block::NONE, |frame| frame.entry = None)
+            let step = vm.push_bound(code, regs, Ok(regs), 0, Block::NONE, |frame| frame.entry = None)?;
+            regs.fill(1..code.locals_end.into(), NIL);
+            prepare(vm, vm.frame);
+            Ok(step)
         })
     }
 

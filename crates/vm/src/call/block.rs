@@ -1,6 +1,7 @@
 //! Blocks. Passing one allocates nothing: a Proc is made only when a program asks for it.
 
 use super::{CallShape, Step, Strictness};
+use crate::class::Nesting;
 use crate::code::Code;
 use crate::frame::{Frame, FramePtr, Regs};
 use crate::object::ProcBody;
@@ -56,6 +57,8 @@ impl Block {
 pub(crate) struct BlockUse {
     pub receiver: Option<Value>,
     pub flags: u64,
+    /// A copy of the block's code to run instead, which may have other refinements.
+    pub code: Option<Gc<Code>>,
     /// For a `METHOD_BLOCK`.
     pub entry: Option<Gc<crate::class::Entry>>,
 }
@@ -113,7 +116,20 @@ impl Vm {
             (_, Some((ProcBody::Block { code, env }, closure))) => {
                 (code, env.frame(), if closure.is_lambda() { Frame::LAMBDA } else { 0 })
             }
-            (_, Some((ProcBody::Symbol(name), _))) => return self.enter_symbol(name, regs, shape, passed),
+            (_, Some((ProcBody::Symbol(name), closure))) => {
+                let nesting = self.field(closure.into(), sym!("@__nesting")).as_record::<Nesting>();
+                let Some(nesting) = nesting.filter(|_| shape.positional_count() > 0) else {
+                    return self.enter_symbol(name, regs, shape, passed);
+                };
+                let entry = self.find_refined_method(&nesting, regs.get(1usize).class_id(), name);
+                return self.dispatch_found(
+                    entry,
+                    CallKind::Public,
+                    regs.offset(1usize),
+                    shape.without_leading(1),
+                    passed,
+                );
+            }
             (_, Some((ProcBody::Callable(target), _))) => {
                 regs.set(0usize, target);
                 return self.dispatch_named(sym!("call"), CallKind::Function, regs, shape, passed);
@@ -123,6 +139,7 @@ impl Vm {
                 None => return Err(self.local_jump_error("no block given (yield)", sym!("noreason"), NIL)),
             },
         };
+        let code = how.code.unwrap_or(code);
         regs.set(0usize, how.receiver.unwrap_or(outer.receiver()));
         let flags = Frame::BLOCK | lambda | how.flags;
         let strictness = if flags & Frame::LAMBDA != 0 { Strictness::Method } else { Strictness::Proc };

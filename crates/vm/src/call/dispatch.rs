@@ -68,6 +68,18 @@ impl Vm {
         block: Block,
     ) -> Result<Step> {
         let entry = self.cached_method(regs.get(0usize).class_id(), name);
+        self.dispatch_found(entry, kind, regs, shape, block)
+    }
+
+    #[inline]
+    pub(crate) fn dispatch_found(
+        &mut self,
+        entry: Gc<Entry>,
+        kind: CallKind,
+        regs: Regs,
+        shape: CallShape,
+        block: Block,
+    ) -> Result<Step> {
         if self.is_visible(&entry, kind, None) {
             self.dispatch(entry, regs, shape, block)
         } else {
@@ -76,7 +88,21 @@ impl Vm {
     }
 
     /// Calls the entry's method, whatever its visibility.
+    #[inline]
     pub(crate) fn dispatch(&mut self, entry: Gc<Entry>, regs: Regs, shape: CallShape, block: Block) -> Result<Step> {
+        if self.tracing.follows_core_calls() {
+            return self.dispatch_traced(entry, regs, shape, block);
+        }
+        self.dispatch_untraced(entry, regs, shape, block)
+    }
+
+    pub(crate) fn dispatch_untraced(
+        &mut self,
+        entry: Gc<Entry>,
+        regs: Regs,
+        shape: CallShape,
+        block: Block,
+    ) -> Result<Step> {
         let Some(method) = entry.method else {
             return self.dispatch_missing(entry, CallKind::Function, regs, shape, block);
         };
@@ -101,7 +127,7 @@ impl Vm {
             },
             Body::Reader(name) => {
                 self.check_arity(shape.positional_count() + usize::from(shape.has_keywords()), 0, 0)?;
-                Ok(Step::Done(self.field(receiver, name)))
+                self.check_field_read(receiver, name, self.field(receiver, name)).map(Step::Done)
             }
             Body::Writer(name) => {
                 let given = shape.positional_count();
@@ -121,6 +147,7 @@ impl Vm {
                 let how = BlockUse {
                     receiver: Some(receiver),
                     flags: Frame::LAMBDA | Frame::METHOD_BLOCK,
+                    code: None,
                     entry: Some(entry),
                 };
                 self.enter_block(closure.into(), regs, shape, block, how)

@@ -37,10 +37,17 @@ impl Vm {
 
     /// What a `NameError` calls a module: the answer of its own `name`, if it has one that works.
     pub fn reported_name(&mut self, module: Class) -> Result<String> {
-        let entry = self.find_method(module.into(), sym!("name"));
-        if entry.method.is_some() && entry.native().is_none() {
-            match self.guard_recursion(sym!("name"), module.into(), NIL, |vm| vm.send(module.into(), sym!("name"), &[]))
-            {
+        self.reported_name_by(module, &[sym!("name")])
+    }
+
+    /// The first String that one of these methods gives, if the program has defined it and it works.
+    pub fn reported_name_by(&mut self, module: Class, methods: &[Symbol]) -> Result<String> {
+        for &method in methods {
+            let entry = self.find_method(module.into(), method);
+            if entry.method.is_none() || entry.native().is_some() || method != sym!("name") && module.name.is_some() {
+                continue;
+            }
+            match self.guard_recursion(method, module.into(), NIL, |vm| vm.send(module.into(), method, &[])) {
                 Ok(name) => {
                     if let Some(name) = name.and_then(Value::as_string) {
                         return Ok(name.text(self).into_owned());

@@ -47,7 +47,8 @@ impl Vm {
                     .map_or_else(|| self.protecting(regs, shape.count(), |vm| vm.convert::<Symbol>(name)), Ok)?;
                 regs.set(1usize, receiver);
                 self.check_machine_stack()?;
-                self.dispatch_named(name, CallKind::Function, regs.offset(1usize), shape.without_leading(1), block)
+                let entry = self.find_method_for_caller(receiver.class_id(), name);
+                self.dispatch_found(entry, CallKind::Function, regs.offset(1usize), shape.without_leading(1), block)
             }
             Intrinsic::ProcCall => {
                 let closure: Proc = self.convert(receiver)?;

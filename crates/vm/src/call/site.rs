@@ -128,6 +128,12 @@ impl CallSite {
         unsafe { &mut *std::ptr::from_mut(self).add(1) }
     }
 
+    /// Makes its next call look the method up again.
+    pub(crate) fn forget(&mut self) {
+        self.current = Target { key: 0, entry: None, from: None, action: Action::Dispatch, ..self.current };
+        (self.others, self.is_megamorphic) = (Vec::new(), false);
+    }
+
     /// All that it remembers calling, stale entries included.
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
         [&self.current].into_iter().chain(&self.others).filter(|target| target.entry.is_some())
@@ -155,7 +161,15 @@ impl CallSite {
         let (entry, from) = look_up();
         let is_attribute = entry.method.is_some_and(|method| matches!(method.body, Body::Reader(_) | Body::Writer(_)));
         let layout = if is_attribute && layout.is_shaped() { layout } else { Layout::NONE };
-        let action = self.choose_action(vm, entry, layout, shape).unwrap_or(Action::Dispatch);
+        let shortcut = (!vm.tracing.follows_core_calls()).then(|| self.choose_action(vm, entry, layout, shape));
+        let action = shortcut.flatten().unwrap_or(Action::Dispatch);
+        if matches!(self.block, BlockArg::Literal(_) | BlockArg::Value(_))
+            && from.is_none()
+            && !owner.unit.is_core
+            && self.current.entry.is_none()
+        {
+            vm.check_block_is_used(&entry);
+        }
         let replaced =
             std::mem::replace(&mut self.current, Target { key, shape, entry: Some(entry), from, layout, action });
         vm.barrier(owner.0);

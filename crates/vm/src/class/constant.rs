@@ -10,8 +10,11 @@ pub struct Constant {
     pub value: Option<Value>,
     /// The path to require.
     pub autoload: Option<Value>,
-    /// The context that is running the autoload. Its own lookups pass the constant by.
-    pub loader: Option<Gc<crate::context::Context>>,
+    /// The thread that is running the autoload. Its own lookups pass the constant by until it is assigned.
+    pub loader: Option<Value>,
+    /// What the loader has assigned. Other threads wait for the whole file before they see it.
+    pub early_value: Option<Value>,
+    pub early_location: Option<(Symbol, i32)>,
     pub private: bool,
     pub deprecated: bool,
     pub location: Option<(Symbol, i32)>,
@@ -19,7 +22,7 @@ pub struct Constant {
 
 impl Trace for Constant {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&(self.value, (self.autoload, self.loader)));
+        visitor.visit(&[self.value, self.autoload, self.loader, self.early_value]);
     }
 }
 
@@ -29,12 +32,14 @@ pub struct Nesting {
     pub outer: Option<Gc<Nesting>>,
     /// In a String given to `instance_eval`, the constants of the receiver's class come before those of `outer`.
     pub is_instance_eval: bool,
+    /// Those that are active.
+    pub refinements: Option<Gc<super::Refinements>>,
 }
-record!(Nesting as "nesting": module, outer);
+record!(Nesting as "nesting": module, outer, refinements);
 
 impl Nesting {
     pub fn new(module: Class, outer: Option<Gc<Self>>) -> Self {
-        Self { module, outer, is_instance_eval: false }
+        Self { module, outer, is_instance_eval: false, refinements: outer.and_then(|outer| outer.refinements) }
     }
 }
 
@@ -65,7 +70,7 @@ impl Vm {
 
     /// Adds or replaces a constant, without hooks or warnings. An anonymous module gets its name here.
     pub fn store_constant(&self, scope: Class, name: Symbol, constant: Constant) {
-        if let Some(module) = constant.value.and_then(Value::as_class) {
+        if let Some(module) = constant.value.or(constant.early_value).and_then(Value::as_class) {
             self.name_module(scope, name, module);
         }
         scope.edit(self).constants.insert(name, constant);
@@ -110,7 +115,8 @@ impl Vm {
         let receivers = is_of_object.then(|| [innermost, innermost.real()]).into_iter().flatten();
         let lexical = receivers.chain(nesting.modules());
         let mut places = lexical.chain([innermost]).chain(innermost.ancestors()).chain(attached).chain(object);
-        places.find(|module| module.own_constant(name).is_some_and(|constant| constant.loader != Some(self.context)))
+        let is_visible = |constant: &Constant| constant.early_value.is_some() || !self.is_loader(constant);
+        places.find(|module| module.own_constant(name).is_some_and(is_visible))
     }
 
     /// The module in which `scope::name` is found. A top-level constant is not found through another class.
@@ -122,12 +128,26 @@ impl Vm {
     /// The value of a constant that `owner` has, after any autoload. The core library's
     /// `Module#__autoload(name)` loads it and `Module#__warn_deprecated(name)` warns.
     pub fn read_constant(&mut self, owner: Class, name: Symbol) -> Result<Option<Value>> {
-        if owner.own_constant(name).is_some_and(|constant| constant.value.is_none()) {
+        if owner.own_constant(name).is_some_and(|constant| constant.value.or(self.early_value(constant)).is_none()) {
             self.send(owner.into(), sym!("__autoload"), &[name.into()])?;
         }
         if owner.own_constant(name).is_some_and(|constant| constant.deprecated) {
             self.send(owner.into(), sym!("__warn_deprecated"), &[name.into()])?;
         }
-        Ok(owner.own_constant(name).and_then(|constant| constant.value))
+        let value = owner.own_constant(name).and_then(|constant| constant.value.or(self.early_value(constant)));
+        value.map_or(Ok(()), |value| self.check_constant_read(owner, name, value)).map(|()| value)
+    }
+
+    /// What an autoload that is still running has assigned, if the running thread is the one that did.
+    pub fn early_value(&self, constant: &Constant) -> Option<Value> {
+        constant.early_value.filter(|_| self.is_loader(constant))
+    }
+
+    pub fn constant_location(&self, constant: &Constant) -> Option<(Symbol, i32)> {
+        self.early_value(constant).map_or(constant.location, |_| constant.early_location)
+    }
+
+    pub fn is_loader(&self, constant: &Constant) -> bool {
+        constant.loader.is_some_and(|loader| loader == (self.hooks.current_thread)(self))
     }
 }

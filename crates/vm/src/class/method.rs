@@ -149,6 +149,9 @@ impl Vm {
             None => methods.shift_remove(&name),
         };
         self.method_changed(owner, name);
+        if let Some(refined) = owner.refined {
+            self.refined_method_changed(refined, name);
+        }
     }
 
     pub(super) fn method_changed(&self, owner: Class, name: Symbol) {
@@ -190,7 +193,7 @@ impl Vm {
         entry
     }
 
-    fn search(&self, class: Class, name: Symbol, places: impl Iterator<Item = (Class, Class)>) -> Gc<Entry> {
+    pub(super) fn search(&self, class: Class, name: Symbol, places: impl Iterator<Item = (Class, Class)>) -> Gc<Entry> {
         self.looked_up_names.edit().insert(name);
         let (mut method, mut visibility, mut place) = (None, None, (class, class));
         for (holder, module) in places {
@@ -217,11 +220,11 @@ impl Vm {
             return next;
         }
         let (name, owner) = entry.method.map_or((entry.name, entry.found_in), |method| (method.name, method.owner));
-        let places = || entry.class.ancestors_with_holders();
-        let here = places().position(|place| place == (entry.holder, entry.found_in));
+        let places = self.places_for_super(entry.class, entry.method);
+        let here = places.iter().position(|&place| place == (entry.holder, entry.found_in));
         let start =
-            here.and_then(|here| Some(here + places().skip(here).position(|(_, module)| module == owner)?)).or(here);
-        let next = self.search(entry.class, name, places().skip(start.map_or(0, |start| start + 1)));
+            here.and_then(|here| Some(here + places[here..].iter().position(|&(_, module)| module == owner)?)).or(here);
+        let next = self.search(entry.class, name, places.into_iter().skip(start.map_or(0, |start| start + 1)));
         entry.class.edit(self).super_entries.push(next);
         entry.edit(self).next = Some(next);
         next
@@ -239,8 +242,10 @@ impl Vm {
             return ordinary;
         }
         let Entry { name, method, visibility, found_in, .. } = *entry;
-        let holder =
-            class.ancestors_with_holders().find(|&(_, module)| module == found_in).map_or(class, |(holder, _)| holder);
+        let holder = class
+            .ancestors_with_holders()
+            .find(|&(_, module)| module == found_in.refined.unwrap_or(found_in))
+            .map_or(class, |(holder, _)| holder);
         Gc::internal(
             self,
             Entry { watch: Watch::default(), class, name, method, visibility, found_in, holder, next: None },

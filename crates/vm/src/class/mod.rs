@@ -5,11 +5,14 @@ mod builtin;
 mod constant;
 mod instantiate;
 mod method;
+mod refinement;
 
 pub use builtin::Builtin;
 pub use constant::{Constant, Nesting};
 pub use instantiate::{Allocator, InstanceForm, Members};
 pub use method::{Body, Definition, Entry, Method, Visibility};
+
+pub use refinement::Refinements;
 
 use crate::compiled::Watch;
 use crate::object::{FieldTable, Header, Kind};
@@ -42,6 +45,8 @@ pub struct ClassRecord {
     /// The name is not reachable from `Object`, so a better one may replace it.
     pub name_is_temporary: bool,
     pub superclass: Option<Class>,
+    /// For a refinement: the class or module that it refines.
+    pub refined: Option<Class>,
     /// Its own part of the ancestry: prepended modules, itself, then included modules.
     pub(crate) chain: Vec<Class>,
     /// Classes that inherit from it, and classes and modules that have it in their chain. Weak.
@@ -59,7 +64,7 @@ pub struct ClassRecord {
 impl Trace for ClassRecord {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
         visitor.visit(&self.attached());
-        visitor.visit(&self.superclass);
+        visitor.visit(&[self.superclass, self.refined]);
         visitor.visit(&self.chain);
         visitor.visit(&self.methods);
         visitor.visit(&self.entries);
@@ -105,6 +110,10 @@ impl Class {
 
     /// What `Module#to_s` says, without calling any Ruby method.
     pub fn display_name(self, vm: &Vm) -> String {
+        if let Some(refined) = self.refined {
+            let namespace = vm.namespace_of(self).map(|namespace| namespace.display_name(vm));
+            return format!("#<refinement:{}@{}>", refined.display_name(vm), namespace.unwrap_or_default());
+        }
         match (self.name, self.attached()) {
             (Some(name), _) => name.to_string(),
             (None, Some(object)) => {
@@ -182,6 +191,7 @@ impl Vm {
             name: None,
             name_is_temporary: false,
             superclass: None,
+            refined: None,
             chain: Vec::new(),
             descendants: Vec::new(),
             methods: IndexMap::default(),
@@ -248,6 +258,9 @@ impl Vm {
         }
         if value.is_immediate() || value.is_integer() || value.as_float().is_some() {
             return Err(self.error(Builtin::TypeError, "can't define singleton"));
+        }
+        if value.as_string().is_some_and(|string| string.is_chilled()) && !value.is_frozen() {
+            self.thaw_or_refuse(value)?;
         }
         let singleton = self.attach_singleton(value);
         // A program can call methods on it now, and those of the metaclasses above must be found.

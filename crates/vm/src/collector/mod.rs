@@ -157,6 +157,12 @@ impl Vm {
         self.collector.verified_collections += 1;
     }
 
+    /// Every record of a type that has a destructor, some perhaps dead: only their own data may be used.
+    pub(crate) fn owning_records<T: crate::Record>(&self) -> Vec<Gc<T>> {
+        let owners = self.collector.young_owners.edit().iter().chain(&self.collector.old_owners);
+        owners.filter_map(|&object| crate::Value::from(object).as_record()).collect()
+    }
+
     /// Makes collections very frequent, and has the major ones move all they can.
     pub fn set_gc_stress(&self, stress: bool) {
         self.heap().set_stress(stress);

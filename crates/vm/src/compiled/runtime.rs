@@ -75,7 +75,7 @@ pub extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Blo
         let shape = complete_window(vm, code, index, window, shape)?;
         let (site, receiver) = (&mut code.edit_plain().sites[index], window.get(0usize));
         if site.is_megamorphic && !site.has_initialize_site {
-            let entry = vm.cached_method(receiver.class_id(), site.name);
+            let entry = vm.find_refined_method(&code.nesting, receiver.class_id(), site.name);
             if vm.is_visible(&entry, site.kind, Some(caller)) {
                 let step = vm.dispatch(entry, window, shape, block)?;
                 return vm.complete(step);

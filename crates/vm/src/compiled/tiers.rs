@@ -48,6 +48,12 @@ pub struct JitState {
     pub failures: FxHashMap<Pc, u8>,
 }
 
+impl JitState {
+    pub(crate) fn has_been_compiled(&self) -> bool {
+        self.whole.is_some() || !self.loops.is_empty()
+    }
+}
+
 impl Trace for JitState {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
         visitor.visit(&self.whole);
@@ -139,6 +145,8 @@ impl Vm {
     fn request_compilation(&mut self, code: Gc<Code>, loop_head: Option<Pc>) {
         if self.jit.is_none()
             || self.collector.traces_allocations
+            || self.tracing.needs_interpreter()
+            || code.detours.is_some() && code.unit.kind == boule_bytecode::UnitKind::ModuleBody
             || code.jit.discards >= MOST_DISCARDS
             || !self.has_stack_to_compile()
         {

@@ -148,7 +148,9 @@ impl Vm {
         if let Some(owner) = owner.filter(|_| constant.private && scope.is_some()) {
             return self.refuse_private_constant(module, owner, name);
         }
-        if let Some(value) = constant.value.filter(|_| !constant.deprecated) {
+        if let Some(value) =
+            constant.value.filter(|&value| !constant.deprecated && (code.unit.is_core || self.is_for_all(value)))
+        {
             let watch = Some(self.constant_watch(name));
             code.edit(self).constants[site as usize] = ConstantSite { name, value, scope: scope.unwrap_or(NIL), watch };
         }

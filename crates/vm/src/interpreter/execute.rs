@@ -4,6 +4,7 @@ use super::operators::{INTEGER, SYMBOL};
 use crate::code::Code;
 use crate::frame::Regs;
 use crate::object::ProcBody;
+use crate::warning::Chill;
 use crate::{Array, Builtin, Encoding, Gc, Hash, NIL, Proc, Result, Str, Validity, Value, Vm};
 use boule_bytecode::{Insn, Operator, Reg};
 
@@ -30,12 +31,14 @@ impl Vm {
         use Insn::*;
         let (dst, value) = match *insn {
             LoadLiteral { dst, literal } => (dst, code.literal(self, literal)?),
-            NewString { dst, literal } => {
+            NewString { chilled, dst, literal } => {
                 let text: Value = code.literal(self, literal)?;
-                (dst, self.convert::<Str>(text)?.duplicate(self).into())
+                let copy = self.convert::<Str>(text)?.duplicate(self);
+                (dst, if chilled { copy.chilled(self, Chill::Literal) } else { copy }.into())
             }
             GetField { dst, site } => {
-                (dst, self.get_field_at(&mut code.edit_plain().fields[site as usize], regs.get(0usize)))
+                let (site, receiver) = (&mut code.edit_plain().fields[site as usize], regs.get(0usize));
+                (dst, self.check_field_read(receiver, site.name, self.get_field_at(site, receiver))?)
             }
             SetField { src, site } => {
                 return self.set_field_at(
@@ -44,8 +47,15 @@ impl Vm {
                     regs.get(src),
                 );
             }
-            GetGlobal { dst, name } => (dst, self.global(code.names[name as usize])?),
-            SetGlobal { src, name } => return self.set_global(code.names[name as usize], regs.get(src)),
+            GetGlobal { quiet, dst, name } => {
+                let name = code.names[name as usize];
+                self.check_global_access(&code, name)?;
+                (dst, self.read_global(name, quiet || code.unit.is_core)?)
+            }
+            SetGlobal { src, name } => {
+                self.check_global_access(&code, code.names[name as usize])?;
+                return self.set_global(code.names[name as usize], regs.get(src));
+            }
             GetConstant { dst, site } => (dst, self.get_constant_at(code, site, None)?),
             GetScopedConstant { dst, scope, site } => (dst, self.get_constant_at(code, site, Some(regs.get(scope)))?),
             LoadBlock { dst, depth } => {
@@ -95,7 +105,7 @@ impl Vm {
             }
             ToString { dst, src } => {
                 let value = regs.get(src);
-                (dst, if self.interpolates_directly(value) { value } else { self.to_s(value)?.into() })
+                (dst, if self.interpolates_directly(value) { value } else { self.refined_to_s(code, value)?.into() })
             }
             Interpolate { dst, first, count } => {
                 (dst, self.interpolate(code.encoding, regs.slice(first, count.into()))?.into())

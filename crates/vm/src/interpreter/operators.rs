@@ -33,6 +33,8 @@ const CLASSES: [(Builtin, u8); 9] = [
 pub(crate) struct Operators {
     /// For each operator, the classes that still have the core library's method.
     intact: [std::cell::Cell<u8>; Operator::ALL.len()],
+    /// What `intact` is, except while calls to the core library are traced.
+    kept: [std::cell::Cell<u8>; Operator::ALL.len()],
     names: Vec<Symbol>,
     /// The core library's methods, by operator and then as in `CLASSES`.
     originals: Vec<Gc<Entry>>,
@@ -53,7 +55,25 @@ impl Vm {
                 CLASSES.map(|(class, _)| self.detached_entry(self.find_instance_method(self.class(class), name)));
             self.operators.originals.extend(originals);
         }
-        self.operators.intact.iter().for_each(|intact| intact.set(u8::MAX));
+        self.operators.kept.iter().for_each(|kept| kept.set(u8::MAX));
+        self.update_fast_forms();
+    }
+
+    pub(crate) fn update_fast_forms(&self) {
+        for (&operator, (intact, kept)) in
+            Operator::ALL.iter().zip(self.operators.intact.iter().zip(&self.operators.kept))
+        {
+            let is_traced = self.tracing.follows_core_calls() && operator != Operator::ToString;
+            intact.set(if is_traced { 0 } else { kept.get() });
+        }
+    }
+
+    /// Sites that see the refinement must not take the fast form, so none does.
+    pub(crate) fn operator_refined(&self, refined: crate::Class, name: Symbol) {
+        if let Some(index) = self.operators.names.iter().position(|&operator| operator == name) {
+            let affected = CLASSES.iter().filter(|&&(class, _)| self.class(class).inherits(refined));
+            self.lose_fast_forms(Operator::ALL[index], affected.fold(EVERYWHERE, |lost, &(_, bit)| lost | bit));
+        }
     }
 
     pub(crate) fn operator_changed(&self, name: Symbol) {
@@ -62,18 +82,27 @@ impl Vm {
         for (&(class, bit), original) in CLASSES.iter().zip(&self.operators.originals[index * CLASSES.len()..]) {
             let now = self.find_instance_method(self.class(class), name);
             if (now.method, now.visibility) != (original.method, original.visibility) {
+                if original.native().is_some() && self.operators.kept[index].get() & bit != 0 && bit != CONSTANTS {
+                    let method = format!("{}#{name}", self.class(class).display_name(self));
+                    let text = format!("Redefining '{method}' disables interpreter and JIT optimizations");
+                    self.defer_warning(&text, Some(crate::warning::Category::Performance));
+                }
                 lost |= bit;
             }
         }
-        let operator = Operator::ALL[index];
+        self.lose_fast_forms(Operator::ALL[index], lost);
+    }
+
+    fn lose_fast_forms(&self, operator: Operator, lost: u8) {
         let is_watched = matches!(operator, Operator::Not | Operator::IsNil) || lost != EVERYWHERE;
         if is_watched && self.intact(operator) & lost != 0 {
             self.invalidate(self.operators.watch.edit());
             *self.operators.watch.edit() = Watch::default();
         }
         for affected in [operator].into_iter().chain((operator == Operator::Equal).then_some(Operator::NotEqual)) {
-            self.operators.intact[affected as usize].set(self.intact(affected) & !lost);
+            self.operators.kept[affected as usize].update(|kept| kept & !lost);
         }
+        self.update_fast_forms();
     }
 
     #[inline(always)]

@@ -247,6 +247,7 @@ impl Vm {
                                             BlockArg::None => Block::NONE,
                                             BlockArg::Literal(child) => Block::literal(frame, code.block(self, child)),
                                             BlockArg::Value(reg) => attempt!(self.to_block(regs.get(reg))),
+                                            BlockArg::Refined(reg) => attempt!(self.refined_block(code, regs.get(reg))),
                                             BlockArg::Given(depth) => frame.scope_at(depth).block,
                                             BlockArg::Inherited => frame.outermost().block,
                                         }
@@ -366,6 +367,7 @@ impl Vm {
                                         match regs.get(0usize).as_object() {
                                             Some(owner) if owner.layout() == site.layout => next!(dst, owner.value_at(site.word.into())),
                                             Some(owner) if owner.layout() == site.spilled_layout => next!(dst, owner.read_field(site.spilled_place())),
+                                            _ if self.has_ractors() => execute!(),
                                             _ => next!(dst, self.get_field_at(site, regs.get(0usize))),
                                         }
                                     }
@@ -446,6 +448,12 @@ impl Vm {
                                             enter!(body, window, Frame::BLOCK, Block::NONE, outer = Some(owner))
                                         }
                                         break 'step (attempt!(self.enter_block(block, window, shape, Block::NONE, BlockUse::default())), 0, NIL);
+                                    }
+
+                                    Insn::Trace { detour, .. } => {
+                                        save_pc!();
+                                        pc = Cursor(attempt!(self.report_instruction(frame, detour)));
+                                        continue 'dispatch
                                     }
 
                                     Insn::Return { src } => break 'leave regs.get(src),

@@ -14,7 +14,7 @@ impl Vm {
         ignores_redefinition
             .then(|| self.original_integer_operator(name))
             .flatten()
-            .unwrap_or_else(|| self.cached_method(class_id, name))
+            .unwrap_or_else(|| self.find_refined_method(&code.nesting, class_id, name))
     }
 
     #[inline(never)]

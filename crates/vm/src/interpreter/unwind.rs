@@ -3,6 +3,7 @@
 use crate::frame::{Frame, FramePtr};
 use crate::{Cause, Gc, Unwind, Value, Vm, sym};
 use boule_bytecode::{BlockArg, HandlerKind, Pc, UnitKind};
+use std::sync::Arc;
 
 /// What one frame does about the pending cause.
 pub(super) enum Landing {
@@ -44,7 +45,7 @@ impl Vm {
         let is_making_the_call = |owner: &FramePtr| {
             let code = owner.running_code();
             let site = code.unit.insns.get(owner.position() as usize).and_then(|insn| insn.call_site());
-            site.is_some_and(|site| matches!(code.sites[site as usize].block, BlockArg::Literal(child) if Some(code.block(self, child)) == frame.code))
+            site.is_some_and(|site| matches!(code.sites[site as usize].block, BlockArg::Literal(child) if Arc::ptr_eq(&code.block(self, child).unit, &frame.running_code().unit)))
         };
         match frame.enclosing().and_then(|outer| self.running_here(outer)).filter(is_making_the_call) {
             Some(target) => self.unwind(Cause::Break { target, value }),
@@ -56,7 +57,22 @@ impl Vm {
         self.unwind(held.as_record::<Cause>().map_or(Cause::Exception(held), |cause| *cause))
     }
 
-    pub(super) fn land(&self, frame: FramePtr) -> Landing {
+    pub(super) fn land(&mut self, frame: FramePtr) -> Landing {
+        if !self.tracing.is_on() {
+            return self.find_landing(frame);
+        }
+        self.report_raise();
+        let landing = self.find_landing(frame);
+        let value = match landing {
+            Landing::Handler(_) | Landing::AfterCall(_) => return landing,
+            Landing::Return(value) => value,
+            Landing::Propagate => crate::NIL,
+        };
+        if self.report_unwinding(frame, value) { landing } else { Landing::Propagate }
+    }
+
+    #[inline]
+    fn find_landing(&self, frame: FramePtr) -> Landing {
         let cause = self.cause();
         if let Cause::Break { target, value } = cause
             && target == frame

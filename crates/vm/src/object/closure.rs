@@ -56,6 +56,46 @@ impl Env {
         vm.barrier(self.0);
     }
 
+    /// A scope whose frame has returned, with the present values of this one's variables and no block.
+    pub(crate) fn closed_copy(self, vm: &Vm, outer: Option<Self>, receiver: Value) -> Self {
+        let count = self.code().locals_end.into();
+        let copy = Self(vm.allocate(Self::bytes_for(count), Header::new(Kind::Env, 0)));
+        copy.reserve_storage(vm, count);
+        let (outer, flags) = (outer.map(Self::frame), self.frame().flags & !Frame::HAS_NOTES);
+        *copy.frame() = Frame { flags, outer, env: Some(copy), notes: None, block: Block::NONE, ..*self.frame() };
+        copy.close(vm, self.frame());
+        copy.frame().regs.set(0usize, receiver);
+        copy
+    }
+
+    #[inline]
+    fn reserve_storage(self, vm: &Vm, count: usize) {
+        if count > MOST_EMBEDDED {
+            let storage = Array::with_capacity(vm, count).unwrap_or_else(|_| vm.out_of_memory());
+            self.0.set_word(STORAGE, storage.value().bits());
+        }
+    }
+
+    /// Takes a copy of the variables of `frame`, and uses that from now on.
+    #[inline(always)]
+    fn close(self, vm: &Vm, frame: FramePtr) {
+        let code = frame.running_code();
+        let count = code.locals_end.into();
+        let spilled = (count > MOST_EMBEDDED).then(|| self.0.value_at(STORAGE).as_array()).flatten();
+        let storage = Regs(spilled.map_or(self.0.pointer(STORAGE), Array::elements));
+        storage.write(0, frame.regs.slice(0usize, count));
+        if code.unit.params.forwarding {
+            let (values, shape) = frame.forwarded_arguments();
+            let mut saved = values.to_vec();
+            saved.push(shape.to_value());
+            storage.set(code.unit.params.first_keyword(), Array::from_slice(vm, &saved).into());
+        }
+        let mut shared = self.frame();
+        (shared.regs, shared.pc) = (storage, 0);
+        self.0.set_word(STACK, NIL.bits());
+        vm.barrier(self.0);
+    }
+
     fn bytes_for(count: usize) -> usize {
         8 * (STORAGE + if count > MOST_EMBEDDED { 1 } else { count })
     }
@@ -107,10 +147,7 @@ impl Vm {
             ..*frame
         };
         env.0.set_word(STACK, self.context.value().bits());
-        if count > MOST_EMBEDDED {
-            let storage = Array::with_capacity(self, count).unwrap_or_else(|_| self.out_of_memory());
-            env.0.set_word(STORAGE, storage.value().bits());
-        }
+        env.reserve_storage(self, count);
         frame.env = Some(env);
         frame.flags |= Frame::HAS_ENV;
         env
@@ -120,22 +157,8 @@ impl Vm {
     #[inline(never)]
     pub(crate) fn close_env(&self, mut frame: FramePtr) {
         let Some(env) = frame.env else { return };
-        let code = frame.running_code();
-        let count = code.locals_end.into();
-        let spilled = (count > MOST_EMBEDDED).then(|| env.0.value_at(STORAGE).as_array()).flatten();
-        let storage = Regs(spilled.map_or(env.0.pointer(STORAGE), Array::elements));
-        storage.write(0, frame.regs.slice(0usize, count));
-        if code.unit.params.forwarding {
-            let (values, shape) = frame.forwarded_arguments();
-            let mut saved = values.to_vec();
-            saved.push(shape.to_value());
-            storage.set(code.unit.params.first_keyword(), Array::from_slice(self, &saved).into());
-        }
-        let mut shared = env.frame();
-        (shared.regs, shared.pc) = (storage, 0);
-        env.0.set_word(STACK, NIL.bits());
+        env.close(self, frame);
         frame.flags &= !Frame::HAS_ENV;
-        self.barrier(env.0);
     }
 }
 
@@ -190,6 +213,12 @@ impl Proc {
             }
             (body, None) => body.as_symbol().map_or(ProcBody::Callable(body), ProcBody::Symbol),
         }
+    }
+
+    /// For a block's Proc. `env` must be a copy of the scope that it has.
+    pub fn set_scope(self, vm: &Vm, env: Env) {
+        self.0.set_word(2, env.value().bits());
+        vm.barrier(self.0);
     }
 
     pub fn code(self) -> Option<Gc<Code>> {

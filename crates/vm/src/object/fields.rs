@@ -121,6 +121,7 @@ impl Vm {
 
     pub fn set_field(&self, owner: Value, name: Symbol, value: Value) -> Result<()> {
         self.check_frozen(owner)?;
+        self.check_field_write(owner, name)?;
         self.force_field(owner, name, value);
         Ok(())
     }
@@ -238,7 +239,7 @@ impl Vm {
     /// Raises `FrozenError` if the value cannot be changed.
     #[inline]
     pub fn check_frozen(&self, value: Value) -> Result<()> {
-        if value.is_frozen() { Err(self.frozen_error(value)) } else { Ok(()) }
+        if value.may_refuse_change() { self.thaw_or_refuse(value) } else { Ok(()) }
     }
 
     /// The message needs the receiver's `inspect`, so `FrozenError#message` builds it when asked.

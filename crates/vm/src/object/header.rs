@@ -66,6 +66,9 @@ impl Header {
     pub const SPILLED: u64 = 1 << 3;
     /// The first of three flags whose meaning depends on the kind.
     pub const OWN_FLAG: u64 = 1 << 4;
+    /// On a String: its next change is to be warned of. Other kinds seldom set this bit, so the test for
+    /// frozenness tests it too.
+    pub const CHILLED: u64 = Self::OWN_FLAG << 2;
     pub const FROZEN: u64 = 1 << 7;
     pub const LAYOUT_SHIFT: u32 = 7;
     pub const KIND_SHIFT: u32 = 8;

@@ -25,6 +25,7 @@ impl Vm {
     }
 
     fn class_variable_owner(&self, base: Class, name: Symbol) -> Result<Option<Class>> {
+        self.check_class_variable_access(base, name)?;
         let mut owners = base.class_variable_holders().filter(|holder| holder.class_variables.contains_key(&name));
         match (owners.next(), owners.last()) {
             (Some(nearest), Some(furthest)) if nearest != furthest => {

@@ -12,19 +12,20 @@ impl Vm {
     /// Sets a constant as a program does: with the check for frozenness, warnings and `const_added`.
     pub fn assign_constant(&mut self, scope: Class, name: Symbol, value: Value) -> Result<()> {
         self.check_modifiable(scope)?;
+        self.check_constant_write(value)?;
         let old = scope.own_constant(name).cloned().unwrap_or_default();
-        if old.value.is_some() {
+        if old.value.or(self.early_value(&old)).is_some() {
             self.warn(format!("already initialized constant {}", self.qualified_name(scope, name)))?;
-            if let Some((file, line)) = old.location {
+            if let Some((file, line)) = self.constant_location(&old) {
                 self.warn_at(&file.text(), line, &format!("previous definition of {name} was here"))?;
             }
         }
         let location = self.definition_location();
-        self.store_constant(
-            scope,
-            name,
-            Constant { value: Some(value), autoload: None, loader: None, location, ..old },
-        );
+        let constant = match self.is_loader(&old) {
+            true => Constant { early_value: Some(value), early_location: location, ..old },
+            false => Constant { value: Some(value), autoload: None, loader: None, early_value: None, location, ..old },
+        };
+        self.store_constant(scope, name, constant);
         if !self.is_running_core() {
             self.send(scope.into(), sym!("const_added"), &[name.into()])?;
         }

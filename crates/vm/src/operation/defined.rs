@@ -23,7 +23,7 @@ impl Vm {
                 visible.map_or(Ok(false), |owner| self.has_constant(owner, name))
             }
             Definedness::Method { name, private_visible } => {
-                let entry = self.find_method(operands[0], symbol(name));
+                let entry = self.resolve_call(&code, operands[0].class_id(), symbol(name));
                 if entry.method.is_none() {
                     return self.has_method_or_missing(operands[0], symbol(name), private_visible);
                 }
@@ -42,7 +42,7 @@ impl Vm {
     /// Whether the module's own constant has a value, or an autoload that has yet to start.
     pub fn has_constant(&mut self, owner: Class, name: Symbol) -> Result<bool> {
         match owner.own_constant(name) {
-            Some(constant) if constant.value.is_none() => {
+            Some(constant) if constant.value.or(self.early_value(constant)).is_none() => {
                 Ok(self.send(owner.into(), sym!("__pending_autoload"), &[name.into()])?.is_truthy())
             }
             constant => Ok(constant.is_some()),

@@ -57,6 +57,9 @@ impl Vm {
             ),
             None => frame.definee(self).map(|definee| (definee, definee, frame.default_visibility()))?,
         };
+        if !code.unit.is_core && code.unit.children[child as usize].unit().uses_block {
+            self.warnings.edit().block_users.insert(name);
+        }
         let body = Body::Ruby {
             source: code.unit.children[child as usize].clone(),
             nesting: code.nesting,
@@ -74,6 +77,7 @@ impl Vm {
         let visibility = if is_private { Visibility::Private } else { default.visibility };
         let method = Gc::internal(self, method);
         self.set_definition(owner, name, Some(Definition::Method(method, visibility)));
+        self.emit_deferred_warnings()?;
         self.announce(owner, name, sym!("method_added"), sym!("singleton_method_added"))?;
         if default.module_function { self.add_module_function(owner, name, method) } else { Ok(()) }
     }
@@ -129,10 +133,10 @@ impl Vm {
 
     /// Raises `FrozenError` if the module's methods and constants cannot be changed.
     pub fn check_modifiable(&self, module: Class) -> Result<()> {
-        let Some(frozen) = module.attached().into_iter().chain([module.into()]).find(|object| object.is_frozen())
-        else {
+        let frozen = module.attached().unwrap_or(module.into());
+        if !frozen.is_frozen() && !module.value().is_frozen() {
             return Ok(());
-        };
+        }
         let unwind = self.frozen_error(frozen);
         if let crate::Cause::Exception(exception) = self.cause() {
             // This message, unlike others, does not name a singleton class.
@@ -143,7 +147,8 @@ impl Vm {
 
     /// The method that `alias` or `private` means. In a module, it may be one of `Object`'s.
     pub fn existing_method(&self, module: Class, name: Symbol) -> Result<Gc<Entry>> {
-        let places = [module].into_iter().chain(module.is_module().then(|| self.class(Builtin::Object)));
+        let object = module.is_module().then(|| self.class(Builtin::Object));
+        let places = [module].into_iter().chain(module.refined).chain(object);
         let found = places.map(|place| self.find_instance_method(place, name)).find(|entry| entry.method.is_some());
         found.ok_or_else(|| self.undefined_instance_method(module, name))
     }
@@ -186,7 +191,8 @@ impl Vm {
 
     pub fn undefine_method(&mut self, owner: Class, name: Symbol) -> Result<()> {
         self.check_removable(owner, name, "undefining")?;
-        if self.find_instance_method(owner, name).method.is_none() {
+        let mut places = [owner].into_iter().chain(owner.refined);
+        if places.all(|place| self.find_instance_method(place, name).method.is_none()) {
             return Err(self.undefined_instance_method(
                 owner.attached().and_then(|object| object.as_class()).unwrap_or(owner),
                 name,

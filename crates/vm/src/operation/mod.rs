@@ -33,7 +33,9 @@ impl Vm {
                 return self.run_module_body(module, child);
             }
             Operation::OpenSingletonClass { child } => {
-                return self.run_module_body(self.singleton_class(operands[0])?, child);
+                let singleton = self.singleton_class(operands[0])?;
+                self.emit_deferred_warnings()?;
+                return self.run_module_body(singleton, child);
             }
             Operation::AliasMethod => {
                 let (new, old) = (self.convert(operands[0])?, self.convert(operands[1])?);
@@ -75,22 +77,8 @@ impl Vm {
     }
 
     /// Core code is what was always there: defining it runs no hook and gives no warning.
-    fn is_running_core(&self) -> bool {
+    pub(crate) fn is_running_core(&self) -> bool {
         self.frame.ruby_code().is_some_and(|code| code.unit.is_core)
-    }
-
-    /// Whether `$VERBOSE` is true.
-    pub fn is_verbose(&self) -> bool {
-        self.global_variable(sym!("$VERBOSE")).value.is_truthy()
-    }
-
-    /// Warns about a line other than the caller's, unless `$VERBOSE` is nil.
-    pub fn warn_at(&mut self, file: &str, line: i32, text: &str) -> Result<()> {
-        if self.global(sym!("$VERBOSE"))?.is_nil() {
-            return Ok(());
-        }
-        let message = Str::new(self, &format!("{file}:{line}: warning: {text}\n"));
-        self.send(self.class_named("Warning").into(), sym!("warn"), &[message.into()]).map(drop)
     }
 
     pub fn special_variable(&mut self, variable: SpecialVariable) -> Result<Value> {

@@ -1,0 +1,51 @@
+//! `set_trace_func`, the older way to trace.
+
+use super::{Enabled, TracePoint, event_name, occurrence, set_enabled};
+use crate::thread::Thread;
+use boule_vm::trace::{Occurrence, event::*};
+use boule_vm::{Builtin, Gc, NIL, Proc, Result, Value, Vm, method};
+
+pub fn call(vm: &mut Vm, body: Proc, what: &Occurrence) -> Result<()> {
+    let owner = occurrence::defined_class(vm, NIL)?.map(|owner| owner.attached().unwrap_or(owner.into()));
+    let arguments = [
+        vm.value(event_name(what.event).replace('_', "-")),
+        vm.value(occurrence::path(vm, NIL)?),
+        what.line.into(),
+        vm.value(occurrence::method_id(vm, NIL)?),
+        vm.value(occurrence::binding(vm, NIL)?),
+        vm.value(owner),
+    ];
+    vm.call_block(body.into(), &arguments).map(drop)
+}
+
+fn add(vm: &mut Vm, thread: Option<Gc<Thread>>, body: Value) -> Result<Value> {
+    let closure = body.as_proc().ok_or_else(|| vm.error(Builtin::TypeError, "trace_func needs to be Proc"))?;
+    let events = LINE | CLASS | END | CALL | RETURN | CORE_CALL | CORE_RETURN | RAISE;
+    let point = TracePoint::new(vm, vm.class_named("TracePoint"), events, closure);
+    (point.edit(vm).is_function, point.edit(vm).thread) = (true, thread);
+    set_enabled(vm, point, true);
+    Ok(body)
+}
+
+fn replace(vm: &mut Vm, thread: Option<Gc<Thread>>, body: Value) -> Result<Value> {
+    let is_replaced = |point: &&Gc<TracePoint>| point.is_function && point.thread == thread;
+    while let Some(&point) = vm.state::<Enabled>().0.iter().find(is_replaced) {
+        set_enabled(vm, point, false);
+    }
+    body.non_nil().map_or(Ok(NIL), |body| add(vm, thread, body))
+}
+
+#[method(Kernel, "set_trace_func", module_function)]
+fn set_trace_func(vm: &mut Vm, _: Value, body: Value) -> Result<Value> {
+    replace(vm, None, body)
+}
+
+#[method(Thread, "set_trace_func")]
+fn set_for_thread(vm: &mut Vm, thread: Gc<Thread>, body: Value) -> Result<Value> {
+    replace(vm, Some(thread), body)
+}
+
+#[method(Thread, "add_trace_func")]
+fn add_for_thread(vm: &mut Vm, thread: Gc<Thread>, body: Value) -> Result<Value> {
+    add(vm, Some(thread), body)
+}

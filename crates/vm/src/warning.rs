@@ -1,0 +1,193 @@
+//! Warnings: their categories, those that must wait for a safepoint, and chilled Strings.
+
+use crate::object::Header;
+use crate::{Arguments, Block, Hash, Interrupt, Result, Str, Symbol, Value, Vm, sym};
+use rustc_hash::FxHashSet;
+use std::collections::VecDeque;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Category {
+    Deprecated,
+    Experimental,
+    Performance,
+    StrictUnusedBlock,
+}
+
+impl Category {
+    pub const ALL: [Self; 4] = [Self::Deprecated, Self::Experimental, Self::Performance, Self::StrictUnusedBlock];
+
+    pub fn name(self) -> &'static str {
+        ["deprecated", "experimental", "performance", "strict_unused_block"][self as usize]
+    }
+
+    pub fn find(name: &[u8]) -> Option<Self> {
+        Self::ALL.into_iter().find(|category| category.name().as_bytes() == name)
+    }
+}
+
+pub(crate) struct Warnings {
+    shown: [bool; Category::ALL.len()],
+    /// Whole messages, from where no Ruby code could run.
+    deferred: VecDeque<(String, Option<Category>)>,
+    /// The names of the methods that have been seen to use their block.
+    pub block_users: FxHashSet<Symbol>,
+}
+
+impl Default for Warnings {
+    fn default() -> Self {
+        let shown = Category::ALL.map(|category| category == Category::Experimental);
+        Self { shown, deferred: VecDeque::new(), block_users: FxHashSet::default() }
+    }
+}
+
+/// Where a chilled String came from. Strings are chilled only while deprecations are shown, so that a program
+/// that would see no warning does not pay for the first change to each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
+pub enum Chill {
+    Literal = Header::CHILLED,
+    SymbolName = Header::CHILLED | Header::CHILLED >> 1,
+}
+
+impl Str {
+    /// For a String that has just been made.
+    #[inline]
+    pub fn chilled(self, vm: &Vm, chill: Chill) -> Self {
+        self.0.set_flag(chill as u64 * u64::from(vm.shows(Category::Deprecated)), true);
+        self
+    }
+
+    /// For a clone.
+    pub fn chill_like(self, original: Self) {
+        self.0.set_flag(original.0.header().0 & Chill::SymbolName as u64, true);
+    }
+
+    pub fn is_chilled(self) -> bool {
+        self.0.header().has(Header::CHILLED)
+    }
+}
+
+impl Vm {
+    #[inline]
+    pub fn shows(&self, category: Category) -> bool {
+        self.warnings.edit().shown[category as usize]
+    }
+
+    pub fn set_shown(&self, category: Category, is_shown: bool) {
+        let was_shown = std::mem::replace(&mut self.warnings.edit().shown[category as usize], is_shown);
+        if category == Category::Deprecated && was_shown != is_shown {
+            // Compiled code has chilled its literals, or not.
+            self.discard_all_compiled();
+        }
+    }
+
+    /// Whether `$VERBOSE` is true.
+    pub fn is_verbose(&self) -> bool {
+        self.global_variable(sym!("$VERBOSE")).value.is_truthy()
+    }
+
+    fn is_silent(&self) -> bool {
+        self.global_variable(sym!("$VERBOSE")).value.is_nil()
+    }
+
+    fn at_caller(&self, text: &str) -> String {
+        let place = self.caller_location().map(|location| format!("{}:{}: ", location.file(), location.line()));
+        format!("{}warning: {text}\n", place.unwrap_or_default())
+    }
+
+    /// Prints `file:line: warning: text` through `Warning.warn`, unless `$VERBOSE` is nil.
+    pub fn warn(&mut self, text: impl AsRef<str>) -> Result<()> {
+        if self.is_silent() { Ok(()) } else { self.emit_warning(Str::new(self, &self.at_caller(text.as_ref())), None) }
+    }
+
+    /// Warns if the category is shown.
+    pub fn warn_of(&mut self, category: Category, text: impl AsRef<str>) -> Result<()> {
+        if self.is_silent() || !self.shows(category) {
+            return Ok(());
+        }
+        self.emit_warning(Str::new(self, &self.at_caller(text.as_ref())), Some(category))
+    }
+
+    /// Warns about a line other than the caller's, or with line 0 about a whole file.
+    pub fn warn_at(&mut self, file: &str, line: i32, text: &str) -> Result<()> {
+        if self.is_silent() {
+            return Ok(());
+        }
+        let line = if line == 0 { String::new() } else { format!(":{line}") };
+        self.emit_warning(Str::new(self, &format!("{file}{line}: warning: {text}\n")), None)
+    }
+
+    /// Calls `Warning.warn`, with the category unless a program's own method has no parameter for it.
+    pub fn emit_warning(&mut self, message: Str, category: Option<Category>) -> Result<()> {
+        let (warning, options) = (self.class_named("Warning").value(), Hash::new(self));
+        let code = self.find_method(warning, sym!("warn")).method.and_then(|method| method.code(self));
+        if code.is_none_or(|code| code.arity(true) != 1) {
+            let name = category.map(|category| Symbol::new(category.name()));
+            options.insert(self, sym!("category").into(), self.value(name))?;
+        }
+        let arguments = [message.into(), options.into()];
+        self.send_with(warning, sym!("warn"), Arguments::with_keyword_hash(&arguments), Block::NONE).map(drop)
+    }
+
+    /// Warns at the next safepoint.
+    pub fn defer_warning(&self, text: &str, category: Option<Category>) {
+        if !self.is_silent() && category.is_none_or(|category| self.shows(category)) {
+            self.warnings.edit().deferred.push_back((self.at_caller(text), category));
+            self.interrupts.request(Interrupt::External);
+        }
+    }
+
+    pub(crate) fn emit_deferred_warnings(&mut self) -> Result<()> {
+        while let Some((message, category)) = self.warnings.edit().deferred.pop_front() {
+            self.emit_warning(Str::new(self, &message), category)?;
+        }
+        Ok(())
+    }
+
+    /// [`Vm::check_frozen`] for a caller that is at a safepoint, so that any warning comes before the change.
+    #[inline]
+    pub fn prepare_change(&mut self, value: Value) -> Result<()> {
+        if value.may_refuse_change() { self.warn_or_refuse(value) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn warn_or_refuse(&mut self, value: Value) -> Result<()> {
+        self.thaw_or_refuse(value)?;
+        self.emit_deferred_warnings()?;
+        self.check_frozen(value)
+    }
+
+    #[cold]
+    pub(crate) fn thaw_or_refuse(&self, value: Value) -> Result<()> {
+        if value.is_frozen() {
+            return Err(self.frozen_error(value));
+        }
+        let Some(string) = value.as_string().filter(|string| string.is_chilled()) else { return Ok(()) };
+        let text = match string.0.header().0 & Chill::SymbolName as u64 == Chill::Literal as u64 {
+            true => "literal string will be frozen in the future \
+                (run with --debug-frozen-string-literal for more information)"
+                .into(),
+            false => format!("string returned by :{}.to_s will be frozen in the future", string.text(self)),
+        };
+        string.0.set_flag(Chill::SymbolName as u64, false);
+        self.defer_warning(&text, Some(Category::Deprecated));
+        Ok(())
+    }
+
+    /// For a site that passes a block and has just found this method.
+    pub(crate) fn check_block_is_used(&self, entry: &crate::class::Entry) {
+        let is_strict = self.shows(Category::StrictUnusedBlock);
+        let Some(method) = entry.method.filter(|_| is_strict || self.is_verbose()) else { return };
+        let crate::class::Body::Ruby { source, .. } = &method.body else { return };
+        let is_expected =
+            method.name == sym!("initialize") || !is_strict && self.warnings.edit().block_users.contains(&method.name);
+        let (unit, has_warned) = (source.unit(), sym!("@__has_warned"));
+        if is_expected || unit.uses_block || unit.is_core || self.find_field(method.into(), has_warned).is_some() {
+            return;
+        }
+        self.force_field(method.into(), has_warned, true.into());
+        let owner = crate::backtrace::owner_prefix(method).unwrap_or_default();
+        let method = format!("'{owner}{}' defined at {}:{}", method.name, unit.file, unit.first_line);
+        self.defer_warning(&format!("the block passed to {method} may be ignored"), None);
+    }
+}
