@@ -129,7 +129,8 @@ impl<'pr> Compiler<'pr> {
         }
         self.rescue_test(last, exception, false, unmatched);
         self.bind(matched);
-        self.mark(MarkKind::Rescue, self.line);
+        let body = clause.statements().filter(|_| clause.reference().is_none());
+        self.mark(MarkKind::Rescue, body.map_or(self.line, |body| body.location().start_line()));
         if let Some(target) = clause.reference() {
             self.assign_target(&target, exception);
         }

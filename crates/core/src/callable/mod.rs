@@ -150,7 +150,7 @@ fn inspect(vm: &mut Vm, closure: Proc) -> Result<Str> {
     let lambda = if closure.is_lambda() { " (lambda)" } else { "" };
     let details = match closure.body() {
         ProcBody::Symbol(name) => format!("(&{}){lambda}", vm.inspect_text(name.into())?),
-        ProcBody::Callable(target) => format!("(&{}){lambda} from method", vm.inspect_text(target)?),
+        ProcBody::Callable(_) => lambda.into(),
         ProcBody::Block { code, .. } => {
             place_of(Some(code)).map(|(file, line)| format!(" {file}:{line}")).unwrap_or_default() + lambda
         }

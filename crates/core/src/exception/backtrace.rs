@@ -61,11 +61,6 @@ fn caller_locations(
     Ok(select(vm, start.unwrap_or(1.into()), length, of_caller)?.map(|locations| as_objects(vm, &locations)))
 }
 
-#[method(Thread::Backtrace, "limit", singleton)]
-pub fn limit(vm: &Vm, _: Value) -> i64 {
-    vm.field(vm.class_named("Thread::Backtrace").into(), sym!("@__limit")).as_fixnum().unwrap_or(-1)
-}
-
 #[method(Exception, "backtrace")]
 fn backtrace(vm: &Vm, exception: Value) -> Value {
     if let Some(recorded) = vm.field(exception, sym!("@__backtrace")).as_record::<Backtrace>() {

@@ -5,7 +5,7 @@ use crate::kernel::calling_frame;
 use boule_bytecode::UnitKind;
 use boule_vm::call::EvalMode;
 use boule_vm::class::{Body, Definition, Method, Nesting};
-use boule_vm::frame::{Frame, FramePtr};
+use boule_vm::frame::FramePtr;
 use boule_vm::{Arguments, Block, Builtin, Class, Gc, Rest, Result, Symbol, Value, Vm, class, method, setup};
 
 class!(Refinement < Module);
@@ -45,9 +45,7 @@ fn activate(vm: &Vm, frame: FramePtr, module: Value) -> Result<()> {
 #[method(Module, "using", private, frame)]
 fn using(vm: &Vm, receiver: Value, module: Value, block: Block) -> Result<Value> {
     let problem = match calling_frame(vm) {
-        Some(frame) if frame.method_entry().is_some() && !frame.definition_scope().is(Frame::CLASS_EVAL) => {
-            "is not permitted in methods"
-        }
+        Some(frame) if frame.method_entry().is_some() => "is not permitted in methods",
         Some(_) if block.is_given() => "is not permitted in blocks",
         Some(frame) if frame.receiver() == receiver => return activate(vm, frame, module).map(|()| receiver),
         _ => "is not called on self",
