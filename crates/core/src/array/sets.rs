@@ -1,7 +1,6 @@
 //! Arrays as sets, whose elements are the same when they are `eql?`.
 
 use super::combine::{all_arrays, each_array};
-use super::edit::replace;
 use boule_vm::{Array, Block, Hash, Rest, Result, TRUE, Value, Vm, method};
 
 /// Up to this many elements are searched faster than they are hashed.
@@ -126,7 +125,20 @@ fn uniq(vm: &mut Vm, array: Array, block: Block) -> Result<Array> {
 
 #[method(Array, "uniq!", mutates)]
 fn uniq_in_place(vm: &mut Vm, array: Array, block: Block) -> Result<Option<Array>> {
-    let distinct = uniq(vm, array, block)?;
+    if array.len() <= 1 {
+        return Ok(None);
+    }
+    let firsts = Hash::with_capacity(vm, array.len().min(MOST_SEARCHED))?;
+    for element in array.iter() {
+        let key = if block.is_given() { vm.call_block(block, &[element])? } else { element };
+        if firsts.position_of(vm, key)?.is_none() {
+            firsts.insert(vm, key, element)?;
+        }
+    }
     vm.check_frozen(array.into())?;
-    (distinct.len() != array.len()).then(|| replace(vm, array, distinct)).transpose()
+    if firsts.len() == array.len() {
+        return Ok(None);
+    }
+    array.truncate(0);
+    firsts.iter().try_for_each(|(_, element)| array.push(vm, element)).map(|()| Some(array))
 }

@@ -26,7 +26,7 @@ module Enumerable
     return to_enum(:map) { __size_if_known } unless block_given?
 
     result = []
-    if Hash === self && __needs_key_and_value(&)
+    if Hash === self && (Hash.equal?(self.class) && __spreads_pairs(&) || __needs_key_and_value(&))
       __each_element { |key, value| result.__push(yield(key, value)) }
     elsif __yields_singly
       __each_element { |element| result.__push(yield(element)) }

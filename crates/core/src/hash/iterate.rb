@@ -14,8 +14,9 @@ class Hash
     __end_iteration if counted
   end
 
-  def each
+  def each(&)
     return to_enum(:each) { __size } unless block_given?
+    return __each_position { |position| yield __key_at(position), __value_at(position) } if __spreads_pairs(&)
 
     __each_position { |position| yield [__key_at(position), __value_at(position)] }
   end
@@ -106,13 +107,15 @@ class Hash
     __store(pair.__at(0), pair.__at(1))
   end
 
-  def any?(pattern = (no_pattern = true; nil))
+  def any?(pattern = (no_pattern = true; nil), &)
     return __size > 0 if no_pattern && !block_given?
 
     __warn_unused_block if !no_pattern && block_given? && __size > 0
+    spreads = no_pattern && __spreads_pairs(&)
     __each_position do |position|
-      pair = [__key_at(position), __value_at(position)]
-      return true if no_pattern ? yield(pair) : pattern === pair
+      key = __key_at(position)
+      value = __value_at(position)
+      return true if spreads ? yield(key, value) : no_pattern ? yield([key, value]) : pattern === [key, value]
     end
     false
   end

@@ -96,7 +96,7 @@ fn store(vm: &mut Vm, hash: Hash, key: Value, value: Value) -> Result<Value> {
     hash.insert(vm, key, value).map(|()| value)
 }
 
-#[method(Hash, "fetch")]
+#[method(Hash, "fetch", intrinsic = HashFetch)]
 fn fetch(vm: &mut Vm, hash: Hash, key: Value, fallback: Option<Value>, block: Block) -> Result<Value> {
     if fallback.is_some() && block.is_given() {
         vm.warn("block supersedes default value argument")?;
@@ -136,7 +136,7 @@ fn fetch_values(vm: &mut Vm, hash: Hash, keys: Rest<'_>, block: Block) -> Result
     for_each_key(vm, keys, |vm, key| fetch(vm, hash, key, None, block))
 }
 
-#[method(Hash, "key?", "has_key?", "include?", "member?", "__has_key")]
+#[method(Hash, "key?", "has_key?", "include?", "member?", "__has_key", intrinsic = HashHasKey)]
 fn has_key(vm: &mut Vm, hash: Hash, key: Value) -> Result<bool> {
     Ok(hash.position_of(vm, key)?.is_some())
 }
@@ -169,28 +169,28 @@ fn to_hash(_: &Vm, hash: Hash) -> Hash {
     hash
 }
 
-#[method(Hash, "__begin_iteration")]
+#[method(Hash, "__begin_iteration", intrinsic = HashBeginIteration)]
 fn begin_iteration(_: &Vm, hash: Hash) -> bool {
     hash.begin_iteration()
 }
 
-#[method(Hash, "__end_iteration")]
+#[method(Hash, "__end_iteration", intrinsic = HashEndIteration)]
 fn end_iteration(_: &Vm, hash: Hash) {
     hash.end_iteration();
 }
 
 /// The position of the next entry, or nil. Iteration starts after -1.
-#[method(Hash, "__position_after")]
+#[method(Hash, "__position_after", intrinsic = HashPositionAfter)]
 fn position_after(_: &Vm, hash: Hash, position: i64) -> Option<usize> {
     hash.next_position((position + 1) as usize)
 }
 
-#[method(Hash, "__key_at")]
+#[method(Hash, "__key_at", intrinsic = HashKeyAt)]
 fn key_at(_: &Vm, hash: Hash, position: i64) -> Option<Value> {
     Some(hash.entry(position as usize)?.0)
 }
 
-#[method(Hash, "__value_at")]
+#[method(Hash, "__value_at", intrinsic = HashValueAt)]
 fn value_at(_: &Vm, hash: Hash, position: i64) -> Option<Value> {
     Some(hash.entry(position as usize)?.1)
 }
@@ -208,6 +208,13 @@ fn remove_at(_: &Vm, hash: Hash, position: i64) {
 #[method(Hash, "__is_iterating")]
 fn is_iterating(_: &Vm, hash: Hash) -> bool {
     hash.is_iterating()
+}
+
+/// Whether the block would spread an Array over its parameters, so that a key and value need not be put in one.
+#[method(Hash, "__spreads_pairs", intrinsic = BlockSpreads)]
+fn spreads_pairs(_: &Vm, _: Value, block: Block) -> bool {
+    let is_lambda = block.as_value().and_then(Value::as_proc).is_some_and(|closure| closure.is_lambda());
+    !is_lambda && block.code().is_some_and(|code| code.unit.params.spreads)
 }
 
 /// Whether the block is a lambda that would refuse a key and value in one Array.

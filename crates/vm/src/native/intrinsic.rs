@@ -101,6 +101,16 @@ pub enum Intrinsic {
     HashAt,
     /// `Hash#[]=`.
     HashStore,
+    HashHasKey,
+    HashFetch,
+    // For the iterators written in Ruby.
+    HashBeginIteration,
+    HashEndIteration,
+    HashPositionAfter,
+    HashKeyAt,
+    HashValueAt,
+    /// Whether the block given is a proc that spreads a lone Array.
+    BlockSpreads,
 
     StringByteSize,
     StringGetByte,
