@@ -23,7 +23,19 @@ macro_rules! library {
     };
 }
 
+mod cgi_escape;
+mod digest;
+mod digest_bubblebabble;
+mod digest_md5;
+mod digest_rmd160;
+mod digest_sha1;
+mod digest_sha2;
+mod erb_escape;
+mod json_generator;
+mod json_parser;
 mod objspace;
+mod psych;
 mod rbconfig;
 mod rbconfig_sizeof;
 mod rubygems;
+mod zlib;

@@ -1,0 +1,81 @@
+//! `Digest::Base`: a running hash of one of the algorithms that Boule has.
+
+use boule_vm::{Builtin, Class, Encoding, Gc, Result, Str, Value, Vm, class, method, module, record, sym};
+use sha2::digest::{DynDigest, core_api::BlockSizeUser};
+
+library!("digest.so");
+module!(Digest);
+class!(Digest::Class < Object);
+class!(Digest::Base < Digest::Class, allocator = allocate);
+
+struct Running {
+    /// `None` in an instance of the abstract class.
+    state: Option<Box<dyn DynDigest>>,
+    block_length: usize,
+}
+record!(Running as "Digest::Base");
+
+fn start<D: DynDigest + BlockSizeUser + Default + 'static>() -> Running {
+    Running { state: Some(Box::new(D::default())), block_length: D::block_size() }
+}
+
+fn allocate(vm: &Vm, class: Class) -> Value {
+    let named = class.ancestors().find_map(|ancestor| vm.field(ancestor.into(), sym!("@__algorithm")).as_symbol());
+    let running = match named.map(boule_vm::Symbol::bytes) {
+        Some(b"MD5") => start::<md5::Md5>(),
+        Some(b"RMD160") => start::<ripemd::Ripemd160>(),
+        Some(b"SHA1") => start::<sha1::Sha1>(),
+        Some(b"SHA256") => start::<sha2::Sha256>(),
+        Some(b"SHA384") => start::<sha2::Sha384>(),
+        Some(b"SHA512") => start::<sha2::Sha512>(),
+        _ => Running { state: None, block_length: 0 },
+    };
+    Gc::new(vm, class, running).into()
+}
+
+fn state(vm: &Vm, digest: Gc<Running>) -> Result<&mut Box<dyn DynDigest>> {
+    let refusal = || vm.error(Builtin::NotImplementedError, "Digest::Base is an abstract class");
+    digest.edit(vm).state.as_mut().ok_or_else(refusal)
+}
+
+#[method(Digest::Base, "initialize", private)]
+#[method(Digest::Base, "reset")]
+fn reset(vm: &Vm, digest: Gc<Running>) -> Result<Gc<Running>> {
+    state(vm, digest)?.reset();
+    Ok(digest)
+}
+
+#[method(Digest::Base, "initialize_copy", private, mutates)]
+fn initialize_copy(vm: &Vm, digest: Gc<Running>, original: Gc<Running>) -> Result<Gc<Running>> {
+    let copy = Running { state: Some(state(vm, original)?.box_clone()), block_length: original.block_length };
+    *digest.edit(vm) = copy;
+    Ok(digest)
+}
+
+#[method(Digest::Base, "update", "<<")]
+fn update(vm: &Vm, digest: Gc<Running>, data: Str) -> Result<Gc<Running>> {
+    state(vm, digest)?.update(data.bytes(vm));
+    Ok(digest)
+}
+
+#[method(Digest::Base, "finish", private)]
+fn finish(vm: &Vm, digest: Gc<Running>) -> Result<Str> {
+    Ok(Str::from_bytes(vm, &state(vm, digest)?.finalize_reset(), Encoding::BINARY))
+}
+
+#[method(Digest::Base, "digest_length")]
+fn digest_length(vm: &Vm, digest: Gc<Running>) -> Result<usize> {
+    Ok(state(vm, digest)?.output_size())
+}
+
+#[method(Digest::Base, "block_length")]
+fn block_length(_: &Vm, digest: Gc<Running>) -> usize {
+    digest.block_length
+}
+
+#[method(Digest, "hexencode", module_function)]
+fn hexencode(vm: &Vm, _: Value, data: Str) -> Str {
+    let nibbles = data.bytes(vm).iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    let digits: Vec<u8> = nibbles.map(|nibble| b"0123456789abcdef"[usize::from(nibble)]).collect();
+    Str::from_bytes(vm, &digits, Encoding::US_ASCII)
+}

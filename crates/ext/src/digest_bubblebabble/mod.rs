@@ -1,0 +1,3 @@
+//! The Bubble Babble encoding of digests.
+
+library!("digest/bubblebabble.so", needs "digest");

@@ -1,0 +1,3 @@
+//! `Digest::MD5`.
+
+library!("digest/md5.so", needs "digest");

@@ -1,0 +1,3 @@
+//! `Digest::RMD160`.
+
+library!("digest/rmd160.so", needs "digest");

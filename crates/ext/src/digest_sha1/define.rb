@@ -1,0 +1,1 @@
+Digest.__define(:SHA1)

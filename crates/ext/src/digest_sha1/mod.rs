@@ -1,0 +1,3 @@
+//! `Digest::SHA1`.
+
+library!("digest/sha1.so", needs "digest");

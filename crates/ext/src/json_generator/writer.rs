@@ -1,0 +1,219 @@
+//! Walks an object and writes its JSON.
+
+use super::scalar::{push_float, push_string};
+use super::state::State;
+use boule_vm::{Array, Builtin, Encoding, FALSE, Gc, Hash, NIL, Result, Str, TRUE, Unwind, Validity, Value, Vm, sym};
+use std::io::Write;
+
+pub struct Writer {
+    state: Gc<State>,
+    output: Vec<u8>,
+    depth: i64,
+}
+
+fn generator_error(vm: &mut Vm, message: &str, object: Value) -> Unwind {
+    let made = vm.send(vm.class_named("JSON::GeneratorError").into(), sym!("new"), &[vm.value(message), object]);
+    made.map_or_else(|unwind| unwind, |exception| vm.raise(exception))
+}
+
+fn not_allowed(vm: &mut Vm, object: Value, place: &str) -> Unwind {
+    let shown = if object.as_float().is_some() { object } else { vm.real_class_of(object).into() };
+    match vm.to_s(shown).map(|text| format!("{} not allowed {place}", text.text(vm))) {
+        Ok(message) => generator_error(vm, &message, object),
+        Err(unwind) => unwind,
+    }
+}
+
+fn is_written_as_is(text: Str) -> bool {
+    text.is_ascii() || text.encoding() == Encoding::UTF_8 && text.validity() != Validity::Broken
+}
+
+#[cold]
+fn to_utf8(vm: &mut Vm, text: Str) -> Result<Str> {
+    if [Encoding::UTF_8, Encoding::US_ASCII].contains(&text.encoding()) {
+        return Err(generator_error(vm, "source sequence is illegal/malformed utf-8", text.into()));
+    }
+    if text.encoding() == Encoding::BINARY && str::from_utf8(text.bytes(vm)).is_ok() {
+        vm.warn("JSON.generate: UTF-8 string passed as BINARY, this will raise an encoding error in json 3.0")?;
+        return Ok(text);
+    }
+    match vm.send(text.into(), sym!("encode"), &[vm.value("UTF-8")]) {
+        Ok(encoded) => vm.convert(encoded),
+        Err(unwind) => {
+            let error = vm.rescue(vm.class_named("EncodingError")).ok_or(unwind)?;
+            let message = vm.to_s(error)?.text(vm).into_owned();
+            Err(generator_error(vm, &message, text.into()))
+        }
+    }
+}
+
+impl Writer {
+    pub fn new(state: Gc<State>) -> Self {
+        Self {
+            state,
+            output: Vec::with_capacity(state.buffer_initial_length.clamp(0, 1 << 20) as usize),
+            depth: state.depth,
+        }
+    }
+
+    pub fn finish(mut self, vm: &mut Vm, write: impl FnOnce(&mut Self, &mut Vm) -> Result<()>) -> Result<Value> {
+        let depth = self.depth;
+        let written = write(&mut self, vm);
+        self.state.edit(vm).depth = depth;
+        written.map(|()| Str::from_bytes(vm, &self.output, Encoding::UTF_8).into())
+    }
+
+    pub fn value(&mut self, vm: &mut Vm, object: Value) -> Result<()> {
+        self.converted_value(vm, object, self.state.as_json.is_some())
+    }
+
+    fn as_json(&self, vm: &mut Vm, object: Value, is_key: bool) -> Result<Value> {
+        self.state.as_json.map_or(Ok(object), |callback| vm.call_block(callback.into(), &[object, is_key.into()]))
+    }
+
+    /// `may_convert` says that `as_json` has yet to be tried on it.
+    fn converted_value(&mut self, vm: &mut Vm, object: Value, may_convert: bool) -> Result<()> {
+        use Builtin::{Array, Float, Hash, Integer, String};
+        let is_built_in = object.is_immediate() && !object.is_symbol()
+            || [String, Hash, Array, Float, Integer].into_iter().any(|class| object.is_exactly(class));
+        let is_unwritable = || {
+            object.as_float().is_some_and(|float| !float.is_finite() && !self.state.allow_nan)
+                || object.as_string().is_some_and(|text| !is_written_as_is(text))
+        };
+        if is_built_in && !(may_convert && self.state.strict && is_unwritable()) {
+            return self.built_in(vm, object);
+        }
+        let text = if vm.real_class_of(object) == vm.class_named("JSON::Fragment") {
+            vm.send(object, sym!("json"), &[])?
+        } else if self.state.strict {
+            return match object.as_symbol() {
+                Some(name) => self.string(vm, Str::from_bytes(vm, name.bytes(), name.encoding())),
+                None if may_convert => {
+                    self.as_json(vm, object, false).and_then(|object| self.converted_value(vm, object, false))
+                }
+                None => Err(not_allowed(vm, object, "in JSON")),
+            };
+        } else if vm.responds_to(object, sym!("to_json"), false)? {
+            self.state.edit(vm).depth = self.depth;
+            vm.send(object, sym!("to_json"), &[self.state.into()])?
+        } else {
+            return vm.to_s(object).and_then(|text| self.string(vm, text));
+        };
+        self.output.extend(text.as_string().ok_or_else(|| vm.wrong_type(text, "String"))?.bytes(vm));
+        Ok(())
+    }
+
+    /// Writes it as its core class would, whatever its own class.
+    pub fn built_in(&mut self, vm: &mut Vm, object: Value) -> Result<()> {
+        match object {
+            NIL => self.output.extend(b"null"),
+            TRUE => self.output.extend(b"true"),
+            FALSE => self.output.extend(b"false"),
+            _ if let Some(text) = object.as_string() => self.string(vm, text)?,
+            _ if let Some(small) = object.as_fixnum() => drop(write!(self.output, "{small}")),
+            _ if let Some(hash) = object.as_hash() => self.hash(vm, hash)?,
+            _ if let Some(array) = object.as_array() => self.array(vm, array)?,
+            _ if let Some(big) = object.as_big_integer() => drop(write!(self.output, "{big}")),
+            _ => match object.as_float() {
+                Some(float) if float.is_finite() => push_float(&mut self.output, float),
+                Some(_) if self.state.allow_nan => self.output.extend(vm.to_s(object)?.bytes(vm)),
+                _ => return Err(not_allowed(vm, object, "in JSON")),
+            },
+        }
+        Ok(())
+    }
+
+    fn string(&mut self, vm: &mut Vm, text: Str) -> Result<()> {
+        let text = if is_written_as_is(text) { text } else { to_utf8(vm, text)? };
+        push_string(&mut self.output, text.bytes(vm), &self.state);
+        Ok(())
+    }
+
+    #[inline]
+    fn push(&mut self, vm: &Vm, text: Option<Str>) {
+        text.inspect(|text| self.output.extend(text.bytes(vm)));
+    }
+
+    fn new_line(&mut self, vm: &Vm, line_break: Option<Str>) -> Result<()> {
+        self.push(vm, line_break);
+        if let Some(indent) = self.state.indent {
+            let bytes = indent.len().saturating_mul(self.depth.max(0) as usize);
+            self.output
+                .try_reserve(bytes)
+                .map_err(|_| vm.error(Builtin::NoMemoryError, "failed to allocate memory"))?;
+            (0..self.depth).for_each(|_| self.output.extend(indent.bytes(vm)));
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, vm: &Vm, opener: u8) -> Result<()> {
+        if self.state.max_nesting != 0 && self.depth >= self.state.max_nesting {
+            let hint = "Did you try to serialize objects with circular references?";
+            let message = format!("nesting of {} is too deep. {hint}", self.depth);
+            return Err(vm.error_of(vm.class_named("JSON::NestingError"), message));
+        }
+        self.depth = self.depth.saturating_add(1);
+        self.output.push(opener);
+        vm.check_machine_stack()
+    }
+
+    /// `line_break` is `None` for an empty collection.
+    fn close(&mut self, vm: &Vm, closer: u8, line_break: Option<Str>) -> Result<()> {
+        self.depth -= 1;
+        if line_break.is_some() {
+            self.new_line(vm, line_break)?;
+        }
+        self.output.push(closer);
+        Ok(())
+    }
+
+    fn array(&mut self, vm: &mut Vm, array: Array) -> Result<()> {
+        self.open(vm, b'[')?;
+        for (index, element) in array.iter().enumerate() {
+            self.output.extend((index > 0).then_some(b','));
+            self.new_line(vm, self.state.array_nl)?;
+            self.value(vm, element)?;
+        }
+        self.close(vm, b']', self.state.array_nl.filter(|_| !array.is_empty()))
+    }
+
+    fn hash(&mut self, vm: &mut Vm, hash: Hash) -> Result<()> {
+        self.open(vm, b'{')?;
+        let mut first_key_class = None;
+        let mut checks_duplicates = self.state.allow_duplicate_key != Some(true);
+        for (index, (key, value)) in hash.iter().enumerate() {
+            if *first_key_class.get_or_insert(key.class_id()) != key.class_id()
+                && std::mem::take(&mut checks_duplicates)
+            {
+                let raises = self.state.allow_duplicate_key.is_some();
+                vm.send(vm.class_named("JSON").into(), sym!("on_mixed_keys_hash"), &[hash.into(), raises.into()])?;
+            }
+            self.output.extend((index > 0).then_some(b','));
+            self.new_line(vm, self.state.object_nl)?;
+            self.key(vm, key, self.state.as_json.is_some())?;
+            self.push(vm, self.state.space_before);
+            self.output.push(b':');
+            self.push(vm, self.state.space);
+            self.value(vm, value)?;
+        }
+        self.close(vm, b'}', self.state.object_nl.filter(|_| !hash.is_empty()))
+    }
+
+    fn key(&mut self, vm: &mut Vm, key: Value, may_convert: bool) -> Result<()> {
+        match (key.as_symbol(), key.as_string()) {
+            (Some(name), _) if name.encoding() == Encoding::US_ASCII => {
+                push_string(&mut self.output, name.bytes(), &self.state);
+                Ok(())
+            }
+            (_, Some(text)) if key.is_exactly(Builtin::String) => self.string(vm, text),
+            (None, None) if self.state.strict && may_convert => {
+                self.as_json(vm, key, true).and_then(|key| self.key(vm, key, false))
+            }
+            (None, None) if self.state.strict => Err(not_allowed(vm, key, "as object key in JSON")),
+            _ => {
+                let text = vm.send(key, sym!("to_s"), &[])?;
+                vm.convert(text).and_then(|text| self.string(vm, text))
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! JSON's strings.
+
+use super::reader::Reader;
+use boule_vm::{Encoding, Result, Str, Symbol, Validity, Value, Vm};
+
+const ONES: u64 = u64::MAX / 255;
+const HIGH_BITS: u64 = ONES << 7;
+
+/// How many bytes come before the first quote, backslash or control character, and whether all those are ASCII.
+#[inline]
+pub fn plain_run(text: &[u8]) -> (usize, bool) {
+    let (mut length, mut seen) = (0, 0);
+    while let Some(&chunk) = text[length..].first_chunk() {
+        let word = u64::from_le_bytes(chunk);
+        let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & HIGH_BITS;
+        let stops = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
+        if stops != 0 {
+            let before = stops.trailing_zeros() / 8;
+            return (length + before as usize, (seen | word & ((1 << (8 * before)) - 1)) & HIGH_BITS == 0);
+        }
+        (length, seen) = (length + 8, seen | word);
+    }
+    let tail = text[length..].iter().take_while(|&&byte| byte >= 0x20 && byte != b'"' && byte != b'\\').count();
+    (length + tail, seen & HIGH_BITS == 0 && text[length..length + tail].is_ascii())
+}
+
+impl Reader<'_> {
+    /// The cursor is on the opening quote.
+    pub(super) fn string(&mut self, vm: &Vm, is_key: bool) -> Result<Value> {
+        let start = self.at + 1;
+        let (length, mut is_ascii) = plain_run(&self.text[start..]);
+        self.at = start + length;
+        let bytes = if self.take(b'"') {
+            &self.text[start..start + length]
+        } else {
+            self.unescape(vm, start)?;
+            is_ascii = self.unescaped.is_ascii();
+            &self.unescaped
+        };
+        if is_key && self.config.symbolize_names {
+            return Ok(Symbol::from_bytes(bytes, Encoding::UTF_8).into());
+        }
+        if is_key || self.config.freeze {
+            return Ok(vm.interned_string(bytes, Encoding::UTF_8).into());
+        }
+        let string = Str::from_bytes(vm, bytes, Encoding::UTF_8);
+        string.set_validity(is_ascii.then_some(Validity::Ascii));
+        Ok(string.into())
+    }
+
+    /// Leaves the text in `unescaped`.
+    fn unescape(&mut self, vm: &Vm, start: usize) -> Result<()> {
+        self.unescaped.clear();
+        self.at = start;
+        loop {
+            let (run, rest) = (self.at, &self.text[self.at..]);
+            let length = plain_run(rest).0;
+            self.unescaped.extend(&rest[..length]);
+            self.at += length;
+            match rest[length..] {
+                [b'"', ..] => {
+                    self.at += 1;
+                    return Ok(());
+                }
+                [] | [b'\\'] => {
+                    return Err(self.error_at(
+                        vm,
+                        self.at + 2 * (rest.len() - length),
+                        "unexpected end of input, expected closing \"",
+                    ));
+                }
+                [b'\\', b'u', ..] => self.unicode_escape(vm, run)?,
+                [b'\\', letter, ..] => {
+                    let meaning = self.escaped_byte(vm, letter)?;
+                    self.unescaped.push(meaning);
+                    self.at += 2;
+                }
+                [control, ..] if self.config.allow_control_characters => {
+                    self.unescaped.push(control);
+                    self.at += 1;
+                }
+                _ => return Err(self.error(vm, "invalid ASCII control character in string: {}")),
+            }
+        }
+    }
+
+    fn escaped_byte(&self, vm: &Vm, letter: u8) -> Result<u8> {
+        Ok(match letter {
+            b'"' | b'\\' | b'/' => letter,
+            b'b' => 8,
+            b'f' => 12,
+            b'n' => b'\n',
+            b'r' => b'\r',
+            b't' => b'\t',
+            ..0x20 if self.config.allow_control_characters => letter,
+            b'\n' => return Err(self.error(vm, "Invalid unescaped newline character (\\n) in string: {}")),
+            ..0x20 => return Err(self.error(vm, "invalid ASCII control character in string: {}")),
+            _ => return Err(self.error(vm, "invalid escape character in string: {}")),
+        })
+    }
+
+    /// The number in a `\uXXXX` at the cursor, which moves past it.
+    fn code_unit(&mut self) -> Option<u32> {
+        let digits = self.text[self.at..].strip_prefix(b"\\u")?.get(..4)?;
+        let unit = digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))?;
+        self.at += 6;
+        Some(unit)
+    }
+
+    /// `run` is where the text since the previous escape starts.
+    fn unicode_escape(&mut self, vm: &Vm, run: usize) -> Result<()> {
+        let Some(mut code) = self.code_unit() else {
+            return Err(self.error_at(vm, run, "incomplete unicode character escape sequence at {}"));
+        };
+        if (0xd800..0xdc00).contains(&code) {
+            code = match self.code_unit() {
+                Some(low @ 0xdc00..0xe000) => 0x10000 + ((code & 0x3ff) << 10 | low & 0x3ff),
+                Some(_) => return Err(self.error_at(vm, run, "invalid surrogate pair at {}")),
+                None => return Err(self.error_at(vm, run, "incomplete surrogate pair at {}")),
+            };
+        }
+        match char::from_u32(code) {
+            Some(character) => self.unescaped.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+            None => self.unescaped.extend([0xed, 0x80 | (code >> 6 & 0x3f) as u8, 0x80 | (code & 0x3f) as u8]),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+# What reading and writing the gzip format (RFC 1952) share.
+module Zlib
+  class GzipFile
+    class Error < Zlib::Error
+      attr_reader :input
+
+      def inspect = input ? "#{super.chop}, input=#{input.inspect}>" : super
+    end
+
+    class NoFooter < Error; end
+    class CRCError < Error; end
+    class LengthError < Error; end
+
+    def self.wrap(*arguments, **options)
+      file = new(*arguments, **options)
+      return file unless block_given?
+
+      begin
+        yield file
+      ensure
+        file.close unless file.closed?
+      end
+    end
+
+    def self.__open(path, mode, ...)
+      io = File.open(path, mode)
+      wrap(io, ...)
+    rescue Exception # rubocop:disable Lint/RescueException
+      io&.close
+      raise
+    end
+
+    def __ready = @__io || raise(Error, "closed gzip stream")
+
+    def __choose_encodings(options)
+      external, internal = options[:encoding].to_s.split(":")
+      @__external = Encoding.find(options[:external_encoding] || external || Encoding.default_external)
+      @__internal = (options[:internal_encoding] || internal)&.then { |name| Encoding.find(name) }
+      @__conversion = options.except(:encoding, :external_encoding, :internal_encoding)
+      path = @__io.path if @__io.respond_to?(:path)
+      define_singleton_method(:path) { path } if path
+    end
+
+    def to_io = __ready
+    def crc = __ready && @__crc
+    def level = __ready && @__level
+    def os_code = __ready && @__os_code
+    def mtime = __ready && Time.at(@__mtime || 0)
+    def orig_name = __ready && @__name.dup
+    def comment = __ready && @__comment.dup
+    def sync = __ready && (@__sync || false)
+    def closed? = @__io.nil?
+
+    def sync=(flag)
+      __ready
+      @__sync = flag ? true : false
+    end
+
+    def finish
+      io = __ready
+      begin
+        __end
+      ensure
+        @__io = nil
+        @__stream.__close
+      end
+      io
+    end
+
+    def close = finish.tap { |io| io.close if io.respond_to?(:close) }
+  end
+
+  # Stands in for an IO, so that `gzip` and `gunzip` need no StringIO.
+  def GzipFile.__memory(data)
+    @__memory ||= Class.new do
+      def initialize(data) = @data = data
+      def write(data) = @data << data
+      def read(_size) = @data.tap { @data = nil }
+    end
+    @__memory.new(data)
+  end
+
+  def self.gzip(data, level: nil, strategy: nil)
+    result = String.new
+    writer = GzipWriter.new(GzipFile.__memory(result), level, strategy)
+    writer.mtime = 0
+    writer.write(String.try_convert(data) || String.new(data))
+    writer.finish
+    result
+  end
+
+  def self.gunzip(data)
+    reader = GzipReader.new(GzipFile.__memory(String.new(data).b), external_encoding: Encoding::BINARY)
+    reader.read.tap { reader.finish }
+  end
+end
