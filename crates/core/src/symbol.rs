@@ -2,7 +2,7 @@
 
 use crate::string::{self, Mapping, Text, is_printable, map_case};
 use boule_vm::{
-    Arguments, Block, Builtin, Encoding, Proc, Rest, Result, Str, Symbol, Value, Vm, class, method, record, setup, sym,
+    Arguments, Block, Builtin, Proc, Rest, Result, Str, Symbol, Value, Vm, class, method, record, setup, sym,
 };
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -22,7 +22,8 @@ fn all_symbols(_: &Vm, _: Value) -> Vec<Symbol> {
 fn chilled_name(vm: &Vm, symbol: Symbol) -> Str {
     to_s(vm, symbol).chilled(vm, boule_vm::warning::Chill::SymbolName)
 }
-pub(crate) fn to_s(vm: &Vm, symbol: Symbol) -> Str {
+
+pub fn to_s(vm: &Vm, symbol: Symbol) -> Str {
     Str::from_bytes(vm, symbol.bytes(), symbol.encoding())
 }
 
@@ -150,9 +151,15 @@ fn needs_no_quotes(name: &[u8]) -> bool {
 #[method(Symbol, "inspect")]
 fn inspect(vm: &Vm, symbol: Symbol) -> Result<Str> {
     let (name, encoding) = (to_s(vm, symbol), symbol.encoding());
-    let is_readable = name.is_ascii()
-        || encoding == Encoding::UTF_8 && Text::of(vm, name).codes().all(|code| is_printable(code, encoding));
-    let inspected = if is_readable && needs_no_quotes(symbol.bytes()) { name } else { string::inspect(vm, name) };
+    let is_bare = if name.is_ascii() {
+        needs_no_quotes(symbol.bytes())
+    } else {
+        let text = Text::of(vm, name);
+        let outline: Vec<u8> = text.codes().map(|code| code.min(0x80) as u8).collect();
+        let is_readable = text.codes().all(|code| is_printable(code, encoding));
+        encoding == string::inspection_encoding(vm) && is_readable && needs_no_quotes(&outline)
+    };
+    let inspected = if is_bare { name } else { string::inspect(vm, name) };
     inspected.splice(vm, 0..0, b":")?;
     Ok(inspected)
 }

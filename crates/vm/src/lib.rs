@@ -34,7 +34,7 @@ pub use boule_macros::method;
 pub use call::Block;
 pub use class::{Builtin, Class};
 pub use collector::{AllocationSite, CollectionRecord, CompactionReport, Footprint, Survivor, Visitor};
-pub use encoding::{Encoding, Validity};
+pub use encoding::{Encoding, Scan, Scheme, Validity};
 pub use error::{Cause, Outcome, Result, Unwind};
 pub use interrupt::{Interrupt, Interrupts};
 #[doc(hidden)]

@@ -1,77 +1,117 @@
-//! Encoding objects, the default encodings, and the String methods that ask or change a label.
+//! Encoding objects, the String methods that ask or change a label, and conversion.
 
+mod charset;
+mod conversion;
+mod converter;
+mod defaults;
+mod japanese;
+mod options;
+mod pipeline;
+mod route;
+mod step;
 mod transcode;
 
-pub(crate) use transcode::transcode;
+pub use charset::{from_unicode, repertoire, to_unicode};
+pub use defaults::{default_external, default_internal, external, locale};
+pub use options::Options;
+pub use transcode::{transcode, transcode_with};
 
 use crate::string::{ascii, frozen};
 use boule_vm::Builtin::{self, ArgumentError};
-use boule_vm::{Encoding, Gc, Hash, Result, Str, Validity, Value, Vm, class, method, record, setup};
+use boule_vm::{Encoding, Gc, Hash, Rest, Result, Str, Validity, Value, Vm, class, method, record, setup};
 
 class!(Encoding < Object, allocator = none);
 setup!(define_constants);
+
+/// Names that stand for whichever encoding has that role.
+const ROLES: [&str; 4] = ["locale", "external", "filesystem", "internal"];
 
 struct Label(Encoding);
 record!(Label as "Encoding");
 
 #[derive(Default)]
-struct Encodings {
-    objects: Vec<Value>,
-    external: Option<Encoding>,
-    internal: Option<Encoding>,
-}
-record!(Encodings as "encodings": objects);
+struct Labels(Vec<Value>);
+record!(Labels as "encodings": 0);
 
-pub(crate) fn object(vm: &Vm, encoding: Encoding) -> Value {
-    let state = vm.state::<Encodings>();
-    if state.objects.is_empty() {
+pub fn object(vm: &Vm, encoding: Encoding) -> Value {
+    let labels = vm.state::<Labels>();
+    if labels.0.is_empty() {
         let objects = Encoding::all().map(|encoding| Gc::new(vm, vm.class(Builtin::Encoding), Label(encoding)).value());
-        state.edit(vm).objects = objects.inspect(|object| object.freeze()).collect();
+        labels.edit(vm).0 = objects.inspect(|object| object.freeze()).collect();
     }
-    state.objects[encoding.index()]
+    labels.0[encoding.index()]
 }
 
+/// Each name is a constant with its first letter in upper case, and another with all of them so.
 fn define_constants(vm: &mut Vm) -> Result<()> {
     for encoding in Encoding::all() {
+        let (owner, object) = (vm.class(Builtin::Encoding), object(vm, encoding));
         for name in encoding.names().iter().filter(|name| name.starts_with(char::is_alphabetic)) {
-            vm.define_constant(vm.class(Builtin::Encoding), &name.replace(['-', '.'], "_"), object(vm, encoding));
+            let mut constant = name.replace(['-', '.', ':'], "_");
+            constant[..1].make_ascii_uppercase();
+            vm.define_constant(owner, &constant, object);
+            if constant.bytes().any(|byte| byte.is_ascii_lowercase()) {
+                vm.define_constant(owner, &constant.to_ascii_uppercase(), object);
+            }
         }
     }
     Ok(())
 }
 
-pub(crate) fn default_external(vm: &Vm) -> Encoding {
-    vm.state::<Encodings>().external.unwrap_or(Encoding::UTF_8)
-}
-
-pub(crate) fn default_internal(vm: &Vm) -> Option<Encoding> {
-    vm.state::<Encodings>().internal
-}
-
-/// A String of bytes that came from the operating system.
-pub(crate) fn external(vm: &Vm, bytes: &[u8]) -> Str {
-    Str::from_bytes(vm, bytes, default_external(vm))
-}
-
-pub(crate) fn named(vm: &Vm, name: &str) -> Option<Encoding> {
+pub fn named(vm: &Vm, name: &str) -> Option<Encoding> {
     Encoding::find(name).or_else(|| match &*name.to_ascii_lowercase() {
         "external" | "filesystem" => Some(default_external(vm)),
-        "locale" => Some(Encoding::UTF_8),
+        "internal" => default_internal(vm),
+        "locale" => Some(locale()),
         _ => None,
     })
 }
 
-/// The encoding that an Encoding or a name stands for; or else the unknown name.
-fn look_up(vm: &mut Vm, value: Value) -> Result<std::result::Result<Encoding, String>> {
-    if let Some(label) = value.as_record::<Label>() {
-        return Ok(Ok(label.0));
-    }
-    let name = vm.convert::<Str>(value)?.text(vm);
-    Ok(named(vm, &name).ok_or_else(|| name.into_owned()))
+/// What an Encoding or a name stands for.
+enum Name {
+    Known(Encoding),
+    Unknown(String),
 }
 
-pub(crate) fn from_value(vm: &mut Vm, value: Value) -> Result<Encoding> {
-    look_up(vm, value)?.map_err(|name| vm.error(ArgumentError, format!("unknown encoding name - {name}")))
+impl Name {
+    fn text(&self) -> &str {
+        match self {
+            Self::Known(encoding) => encoding.name(),
+            Self::Unknown(name) => name,
+        }
+    }
+}
+
+fn look_up(vm: &mut Vm, value: Value) -> Result<Name> {
+    if let Some(label) = value.as_record::<Label>() {
+        return Ok(Name::Known(label.0));
+    }
+    let name: Str = vm.convert(value)?;
+    if !name.encoding().is_ascii_compatible() {
+        return Err(vm.error(ArgumentError, "invalid encoding name (non ASCII)"));
+    }
+    if name.bytes(vm).contains(&0) {
+        return Err(vm.error(ArgumentError, "invalid encoding name (NUL byte)"));
+    }
+    let name = name.text(vm);
+    Ok(named(vm, &name).map_or_else(|| Name::Unknown(name.into_owned()), Name::Known))
+}
+
+pub fn from_value(vm: &mut Vm, value: Value) -> Result<Encoding> {
+    match look_up(vm, value)? {
+        Name::Known(encoding) => Ok(encoding),
+        Name::Unknown(name) if name.eq_ignore_ascii_case("internal") => Ok(Encoding::BINARY),
+        Name::Unknown(name) => Err(vm.error(ArgumentError, format!("unknown encoding name - {name}"))),
+    }
+}
+
+/// Raises `Encoding::CompatibilityError` unless the String's encoding has ASCII in it.
+pub fn require_ascii_compatible(vm: &Vm, string: Str) -> Result<()> {
+    if string.encoding().is_ascii_compatible() {
+        return Ok(());
+    }
+    let message = format!("ASCII incompatible encoding: {}", string.encoding().name());
+    Err(vm.error(Builtin::EncodingCompatibilityError, message))
 }
 
 #[method(Encoding, "find", singleton)]
@@ -86,82 +126,72 @@ fn list(vm: &Vm, _: Value) -> Vec<Value> {
     Encoding::all().map(|encoding| object(vm, encoding)).collect()
 }
 
+fn name_string(vm: &Vm, name: &str) -> Str {
+    vm.interned_string(name.as_bytes(), Encoding::US_ASCII)
+}
+
 #[method(Encoding, "name_list", singleton)]
 fn name_list(vm: &Vm, _: Value) -> Vec<Str> {
-    Encoding::all().flat_map(Encoding::names).map(|name| frozen(ascii(vm, name))).collect()
+    Encoding::all().flat_map(Encoding::names).chain(&ROLES).map(|name| name_string(vm, name)).collect()
+}
+
+fn all_names(vm: &Vm, encoding: Encoding) -> Vec<Str> {
+    let roles = ROLES.iter().filter(|role| named(vm, role) == Some(encoding));
+    encoding.names().iter().chain(roles).map(|name| name_string(vm, name)).collect()
 }
 
 #[method(Encoding, "aliases", singleton)]
 fn aliases(vm: &mut Vm, _: Value) -> Result<Hash> {
     let aliases = Hash::new(vm);
     for encoding in Encoding::all() {
-        for alias in &encoding.names()[1..] {
-            let [alias, name] = [alias, encoding.name()].map(|name| frozen(ascii(vm, name)).into());
-            aliases.insert(vm, alias, name)?;
-        }
+        let names = boule_vm::Array::new(vm);
+        all_names(vm, encoding).into_iter().try_for_each(|name| names.push(vm, name.into()))?;
+        names.iter().skip(1).try_for_each(|alias| aliases.insert(vm, alias, names.at(0)))?;
     }
     Ok(aliases)
 }
 
-#[method(Encoding, "default_external", singleton)]
-fn external_object(vm: &Vm, _: Value) -> Value {
-    object(vm, default_external(vm))
+/// The encoding of an object that has one.
+pub fn of(value: Value) -> Option<Encoding> {
+    (value.as_string().map(Str::encoding))
+        .or_else(|| Some(value.as_symbol()?.encoding()))
+        .or_else(|| Some(value.as_record::<Label>()?.0))
+        .or_else(|| Some(value.as_record::<crate::regexp::Regexp>()?.encoding()))
 }
 
-#[method(Encoding, "default_external=", singleton)]
-fn set_default_external(vm: &mut Vm, _: Value, value: Value) -> Result<Value> {
-    if value.is_nil() {
-        return Err(vm.error(ArgumentError, "default external can not be nil"));
+fn compatible_encoding(left: Value, right: Value) -> Option<Encoding> {
+    let (ours, theirs) = (of(left)?, of(right)?);
+    match (left.as_string(), right.as_string()) {
+        (Some(left), Some(right)) => left.compatible_encoding(right),
+        (_, right) if ours == theirs || right.is_some_and(Str::is_empty) => Some(ours),
+        _ if !ours.is_ascii_compatible() || !theirs.is_ascii_compatible() => None,
+        (_, None) if theirs == Encoding::US_ASCII => Some(ours),
+        (None, _) if ours == Encoding::US_ASCII => Some(theirs),
+        (Some(string), None) => string.is_ascii().then_some(theirs),
+        (None, string) => string?.is_ascii().then_some(ours),
     }
-    let encoding = from_value(vm, value)?;
-    vm.state::<Encodings>().edit(vm).external = Some(encoding);
-    Ok(value)
-}
-
-#[method(Encoding, "default_internal", singleton)]
-fn internal_object(vm: &Vm, _: Value) -> Option<Value> {
-    default_internal(vm).map(|encoding| object(vm, encoding))
-}
-
-#[method(Encoding, "default_internal=", singleton)]
-fn set_default_internal(vm: &mut Vm, _: Value, value: Value) -> Result<Value> {
-    let encoding = value.non_nil().map(|value| from_value(vm, value)).transpose()?;
-    vm.state::<Encodings>().edit(vm).internal = encoding;
-    Ok(value)
-}
-
-/// A String that joins with others as the value does.
-fn specimen(vm: &Vm, value: Value) -> Option<Str> {
-    let encoding = match (value.as_string(), value.as_symbol()) {
-        (Some(string), _) => return Some(string),
-        (_, Some(symbol)) => symbol.encoding(),
-        _ => value
-            .as_record::<Label>()
-            .map(|label| label.0)
-            .or_else(|| Some(value.as_record::<crate::regexp::Regexp>()?.encoding()))?,
-    };
-    Some(Str::from_bytes(vm, if encoding == Encoding::US_ASCII { b"a" } else { b"\xff" }, encoding))
 }
 
 #[method(Encoding, "compatible?", singleton)]
 fn compatible(vm: &Vm, _: Value, left: Value, right: Value) -> Option<Value> {
-    specimen(vm, left)?.compatible_encoding(specimen(vm, right)?).map(|encoding| object(vm, encoding))
+    compatible_encoding(left, right).map(|encoding| object(vm, encoding))
 }
 
 #[method(Encoding, "name", "to_s")]
 fn name(vm: &Vm, label: Gc<Label>) -> Str {
-    frozen(ascii(vm, label.0.name()))
+    name_string(vm, label.0.name())
 }
 
 #[method(Encoding, "names")]
-fn names(vm: &Vm, label: Gc<Label>) -> Vec<Str> {
-    let roles = ["locale", "external", "filesystem"].iter().filter(|role| named(vm, role) == Some(label.0));
-    label.0.names().iter().chain(roles).map(|name| frozen(ascii(vm, name))).collect()
+fn names(vm: &Vm, label: Gc<Label>) -> Value {
+    let names = vm.value(all_names(vm, label.0));
+    names.freeze();
+    names
 }
 
 #[method(Encoding, "inspect")]
 fn inspect(vm: &Vm, label: Gc<Label>) -> Str {
-    ascii(vm, &format!("#<Encoding:{}>", label.0.display_name()))
+    ascii(vm, &format!("#<Encoding:{}{}>", label.0.display_name(), if label.0.is_dummy() { " (dummy)" } else { "" }))
 }
 
 #[method(Encoding, "ascii_compatible?")]
@@ -169,10 +199,20 @@ fn is_ascii_compatible(_: &Vm, label: Gc<Label>) -> bool {
     label.0.is_ascii_compatible()
 }
 
-/// Every encoding here can be read as characters.
 #[method(Encoding, "dummy?")]
-fn is_dummy(_: &Vm, _: Gc<Label>) -> bool {
-    false
+fn is_dummy(_: &Vm, label: Gc<Label>) -> bool {
+    label.0.is_dummy()
+}
+
+#[method(Encoding, "_dump")]
+fn dump(vm: &Vm, label: Gc<Label>, _depth: Rest<'_>) -> Str {
+    frozen(ascii(vm, label.0.name()))
+}
+
+/// Marshal finds the Encoding by the name that this gives back.
+#[method(Encoding, "_load", singleton)]
+fn load(_: &Vm, _: Value, name: Value) -> Value {
+    name
 }
 
 #[method(String, "encoding")]
@@ -184,7 +224,9 @@ fn string_encoding(vm: &Vm, string: Str) -> Value {
 fn force_encoding(vm: &mut Vm, string: Str, encoding: Value) -> Result<Str> {
     let encoding = from_value(vm, encoding)?;
     if encoding != string.encoding() {
+        let stays_ascii = string.known_validity() == Some(Validity::Ascii) && encoding.is_ascii_compatible();
         string.set_encoding(encoding);
+        string.set_validity(stays_ascii.then_some(Validity::Ascii));
     }
     Ok(string)
 }

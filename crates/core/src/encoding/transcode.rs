@@ -1,129 +1,91 @@
-//! Converting between encodings, and replacing invalid bytes.
+//! `String#encode`.
 
-use super::{default_internal, look_up};
-use crate::string::{Text, encode_char, inspect, replace, snapshot};
+use super::conversion::Conversion;
+use super::options::{INVALID_MASK, Options};
+use super::pipeline::{Fault, Problem};
+use super::{Name, default_internal, look_up};
+use crate::string::{replace, scrub, snapshot};
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Block, Encoding, Keywords, Nilable, Result, Str, Unwind, Validity, Value, Vm, class, method, sym};
-
-class!(Encoding::UndefinedConversionError < EncodingError);
-class!(Encoding::InvalidByteSequenceError < EncodingError);
-class!(Encoding::ConverterNotFoundError < EncodingError);
-
-/// What to put in place of what cannot be converted. Without it, that is an error.
-#[derive(Default)]
-struct Repairs {
-    invalid: Option<Str>,
-    undefined: Option<Str>,
-    fallback: Option<Value>,
-}
-
-fn default_replacement(vm: &Vm, encoding: Encoding) -> Str {
-    Str::from_bytes(vm, if encoding == Encoding::UTF_8 { "\u{fffd}" } else { "?" }.as_bytes(), encoding)
-}
-
-/// The length of the invalid bytes at the start: the longest beginning of a character, or one byte.
-fn invalid_len(bytes: &[u8], encoding: Encoding) -> usize {
-    let chunk = bytes[..bytes.len().min(4)].utf8_chunks().next().filter(|_| encoding == Encoding::UTF_8);
-    chunk.map_or(1, |chunk| chunk.invalid().len().max(1))
-}
-
-fn show(vm: &Vm, bytes: &[u8]) -> String {
-    inspect(vm, Str::from_bytes(vm, bytes, Encoding::BINARY)).text(vm).into_owned()
-}
-
-fn invalid_error(vm: &Vm, bytes: &[u8], from: Encoding) -> Unwind {
-    let (invalid, after) = bytes.split_at(invalid_len(bytes, from));
-    let (shown, name) = (show(vm, invalid), from.name());
-    let message = match after {
-        _ if from != Encoding::UTF_8 || !(0xc2..=0xf4).contains(&invalid[0]) => format!("{shown} on {name}"),
-        [] => format!("incomplete {shown} on {name}"),
-        _ => format!("{shown} followed by {} on {name}", show(vm, &after[..1])),
-    };
-    vm.error_of(vm.class_named("Encoding::InvalidByteSequenceError"), message)
-}
-
-fn undefined_error(vm: &Vm, code: u32, from: Encoding, to: Encoding) -> Unwind {
-    let (source, target) = (from.name(), to.name());
-    let message = match (from, to) {
-        (Encoding::BINARY, Encoding::UTF_8) => format!("\"\\x{code:X}\" from {source} to UTF-8"),
-        (Encoding::BINARY, _) => format!("\"\\x{code:X}\" to UTF-8 in conversion from {source} to UTF-8 to {target}"),
-        (Encoding::UTF_8, _) => format!("U+{code:04X} from UTF-8 to {target}"),
-        _ => format!("U+{code:04X} to {target} in conversion from {source} to UTF-8 to {target}"),
-    };
-    vm.error_of(vm.class_named("Encoding::UndefinedConversionError"), message)
-}
-
-fn convert(vm: &mut Vm, string: Str, to: Encoding, repairs: &Repairs) -> Result<Str> {
-    let from = string.encoding();
-    if string.is_ascii() || from == to && repairs.invalid.is_none() {
-        let copy = string.duplicate(vm);
-        copy.set_encoding(to);
-        return Ok(copy);
-    }
-    let (string, result, mut offset) = (snapshot(vm, string), Str::with_capacity(vm, string.len(), to)?, 0);
-    while offset < string.len() {
-        let (text, start, mut buffer) = (Text::of(vm, string), offset, [0; 4]);
-        let Some(code) = text.code_at(start) else {
-            offset += invalid_len(&text.bytes[start..], from);
-            result
-                .append(vm, repairs.invalid.ok_or_else(|| invalid_error(vm, &text.bytes[start..], from))?.bytes(vm))?;
-            continue;
-        };
-        offset = text.next(start);
-        let has_meaning = code < 0x80 || from == to || from != Encoding::BINARY && to != Encoding::BINARY;
-        if let Some(bytes) = encode_char(code, to, &mut buffer).filter(|_| has_meaning) {
-            result.append(vm, bytes)?;
-            continue;
-        }
-        let mut substitute = repairs.undefined;
-        if let (None, Some(fallback)) = (substitute, repairs.fallback) {
-            let given = vm.send(fallback, sym!("[]"), &[string.substring(vm, start..offset).into()])?;
-            substitute = vm.convert::<Nilable<Str>>(given)?.0.map(|given| transcode(vm, given, to)).transpose()?;
-        }
-        result.append(vm, substitute.ok_or_else(|| undefined_error(vm, code, from, to))?.bytes(vm))?;
-    }
-    Ok(result)
-}
+use boule_vm::{Block, Encoding, Keywords, Nilable, Result, Str, Value, Vm, method, sym};
 
 /// A new String of the same characters in another encoding.
-pub(crate) fn transcode(vm: &mut Vm, string: Str, to: Encoding) -> Result<Str> {
-    convert(vm, string, to, &Repairs::default())
+pub fn transcode(vm: &mut Vm, string: Str, to: Encoding) -> Result<Str> {
+    transcode_with(vm, string, to, &Options::default())
 }
 
-fn repairs(vm: &mut Vm, keywords: Keywords<'_>, to: Encoding, always: bool) -> Result<Repairs> {
-    let [invalid, undefined, replacement, fallback] = keywords
-        .take(vm, [sym!("invalid"), sym!("undef"), sym!("replace"), sym!("fallback")])?
-        .map(|value| value.and_then(Value::non_nil));
-    let replacement = match replacement {
-        Some(replacement) => vm.convert(replacement).and_then(|replacement| transcode(vm, replacement, to))?,
-        None => default_replacement(vm, to),
+pub fn transcode_with(vm: &mut Vm, string: Str, to: Encoding, options: &Options) -> Result<Str> {
+    convert(vm, string, &Name::Known(string.encoding()), &Name::Known(to), options)
+}
+
+fn relabelled(vm: &Vm, string: Str, encoding: Encoding) -> Str {
+    let copy = string.duplicate(vm);
+    if encoding != copy.encoding() {
+        copy.set_encoding(encoding);
+    }
+    copy
+}
+
+fn convert(vm: &mut Vm, string: Str, from: &Name, to: &Name, options: &Options) -> Result<Str> {
+    let is_decorated = !options.decorators().is_empty();
+    let (&Name::Known(source), &Name::Known(target)) = (from, to) else {
+        if !is_decorated && from.text().eq_ignore_ascii_case(to.text()) {
+            return Ok(string.duplicate(vm));
+        }
+        return Err(super::conversion::not_found(vm, from, to, options));
     };
-    let chosen = |option: Option<Value>, what: &str| match option {
-        None => Ok(always.then_some(replacement)),
-        Some(option) if option == sym!("replace").into() => Ok(Some(replacement)),
-        Some(_) => Err(vm.error(ArgumentError, format!("unknown value for {what}"))),
+    let keeps_ascii = source.is_ascii_compatible() && target.is_ascii_compatible();
+    let none = Name::Unknown(String::new());
+    let conversion = match (source == target, is_decorated) {
+        (true, false) if options.flags & INVALID_MASK != 0 => {
+            return scrub(vm, relabelled(vm, string, source), Some(Nilable(options.replacement)), Block::NONE);
+        }
+        (true, false) => return Ok(relabelled(vm, string, target)),
+        (false, false) if keeps_ascii && string.is_ascii() => return Ok(relabelled(vm, string, target)),
+        (true, true) if !keeps_ascii => {
+            let readable = convert(vm, string, from, &Name::Known(Encoding::UTF_8), &Options::default())?;
+            return transcode_with(vm, readable, target, options);
+        }
+        (true, true) => Conversion::new(vm, &none, &none, options)?,
+        (false, _) => Conversion::new(vm, from, to, options)?,
     };
-    Ok(Repairs {
-        invalid: chosen(invalid, "invalid byte sequence")?,
-        undefined: chosen(undefined, "undefined character")?,
-        fallback,
-    })
+    run(vm, conversion, snapshot(vm, string), target, options.fallback)
+}
+
+fn run(vm: &mut Vm, mut conversion: Conversion, string: Str, to: Encoding, fallback: Option<Value>) -> Result<Str> {
+    let mut unread = string.len();
+    conversion.pipeline.output.reserve(unread);
+    loop {
+        let mut input = &string.bytes(vm)[string.len() - unread..];
+        let Err(fault) = conversion.run(&mut input, usize::MAX, true) else {
+            return Ok(Str::from_bytes(vm, &conversion.pipeline.output, to));
+        };
+        unread = input.len();
+        let substitute = substitute(vm, &fault, fallback)?.ok_or_else(|| vm.raise(conversion.exception(vm, &fault)))?;
+        let bytes = conversion.insertable(vm, substitute);
+        conversion.pipeline.insert(&bytes.ok_or_else(|| vm.error(ArgumentError, "too big fallback string"))?);
+    }
+}
+
+fn substitute(vm: &mut Vm, fault: &Fault, fallback: Option<Value>) -> Result<Option<Str>> {
+    let Some(fallback) = fallback.filter(|_| fault.problem == Problem::Undefined) else { return Ok(None) };
+    let given = vm.send(fallback, sym!("[]"), &[Str::from_bytes(vm, &fault.bytes, fault.from).into()])?;
+    Ok(vm.convert::<Nilable<Str>>(given)?.0)
 }
 
 #[method(String, "encode")]
 fn encode(vm: &mut Vm, string: Str, to: Option<Value>, from: Option<Value>, keywords: Keywords<'_>) -> Result<Str> {
-    let target = to.map_or(Ok(Ok(default_internal(vm).unwrap_or(string.encoding()))), |to| look_up(vm, to))?;
-    let source = from.map_or(Ok(Ok(string.encoding())), |from| look_up(vm, from))?;
-    let (&Ok(source), &Ok(target)) = (&source, &target) else {
-        let [source, target] =
-            [source, target].map(|found| found.map_or_else(|name| name, |found| found.name().into()));
-        let message = format!("code converter not found ({source} to {target})");
-        return Err(vm.error_of(vm.class_named("Encoding::ConverterNotFoundError"), message));
+    let mut options = Options::from_keywords(vm, keywords)?;
+    let target = match (to, default_internal(vm)) {
+        (Some(to), _) => look_up(vm, to)?,
+        (None, None) => Name::Known(string.encoding()),
+        (None, Some(internal)) => {
+            let is_converted = internal != string.encoding();
+            options.flags |= if is_converted { Options::replacing().flags } else { 0 };
+            Name::Known(internal)
+        }
     };
-    let repairs = repairs(vm, keywords, target, to.is_none() && default_internal(vm).is_some())?;
-    let relabelled = string.duplicate(vm);
-    relabelled.set_encoding(source);
-    convert(vm, relabelled, target, &repairs)
+    let source = from.map_or(Ok(Name::Known(string.encoding())), |from| look_up(vm, from))?;
+    convert(vm, string, &source, &target, &options)
 }
 
 #[method(String, "encode!", mutates)]
@@ -136,46 +98,4 @@ fn encode_in_place(
 ) -> Result<Str> {
     let encoded = encode(vm, string, to, from, keywords)?;
     replace(vm, string, encoded)
-}
-
-#[method(String, "scrub")]
-fn scrub(vm: &mut Vm, string: Str, replacement: Option<Nilable<Str>>, block: Block) -> Result<Str> {
-    if string.validity() != Validity::Broken {
-        return Ok(string.duplicate(vm));
-    }
-    let (string, encoding, mut offset) = (snapshot(vm, string), string.encoding(), 0);
-    let result = Str::with_capacity(vm, string.len(), encoding)?;
-    while offset < string.len() {
-        let (text, start) = (Text::of(vm, string), offset);
-        if text.code_at(start).is_some() {
-            offset = text.next(start);
-            result.append(vm, &text.bytes[start..offset])?;
-            continue;
-        }
-        offset += invalid_len(&text.bytes[start..], encoding);
-        let replacement = match replacement {
-            Some(Nilable(Some(replacement))) => replacement,
-            _ if block.is_given() => vm
-                .call_block(block, &[string.substring(vm, start..offset).into()])
-                .and_then(|given| vm.convert(given))?,
-            _ => default_replacement(vm, encoding),
-        };
-        if replacement.validity() == Validity::Broken {
-            let message = format!("replacement must be valid byte sequence '{}'", replacement.text(vm));
-            return Err(vm.error(ArgumentError, message));
-        }
-        string.joint_encoding(vm, replacement)?;
-        result.append(vm, replacement.bytes(vm))?;
-    }
-    Ok(result)
-}
-
-#[method(String, "scrub!")]
-fn scrub_in_place(vm: &mut Vm, string: Str, replacement: Option<Nilable<Str>>, block: Block) -> Result<Str> {
-    if string.validity() != Validity::Broken {
-        return Ok(string);
-    }
-    let scrubbed = scrub(vm, string, replacement, block)?;
-    vm.check_frozen(string.into())?;
-    replace(vm, string, scrubbed)
 }

@@ -50,13 +50,13 @@ fn chr(vm: &mut Vm, integer: Value, encoding: Option<Value>) -> Result<Value> {
             default.non_nil().ok_or_else(|| out_of_range(vm))?
         }
     };
-    let string = Str::new(vm, "");
-    vm.send(string.into(), sym!("force_encoding"), &[encoding])?;
+    let encoding = crate::encoding::from_value(vm, encoding)?;
+    let string = Str::from_bytes(vm, b"", encoding);
     if string.encoding() == Encoding::US_ASCII && code > 127 {
         return Err(match code {
             ..256 => vm.error(Builtin::RangeError, format!("invalid codepoint 0x{code:X} in US-ASCII")),
             _ => out_of_range(vm),
         });
     }
-    vm.send(string.into(), sym!("<<"), &[integer])
+    crate::string::append_code(vm, string, integer).map(|()| string.into())
 }

@@ -2,17 +2,11 @@
 
 use super::{Text, encode_char};
 use boule_vm::Builtin::{ArgumentError, IndexError, RangeError};
-use boule_vm::{Encoding, Rest, Result, Str, Validity, Value, Vm, method};
+use boule_vm::{Encoding, Rest, Result, Scheme, Str, Validity, Value, Vm, method};
 
 #[method(String, "+", intrinsic = StringPlus)]
 fn plus(vm: &Vm, left: Str, right: Str) -> Result<Str> {
-    let sum = Str::with_capacity(vm, left.len() + right.len(), left.joint_encoding(vm, right)?)?;
-    sum.append(vm, left.bytes(vm))?;
-    sum.append(vm, right.bytes(vm))?;
-    if left.is_ascii() && right.is_ascii() {
-        sum.set_validity(Some(Validity::Ascii));
-    }
-    Ok(sum)
+    left.joined(vm, right)
 }
 
 #[method(String, "*")]
@@ -45,17 +39,24 @@ fn append(vm: &mut Vm, string: Str, tail: Value) -> Result<Str> {
     Ok(string)
 }
 
-fn append_code(vm: &Vm, string: Str, code: Value) -> Result<()> {
+/// `string << code`
+pub fn append_code(vm: &Vm, string: Str, code: Value) -> Result<()> {
     let code = code.as_fixnum().ok_or_else(|| vm.error(RangeError, "bignum out of char range"))?;
     let out_of_range = || vm.error(RangeError, format!("{code} out of char range"));
     let code = u32::try_from(code).map_err(|_| out_of_range())?;
     if string.encoding() == Encoding::US_ASCII && (0x80..=0xff).contains(&code) {
         string.set_encoding(Encoding::BINARY);
     }
-    let mut buffer = [0; 4];
-    let bytes = encode_char(code, string.encoding(), &mut buffer).ok_or_else(|| match string.encoding() {
-        Encoding::UTF_8 => vm.error(RangeError, format!("invalid codepoint 0x{code:X} in UTF-8")),
-        _ => out_of_range(),
+    let (encoding, mut buffer) = (string.encoding(), [0; 6]);
+    let bytes = encode_char(code, encoding, &mut buffer).ok_or_else(|| {
+        let longest = match encoding.scheme() {
+            _ if encoding.is_single_byte() => 0xff,
+            Scheme::ShiftJis | Scheme::Euc | Scheme::Big5 | Scheme::Cp949 | Scheme::Gbk => 0xffff,
+            Scheme::EucJp => 0xff_ffff,
+            _ => u32::MAX,
+        };
+        let invalid = format!("invalid codepoint 0x{code:X} in {}", encoding.name());
+        if code > longest { out_of_range() } else { vm.error(RangeError, invalid) }
     })?;
     let validity = string.known_validity().filter(|&validity| validity != Validity::Broken);
     string.append(vm, bytes)?;

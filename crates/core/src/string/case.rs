@@ -1,7 +1,8 @@
 //! Case mapping, by Unicode's rules unless the String is bytes or the caller asks otherwise.
 
 use super::{Text, encode_char, replace_if_changed};
-use boule_vm::Builtin::ArgumentError;
+use crate::encoding::{from_unicode, to_unicode};
+use boule_vm::Builtin::{ArgumentError, EncodingCompatibilityError};
 use boule_vm::{Encoding, Rest, Result, Str, Validity, Value, Vm, method};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,33 +74,75 @@ fn map_char(char: char, mapping: Mapping, rules: Rules, mapped: &mut String) {
     }
 }
 
+/// Whether characters beyond ASCII have cases in it.
+pub fn has_cases(encoding: Encoding) -> bool {
+    let name = encoding.name();
+    encoding.is_unicode() || name.starts_with("ISO-8859") || name.starts_with("Windows-125")
+}
+
+/// The rules that apply to this String: `Ascii` whenever that gives the same result.
+fn effective_rules(vm: &Vm, string: Str, mapping: Mapping, options: &[Value]) -> Result<Rules> {
+    let rules = if options.is_empty() { Rules::Unicode } else { rules(vm, mapping, options)? };
+    let encoding = string.encoding();
+    match rules {
+        Rules::Unicode | Rules::Fold if string.is_ascii() => Ok(Rules::Ascii),
+        _ if encoding.is_dummy() => Err(vm.error(
+            EncodingCompatibilityError,
+            format!("incompatible encoding with this operation: {}", encoding.name()),
+        )),
+        _ => Ok(if has_cases(encoding) { rules } else { Rules::Ascii }),
+    }
+}
+
+/// Maps the ASCII letters in place, and says whether any changed.
+fn map_bytes(vm: &Vm, string: Str, mapping: Mapping) -> Result<bool> {
+    let (validity, mut changed) = (string.known_validity(), false);
+    for (index, byte) in string.bytes_mut(vm)?.iter_mut().enumerate() {
+        let mapped = match mapping.resolve(index == 0, byte.is_ascii_uppercase()) {
+            Mapping::Lower => byte.to_ascii_lowercase(),
+            _ => byte.to_ascii_uppercase(),
+        };
+        changed |= std::mem::replace(byte, mapped) != mapped;
+    }
+    string.set_validity(validity);
+    Ok(changed)
+}
+
 pub fn map_case(vm: &Vm, string: Str, mapping: Mapping, options: &[Value]) -> Result<Str> {
-    let (rules, encoding) = (rules(vm, mapping, options)?, string.encoding());
-    let is_bytes = matches!(encoding, Encoding::BINARY | Encoding::US_ASCII);
-    if is_bytes || rules == Rules::Ascii || rules != Rules::Turkic && string.is_ascii() {
-        let result = Str::from_bytes(vm, string.bytes(vm), encoding);
-        for (index, byte) in result.bytes_mut(vm)?.iter_mut().enumerate() {
-            match mapping.resolve(index == 0, byte.is_ascii_uppercase()) {
-                Mapping::Lower => byte.make_ascii_lowercase(),
-                _ => byte.make_ascii_uppercase(),
-            }
-        }
+    let (rules, text) = (effective_rules(vm, string, mapping, options)?, Text::of(vm, string));
+    let encoding = text.encoding;
+    if rules == Rules::Ascii && text.has_plain_ascii() {
+        let result = Str::from_bytes(vm, text.bytes, encoding);
         result.set_validity(string.known_validity());
-        return Ok(result);
+        return map_bytes(vm, result, mapping).map(|_| result);
     }
     if string.validity() == Validity::Broken {
         return Err(vm.error(ArgumentError, "input string invalid"));
     }
     let (result, mut mapped) = (Str::with_capacity(vm, string.len(), encoding)?, String::new());
-    for (index, char) in Text::of(vm, string).codes().filter_map(char::from_u32).enumerate() {
+    for range in text.ranges() {
+        let code = text.code_at(range.start).filter(|&code| code < 0x80 || rules != Rules::Ascii);
         mapped.clear();
-        map_char(char, mapping.resolve(index == 0, char.is_uppercase()), rules, &mut mapped);
-        for new in mapped.chars() {
-            // A character whose other case is not in the encoding stays as it is.
-            result.append(vm, encode_char(new.into(), encoding, &mut [0; 4]).unwrap_or(&[char as u8]))?;
+        if let Some(char) = code.and_then(|code| to_unicode(code, encoding)) {
+            map_char(char, mapping.resolve(range.start == 0, !char.is_lowercase()), rules, &mut mapped);
+        }
+        // A character whose other case is not in the encoding stays as it is.
+        if mapped.is_empty() || mapped.chars().any(|char| from_unicode(char, encoding).is_none()) {
+            result.append(vm, &text.bytes[range])?;
+            continue;
+        }
+        for code in mapped.chars().filter_map(|char| from_unicode(char, encoding)) {
+            result.append(vm, encode_char(code, encoding, &mut [0; 6]).unwrap_or_default())?;
         }
     }
     Ok(result)
+}
+
+fn map_in_place(vm: &Vm, string: Str, mapping: Mapping, options: &[Value]) -> Result<Option<Str>> {
+    if effective_rules(vm, string, mapping, options)? == Rules::Ascii && Text::of(vm, string).has_plain_ascii() {
+        return Ok(map_bytes(vm, string, mapping)?.then_some(string));
+    }
+    replace_if_changed(vm, string, map_case(vm, string, mapping, options)?)
 }
 
 macro_rules! case_methods {
@@ -114,7 +157,7 @@ macro_rules! case_methods {
 
             #[method(String, $bang, mutates)]
             fn in_place(vm: &Vm, string: Str, options: Rest<'_>) -> Result<Option<Str>> {
-                replace_if_changed(vm, string, copy(vm, string, options)?)
+                map_in_place(vm, string, Mapping::$mapping, &options)
             }
         }
     )*};

@@ -1,6 +1,6 @@
 //! Equality, order and hashing.
 
-use super::{Mapping, map_case};
+use super::{Mapping, Text, map_case};
 use boule_vm::{NIL, Result, Str, Value, Vm, method, sym};
 use std::cmp::Ordering;
 
@@ -47,8 +47,16 @@ fn compare_reversed(vm: &mut Vm, value: Value, other: Value) -> Result<Option<Or
 }
 
 fn compare_folded(vm: &Vm, left: Str, right: Str) -> Option<Ordering> {
-    let folded = |string: Str| string.bytes(vm).iter().map(u8::to_ascii_lowercase);
-    left.compatible_encoding(right).map(|_| folded(left).cmp(folded(right)))
+    left.compatible_encoding(right)?;
+    let (left, right) = (Text::of(vm, left), Text::of(vm, right));
+    if left.has_plain_ascii() && right.has_plain_ascii() {
+        return Some(left.bytes.iter().map(u8::to_ascii_lowercase).cmp(right.bytes.iter().map(u8::to_ascii_lowercase)));
+    }
+    fn folded(text: Text<'_>) -> impl Iterator<Item = std::result::Result<u8, &[u8]>> {
+        text.ranges()
+            .map(move |at| text.ascii_at(at.start).map(|byte| byte.to_ascii_lowercase()).ok_or(&text.bytes[at]))
+    }
+    Some(folded(left).cmp(folded(right)))
 }
 
 #[method(String, "casecmp")]
@@ -61,6 +69,9 @@ fn equal_ignoring_case(vm: &mut Vm, string: Str, other: Value) -> Result<Option<
     let Some(other) = vm.try_to_string(other)?.filter(|&other| string.compatible_encoding(other).is_some()) else {
         return Ok(None);
     };
+    if string.is_ascii() && other.is_ascii() {
+        return Ok(Some(string.bytes(vm).eq_ignore_ascii_case(other.bytes(vm))));
+    }
     let fold = |string| map_case(vm, string, Mapping::Lower, &[sym!("fold").into()]);
     Ok(Some(fold(string)?.equals(fold(other)?)))
 }

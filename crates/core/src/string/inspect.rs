@@ -1,6 +1,7 @@
 //! Strings as source text: `inspect`, `dump` and `undump`.
 
 use super::Text;
+use crate::encoding::{default_external, default_internal, require_ascii_compatible, to_unicode};
 use boule_vm::Builtin::RuntimeError;
 use boule_vm::{Encoding, Result, Str, Vm, method};
 use ferroni::encodings::utf8::ONIG_ENCODING_UTF8;
@@ -12,34 +13,48 @@ const NAMED: [(u8, u8); 8] =
     [(7, b'a'), (8, b'b'), (9, b't'), (10, b'n'), (11, b'v'), (12, b'f'), (13, b'r'), (27, b'e')];
 
 pub fn is_printable(code: u32, encoding: Encoding) -> bool {
-    match encoding {
-        _ if code < 0x80 => (0x20..0x7f).contains(&code),
-        Encoding::UTF_8 => code != 0x85 && ONIG_ENCODING_UTF8.is_code_ctype(code, ONIGENC_CTYPE_PRINT),
-        Encoding::ISO_8859_1 => code >= 0xa0,
-        _ => false,
+    match code {
+        ..0x80 => (0x20..0x7f).contains(&code),
+        _ if encoding.is_unicode() => code != 0x85 && ONIG_ENCODING_UTF8.is_code_ctype(code, ONIGENC_CTYPE_PRINT),
+        _ if !encoding.is_single_byte() => true,
+        _ => to_unicode(code, encoding).is_some_and(|char| !char.is_control()),
     }
 }
 
-/// Quotes the String. Printable characters beyond ASCII stay if they are in the encoding `shown`.
-fn quote(vm: &Vm, string: Str, shown: Option<Encoding>) -> Vec<u8> {
-    let (text, encoding) = (Text::of(vm, string), string.encoding());
-    let mut quoted = Vec::with_capacity(string.len() + 2);
+/// The encoding of what `inspect` gives.
+pub fn inspection_encoding(vm: &Vm) -> Encoding {
+    let encoding = default_internal(vm).unwrap_or_else(|| default_external(vm));
+    if encoding.is_ascii_compatible() { encoding } else { Encoding::US_ASCII }
+}
+
+/// Quotes a text. Printable characters beyond ASCII stay if they are in the encoding `shown`.
+fn quote(text: Text<'_>, shown: Option<Encoding>) -> Vec<u8> {
+    let (encoding, mut quoted) = (text.encoding, Vec::with_capacity(text.bytes.len() + 2));
     quoted.push(b'"');
     for range in text.ranges() {
-        let byte = text.bytes[range.start];
-        let interpolates = byte == b'#' && matches!(text.bytes.get(range.end), Some(b'{' | b'$' | b'@'));
-        match text.code_at(range.start) {
-            _ if interpolates || matches!(byte, b'"' | b'\\') => quoted.extend([b'\\', byte]),
-            Some(code) if is_printable(code, encoding) && (code < 0x80 || shown == Some(encoding)) => {
+        let interpolates = || matches!(text.ascii_at(range.end), Some(b'{' | b'$' | b'@'));
+        let escape = match (text.code_at(range.start), text.ascii_at(range.start)) {
+            (_, Some(byte @ b' '..=b'~')) if !encoding.is_dummy() => {
+                quoted.extend((matches!(byte, b'"' | b'\\') || byte == b'#' && interpolates()).then_some(b'\\'));
+                quoted.push(byte);
+                continue;
+            }
+            (Some(code @ 0x80..), _) if shown == Some(encoding) && is_printable(code, encoding) => {
                 quoted.extend_from_slice(&text.bytes[range]);
+                continue;
             }
-            _ if let Some(&(_, letter)) = NAMED.iter().find(|named| named.0 == byte) => quoted.extend([b'\\', letter]),
-            Some(code @ 0x1_0000..) => quoted.extend(format!("\\u{{{code:X}}}").bytes()),
-            Some(code) if encoding == Encoding::UTF_8 && (code >= 0x80 || shown.is_some()) => {
-                quoted.extend(format!("\\u{code:04X}").bytes());
+            (_, Some(byte)) if let Some(named) = NAMED.iter().find(|named| named.0 == byte) => {
+                format!("\\{}", char::from(named.1))
             }
-            _ => quoted.extend(format!("\\x{byte:02X}").bytes()),
-        }
+            (Some(code @ 0x1_0000..), _) if encoding.is_unicode() => format!("\\u{{{code:X}}}"),
+            (Some(code), _) if encoding.is_unicode() && (code >= 0x80 || shown.is_some() && code != 0x7f) => {
+                format!("\\u{code:04X}")
+            }
+            (Some(code @ 0x100..), _) => format!("\\x{{{code:X}}}"),
+            (Some(code), _) => format!("\\x{code:02X}"),
+            (None, _) => text.bytes[range].iter().map(|byte| format!("\\x{byte:02X}")).collect(),
+        };
+        quoted.extend(escape.bytes());
     }
     quoted.push(b'"');
     quoted
@@ -47,13 +62,20 @@ fn quote(vm: &Vm, string: Str, shown: Option<Encoding>) -> Vec<u8> {
 
 #[method(String, "inspect")]
 pub fn inspect(vm: &Vm, string: Str) -> Str {
-    let encoding = crate::encoding::default_internal(vm).unwrap_or(crate::encoding::default_external(vm));
-    Str::from_bytes(vm, &quote(vm, string, Some(encoding)), encoding)
+    let encoding = inspection_encoding(vm);
+    Str::from_bytes(vm, &quote(Text::of(vm, string), Some(encoding)), encoding)
 }
 
 #[method(String, "dump")]
-fn dump(vm: &Vm, string: Str) -> Str {
-    Str::from_bytes(vm, &quote(vm, string, None), string.encoding())
+pub fn dump(vm: &Vm, string: Str) -> Str {
+    let encoding = string.encoding();
+    let read_as = if encoding == Encoding::UTF_8 { encoding } else { Encoding::BINARY };
+    let mut quoted = quote(Text::unchecked(string.bytes(vm), read_as), None);
+    if encoding.is_ascii_compatible() {
+        return Str::from_bytes(vm, &quoted, encoding);
+    }
+    quoted.extend(format!(".dup.force_encoding(\"{}\")", encoding.name()).bytes());
+    Str::from_bytes(vm, &quoted, Encoding::BINARY)
 }
 
 fn hex(digits: Option<&[u8]>) -> Option<u32> {
@@ -65,6 +87,7 @@ fn hex(digits: Option<&[u8]>) -> Option<u32> {
 
 #[method(String, "undump")]
 fn undump(vm: &Vm, string: Str) -> Result<Str> {
+    require_ascii_compatible(vm, string)?;
     let fail = |message| vm.error(RuntimeError, message);
     let malformed = "invalid dumped string; not wrapped with '\"' nor '\"...\".force_encoding(\"...\")' form";
     let mut rest = match string.bytes(vm) {
@@ -73,14 +96,24 @@ fn undump(vm: &Vm, string: Str) -> Result<Str> {
         [b'"', rest @ ..] if !rest.is_empty() => rest,
         _ => return Err(fail(malformed)),
     };
-    let (mut bytes, mut encoding) = (Vec::new(), string.encoding());
+    let (mut bytes, mut encoding, mut has_unicode, mut has_high_bytes) = (Vec::new(), string.encoding(), false, false);
     loop {
         let used = match rest {
             [] => return Err(fail("unterminated dumped string")),
             [b'"'] => return Ok(Str::from_bytes(vm, &bytes, encoding)),
-            [b'"', ..] => return Err(fail(malformed)),
+            [b'"', ..] if has_unicode => {
+                return Err(fail("dumped string contained Unicode escape but used force_encoding"));
+            }
+            [b'"', call @ ..] => {
+                let name = call.strip_prefix(b".dup").unwrap_or(call).strip_prefix(b".force_encoding(\"");
+                let name = name.and_then(|name| name.strip_suffix(b"\")")).filter(|name| !name.contains(&b'"'));
+                let encoding = Encoding::find(&String::from_utf8_lossy(name.ok_or_else(|| fail(malformed))?));
+                let encoding = encoding.ok_or_else(|| fail("dumped string has unknown encoding name"))?;
+                return Ok(Str::from_bytes(vm, &bytes, encoding));
+            }
             [b'\\', b'x', digits @ ..] => {
                 bytes.push(hex(digits.get(..2)).ok_or_else(|| fail("invalid hex escape"))? as u8);
+                has_high_bytes |= !bytes[bytes.len() - 1].is_ascii();
                 4
             }
             [b'\\', b'u', digits @ ..] => {
@@ -91,7 +124,7 @@ fn undump(vm: &Vm, string: Str) -> Result<Str> {
                         hex(Some(digits)).and_then(char::from_u32).ok_or_else(|| fail("invalid Unicode escape"))?;
                     bytes.extend(char.to_string().bytes());
                 }
-                encoding = Encoding::UTF_8;
+                (encoding, has_unicode) = (Encoding::UTF_8, true);
                 close.map_or(6, |close| close + 3)
             }
             [b'\\', letter, ..] => {
@@ -107,6 +140,9 @@ fn undump(vm: &Vm, string: Str) -> Result<Str> {
                 1
             }
         };
+        if has_unicode && has_high_bytes {
+            return Err(fail("hex escape and Unicode escape are mixed"));
+        }
         rest = &rest[used..];
     }
 }

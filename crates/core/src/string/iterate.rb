@@ -31,6 +31,7 @@ class String
   def each_codepoint
     return to_enum(:each_codepoint) { size } unless block_given?
 
-    each_char { |char| yield char.ord }
+    codepoints_are_bytes = encoding == Encoding::US_ASCII
+    each_char { |char| yield codepoints_are_bytes ? char.__getbyte(0) : char.ord }
   end
 end

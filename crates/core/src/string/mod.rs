@@ -4,8 +4,10 @@ mod append;
 mod bytes;
 mod case;
 mod compare;
+mod crypt;
 mod inspect;
 mod pad;
+mod scrub;
 mod search;
 mod slice;
 mod split;
@@ -15,10 +17,12 @@ mod text;
 mod translate;
 mod trim;
 
-pub(crate) use case::{Mapping, map_case};
-pub(crate) use inspect::{inspect, is_printable};
-pub(crate) use split::{chomp_separator, enumerator};
-pub(crate) use text::{Text, encode_char, is_space};
+pub use append::append_code;
+pub use case::{Mapping, has_cases, map_case};
+pub use inspect::{dump, inspect, inspection_encoding, is_printable};
+pub use scrub::scrub;
+pub use split::{chomp_separator, enumerator};
+pub use text::{Text, encode_char, invalid_bytes, is_space, spelled};
 
 use boule_vm::Builtin::{self, EncodingError};
 use boule_vm::{Class, Encoding, Keywords, Nilable, Result, Str, Symbol, Validity, Value, Vm, class, method, sym};
@@ -30,17 +34,17 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 }
 
 /// A US-ASCII String.
-pub(crate) fn ascii(vm: &Vm, text: &str) -> Str {
+pub fn ascii(vm: &Vm, text: &str) -> Str {
     Str::from_bytes(vm, text.as_bytes(), Encoding::US_ASCII)
 }
 
-pub(crate) fn frozen(string: Str) -> Str {
+pub fn frozen(string: Str) -> Str {
     string.value().freeze();
     string
 }
 
 /// The same contents in a String that cannot change.
-pub(crate) fn snapshot(vm: &Vm, string: Str) -> Str {
+pub fn snapshot(vm: &Vm, string: Str) -> Str {
     if string.value().is_frozen() { string } else { frozen(string.duplicate(vm)) }
 }
 
@@ -74,7 +78,7 @@ fn initialize(vm: &mut Vm, string: Str, source: Option<Str>, keywords: Keywords<
 }
 
 #[method(String, "replace", mutates)]
-pub(crate) fn replace(vm: &Vm, string: Str, source: Str) -> Result<Str> {
+pub fn replace(vm: &Vm, string: Str, source: Str) -> Result<Str> {
     if string != source {
         string.truncate(0);
         string.append(vm, source.bytes(vm))?;
@@ -117,7 +121,7 @@ fn to_s(vm: &Vm, string: Str) -> Str {
 }
 
 #[method(String, "to_sym", "intern")]
-pub(crate) fn to_sym(vm: &Vm, string: Str) -> Result<Symbol> {
+pub fn to_sym(vm: &Vm, string: Str) -> Result<Symbol> {
     if string.validity() == Validity::Broken {
         let (encoding, inspected) = (string.encoding().name(), inspect(vm, string).text(vm));
         return Err(vm.error(EncodingError, format!("invalid symbol in encoding {encoding} :{inspected}")));
@@ -165,7 +169,7 @@ fn clear(_: &Vm, string: Str) -> Str {
 fn ord(vm: &Vm, string: Str) -> Result<u32> {
     match string.bytes(vm).first() {
         None => Err(vm.error(Builtin::ArgumentError, "empty string")),
-        Some(&byte) if byte.is_ascii() => Ok(byte.into()),
+        Some(&byte) if byte.is_ascii() && string.encoding().unit() == 1 => Ok(byte.into()),
         Some(_) => Text::of(vm, string).code_at(0).ok_or_else(|| text::invalid_bytes(vm, string)),
     }
 }
@@ -178,6 +182,7 @@ fn reverse(vm: &Vm, string: Str) -> Result<Str> {
         text.ranges().for_each(|range| bytes[range].reverse());
     }
     bytes.reverse();
+    reversed.set_validity(string.known_validity().filter(|&validity| validity != Validity::Broken));
     Ok(reversed)
 }
 

@@ -1,21 +1,24 @@
 //! `ljust`, `rjust` and `center`.
 
-use super::{Text, ascii};
+use super::{Text, spelled};
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Result, Str, Vm, method};
 
 /// Pads to `width` characters; `share` says how many of the missing ones go on the left.
 fn pad(vm: &Vm, string: Str, width: i64, filler: Option<Str>, share: fn(usize) -> usize) -> Result<Str> {
-    let filler = filler.unwrap_or_else(|| ascii(vm, " "));
-    let encoding = if filler.is_ascii() { string.encoding() } else { string.joint_encoding(vm, filler)? };
-    if filler.is_empty() {
+    let encoding = filler.map_or(Ok(string.encoding()), |filler| string.joint_encoding(vm, filler))?;
+    let space = spelled(b" ", encoding);
+    let text = filler.map_or(Text::unchecked(&space, encoding), |filler| Text::of(vm, filler));
+    if text.is_empty() {
         return Err(vm.error(ArgumentError, "zero width padding"));
     }
     let missing = (width.max(0) as usize).saturating_sub(Text::of(vm, string).len());
-    let (text, left) = (Text::of(vm, filler), share(missing));
-    let period = text.len();
+    if missing == 0 {
+        return Ok(string.duplicate(vm));
+    }
+    let (left, period) = (share(missing), text.len());
     let byte_len = |count: usize| {
-        (count / period).saturating_mul(filler.len()).saturating_add(text.advance(0, count % period).unwrap_or(0))
+        (count / period).saturating_mul(text.bytes.len()).saturating_add(text.advance(0, count % period).unwrap_or(0))
     };
     let (left, right) = (byte_len(left), byte_len(missing - left));
     let len = left.saturating_add(right).saturating_add(string.len());

@@ -1,13 +1,13 @@
 //! Cutting a String into fields, lines and characters.
 
-use super::{Text, is_space, snapshot};
-use crate::regexp::{Pattern, Regexp};
-use boule_vm::{
-    Arguments, Array, Block, Encoding, Keywords, Nilable, Result, Str, Symbol, Validity, Value, Vm, method, sym,
-};
+use super::trim::without_newline;
+use super::{Text, is_space, snapshot, spelled};
+use crate::encoding::transcode;
+use crate::regexp::Pattern;
+use boule_vm::{Arguments, Array, Block, Encoding, Keywords, Nilable, Result, Str, Symbol, Value, Vm, method, sym};
 
 /// `receiver.to_enum(name, ...)`, with those of the arguments that were given.
-pub(crate) fn enumerator(
+pub fn enumerator(
     vm: &mut Vm,
     receiver: Value,
     name: Symbol,
@@ -41,21 +41,22 @@ fn chars(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
 
 #[method(String, "grapheme_clusters")]
 fn grapheme_clusters(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
-    if string.encoding() != Encoding::UTF_8 || string.validity() == Validity::Broken {
+    if !string.encoding().is_unicode() {
         return chars(vm, string, block);
     }
-    let cluster = Pattern::Regexp(Regexp::new(vm, Str::new(vm, r"\X"), 0)?);
-    let (subject, clusters, mut from) = (snapshot(vm, string), Array::new(vm), 0);
-    while let Some(found) = cluster.search(vm, subject, from)? {
-        clusters.push(vm, subject.substring(vm, found.whole()).into())?;
-        from = found.whole().end;
+    let (text, clusters, mut start) = (Text::of(vm, string), Array::new(vm), 0);
+    while start < string.len() {
+        let end = text.next_grapheme(start);
+        clusters.push(vm, string.substring(vm, start..end).into())?;
+        start = end;
     }
     yield_or_return(vm, string, clusters, block)
 }
 
 #[method(String, "codepoints")]
 fn codepoints(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
-    let text = Text::valid(vm, string)?;
+    let is_bytes = string.encoding().is_single_byte();
+    let text = if is_bytes { Text::unchecked(string.bytes(vm), Encoding::BINARY) } else { Text::valid(vm, string)? };
     let codes = Array::with_capacity(vm, text.len())?;
     text.codes().try_for_each(|code| codes.push(vm, Value::small(code.into())))?;
     yield_or_return(vm, string, codes, block)
@@ -63,9 +64,14 @@ fn codepoints(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
 
 /// Splits off at most `cuts` fields at runs of white space, and returns where the rest starts.
 fn split_words(vm: &Vm, string: Str, fields: Array, cuts: usize) -> Result<usize> {
-    let bytes = string.bytes(vm);
-    let skip =
-        |from: usize, space: bool| from + bytes[from..].iter().take_while(|&&byte| is_space(byte) == space).count();
+    let (text, bytes) = (Text::of(vm, string), string.bytes(vm));
+    let skip = |from: usize, gap: bool| {
+        if text.has_plain_ascii() {
+            return from + bytes[from..].iter().take_while(|&&byte| is_space(byte) == gap).count();
+        }
+        let mut starts = text.after(from).ranges().map(|range| from + range.start);
+        starts.find(|&start| text.ascii_at(start).is_some_and(is_space) != gap).unwrap_or(bytes.len())
+    };
     let mut start = skip(0, true);
     for _ in 0..cuts {
         let end = skip(start, false);
@@ -111,17 +117,25 @@ fn split_at_matches(vm: &Vm, string: Str, pattern: Pattern, fields: Array, mut c
     Ok(start)
 }
 
+fn default_separator(vm: &mut Vm) -> Result<Value> {
+    let separator = vm.global(sym!("$;"))?;
+    if !separator.is_nil() {
+        crate::exception::warning::deprecate(vm, "$; is set to non-nil value")?;
+    }
+    Ok(separator)
+}
+
 #[method(String, "split")]
 fn split(vm: &mut Vm, string: Str, separator: Option<Value>, limit: Option<Value>, block: Block) -> Result<Value> {
     let limit = limit.map_or(Ok(0), |limit| crate::format::to_int(vm, limit))?;
-    let separator = separator.and_then(Value::non_nil).map_or_else(|| vm.global(sym!("$;")), Ok)?;
+    let separator = separator.and_then(Value::non_nil).map_or_else(|| default_separator(vm), Ok)?;
     let Nilable::<Pattern>(separator) = vm.convert(separator)?;
     let fields = Array::new(vm);
     let cuts = if limit > 0 { limit as usize - 1 } else { usize::MAX };
     let rest = match separator {
         _ if string.is_empty() => return yield_or_return(vm, string, fields, block),
         _ if cuts == 0 => 0,
-        Some(Pattern::Literal(separator)) if separator.bytes(vm) != b" " => {
+        Some(Pattern::Literal(separator)) if *separator.bytes(vm) != *spelled(b" ", separator.encoding()) => {
             split_at_literal(vm, string, separator, fields, cuts)?
         }
         Some(pattern @ Pattern::Regexp(_)) => split_at_matches(vm, snapshot(vm, string), pattern, fields, cuts)?,
@@ -135,20 +149,24 @@ fn split(vm: &mut Vm, string: Str, separator: Option<Value>, limit: Option<Value
 }
 
 /// A line's length without its separator. A newline takes a carriage return with it.
-pub(crate) fn chomp_separator(line: &[u8], separator: &[u8]) -> usize {
+pub fn chomp_separator(line: &[u8], separator: &[u8]) -> usize {
     match line.strip_suffix(separator) {
         Some([rest @ .., b'\r']) if separator == b"\n" => rest.len(),
         rest => rest.unwrap_or(line).len(),
     }
 }
 
-fn split_lines(vm: &Vm, string: Str, separator: Str, chomp: bool, lines: Array) -> Result<()> {
-    string.joint_encoding(vm, separator)?;
-    let (text, ending, mut start) = (Text::of(vm, string), separator.bytes(vm), 0);
+fn split_lines(vm: &Vm, string: Str, ending: &[u8], chomp: bool, lines: Array) -> Result<()> {
+    let (text, mut start) = (Text::of(vm, string), 0);
+    let is_newline = *ending == *spelled(b"\n", text.encoding);
     while start < string.len() {
-        let end = text.find(ending, start).map_or(string.len(), |at| at + ending.len());
-        let len = if chomp { chomp_separator(&text.bytes[start..end], ending) } else { end - start };
-        lines.push(vm, string.substring(vm, start..start + len).into())?;
+        let found = text.find(ending, start);
+        let end = found.map_or(string.len(), |at| at + ending.len());
+        let kept = match found.filter(|_| chomp) {
+            Some(at) if is_newline => without_newline(text, end).unwrap_or(at).max(start),
+            at => at.unwrap_or(end),
+        };
+        lines.push(vm, string.substring(vm, start..kept).into())?;
         start = end;
     }
     Ok(())
@@ -157,11 +175,13 @@ fn split_lines(vm: &Vm, string: Str, separator: Str, chomp: bool, lines: Array) 
 /// A paragraph ends with its first blank line. Further blank lines are dropped.
 fn split_paragraphs(vm: &Vm, string: Str, chomp: bool, paragraphs: Array) -> Result<()> {
     let (bytes, mut start) = (string.bytes(vm), 0);
-    let past_newline = |at: usize| {
-        [&b"\n"[..], b"\r\n"].iter().find(|newline| bytes[at..].starts_with(newline)).map(|newline| at + newline.len())
-    };
+    let newlines = [spelled(b"\n", string.encoding()), spelled(b"\r\n", string.encoding())];
+    let past_newline =
+        |at: usize| newlines.iter().find(|newline| bytes[at..].starts_with(newline)).map(|newline| at + newline.len());
     while start < bytes.len() {
-        let gap = (start..bytes.len()).find_map(|at| Some(at..past_newline(past_newline(at)?)?));
+        let gap = (start..bytes.len())
+            .step_by(string.encoding().unit())
+            .find_map(|at| Some(at..past_newline(past_newline(at)?)?));
         let gap = gap.unwrap_or(bytes.len()..bytes.len());
         paragraphs.push(vm, string.substring(vm, start..if chomp { gap.start } else { gap.end }).into())?;
         start = gap.end;
@@ -175,11 +195,23 @@ fn split_paragraphs(vm: &Vm, string: Str, chomp: bool, paragraphs: Array) -> Res
 #[method(String, "lines")]
 fn lines(vm: &mut Vm, string: Str, separator: Option<Value>, keywords: Keywords<'_>, block: Block) -> Result<Value> {
     let chomp = keywords.get(vm, sym!("chomp")).is_some_and(Value::is_truthy);
+    let is_default = separator.is_none();
     let separator = separator.map_or_else(|| vm.global(sym!("$/")), Ok)?;
     let lines = Array::new(vm);
     match vm.convert::<Nilable<Str>>(separator)? {
         Nilable(Some(separator)) if separator.is_empty() => split_paragraphs(vm, string, chomp, lines)?,
-        Nilable(Some(separator)) => split_lines(vm, string, separator, chomp, lines)?,
+        Nilable(Some(separator)) if is_default && separator.bytes(vm) == b"\n" => match string.encoding() {
+            Encoding::UTF_16 | Encoding::UTF_32 => lines.push(vm, string.duplicate(vm).into())?,
+            encoding => {
+                let newline =
+                    if encoding.is_ascii_compatible() { separator } else { transcode(vm, separator, encoding)? };
+                split_lines(vm, string, newline.bytes(vm), chomp, lines)?;
+            }
+        },
+        Nilable(Some(separator)) => {
+            string.joint_encoding(vm, separator)?;
+            split_lines(vm, string, separator.bytes(vm), chomp, lines)?;
+        }
         Nilable(None) => lines.push(vm, string.duplicate(vm).into())?,
     }
     yield_or_return(vm, string, lines, block)

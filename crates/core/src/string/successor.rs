@@ -13,7 +13,7 @@ enum Kind {
 }
 
 fn kind(code: u32, encoding: Encoding) -> Option<Kind> {
-    let char = char::from_u32(code).filter(|char| char.is_ascii() || encoding != Encoding::BINARY)?;
+    let char = crate::encoding::to_unicode(code, encoding)?;
     if char.is_ascii_digit() { Some(Kind::Digit) } else { char.is_alphabetic().then_some(Kind::Letter) }
 }
 
@@ -27,7 +27,7 @@ enum Step {
 fn step_alphanumeric(code: u32, encoding: Encoding) -> Option<Step> {
     let own = kind(code, encoding)?;
     let is_alike =
-        |&code: &u32| kind(code, encoding) == Some(own) && encode_char(code, encoding, &mut [0; 4]).is_some();
+        |&code: &u32| kind(code, encoding) == Some(own) && encode_char(code, encoding, &mut [0; 6]).is_some();
     if let Some(next) = (code + 1..=code + 2).find(is_alike) {
         return Some(Step::To(next));
     }
@@ -37,21 +37,19 @@ fn step_alphanumeric(code: u32, encoding: Encoding) -> Option<Step> {
 
 /// Steps among all the characters of the same length in bytes.
 fn step_any(code: u32, encoding: Encoding) -> Step {
-    let wraps = |to| Step::Wraps { to, carry: 1 };
-    match (code, encoding) {
-        (0x7f, Encoding::UTF_8 | Encoding::US_ASCII) | (0xff, Encoding::BINARY | Encoding::ISO_8859_1) => wraps(0),
-        (0x7ff, _) => wraps(0x80),
-        (0xffff, _) => wraps(0x800),
-        (0x10_ffff, _) => wraps(0x1_0000),
-        (0xd7ff, _) => Step::To(0xe000),
-        _ => Step::To(code + 1),
+    let len = |code| encode_char(code, encoding, &mut [0; 6]).map(<[u8]>::len);
+    // No encoding has a longer gap between two characters of one length than the surrogates make.
+    let nearby = |code: u32| (code.saturating_add(1)..=code.saturating_add(0x801)).find(|&next| len(next).is_some());
+    if let Some(next) = nearby(code).filter(|&next| len(next) == len(code)) {
+        return Step::To(next);
     }
+    Step::Wraps { to: (0..code.min(0x90_0000)).find(|&first| len(first) == len(code)).unwrap_or(code), carry: 1 }
 }
 
 #[method(String, "succ", "next")]
 fn successor(vm: &Vm, string: Str) -> Result<Str> {
     let (text, encoding, result) = (Text::of(vm, string), string.encoding(), string.duplicate(vm));
-    let put = |range, code| result.splice(vm, range, encode_char(code, encoding, &mut [0; 4]).unwrap_or_default());
+    let put = |range, code| result.splice(vm, range, encode_char(code, encoding, &mut [0; 6]).unwrap_or_default());
     let chars: Vec<(Range<usize>, u32)> =
         text.ranges().filter_map(|range| Some((range.clone(), text.code_at(range.start)?))).collect();
     let has_alphanumeric = chars.iter().any(|&(_, code)| step_alphanumeric(code, encoding).is_some());

@@ -1,20 +1,24 @@
-//! A String's bytes seen as characters. A byte that is part of no valid character counts as one.
+//! A String's bytes seen as characters. A byte, or in UTF-16 and UTF-32 a unit, that is part of no valid
+//! character counts as one.
 
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Encoding, Result, Str, Unwind, Validity, Vm};
+use boule_vm::{Encoding, Result, Scan, Scheme, Str, Unwind, Validity, Vm};
+use std::borrow::Cow;
 use std::ops::Range;
+use unicode_segmentation::UnicodeSegmentation;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {
     SingleByte,
-    Utf8,
-    BrokenUtf8,
+    ValidUtf8,
+    /// Each character has to be checked against the encoding's scheme.
+    Scanned,
 }
 
 #[derive(Clone, Copy)]
 pub struct Text<'a> {
     pub bytes: &'a [u8],
-    encoding: Encoding,
+    pub encoding: Encoding,
     form: Form,
 }
 
@@ -27,17 +31,23 @@ pub fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
-fn first_utf8(bytes: &[u8]) -> Option<char> {
-    bytes[..bytes.len().min(4)].utf8_chunks().next()?.valid().chars().next()
+/// The bytes of a code, if the encoding has it.
+pub fn encode_char(code: u32, encoding: Encoding, buffer: &mut [u8]) -> Option<&[u8]> {
+    if code < 0x80 && encoding.is_ascii_compatible() {
+        buffer[0] = code as u8;
+        return Some(&buffer[..1]);
+    }
+    encoding.scheme().encode(code, buffer)
 }
 
-/// The bytes of a code point, if the encoding has it.
-pub fn encode_char(code: u32, encoding: Encoding, buffer: &mut [u8; 4]) -> Option<&[u8]> {
-    if encoding == Encoding::UTF_8 {
-        return Some(char::from_u32(code)?.encode_utf8(buffer).as_bytes());
+/// ASCII characters as an encoding writes them.
+#[inline]
+pub fn spelled(ascii: &[u8], encoding: Encoding) -> Cow<'_, [u8]> {
+    if encoding.unit() == 1 {
+        return ascii.into();
     }
-    buffer[0] = u8::try_from(code).ok().filter(|byte| byte.is_ascii() || encoding != Encoding::US_ASCII)?;
-    Some(&buffer[..1])
+    let widen = |&byte: &u8| encode_char(byte.into(), encoding, &mut [0; 4]).unwrap_or_default().to_vec();
+    ascii.iter().flat_map(widen).collect()
 }
 
 pub fn invalid_bytes(vm: &Vm, string: Str) -> Unwind {
@@ -48,12 +58,18 @@ impl<'a> Text<'a> {
     #[inline]
     pub fn of(vm: &'a Vm, string: Str) -> Self {
         let encoding = string.encoding();
-        let form = match (encoding == Encoding::UTF_8).then(|| string.validity()) {
+        let has_long_characters = encoding == Encoding::UTF_8 || !encoding.is_single_byte();
+        let form = match has_long_characters.then(|| string.validity()) {
             None | Some(Validity::Ascii) => Form::SingleByte,
-            Some(Validity::Valid) => Form::Utf8,
-            Some(Validity::Broken) => Form::BrokenUtf8,
+            Some(Validity::Valid) if encoding == Encoding::UTF_8 => Form::ValidUtf8,
+            _ => Form::Scanned,
         };
         Self { bytes: string.bytes(vm), encoding, form }
+    }
+
+    /// Bytes of which nothing is known yet. Making it does not read them.
+    pub fn unchecked(bytes: &'a [u8], encoding: Encoding) -> Self {
+        Self { bytes, encoding, form: if encoding.is_single_byte() { Form::SingleByte } else { Form::Scanned } }
     }
 
     /// Raises `ArgumentError` for a broken String.
@@ -61,9 +77,26 @@ impl<'a> Text<'a> {
         if string.validity() == Validity::Broken { Err(invalid_bytes(vm, string)) } else { Ok(Self::of(vm, string)) }
     }
 
+    /// What follows an offset, as a text of its own.
+    #[inline]
+    pub fn after(self, offset: usize) -> Self {
+        Self { bytes: &self.bytes[offset..], ..self }
+    }
+
+    /// The same characters, read from a copy of the bytes.
+    pub fn in_copy(self, copy: &[u8]) -> Text<'_> {
+        Text { bytes: copy, encoding: self.encoding, form: self.form }
+    }
+
     #[inline]
     pub fn is_single_byte(self) -> bool {
         self.form == Form::SingleByte
+    }
+
+    /// Whether a byte below 128 is always a character of its own, wherever it stands.
+    #[inline]
+    pub fn has_plain_ascii(self) -> bool {
+        self.form != Form::Scanned || self.encoding.scheme() == Scheme::Utf8
     }
 
     #[inline]
@@ -71,13 +104,17 @@ impl<'a> Text<'a> {
         self.index_of(self.bytes.len())
     }
 
+    pub fn is_empty(self) -> bool {
+        self.bytes.is_empty()
+    }
+
     /// How many characters come before a byte offset.
     #[inline]
     pub fn index_of(self, offset: usize) -> usize {
         match self.form {
             Form::SingleByte => offset,
-            Form::Utf8 => self.bytes[..offset].iter().filter(|&&byte| !is_continuation(byte)).count(),
-            Form::BrokenUtf8 => self.ranges().take_while(|range| range.start < offset).count(),
+            Form::ValidUtf8 => self.bytes[..offset].iter().filter(|&&byte| !is_continuation(byte)).count(),
+            Form::Scanned => self.ranges().take_while(|range| range.start < offset).count(),
         }
     }
 
@@ -86,6 +123,18 @@ impl<'a> Text<'a> {
     pub fn advance(self, start: usize, count: usize) -> Option<usize> {
         if self.is_single_byte() {
             return start.checked_add(count).filter(|&end| end <= self.bytes.len());
+        }
+        self.advance_slowly(start, count)
+    }
+
+    fn advance_slowly(self, mut start: usize, mut count: usize) -> Option<usize> {
+        const STRIDE: usize = 32;
+        if self.form == Form::ValidUtf8 && count > STRIDE {
+            while count > STRIDE && start + STRIDE <= self.bytes.len() {
+                count -= self.after(start).index_of(STRIDE);
+                start += STRIDE;
+            }
+            start += self.bytes[start..].iter().take_while(|&&byte| is_continuation(byte)).count();
         }
         (0..count).try_fold(start, |offset, _| (offset < self.bytes.len()).then(|| self.next(offset)))
     }
@@ -106,32 +155,97 @@ impl<'a> Text<'a> {
     /// The end of the character at `offset`. At the end of the text, one byte past it.
     #[inline]
     pub fn next(self, offset: usize) -> usize {
-        offset
-            + match (self.form, self.bytes.get(offset)) {
-                (Form::SingleByte, _) | (_, None | Some(..0xc0)) => 1,
-                (Form::Utf8, Some(lead)) => lead.leading_ones() as usize,
-                (Form::BrokenUtf8, _) => first_utf8(&self.bytes[offset..]).map_or(1, char::len_utf8),
-            }
+        match (self.form, self.bytes.get(offset)) {
+            (Form::SingleByte, _) | (_, None) | (Form::ValidUtf8, Some(..0xc0)) => offset + 1,
+            (Form::ValidUtf8, Some(lead)) => offset + lead.leading_ones() as usize,
+            (Form::Scanned, _) => match self.scan(offset) {
+                Scan::Char(len) => offset + len,
+                _ => self.bytes.len().min(offset + self.encoding.unit()),
+            },
+        }
+    }
+
+    pub fn scan(self, offset: usize) -> Scan {
+        self.encoding.scheme().scan(&self.bytes[offset..])
     }
 
     /// The start of the character that holds the byte before `offset`, which must not be zero.
+    #[inline]
     pub fn previous(self, offset: usize) -> usize {
-        let lead = (offset.saturating_sub(4)..offset).rfind(|&start| !is_continuation(self.bytes[start]));
-        lead.filter(|&lead| self.next(lead) >= offset).unwrap_or(offset - 1)
+        if self.is_single_byte() { offset - 1 } else { self.previous_slowly(offset) }
+    }
+
+    /// Reads forward from a place where a character is sure to start.
+    fn previous_slowly(self, offset: usize) -> usize {
+        let (last, unit) = (offset - 1, self.encoding.unit());
+        let mut start = match self.encoding.scheme() {
+            Scheme::Utf8 => {
+                (offset.saturating_sub(4)..offset).rfind(|&at| !is_continuation(self.bytes[at])).unwrap_or(last)
+            }
+            Scheme::Cesu8 => offset.saturating_sub(6),
+            _ if unit > 1 => (last - last % unit).saturating_sub(unit),
+            Scheme::Gb18030 => self.bytes[..last].iter().rposition(|&byte| byte < b'0').unwrap_or(0),
+            Scheme::ShiftJis | Scheme::Big5 | Scheme::Cp949 | Scheme::Gbk => {
+                self.bytes[..last].iter().rposition(u8::is_ascii).map_or(0, |end| end + 1)
+            }
+            _ => self.bytes[..offset].iter().rposition(u8::is_ascii).unwrap_or(0),
+        };
+        while self.next(start) < offset {
+            start = self.next(start);
+        }
+        start
     }
 
     #[inline]
     pub fn is_boundary(self, offset: usize) -> bool {
-        self.is_single_byte() || offset == 0 || self.next(self.previous(offset)) == offset
+        match self.form {
+            Form::SingleByte => true,
+            Form::ValidUtf8 => self.bytes.get(offset).is_none_or(|&byte| !is_continuation(byte)),
+            Form::Scanned => offset == 0 || self.next(self.previous(offset)) == offset,
+        }
     }
 
-    /// The code point at `offset`, unless the bytes there are invalid.
+    /// The code at `offset`, unless the bytes there are invalid.
     #[inline]
     pub fn code_at(self, offset: usize) -> Option<u32> {
-        match (self.bytes[offset], self.encoding) {
-            (0x80.., Encoding::US_ASCII) => None,
-            (0x80.., Encoding::UTF_8) => first_utf8(&self.bytes[offset..]).map(u32::from),
-            (byte, _) => Some(byte.into()),
+        match (self.bytes[offset], self.form) {
+            (byte @ ..0x80, Form::SingleByte | Form::ValidUtf8) => Some(byte.into()),
+            (0xc0.., Form::ValidUtf8) => Some(Scheme::Utf8.decode(&self.bytes[offset..self.next(offset)])),
+            (byte, Form::SingleByte) if self.encoding != Encoding::US_ASCII => Some(byte.into()),
+            _ => match self.scan(offset) {
+                Scan::Char(len) => Some(self.encoding.scheme().decode(&self.bytes[offset..offset + len])),
+                _ => None,
+            },
+        }
+    }
+
+    /// The character at `offset`, if there is one and it is in ASCII.
+    #[inline]
+    pub fn ascii_at(self, offset: usize) -> Option<u8> {
+        let first = *self.bytes.get(offset)?;
+        let byte = if self.encoding.unit() == 1 { first } else { self.code_at(offset)?.try_into().ok()? };
+        byte.is_ascii().then_some(byte)
+    }
+
+    /// The end of the grapheme cluster at `offset`, which is before the end of the text.
+    pub fn next_grapheme(self, offset: usize) -> usize {
+        let end = self.next(offset);
+        match (self.ascii_at(offset), self.ascii_at(end)) {
+            (Some(b'\r'), Some(b'\n')) => return self.next(end),
+            (Some(_), Some(_)) => return end,
+            _ if !self.encoding.is_unicode() => return end,
+            _ => {}
+        }
+        let rest = self.after(offset);
+        let mut window = 4;
+        loop {
+            let chars = rest.ranges().map_while(|range| char::from_u32(rest.code_at(range.start)?));
+            let ahead: String = chars.take(window).collect();
+            let count = ahead.graphemes(true).next().map_or(1, |cluster| cluster.chars().count());
+            if count < window {
+                return self.advance(offset, count).unwrap_or(self.bytes.len());
+            }
+            window *= 2;
         }
     }
 
@@ -145,7 +259,7 @@ impl<'a> Text<'a> {
         })
     }
 
-    /// The code points of the valid characters.
+    /// The codes of the valid characters.
     pub fn codes(self) -> impl Iterator<Item = u32> {
         self.ranges().filter_map(move |range| self.code_at(range.start))
     }
@@ -154,10 +268,12 @@ impl<'a> Text<'a> {
         self.is_boundary(start) && self.is_boundary(start + needle.len())
     }
 
+    #[inline]
     pub fn starts_with(self, prefix: &[u8]) -> bool {
         self.bytes.starts_with(prefix) && self.is_boundary(prefix.len())
     }
 
+    #[inline]
     pub fn ends_with(self, suffix: &[u8]) -> bool {
         self.bytes.ends_with(suffix) && self.is_boundary(self.bytes.len() - suffix.len())
     }

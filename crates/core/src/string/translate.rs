@@ -2,12 +2,22 @@
 
 use super::{Text, encode_char, replace, replace_if_changed};
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Rest, Result, Str, Value, Vm, method};
+use boule_vm::{Encoding, Rest, Result, Str, Value, Vm, method};
+use smallvec::SmallVec;
 use std::ops::RangeInclusive;
 
 struct Selector {
     negated: bool,
-    ranges: Vec<RangeInclusive<u32>>,
+    ranges: SmallVec<[RangeInclusive<u32>; 6]>,
+}
+
+/// In a single-byte encoding, every byte counts as a character.
+fn characters(vm: &Vm, string: Str) -> Result<Text<'_>> {
+    if string.encoding().is_single_byte() {
+        Ok(Text::unchecked(string.bytes(vm), Encoding::BINARY))
+    } else {
+        Text::valid(vm, string)
+    }
 }
 
 impl Selector {
@@ -15,9 +25,9 @@ impl Selector {
         const CARET: u32 = '^' as u32;
         const DASH: u32 = '-' as u32;
         const BACKSLASH: u32 = '\\' as u32;
-        let codes: Vec<u32> = Text::valid(vm, source)?.codes().collect();
+        let codes: SmallVec<[u32; 32]> = characters(vm, source)?.codes().collect();
         let negated = may_negate && matches!(codes[..], [CARET, _, ..]);
-        let (mut rest, mut ranges) = (&codes[negated.into()..], Vec::new());
+        let (mut rest, mut ranges) = (&codes[usize::from(negated)..], SmallVec::new());
         while let [BACKSLASH, first @ (CARET | DASH | BACKSLASH), after @ ..] | [first, after @ ..] = rest {
             let last;
             (last, rest) = match after {
@@ -61,7 +71,7 @@ impl Selector {
 }
 
 /// The characters that all of some selectors select.
-pub(super) struct CharSet(Vec<Selector>);
+pub(super) struct CharSet(SmallVec<[Selector; 1]>);
 
 impl CharSet {
     pub fn new(vm: &mut Vm, string: Str, selectors: &[Value]) -> Result<Self> {
@@ -81,17 +91,18 @@ impl CharSet {
 #[method(String, "count")]
 fn count(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<usize> {
     vm.check_arity(selectors.len(), 1, usize::MAX)?;
-    if let [Some(selector)] = selectors.iter().map(|selector| selector.as_string()).collect::<Vec<_>>()[..]
-        && let [byte @ ..0x80] = *selector.bytes(vm)
+    if let [selector] = *selectors
+        && let Some(&[byte @ ..0x80]) = selector.as_string().map(|selector| selector.bytes(vm))
+        && Text::of(vm, string).has_plain_ascii()
     {
         return Ok(memchr::memchr_iter(byte, string.bytes(vm)).count());
     }
     let set = CharSet::new(vm, string, &selectors)?;
-    Ok(Text::valid(vm, string)?.codes().filter(|&code| set.contains(code)).count())
+    Ok(characters(vm, string)?.codes().filter(|&code| set.contains(code)).count())
 }
 
 fn retain(vm: &Vm, string: Str, mut keeps: impl FnMut(u32) -> bool) -> Result<Str> {
-    let (text, result) = (Text::valid(vm, string)?, Str::with_capacity(vm, string.len(), string.encoding())?);
+    let (text, result) = (characters(vm, string)?, Str::with_capacity(vm, string.len(), string.encoding())?);
     for range in text.ranges().filter(|range| text.code_at(range.start).is_some_and(&mut keeps)) {
         result.append(vm, &text.bytes[range])?;
     }
@@ -128,7 +139,7 @@ fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result
     string.joint_encoding(vm, from)?;
     let encoding = string.joint_encoding(vm, to)?;
     let (from, to) = (Selector::parse(vm, from, true)?, Selector::parse(vm, to, false)?);
-    let (text, result) = (Text::valid(vm, string)?, Str::with_capacity(vm, string.len(), encoding)?);
+    let (text, result) = (characters(vm, string)?, Str::with_capacity(vm, string.len(), encoding)?);
     let (mut previous, mut selected) = (None, false);
     for range in text.ranges() {
         let Some(code) = text.code_at(range.start).filter(|&code| from.contains(code)) else {

@@ -1,7 +1,7 @@
 //! Removing from the ends. Each operation computes the bytes to keep, for a copy or in place.
 
 use super::translate::CharSet;
-use super::{Text, is_space};
+use super::{Text, is_space, spelled};
 use boule_vm::Builtin::{ArgumentError, EncodingCompatibilityError};
 use boule_vm::{Nilable, Rest, Result, Str, Validity, Value, Vm, method, sym};
 use std::ops::Range;
@@ -64,35 +64,46 @@ fn stripped(vm: &mut Vm, string: Str, selectors: &[Value], left: bool, right: bo
     if right && string.validity() == Validity::Broken {
         return Err(vm.error(EncodingCompatibilityError, format!("invalid byte sequence in {encoding}")));
     }
+    if right && text.encoding.is_dummy() {
+        return Err(
+            vm.error(EncodingCompatibilityError, format!("incompatible encoding with this operation: {encoding}"))
+        );
+    }
     while right && start < end && is_stripped(text.previous(end))? {
         end = text.previous(end);
     }
     Ok(start..end)
 }
 
+/// The length of the first `len` bytes without these characters, if they end with them.
+#[inline]
+fn without(text: Text<'_>, len: usize, ending: &[u8]) -> Option<usize> {
+    let rest = text.bytes[..len].strip_suffix(&*spelled(ending, text.encoding))?;
+    rest.len().is_multiple_of(text.encoding.unit()).then_some(rest.len())
+}
+
+/// As [`without`], for a newline and any carriage return before it.
+#[inline]
+pub(super) fn without_newline(text: Text<'_>, len: usize) -> Option<usize> {
+    without(text, len, b"\n").map(|len| without(text, len, b"\r").unwrap_or(len))
+}
+
 fn chomped(vm: &mut Vm, string: Str, separator: Option<Value>) -> Result<usize> {
-    let separator = separator.map_or_else(|| vm.global(sym!("$/")), Ok)?;
-    let Nilable::<Str>(Some(separator)) = vm.convert(separator)? else { return Ok(string.len()) };
-    let mut bytes = string.bytes(vm);
-    match separator.bytes(vm) {
-        b"\n" if bytes.ends_with(b"\r") => Ok(bytes.len() - 1),
-        b"\n" => Ok(super::chomp_separator(bytes, b"\n")),
-        b"" => {
-            while bytes.ends_with(b"\n") {
-                bytes = &bytes[..super::chomp_separator(bytes, b"\n")];
-            }
-            Ok(bytes.len())
-        }
-        _ => Ok(bytes.len() - affix_len(vm, string, separator, Text::ends_with)?),
+    let given = separator.map_or_else(|| vm.global(sym!("$/")), Ok)?;
+    let Nilable::<Str>(Some(separator)) = vm.convert(given)? else { return Ok(string.len()) };
+    let (text, len) = (Text::unchecked(string.bytes(vm), string.encoding()), string.len());
+    if separator.is_empty() {
+        return Ok(std::iter::successors(Some(len), |&len| without_newline(text, len)).last().unwrap_or(len));
     }
+    if *separator.bytes(vm) == *spelled(b"\n", separator.encoding()) {
+        return Ok(without_newline(text, len).or_else(|| without(text, len, b"\r")).unwrap_or(len));
+    }
+    Ok(len - affix_len(vm, string, separator, Text::ends_with)?)
 }
 
 fn chopped(text: Text<'_>) -> usize {
-    match text.bytes {
-        [] => 0,
-        [rest @ .., b'\r', b'\n'] => rest.len(),
-        bytes => text.previous(bytes.len()),
-    }
+    let len = text.bytes.len();
+    without_newline(text, len).unwrap_or_else(|| if len == 0 { 0 } else { text.previous(len) })
 }
 
 fn affix_len<'a>(vm: &'a Vm, string: Str, affix: Str, has: fn(Text<'a>, &[u8]) -> bool) -> Result<usize> {

@@ -279,6 +279,9 @@ impl Str {
     #[inline]
     pub fn concat(self, vm: &Vm, other: Self) -> Result<()> {
         if self.encoding() != other.encoding() {
+            if other.is_empty() {
+                return Ok(());
+            }
             let encoding = self.joint_encoding(vm, other)?;
             if encoding != self.encoding() {
                 self.set_encoding(encoding);
@@ -304,7 +307,8 @@ impl Str {
         sum.set_validity(match (self.validity(), other.validity()) {
             (Validity::Ascii, Validity::Ascii) => Some(Validity::Ascii),
             (Validity::Broken, _) | (_, Validity::Broken) => None,
-            _ => Some(Validity::Valid),
+            // An empty String in UTF-16 is valid but not ASCII, and makes nothing else so.
+            _ => (!self.is_empty() && !other.is_empty()).then_some(Validity::Valid),
         });
         Ok(sum)
     }
