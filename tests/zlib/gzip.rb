@@ -14,7 +14,7 @@ p io.string
 
 Zlib::GzipReader.wrap(StringIO.new(io.string)) do |reader|
   p [reader.orig_name, reader.comment, reader.mtime.to_i, reader.os_code]
-  p [reader.getc, reader.gets("\n", chomp: true), reader.read(2), reader.pos, reader.lineno]
+  p [reader.getc, reader.gets, reader.read(2), reader.pos, reader.lineno]
   reader.ungetc("x")
   p [reader.gets(""), reader.readlines, reader.eof?, reader.read, reader.read(1), reader.rewind, reader.gets(1)]
 end
