@@ -4,8 +4,8 @@ use crate::string::{self, Mapping, Text, is_printable, map_case};
 use boule_vm::{
     Arguments, Block, Builtin, Proc, Rest, Result, Str, Symbol, Value, Vm, class, method, record, setup, sym,
 };
+use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
-use std::collections::HashMap;
 
 class!(Symbol < Object, allocator = none);
 setup!(|vm| {
@@ -28,11 +28,11 @@ pub fn to_s(vm: &Vm, symbol: Symbol) -> Str {
 }
 
 #[derive(Default)]
-struct Names(HashMap<Symbol, Str>);
+struct Names(FxHashMap<Symbol, Str>);
 record!(Names as "symbol names": 0);
 
 #[method(Symbol, "name")]
-fn name(vm: &Vm, symbol: Symbol) -> Str {
+pub fn name(vm: &Vm, symbol: Symbol) -> Str {
     let names = vm.state::<Names>();
     names
         .0

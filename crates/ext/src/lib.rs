@@ -38,4 +38,6 @@ mod psych;
 mod rbconfig;
 mod rbconfig_sizeof;
 mod rubygems;
+mod stringio;
+mod strscan;
 mod zlib;

@@ -374,8 +374,23 @@ impl Vm {
         if first.is(Frame::BLOCK) && first.outermost() == scope { bottom } else { scope }
     }
 
+    /// `$~`. A match that was kept without a class becomes a MatchData.
     pub fn last_match(&self) -> Value {
-        self.special_variable_scope().and_then(FramePtr::existing_notes).map_or(NIL, |notes| notes.last_match)
+        let found =
+            self.special_variable_scope().and_then(FramePtr::existing_notes).map_or(NIL, |notes| notes.last_match);
+        if let Some(unseen) = found.as_object().filter(|_| found.class_id() == 0) {
+            unseen.set_class_id(crate::Builtin::MatchData as u32);
+        }
+        found
+    }
+
+    /// Sets `$~` to a record without a class, if anything could read it. `make` gets the last such one, if nothing has.
+    #[inline]
+    pub fn set_unseen_last_match(&self, make: impl FnOnce(Option<Value>) -> Value) {
+        if let Some(scope) = self.special_variable_scope() {
+            let found = make(scope.existing_notes().map(|notes| notes.last_match).filter(|old| old.class_id() == 0));
+            scope.notes_mut(self).last_match = found;
+        }
     }
 
     pub fn set_last_match(&self, value: Value) {

@@ -44,6 +44,9 @@ pub fn object(vm: &Vm, encoding: Encoding) -> Value {
 
 /// Each name is a constant with its first letter in upper case, and another with all of them so.
 fn define_constants(vm: &mut Vm) -> Result<()> {
+    let (major, minor, patch) = char::UNICODE_VERSION;
+    let version = frozen(ascii(vm, &format!("{major}.{minor}.{patch}")));
+    vm.define_constant(vm.class(Builtin::Encoding), "UNICODE_VERSION", version.into());
     for encoding in Encoding::all() {
         let (owner, object) = (vm.class(Builtin::Encoding), object(vm, encoding));
         for name in encoding.names().iter().filter(|name| name.starts_with(char::is_alphabetic)) {
@@ -168,7 +171,7 @@ fn compatible_encoding(left: Value, right: Value) -> Option<Encoding> {
         (_, None) if theirs == Encoding::US_ASCII => Some(ours),
         (None, _) if ours == Encoding::US_ASCII => Some(theirs),
         (Some(string), None) => string.is_ascii().then_some(theirs),
-        (None, string) => string?.is_ascii().then_some(ours),
+        (None, string) => string?.is_ascii().then_some(theirs),
     }
 }
 

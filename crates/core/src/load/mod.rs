@@ -31,7 +31,11 @@ record!(Sources as "sources");
 pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
     let frozen_string_literal = vm.state::<Sources>().frozen_string_literal;
     let options = Options { stack_limit: vm.machine_stack_limit(), frozen_string_literal, ..options };
-    let compiled = boule_compiler::compile(source, &options).map_err(|error| {
+    let compiled = boule_compiler::compile(source, &options).and_then(|compiled| {
+        let checked = crate::regexp::check_literals(vm, &compiled.unit);
+        checked.map(|()| compiled).map_err(|message| boule_compiler::SyntaxError { message, class: ErrorClass::Syntax })
+    });
+    let compiled = compiled.map_err(|error| {
         let class = match error.class {
             ErrorClass::Syntax => Builtin::SyntaxError,
             ErrorClass::Argument => Builtin::ArgumentError,

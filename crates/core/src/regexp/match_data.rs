@@ -1,10 +1,10 @@
 //! MatchData.
 
-use super::{Regexp, source};
-use crate::string::{Text, inspect, snapshot};
+use super::{Match, Regexp, source};
+use crate::string::{Text, inspect};
 use boule_vm::Builtin::{self, IndexError};
 use boule_vm::{
-    Array, Class, Gc, Hash, Keywords, Nilable, Rest, Result, Str, Symbol, Value, Vm, class, method, record, setup, sym,
+    Array, Class, Gc, Hash, Keywords, Nilable, Rest, Result, Str, Symbol, Value, Vm, class, method, setup, sym,
 };
 use std::ops::Range;
 
@@ -15,93 +15,10 @@ setup!(|vm| {
     Ok(())
 });
 
-#[derive(Clone, Copy)]
-pub(crate) struct Match {
-    /// Nil after a search for a String, until someone asks.
-    regexp: Value,
-    /// Frozen.
-    subject: Str,
-    /// For each group its start and end in bytes, or two nils.
-    offsets: Array,
-}
-record!(Match as "MatchData": regexp, subject, offsets);
-
 impl Match {
-    pub(super) fn new(vm: &Vm, regexp: Value, subject: Str, offsets: Array) -> Gc<Self> {
-        Gc::new(vm, vm.class(Builtin::MatchData), Self { regexp, subject: snapshot(vm, subject), offsets })
-    }
-
-    /// The number of groups, counting the whole match.
-    pub fn len(&self) -> usize {
-        self.offsets.len() / 2
-    }
-
-    pub fn range(&self, group: usize) -> Option<Range<usize>> {
-        let offset = |side| Some(self.offsets.get(group.checked_mul(2)? + side)?.as_fixnum()? as usize);
-        Some(offset(0)?..offset(1)?)
-    }
-
-    pub fn whole(&self) -> Range<usize> {
-        self.range(0).unwrap_or_default()
-    }
-
-    pub fn group(&self, vm: &Vm, group: usize) -> Option<Str> {
-        self.range(group).map(|range| self.subject.substring(vm, range))
-    }
-
-    pub fn groups(&self, vm: &Vm, first: usize) -> Result<Array> {
-        let groups = Array::with_capacity(vm, self.len() - first)?;
-        (first..self.len()).try_for_each(|group| groups.push(vm, vm.value(self.group(vm, group))))?;
-        Ok(groups)
-    }
-
-    pub fn last_group(&self, vm: &Vm) -> Option<Str> {
-        (1..self.len()).rev().find_map(|group| self.group(vm, group))
-    }
-
-    pub fn before(&self, vm: &Vm) -> Str {
-        self.subject.substring(vm, 0..self.whole().start)
-    }
-
-    pub fn after(&self, vm: &Vm) -> Str {
-        self.subject.substring(vm, self.whole().end..self.subject.len())
-    }
-
-    pub(super) fn character_index(&self, vm: &Vm, offset: usize) -> usize {
-        Text::of(vm, self.subject).index_of(offset)
-    }
-
-    pub fn has_names(&self) -> bool {
-        self.regexp.as_record::<Regexp>().is_some_and(|regexp| !regexp.names().is_empty())
-    }
-
-    fn names(&self, vm: &Vm) -> Array {
-        let names = self.regexp.as_record::<Regexp>().map(|regexp| regexp.name_strings(vm)).unwrap_or_default();
-        Array::from_slice(vm, &names.into_iter().map(Value::from).collect::<Vec<_>>())
-    }
-
-    /// Of the groups with this name, the last that matched.
-    pub fn named_number(&self, vm: &Vm, name: &[u8]) -> Result<usize> {
-        let number = self.regexp.as_record::<Regexp>().and_then(|regexp| {
-            let (_, numbers) = regexp.names().iter().find(|(known, _)| known == name)?;
-            numbers.iter().rfind(|&&number| self.range(number).is_some()).or(numbers.last()).copied()
-        });
-        number.ok_or_else(|| {
-            vm.error(IndexError, format!("undefined group name reference: {}", String::from_utf8_lossy(name)))
-        })
-    }
-
-    /// The number that a name or an Integer stands for. It may be out of range.
-    pub fn group_number(&self, vm: &mut Vm, group: Value) -> Result<i64> {
-        match group.as_symbol().map(Symbol::bytes).or_else(|| Some(group.as_string()?.bytes(vm))) {
-            Some(name) => Ok(self.named_number(vm, name)? as i64),
-            None => vm.convert(group),
-        }
-    }
-
     fn checked_range(&self, vm: &mut Vm, group: Value) -> Result<Option<Range<usize>>> {
         let number = self.group_number(vm, group)?;
-        if !(0..self.len() as i64).contains(&number) {
+        if !(0..self.group_count() as i64).contains(&number) {
             return Err(vm.error(IndexError, format!("index {number} out of matches")));
         }
         Ok(self.range(number as usize))
@@ -113,11 +30,11 @@ fn at(vm: &mut Vm, found: Gc<Match>, group: Value, count: Option<Nilable<Value>>
     if let Some(Nilable(Some(count))) = count {
         return vm.send(found.groups(vm, 0)?.into(), sym!("[]"), &[group, count]);
     }
-    if vm.as_range(group).is_some() {
+    if !group.is_immediate() && vm.as_range(group).is_some() {
         return vm.send(found.groups(vm, 0)?.into(), sym!("[]"), &[group]);
     }
     let number = found.group_number(vm, group)?;
-    let number = usize::try_from(if number < 0 { number + found.len() as i64 } else { number });
+    let number = usize::try_from(if number < 0 { number + found.group_count() as i64 } else { number });
     Ok(vm.value(number.ok().and_then(|number| found.group(vm, number))))
 }
 
@@ -154,22 +71,22 @@ fn to_s(vm: &Vm, found: Gc<Match>) -> Option<Str> {
 
 #[method(MatchData, "pre_match")]
 fn pre_match(vm: &Vm, found: Gc<Match>) -> Str {
-    found.before(vm)
+    found.subject.substring(vm, 0..found.whole().start)
 }
 
 #[method(MatchData, "post_match")]
 fn post_match(vm: &Vm, found: Gc<Match>) -> Str {
-    found.after(vm)
+    found.subject.substring(vm, found.whole().end..found.subject.len())
 }
 
 #[method(MatchData, "__last_group")]
 fn last_group(vm: &Vm, found: Gc<Match>) -> Option<Str> {
-    found.last_group(vm)
+    found.last_range().map(|range| found.subject.substring(vm, range))
 }
 
 #[method(MatchData, "size", "length")]
 fn size(_: &Vm, found: Gc<Match>) -> usize {
-    found.len()
+    found.group_count()
 }
 
 #[method(MatchData, "string")]
@@ -213,7 +130,7 @@ fn deconstruct_keys(vm: &mut Vm, found: Gc<Match>, keys: Value) -> Result<Hash> 
     if keys.is_nil() {
         return captures_by(vm, found, names, true);
     }
-    let (keys, known) = (keys.as_array().ok_or_else(|| vm.wrong_type(keys, "Array or nil"))?, Array::new(vm));
+    let (keys, known) = (keys.as_array().ok_or_else(|| vm.wrong_type(keys, "Array"))?, Array::new(vm));
     for key in keys.iter().filter(|_| keys.len() <= names.len()) {
         let name = key.as_symbol().ok_or_else(|| vm.wrong_type(key, "Symbol"))?;
         if !names.iter().filter_map(Value::as_string).any(|known| known.bytes(vm) == name.bytes()) {
@@ -267,7 +184,8 @@ fn match_length(vm: &mut Vm, found: Gc<Match>, group: Value) -> Result<Option<us
 #[method(MatchData, "==", "eql?")]
 fn equal(vm: &mut Vm, found: Gc<Match>, other: Value) -> Result<bool> {
     let Some(other) = other.as_record::<Match>() else { return Ok(false) };
-    let same_place = found.subject.equals(other.subject) && found.offsets.as_slice(vm) == other.offsets.as_slice(vm);
+    let same_place = found.subject.equals(other.subject)
+        && (0..found.group_count()).all(|group| found.range(group) == other.range(group));
     Ok(same_place && vm.equal(regexp(vm, found)?, regexp(vm, other)?)?)
 }
 
@@ -278,7 +196,9 @@ fn hash(vm: &Vm, found: Gc<Match>) -> i64 {
 
 #[method(MatchData, "dup", "clone")]
 fn dup(vm: &Vm, found: Gc<Match>) -> Gc<Match> {
-    Gc::new(vm, vm.class(Builtin::MatchData), *found)
+    let copy = found.to_object(vm);
+    vm.copy_fields(found.into(), copy.into());
+    copy
 }
 
 #[method(MatchData, "inspect")]
@@ -286,9 +206,9 @@ fn inspect_match(vm: &Vm, found: Gc<Match>) -> String {
     let Some(regexp) = found.regexp.as_record::<Regexp>() else {
         return format!("#<MatchData: {}>", found.subject.substring(vm, found.whole()).text(vm));
     };
-    let names = regexp.names();
+    let names = &regexp.names;
     let mut text = String::from("#<MatchData");
-    for group in 0..found.len() {
+    for group in 0..found.group_count() {
         let name = names.iter().find(|(_, numbers)| numbers.contains(&group));
         let label = name.map_or(group.to_string(), |(name, _)| String::from_utf8_lossy(name).into());
         let shown = found.group(vm, group).map_or("nil".into(), |string| inspect(vm, string).text(vm));

@@ -1,25 +1,30 @@
-//! Regexp: construction and matching.
+//! Regexp: making one, and asking about it.
 
 mod engine;
-mod linear;
+mod found;
+mod literal;
 mod match_data;
+mod matching;
+mod pattern;
+mod programs;
 mod source;
 mod timeout;
-mod translate;
 
-pub(crate) use match_data::Match;
+pub use engine::Starts;
+pub use found::Match;
+pub use literal::check_literals;
+pub use matching::index_in;
+pub use pattern::Pattern;
 
 use crate::string::{Text, frozen};
-use boule_vm::Builtin::{self, ArgumentError, EncodingCompatibilityError, RegexpError, TypeError};
+use boule_vm::Builtin::{self, ArgumentError, RegexpError, TypeError};
 use boule_vm::{
-    Array, Block, Class, Encoding, FromValue, Gc, Hash, Keywords, NIL, Nilable, Result, Str, Validity, Value, Vm,
-    class, method, record, setup, sym,
+    Arguments, Block, Class, Encoding, Gc, Hash, Keywords, NIL, Result, Str, Validity, Value, Vm, class, method,
+    record, setup, sym,
 };
-use engine::Program;
+use engine::{EXTENDED, GroupName, IGNORECASE, MULTILINE, Syntax};
+use programs::Programs;
 
-const IGNORECASE: i64 = 1;
-const EXTENDED: i64 = 2;
-const MULTILINE: i64 = 4;
 const FIXEDENCODING: i64 = 16;
 const NOENCODING: i64 = 32;
 
@@ -33,17 +38,63 @@ setup!(|vm| {
     Ok(())
 });
 
+/// It never changes once it has a source.
 #[derive(Default)]
-pub(crate) struct Regexp {
-    /// Frozen, and in the Regexp's encoding. Absent, like the program, until it is initialised.
+pub struct Regexp {
+    /// Frozen, and in the Regexp's encoding.
     source: Option<Str>,
     options: i64,
-    program: Option<Box<Program>>,
+    group_count: usize,
+    names: Vec<GroupName>,
+    timeout: Option<f64>,
+    programs: Programs,
 }
 record!(Regexp as "Regexp": source);
 
 fn allocate(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Regexp::default()).into()
+}
+
+/// Parses for subjects in an encoding, no deeper than the machine stack allows.
+fn parse(vm: &Vm, source: Text<'_>, options: i64, encoding: Encoding) -> std::result::Result<Syntax, String> {
+    const BYTES_PER_LEVEL: usize = if cfg!(debug_assertions) { 8192 } else { 2048 };
+    let room = (&raw const options).addr().saturating_sub(vm.machine_stack_limit());
+    engine::parse(source, options, encoding, (room / BYTES_PER_LEVEL).clamp(8, 4096))
+}
+
+/// A valid pattern, with the encoding that it is tied to, if any.
+fn analyze(vm: &Vm, source: Str, options: i64) -> std::result::Result<(Syntax, Option<Encoding>), String> {
+    let (given, is_bytes) = (source.encoding(), options & NOENCODING != 0);
+    if given.is_dummy() {
+        return Err("can't make regexp with dummy encoding".into());
+    }
+    if is_bytes && given != Encoding::BINARY && !source.is_ascii() {
+        return Err("/.../n has a non escaped non ASCII character in non ASCII-8BIT script".into());
+    }
+    if source.validity() == Validity::Broken {
+        return Err("invalid multibyte character".into());
+    }
+    let own = if is_bytes { Encoding::BINARY } else { given };
+    let parse_in = |encoding| parse(vm, Text::of(vm, source), options, encoding);
+    // An escape can make an ASCII source Unicode, which has more properties, or binary, in which any byte is valid.
+    let syntax = match own {
+        Encoding::US_ASCII => parse_in(Encoding::BINARY).or_else(|error| parse_in(Encoding::UTF_8).map_err(|_| error)),
+        _ => parse_in(own),
+    }?;
+    let has_own_characters = syntax.has_high_bytes || !source.is_ascii();
+    let fixed = match () {
+        () if syntax.has_unicode && own != Encoding::UTF_8 && has_own_characters => {
+            return Err(format!("UTF-8 mixed within {} source", own.name()));
+        }
+        () if syntax.has_unicode && own != Encoding::UTF_8 && options & (FIXEDENCODING | NOENCODING) != 0 => {
+            return Err("incompatible character encoding".into());
+        }
+        () if syntax.has_unicode => Some(Encoding::UTF_8),
+        () if syntax.has_high_bytes && own == Encoding::US_ASCII => Some(Encoding::BINARY),
+        () if syntax.has_property && own != Encoding::US_ASCII => Some(own),
+        () => (has_own_characters || options & FIXEDENCODING != 0).then_some(own),
+    };
+    Ok((syntax, fixed))
 }
 
 impl Regexp {
@@ -52,159 +103,101 @@ impl Regexp {
     }
 
     pub fn compile(vm: &Vm, source: Str, options: i64) -> Result<Self> {
-        let mut options = options & (IGNORECASE | EXTENDED | MULTILINE | FIXEDENCODING | NOENCODING);
-        let shown = options;
-        let fail = |message: &str| {
-            vm.error(RegexpError, format!("{message}: {}", source::literal(vm, source, shown).text(vm)))
-        };
-        if source.validity() == Validity::Broken {
-            return Err(fail("invalid multibyte character"));
-        }
-        let translation = translate::translate(source.bytes(vm), options & EXTENDED != 0).map_err(fail)?;
-        let is_bytes = options & NOENCODING != 0 || source.encoding() == Encoding::US_ASCII;
-        let fixed = match () {
-            () if translation.has_unicode => Some(Encoding::UTF_8),
-            () if translation.has_high_bytes && is_bytes => Some(Encoding::BINARY),
-            () if translation.has_high_bytes || translation.has_property && !is_bytes => Some(source.encoding()),
-            () => (!source.is_ascii() || options & FIXEDENCODING != 0).then_some(source.encoding()),
-        };
-        options |= if fixed.is_some() { FIXEDENCODING } else { 0 };
-        let is_unicode = fixed.is_none_or(|encoding| encoding == Encoding::UTF_8);
-        let program = Program::new(translation.pattern, options, is_unicode).map_err(|message| fail(&message))?;
-        let source = Str::from_bytes(vm, source.bytes(vm), fixed.unwrap_or(Encoding::US_ASCII));
-        Ok(Self { source: Some(frozen(source)), options, program: Some(Box::new(program)) })
+        Self::with_warnings(vm, source, options).map(|(regexp, _)| regexp)
     }
 
-    fn parts(&self, vm: &Vm) -> Result<(Str, &Program)> {
-        self.source.zip(self.program.as_deref()).ok_or_else(|| vm.error(TypeError, "uninitialized Regexp"))
+    fn with_warnings(vm: &Vm, source: Str, options: i64) -> Result<(Self, Vec<String>)> {
+        let options = options & (IGNORECASE | EXTENDED | MULTILINE | FIXEDENCODING | NOENCODING);
+        let explain =
+            |message: String| format!("{message}: {}", source::literal(vm, source, options & !NOENCODING).text(vm));
+        let (syntax, fixed) =
+            analyze(vm, source, options).map_err(|message| vm.error(RegexpError, explain(message)))?;
+        let regexp = Self {
+            source: Some(frozen(Str::from_bytes(vm, source.bytes(vm), fixed.unwrap_or(Encoding::US_ASCII)))),
+            options: options | if fixed.is_some() { FIXEDENCODING } else { 0 },
+            group_count: syntax.group_count,
+            names: syntax.names,
+            ..Self::default()
+        };
+        Ok((regexp, syntax.warnings.into_iter().map(explain).collect()))
+    }
+
+    fn compile_and_warn(vm: &mut Vm, source: Str, options: i64) -> Result<Self> {
+        let (regexp, warnings) = Self::with_warnings(vm, source, options)?;
+        warnings.into_iter().try_for_each(|warning| vm.warn(warning)).map(|()| regexp)
+    }
+
+    #[inline]
+    fn source(&self, vm: &Vm) -> Result<Str> {
+        self.source.ok_or_else(|| vm.error(TypeError, "uninitialized Regexp"))
     }
 
     pub fn source_and_options(&self, vm: &Vm) -> Result<(Str, i64)> {
-        Ok((self.parts(vm)?.0, self.options))
+        Ok((self.source(vm)?, self.options))
     }
 
     pub fn encoding(&self) -> Encoding {
         self.source.map_or(Encoding::BINARY, Str::encoding)
     }
 
-    /// Each name of a group, with the numbers that it stands for.
-    fn names(&self) -> &[(Vec<u8>, Vec<usize>)] {
-        self.program.as_ref().map_or(&[], |program| &program.names)
-    }
-
-    fn name_strings(&self, vm: &Vm) -> Vec<Str> {
-        self.names().iter().map(|(name, _)| Str::from_bytes(vm, name, self.encoding())).collect()
-    }
-
-    fn program_for(&self, vm: &Vm, subject: Str) -> Result<&Program> {
-        let (source, program) = self.parts(vm)?;
-        let (ours, theirs) = (source.encoding(), subject.encoding());
-        match subject.validity() {
-            Validity::Broken => Err(vm.error(ArgumentError, format!("invalid byte sequence in {}", theirs.name()))),
-            Validity::Valid if ours != theirs && self.options & FIXEDENCODING != 0 => {
-                let (ours, theirs) = (ours.display_name(), theirs.display_name());
-                let message = format!("incompatible encoding regexp match ({ours} regexp with {theirs} string)");
-                Err(vm.error(EncodingCompatibilityError, message))
-            }
-            _ => Ok(program),
-        }
-    }
-
-    /// The first match that starts between two byte offsets, trying `from` first.
-    pub fn search(regexp: Gc<Self>, vm: &Vm, subject: Str, from: usize, last: usize) -> Result<Option<Gc<Match>>> {
-        let offsets = regexp.program_for(vm, subject)?.captures(vm, subject, from, last)?;
-        Ok(offsets.map(|offsets| Match::new(vm, regexp.into(), subject, offsets)))
-    }
-
-    pub fn is_match(&self, vm: &Vm, subject: Str, start: i64) -> Result<bool> {
-        let Some(from) = Text::of(vm, subject).offset_of(start) else { return Ok(false) };
-        self.program_for(vm, subject)?.is_match(vm, subject, from)
-    }
-}
-
-/// What String's methods search for.
-#[derive(Clone, Copy)]
-pub(crate) enum Pattern {
-    Regexp(Gc<Regexp>),
-    Literal(Str),
-}
-
-impl FromValue for Pattern {
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
-        Self::try_coerce(vm, value)?.ok_or_else(|| vm.wrong_type(value, "Regexp"))
-    }
-}
-
-impl Pattern {
-    pub fn try_coerce(vm: &mut Vm, value: Value) -> Result<Option<Self>> {
-        value
-            .as_record()
-            .map_or_else(|| Ok(vm.try_to_string(value)?.map(Self::Literal)), |regexp| Ok(Some(Self::Regexp(regexp))))
-    }
-
-    /// Fails as a String parameter would.
-    pub fn coerce(vm: &mut Vm, value: Value) -> Result<Self> {
-        value.as_record().map_or_else(|| vm.convert(value).map(Self::Literal), |regexp| Ok(Self::Regexp(regexp)))
-    }
-
-    pub fn value(self) -> Value {
-        match self {
-            Self::Regexp(regexp) => regexp.into(),
-            Self::Literal(string) => string.into(),
-        }
-    }
-
-    /// The first match at or after a byte offset, which may be past the end.
-    pub fn search(self, vm: &Vm, subject: Str, from: usize) -> Result<Option<Gc<Match>>> {
-        match self {
-            _ if from > subject.len() => Ok(None),
-            Self::Regexp(regexp) => Regexp::search(regexp, vm, subject, from, subject.len()),
-            Self::Literal(needle) => {
-                subject.joint_encoding(vm, needle)?;
-                Ok(Text::of(vm, subject).find(needle.bytes(vm), from).map(|start| {
-                    let offsets = [start, start + needle.len()].map(|offset| Value::small(offset as i64));
-                    Match::new(vm, NIL, subject, Array::from_slice(vm, &offsets))
-                }))
-            }
-        }
-    }
-
-    /// Searches, and sets `$~`.
-    pub fn search_and_record(self, vm: &mut Vm, subject: Str, from: usize) -> Result<Option<Gc<Match>>> {
-        let found = self.search(vm, subject, from)?;
-        vm.set_last_match(vm.value(found));
-        Ok(found)
-    }
-}
-
-/// What a Regexp is matched against: a String or a Symbol.
-struct Subject(Str);
-
-impl FromValue for Subject {
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
-        value.as_symbol().map(|symbol| crate::symbol::to_s(vm, symbol)).map_or_else(|| vm.convert(value), Ok).map(Self)
+    pub fn name_strings(&self, vm: &Vm) -> Vec<Str> {
+        self.names.iter().map(|(name, _)| Str::from_bytes(vm, name, self.encoding())).collect()
     }
 }
 
 #[method(Regexp, "__literal", singleton)]
-fn literal(vm: &Vm, _: Value, source: Str, options: i64) -> Result<Gc<Regexp>> {
-    Regexp::new(vm, source, options).inspect(|regexp| regexp.value().freeze())
+fn literal(vm: &mut Vm, _: Value, source: Str, options: i64) -> Result<Gc<Regexp>> {
+    let compiled = Regexp::compile_and_warn(vm, source, options)?;
+    let regexp = Gc::new(vm, vm.class(Builtin::Regexp), compiled);
+    regexp.value().freeze();
+    Ok(regexp)
 }
 
 #[method(Regexp, "compile", singleton)]
-fn compile(vm: &mut Vm, class: Class, arguments: boule_vm::Arguments<'_>) -> Result<Value> {
+fn compile(vm: &mut Vm, class: Class, arguments: Arguments<'_>) -> Result<Value> {
     let regexp = allocate(vm, class);
     vm.send_with(regexp, sym!("initialize"), arguments, Block::NONE)?;
     Ok(regexp)
 }
 
 fn parse_options(vm: &mut Vm, options: Value) -> Result<i64> {
-    let Some(letters) = options.as_string() else {
+    let Some(letters) = vm.try_to_string(options)? else {
+        if options.is_truthy() && !options.is_fixnum() && options != true.into() && vm.is_verbose() {
+            let shown = vm.inspect_text(options)?;
+            vm.warn(format!("expected true or false as ignorecase: {shown}"))?;
+        }
         return Ok(options.as_fixnum().unwrap_or(options.is_truthy().into()));
     };
     let bit = |letter: &u8| b"ixm".iter().position(|known| known == letter).map(|position| 1 << position);
     let bits = letters.bytes(vm).iter().try_fold(0, |bits, letter| Some(bits | bit(letter)?));
     bits.ok_or_else(|| vm.error(ArgumentError, format!("unknown regexp option: {}", letters.text(vm))))
+}
+
+/// What the arguments of `new` describe.
+fn from_arguments(vm: &mut Vm, source: Value, options: Option<Value>, keywords: Keywords<'_>) -> Result<Regexp> {
+    let [seconds] = keywords.take(vm, [sym!("timeout")])?;
+    let timeout = timeout::parse(vm, seconds.unwrap_or(NIL))?;
+    let regexp = match source.as_record::<Regexp>() {
+        Some(other) => {
+            if options.is_some_and(|options| !options.is_nil()) {
+                vm.warn("flags ignored")?;
+            }
+            Regexp::compile(vm, other.source(vm)?, other.options)?
+        }
+        None => {
+            let (options, source) = (parse_options(vm, options.unwrap_or(NIL))?, vm.convert(source)?);
+            Regexp::compile_and_warn(vm, source, options)?
+        }
+    };
+    Ok(Regexp { timeout, ..regexp })
+}
+
+fn fill(vm: &Vm, regexp: Gc<Regexp>, contents: Regexp) -> Result<Gc<Regexp>> {
+    if regexp.source.is_some() {
+        return Err(vm.error(TypeError, "already initialized regexp"));
+    }
+    *regexp.edit(vm) = contents;
+    Ok(regexp)
 }
 
 #[method(Regexp, "initialize", private, mutates)]
@@ -215,33 +208,20 @@ fn initialize(
     options: Option<Value>,
     keywords: Keywords<'_>,
 ) -> Result<Gc<Regexp>> {
-    let [seconds] = keywords.take(vm, [sym!("timeout")])?;
-    let seconds = timeout::parse(vm, seconds.unwrap_or(NIL))?;
-    let (source, options) = match source.as_record::<Regexp>() {
-        Some(other) => {
-            if options.is_some_and(|options| !options.is_nil()) {
-                vm.warn("flags ignored")?;
-            }
-            (other.parts(vm)?.0, other.options)
-        }
-        None => (vm.convert(source)?, parse_options(vm, options.unwrap_or(NIL))?),
-    };
-    fill(vm, regexp, source, options, seconds)
-}
-
-fn fill(vm: &Vm, regexp: Gc<Regexp>, source: Str, options: i64, timeout: Option<f64>) -> Result<Gc<Regexp>> {
-    if regexp.source.is_some() {
-        return Err(vm.error(TypeError, "already initialized regexp"));
-    }
-    *regexp.edit(vm) = Regexp::compile(vm, source, options)?;
-    regexp.edit(vm).program.iter_mut().for_each(|program| program.timeout = timeout);
-    Ok(regexp)
+    let contents = from_arguments(vm, source, options, keywords)?;
+    fill(vm, regexp, contents)
 }
 
 #[method(Regexp, "initialize_copy", private, mutates)]
-fn initialize_copy(vm: &mut Vm, regexp: Gc<Regexp>, original: Gc<Regexp>) -> Result<Gc<Regexp>> {
-    let (source, program) = original.parts(vm)?;
-    fill(vm, regexp, source, original.options, program.timeout)
+fn initialize_copy(vm: &Vm, regexp: Gc<Regexp>, original: Gc<Regexp>) -> Result<Gc<Regexp>> {
+    let source = Some(original.source(vm)?);
+    fill(vm, regexp, Regexp { source, names: original.names.clone(), programs: Programs::default(), ..*original })
+}
+
+#[method(Regexp, "linear_time?", singleton)]
+fn is_linear(vm: &mut Vm, _: Value, source: Value, options: Option<Value>, keywords: Keywords<'_>) -> Result<bool> {
+    let regexp = from_arguments(vm, source, options, keywords)?;
+    Ok(regexp.syntax(vm, regexp.main_encoding())?.is_linear())
 }
 
 #[method(Regexp, "try_convert", singleton)]
@@ -249,79 +229,14 @@ fn try_convert(vm: &mut Vm, _: Value, value: Value) -> Result<Option<Gc<Regexp>>
     vm.try_convert(value, "Regexp", sym!("to_regexp"), Value::as_record)
 }
 
-#[method(Regexp, "last_match", singleton, frame)]
-fn last_match(vm: &mut Vm, _: Value, group: Option<Value>) -> Result<Value> {
-    match (vm.last_match(), group) {
-        (found, Some(group)) if !found.is_nil() => vm.send(found, sym!("[]"), &[group]),
-        (found, _) => Ok(found),
-    }
-}
-
-/// Matches from a character index, and sets `$~`.
-fn match_from(vm: &mut Vm, regexp: Gc<Regexp>, subject: Option<Subject>, start: i64) -> Result<Option<Gc<Match>>> {
-    let from = |subject: Str| Text::of(vm, subject).offset_of(start).or((start > 0).then_some(subject.len()));
-    match subject.and_then(|Subject(subject)| Some((subject, from(subject)?))) {
-        Some((subject, from)) => Pattern::Regexp(regexp).search_and_record(vm, subject, from),
-        None => {
-            vm.set_last_match(NIL);
-            Ok(None)
-        }
-    }
-}
-
-#[method(Regexp, "=~")]
-fn match_index(vm: &mut Vm, regexp: Gc<Regexp>, subject: Nilable<Subject>) -> Result<Option<usize>> {
-    let Some(Subject(subject)) = subject.0 else { return match_from(vm, regexp, None, 0).map(|_| None) };
-    index_in(vm, regexp, subject)
-}
-
-/// `=~`
-pub(crate) fn index_in(vm: &mut Vm, regexp: Gc<Regexp>, subject: Str) -> Result<Option<usize>> {
-    let Some(found) = Pattern::Regexp(regexp).search_and_record(vm, subject, 0)? else { return Ok(None) };
-    let program = regexp.parts(vm)?.1;
-    let attempt = if program.moves_start { program.first_attempt(vm, subject)? } else { None };
-    Ok(Some(found.character_index(vm, attempt.unwrap_or(found.whole().start))))
-}
-
-#[method(Regexp, "~", frame)]
-fn match_last_line(vm: &mut Vm, regexp: Gc<Regexp>) -> Result<Option<usize>> {
-    let line = vm.last_line().as_string().map(Subject);
-    match_index(vm, regexp, Nilable(line))
-}
-
-#[method(Regexp, "===")]
-fn case_equal(vm: &mut Vm, regexp: Gc<Regexp>, value: Value) -> Result<bool> {
-    let subject = if value.is_symbol() { Some(vm.convert(value)?) } else { vm.try_to_string(value)?.map(Subject) };
-    Ok(match_from(vm, regexp, subject, 0)?.is_some())
-}
-
-#[method(Regexp, "match")]
-fn match_data(
-    vm: &mut Vm,
-    regexp: Gc<Regexp>,
-    subject: Nilable<Subject>,
-    start: Option<i64>,
-    block: Block,
-) -> Result<Value> {
-    match match_from(vm, regexp, subject.0, start.unwrap_or(0))? {
-        Some(found) if block.is_given() => vm.call_block(block, &[found.into()]),
-        found => Ok(vm.value(found)),
-    }
-}
-
-#[method(Regexp, "match?")]
-fn matches(vm: &Vm, regexp: Gc<Regexp>, subject: Nilable<Subject>, start: Option<i64>) -> Result<bool> {
-    subject.0.map_or(Ok(false), |Subject(subject)| regexp.is_match(vm, subject, start.unwrap_or(0)))
-}
-
 #[method(Regexp, "source")]
 fn source(vm: &Vm, regexp: Gc<Regexp>) -> Result<Str> {
-    Ok(regexp.parts(vm)?.0)
+    regexp.source(vm)
 }
 
 #[method(Regexp, "options")]
 fn options(vm: &Vm, regexp: Gc<Regexp>) -> Result<i64> {
-    regexp.parts(vm).map(|_| regexp.options)
+    regexp.source(vm).map(|_| regexp.options)
 }
 
 #[method(Regexp, "casefold?")]
@@ -340,15 +255,15 @@ fn encoding(vm: &Vm, regexp: Gc<Regexp>) -> Value {
 }
 
 #[method(Regexp, "names")]
-fn names(vm: &Vm, regexp: Gc<Regexp>) -> Vec<Str> {
-    regexp.name_strings(vm)
+fn names(vm: &Vm, regexp: Gc<Regexp>) -> Result<Vec<Str>> {
+    regexp.source(vm).map(|_| regexp.name_strings(vm))
 }
 
 #[method(Regexp, "named_captures")]
 fn named_captures(vm: &mut Vm, regexp: Gc<Regexp>) -> Result<Hash> {
-    let captures = Hash::new(vm);
-    for (name, numbers) in regexp.names() {
-        let (name, numbers) = (Str::from_bytes(vm, name, regexp.encoding()), vm.value(numbers.clone()));
+    let (captures, encoding) = (Hash::new(vm), regexp.source(vm)?.encoding());
+    for (name, numbers) in &regexp.names {
+        let (name, numbers) = (Str::from_bytes(vm, name, encoding), vm.value(numbers.clone()));
         captures.insert(vm, name.into(), numbers)?;
     }
     Ok(captures)
@@ -358,16 +273,10 @@ fn named_captures(vm: &mut Vm, regexp: Gc<Regexp>) -> Result<Hash> {
 fn equal(vm: &Vm, regexp: Gc<Regexp>, other: Value) -> Result<bool> {
     let Some(other) = other.as_record::<Regexp>() else { return Ok(false) };
     let same_options = (regexp.options ^ other.options) & !NOENCODING == 0 && regexp.encoding() == other.encoding();
-    Ok(same_options && source(vm, regexp)?.equals(source(vm, other)?))
+    Ok(regexp == other || source(vm, regexp)?.equals(source(vm, other)?) && same_options)
 }
 
 #[method(Regexp, "hash")]
 fn hash(vm: &Vm, regexp: Gc<Regexp>) -> Result<i64> {
-    Ok((vm.hash_bytes(source(vm, regexp)?.bytes(vm)) as i64 >> 1) ^ (regexp.options & !NOENCODING))
-}
-
-/// For core Ruby code, which must leave its caller's `$~` alone.
-#[method(Regexp, "__captures")]
-fn captures(vm: &Vm, regexp: Gc<Regexp>, subject: Str) -> Result<Option<Array>> {
-    Pattern::Regexp(regexp).search(vm, subject, 0)?.map(|found| found.groups(vm, 1)).transpose()
+    Ok((vm.hash_bytes(source(vm, regexp)?.bytes(vm)) as i64 >> 2) ^ (regexp.options & !NOENCODING))
 }

@@ -4,6 +4,9 @@ use super::Regexp;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Gc, Nilable, Result, Value, Vm, method, record};
 
+/// As many nanoseconds as 64 bits hold.
+const LONGEST: f64 = u64::MAX as f64 / 1e9;
+
 #[derive(Default)]
 struct Shared(Option<f64>);
 record!(Shared as "regexp timeout");
@@ -14,7 +17,7 @@ pub(super) fn parse(vm: &mut Vm, value: Value) -> Result<Option<f64>> {
             let shown = vm.inspect_text(value)?;
             Err(vm.error(ArgumentError, format!("invalid timeout: {shown}")))
         }
-        Nilable(seconds) => Ok(seconds),
+        Nilable(seconds) => Ok(seconds.map(|seconds: f64| seconds.min(LONGEST))),
     }
 }
 
@@ -36,5 +39,5 @@ fn set(vm: &mut Vm, _: Value, value: Value) -> Result<Value> {
 
 #[method(Regexp, "timeout")]
 fn own(vm: &Vm, regexp: Gc<Regexp>) -> Result<Option<f64>> {
-    Ok(regexp.parts(vm)?.1.timeout)
+    regexp.source(vm).map(|_| regexp.timeout)
 }

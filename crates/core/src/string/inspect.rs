@@ -47,7 +47,7 @@ fn quote(text: Text<'_>, shown: Option<Encoding>) -> Vec<u8> {
                 format!("\\{}", char::from(named.1))
             }
             (Some(code @ 0x1_0000..), _) if encoding.is_unicode() => format!("\\u{{{code:X}}}"),
-            (Some(code), _) if encoding.is_unicode() && (code >= 0x80 || shown.is_some() && code != 0x7f) => {
+            (Some(code), _) if encoding.is_unicode() && (code >= 0x80 || shown.is_some()) => {
                 format!("\\u{code:04X}")
             }
             (Some(code @ 0x100..), _) => format!("\\x{{{code:X}}}"),

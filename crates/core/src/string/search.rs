@@ -2,7 +2,7 @@
 
 use super::Text;
 use super::bytes::check_boundary;
-use crate::regexp::{Pattern, Regexp};
+use crate::regexp::{Match, Pattern, Regexp, Starts};
 use boule_vm::Builtin::TypeError;
 use boule_vm::{Arguments, Block, Gc, NIL, Rest, Result, Str, Validity, Value, Vm, method, sym};
 use std::ops::Range;
@@ -38,9 +38,9 @@ fn locate(
             Ok(search(Text::of(vm, string), needle.bytes(vm), from).map(|start| start..start + needle.len()))
         }
         (Pattern::Regexp(regexp), from) => {
-            let last = if direction == Direction::Forward { string.len() } else { 0 };
-            let found = from.map(|from| Regexp::search(regexp, vm, string, from, last)).transpose()?.flatten();
-            vm.set_last_match(vm.value(found));
+            let starts = from.map(if direction == Direction::Forward { Starts::AtOrAfter } else { Starts::AtOrBefore });
+            let found = starts.map(|starts| Regexp::search(regexp, vm, string, starts)).transpose()?.flatten();
+            Match::record(vm, found.as_ref());
             Ok(found.map(|found| found.whole()))
         }
     }
@@ -123,10 +123,15 @@ fn ends_with(vm: &mut Vm, string: Str, suffixes: Rest<'_>) -> Result<bool> {
 }
 
 fn partition_at(vm: &mut Vm, string: Str, pattern: Pattern, direction: Direction) -> Result<[Str; 3]> {
-    let len = string.len();
-    let (from, otherwise) = if direction == Direction::Forward { (0, len) } else { (len, 0) };
-    let found = locate(vm, string, pattern, Some(from), direction)?.unwrap_or(otherwise..otherwise);
-    Ok([0..found.start, found.clone(), found.end..len].map(|range| string.substring(vm, range)))
+    let found =
+        locate(vm, string, pattern, Some(if direction == Direction::Forward { 0 } else { string.len() }), direction)?;
+    let (len, otherwise) = (string.len(), if direction == Direction::Forward { string.len() } else { 0 });
+    let range = found.clone().unwrap_or(otherwise..otherwise);
+    let middle = match (pattern, found) {
+        (Pattern::Literal(separator), Some(_)) => separator.duplicate(vm),
+        _ => string.substring(vm, range.clone()),
+    };
+    Ok([string.substring(vm, 0..range.start), middle, string.substring(vm, range.end..len)])
 }
 
 #[method(String, "partition")]

@@ -48,8 +48,8 @@ type Selection = std::result::Result<Range<usize>, Miss>;
 fn select_group(vm: &mut Vm, string: Str, regexp: Gc<Regexp>, group: Option<Value>) -> Result<Selection> {
     let Some(found) = Pattern::Regexp(regexp).search_and_record(vm, string, 0)? else { return Ok(Err(Miss::Regexp)) };
     let number = group.map_or(Ok(0), |group| found.group_number(vm, group))?;
-    let index = if number < 0 { number + found.len() as i64 } else { number };
-    if index >= found.len() as i64 || number < 0 && index <= 0 {
+    let index = if number < 0 { number + found.group_count() as i64 } else { number };
+    if index >= found.group_count() as i64 || number < 0 && index <= 0 {
         return Ok(Err(Miss::NoSuchGroup(number)));
     }
     // Converting the group's number may have shortened the String.

@@ -1,7 +1,7 @@
 //! Cutting a String into fields, lines and characters.
 
 use super::trim::without_newline;
-use super::{Text, is_space, snapshot, spelled};
+use super::{Text, is_space, spelled};
 use crate::encoding::transcode;
 use crate::regexp::Pattern;
 use boule_vm::{Arguments, Array, Block, Encoding, Keywords, Nilable, Result, Str, Symbol, Value, Vm, method, sym};
@@ -97,7 +97,7 @@ fn split_at_literal(vm: &Vm, string: Str, separator: Str, fields: Array, cuts: u
     Ok(start)
 }
 
-fn split_at_matches(vm: &Vm, string: Str, pattern: Pattern, fields: Array, mut cuts: usize) -> Result<usize> {
+fn split_at_matches(vm: &mut Vm, string: Str, pattern: Pattern, fields: Array, mut cuts: usize) -> Result<usize> {
     let (mut start, mut from) = (0, 0);
     while cuts > 0
         && let Some(found) = pattern.search(vm, string, from)?
@@ -109,7 +109,7 @@ fn split_at_matches(vm: &Vm, string: Str, pattern: Pattern, fields: Array, mut c
             continue;
         }
         fields.push(vm, string.substring(vm, start..range.start.max(start)).into())?;
-        (1..found.len())
+        (1..found.group_count())
             .filter_map(|index| found.group(vm, index))
             .try_for_each(|group| fields.push(vm, group.into()))?;
         (start, from, cuts) = (range.end, range.end, cuts - 1);
@@ -138,10 +138,10 @@ fn split(vm: &mut Vm, string: Str, separator: Option<Value>, limit: Option<Value
         Some(Pattern::Literal(separator)) if *separator.bytes(vm) != *spelled(b" ", separator.encoding()) => {
             split_at_literal(vm, string, separator, fields, cuts)?
         }
-        Some(pattern @ Pattern::Regexp(_)) => split_at_matches(vm, snapshot(vm, string), pattern, fields, cuts)?,
+        Some(pattern @ Pattern::Regexp(_)) => split_at_matches(vm, string, pattern, fields, cuts)?,
         _ => Text::valid(vm, string).and_then(|_| split_words(vm, string, fields, cuts))?,
     };
-    fields.push(vm, string.substring(vm, rest..string.len()).into())?;
+    fields.push(vm, string.substring(vm, rest.min(string.len())..string.len()).into())?;
     while limit == 0 && fields.at(-1).as_string().is_some_and(Str::is_empty) {
         fields.pop();
     }

@@ -1,36 +1,38 @@
 //! `sub`, `gsub` and `scan`.
 
-use super::{Text, enumerator, replace, snapshot};
+use super::{Text, enumerator, replace};
 use crate::regexp::{Match, Pattern};
 use boule_vm::Builtin::{RegexpError, RuntimeError};
-use boule_vm::{Array, Block, Gc, Hash, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Array, Block, Hash, Result, Str, Validity, Value, Vm, method, sym};
+use std::ops::Range;
 
-/// Successive matches in a copy of a String, which callbacks cannot change.
+/// Successive matches in a String. From the first on they are in a copy, which callbacks cannot change.
 struct Matches {
     original: Str,
     subject: Str,
     pattern: Pattern,
     from: usize,
-    last: Option<Gc<Match>>,
+    last: Option<Match>,
 }
 
 impl Matches {
-    fn new(vm: &Vm, string: Str, pattern: Pattern) -> Self {
-        Self { original: string, subject: snapshot(vm, string), pattern, from: 0, last: None }
+    fn new(string: Str, pattern: Pattern) -> Self {
+        Self { original: string, subject: string, pattern, from: 0, last: None }
     }
 
-    fn next(&mut self, vm: &mut Vm) -> Result<Option<Gc<Match>>> {
+    fn next(&mut self, vm: &mut Vm) -> Result<Option<Match>> {
         vm.poll()?;
         let Some(found) = self.pattern.search(vm, self.subject, self.from)? else { return Ok(None) };
-        let range = found.whole();
+        let (found, range) = (found.detached(vm), found.whole());
+        self.subject = found.subject();
         let is_stuck = range.is_empty() || range.end <= self.from;
         self.from = if is_stuck { Text::of(vm, self.subject).next(range.end.max(self.from)) } else { range.end };
         self.last = Some(found);
         Ok(self.last)
     }
 
-    fn record_last(&self, vm: &mut Vm) {
-        vm.set_last_match(vm.value(self.last));
+    fn record_last(&self, vm: &Vm) {
+        Match::record(vm, self.last.as_ref());
     }
 
     fn check_unmodified(&self, vm: &Vm) -> Result<()> {
@@ -60,55 +62,83 @@ impl Replacement {
     }
 }
 
+/// `result << source.byteslice(range)`, for whole characters. It makes that String only if encodings have to be reconciled.
+#[inline]
+fn append_part(vm: &Vm, result: Str, source: Str, range: Range<usize>) -> Result<()> {
+    let is_ascii = source.is_ascii();
+    if source.encoding() != result.encoding() && !(is_ascii && result.encoding().is_ascii_compatible()) {
+        return result.concat(vm, source.substring(vm, range));
+    }
+    let validity = result.known_validity().filter(|&validity| is_ascii && validity != Validity::Broken);
+    result.append(vm, &source.bytes(vm)[range])?;
+    result.set_validity(validity);
+    Ok(())
+}
+
 /// Appends a replacement String, with its backslash sequences filled in.
-fn expand(vm: &Vm, result: Str, template: Str, found: Gc<Match>) -> Result<()> {
-    let bytes = template.bytes(vm);
-    let mut done = 0;
-    while let Some(at) = memchr::memchr(b'\\', &bytes[done..]).map(|at| at + done).filter(|at| at + 1 < bytes.len()) {
-        result.concat(vm, template.substring(vm, done..at))?;
-        done = at + 2;
-        let piece = match bytes[at + 1] {
-            b'0' | b'&' => found.group(vm, 0),
-            b'1'..=b'9' if found.has_names() => None,
-            digit @ b'1'..=b'9' => found.group(vm, (digit - b'0').into()),
-            b'`' => Some(found.before(vm)),
-            b'\'' => Some(found.after(vm)),
-            b'+' => found.last_group(vm),
-            b'\\' => Some(template.substring(vm, at..at + 1)),
-            b'k' if bytes.get(done) == Some(&b'<') => {
-                let end = memchr::memchr(b'>', &bytes[done..]);
-                let end = done + end.ok_or_else(|| vm.error(RegexpError, "invalid group name reference format"))?;
-                let number = found.named_number(vm, &bytes[done + 1..end])?;
-                done = end + 1;
-                found.group(vm, number)
+fn expand(vm: &Vm, result: Str, template: Str, found: &Match) -> Result<()> {
+    let (text, len, mut done) = (Text::of(vm, template), template.len(), 0);
+    let find = |wanted: u8, from: usize| match text.has_plain_ascii() {
+        true => memchr::memchr(wanted, &text.bytes[from..]).map(|at| from + at),
+        false => {
+            text.after(from).ranges().map(|range| from + range.start).find(|&at| text.ascii_at(at) == Some(wanted))
+        }
+    };
+    while let Some(at) = find(b'\\', done).filter(|&at| text.next(at) < len) {
+        append_part(vm, result, template, done..at)?;
+        let letter = text.next(at);
+        done = text.next(letter);
+        let part = match text.ascii_at(letter) {
+            Some(b'0' | b'&') => found.range(0),
+            Some(b'1'..=b'9') if found.has_names() => None,
+            Some(digit @ b'1'..=b'9') => found.range((digit - b'0').into()),
+            Some(b'`') => Some(0..found.whole().start),
+            Some(b'\'') => Some(found.whole().end..found.subject().len()),
+            Some(b'+') => found.last_range(),
+            Some(b'k') if text.ascii_at(done) == Some(b'<') => {
+                let end =
+                    find(b'>', done).ok_or_else(|| vm.error(RegexpError, "invalid group name reference format"))?;
+                let number = found.named_number(vm, &text.bytes[text.next(done)..end])?;
+                done = text.next(end);
+                found.range(number)
             }
-            _ => {
-                done -= 1;
-                Some(template.substring(vm, at..done))
+            other => {
+                append_part(vm, result, template, at..if other == Some(b'\\') { letter } else { done })?;
+                None
             }
         };
-        piece.map(|piece| result.concat(vm, piece)).transpose()?;
+        part.map(|part| append_part(vm, result, found.subject(), part)).transpose()?;
     }
-    result.concat(vm, if done == 0 { template } else { template.substring(vm, done..bytes.len()) })
+    if done == 0 { result.concat(vm, template) } else { append_part(vm, result, template, done..len) }
 }
 
 /// The String with its first or all matches replaced, if there are any.
 fn substitute(vm: &mut Vm, string: Str, pattern: Pattern, replacement: Replacement, all: bool) -> Result<Option<Str>> {
-    let mut matches = Matches::new(vm, string, pattern);
-    let subject = matches.subject;
-    let (mut result, mut copied) = (None, 0);
-    while let Some(found) = matches.next(vm)? {
-        let result = *result.get_or_insert_with(|| subject.substring(vm, 0..0));
+    let mut matches = Matches::new(string, pattern);
+    let Some(mut found) = matches.next(vm)? else {
+        matches.record_last(vm);
+        return Ok(None);
+    };
+    let (subject, mut copied) = (matches.subject, 0);
+    let result = Str::with_capacity(vm, subject.len() + 8, subject.encoding())?;
+    result.validity();
+    loop {
         let range = found.whole();
-        result.concat(vm, subject.substring(vm, copied..range.start.max(copied)))?;
+        append_part(vm, result, subject, copied..range.start.max(copied))?;
         copied = range.end.max(copied);
-        let matched = subject.substring(vm, range).into();
         let computed = match replacement {
-            Replacement::Template(template) => expand(vm, result, template, found).map(|()| None)?,
-            Replacement::Table(table) => Some(vm.send(table.into(), sym!("[]"), &[matched])?),
+            Replacement::Template(template) => expand(vm, result, template, &found).map(|()| None)?,
+            Replacement::Table(table) => {
+                let key = subject.substring(vm, range).into();
+                let stored = table.get(vm, key)?;
+                if stored.is_none() {
+                    matches.record_last(vm);
+                }
+                Some(stored.map_or_else(|| vm.send(table.into(), sym!("default"), &[key]), Ok)?)
+            }
             Replacement::Block(block) => {
                 matches.record_last(vm);
-                Some(vm.call_block(block, &[matched])?)
+                Some(vm.call_block(block, &[subject.substring(vm, range).into()])?)
             }
         };
         if let Some(computed) = computed {
@@ -116,12 +146,11 @@ fn substitute(vm: &mut Vm, string: Str, pattern: Pattern, replacement: Replaceme
             matches.check_unmodified(vm)?;
             result.concat(vm, computed)?;
         }
-        if !all {
-            break;
-        }
+        let Some(next) = (if all { matches.next(vm)? } else { None }) else { break };
+        found = next;
     }
     matches.record_last(vm);
-    result.map(|result| result.concat(vm, subject.substring(vm, copied..subject.len())).map(|()| result)).transpose()
+    append_part(vm, result, subject, copied..subject.len()).map(|()| Some(result))
 }
 
 fn store(vm: &Vm, string: Str, result: Option<Str>) -> Result<Option<Str>> {
@@ -164,9 +193,9 @@ fn gsub_in_place(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>
 #[method(String, "scan")]
 fn scan(vm: &mut Vm, string: Str, pattern: Pattern, block: Block) -> Result<Value> {
     Text::valid(vm, string)?;
-    let (mut matches, results) = (Matches::new(vm, string, pattern), Array::new(vm));
+    let (mut matches, results) = (Matches::new(string, pattern), Array::new(vm));
     while let Some(found) = matches.next(vm)? {
-        let item = if found.len() == 1 { vm.value(found.group(vm, 0)) } else { found.groups(vm, 1)?.into() };
+        let item = if found.group_count() == 1 { vm.value(found.group(vm, 0)) } else { found.groups(vm, 1)?.into() };
         if block.is_given() {
             matches.record_last(vm);
             vm.call_block(block, &[item])?;

@@ -1,0 +1,159 @@
+//! What can be told about a pattern without a subject.
+
+use super::parse::Parsed;
+use super::tree::{Node, Syntax, Target, UNBOUNDED};
+
+/// The most instructions that repetitions may be written out to, for the sake of linear time.
+const LARGEST_EXPANSION: usize = 400_000;
+
+impl Node {
+    /// The fewest and the most characters that it can match. The most saturates at `usize::MAX`.
+    pub(super) fn lengths(&self) -> (usize, usize) {
+        let each = || self.children().iter().map(Self::lengths);
+        match self {
+            Self::Char(_) | Self::Set(_) => (1, 1),
+            Self::Anchor(_) | Self::Keep | Self::Look { .. } => (0, 0),
+            Self::Grapheme => (1, usize::MAX),
+            Self::Backreference { .. } | Self::Call(_) | Self::Absent(_) => (0, usize::MAX),
+            Self::Sequence(_) | Self::Capture(..) | Self::Atomic(_) => each()
+                .fold((0, 0), |sum: (usize, usize), part| (sum.0.saturating_add(part.0), sum.1.saturating_add(part.1))),
+            Self::Alternatives(_) | Self::Conditional(..) => {
+                each().fold((usize::MAX, 0), |all, branch| (all.0.min(branch.0), all.1.max(branch.1)))
+            }
+            Self::Repeat(body, times) => {
+                let (least, most) = body.lengths();
+                let most_times = if times.max == UNBOUNDED { usize::MAX } else { times.max as usize };
+                (least.saturating_mul(times.min as usize), most.saturating_mul(most_times))
+            }
+        }
+    }
+
+    /// Roughly how many instructions it takes with its repetitions written out.
+    pub(super) fn expanded_size(&self) -> usize {
+        let inner = self.children().iter().map(Self::expanded_size).fold(1, usize::saturating_add);
+        match self {
+            Self::Repeat(_, times) if times.max == UNBOUNDED => inner.saturating_mul(times.min as usize + 1),
+            Self::Repeat(_, times) => inner.saturating_mul(times.max as usize),
+            _ => inner,
+        }
+    }
+
+    /// The alternatives of a look-behind, each of which must have one length.
+    pub(super) fn top_alternatives(&self) -> &[Self] {
+        if let Self::Alternatives(branches) = self { branches } else { std::slice::from_ref(self) }
+    }
+}
+
+impl Syntax {
+    /// Whether the success of a choice depends only on where in the pattern and the subject it is made.
+    pub(super) fn can_remember(&self) -> bool {
+        let mut depends = |node: &Node| {
+            matches!(node, Node::Backreference { .. } | Node::Call(_) | Node::Conditional(..) | Node::Absent(_))
+        };
+        !self.root.any(&mut depends) && self.root.expanded_size() <= LARGEST_EXPANSION
+    }
+
+    /// Whether matching takes time in proportion to the subject. What is captured inside a group that never gives
+    /// characters back has to be found anew each time.
+    pub fn is_linear(&self) -> bool {
+        let mut is_repeated = |node: &Node| match node {
+            Node::Look { body, negated: false, .. } | Node::Atomic(body) => {
+                body.has_captures() && body.lengths().1 == usize::MAX
+            }
+            _ => false,
+        };
+        self.can_remember() && !self.root.any(&mut is_repeated)
+    }
+}
+
+fn check_target(syntax: &Syntax, target: &Target, is_call: bool) -> Parsed<()> {
+    let shown = |name| String::from_utf8_lossy(name);
+    Err(match (target, syntax.numbers(target).len()) {
+        (Target::Number(1..), _) if !syntax.names.is_empty() => {
+            "numbered backref/call is not allowed. (use name)".into()
+        }
+        (Target::Number(number), _) if *number < syntax.group_count => return Ok(()),
+        (Target::Number(number), _) if is_call => format!("undefined group <{number}> reference"),
+        (Target::Number(_), _) => "invalid backref number/name".into(),
+        (Target::Name(name), 0) => format!("undefined name <{}> reference", shown(name)),
+        (Target::Name(name), 2..) if is_call => format!("multiplex definition name <{}> call", shown(name)),
+        (Target::Name(_), _) => return Ok(()),
+    })
+}
+
+fn check_node(syntax: &Syntax, node: &Node) -> Parsed<()> {
+    match node {
+        Node::Backreference { target, .. } | Node::Conditional(target, _) => check_target(syntax, target, false)?,
+        Node::Call(target) => check_target(syntax, target, true)?,
+        Node::Look { behind: true, negated, body } => {
+            let varies = body.top_alternatives().iter().map(Node::lengths).any(|(least, most)| least != most);
+            let mut is_barred = |node: &Node| match node {
+                Node::Capture(..) => *negated,
+                _ => matches!(node, Node::Look { behind: false, .. } | Node::Atomic(_)),
+            };
+            if varies || body.any(&mut is_barred) {
+                return Err("invalid pattern in look-behind".into());
+            }
+        }
+        _ => {}
+    }
+    node.children().iter().try_for_each(|child| check_node(syntax, child))
+}
+
+/// Whether a node has a way through that only passes groups marked in `passable`, and characters if they are allowed.
+fn has_path(syntax: &Syntax, node: &Node, passable: &[bool], through_characters: bool) -> bool {
+    let mut each = node.children().iter().map(|child| has_path(syntax, child, passable, through_characters));
+    match node {
+        Node::Char(_) | Node::Set(_) | Node::Grapheme => through_characters,
+        Node::Call(target) => passable[syntax.numbers(target)[0]],
+        Node::Repeat(_, times) if times.min == 0 => true,
+        Node::Look { .. } | Node::Absent(_) if !through_characters => true,
+        Node::Alternatives(_) | Node::Conditional(..) => each.any(|passes| passes),
+        _ => each.all(|passes| passes),
+    }
+}
+
+/// The groups that have such a way through.
+fn passable_groups(syntax: &Syntax, bodies: &[&Node], through_characters: bool) -> Vec<bool> {
+    let mut passable = vec![false; bodies.len()];
+    loop {
+        let next: Vec<bool> = bodies.iter().map(|body| has_path(syntax, body, &passable, through_characters)).collect();
+        if next == passable {
+            return passable;
+        }
+        passable = next;
+    }
+}
+
+/// Whether a node can call one of the marked groups before it has consumed anything.
+fn starts_with_call(syntax: &Syntax, node: &Node, marked: &[bool], can_be_empty: &[bool]) -> bool {
+    let starts = |child| starts_with_call(syntax, child, marked, can_be_empty);
+    match node {
+        Node::Call(target) => marked[syntax.numbers(target)[0]],
+        Node::Repeat(_, times) if times.max == 0 => false,
+        Node::Sequence(parts) => {
+            let solid = parts.iter().position(|part| !has_path(syntax, part, can_be_empty, false));
+            parts[..solid.map_or(parts.len(), |index| index + 1)].iter().any(starts)
+        }
+        _ => node.children().iter().any(starts),
+    }
+}
+
+fn recurses_for_ever(syntax: &Syntax) -> bool {
+    let bodies = syntax.bodies();
+    let (can_be_empty, mut on_cycle) = (passable_groups(syntax, &bodies, false), vec![true; bodies.len()]);
+    loop {
+        let next: Vec<bool> =
+            bodies.iter().map(|body| starts_with_call(syntax, body, &on_cycle, &can_be_empty)).collect();
+        if next == on_cycle {
+            return on_cycle.contains(&true) || passable_groups(syntax, &bodies, true).contains(&false);
+        }
+        on_cycle = next;
+    }
+}
+
+pub(super) fn check(syntax: &Syntax) -> Parsed<()> {
+    check_node(syntax, &syntax.root)?;
+    let has_calls = syntax.root.any(&mut |node| matches!(node, Node::Call(_)));
+    if has_calls && recurses_for_ever(syntax) { Err("never ending recursion".into()) } else { Ok(()) }
+}

@@ -1,0 +1,107 @@
+//! Reads what is in square brackets.
+
+use super::characters::{POSIX_CLASSES, ascii_part, property};
+use super::parse::{Parsed, Parser, Repertoire};
+use super::sets::CodeSet;
+
+const UNCLOSED: &str = "premature end of char-class";
+
+/// One side of any `&&`.
+#[derive(Default)]
+struct Members {
+    /// Characters and ranges, which may yet need their other cases.
+    listed: Vec<(u32, u32)>,
+    sets: CodeSet,
+}
+
+impl Parser<'_> {
+    /// After the opening bracket.
+    pub(super) fn class(&mut self) -> Parsed<CodeSet> {
+        let negated = self.eat(b"^");
+        let mut members = Members::default();
+        if self.rest.starts_with(b"]") {
+            if !self.rest[1..].contains(&b']') {
+                return Err("empty char-class".into());
+            }
+            self.syntax.warnings.push("character class has ']' without escape".into());
+            self.member(&mut members)?;
+        }
+        let mut common: Option<CodeSet> = None;
+        loop {
+            let is_closed = self.eat(b"]");
+            if !is_closed && !self.eat(b"&&") {
+                self.member(&mut members)?;
+                continue;
+            }
+            let Members { listed, sets } = std::mem::take(&mut members);
+            let side = self.in_any_case(listed.into_iter().collect()).union(&sets);
+            let both = common.map(|common| common.intersection(&side)).unwrap_or(side);
+            if is_closed {
+                return Ok(both.negated_if(negated));
+            }
+            common = Some(both);
+        }
+    }
+
+    fn member(&mut self, members: &mut Members) -> Parsed<()> {
+        if let Some(set) = self.member_set()? {
+            members.sets = members.sets.union(&set);
+            return Ok(());
+        }
+        let first = self.member_characters(members)?;
+        if matches!(self.rest, [b'-', b']' | b'[', ..] | [b'-', b'&', b'&', ..]) || !self.eat(b"-") {
+            members.listed.push((first, first));
+            return Ok(());
+        }
+        if self.member_set()?.is_some() {
+            return Err("char-class value at end of range".into());
+        }
+        let listed = members.listed.len();
+        let mut last = self.member_characters(members)?;
+        // With `\u{...}`, it is the first of the list that ends the range.
+        if let Some(head) = members.listed.get_mut(listed) {
+            (last, *head) = (head.0, (last, last));
+        }
+        if first > last {
+            return Err("empty range in char class".into());
+        }
+        members.listed.push((first, last));
+        Ok(())
+    }
+
+    /// Gives the next character. Where an escape stands for several, it gives the last and lists the others.
+    fn member_characters(&mut self, members: &mut Members) -> Parsed<u32> {
+        let codes = if self.eat(b"\\") { self.character_escape()? } else { self.take(1).to_vec() };
+        let (&last, others) = codes.split_last().ok_or(UNCLOSED)?;
+        members.listed.extend(others.iter().map(|&code| (code, code)));
+        Ok(last)
+    }
+
+    fn member_set(&mut self) -> Parsed<Option<CodeSet>> {
+        let start = self.rest;
+        if self.eat(b"\\") {
+            return self.set_escape().inspect(|set| self.rest = if set.is_some() { self.rest } else { start });
+        }
+        if self.eat(b"[:") {
+            if let Some(set) = self.posix_class() {
+                return Ok(Some(set));
+            }
+            self.rest = start;
+            // What looks like a POSIX class, but has no known name, is so many characters.
+            let end = start.iter().position(|&byte| byte == b']');
+            if end.is_some_and(|end| end > 2 && start[end - 1] == b':') {
+                return Ok(None);
+            }
+        }
+        if self.eat(b"[") { self.nested(1, Self::class).map(Some) } else { Ok(None) }
+    }
+
+    /// After `[:`.
+    fn posix_class(&mut self) -> Option<CodeSet> {
+        let negated = self.eat(b"^");
+        let name = POSIX_CLASSES.into_iter().find(|name| self.eat(name.as_bytes())).filter(|_| self.eat(b":]"))?;
+        let set = self.in_any_case(property(if name == "punct" { "xposixpunct" } else { name }, self.encoding)?);
+        let is_ascii = self.mode.repertoire == Repertoire::Ascii || name == "ascii";
+        Some(if is_ascii { ascii_part(&set) } else { set }.negated_if(negated))
+    }
+}

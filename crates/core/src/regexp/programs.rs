@@ -1,0 +1,185 @@
+//! Running a Regexp: choosing the program for a subject's encoding, and watching a search that takes long.
+
+use super::engine::{self, Effort, Program, Scratch, Starts, Syntax, UNSET, Verdict};
+use super::{FIXEDENCODING, Match, NOENCODING, Regexp, parse, timeout};
+use crate::string::{Text, invalid_bytes};
+use boule_vm::Builtin::{EncodingCompatibilityError, RangeError, RegexpError, RuntimeError};
+use boule_vm::{Encoding, Gc, Result, Str, Validity, Vm};
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use std::time::Instant;
+
+/// A quick search gets this many steps, and some more for each byte.
+const LEAST_FUEL: usize = 20_000;
+const FUEL_PER_BYTE: usize = 16;
+/// A thorough search looks at the clock, and lets other threads run, after this many.
+const FUEL_BETWEEN_POLLS: isize = 50_000;
+
+thread_local! {
+    /// For quick searches, which run no Ruby code, and so never nest.
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+/// Each is compiled when it is first needed.
+#[derive(Default)]
+pub(super) struct Programs {
+    main: OnceCell<Box<Program>>,
+    others: RefCell<Vec<(Encoding, Effort, Rc<Program>)>>,
+}
+
+impl Regexp {
+    /// A Regexp that is tied to no encoding reads ASCII and UTF-8 with one program.
+    #[inline]
+    pub(super) fn main_encoding(&self) -> Encoding {
+        Some(self.encoding()).filter(|&own| own != Encoding::US_ASCII).unwrap_or(Encoding::UTF_8)
+    }
+
+    pub(super) fn syntax(&self, vm: &Vm, encoding: Encoding) -> Result<Syntax> {
+        let source = self.source(vm)?;
+        parse(vm, Text::of(vm, source), self.options, encoding)
+            .map_err(|message| vm.error(RegexpError, format!("{message}: /{}/", source.text(vm))))
+    }
+
+    #[inline]
+    fn main_program(&self, vm: &Vm) -> Result<&Program> {
+        if let Some(program) = self.programs.main.get() {
+            return Ok(program);
+        }
+        let program = self.new_program(vm, self.main_encoding(), Effort::Quick)?;
+        Ok(self.programs.main.get_or_init(|| Box::new(program)))
+    }
+
+    #[cold]
+    fn new_program(&self, vm: &Vm, encoding: Encoding, effort: Effort) -> Result<Program> {
+        Ok(engine::compile(&self.syntax(vm, encoding)?, encoding, effort))
+    }
+
+    fn other_program(&self, vm: &Vm, encoding: Encoding, effort: Effort) -> Result<Rc<Program>> {
+        let mut others = self.programs.others.borrow_mut();
+        if let Some(known) = others.iter().find(|known| known.0 == encoding && known.1 == effort) {
+            return Ok(known.2.clone());
+        }
+        let program = Rc::new(self.new_program(vm, encoding, effort)?);
+        others.push((encoding, effort, program.clone()));
+        Ok(program)
+    }
+
+    /// The encoding of the program that reads a subject.
+    #[inline]
+    fn encoding_for(&self, vm: &Vm, subject: Str) -> Result<Encoding> {
+        let (ours, theirs) = (self.source(vm)?.encoding(), subject.encoding());
+        match subject.validity() {
+            Validity::Broken => Err(invalid_bytes(vm, subject)),
+            Validity::Ascii if ours.is_ascii_compatible() => Ok(self.main_encoding()),
+            _ if ours == theirs || self.options & FIXEDENCODING == 0 && theirs.is_ascii_compatible() => Ok(theirs),
+            _ => {
+                let (ours, theirs) = (ours.display_name(), theirs.display_name());
+                let message = format!("incompatible encoding regexp match ({ours} regexp with {theirs} string)");
+                Err(vm.error(EncodingCompatibilityError, message))
+            }
+        }
+    }
+
+    /// Searches the subject as if it began at `origin`. `report` gets where the attempt began, and each group's offsets.
+    /// All offsets count from the origin.
+    #[inline]
+    fn run<T>(
+        &self,
+        vm: &mut Vm,
+        subject: Str,
+        origin: usize,
+        starts: Starts,
+        report: impl Fn(&Vm, usize, &[u32]) -> T,
+    ) -> Result<Option<T>> {
+        let encoding = self.encoding_for(vm, subject)?;
+        let other =
+            (encoding != self.main_encoding()).then(|| self.other_program(vm, encoding, Effort::Quick)).transpose()?;
+        let program = other.as_deref().map_or_else(|| self.main_program(vm), Ok)?;
+        let Some(left) = subject.len().checked_sub(origin + starts.offset()) else { return Ok(None) };
+        if subject.len() >= UNSET as usize {
+            return Err(vm.error(RangeError, "string too long to match a regexp against"));
+        }
+        let fuel =
+            LEAST_FUEL + FUEL_PER_BYTE * if matches!(starts, Starts::AtOrBefore(_)) { subject.len() } else { left };
+        let text = Text::of(vm, subject).after(origin);
+        let quick = SCRATCH.with_borrow_mut(|scratch| {
+            match program.search(text, starts, scratch, fuel as isize, &mut || None) {
+                Verdict::Found(start) => Some(Some(report(vm, start, scratch.offsets(self.group_count)))),
+                Verdict::NotFound => Some(None),
+                Verdict::Stopped => None,
+            }
+        });
+        if let Some(found) = quick {
+            return Ok(found);
+        }
+        let found = self.run_thoroughly(vm, subject, origin, starts, encoding)?;
+        Ok(found.map(|(start, scratch)| report(vm, start, scratch.offsets(self.group_count))))
+    }
+
+    #[cold]
+    fn run_thoroughly(
+        &self,
+        vm: &mut Vm,
+        subject: Str,
+        origin: usize,
+        starts: Starts,
+        encoding: Encoding,
+    ) -> Result<Option<(usize, Scratch)>> {
+        let (program, copy) = (self.other_program(vm, encoding, Effort::Thorough)?, subject.bytes(vm).to_vec());
+        let text = Text::of(vm, subject).in_copy(&copy).after(origin);
+        let (limit, began, mut outcome) = (self.timeout.or_else(|| timeout::shared(vm)), Instant::now(), Ok(()));
+        let mut refuel = || {
+            outcome = match limit.is_some_and(|seconds| began.elapsed().as_secs_f64() > seconds) {
+                true => Err(vm.error_of(vm.class_named("Regexp::TimeoutError"), "regexp match timeout")),
+                false => vm.poll(),
+            };
+            outcome.is_ok().then_some(FUEL_BETWEEN_POLLS)
+        };
+        let mut scratch = Scratch::default();
+        let verdict = program.search(text, starts, &mut scratch, 0, &mut refuel);
+        outcome?;
+        if subject.bytes(vm) != copy {
+            return Err(vm.error(RuntimeError, "string modified"));
+        }
+        Ok(if let Verdict::Found(start) = verdict { Some((start, scratch)) } else { None })
+    }
+
+    /// The first match, in the direction given. A start may be past the end.
+    #[inline]
+    pub fn search(regexp: Gc<Self>, vm: &mut Vm, subject: Str, starts: Starts) -> Result<Option<Match>> {
+        if regexp.options & NOENCODING != 0 {
+            regexp.warn_unless_binary(vm, subject)?;
+        }
+        Self::search_from(regexp, vm, subject, 0, starts)
+    }
+
+    /// As [`Self::search`], but anchors and look-behind see nothing before `origin`, from which the start counts.
+    #[inline]
+    pub fn search_from(
+        regexp: Gc<Self>,
+        vm: &mut Vm,
+        subject: Str,
+        origin: usize,
+        starts: Starts,
+    ) -> Result<Option<Match>> {
+        regexp.run(vm, subject, origin, starts, |vm, attempt, offsets| {
+            Match::new(vm, regexp.into(), subject, origin + attempt, offsets, origin)
+        })
+    }
+
+    /// Whether there is a match at or after a character index.
+    #[inline]
+    pub fn is_match(&self, vm: &mut Vm, subject: Str, start: i64) -> Result<bool> {
+        let from = if start == 0 { Some(0) } else { Text::of(vm, subject).offset_of(start) };
+        let Some(from) = from else { return Ok(false) };
+        Ok(self.run(vm, subject, 0, Starts::AtOrAfter(from), |_, _, _| ())?.is_some())
+    }
+
+    fn warn_unless_binary(&self, vm: &mut Vm, subject: Str) -> Result<()> {
+        let encoding = subject.encoding();
+        if self.options & FIXEDENCODING != 0 || encoding == Encoding::BINARY || subject.validity() != Validity::Valid {
+            return Ok(());
+        }
+        vm.warn(format!("historical binary regexp match /.../n against {} string", encoding.name()))
+    }
+}

@@ -1,0 +1,115 @@
+//! Writing to a StringIO.
+
+use super::{Io, invalid_argument};
+use boule_core::encoding::transcode;
+use boule_core::string::spelled;
+use boule_vm::Builtin::{EncodingError, IOError};
+use boule_vm::{Encoding, NIL, Rest, Result, Str, Validity, Value, Vm, method, sym};
+
+impl Io {
+    fn writable(self, vm: &mut Vm) -> Result<Option<Str>> {
+        if self.can_write() { self.modifiable(vm) } else { Err(vm.error(IOError, "not opened for writing")) }
+    }
+
+    /// A text in the stream's encoding, if it can be converted.
+    pub(super) fn converted(self, vm: &mut Vm, text: Str) -> Result<Str> {
+        let (ours, theirs) = (self.encoding(), text.encoding());
+        let is_raw = |encoding| matches!(encoding, Encoding::BINARY | Encoding::US_ASCII);
+        if ours == theirs || is_raw(ours) || theirs == Encoding::BINARY || text.is_ascii() && ours.is_ascii_compatible()
+        {
+            return Ok(text);
+        }
+        transcode(vm, text, ours).or_else(|unwind| {
+            vm.rescue(vm.class(EncodingError)).ok_or(unwind)?;
+            self.buffer.string.filter(|_| !is_raw(theirs)).map(|string| string.joint_encoding(vm, text)).transpose()?;
+            Ok(text)
+        })
+    }
+
+    #[inline]
+    fn write(self, vm: &mut Vm, text: Str) -> Result<usize> {
+        let Some(string) = self.writable(vm)?.filter(|_| !text.is_empty()) else { return Ok(0) };
+        let start = if self.buffer.appends { string.len() } else { self.buffer.position };
+        let (bytes, validity) = (text.bytes(vm), string.known_validity());
+        if start == string.len() {
+            let stays = validity
+                .filter(|&validity| validity != Validity::Broken && text.is_ascii() && string.encoding().unit() == 1);
+            string.append(vm, bytes)?;
+            string.set_validity(stays);
+        } else {
+            let bytes = bytes.to_vec();
+            string.resize(vm, string.len().max(start + bytes.len()))?;
+            string.bytes_mut(vm)?[start..][..bytes.len()].copy_from_slice(&bytes);
+        }
+        self.seek(vm, start + bytes.len());
+        Ok(bytes.len())
+    }
+}
+
+#[method(StringIO, "write")]
+fn write(vm: &mut Vm, io: Io, values: Rest<'_>) -> Result<usize> {
+    io.writable(vm)?;
+    values.iter().try_fold(0, |count, &value| {
+        let text = vm.to_s(value).and_then(|text| io.converted(vm, text))?;
+        Ok(count + io.write(vm, text)?)
+    })
+}
+
+#[method(StringIO, "putc")]
+fn putc(vm: &mut Vm, io: Io, value: Value) -> Result<Value> {
+    let text = match value.as_string() {
+        Some(_) => vm
+            .send(value, sym!("chr"), &[])
+            .and_then(|char| vm.convert(char))
+            .and_then(|char| io.converted(vm, char))?,
+        None => vm.convert::<i64>(value).map(|code| Str::from_bytes(vm, &[code as u8], Encoding::BINARY))?,
+    };
+    io.write(vm, text).map(|_| value)
+}
+
+#[method(StringIO, "truncate")]
+fn truncate(vm: &mut Vm, io: Io, len: i64) -> Result<i32> {
+    let string = io.writable(vm)?;
+    let len = len.try_into().map_err(|_| invalid_argument(vm, " - negative length"))?;
+    string.map(|string| string.resize(vm, len)).transpose().map(|_| 0)
+}
+
+fn put_line(vm: &mut Vm, target: Value, line: Str) -> Result<()> {
+    if !line.is_empty() {
+        vm.send(target, sym!("write"), &[line.into()])?;
+    }
+    if !line.bytes(vm).ends_with(&spelled(b"\n", line.encoding())) {
+        vm.send(target, sym!("write"), &[vm.interned_string(b"\n", Encoding::US_ASCII).into()])?;
+    }
+    Ok(())
+}
+
+fn put_lines(vm: &mut Vm, target: Value, value: Value) -> Result<()> {
+    let Some(array) = (if value.as_string().is_some() { None } else { vm.try_to_array(value)? }) else {
+        return vm.to_s(value).and_then(|line| put_line(vm, target, line));
+    };
+    vm.check_machine_stack()?;
+    let each = |vm: &mut Vm| array.iter().try_for_each(|item| put_lines(vm, target, item));
+    vm.guard_recursion(sym!("puts"), array.into(), NIL, each)?
+        .map_or_else(|| put_line(vm, target, Str::new(vm, "[...]")), Ok)
+}
+
+#[method(StringIO, "puts")]
+fn puts(vm: &mut Vm, target: Value, values: Rest<'_>) -> Result<()> {
+    if values.is_empty() {
+        return put_line(vm, target, Str::new(vm, ""));
+    }
+    values.iter().try_for_each(|&value| put_lines(vm, target, value))
+}
+
+#[method(StringIO, "print")]
+fn print(vm: &mut Vm, target: Value, values: Rest<'_>) -> Result<()> {
+    let last_line = [if values.is_empty() { vm.last_line() } else { NIL }];
+    let values = if values.is_empty() { &last_line } else { values.0 };
+    for (index, &value) in values.iter().enumerate() {
+        vm.send(target, sym!("write"), &[value])?;
+        let ending = vm.global(if index + 1 < values.len() { sym!("$,") } else { sym!("$\\") })?;
+        ending.non_nil().map(|ending| vm.send(target, sym!("write"), &[ending])).transpose()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,322 @@
+//! StringScanner. It keeps its last match as plain offsets, so scanning allocates only what it returns.
+
+mod results;
+
+use boule_core::regexp::{Match, Pattern, Regexp, Starts};
+use boule_core::string::{Text, dump};
+use boule_vm::Builtin::{ArgumentError, RangeError};
+use boule_vm::{Class, Encoding, Gc, NIL, Result, Str, Value, Vm, class, method, record, sym};
+use std::ops::Range;
+
+library!("strscan.so");
+class!(StringScanner < Object, allocator = allocate);
+class!(StringScanner::Error < StandardError);
+
+/// The String can change at any time, so no offset here is sure to be within it.
+#[derive(Clone, Copy, Default)]
+struct Scanner {
+    string: Option<Str>,
+    position: usize,
+    /// Where it was before the last match.
+    previous: usize,
+    found: Option<Match>,
+    /// What the last search was for, whether or not it succeeded.
+    regexp: Option<Gc<Regexp>>,
+    /// Whether `\A` is the start of the String, and not the position.
+    is_anchor_fixed: bool,
+}
+record!(Scanner as "StringScanner": string, found, regexp);
+
+fn allocate(vm: &Vm, class: Class) -> Value {
+    Gc::new(vm, class, Scanner::default()).into()
+}
+
+impl Scanner {
+    #[inline]
+    fn string(&self, vm: &Vm) -> Result<Str> {
+        self.string.ok_or_else(|| vm.error(ArgumentError, "uninitialized StringScanner object"))
+    }
+
+    #[inline]
+    fn rest<'a>(&self, vm: &'a Vm) -> Result<&'a [u8]> {
+        Ok(self.string(vm)?.bytes(vm).get(self.position..).unwrap_or_default())
+    }
+
+    #[inline]
+    fn extract(&self, vm: &Vm, range: Range<usize>) -> Option<Str> {
+        let string = self.string.filter(|string| range.start <= string.len())?;
+        Some(string.substring(vm, range.start..range.end.clamp(range.start, string.len())))
+    }
+
+    fn group(&self, vm: &Vm, group: usize) -> Option<Str> {
+        self.extract(vm, self.found.as_ref()?.range(group)?)
+    }
+
+    fn last_match(&self, vm: &Vm) -> Result<Option<&Match>> {
+        self.string(vm).map(|_| self.found.as_ref())
+    }
+
+    /// Counts the next bytes as a match, and moves past them. Nothing is no match.
+    fn consume(&mut self, vm: &Vm, len: usize) -> Option<Range<usize>> {
+        let range = Some(self.position..self.position + len).filter(|_| len > 0);
+        self.found = self.string(vm).ok().zip(range.clone()).map(|(string, range)| Match::of_range(NIL, string, range));
+        (self.previous, self.position, self.regexp) = (self.position, self.position + len, None);
+        range
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    Here,
+    Ahead,
+}
+
+/// Searches, and gives the bytes from the position to the end of the match.
+#[inline]
+fn search(
+    vm: &mut Vm,
+    scanner: Gc<Scanner>,
+    pattern: Value,
+    reach: Reach,
+    advances: bool,
+) -> Result<Option<Range<usize>>> {
+    let pattern = Pattern::coerce(vm, pattern)?;
+    let (string, position) = (scanner.string(vm)?, scanner.position);
+    let (found, regexp) = match pattern {
+        _ if position > string.len() => (None, None),
+        Pattern::Regexp(regexp) => {
+            let origin = if scanner.is_anchor_fixed { 0 } else { position };
+            let starts =
+                if reach == Reach::Here { Starts::At(position - origin) } else { Starts::AtOrAfter(position - origin) };
+            (Regexp::search_from(regexp, vm, string, origin, starts)?, Some(regexp))
+        }
+        Pattern::Literal(_) if reach == Reach::Ahead => (pattern.search(vm, string, position)?, None),
+        Pattern::Literal(prefix) => {
+            string.joint_encoding(vm, prefix)?;
+            let is_next = string.bytes(vm)[position..].starts_with(prefix.bytes(vm));
+            (is_next.then(|| Match::of_range(NIL, string, position..position + prefix.len())), None)
+        }
+    };
+    let (state, end) = (scanner.edit(vm), found.as_ref().map(|found| found.whole().end));
+    (state.found, state.regexp) = (found, regexp);
+    Ok(end.map(|end| {
+        (state.previous, state.position) = (position, if advances { end } else { position });
+        position..end
+    }))
+}
+
+#[inline]
+fn report(vm: &Vm, scanner: Gc<Scanner>, range: Option<Range<usize>>, gives_text: bool) -> Value {
+    range.map_or(
+        NIL,
+        |range| if gives_text { vm.value(scanner.extract(vm, range)) } else { Value::small(range.len() as i64) },
+    )
+}
+
+macro_rules! searches {
+    ($($function:ident $name:literal $reach:ident, advances: $advances:literal, text: $gives_text:literal;)*) => {$(
+        #[method(StringScanner, $name)]
+        fn $function(vm: &mut Vm, scanner: Gc<Scanner>, pattern: Value) -> Result<Value> {
+            let range = search(vm, scanner, pattern, Reach::$reach, $advances)?;
+            Ok(report(vm, scanner, range, $gives_text))
+        }
+    )*};
+}
+
+searches! {
+    scan "scan" Here, advances: true, text: true;
+    skip "skip" Here, advances: true, text: false;
+    check "check" Here, advances: false, text: true;
+    matches "match?" Here, advances: false, text: false;
+    scan_until "scan_until" Ahead, advances: true, text: true;
+    skip_until "skip_until" Ahead, advances: true, text: false;
+    check_until "check_until" Ahead, advances: false, text: true;
+    exists "exist?" Ahead, advances: false, text: false;
+}
+
+#[method(StringScanner, "scan_full")]
+fn scan_full(vm: &mut Vm, scanner: Gc<Scanner>, pattern: Value, advances: bool, gives_text: bool) -> Result<Value> {
+    search(vm, scanner, pattern, Reach::Here, advances).map(|range| report(vm, scanner, range, gives_text))
+}
+
+#[method(StringScanner, "search_full")]
+fn search_full(vm: &mut Vm, scanner: Gc<Scanner>, pattern: Value, advances: bool, gives_text: bool) -> Result<Value> {
+    search(vm, scanner, pattern, Reach::Ahead, advances).map(|range| report(vm, scanner, range, gives_text))
+}
+
+#[method(StringScanner, "initialize", private)]
+fn initialize(vm: &Vm, scanner: Gc<Scanner>, string: Str, options: Option<Value>) {
+    let fixed = options.and_then(Value::as_hash).and_then(|options| options.get_immediate(sym!("fixed_anchor")));
+    *scanner.edit(vm) =
+        Scanner { string: Some(string), is_anchor_fixed: fixed.is_some_and(Value::is_truthy), ..Scanner::default() };
+}
+
+#[method(StringScanner, "initialize_copy", private)]
+fn initialize_copy(vm: &Vm, scanner: Gc<Scanner>, original: Gc<Scanner>) -> Gc<Scanner> {
+    let state = *original;
+    *scanner.edit(vm) = state;
+    scanner
+}
+
+#[method(StringScanner, "string")]
+fn string(vm: &Vm, scanner: Gc<Scanner>) -> Result<Str> {
+    scanner.string(vm)
+}
+
+#[method(StringScanner, "string=")]
+fn set_string(vm: &Vm, scanner: Gc<Scanner>, string: Str) -> Str {
+    *scanner.edit(vm) =
+        Scanner { string: Some(string), is_anchor_fixed: scanner.is_anchor_fixed, ..Scanner::default() };
+    string
+}
+
+#[method(StringScanner, "concat", "<<")]
+fn concat(vm: &mut Vm, scanner: Gc<Scanner>, tail: Str) -> Result<Gc<Scanner>> {
+    let string = scanner.string(vm)?;
+    vm.check_frozen(string.into())?;
+    string.concat(vm, tail).map(|()| scanner)
+}
+
+#[method(StringScanner, "fixed_anchor?")]
+fn is_anchor_fixed(_: &Vm, scanner: Gc<Scanner>) -> bool {
+    scanner.is_anchor_fixed
+}
+
+#[method(StringScanner, "pos", "pointer")]
+fn position(vm: &Vm, scanner: Gc<Scanner>) -> Result<Value> {
+    scanner.string(vm).map(|_| Value::small(scanner.position as i64))
+}
+
+#[method(StringScanner, "pos=", "pointer=")]
+fn set_position(vm: &Vm, scanner: Gc<Scanner>, index: i64) -> Result<usize> {
+    let len = scanner.string(vm)?.len();
+    let position = usize::try_from(if index < 0 { index + len as i64 } else { index }).ok().filter(|&at| at <= len);
+    scanner.edit(vm).position = position.ok_or_else(|| vm.error(RangeError, "index out of range"))?;
+    Ok(scanner.position)
+}
+
+#[method(StringScanner, "charpos")]
+fn character_position(vm: &Vm, scanner: Gc<Scanner>) -> Result<usize> {
+    let text = Text::of(vm, scanner.string(vm)?);
+    Ok(text.index_of(scanner.position.min(text.bytes.len())))
+}
+
+fn jump(vm: &Vm, scanner: Gc<Scanner>, position: usize) -> Gc<Scanner> {
+    let state = scanner.edit(vm);
+    (state.position, state.found, state.regexp) = (position, None, None);
+    scanner
+}
+
+#[method(StringScanner, "reset")]
+fn reset(vm: &Vm, scanner: Gc<Scanner>) -> Result<Gc<Scanner>> {
+    scanner.string(vm).map(|_| jump(vm, scanner, 0))
+}
+
+#[method(StringScanner, "terminate")]
+fn terminate(vm: &Vm, scanner: Gc<Scanner>) -> Result<Gc<Scanner>> {
+    scanner.string(vm).map(|string| jump(vm, scanner, string.len()))
+}
+
+#[method(StringScanner, "unscan")]
+fn unscan(vm: &Vm, scanner: Gc<Scanner>) -> Result<Gc<Scanner>> {
+    let failure =
+        || vm.error_of(vm.class_named("StringScanner::Error"), "unscan error: previous match record not exist");
+    scanner.last_match(vm)?.ok_or_else(failure)?;
+    Ok(jump(vm, scanner, scanner.previous))
+}
+
+#[method(StringScanner, "getch")]
+fn getch(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Str>> {
+    let rest = Text::unchecked(scanner.rest(vm)?, scanner.string(vm)?.encoding());
+    let len =
+        if rest.encoding.unit() == 1 && rest.ascii_at(0).is_some() { 1 } else { rest.next(0).min(rest.bytes.len()) };
+    Ok(scanner.edit(vm).consume(vm, len).and_then(|range| scanner.extract(vm, range)))
+}
+
+#[method(StringScanner, "get_byte")]
+fn get_byte(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Str>> {
+    Ok(scan_byte(vm, scanner)?.and_then(|_| scanner.group(vm, 0)))
+}
+
+#[method(StringScanner, "scan_byte")]
+fn scan_byte(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Value>> {
+    let byte = peek_byte(vm, scanner)?;
+    scanner.edit(vm).consume(vm, byte.is_some().into());
+    Ok(byte)
+}
+
+#[method(StringScanner, "peek_byte")]
+fn peek_byte(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Value>> {
+    Ok(scanner.rest(vm)?.first().map(|&byte| Value::small(byte.into())))
+}
+
+#[method(StringScanner, "peek")]
+fn peek(vm: &Vm, scanner: Gc<Scanner>, len: i64) -> Result<Str> {
+    let string = scanner.string(vm)?;
+    let len = usize::try_from(len).map_err(|_| vm.error(ArgumentError, "negative string size (or size too big)"))?;
+    Ok(scanner.extract(vm, scanner.position..scanner.position + len).unwrap_or_else(|| string.substring(vm, 0..0)))
+}
+
+fn scan_integer(vm: &Vm, scanner: Gc<Scanner>, radix: u32) -> Result<Option<Value>> {
+    boule_core::encoding::require_ascii_compatible(vm, scanner.string(vm)?)?;
+    let (rest, is_digit) = (scanner.rest(vm)?, |byte: &u8| char::from(*byte).is_digit(radix));
+    let mut start = usize::from(matches!(rest, [b'+' | b'-', ..]));
+    if radix == 16 && matches!(&rest[start..], [b'0', b'x', digit, ..] if is_digit(digit)) {
+        start += 2;
+    }
+    let digits = rest[start..].iter().take_while(|byte| is_digit(byte)).count();
+    let consumed = scanner.edit(vm).consume(vm, if digits == 0 { 0 } else { start + digits });
+    Ok(consumed.and_then(|range| boule_core::numeric::parse::strict_integer(vm, &rest[..range.len()], radix as i32)))
+}
+
+#[method(StringScanner, "scan_base10_integer", private)]
+fn scan_decimal(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Value>> {
+    scan_integer(vm, scanner, 10)
+}
+
+#[method(StringScanner, "scan_base16_integer", private)]
+fn scan_hexadecimal(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Value>> {
+    scan_integer(vm, scanner, 16)
+}
+
+#[method(StringScanner, "beginning_of_line?", "bol?")]
+fn is_at_line_start(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<bool>> {
+    Ok(scanner.string(vm)?.bytes(vm).get(..scanner.position).map(|read| matches!(read, [] | [.., b'\n'])))
+}
+
+#[method(StringScanner, "eos?")]
+fn is_at_end(vm: &Vm, scanner: Gc<Scanner>) -> Result<bool> {
+    Ok(scanner.rest(vm)?.is_empty())
+}
+
+#[method(StringScanner, "rest?")]
+fn has_rest(vm: &Vm, scanner: Gc<Scanner>) -> Result<bool> {
+    Ok(!scanner.rest(vm)?.is_empty())
+}
+
+#[method(StringScanner, "rest")]
+fn rest(vm: &Vm, scanner: Gc<Scanner>) -> Result<Str> {
+    peek(vm, scanner, i64::MAX)
+}
+
+#[method(StringScanner, "rest_size")]
+fn rest_size(vm: &Vm, scanner: Gc<Scanner>) -> Result<usize> {
+    Ok(scanner.rest(vm)?.len())
+}
+
+#[method(StringScanner, "inspect")]
+fn inspect(vm: &Vm, scanner: Gc<Scanner>) -> String {
+    const SHOWN: usize = 5;
+    let (class, position) = (vm.class_name_of(scanner.into()), scanner.position);
+    let quoted = |parts: [&[u8]; 2]| dump(vm, Str::from_bytes(vm, &parts.concat(), Encoding::BINARY)).text(vm);
+    let Some(bytes) = scanner.string.map(|string| string.bytes(vm)) else { return format!("#<{class} >") };
+    let Some((before, after @ [_, ..])) = bytes.split_at_checked(position) else { return format!("#<{class} fin>") };
+    let dots = |part: &[u8]| if part.len() > SHOWN { &b"..."[..] } else { b"" };
+    let behind =
+        if position == 0 { "".into() } else { quoted([dots(before), &before[position.saturating_sub(SHOWN)..]]) + " " };
+    format!(
+        "#<{class} {position}/{} {behind}@ {}>",
+        bytes.len(),
+        quoted([&after[..after.len().min(SHOWN)], dots(after)])
+    )
+}
