@@ -24,6 +24,7 @@ macro_rules! library {
 }
 
 mod cgi_escape;
+mod date;
 mod digest;
 mod digest_bubblebabble;
 mod digest_md5;

@@ -66,7 +66,10 @@ fn top_level_using(vm: &Vm, receiver: Value, module: Value) -> Result<Value> {
 
 #[method(Module, "used_refinements", singleton, frame)]
 fn used_refinements(vm: &Vm, _: Value) -> Vec<Class> {
-    vm.calling_code().and_then(|code| code.nesting.refinements).map(|active| active.used.clone()).unwrap_or_default()
+    let active = vm.calling_code().and_then(|code| code.nesting.refinements);
+    let used = active.map(|active| active.used.clone()).unwrap_or_default();
+    let by_module = used.chunk_by(|&one, &other| vm.namespace_of(one) == vm.namespace_of(other));
+    by_module.flat_map(|refinements| refinements.iter().rev().copied()).collect()
 }
 
 #[method(Module, "used_modules", singleton, frame)]

@@ -1,7 +1,7 @@
 //! Numeric, and what Integer and Float share: operators, the coercion protocol, rounding and parsing.
 
 mod arithmetic;
-mod coerce;
+pub mod coerce;
 mod compare;
 mod conversion;
 pub mod parse;
