@@ -1,4 +1,4 @@
-"""The four ways in which a Ruby test runs, and the proofs that each took effect."""
+"""The ways in which a Ruby test runs, and the proofs that each took effect."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from .process import TESTS, Failure, Outcome, Ruby, Test
 
 PROBES = TESTS / "modes"
 STRESS_FACTOR = 10
+LEAST_FAILED_GUARDS = 100
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ INTERPRETED = Mode("interpreted", ("--disable-jit", "--jit-stats"))
 EAGER = Mode("eager", ("--jit-eager", "--jit-stats"))
 STRESS = Mode("stress", ("--gc-stress", "--gc-verify"))
 FIXED_SLOTS = Mode("fixed-slots", ("--gc-fixed-slots",))
-MODES = {mode.name: mode for mode in (INTERPRETED, EAGER, STRESS, FIXED_SLOTS)}
+FAILING_GUARDS = Mode("failing-guards", ("--jit-eager", "--jit-fail-guards", "--jit-stats"))
+MODES = {mode.name: mode for mode in (INTERPRETED, EAGER, FAILING_GUARDS, STRESS, FIXED_SLOTS)}
 
 
 def compiles(outcome: Outcome) -> int:
@@ -52,6 +54,12 @@ def prove_eager(ruby: Ruby) -> None:
         raise Failure("nothing was compiled under --jit-eager")
 
 
+def prove_failing_guards(ruby: Ruby) -> None:
+    exits = re.search(r"^jit\.exits\.interrupt: (\d+)$", probe(ruby, FAILING_GUARDS.flags, "hot_loop.rb").stderr, re.M)
+    if not exits or int(exits[1]) < LEAST_FAILED_GUARDS:
+        raise Failure("guards did not fail under --jit-fail-guards")
+
+
 def collections(ruby: Ruby, flags: tuple[str, ...]) -> tuple[int, int]:
     """How many collections a fixed amount of allocation causes, and how many were verified."""
     output = probe(ruby, flags, "collections.rb").stdout
@@ -76,6 +84,6 @@ def prove_fixed_slots(ruby: Ruby) -> None:
 
 
 def proofs(ruby: Ruby, modes: list[Mode]) -> Iterator[Test]:
-    prove = {INTERPRETED: prove_interpreted, EAGER: prove_eager, STRESS: prove_stress, FIXED_SLOTS: prove_fixed_slots}
+    prove = {INTERPRETED: prove_interpreted, EAGER: prove_eager, FAILING_GUARDS: prove_failing_guards, STRESS: prove_stress, FIXED_SLOTS: prove_fixed_slots}
     for mode in modes:
         yield Test(f"modes/took_effect [{mode.name}]", partial(prove[mode], ruby))

@@ -87,7 +87,7 @@ class TookTooLong < Exception; end # rubocop:disable Lint/InheritException
 
 started = nil
 main = Thread.current
-Thread.new do
+watchdog = Thread.new do
   loop do
     sleep 0.02
     next unless started && Process.clock_gettime(Process::CLOCK_MONOTONIC) - started > 0.1
@@ -126,7 +126,11 @@ Thread.handle_interrupt(TookTooLong => :never) do
       started = nil
     end
   end
-  puts "survived more than a thousand calls: #{made > 1000}"
-  $stdout.flush
-  exit!(true)
+  watchdog.kill.join
+  begin
+    Thread.handle_interrupt(TookTooLong => :immediate) { Thread.pass }
+  rescue TookTooLong
+    retry
+  end
 end
+puts "survived more than a thousand calls: #{made > 1000}"

@@ -9,12 +9,16 @@ pub struct JitOptions {
     pub eager: bool,
     pub stats: bool,
     pub dump_ir: bool,
+    pub perf: bool,
+    pub keep_allocations: bool,
+    pub fail_guards: bool,
 }
 
 #[cfg(feature = "jit")]
 pub fn start(vm: &mut Vm, options: &JitOptions) {
     if !options.disabled {
-        boule_jit::enable(vm, boule_jit::Options { eager: options.eager, dump_ir: options.dump_ir });
+        let JitOptions { eager, dump_ir, perf, keep_allocations, fail_guards, .. } = *options;
+        boule_jit::enable(vm, boule_jit::Options { eager, dump_ir, perf, keep_allocations, fail_guards });
     }
 }
 
@@ -31,6 +35,7 @@ pub fn report(vm: &mut Vm, options: &JitOptions) {
     eprintln!("jit.build_microseconds: {}", statistics.build_time.as_micros());
     eprintln!("jit.backend_microseconds: {}", statistics.backend_time.as_micros());
     eprintln!("jit.code_bytes: {}", statistics.code_bytes);
+    eprintln!("jit.removed_allocations: {}", statistics.removed_allocations);
     vm.exit_counts().for_each(|(reason, count)| eprintln!("jit.exits.{}: {count}", reason.name()));
 }
 

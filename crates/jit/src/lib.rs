@@ -12,6 +12,8 @@ use boule_vm::compiled::{Compiled, EntryPoint, Jit, Thresholds};
 use boule_vm::{Gc, Interrupt, Vm, record};
 use code_memory::{CodeMemory, Placed};
 use lower::Backend;
+use std::fs::File;
+use std::io::Write;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
@@ -21,6 +23,12 @@ pub struct Options {
     pub eager: bool,
     /// Print each function's graph to standard output.
     pub dump_ir: bool,
+    /// Name each function in `/tmp/perf-PID.map`.
+    pub perf: bool,
+    /// Make every object, whether or not it escapes.
+    pub keep_allocations: bool,
+    /// Take exits that need not be taken, to test their frame states.
+    pub fail_guards: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,11 +40,14 @@ pub struct Statistics {
     pub build_time: Duration,
     pub backend_time: Duration,
     pub code_bytes: usize,
+    /// Places that make an object in the bytecode, and on no path of the machine code.
+    pub removed_allocations: u64,
 }
 record!(Statistics as "JIT statistics");
 
 struct Finished {
     id: u32,
+    name: String,
     code: Result<Vec<u8>, String>,
     time: Duration,
 }
@@ -46,6 +57,7 @@ struct Machinery {
     memory: CodeMemory,
     trampoline: Placed,
     worker: Worker,
+    perf_map: Option<File>,
 }
 
 enum Worker {
@@ -72,7 +84,7 @@ pub fn statistics(vm: &Vm) -> Statistics {
 
 fn finish(backend: &mut Backend, id: u32, function: &ir::Function, trampoline: usize) -> Finished {
     let started = Instant::now();
-    Finished { id, code: backend.compile(function, trampoline), time: started.elapsed() }
+    Finished { id, name: function.name.clone(), code: backend.compile(function, trampoline), time: started.elapsed() }
 }
 
 impl Worker {
@@ -100,11 +112,17 @@ impl Machinery {
         } else {
             Worker::spawn(vm, backend, trampoline.range.start)?
         };
-        Some(Self { memory, trampoline, worker })
+        let perf_map =
+            options.perf.then(|| File::create(format!("/tmp/perf-{}.map", std::process::id())).ok()).flatten();
+        Some(Self { memory, trampoline, worker, perf_map })
     }
 
     fn install(&mut self, vm: &mut Vm, finished: Finished) {
         let placed = finished.code.ok().and_then(|code| self.memory.place(&code));
+        if let Some((map, Placed { range, .. })) = self.perf_map.as_mut().zip(placed.as_ref()) {
+            let _full_disk =
+                map.write_all(format!("{:x} {:x} {}\n", range.start, range.len(), finished.name).as_bytes());
+        }
         let statistics = vm.state::<Statistics>().edit(vm);
         statistics.backend_time += finished.time;
         statistics.code_bytes += placed.as_ref().map_or(0, |placed| placed.range.len());
@@ -120,16 +138,21 @@ impl Jit for Compiler {
     fn compile(&mut self, vm: &mut Vm, compiled: Gc<Compiled>) -> bool {
         let started = Instant::now();
         self.machinery = self.machinery.take().or_else(|| Machinery::new(vm, self.options));
-        let built = self.machinery.as_mut().zip(build::build(vm, compiled));
+        let built = self.machinery.as_mut().zip(build::build(vm, compiled, self.options.keep_allocations));
         let Some((machinery, mut function)) = built else {
             vm.state::<Statistics>().edit(vm).refusals += 1;
             return false;
         };
         function.remove_dead_code();
-        vm.state::<Statistics>().edit(vm).build_time += started.elapsed();
+        if self.options.fail_guards {
+            function.fail_guards_at_random();
+        }
+        let statistics = vm.state::<Statistics>().edit(vm);
+        statistics.build_time += started.elapsed();
+        statistics.removed_allocations += function.removed_allocations as u64;
         if self.options.dump_ir {
             (vm.hooks.flush_output)(vm);
-            let _closed_pipe = std::io::Write::write_all(&mut std::io::stdout(), format!("{function}\n").as_bytes());
+            let _closed_pipe = std::io::stdout().write_all(format!("{function}\n").as_bytes());
         }
         if (self.options.eager || cfg!(debug_assertions))
             && let Err(fault) = function.validate()

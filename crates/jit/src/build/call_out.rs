@@ -13,7 +13,8 @@ use boule_vm::compiled::runtime::{self, GenericCall};
 use boule_vm::compiled::{Compiled, ExitReason};
 use boule_vm::frame::Frame;
 use boule_vm::native::NativeMethod;
-use boule_vm::{Gc, UNDEF, Vm};
+use boule_vm::object::Env;
+use boule_vm::{Builtin, Gc, NIL, Proc, UNDEF, Vm};
 use std::mem::offset_of;
 
 /// Which runtime function makes a call whose target is not known.
@@ -59,9 +60,14 @@ impl Builder<'_> {
 
     /// Writes the fields that every frame has.
     fn begin_frame(&mut self, frame: Id, base: usize, flags: u64, block: BlockValue) {
+        let flags = self.word(flags);
+        self.begin_frame_with(frame, base, flags, block);
+    }
+
+    fn begin_frame_with(&mut self, frame: Id, base: usize, flags: Id, block: BlockValue) {
         let fields = [
             (offset_of!(Frame, regs), self.int_with(IntOp::Add, self.regs, 8 * base as i64)),
-            (offset_of!(Frame, flags), self.word(flags)),
+            (offset_of!(Frame, flags), flags),
             (offset_of!(Frame, block), self.block_bits(block)),
         ];
         fields.into_iter().for_each(|(offset, value)| self.store(frame, offset, value));
@@ -199,19 +205,49 @@ impl Builder<'_> {
         self.require(is_literal, ExitReason::Type)?;
         let owner = self.int_with(IntOp::Sub, bits, 1);
         let code = self.load(owner, offset_of!(Frame, passing));
-        let wanted = self.emit(Op::Load(
-            Width::Half,
-            code,
-            (Gc::<Code>::DATA_OFFSET + offset_of!(Code, exact_arguments)) as i32,
-        ));
-        self.require_with(Cond::Equal, wanted, call.shape.0, ExitReason::Type)?;
-        let (mut call, regs) = (call.clone(), self.load(owner, offset_of!(Frame, regs)));
+        self.require_exact_arguments(call, code)?;
+        let flags = self.word(Frame::BLOCK);
+        self.call_block_code(call, code, owner, flags, BlockValue::None)
+    }
+
+    /// Calls what may be a Proc, if it is one that was written as a block and takes just these arguments.
+    pub fn call_unknown_proc(&mut self, call: &Call, closure: Val, passed: BlockValue) -> Flow {
+        let closure = self.require_builtin(closure, Builtin::Proc)?;
+        let (code, env) = (self.load(closure, 8), self.load(closure, 16));
+        self.require_with(Cond::NotEqual, env, NIL.bits(), ExitReason::Type)?;
+        self.require_exact_arguments(call, code)?;
+        let header = self.load(closure, 0);
+        let is_lambda = self.has_bits(header, Proc::LAMBDA_FLAG, Proc::LAMBDA_FLAG);
+        let (as_lambda, as_proc) = (self.word(Frame::BLOCK | Frame::LAMBDA), self.word(Frame::BLOCK));
+        let (flags, outer) = (self.select(is_lambda, as_lambda, as_proc), self.int_with(IntOp::Add, env, 8));
+        self.call_block_code(call, code, outer, flags, passed)
+    }
+
+    fn require_exact_arguments(&mut self, call: &Call, code: Id) -> Flow {
+        let offset = Gc::<Code>::DATA_OFFSET + offset_of!(Code, exact_arguments);
+        let wanted = self.emit(Op::Load(Width::Half, code, offset as i32));
+        self.require_with(Cond::Equal, wanted, call.shape.0, ExitReason::Type)
+    }
+
+    fn call_block_code(&mut self, call: &Call, code: Id, outer: Id, flags: Id, passed: BlockValue) -> Flow {
+        let (mut call, regs) = (call.clone(), self.load(outer, offset_of!(Frame, regs)));
         call.values[0] = Val::Tagged(self.load(regs, 0));
         let departure = self.depart_for(&call, false, false);
         let frame = self.callee_frame(departure);
-        self.begin_frame(frame, call.window, Frame::BLOCK, BlockValue::None);
-        self.store(frame, offset_of!(Frame, outer), owner);
+        self.begin_frame_with(frame, call.window, flags, passed);
+        self.store(frame, offset_of!(Frame, outer), outer);
         self.enter_code(&call, departure, frame, code)
+    }
+
+    /// Calls what `define_method` defined. `call.values` are the block's parameters.
+    pub fn call_block_as_method(&mut self, call: &Call, code: Gc<Code>, env: Env, entry: Gc<Entry>) -> Flow {
+        let departure = self.depart_for(call, false, false);
+        let (frame, code, env) = (self.callee_frame(departure), self.constant(code), self.constant(env));
+        self.begin_frame(frame, call.window, Frame::BLOCK | Frame::LAMBDA | Frame::METHOD_BLOCK, call.block);
+        self.store_object(frame, offset_of!(Frame, entry), Some(entry));
+        let outer = self.int_with(IntOp::Add, env, 8);
+        self.store(frame, offset_of!(Frame, outer), outer);
+        self.enter_code(call, departure, frame, code)
     }
 
     pub fn call_native(&mut self, call: &Call, entry: Gc<Entry>, native: &NativeMethod) -> Flow {

@@ -1,4 +1,4 @@
-//! The fast forms of Array, String and Hash methods.
+//! The fast forms of Array and String methods.
 
 use super::emit::Test;
 use super::state::{Effects, Place, Type, Val};
@@ -6,7 +6,7 @@ use super::{Builder, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Remember, Width};
 use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::object::{Header, Kind};
-use boule_vm::{Builtin, Hash, NIL, Str, UNDEF, Value};
+use boule_vm::{Builtin, Hash, NIL, Str, Value};
 
 impl Builder<'_> {
     fn length(&mut self, object: Id) -> Id {
@@ -204,21 +204,6 @@ impl Builder<'_> {
             }));
         }
         Ok(best.map(|best| self.fixnum(best)))
-    }
-
-    pub fn hash_at(&mut self, hash: Val, key: Val) -> Flow<Option<Val>> {
-        if !matches!(self.type_of(key), Type::Fixnum | Type::Symbol) || self.failures() > 0 {
-            return Ok(None);
-        }
-        if let (Some((_, words)), Val::Const(_)) = (self.virtual_object(hash), key)
-            && let Some(pair) = words[Hash::FIRST_PAIR - 1..].chunks(2).find(|pair| pair[0] == key)
-        {
-            return Ok(Some(self.state.resolve(pair[1])));
-        }
-        let arguments = [self.tagged(hash), self.tagged(key)];
-        let found = self.call_runtime(runtime::hash_at_immediate as _, &arguments);
-        self.require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)?;
-        Ok(Some(Val::Tagged(found)))
     }
 
     pub fn get_byte(&mut self, string: Val, index: Val) -> Flow<Val> {

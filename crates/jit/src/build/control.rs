@@ -125,8 +125,14 @@ impl Builder<'_> {
 
     pub fn return_from_block(&mut self, value: Val) -> Flow {
         let home = self.outermost_activation();
-        if self.activations[home].code.unit.kind != UnitKind::Method || self.has_ensure_from(home) {
+        let kind = self.activations[home].code.unit.kind;
+        if !matches!(kind, UnitKind::Method | UnitKind::Block) || self.has_ensure_from(home) {
             return self.give_up(ExitReason::Unwind);
+        }
+        if kind == UnitKind::Block {
+            let flags = self.load(self.frame, offset_of!(Frame, flags));
+            let is_lambda = self.has_bits(flags, Frame::LAMBDA, Frame::LAMBDA);
+            self.require(is_lambda, ExitReason::Unwind)?;
         }
         self.return_from(home, value)
     }

@@ -4,7 +4,7 @@ use super::activation::BlockValue;
 use super::call::Call;
 use super::state::{Type, Val};
 use super::{Builder, Flow};
-use crate::ir::{Cond, FloatFunction};
+use crate::ir::{Cond, FloatFunction, Op};
 use boule_vm::class::{Entry, Members};
 use boule_vm::compiled::runtime;
 use boule_vm::native::Intrinsic;
@@ -83,7 +83,7 @@ impl Builder<'_> {
             (ArrayMax, &[array]) => return self.extreme_of(array, Cond::Greater),
             (ArrayMin, &[array]) => return self.extreme_of(array, Cond::Less),
             (HashAt, &[hash, key]) if class.id == Builtin::Hash as u32 && self.keeps_native(class, sym!("default")) => {
-                return self.hash_at(hash, key);
+                self.hash_at(hash, key)?
             }
             (StringGetByte, &[string, index]) => self.get_byte(string, index)?,
             (StringSetByte, &[string, index, byte]) => self.set_byte(string, index, byte)?,
@@ -116,7 +116,7 @@ impl Builder<'_> {
                     Some(_) => Ok(Option::None),
                 };
             }
-            _ => return Ok(Option::None),
+            (_, values) => return self.hash_intrinsic(intrinsic, values, call.block),
         }))
     }
 
@@ -137,6 +137,10 @@ impl Builder<'_> {
             return Some(Val::Const(self.vm.class_with_id(class_id).inherits(module).into()));
         }
         let arguments = [self.tagged(value), self.constant(module)];
+        if module.has_only_direct_instances() {
+            let class_id = self.emit(Op::ClassId(arguments[0]));
+            return Some(self.compare_with(Cond::Equal, class_id, module.id.into()).into());
+        }
         let answer = self.call_runtime(runtime::is_a as _, &arguments);
         Some(self.identical(Val::Tagged(answer), Val::Const(TRUE)).into())
     }

@@ -11,7 +11,7 @@ use boule_vm::class::{Body, Entry};
 use boule_vm::code::Code;
 use boule_vm::frame::Frame;
 use boule_vm::native::Intrinsic;
-use boule_vm::object::Layout;
+use boule_vm::object::{Layout, ProcBody};
 use boule_vm::{Builtin, Gc, NIL, UNDEF, sym};
 
 /// Sizes in bytecode instructions. A tiny method is no larger than a call to it.
@@ -45,9 +45,13 @@ impl Builder<'_> {
         })
     }
 
-    /// The VM's plan, if any `*rest` that it makes fits in a slot.
+    /// The VM's plan, if any Array or Hash that it makes fits in a slot.
     fn plan_binding(&self, code: Gc<Code>, shape: CallShape, strictness: Strictness) -> Option<Vec<Source>> {
-        let spills = |source: &Source| matches!(source, Source::Rest(range) if boule_vm::Array::embedded_form(self.vm, 0, range.len()).is_none());
+        let spills = |source: &Source| match source {
+            Source::Rest(range) => boule_vm::Array::embedded_form(self.vm, 0, range.len()).is_none(),
+            Source::Keywords(pairs) => boule_vm::Hash::embedded_form(self.vm, 0, pairs.len().max(2)).is_none(),
+            _ => false,
+        };
         self.vm.plan_binding(&code, shape, strictness).filter(|plan| !plan.iter().any(spills))
     }
 
@@ -76,6 +80,18 @@ impl Builder<'_> {
             }
             (Body::Native(native), _) if native.intrinsic == Intrinsic::New => self.construct(call, entry),
             (Body::Native(native), _) if native.intrinsic == Intrinsic::Send => self.send_by_name(call),
+            (Body::Native(native), _) if native.intrinsic == Intrinsic::ProcCall && !call.shape.has_keywords() => self
+                .first_that_works(2, |builder, way| match way {
+                    0 => builder.call_unknown_proc(&call, call.values[0], call.block),
+                    _ => builder.call_generic(&call, Generic::Send),
+                }),
+            (&Body::Proc(closure), _)
+                if let ProcBody::Block { code, env } = closure.body()
+                    && let Some(plan) = self.plan_binding(code, call.shape, Strictness::Method) =>
+            {
+                let values = self.bound_values(&call, &plan);
+                self.call_block_as_method(&Call { values, ..call }, code, env, entry)
+            }
             _ if !self.can_invoke(&call, entry) => self.call_generic(&call, Generic::Send),
             (&Body::Native(native), _) => {
                 if may_be_inline && let Some(result) = self.intrinsic(entry, &call)? {
@@ -194,6 +210,11 @@ impl Builder<'_> {
                 Source::Rest(range) => self
                     .new_array(Builtin::Array as u32, &call.values[1..][range.clone()])
                     .expect("the plan was checked"),
+                Source::Keywords(pairs) => {
+                    let (keys, given): (Vec<_>, Vec<_>) =
+                        pairs.iter().map(|&(key, at)| (key, call.values[1 + at])).unzip();
+                    self.new_hash(Builtin::Hash as u32, keys.len().max(2), &keys, &given).expect("the plan was checked")
+                }
                 Source::Forwarded(first) => Val::Const(call.shape.without_leading(*first).to_value()),
             });
         }

@@ -15,6 +15,7 @@ mod emit;
 mod exit;
 mod field;
 mod guard;
+mod hash;
 mod instruction;
 mod intrinsic;
 mod invoke;
@@ -80,6 +81,9 @@ struct Builder<'a> {
     instructions: usize,
     loops_opened: usize,
     objects_made: u32,
+    /// Those that some path has allocated.
+    objects_allocated: FxHashSet<u32>,
+    keeps_allocations: bool,
     /// The most registers and frames in use at once, which the prologue checks for.
     most_registers: usize,
     most_frames: usize,
@@ -87,10 +91,11 @@ struct Builder<'a> {
 }
 
 /// Builds the function for the VM's top frame, and records its exits and roots in `compiled`.
-pub fn build(vm: &Vm, compiled: Gc<Compiled>) -> Option<Function> {
+pub fn build(vm: &Vm, compiled: Gc<Compiled>, keeps_allocations: bool) -> Option<Function> {
     let mut learned = Learned::default();
     for _ in 0..MOST_PASSES {
         let mut builder = Builder::new(vm, compiled, &mut learned);
+        builder.keeps_allocations = keeps_allocations;
         builder.build_root();
         if builder.instructions > MOST_INSTRUCTIONS {
             return None;
@@ -99,6 +104,7 @@ pub fn build(vm: &Vm, compiled: Gc<Compiled>) -> Option<Function> {
             let record = compiled.edit(vm);
             (record.exits, record.resources) = (builder.exits, builder.resources);
             record.roots = builder.roots.into_iter().collect();
+            builder.function.removed_allocations = builder.objects_made as usize - builder.objects_allocated.len();
             return Some(builder.function);
         }
     }
@@ -116,11 +122,10 @@ impl<'a> Builder<'a> {
         };
         let function = Function {
             name: format!("{part}{} at {}:{line}", unit.label, unit.file),
-            inlined: Default::default(),
             compiled: compiled.value().bits(),
             ops: vec![Op::Vm, Op::Frame],
             blocks: vec![Default::default()],
-            exits: Vec::new(),
+            ..Function::default()
         };
         Self {
             vm,
@@ -143,6 +148,8 @@ impl<'a> Builder<'a> {
             instructions: 0,
             loops_opened: 0,
             objects_made: 0,
+            objects_allocated: FxHashSet::default(),
+            keeps_allocations: false,
             most_registers: 0,
             most_frames: 0,
             calls_out: false,

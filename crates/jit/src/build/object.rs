@@ -12,7 +12,8 @@ impl Builder<'_> {
         self.root(self.vm.class_with_id(header.class_id()));
         self.objects_made += 1;
         self.state.objects.insert(self.objects_made, Object::Virtual { pool, header, words });
-        Val::Virtual(self.objects_made)
+        let object = Val::Virtual(self.objects_made);
+        if self.keeps_allocations { Val::Tagged(self.tagged(object)) } else { object }
     }
 
     /// The header and words of an object that is still virtual.
@@ -66,6 +67,7 @@ impl Builder<'_> {
         };
         // The words come after the slot, so that a cycle finds it allocated.
         let object = self.emit(Op::Allocate(pool));
+        self.objects_allocated.insert(key);
         self.state.objects.insert(key, Object::Allocated(object));
         let bits = self.word(header.0);
         self.store(object, 0, bits);

@@ -3,6 +3,7 @@
 //! Blocks take parameters in place of phis. Constants and the two arguments belong to no block.
 
 mod dead_code;
+mod failing_guards;
 mod print;
 mod validate;
 
@@ -168,6 +169,7 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// The words that each exit saves.
     pub exits: Vec<Vec<Id>>,
+    pub removed_allocations: usize,
 }
 
 impl Op {

@@ -2,8 +2,8 @@
 
 use super::CallShape;
 use super::bind::positional_range;
-use crate::Vm;
 use crate::code::Code;
+use crate::{Symbol, Vm};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,20 +22,30 @@ pub enum Source {
     Absent,
     Nil,
     Rest(Range<usize>),
+    /// A new Hash of these keywords, each with its argument.
+    Keywords(Vec<(Symbol, usize)>),
     /// `...` holds the arguments from this one on.
     Forwarded(usize),
 }
 
 impl Vm {
-    /// A source for each parameter register, or `None` if binding would fail, make a Hash or spread.
+    /// A source for each parameter register, or `None` if binding would fail, read a Hash or spread.
     pub fn plan_binding(&self, code: &Code, shape: CallShape, strictness: Strictness) -> Option<Vec<Source>> {
         let params = &code.unit.params;
         let (given, (least, most)) = (shape.positional_count(), positional_range(params));
+        let names = self.keyword_names(shape);
+        let keywords = || names.iter().copied().zip(given..);
+        if !names.is_empty() && !params.takes_keywords() && !params.forwarding {
+            let mut sources = self.plan_binding(code, CallShape::positional(given + 1), strictness)?;
+            let last = sources.iter_mut().find(|source| **source == Source::Argument(given))?;
+            *last = Source::Keywords(keywords().collect());
+            return (!params.refuses_keywords).then_some(sources);
+        }
         let fits = match strictness {
             Strictness::Method => (least..=most).contains(&given),
             Strictness::Proc => !(params.spreads && shape == CallShape::positional(1)),
         };
-        let keywords_fit = params.forwarding || !shape.has_hash() && !params.keyword_rest;
+        let keywords_fit = params.forwarding || !shape.has_hash();
         if !fits || !keywords_fit {
             return None;
         }
@@ -52,7 +62,6 @@ impl Vm {
         sources.extend(params.rest.then_some(Source::Rest(optional_end.min(given)..rest_end.min(given))));
         sources.extend((rest_end..rest_end + post).map(argument));
 
-        let names = self.keyword_names(shape);
         for (keyword, name) in params.keywords.iter().zip(&code.keywords) {
             match names.iter().position(|passed| passed == name) {
                 Some(index) => sources.push(Source::Argument(given + index)),
@@ -60,6 +69,9 @@ impl Vm {
                 None => sources.push(Source::Absent),
             }
         }
-        names.iter().all(|name| code.keywords.contains(name)).then_some(sources)
+        let others: Vec<_> = keywords().filter(|(name, _)| !code.keywords.contains(name)).collect();
+        let is_accepted = params.keyword_rest || others.is_empty();
+        sources.extend(params.keyword_rest.then_some(Source::Keywords(others)));
+        is_accepted.then_some(sources)
     }
 }

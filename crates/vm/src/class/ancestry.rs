@@ -28,6 +28,12 @@ impl Class {
         }
     }
 
+    /// Whether no object of a subclass or singleton class can be an instance of it.
+    pub fn has_only_direct_instances(self) -> bool {
+        use crate::Builtin::{FalseClass, Float, Integer, NilClass, Symbol, TrueClass};
+        [Integer, Float, Symbol, NilClass, TrueClass, FalseClass].iter().any(|&class| class as u32 == self.id)
+    }
+
     /// Its direct subclasses, singleton classes aside, newest first.
     pub fn subclasses(self) -> Vec<Self> {
         let is_subclass = |class: &Self| class.superclass == Some(self) && class.kind == ClassKind::Class;

@@ -179,6 +179,49 @@ pub extern "C" fn hash_at_immediate(_: &mut Vm, hash: Hash, key: Value) -> Value
     hash.get_immediate(key).unwrap_or(if hash.has_default_proc() { UNDEF } else { hash.default() })
 }
 
+// These four give `UNDEF` for a key that needs its own `hash` called, too.
+
+pub extern "C" fn hash_at(vm: &mut Vm, hash: Hash, key: Value) -> Value {
+    hash_fetch_or(vm, hash, key, if hash.has_default_proc() { UNDEF } else { hash.default() })
+}
+
+pub extern "C" fn hash_fetch(vm: &mut Vm, hash: Hash, key: Value) -> Value {
+    hash_fetch_or(vm, hash, key, UNDEF)
+}
+
+pub extern "C" fn hash_fetch_or(vm: &mut Vm, hash: Hash, key: Value, fallback: Value) -> Value {
+    let found = |position| hash.entry(position).map(|(_, value)| value);
+    hash.position_of_plain(vm, key).map_or(UNDEF, |position| position.and_then(found).unwrap_or(fallback))
+}
+
+pub extern "C" fn hash_has_key(vm: &mut Vm, hash: Hash, key: Value) -> Value {
+    hash.position_of_plain(vm, key).map_or(UNDEF, |position| position.is_some().into())
+}
+
+pub extern "C" fn hash_begin_iteration(_: &mut Vm, hash: Hash) -> Value {
+    hash.begin_iteration().into()
+}
+
+pub extern "C" fn hash_end_iteration(_: &mut Vm, hash: Hash) {
+    hash.end_iteration();
+}
+
+fn position(value: Value) -> usize {
+    value.as_fixnum().unwrap_or(-1) as usize
+}
+
+pub extern "C" fn hash_position_after(_: &mut Vm, hash: Hash, previous: Value) -> Value {
+    hash.next_position(position(previous).wrapping_add(1)).map_or(NIL, |next| Value::small(next as i64))
+}
+
+pub extern "C" fn hash_key_at(_: &mut Vm, hash: Hash, at: Value) -> Value {
+    hash.entry(position(at)).map_or(NIL, |(key, _)| key)
+}
+
+pub extern "C" fn hash_value_at(_: &mut Vm, hash: Hash, at: Value) -> Value {
+    hash.entry(position(at)).map_or(NIL, |(_, value)| value)
+}
+
 pub extern "C" fn is_a(vm: &mut Vm, value: Value, class: crate::Class) -> Value {
     vm.is_a(value, class).into()
 }

@@ -188,6 +188,8 @@ pub enum ProcBody {
 }
 
 impl Proc {
+    pub const LAMBDA_FLAG: u64 = LAMBDA;
+
     pub fn new(vm: &Vm, class: Class, body: ProcBody, is_lambda: bool) -> Self {
         let object = vm.allocate(24, Header::new(Kind::Proc, class.id));
         let (body, env) = match body {

@@ -3,7 +3,8 @@
 //! Embedded: `[header, length and used, default, hints, key, value, ...]`, where `hints` has one byte of
 //! each key's hash. Spilled: `[header, length and used, default, table]`. A deleted entry's key is `UNDEF`.
 
-use super::{Header, Kind, Object, Visitor};
+use super::hash_key::plain_string;
+use super::{Header, Kind, Object, Str, Visitor};
 use crate::{Builtin, Class, NIL, Result, UNDEF, Value, Vm};
 use boule_heap::Pool;
 
@@ -279,11 +280,50 @@ impl Hash {
         }
     }
 
-    /// `eql?` can change anything, so the storage is read afresh for each candidate.
+    #[inline]
+    fn position_of_string(self, key: Str, hash: u64) -> Option<usize> {
+        let matches =
+            |stored: Value| stored == key.value() || stored.as_string().is_some_and(|stored| key.equals(stored));
+        let Some(table) = self.table() else {
+            let hints = self.0.word(3).to_le_bytes();
+            let key_at = |position| self.0.value_at(Self::FIRST_PAIR + 2 * position);
+            return (0..self.used())
+                .find(|&position| hints[position % 8] == (hash >> 56) as u8 && matches(key_at(position)));
+        };
+        let mut probe = hash as u32;
+        loop {
+            let position = table.index[(probe & table.head.mask) as usize] as usize;
+            let entry = table.entries.get(position)?;
+            if entry.hash == hash && matches(entry.key) {
+                return Some(position);
+            }
+            probe = probe.wrapping_add(1);
+        }
+    }
+
+    /// [`Hash::position_of`], or `None` if that might have to call the key's methods.
+    #[inline]
+    pub fn position_of_plain(self, vm: &Vm, key: Value) -> Option<Option<usize>> {
+        if key.is_immediate() || self.is_empty() {
+            return Some(self.position_of_immediate(key));
+        }
+        if self.is_by_identity() {
+            return Some(self.position_of_identical(key, vm.identity_hash(key)));
+        }
+        plain_string(key).map(|key| self.position_of_string(key, vm.hash_bytes(key.contents())))
+    }
+
+    #[inline]
     fn search(self, vm: &mut Vm, key: Value, hash: u64) -> Result<Option<usize>> {
         if key.is_immediate() || self.is_by_identity() {
             return Ok(self.position_of_identical(key, hash));
         }
+        plain_string(key)
+            .map_or_else(|| self.search_by_calls(vm, key, hash), |key| Ok(self.position_of_string(key, hash)))
+    }
+
+    /// `eql?` can change anything, so the storage is read afresh for each candidate.
+    fn search_by_calls(self, vm: &mut Vm, key: Value, hash: u64) -> Result<Option<usize>> {
         for step in 0.. {
             let (position, is_candidate) = match self.table() {
                 Some(table) => {
@@ -307,11 +347,11 @@ impl Hash {
 
     #[inline]
     pub fn position_of(self, vm: &mut Vm, key: Value) -> Result<Option<usize>> {
-        if key.is_immediate() || self.is_empty() {
-            return Ok(self.position_of_immediate(key));
+        if let Some(position) = self.position_of_plain(vm, key) {
+            return Ok(position);
         }
-        let hash = self.hash_of(vm, key)?;
-        self.search(vm, key, hash)
+        let hash = vm.hash_key(key)?;
+        self.search_by_calls(vm, key, hash)
     }
 
     #[inline]

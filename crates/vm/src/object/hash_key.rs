@@ -3,16 +3,20 @@
 use super::{Kind, Str};
 use crate::native::Intrinsic;
 use crate::{Builtin, Result, Value, Vm, sym};
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
-fn plain_string(value: Value) -> Option<Str> {
+#[inline]
+pub(super) fn plain_string(value: Value) -> Option<Str> {
     value.as_string().filter(|_| value.class_id() == Builtin::String as u32)
 }
 
 impl Vm {
     /// A hash of bytes that is seeded for this process.
+    #[inline]
     pub fn hash_bytes(&self, bytes: &[u8]) -> u64 {
-        self.hasher.hash_one(bytes)
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(bytes);
+        hasher.finish()
     }
 
     /// The hash under which `key` is stored. For Integer, Float, Symbol and String it calls nothing.
@@ -31,7 +35,7 @@ impl Vm {
         if key.object_of(Kind::BigInt).is_some() {
             return Ok(self.hasher.hash_one(key.as_big_integer()));
         }
-        match (self.find_method(key, sym!("hash")).intrinsic(), key.as_string()) {
+        match (self.cached_method(key.class_id(), sym!("hash")).intrinsic(), key.as_string()) {
             (Intrinsic::IdentityHash, _) => return Ok(self.identity_hash(key)),
             (Intrinsic::StringHash, Some(string)) => return Ok(self.hash_bytes(string.contents())),
             _ => {}

@@ -1,0 +1,86 @@
+//! The fast forms of Hash methods. A key that needs its own `hash` called leaves them to the method itself.
+
+use super::activation::BlockValue;
+use super::state::{Type, Val};
+use super::{Builder, Flow};
+use crate::ir::{Cond, Id};
+use boule_vm::compiled::{ExitReason, runtime};
+use boule_vm::native::Intrinsic;
+use boule_vm::{Hash, NIL, TRUE, UNDEF};
+
+impl Builder<'_> {
+    /// What a virtual Hash holds for a constant key: `Some(None)` if it certainly has no such key.
+    fn virtual_entry(&mut self, hash: Val, key: Val) -> Option<Option<Val>> {
+        let is_symbol = matches!(key, Val::Const(key) if key.is_symbol());
+        let (_, words) = self.virtual_object(hash).filter(|_| is_symbol)?;
+        Some(
+            words[Hash::FIRST_PAIR - 1..].chunks(2).find(|pair| pair[0] == key).map(|pair| self.state.resolve(pair[1])),
+        )
+    }
+
+    /// Calls a runtime function of a Hash and a key, which must not give `UNDEF`.
+    fn look_up(&mut self, function: *const (), hash: Val, key: Val) -> Flow<Id> {
+        let arguments = [self.tagged(hash), self.tagged(key)];
+        let found = self.call_runtime(function, &arguments);
+        self.require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)?;
+        Ok(found)
+    }
+
+    pub fn hash_at(&mut self, hash: Val, key: Val) -> Flow<Val> {
+        match (self.virtual_entry(hash, key), self.virtual_object(hash)) {
+            (Some(Some(value)), _) => return Ok(value),
+            (Some(None), Some((_, &[_, default, ..]))) => return Ok(self.state.resolve(default)),
+            _ => {}
+        }
+        let is_immediate = matches!(self.type_of(key), Type::Fixnum | Type::Symbol);
+        let function = if is_immediate { runtime::hash_at_immediate as *const () } else { runtime::hash_at as _ };
+        self.look_up(function, hash, key).map(Val::Tagged)
+    }
+
+    /// `None` if the call has no fast form.
+    pub fn hash_intrinsic(&mut self, intrinsic: Intrinsic, values: &[Val], block: BlockValue) -> Flow<Option<Val>> {
+        use Intrinsic::*;
+        let plain_call = |builder: &mut Self, function: *const ()| {
+            let arguments: Vec<Id> = values.iter().map(|&value| builder.tagged(value)).collect();
+            Val::Tagged(builder.call_runtime(function, &arguments))
+        };
+        Ok(Some(match (intrinsic, values) {
+            (HashHasKey, &[hash, key]) => match self.virtual_entry(hash, key) {
+                Some(entry) => Val::Const(entry.is_some().into()),
+                Option::None => {
+                    let answer = self.look_up(runtime::hash_has_key as _, hash, key)?;
+                    self.identical(Val::Tagged(answer), Val::Const(TRUE)).into()
+                }
+            },
+            (HashFetch, &[hash, key]) => match self.virtual_entry(hash, key) {
+                Some(Some(value)) => value,
+                _ => Val::Tagged(self.look_up(runtime::hash_fetch as _, hash, key)?),
+            },
+            (HashFetch, &[hash, key, fallback]) if block == BlockValue::None => match self.virtual_entry(hash, key) {
+                Some(entry) => entry.unwrap_or(fallback),
+                Option::None => {
+                    let arguments = [self.tagged(hash), self.tagged(key), self.tagged(fallback)];
+                    let found = self.call_runtime(runtime::hash_fetch_or as _, &arguments);
+                    self.require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)?;
+                    Val::Tagged(found)
+                }
+            },
+            (HashBeginIteration, [_]) => plain_call(self, runtime::hash_begin_iteration as _),
+            (HashEndIteration, [_]) => {
+                plain_call(self, runtime::hash_end_iteration as _);
+                Val::Const(NIL)
+            }
+            (HashPositionAfter, [_, _]) => plain_call(self, runtime::hash_position_after as _),
+            (HashKeyAt, [_, _]) => plain_call(self, runtime::hash_key_at as _),
+            (HashValueAt, [_, _]) => plain_call(self, runtime::hash_value_at as _),
+            (BlockSpreads, [_]) => match block {
+                BlockValue::Literal(owner) => {
+                    Val::Const(self.activations[owner].passing.is_some_and(|code| code.unit.params.spreads).into())
+                }
+                BlockValue::None | BlockValue::Symbol(_) => Val::Const(false.into()),
+                BlockValue::Unknown(_) => return Ok(Option::None),
+            },
+            _ => return Ok(Option::None),
+        }))
+    }
+}
