@@ -33,7 +33,6 @@ const RESERVED: [i32; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIG
 struct Traps {
     /// What `trap` was last given for each signal.
     handlers: HashMap<i32, Value>,
-    is_in_handler: bool,
 }
 record!(Traps as "traps": handlers);
 
@@ -107,17 +106,13 @@ fn trap(vm: &mut Vm, _: Value, signal: Value, command: Option<Value>, block: Blo
     Ok(vm.state::<Traps>().edit(vm).handlers.insert(signal, handler).unwrap_or_else(|| vm.value(initial)))
 }
 
-pub fn is_in_handler(vm: &Vm) -> bool {
-    vm.state::<Traps>().is_in_handler
-}
-
 /// Serves the signals that have been caught. One handler does not interrupt another.
 pub fn run_handlers(vm: &mut Vm) -> Result<()> {
-    let traps = vm.state::<Traps>();
-    while let Some(signal) = (!traps.is_in_handler).then(signals::take).flatten() {
-        traps.edit(vm).is_in_handler = true;
+    let (traps, thread) = (vm.state::<Traps>(), crate::thread::current(vm));
+    while let Some(signal) = (!thread.is_in_trap).then(signals::take).flatten() {
+        thread.edit(vm).is_in_trap = true;
         let result = handle(vm, signal, traps.handlers.get(&signal).copied());
-        traps.edit(vm).is_in_handler = false;
+        thread.edit(vm).is_in_trap = false;
         if signals::any_pending() {
             vm.interrupts().request(boule_vm::Interrupt::External);
         }

@@ -1,5 +1,8 @@
 //! `Fiber`.
 
+pub mod scheduler;
+pub(crate) mod storage;
+
 use crate::callable::{expect_block, proc_place};
 use crate::exception::raise::exception_from;
 use crate::thread::Thread;
@@ -8,9 +11,9 @@ use boule_vm::context::Context;
 use boule_vm::thread::Strand;
 use boule_vm::trace::event::FIBER_SWITCH;
 use boule_vm::{
-    Arguments, Array, Block, Builtin, Cause, Class, Gc, NIL, Nilable, Proc, Rest, Result, Unwind, Value, Vm,
+    Arguments, Array, Block, Builtin, Cause, Class, Gc, Hash, Keywords, NIL, Nilable, Proc, Rest, Result, Unwind, Value, Vm,
 };
-use boule_vm::{class, method, record};
+use boule_vm::{class, method, record, sym};
 
 class!(Fiber < Object, allocator = allocate);
 
@@ -42,8 +45,13 @@ pub struct Fiber {
     received: Value,
     unwinding: Option<Cause>,
     is_killed: bool,
+    /// It does its own waiting, even if its thread has a scheduler.
+    is_blocking: bool,
+    /// What `Thread#[]` reads.
+    pub(crate) locals: Option<Hash>,
+    pub(crate) storage: Option<Hash>,
 }
-record!(Fiber as "Fiber": thread, strand, body, resumer, resumed, received, unwinding);
+record!(Fiber as "Fiber": thread, strand, body, resumer, resumed, received, unwinding, locals, storage);
 
 /// What a switch hands over.
 type Message = std::result::Result<Value, Cause>;
@@ -64,6 +72,9 @@ impl Fiber {
                 received: NIL,
                 unwinding: None,
                 is_killed: false,
+is_blocking: true,
+locals: None,
+storage: None,
             },
         )
     }
@@ -229,12 +240,18 @@ fn unwind_in(vm: &mut Vm, fiber: Gc<Fiber>, cause: Cause) -> Result<Value> {
     }
 }
 
-#[method(Fiber, "__start_with")]
-fn set_body(vm: &Vm, fiber: Gc<Fiber>, block: Block) -> Result<()> {
+#[method(Fiber, "initialize", private)]
+fn initialize(vm: &mut Vm, fiber: Gc<Fiber>, keywords: Keywords<'_>, block: Block) -> Result<()> {
+    let [blocking, storage] = keywords.take(vm, [sym!("blocking"), sym!("storage")])?;
+    let storage = match storage {
+        None | Some(boule_vm::TRUE) => storage::inherited(vm)?,
+        Some(storage) => storage::from_value(vm, storage)?,
+    };
     if fiber.body.is_some() || fiber.state != State::Created {
         return Err(vm.error(Builtin::RuntimeError, "cannot initialize twice"));
     }
-    fiber.edit(vm).body = Some(expect_block(vm, block)?);
+    let (body, record) = (Some(expect_block(vm, block)?), fiber.edit(vm));
+    (record.body, record.storage, record.is_blocking) = (body, storage, blocking.is_some_and(Value::is_truthy));
     Ok(())
 }
 
@@ -266,8 +283,8 @@ fn raise(vm: &mut Vm, fiber: Gc<Fiber>, arguments: Arguments<'_>) -> Result<Valu
         State::Ended => Err(fiber_error(vm, "dead fiber called")),
         _ => {
             let recorded = Gc::internal(vm, Backtrace(locations(vm, innermost_resumed(fiber), usize::MAX)));
-            if vm.field(exception, boule_vm::sym!("@__backtrace")).is_nil() {
-                vm.force_field(exception, boule_vm::sym!("@__backtrace"), recorded.into());
+            if vm.field(exception, sym!("@__backtrace")).is_nil() {
+                vm.force_field(exception, sym!("@__backtrace"), recorded.into());
             }
             vm.raise(exception);
             unwind_in(vm, fiber, Cause::Exception(exception))

@@ -35,6 +35,7 @@ fn uncaught<T>(vm: &Vm, result: Result<T>) -> Option<Value> {
 
 /// Does all that follows the main script, given how that ended.
 pub fn finish(vm: &mut Vm, result: Result<()>) -> Exit {
+    let result = vm.ensure(|_| result, crate::fiber::scheduler::close);
     let from_script = uncaught(vm, result);
     let mut last = from_script;
     let handlers = vm.state::<ExitHandlers>();

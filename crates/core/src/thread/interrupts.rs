@@ -11,8 +11,7 @@ pub fn serve(vm: &mut Vm) -> Result<()> {
     if vm.is_slice_over() || signals::any_pending() && thread != main(vm) {
         vm.unlocked(std::thread::yield_now);
     }
-    let has_blocked = std::mem::take(&mut thread.edit(vm).has_blocked);
-    let delivered = deliver(vm, has_blocked);
+    let delivered = deliver(vm, false);
     if delivered.is_err() {
         // Finalizers that are due get the next safepoint.
         vm.interrupts().request(Interrupt::External);
@@ -38,7 +37,7 @@ fn deliverable(vm: &Vm, thread: Gc<Thread>, is_blocking: bool) -> Option<usize> 
 /// Whether the thread has something to serve instead of going to sleep.
 pub fn is_due(vm: &Vm, thread: Gc<Thread>) -> bool {
     deliverable(vm, thread, true).is_some()
-        || signals::any_pending() && thread == main(vm) && !crate::signal::is_in_handler(vm)
+        || signals::any_pending() && thread == main(vm) && !thread.is_in_trap
 }
 
 /// Serves what is pending for the running thread. Whoever gets the lock back must call this.

@@ -1,25 +1,29 @@
 //! `Thread`: starting, ending and joining.
 
+mod group;
 mod interrupts;
-mod mutex;
+mod locals;
+pub mod mutex;
 mod queue;
+mod settings;
+mod system_call;
 mod wait;
 
-pub use wait::nap;
+pub use system_call::{blocking_call, poll_descriptors, unlocked};
+pub use wait::{Wait, nap};
 
 use crate::callable::proc_place;
 use crate::exception::report::{report, write_error};
-use crate::fiber::{self, Fiber};
+use crate::fiber::{self, Fiber, scheduler};
 use boule_vm::context::Context;
 use boule_vm::thread::Waker;
 use boule_vm::trace::event;
 use boule_vm::{
-    Arguments, Array, Block, Builtin, Cause, Class, Gc, Hash, NIL, Nilable, Proc, Result, Unwind, Value, Vm,
+    Arguments, Array, Block, Builtin, Cause, Class, Gc, Hash, NIL, Nilable, Proc, Result, Str, Unwind, Value, Vm,
 };
 use boule_vm::{class, method, record, setup, sym};
 use std::collections::VecDeque;
 use std::sync::Arc;
-use wait::Wait;
 
 class!(Thread < Object, allocator = none);
 
@@ -42,8 +46,8 @@ pub struct Thread {
     waker: Arc<Waker>,
     /// It has been asked to wake since it last went to sleep.
     is_woken: bool,
-    /// It has made a system call since it last looked at its interrupts.
-    has_blocked: bool,
+    /// It is running a signal's handler.
+    pub(crate) is_in_trap: bool,
     is_dying: bool,
     /// The one that runs on its own stack.
     context: Option<Gc<Context>>,
@@ -58,34 +62,59 @@ pub struct Thread {
     pending: VecDeque<Value>,
     /// The arguments of the `handle_interrupt` calls that it is inside.
     masks: Vec<Hash>,
-    joiners: VecDeque<Gc<Thread>>,
+    joiners: wait::Line,
     mutexes: Vec<Gc<mutex::Mutex>>,
+    pub(crate) scheduler: Option<Value>,
+    group: Option<Gc<group::Group>>,
+    variables: Option<Hash>,
+    name: Option<Str>,
+    priority: i64,
+    native_id: Option<i32>,
+    reports: bool,
+    aborts: bool,
 }
-record!(Thread as "Thread": context, root, fiber, body, arguments, result, exception, pending, masks, joiners, mutexes);
+record!(Thread as "Thread": context, root, fiber, body, arguments, result, exception, pending, masks, joiners, mutexes,
+    scheduler, group, variables, name);
 
 impl Thread {
     pub fn is_alive(&self) -> bool {
         self.state != State::Dead
     }
+
+    /// Makes the system call that it waits in, if any, return early.
+    pub fn interrupt_call(&self) {
+        self.waker.interrupt_call();
+    }
 }
 
-/// The living threads. The first is the main one.
 #[derive(Default)]
-struct Threads(Vec<Gc<Thread>>);
-record!(Threads as "threads": 0);
+struct Threads {
+    /// The first is the main one.
+    living: Vec<Gc<Thread>>,
+    new_ones_report: bool,
+    all_abort: bool,
+    ignores_deadlock: bool,
+}
+record!(Threads as "threads": living);
 
 setup!(|vm| {
-    let thread = Gc::new(vm, vm.class_named("Thread"), Thread::default());
+    let thread = Gc::new(vm, vm.class_named("Thread"), Thread { group: Some(group::define_default(vm)), native_id: Some(native_id()), reports: true, ..Thread::default() });
     enlist(vm, thread, vm.context());
+    vm.state::<Threads>().edit(vm).new_ones_report = true;
     boule_vm::thread::signals::listen(vm.interrupts(), thread.waker.clone());
     vm.hooks.external_interrupt = interrupts::serve;
     Ok(())
 });
 
+fn native_id() -> i32 {
+    // SAFETY: it cannot fail, and touches no memory.
+    unsafe { libc::gettid() }
+}
+
 fn enlist(vm: &Vm, thread: Gc<Thread>, context: Gc<Context>) {
     let (root, record) = (Some(Fiber::root(vm, thread, context)), thread.edit(vm));
     (record.context, record.root, record.fiber, record.state) = (Some(context), root, root, State::Runnable);
-    vm.state::<Threads>().edit(vm).0.push(thread);
+    vm.state::<Threads>().edit(vm).living.push(thread);
 }
 
 pub fn current(vm: &Vm) -> Gc<Thread> {
@@ -93,7 +122,7 @@ pub fn current(vm: &Vm) -> Gc<Thread> {
 }
 
 fn main(vm: &Vm) -> Gc<Thread> {
-    vm.state::<Threads>().0[0]
+    vm.state::<Threads>().living[0]
 }
 
 fn thread_error(vm: &Vm, message: impl AsRef<str>) -> Unwind {
@@ -120,30 +149,33 @@ fn start(vm: &mut Vm, class: Class, arguments: Arguments<'_>, block: Block) -> R
 fn initialize(vm: &mut Vm, thread: Gc<Thread>, arguments: Arguments<'_>, block: Block) -> Result<Gc<Thread>> {
     let body = vm.block_to_proc(block).ok_or_else(|| thread_error(vm, "must be called with a block"))?;
     let (list, parent) = (arguments.to_array(vm)?, fiber::current(vm));
-    vm.send(thread.into(), sym!("__inherit_settings"), &[])?;
+    if parent.thread.group.is_some_and(|group| group.value().is_frozen()) {
+        return Err(thread_error(vm, "can't start a new thread (frozen thread group)"));
+    }
     if thread.state != State::Unborn {
         return Err(thread_error(vm, "already initialized thread"));
     }
     let record = thread.edit(vm);
     (record.body, record.arguments, record.starts_with_keywords) =
         (Some(body), Some(list), !arguments.keywords().is_empty());
-    record.masks = parent.thread.masks.clone();
+    (record.masks, record.group, record.priority) = (parent.thread.masks.clone(), parent.thread.group, parent.thread.priority);
+    record.reports = vm.state::<Threads>().new_ones_report;
     crate::ractor::inherit(vm, thread);
 
     let context = vm.new_context(Context::THREAD_BYTES)?;
-    let storage =
-        vm.field(parent.into(), sym!("@__storage")).as_hash().map(|storage| storage.duplicate(vm)).transpose()?;
+    let storage = fiber::storage::inherited(vm)?;
     vm.spawn_thread(context, thread.waker.clone(), run)
         .map_err(|error| thread_error(vm, format!("can't create Thread: {error}")))?;
     enlist(vm, thread, context);
-    vm.force_field(context.owner, sym!("@__storage"), vm.value(storage));
-    vm.hooks.blocking = wait::blocking;
+    running_fiber(vm, thread)?.edit(vm).storage = storage;
+    vm.hooks.blocking = system_call::release_lock_for;
     Ok(thread)
 }
 
 /// All that a new thread ever does.
 fn run(vm: &mut Vm) {
     let thread = current(vm);
+    thread.edit(vm).native_id = Some(native_id());
     let result = vm.report(event::THREAD_BEGIN, NIL).and_then(|()| interrupts::deliver(vm, false)).and_then(|()| {
         let values = thread.arguments.map(|list| list.as_slice(vm).to_vec()).unwrap_or_default();
         let arguments = if thread.starts_with_keywords {
@@ -158,7 +190,7 @@ fn run(vm: &mut Vm) {
         // It forked, and this is the child.
         crate::finish(vm, result.map(drop)).end_process();
     }
-    match result.map_err(|_| vm.cause()) {
+    match vm.ensure(|_| result, scheduler::close).map_err(|_| vm.cause()) {
         Ok(value) => thread.edit(vm).result = value,
         Err(Cause::Exception(exception)) if !vm.is_a(exception, vm.class(Builtin::SystemExit)) => {
             thread.edit(vm).exception = Some(exception);
@@ -170,18 +202,18 @@ fn run(vm: &mut Vm) {
     mutex::release_all(vm, thread);
     let record = thread.edit(vm);
     (record.state, record.arguments) = (State::Dead, None);
-    std::mem::take(&mut record.joiners).into_iter().for_each(|joiner| wait::wake(vm, joiner));
-    vm.state::<Threads>().edit(vm).0.retain(|&other| other != thread);
+    let _ = wait::wake_all(vm, thread.into(), |vm| &mut thread.edit(vm).joiners);
+    vm.state::<Threads>().edit(vm).living.retain(|&other| other != thread);
     wait::check_deadlock(vm);
 }
 
 fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) -> Result<()> {
-    if vm.send(thread.into(), sym!("report_on_exception"), &[])?.is_truthy() {
+    if thread.reports {
         let heading = format!("{} terminated with exception (report_on_exception is true):\n", inspect(vm, thread));
         write_error(vm, &heading)?;
         report(vm, exception);
     }
-    if vm.send(thread.into(), sym!("__aborts_program?"), &[])?.is_truthy() {
+    if thread.aborts || vm.state::<Threads>().all_abort || vm.global(sym!("$DEBUG"))?.is_truthy() {
         interrupts::enqueue(vm, main(vm), exception);
     }
     Ok(())
@@ -189,8 +221,8 @@ fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) -> Result
 
 /// Ends every thread but the main one, letting their `ensure` clauses run.
 pub fn kill_other_threads(vm: &mut Vm) {
-    while let Some(&thread) = vm.state::<Threads>().0.get(1) {
-        let others = vm.state::<Threads>().0[1..].to_vec();
+    while let Some(&thread) = vm.state::<Threads>().living.get(1) {
+        let others = vm.state::<Threads>().living[1..].to_vec();
         others.into_iter().for_each(|other| interrupts::enqueue(vm, other, NIL));
         if wait_for_end(vm, thread, Wait::Stuck).is_err() {
             return;
@@ -201,21 +233,22 @@ pub fn kill_other_threads(vm: &mut Vm) {
 /// Forks. In the child, which gets 0, the running thread is the main one and the others are dead.
 pub fn fork(vm: &mut Vm) -> std::io::Result<i32> {
     let (survivor, waker) = (current(vm), Arc::<Waker>::default());
-    let others: Vec<_> = vm.state::<Threads>().0.iter().copied().filter(|&other| other != survivor).collect();
+    let others: Vec<_> = vm.state::<Threads>().living.iter().copied().filter(|&other| other != survivor).collect();
     let contexts: Vec<_> = others.iter().filter_map(|other| other.context).collect();
     let child = vm.fork(waker.clone(), &contexts)?;
     if child == 0 {
         let record = survivor.edit(vm);
         (record.waker, record.pending) = (waker, VecDeque::new());
+(record.scheduler, record.native_id) = (None, Some(native_id()));
         others.iter().for_each(|other| other.edit(vm).state = State::Dead);
         others.into_iter().for_each(|other| mutex::release_all(vm, other));
-        vm.state::<Threads>().edit(vm).0 = vec![survivor];
+        vm.state::<Threads>().edit(vm).living = vec![survivor];
     }
     Ok(child)
 }
 
 fn wait_for_end(vm: &mut Vm, thread: Gc<Thread>, wait: Wait) -> Result<bool> {
-    wait::until(vm, wait, |vm| &mut thread.edit(vm).joiners, |_| !thread.is_alive())
+    wait::until(vm, thread.into(), wait, |vm| &mut thread.edit(vm).joiners, |_| !thread.is_alive())
 }
 
 #[method(Thread, "join")]
@@ -257,7 +290,7 @@ fn main_thread(vm: &Vm, _: Value) -> Gc<Thread> {
 
 #[method(Thread, "list", singleton)]
 fn list(vm: &Vm, _: Value) -> Vec<Gc<Thread>> {
-    vm.state::<Threads>().0.iter().copied().filter(|&thread| crate::ractor::includes(vm, thread)).collect()
+    vm.state::<Threads>().living.iter().copied().filter(|&thread| crate::ractor::includes(vm, thread)).collect()
 }
 
 #[method(Thread, "alive?")]
@@ -290,11 +323,7 @@ fn status(vm: &Vm, thread: Gc<Thread>) -> Value {
 
 #[method(Thread, "inspect", "to_s")]
 fn inspect(vm: &Vm, thread: Gc<Thread>) -> String {
-    let name = vm
-        .field(thread.into(), sym!("@__name"))
-        .as_string()
-        .map(|name| format!("@{}", name.text(vm)))
-        .unwrap_or_default();
+    let name = thread.name.map(|name| format!("@{}", name.text(vm))).unwrap_or_default();
     let place = thread
         .body
         .and_then(|body| proc_place(vm, body))
@@ -303,7 +332,6 @@ fn inspect(vm: &Vm, thread: Gc<Thread>) -> String {
     format!("{}{name}{place} {}>", vm.default_to_s(thread.into()).trim_end_matches('>'), describe_state(thread))
 }
 
-#[method(Thread, "__fiber")]
 fn running_fiber(vm: &Vm, thread: Gc<Thread>) -> Result<Gc<Fiber>> {
     thread.fiber.ok_or_else(|| thread_error(vm, "uninitialized thread"))
 }
@@ -326,4 +354,20 @@ fn backtrace_locations(
     length: Option<Nilable<i64>>,
 ) -> Result<Option<Value>> {
     fiber::backtrace_locations(vm, running_fiber(vm, thread)?, start, length)
+}
+
+#[method(Thread, "each_caller_location", singleton)]
+fn each_caller_location(
+    vm: &mut Vm,
+    _: Value,
+    start: Option<Value>,
+    length: Option<Nilable<i64>>,
+    keywords: boule_vm::Keywords<'_>,
+    block: Block,
+) -> Result<()> {
+    use crate::exception::backtrace::{as_objects, of_caller, select};
+    keywords.take(vm, [])?;
+    let chosen = select(vm, start.unwrap_or(1.into()), length, of_caller)?.unwrap_or_default();
+    let locations: Array = vm.convert(as_objects(vm, &chosen))?;
+    locations.iter().try_for_each(|location| vm.call_block(block, &[location]).map(drop))
 }

@@ -1,10 +1,9 @@
 //! `Mutex` and `ConditionVariable`.
 
-use super::wait::{self, Wait};
+use super::wait::{self, Line, Wait};
 use super::{Thread, current, thread_error};
-use crate::fiber::{self, Fiber};
+use crate::fiber::{self, Fiber, scheduler};
 use boule_vm::{Builtin, Class, Gc, Result, Symbol, Value, Vm, class, method, record, setup, sym};
-use std::collections::VecDeque;
 
 class!(Thread::Mutex < Object, allocator = allocate_mutex);
 class!(Thread::ConditionVariable < Object, allocator = allocate_condition);
@@ -20,15 +19,19 @@ setup!(|vm| {
 #[derive(Default)]
 pub struct Mutex {
     owner: Option<Gc<Fiber>>,
-    waiting: VecDeque<Gc<Thread>>,
+    waiting: Line,
 }
 record!(Mutex as "Mutex": owner, waiting);
 
 #[derive(Default)]
 struct Condition {
-    waiting: VecDeque<Gc<Thread>>,
+    waiting: Line,
 }
 record!(Condition as "ConditionVariable": waiting);
+
+pub fn new(vm: &Vm) -> Gc<Mutex> {
+    Gc::new(vm, vm.class_named("Thread::Mutex"), Mutex::default())
+}
 
 fn allocate_mutex(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Mutex::default()).into()
@@ -38,61 +41,70 @@ fn allocate_condition(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Condition::default()).into()
 }
 
-fn release(vm: &Vm, mutex: Gc<Mutex>) {
+fn release(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<()> {
     mutex.edit(vm).owner = None;
-    wait::wake_first(vm, &mut mutex.edit(vm).waiting);
+    wait::wake_first(vm, mutex.into(), |vm| &mut mutex.edit(vm).waiting)
 }
 
 /// Unlocks what a dead thread still holds.
-pub fn release_all(vm: &Vm, thread: Gc<Thread>) {
-    std::mem::take(&mut thread.edit(vm).mutexes).into_iter().for_each(|mutex| release(vm, mutex));
+pub(super) fn release_all(vm: &mut Vm, thread: Gc<Thread>) {
+    while let Some(mutex) = thread.edit(vm).mutexes.pop() {
+        // There is nobody left to tell if a waiter's scheduler fails.
+        let _ = release(vm, mutex);
+    }
 }
 
 #[method(Thread::Mutex, "try_lock")]
-fn try_lock(vm: &Vm, mutex: Gc<Mutex>) -> bool {
+pub fn try_lock(vm: &Vm, mutex: Gc<Mutex>) -> bool {
     let is_free = mutex.owner.is_none();
     if is_free {
-        mutex.edit(vm).owner = Some(fiber::current(vm));
-        current(vm).edit(vm).mutexes.push(mutex);
+        let fiber = fiber::current(vm);
+        mutex.edit(vm).owner = Some(fiber);
+        fiber.thread.edit(vm).mutexes.push(mutex);
     }
     is_free
 }
 
 #[method(Thread::Mutex, "lock", "__lock")]
-fn lock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<Gc<Mutex>> {
+pub fn lock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<Gc<Mutex>> {
     let fiber = fiber::current(vm);
-    if crate::signal::is_in_handler(vm) && fiber.thread == super::main(vm) {
+    if fiber.thread.is_in_trap {
         return Err(thread_error(vm, "can't be called from trap context"));
     }
     match mutex.owner {
+        None => {}
         Some(owner) if owner == fiber => return Err(thread_error(vm, "deadlock; recursive locking")),
-        Some(owner) if owner.thread == fiber.thread => {
+        Some(owner) if owner.thread == fiber.thread && scheduler::of(fiber).is_none() => {
             return Err(thread_error(vm, "deadlock; lock already owned by another fiber belonging to the same thread"));
         }
-        _ => wait::until(vm, Wait::Stuck, |vm| &mut mutex.edit(vm).waiting, |_| mutex.owner.is_none())?,
-    };
+        Some(_) => wait_until_free(vm, mutex, Wait::Stuck)?,
+    }
     try_lock(vm, mutex);
     Ok(mutex)
 }
 
+fn wait_until_free(vm: &mut Vm, mutex: Gc<Mutex>, wait: Wait) -> Result<()> {
+    wait::until(vm, mutex.into(), wait, |vm| &mut mutex.edit(vm).waiting, |_| mutex.owner.is_none()).map(drop)
+}
+
 #[method(Thread::Mutex, "unlock", "__unlock")]
-fn unlock(vm: &Vm, mutex: Gc<Mutex>) -> Result<Gc<Mutex>> {
+pub fn unlock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<Gc<Mutex>> {
     if !is_owned(vm, mutex) {
         let state = if mutex.owner.is_some() { "locked by another thread/fiber" } else { "not locked" };
         return Err(thread_error(vm, format!("Attempt to unlock a mutex which is {state}")));
     }
-    current(vm).edit(vm).mutexes.retain(|&held| held != mutex);
-    release(vm, mutex);
-    Ok(mutex)
+    let held = &mut current(vm).edit(vm).mutexes;
+    held.iter().rposition(|&other| other == mutex).map(|index| held.remove(index));
+    release(vm, mutex).map(|()| mutex)
 }
 
 #[method(Thread::Mutex, "locked?")]
-fn is_locked(_: &Vm, mutex: Gc<Mutex>) -> bool {
+pub fn is_locked(_: &Vm, mutex: Gc<Mutex>) -> bool {
     mutex.owner.is_some()
 }
 
 #[method(Thread::Mutex, "owned?")]
-fn is_owned(vm: &Vm, mutex: Gc<Mutex>) -> bool {
+pub fn is_owned(vm: &Vm, mutex: Gc<Mutex>) -> bool {
     mutex.owner == Some(fiber::current(vm))
 }
 
@@ -100,7 +112,11 @@ fn is_owned(vm: &Vm, mutex: Gc<Mutex>) -> bool {
 fn sleep(vm: &mut Vm, mutex: Gc<Mutex>, interval: Option<Value>) -> Result<Option<i64>> {
     let wait = Wait::for_interval(vm, interval, Wait::Stuck)?;
     unlock(vm, mutex)?;
-    let (was_woken, seconds) = wait::timed(|| vm.ensure(|vm| wait::sleep(vm, wait), |vm| relock(vm, mutex)))?;
+    let pause = |vm: &mut Vm| match scheduler::current(vm) {
+        Some(scheduler) => vm.send(scheduler, sym!("kernel_sleep"), &[interval.unwrap_or_default()]).map(|_| true),
+        None => wait::sleep(vm, wait),
+    };
+    let (was_woken, seconds) = wait::timed(|| vm.ensure(pause, |vm| relock(vm, mutex)))?;
     Ok(was_woken.then_some(seconds))
 }
 
@@ -108,8 +124,10 @@ fn sleep(vm: &mut Vm, mutex: Gc<Mutex>, interval: Option<Value>) -> Result<Optio
 fn relock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<()> {
     let mut interrupted = None;
     while !try_lock(vm, mutex) {
-        if wait::until(vm, Wait::Forever, |vm| &mut mutex.edit(vm).waiting, |_| mutex.owner.is_none()).is_err() {
-            interrupted = Some(vm.cause());
+        match wait_until_free(vm, mutex, Wait::Forever) {
+            Err(unwind) if scheduler::current(vm).is_some() => return Err(unwind),
+            Err(_) => interrupted = Some(vm.cause()),
+            Ok(()) => {}
         }
     }
     interrupted.map_or(Ok(()), |cause| Err(vm.unwind(cause)))
@@ -117,21 +135,25 @@ fn relock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<()> {
 
 #[method(Thread::ConditionVariable, "wait")]
 fn wait_for_signal(vm: &mut Vm, condition: Gc<Condition>, mutex: Value, interval: Option<Value>) -> Result<Value> {
-    let thread = current(vm);
-    condition.edit(vm).waiting.push_back(thread);
+    let fiber = fiber::current(vm);
+    condition.edit(vm).waiting.push_back(fiber);
     let result = vm.send(mutex, sym!("sleep"), &[interval.unwrap_or_default()]);
-    condition.edit(vm).waiting.retain(|&other| other != thread);
+    condition.edit(vm).waiting.retain(|&other| other != fiber);
     result
 }
 
 #[method(Thread::ConditionVariable, "signal")]
-fn signal(vm: &Vm, condition: Gc<Condition>) -> Gc<Condition> {
-    wait::wake_first(vm, &mut condition.edit(vm).waiting);
-    condition
+fn signal(vm: &mut Vm, condition: Gc<Condition>) -> Result<Gc<Condition>> {
+    wait::wake_first(vm, condition.into(), |vm| &mut condition.edit(vm).waiting).map(|()| condition)
 }
 
 #[method(Thread::ConditionVariable, "broadcast")]
-fn broadcast(vm: &Vm, condition: Gc<Condition>) -> Gc<Condition> {
-    wait::wake_all(vm, &mut condition.edit(vm).waiting);
-    condition
+fn broadcast(vm: &mut Vm, condition: Gc<Condition>) -> Result<Gc<Condition>> {
+    wait::wake_all(vm, condition.into(), |vm| &mut condition.edit(vm).waiting).map(|()| condition)
+}
+
+#[method(Thread::ConditionVariable, "marshal_dump")]
+#[method(Thread::Queue, "marshal_dump")]
+fn refuse_dump(vm: &Vm, object: Value) -> Result<()> {
+    Err(vm.error(Builtin::TypeError, format!("can't dump {}", vm.class_name_of(object))))
 }

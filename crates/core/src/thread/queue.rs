@@ -1,9 +1,8 @@
 //! `Queue` and `SizedQueue`.
 
-use super::wait::{self, Wait};
-use super::{Thread, thread_error};
+use super::wait::{self, Line, Wait};
+use super::thread_error;
 use boule_vm::{Array, Builtin, Class, Gc, Keywords, Nilable, Result, Value, Vm, class, method, record, sym};
-use std::collections::VecDeque;
 
 class!(Thread::Queue < Object, allocator = allocate);
 class!(Thread::SizedQueue < Thread::Queue);
@@ -13,8 +12,8 @@ struct Queue {
     items: Array,
     limit: usize,
     is_closed: bool,
-    readers: VecDeque<Gc<Thread>>,
-    writers: VecDeque<Gc<Thread>>,
+    readers: Line,
+    writers: Line,
 }
 record!(Queue as "Queue": items, readers, writers);
 
@@ -26,8 +25,8 @@ fn allocate(vm: &Vm, class: Class) -> Value {
             items: Array::new(vm),
             limit: usize::MAX,
             is_closed: false,
-            readers: VecDeque::new(),
-            writers: VecDeque::new(),
+            readers: Line::new(),
+            writers: Line::new(),
         },
     )
     .into()
@@ -42,12 +41,12 @@ fn initialize(vm: &mut Vm, queue: Gc<Queue>, items: Option<Value>) -> Result<()>
 
 #[method(Thread::SizedQueue, "max=")]
 #[method(Thread::SizedQueue, "initialize", private)]
-fn set_limit(vm: &Vm, queue: Gc<Queue>, limit: i64) -> Result<i64> {
+fn set_limit(vm: &mut Vm, queue: Gc<Queue>, limit: i64) -> Result<i64> {
     if limit <= 0 {
         return Err(vm.error(Builtin::ArgumentError, "queue size must be positive"));
     }
     queue.edit(vm).limit = limit as usize;
-    wait::wake_all(vm, &mut queue.edit(vm).writers);
+    wait::wake_all(vm, queue.into(), |vm| &mut queue.edit(vm).writers)?;
     Ok(limit)
 }
 
@@ -68,12 +67,12 @@ fn patience(vm: &mut Vm, non_block: Option<bool>, keywords: Keywords<'_>) -> Res
 }
 
 #[method(Thread::Queue, "push", "<<", "enq")]
-fn push(vm: &Vm, queue: Gc<Queue>, item: Value) -> Result<Gc<Queue>> {
+fn push(vm: &mut Vm, queue: Gc<Queue>, item: Value) -> Result<Gc<Queue>> {
     if queue.is_closed {
         return Err(vm.error_of(vm.class_named("ClosedQueueError"), "queue closed"));
     }
     queue.items.push(vm, item)?;
-    wait::wake_first(vm, &mut queue.edit(vm).readers);
+    wait::wake_first(vm, queue.into(), |vm| &mut queue.edit(vm).readers)?;
     Ok(queue)
 }
 
@@ -87,7 +86,7 @@ fn push_within_limit(
 ) -> Result<Option<Gc<Queue>>> {
     let is_ready = |_: &Vm| queue.items.len() < queue.limit || queue.is_closed;
     let has_room = match patience(vm, non_block, keywords)? {
-        Some(wait) => wait::until(vm, wait, |vm| &mut queue.edit(vm).writers, is_ready)?,
+        Some(wait) => wait::until(vm, queue.into(), wait, |vm| &mut queue.edit(vm).writers, is_ready)?,
         None if is_ready(vm) => true,
         None => return Err(thread_error(vm, "queue full")),
     };
@@ -98,30 +97,30 @@ fn push_within_limit(
 fn pop(vm: &mut Vm, queue: Gc<Queue>, non_block: Option<bool>, keywords: Keywords<'_>) -> Result<Option<Value>> {
     match patience(vm, non_block, keywords)? {
         Some(wait) => {
-            _ = wait::until(vm, wait, |vm| &mut queue.edit(vm).readers, |_| !queue.items.is_empty() || queue.is_closed)?
+            _ = wait::until(vm, queue.into(), wait, |vm| &mut queue.edit(vm).readers, |_| !queue.items.is_empty() || queue.is_closed)?
         }
         None if queue.items.is_empty() => return Err(thread_error(vm, "queue empty")),
         None => {}
     }
-    Ok(queue.items.get(0).inspect(|_| {
-        queue.items.drop_front(1);
-        wait::wake_first(vm, &mut queue.edit(vm).writers);
-    }))
+    let Some(item) = queue.items.get(0) else { return Ok(None) };
+    queue.items.drop_front(1);
+    wait::wake_first(vm, queue.into(), |vm| &mut queue.edit(vm).writers)?;
+    Ok(Some(item))
 }
 
 #[method(Thread::Queue, "close")]
-fn close(vm: &Vm, queue: Gc<Queue>) -> Gc<Queue> {
+fn close(vm: &mut Vm, queue: Gc<Queue>) -> Result<Gc<Queue>> {
     queue.edit(vm).is_closed = true;
-    wait::wake_all(vm, &mut queue.edit(vm).readers);
-    wait::wake_all(vm, &mut queue.edit(vm).writers);
-    queue
+    wait::wake_all(vm, queue.into(), |vm| &mut queue.edit(vm).readers)?;
+    wait::wake_all(vm, queue.into(), |vm| &mut queue.edit(vm).writers)?;
+    Ok(queue)
 }
 
 #[method(Thread::Queue, "clear")]
-fn clear(vm: &Vm, queue: Gc<Queue>) -> Gc<Queue> {
+fn clear(vm: &mut Vm, queue: Gc<Queue>) -> Result<Gc<Queue>> {
     queue.items.truncate(0);
-    wait::wake_all(vm, &mut queue.edit(vm).writers);
-    queue
+    wait::wake_all(vm, queue.into(), |vm| &mut queue.edit(vm).writers)?;
+    Ok(queue)
 }
 
 #[method(Thread::Queue, "closed?")]

@@ -1,9 +1,13 @@
 //! Sleeping and waking, and the detection of deadlock.
 
 use super::{State, Thread, Threads, current, interrupts, main, thread_error};
+use crate::fiber::{self, Fiber, scheduler};
 use boule_vm::{Builtin, Gc, Result, Symbol, Value, Vm, method, sym};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
+
+/// The fibers that wait for one thing.
+pub type Line = VecDeque<Gc<Fiber>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wait {
@@ -26,25 +30,37 @@ impl Wait {
     /// As `sleep` takes its argument.
     pub fn for_interval(vm: &mut Vm, interval: Option<Value>, otherwise: Self) -> Result<Self> {
         let Some(interval) = interval.and_then(Value::non_nil) else { return Ok(otherwise) };
-        let seconds: f64 = if interval.is_integer() || interval.as_float().is_some() {
-            vm.convert(interval)?
-        } else {
-            let parts = vm.try_send(interval, sym!("divmod"), &[1.into()])?.and_then(Value::as_array);
-            let parts = parts.ok_or_else(|| {
-                vm.error(Builtin::TypeError, format!("can't convert {} into time interval", vm.class_name_of(interval)))
-            })?;
-            vm.convert::<f64>(parts.at(0))? + vm.convert::<f64>(parts.at(1))?
-        };
-        match seconds {
-            ..0.0 => Err(vm.error(Builtin::ArgumentError, "time interval must not be negative")),
-            _ if seconds.is_nan() => Err(vm.error(Builtin::FloatDomainError, "NaN")),
-            _ if seconds.is_infinite() => Err(vm.error(Builtin::RangeError, "Inf out of Time range")),
-            _ => Ok(Self::for_seconds(Some(seconds))),
-        }
+        interval_seconds(vm, interval).map(|seconds| Self::for_seconds(Some(seconds)))
     }
 
-    fn is_over(self) -> bool {
-        matches!(self, Self::Until(deadline) if deadline <= Instant::now())
+    pub fn deadline(self) -> Option<Instant> {
+        if let Self::Until(deadline) = self { Some(deadline) } else { None }
+    }
+
+    pub fn is_over(self) -> bool {
+        self.deadline().is_some_and(|deadline| deadline <= Instant::now())
+    }
+
+    pub fn seconds_left(self) -> Option<f64> {
+        self.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()).as_secs_f64())
+    }
+}
+
+fn interval_seconds(vm: &mut Vm, interval: Value) -> Result<f64> {
+    let seconds: f64 = if interval.is_integer() || interval.as_float().is_some() {
+        vm.convert(interval)?
+    } else {
+        let parts = vm.try_send(interval, sym!("divmod"), &[1.into()])?.and_then(Value::as_array);
+        let parts = parts.ok_or_else(|| {
+            vm.error(Builtin::TypeError, format!("can't convert {} into time interval", vm.class_name_of(interval)))
+        })?;
+        let nanoseconds = vm.send(parts.at(1), sym!("*"), &[1_000_000_000.into()])?;
+        vm.convert::<i64>(parts.at(0))? as f64 + vm.convert::<i64>(nanoseconds)? as f64 / 1e9
+    };
+    match seconds {
+        ..0.0 => Err(vm.error(Builtin::ArgumentError, "time interval must not be negative")),
+        ..9.2e18 => Ok(seconds),
+        _ => Err(vm.error(Builtin::RangeError, format!("{seconds:.6} out of Time range").replace("inf", "Inf"))),
     }
 }
 
@@ -92,47 +108,54 @@ pub fn nap(vm: &mut Vm, duration: Duration) -> Result<()> {
     doze(vm, Wait::Until(Instant::now() + duration))
 }
 
-/// Waits in a line until `is_ready`, which gives true, or until the time is up.
+/// Waits in the line of `blocker` until `is_ready`, which gives true, or until the time is up.
 pub fn until(
     vm: &mut Vm,
+    blocker: Value,
     wait: Wait,
-    line: impl Fn(&Vm) -> &mut VecDeque<Gc<Thread>>,
+    line: impl Fn(&Vm) -> &mut Line,
     is_ready: impl Fn(&Vm) -> bool,
 ) -> Result<bool> {
     while !is_ready(vm) {
         if wait.is_over() {
             return Ok(false);
         }
-        let thread = current(vm);
-        line(vm).push_back(thread);
-        let result = doze(vm, wait);
-        line(vm).retain(|&other| other != thread);
+        let fiber = fiber::current(vm);
+        line(vm).push_back(fiber);
+        let result = match scheduler::of(fiber) {
+            Some(scheduler) => vm.send(scheduler, sym!("block"), &[blocker, vm.value(wait.seconds_left())]).map(drop),
+            None => doze(vm, wait),
+        };
+        line(vm).retain(|&other| other != fiber);
         if result.is_err() && is_ready(vm) {
-            // This thread may have been the one chosen, and will not use its turn.
-            wake_first(vm, line(vm));
+            // This fiber may have been the one chosen, and will not use its turn.
+            return vm.ensure(|_| result.map(|()| false), |vm| wake_first(vm, blocker, line));
         }
         result?;
     }
     Ok(true)
 }
 
-pub fn wake_first(vm: &Vm, line: &mut VecDeque<Gc<Thread>>) {
+#[inline]
+pub fn wake_first(vm: &mut Vm, blocker: Value, line: impl Fn(&Vm) -> &mut Line) -> Result<()> {
     // A fork leaves dead threads in line.
-    if let Some(first) = std::iter::from_fn(|| line.pop_front()).find(|thread| thread.is_alive()) {
-        wake(vm, first);
+    let first = std::iter::from_fn(|| line(vm).pop_front()).find(|fiber| fiber.thread.is_alive());
+    match first.map(|fiber| (fiber, scheduler::of(fiber))) {
+        Some((fiber, Some(scheduler))) => _ = vm.send(scheduler, sym!("unblock"), &[blocker, fiber.into()])?,
+        Some((fiber, None)) => wake(vm, fiber.thread),
+        None => {}
     }
+    Ok(())
 }
 
-pub fn wake_all(vm: &Vm, line: &mut VecDeque<Gc<Thread>>) {
-    line.drain(..).for_each(|thread| wake(vm, thread));
+pub fn wake_all(vm: &mut Vm, blocker: Value, line: impl Fn(&Vm) -> &mut Line) -> Result<()> {
+    (0..line(vm).len()).try_for_each(|_| wake_first(vm, blocker, &line))
 }
 
 /// Raises `fatal` in the main thread if every thread is waiting for another.
 pub fn check_deadlock(vm: &Vm) {
-    let settings = vm.field(vm.class_named("Thread").into(), sym!("@__settings")).as_hash();
-    let is_ignored =
-        settings.and_then(|settings| settings.get_immediate(sym!("ignore_deadlock"))).is_some_and(Value::is_truthy);
-    if !is_ignored && vm.state::<Threads>().0.iter().all(|thread| thread.state == State::Stuck) {
+    let threads = vm.state::<Threads>();
+    if !threads.ignores_deadlock && threads.living.iter().all(|thread| thread.state == State::Stuck) {
         let exception = vm.class(Builtin::Exception);
         let name = Some(Symbol::new("fatal"));
         let fatal = exception
@@ -145,22 +168,6 @@ pub fn check_deadlock(vm: &Vm) {
     }
 }
 
-/// The VM's hook for system calls, once there is a second thread.
-pub fn blocking(vm: &mut Vm, call: &mut dyn FnMut()) {
-    let thread = current(vm);
-    let waker = thread.waker.clone();
-    thread.edit(vm).state = State::Sleeping;
-    waker.interruptible(|| {
-        if interrupts::is_due(vm, thread) {
-            waker.interrupt_call();
-        }
-        vm.unlocked(call);
-    });
-    let record = thread.edit(vm);
-    (record.state, record.has_blocked) = (State::Runnable, true);
-    vm.interrupts().request(boule_vm::Interrupt::External);
-}
-
 /// The whole seconds that `body` takes.
 pub fn timed<T>(body: impl FnOnce() -> Result<T>) -> Result<(T, i64)> {
     let started = Instant::now();
@@ -169,13 +176,16 @@ pub fn timed<T>(body: impl FnOnce() -> Result<T>) -> Result<(T, i64)> {
 
 #[method(Kernel, "sleep", module_function)]
 fn kernel_sleep(vm: &mut Vm, _: Value, interval: Option<Value>) -> Result<i64> {
+    if let Some(scheduler) = scheduler::current(vm) {
+        return timed(|| vm.send(scheduler, sym!("kernel_sleep"), interval.as_slice())).map(|(_, seconds)| seconds);
+    }
     let wait = Wait::for_interval(vm, interval, Wait::Forever)?;
     timed(|| sleep(vm, wait)).map(|(_, seconds)| seconds)
 }
 
 #[method(Thread, "stop", singleton)]
 fn stop(vm: &mut Vm, _: Value) -> Result<()> {
-    if vm.state::<Threads>().0.len() == 1 {
+    if vm.state::<Threads>().living.len() == 1 {
         return Err(thread_error(vm, "stopping only thread\n\tnote: use sleep to stop forever"));
     }
     sleep(vm, Wait::Stuck).map(drop)

@@ -1,96 +1,140 @@
-//! Time's primitives: the calendar and the local zone. `time.rb` keeps the instant, with any precision.
+//! Time: an instant of any size and precision, and the place whose clock it is read on.
 
+mod arithmetic;
+mod calendar;
+mod creation;
+mod exact;
+mod fields;
+mod parse;
 mod strftime;
+mod text;
+mod zone;
 
-use boule_vm::Builtin::RangeError;
-use boule_vm::{Result, Value, Vm, class, method};
-use std::ffi::CStr;
+pub use zone::forget_local_zone;
 
-class!(Time < Object);
+use boule_vm::{Builtin, Class, FromValue, Gc, NIL, Result, Value, Vm, class, method, record};
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+use exact::Fraction;
+use zone::Zone;
 
-const DAY: i64 = 86_400;
-/// The calendar repeats every 400 years.
-const DAYS_PER_ERA: i64 = 146_097;
-/// From 1 March of the year 0 to 1 January 1970.
-const EPOCH_DAY: i64 = 719_468;
+class!(Time < Object, allocator = allocate);
 
-/// Days since 1970. Years are counted from March here, which puts the leap day last.
-fn day_number(year: i64, month: i64, day: i64) -> i64 {
-    let (year, month) = if month < 3 { (year - 1, month + 9) } else { (year, month - 3) };
-    let year_of_era = year.rem_euclid(400);
-    let day_of_era = year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + (153 * month + 2) / 5 + day - 1;
-    year.div_euclid(400) * DAYS_PER_ERA + day_of_era - EPOCH_DAY
-}
+const BILLION: i64 = 1_000_000_000;
 
-/// A reading of the calendar and the clock.
 #[derive(Clone, Copy)]
-struct Civil {
-    year: i64,
-    month: i64,
-    day: i64,
-    second_of_day: i64,
-    /// From 0 for Sunday.
-    weekday: i64,
-    /// From 1.
-    day_of_year: i64,
+struct Instant {
+    /// An Integer, counted from 1970. Nil until the Time is initialised.
+    seconds: Value,
+    nanoseconds: u32,
+    /// What there is of one more nanosecond.
+    excess: Option<Gc<Fraction>>,
 }
+record!(Instant as "instant": seconds, excess);
 
-impl Civil {
-    fn at(seconds: i64) -> Self {
-        let days = seconds.div_euclid(DAY);
-        let estimate = 1970 + (days * 400).div_euclid(DAYS_PER_ERA);
-        let year = (estimate - 1..=estimate + 1).rfind(|&year| day_number(year, 1, 1) <= days).unwrap_or(estimate);
-        let month = (1..=12).rfind(|&month| day_number(year, month, 1) <= days).unwrap_or(1);
+impl Instant {
+    fn whole(vm: &Vm, seconds: i64, nanoseconds: i64) -> Self {
         Self {
-            year,
-            month,
-            day: days - day_number(year, month, 1) + 1,
-            second_of_day: seconds.rem_euclid(DAY),
-            weekday: (days + 4).rem_euclid(7),
-            day_of_year: days - day_number(year, 1, 1) + 1,
+            seconds: vm.integer(i128::from(seconds) + i128::from(nanoseconds.div_euclid(BILLION))),
+            nanoseconds: nanoseconds.rem_euclid(BILLION) as u32,
+            excess: None,
         }
     }
 
-    fn clock(self) -> [i64; 3] {
-        [self.second_of_day / 3600, self.second_of_day / 60 % 60, self.second_of_day % 60]
+    fn exactly(vm: &Vm, seconds: &RBig) -> Self {
+        let whole = seconds.floor();
+        let nanoseconds = (seconds - &whole) * IBig::from(BILLION);
+        Self {
+            seconds: vm.big_integer(&whole),
+            nanoseconds: nanoseconds.floor().try_into().unwrap_or(0),
+            excess: exact::store(vm, &nanoseconds.fract()),
+        }
+    }
+
+    /// The seconds and nanoseconds, if they are small and say it all.
+    fn plain(self) -> Option<(i64, i64)> {
+        Some((self.seconds.as_fixnum().filter(|_| self.excess.is_none())?, self.nanoseconds.into()))
+    }
+
+    fn whole_seconds(self) -> IBig {
+        self.seconds.as_big_integer().unwrap_or_default()
+    }
+
+    fn subsecond(self) -> RBig {
+        (exact::load(self.excess) + IBig::from(self.nanoseconds)) / IBig::from(BILLION)
+    }
+
+    fn exact(self) -> RBig {
+        self.subsecond() + self.whole_seconds()
     }
 }
 
-/// The first eight elements of `to_a`.
-#[method(Time, "__civil", singleton)]
-fn civil(_: &Vm, _: Value, seconds: i64) -> [i64; 8] {
-    let civil = Civil::at(seconds);
-    let [hour, minute, second] = civil.clock();
-    [second, minute, hour, civil.day, civil.month, civil.year, civil.weekday, civil.day_of_year]
+struct State {
+    instant: Instant,
+    zone: Zone,
 }
+record!(State as "time": instant, zone);
 
-#[method(Time, "__day_number", singleton)]
-fn days(vm: &Vm, _: Value, year: i64, month: i64, day: i64) -> Result<i64> {
-    if year.unsigned_abs() > 1 << 37 {
-        return Err(vm.error(RangeError, format!("year {year} out of range")));
+/// A Time that has been initialised.
+#[derive(Clone, Copy)]
+struct Time(Gc<State>);
+
+impl FromValue for Time {
+    #[inline]
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
+        let state: Gc<State> = vm.convert(value)?;
+        if state.instant.seconds.is_nil() {
+            return Err(vm.error(Builtin::TypeError, format!("uninitialized {}", vm.class_name_of(value))));
+        }
+        Ok(Self(state))
     }
-    Ok(day_number(year, month, day))
 }
 
-unsafe extern "C" {
-    fn tzset();
+impl boule_vm::IntoValue for Time {
+    fn into_value(self, _: &Vm) -> Value {
+        self.0.into()
+    }
 }
 
-/// The local zone's offset, abbreviation and whether it is on summer time, at an instant.
-#[method(Time, "__local_zone", singleton)]
-fn local_zone(vm: &Vm, _: Value, seconds: i64) -> [Value; 3] {
-    // The C library's years fit 32 bits.
-    let seconds = seconds.clamp(-(1 << 55), 1 << 55);
-    // SAFETY: zeros are a valid `tm`; `localtime_r` leaves the name null or points it at a C string, copied at once.
-    let (fields, name) = unsafe {
-        let mut fields: libc::tm = std::mem::zeroed();
-        tzset();
-        libc::localtime_r(&raw const seconds, &raw mut fields);
-        (fields, (!fields.tm_zone.is_null()).then(|| CStr::from_ptr(fields.tm_zone).to_string_lossy()))
+impl Time {
+    fn new(vm: &Vm, class: Class, instant: Instant, zone: Zone) -> Self {
+        Self(Gc::new(vm, class, State { instant, zone }))
+    }
+
+    fn of(vm: &mut Vm, value: Value) -> Result<Option<Self>> {
+        value.as_record::<State>().map(|_| vm.convert(value)).transpose()
+    }
+
+    fn instant(self) -> Instant {
+        self.0.instant
+    }
+}
+
+fn allocate(vm: &Vm, class: Class) -> Value {
+    Time::new(vm, class, Instant { seconds: NIL, nanoseconds: 0, excess: None }, Zone::LOCAL).0.into()
+}
+
+#[method(Time, "initialize_copy", private, mutates)]
+fn initialize_copy(vm: &Vm, time: Gc<State>, original: Time) -> Gc<State> {
+    *time.edit(vm) = State { instant: original.instant(), zone: original.0.zone };
+    time
+}
+
+/// A local Time.
+pub fn from_timespec(vm: &Vm, seconds: i64, nanoseconds: i64) -> Value {
+    Time::new(vm, vm.class_named("Time"), Instant::whole(vm, seconds, nanoseconds), Zone::LOCAL).0.into()
+}
+
+/// A Time, or a number of seconds since 1970.
+pub fn to_timespec(vm: &mut Vm, value: Value) -> Result<libc::timespec> {
+    let instant = match Time::of(vm, value)? {
+        Some(time) => time.instant(),
+        None if vm.is_a(value, vm.class(Builtin::Numeric)) => {
+            let seconds = exact::from_value(vm, value)?;
+            let slack = if value.as_float().is_some() { RBig::ONE / IBig::from(2 * BILLION) } else { RBig::ZERO };
+            Instant::exactly(vm, &(seconds + slack))
+        }
+        None => return Err(vm.error(Builtin::TypeError, format!("can't convert {} into time", vm.class_name_of(value)))),
     };
-    [
-        vm.integer(fields.tm_gmtoff),
-        vm.value(name.map(|name| crate::string::ascii(vm, &name))),
-        (fields.tm_isdst > 0).into(),
-    ]
+    Ok(libc::timespec { tv_sec: vm.convert(instant.seconds)?, tv_nsec: instant.nanoseconds.into() })
 }

@@ -1,42 +1,49 @@
-//! `Time#strftime`.
+//! The directives of `Time#strftime`.
 
-use super::{Civil, DAY, day_number};
-use boule_vm::{Nilable, Result, Str, Value, Vm, method};
+use super::calendar::{Civil, DAY, day_number};
+use super::creation::MONTHS;
+use super::exact::power_of_ten;
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+use std::io::Write;
 
 const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-const WIDEST: usize = u16::MAX as usize;
+/// The output may be this many times as long as the template.
+const MOST_GROWTH: usize = 8192;
 
-struct Moment {
-    civil: Civil,
-    seconds: i64,
-    attoseconds: i64,
-    offset: i64,
-    zone: String,
-    is_utc: bool,
+pub struct Moment<'a> {
+    pub civil: Civil,
+    /// To add to the reading's year.
+    pub years: IBig,
+    pub seconds: IBig,
+    pub nanoseconds: u32,
+    /// The fraction of a second, if `nanoseconds` does not say it all.
+    pub subsecond: Option<RBig>,
+    pub offset: i32,
+    pub zone: &'a [u8],
+    pub is_utc: bool,
+}
+
+pub enum Problem {
+    Unfinished,
+    TooWide,
 }
 
 #[derive(Default)]
 struct Flags {
-    /// `0`, a space, or `-` for none.
+    /// `0` or a space.
     padding: Option<u8>,
+    is_unpadded: bool,
     upcase: bool,
     swapcase: bool,
     colons: usize,
     width: Option<usize>,
+}
+
+fn pad(output: &mut Vec<u8>, at: usize, padding: u8, count: usize) {
+    if count > 0 {
+        output.splice(at..at, std::iter::repeat_n(padding, count));
+    }
 }
 
 impl Flags {
@@ -45,16 +52,19 @@ impl Flags {
         let mut flags = Self::default();
         while let [byte, after @ ..] = *rest {
             match (*byte, flags.width) {
-                (b'1'..=b'9', _) | (b'0', Some(_)) if flags.colons == 0 => {
-                    flags.width = Some((flags.width.unwrap_or(0) * 10 + usize::from(byte - b'0')).min(WIDEST + 1));
-                }
-                (b'0' | b'-', _) => flags.padding = Some(*byte),
-                (b'_', _) => flags.padding = Some(b' '),
-                (b'^', _) => flags.upcase = true,
-                (b'#', _) => flags.swapcase = true,
                 (b':', _) => flags.colons += 1,
+                _ if flags.colons > 0 => break,
+                (b'1'..=b'9', _) | (b'0', Some(_)) => {
+                    flags.width = Some(flags.width.unwrap_or(0).saturating_mul(10).saturating_add((byte - b'0').into()));
+                }
                 (b'E', _) if after.first().is_some_and(|letter| b"cCxXyY".contains(letter)) => {}
                 (b'O', _) if after.first().is_some_and(|letter| b"deHkIlmMSuUVwWy".contains(letter)) => {}
+                (_, Some(_)) => break,
+                (b'0', _) => flags.padding = Some(b'0'),
+                (b'_', _) => flags.padding = Some(b' '),
+                (b'-', _) => flags.is_unpadded = true,
+                (b'^', _) => flags.upcase = true,
+                (b'#', _) => flags.swapcase = true,
                 _ => break,
             }
             *rest = after;
@@ -62,38 +72,37 @@ impl Flags {
         flags
     }
 
-    fn number(&self, number: i64, width: usize, padding: u8) -> String {
-        let width = self.width.unwrap_or(width);
-        match self.padding.unwrap_or(padding) {
-            b'-' => number.to_string(),
-            b'0' => format!("{number:0width$}"),
-            _ => format!("{number:width$}"),
-        }
+    fn number(&self, output: &mut Vec<u8>, number: impl std::fmt::Display, width: usize, padding: u8) {
+        let (start, padding) = (output.len(), self.padding.unwrap_or(padding));
+        // A `Vec` takes all that is written to it.
+        let _ = write!(output, "{number}");
+        let width = if self.is_unpadded { 0 } else { self.width.unwrap_or(width) };
+        let after_sign = start + usize::from(padding == b'0' && output[start] == b'-');
+        pad(output, after_sign, padding, width.saturating_sub(output.len() - start));
     }
 
-    fn text(&self, text: &str) -> String {
-        let width = self.width.unwrap_or(0);
-        let text = match () {
-            () if self.swapcase && text == text.to_uppercase() => text.to_lowercase(),
-            () if self.swapcase || self.upcase => text.to_uppercase(),
-            () => text.into(),
-        };
-        match self.padding {
-            Some(b'0') => format!("{text:0>width$}"),
-            _ => format!("{text:>width$}"),
+    /// Gives its case and width to the text from `start` on.
+    fn finish_text(&self, output: &mut Vec<u8>, start: usize, letter: u8) {
+        if self.swapcase && b"pZ".contains(&letter) {
+            output[start..].make_ascii_lowercase();
+        } else if self.upcase || self.swapcase && b"aAbBhP".contains(&letter) {
+            output[start..].make_ascii_uppercase();
         }
+        let is_bare = self.is_unpadded && !b"cDxFTXRrv".contains(&letter) || output.len() == start;
+        let width = if is_bare { 0 } else { self.width.unwrap_or(0) };
+        pad(output, start, self.padding.unwrap_or(b' '), width.saturating_sub(output.len() - start));
     }
 }
 
-impl Moment {
+impl Moment<'_> {
     /// ISO 8601's year and week: those of the week's Thursday.
     fn commercial(&self) -> (i64, i64) {
         let Civil { year, month, day, weekday, .. } = self.civil;
-        let thursday = Civil::at((day_number(year, month, day) + 3 - (weekday + 6) % 7).saturating_mul(DAY));
+        let thursday = Civil::at((day_number(year, month, day) + 3 - (weekday + 6) % 7) * DAY);
         (thursday.year, (thursday.day_of_year + 6) / 7)
     }
 
-    fn offset(&self, flags: &Flags) -> Option<String> {
+    fn offset(&self, output: &mut Vec<u8>, flags: &Flags) -> Option<()> {
         let (hours, minutes, seconds) = (self.offset.abs() / 3600, self.offset.abs() / 60 % 60, self.offset.abs() % 60);
         let tail = match flags.colons {
             0 => format!("{minutes:02}"),
@@ -102,105 +111,125 @@ impl Moment {
             2 | 3 => format!(":{minutes:02}:{seconds:02}"),
             _ => return None,
         };
-        let sign = if self.offset < 0 || self.is_utc && flags.padding == Some(b'-') { '-' } else { '+' };
-        let digits = flags.width.unwrap_or(0).saturating_sub(tail.len() + 1).max(2);
-        Some(match flags.padding {
-            Some(b' ') => format!("{:>1$}{tail}", format!("{sign}{hours}"), digits + 1),
-            _ => format!("{sign}{hours:0digits$}{tail}"),
-        })
+        let sign = if self.offset < 0 || self.is_utc && flags.is_unpadded { '-' } else { '+' };
+        let least = if flags.is_unpadded && hours == 0 && flags.padding == Some(b' ') { 1 } else { 2 };
+        let digits = flags.width.unwrap_or(0).saturating_sub(tail.len() + 1).max(least);
+        let (start, padding) = (output.len(), flags.padding.unwrap_or(b'0'));
+        output.extend(format!("{sign}{hours}{tail}").bytes());
+        pad(output, start + usize::from(padding == b'0'), padding, digits - 1 - usize::from(hours > 9));
+        Some(())
     }
 
-    fn directive(&self, letter: u8, flags: &Flags) -> Option<String> {
+    fn decimals(&self, output: &mut Vec<u8>, count: usize) {
+        let (start, zeros) = (output.len(), Flags::default());
+        match &self.subsecond {
+            Some(subsecond) => zeros.number(output, (subsecond * power_of_ten(count)).floor(), count, b'0'),
+            None => zeros.number(output, self.nanoseconds, 9, b'0'),
+        }
+        output.resize(start + count, b'0');
+    }
+
+    fn text(&self, output: &mut Vec<u8>, letter: u8) -> Option<()> {
+        let (month, weekday) = (MONTHS[self.civil.month as usize - 1], WEEKDAYS[self.civil.weekday as usize]);
+        let half = usize::from(self.civil.second_of_day >= DAY / 2);
+        let template = match letter {
+            b'Z' => {
+                output.extend(self.zone);
+                ""
+            }
+            b'B' => month,
+            b'b' | b'h' => &month[..3],
+            b'A' => weekday,
+            b'a' => &weekday[..3],
+            b'p' => ["AM", "PM"][half],
+            b'P' => ["am", "pm"][half],
+            b'n' => "\n",
+            b't' => "\t",
+            b'%' => {
+                output.push(b'%');
+                ""
+            }
+            b'c' => "%a %b %e %H:%M:%S %Y",
+            b'D' | b'x' => "%m/%d/%y",
+            b'F' => "%Y-%m-%d",
+            b'T' | b'X' => "%H:%M:%S",
+            b'R' => "%H:%M",
+            b'r' => "%I:%M:%S %p",
+            b'v' => "%e-%^b-%Y",
+            _ => return None,
+        };
+        self.write(output, template.as_bytes()).ok()
+    }
+
+    /// `None`, with nothing written, if there is no such directive.
+    fn directive(&self, output: &mut Vec<u8>, letter: u8, flags: &Flags) -> Option<()> {
         let Civil { year, month, day, weekday, day_of_year, .. } = self.civil;
         let [hour, minute, second] = self.civil.clock();
-        let two_digits = |number| flags.number(number, 2, b'0');
-        let whole_year = |year: i64| flags.number(year, 4 + usize::from(year < 0), b'0');
-        let several = |template: &str| Some(flags.text(&String::from_utf8_lossy(&self.format(template.as_bytes())?)));
-        Some(match letter {
-            b'z' => self.offset(flags)?,
+        let (number, width, padding) = match letter {
+            b'z' => return self.offset(output, flags),
             _ if flags.colons > 0 => return None,
-            b'Y' => whole_year(year),
-            b'C' => two_digits(year.div_euclid(100)),
-            b'y' => two_digits(year.rem_euclid(100)),
-            b'm' => two_digits(month),
-            b'd' => two_digits(day),
-            b'e' => flags.number(day, 2, b' '),
-            b'j' => flags.number(day_of_year, 3, b'0'),
-            b'H' => two_digits(hour),
-            b'k' => flags.number(hour, 2, b' '),
-            b'I' => two_digits((hour + 11) % 12 + 1),
-            b'l' => flags.number((hour + 11) % 12 + 1, 2, b' '),
-            b'M' => two_digits(minute),
-            b'S' => two_digits(second),
-            b's' => flags.number(self.seconds, 1, b'0'),
-            b'u' => flags.number((weekday + 6) % 7 + 1, 1, b'0'),
-            b'w' => flags.number(weekday, 1, b'0'),
-            b'G' => whole_year(self.commercial().0),
-            b'g' => two_digits(self.commercial().0.rem_euclid(100)),
-            b'V' => two_digits(self.commercial().1),
-            b'U' => two_digits((day_of_year + 6 - weekday) / 7),
-            b'W' => two_digits((day_of_year + 6 - (weekday + 6) % 7) / 7),
-            b'L' | b'N' => {
-                let width = flags.width.unwrap_or(if letter == b'L' { 3 } else { 9 });
-                format!("{:0<width$.width$}", format!("{:018}", self.attoseconds))
-            }
-            b'B' => flags.text(MONTHS[month as usize - 1]),
-            b'b' | b'h' => flags.text(&MONTHS[month as usize - 1][..3]),
-            b'A' => flags.text(WEEKDAYS[weekday as usize]),
-            b'a' => flags.text(&WEEKDAYS[weekday as usize][..3]),
-            b'p' => flags.text(if hour < 12 { "AM" } else { "PM" }),
-            b'P' => flags.text(if hour < 12 { "am" } else { "pm" }),
-            b'Z' => flags.text(&self.zone),
-            b'n' => flags.text("\n"),
-            b't' => flags.text("\t"),
-            b'%' => flags.text("%"),
-            b'c' => several("%a %b %e %H:%M:%S %Y")?,
-            b'D' | b'x' => several("%m/%d/%y")?,
-            b'F' => several("%Y-%m-%d")?,
-            b'T' | b'X' => several("%H:%M:%S")?,
-            b'R' => several("%H:%M")?,
-            b'r' => several("%I:%M:%S %p")?,
-            b'v' => several("%e-%^b-%Y")?,
-            _ => return None,
-        })
+            b'y' => (year.rem_euclid(100), 2, b'0'),
+            b'm' => (month, 2, b'0'),
+            b'd' => (day, 2, b'0'),
+            b'e' => (day, 2, b' '),
+            b'j' => (day_of_year, 3, b'0'),
+            b'H' => (hour, 2, b'0'),
+            b'k' => (hour, 2, b' '),
+            b'I' => ((hour + 11) % 12 + 1, 2, b'0'),
+            b'l' => ((hour + 11) % 12 + 1, 2, b' '),
+            b'M' => (minute, 2, b'0'),
+            b'S' => (second, 2, b'0'),
+            b'u' => ((weekday + 6) % 7 + 1, 1, b'0'),
+            b'w' => (weekday, 1, b'0'),
+            b'g' => (self.commercial().0.rem_euclid(100), 2, b'0'),
+            b'V' => (self.commercial().1, 2, b'0'),
+            b'U' => ((day_of_year + 6 - weekday) / 7, 2, b'0'),
+            b'W' => ((day_of_year + 6 - (weekday + 6) % 7) / 7, 2, b'0'),
+            _ => return self.unbounded_directive(output, letter, flags),
+        };
+        flags.number(output, number, width, padding);
+        Some(())
     }
 
-    /// `None` if the template ends inside a directive, or a width is too large.
-    fn format(&self, mut template: &[u8]) -> Option<Vec<u8>> {
-        let mut output = Vec::new();
-        while let Some((&byte, mut rest)) = template.split_first() {
-            template = rest;
-            let flags = (byte == b'%').then(|| Flags::parse(&mut rest));
-            if flags.as_ref().is_some_and(|flags| rest.is_empty() || flags.width > Some(WIDEST)) {
-                return None;
+    fn unbounded_directive(&self, output: &mut Vec<u8>, letter: u8, flags: &Flags) -> Option<()> {
+        match letter {
+            b'Y' | b'G' => {
+                let year = &self.years + if letter == b'Y' { self.civil.year } else { self.commercial().0 };
+                flags.number(output, &year, 4 + usize::from(year < IBig::ZERO), b'0');
             }
-            match flags.and_then(|flags| self.directive(*rest.first()?, &flags)) {
-                Some(text) => {
-                    output.extend(text.bytes());
-                    template = &rest[1..];
-                }
-                None => output.push(byte),
+            b'C' => flags.number(output, &self.years / 100 + self.civil.year.div_euclid(100), 2, b'0'),
+            b's' => flags.number(output, &self.seconds, 1, b'0'),
+            b'L' => self.decimals(output, flags.width.unwrap_or(3)),
+            b'N' => self.decimals(output, flags.width.unwrap_or(9)),
+            _ => {
+                let start = output.len();
+                self.text(output, letter)?;
+                flags.finish_text(output, start, letter);
             }
         }
-        Some(output)
+        Some(())
     }
-}
 
-#[method(Time, "__strftime")]
-#[expect(clippy::too_many_arguments, reason = "they are the parts of a Time")]
-fn strftime(
-    vm: &Vm,
-    _: Value,
-    template: Str,
-    seconds: i64,
-    attoseconds: i64,
-    offset: i64,
-    zone: Nilable<Str>,
-    is_utc: bool,
-) -> Result<Str> {
-    let zone = zone.0.map(|zone| zone.text(vm).into_owned()).unwrap_or_default();
-    let moment =
-        Moment { civil: Civil::at(seconds.saturating_add(offset)), seconds, attoseconds, offset, zone, is_utc };
-    let invalid = || vm.error(boule_vm::Builtin::ArgumentError, format!("invalid format: {}", template.text(vm)));
-    Ok(Str::from_bytes(vm, &moment.format(template.bytes(vm)).ok_or_else(invalid)?, template.encoding()))
+    pub fn write(&self, output: &mut Vec<u8>, mut template: &[u8]) -> Result<(), Problem> {
+        let longest = output.len() + template.len().saturating_mul(MOST_GROWTH);
+        while let Some((&byte, mut rest)) = template.split_first() {
+            template = rest;
+            if byte == b'%' {
+                let flags = Flags::parse(&mut rest);
+                if flags.width.is_some_and(|width| width > longest.saturating_sub(output.len())) {
+                    return Err(Problem::TooWide);
+                }
+                match rest {
+                    [] if flags.colons == 0 => return Err(Problem::Unfinished),
+                    [letter, after @ ..] if self.directive(output, *letter, &flags).is_some() => {
+                        template = after;
+                        continue;
+                    }
+                    _ => {}
+                }
+            }
+            output.push(byte);
+        }
+        Ok(())
+    }
 }

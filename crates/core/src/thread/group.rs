@@ -1,0 +1,55 @@
+//! `ThreadGroup`.
+
+use super::{Thread, Threads, thread_error};
+use boule_vm::{Class, Gc, Result, Value, Vm, class, method, record};
+
+class!(ThreadGroup < Object, allocator = allocate);
+
+pub struct Group {
+    is_enclosed: bool,
+}
+record!(Group as "ThreadGroup");
+
+fn allocate(vm: &Vm, class: Class) -> Value {
+    Gc::new(vm, class, Group { is_enclosed: false }).into()
+}
+
+pub fn define_default(vm: &Vm) -> Gc<Group> {
+    let class = vm.class_named("ThreadGroup");
+    let group = Gc::new(vm, class, Group { is_enclosed: false });
+    vm.define_constant(class, "Default", group.into());
+    group
+}
+
+#[method(Thread, "group")]
+fn group_of(_: &Vm, thread: Gc<Thread>) -> Option<Gc<Group>> {
+    thread.group.filter(|_| thread.is_alive())
+}
+
+#[method(ThreadGroup, "list")]
+fn list(vm: &Vm, group: Gc<Group>) -> Vec<Gc<Thread>> {
+    vm.state::<Threads>().living.iter().copied().filter(|thread| thread.group == Some(group)).collect()
+}
+
+#[method(ThreadGroup, "enclose")]
+fn enclose(vm: &Vm, group: Gc<Group>) -> Gc<Group> {
+    group.edit(vm).is_enclosed = true;
+    group
+}
+
+#[method(ThreadGroup, "enclosed?")]
+fn is_enclosed(_: &Vm, group: Gc<Group>) -> bool {
+    group.is_enclosed
+}
+
+#[method(ThreadGroup, "add")]
+fn add(vm: &Vm, group: Gc<Group>, thread: Gc<Thread>) -> Result<Gc<Group>> {
+    for (direction, group) in [("to", group), ("from", thread.group.unwrap_or(group))] {
+        if group.value().is_frozen() || group.is_enclosed {
+            let state = if group.value().is_frozen() { "frozen" } else { "enclosed" };
+            return Err(thread_error(vm, format!("can't move {direction} the {state} thread group")));
+        }
+    }
+    thread.edit(vm).group = Some(group);
+    Ok(group)
+}
