@@ -1,10 +1,10 @@
 //! ENV's primitives. `env.rb` builds the rest of its Hash-like interface on them.
 
-use crate::encoding::external;
+use crate::encoding::{default_internal, named, transcode};
 use crate::errno::os_error;
 use crate::string::frozen;
 use boule_vm::Builtin::{self, ArgumentError};
-use boule_vm::{Nilable, Result, Str, Value, Vm, method, setup};
+use boule_vm::{Array, Encoding, Nilable, Result, Str, Value, Vm, method, setup};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
@@ -15,18 +15,32 @@ setup!(|vm| {
 });
 
 fn checked_text<'a>(vm: &'a Vm, string: Str, what: &str) -> Result<&'a OsStr> {
+    if !string.encoding().is_ascii_compatible() {
+        let problem = format!("ASCII incompatible encoding: {}", string.encoding().name());
+        return Err(vm.error(ArgumentError, format!("bad environment variable {what}: {problem}")));
+    }
     if string.bytes(vm).contains(&0) {
         return Err(vm.error(ArgumentError, format!("bad environment variable {what}: contains null byte")));
     }
     Ok(OsStr::from_bytes(string.bytes(vm)))
 }
 
-fn to_ruby(vm: &Vm, text: &OsStr) -> Str {
-    frozen(external(vm, text.as_bytes()))
+/// Text from the system as programs get it: in the default internal encoding, if there is one that can hold it.
+pub fn to_internal(vm: &mut Vm, text: Str) -> Str {
+    if text.encoding() == Encoding::US_ASCII && !text.is_ascii() {
+        text.set_encoding(Encoding::BINARY);
+    }
+    let internal = default_internal(vm).filter(|&internal| internal != text.encoding());
+    internal.and_then(|internal| transcode(vm, text, internal).ok()).unwrap_or(text)
+}
+
+fn to_ruby(vm: &mut Vm, text: &OsStr) -> Str {
+    let text = Str::from_bytes(vm, text.as_bytes(), named(vm, "locale").unwrap_or(Encoding::UTF_8));
+    frozen(to_internal(vm, text))
 }
 
 #[method(Kernel, "__getenv")]
-fn get(vm: &Vm, _: Value, name: Str) -> Result<Option<Str>> {
+fn get(vm: &mut Vm, _: Value, name: Str) -> Result<Option<Str>> {
     Ok(std::env::var_os(checked_text(vm, name, "name")?).map(|value| to_ruby(vm, &value)))
 }
 
@@ -44,12 +58,20 @@ fn set(vm: &Vm, _: Value, name: Str, value: Nilable<Str>) -> Result<()> {
         }
         (_, None) => {}
     }
+    if name.bytes(vm) == b"TZ" {
+        crate::time::forget_local_zone();
+    }
     Ok(())
 }
 
 #[method(Kernel, "__environment")]
-fn pairs(vm: &Vm, _: Value) -> Vec<[Str; 2]> {
-    std::env::vars_os().map(|(name, value)| [to_ruby(vm, &name), to_ruby(vm, &value)]).collect()
+fn pairs(vm: &mut Vm, _: Value) -> Result<Array> {
+    let pairs = Array::new(vm);
+    for (name, value) in std::env::vars_os() {
+        let pair = [to_ruby(vm, &name), to_ruby(vm, &value)];
+        pairs.push(vm, vm.value(pair))?;
+    }
+    Ok(pairs)
 }
 
 /// Implicit conversion, for core Ruby code.

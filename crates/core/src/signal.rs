@@ -37,6 +37,8 @@ struct Traps {
 record!(Traps as "traps": handlers);
 
 setup!(|vm| {
+    // Caught, to no effect, rather than ignored: other programs then start with the system's default.
+    drop(signals::set_disposition(libc::SIGPIPE, Disposition::Catch));
     for signal in RAISING {
         // A signal that the parent had ignored, as `nohup` does, stays so.
         if signals::set_disposition(signal, Disposition::Catch).is_ok_and(|previous| previous == Disposition::Ignore) {
@@ -93,7 +95,7 @@ fn trap(vm: &mut Vm, _: Value, signal: Value, command: Option<Value>, block: Blo
     let (disposition, handler) = match word.as_deref() {
         Some("" | "SIG_IGN" | "IGNORE") => (Disposition::Ignore, vm.value("IGNORE")),
         Some("SIG_DFL" | "DEFAULT") if RAISING.contains(&signal) => (Disposition::Catch, vm.value("DEFAULT")),
-        Some("SIG_DFL" | "DEFAULT") if signal == libc::SIGPIPE => (Disposition::Ignore, vm.value("DEFAULT")),
+        Some("SIG_DFL" | "DEFAULT") if signal == libc::SIGPIPE => (Disposition::Catch, vm.value("DEFAULT")),
         Some("SIG_DFL" | "DEFAULT") => (Disposition::SystemDefault, vm.value("DEFAULT")),
         Some("SYSTEM_DEFAULT") => (Disposition::SystemDefault, vm.value("SYSTEM_DEFAULT")),
         Some(code) => (Disposition::Catch, vm.value(code)),
@@ -125,6 +127,7 @@ fn handle(vm: &mut Vm, signal: i32, handler: Option<Value>) -> Result<Value> {
     let word = handler.and_then(Value::as_string).map(|word| word.text(vm).into_owned());
     match (handler, word.as_deref()) {
         (Some(NIL), _) | (_, Some("IGNORE" | "SYSTEM_DEFAULT")) => Ok(NIL),
+        (None, _) | (_, Some("DEFAULT")) if signal == libc::SIGPIPE => Ok(NIL),
         (None, _) | (_, Some("DEFAULT")) => {
             let exception = match signal {
                 libc::SIGINT => vm.new_exception(vm.class(Builtin::Interrupt), ""),

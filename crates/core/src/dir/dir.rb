@@ -3,32 +3,29 @@ class Dir
 
   class << self
     def exist?(path) = File.directory?(path)
-    def empty?(path) = File.stat(path).directory? && __children(path).empty?
-    def entries(path, encoding: nil) = [+".", +"..", *children(path, encoding:)]
+    def empty?(path) = File.stat(path).directory? && children(path).empty?
+    def entries(path, encoding: nil) = Dir.open(path, encoding:, &:to_a)
+    def children(path, encoding: nil) = Dir.open(path, encoding:, &:children)
     def [](*patterns, base: nil, sort: true) = glob(patterns.size == 1 ? patterns[0] : patterns, base:, sort:)
-
-    def children(path, encoding: nil)
-      names = __children(path)
-      encoding ? names.each { |name| name.force_encoding(encoding) } : names
-    end
 
     def foreach(path, encoding: nil, &)
       return to_enum(:foreach, path, encoding:) unless block_given?
 
-      entries(path, encoding:).each(&)
+      Dir.open(path, encoding:) { |directory| directory.each(&) }
       nil
     end
 
     def each_child(path, encoding: nil, &)
       return to_enum(:each_child, path, encoding:) unless block_given?
 
-      children(path, encoding:).each(&)
+      Dir.open(path, encoding:) { |directory| directory.each_child(&) }
       nil
     end
 
     # Results are always sorted, which is one of the orders that `sort: false` allows.
     def glob(patterns, positional_flags = 0, flags: positional_flags, base: nil, sort: true, &)
       raise ArgumentError, "expected true or false as sort: #{sort.inspect}" unless sort == true || sort == false
+      raise ArgumentError, "nul-separated glob pattern is deprecated" if String === patterns && patterns.b.include?("\0")
 
       paths = (Array.try_convert(patterns) || [patterns]).flat_map { |pattern| __glob(pattern, flags, base) }
       return paths unless block_given?
@@ -37,16 +34,37 @@ class Dir
       nil
     end
 
-    def chdir(path = home)
-      return __chdir(path) unless block_given?
-
+    def chdir(path = ENV["HOME"] || ENV["LOGDIR"] || raise(ArgumentError, "HOME/LOGDIR not set"))
       path = File.path(path)
+      return Dir.__check_move(false) && __chdir(path) unless block_given?
+
       previous = pwd
-      __chdir(path)
+      Dir.__visit(-> { __chdir(path) }, -> { __chdir(previous) }) { yield path }
+    end
+
+    def fchdir(descriptor, &)
+      return Dir.__check_move(false) && __fchdir(descriptor) unless block_given?
+
+      Dir.open(".") { |previous| Dir.__visit(-> { __fchdir(descriptor) }, -> { __fchdir(previous.fileno) }, &) }
+    end
+
+    def __check_move(is_visit)
+      raise "conflicting chdir during another chdir block" if @__visitor && @__visitor != Thread.current
+
+      __warn_caller("conflicting chdir during another chdir block") if @__visitor && !is_visit
+      true
+    end
+
+    def __visit(enter, leave)
+      __check_move(true)
+      enter.call
+      outer = @__visitor
       begin
-        yield path
+        @__visitor = Thread.current
+        yield
       ensure
-        __chdir(previous)
+        @__visitor = outer
+        leave.call
       end
     end
 
@@ -62,50 +80,21 @@ class Dir
     end
   end
 
-  def initialize(path, encoding: nil)
-    @__path = File.path(path)
-    @__location = File.absolute_path(@__path)
-    @__encoding = encoding
-    @__names = Dir.entries(@__path, encoding:)
-    @__position = 0
-  end
-
-  def path = @__path.dup
-  alias to_path path
-
-  def inspect = "#<#{self.class}:#{@__path}>"
-  def close = @__names = nil
-  def chdir(&) = Dir.chdir(@__location, &)
-  def children = to_a - [".", ".."]
-  def each_child(&) = block_given? ? children.each(&) && self : to_enum(:each_child)
-  def read = self.__names[@__position]&.tap { @__position += 1 }
-  def tell = self.__names && @__position
-  alias pos tell
-
-  def pos=(position)
-    @__position = self.__names && position
-  end
-
-  def seek(position)
-    self.pos = position
-    self
-  end
-
-  def rewind
-    seek(0)
-    @__names = Dir.entries(@__location, encoding: @__encoding)
-    self
-  end
+  def chdir(&) = Dir.fchdir(fileno, &)
 
   def each
     return to_enum(:each) unless block_given?
 
-    rewind
-    while (name = read)
+    __rewind()
+    while (name = __read())
       yield name
     end
     self
   end
 
-  def __names = @__names || raise(IOError, "closed directory")
+  def each_child
+    return to_enum(:each_child) unless block_given?
+
+    each { |name| yield name unless name == "." || name == ".." }
+  end
 end

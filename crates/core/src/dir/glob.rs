@@ -71,8 +71,14 @@ impl Search {
 }
 
 #[method(Dir, "__glob", singleton)]
-fn glob(vm: &mut Vm, _: Value, pattern: FilePath, flags: i64, base: Nilable<FilePath>) -> Result<Array> {
-    let base = base.0.filter(|base| !base.bytes().is_empty()).map_or(".".into(), |base| base.as_ref().into());
+fn glob(vm: &mut Vm, _: Value, pattern: FilePath, flags: i64, base: Value) -> Result<Array> {
+    let base = match super::stream::location(vm, base)? {
+        Some(location) => location.into(),
+        None => {
+            let Nilable::<FilePath>(base) = vm.convert(base)?;
+            base.filter(|base| !base.bytes().is_empty()).map_or(".".into(), |base| base.as_ref().into())
+        }
+    };
     let (mut search, paths) = (Search { base, flags: flags as i32 & !CASEFOLD, found: Vec::new() }, Array::new(vm));
     for alternative in expand_braces(pattern.bytes(), search.flags) {
         search.walk(vm, b"", &alternative.split(|&byte| byte == b'/').collect::<Vec<_>>(), true)?;

@@ -1,17 +1,16 @@
-//! Dir's primitives. `dir.rb` builds Dir objects on them.
+//! Dir: the working directory, and making, listing and searching directories.
 
 pub(crate) mod fnmatch;
 mod glob;
+mod stream;
 
 use crate::encoding::external;
-use crate::errno::os_error;
+use crate::errno::{Int, os_error, system_call};
 use crate::file::{FilePath, home_directory};
-use boule_vm::{Nilable, Result, Str, Value, Vm, class, method};
+use boule_vm::{Nilable, Result, Str, Value, Vm, method};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
-
-class!(Dir < Object);
 
 #[method(Dir, "pwd", "getwd", singleton)]
 fn pwd(vm: &Vm, _: Value) -> Result<Str> {
@@ -40,9 +39,13 @@ fn rmdir(vm: &Vm, _: Value, path: FilePath) -> Result<i32> {
     path.apply(vm, "dir_s_rmdir", fs::remove_dir).map(|()| 0)
 }
 
-#[method(Dir, "__children", singleton)]
-fn children(vm: &Vm, _: Value, path: FilePath) -> Result<Vec<Str>> {
-    path.apply(vm, "dir_initialize", |path| {
-        fs::read_dir(path)?.map(|entry| Ok(external(vm, entry?.file_name().as_bytes()))).collect()
-    })
+#[method(Dir, "__fchdir", singleton)]
+fn fchdir(vm: &Vm, _: Value, fd: Int) -> Result<i32> {
+    // SAFETY: it touches no memory.
+    system_call(vm, unsafe { libc::fchdir(fd.0) }, "fchdir")
+}
+
+#[method(Dir, "chroot", singleton)]
+fn chroot(vm: &Vm, _: Value, path: FilePath) -> Result<i32> {
+    path.apply(vm, "dir_s_chroot", std::os::unix::fs::chroot).map(|()| 0)
 }

@@ -37,7 +37,7 @@ class Enumerator
 
   def __advance
     unless @__finished
-      @__fiber = Fiber.new { __run } unless @__fiber&.alive?
+      @__fiber = Fiber.new(blocking: true) { __run } unless @__fiber&.alive?
       values = @__fiber.resume
       return values unless @__finished
 

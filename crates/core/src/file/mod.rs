@@ -25,6 +25,7 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
         ("RDONLY", libc::O_RDONLY), ("WRONLY", libc::O_WRONLY), ("RDWR", libc::O_RDWR), ("APPEND", libc::O_APPEND),
         ("CREAT", libc::O_CREAT), ("EXCL", libc::O_EXCL), ("TRUNC", libc::O_TRUNC), ("NONBLOCK", libc::O_NONBLOCK),
         ("NOCTTY", libc::O_NOCTTY), ("NOFOLLOW", libc::O_NOFOLLOW), ("SYNC", libc::O_SYNC), ("DSYNC", libc::O_DSYNC),
+        ("RSYNC", libc::O_RSYNC), ("DIRECT", libc::O_DIRECT), ("NOATIME", libc::O_NOATIME), ("TMPFILE", libc::O_TMPFILE),
         ("BINARY", 0), ("SHARE_DELETE", 0),
         ("LOCK_SH", libc::LOCK_SH), ("LOCK_EX", libc::LOCK_EX), ("LOCK_NB", libc::LOCK_NB), ("LOCK_UN", libc::LOCK_UN),
         ("FNM_NOESCAPE", NOESCAPE), ("FNM_PATHNAME", PATHNAME), ("FNM_DOTMATCH", DOTMATCH), ("FNM_CASEFOLD", CASEFOLD),
@@ -44,7 +45,7 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
 }
 
 /// A path argument: a String, or what `to_path` or `to_str` gives.
-pub(crate) struct FilePath {
+pub struct FilePath {
     name: CString,
     pub encoding: Encoding,
 }
@@ -53,6 +54,10 @@ impl FromValue for FilePath {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let named = if value.as_string().is_some() { None } else { vm.try_send(value, sym!("to_path"), &[])? };
         let string: Str = vm.convert(named.unwrap_or(value))?;
+        if !string.encoding().is_ascii_compatible() {
+            let message = format!("path name must be ASCII-compatible ({}): {}", string.encoding().name(), vm.inspect_text(string.into())?);
+            return Err(vm.error(boule_vm::Builtin::EncodingCompatibilityError, message));
+        }
         let name =
             CString::new(string.bytes(vm)).map_err(|_| vm.error(ArgumentError, "path name contains null byte"))?;
         Ok(Self { name, encoding: string.encoding() })
@@ -65,7 +70,7 @@ impl AsRef<Path> for FilePath {
     }
 }
 
-pub(crate) fn os_path(bytes: &[u8]) -> &Path {
+pub fn os_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 

@@ -1,9 +1,11 @@
 //! Changing files and their names.
 
 use super::FilePath;
-use crate::errno::{checked, os_error};
+use crate::errno::{Int, checked, os_error};
 use crate::io::{Stream, with_file};
-use boule_vm::{Gc, Nilable, Rest, Result, Value, Vm, method, sym};
+use crate::process::unsigned_int;
+use crate::time::to_timespec;
+use boule_vm::{Gc, Rest, Result, Value, Vm, method};
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::fd::AsRawFd;
@@ -28,31 +30,63 @@ fn delete(vm: &mut Vm, _: Value, paths: Rest<'_>) -> Result<usize> {
 }
 
 #[method(File, "chmod", singleton)]
-fn chmod(vm: &mut Vm, _: Value, mode: i64, paths: Rest<'_>) -> Result<usize> {
-    each_path(vm, paths, |path| fs::set_permissions(path, Permissions::from_mode(mode as u32)))
+fn chmod(vm: &mut Vm, _: Value, mode: Value, paths: Rest<'_>) -> Result<usize> {
+    let mode = unsigned_int(vm, mode)?;
+    each_path(vm, paths, |path| fs::set_permissions(path, Permissions::from_mode(mode)))
+}
+
+#[method(File, "lchmod", singleton)]
+fn lchmod(vm: &mut Vm, _: Value, mode: Value, paths: Rest<'_>) -> Result<usize> {
+    let mode = unsigned_int(vm, mode)?;
+    each_path(vm, paths, |path| {
+        // SAFETY: the path is a C string.
+        checked(unsafe { libc::fchmodat(libc::AT_FDCWD, path.as_c_str().as_ptr(), mode, libc::AT_SYMLINK_NOFOLLOW) }).map(drop)
+    })
+}
+
+fn owners(vm: &mut Vm, user: Value, group: Value) -> Result<(Option<u32>, Option<u32>)> {
+    let mut id = |id: Value| id.non_nil().map(|id| unsigned_int(vm, id)).transpose();
+    Ok((id(user)?, id(group)?))
 }
 
 #[method(File, "chown", singleton)]
-fn chown(vm: &mut Vm, _: Value, user: Nilable<i64>, group: Nilable<i64>, paths: Rest<'_>) -> Result<usize> {
-    each_path(vm, paths, |path| std::os::unix::fs::chown(path, user.0.map(|id| id as u32), group.0.map(|id| id as u32)))
+fn chown(vm: &mut Vm, _: Value, user: Value, group: Value, paths: Rest<'_>) -> Result<usize> {
+    let (user, group) = owners(vm, user, group)?;
+    each_path(vm, paths, |path| std::os::unix::fs::chown(path, user, group))
 }
 
-fn timespec(vm: &mut Vm, time: Value) -> Result<libc::timespec> {
-    if time.is_nil() {
-        return Ok(libc::timespec { tv_sec: 0, tv_nsec: libc::UTIME_NOW });
-    }
-    let time = vm.send(vm.class_named("Time").into(), sym!("at"), &[time])?;
-    let mut part = |name| vm.send(time, name, &[]).and_then(|part| vm.convert::<i64>(part));
-    Ok(libc::timespec { tv_sec: part(sym!("to_i"))?, tv_nsec: part(sym!("nsec"))? })
+#[method(File, "lchown", singleton)]
+fn lchown(vm: &mut Vm, _: Value, user: Value, group: Value, paths: Rest<'_>) -> Result<usize> {
+    let (user, group) = owners(vm, user, group)?;
+    each_path(vm, paths, |path| std::os::unix::fs::lchown(path, user, group))
+}
+
+#[method(File, "chown")]
+fn chown_open(vm: &mut Vm, io: Gc<Stream>, user: Value, group: Value) -> Result<i32> {
+    let (user, group) = owners(vm, user, group)?;
+    with_file(vm, io, "rb_file_chown", |file| std::os::unix::fs::fchown(file, user, group)).map(|()| 0)
+}
+
+fn set_times(vm: &mut Vm, [accessed, modified]: [Value; 2], paths: Rest<'_>, flags: i32) -> Result<usize> {
+    let times = if accessed.is_nil() && modified.is_nil() {
+        [libc::timespec { tv_sec: 0, tv_nsec: libc::UTIME_NOW }; 2]
+    } else {
+        [to_timespec(vm, accessed)?, to_timespec(vm, modified)?]
+    };
+    each_path(vm, paths, |path| {
+        // SAFETY: the path is a C string, and there are two times.
+        checked(unsafe { libc::utimensat(libc::AT_FDCWD, path.as_c_str().as_ptr(), times.as_ptr(), flags) }).map(drop)
+    })
 }
 
 #[method(File, "utime", singleton)]
 fn utime(vm: &mut Vm, _: Value, accessed: Value, modified: Value, paths: Rest<'_>) -> Result<usize> {
-    let times = [timespec(vm, accessed)?, timespec(vm, modified)?];
-    each_path(vm, paths, |path| {
-        // SAFETY: the path is a C string, and there are two times.
-        checked(unsafe { libc::utimensat(libc::AT_FDCWD, path.as_c_str().as_ptr(), times.as_ptr(), 0) }).map(drop)
-    })
+    set_times(vm, [accessed, modified], paths, 0)
+}
+
+#[method(File, "lutime", singleton)]
+fn lutime(vm: &mut Vm, _: Value, accessed: Value, modified: Value, paths: Rest<'_>) -> Result<usize> {
+    set_times(vm, [accessed, modified], paths, libc::AT_SYMLINK_NOFOLLOW)
 }
 
 #[method(File, "rename", singleton)]
@@ -90,11 +124,11 @@ fn mkfifo(vm: &Vm, _: Value, path: FilePath, mode: Option<i64>) -> Result<i32> {
 }
 
 #[method(File, "umask", singleton)]
-fn umask(_: &Vm, _: Value, mask: Option<i64>) -> i64 {
+fn umask(_: &Vm, _: Value, mask: Option<Int>) -> i64 {
     // SAFETY: `umask` cannot fail, and touches no memory.
     let swap = |mask| unsafe { libc::umask(mask) };
     let old = swap(0o077);
-    swap(mask.map_or(old, |mask| mask as libc::mode_t));
+    swap(mask.map_or(old, |mask| mask.0 as libc::mode_t));
     old.into()
 }
 
@@ -107,8 +141,9 @@ fn truncate_open(vm: &mut Vm, io: Gc<Stream>, len: i64) -> Result<i32> {
 }
 
 #[method(File, "chmod")]
-fn chmod_open(vm: &mut Vm, io: Gc<Stream>, mode: i64) -> Result<i32> {
-    with_file(vm, io, "rb_file_chmod", |file| file.set_permissions(Permissions::from_mode(mode as u32))).map(|()| 0)
+fn chmod_open(vm: &mut Vm, io: Gc<Stream>, mode: Value) -> Result<i32> {
+ let mode = unsigned_int(vm, mode)?;
+   with_file(vm, io, "rb_file_chmod", |file| file.set_permissions(Permissions::from_mode(mode))).map(|()| 0)
 }
 
 #[method(File, "flock")]
@@ -123,8 +158,7 @@ fn flock(vm: &mut Vm, io: Gc<Stream>, operation: i64) -> Result<Value> {
         if operation & libc::LOCK_NB != 0 {
             return Ok(false.into());
         }
-        vm.blocking(|| std::thread::sleep(std::time::Duration::from_millis(10)))?;
-        vm.poll()?;
+        crate::thread::nap(vm, std::time::Duration::from_millis(10))?;
     }
     Ok(0.into())
 }

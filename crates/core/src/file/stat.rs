@@ -1,19 +1,34 @@
 //! File::Stat, and the questions that File and FileTest answer from one.
 
 use super::FilePath;
+use crate::time::from_timespec;
 use crate::io::{try_to_io, with_file};
-use boule_vm::{FromValue, Gc, Result, Value, Vm, class, method, module, record, sym};
+use boule_vm::{Builtin, Class, FromValue, Gc, Result, Str, Value, Vm, class, method, module, record};
 use std::fs::{self, File, Metadata};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
-class!(File::Stat < Object, allocator = none);
+class!(File::Stat < Object, allocator = allocate);
 module!(FileTest);
 
-struct Stat(Metadata);
-record!(Stat as "File::Stat");
+/// Empty until it is initialised.
+struct Slot(Option<Metadata>);
+record!(Slot as "File::Stat");
 
-fn wrap(vm: &Vm, metadata: Metadata) -> Gc<Stat> {
-    Gc::new(vm, vm.class_named("File::Stat"), Stat(metadata))
+struct Stat(Metadata);
+
+impl FromValue for Stat {
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
+        let metadata = vm.convert::<Gc<Slot>>(value)?.0.clone();
+        metadata.map(Self).ok_or_else(|| vm.error(Builtin::TypeError, "uninitialized File::Stat"))
+    }
+}
+
+fn allocate(vm: &Vm, class: Class) -> Value {
+    Gc::new(vm, class, Slot(None)).into()
+}
+
+fn wrap(vm: &Vm, metadata: Metadata) -> Gc<Slot> {
+    Gc::new(vm, vm.class_named("File::Stat"), Slot(Some(metadata)))
 }
 
 /// An argument that is a path or an IO, and what is known of its file if it exists.
@@ -29,22 +44,29 @@ impl FromValue for Subject {
 }
 
 #[method(File, "stat", singleton)]
-fn stat(vm: &Vm, _: Value, path: FilePath) -> Result<Gc<Stat>> {
+fn stat(vm: &Vm, _: Value, path: FilePath) -> Result<Gc<Slot>> {
     Ok(wrap(vm, path.apply(vm, "rb_file_s_stat", fs::metadata)?))
 }
 
-#[method(File::Stat, "new", singleton)]
-fn new(vm: &Vm, class: Value, path: FilePath) -> Result<Gc<Stat>> {
-    stat(vm, class, path)
+#[method(File::Stat, "initialize", private)]
+fn initialize(vm: &Vm, slot: Gc<Slot>, path: FilePath) -> Result<()> {
+    slot.edit(vm).0 = Some(path.apply(vm, "rb_stat_init", fs::metadata)?);
+    Ok(())
+}
+
+#[method(File::Stat, "initialize_copy", private, mutates)]
+fn initialize_copy(vm: &Vm, slot: Gc<Slot>, original: Gc<Slot>) -> Gc<Slot> {
+    slot.edit(vm).0 = original.0.clone();
+    slot
 }
 
 #[method(File, "lstat", singleton)]
-fn lstat(vm: &Vm, _: Value, path: FilePath) -> Result<Gc<Stat>> {
+fn lstat(vm: &Vm, _: Value, path: FilePath) -> Result<Gc<Slot>> {
     Ok(wrap(vm, path.apply(vm, "rb_file_s_lstat", fs::symlink_metadata)?))
 }
 
 #[method(IO, "stat")]
-fn io_stat(vm: &mut Vm, io: Gc<crate::io::Stream>) -> Result<Gc<Stat>> {
+fn io_stat(vm: &mut Vm, io: Gc<crate::io::Stream>) -> Result<Gc<Slot>> {
     with_file(vm, io, "rb_io_stat", File::metadata).map(|metadata| wrap(vm, metadata))
 }
 
@@ -68,7 +90,7 @@ macro_rules! questions {
             }
 
             #[method(File::Stat, $name)]
-            fn of_stat(_: &Vm, stat: Gc<Stat>) -> $result {
+            fn of_stat(_: &Vm, stat: Stat) -> $result {
                 answer(&stat.0)
             }
 
@@ -90,7 +112,7 @@ questions! {
     setgid "setgid?" -> bool: |file| file.mode() & 0o2000 != 0;
     sticky "sticky?" -> bool: |file| file.mode() & 0o1000 != 0;
     owned "owned?" -> bool: |file| file.uid() == effective_ids().0;
-    group_owned "grpowned?" -> bool: |file| file.gid() == effective_ids().1;
+    group_owned "grpowned?" -> bool: |file| is_in_group(file, effective_ids().1);
     world_readable "world_readable?" -> Option<u32>: |file| Some(file.mode() & 0o777).filter(|mode| mode & 4 != 0);
     world_writable "world_writable?" -> Option<u32>: |file| Some(file.mode() & 0o777).filter(|mode| mode & 2 != 0);
 }
@@ -98,6 +120,10 @@ questions! {
 fn effective_ids() -> (u32, u32) {
     // SAFETY: these cannot fail, and touch no memory.
     unsafe { (libc::geteuid(), libc::getegid()) }
+}
+
+fn is_in_group(file: &Metadata, own_group: u32) -> bool {
+    file.gid() == own_group || crate::process::supplementary_groups().contains(&file.gid())
 }
 
 fn may_access(path: &FilePath, mode: i32, flags: i32) -> bool {
@@ -117,19 +143,19 @@ file_test!(is_identical "identical?" |_, left: Subject, right: Subject| -> bool 
     left.0.zip(right.0).is_some_and(|(left, right)| (left.dev(), left.ino()) == (right.dev(), right.ino()))
 });
 
-#[method(File, "size", singleton)]
-#[method(FileTest, "size", module_function)]
-fn file_size(vm: &mut Vm, _: Value, file: Value) -> Result<u64> {
-    match vm.convert(file)? {
-        Subject(Some(metadata)) => Ok(metadata.len()),
-        Subject(None) => Ok(vm.convert::<FilePath>(file)?.apply(vm, "rb_file_s_size", fs::metadata)?.len()),
+/// Of a path or an IO. A failure is reported in the name of `function`.
+#[method(File, "__stat", singleton)]
+fn stat_of_either(vm: &mut Vm, _: Value, file: Value, function: Str) -> Result<Gc<Slot>> {
+    if let Some(io) = try_to_io(vm, file)? {
+        return io_stat(vm, io);
     }
+    Ok(wrap(vm, vm.convert::<FilePath>(file)?.apply(vm, &function.text(vm), fs::metadata)?))
 }
 
 macro_rules! fields {
     ($($function:ident $name:literal),*) => {$(
         #[method(File::Stat, $name)]
-        fn $function(_: &Vm, stat: Gc<Stat>) -> i128 {
+        fn $function(_: &Vm, stat: Stat) -> i128 {
             stat.0.$function().into()
         }
     )*};
@@ -137,48 +163,63 @@ macro_rules! fields {
 
 fields!(dev "dev", ino "ino", mode "mode", nlink "nlink", uid "uid", gid "gid", rdev "rdev", len "size", blksize "blksize", blocks "blocks");
 
-fn time(vm: &mut Vm, seconds: i64, nanoseconds: i64) -> Result<Value> {
-    vm.send(
-        vm.class_named("Time").into(),
-        sym!("at"),
-        &[vm.integer(seconds), vm.integer(nanoseconds), sym!("nsec").into()],
-    )
-}
-
 #[method(File::Stat, "mtime")]
-fn mtime(vm: &mut Vm, stat: Gc<Stat>) -> Result<Value> {
-    time(vm, stat.0.mtime(), stat.0.mtime_nsec())
+fn mtime(vm: &Vm, stat: Stat) -> Value {
+    from_timespec(vm, stat.0.mtime(), stat.0.mtime_nsec())
 }
 
 #[method(File::Stat, "atime")]
-fn atime(vm: &mut Vm, stat: Gc<Stat>) -> Result<Value> {
-    time(vm, stat.0.atime(), stat.0.atime_nsec())
+fn atime(vm: &Vm, stat: Stat) -> Value {
+    from_timespec(vm, stat.0.atime(), stat.0.atime_nsec())
 }
 
 #[method(File::Stat, "ctime")]
-fn ctime(vm: &mut Vm, stat: Gc<Stat>) -> Result<Value> {
-    time(vm, stat.0.ctime(), stat.0.ctime_nsec())
+fn ctime(vm: &Vm, stat: Stat) -> Value {
+    from_timespec(vm, stat.0.ctime(), stat.0.ctime_nsec())
+}
+
+#[method(File::Stat, "birthtime")]
+fn birthtime(vm: &Vm, stat: Stat) -> Result<Value> {
+    let age = stat.0.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    let age = age.ok_or_else(|| vm.error(Builtin::NotImplementedError, "birthtime() is unimplemented on this filesystem"))?;
+    Ok(from_timespec(vm, age.as_secs() as i64, age.subsec_nanos().into()))
+}
+
+macro_rules! device_numbers {
+    ($($function:ident $name:literal: $part:ident of $field:ident;)*) => {$(
+        #[method(File::Stat, $name)]
+        fn $function(_: &Vm, stat: Stat) -> u32 {
+            libc::$part(stat.0.$field())
+        }
+    )*};
+}
+
+device_numbers! {
+    dev_major "dev_major": major of dev;
+    dev_minor "dev_minor": minor of dev;
+    rdev_major "rdev_major": major of rdev;
+    rdev_minor "rdev_minor": minor of rdev;
 }
 
 #[method(File::Stat, "symlink?")]
-fn stat_is_symlink(_: &Vm, stat: Gc<Stat>) -> bool {
+fn stat_is_symlink(_: &Vm, stat: Stat) -> bool {
     stat.0.is_symlink()
 }
 
-/// Whether the permissions let this process do what `bit` stands for.
+/// Whether the permissions let a user in a group do what `bit` stands for.
 #[method(File::Stat, "__permits?")]
-fn permits(_: &Vm, stat: Gc<Stat>, bit: i64) -> bool {
-    let (mode, (user, group)) = (i64::from(stat.0.mode()), effective_ids());
+fn permits(_: &Vm, stat: Stat, bit: i64, user: i64, group: i64) -> bool {
+    let mode = i64::from(stat.0.mode());
     match user {
         0 => bit != 1 || mode & 0o111 != 0,
-        _ if user == stat.0.uid() => mode >> 6 & bit != 0,
-        _ if group == stat.0.gid() => mode >> 3 & bit != 0,
+        _ if user == stat.0.uid().into() => mode >> 6 & bit != 0,
+        _ if is_in_group(&stat.0, group as u32) => mode >> 3 & bit != 0,
         _ => mode & bit != 0,
     }
 }
 
 #[method(File::Stat, "ftype")]
-fn ftype(_: &Vm, stat: Gc<Stat>) -> &'static str {
+fn ftype(_: &Vm, stat: Stat) -> &'static str {
     match stat.0.mode() as libc::mode_t & libc::S_IFMT {
         libc::S_IFREG => "file",
         libc::S_IFDIR => "directory",
@@ -189,4 +230,9 @@ fn ftype(_: &Vm, stat: Gc<Stat>) -> &'static str {
         libc::S_IFSOCK => "socket",
         _ => "unknown",
     }
+}
+
+#[method(File, "ftype", singleton)]
+fn type_of_path(vm: &Vm, _: Value, path: FilePath) -> Result<&'static str> {
+    Ok(ftype(vm, Stat(path.apply(vm, "rb_file_s_ftype", fs::symlink_metadata)?)))
 }

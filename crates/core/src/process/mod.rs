@@ -1,14 +1,22 @@
 //! Child processes: forking and waiting.
 
 mod identity;
+mod resources;
+mod session;
+mod title;
 
-use crate::errno::{checked, os_error};
+pub use identity::{GroupId, UserId, supplementary_groups, unsigned_int};
+pub use resources::{Limit, resource_named};
+pub use session::strict_flag;
+pub use title::assign_program_name;
+
+use crate::errno::{Int, checked, os_error};
 use crate::thread;
 use boule_vm::global::read_only;
-use boule_vm::{Block, Builtin, NIL, Nilable, Result, Value, Vm, class, method, setup, sym};
-use std::io::ErrorKind;
+use boule_vm::{Block, NIL, Nilable, Result, Value, Vm, class, method, setup, sym};
 
 class!(Process::Status < Object);
+class!(Process::Waiter < Thread);
 
 setup!(|vm| {
     let process = vm.class_named("Process");
@@ -49,25 +57,21 @@ fn fork(vm: &mut Vm, _: Value, block: Block) -> Result<Option<i64>> {
     }
 }
 
-fn c_int(vm: &Vm, number: i64) -> Result<libc::c_int> {
-    number
-        .try_into()
-        .map_err(|_| vm.error(Builtin::RangeError, format!("integer {number} too big to convert to 'int'")))
-}
-
 /// The status of a child that has changed state, or nil if `WNOHANG` finds none.
 #[method(Process, "__wait", singleton)]
-fn wait(vm: &mut Vm, _: Value, child: i64, flags: Nilable<i64>) -> Result<Value> {
-    let (child, flags, mut bits) = (c_int(vm, child)?, c_int(vm, flags.0.unwrap_or(0))?, 0);
+pub fn wait(vm: &mut Vm, _: Value, Int(child): Int, flags: Nilable<Int>) -> Result<Value> {
+    let (flags, mut bits) = (flags.0.map_or(0, |flags| flags.0), 0);
+    if flags & libc::WNOHANG == 0
+        && let Some(status) = crate::fiber::scheduler::try_hook(vm, sym!("process_wait"), &[child.into(), flags.into()])?
+    {
+        return Ok(status);
+    }
     (vm.hooks.flush_output)(vm);
-    loop {
-        // SAFETY: `waitpid` only writes the integer that it is given.
-        match vm.blocking(|| checked(unsafe { libc::waitpid(child, &raw mut bits, flags) }))? {
-            Ok(0) => return Ok(NIL),
-            Ok(child) => return Ok(new_status(vm, NIL, child.into(), bits.into())),
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(os_error(vm, &error, "")),
-        }
+    // SAFETY: `waitpid` only writes the integer that it is given.
+    match thread::blocking_call(vm, || checked(unsafe { libc::waitpid(child, &raw mut bits, flags) }))? {
+        Ok(0) => Ok(NIL),
+        Ok(child) => Ok(new_status(vm, NIL, child.into(), bits.into())),
+        Err(error) => Err(os_error(vm, &error, "")),
     }
 }
 
@@ -81,7 +85,7 @@ fn new_status(vm: &Vm, _: Value, child: Value, bits: Value) -> Value {
 }
 
 #[method(Process, "__set_last_status", singleton)]
-fn set_last_status(vm: &Vm, _: Value, status: Value) -> Value {
+pub fn set_last_status(vm: &Vm, _: Value, status: Value) -> Value {
     vm.force_field(thread::current(vm).into(), sym!("@__last_status"), status);
     status
 }

@@ -16,11 +16,14 @@ module Process
   end
 
   def detach(pid)
-    pid = Integer(pid)
-    waiter = Thread.new { Status.wait(pid) }
-    waiter[:pid] = pid
-    waiter.define_singleton_method(:pid) { pid }
-    waiter
+    pid = Process.__to_long(pid)
+    Waiter.start { Status.wait(pid) }.tap { it[:pid] = pid }
+  end
+
+  class Waiter
+    singleton_class.undef_method :new
+
+    def pid = self[:pid]
   end
 
   module_function :wait, :waitpid, :wait2, :waitpid2, :waitall, :detach

@@ -3,7 +3,7 @@
 use crate::exception::warning::deprecate;
 use boule_bytecode::SpecialVariable;
 use boule_vm::global::read_only;
-use boule_vm::{Builtin, Encoding, FALSE, NIL, Result, Str, Symbol, Value, Vm, method, setup, sym};
+use boule_vm::{Builtin, Encoding, FALSE, NIL, Result, Symbol, Value, Vm, method, setup, sym};
 
 macro_rules! ruby_version {
     () => {
@@ -68,7 +68,7 @@ fn define_variables(vm: &mut Vm) -> Result<()> {
         Some(|vm, _, _| deprecate(vm, "variable $= is no longer effective; ignored").map(|()| FALSE)),
         FALSE,
     );
-    vm.define_global("$0", None, Some(|vm, _, name| Ok(vm.convert::<Str>(name)?.duplicate(vm).into())), NIL);
+    vm.define_global("$0", None, Some(crate::process::assign_program_name), NIL);
     vm.define_global("$$", Some(|vm| Ok(vm.integer(std::process::id()))), Some(read_only), NIL);
     vm.define_global("$@", Some(current_backtrace), Some(set_current_backtrace), NIL);
     for (new, old) in [("$-v", "$VERBOSE"), ("$-w", "$VERBOSE"), ("$-d", "$DEBUG"), ("$PROGRAM_NAME", "$0")] {

@@ -1,24 +1,26 @@
 //! Starting other programs. `spawn.rb` turns Ruby's arguments into the plain ones taken here.
 
-use crate::errno::{checked, os_error};
-use boule_vm::{Array, Builtin, Nilable, Result, Str, Vm, method};
-use std::ffi::OsString;
-use std::io;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+mod child;
 
-fn os_strings(vm: &mut Vm, strings: Array) -> Result<Vec<OsString>> {
-    let convert = |string| match vm.convert::<Str>(string)?.bytes(vm) {
-        bytes if bytes.contains(&0) => Err(vm.error(Builtin::ArgumentError, "string contains null byte")),
-        bytes => Ok(OsString::from_vec(bytes.to_vec())),
-    };
-    strings.iter().map(convert).collect()
+use crate::errno::{Int, c_string, checked, os_error};
+use crate::file::{FilePath, os_path};
+use crate::process::{GroupId, Limit, UserId, resource_named, strict_flag, unsigned_int};
+use boule_vm::Builtin::ArgumentError;
+use boule_vm::{Array, Hash, Result, Str, Symbol, Value, Vm, method};
+use child::Plan;
+use std::ffi::CString;
+use std::io;
+use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::os::unix::fs::OpenOptionsExt;
+
+const DEFAULT_PATH: &[u8] = b"/usr/local/bin:/usr/bin:/bin";
+
+fn c_strings(vm: &mut Vm, strings: Array) -> Result<Vec<CString>> {
+    strings.iter().map(|string| vm.convert(string).and_then(|string| c_string(vm, string))).collect()
 }
 
-/// Pairs each target with a copy of its source, or with nothing if it is to be closed. The copies lie above
-/// every target, so that one redirection cannot disturb the next.
+/// Pairs each target with a copy of its source. The copies lie above every target, so that one redirection cannot
+/// disturb the next.
 fn copy_sources(redirections: &[[RawFd; 2]]) -> io::Result<Vec<(RawFd, Option<OwnedFd>)>> {
     let lowest = redirections.iter().map(|[target, _]| target.saturating_add(1)).fold(3, RawFd::max);
     // SAFETY: `fcntl` touches no memory, and nothing else owns the descriptor that it makes.
@@ -31,60 +33,87 @@ fn copy_sources(redirections: &[[RawFd; 2]]) -> io::Result<Vec<(RawFd, Option<Ow
         .collect()
 }
 
-/// `words` is the program, then its `argv`. `environment` alternates names and values. `redirections` alternates
-/// the child's descriptors and ours, with -1 for closing.
+fn find_program(name: &CString, search_path: &[u8]) -> io::Result<CString> {
+    if name.as_bytes().contains(&b'/') {
+        return Ok(name.clone());
+    }
+    let folders = search_path.split(|&byte| byte == b':').map(|folder| if folder.is_empty() { b"." } else { folder });
+    let mut candidates = folders.filter_map(|folder| CString::new([folder, b"/", name.as_bytes()].concat()).ok());
+    // SAFETY: the path is a C string.
+    let may_run = |path: &CString| unsafe { libc::eaccess(path.as_ptr(), libc::X_OK) == 0 };
+    let found = candidates.find(|path| may_run(path) && os_path(path.as_bytes()).is_file());
+    found.ok_or_else(|| io::Error::from_raw_os_error(libc::ENOENT))
+}
+
+fn resource_limit(vm: &mut Vm, name: &str, limits: Value) -> Result<(i32, libc::rlimit)> {
+    let resource = resource_named(&name.to_uppercase()).filter(|_| name == name.to_lowercase());
+    let resource = resource.ok_or_else(|| vm.error(ArgumentError, format!("wrong exec rlimit option: rlimit_{name}")))?;
+    let (soft, hard) = match vm.try_to_array(limits)? {
+        None => (limits, limits),
+        Some(pair) if matches!(pair.len(), 1 | 2) => (pair.at(0), pair.at(-1)),
+        Some(_) => return Err(vm.error(ArgumentError, "wrong exec rlimit option")),
+    };
+    Ok((resource, libc::rlimit { rlim_cur: vm.convert::<Limit>(soft)?.0, rlim_max: vm.convert::<Limit>(hard)?.0 }))
+}
+
+fn apply_setting(vm: &mut Vm, plan: &mut Plan, name: Symbol, value: Value) -> Result<()> {
+    match &*name.text() {
+        "__terminal" if name.is_hidden() => plan.takes_terminal = true,
+        "close_others" => plan.closes_others = strict_flag(vm, value, "close_others")?,
+        "umask" => plan.umask = Some(unsigned_int(vm, value)?),
+        "uid" => plan.user_id = Some(vm.convert::<UserId>(value)?.0),
+        "gid" => plan.group_id = Some(vm.convert::<GroupId>(value)?.0),
+        "pgroup" if !value.is_truthy() => {}
+        "pgroup" => match if value == true.into() { 0 } else { vm.convert::<Int>(value)?.0 } {
+            group @ 0.. => plan.group = Some(group),
+            group => return Err(vm.error(ArgumentError, format!("negative process group ID : {group}"))),
+        },
+        "chdir" => {
+            let path: FilePath = vm.convert(value)?;
+            let opened = std::fs::File::options().read(true).custom_flags(libc::O_PATH | libc::O_DIRECTORY).open(&path);
+            let opened = opened.map_err(|error| os_error(vm, &error, &format!(" - {}", path.as_ref().display())))?;
+            plan.directory = Some(opened.into());
+        }
+        name if let Some(resource) = name.strip_prefix("rlimit_") => plan.limits.push(resource_limit(vm, resource, value)?),
+        name => return Err(vm.error(ArgumentError, format!("wrong exec option symbol: {name}"))),
+    }
+    Ok(())
+}
+
+/// `words` is the program, then its `argv`. `environment` has `NAME=value` Strings. `redirections` alternates the
+/// child's descriptors and ours, with -1 for closing.
 #[method(Process, "__spawn", singleton)]
 fn spawn(
     vm: &mut Vm,
-    _: boule_vm::Value,
+    _: Value,
     words: Array,
     environment: Array,
     redirections: Array,
-    settings: Array,
+    settings: Hash,
     replaces_process: bool,
-) -> Result<i64> {
-    let (words, environment) = (os_strings(vm, words)?, os_strings(vm, environment)?);
-    let [program, name, arguments @ ..] = &words[..] else {
-        return Err(vm.error(Builtin::ArgumentError, "no program"));
-    };
-    let descriptors = redirections.iter().map(|fd| Ok(vm.convert::<i64>(fd)?.try_into().unwrap_or(RawFd::MAX)));
-    let descriptors = descriptors.collect::<Result<Vec<RawFd>>>()?;
-    let directory =
-        vm.convert::<Nilable<Str>>(settings.at(0))?.0.map(|path| OsString::from_vec(path.bytes(vm).to_vec()));
-    let group = vm.convert::<Nilable<i64>>(settings.at(1))?.0;
-    let mask = vm.convert::<Nilable<i64>>(settings.at(2))?.0;
-
-    let mut command = Command::new(program);
-    command
-        .arg0(name)
-        .args(arguments)
-        .env_clear()
-        .envs(environment.as_chunks().0.iter().map(|[name, value]| (name, value)));
-    if let Some(directory) = &directory {
-        std::fs::metadata(directory).map_err(|error| os_error(vm, &error, &format!(" - {}", directory.display())))?;
-        command.current_dir(directory);
+) -> Result<i32> {
+    let mut plan = Plan { arguments: c_strings(vm, words)?, environment: c_strings(vm, environment)?, ..Plan::default() };
+    if plan.arguments.len() < 2 {
+        return Err(vm.error(ArgumentError, "no program"));
     }
-    if let Some(group) = group {
-        command.process_group(group.try_into().unwrap_or(i32::MAX));
+    let name = plan.arguments.remove(0);
+    for (key, value) in settings.iter() {
+        let key = vm.convert(key)?;
+        apply_setting(vm, &mut plan, key, value)?;
     }
-    let fail = |vm: &Vm, error: io::Error| os_error(vm, &error, &format!(" - {}", program.display()));
-    let copies = copy_sources(descriptors.as_chunks().0).map_err(|error| fail(vm, error))?;
-    // SAFETY: the closure allocates nothing, and makes only system calls that are allowed after a fork.
-    unsafe {
-        command.pre_exec(move || {
-            for (target, source) in &copies {
-                match source {
-                    Some(source) => _ = checked(libc::dup2(source.as_raw_fd(), *target))?,
-                    None => _ = libc::close(*target),
-                }
-            }
-            if let Some(mask) = mask {
-                libc::umask(mask as libc::mode_t);
-            }
-            Ok(())
-        });
-    }
+    let descriptors = redirections.iter().map(|fd| vm.convert(fd).map(|Int(fd)| fd)).collect::<Result<Vec<_>>>()?;
+    let fail = |vm: &Vm, error: io::Error| os_error(vm, &error, &format!(" - {}", name.to_string_lossy()));
+    let own_path = std::env::var_os("PATH");
+    let given_path = plan.environment.iter().find_map(|entry| entry.as_bytes().strip_prefix(b"PATH="));
+    let search_path = given_path.or(own_path.as_ref().map(|path| path.as_encoded_bytes())).unwrap_or(DEFAULT_PATH);
+    plan.program = find_program(&name, search_path).map_err(|error| fail(vm, error))?;
+    plan.redirections = copy_sources(descriptors.as_chunks().0).map_err(|error| fail(vm, error))?;
     (vm.hooks.flush_output)(vm);
-    let child = if replaces_process { Err(command.exec()) } else { command.spawn() };
-    child.map(|child| child.id().into()).map_err(|error| fail(vm, error))
+    if replaces_process { Err(plan.replace_process()) } else { plan.spawn() }.map_err(|error| fail(vm, error))
+}
+
+#[method(Process, "__flag", singleton)]
+fn flag(vm: &mut Vm, _: Value, value: Value, name: Str) -> Result<bool> {
+    let name = name.text(vm).into_owned();
+    strict_flag(vm, value, &name)
 }

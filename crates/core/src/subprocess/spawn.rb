@@ -9,14 +9,10 @@ module Process
       raise ArgumentError, "wrong number of arguments (given 0, expected 1+)" if arguments.empty?
 
       words = __command_words(*arguments)
-      environment = __environment(changes, __flag(options[:unsetenv_others], :unsetenv_others))
-      # Descriptors opened here never outlive an exec, so there are no others to close.
-      __flag(options[:close_others], :close_others)
-      group = options[:pgroup] == true ? 0 : options[:pgroup] || nil
-      raise ArgumentError, "negative process group ID : #{group}" if group && __to_long(group) < 0
-
-      settings = [options[:chdir] && File.path(options[:chdir]), group, options[:umask]]
-      redirections = options.except(:unsetenv_others, :pgroup, :chdir, :umask, :close_others)
+      environment = __child_environment(changes, __flag(options[:unsetenv_others], "unsetenv_others"))
+      settings = options.select { |key, _| Symbol === key && !__descriptor(key) }
+      redirections = options.except(*settings.keys)
+      settings.delete(:unsetenv_others)
       opened = []
       begin
         __spawn(words, environment, __descriptor_pairs(redirections, opened), settings, replaces_process)
@@ -26,12 +22,6 @@ module Process
       ensure
         opened.each(&:close)
       end
-    end
-
-    def __flag(value, name)
-      raise ArgumentError, "expected true or false as #{name}: #{value.inspect}" unless [true, false, nil].include?(value)
-
-      value
     end
 
     # The program, then its `argv`. A lone String goes to the shell only if it uses the shell's syntax.
@@ -56,26 +46,29 @@ module Process
            read readonly return set shift then times trap type ulimit umask unalias unset until wait while].include?(first)
     end
 
-    def __environment(changes, is_fresh)
+    def __child_environment(changes, is_fresh)
       environment = is_fresh ? {} : ENV.to_h
       changes.each do |name, value|
-        name = "" + name
+        name = String.__convert(name)
         raise ArgumentError, "environment name contains a equal : #{name}" if name.include?("=")
 
         environment[name] = value
       end
-      environment.compact.flatten
+      environment.filter_map { |name, value| name.b << "=" << String.__convert(value).b unless value.nil? }
     end
 
     def __descriptor_pairs(redirections, opened)
       sources = {}
       within_child = {}
       redirections.each do |key, source|
-        targets = (Array === key ? key : [key]).map { __descriptor(it) || __reject_option(it) }
+        targets = (Array === key ? key : [key]).map { __descriptor(it) || raise(ArgumentError, "wrong exec option") }
         if Array === source && source[0] == :child
           targets.each { within_child[it] = __descriptor(source[1]) || raise(ArgumentError, "wrong exec redirect") }
         else
           descriptor = __source_descriptor(source, targets.all? { it == 1 || it == 2 }, opened)
+          repeated = targets.find { sources.key?(it) }
+          raise ArgumentError, "fd #{repeated} specified twice" if repeated
+
           targets.each { sources[it] = descriptor }
         end
       end
@@ -84,7 +77,10 @@ module Process
 
     def __source_descriptor(source, is_output, opened)
       return -1 if source == :close
-      return __descriptor(source) || raise(ArgumentError, "wrong exec redirect action") unless String === source || Array === source
+      raise ArgumentError, "wrong exec redirect symbol: #{source}" if Symbol === source && !__descriptor(source)
+      unless String === source || Array === source
+        return __descriptor(source) || raise(ArgumentError, "wrong exec redirect action")
+      end
 
       path, mode, permissions = String === source ? [source, is_output ? "w" : "r"] : source
       opened.push(File.open(path, mode || "r", permissions || 0o644)).last.fileno
@@ -97,28 +93,22 @@ module Process
       else IO.try_convert(name)&.fileno
       end
     end
-
-    def __reject_option(key)
-      raise NotImplementedError, "the #{key} option is not supported" if Symbol === key && key.start_with?("rlimit_", "uid", "gid")
-
-      raise ArgumentError, Symbol === key ? "wrong exec option symbol: #{key}" : "wrong exec option"
-    end
   end
 end
 
 module Kernel
   def spawn(*arguments) = Process.__start(arguments, false)
   def exec(*arguments) = Process.__start(arguments, true)
-  def `(command) = IO.popen("" + command, &:read)
+  def `(command) = IO.__read_command(String.__convert(command))
 
   def system(*arguments, exception: false, **options)
-    Process.__flag(exception, :exception)
+    Process.__flag(exception, "exception")
     begin
       pid = Process.__start(options.empty? ? arguments.dup : [*arguments, options], false)
     rescue SystemCallError
       return exception ? Kernel.raise : nil
     end
-    status = Process.wait2(pid)[1]
+    status = Process.__set_last_status(Process::Status.wait(pid))
     return true if status.success?
     return false unless exception
 

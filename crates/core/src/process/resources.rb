@@ -3,5 +3,10 @@ module Process
 
   def times = Tms.new(*Process.__usage(false), *Process.__usage(true))
 
-  module_function :times
+  def warmup
+    GC.compact
+    true
+  end
+
+  module_function :times, :warmup
 end

@@ -1,0 +1,76 @@
+//! Process groups, sessions and daemons.
+
+use crate::errno::{Int, os_error, system_call};
+use boule_vm::{Builtin, FALSE, NIL, Nilable, Result, TRUE, Value, Vm, method};
+use std::os::fd::AsRawFd;
+
+#[method(Process, "getpgrp", module_function)]
+fn own_group(vm: &Vm, _: Value) -> Result<i32> {
+    group_of(vm, NIL, Int(0))
+}
+
+#[method(Process, "getpgid", module_function)]
+fn group_of(vm: &Vm, _: Value, process: Int) -> Result<i32> {
+    // SAFETY: it touches no memory.
+    system_call(vm, unsafe { libc::getpgid(process.0) }, "")
+}
+
+#[method(Process, "setpgrp", module_function)]
+fn lead_group(vm: &Vm, _: Value) -> Result<i32> {
+    set_group(vm, NIL, Int(0), Int(0))
+}
+
+#[method(Process, "setpgid", module_function)]
+fn set_group(vm: &Vm, _: Value, process: Int, group: Int) -> Result<i32> {
+    // SAFETY: it touches no memory.
+    system_call(vm, unsafe { libc::setpgid(process.0, group.0) }, "")
+}
+
+#[method(Process, "getsid", module_function)]
+fn session_of(vm: &Vm, _: Value, process: Option<Nilable<Int>>) -> Result<i32> {
+    // SAFETY: it touches no memory.
+    system_call(vm, unsafe { libc::getsid(process.and_then(|process| process.0).map_or(0, |process| process.0)) }, "")
+}
+
+#[method(Process, "setsid", module_function)]
+fn lead_session(vm: &Vm, _: Value) -> Result<i32> {
+    // SAFETY: it touches no memory.
+    system_call(vm, unsafe { libc::setsid() }, "")
+}
+
+/// An option that is true, false or nil, and nothing else.
+pub fn strict_flag(vm: &mut Vm, value: Value, name: &str) -> Result<bool> {
+    if [TRUE, FALSE, NIL].contains(&value) {
+        return Ok(value.is_truthy());
+    }
+    let shown = vm.inspect_text(value)?;
+    Err(vm.error(Builtin::ArgumentError, format!("expected true or false as {name}: {shown}")))
+}
+
+fn continue_as_child(vm: &mut Vm) -> Result<()> {
+    if super::fork_process(vm, NIL)? != 0 {
+        // SAFETY: the child does all that is left to do.
+        unsafe { libc::_exit(0) }
+    }
+    Ok(())
+}
+
+#[method(Process, "daemon", module_function)]
+fn daemon(vm: &mut Vm, _: Value, keeps_directory: Option<Value>, keeps_streams: Option<Value>) -> Result<i32> {
+    let keeps_streams = strict_flag(vm, keeps_streams.unwrap_or(NIL), "noclose")?;
+    let keeps_directory = strict_flag(vm, keeps_directory.unwrap_or(NIL), "nochdir")?;
+    continue_as_child(vm)?;
+    lead_session(vm, NIL)?;
+    // The leader of a session could gain a terminal again.
+    continue_as_child(vm)?;
+    if !keeps_directory {
+        std::env::set_current_dir("/").map_err(|error| os_error(vm, &error, " - daemon"))?;
+    }
+    if !keeps_streams && let Ok(null) = std::fs::File::options().read(true).write(true).open("/dev/null") {
+        for fd in 0..3 {
+            // SAFETY: the standard streams go on with the same numbers.
+            system_call(vm, unsafe { libc::dup2(null.as_raw_fd(), fd) }, "daemon")?;
+        }
+    }
+    Ok(0)
+}
