@@ -10,12 +10,12 @@ setup!(|vm| {
         ("CLOCK_REALTIME", libc::CLOCK_REALTIME),
         ("CLOCK_MONOTONIC", libc::CLOCK_MONOTONIC),
         ("CLOCK_MONOTONIC_RAW", libc::CLOCK_MONOTONIC_RAW),
-("CLOCK_REALTIME_COARSE", libc::CLOCK_REALTIME_COARSE),
-("CLOCK_REALTIME_ALARM", libc::CLOCK_REALTIME_ALARM),
-("CLOCK_MONOTONIC_COARSE", libc::CLOCK_MONOTONIC_COARSE),
-("CLOCK_BOOTTIME", libc::CLOCK_BOOTTIME),
-("CLOCK_BOOTTIME_ALARM", libc::CLOCK_BOOTTIME_ALARM),
-("CLOCK_TAI", libc::CLOCK_TAI),
+        ("CLOCK_REALTIME_COARSE", libc::CLOCK_REALTIME_COARSE),
+        ("CLOCK_REALTIME_ALARM", libc::CLOCK_REALTIME_ALARM),
+        ("CLOCK_MONOTONIC_COARSE", libc::CLOCK_MONOTONIC_COARSE),
+        ("CLOCK_BOOTTIME", libc::CLOCK_BOOTTIME),
+        ("CLOCK_BOOTTIME_ALARM", libc::CLOCK_BOOTTIME_ALARM),
+        ("CLOCK_TAI", libc::CLOCK_TAI),
         ("CLOCK_PROCESS_CPUTIME_ID", libc::CLOCK_PROCESS_CPUTIME_ID),
         ("CLOCK_THREAD_CPUTIME_ID", libc::CLOCK_THREAD_CPUTIME_ID),
     ];
@@ -46,7 +46,9 @@ fn named_clock(name: &[u8]) -> Option<(libc::clockid_t, i128)> {
 /// The answer and the clock's step, in nanoseconds.
 fn ask(vm: &mut Vm, query: Query, name: &str, clock: Value) -> Result<(i128, i128)> {
     let (id, step) = match clock.as_symbol() {
-        Some(symbol) => named_clock(symbol.bytes()).ok_or_else(|| errno_error(vm, libc::EINVAL, &format!("{name}(:{symbol})")))?,
+        Some(symbol) => {
+            named_clock(symbol.bytes()).ok_or_else(|| errno_error(vm, libc::EINVAL, &format!("{name}(:{symbol})")))?
+        }
         None => (vm.convert::<Int>(clock)?.0, 1),
     };
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
@@ -80,7 +82,7 @@ fn time(vm: &mut Vm, _: Value, clock: Value, unit: Option<Value>) -> Result<Valu
 fn resolution(vm: &mut Vm, _: Value, clock: Value, unit: Option<Value>) -> Result<Value> {
     let (nanoseconds, step) = ask(vm, libc::clock_getres, "clock_getres", clock)?;
     if unit == Some(boule_vm::sym!("hertz").into()) {
- return Ok(vm.float(1e9 / nanoseconds.max(step) as f64));
-}
- in_unit(vm, nanoseconds.max(step), unit)
+        return Ok(vm.float(1e9 / nanoseconds.max(step) as f64));
+    }
+    in_unit(vm, nanoseconds.max(step), unit)
 }

@@ -1,6 +1,8 @@
 //! SystemCallError and its subclass for each error number.
 
-use boule_vm::{Builtin, Class, FromValue, Nilable, Result, Str, Unwind, Value, Vm, method, module, record, setup, sym};
+use boule_vm::{
+    Builtin, Class, FromValue, Nilable, Result, Str, Unwind, Value, Vm, method, module, record, setup, sym,
+};
 use rustc_hash::FxHashMap;
 use std::ffi::CString;
 use std::io;

@@ -23,6 +23,11 @@ macro_rules! library {
     };
 }
 
+/// The names and values of constants of the C library.
+macro_rules! c_constants {
+    ($($name:ident)*) => { &[$((stringify!($name), libc::$name as i64)),*] };
+}
+
 mod cgi_escape;
 mod date;
 mod digest;
@@ -32,8 +37,13 @@ mod digest_rmd160;
 mod digest_sha1;
 mod digest_sha2;
 mod erb_escape;
+mod etc;
+mod fcntl;
+mod io_nonblock;
+mod io_wait;
 mod json_generator;
 mod json_parser;
+mod monitor;
 mod objspace;
 mod psych;
 mod rbconfig;

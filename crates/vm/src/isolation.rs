@@ -111,8 +111,7 @@ impl Vm {
     /// Leaves an object that has been sent away with nothing but the methods of `class`.
     pub fn mark_moved(&self, value: Value, class: Class) {
         if let Some(object) = value.as_object() {
-            self.invalidate(&mut self.class_of(value).edit_plain().instances_keep_class);
-            object.set_class_id(class.id);
+            self.change_class(value, class);
             object.set_flag(Header::FROZEN, true);
         }
     }

@@ -53,7 +53,8 @@ fn initialize(vm: &mut Vm, dir: Dir, path: FilePath, keywords: Keywords<'_>) -> 
     let encoding = encoding.and_then(Value::non_nil).map(|name| crate::encoding::from_value(vm, name)).transpose()?;
     // SAFETY: the path is a C string.
     let open = || NonNull::new(unsafe { libc::opendir(path.as_c_str().as_ptr()) }).ok_or_else(io::Error::last_os_error);
-    let handle = crate::io::with_room(vm, |_| Ok(open()))?.map_err(|error| path.failure(vm, &error, "dir_initialize"))?;
+    let handle =
+        crate::io::with_room(vm, |_| Ok(open()))?.map_err(|error| path.failure(vm, &error, "dir_initialize"))?;
     let encoding = encoding.or(Some(crate::encoding::default_external(vm)));
     *dir.edit(vm) = Directory { handle: Some(handle), path: Some(path.to_ruby(vm)), encoding };
     Ok(dir)

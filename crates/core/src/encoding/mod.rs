@@ -10,11 +10,13 @@ mod pipeline;
 mod route;
 mod step;
 mod transcode;
+mod transcoder;
 
 pub use charset::{from_unicode, repertoire, to_unicode};
 pub use defaults::{default_external, default_internal, external, locale};
 pub use options::Options;
 pub use transcode::{transcode, transcode_with};
+pub use transcoder::Transcoder;
 
 use crate::string::{ascii, frozen};
 use boule_vm::Builtin::{self, ArgumentError};

@@ -11,7 +11,8 @@ use boule_vm::context::Context;
 use boule_vm::thread::Strand;
 use boule_vm::trace::event::FIBER_SWITCH;
 use boule_vm::{
-    Arguments, Array, Block, Builtin, Cause, Class, Gc, Hash, Keywords, NIL, Nilable, Proc, Rest, Result, Unwind, Value, Vm,
+    Arguments, Array, Block, Builtin, Cause, Class, Gc, Hash, Keywords, NIL, Nilable, Proc, Rest, Result, Unwind,
+    Value, Vm,
 };
 use boule_vm::{class, method, record, sym};
 
@@ -72,9 +73,9 @@ impl Fiber {
                 received: NIL,
                 unwinding: None,
                 is_killed: false,
-is_blocking: true,
-locals: None,
-storage: None,
+                is_blocking: true,
+                locals: None,
+                storage: None,
             },
         )
     }

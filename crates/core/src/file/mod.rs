@@ -55,7 +55,11 @@ impl FromValue for FilePath {
         let named = if value.as_string().is_some() { None } else { vm.try_send(value, sym!("to_path"), &[])? };
         let string: Str = vm.convert(named.unwrap_or(value))?;
         if !string.encoding().is_ascii_compatible() {
-            let message = format!("path name must be ASCII-compatible ({}): {}", string.encoding().name(), vm.inspect_text(string.into())?);
+            let message = format!(
+                "path name must be ASCII-compatible ({}): {}",
+                string.encoding().name(),
+                vm.inspect_text(string.into())?
+            );
             return Err(vm.error(boule_vm::Builtin::EncodingCompatibilityError, message));
         }
         let name =

@@ -40,7 +40,8 @@ fn lchmod(vm: &mut Vm, _: Value, mode: Value, paths: Rest<'_>) -> Result<usize> 
     let mode = unsigned_int(vm, mode)?;
     each_path(vm, paths, |path| {
         // SAFETY: the path is a C string.
-        checked(unsafe { libc::fchmodat(libc::AT_FDCWD, path.as_c_str().as_ptr(), mode, libc::AT_SYMLINK_NOFOLLOW) }).map(drop)
+        checked(unsafe { libc::fchmodat(libc::AT_FDCWD, path.as_c_str().as_ptr(), mode, libc::AT_SYMLINK_NOFOLLOW) })
+            .map(drop)
     })
 }
 
@@ -142,8 +143,8 @@ fn truncate_open(vm: &mut Vm, io: Gc<Stream>, len: i64) -> Result<i32> {
 
 #[method(File, "chmod")]
 fn chmod_open(vm: &mut Vm, io: Gc<Stream>, mode: Value) -> Result<i32> {
- let mode = unsigned_int(vm, mode)?;
-   with_file(vm, io, "rb_file_chmod", |file| file.set_permissions(Permissions::from_mode(mode))).map(|()| 0)
+    let mode = unsigned_int(vm, mode)?;
+    with_file(vm, io, "rb_file_chmod", |file| file.set_permissions(Permissions::from_mode(mode))).map(|()| 0)
 }
 
 #[method(File, "flock")]

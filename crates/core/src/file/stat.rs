@@ -1,8 +1,8 @@
 //! File::Stat, and the questions that File and FileTest answer from one.
 
 use super::FilePath;
-use crate::time::from_timespec;
 use crate::io::{try_to_io, with_file};
+use crate::time::from_timespec;
 use boule_vm::{Builtin, Class, FromValue, Gc, Result, Str, Value, Vm, class, method, module, record};
 use std::fs::{self, File, Metadata};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
@@ -149,7 +149,8 @@ fn stat_of_either(vm: &mut Vm, _: Value, file: Value, function: Str) -> Result<G
     if let Some(io) = try_to_io(vm, file)? {
         return io_stat(vm, io);
     }
-    Ok(wrap(vm, vm.convert::<FilePath>(file)?.apply(vm, &function.text(vm), fs::metadata)?))
+    let path: FilePath = vm.convert(file)?;
+    Ok(wrap(vm, path.apply(vm, &function.text(vm), fs::metadata)?))
 }
 
 macro_rules! fields {
@@ -181,7 +182,8 @@ fn ctime(vm: &Vm, stat: Stat) -> Value {
 #[method(File::Stat, "birthtime")]
 fn birthtime(vm: &Vm, stat: Stat) -> Result<Value> {
     let age = stat.0.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-    let age = age.ok_or_else(|| vm.error(Builtin::NotImplementedError, "birthtime() is unimplemented on this filesystem"))?;
+    let age =
+        age.ok_or_else(|| vm.error(Builtin::NotImplementedError, "birthtime() is unimplemented on this filesystem"))?;
     Ok(from_timespec(vm, age.as_secs() as i64, age.subsec_nanos().into()))
 }
 

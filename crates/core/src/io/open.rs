@@ -1,139 +1,39 @@
-//! Making streams, and the modes that they are made with.
+//! Making streams.
 
-use super::stream::{Stream, flush};
+use super::mode::Mode;
+use super::stream::{Kind, Stream};
+use super::text::{Coding, read_byte_order_mark, set_encoding};
+use super::transfer::{flush, flush_all};
 use super::{Io, to_io, try_to_io, with_file};
-use crate::errno::{checked, os_error};
+use crate::errno::{Int, checked, errno_error, os_error, system_call};
 use crate::file::FilePath;
-use crate::format::to_int;
-use boule_vm::Builtin::{ArgumentError, RuntimeError};
-use boule_vm::{Class, Encoding, Gc, Keywords, NIL, Nilable, Result, Str, Value, Vm, method, sym};
-use libc::{O_ACCMODE, O_APPEND, O_CREAT, O_EXCL, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
+use crate::process::unsigned_int;
+use boule_vm::Builtin::{ArgumentError, IOError, RuntimeError};
+use boule_vm::{Arguments, Block, Class, Gc, Keywords, NIL, Nilable, Result, Str, Value, Vm, method, sym};
+use libc::{O_ACCMODE, O_APPEND, O_CREAT, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
 use std::fs::File;
-use std::io::{Seek, SeekFrom};
-use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd};
+use std::io::{self, Seek, SeekFrom};
+use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd};
 
-type Encodings = (Option<Encoding>, Option<Encoding>);
-
-#[derive(Default)]
-struct Mode {
-    flags: Option<i32>,
-    binary: bool,
-    /// A byte order mark at the start is to be skipped.
-    allows_mark: bool,
-    encodings: Encodings,
-}
-
-fn allows_mark(names: &str) -> bool {
-    names.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("bom|"))
-}
-
-fn parse_encodings(vm: &mut Vm, names: &str) -> Result<Encodings> {
-    let names = if allows_mark(names) { &names[4..] } else { names };
-    let mut find = |name: &str| {
-        let encoding = crate::encoding::named(vm, name);
-        if encoding.is_none() && name != "-" {
-            vm.warn(format!("Unsupported encoding {name} ignored"))?;
+/// Makes descriptors. If there is no room for more, it tries again once unreachable streams have been closed.
+pub fn with_room<T>(vm: &mut Vm, mut make: impl FnMut(&mut Vm) -> Result<io::Result<T>>) -> Result<io::Result<T>> {
+    match make(vm)? {
+        Err(error) if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) => {
+            flush_all(vm);
+            vm.send(vm.class_named("GC").into(), sym!("start"), &[])?;
+            make(vm)
         }
-        Ok(encoding)
-    };
-    let (external, internal) = names.split_once(':').unwrap_or((names, "-"));
-    Ok((find(external)?, find(internal)?))
-}
-
-/// The external and internal encodings that nil, an Encoding or `"external:internal"` gives.
-pub(super) fn encodings(vm: &mut Vm, value: Value) -> Result<Encodings> {
-    match vm.try_to_string(value)? {
-        Some(names) => {
-            let names = names.text(vm).into_owned();
-            parse_encodings(vm, &names)
-        }
-        None => Ok((value.non_nil().map(|value| crate::encoding::from_value(vm, value)).transpose()?, None)),
+        result => Ok(result),
     }
 }
 
-impl Mode {
-    fn from_letters(vm: &mut Vm, text: &str) -> Result<Self> {
-        let (letters, names) = text.split_once(':').unwrap_or((text, "-"));
-        let flags = match letters.as_bytes() {
-            [] => None,
-            [_, rest @ ..] if rest.iter().any(|letter| !b"+btx".contains(letter)) => None,
-            _ if letters.contains('b') && letters.contains('t') => None,
-            [b'w', ..] => Some(O_WRONLY | O_CREAT | O_TRUNC | if letters.contains('x') { O_EXCL } else { 0 }),
-            _ if letters.contains('x') => None,
-            [b'r', ..] => Some(O_RDONLY),
-            [b'a', ..] => Some(O_WRONLY | O_CREAT | O_APPEND),
-            _ => None,
-        };
-        let flags = flags.ok_or_else(|| vm.error(ArgumentError, format!("invalid access mode {text}")))?;
-        let flags = if letters.contains('+') { flags & !O_ACCMODE | O_RDWR } else { flags };
-        Ok(Self {
-            flags: Some(flags),
-            binary: letters.contains('b'),
-            allows_mark: allows_mark(names),
-            encodings: parse_encodings(vm, names)?,
-        })
-    }
-
-    fn new(vm: &mut Vm, mode: Option<Value>, keywords: Keywords<'_>) -> Result<Self> {
-        let names = [
-            sym!("mode"),
-            sym!("flags"),
-            sym!("binmode"),
-            sym!("encoding"),
-            sym!("external_encoding"),
-            sym!("internal_encoding"),
-        ];
-        let [named, flags, binary, both, external, internal] = names.map(|name| keywords.get(vm, name).unwrap_or(NIL));
-        let mut mode = match (mode.and_then(Value::non_nil), named.non_nil()) {
-            (Some(_), Some(_)) => return Err(vm.error(ArgumentError, "mode specified twice")),
-            (None, None) => Self::default(),
-            (Some(mode), _) | (_, Some(mode)) if mode.is_integer() => {
-                Self { flags: Some(to_int(vm, mode)?), ..Self::default() }
-            }
-            (Some(mode), _) | (_, Some(mode)) => {
-                let text = vm.convert::<Str>(mode)?.text(vm).into_owned();
-                Self::from_letters(vm, &text)?
-            }
-        };
-        if !flags.is_nil() {
-            mode.flags = Some(mode.flags.unwrap_or(0) | to_int(vm, flags)?);
-        }
-        mode.binary |= binary.is_truthy();
-        if [both, external, internal] != [NIL; 3] {
-            if mode.encodings.0.is_some() {
-                return Err(vm.error(ArgumentError, "encoding specified twice"));
-            }
-            mode.allows_mark = both.as_string().is_some_and(|names| allows_mark(&names.text(vm)));
-            let both = encodings(vm, both)?;
-            mode.encodings = (encodings(vm, external)?.0.or(both.0), encodings(vm, internal)?.0.or(both.1));
-        }
-        Ok(mode)
-    }
-
-    fn apply(&self, vm: &Vm, io: Io, file: File, flags: i32) {
-        let stream = io.edit(vm);
-        stream.attach(file);
-        (stream.readable, stream.writable) = (flags & O_ACCMODE != O_WRONLY, flags & O_ACCMODE != O_RDONLY);
-        stream.binmode = self.binary;
-        stream.external = self.encodings.0.or(self.binary.then_some(Encoding::BINARY));
-        let external = stream.external.unwrap_or(crate::encoding::default_external(vm));
-        let internal = self.encodings.1.or(crate::encoding::default_internal(vm));
-        stream.internal = internal.filter(|&internal| internal != external && external != Encoding::BINARY);
-    }
-}
-
-fn open_path(vm: &mut Vm, path: &FilePath, flags: i32, permissions: Option<i64>) -> Result<File> {
-    let (name, permissions) = (path.as_c_str(), permissions.unwrap_or(0o666) as u32);
+fn open_path(vm: &mut Vm, path: &FilePath, flags: i32, permissions: u32) -> Result<File> {
     // SAFETY: the name is a C string, and a new descriptor has no other owner.
     let open = || unsafe {
-        checked(libc::open(name.as_ptr(), flags | libc::O_CLOEXEC, permissions)).map(|fd| File::from_raw_fd(fd))
+        checked(libc::open(path.as_c_str().as_ptr(), flags | libc::O_CLOEXEC, permissions))
+            .map(|fd| File::from_raw_fd(fd))
     };
-    let mut opened = vm.blocking(open)?;
-    if opened.as_ref().is_err_and(|error| error.raw_os_error() == Some(libc::EMFILE)) {
-        super::stream::flush_all(vm);
-        vm.send(vm.class_named("GC").into(), sym!("start"), &[])?;
-        opened = vm.blocking(open)?;
-    }
+    let opened = with_room(vm, |vm| crate::thread::blocking_call(vm, open))?;
     let mut file = opened.map_err(|error| path.failure(vm, &error, "rb_sysopen"))?;
     if flags & O_APPEND != 0 && flags & O_ACCMODE == O_WRONLY {
         // A pipe or a terminal has no position.
@@ -142,28 +42,49 @@ fn open_path(vm: &mut Vm, path: &FilePath, flags: i32, permissions: Option<i64>)
     Ok(file)
 }
 
-/// A stream on a descriptor that is open already.
-pub(super) fn adopt(vm: &Vm, class: Class, file: File, writable: bool) -> Io {
+pub(super) fn permissions(vm: &mut Vm, given: Option<Value>, keywords: Keywords<'_>) -> Result<u32> {
+    match (given.and_then(Value::non_nil), keywords.get(vm, sym!("perm")).and_then(Value::non_nil)) {
+        (Some(_), Some(_)) => Err(vm.error(ArgumentError, "perm specified twice")),
+        (positional, named) => positional.or(named).map_or(Ok(0o666), |bits| unsigned_int(vm, bits)),
+    }
+}
+
+pub(super) fn open_file(vm: &mut Vm, io: Io, path: &FilePath, mode: Mode, permissions: u32) -> Result<Io> {
+    let flags = mode.flags.unwrap_or(O_RDONLY);
+    let file = open_path(vm, path, flags, permissions)?;
+    mode.apply(io.edit(vm), file, flags);
+    io.edit(vm).path = (flags & libc::O_TMPFILE != libc::O_TMPFILE).then(|| path.to_ruby(vm));
+    if mode.allows_mark {
+        read_byte_order_mark(vm, io)?;
+    }
+    Ok(io)
+}
+
+/// A stream on a descriptor that is open already, with `O_RDONLY`, `O_WRONLY` or `O_RDWR`.
+pub fn adopt(vm: &Vm, class: Class, file: File, access: i32) -> Io {
     let io = Gc::new(vm, class, Stream::default());
-    Mode::default().apply(vm, io, file, if writable { O_WRONLY } else { O_RDONLY });
+    Mode::plain(vm).apply(io.edit(vm), file, access);
     io
 }
 
 #[method(IO, "initialize", private)]
-fn initialize(vm: &mut Vm, io: Io, fd: Value, mode: Option<Value>, keywords: Keywords<'_>) -> Result<Io> {
-    let (fd, mode) = (to_int(vm, fd)?, Mode::new(vm, mode, keywords)?);
-    let Nilable(path) = vm.convert(keywords.get(vm, sym!("path")).unwrap_or(NIL))?;
+fn initialize(vm: &mut Vm, io: Io, Int(fd): Int, mode: Option<Value>, keywords: Keywords<'_>) -> Result<Io> {
+    let mode = Mode::new(vm, mode, keywords)?;
+    let Nilable::<Str>(path) = vm.convert(keywords.get(vm, sym!("path")).unwrap_or(NIL))?;
     // SAFETY: this only asks about the descriptor.
-    let actual = checked(unsafe { libc::fcntl(fd, libc::F_GETFL) }).map_err(|error| os_error(vm, &error, ""))?;
+    let actual = system_call(vm, unsafe { libc::fcntl(fd, libc::F_GETFL) }, "")?;
     let flags = mode.flags.unwrap_or(actual);
     if actual & O_ACCMODE != O_RDWR && actual & O_ACCMODE != flags & O_ACCMODE {
-        return Err(os_error(vm, &std::io::Error::from_raw_os_error(libc::EINVAL), ""));
+        return Err(errno_error(vm, libc::EINVAL, ""));
     }
-    // SAFETY: the descriptor is open. That other IOs may share it is Ruby's rule.
-    mode.apply(vm, io, unsafe { File::from_raw_fd(fd) }, flags);
     let stream = io.edit(vm);
-    (stream.path, stream.sync) = (path, fd == 2);
-    stream.is_borrowed = fd <= 2 || keywords.get(vm, sym!("autoclose")).is_some_and(|autoclose| !autoclose.is_truthy());
+    // SAFETY: the descriptor is open. That other IOs may share it is Ruby's rule.
+    mode.apply(stream, unsafe { File::from_raw_fd(fd) }, flags);
+    (stream.path, stream.sync) = (path.map(|path| path.duplicate(vm)), fd == 2);
+    stream.is_borrowed = keywords.get(vm, sym!("autoclose")).is_some_and(|autoclose| !autoclose.is_truthy());
+    if mode.allows_mark {
+        read_byte_order_mark(vm, io)?;
+    }
     Ok(io)
 }
 
@@ -173,57 +94,127 @@ fn initialize_file(
     io: Io,
     path: Value,
     mode: Option<Value>,
-    permissions: Option<Value>,
+    bits: Option<Value>,
     keywords: Keywords<'_>,
 ) -> Result<Io> {
-    if io.file.is_some() {
+    if io.kind != Kind::Uninitialized {
         return Err(vm.error(RuntimeError, "reinitializing File"));
     }
-    if path.is_integer() {
-        return initialize(vm, io, path, mode, keywords);
+    if bits.is_none() && path.as_string().is_none() && vm.responds_to(path, sym!("to_int"), true)? {
+        return vm.convert(path).and_then(|fd| initialize(vm, io, fd, mode, keywords));
     }
     let (path, mode) = (vm.convert(path)?, Mode::new(vm, mode, keywords)?);
-    let Nilable(permissions) = vm.convert(permissions.or(keywords.get(vm, sym!("perm"))).unwrap_or(NIL))?;
-    let flags = mode.flags.unwrap_or(O_RDONLY);
-    let file = open_path(vm, &path, flags, permissions)?;
-    mode.apply(vm, io, file, flags);
-    io.edit(vm).path = Some(path.to_ruby(vm));
-    if mode.allows_mark && io.readable {
-        super::read::skip_byte_order_mark(vm, io)?;
+    let bits = permissions(vm, bits, keywords)?;
+    open_file(vm, io, &path, mode, bits)
+}
+
+fn instantiate(vm: &mut Vm, class: Class, arguments: Arguments<'_>) -> Result<Value> {
+    let io = vm.allocate_instance(class)?;
+    vm.send_with(io, sym!("initialize"), arguments, Block::NONE).map(|_| io)
+}
+
+#[method(IO, "new", singleton)]
+fn new(vm: &mut Vm, class: Class, arguments: Arguments<'_>, block: Block) -> Result<Value> {
+    if block.is_given() {
+        let name = class.display_name(vm);
+        vm.warn(format!("{name}::new() does not take block; use {name}::open() instead"))?;
     }
-    Ok(io)
+    instantiate(vm, class, arguments)
+}
+
+#[method(IO, "for_fd", singleton)]
+fn for_fd(vm: &mut Vm, class: Class, fd: Int, mode: Option<Value>, keywords: Keywords<'_>) -> Result<Io> {
+    initialize(vm, Gc::new(vm, class, Stream::default()), fd, mode, keywords)
+}
+
+/// Closes anything that is like an IO, unless it is closed already.
+#[method(IO, "__finish", singleton)]
+fn finish(vm: &mut Vm, _: Value, io: Value) -> Result<()> {
+    if vm.try_send(io, sym!("closed?"), &[])?.is_some_and(Value::is_truthy) {
+        return Ok(());
+    }
+    vm.try_send(io, sym!("close"), &[]).map(drop).or_else(|unwind| {
+        let message = vm.rescue(vm.class(IOError)).and_then(|error| vm.field(error, sym!("@__message")).as_string());
+        if message.is_some_and(|message| message.bytes(vm) == b"closed stream") { Ok(()) } else { Err(unwind) }
+    })
+}
+
+#[method(IO, "open", singleton)]
+fn open(vm: &mut Vm, class: Class, arguments: Arguments<'_>, block: Block) -> Result<Value> {
+    let io = instantiate(vm, class, arguments)?;
+    if block.is_given() { vm.ensure(|vm| vm.call_block(block, &[io]), |vm| finish(vm, NIL, io)) } else { Ok(io) }
+}
+
+#[method(Kernel, "open", module_function)]
+fn kernel_open(vm: &mut Vm, _: Value, arguments: Arguments<'_>, block: Block) -> Result<Value> {
+    match arguments.values().first() {
+        Some(&source) if source.as_string().is_none() && vm.responds_to(source, sym!("to_open"), false)? => {
+            let io = vm.send_with(source, sym!("to_open"), arguments.skip(1), Block::NONE)?;
+            if block.is_given() {
+                vm.ensure(|vm| vm.call_block(block, &[io]), |vm| finish(vm, NIL, io))
+            } else {
+                Ok(io)
+            }
+        }
+        Some(&path) if path.is_integer() || path.is_nil() => vm.convert::<Str>(path).map(Value::from),
+        _ => open(vm, vm.class_named("File"), arguments, block),
+    }
 }
 
 #[method(IO, "sysopen", singleton)]
-fn sysopen(
-    vm: &mut Vm,
-    _: Value,
-    path: FilePath,
-    mode: Option<Value>,
-    permissions: Option<Nilable<i64>>,
-    keywords: Keywords<'_>,
-) -> Result<i32> {
-    let flags = Mode::new(vm, mode, keywords)?.flags.unwrap_or(O_RDONLY);
-    open_path(vm, &path, flags, permissions.and_then(|permissions| permissions.0)).map(File::into_raw_fd)
+fn sysopen(vm: &mut Vm, _: Value, path: FilePath, mode: Option<Value>, bits: Option<Value>) -> Result<i32> {
+    let none = Arguments::positional(&[]).keywords();
+    let (flags, bits) = (Mode::new(vm, mode, none)?.flags.unwrap_or(O_RDONLY), permissions(vm, bits, none)?);
+    open_path(vm, &path, flags, bits).map(File::into_raw_fd)
 }
 
-#[method(IO, "__pipe", singleton)]
-fn pipe(vm: &Vm, class: Class) -> Result<[Io; 2]> {
-    let (reader, writer) = std::io::pipe().map_err(|error| os_error(vm, &error, ""))?;
-    let writer = adopt(vm, class, OwnedFd::from(writer).into(), true);
-    writer.edit(vm).sync = true;
-    Ok([adopt(vm, class, OwnedFd::from(reader).into(), false), writer])
+pub(super) fn new_pipe(vm: &mut Vm) -> Result<[File; 2]> {
+    let mut fds = [0; 2];
+    // SAFETY: it writes two descriptors.
+    let made =
+        with_room(vm, |_| Ok(checked(unsafe { libc::pipe2(fds.as_mut_ptr(), libc::O_CLOEXEC | libc::O_NONBLOCK) })))?;
+    made.map_err(|error| os_error(vm, &error, ""))?;
+    // SAFETY: they are new, and have no other owner.
+    Ok(fds.map(|fd| unsafe { File::from_raw_fd(fd) }))
+}
+
+#[method(IO, "pipe", singleton)]
+fn pipe(
+    vm: &mut Vm,
+    class: Class,
+    external: Option<Value>,
+    internal: Option<Value>,
+    keywords: Keywords<'_>,
+    block: Block,
+) -> Result<Value> {
+    let [reader, writer] = new_pipe(vm)?;
+    let mut end = |file: File, access: i32| -> Result<Io> {
+        let io = instantiate(vm, class, Arguments::positional(&[file.into_raw_fd().into(), access.into()]))?;
+        vm.convert(io)
+    };
+    let (reader, writer) = (end(reader, O_RDONLY)?, end(writer, O_WRONLY)?);
+    let is_binary = keywords.get(vm, sym!("binmode")).is_some_and(Value::is_truthy);
+    let coding = if is_binary { Coding::binary(Default::default()) } else { Coding::default() };
+    (reader.edit(vm).coding, writer.edit(vm).coding, writer.edit(vm).sync) = (coding, coding, true);
+    if !is_binary || external.is_some_and(|external| !external.is_nil()) {
+        set_encoding(vm, reader, external.unwrap_or(NIL), internal, keywords)?;
+    }
+    let pair = vm.value([reader, writer]);
+    if !block.is_given() {
+        return Ok(pair);
+    }
+    let close_both = |vm: &mut Vm| vm.ensure(|vm| finish(vm, NIL, reader.into()), |vm| finish(vm, NIL, writer.into()));
+    vm.ensure(|vm| vm.call_block(block, &[pair]), close_both)
 }
 
 fn copy_settings(vm: &Vm, io: Io, from: Io) {
     let stream = io.edit(vm);
-    (stream.readable, stream.writable, stream.sync, stream.binmode) =
-        (from.readable, from.writable, from.sync, from.binmode);
-    (stream.external, stream.internal, stream.path, stream.lineno) =
-        (from.external, from.internal, from.path, from.lineno);
+    (stream.readable, stream.writable, stream.is_appending) = (from.readable, from.writable, from.is_appending);
+    (stream.sync, stream.coding, stream.path, stream.lineno) = (from.sync, from.coding, from.path, from.lineno);
+    (stream.timeout, stream.child) = (from.timeout, from.child);
 }
 
-#[method(IO, "initialize_copy", private)]
+#[method(IO, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &mut Vm, io: Io, original: Value) -> Result<Io> {
     let original = to_io(vm, original)?;
     if io != original {
@@ -231,47 +222,75 @@ fn initialize_copy(vm: &mut Vm, io: Io, original: Value) -> Result<Io> {
         let file = with_file(vm, original, "rb_io_init_copy", File::try_clone)?;
         io.edit(vm).attach(file);
         copy_settings(vm, io, original);
+        if let Some(writer) = original.writer {
+            let copy = initialize_copy(vm, Gc::new(vm, vm.class_named("IO"), Stream::default()), writer.into())?;
+            io.edit(vm).writer = Some(copy);
+        }
     }
     Ok(io)
 }
 
-#[method(IO, "reopen", mutates)]
-fn reopen(vm: &mut Vm, io: Io, target: Value, mode: Option<Value>, keywords: Keywords<'_>) -> Result<Io> {
-    let given = if mode.is_none() { try_to_io(vm, target)? } else { None };
-    let source = match given {
-        Some(source) if source == io => return Ok(io),
-        Some(source) => source,
-        None => {
-            let usual = Str::new(
-                vm,
-                if !io.writable {
-                    "r"
-                } else if io.readable {
-                    "r+"
-                } else {
-                    "w"
-                },
-            );
-            let mode = mode.or(keywords.get(vm, sym!("mode")).is_none().then_some(usual.into()));
-            initialize_file(vm, Gc::new(vm, vm.class_named("File"), Stream::default()), target, mode, None, keywords)?
-        }
-    };
+fn access_letters(io: Io) -> &'static str {
+    match (io.is_appending, io.readable, io.writable) {
+        (true, true, _) => "a+",
+        (true, false, _) => "a",
+        (_, true, true) => "r+",
+        (_, true, false) => "r",
+        _ => "w",
+    }
+}
+
+/// Makes the stream's descriptor another for the source's file.
+fn take_over(vm: &mut Vm, io: Io, source: Io) -> Result<()> {
+    let fd = io.file.as_ref().map(File::as_raw_fd);
+    let is_standard = fd.is_some_and(|fd| fd <= 2) && io.is_borrowed;
+    if is_standard && if fd == Some(0) { !source.readable } else { !source.writable } {
+        let (name, old, new) =
+            (io.path.map(|path| path.text(vm)).unwrap_or_default(), access_letters(io), access_letters(source));
+        return Err(vm.error(ArgumentError, format!("{name} can't change access mode from \"{old}\" to \"{new}\"")));
+    }
     flush(vm, io)?;
     source.edit(vm).rewind_input();
-    let fd = io.file.as_ref().map(File::as_raw_fd);
     let file = with_file(vm, source, "io_reopen", |file| match fd {
-        // SAFETY: `fd` is this stream's own, and the File that holds it now is let go below without closing it.
-        Some(fd) => checked(unsafe { libc::dup2(file.as_raw_fd(), fd) }).map(|fd| unsafe { File::from_raw_fd(fd) }),
+        // SAFETY: `fd` is this stream's own, and `attach` lets go of the File that holds it now without closing it.
+        Some(fd) => unsafe {
+            if fd != file.as_raw_fd() {
+                checked(libc::dup3(file.as_raw_fd(), fd, if fd > 2 { libc::O_CLOEXEC } else { 0 }))?;
+            }
+            Ok(File::from_raw_fd(fd))
+        },
         None => file.try_clone(),
     })?;
-    let (stream, was_sync) = (io.edit(vm), io.sync);
-    stream.file.take().map(File::into_raw_fd);
-    stream.consume(stream.buffered().len());
+    let (stream, own_path) = (io.edit(vm), io.path.filter(|_| is_standard));
+    stream.discard_input();
     stream.attach(file);
     copy_settings(vm, io, source);
-    if given.is_none() {
-        io.edit(vm).sync = was_sync;
-        super::close(vm, source)?;
+    io.edit(vm).path = io.path.or(own_path);
+    Ok(())
+}
+
+#[method(IO, "reopen", mutates)]
+fn reopen(vm: &mut Vm, io: Io, target: Value, mode: Option<Value>, keywords: Keywords<'_>) -> Result<Io> {
+    if let Some(source) = if mode.is_none() && keywords.is_empty() { try_to_io(vm, target)? } else { None } {
+        io.open_file(vm)?;
+        if source != io {
+            take_over(vm, io, source)?;
+            vm.change_class(io.into(), vm.real_class_of(source.into()));
+        }
+        return Ok(io);
     }
-    Ok(io)
+    let (path, mut mode) = (vm.convert(target)?, Mode::new(vm, mode, keywords)?);
+    if mode.flags.is_none() && io.kind != Kind::Uninitialized {
+        let ending = if io.is_appending { O_APPEND } else { O_TRUNC };
+        mode.flags = Some(match (io.readable, io.writable) {
+            (true, true) => O_RDWR | O_CREAT | ending & O_APPEND,
+            (true, false) => O_RDONLY,
+            _ => O_WRONLY | O_CREAT | ending,
+        });
+        mode.coding = if keywords.is_empty() { io.coding } else { mode.coding };
+    }
+    flush(vm, io)?;
+    let source = open_file(vm, Gc::new(vm, vm.class_named("File"), Stream::default()), &path, mode, 0o666)?;
+    source.edit(vm).sync = io.sync;
+    vm.ensure(|vm| take_over(vm, io, source), |vm| super::close::close(vm, source)).map(|()| io)
 }

@@ -4,6 +4,7 @@ use super::open::adopt;
 use crate::regexp::Pattern;
 use crate::string::{ascii, frozen};
 use boule_vm::Builtin::{self, TypeError};
+use boule_vm::global::read_only;
 use boule_vm::{NIL, Result, Str, Symbol, Value, Vm, module, setup, sym};
 use std::fs::File;
 use std::os::fd::FromRawFd;
@@ -11,6 +12,7 @@ use std::os::fd::FromRawFd;
 module!(IO::WaitReadable);
 module!(IO::WaitWritable);
 setup!(define_streams);
+setup!(define_argf);
 setup!(define_separators);
 
 fn check_output(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
@@ -24,7 +26,8 @@ fn define_streams(vm: &mut Vm) -> Result<()> {
     let class = vm.class_named("IO");
     for (fd, name) in (0..).zip(["STDIN", "STDOUT", "STDERR"]) {
         // SAFETY: the standard descriptors are open when a Rust program starts, and these streams never close them.
-        let io = adopt(vm, class, unsafe { File::from_raw_fd(fd) }, fd > 0);
+        let io =
+            adopt(vm, class, unsafe { File::from_raw_fd(fd) }, if fd > 0 { libc::O_WRONLY } else { libc::O_RDONLY });
         let stream = io.edit(vm);
         (stream.path, stream.sync, stream.is_borrowed) = (Some(Str::new(vm, &format!("<{name}>"))), fd == 2, true);
         vm.define_constant(vm.class(Builtin::Object), name, io.into());
@@ -36,12 +39,41 @@ fn define_streams(vm: &mut Vm) -> Result<()> {
         );
     }
     vm.alias_global(sym!("$>"), sym!("$stdout"));
-    for (name, whence) in [("SEEK_SET", libc::SEEK_SET), ("SEEK_CUR", libc::SEEK_CUR), ("SEEK_END", libc::SEEK_END)] {
-        vm.define_constant(class, name, whence.into());
+    for (name, whence) in super::position::WHENCES {
+        vm.define_constant(class, &format!("SEEK_{name}"), whence.into());
     }
-    vm.define_constant(vm.class(Builtin::Object), "ARGF", vm.new_instance(vm.class(Builtin::Object)));
-    vm.hooks.flush_output = super::stream::flush_all;
+    for (name, event) in [("READABLE", libc::POLLIN), ("PRIORITY", libc::POLLPRI), ("WRITABLE", libc::POLLOUT)] {
+        vm.define_constant(class, name, i32::from(event).into());
+    }
+    vm.hooks.flush_output = super::transfer::flush_all;
     Ok(())
+}
+
+fn argf(vm: &Vm) -> Value {
+    vm.global_variable(sym!("$<")).value
+}
+
+fn define_argf(vm: &mut Vm) -> Result<()> {
+    let class = vm.new_class(Some(vm.class(Builtin::Object)));
+    class.edit(vm).name = Some(Symbol::new("ARGF.class"));
+    let object = vm.new_instance(class);
+    vm.define_constant(vm.class(Builtin::Object), "ARGF", object);
+    vm.define_global("$<", None, Some(read_only), object);
+    vm.define_global("$FILENAME", Some(|vm| vm.send(argf(vm), sym!("filename"), &[])), Some(read_only), NIL);
+    vm.define_global(
+        "$-i",
+        Some(|vm| vm.send(argf(vm), sym!("inplace_mode"), &[])),
+        Some(|vm, _, suffix| vm.send(argf(vm), sym!("inplace_mode="), &[suffix])),
+        NIL,
+    );
+    vm.define_global("$.", None, Some(check_line_number), 0.into());
+    Ok(())
+}
+
+fn check_line_number(vm: &mut Vm, _: Symbol, number: Value) -> Result<Value> {
+    let number = crate::format::to_int(vm, number)?.into();
+    vm.force_field(argf(vm), sym!("@__lineno"), number);
+    Ok(number)
 }
 
 fn check_separator(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
@@ -63,7 +95,6 @@ fn define_separators(vm: &mut Vm) -> Result<()> {
     vm.define_global("$\\", None, Some(check_separator), NIL);
     vm.define_global("$,", None, Some(check_separator), NIL);
     vm.define_global("$;", None, Some(check_field_separator), NIL);
-    vm.define_global("$.", None, Some(|vm, _, value| crate::format::to_int(vm, value).map(Value::from)), 0.into());
     vm.alias_global(sym!("$-0"), sym!("$/"));
     vm.alias_global(sym!("$-F"), sym!("$;"));
     Ok(())

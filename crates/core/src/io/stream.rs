@@ -1,128 +1,185 @@
-//! The state of an IO, and its buffers.
+//! The state of an IO.
 //!
 //! A transfer first waits, without the VM's lock, until it cannot block, and then runs with the lock.
 //! So the buffers are whole whenever another thread or an interrupt sees them, and no byte is lost.
 
+use super::text::Coding;
+use crate::encoding::Transcoder;
 use crate::errno::{checked, os_error};
+use crate::fiber::Fiber;
 use boule_vm::Builtin::IOError;
-use boule_vm::{Encoding, Gc, Result, Str, Unwind, Vm, record};
+use boule_vm::{Gc, Result, Str, Unwind, Value, Vm, record};
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read, Seek, SeekFrom, Write};
-use std::os::fd::{AsRawFd, IntoRawFd};
+use std::io::{self, IsTerminal, Seek, SeekFrom};
+use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
+use std::os::unix::fs::FileTypeExt;
 
-pub(super) const BUFFER_SIZE: usize = 8192;
-/// How often a waiting thread looks for interrupts, and for the stream having been closed.
-const WAKE_MILLISECONDS: i32 = 50;
+pub const BUFFER_SIZE: usize = 8192;
+
+/// Bytes that are added at the back and taken from the front.
+#[derive(Default)]
+pub struct Queue {
+    bytes: Vec<u8>,
+    taken: usize,
+}
+
+impl Queue {
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[self.taken..]
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.bytes.len() - self.taken
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn consume(&mut self, count: usize) {
+        self.taken += count.min(self.len());
+        if self.is_empty() {
+            self.clear();
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.taken = 0;
+        self.bytes.clear();
+        self.bytes.shrink_to(16 * BUFFER_SIZE);
+    }
+
+    pub fn unread(&mut self, bytes: &[u8]) {
+        match self.taken.checked_sub(bytes.len()) {
+            Some(start) => {
+                self.bytes[start..self.taken].copy_from_slice(bytes);
+                self.taken = start;
+            }
+            None => _ = self.bytes.splice(..std::mem::take(&mut self.taken), bytes.iter().copied()),
+        }
+    }
+
+    /// The storage, for adding to.
+    #[inline]
+    pub fn back(&mut self) -> &mut Vec<u8> {
+        if self.taken > self.len() {
+            self.bytes.drain(..std::mem::take(&mut self.taken));
+        }
+        &mut self.bytes
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Uninitialized,
+    /// It never has to be waited for.
+    Regular,
+    Socket,
+    Terminal,
+    Other,
+}
 
 #[derive(Default)]
-pub(crate) struct Stream {
+pub struct Stream {
     /// Absent when closed.
     pub file: Option<File>,
+    pub kind: Kind,
     pub path: Option<Str>,
     pub readable: bool,
     pub writable: bool,
+    pub is_appending: bool,
     pub sync: bool,
-    pub binmode: bool,
     /// The descriptor outlives the IO.
     pub is_borrowed: bool,
-    pub external: Option<Encoding>,
-    pub internal: Option<Encoding>,
+    pub coding: Coding,
     pub lineno: i64,
-    is_terminal: bool,
-    never_blocks: bool,
-    output: Vec<u8>,
-    input: Vec<u8>,
-    consumed: usize,
+    pub timeout: Value,
+    /// The process that `popen` started.
+    pub child: Option<i32>,
+    /// What a two-way `popen` writes to.
+    pub writer: Option<Gc<Stream>>,
+    pub input: Queue,
+    /// Input that has been converted, if the coding asks for that.
+    pub(super) text: Queue,
+    pub(super) decoder: Option<Box<Transcoder>>,
+    pub(super) output: Queue,
+    /// It is among the streams to flush at exit.
+    pub(super) is_listed: bool,
+    pub(super) waiters: Vec<Gc<Fiber>>,
 }
-record!(Stream as "IO": path);
+record!(Stream as "IO": path, coding, timeout, writer, waiters);
 
 impl Drop for Stream {
     fn drop(&mut self) {
         if self.is_borrowed {
             self.file.take().map(File::into_raw_fd);
         }
-    }
-}
-
-/// Keeps alive each stream that may have output in its buffer.
-#[derive(Default)]
-struct Unflushed(Vec<Gc<Stream>>);
-record!(Unflushed as "unflushed streams": 0);
-
-/// Writes out every buffer. There is nobody left to tell of a failure.
-pub(super) fn flush_all(vm: &Vm) {
-    for stream in std::mem::take(&mut vm.state::<Unflushed>().edit(vm).0) {
-        let stream = stream.edit(vm);
-        while !stream.output.is_empty() && stream.write_some().is_ok() {
-            if let (Some(file), false) = (&stream.file, stream.output.is_empty()) {
-                is_ready(file.as_raw_fd(), libc::POLLOUT, -1);
-            }
-        }
-    }
-}
-
-pub(super) fn is_ready(fd: i32, events: i16, milliseconds: i32) -> bool {
-    let mut entry = libc::pollfd { fd, events, revents: 0 };
-    // SAFETY: the one entry outlives the call.
-    unsafe { libc::poll(&raw mut entry, 1, milliseconds) > 0 }
-}
-
-/// Counts a transfer that should be tried again as one of no bytes.
-fn unless_transient(result: io::Result<usize>) -> io::Result<Option<usize>> {
-    match result {
-        Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) => Ok(None),
-        other => other.map(Some),
+        // There is nobody left to tell of a failure.
+        let _ = self.release();
     }
 }
 
 impl Stream {
     pub fn attach(&mut self, file: File) {
-        self.is_terminal = file.is_terminal();
-        self.never_blocks = file.metadata().is_ok_and(|metadata| metadata.is_file());
-        self.file = Some(file);
+        self.kind = match file.metadata().map(|metadata| metadata.file_type()) {
+            Ok(kind) if kind.is_file() || kind.is_dir() => Kind::Regular,
+            Ok(kind) if kind.is_socket() => Kind::Socket,
+            Ok(kind) if kind.is_char_device() && file.is_terminal() => Kind::Terminal,
+            _ => Kind::Other,
+        };
+        self.file.replace(file).map(File::into_raw_fd);
     }
 
+    pub fn check_initialized(&self, vm: &Vm) -> Result<()> {
+        if self.kind == Kind::Uninitialized { Err(vm.error(IOError, "uninitialized stream")) } else { Ok(()) }
+    }
+
+    #[inline]
     pub fn open_file(&self, vm: &Vm) -> Result<&File> {
-        self.file.as_ref().ok_or_else(|| vm.error(IOError, "closed stream"))
+        match &self.file {
+            Some(file) => Ok(file),
+            None => self.check_initialized(vm).and_then(|()| Err(vm.error(IOError, "closed stream"))),
+        }
+    }
+
+    pub fn descriptor(&self, vm: &Vm) -> Result<RawFd> {
+        self.open_file(vm).map(File::as_raw_fd)
     }
 
     pub fn failure(&self, vm: &Vm, error: &io::Error, function: &str) -> Unwind {
         os_error(vm, error, &self.path.map(|path| format!(" @ {function} - {}", path.text(vm))).unwrap_or_default())
     }
 
-    /// What has been read ahead.
-    pub fn buffered(&self) -> &[u8] {
-        &self.input[self.consumed..]
+    pub fn has_input(&self) -> bool {
+        !self.input.is_empty() || !self.text.is_empty()
     }
 
-    pub fn consume(&mut self, count: usize) {
-        self.consumed = self.input.len().min(self.consumed + count);
-    }
-
-    pub fn unread(&mut self, bytes: &[u8]) {
-        self.input.splice(..std::mem::take(&mut self.consumed), bytes.iter().copied());
+    pub fn discard_input(&mut self) {
+        self.input.clear();
+        self.text.clear();
+        self.decoder = None;
     }
 
     /// Gives back to a file what was read ahead, so that its offset is the program's.
+    #[inline]
     pub fn rewind_input(&mut self) {
-        let ahead = self.buffered().len();
-        if ahead > 0 && self.file.as_ref().is_some_and(|mut file| file.seek(SeekFrom::Current(-(ahead as i64))).is_ok())
+        let back = SeekFrom::Current(-(self.input.len() as i64));
+        if !self.input.is_empty()
+            && self.kind != Kind::Socket
+            && self.file.as_ref().is_some_and(|mut file| file.seek(back).is_ok())
         {
-            self.consume(ahead);
+            self.input.clear();
         }
     }
 
-    fn write_some(&mut self) -> io::Result<()> {
-        let len = if self.never_blocks { self.output.len() } else { self.output.len().min(libc::PIPE_BUF) };
-        let mut file = self.file.as_ref().ok_or(ErrorKind::BrokenPipe)?;
-        let written = unless_transient(file.write(&self.output[..len])).inspect_err(|_| self.output.clear())?;
-        self.output.drain(..written.unwrap_or(0));
-        Ok(())
-    }
-
     /// Closes the descriptor, unless it is borrowed or one of the standard three, which the process goes on needing.
-    pub fn release(&mut self) -> io::Result<()> {
-        (self.output, self.input, self.consumed) = Default::default();
+    pub(super) fn release(&mut self) -> io::Result<()> {
+        (self.output, self.input, self.text, self.decoder) = Default::default();
         match self.file.take().map(File::into_raw_fd) {
             // SAFETY: the descriptor was this stream's, and nothing refers to it now.
             Some(fd @ 3..) if !self.is_borrowed => checked(unsafe { libc::close(fd) }).map(drop),
@@ -131,84 +188,12 @@ impl Stream {
     }
 }
 
-fn wait(vm: &mut Vm, stream: Gc<Stream>, events: i16) -> Result<()> {
-    let fd = stream.open_file(vm)?.as_raw_fd();
-    while !stream.never_blocks && !is_ready(fd, events, 0) {
-        vm.blocking(|| is_ready(fd, events, WAKE_MILLISECONDS))?;
-        vm.poll()?;
-        if stream.edit(vm).file.is_none() {
-            return Err(vm.error(IOError, "stream closed in another thread"));
-        }
-    }
-    Ok(())
+pub fn is_nonblocking(fd: RawFd) -> io::Result<bool> {
+    // SAFETY: this only asks about the descriptor.
+    Ok(checked(unsafe { libc::fcntl(fd, libc::F_GETFL) })? & libc::O_NONBLOCK != 0)
 }
 
-pub(super) fn flush(vm: &mut Vm, stream: Gc<Stream>) -> Result<()> {
-    while !stream.edit(vm).output.is_empty() {
-        wait(vm, stream, libc::POLLOUT)?;
-        stream.edit(vm).write_some().map_err(|error| stream.failure(vm, &error, "io_writev"))?;
-    }
-    Ok(())
-}
-
-pub(super) fn check_writable(vm: &Vm, stream: Gc<Stream>) -> Result<()> {
-    stream.open_file(vm)?;
-    if stream.writable { Ok(()) } else { Err(vm.error(IOError, "not opened for writing")) }
-}
-
-/// Adds to the output. [`finish_writing`] must follow.
-pub(super) fn buffer(vm: &mut Vm, stream: Gc<Stream>, string: Str) -> Result<()> {
-    check_writable(vm, stream)?;
-    let unflushed = vm.state::<Unflushed>();
-    if stream.output.is_empty() && !unflushed.0.contains(&stream) {
-        // Files that are never closed must not be kept open without end.
-        if unflushed.0.len() >= 32 {
-            flush_all(vm);
-        }
-        unflushed.edit(vm).0.push(stream);
-    }
-    stream.edit(vm).rewind_input();
-    let mut done = 0;
-    while let Some(rest) = string.bytes(vm).get(done..).filter(|rest| !rest.is_empty()) {
-        let chunk = &rest[..rest.len().min(8 * BUFFER_SIZE)];
-        stream.edit(vm).output.extend_from_slice(chunk);
-        done += chunk.len();
-        if stream.output.len() >= BUFFER_SIZE {
-            flush(vm, stream)?;
-            if !unflushed.0.contains(&stream) {
-                unflushed.edit(vm).0.push(stream);
-            }
-        }
-    }
-    Ok(())
-}
-
-pub(super) fn finish_writing(vm: &mut Vm, stream: Gc<Stream>) -> Result<()> {
-    if stream.sync || stream.is_terminal { flush(vm, stream) } else { Ok(()) }
-}
-
-pub(super) fn prepare_reading(vm: &mut Vm, stream: Gc<Stream>) -> Result<()> {
-    stream.open_file(vm)?;
-    if stream.readable { flush(vm, stream) } else { Err(vm.error(IOError, "not opened for reading")) }
-}
-
-/// Reads up to `most` more bytes ahead. False at the end of the file.
-pub(super) fn fill(vm: &mut Vm, stream: Gc<Stream>, most: usize) -> Result<bool> {
-    loop {
-        vm.poll()?;
-        wait(vm, stream, libc::POLLIN)?;
-        let this = stream.edit(vm);
-        this.unread(&[]);
-        let len = this.input.len();
-        this.input
-            .try_reserve(most)
-            .map_err(|_| vm.error(boule_vm::Builtin::NoMemoryError, "failed to allocate memory"))?;
-        this.input.resize(len + most, 0);
-        let result =
-            this.file.as_ref().map_or(Ok(Some(0)), |mut file| unless_transient(file.read(&mut this.input[len..])));
-        this.input.truncate(len + result.as_ref().map_or(0, |count| count.unwrap_or(0)));
-        if let Some(count) = result.map_err(|error| this.failure(vm, &error, "io_fread"))? {
-            return Ok(count > 0);
-        }
-    }
+pub fn set_nonblocking(fd: RawFd, is_on: bool) -> io::Result<()> {
+    // SAFETY: it only reads the integer.
+    checked(unsafe { libc::ioctl(fd, libc::FIONBIO, &libc::c_int::from(is_on)) }).map(drop)
 }

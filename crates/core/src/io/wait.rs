@@ -1,89 +1,219 @@
 //! Waiting until streams are ready.
 
-use super::stream::flush;
-use super::{Io, fileno, to_io};
-use boule_vm::Builtin::{ArgumentError, TypeError};
-use boule_vm::{Array, Result, Value, Vm, method};
-use std::time::{Duration, Instant};
+use super::transfer::{flush, prepare_reading, writer_of};
+use super::{Io, to_io};
+use crate::errno::Int;
+use crate::fiber::{self, scheduler};
+use crate::thread::{self, Wait};
+use boule_vm::Builtin::{ArgumentError, IOError};
+use boule_vm::{Array, NIL, Rest, Result, Unwind, Value, Vm, class, method, sym};
+use libc::{POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLPRI};
+use std::time::Duration;
 
-fn deadline(vm: &mut Vm, timeout: Option<Value>) -> Result<Option<Instant>> {
-    let Some(timeout) = timeout.and_then(Value::non_nil) else { return Ok(None) };
-    if !vm.is_a(timeout, vm.class(boule_vm::Builtin::Numeric)) {
-        return Err(vm.error(TypeError, format!("can't convert {} into time interval", vm.class_name_of(timeout))));
-    }
-    match vm.convert::<f64>(timeout)? {
-        seconds if seconds.is_nan() => Err(vm.error(boule_vm::Builtin::RangeError, "NaN out of Time range")),
-        ..0.0 => Err(vm.error(ArgumentError, "time interval must not be negative")),
-        seconds => {
-            Ok(Duration::try_from_secs_f64(seconds).ok().and_then(|duration| Instant::now().checked_add(duration)))
-        }
-    }
+class!(IO::TimeoutError < IOError);
+
+const CLOSED_MEANWHILE: &str = "stream closed in another thread";
+
+pub(super) fn is_ready(fd: i32, events: i16, milliseconds: i32) -> bool {
+    let mut entry = libc::pollfd { fd, events, revents: 0 };
+    // SAFETY: the one entry outlives the call.
+    unsafe { libc::poll(&raw mut entry, 1, milliseconds) > 0 }
 }
 
-/// Which of the streams are ready for their events, once one is or the time is up.
-fn poll(vm: &mut Vm, streams: Array, events: &[i16], timeout: Option<Value>) -> Result<Vec<bool>> {
-    let deadline = deadline(vm, timeout)?;
+/// Those of the wanted events that would not block now. Neither a read nor a write blocks on a broken stream.
+fn ready_events(entry: &libc::pollfd) -> i16 {
+    let broken = if entry.revents & (POLLERR | POLLHUP | POLLNVAL) == 0 { 0 } else { POLLIN | POLLOUT };
+    (entry.revents | broken) & entry.events
+}
+
+fn poll_once(vm: &mut Vm, io: Io, events: i16, limit: Wait) -> Result<i16> {
+    if let Some(scheduler) = scheduler::current(vm) {
+        let answer = vm.send(
+            scheduler,
+            sym!("io_wait"),
+            &[io.into(), i32::from(events).into(), vm.value(limit.seconds_left())],
+        )?;
+        return Ok(answer.as_fixnum().map_or(if answer.is_truthy() { events } else { 0 }, |ready| ready as i16));
+    }
+    let mut entry = [libc::pollfd { fd: io.descriptor(vm)?, events, revents: 0 }];
+    thread::poll_descriptors(vm, &mut entry, limit.deadline()).map(|()| ready_events(&entry[0]))
+}
+
+/// The events that are ready, which are none if the time is up. They have the values of `poll`'s and of IO's constants.
+pub fn wait_within(vm: &mut Vm, io: Io, events: i16, limit: Wait) -> Result<i16> {
+    let fiber = fiber::current(vm);
     loop {
-        let (mut entries, mut ready) = (Vec::new(), Vec::new());
-        for (io, &events) in streams.iter().filter_map(Value::as_record).zip(events) {
-            entries.push(libc::pollfd { fd: fileno(vm, io)?, events, revents: 0 });
-            ready.push(events == libc::POLLIN && !io.buffered().is_empty());
+        io.open_file(vm)?;
+        io.edit(vm).waiters.push(fiber);
+        let ready = poll_once(vm, io, events, limit);
+        io.edit(vm).waiters.retain(|&other| other != fiber);
+        let ready = ready?;
+        if io.file.is_none() {
+            return Err(vm.error(IOError, CLOSED_MEANWHILE));
         }
-        let left = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
-        let milliseconds = if ready.contains(&true) { 0 } else { left.as_micros().div_ceil(1000).min(50) as i32 };
-        // SAFETY: the entries outlive the call.
-        vm.blocking(|| unsafe { libc::poll(entries.as_mut_ptr(), entries.len() as libc::nfds_t, milliseconds) })?;
-        vm.poll()?;
-        for (ready, entry) in ready.iter_mut().zip(entries) {
-            *ready |= entry.revents & if entry.events == libc::POLLPRI { libc::POLLPRI } else { !0 } != 0;
-        }
-        if ready.contains(&true) || left.is_zero() {
+        if ready != 0 || limit.is_over() || scheduler::of(fiber).is_some() {
             return Ok(ready);
         }
     }
 }
 
-#[method(IO, "select", singleton)]
-fn select(
-    vm: &mut Vm,
-    _: Value,
-    read: Value,
-    write: Option<Value>,
-    error: Option<Value>,
-    timeout: Option<Value>,
-) -> Result<Option<[Vec<Value>; 3]>> {
-    const EVENTS: [i16; 3] = [libc::POLLIN, libc::POLLOUT, libc::POLLPRI];
-    let (given, streams, mut events) = (Array::new(vm), Array::new(vm), Vec::new());
-    for (list, event) in [Some(read), write, error].into_iter().zip(EVENTS) {
-        let Some(list) = list.and_then(Value::non_nil) else { continue };
-        for item in list.as_array().ok_or_else(|| vm.wrong_type(list, "Array"))?.iter() {
-            let io = to_io(vm, item)?;
-            given.push(vm, item)?;
-            streams.push(vm, io.into())?;
-            events.push(event);
-        }
-    }
-    let ready = poll(vm, streams, &events, timeout)?;
-    let ready_for = |event| {
-        (0..events.len())
-            .filter(|&index| ready[index] && events[index] == event)
-            .filter_map(|index| given.get(index))
-            .collect()
-    };
-    Ok(ready.contains(&true).then(|| EVENTS.map(ready_for)))
+pub fn timed_out(vm: &Vm, message: &str) -> Unwind {
+    vm.error_of(vm.class_named("IO::TimeoutError"), message)
 }
 
-fn wait_for(vm: &mut Vm, io: Io, event: i16, timeout: Option<Value>) -> Result<Option<Io>> {
-    flush(vm, io)?;
-    Ok(poll(vm, Array::from_slice(vm, &[io.into()]), &[event], timeout)?[0].then_some(io))
+/// Waits for as long as the stream's own timeout allows.
+pub fn wait(vm: &mut Vm, io: Io, events: i16) -> Result<()> {
+    let limit = Wait::for_interval(vm, Some(io.timeout), Wait::Forever)?;
+    if wait_within(vm, io, events, limit)? == 0 && !io.timeout.is_nil() {
+        return Err(timed_out(vm, "Blocking operation timed out!"));
+    }
+    Ok(())
+}
+
+/// Has those who wait for a stream that has just been closed find that out.
+pub(super) fn release_waiters(vm: &mut Vm, io: Io) -> Result<()> {
+    let closer = thread::current(vm);
+    for fiber in Array::from_slice(vm, &io.waiters.iter().map(|fiber| fiber.value()).collect::<Vec<_>>()).iter() {
+        let waiter: boule_vm::Gc<fiber::Fiber> = vm.convert(fiber)?;
+        if let Some(scheduler) = scheduler::of(waiter) {
+            let exception = vm.new_exception(vm.class(IOError), CLOSED_MEANWHILE);
+            vm.try_send(scheduler, sym!("fiber_interrupt"), &[fiber, exception])?;
+        } else if waiter.thread != closer && waiter.thread.is_alive() {
+            waiter.thread.interrupt_call();
+            // Its `poll` keeps the file open, and with it a port or a lock, until it returns.
+            for _ in 0..100 {
+                if io.waiters.contains(&waiter) {
+                    vm.unlocked(|| std::thread::sleep(Duration::from_micros(50)));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+#[method(IO, "timeout")]
+fn timeout(vm: &Vm, io: Io) -> Result<Value> {
+    io.check_initialized(vm).map(|()| io.timeout)
+}
+
+#[method(IO, "timeout=")]
+fn set_timeout(vm: &mut Vm, io: Io, timeout: Value) -> Result<Io> {
+    io.check_initialized(vm)?;
+    Wait::for_interval(vm, Some(timeout), Wait::Forever)?;
+    io.edit(vm).timeout = timeout;
+    Ok(io)
+}
+
+/// Without a timeout of its own, the stream's applies.
+fn wait_for(vm: &mut Vm, io: Io, events: i16, timeout: Option<Value>) -> Result<i16> {
+    let limit = Wait::for_interval(vm, timeout.and_then(Value::non_nil).or(Some(io.timeout)), Wait::Forever)?;
+    wait_within(vm, io, events, limit)
+}
+
+fn wait_for_input(vm: &mut Vm, io: Io, event: i16, timeout: Option<Value>) -> Result<Value> {
+    prepare_reading(vm, io)?;
+    if io.has_input() {
+        return Ok(true.into());
+    }
+    Ok(if wait_for(vm, io, event, timeout)? == 0 { NIL } else { io.into() })
 }
 
 #[method(IO, "wait_readable")]
-fn wait_readable(vm: &mut Vm, io: Io, timeout: Option<Value>) -> Result<Option<Io>> {
-    wait_for(vm, io, libc::POLLIN, timeout)
+fn wait_readable(vm: &mut Vm, io: Io, timeout: Option<Value>) -> Result<Value> {
+    wait_for_input(vm, io, POLLIN, timeout)
+}
+
+#[method(IO, "wait_priority")]
+fn wait_priority(vm: &mut Vm, io: Io, timeout: Option<Value>) -> Result<Value> {
+    wait_for_input(vm, io, POLLPRI, timeout)
 }
 
 #[method(IO, "wait_writable")]
 fn wait_writable(vm: &mut Vm, io: Io, timeout: Option<Value>) -> Result<Option<Io>> {
-    wait_for(vm, io, libc::POLLOUT, timeout)
+    let writer = writer_of(vm, io)?;
+    Ok((wait_for(vm, writer, POLLOUT, timeout)? != 0).then_some(io))
+}
+
+/// The events that Symbols name, and the timeout that may be among them.
+fn named_events(vm: &mut Vm, arguments: &[Value]) -> Result<(i16, Option<Value>)> {
+    let (mut events, mut timeout) = (0, None);
+    for &argument in arguments {
+        match argument.as_symbol().map(|mode| (mode, mode.bytes())) {
+            Some((_, b"r" | b"read" | b"readable")) => events |= POLLIN,
+            Some((_, b"w" | b"write" | b"writable")) => events |= POLLOUT,
+            Some((_, b"rw" | b"read_write" | b"readable_writable")) => events |= POLLIN | POLLOUT,
+            Some((mode, _)) => return Err(vm.error(ArgumentError, format!("unsupported mode: {mode}"))),
+            None if timeout.is_some() => return Err(vm.error(ArgumentError, "timeout given more than once")),
+            None => timeout = Wait::for_interval(vm, Some(argument), Wait::Forever).map(|_| Some(argument))?,
+        }
+    }
+    Ok((if events == 0 { POLLIN } else { events }, timeout))
+}
+
+#[method(IO, "wait")]
+fn wait_for_events(vm: &mut Vm, io: Io, arguments: Rest<'_>) -> Result<Value> {
+    let gives_events = arguments.len() == 2 && !arguments.iter().any(|argument| argument.is_symbol());
+    let (events, timeout) = match *arguments {
+        [events, timeout] if gives_events => match vm.convert(events)? {
+            Int(events @ 1..) => (events as i16, Some(timeout)),
+            _ => return Err(vm.error(ArgumentError, "Events must be positive integer!")),
+        },
+        _ => named_events(vm, &arguments)?,
+    };
+    io.open_file(vm)?;
+    let is_buffered = io.has_input() && events & POLLIN != 0;
+    Ok(match if is_buffered { POLLIN } else { wait_for(vm, io, events, timeout)? } {
+        0 => NIL,
+        ready if gives_events => i32::from(ready).into(),
+        _ if is_buffered => true.into(),
+        _ => io.into(),
+    })
+}
+
+#[method(IO, "select", singleton)]
+#[method(Kernel, "select", module_function)]
+fn select(vm: &mut Vm, _: Value, arguments: Rest<'_>) -> Result<Value> {
+    const EVENTS: [i16; 3] = [POLLIN, POLLOUT, POLLPRI];
+    vm.check_arity(arguments.len(), 1, 4)?;
+    if let Some(answer) = scheduler::try_hook(vm, sym!("io_select"), &arguments)? {
+        return Ok(answer);
+    }
+    let timeout = arguments.get(3).copied().filter(|timeout| timeout.as_float() != Some(f64::INFINITY));
+    let mut limit = Wait::for_interval(vm, timeout, Wait::Forever)?;
+    // Each object as it was given, then its stream.
+    let (given, mut entries) = (Array::new(vm), Vec::new());
+    for (&list, events) in arguments.iter().zip(EVENTS).filter(|(list, _)| !list.is_nil()) {
+        for item in list.as_array().ok_or_else(|| vm.wrong_type(list, "Array"))?.iter() {
+            let io = to_io(vm, item)?;
+            let io = io.writer.filter(|_| events == POLLOUT).unwrap_or(io);
+            if events == POLLIN && io.kind == super::Kind::Regular {
+                flush(vm, io)?;
+            }
+            given.extend(vm, &[item, io.into()])?;
+            entries.push(libc::pollfd { fd: -1, events, revents: 0 });
+        }
+    }
+    let streams = || given.iter().skip(1).step_by(2).filter_map(Value::as_record::<super::Stream>);
+    loop {
+        for (entry, io) in entries.iter_mut().zip(streams()) {
+            entry.fd = io.descriptor(vm)?;
+            if entry.events == POLLIN && io.has_input() {
+                limit = Wait::for_seconds(Some(0.0));
+            }
+        }
+        thread::poll_descriptors(vm, &mut entries, limit.deadline())?;
+        let mut ready: [Vec<Value>; 3] = Default::default();
+        for ((entry, io), item) in entries.iter().zip(streams()).zip(given.iter().step_by(2)) {
+            io.open_file(vm)?;
+            if ready_events(entry) != 0 || entry.events == POLLIN && io.has_input() {
+                ready[EVENTS.iter().position(|&events| events == entry.events).unwrap_or(0)].push(item);
+            }
+        }
+        if ready.iter().any(|items| !items.is_empty()) {
+            return Ok(vm.value(ready));
+        }
+        if limit.is_over() {
+            return Ok(NIL);
+        }
+    }
 }

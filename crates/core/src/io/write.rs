@@ -1,60 +1,130 @@
 //! Writing. All but `write` itself works on any object that has a `write`.
 
-use super::stream::{buffer, check_writable, finish_writing, flush};
-use super::{Io, with_file};
+use super::read::{raises, stop_blocking, would_block};
+use super::transfer::{add_output, finish_writing, flush, write_failure, writer_of};
+use super::{Io, wait, with_file};
 use crate::string::{Text, ascii};
-use boule_vm::{Encoding, NIL, Rest, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Array, Encoding, Keywords, NIL, Rest, Result, Str, Value, Vm, method, sym};
 use std::os::unix::fs::FileExt;
 
+#[inline]
+fn encoded(vm: &mut Vm, io: Io, value: Value) -> Result<Str> {
+    let string = vm.to_s(value)?;
+    io.writer.unwrap_or(io).coding.encode(vm, string)
+}
+
 #[method(IO, "write")]
-fn write(vm: &mut Vm, io: Io, values: Rest<'_>) -> Result<usize> {
-    let mut total = 0;
-    for &value in values.iter() {
-        let mut string = vm.to_s(value)?;
-        if let Some(external) =
-            io.external.filter(|&external| external != Encoding::BINARY && external != string.encoding())
-        {
-            string = crate::encoding::transcode(vm, string, external)?;
+pub(super) fn write(vm: &mut Vm, io: Io, values: Rest<'_>) -> Result<usize> {
+    if let [value] = *values {
+        let string = encoded(vm, io, value)?;
+        if string.is_empty() {
+            return Ok(0);
         }
-        total += string.len();
-        if !string.is_empty() {
-            buffer(vm, io, string)?;
-        }
+        let (writer, len) = (writer_of(vm, io)?, string.len());
+        add_output(vm, writer, string.bytes(vm))?;
+        return finish_writing(vm, writer).map(|()| len);
     }
-    finish_writing(vm, io).map(|()| total)
+    // All are converted first, so that nothing runs while the pieces go into the buffer together.
+    let strings = Array::with_capacity(vm, values.len())?;
+    values.iter().try_for_each(|&value| encoded(vm, io, value).and_then(|string| strings.push(vm, string.into())))?;
+    let (writer, mut total) = (writer_of(vm, io)?, 0);
+    for string in strings.iter().filter_map(Value::as_string) {
+        add_output(vm, writer, string.bytes(vm))?;
+        total += string.len();
+    }
+    finish_writing(vm, writer).map(|()| total)
+}
+
+/// Writes at once, and without conversion.
+#[method(IO, "__write_bytes")]
+fn write_bytes(vm: &mut Vm, io: Io, bytes: Str) -> Result<()> {
+    let writer = writer_of(vm, io)?;
+    add_output(vm, writer, bytes.bytes(vm))?;
+    flush(vm, writer)
 }
 
 #[method(IO, "syswrite")]
 fn syswrite(vm: &mut Vm, io: Io, value: Value) -> Result<usize> {
-    let written = write(vm, io, Rest(&[value]))?;
-    flush(vm, io).map(|()| written)
+    let (string, writer) = (encoded(vm, io, value)?, writer_of(vm, io)?);
+    if !writer.output.is_empty() {
+        vm.warn("syswrite for buffered IO")?;
+    }
+    writer.edit(vm).rewind_input();
+    loop {
+        match writer.try_write(string.bytes(vm)).map_err(|error| write_failure(vm, writer, &error))? {
+            Some(count) => return Ok(count),
+            None => wait(vm, writer, libc::POLLOUT)?,
+        }
+    }
+}
+
+#[method(IO, "write_nonblock")]
+fn write_nonblock(vm: &mut Vm, io: Io, value: Value, keywords: Keywords<'_>) -> Result<Value> {
+    raises(vm, keywords).and_then(|raises| write_available(vm, io, value, raises))
+}
+
+pub fn write_available(vm: &mut Vm, io: Io, value: Value, raises: bool) -> Result<Value> {
+    let (string, writer) = (vm.to_s(value)?, writer_of(vm, io)?);
+    flush(vm, writer)?;
+    stop_blocking(vm, writer)?;
+    writer.edit(vm).rewind_input();
+    match writer.try_write(string.bytes(vm)).map_err(|error| write_failure(vm, writer, &error))? {
+        Some(count) => Ok(vm.value(count)),
+        None => would_block(vm, raises, false, "write"),
+    }
 }
 
 #[method(IO, "pwrite")]
 fn pwrite(vm: &mut Vm, io: Io, value: Value, offset: i64) -> Result<usize> {
-    let bytes = vm.to_s(value)?.bytes(vm).to_vec();
-    check_writable(vm, io)?;
-    with_file(vm, io, "rb_io_pwrite", |file| file.write_at(&bytes, offset as u64))
+    let (string, writer) = (vm.to_s(value)?, writer_of(vm, io)?);
+    flush(vm, writer)?;
+    let written = writer.open_file(vm)?.write_at(string.bytes(vm), offset as u64);
+    with_file(vm, writer, "rb_io_pwrite", |_| written)
 }
 
-/// Calls the target's `write`: once if it is the one above, which then keeps the pieces together.
-fn emit(vm: &mut Vm, target: Value, pieces: &[Value]) -> Result<()> {
-    match target.as_record() {
-        Some(io) if vm.find_method(target, sym!("write")).native().is_some() => write(vm, io, Rest(pieces)).map(drop),
-        _ => pieces.iter().try_for_each(|&piece| vm.send(target, sym!("write"), &[piece]).map(drop)),
+/// The target as a stream, if its `write` is the one above.
+#[inline]
+fn plain_stream(vm: &Vm, target: Value) -> Option<Io> {
+    target
+        .as_record()
+        .filter(|_| vm.find_method(target, sym!("write")).native().is_some_and(|write| write.owner == "IO"))
+}
+
+fn emit(vm: &mut Vm, target: Value, piece: Value) -> Result<()> {
+    match plain_stream(vm, target) {
+        Some(io) => write(vm, io, Rest(&[piece])).map(drop),
+        None => vm.send(target, sym!("write"), &[piece]).map(drop),
     }
+}
+
+/// Writes the text and a newline, in one call if `write` takes both.
+fn emit_line(vm: &mut Vm, target: Value, text: Str) -> Result<()> {
+    if let Some(io) = plain_stream(vm, target).filter(|io| io.coding.keeps_ascii_output()) {
+        let (text, writer) = (encoded(vm, io, text.into())?, writer_of(vm, io)?);
+        add_output(vm, writer, text.bytes(vm))?;
+        add_output(vm, writer, b"\n")?;
+        return finish_writing(vm, writer);
+    }
+    let pieces = [text.into(), ascii(vm, "\n").into()];
+    if crate::callable::parameters::arity_of(vm, vm.find_method(target, sym!("write")).method) == 1 {
+        return pieces.into_iter().try_for_each(|piece| emit(vm, target, piece));
+    }
+    vm.send(target, sym!("write"), &pieces).map(drop)
 }
 
 #[method(IO, "<<")]
 fn append(vm: &mut Vm, target: Value, value: Value) -> Result<Value> {
-    emit(vm, target, &[value]).map(|()| target)
+    emit(vm, target, value).map(|()| target)
 }
 
 fn put_line(vm: &mut Vm, target: Value, line: Str) -> Result<()> {
+    let newline = &mut [0; 4];
     match line.bytes(vm) {
-        [] => emit(vm, target, &[ascii(vm, "\n").into()]),
-        [.., b'\n'] => emit(vm, target, &[line.into()]),
-        _ => emit(vm, target, &[line.into(), ascii(vm, "\n").into()]),
+        [] => emit(vm, target, ascii(vm, "\n").into()),
+        bytes if bytes.ends_with(crate::string::encode_char(10, line.encoding(), newline).unwrap_or(b"\n")) => {
+            emit(vm, target, line.into())
+        }
+        _ => emit_line(vm, target, line),
     }
 }
 
@@ -86,10 +156,10 @@ fn print(vm: &mut Vm, target: Value, values: Rest<'_>) -> Result<()> {
     }
     for (index, &value) in values.iter().enumerate() {
         let separator = if index == 0 { NIL } else { vm.global(sym!("$,"))? };
-        separator.non_nil().map(|separator| emit(vm, target, &[separator])).transpose()?;
-        emit(vm, target, &[value])?;
+        separator.non_nil().map(|separator| emit(vm, target, separator)).transpose()?;
+        emit(vm, target, value)?;
     }
-    vm.global(sym!("$\\"))?.non_nil().map_or(Ok(()), |ending| emit(vm, target, &[ending]))
+    vm.global(sym!("$\\"))?.non_nil().map_or(Ok(()), |ending| emit(vm, target, ending))
 }
 
 #[method(IO, "printf")]
@@ -98,7 +168,7 @@ fn printf(vm: &mut Vm, target: Value, arguments: Rest<'_>) -> Result<()> {
         return Ok(());
     }
     let text = crate::format::format(vm, NIL, arguments)?;
-    emit(vm, target, &[text.into()])
+    emit(vm, target, text.into())
 }
 
 #[method(IO, "putc")]
@@ -107,7 +177,7 @@ fn putc(vm: &mut Vm, target: Value, char: Value) -> Result<Value> {
         Some(string) => string.substring(vm, Text::of(vm, string).ranges().next().unwrap_or_default()),
         None => vm.convert(char).map(|code: i64| Str::from_bytes(vm, &[code as u8], Encoding::BINARY))?,
     };
-    emit(vm, target, &[string.into()]).map(|()| char)
+    emit(vm, target, string.into()).map(|()| char)
 }
 
 fn stdout(vm: &mut Vm) -> Result<Value> {
@@ -150,7 +220,7 @@ fn kernel_printf(vm: &mut Vm, _: Value, arguments: Rest<'_>) -> Result<()> {
 fn p(vm: &mut Vm, _: Value, values: Rest<'_>) -> Result<Value> {
     for &value in values.iter() {
         let (line, target) = (vm.inspect(value)?, stdout(vm)?);
-        emit(vm, target, &[line.into(), ascii(vm, "\n").into()])?;
+        emit_line(vm, target, line)?;
     }
     stdout(vm)?.as_record().map(|io| flush(vm, io)).transpose()?;
     Ok(if values.len() > 1 { vm.value(values.to_vec()) } else { values.first().copied().unwrap_or(NIL) })
@@ -159,5 +229,5 @@ fn p(vm: &mut Vm, _: Value, values: Rest<'_>) -> Result<Value> {
 #[method(Kernel, "display")]
 fn display(vm: &mut Vm, value: Value, target: Option<Value>) -> Result<()> {
     let target = target.map_or_else(|| stdout(vm), Ok)?;
-    emit(vm, target, &[value])
+    emit(vm, target, value)
 }

@@ -130,7 +130,8 @@ fn groups(_: &Vm, _: Value) -> Vec<u32> {
 
 #[method(Process, "groups=", module_function)]
 fn set_groups(vm: &mut Vm, _: Value, groups: Value) -> Result<Vec<u32>> {
-    let (groups, most): (Array, _) = (groups.as_array().ok_or_else(|| vm.wrong_type(groups, "Array"))?, vm.state::<GroupLimit>().0);
+    let (groups, most): (Array, _) =
+        (groups.as_array().ok_or_else(|| vm.wrong_type(groups, "Array"))?, vm.state::<GroupLimit>().0);
     if groups.len() > most {
         return Err(vm.error(ArgumentError, format!("too many groups, {most} max")));
     }

@@ -62,7 +62,8 @@ fn fork(vm: &mut Vm, _: Value, block: Block) -> Result<Option<i64>> {
 pub fn wait(vm: &mut Vm, _: Value, Int(child): Int, flags: Nilable<Int>) -> Result<Value> {
     let (flags, mut bits) = (flags.0.map_or(0, |flags| flags.0), 0);
     if flags & libc::WNOHANG == 0
-        && let Some(status) = crate::fiber::scheduler::try_hook(vm, sym!("process_wait"), &[child.into(), flags.into()])?
+        && let Some(status) =
+            crate::fiber::scheduler::try_hook(vm, sym!("process_wait"), &[child.into(), flags.into()])?
     {
         return Ok(status);
     }

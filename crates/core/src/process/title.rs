@@ -16,7 +16,8 @@ record!(Title as "title": script);
 fn claim_area() -> Option<Range<usize>> {
     let status = std::fs::read_to_string("/proc/self/stat").ok()?;
     // Fields 48 to 51. The second, the command's name, may have any character in it.
-    let fields: Vec<usize> = status.rsplit_once(") ")?.1.split(' ').skip(45).map_while(|field| field.parse().ok()).collect();
+    let fields: Vec<usize> =
+        status.rsplit_once(") ")?.1.split(' ').skip(45).map_while(|field| field.parse().ok()).collect();
     let &[start, end, environment_start, environment_end] = fields.first_chunk()?;
     if environment_start != end {
         return Some(start..end);

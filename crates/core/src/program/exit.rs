@@ -72,7 +72,7 @@ fn has_suggestions(vm: &Vm, exception: Value) -> bool {
 fn report_uncaught(vm: &mut Vm, exception: Value) {
     if !vm.is_a(exception, vm.class(Builtin::SystemExit))
         && vm.real_class_of(exception) != vm.class(Builtin::SignalException)
- && !crate::io::is_broken_standard_pipe(vm, exception)
+        && !crate::io::is_broken_standard_pipe(vm, exception)
     {
         (vm.hooks.flush_output)(vm);
         if has_suggestions(vm, exception) {

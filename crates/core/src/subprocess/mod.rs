@@ -47,7 +47,8 @@ fn find_program(name: &CString, search_path: &[u8]) -> io::Result<CString> {
 
 fn resource_limit(vm: &mut Vm, name: &str, limits: Value) -> Result<(i32, libc::rlimit)> {
     let resource = resource_named(&name.to_uppercase()).filter(|_| name == name.to_lowercase());
-    let resource = resource.ok_or_else(|| vm.error(ArgumentError, format!("wrong exec rlimit option: rlimit_{name}")))?;
+    let resource =
+        resource.ok_or_else(|| vm.error(ArgumentError, format!("wrong exec rlimit option: rlimit_{name}")))?;
     let (soft, hard) = match vm.try_to_array(limits)? {
         None => (limits, limits),
         Some(pair) if matches!(pair.len(), 1 | 2) => (pair.at(0), pair.at(-1)),
@@ -74,7 +75,9 @@ fn apply_setting(vm: &mut Vm, plan: &mut Plan, name: Symbol, value: Value) -> Re
             let opened = opened.map_err(|error| os_error(vm, &error, &format!(" - {}", path.as_ref().display())))?;
             plan.directory = Some(opened.into());
         }
-        name if let Some(resource) = name.strip_prefix("rlimit_") => plan.limits.push(resource_limit(vm, resource, value)?),
+        name if let Some(resource) = name.strip_prefix("rlimit_") => {
+            plan.limits.push(resource_limit(vm, resource, value)?)
+        }
         name => return Err(vm.error(ArgumentError, format!("wrong exec option symbol: {name}"))),
     }
     Ok(())
@@ -92,7 +95,8 @@ fn spawn(
     settings: Hash,
     replaces_process: bool,
 ) -> Result<i32> {
-    let mut plan = Plan { arguments: c_strings(vm, words)?, environment: c_strings(vm, environment)?, ..Plan::default() };
+    let mut plan =
+        Plan { arguments: c_strings(vm, words)?, environment: c_strings(vm, environment)?, ..Plan::default() };
     if plan.arguments.len() < 2 {
         return Err(vm.error(ArgumentError, "no program"));
     }

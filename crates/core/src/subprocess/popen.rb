@@ -1,67 +1,69 @@
 class IO
   class << self
-    def popen(*arguments, **options)
-      environment = Hash === arguments.first ? [arguments.shift] : []
-      options = arguments.pop.merge(options) if Hash === arguments.last
-      raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 1..2)" unless arguments.size.between?(1, 2)
-      raise NotImplementedError, "IO.popen(\"-\") is not supported" if arguments[0] == "-"
+    def popen(*arguments)
+      options = arguments.size > 1 && Hash.try_convert(arguments.last) ? __to_hash(arguments.pop) : {}
+      environment = arguments.size > 1 && Hash.try_convert(arguments.first) ? [arguments.shift] : []
+      unless arguments.size.between?(1, 2)
+        raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 1..2)"
+      end
 
       command = Array.try_convert(arguments[0])&.dup
       if command
-        environment = [command.shift] if Hash === command.first
-        options = command.pop.merge(options) if Hash === command.last
-        command[0] = [command[0], command[0]] unless command.empty? || Array === command[0]
+        environment = [command.shift] if Hash.try_convert(command.first)
+        options = __to_hash(command.pop).merge(options) if Hash.try_convert(command.last)
+        command[0] = [command[0], command[0]] unless command.empty? || Array.try_convert(command[0])
       end
-      io = __open_child([*environment, *(command || [arguments[0]])], arguments[1] || options[:mode] || "r", options.except(:mode))
+      command ||= [String.__convert(arguments[0])]
+      io = command == ["-"] ? __fork_child(arguments[1], options) : __open_child(environment + command, arguments[1], options)
       return io unless block_given?
+
+      unless io
+        yield nil
+        [$stdout, $stderr].each(&:flush)
+        exit!(0)
+      end
 
       begin
         yield io
       ensure
-        io.close
+        IO.__finish(io)
       end
     end
 
     def __open_child(command, mode, options)
-      mode = %w[r w r+].fetch(mode & 3) if Integer === mode
-      access, *encodings = ("" + mode).split(":")
-      raise ArgumentError, "invalid access mode #{mode}" unless access&.match?(/\A[rwa][bt+]*\z/)
-
-      reader, child_output = __pipe() if access.start_with?("r") || access.include?("+")
-      child_input, writer = __pipe() if !access.start_with?("r") || access.include?("+")
-      begin
-        io = reader || writer
-        io.binmode if access.include?("b") || options[:binmode]
-        encodings = [options[:encoding] || options[:external_encoding], options[:internal_encoding]] if encodings.empty?
-        io.set_encoding(*encodings.compact) if encodings[0]
-        options = options.except(:binmode, :encoding, :external_encoding, :internal_encoding)
-        pid = Process.__start([*command, { in: child_input, out: child_output }.compact.merge(options)], false)
-      ensure
-        [child_input, child_output, *([reader, writer] unless pid)].compact.each(&:close)
-      end
-      io.__attach_child(pid, reader && writer)
+      io, input, output = __child_pipes(mode, **options)
+      settings = options.except(:mode, :flags, :binmode, :textmode, :encoding, :external_encoding, :internal_encoding,
+                                :invalid, :undef, :replace, :fallback, :xml, :newline, :universal_newline,
+                                :crlf_newline, :cr_newline, :lf_newline)
+      redirected = settings.keys.flatten.filter_map { Process.__descriptor(it) }
+      pipes = { 0 => input, 1 => output }.compact.except(*redirected)
+      pid = Process.__start([*command, pipes.merge(settings)], false)
+      io.__attach_child(pid)
+    ensure
+      [input, output, (io unless pid)].compact.each(&:close)
     end
-  end
 
-  def pid = closed? ? raise(IOError, "closed stream") : @__pid
+    # The stream in the parent, and nil in the child.
+    def __fork_child(mode, options)
+      io, input, output = __child_pipes(mode, **options)
+      pid = Process.fork
+      return io.__attach_child(pid) if pid
 
-  # Closing waits for the child. A stream that goes both ways hands its writing to a second pipe.
-  def __attach_child(pid, writer)
-    @__pid = pid
-    define_singleton_method(:close) do
-      writer&.close
-      super()
-      @__pid = nil
-      Process.__set_last_status(Process::Status.wait(pid)) if pid
-      pid = nil
+      io.close
+      STDIN.reopen(input) if input
+      STDOUT.reopen(output) if output
+      STDOUT.sync = true
+      nil
+    ensure
+      [input, output].compact.each(&:close)
     end
-    return self unless writer
 
-    %i[write syswrite write_nonblock print printf puts putc].each do |name|
-      define_singleton_method(name) { |*arguments, **options| writer.__send__(name, *arguments, **options) }
+    def __read_command(command)
+      Process.__set_last_status(nil)
+      io = __open_child([command], "r", {})
+      io.read
+    ensure
+      io&.close
     end
-    define_singleton_method(:<<) { |object| tap { writer << object } }
-    define_singleton_method(:close_write) { writer.close }
-    self
   end
 end

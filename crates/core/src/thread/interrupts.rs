@@ -36,8 +36,7 @@ fn deliverable(vm: &Vm, thread: Gc<Thread>, is_blocking: bool) -> Option<usize> 
 
 /// Whether the thread has something to serve instead of going to sleep.
 pub fn is_due(vm: &Vm, thread: Gc<Thread>) -> bool {
-    deliverable(vm, thread, true).is_some()
-        || signals::any_pending() && thread == main(vm) && !thread.is_in_trap
+    deliverable(vm, thread, true).is_some() || signals::any_pending() && thread == main(vm) && !thread.is_in_trap
 }
 
 /// Serves what is pending for the running thread. Whoever gets the lock back must call this.

@@ -98,7 +98,16 @@ struct Threads {
 record!(Threads as "threads": living);
 
 setup!(|vm| {
-    let thread = Gc::new(vm, vm.class_named("Thread"), Thread { group: Some(group::define_default(vm)), native_id: Some(native_id()), reports: true, ..Thread::default() });
+    let thread = Gc::new(
+        vm,
+        vm.class_named("Thread"),
+        Thread {
+            group: Some(group::define_default(vm)),
+            native_id: Some(native_id()),
+            reports: true,
+            ..Thread::default()
+        },
+    );
     enlist(vm, thread, vm.context());
     vm.state::<Threads>().edit(vm).new_ones_report = true;
     boule_vm::thread::signals::listen(vm.interrupts(), thread.waker.clone());
@@ -158,7 +167,8 @@ fn initialize(vm: &mut Vm, thread: Gc<Thread>, arguments: Arguments<'_>, block: 
     let record = thread.edit(vm);
     (record.body, record.arguments, record.starts_with_keywords) =
         (Some(body), Some(list), !arguments.keywords().is_empty());
-    (record.masks, record.group, record.priority) = (parent.thread.masks.clone(), parent.thread.group, parent.thread.priority);
+    (record.masks, record.group, record.priority) =
+        (parent.thread.masks.clone(), parent.thread.group, parent.thread.priority);
     record.reports = vm.state::<Threads>().new_ones_report;
     crate::ractor::inherit(vm, thread);
 
@@ -239,7 +249,7 @@ pub fn fork(vm: &mut Vm) -> std::io::Result<i32> {
     if child == 0 {
         let record = survivor.edit(vm);
         (record.waker, record.pending) = (waker, VecDeque::new());
-(record.scheduler, record.native_id) = (None, Some(native_id()));
+        (record.scheduler, record.native_id) = (None, Some(native_id()));
         others.iter().for_each(|other| other.edit(vm).state = State::Dead);
         others.into_iter().for_each(|other| mutex::release_all(vm, other));
         vm.state::<Threads>().edit(vm).living = vec![survivor];

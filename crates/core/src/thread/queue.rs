@@ -1,7 +1,7 @@
 //! `Queue` and `SizedQueue`.
 
-use super::wait::{self, Line, Wait};
 use super::thread_error;
+use super::wait::{self, Line, Wait};
 use boule_vm::{Array, Builtin, Class, Gc, Keywords, Nilable, Result, Value, Vm, class, method, record, sym};
 
 class!(Thread::Queue < Object, allocator = allocate);
@@ -97,7 +97,13 @@ fn push_within_limit(
 fn pop(vm: &mut Vm, queue: Gc<Queue>, non_block: Option<bool>, keywords: Keywords<'_>) -> Result<Option<Value>> {
     match patience(vm, non_block, keywords)? {
         Some(wait) => {
-            _ = wait::until(vm, queue.into(), wait, |vm| &mut queue.edit(vm).readers, |_| !queue.items.is_empty() || queue.is_closed)?
+            _ = wait::until(
+                vm,
+                queue.into(),
+                wait,
+                |vm| &mut queue.edit(vm).readers,
+                |_| !queue.items.is_empty() || queue.is_closed,
+            )?
         }
         None if queue.items.is_empty() => return Err(thread_error(vm, "queue empty")),
         None => {}

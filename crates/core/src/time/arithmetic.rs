@@ -19,7 +19,8 @@ fn shifted(vm: &mut Vm, time: Time, seconds: Value, sign: i64) -> Result<Time> {
     let start = time.instant();
     let instant = match (start.seconds.as_fixnum(), seconds.as_fixnum()) {
         (Some(whole), Some(seconds)) => Instant { seconds: vm.integer(whole + sign * seconds), ..start },
-        _ => exact::from_value(vm, seconds).map(|seconds| Instant::exactly(vm, &(start.exact() + seconds * IBig::from(sign))))?,
+        _ => exact::from_value(vm, seconds)
+            .map(|seconds| Instant::exactly(vm, &(start.exact() + seconds * IBig::from(sign))))?,
     };
     moved(vm, time, instant)
 }
@@ -103,6 +104,9 @@ fn is_eql(vm: &mut Vm, time: Time, other: Value) -> Result<bool> {
 #[method(Time, "hash")]
 fn hash(vm: &mut Vm, time: Time) -> Result<Value> {
     let instant = time.instant();
-    let folded = instant.seconds.as_fixnum().map(|seconds| (seconds.wrapping_mul(BILLION) >> 2) ^ i64::from(instant.nanoseconds));
+    let folded = instant
+        .seconds
+        .as_fixnum()
+        .map(|seconds| (seconds.wrapping_mul(BILLION) >> 2) ^ i64::from(instant.nanoseconds));
     vm.send(folded.map_or(instant.seconds, Value::small), sym!("hash"), &[])
 }

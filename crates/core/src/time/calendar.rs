@@ -40,7 +40,8 @@ pub struct Civil {
 impl Civil {
     pub fn at(seconds: i64) -> Self {
         let days = seconds.div_euclid(DAY);
-        let (era, day_of_era) = ((days + EPOCH_DAY).div_euclid(DAYS_PER_ERA), (days + EPOCH_DAY).rem_euclid(DAYS_PER_ERA));
+        let (era, day_of_era) =
+            ((days + EPOCH_DAY).div_euclid(DAYS_PER_ERA), (days + EPOCH_DAY).rem_euclid(DAYS_PER_ERA));
         let year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
         let since_march = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
         let months = (5 * since_march + 2) / 153;

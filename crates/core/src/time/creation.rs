@@ -9,7 +9,17 @@ use dashu_int::IBig;
 use dashu_ratio::RBig;
 
 pub const MONTHS: [&str; 12] = [
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November",
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
     "December",
 ];
 
@@ -89,7 +99,10 @@ impl Reading {
         } else {
             Instant::exactly(vm, &(self.subsecond + reading - found.exact_offset()))
         };
-        Ok(State { instant, zone: if found.place == Place::Local { Zone::local_at(&instant.whole_seconds()) } else { found } })
+        Ok(State {
+            instant,
+            zone: if found.place == Place::Local { Zone::local_at(&instant.whole_seconds()) } else { found },
+        })
     }
 }
 

@@ -23,7 +23,7 @@ impl Time {
 }
 
 macro_rules! fields {
-    ($($function:ident $($name:literal)+: |$civil:ident| -> $result:ty $body:block)*) => {$(
+    ($($function:ident $($name:literal)+: |$civil:ident| -> $result:ty = $body:expr;)*) => {$(
         #[method(Time, $($name),+)]
         fn $function(vm: &Vm, time: Time) -> $result {
             let ($civil, _) = time.reading(vm);
@@ -33,20 +33,20 @@ macro_rules! fields {
 }
 
 fields! {
-    second "sec": |civil| -> i64 { civil.clock()[2] }
-    minute "min": |civil| -> i64 { civil.clock()[1] }
-    hour "hour": |civil| -> i64 { civil.clock()[0] }
-    day "day" "mday": |civil| -> i64 { civil.day }
-    month "month" "mon": |civil| -> i64 { civil.month }
-    weekday "wday": |civil| -> i64 { civil.weekday }
-    day_of_year "yday": |civil| -> i64 { civil.day_of_year }
-    is_sunday "sunday?": |civil| -> bool { civil.weekday == 0 }
-    is_monday "monday?": |civil| -> bool { civil.weekday == 1 }
-    is_tuesday "tuesday?": |civil| -> bool { civil.weekday == 2 }
-    is_wednesday "wednesday?": |civil| -> bool { civil.weekday == 3 }
-    is_thursday "thursday?": |civil| -> bool { civil.weekday == 4 }
-    is_friday "friday?": |civil| -> bool { civil.weekday == 5 }
-    is_saturday "saturday?": |civil| -> bool { civil.weekday == 6 }
+    second "sec": |civil| -> i64 = civil.clock()[2];
+    minute "min": |civil| -> i64 = civil.clock()[1];
+    hour "hour": |civil| -> i64 = civil.clock()[0];
+    day "day" "mday": |civil| -> i64 = civil.day;
+    month "month" "mon": |civil| -> i64 = civil.month;
+    weekday "wday": |civil| -> i64 = civil.weekday;
+    day_of_year "yday": |civil| -> i64 = civil.day_of_year;
+    is_sunday "sunday?": |civil| -> bool = civil.weekday == 0;
+    is_monday "monday?": |civil| -> bool = civil.weekday == 1;
+    is_tuesday "tuesday?": |civil| -> bool = civil.weekday == 2;
+    is_wednesday "wednesday?": |civil| -> bool = civil.weekday == 3;
+    is_thursday "thursday?": |civil| -> bool = civil.weekday == 4;
+    is_friday "friday?": |civil| -> bool = civil.weekday == 5;
+    is_saturday "saturday?": |civil| -> bool = civil.weekday == 6;
 }
 
 #[method(Time, "year")]
@@ -59,7 +59,8 @@ fn year(vm: &Vm, time: Time) -> IBig {
 fn to_a(vm: &Vm, time: Time) -> [Value; 10] {
     let (civil, years) = time.reading(vm);
     let [hour, minute, second] = civil.clock().map(Value::small);
-    let [day, month, weekday, day_of_year] = [civil.day, civil.month, civil.weekday, civil.day_of_year].map(Value::small);
+    let [day, month, weekday, day_of_year] =
+        [civil.day, civil.month, civil.weekday, civil.day_of_year].map(Value::small);
     let (year, zone) = (vm.value(years + civil.year), super::zone::zone_name(vm, time));
     [second, minute, hour, day, month, year, weekday, day_of_year, time.zone(vm).is_dst.into(), zone]
 }

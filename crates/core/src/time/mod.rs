@@ -134,7 +134,9 @@ pub fn to_timespec(vm: &mut Vm, value: Value) -> Result<libc::timespec> {
             let slack = if value.as_float().is_some() { RBig::ONE / IBig::from(2 * BILLION) } else { RBig::ZERO };
             Instant::exactly(vm, &(seconds + slack))
         }
-        None => return Err(vm.error(Builtin::TypeError, format!("can't convert {} into time", vm.class_name_of(value)))),
+        None => {
+            return Err(vm.error(Builtin::TypeError, format!("can't convert {} into time", vm.class_name_of(value))));
+        }
     };
     Ok(libc::timespec { tv_sec: vm.convert(instant.seconds)?, tv_nsec: instant.nanoseconds.into() })
 }

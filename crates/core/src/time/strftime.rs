@@ -55,7 +55,8 @@ impl Flags {
                 (b':', _) => flags.colons += 1,
                 _ if flags.colons > 0 => break,
                 (b'1'..=b'9', _) | (b'0', Some(_)) => {
-                    flags.width = Some(flags.width.unwrap_or(0).saturating_mul(10).saturating_add((byte - b'0').into()));
+                    flags.width =
+                        Some(flags.width.unwrap_or(0).saturating_mul(10).saturating_add((byte - b'0').into()));
                 }
                 (b'E', _) if after.first().is_some_and(|letter| b"cCxXyY".contains(letter)) => {}
                 (b'O', _) if after.first().is_some_and(|letter| b"deHkIlmMSuUVwWy".contains(letter)) => {}

@@ -150,7 +150,12 @@ impl Zone {
         let answer = vm.send(vm.class_named("Time").into(), question, &[self.name, seconds])?;
         let answer: boule_vm::Array = vm.convert(answer)?;
         let offset = exact::from_value(vm, answer.at(0))?;
-        Ok(Self { place: Place::Object, name: self.name, is_dst: answer.at(1).is_truthy(), ..Self::fixed(vm, &offset)? })
+        Ok(Self {
+            place: Place::Object,
+            name: self.name,
+            is_dst: answer.at(1).is_truthy(),
+            ..Self::fixed(vm, &offset)?
+        })
     }
 
     /// The same place at another instant.

@@ -270,6 +270,14 @@ impl Vm {
         Ok(singleton)
     }
 
+    /// Gives an object another class, which must expect the same record or layout.
+    pub fn change_class(&self, value: Value, class: Class) {
+        if let Some(object) = value.as_object() {
+            self.invalidate(&mut self.class_of(value).edit_plain().instances_keep_class);
+            object.set_class_id(class.id);
+        }
+    }
+
     fn attach_singleton(&self, value: Value) -> Class {
         if let Some(existing) = self.existing_singleton_class(value) {
             return existing;

@@ -1,0 +1,89 @@
+//! Closing streams, and halves of them.
+
+use super::transfer::{flush, unlist};
+use super::wait::release_waiters;
+use super::{Io, Kind};
+use crate::errno::{Int, system_call};
+use boule_vm::Builtin::IOError;
+use boule_vm::{NIL, Nilable, Result, Vm, method};
+
+fn release(vm: &mut Vm, io: Io) -> Result<()> {
+    unlist(vm, io);
+    let released = io.edit(vm).release();
+    if !io.waiters.is_empty() {
+        release_waiters(vm, io)?;
+    }
+    released.map_err(|error| io.failure(vm, &error, "fptr_finalize_flush"))?;
+    let Some(child) = io.edit(vm).child.take() else { return Ok(()) };
+    let status = crate::process::wait(vm, NIL, Int(child), Nilable(None)).or_else(|unwind| {
+        // The program may have waited for the child itself.
+        vm.rescue(vm.class_named("Errno::ECHILD")).map(|_| NIL).ok_or(unwind)
+    })?;
+    crate::process::set_last_status(vm, NIL, status);
+    Ok(())
+}
+
+fn close_own(vm: &mut Vm, io: Io) -> Result<()> {
+    // What a waiting thread has yet to write is given up with it.
+    let finish_output = |vm: &mut Vm| if io.waiters.is_empty() || !io.sync { flush(vm, io) } else { Ok(()) };
+    vm.ensure(finish_output, |vm| release(vm, io))
+}
+
+#[method(IO, "close")]
+pub fn close(vm: &mut Vm, io: Io) -> Result<()> {
+    io.check_initialized(vm)?;
+    match io.edit(vm).writer.take() {
+        Some(writer) => vm.ensure(|vm| close_own(vm, writer), |vm| close_own(vm, io)),
+        None => close_own(vm, io),
+    }
+}
+
+fn close_half(vm: &mut Vm, io: Io, is_reading: bool) -> Result<()> {
+    io.check_initialized(vm)?;
+    let other_is_open = if is_reading { io.writable } else { io.readable };
+    if io.file.is_some() && io.kind == Kind::Socket {
+        flush(vm, io)?;
+        let how = if is_reading { libc::SHUT_RD } else { libc::SHUT_WR };
+        // SAFETY: it touches no memory.
+        let result = unsafe { libc::shutdown(io.descriptor(vm)?, how) };
+        if std::io::Error::last_os_error().raw_os_error() != Some(libc::ENOTCONN) {
+            system_call(vm, result, "")?;
+        }
+        if other_is_open {
+            (io.edit(vm).readable, io.edit(vm).writable) = (!is_reading, is_reading);
+            return Ok(());
+        }
+    } else if other_is_open && io.file.is_some() {
+        if io.child.is_some() {
+            return Ok(());
+        }
+        let half = if is_reading { "reading" } else { "writing" };
+        return Err(vm.error(IOError, format!("closing non-duplex IO for {half}")));
+    }
+    close(vm, io)
+}
+
+#[method(IO, "close_read")]
+fn close_read(vm: &mut Vm, io: Io) -> Result<()> {
+    let Some(writer) = io.edit(vm).writer.take() else { return close_half(vm, io, true) };
+    flush(vm, writer)?;
+    // The stream goes on as its writing half.
+    std::mem::swap(&mut io.edit(vm).file, &mut writer.edit(vm).file);
+    let stream = io.edit(vm);
+    (stream.readable, stream.writable, stream.sync) = (false, true, writer.sync);
+    stream.discard_input();
+    close_own(vm, writer)
+}
+
+#[method(IO, "close_write")]
+fn close_write(vm: &mut Vm, io: Io) -> Result<()> {
+    match io.edit(vm).writer.take() {
+        Some(writer) => close_own(vm, writer),
+        None => close_half(vm, io, false),
+    }
+}
+
+#[method(IO, "closed?")]
+fn is_closed(vm: &Vm, io: Io) -> Result<bool> {
+    io.check_initialized(vm).map(|()| io.file.is_none())
+}

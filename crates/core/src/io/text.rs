@@ -1,0 +1,304 @@
+//! A stream's encodings, and the conversion of what is read and written.
+
+use super::stream::{BUFFER_SIZE, Queue, Stream};
+use super::transfer::{fill, fill_to};
+use super::{Io, edit_open};
+use crate::encoding::{self, Options, Transcoder, default_external, default_internal};
+use boule_vm::Builtin::ArgumentError;
+use boule_vm::{Encoding, Keywords, Result, Str, Value, Vm, method, record, sym};
+
+#[derive(Clone, Copy, Default)]
+pub struct Coding {
+    pub is_binary: bool,
+    /// It was opened with `t`, or with a newline conversion.
+    pub is_text: bool,
+    /// `None` follows the default, and converts nothing that is written.
+    pub external: Option<Encoding>,
+    pub internal: Option<Encoding>,
+    pub options: Options,
+}
+record!(Coding as "coding": options);
+
+/// What a program says about the internal encoding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Internal {
+    Default,
+    Nothing,
+    Given(Encoding),
+}
+
+impl Coding {
+    pub const fn binary(options: Options) -> Self {
+        Self { is_binary: true, is_text: false, external: Some(Encoding::BINARY), internal: None, options }
+    }
+
+    pub(super) fn choose(&mut self, vm: &Vm, external: Option<Encoding>, internal: Internal) {
+        let actual = external.unwrap_or_else(|| default_external(vm));
+        let internal = match internal {
+            _ if actual == Encoding::BINARY => None,
+            Internal::Default => default_internal(vm),
+            Internal::Nothing => None,
+            Internal::Given(internal) => Some(internal),
+        };
+        (self.external, self.internal) =
+            (internal.map(|_| actual).or(external), internal.filter(|&other| other != actual));
+    }
+
+    /// Takes `"external:internal"`. True if that starts with `BOM|`.
+    pub(super) fn choose_by_names(&mut self, vm: &mut Vm, names: &str) -> Result<bool> {
+        let (mut external, internal) = names.rsplit_once(':').unwrap_or((names, ""));
+        let starts_with =
+            |name: &str, prefix: &str| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+        let mut allows_mark = false;
+        if starts_with(external, "bom|") {
+            external = &external[4..];
+            allows_mark = starts_with(external, "utf");
+            if !allows_mark {
+                vm.warn(format!("BOM with non-UTF encoding {external} is nonsense"))?;
+            }
+        }
+        let mut find = |name: &str| match encoding::named(vm, name) {
+            None => vm.warn(format!("Unsupported encoding {name} ignored")).map(|()| None),
+            found => Ok(found),
+        };
+        let (external, internal) = match (find(external)?, internal) {
+            (external, "") => (external, Internal::Default),
+            (external, "-") => (external, Internal::Nothing),
+            (external, name) => (external, find(name)?.map_or(Internal::Default, Internal::Given)),
+        };
+        self.choose(vm, external, internal);
+        Ok(allows_mark)
+    }
+
+    /// Takes the conversion options, and checks that they suit the rest.
+    pub(super) fn finish(&mut self, vm: &mut Vm, keywords: Keywords<'_>, is_readable: bool) -> Result<()> {
+        self.options = Options::from_keywords(vm, keywords)?;
+        let is_wide = self.internal.is_none() && !self.external(vm).is_ascii_compatible();
+        if is_readable && is_wide && !self.is_binary {
+            return Err(vm.error(ArgumentError, "ASCII incompatible encoding needs binmode"));
+        }
+        if !self.options.is_plain() && self.options.converts_newlines() {
+            if self.is_binary {
+                return Err(vm.error(ArgumentError, "newline decorator with binary mode"));
+            }
+            self.is_text = true;
+        }
+        Ok(())
+    }
+
+    fn external(&self, vm: &Vm) -> Encoding {
+        self.external.unwrap_or_else(|| default_external(vm))
+    }
+
+    /// The encoding of the text that is read.
+    #[inline]
+    pub(super) fn of_text(&self, vm: &Vm) -> Encoding {
+        self.internal.unwrap_or_else(|| self.external(vm))
+    }
+
+    #[inline]
+    pub(super) fn converts_input(&self) -> bool {
+        self.internal.is_some() || self.is_text
+    }
+
+    #[inline]
+    pub(super) fn keeps_ascii_output(&self) -> bool {
+        self.options.is_plain() && self.external.is_none_or(Encoding::is_ascii_compatible)
+    }
+
+    #[inline]
+    pub(super) fn encode(self, vm: &mut Vm, string: Str) -> Result<Str> {
+        let target = self.external.filter(|&external| external != Encoding::BINARY).unwrap_or(string.encoding());
+        if self.options.is_plain() && (target == string.encoding() || target.is_ascii_compatible() && string.is_ascii())
+        {
+            return Ok(string);
+        }
+        encoding::transcode_with(vm, string, target, &self.options.for_writing())
+    }
+}
+
+impl Stream {
+    /// The text that has been read ahead.
+    #[inline]
+    pub(super) fn text_ahead(&mut self) -> &mut Queue {
+        if self.coding.converts_input() { &mut self.text } else { &mut self.input }
+    }
+
+    fn recode(&mut self, coding: Coding) {
+        let unread = std::mem::take(&mut self.text);
+        (self.coding, self.decoder) = (coding, None);
+        self.text_ahead().unread(unread.bytes());
+    }
+}
+
+/// How much to convert at a time. No more than is needed, so that bytes can be read next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Appetite {
+    Character,
+    Line,
+    Everything,
+}
+
+/// True if it made any text.
+fn convert_input(vm: &Vm, io: Io, appetite: Appetite, is_last: bool) -> Result<bool> {
+    let stream = io.edit(vm);
+    let coding = stream.coding;
+    let mut decoder = match stream.decoder.take() {
+        Some(decoder) => decoder,
+        None => {
+            let options = if coding.is_text { coding.options.with_universal_newlines() } else { coding.options };
+            let ends = coding.internal.map(|internal| (coding.external(vm), internal));
+            Box::new(Transcoder::new(vm, ends, &options.for_reading())?)
+        }
+    };
+    let (mut offered, mut limit) = (stream.input.bytes(), usize::MAX);
+    match appetite {
+        Appetite::Everything => {}
+        Appetite::Line if coding.external(vm).is_ascii_compatible() => {
+            offered = &offered[..memchr::memchr(b'\n', offered).map_or(offered.len(), |at| at + 1)];
+        }
+        _ => limit = 0,
+    }
+    let mut rest = offered;
+    let result = decoder.feed(vm, &mut rest, if is_last { usize::MAX } else { limit }, is_last);
+    let (used, has_text) = (offered.len() - rest.len(), !decoder.output().is_empty());
+    stream.input.consume(used);
+    stream.text.back().append(decoder.output());
+    stream.decoder = Some(decoder).filter(|_| !is_last);
+    result.map(|()| has_text)
+}
+
+/// Adds to the text that is read ahead. False at the end of the file.
+pub(super) fn fill_text(vm: &mut Vm, io: Io, appetite: Appetite) -> Result<bool> {
+    if !io.coding.converts_input() {
+        return fill(vm, io, io.input.len().clamp(BUFFER_SIZE, 1 << 20));
+    }
+    loop {
+        let is_last = io.input.is_empty() && !fill(vm, io, BUFFER_SIZE)?;
+        let has_text = convert_input(vm, io, appetite, is_last)?;
+        if has_text || is_last {
+            return Ok(has_text);
+        }
+    }
+}
+
+/// Consumes a byte order mark, if there is one, and gives the encoding that it stands for.
+pub(super) fn read_byte_order_mark(vm: &mut Vm, io: Io) -> Result<Option<Encoding>> {
+    const MARKS: [(&[u8], Encoding); 5] = [
+        (b"\xef\xbb\xbf", Encoding::UTF_8),
+        (b"\xff\xfe\0\0", Encoding::UTF_32LE),
+        (b"\xff\xfe", Encoding::UTF_16LE),
+        (b"\xfe\xff", Encoding::UTF_16BE),
+        (b"\0\0\xfe\xff", Encoding::UTF_32BE),
+    ];
+    for (mark, encoding) in MARKS.into_iter().filter(|_| io.readable) {
+        while io.input.len() < mark.len() && mark.starts_with(io.input.bytes()) {
+            let wanted = io.input.len() + 1;
+            if fill_to(vm, io, wanted)? < wanted {
+                break;
+            }
+        }
+        if io.input.bytes().starts_with(mark) {
+            let stream = io.edit(vm);
+            stream.input.consume(mark.len());
+            let internal = stream.coding.internal.map_or(Internal::Nothing, Internal::Given);
+            stream.coding.choose(vm, Some(encoding), internal);
+            return Ok(Some(encoding));
+        }
+    }
+    Ok(None)
+}
+
+#[method(IO, "set_encoding_by_bom", mutates)]
+fn set_encoding_by_bom(vm: &mut Vm, io: Io) -> Result<Option<Value>> {
+    let problem = match edit_open(vm, io)?.coding {
+        Coding { is_binary: false, .. } => "ASCII incompatible encoding needs binmode".into(),
+        Coding { internal: Some(_), .. } => "encoding conversion is set".into(),
+        Coding { external: Some(set), .. } if set != Encoding::BINARY => {
+            format!("encoding is set to {} already", set.name())
+        }
+        _ => return Ok(read_byte_order_mark(vm, io)?.map(|found| encoding::object(vm, found))),
+    };
+    Err(vm.error(ArgumentError, problem))
+}
+
+#[method(IO, "binmode")]
+fn binmode(vm: &Vm, io: Io) -> Result<Io> {
+    edit_open(vm, io)?.recode(Coding::binary(Options::default()));
+    io.writer.map(|writer| binmode(vm, writer)).transpose().map(|_| io)
+}
+
+#[method(IO, "binmode?")]
+fn is_binmode(vm: &Vm, io: Io) -> Result<bool> {
+    Ok(edit_open(vm, io)?.coding.is_binary)
+}
+
+#[method(IO, "external_encoding")]
+fn external_encoding(vm: &Vm, io: Io) -> Option<Value> {
+    io.coding.external.or((!io.writable).then(|| default_external(vm))).map(|found| encoding::object(vm, found))
+}
+
+#[method(IO, "internal_encoding")]
+fn internal_encoding(vm: &Vm, io: Io) -> Option<Value> {
+    io.coding.internal.map(|found| encoding::object(vm, found))
+}
+
+pub(super) fn internal_from(vm: &mut Vm, value: Value) -> Result<Internal> {
+    if value.is_nil() || value.as_string().is_some_and(|name| name.bytes(vm) == b"-") {
+        return Ok(Internal::Nothing);
+    }
+    encoding::from_value(vm, value).map(Internal::Given)
+}
+
+impl Coding {
+    /// Takes an Encoding, or names. True if they start with `BOM|`.
+    pub(super) fn choose_by_value(&mut self, vm: &mut Vm, value: Value) -> Result<bool> {
+        if let Some(names) = vm.try_to_string(value)?.filter(|names| names.encoding().is_ascii_compatible()) {
+            let names = names.text(vm).into_owned();
+            return self.choose_by_names(vm, &names);
+        }
+        let external = value.non_nil().map(|value| encoding::from_value(vm, value)).transpose()?;
+        self.choose(vm, external, Internal::Default);
+        Ok(false)
+    }
+}
+
+#[method(IO, "set_encoding")]
+pub(super) fn set_encoding(
+    vm: &mut Vm,
+    io: Io,
+    external: Value,
+    internal: Option<Value>,
+    keywords: Keywords<'_>,
+) -> Result<Io> {
+    io.open_file(vm)?;
+    let mut coding = io.coding;
+    match internal.and_then(Value::non_nil) {
+        Some(internal) => {
+            let (external, internal) = (encoding::from_value(vm, external)?, internal_from(vm, internal)?);
+            coding.choose(vm, Some(external), internal);
+        }
+        None => _ = coding.choose_by_value(vm, external)?,
+    }
+    coding.finish(vm, keywords, io.readable)?;
+    io.edit(vm).recode(coding);
+    Ok(io)
+}
+
+/// The `encoding:`, `external_encoding:` and `internal_encoding:` options. `None` without any, or else whether a byte
+/// order mark is allowed.
+pub(super) fn choose_by_keywords(vm: &mut Vm, coding: &mut Coding, keywords: Keywords<'_>) -> Result<Option<bool>> {
+    let [both, external] = [sym!("encoding"), sym!("external_encoding")].map(|name| keywords.get(vm, name)?.non_nil());
+    let internal = keywords.get(vm, sym!("internal_encoding"));
+    if external.is_none() && internal.is_none() {
+        return both.map(|both| coding.choose_by_value(vm, both)).transpose();
+    }
+    if let Some(both) = both {
+        let (name, side) = (vm.to_s(both)?.text(vm), if external.is_some() { "external" } else { "internal" });
+        vm.warn(format!("Ignoring encoding parameter '{name}': {side}_encoding is used"))?;
+    }
+    let external = external.map(|name| encoding::from_value(vm, name)).transpose()?;
+    let internal = internal.map_or(Ok(Internal::Default), |name| internal_from(vm, name))?;
+    coding.choose(vm, external, internal);
+    Ok(Some(false))
+}

@@ -1,0 +1,27 @@
+//! Asking and setting whether a stream's descriptor blocks.
+
+use boule_core::errno::os_error;
+use boule_core::io::{self, Io};
+use boule_vm::{Block, Builtin, Result, Value, Vm, method};
+
+library!("io/nonblock.so");
+
+#[method(IO, "nonblock?")]
+fn is_nonblocking(vm: &Vm, stream: Io) -> Result<bool> {
+    io::is_nonblocking(stream.descriptor(vm)?).map_err(|error| os_error(vm, &error, ""))
+}
+
+#[method(IO, "nonblock=")]
+fn set_nonblocking(vm: &Vm, stream: Io, is_on: bool) -> Result<Io> {
+    io::set_nonblocking(stream.descriptor(vm)?, is_on).map(|()| stream).map_err(|error| os_error(vm, &error, ""))
+}
+
+#[method(IO, "nonblock")]
+fn while_nonblocking(vm: &mut Vm, stream: Io, is_on: Option<bool>, block: Block) -> Result<Value> {
+    if !block.is_given() {
+        return Err(vm.error(Builtin::ArgumentError, "called without block"));
+    }
+    let was_on = is_nonblocking(vm, stream)?;
+    set_nonblocking(vm, stream, is_on.unwrap_or(true))?;
+    vm.ensure(|vm| vm.call_block(block, &[stream.into()]), |vm| set_nonblocking(vm, stream, was_on).map(drop))
+}

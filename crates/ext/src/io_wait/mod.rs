@@ -1,0 +1,3 @@
+//! `io/wait`, whose methods are all IO's own now.
+
+library!("io/wait.so");
