@@ -103,13 +103,16 @@ Thread.handle_interrupt(TookTooLong => :never) do
     next if LEFT_OUT.match?(name) && !(name == :load && kind == "Marshal.") && !(name == :select && kind != "Kernel.")
 
     calls.times do
-      chosen = Array.new([0, 1, 1, 1, 2, 2, 3].sample(random:)) { random.rand(VALUES.size) }
       maker = makers.sample(random:)
+      receiver = Saboteur.victim = maker.call
+      arity = receiver.method(name).arity
+      chosen = Array.new(arity < 0 ? [0, 1, 1, 1, 2, 2, 3].sample(random:) : arity) do
+        random.rand(random.rand < 0.4 ? NUMBERS.size : VALUES.size)
+      end
       action = [nil, :pass, :clear, :grow, :rehash].sample(random:)
       result = VALUES.sample(random:)
       $stderr.puts [kind, name, VALUES.index(maker), chosen, action].inspect if ARGV[2]
       made += 1
-      receiver = Saboteur.victim = maker.call
       arguments = chosen.map { |index| index % 11 == 0 && random.rand < 0.3 ? receiver : VALUES[index].call }
       yields = 0
       block = action && proc do
