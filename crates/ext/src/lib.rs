@@ -48,6 +48,7 @@ mod objspace;
 mod psych;
 mod rbconfig;
 mod rbconfig_sizeof;
+mod socket;
 mod rubygems;
 mod stringio;
 mod strscan;

@@ -1,0 +1,212 @@
+//! Names for addresses and services, addresses for names, and this machine's interfaces.
+
+use super::{Address, failure};
+use boule_core::errno::{Int, c_string, system_call};
+use boule_core::io;
+use boule_core::thread::{self, Wait};
+use boule_vm::{Cause, Encoding, Nilable, Result, Str, Unwind, Value, Vm, class, method, sym};
+use libc::{c_char, c_int};
+use std::ffi::{CStr, CString};
+use std::os::fd::AsRawFd;
+use std::ptr::{null, null_mut};
+
+class!(Socket::ResolutionError < SocketError);
+
+unsafe extern "C" {
+    fn gethostbyname(name: *const c_char) -> *mut libc::hostent;
+    fn gethostbyaddr(address: *const libc::c_void, len: libc::socklen_t, family: c_int) -> *mut libc::hostent;
+}
+
+/// # Safety
+/// The pointer is null, or to a C string.
+unsafe fn copy_text(pointer: *const c_char) -> Option<Vec<u8>> {
+    // SAFETY: the caller's promise.
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_bytes().to_vec())
+}
+
+fn binary(vm: &Vm, bytes: &[u8]) -> Str {
+    Str::from_bytes(vm, bytes, Encoding::BINARY)
+}
+
+fn text(vm: &Vm, bytes: &[u8]) -> Str {
+    Str::from_bytes(vm, bytes, if bytes.is_ascii() { Encoding::US_ASCII } else { Encoding::BINARY })
+}
+
+/// The C library's look-ups cannot be interrupted, so one that may be slow gets a thread, which can be left behind.
+fn in_background<T: Send + 'static>(vm: &mut Vm, limit: Wait, look_up: impl FnOnce() -> T + Send + 'static) -> Result<Option<T>> {
+    let (reader, mut writer) = std::io::pipe().map_err(|error| failure(vm, &error, "pipe(2)"))?;
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let run = move || {
+        // Nobody may be listening any more.
+        let _ = sender.send(look_up());
+        let _ = std::io::Write::write(&mut writer, b"!");
+    };
+    std::thread::Builder::new().spawn(run).map_err(|error| failure(vm, &error, "pthread_create"))?;
+    let mut entry = [libc::pollfd { fd: reader.as_raw_fd(), events: libc::POLLIN, revents: 0 }];
+    loop {
+        thread::poll_descriptors(vm, &mut entry, limit.deadline())?;
+        let answer = receiver.try_recv().ok();
+        if answer.is_some() || limit.is_over() {
+            return Ok(answer);
+        }
+    }
+}
+
+fn resolution_error(vm: &Vm, function: &str, code: c_int) -> Unwind {
+    // SAFETY: the description is a C string that lasts.
+    let description = unsafe { CStr::from_ptr(libc::gai_strerror(code)) }.to_string_lossy();
+    let unwind = vm.error_of(vm.class_named("Socket::ResolutionError"), format!("{function}: {description}"));
+    if let Cause::Exception(exception) = vm.cause() {
+        vm.force_field(exception, sym!("@__error_code"), code.into());
+    }
+    unwind
+}
+
+struct Found {
+    address: Option<Address>,
+    /// Family, type and protocol.
+    numbers: [c_int; 3],
+    canonical_name: Option<Vec<u8>>,
+}
+
+fn look_up(host: &Option<CString>, service: &Option<CString>, hints: [c_int; 4]) -> std::result::Result<Vec<Found>, c_int> {
+    let [host, service] = [host, service].map(|name| name.as_deref().map_or(null(), CStr::as_ptr));
+    // SAFETY: zeros are a valid `addrinfo`. The list is the C library's, and is copied before it is freed.
+    unsafe {
+        let (mut wanted, mut list): (libc::addrinfo, _) = (std::mem::zeroed(), null_mut());
+        [wanted.ai_family, wanted.ai_socktype, wanted.ai_protocol, wanted.ai_flags] = hints;
+        match libc::getaddrinfo(host, service, &raw const wanted, &raw mut list) {
+            0 => {}
+            code => return Err(code),
+        }
+        let entries = std::iter::successors(list.as_ref(), |entry| entry.ai_next.as_ref());
+        let copy = |entry: &libc::addrinfo| Found {
+            address: Address::from_bytes(std::slice::from_raw_parts(entry.ai_addr.cast(), entry.ai_addrlen as usize)),
+            numbers: [entry.ai_family, entry.ai_socktype, entry.ai_protocol],
+            canonical_name: copy_text(entry.ai_canonname),
+        };
+        let found = entries.map(copy).collect();
+        libc::freeaddrinfo(list);
+        Ok(found)
+    }
+}
+
+/// Each answer is a packed address, family, type, protocol and canonical name. `hints` are the family, type, protocol
+/// and flags.
+#[method(Socket, "__look_up", singleton)]
+fn addresses(vm: &mut Vm, _: Value, host: Nilable<Str>, service: Nilable<Str>, hints: boule_vm::Array, timeout: Value) -> Result<Vec<[Value; 5]>> {
+    let mut numbers = [0; 4];
+    for (number, hint) in numbers.iter_mut().zip(hints.iter()) {
+        *number = vm.convert::<Int>(hint)?.0;
+    }
+    let limit = Wait::for_interval(vm, Some(timeout), Wait::Forever)?;
+    let [host, service] = [host.0, service.0].map(|name| name.map(|name| c_string(vm, name)).transpose());
+    let (host, service) = (host?, service?);
+    let is_numeric = |name: &CString| name.to_str().is_ok_and(|name| name.parse::<std::net::IpAddr>().is_ok());
+    let found = if host.as_ref().is_none_or(is_numeric) || numbers[3] & libc::AI_NUMERICHOST != 0 {
+        look_up(&host, &service, numbers)
+    } else {
+        let found = in_background(vm, limit, move || look_up(&host, &service, numbers))?;
+        found.ok_or_else(|| io::timed_out(vm, "user specified timeout for name resolution"))?
+    };
+    let describe = |Found { address, numbers: [family, kind, protocol], canonical_name }| {
+        let name = canonical_name.map(|name| text(vm, &name));
+        [vm.value(address), family.into(), kind.into(), protocol.into(), vm.value(name)]
+    };
+    Ok(found.map_err(|code| resolution_error(vm, "getaddrinfo(3)", code))?.into_iter().map(describe).collect())
+}
+
+/// The host and the service.
+#[method(Socket, "__names", singleton)]
+fn names(vm: &mut Vm, _: Value, address: Address, Int(flags): Int) -> Result<[Str; 2]> {
+    let look_up = move || {
+        let (mut host, mut service) = ([0; 1025], [0; 64]);
+        // SAFETY: it writes C strings no longer than the room that it is told of.
+        unsafe {
+            match libc::getnameinfo(address.pointer(), address.len, host.as_mut_ptr(), 1025, service.as_mut_ptr(), 64, flags) {
+                0 => Ok([host.as_ptr(), service.as_ptr()].map(|name| copy_text(name).unwrap_or_default())),
+                code => Err(code),
+            }
+        }
+    };
+    let found = if flags & libc::NI_NUMERICHOST != 0 { Some(look_up()) } else { in_background(vm, Wait::Forever, look_up)? };
+    let found = found.unwrap_or(Err(libc::EAI_AGAIN)).map_err(|code| resolution_error(vm, "getnameinfo", code))?;
+    Ok(found.map(|name| text(vm, &name)))
+}
+
+/// The name, aliases, family and addresses of a host with a name, or with an address of a family.
+#[method(Socket, "__host_entry", singleton)]
+fn host_entry(vm: &Vm, _: Value, key: Str, family: Option<Int>) -> Result<Option<[Value; 4]>> {
+    // SAFETY: the entry and its lists, which end with nulls, are the C library's, and are copied under the VM's lock.
+    unsafe {
+        let entry = match family {
+            Some(family) => gethostbyaddr(key.bytes(vm).as_ptr().cast(), key.len() as _, family.0),
+            None => gethostbyname(c_string(vm, key)?.as_ptr()),
+        };
+        let items = |list: *mut *mut c_char| (0..).map(move |index| list.add(index).read_unaligned()).take_while(|item| !item.is_null());
+        let name = |pointer| binary(vm, &copy_text(pointer).unwrap_or_default());
+        Ok(entry.as_ref().map(|entry| {
+            let aliases: Vec<Str> = items(entry.h_aliases).map(|alias| name(alias.cast_const())).collect();
+            let address = |start: *mut c_char| binary(vm, std::slice::from_raw_parts(start.cast(), entry.h_length as usize));
+            let addresses: Vec<Str> = items(entry.h_addr_list).map(address).collect();
+            [name(entry.h_name).into(), vm.value(aliases), entry.h_addrtype.into(), vm.value(addresses)]
+        }))
+    }
+}
+
+#[method(Socket, "__service_port", singleton)]
+fn service_port(vm: &Vm, _: Value, name: Str, protocol: Str) -> Result<Option<i32>> {
+    let (name, protocol) = (c_string(vm, name)?, c_string(vm, protocol)?);
+    // SAFETY: the entry is the C library's, and is read at once, under the VM's lock.
+    let entry = unsafe { libc::getservbyname(name.as_ptr(), protocol.as_ptr()).as_ref() };
+    Ok(entry.map(|entry| u16::from_be(entry.s_port as u16).into()))
+}
+
+#[method(Socket, "__service_name", singleton)]
+fn service_name(vm: &Vm, _: Value, Int(port): Int, protocol: Str) -> Result<Option<Str>> {
+    let (port, protocol) = ((port as u16).to_be().into(), c_string(vm, protocol)?);
+    // SAFETY: the entry is the C library's, and is copied at once, under the VM's lock.
+    let name = unsafe { libc::getservbyport(port, protocol.as_ptr()).as_ref().and_then(|entry| copy_text(entry.s_name)) };
+    Ok(name.map(|name| binary(vm, &name)))
+}
+
+#[method(Socket, "gethostname", singleton)]
+fn host_name(vm: &Vm, _: Value) -> Result<Str> {
+    let mut name = [0_u8; 1025];
+    // SAFETY: it writes no more than the room that it is told of.
+    system_call(vm, unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) }, "gethostname(3)")?;
+    Ok(text(vm, CStr::from_bytes_until_nul(&name).unwrap_or_default().to_bytes()))
+}
+
+#[method(Socket, "__interface_name", singleton)]
+fn interface_name(vm: &Vm, _: Value, index: i64) -> Option<Str> {
+    let mut name = [0; libc::IF_NAMESIZE];
+    // SAFETY: that is the room that it needs, and it returns null or a C string there.
+    unsafe { copy_text(libc::if_indextoname(index as u32, name.as_mut_ptr())) }.map(|name| text(vm, &name))
+}
+
+/// Each is a name, index, flags, and three packed addresses: its own, its mask, and that for broadcasts or of its peer.
+#[method(Socket, "__interfaces", singleton)]
+fn interfaces(vm: &Vm, _: Value) -> Result<Vec<[Value; 6]>> {
+    // SAFETY: the list is the C library's, and is copied before it is freed. An address is as long as its family says.
+    unsafe {
+        let mut list = null_mut();
+        system_call(vm, libc::getifaddrs(&raw mut list), "getifaddrs")?;
+        let packed = |address: *mut libc::sockaddr| {
+            let len = match address.as_ref()?.sa_family.into() {
+                libc::AF_INET6 => size_of::<libc::sockaddr_in6>(),
+                libc::AF_PACKET => size_of::<libc::sockaddr_ll>(),
+                _ => size_of::<libc::sockaddr>(),
+            };
+            Some(binary(vm, std::slice::from_raw_parts(address.cast(), len)))
+        };
+        let describe = |entry: &libc::ifaddrs| {
+            let (name, index) = (text(vm, &copy_text(entry.ifa_name).unwrap_or_default()), libc::if_nametoindex(entry.ifa_name));
+            let [own, mask, other] = [entry.ifa_addr, entry.ifa_netmask, entry.ifa_ifu].map(|address| vm.value(packed(address)));
+            [name.into(), vm.integer(index), vm.integer(entry.ifa_flags), own, mask, other]
+        };
+        let found = std::iter::successors(list.as_ref(), |entry| entry.ifa_next.as_ref()).map(describe).collect();
+        libc::freeifaddrs(list);
+        Ok(found)
+    }
+}
