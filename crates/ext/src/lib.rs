@@ -28,6 +28,7 @@ macro_rules! c_constants {
     ($($name:ident)*) => { &[$((stringify!($name), libc::$name as i64)),*] };
 }
 
+mod bigdecimal;
 mod cgi_escape;
 mod date;
 mod digest;

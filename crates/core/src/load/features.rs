@@ -25,6 +25,9 @@ const BUILT_IN: [&str; 8] = [
     "set.rb",
 ];
 
+/// Linked libraries whose Ruby half, of the same name, is not on the load path until its gem is activated.
+const HALVES_OF_GEMS: [&str; 1] = ["bigdecimal"];
+
 #[derive(Default)]
 struct Index {
     /// The elements of `$LOADED_FEATURES` that `names` was made from.
@@ -167,6 +170,9 @@ pub fn find(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
         let other_names = path.canonicalize().ok().and_then(|real| sources.names_by_real_path.get(&real));
         let is_loaded = other_names.into_iter().flatten().any(|name| is_listed(name));
         return Ok(if is_loaded { Feature::Loaded } else { Feature::Ruby(path) });
+    }
+    if HALVES_OF_GEMS.iter().any(|half| name == Path::new(half)) {
+        return Ok(Feature::Missing);
     }
     if let Some(feature) = linked(&native_name) {
         return Ok(feature);
