@@ -56,6 +56,10 @@ class Complex
     end
 
     def __parse(text, strict)
+      unless text.encoding.ascii_compatible?
+        raise Encoding::CompatibilityError, "ASCII incompatible encoding: #{text.encoding}"
+      end
+
       digits = "\\d+(?:_\\d+)*"
       number = "(?:#{digits}/#{digits}|(?:#{digits}(?:\\.#{digits})?|\\.#{digits})(?:e[-+]?#{digits})?)"
       signed = "([-+]?#{number})"

@@ -44,7 +44,7 @@ pub fn object(vm: &Vm, encoding: Encoding) -> Value {
     labels.0[encoding.index()]
 }
 
-/// Each name is a constant with its first letter in upper case, and another with all of them so.
+/// Each name is a constant in upper case. One in mixed case is also a constant as it is, with a capital first.
 fn define_constants(vm: &mut Vm) -> Result<()> {
     let (major, minor, patch) = char::UNICODE_VERSION;
     let version = frozen(ascii(vm, &format!("{major}.{minor}.{patch}")));
@@ -54,7 +54,9 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
         for name in encoding.names().iter().filter(|name| name.starts_with(char::is_alphabetic)) {
             let mut constant = name.replace(['-', '.', ':'], "_");
             constant[..1].make_ascii_uppercase();
-            vm.define_constant(owner, &constant, object);
+            if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+                vm.define_constant(owner, &constant, object);
+            }
             if constant.bytes().any(|byte| byte.is_ascii_lowercase()) {
                 vm.define_constant(owner, &constant.to_ascii_uppercase(), object);
             }

@@ -99,23 +99,19 @@ pub(super) struct Step {
 const GB18030_PLANES: [u8; 4] = [0x90, b'0', 0x81, b'0'];
 const GB18030_RADIXES: [u32; 4] = [126, 10, 126, 10];
 
-/// What each sequence that UTF8-MAC decomposes to was.
+/// What each sequence that UTF8-MAC decomposes to was. Its decoding table lists the exceptions.
 static COMPOSITIONS: LazyLock<HashMap<u64, u32>> = LazyLock::new(|| {
-    let entries = decompositions().into_iter().flat_map(Table::entries);
-    let mut compositions = HashMap::new();
-    for (code, sequence) in entries {
-        compositions.entry(sequence).or_insert(code);
-    }
-    compositions
+    let composable = |mac: &'static Charset| mac.encoding.entries().filter(|entry| mac.decoding.get(entry.0).is_none());
+    mac().into_iter().flat_map(composable).map(|(code, sequence)| (sequence, code)).collect()
 });
 
-fn decompositions() -> Option<&'static Table> {
-    Some(&Charset::of(Encoding::find("UTF8-MAC")?)?.encoding)
+fn mac() -> Option<&'static Charset> {
+    Charset::of(Encoding::find("UTF8-MAC")?)
 }
 
 fn compose(first: char, second: char) -> Option<char> {
     let second = u16::try_from(second).ok().filter(|&second| second >= 0x300)?;
-    let start = decompositions()?.get(first.into()).unwrap_or(first.into());
+    let start = mac()?.encoding.get(first.into()).unwrap_or(first.into());
     let sequence = start.checked_mul(0x1_0000)? | u64::from(second);
     char::from_u32(*COMPOSITIONS.get(&sequence)?)
 }
@@ -184,7 +180,11 @@ impl Step {
     }
 
     fn character_len(&self, input: &[u8]) -> Result<usize, Refusal> {
-        read(self.from.scheme(), self.from.unit(), input)
+        match (self.from.scheme(), input) {
+            // The extensions of Big5 have pairs that a String does not count as characters.
+            (Scheme::Big5, [0x81..0xa1, ..]) if self.from.name() != "Big5" => read(Scheme::Gbk, 1, input),
+            (scheme, _) => read(scheme, self.from.unit(), input),
+        }
     }
 
     fn convert_code(&mut self, code: u32, output: &mut Vec<u8>) -> Option<()> {

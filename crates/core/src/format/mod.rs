@@ -100,6 +100,22 @@ impl Formatter {
         }
     }
 
+    fn check_all_used(&self, vm: &mut Vm) -> Result<()> {
+        const MESSAGE: &str = "too many arguments for format string";
+        let used = match self.addressing {
+            Addressing::Unknown => 0,
+            Addressing::Sequential(used) => used,
+            Addressing::Numbered | Addressing::Named => return Ok(()),
+        };
+        match self.arguments.len() {
+            given if used >= given => Ok(()),
+            1 if self.arguments.at(0).as_hash().is_some() => Ok(()),
+            _ if vm.global(sym!("$DEBUG"))?.is_truthy() => Err(fail(vm, MESSAGE)),
+            _ if vm.is_verbose() => vm.warn(MESSAGE),
+            _ => Ok(()),
+        }
+    }
+
     /// Reads `<name>` or `{name}`.
     fn named_argument(&mut self, vm: &mut Vm, closer: u8) -> Result<Value> {
         let rest = &self.template.bytes(vm)[self.position..];
@@ -160,7 +176,12 @@ impl Formatter {
             _ => Ok(()),
         };
         loop {
-            match self.peek(vm).ok_or_else(|| fail(vm, "incomplete format specifier; use %% (double %) instead"))? {
+            let unfinished = if self.position == start {
+                "incomplete format specifier; use %% (double %) instead"
+            } else {
+                "malformed format string"
+            };
+            match self.peek(vm).ok_or_else(|| fail(vm, unfinished))? {
                 flag @ (b'-' | b'0' | b'#' | b'+' | b' ') => self.flag(vm, &mut field, flag)?,
                 b'1'..=b'9' => match (self.digits(vm, "width")?, self.skip(vm, b'$')) {
                     (number, true) if value.is_some() => {
@@ -233,10 +254,10 @@ impl Formatter {
             (encoding, _) => encoding,
         };
         encode_char(code, encoding, &mut [0; 4]).map(|bytes| Str::from_bytes(vm, bytes, encoding)).ok_or_else(|| {
-            if encoding == Encoding::UTF_8 {
-                fail(vm, "invalid character")
-            } else {
+            if encoding.is_single_byte() {
                 vm.error(RangeError, format!("{code} out of char range"))
+            } else {
+                fail(vm, "invalid character")
             }
         })
     }
@@ -275,12 +296,16 @@ pub(crate) fn to_int(vm: &mut Vm, value: Value) -> Result<i32> {
 }
 
 fn format_with(vm: &mut Vm, template: Str, arguments: Array) -> Result<Str> {
+    crate::encoding::require_ascii_compatible(vm, template)?;
     let template = crate::string::snapshot(vm, template);
     let output = Str::with_capacity(vm, template.len() + 16, template.encoding())?;
     let mut formatter = Formatter { template, position: 0, arguments, addressing: Addressing::Unknown, output };
     loop {
         let rest = &template.bytes(vm)[formatter.position..];
-        let Some(len) = memchr::memchr(b'%', rest) else { return output.append(vm, rest).map(|()| output) };
+        let Some(len) = memchr::memchr(b'%', rest) else {
+            output.append(vm, rest)?;
+            return formatter.check_all_used(vm).map(|()| output);
+        };
         output.append(vm, &rest[..len])?;
         formatter.position += len + 1;
         formatter.directive(vm)?;

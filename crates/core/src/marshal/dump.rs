@@ -7,11 +7,13 @@ use boule_vm::class::Allocator;
 use boule_vm::{Array, Class, Encoding, FALSE, Hash, NIL, Result, Str, Symbol, TRUE, Value, Vm, method, sym};
 use dashu_int::IBig;
 use dashu_int::ops::UnsignedAbs;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 struct Dumper {
     output: Vec<u8>,
-    symbols: HashMap<Symbol, usize>,
+    symbols: FxHashMap<Symbol, usize>,
+    /// By encoding, the one String that names it, so that later uses are links.
+    encoding_names: Array,
     /// The number of each object written so far, by identity.
     objects: Hash,
     object_count: i64,
@@ -60,11 +62,35 @@ impl Dumper {
             return Ok(());
         }
         self.symbols.insert(symbol, self.symbols.len());
-        let fields = encoding_fields(vm, if symbol.bytes().is_ascii() { Encoding::BINARY } else { symbol.encoding() });
+        self.name(vm, b':', symbol)
+    }
+
+    fn name(&mut self, vm: &mut Vm, tag: u8, name: Symbol) -> Result<()> {
+        let fields = self.encoding_fields(
+            vm,
+            if name.encoding() == Encoding::US_ASCII { Encoding::BINARY } else { name.encoding() },
+        )?;
         self.with_fields(vm, fields, |this, _| {
-            this.output.push(b':');
-            this.bytes(symbol.bytes());
+            this.output.push(tag);
+            this.bytes(name.bytes());
             Ok(())
+        })
+    }
+
+    fn encoding_fields(&self, vm: &Vm, encoding: Encoding) -> Result<Fields> {
+        Ok(match encoding {
+            Encoding::BINARY => Array::new(vm),
+            Encoding::UTF_8 | Encoding::US_ASCII => {
+                Array::from_slice(vm, &[sym!("E").into(), (encoding == Encoding::UTF_8).into()])
+            }
+            _ => {
+                let known = self.encoding_names.get(encoding.index()).and_then(Value::non_nil);
+                let name =
+                    known.unwrap_or_else(|| Str::from_bytes(vm, encoding.name().as_bytes(), Encoding::BINARY).into());
+                self.encoding_names.resize(vm, Encoding::COUNT)?;
+                self.encoding_names.set(vm, encoding.index(), name)?;
+                Array::from_slice(vm, &[sym!("encoding").into(), name])
+            }
         })
     }
 
@@ -101,7 +127,10 @@ impl Dumper {
         let inherited: Vec<Class> = vm.real_class_of(value).ancestors().collect();
         let modules: Vec<Class> =
             singleton.ancestors().filter(|module| module.is_module() && !inherited.contains(module)).collect();
-        modules.into_iter().try_for_each(|module| self.class_name(vm, b'e', module))
+        modules.into_iter().try_for_each(|module| match module.name {
+            Some(_) => self.class_name(vm, b'e', module),
+            None => Err(vm.error(TypeError, format!("can't dump anonymous class {}", module.display_name(vm)))),
+        })
     }
 
     /// Writes a String, Regexp, Array or Hash, which may be of a subclass.
@@ -166,7 +195,11 @@ impl Dumper {
     fn self_described(&mut self, vm: &mut Vm, value: Value) -> Result<()> {
         let data = vm.send(value, sym!("_dump"), &[vm.integer(self.depth_left.max(-1))])?;
         let string = data.as_string().ok_or_else(|| vm.error(TypeError, "_dump() must return string"))?;
-        self.with_fields(vm, with_visible_fields(vm, encoding_fields(vm, string.encoding()), data)?, |this, vm| {
+        let mut fields = self.encoding_fields(vm, string.encoding())?;
+        if vm.is_a(value, vm.class_named("Time")) {
+            fields = with_visible_fields(vm, fields, value)?;
+        }
+        self.with_fields(vm, with_visible_fields(vm, fields, data)?, |this, vm| {
             this.class_name(vm, b'u', vm.real_class_of(value))?;
             this.bytes(string.bytes(vm));
             Ok(())
@@ -209,27 +242,30 @@ impl Dumper {
         } else if let Some(number) = value.as_big_integer() {
             self.big_integer(number);
         } else if let Some(module) = value.as_class() {
-            self.output.push(if module.is_module() { b'm' } else { b'c' });
-            self.bytes(permanent_name(vm, module)?.bytes());
+            let name = permanent_name(vm, module)?;
+            self.name(vm, if module.is_module() { b'm' } else { b'c' }, name)?;
         } else if let Some(string) = value.as_string() {
-            self.builtin(vm, value, Builtin::String, encoding_fields(vm, string.encoding()), |this, vm| {
+            self.builtin(vm, value, Builtin::String, self.encoding_fields(vm, string.encoding())?, |this, vm| {
                 this.output.push(b'"');
                 this.bytes(string.bytes(vm));
                 Ok(())
             })?;
         } else if let Some(regexp) = value.as_record::<Regexp>() {
             let (source, options) = regexp.source_and_options(vm)?;
-            self.builtin(vm, value, Builtin::Regexp, encoding_fields(vm, source.encoding()), |this, vm| {
+            self.builtin(vm, value, Builtin::Regexp, self.encoding_fields(vm, source.encoding())?, |this, vm| {
                 this.output.push(b'/');
                 this.bytes(source.bytes(vm));
                 this.output.push(options as u8);
                 Ok(())
             })?;
         } else if let Some(array) = value.as_array() {
-            let items = Array::from_slice(vm, array.as_slice(vm));
             self.builtin(vm, value, Builtin::Array, Array::new(vm), |this, vm| {
-                this.tagged(b'[', items.len());
-                items.iter().try_for_each(|item| this.value(vm, item))
+                let len = array.len();
+                this.tagged(b'[', len);
+                array.iter().try_for_each(|item| match this.value(vm, item)? {
+                    () if array.len() == len => Ok(()),
+                    () => Err(vm.error(Builtin::RuntimeError, "array modified during dump")),
+                })
             })?;
         } else if let Some(hash) = value.as_hash() {
             self.hash(vm, hash)?;
@@ -237,6 +273,18 @@ impl Dumper {
             self.instance(vm, value, class)?;
         }
         Ok(())
+    }
+
+    fn native_data(&mut self, vm: &mut Vm, value: Value, class: Class) -> Result<()> {
+        let data = vm.try_send(value, sym!("_dump_data"), &[])?;
+        let data = data.ok_or_else(|| {
+            vm.error(TypeError, format!("no _dump_data is defined for class {}", class.display_name(vm)))
+        })?;
+        self.with_fields(vm, with_visible_fields(vm, Array::new(vm), value)?, |this, vm| {
+            this.extensions(vm, value)?;
+            this.class_name(vm, b'd', class)?;
+            this.value(vm, data)
+        })
     }
 
     fn instance(&mut self, vm: &mut Vm, value: Value, class: Class) -> Result<()> {
@@ -254,16 +302,20 @@ impl Dumper {
             });
         }
         let hidden = hidden_fields(vm, class);
-        let has_other_state = hidden.is_empty() && vm.fields(value).iter().any(|(name, _)| name.is_hidden());
-        if value.as_record::<crate::io::Stream>().is_some() {
+        let has_other_state = vm.fields(value).iter().any(|(name, _)| name.is_hidden());
+        if vm.is_a(value, vm.class_named("IO")) {
             return Err(vm.error(TypeError, "can't dump IO"));
-        } else if has_other_state || hidden.is_empty() && !matches!(class.allocator, Allocator::Instance) {
-            return Err(vm.error(TypeError, format!("no _dump_data is defined for class {}", class.display_name(vm))));
-        }
-        for (field, name) in hidden {
-            let content =
-                if name == sym!("bt") { vm.send(value, sym!("backtrace"), &[])? } else { vm.field(value, field) };
-            own.extend(vm, &[name.into(), content])?;
+        } else if class.inherits(vm.class(Builtin::MatchData)) {
+            return Err(vm.error(TypeError, "can't dump MatchData"));
+        } else if class.inherits(vm.class(Builtin::Exception)) {
+            exception_fields(vm, value, &hidden, own)?;
+        } else if !hidden.is_empty() {
+            hidden.iter().try_for_each(|&(field, name)| own.extend(vm, &[name.into(), vm.field(value, field)]))?;
+        } else if class.inherits(vm.class_named("Set")) {
+            let table = vm.send(value, sym!("__marshalled_table"), &[])?;
+            own.extend(vm, &[sym!("@hash").into(), table])?;
+        } else if has_other_state || !matches!(class.allocator, Allocator::Instance) {
+            return self.native_data(vm, value, class);
         }
         self.extensions(vm, value)?;
         self.class_name(vm, b'o', class)?;
@@ -271,17 +323,20 @@ impl Dumper {
     }
 }
 
-fn encoding_fields(vm: &Vm, encoding: Encoding) -> Fields {
-    match encoding {
-        Encoding::BINARY => Array::new(vm),
-        Encoding::UTF_8 | Encoding::US_ASCII => {
-            Array::from_slice(vm, &[sym!("E").into(), (encoding == Encoding::UTF_8).into()])
-        }
-        _ => Array::from_slice(
-            vm,
-            &[sym!("encoding").into(), Str::from_bytes(vm, encoding.name().as_bytes(), Encoding::BINARY).into()],
-        ),
+fn exception_fields(vm: &mut Vm, exception: Value, hidden: &[(Symbol, Symbol)], fields: Fields) -> Result<()> {
+    let backtrace = vm.send(exception, sym!("backtrace"), &[])?;
+    let keeps_receiver = vm.is_a(exception, vm.class(Builtin::KeyError));
+    for &(field, name) in hidden {
+        let content = match name.bytes() {
+            b"mesg" => Some(vm.field(exception, field)),
+            b"bt" => Some(backtrace),
+            b"bt_locations" => vm.send(exception, sym!("backtrace_locations"), &[])?.non_nil().map(|_| backtrace),
+            b"receiver" if !keeps_receiver => None,
+            _ => vm.field(exception, field).non_nil(),
+        };
+        content.map(|content| fields.extend(vm, &[name.into(), content])).transpose()?;
     }
+    Ok(())
 }
 
 fn with_visible_fields(vm: &Vm, fields: Fields, value: Value) -> Result<Fields> {
@@ -310,7 +365,14 @@ fn dump(vm: &mut Vm, _: Value, value: Value, second: Option<Value>, third: Optio
     let depth_left = limit.and_then(Value::non_nil).map_or(Ok(-1), |limit| crate::format::to_int(vm, limit))?.into();
     let objects = Hash::new(vm);
     objects.rehash(vm, true)?;
-    let mut dumper = Dumper { output: VERSION.into(), symbols: HashMap::new(), objects, object_count: 0, depth_left };
+    let mut dumper = Dumper {
+        output: VERSION.into(),
+        symbols: FxHashMap::default(),
+        encoding_names: Array::new(vm),
+        objects,
+        object_count: 0,
+        depth_left,
+    };
     dumper.value(vm, value)?;
     let data = Str::from_bytes(vm, &dumper.output, Encoding::BINARY).into();
     let Some(target) = target else { return Ok(data) };

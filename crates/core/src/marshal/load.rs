@@ -18,40 +18,49 @@ struct Loader {
     source: Source,
     symbols: Vec<Symbol>,
     objects: Array,
+    /// By number: whether a link to the object is shown to the filter, as it is once the object is whole.
+    is_complete: Vec<bool>,
     filter: Option<Value>,
     freezes: bool,
 }
 
-/// What the prefixes before an object's own tag say about it.
+/// What the tags read so far say about an object.
 #[derive(Default)]
 struct Prefixes {
     has_fields: bool,
     subclass: Option<Class>,
     is_by_identity: bool,
+    has_own_form: bool,
+    is_early_link: bool,
 }
 
 fn fail(vm: &Vm, message: impl AsRef<str>) -> Unwind {
     vm.error(ArgumentError, message)
 }
 
-fn find_module(vm: &mut Vm, path: &[u8]) -> Result<Class> {
-    let (path, mut scope, mut end) = (String::from_utf8_lossy(path), vm.class(Builtin::Object), 0);
-    for name in path.split("::") {
-        end = path.len().min(end + name.len() + 2);
-        let name = Symbol::new(name);
+fn find_module(vm: &mut Vm, path: Symbol) -> Result<Class> {
+    let (bytes, mut scope, mut start) = (path.bytes(), vm.class(Builtin::Object), 0);
+    if matches!(bytes, [] | [b'#', ..]) {
+        return Err(fail(vm, format!("can't retrieve anonymous class {path}")));
+    }
+    let encoding = if path.encoding() == Encoding::BINARY { Encoding::UTF_8 } else { path.encoding() };
+    for end in memchr::memmem::find_iter(bytes, "::").chain([bytes.len()]) {
+        let name = Symbol::from_bytes(&bytes[start..end], encoding);
+        start = bytes.len().min(end + 2);
         let found =
             vm.scoped_constant_owner(scope, name).map(|owner| vm.read_constant(owner, name)).transpose()?.flatten();
-        let found = found.ok_or_else(|| fail(vm, format!("undefined class/module {}", &path[..end])))?;
+        let found = found
+            .ok_or_else(|| fail(vm, format!("undefined class/module {}", String::from_utf8_lossy(&bytes[..start]))))?;
         scope =
             found.as_class().ok_or_else(|| vm.error(TypeError, format!("{path} does not refer to class/module")))?;
     }
     Ok(scope)
 }
 
-fn find_class(vm: &mut Vm, path: &[u8], is_module: bool) -> Result<Class> {
+fn find_class(vm: &mut Vm, path: Symbol, is_module: bool) -> Result<Class> {
     let kind = if is_module { "module" } else { "class" };
     let found = Some(find_module(vm, path)?).filter(|found| found.is_module() == is_module);
-    found.ok_or_else(|| fail(vm, format!("{} does not refer to {kind}", String::from_utf8_lossy(path))))
+    found.ok_or_else(|| fail(vm, format!("{path} does not refer to {kind}")))
 }
 
 impl Loader {
@@ -130,11 +139,11 @@ impl Loader {
     }
 
     fn class(&mut self, vm: &mut Vm) -> Result<Class> {
-        self.symbol(vm).and_then(|path| find_class(vm, path.bytes(), false))
+        self.symbol(vm).and_then(|path| find_class(vm, path, false))
     }
 
     fn fields(&mut self, vm: &mut Vm, owner: Value) -> Result<()> {
-        let hidden = hidden_fields(vm, vm.real_class_of(owner));
+        let hidden = if owner.as_string().is_some() { Vec::new() } else { hidden_fields(vm, vm.real_class_of(owner)) };
         for _ in 0..self.count(vm)? {
             let (name, value) = (self.symbol(vm)?, self.value(vm)?);
             match (name.bytes(), owner.as_string(), owner.as_hash()) {
@@ -142,6 +151,9 @@ impl Loader {
                     string.set_encoding(if value.is_truthy() { Encoding::UTF_8 } else { Encoding::US_ASCII })
                 }
                 (b"encoding", Some(string), _) => string.set_encoding(crate::encoding::from_value(vm, value)?),
+                (b"E" | b"encoding", None, _) => {
+                    return Err(fail(vm, format!("{} is not enc_capable", vm.class_name_of(owner))));
+                }
                 (b"K", _, Some(hash)) => hash.set_ruby2_keywords(true),
                 _ => vm.set_field(
                     owner,
@@ -166,12 +178,25 @@ impl Loader {
 
     fn value(&mut self, vm: &mut Vm) -> Result<Value> {
         vm.poll()?;
-        let tag = self.byte(vm)?;
-        let value = self.tagged(vm, tag, &mut Prefixes::default())?;
+        let (tag, number, mut prefixes) = (self.byte(vm)?, self.objects.len(), Prefixes::default());
+        let mut value = self.tagged(vm, tag, &mut prefixes)?;
         if self.freezes && value.as_class().is_none() && tag != b'@' {
+            if let Some(string) =
+                value.as_string().filter(|_| value.is_exactly(Builtin::String) && vm.fields(value).is_empty())
+            {
+                let shared = vm.interned_string(string.bytes(vm), string.encoding()).into();
+                if self.objects.get(number) == Some(std::mem::replace(&mut value, shared)) {
+                    self.objects.set(vm, number, shared)?;
+                }
+            }
             value.freeze();
         }
-        self.filter.filter(|_| tag != b';').map_or(Ok(value), |filter| vm.send(filter, sym!("call"), &[value]))
+        let Some(filter) = self.filter.filter(|_| tag != b';' && !prefixes.is_early_link) else { return Ok(value) };
+        self.is_complete.resize(self.objects.len(), false);
+        if let Some(is_complete) = self.is_complete.get_mut(number) {
+            *is_complete = !prefixes.has_own_form;
+        }
+        vm.send(filter, sym!("call"), &[value])
     }
 
     fn prefixed(&mut self, vm: &mut Vm, prefixes: &mut Prefixes) -> Result<Value> {
@@ -188,6 +213,7 @@ impl Loader {
             b':' => self.new_symbol(vm, std::mem::take(&mut prefixes.has_fields)).map(Value::from),
             b';' => self.symbol_link(vm).map(Value::from),
             b'@' => self.integer(vm).and_then(|number| {
+                prefixes.is_early_link = self.is_complete.get(number as usize) != Some(&true);
                 self.objects.get(number as usize).ok_or_else(|| fail(vm, "dump format error (unlinked)"))
             }),
             b'I' => {
@@ -199,7 +225,7 @@ impl Loader {
                 Ok(value)
             }
             b'e' => {
-                let module = self.symbol(vm).and_then(|path| find_class(vm, path.bytes(), true))?;
+                let module = self.symbol(vm).and_then(|path| find_class(vm, path, true))?;
                 let value = self.prefixed(vm, prefixes)?;
                 vm.include_module(vm.singleton_class(value)?, module);
                 Ok(value)
@@ -213,12 +239,22 @@ impl Loader {
             }
             b'f' | b'l' => self.number(vm, tag).and_then(|number| self.remember(vm, number)),
             b'c' | b'm' | b'M' => {
-                let path = self.bytes(vm)?.bytes(vm).to_vec();
-                let module = if tag == b'M' { find_module(vm, &path) } else { find_class(vm, &path, tag == b'm') }?;
-                self.remember(vm, module)
+                let (path, number) = (self.bytes(vm)?, self.objects.len());
+                self.remember(vm, NIL)?;
+                if std::mem::take(&mut prefixes.has_fields) {
+                    self.fields(vm, path.into())?;
+                }
+                let has_variables = !vm.fields(path.into()).is_empty();
+                let path = Symbol::from_bytes(path.bytes(vm), path.encoding());
+                let module = if tag == b'M' { find_module(vm, path) } else { find_class(vm, path, tag == b'm') }?;
+                if has_variables {
+                    let kind = if module.is_module() { "module" } else { "class" };
+                    return Err(fail(vm, format!("instance variable to {kind} \"{path}\"")));
+                }
+                self.objects.set(vm, number, module.into()).map(|()| module.into())
             }
             b'"' | b'/' | b'[' | b'{' | b'}' => self.builtin(vm, tag, prefixes),
-            b'o' | b'S' | b'u' | b'U' => self.instance(vm, tag, prefixes),
+            b'o' | b'S' | b'u' | b'U' | b'd' => self.instance(vm, tag, prefixes),
             _ => Err(fail(vm, format!("dump format error(0x{tag:x})"))),
         }
     }
@@ -236,6 +272,9 @@ impl Loader {
     fn builtin(&mut self, vm: &mut Vm, tag: u8, prefixes: &mut Prefixes) -> Result<Value> {
         match tag {
             b'"' => {
+                if prefixes.subclass.is_none() {
+                    return self.bytes(vm).and_then(|bytes| self.remember(vm, bytes));
+                }
                 let (string, bytes) =
                     (self.allocate(vm, prefixes, Builtin::String, Value::as_string)?, self.bytes(vm)?);
                 crate::string::replace(vm, string, bytes).map(Value::from)
@@ -274,15 +313,28 @@ impl Loader {
     }
 
     fn instance(&mut self, vm: &mut Vm, tag: u8, prefixes: &mut Prefixes) -> Result<Value> {
-        let class = self.class(vm)?;
+        let path = self.symbol(vm)?;
+        // CRuby writes the message of a NameError as an object of a class that no program can name.
+        let is_message = tag == b'u' && path.bytes() == b"NameError::message";
+        let class = if is_message { vm.class(Builtin::String) } else { find_class(vm, path, false)? };
+        prefixes.has_own_form = matches!(tag, b'u' | b'U');
         let type_error = |vm: &Vm, message: &str| vm.error(TypeError, message.replace("{}", &class.display_name(vm)));
         if tag == b'u' {
             let data = self.bytes(vm)?.into();
             if std::mem::take(&mut prefixes.has_fields) {
                 self.fields(vm, data)?;
             }
-            let object = vm.try_send(class.into(), sym!("_load"), &[data])?;
-            return self.remember(vm, object.ok_or_else(|| type_error(vm, "class {} needs to have method '_load'"))?);
+            let object = if is_message { Some(data) } else { vm.try_send(class.into(), sym!("_load"), &[data])? };
+            let mut object = object.ok_or_else(|| type_error(vm, "class {} needs to have method '_load'"))?;
+            if class == vm.class(Builtin::Encoding) {
+                let encoding = vm.convert::<Str>(object).map(|name| Encoding::find(&name.text(vm)))?;
+                let encoding = encoding.ok_or_else(|| fail(vm, "encoding is not registered"))?;
+                object = crate::encoding::object(vm, encoding);
+            } else if vm.is_a(object, vm.class_named("Time")) {
+                let mut variables = vm.fields(data).into_iter().filter(|(name, _)| name.bytes().starts_with(b"@"));
+                variables.try_for_each(|(name, value)| vm.set_field(object, name, value))?;
+            }
+            return self.remember(vm, object);
         }
         if tag == b'U'
             && let Some(maker) = [(Builtin::Rational, sym!("Rational")), (Builtin::Complex, sym!("Complex"))]
@@ -306,6 +358,20 @@ impl Loader {
                 let loaded = vm.try_send(object, sym!("marshal_load"), &[form])?;
                 loaded.ok_or_else(|| type_error(vm, "instance of {} needs to have method 'marshal_load'"))?;
             }
+            (b'd', _) => {
+                if matches!(class.allocator, Allocator::Instance) {
+                    return Err(fail(vm, "dump format error"));
+                }
+                if !vm.responds_to(object, sym!("_load_data"), true)? {
+                    return Err(type_error(vm, "class {} needs to have instance method '_load_data'"));
+                }
+                self.value(vm).and_then(|data| vm.send(object, sym!("_load_data"), &[data]))?;
+            }
+            (b'o', _) if class.inherits(vm.class_named("Set")) => {
+                self.fields(vm, object)?;
+                let table = vm.remove_field(object, sym!("@hash")).unwrap_or(NIL);
+                vm.send(object, sym!("__restore_table"), &[table])?;
+            }
             (b'S', None) => return Err(type_error(vm, "class {} not a struct")),
             (b'S', Some(members)) => {
                 if self.count(vm)? != members.names.len() {
@@ -328,6 +394,10 @@ impl Loader {
             }
             _ => return Err(fail(vm, "dump format error")),
         }
+        if class.inherits(vm.class(Builtin::Range)) && tag == b'o' {
+            let [begin, end] = [sym!("@__begin"), sym!("@__end")].map(|name| vm.field(object, name));
+            vm.check_range_ends(begin, end)?;
+        }
         if class == vm.class(Builtin::Range) || class.members.is_some_and(|members| members.is_data) {
             object.freeze();
         }
@@ -341,6 +411,7 @@ fn load(vm: &mut Vm, _: Value, source: Value, filter: Option<Value>, keywords: K
     let source = match vm.try_to_string(source)? {
         Some(data) => Source::String { data, position: 0 },
         None if vm.responds_to(source, sym!("getbyte"), false)? && vm.responds_to(source, sym!("read"), false)? => {
+            vm.try_send(source, sym!("binmode"), &[])?;
             Source::Io(source)
         }
         None => return Err(vm.error(TypeError, "instance of IO needed")),
@@ -349,6 +420,7 @@ fn load(vm: &mut Vm, _: Value, source: Value, filter: Option<Value>, keywords: K
         source,
         symbols: Vec::new(),
         objects: Array::new(vm),
+        is_complete: Vec::new(),
         filter: filter.and_then(Value::non_nil),
         freezes,
     };

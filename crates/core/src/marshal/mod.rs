@@ -3,9 +3,28 @@
 mod dump;
 mod load;
 
-use boule_vm::{Builtin, Result, Str, Symbol, Value, Vm, method, module, setup, sym};
+use boule_vm::{Builtin, Result, Str, Symbol, Value, Vm, method, module, setup};
 
 const VERSION: [u8; 2] = [4, 8];
+
+/// The first two are always written; the others only if the exception has them.
+const EXCEPTION_FIELDS: [(&str, &str); 15] = [
+    ("@__message", "mesg"),
+    ("@__backtrace", "bt"),
+    ("@__name", "name"),
+    ("@__args", "args"),
+    ("@__private_call", "private_call?"),
+    ("@__key", "key"),
+    ("@__receiver", "receiver"),
+    ("@__matchee", "matchee"),
+    ("@__errno", "errno"),
+    ("@__status", "status"),
+    ("@__result", "result"),
+    ("@__tag", "tag"),
+    ("@__value", "value"),
+    ("@__cause", "cause"),
+    ("@__marshalled_locations", "bt_locations"),
+];
 
 module!(Marshal);
 setup!(|vm| {
@@ -17,13 +36,14 @@ setup!(|vm| {
 
 /// The hidden fields of a class's instances that are written, each with its name in the format.
 fn hidden_fields(vm: &Vm, class: boule_vm::Class) -> Vec<(Symbol, Symbol)> {
-    if class.inherits(vm.class(Builtin::Range)) {
-        vec![(sym!("@__exclusive"), sym!("excl")), (sym!("@__begin"), sym!("begin")), (sym!("@__end"), sym!("end"))]
+    let names: &[(&str, &str)] = if class.inherits(vm.class(Builtin::Range)) {
+        &[("@__exclusive", "excl"), ("@__begin", "begin"), ("@__end", "end")]
     } else if class.inherits(vm.class(Builtin::Exception)) {
-        vec![(sym!("@__message"), sym!("mesg")), (sym!("@__backtrace"), sym!("bt"))]
+        &EXCEPTION_FIELDS
     } else {
-        Vec::new()
-    }
+        &[]
+    };
+    names.iter().map(|(field, name)| (Symbol::core(field), Symbol::new(name))).collect()
 }
 
 /// Gives what `_dump` returns a field that programs cannot name, to be written with it.

@@ -1,5 +1,6 @@
 //! Reading numbers from text: the lenient `String#to_i` family, and the strict forms under `Integer()` and `Float()`.
 
+use crate::encoding::require_ascii_compatible;
 use crate::integer::Int;
 use boule_vm::{Builtin, NIL, Result, Str, Value, Vm, method};
 use dashu_int::IBig;
@@ -150,8 +151,9 @@ pub fn strict_float(text: &[u8]) -> Option<f64> {
     scanner.float(true).filter(|_| scanner.is_finished())
 }
 
-fn leading_integer(vm: &Vm, string: Str, radix: i32) -> Value {
-    Scanner::after_spaces(string.bytes(vm)).integer(vm, radix).unwrap_or(0.into())
+fn leading_integer(vm: &Vm, string: Str, radix: i32) -> Result<Value> {
+    require_ascii_compatible(vm, string)?;
+    Ok(Scanner::after_spaces(string.bytes(vm)).integer(vm, radix).unwrap_or(0.into()))
 }
 
 #[method(String, "to_i")]
@@ -160,27 +162,29 @@ fn to_i(vm: &Vm, string: Str, radix: Option<Int>) -> Result<Value> {
     if radix != 0 {
         check_radix(vm, radix)?;
     }
-    Ok(leading_integer(vm, string, radix))
+    leading_integer(vm, string, radix)
 }
 
 #[method(String, "hex")]
-fn hex(vm: &Vm, string: Str) -> Value {
+fn hex(vm: &Vm, string: Str) -> Result<Value> {
     leading_integer(vm, string, 16)
 }
 
 #[method(String, "oct")]
-fn oct(vm: &Vm, string: Str) -> Value {
+fn oct(vm: &Vm, string: Str) -> Result<Value> {
     leading_integer(vm, string, -8)
 }
 
 #[method(String, "to_f")]
-fn to_f(vm: &Vm, string: Str) -> f64 {
-    Scanner::after_spaces(string.bytes(vm)).float(false).unwrap_or(0.0)
+fn to_f(vm: &Vm, string: Str) -> Result<f64> {
+    require_ascii_compatible(vm, string)?;
+    Ok(Scanner::after_spaces(string.bytes(vm)).float(false).unwrap_or(0.0))
 }
 
 /// `[numerator, denominator, power of ten]`, or nil if there is no number or, when `strict`, anything else.
 #[method(String, "__scan_rational")]
-fn scan_rational(vm: &Vm, string: Str, strict: bool) -> Value {
+fn scan_rational(vm: &Vm, string: Str, strict: bool) -> Result<Value> {
+    require_ascii_compatible(vm, string)?;
     let mut scanner = Scanner::after_spaces(string.bytes(vm));
-    scanner.rational().filter(|_| !strict || scanner.is_finished()).map_or(NIL, |parts| vm.value(parts))
+    Ok(scanner.rational().filter(|_| !strict || scanner.is_finished()).map_or(NIL, |parts| vm.value(parts)))
 }

@@ -7,6 +7,7 @@ use dashu_int::IBig;
 
 struct Unpacker<'a> {
     vm: &'a Vm,
+    packed: Str,
     bytes: &'a [u8],
     position: usize,
     values: Array,
@@ -90,6 +91,19 @@ impl<'a> Unpacker<'a> {
         self.give(&field[..len], Encoding::BINARY)
     }
 
+    /// Gives so many of the bytes pointed to, or else those before a null byte.
+    fn pointer(&mut self, most: Option<usize>) -> Result<()> {
+        match self.take(size_of::<usize>()).try_into().map(usize::from_ne_bytes) {
+            Err(_) => Ok(()),
+            Ok(0) => self.values.push(self.vm, NIL),
+            Ok(address) => {
+                let bytes = super::pointers::follow(self.vm, self.packed, address)?;
+                let len = most.or_else(|| memchr::memchr(0, &bytes)).unwrap_or(usize::MAX);
+                self.give(&bytes[..len.min(bytes.len())], Encoding::BINARY)
+            }
+        }
+    }
+
     fn move_to(&mut self, letter: u8, position: Option<usize>) -> Result<()> {
         let Some(position) = position.filter(|&position| position <= self.bytes.len()) else {
             return self.fail(format!("{} outside of string", letter as char));
@@ -132,6 +146,10 @@ impl<'a> Unpacker<'a> {
                 let bytes = printable::from_uuencoded(self.take(left));
                 self.give(&bytes, Encoding::BINARY)
             }
+            b'p' => {
+                (0..count.or(1, left).min(left / size_of::<usize>()).min(wanted)).try_for_each(|_| self.pointer(None))
+            }
+            b'P' => self.pointer(Some(count.or(1, left))),
             b'x' => self.move_to(letter, self.position.checked_add(count.or(1, left))),
             b'X' => self.move_to(letter, self.position.checked_sub(count.or(1, left))),
             b'@' => self.move_to(letter, Some(count.or(0, left))),
@@ -157,7 +175,8 @@ fn decode(vm: &mut Vm, string: Str, template: Str, keywords: Keywords<'_>, most:
     if position > string.len() {
         return Err(vm.error(ArgumentError, "offset outside of string"));
     }
-    let mut unpacker = Unpacker { vm, bytes: string.bytes(vm), position, values: Array::new(vm), most, pads };
+    let mut unpacker =
+        Unpacker { vm, packed: string, bytes: string.bytes(vm), position, values: Array::new(vm), most, pads };
     for directive in parse(vm, template, "unpack")? {
         if unpacker.values.len() < most {
             unpacker.run(directive)?;

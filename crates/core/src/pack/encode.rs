@@ -76,13 +76,25 @@ impl Packer {
         self.output.append(vm, &(0..number.bit_len().div_ceil(7).max(1)).rev().map(group).collect::<Vec<_>>())
     }
 
+    /// The address of a copy of a String that ends with a null byte. The copy lives as long as the output.
+    fn pointer(&mut self, vm: &mut Vm, least: usize) -> Result<()> {
+        let Nilable::<Str>(Some(string)) = self.next(vm).and_then(|item| vm.convert(item))? else {
+            return self.output.append(vm, &0_usize.to_ne_bytes());
+        };
+        if string.len() < least {
+            return Err(vm.error(ArgumentError, format!("too short buffer for P({} for {least})", string.len())));
+        }
+        let address = super::pointers::attach(vm, self.output, string.bytes(vm));
+        self.output.append(vm, &address.to_ne_bytes())
+    }
+
     fn digits(&mut self, vm: &mut Vm, letter: u8, count: Count) -> Result<()> {
         let text = self.next_bytes(vm)?;
         let (count, bits) = (count.or(1, text.len()), digit_place(letter, 0).0);
         let given = count.min(text.len());
         let mut bytes = vec![0; (given * bits).div_ceil(8)];
         for (index, &digit) in text[..given].iter().enumerate() {
-            let value = if bits == 4 && digit.is_ascii_alphabetic() { (digit & 7) + 9 } else { digit };
+            let value = if bits == 4 && digit.is_ascii_alphabetic() { ((digit & 15) + 9) & 15 } else { digit };
             bytes[index * bits / 8] |= (value & ((1 << bits) - 1)) << digit_place(letter, index).1;
         }
         let len = if bits == 4 { count.div_ceil(2) } else { bytes.len() + (count - given).div_ceil(2) };
@@ -107,6 +119,8 @@ impl Packer {
                 let string = self.next(vm).and_then(|item| vm.to_s(item))?;
                 self.output.append(vm, &printable::to_quoted(string.bytes(vm), count.or(1, 1)))
             }
+            b'p' => (0..count.or(1, self.items.len().saturating_sub(self.used))).try_for_each(|_| self.pointer(vm, 0)),
+            b'P' => self.pointer(vm, count.or(1, 0)),
             b'x' => self.put_field(vm, b"", count.or(1, 0), 0),
             b'X' => self.output.resize(
                 vm,

@@ -2,10 +2,12 @@
 
 mod decode;
 mod encode;
+mod pointers;
 mod printable;
 
 use boule_vm::Builtin::{ArgumentError, RangeError};
 use boule_vm::{Result, Str, Vm};
+use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Count {
@@ -69,9 +71,9 @@ fn layout(letter: u8, modifiers: &[u8]) -> Option<Layout> {
 }
 
 /// `verb` is "pack" or "unpack".
-fn parse(vm: &Vm, template: Str, verb: &str) -> Result<Vec<Directive>> {
+fn parse(vm: &Vm, template: Str, verb: &str) -> Result<SmallVec<[Directive; 8]>> {
     let span = |bytes: &[u8], belongs: fn(&u8) -> bool| bytes.iter().take_while(|byte| belongs(byte)).count();
-    let (mut rest, mut directives) = (template.bytes(vm), Vec::new());
+    let (mut rest, mut directives) = (template.bytes(vm), SmallVec::new());
     while let Some((&letter, after)) = rest.split_first() {
         rest = after;
         if letter == b'#' {
@@ -98,10 +100,10 @@ fn parse(vm: &Vm, template: Str, verb: &str) -> Result<Vec<Directive>> {
             }
         };
         let number = layout(letter, modifiers);
-        if matches!(letter, b'p' | b'P') {
-            return Err(vm.error(boule_vm::Builtin::NotImplementedError, format!("cannot {verb} pointers")));
+        if letter == b'%' {
+            return Err(vm.error(ArgumentError, "% is not supported"));
         }
-        if number.is_none() && !b"aAZbBhHUwmMuxX@".contains(&letter) {
+        if number.is_none() && !b"aAZbBhHUwmMupPxX@".contains(&letter) {
             let show = |bytes: &[u8]| {
                 bytes
                     .iter()

@@ -18,6 +18,15 @@ class Set
 
   def __table = @__table || (frozen? ? {} : @__table = {})
 
+  # Marshal's format has a Set as an object that keeps a Hash in `@hash`.
+  def __marshalled_table = __table.__copy.transform_values! { true }.tap { |table| table.default = false }
+
+  def __restore_table(table)
+    raise ArgumentError, "dump format error" unless Hash === table
+
+    @__table = table.__copy.tap { |copy| copy.default = nil }
+  end
+
   def __writable
     __check_frozen
     __table

@@ -40,6 +40,7 @@ class StringIO
 
     if arguments.empty?
       __revive
+      rewind
     elsif arguments.size == 1 && !(String === arguments[0])
       __share(__convert_to_stringio(arguments[0]))
     else
@@ -122,7 +123,7 @@ class StringIO
 
   def sysread(length = nil, buffer = nil)
     bytes = read(length, buffer)
-    __end_of_file if bytes.nil? || (length.nil? && bytes.empty?)
+    __end_of_file if bytes.nil?
     length.nil? ? bytes.force_encoding(Encoding::BINARY) : bytes
   end
   alias readpartial sysread

@@ -220,7 +220,7 @@ fn terminate(vm: &Vm, scanner: Gc<Scanner>) -> Result<Gc<Scanner>> {
 #[method(StringScanner, "unscan")]
 fn unscan(vm: &Vm, scanner: Gc<Scanner>) -> Result<Gc<Scanner>> {
     let failure =
-        || vm.error_of(vm.class_named("StringScanner::Error"), "unscan error: previous match record not exist");
+        || vm.error_of(vm.class_named("StringScanner::Error"), "unscan failed: previous match record not exist");
     scanner.last_match(vm)?.ok_or_else(failure)?;
     Ok(jump(vm, scanner, scanner.previous))
 }

@@ -1,10 +1,12 @@
 //! What can be told about a pattern without a subject.
 
 use super::parse::Parsed;
-use super::tree::{Node, Syntax, Target, UNBOUNDED};
+use super::tree::{Anchor, Node, Syntax, Target, UNBOUNDED};
 
 /// The most instructions that repetitions may be written out to, for the sake of linear time.
 const LARGEST_EXPANSION: usize = 400_000;
+/// Calls are written out too, up to this depth.
+const DEEPEST_CALLS: usize = 16;
 
 impl Node {
     /// The fewest and the most characters that it can match. The most saturates at `usize::MAX`.
@@ -32,8 +34,7 @@ impl Node {
     pub(super) fn expanded_size(&self) -> usize {
         let inner = self.children().iter().map(Self::expanded_size).fold(1, usize::saturating_add);
         match self {
-            Self::Repeat(_, times) if times.max == UNBOUNDED => inner.saturating_mul(times.min as usize + 1),
-            Self::Repeat(_, times) => inner.saturating_mul(times.max as usize),
+            Self::Repeat(_, times) => inner.saturating_mul(times.copies()),
             _ => inner,
         }
     }
@@ -45,12 +46,22 @@ impl Node {
 }
 
 impl Syntax {
-    /// Whether the success of a choice depends only on where in the pattern and the subject it is made.
+    /// Whether the success of a choice depends only on where in the pattern and the subject it is made, once
+    /// repetitions and calls are written out.
     pub(super) fn can_remember(&self) -> bool {
-        let mut depends = |node: &Node| {
-            matches!(node, Node::Backreference { .. } | Node::Call(_) | Node::Conditional(..) | Node::Absent(_))
-        };
-        !self.root.any(&mut depends) && self.root.expanded_size() <= LARGEST_EXPANSION
+        self.room_after(&self.root, &self.bodies(), LARGEST_EXPANSION, DEEPEST_CALLS).is_some()
+    }
+
+    fn room_after(&self, node: &Node, bodies: &[&Node], room: usize, depth: usize) -> Option<usize> {
+        let room = room.checked_sub(1)?;
+        match node {
+            Node::Backreference { .. } | Node::Conditional(..) | Node::Absent(_) => None,
+            Node::Call(target) => self.room_after(bodies[self.numbers(target)[0]], bodies, room, depth.checked_sub(1)?),
+            Node::Repeat(body, times) => {
+                room.checked_sub((room - self.room_after(body, bodies, room, depth)?).checked_mul(times.copies())?)
+            }
+            _ => node.children().iter().try_fold(room, |room, child| self.room_after(child, bodies, room, depth)),
+        }
     }
 
     /// Whether matching takes time in proportion to the subject. What is captured inside a group that never gives
@@ -89,7 +100,9 @@ fn check_node(syntax: &Syntax, node: &Node) -> Parsed<()> {
             let varies = body.top_alternatives().iter().map(Node::lengths).any(|(least, most)| least != most);
             let mut is_barred = |node: &Node| match node {
                 Node::Capture(..) => *negated,
-                _ => matches!(node, Node::Look { behind: false, .. } | Node::Atomic(_)),
+                Node::Repeat(_, times) => times.min != times.max,
+                Node::Anchor(anchor) => matches!(anchor, Anchor::End | Anchor::EndOrFinalNewline),
+                _ => matches!(node, Node::Look { behind: false, .. } | Node::Atomic(_) | Node::Conditional(..)),
             };
             if varies || body.any(&mut is_barred) {
                 return Err("invalid pattern in look-behind".into());

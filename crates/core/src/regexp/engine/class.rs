@@ -1,5 +1,6 @@
 //! Reads what is in square brackets.
 
+use super::IGNORECASE;
 use super::characters::{POSIX_CLASSES, ascii_part, property};
 use super::parse::{Parsed, Parser, Repertoire};
 use super::sets::CodeSet;
@@ -9,7 +10,6 @@ const UNCLOSED: &str = "premature end of char-class";
 /// One side of any `&&`.
 #[derive(Default)]
 struct Members {
-    /// Characters and ranges, which may yet need their other cases.
     listed: Vec<(u32, u32)>,
     sets: CodeSet,
 }
@@ -17,7 +17,22 @@ struct Members {
 impl Parser<'_> {
     /// After the opening bracket.
     pub(super) fn class(&mut self) -> Parsed<CodeSet> {
-        let negated = self.eat(b"^");
+        let (negated, start) = (self.eat(b"^"), self.rest);
+        let set = self.class_members()?;
+        if !self.has(IGNORECASE) {
+            return Ok(set.negated_if(negated));
+        }
+        // `\W` has the Kelvin sign, which must not bring `k` in; nor may `\w` do the reverse.
+        let text = &start[..start.len() - self.rest.len()];
+        if !text.windows(2).any(|pair| matches!(pair, [b'\\', b'w' | b'W' | b'D' | b'S' | b'H'])) {
+            return Ok(self.in_any_case(set).negated_if(negated));
+        }
+        let sides = [CodeSet::spanning(b"\0\x7f"), CodeSet::spanning(b"\0\x7f").complement()];
+        let [within, beyond] = sides.map(|side| self.in_any_case(set.intersection(&side)).intersection(&side));
+        Ok(within.union(&beyond).negated_if(negated))
+    }
+
+    fn class_members(&mut self) -> Parsed<CodeSet> {
         let mut members = Members::default();
         if self.rest.starts_with(b"]") {
             if !self.rest[1..].contains(&b']') {
@@ -34,22 +49,31 @@ impl Parser<'_> {
                 continue;
             }
             let Members { listed, sets } = std::mem::take(&mut members);
-            let side = self.in_any_case(listed.into_iter().collect()).union(&sets);
+            let side = listed.into_iter().chain(sets.ranges()).collect::<CodeSet>();
             let both = common.map(|common| common.intersection(&side)).unwrap_or(side);
             if is_closed {
-                return Ok(both.negated_if(negated));
+                return Ok(both);
             }
             common = Some(both);
         }
     }
 
+    fn is_at_range(&self) -> bool {
+        self.rest.starts_with(b"-") && !matches!(self.rest, [_, b']', ..] | [_, b'&', b'&', ..])
+    }
+
     fn member(&mut self, members: &mut Members) -> Parsed<()> {
+        let is_nested = matches!(self.rest, [b'[', next, ..] if *next != b':');
         if let Some(set) = self.member_set()? {
             members.sets = members.sets.union(&set);
-            return Ok(());
+            return if !is_nested && self.is_at_range() {
+                Err("unmatched range specifier in char-class".into())
+            } else {
+                Ok(())
+            };
         }
         let first = self.member_characters(members)?;
-        if matches!(self.rest, [b'-', b']' | b'[', ..] | [b'-', b'&', b'&', ..]) || !self.eat(b"-") {
+        if !self.is_at_range() || self.rest.starts_with(b"-[") && !self.rest.starts_with(b"-[:") || !self.eat(b"-") {
             members.listed.push((first, first));
             return Ok(());
         }
@@ -66,6 +90,9 @@ impl Parser<'_> {
             return Err("empty range in char class".into());
         }
         members.listed.push((first, last));
+        if self.is_at_range() {
+            self.syntax.warnings.push("character class has '-' without escape".into());
+        }
         Ok(())
     }
 
@@ -93,14 +120,18 @@ impl Parser<'_> {
                 return Ok(None);
             }
         }
-        if self.eat(b"[") { self.nested(1, Self::class).map(Some) } else { Ok(None) }
+        if !self.eat(b"[") {
+            return Ok(None);
+        }
+        let negated = self.eat(b"^");
+        self.nested(1, Self::class_members).map(|set| Some(set.negated_if(negated)))
     }
 
     /// After `[:`.
     fn posix_class(&mut self) -> Option<CodeSet> {
         let negated = self.eat(b"^");
         let name = POSIX_CLASSES.into_iter().find(|name| self.eat(name.as_bytes())).filter(|_| self.eat(b":]"))?;
-        let set = self.in_any_case(property(if name == "punct" { "xposixpunct" } else { name }, self.encoding)?);
+        let set = property(if name == "punct" { "xposixpunct" } else { name }, self.encoding)?;
         let is_ascii = self.mode.repertoire == Repertoire::Ascii || name == "ascii";
         Some(if is_ascii { ascii_part(&set) } else { set }.negated_if(negated))
     }

@@ -17,12 +17,14 @@ struct Compiler<'a> {
     program: Program,
     remembers: bool,
     is_called: Vec<bool>,
+    bodies: Vec<&'a Node>,
 }
 
 pub fn compile(syntax: &Syntax, encoding: Encoding, effort: Effort) -> Program {
+    let remembers = effort == Effort::Thorough && syntax.can_remember();
     let (mut is_called, mut has_levels) = (vec![false; syntax.group_count], false);
     syntax.root.visit(|node| match node {
-        Node::Call(target) => is_called[syntax.numbers(target)[0]] = true,
+        Node::Call(target) => is_called[syntax.numbers(target)[0]] = !remembers,
         Node::Backreference { level, .. } => has_levels |= level.is_some(),
         _ => {}
     });
@@ -40,8 +42,7 @@ pub fn compile(syntax: &Syntax, encoding: Encoding, effort: Effort) -> Program {
         leading_run: None,
         reach_from_end: None,
     };
-    let remembers = effort == Effort::Thorough && syntax.can_remember();
-    let mut compiler = Compiler { syntax, program, remembers, is_called };
+    let mut compiler = Compiler { syntax, program, remembers, is_called, bodies: syntax.bodies() };
     compiler.node(&syntax.root, ByteSet::ALL);
     compiler.emit(Op::Accept);
     compiler.subroutines();
@@ -189,13 +190,8 @@ impl Compiler<'_> {
             Node::Anchor(anchor) => Op::Anchor(*anchor),
             Node::Keep => Op::Mark(0),
             Node::Grapheme => Op::Grapheme,
-            Node::Call(target) => Op::Call(self.syntax.numbers(target)[0] as u32),
-            Node::Capture(number, _) if self.is_called[*number] => Op::Call(*number as u32),
-            Node::Capture(number, body) => {
-                self.emit(Op::Open(*number as u32));
-                self.node(body, follow);
-                Op::Close(*number as u32)
-            }
+            Node::Call(target) => self.capture(self.syntax.numbers(target)[0], follow),
+            Node::Capture(number, _) => self.capture(*number, follow),
             Node::Backreference { target, ignores_case, level } => {
                 Op::Backreference { groups: groups(target), ignores_case: *ignores_case, level: *level }
             }
@@ -219,6 +215,16 @@ impl Compiler<'_> {
             }
         };
         self.emit(op);
+    }
+
+    /// Gives the last instruction, for the caller to emit.
+    fn capture(&mut self, number: usize, follow: ByteSet) -> Op {
+        if self.is_called[number] {
+            return Op::Call(number as u32);
+        }
+        self.emit(Op::Open(number as u32));
+        self.node(self.bodies[number], follow);
+        Op::Close(number as u32)
     }
 
     fn sequence(&mut self, parts: &[Node], mut follow: ByteSet) {
@@ -277,7 +283,7 @@ impl Compiler<'_> {
             return;
         }
         let (starts, after_body) = (self.starts_before(body, follow), self.starts(body).0.union(follow));
-        let copies = if times.max == UNBOUNDED { times.min + 1 } else { times.max } as usize;
+        let copies = times.copies();
         let mut exits = Vec::new();
         if copies > 1 && !self.remembers && body.expanded_size().saturating_mul(copies) > SMALL_EXPANSION {
             let counter = self.registers(1);
@@ -357,10 +363,10 @@ impl Compiler<'_> {
         if !self.is_called.contains(&true) {
             return;
         }
-        for (number, body) in self.syntax.bodies().into_iter().enumerate() {
+        for number in 0..self.bodies.len() {
             self.program.subroutines.push(self.here());
             if self.is_called[number] {
-                self.node(body, ByteSet::ALL);
+                self.node(self.bodies[number], ByteSet::ALL);
                 self.emit(Op::Return(number as u32));
             }
         }

@@ -79,6 +79,24 @@ fn only_or(mut nodes: Vec<Node>, several: fn(Vec<Node>) -> Node) -> Node {
     if nodes.len() == 1 { nodes.swap_remove(0) } else { several(nodes) }
 }
 
+/// For one greedy `?`, `*` or `+` applied to another.
+fn nesting_warning(inner: Repetition, outer: Repetition) -> Option<String> {
+    let sign = |times: Repetition| match (times.min, times.max, times.greedy) {
+        (0, 1, true) => Some('?'),
+        (0, UNBOUNDED, true) => Some('*'),
+        (1, UNBOUNDED, true) => Some('+'),
+        _ => None,
+    };
+    match (sign(inner)?, sign(outer)?) {
+        (inner, outer) if inner == outer || inner == '*' => {
+            Some(format!("regular expression has redundant nested repeat operator '{inner}'"))
+        }
+        (inner, outer) => {
+            Some(format!("nested repeat operator '{inner}' and '{outer}' was replaced with '*' in regular expression"))
+        }
+    }
+}
+
 impl<'a> Parser<'a> {
     /// Consumes characters, and gives their codes.
     pub fn take(&mut self, count: usize) -> &'a [u32] {
@@ -136,9 +154,9 @@ impl<'a> Parser<'a> {
                     }
                 }
                 [b'#', ..] if self.has(EXTENDED) => {
-                    drop(self.take(memchr::memchr(b'\n', self.rest).unwrap_or(usize::MAX)))
+                    _ = self.take(memchr::memchr(b'\n', self.rest).unwrap_or(usize::MAX))
                 }
-                [space, ..] if self.has(EXTENDED) && is_space(space) && space != 0x0b => drop(self.take(1)),
+                [space, ..] if self.has(EXTENDED) && is_space(space) && space != 0x0b => _ = self.take(1),
                 _ => return Ok(()),
             }
         }
@@ -197,6 +215,9 @@ impl<'a> Parser<'a> {
             self.skip_comments()?;
             let Some((repetition, is_possessive)) = self.repetition()? else { break };
             self.nested(2 * depth, |_| Ok(()))?;
+            if let Node::Repeat(_, inner) = node {
+                self.syntax.warnings.extend(nesting_warning(inner, repetition));
+            }
             node = Node::Repeat(Box::new(node), repetition);
             if is_possessive {
                 node = Node::Atomic(Box::new(node));

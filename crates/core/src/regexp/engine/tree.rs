@@ -27,6 +27,13 @@ pub struct Repetition {
     pub greedy: bool,
 }
 
+impl Repetition {
+    /// How many times its body is written out.
+    pub fn copies(self) -> usize {
+        (if self.max == UNBOUNDED { self.min + 1 } else { self.max }) as usize
+    }
+}
+
 /// How a pattern refers to a group.
 pub enum Target {
     Number(usize),
@@ -90,7 +97,7 @@ impl Node {
     }
 
     pub fn has_captures(&self) -> bool {
-        self.any(&mut |node| matches!(node, Self::Capture(..) | Self::Keep))
+        self.any(&mut |node| matches!(node, Self::Capture(..) | Self::Call(_) | Self::Keep))
     }
 }
 
