@@ -37,6 +37,7 @@ pub fn report(vm: &mut Vm, options: &JitOptions) {
     eprintln!("jit.code_bytes: {}", statistics.code_bytes);
     eprintln!("jit.removed_allocations: {}", statistics.removed_allocations);
     vm.exit_counts().for_each(|(reason, count)| eprintln!("jit.exits.{}: {count}", reason.name()));
+    vm.busiest_exits(5).iter().for_each(|(place, count)| eprintln!("jit.exits_at.{place}: {count}"));
 }
 
 /// A build without the `jit` feature only interprets, and compiles much sooner.

@@ -87,12 +87,25 @@ fn finish(backend: &mut Backend, id: u32, function: &ir::Function, trampoline: u
     Finished { id, name: function.name.clone(), code: backend.compile(function, trampoline), time: started.elapsed() }
 }
 
+/// Gives memory back if the wait is long.
+fn next_job(queue: &Receiver<(u32, ir::Function)>, backend: &mut Backend) -> Option<(u32, ir::Function)> {
+    queue.recv_timeout(Duration::from_millis(100)).ok().or_else(|| {
+        backend.release_memory();
+        // SAFETY: it has no preconditions.
+        #[cfg(target_env = "gnu")]
+        unsafe {
+            libc::malloc_trim(0)
+        };
+        queue.recv().ok()
+    })
+}
+
 impl Worker {
     fn spawn(vm: &Vm, mut backend: Backend, trampoline: usize) -> Option<Self> {
         let ((jobs, queue), (results, finished)) = (channel::<(u32, ir::Function)>(), channel());
         let interrupts = vm.interrupts();
         let work = move || {
-            for (id, function) in queue {
+            while let Some((id, function)) = next_job(&queue, &mut backend) {
                 if results.send(finish(&mut backend, id, &function, trampoline)).is_ok() {
                     interrupts.request(Interrupt::Compiled);
                 }

@@ -8,7 +8,7 @@ use boule_bytecode::{Liveness, Pc, Reg};
 use boule_vm::call::CallShape;
 use boule_vm::class::Entry;
 use boule_vm::code::Code;
-use boule_vm::compiled::{ExitReason, runtime};
+use boule_vm::compiled::{Compiled, Effort, ExitReason, runtime};
 use boule_vm::frame::{Frame, SLACK};
 use boule_vm::{Gc, Interrupts, NIL, Symbol, Vm};
 use std::collections::{BTreeMap, BTreeSet};
@@ -159,6 +159,20 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// In quick code, counts a call or an iteration, and gives the count that is left.
+    pub fn count_work(&mut self) -> Option<Id> {
+        (self.compiled.effort == Effort::Quick).then(|| {
+            let (compiled, offset) = (
+                self.word(self.compiled.value().bits()),
+                Gc::<Compiled>::DATA_OFFSET + offset_of!(Compiled, until_thorough),
+            );
+            let count = self.load(compiled, offset);
+            let left = self.int_with(IntOp::Sub, count, 1);
+            self.store(compiled, offset, left);
+            left
+        })
+    }
+
     /// Built last, when it is known how much stack the body needs.
     fn build_prologue(&mut self, body: BlockId) {
         let refuse = self.new_block(true);
@@ -174,6 +188,16 @@ impl Builder<'_> {
             let trigger = self.load(self.vm_pointer, Vm::INTERRUPTS_OFFSET + offset_of!(Interrupts, stack_trigger));
             let pointer = self.emit(Op::StackPointer);
             check(self, trigger, pointer);
+        }
+        if let Some(left) = self.count_work() {
+            let (zero, promote, next) = (self.word(0), self.new_block(true), self.new_block(false));
+            let is_spent = self.emit(Op::Compare(Cond::Less, left, zero));
+            self.terminate(Terminator::Branch(is_spent, promote, next));
+            self.block = promote;
+            let compiled = self.word(self.compiled.value().bits());
+            let outcome = self.call_runtime(runtime::promote as _, &[self.frame, compiled]);
+            self.terminate(Terminator::Return(outcome));
+            self.block = next;
         }
         if self.calls_out {
             let compiled = self.word(self.compiled.value().bits());

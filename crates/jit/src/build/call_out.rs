@@ -145,16 +145,13 @@ impl Builder<'_> {
             }
         }
         let exit = self.new_exit(Some(AfterCall { outcome, result, frames_on_stack: departure.frames_on_stack }));
-        let (failed, compiled, zero) = (self.constant(UNDEF), self.word(self.compiled.value().bits()), self.word(0));
-        let succeeded = self.emit(Op::Compare(Cond::NotEqual, outcome, failed));
-        self.emit(Op::Guard(succeeded, exit, ExitReason::AfterCall));
-        let validity = self.emit(Op::Load(
-            Width::Byte,
-            compiled,
-            (Gc::<Compiled>::DATA_OFFSET + offset_of!(Compiled, is_valid)) as i32,
-        ));
-        let is_valid = self.emit(Op::Compare(Cond::NotEqual, validity, zero));
-        self.emit(Op::Guard(is_valid, exit, ExitReason::AfterCall));
+        // One test: the difference from a failure survives the mask only while the code is valid.
+        let (compiled, zero) = (self.word(self.compiled.value().bits()), self.word(0));
+        let validity = self.load(compiled, Gc::<Compiled>::DATA_OFFSET + offset_of!(Compiled, validity));
+        let difference = self.int_with(IntOp::Xor, outcome, UNDEF.bits() as i64);
+        let masked = self.int(IntOp::And, difference, validity);
+        let goes_on = self.emit(Op::Compare(Cond::NotEqual, masked, zero));
+        self.emit(Op::Guard(goes_on, exit, ExitReason::AfterCall));
         for (index, before) in reloaded {
             self.state.regs[index] = if matches!(before, Val::Dead | Val::InMemory) {
                 before

@@ -58,7 +58,7 @@ impl Builder<'_> {
     pub fn new_exit(&mut self, after: Option<AfterCall>) -> ExitId {
         let mut snapshot = Snapshot::default();
         let frames_on_stack = after.as_ref().is_some_and(|after| after.frames_on_stack);
-        let mut frames = Vec::new();
+        let mut frames = Vec::with_capacity(self.activations.len());
         for depth in 0..self.activations.len() {
             let block = match self.activations[depth].block {
                 _ if frames_on_stack => ExitBlock::Literal(0),
@@ -84,11 +84,20 @@ impl Builder<'_> {
                 registers.push((index as u32, self.hold(&mut snapshot, value)));
             }
         }
+        registers.shrink_to_fit();
         let resume = after.map_or(Resume::Before, |after| Resume::After {
             outcome: self.hold(&mut snapshot, Val::Tagged(after.outcome)),
             result: after.result.map(|(reg, value)| (reg, self.hold(&mut snapshot, value))),
         });
-        self.exits.push(Exit { frames, frames_on_stack, registers, objects: snapshot.objects, resume, times_taken: 0 });
+        self.exits.push(Exit {
+            frames,
+            frames_on_stack,
+            registers,
+            objects: snapshot.objects,
+            resume,
+            times_taken: 0,
+            wrong_guesses: 0,
+        });
         self.function.exits.push(snapshot.words);
         ExitId(self.exits.len() as u32 - 1)
     }

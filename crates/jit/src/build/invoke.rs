@@ -9,6 +9,7 @@ use boule_bytecode::{CallKind, Insn, Unit};
 use boule_vm::call::{CallShape, Source, Strictness};
 use boule_vm::class::{Body, Entry};
 use boule_vm::code::Code;
+use boule_vm::compiled::Effort;
 use boule_vm::frame::Frame;
 use boule_vm::native::Intrinsic;
 use boule_vm::object::{Layout, ProcBody};
@@ -16,12 +17,12 @@ use boule_vm::{Builtin, Gc, NIL, UNDEF, sym};
 
 /// Sizes in bytecode instructions. A tiny method is no larger than a call to it.
 const TINY: usize = 10;
-const LARGEST_METHOD: usize = 70;
-/// For a block, or a method that is passed a literal one: not inlining those puts locals in memory.
-const LARGEST_WITH_BLOCK: usize = 400;
-/// No more but tiny methods are inlined into a function that has grown to this size.
-const BUDGET: usize = 900;
-const BUDGET_WITH_BLOCK: usize = 2500;
+/// The largest method to inline, and the size of a function into which no more but tiny ones go.
+type Limits = (usize, usize);
+
+/// For a method, and for a block or a method that is passed a literal one: not inlining those puts locals in memory.
+const QUICK: [Limits; 2] = [(TINY, 0), (60, 200)];
+const THOROUGH: [Limits; 2] = [(70, 600), (400, 1500)];
 const DEEPEST: usize = 14;
 /// How many activations of one small method there may be, the real one included.
 const MOST_RECURSION: usize = 3;
@@ -183,11 +184,8 @@ impl Builder<'_> {
 
     fn may_inline(&self, code: Gc<Code>, call: &Call) -> bool {
         let size = code.unit.insns.len();
-        let (largest, budget) = if matches!(call.block, BlockValue::Literal(_)) {
-            (LARGEST_WITH_BLOCK, BUDGET_WITH_BLOCK)
-        } else {
-            (LARGEST_METHOD, BUDGET)
-        };
+        let limits = if self.compiled.effort == Effort::Quick { QUICK } else { THOROUGH };
+        let (largest, budget) = limits[usize::from(matches!(call.block, BlockValue::Literal(_)))];
         let copies = self.activations.iter().filter(|activation| activation.code == code).count();
         let repeats = copies > 0 && !code.unit.is_core;
         let is_affordable = size <= TINY && !repeats

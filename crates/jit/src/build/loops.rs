@@ -8,6 +8,7 @@ use super::state::{Effects, Val};
 use super::{Builder, Ended, Flow};
 use crate::ir::{BlockId, Cond, Op, Terminator};
 use boule_bytecode::Pc;
+use boule_vm::compiled::Effort;
 use boule_vm::context::Context;
 use boule_vm::{Gc, Vm};
 use rustc_hash::FxHashMap;
@@ -111,6 +112,7 @@ impl Builder<'_> {
         self.allocate_all_virtuals();
         let (site, exit) = (self.inline_site(self.state.regs.len()..self.state.regs.len(), false), self.retry_exit());
         self.emit(Op::Poll(site, exit));
+        self.count_work();
         if self.hints(head).effects.overlaps(Effects::CALL) {
             self.wipe_after_callees();
         }
@@ -138,8 +140,9 @@ impl Builder<'_> {
             .iter()
             .find(|&&(other, _)| other == key)
             .map_or(Effects::ALL, |&(_, effects)| effects);
-        let is_small =
-            self.loops_opened == open.loops_before && self.instructions - open.instructions_before <= MOST_PEELED;
+        let is_small = self.compiled.effort == Effort::Thorough
+            && self.loops_opened == open.loops_before
+            && self.instructions - open.instructions_before <= MOST_PEELED;
         let hints = self.hints(head);
         let before = (hints.effects, hints.peels.unwrap_or(false));
         hints.effects.0 |= effects.0;

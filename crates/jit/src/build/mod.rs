@@ -125,6 +125,7 @@ impl<'a> Builder<'a> {
             compiled: compiled.value().bits(),
             ops: vec![Op::Vm, Op::Frame],
             blocks: vec![Default::default()],
+            effort: compiled.effort,
             ..Function::default()
         };
         Self {

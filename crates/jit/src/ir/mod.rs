@@ -169,6 +169,7 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// The words that each exit saves.
     pub exits: Vec<Vec<Id>>,
+    pub effort: boule_vm::compiled::Effort,
     pub removed_allocations: usize,
 }
 

@@ -25,8 +25,8 @@ pub(super) struct Lowering<'a, 'b> {
     values: Vec<Option<Value>>,
     overflow_flags: FxHashMap<Id, Value>,
     signatures: FxHashMap<(CallConv, usize), SigRef>,
-    /// The block of each exit that has been used. It takes the reason.
-    exit_blocks: Vec<Option<Block>>,
+    /// For each exit, its block for each reason that it has been given.
+    exit_blocks: Vec<Vec<(ExitReason, Block)>>,
 }
 
 extern "C" fn sine(angle: f64) -> f64 {
@@ -51,7 +51,7 @@ pub(super) fn lower(builder: &mut FunctionBuilder<'_>, native: CallConv, functio
         values: vec![None; function.ops.len()],
         overflow_flags: FxHashMap::default(),
         signatures: FxHashMap::default(),
-        exit_blocks: vec![None; function.exits.len()],
+        exit_blocks: vec![Vec::new(); function.exits.len()],
     };
     for id in function.reverse_postorder() {
         let (block, lowered) = (function.block(id), blocks[id.0 as usize]);
@@ -117,26 +117,20 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Where to jump, and with what, to take an exit.
-    pub fn exit_target(&mut self, exit: ExitId, reason: ExitReason) -> (Block, [BlockArg; 1]) {
-        let block = self.exit_blocks[exit.0 as usize].unwrap_or_else(|| {
+    fn exit_block(&mut self, exit: ExitId, reason: ExitReason) -> Block {
+        let known = self.exit_blocks[exit.0 as usize].iter().find(|&&(other, _)| other == reason);
+        known.map(|&(_, block)| block).unwrap_or_else(|| {
             let block = self.cold_block();
-            self.builder.append_block_param(block, I64);
+            self.exit_blocks[exit.0 as usize].push((reason, block));
             block
-        });
-        self.exit_blocks[exit.0 as usize] = Some(block);
-        (block, [self.word(u64::from(exit.0) << 8 | reason as u64).into()])
+        })
     }
 
     /// Exits if `flag` is `exits_when`.
     pub fn guard(&mut self, flag: Value, exits_when: bool, exit: ExitId, reason: ExitReason) {
-        // The reason is set in a block of its own, to keep that out of the fast path.
-        let (failed, next) = (self.cold_block(), self.next_block());
+        let (failed, next) = (self.exit_block(exit, reason), self.next_block());
         let (yes, no) = if exits_when { (failed, next) } else { (next, failed) };
         self.builder.ins().brif(flag, yes, &[], no, &[]);
-        self.builder.switch_to_block(failed);
-        let (target, arguments) = self.exit_target(exit, reason);
-        self.builder.ins().jump(target, &arguments);
         self.builder.switch_to_block(next);
     }
 
@@ -246,16 +240,17 @@ impl Lowering<'_, '_> {
                 self.builder.ins().return_(&[value]);
             }
             Terminator::Exit(exit, reason) => {
-                let (target, arguments) = self.exit_target(*exit, *reason);
-                self.builder.ins().jump(target, &arguments);
+                let target = self.exit_block(*exit, *reason);
+                self.builder.ins().jump(target, &[]);
             }
         }
     }
 
     /// Each exit saves its words in one stack slot and joins the one call to the VM.
     fn exits(&mut self) {
-        let used: Vec<(usize, Block)> =
-            self.exit_blocks.iter().enumerate().filter_map(|(exit, block)| Some((exit, (*block)?))).collect();
+        let blocks = std::mem::take(&mut self.exit_blocks).into_iter().enumerate();
+        let used: Vec<_> =
+            blocks.flat_map(|(exit, blocks)| blocks.into_iter().map(move |block| (exit, block))).collect();
         let Some(most_words) = used.iter().map(|&(exit, _)| self.function.exits[exit].len()).max() else { return };
         let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
             StackSlotKind::ExplicitSlot,
@@ -264,7 +259,7 @@ impl Lowering<'_, '_> {
         ));
         let leave = self.cold_block();
         let exit_and_reason = self.builder.append_block_param(leave, I64);
-        for (exit, block) in used {
+        for (exit, (reason, block)) in used {
             self.builder.switch_to_block(block);
             for (index, &id) in (0..).zip(&self.function.exits[exit]) {
                 let mut word = self.value(id);
@@ -274,7 +269,7 @@ impl Lowering<'_, '_> {
                 }
                 self.builder.ins().stack_store(I64, word, slot, 8 * index);
             }
-            let which = self.builder.block_params(block)[0];
+            let which = self.word((exit as u64) << 8 | reason as u64);
             self.builder.ins().jump(leave, &[which.into()]);
         }
         self.builder.switch_to_block(leave);

@@ -4,6 +4,7 @@ mod function;
 mod macro_ops;
 
 use crate::ir::Function;
+use boule_vm::compiled::Effort;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature, types::I64};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
@@ -11,7 +12,8 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 
 pub struct Backend {
-    isa: OwnedTargetIsa,
+    /// For each `Effort`.
+    isas: [OwnedTargetIsa; 2],
     context: cranelift_codegen::Context,
     builder_context: FunctionBuilderContext,
 }
@@ -26,35 +28,46 @@ fn signature(convention: CallConv, parameters: usize, results: usize) -> Signatu
 impl Backend {
     /// `None` on a processor that Cranelift does not support.
     pub fn new(verify: bool) -> Option<Self> {
-        let mut flags = settings::builder();
-        let verify = if verify { "true" } else { "false" };
-        for (name, value) in [
-            ("opt_level", "speed"),
-            ("enable_verifier", verify),
-            ("enable_alias_analysis", "false"),
-            ("unwind_info", "false"),
-        ] {
-            flags.set(name, value).ok()?;
-        }
-        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        Some(Self { isa, context: cranelift_codegen::Context::new(), builder_context: FunctionBuilderContext::new() })
+        let isa = |optimisation| {
+            let mut flags = settings::builder();
+            for (name, value) in [
+                ("opt_level", optimisation),
+                ("enable_verifier", if verify { "true" } else { "false" }),
+                ("enable_alias_analysis", "false"),
+                ("unwind_info", "false"),
+            ] {
+                flags.set(name, value).ok()?;
+            }
+            cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()
+        };
+        let (context, builder_context) = (cranelift_codegen::Context::new(), FunctionBuilderContext::new());
+        Some(Self { isas: [isa("none")?, isa("speed")?], context, builder_context })
+    }
+
+    fn native_convention(&self) -> CallConv {
+        self.isas[0].default_call_conv()
+    }
+
+    /// Frees what the largest function so far needed.
+    pub fn release_memory(&mut self) {
+        (self.context, self.builder_context) = (cranelift_codegen::Context::new(), FunctionBuilderContext::new());
     }
 
     fn assemble(
         &mut self,
+        effort: Effort,
         signature: Signature,
         body: impl FnOnce(&mut FunctionBuilder<'_>, CallConv),
     ) -> Result<Vec<u8>, String> {
+        let isa = &*self.isas[effort as usize];
         self.context.clear();
         self.context.func = ir::Function::with_name_signature(Default::default(), signature);
         let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
-        body(&mut builder, self.isa.default_call_conv());
+        body(&mut builder, isa.default_call_conv());
         builder.seal_all_blocks();
-        builder.finalize(self.isa.frontend_config());
-        let compiled = self
-            .context
-            .compile(&*self.isa, &mut ControlPlane::default())
-            .map_err(|error| format!("{:?}", error.inner))?;
+        builder.finalize(isa.frontend_config());
+        let compiled =
+            self.context.compile(isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;
         if compiled.buffer.relocs().is_empty() {
             Ok(compiled.code_buffer().to_vec())
         } else {
@@ -64,7 +77,7 @@ impl Backend {
 
     /// Position-independent code for a function. `trampoline` is the address of [`Self::trampoline`]'s.
     pub fn compile(&mut self, function: &Function, trampoline: usize) -> Result<Vec<u8>, String> {
-        self.assemble(signature(self.isa.default_call_conv(), 2, 1), |builder, native| {
+        self.assemble(function.effort, signature(self.native_convention(), 2, 1), |builder, native| {
             function::lower(builder, native, function, trampoline)
         })
     }
@@ -72,7 +85,7 @@ impl Backend {
     /// Calls its first argument with the other three and keeps every register, so that a slow path costs
     /// the fast one nothing. The saved registers are on the stack, where a collection finds them.
     pub fn trampoline(&mut self) -> Result<Vec<u8>, String> {
-        self.assemble(signature(CallConv::PreserveAll, 4, 0), |builder, native| {
+        self.assemble(Effort::Quick, signature(CallConv::PreserveAll, 4, 0), |builder, native| {
             let entry = builder.create_block();
             builder.append_block_params_for_function_params(entry);
             builder.switch_to_block(entry);

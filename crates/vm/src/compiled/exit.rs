@@ -115,6 +115,7 @@ pub struct Exit {
     pub objects: Vec<ExitObject>,
     pub resume: Resume,
     pub times_taken: u32,
+    pub wrong_guesses: u32,
 }
 
 impl Vm {
@@ -172,9 +173,10 @@ impl Vm {
     fn note_exit(&self, compiled: Gc<Compiled>, index: usize, reason: ExitReason) {
         self.compiled.edit().exits[reason as usize] += 1;
         let exit = &mut compiled.edit_plain().exits[index];
-        if (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid {
-            exit.times_taken += 1;
-            if let Some(frame) = exit.frames.last().filter(|_| exit.times_taken >= self.thresholds.exits) {
+        exit.times_taken = exit.times_taken.saturating_add(1);
+        if (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid() {
+            exit.wrong_guesses += 1;
+            if let Some(frame) = exit.frames.last().filter(|_| exit.wrong_guesses >= self.thresholds.exits) {
                 let failures = frame.code.edit_plain().jit.failures.entry(frame.pc).or_default();
                 *failures = failures.saturating_add(u8::from(
                     reason != ExitReason::Unreached || *failures > 0 || frame.code.jit.discards > 2,

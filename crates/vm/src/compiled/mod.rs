@@ -80,11 +80,23 @@ pub struct InlineSite {
     pub can_retry: bool,
 }
 
+/// Most code that is worth compiling is not worth compiling well.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effort {
+    /// Inlines little but blocks and tiny methods.
+    #[default]
+    Quick,
+    Thorough,
+}
+
 /// One compiled function: a whole unit, or the rest of one from a loop.
 #[repr(C)]
 pub struct Compiled {
-    /// Compiled code reads this after every call, and leaves if it is false.
-    pub is_valid: bool,
+    /// All ones, or zero once an assumption has broken. Compiled code tests it after every call.
+    pub validity: u64,
+    /// Quick code counts its calls and iterations down, and is compiled thoroughly once this is negative.
+    pub until_thorough: i64,
+    pub effort: Effort,
     pub id: u32,
     pub code: Gc<Code>,
     /// The head of the loop that it is entered at.
@@ -97,6 +109,12 @@ pub struct Compiled {
     pub resources: Vec<Box<dyn Any>>,
 }
 record!(Compiled as "compiled code": code, roots);
+
+impl Compiled {
+    pub(crate) fn is_valid(&self) -> bool {
+        self.validity != 0
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct CompiledTable {
@@ -150,10 +168,10 @@ impl Vm {
     /// Throws all compiled code away, without counting that against it.
     pub(crate) fn discard_all_compiled(&self) {
         for compiled in
-            self.compiled.edit().by_id.values().copied().filter(|compiled| compiled.is_valid).collect::<Vec<_>>()
+            self.compiled.edit().by_id.values().copied().filter(|compiled| compiled.is_valid()).collect::<Vec<_>>()
         {
             self.discard(compiled);
-            compiled.code.edit_plain().jit.discards -= 1;
+            compiled.code.edit_plain().jit.discards = compiled.code.jit.discards.saturating_sub(1);
         }
     }
 
@@ -166,6 +184,22 @@ impl Vm {
     /// How often compiled code has been left, for each reason.
     pub fn exit_counts(&self) -> impl Iterator<Item = (ExitReason, u64)> {
         ExitReason::ALL.iter().copied().zip(self.compiled.edit().exits)
+    }
+
+    /// The places where code that is still in use has been left most often, with their counts.
+    pub fn busiest_exits(&self, most: usize) -> Vec<(String, u32)> {
+        let mut counts: FxHashMap<String, u32> = FxHashMap::default();
+        for exit in self.compiled.edit().by_id.values().flat_map(|compiled| &compiled.exits) {
+            if let Some(frame) = exit.frames.last().filter(|_| exit.times_taken > 0) {
+                let place = format!("{}:{}", frame.code.unit.file, frame.code.unit.line_at(frame.pc));
+                let count = counts.entry(place).or_default();
+                *count = count.saturating_add(exit.times_taken);
+            }
+        }
+        let mut counts: Vec<_> = counts.into_iter().collect();
+        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        counts.truncate(most);
+        counts
     }
 
     /// How many compiled functions have been thrown away.

@@ -1,7 +1,7 @@
 //! Moving between the interpreter and compiled code.
 
-use super::Compiled;
 use super::exit::{RESUME, UNWIND};
+use super::{Compiled, Effort};
 use crate::code::Code;
 use crate::frame::FramePtr;
 use crate::interpreter::Start;
@@ -17,15 +17,18 @@ pub struct Thresholds {
     pub iterations: i32,
     /// Iterations between looks at a loop's count.
     pub loop_step: i32,
+    /// Calls and iterations of quick code before it is compiled thoroughly.
+    pub thorough: i64,
     /// Failures of one guard before its code is thrown away.
     pub exits: u32,
 }
 
 impl Thresholds {
-    pub const NEVER: Self = Self { calls: i32::MAX, iterations: i32::MAX, loop_step: i32::MAX, exits: u32::MAX };
-    pub const DEFAULT: Self = Self { calls: 400, iterations: 1500, loop_step: 100, exits: 12 };
+    pub const NEVER: Self =
+        Self { calls: i32::MAX, iterations: i32::MAX, loop_step: i32::MAX, thorough: i64::MAX, exits: u32::MAX };
+    pub const DEFAULT: Self = Self { calls: 400, iterations: 1500, loop_step: 100, thorough: 200_000, exits: 12 };
     /// One interpreted run gives the compiler something to go on.
-    pub const EAGER: Self = Self { calls: 1, iterations: 2, loop_step: 0, exits: 2 };
+    pub const EAGER: Self = Self { calls: 1, iterations: 2, loop_step: 0, thorough: 0, exits: 2 };
 }
 
 /// Past this, a unit stays interpreted.
@@ -42,6 +45,9 @@ struct HotLoop {
 pub struct JitState {
     whole: Option<Gc<Compiled>>,
     loops: Vec<HotLoop>,
+    effort: Effort,
+    /// Its quick code, which runs until `whole` is ready.
+    outgoing: Option<Gc<Compiled>>,
     /// How many of its compiled functions have been thrown away.
     pub discards: u32,
     /// How often the guards of each instruction, wherever it was inlined, have caused that.
@@ -56,7 +62,7 @@ impl JitState {
 
 impl Trace for JitState {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&self.whole);
+        visitor.visit(&[self.whole, self.outgoing]);
         self.loops.iter().for_each(|hot| visitor.visit(&hot.compiled));
     }
 }
@@ -95,6 +101,19 @@ pub extern "C" fn interpret_frame(vm: &mut Vm, frame: FramePtr) -> Outcome {
     vm.interpret(frame, Start::Fresh).into()
 }
 
+/// Called by quick code whose count has run out, in place of running the frame.
+pub extern "C" fn promote(vm: &mut Vm, frame: FramePtr, quick: Gc<Compiled>) -> Outcome {
+    quick.edit_plain().until_thorough = i64::MAX;
+    let code = frame.running_code();
+    if code.jit.whole == Some(quick) {
+        let jit = &mut code.edit(vm).jit;
+        (jit.effort, jit.outgoing) = (Effort::Thorough, Some(quick));
+        vm.frame = frame;
+        vm.request_compilation(code, None);
+    }
+    (code.entry)(vm, frame)
+}
+
 impl Vm {
     /// For the top frame, whose code's count has run out. Asks for a compilation if there is none.
     #[inline]
@@ -103,7 +122,7 @@ impl Vm {
         if code.jit.whole.is_none() {
             self.request_compilation(code, None);
         }
-        let is_compiled = code.jit.whole.is_some_and(|compiled| compiled.entry.is_some());
+        let is_compiled = code.jit.outgoing.or(code.jit.whole).is_some_and(|compiled| compiled.entry.is_some());
         code.edit_plain().calls_until_hot = if is_compiled { 0 } else { self.thresholds.calls.max(1000) };
         is_compiled
     }
@@ -156,7 +175,13 @@ impl Vm {
         table.last_id += 1;
         let id = table.last_id;
         let record = Compiled {
-            is_valid: true,
+            validity: u64::MAX,
+            until_thorough: self.thresholds.thorough,
+            effort: if loop_head.is_some() || self.thresholds.thorough == 0 {
+                Effort::Thorough
+            } else {
+                code.jit.effort
+            },
             id,
             code,
             loop_head,
@@ -188,24 +213,30 @@ impl Vm {
         else {
             return;
         };
-        let Some(entry) = entry.filter(|_| compiled.is_valid) else { return };
+        let Some(entry) = entry.filter(|_| compiled.is_valid()) else { return };
         compiled.edit_plain().entry = Some(entry);
         compiled.edit_plain().resources.push(resource);
         let code = compiled.code.edit_plain();
         match compiled.loop_head {
             // The interpreter's frame is wiped before it enters a loop that may never return.
             Some(_) => (code.loops_until_check, self.context.edit_plain().wiped_below) = (0, 0),
-            None => (code.entry, code.calls_until_hot) = (entry, 0),
+            None => (code.entry, code.calls_until_hot, code.jit.outgoing) = (entry, 0, None),
         }
     }
 
     pub(super) fn discard(&self, compiled: Gc<Compiled>) {
-        if !std::mem::replace(&mut compiled.edit_plain().is_valid, false) {
+        if std::mem::take(&mut compiled.edit_plain().validity) == 0 {
             return;
         }
         self.compiled.edit().invalidations += 1;
         let code = compiled.code.edit_plain();
-        *place_of(code, compiled.loop_head) = None;
+        if code.jit.outgoing == Some(compiled) {
+            (code.entry, code.jit.outgoing) = (enter_interpreter, None);
+        }
+        if place_of(code, compiled.loop_head).take_if(|current| *current == compiled).is_none() {
+            return;
+        }
+        code.jit.outgoing.take_if(|_| compiled.loop_head.is_none());
         code.jit.discards += 1;
         // Each failure doubles the wait, which gives the profile time to settle.
         let wait = |threshold: i32| (threshold / 8 + 1).saturating_mul(1 << code.jit.discards.min(12) >> 1);

@@ -44,6 +44,7 @@ pub(crate) struct RecordType {
 }
 
 impl RecordType {
+    #[inline]
     pub fn of(object: Object) -> &'static Self {
         // SAFETY: `Gc::with_header` put a `&'static RecordType` in word 1 of every record.
         unsafe { *object.pointer(1) }
