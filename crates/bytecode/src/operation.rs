@@ -96,6 +96,11 @@ pub enum Operation {
     WhenSplatMatches {
         has_subject: bool,
     },
+    /// Tells Coverage that this place in a source has been reached.
+    Count {
+        source: u32,
+        probe: u32,
+    },
     /// `[string]`
     ToSymbol,
     /// `[parts...]`, all Strings. `options` are those of [`crate::Literal::Regexp`]. If they fix the encoding,

@@ -65,11 +65,25 @@ impl<'pr> Compiler<'pr> {
             let locals_stay = arguments.iter().all(keeps_locals) && call.block().as_ref().is_none_or(keeps_locals);
             call.receiver().map_or(0, |receiver| self.held_operand(&receiver, locals_stay, Dest::Reg(base)))
         });
+        let choice = call.is_safe_navigation().then(|| self.choice("&.", &call.location())).flatten();
+        if choice.is_some() {
+            self.count_nilness(choice, receiver);
+        }
         self.unless_nil(call.is_safe_navigation().then_some(receiver), dest, |this| {
             let mut info = this.call_info(name, kind, 0);
             this.push_arguments(&mut info, &arguments, call.block());
             this.finish_send(info, base, receiver, forwards(&arguments), dest);
         });
+    }
+
+    fn count_nilness(&mut self, choice: Option<crate::Choice>, src: Reg) {
+        let (absent, counted) = (self.label(), self.label());
+        self.emit(Insn::JumpIfNil { src, target: absent });
+        self.count_branch(choice, "then", |choice| choice.span);
+        self.jump(counted);
+        self.bind(absent);
+        self.count_branch(choice, "else", |choice| choice.span);
+        self.bind(counted);
     }
 
     /// Runs `body`, unless there is a `receiver` of `&.` and it is nil.

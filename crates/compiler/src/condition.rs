@@ -1,5 +1,6 @@
 //! Conditions as jumps: `if`, `&&`, `||`, `case`/`when` and flip-flops.
 
+use crate::coverage::{Choice, Span, else_span, span, span_or};
 use crate::effects::{constant_truth, keeps_locals, parenthesized};
 use crate::emit::{Label, append};
 use crate::registers::Dest;
@@ -7,6 +8,12 @@ use crate::scope::Compiler;
 use boule_bytecode::{CallKind, Insn, Literal, Operand, Operation, Operator, Reg, SwitchTable};
 use ruby_prism::{CaseNode, FlipFlopNode, Node, StatementsNode, WhenNode};
 use std::collections::HashSet;
+
+/// Where an empty first branch is said to be.
+fn after_predicate(predicate: &Node, is_if: bool, choice: Choice) -> Span {
+    let [.., line, column] = span(&predicate.location());
+    if is_if { [line, column, line, column] } else { choice.span }
+}
 
 impl<'pr> Compiler<'pr> {
     /// Jumps to `target` if the truth of the expression is `when`.
@@ -73,6 +80,7 @@ impl<'pr> Compiler<'pr> {
     /// Runs `body` if the truth of the predicate is `when`.
     pub fn conditional(
         &mut self,
+        node: &Node<'pr>,
         predicate: &Node<'pr>,
         when: bool,
         body: Option<StatementsNode<'pr>>,
@@ -80,18 +88,28 @@ impl<'pr> Compiler<'pr> {
         dest: Dest,
     ) {
         // A jump on a line of its own needs an instruction of its own, for tracing to report.
-        let is_on_this_line = |body: &&StatementsNode| body.location().start_line() == self.line;
+        let is_on_this_line =
+            |body: &&StatementsNode| body.location().start_line() == self.line && self.options.probing.is_none();
         if let Some(target) = body.as_ref().filter(is_on_this_line).and_then(|body| self.plain_jump(body)) {
             self.branch(predicate, when, target);
             return self.optional(otherwise, dest);
         }
         let (skipped, done) = (self.label(), self.label());
         self.branch(predicate, !when, skipped);
+        let choice = constant_truth(predicate)
+            .is_none()
+            .then(|| self.choice(if when { "if" } else { "unless" }, &node.location()))
+            .flatten();
+        let otherwise_span = |_| else_span(otherwise.as_ref(), choice);
+        self.declare_branch(choice.filter(|_| !when), "else", otherwise_span);
+        self.count_branch(choice, "then", |choice| span_or(body.as_ref(), after_predicate(predicate, when, choice)));
+        self.declare_branch(choice, "else", otherwise_span);
         self.statements(body, dest);
-        if otherwise.is_some() || dest != Dest::Drop {
+        if otherwise.is_some() || dest != Dest::Drop || choice.is_some() {
             self.jump(done);
         }
         self.bind(skipped);
+        self.count_branch(choice, "else", otherwise_span);
         if let Some(elsif @ Node::IfNode { .. }) = &otherwise {
             self.begin_statement(elsif);
         }
@@ -118,11 +136,17 @@ impl<'pr> Compiler<'pr> {
             }
         }
         self.scope.top = top;
+        let (choice, else_clause) =
+            (self.choice("case", &node.location()), node.else_clause().map(|clause| clause.as_node()));
+        let clause_span = |clause: &WhenNode| span_or(clause.statements().as_ref(), span(&clause.location()));
+        clauses.iter().for_each(|(clause, _)| self.declare_branch(choice, "when", |_| clause_span(clause)));
         self.bind(otherwise);
-        self.optional(node.else_clause().map(|clause| clause.as_node()), dest);
+        self.count_branch(choice, "else", |_| else_span(else_clause.as_ref(), choice));
+        self.optional(else_clause, dest);
         for (clause, body) in clauses {
             self.jump(done);
             self.bind(body);
+            self.count_branch(choice, "when", |_| clause_span(&clause));
             self.statements(clause.statements(), dest);
         }
         self.bind(done);

@@ -12,6 +12,7 @@ impl<'pr> Compiler<'pr> {
             as_lambda_node(n) => {
                 let child = self.block_unit(&n.location(), Flavor::Lambda, |this| {
                     this.parameters(n.parameters(), n.locals());
+                    this.count_body(&n.location());
                     this.block_body(n.body());
                 });
                 self.produce_pure(dest, |dst| Insn::NewLambda { dst, child });
@@ -81,6 +82,7 @@ impl<'pr> Compiler<'pr> {
         let spelling = node.name().as_slice();
         let child = self.child(UnitKind::Method, String::from_utf8_lossy(spelling).into(), &node.location(), |this| {
             this.parameters(node.parameters().map(|list| list.as_node()), node.locals());
+            this.count_body(&node.location());
             this.mark(MarkKind::Entry, this.line);
             // The body of an endless method is not a statement.
             this.scope.marked_line = node.equal_loc().and(node.body()).map(|body| body.location().start_line());
@@ -134,6 +136,7 @@ impl<'pr> Compiler<'pr> {
     pub fn block(&mut self, node: &BlockNode<'pr>) -> u32 {
         self.block_unit(&node.location(), Flavor::Plain, |this| {
             this.parameters(node.parameters(), node.locals());
+            this.count_body(&node.location());
             this.block_body(node.body());
         })
     }

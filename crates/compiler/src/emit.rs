@@ -87,6 +87,9 @@ impl Compiler<'_> {
         let is_same_line = kind == MarkKind::Line && scope.marked_line.replace(line) == Some(line);
         if !scope.is_unreachable && !is_same_line && !self.options.is_core {
             scope.unit.marks.push(Mark { kind, precedes_loop: false, pc: scope.pc(), line });
+            if kind == MarkKind::Line {
+                self.count_line(line);
+            }
         }
     }
 

@@ -58,11 +58,17 @@ impl<'pr> Compiler<'pr> {
     pub fn begin_statement(&mut self, statement: &Node<'pr>) {
         let line = match_node!(statement {
             as_begin_node(_) => return,
-            as_if_node(n) => n.predicate().location().start_line(),
-            as_unless_node(n) => n.predicate().location().start_line(),
+            as_if_node(n) => return self.begin_condition(&n.predicate()),
+            as_unless_node(n) => return self.begin_condition(&n.predicate()),
             _ => statement.location().start_line(),
         });
         self.mark(MarkKind::Line, line);
+    }
+
+    fn begin_condition(&mut self, predicate: &Node<'pr>) {
+        if crate::effects::constant_truth(predicate).is_none() {
+            self.mark(MarkKind::Line, predicate.location().start_line());
+        }
     }
 
     pub fn read_local(&mut self, name: &[u8], written_depth: u32, dest: Dest) {
@@ -99,17 +105,17 @@ impl<'pr> Compiler<'pr> {
 
     fn control(&mut self, node: &Node<'pr>, dest: Dest) -> bool {
         match_node!(node {
-            as_if_node(n) => self.conditional(&n.predicate(), true, n.statements(), n.subsequent(), dest),
+            as_if_node(n) => self.conditional(node, &n.predicate(), true, n.statements(), n.subsequent(), dest),
             as_unless_node(n) => {
-                self.conditional(&n.predicate(), false, n.statements(), n.else_clause().map(|e| e.as_node()), dest)
+                self.conditional(node, &n.predicate(), false, n.statements(), n.else_clause().map(|e| e.as_node()), dest)
             },
             as_else_node(n) => self.statements(n.statements(), dest),
             as_and_node(n) => self.short_circuit(&n.left(), false, &n.right(), dest),
             as_or_node(n) => self.short_circuit(&n.left(), true, &n.right(), dest),
             as_case_node(n) => self.case(&n, dest),
             as_flip_flop_node(n) => self.flip_flop(&n, dest),
-            as_while_node(n) => self.repeat(&n.predicate(), true, n.statements(), n.is_begin_modifier(), dest),
-            as_until_node(n) => self.repeat(&n.predicate(), false, n.statements(), n.is_begin_modifier(), dest),
+            as_while_node(n) => self.repeat(node, &n.predicate(), true, n.statements(), n.is_begin_modifier(), dest),
+            as_until_node(n) => self.repeat(node, &n.predicate(), false, n.statements(), n.is_begin_modifier(), dest),
             as_for_node(n) => self.for_loop(&n, dest),
             as_return_node(n) => self.return_jump(n.arguments()),
             as_break_node(n) => self.break_jump(n.arguments()),

@@ -29,6 +29,7 @@ impl<'pr> Compiler<'pr> {
     /// Repeats `body` while the truth of the predicate is `when`.
     pub fn repeat(
         &mut self,
+        node: &Node<'pr>,
         predicate: &Node<'pr>,
         when: bool,
         body: Option<StatementsNode<'pr>>,
@@ -42,6 +43,8 @@ impl<'pr> Compiler<'pr> {
             self.branch(predicate, !when, exit);
         }
         self.bind(labels.body);
+        let choice = self.choice(if when { "while" } else { "until" }, &node.location());
+        self.count_branch(choice, "body", |choice| crate::coverage::span_or(body.as_ref(), choice.span));
         self.statements(body, Dest::Drop);
         self.bind(labels.next);
         if body_first {

@@ -15,6 +15,7 @@ mod assignment;
 mod call;
 mod collection;
 mod condition;
+mod coverage;
 mod defined;
 mod definition;
 mod diagnostics;
@@ -38,6 +39,7 @@ use ruby_prism::{CommandLineFlag, ScopeForwardingFlag};
 use scope::{Compiler, Scope};
 use std::sync::Arc;
 
+pub use coverage::{Choice, Probe, Probing, Span};
 pub use diagnostics::{ErrorClass, SyntaxError, Warning};
 pub use precompile::precompile;
 
@@ -59,6 +61,7 @@ pub struct Options {
     pub scopes: Vec<Arc<Unit>>,
     /// The lowest safe address of the machine stack, or 0 if that is not known.
     pub stack_limit: usize,
+    pub probing: Option<Probing>,
 }
 
 impl Default for Options {
@@ -74,6 +77,7 @@ impl Default for Options {
             frozen_string_literal: false,
             scopes: Vec::new(),
             stack_limit: 0,
+            probing: None,
         }
     }
 }
@@ -84,6 +88,8 @@ pub struct Compiled {
     /// Where the text after `__END__` starts.
     pub data_offset: Option<usize>,
     pub warnings: Vec<Warning>,
+    /// By their numbers.
+    pub probes: Vec<Probe>,
 }
 
 /// Prism limits nesting by count, not by stack. This is enough for it to reach that limit.
@@ -129,7 +135,8 @@ fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Comp
         let marker = data.as_slice().iter().position(|&byte| byte == b'\n');
         marker.map_or(source.len(), |newline| data.start() as usize + newline + 1)
     });
-    Ok(Compiled { unit, data_offset, warnings: [report.warnings(options.first_line), compiler.warnings].concat() })
+    let warnings = [report.warnings(options.first_line), compiler.warnings].concat();
+    Ok(Compiled { unit, data_offset, warnings, probes: compiler.probes })
 }
 
 fn parse_options(source: &[u8], options: &Options) -> ruby_prism::ParseOptions {

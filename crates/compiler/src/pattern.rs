@@ -4,12 +4,13 @@ mod array;
 mod failure;
 mod hash;
 
+use crate::coverage::{Choice, else_span, span, span_or};
 use crate::emit::Label;
 use crate::registers::Dest;
 use crate::scope::Compiler;
 use boule_bytecode::{Literal, Reg};
 use failure::Explanation;
-use ruby_prism::{CaseMatchNode, MatchRequiredNode, Node, StatementsNode};
+use ruby_prism::{CaseMatchNode, InNode, MatchRequiredNode, Node, StatementsNode};
 
 /// One attempt to match a value.
 #[derive(Clone, Copy)]
@@ -47,16 +48,17 @@ impl<'pr> Compiler<'pr> {
 
     pub fn required_match(&mut self, node: &MatchRequiredNode<'pr>, dest: Dest) {
         let value = self.push(&node.value());
-        self.only_pattern(&node.pattern(), value);
+        self.only_pattern(&node.pattern(), value, None);
         self.nil(dest);
     }
 
     /// Matches or raises.
-    fn only_pattern(&mut self, pattern: &Node<'pr>, value: Reg) {
+    fn only_pattern(&mut self, pattern: &Node<'pr>, value: Reg, choice: Option<Choice>) {
         let (explanation, failed, matched) = (self.explanation(value), self.label(), self.label());
         self.pattern(pattern, Attempt { explanation: Some(explanation), ..Attempt::new(value, failed) });
         self.jump(matched);
         self.bind(failed);
+        self.count_branch(choice, "else", |choice| choice.span);
         self.raise_explained(explanation);
         self.bind(matched);
     }
@@ -65,22 +67,29 @@ impl<'pr> Compiler<'pr> {
         let value = self.temporary();
         self.optional(node.predicate(), Dest::Reg(value));
         let clauses: Vec<_> = node.conditions().iter().filter_map(|clause| clause.as_in_node()).collect();
-        if let ([only], None) = (&clauses[..], node.else_clause()) {
-            self.only_pattern(&only.pattern(), value);
+        let (choice, else_clause) =
+            (self.choice("case", &node.location()), node.else_clause().map(|clause| clause.as_node()));
+        let clause_span = |clause: &InNode| span_or(clause.statements().as_ref(), span(&clause.location()));
+        clauses.iter().for_each(|clause| self.declare_branch(choice, "in", |_| clause_span(clause)));
+        if let ([only], None) = (&clauses[..], &else_clause) {
+            self.only_pattern(&only.pattern(), value, choice);
+            self.count_branch(choice, "in", |_| clause_span(only));
             return self.statements(only.statements(), dest);
         }
         let (deconstructed, done) = (Some(self.push_literal(Literal::Nil)), self.label());
         for clause in clauses {
             let failed = self.label();
             self.pattern(&clause.pattern(), Attempt { deconstructed, ..Attempt::new(value, failed) });
+            self.count_branch(choice, "in", |_| clause_span(&clause));
             self.statements(clause.statements(), dest);
             self.jump(done);
             self.bind(failed);
         }
-        if node.else_clause().is_none() {
+        self.count_branch(choice, "else", |_| else_span(else_clause.as_ref(), choice));
+        if else_clause.is_none() {
             self.raise_unexplained(value);
         }
-        self.optional(node.else_clause().map(|clause| clause.as_node()), dest);
+        self.optional(else_clause, dest);
         self.bind(done);
     }
 
@@ -121,6 +130,7 @@ impl<'pr> Compiler<'pr> {
 
     fn guarded(&mut self, pattern: Option<StatementsNode<'pr>>, guard: &Node<'pr>, wanted: bool, attempt: Attempt) {
         self.patterns(pattern.map(|pattern| pattern.as_node()), attempt);
+        self.begin_statement(guard);
         if attempt.explanation.is_none() {
             return self.branch(guard, !wanted, attempt.failed);
         }

@@ -102,6 +102,8 @@ pub struct Compiler<'pr> {
     pub line: i32,
     /// Those that the parser does not give.
     pub warnings: Vec<crate::Warning>,
+    pub probes: Vec<crate::Probe>,
+    pub probe_numbers: HashMap<crate::Probe, u32>,
     /// What `# shareable_constant_value` asks of the assignment that is about to be compiled.
     pub sharing: Option<crate::shareable::Sharing>,
     stack_limit: usize,
@@ -122,6 +124,8 @@ impl<'pr> Compiler<'pr> {
             discoveries,
             line,
             warnings: Vec::new(),
+            probes: Vec::new(),
+            probe_numbers: HashMap::new(),
             sharing: None,
             stack_limit,
             error: None,

@@ -1,6 +1,7 @@
 class SystemCallError
   def self.new(*arguments, **keywords, &)
     return super unless equal?(SystemCallError)
+    raise ArgumentError, "wrong number of arguments (given 0, expected 1..3)" if arguments.empty? && keywords.empty?
 
     detail, number, function = arguments
     detail, number = nil, detail if arguments.size == 1 && Integer === detail

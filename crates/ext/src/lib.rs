@@ -30,6 +30,7 @@ macro_rules! c_constants {
 
 mod bigdecimal;
 mod cgi_escape;
+mod coverage;
 mod date;
 mod digest;
 mod digest_bubblebabble;
@@ -49,8 +50,8 @@ mod objspace;
 mod psych;
 mod rbconfig;
 mod rbconfig_sizeof;
-mod socket;
 mod rubygems;
+mod socket;
 mod stringio;
 mod strscan;
 mod zlib;

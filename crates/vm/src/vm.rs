@@ -55,6 +55,8 @@ pub struct Hooks {
     pub purge_weak: fn(&Vm, crate::Collection, crate::Survivor<'_>),
     pub after_collection: fn(&Vm),
     pub current_thread: fn(&Vm) -> Value,
+    /// Serves [`boule_bytecode::Operation::Count`].
+    pub count: fn(&Vm, u32, u32),
 }
 
 #[repr(C)]
@@ -172,6 +174,7 @@ impl Vm {
                 purge_weak: |_, _, _| {},
                 after_collection: |_| {},
                 current_thread: |_| NIL,
+                count: |_, _, _| {},
             },
             _shared: PhantomPinned,
         }));

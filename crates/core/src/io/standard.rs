@@ -77,21 +77,35 @@ fn check_line_number(vm: &mut Vm, _: Symbol, number: Value) -> Result<Value> {
 }
 
 fn check_separator(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
-    if value.is_nil() || value.as_string().is_some() {
-        return Ok(value);
+    if !value.is_nil() && value.as_string().is_none() {
+        return Err(vm.error(TypeError, format!("value of {name} must be String")));
     }
-    Err(vm.error(TypeError, format!("value of {name} must be String")))
+    warn_unless_nil(vm, name, value)
+}
+
+fn warn_unless_nil(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
+    if !value.is_nil() {
+        crate::exception::warning::deprecate(vm, &format!("non-nil '{name}' is deprecated"))?;
+    }
+    Ok(value)
+}
+
+/// It keeps a frozen copy, unless it is given a plain frozen String.
+fn check_line_separator(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
+    let is_kept = value.is_frozen() && value.is_exactly(boule_vm::Builtin::String) && vm.fields(value).is_empty();
+    let separator = check_separator(vm, name, value)?.as_string().filter(|_| !is_kept);
+    Ok(separator.map_or(value, |separator| frozen(separator.duplicate(vm)).into()))
 }
 
 fn check_field_separator(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
     match Pattern::try_coerce(vm, value)? {
         None if !value.is_nil() => Err(vm.error(TypeError, format!("value of {name} must be String or Regexp"))),
-        pattern => Ok(pattern.map_or(NIL, Pattern::value)),
+        pattern => warn_unless_nil(vm, name, pattern.map_or(NIL, Pattern::value)),
     }
 }
 
 fn define_separators(vm: &mut Vm) -> Result<()> {
-    vm.define_global("$/", None, Some(check_separator), frozen(ascii(vm, "\n")).into());
+    vm.define_global("$/", None, Some(check_line_separator), frozen(ascii(vm, "\n")).into());
     vm.define_global("$\\", None, Some(check_separator), NIL);
     vm.define_global("$,", None, Some(check_separator), NIL);
     vm.define_global("$;", None, Some(check_field_separator), NIL);

@@ -12,7 +12,7 @@ pub mod top_level;
 
 pub use require::{configure, require, to_path};
 
-use boule_compiler::{Compiled, ErrorClass, Options};
+use boule_compiler::{Compiled, ErrorClass, Options, Probing};
 use boule_vm::{Builtin, Encoding, Result, Str, Value, Vm, method, record, sym};
 use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
@@ -27,10 +27,19 @@ struct Sources {
 }
 record!(Sources as "sources");
 
+/// What Coverage does about each source, once that library is loaded.
+#[derive(Default)]
+pub struct Prober {
+    pub choose: Option<fn(&Vm, &Options) -> Option<Probing>>,
+    pub record: Option<fn(&Vm, &Options, &[u8], &Compiled)>,
+}
+record!(Prober as "prober");
+
 /// Compiles, prints the parser's warnings, and raises its errors.
 pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
     let frozen_string_literal = vm.state::<Sources>().frozen_string_literal;
-    let options = Options { stack_limit: vm.machine_stack_limit(), frozen_string_literal, ..options };
+    let probing = vm.state::<Prober>().choose.and_then(|choose| choose(vm, &options));
+    let options = Options { stack_limit: vm.machine_stack_limit(), frozen_string_literal, probing, ..options };
     let compiled = boule_compiler::compile(source, &options).and_then(|compiled| {
         let checked = crate::regexp::check_literals(vm, &compiled.unit);
         checked.map(|()| compiled).map_err(|message| boule_compiler::SyntaxError { message, class: ErrorClass::Syntax })
@@ -46,6 +55,7 @@ pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled>
         vm.raise(exception)
     })?;
     top_level::notice_mention(vm, source);
+    probing.and(vm.state::<Prober>().record).inspect(|record| record(vm, &options, source, &compiled));
     for warning in &compiled.warnings {
         if !warning.verbose || vm.is_verbose() {
             vm.warn_at(&options.file, warning.line, &warning.message)?;

@@ -34,7 +34,13 @@ fn shutdown(vm: &Vm, socket: Io, how: Int) -> Result<i32> {
 
 /// The new socket, or its descriptor without a class; with its peer's address if that is wanted.
 #[method(BasicSocket, "__accept")]
-fn accept(vm: &mut Vm, socket: Io, class: Nilable<Class>, wants_address: bool, impatience: Impatience) -> Result<Value> {
+fn accept(
+    vm: &mut Vm,
+    socket: Io,
+    class: Nilable<Class>,
+    wants_address: bool,
+    impatience: Impatience,
+) -> Result<Value> {
     let mut address = Address::ROOM;
     let accepted = attempt(vm, socket, ("accept(2)", libc::POLLIN), impatience, |vm, fd| {
         let (place, len) = address.places();
@@ -56,7 +62,8 @@ fn accept(vm: &mut Vm, socket: Io, class: Nilable<Class>, wants_address: bool, i
 fn start_connecting(vm: &Vm, socket: Io, address: &Address) -> Result<i32> {
     let fd = socket.descriptor(vm)?;
     // SAFETY: it reads only the address.
-    let result = io::set_nonblocking(fd, true).and_then(|()| checked(unsafe { libc::connect(fd, address.pointer(), address.len) }));
+    let result = io::set_nonblocking(fd, true)
+        .and_then(|()| checked(unsafe { libc::connect(fd, address.pointer(), address.len) }));
     Ok(result.err().and_then(|error| error.raw_os_error()).unwrap_or(0))
 }
 
@@ -69,7 +76,9 @@ fn connect(vm: &mut Vm, socket: Io, address: Address, timeout: Value, block: Blo
             // A local server's queue is full, and there is no event for its having room.
             libc::EAGAIN if limit.is_over() => return Ok(false),
             libc::EAGAIN => thread::nap(vm, Duration::from_millis(1))?,
-            libc::EINPROGRESS | libc::EINTR if io::wait_within(vm, socket, libc::POLLOUT, limit)? == 0 => return Ok(false),
+            libc::EINPROGRESS | libc::EINTR if io::wait_within(vm, socket, libc::POLLOUT, limit)? == 0 => {
+                return Ok(false);
+            }
             libc::EINPROGRESS | libc::EINTR => {
                 let outcome = super::option(vm, socket, Int(libc::SOL_SOCKET), Int(libc::SO_ERROR))?;
                 break outcome.bytes(vm).try_into().map_or(0, i32::from_ne_bytes);

@@ -29,7 +29,8 @@ fn pack_controls(vm: &mut Vm, controls: Option<Array>) -> Result<Vec<u8>> {
     let mut packed = Vec::new();
     for control in controls.into_iter().flat_map(Array::iter) {
         let control: Array = vm.convert(control)?;
-        let (Int(level), Int(kind), data): (_, _, Str) = (vm.convert(control.at(0))?, vm.convert(control.at(1))?, vm.convert(control.at(2))?);
+        let (Int(level), Int(kind), data): (_, _, Str) =
+            (vm.convert(control.at(0))?, vm.convert(control.at(1))?, vm.convert(control.at(2))?);
         packed.extend((HEADER + data.len()).to_ne_bytes());
         packed.extend([level, kind].into_iter().flat_map(c_int::to_ne_bytes));
         packed.extend(data.bytes(vm));
@@ -68,7 +69,8 @@ fn send(
         (None, Some(_)) => "sendto(2)",
         (None, None) => "send(2)",
     };
-    let (mut address, mut controls) = (address.0.unwrap_or(Address { len: 0, ..Address::ROOM }), pack_controls(vm, controls.0)?);
+    let (mut address, mut controls) =
+        (address.0.unwrap_or(Address { len: 0, ..Address::ROOM }), pack_controls(vm, controls.0)?);
     io::flush(vm, socket)?;
     let sent = attempt(vm, socket, (name, libc::POLLOUT), impatience, |vm, fd| {
         let mut part = libc::iovec { iov_base: data.bytes(vm).as_ptr().cast_mut().cast(), iov_len: data.len() };
@@ -115,16 +117,22 @@ fn receive(
     impatience: Impatience,
 ) -> Result<std::result::Result<Received, Value>> {
     let negative = |_| vm.error(ArgumentError, "negative string size (or size too big)");
-    let count = count.map(|count| usize::try_from(count).map(|count| count.min(LARGEST_MESSAGE))).transpose().map_err(negative)?;
+    let count = count
+        .map(|count| usize::try_from(count).map(|count| count.min(LARGEST_MESSAGE)))
+        .transpose()
+        .map_err(negative)?;
     if socket.has_input() {
-        return Err(vm.error(IOError, format!("{} for buffered IO", if name == "recvmsg(2)" { "recvmsg" } else { "recv" })));
+        return Err(
+            vm.error(IOError, format!("{} for buffered IO", if name == "recvmsg(2)" { "recvmsg" } else { "recv" }))
+        );
     }
     let impatience = Nilable(impatience.0.or((flags & libc::MSG_DONTWAIT != 0).then_some(true)));
     let event = if flags & libc::MSG_OOB == 0 { libc::POLLIN } else { libc::POLLPRI };
     let received = attempt(vm, socket, (name, event), impatience, |_, fd| {
         let mut room = count.unwrap_or(1 << 16);
         // Without a limit, the room grows until it holds the whole datagram.
-        while count.is_none() && room < LARGEST_MESSAGE
+        while count.is_none()
+            && room < LARGEST_MESSAGE
             && receive_once(fd, room, flags | libc::MSG_PEEK, 0).is_ok_and(|peeked| peeked.flags & libc::MSG_TRUNC != 0)
         {
             room *= 4;

@@ -99,7 +99,8 @@ fn attach(vm: &Vm, socket: Io, fd: c_int) -> Io {
     let stream = socket.edit(vm);
     // SAFETY: the descriptor is open, and the socket takes it over.
     stream.attach(unsafe { File::from_raw_fd(fd) });
-    (stream.readable, stream.writable, stream.sync, stream.coding) = (true, true, true, Coding::binary(Default::default()));
+    (stream.readable, stream.writable, stream.sync, stream.coding) =
+        (true, true, true, Coding::binary(Default::default()));
     if vm.state::<Defaults>().looks_up_names {
         vm.force_field(socket.into(), sym!("@__looks_up_names"), true.into());
     }
@@ -137,7 +138,9 @@ fn open(vm: &mut Vm, socket: Io, family: Int, kind: Int, protocol: Int) -> Resul
 fn pair(vm: &mut Vm, class: Class, family: Int, kind: Int, protocol: Int) -> Result<[Io; 2]> {
     let mut fds = [0; 2];
     // SAFETY: it writes two descriptors.
-    let make = |_: &mut Vm| Ok(checked(unsafe { libc::socketpair(family.0, kind.0 | NEW_FLAGS, protocol.0, fds.as_mut_ptr()) }));
+    let make = |_: &mut Vm| {
+        Ok(checked(unsafe { libc::socketpair(family.0, kind.0 | NEW_FLAGS, protocol.0, fds.as_mut_ptr()) }))
+    };
     io::with_room(vm, make)?.map_err(|error| failure(vm, &error, "socketpair(2)"))?;
     Ok(fds.map(|fd| wrap(vm, class, fd)))
 }
@@ -153,7 +156,12 @@ fn set_avoids_lookups(vm: &Vm, _: Value, avoids: Value) -> Value {
     avoids
 }
 
-fn name_of(vm: &Vm, socket: Io, call: &str, ask: unsafe extern "C" fn(c_int, *mut sockaddr, *mut socklen_t) -> c_int) -> Result<Address> {
+fn name_of(
+    vm: &Vm,
+    socket: Io,
+    call: &str,
+    ask: unsafe extern "C" fn(c_int, *mut sockaddr, *mut socklen_t) -> c_int,
+) -> Result<Address> {
     let (fd, mut address) = (socket.descriptor(vm)?, Address::ROOM);
     let (place, len) = address.places();
     // SAFETY: it writes no more than the room that it is told of.

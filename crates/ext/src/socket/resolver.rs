@@ -33,7 +33,11 @@ fn text(vm: &Vm, bytes: &[u8]) -> Str {
 }
 
 /// The C library's look-ups cannot be interrupted, so one that may be slow gets a thread, which can be left behind.
-fn in_background<T: Send + 'static>(vm: &mut Vm, limit: Wait, look_up: impl FnOnce() -> T + Send + 'static) -> Result<Option<T>> {
+fn in_background<T: Send + 'static>(
+    vm: &mut Vm,
+    limit: Wait,
+    look_up: impl FnOnce() -> T + Send + 'static,
+) -> Result<Option<T>> {
     let (reader, mut writer) = std::io::pipe().map_err(|error| failure(vm, &error, "pipe(2)"))?;
     let (sender, receiver) = std::sync::mpsc::channel();
     let run = move || {
@@ -69,7 +73,11 @@ struct Found {
     canonical_name: Option<Vec<u8>>,
 }
 
-fn look_up(host: &Option<CString>, service: &Option<CString>, hints: [c_int; 4]) -> std::result::Result<Vec<Found>, c_int> {
+fn look_up(
+    host: &Option<CString>,
+    service: &Option<CString>,
+    hints: [c_int; 4],
+) -> std::result::Result<Vec<Found>, c_int> {
     let [host, service] = [host, service].map(|name| name.as_deref().map_or(null(), CStr::as_ptr));
     // SAFETY: zeros are a valid `addrinfo`. The list is the C library's, and is copied before it is freed.
     unsafe {
@@ -94,7 +102,14 @@ fn look_up(host: &Option<CString>, service: &Option<CString>, hints: [c_int; 4])
 /// Each answer is a packed address, family, type, protocol and canonical name. `hints` are the family, type, protocol
 /// and flags.
 #[method(Socket, "__look_up", singleton)]
-fn addresses(vm: &mut Vm, _: Value, host: Nilable<Str>, service: Nilable<Str>, hints: boule_vm::Array, timeout: Value) -> Result<Vec<[Value; 5]>> {
+fn addresses(
+    vm: &mut Vm,
+    _: Value,
+    host: Nilable<Str>,
+    service: Nilable<Str>,
+    hints: boule_vm::Array,
+    timeout: Value,
+) -> Result<Vec<[Value; 5]>> {
     let mut numbers = [0; 4];
     for (number, hint) in numbers.iter_mut().zip(hints.iter()) {
         *number = vm.convert::<Int>(hint)?.0;
@@ -123,13 +138,22 @@ fn names(vm: &mut Vm, _: Value, address: Address, Int(flags): Int) -> Result<[St
         let (mut host, mut service) = ([0; 1025], [0; 64]);
         // SAFETY: it writes C strings no longer than the room that it is told of.
         unsafe {
-            match libc::getnameinfo(address.pointer(), address.len, host.as_mut_ptr(), 1025, service.as_mut_ptr(), 64, flags) {
+            match libc::getnameinfo(
+                address.pointer(),
+                address.len,
+                host.as_mut_ptr(),
+                1025,
+                service.as_mut_ptr(),
+                64,
+                flags,
+            ) {
                 0 => Ok([host.as_ptr(), service.as_ptr()].map(|name| copy_text(name).unwrap_or_default())),
                 code => Err(code),
             }
         }
     };
-    let found = if flags & libc::NI_NUMERICHOST != 0 { Some(look_up()) } else { in_background(vm, Wait::Forever, look_up)? };
+    let found =
+        if flags & libc::NI_NUMERICHOST != 0 { Some(look_up()) } else { in_background(vm, Wait::Forever, look_up)? };
     let found = found.unwrap_or(Err(libc::EAI_AGAIN)).map_err(|code| resolution_error(vm, "getnameinfo", code))?;
     Ok(found.map(|name| text(vm, &name)))
 }
@@ -143,11 +167,14 @@ fn host_entry(vm: &Vm, _: Value, key: Str, family: Option<Int>) -> Result<Option
             Some(family) => gethostbyaddr(key.bytes(vm).as_ptr().cast(), key.len() as _, family.0),
             None => gethostbyname(c_string(vm, key)?.as_ptr()),
         };
-        let items = |list: *mut *mut c_char| (0..).map(move |index| list.add(index).read_unaligned()).take_while(|item| !item.is_null());
+        let items = |list: *mut *mut c_char| {
+            (0..).map(move |index| list.add(index).read_unaligned()).take_while(|item| !item.is_null())
+        };
         let name = |pointer| binary(vm, &copy_text(pointer).unwrap_or_default());
         Ok(entry.as_ref().map(|entry| {
             let aliases: Vec<Str> = items(entry.h_aliases).map(|alias| name(alias.cast_const())).collect();
-            let address = |start: *mut c_char| binary(vm, std::slice::from_raw_parts(start.cast(), entry.h_length as usize));
+            let address =
+                |start: *mut c_char| binary(vm, std::slice::from_raw_parts(start.cast(), entry.h_length as usize));
             let addresses: Vec<Str> = items(entry.h_addr_list).map(address).collect();
             [name(entry.h_name).into(), vm.value(aliases), entry.h_addrtype.into(), vm.value(addresses)]
         }))
@@ -166,7 +193,8 @@ fn service_port(vm: &Vm, _: Value, name: Str, protocol: Str) -> Result<Option<i3
 fn service_name(vm: &Vm, _: Value, Int(port): Int, protocol: Str) -> Result<Option<Str>> {
     let (port, protocol) = ((port as u16).to_be().into(), c_string(vm, protocol)?);
     // SAFETY: the entry is the C library's, and is copied at once, under the VM's lock.
-    let name = unsafe { libc::getservbyport(port, protocol.as_ptr()).as_ref().and_then(|entry| copy_text(entry.s_name)) };
+    let name =
+        unsafe { libc::getservbyport(port, protocol.as_ptr()).as_ref().and_then(|entry| copy_text(entry.s_name)) };
     Ok(name.map(|name| binary(vm, &name)))
 }
 
@@ -201,8 +229,10 @@ fn interfaces(vm: &Vm, _: Value) -> Result<Vec<[Value; 6]>> {
             Some(binary(vm, std::slice::from_raw_parts(address.cast(), len)))
         };
         let describe = |entry: &libc::ifaddrs| {
-            let (name, index) = (text(vm, &copy_text(entry.ifa_name).unwrap_or_default()), libc::if_nametoindex(entry.ifa_name));
-            let [own, mask, other] = [entry.ifa_addr, entry.ifa_netmask, entry.ifa_ifu].map(|address| vm.value(packed(address)));
+            let (name, index) =
+                (text(vm, &copy_text(entry.ifa_name).unwrap_or_default()), libc::if_nametoindex(entry.ifa_name));
+            let [own, mask, other] =
+                [entry.ifa_addr, entry.ifa_netmask, entry.ifa_ifu].map(|address| vm.value(packed(address)));
             [name.into(), vm.integer(index), vm.integer(entry.ifa_flags), own, mask, other]
         };
         let found = std::iter::successors(list.as_ref(), |entry| entry.ifa_next.as_ref()).map(describe).collect();

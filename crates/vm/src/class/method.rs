@@ -59,6 +59,15 @@ impl Method {
     pub fn new(name: Symbol, owner: Class, body: Body) -> Self {
         Self { name, owner, body, location: None }
     }
+
+    /// The unit of a `def` or a `define_method` block.
+    pub fn unit(&self) -> Option<std::sync::Arc<boule_bytecode::Unit>> {
+        match &self.body {
+            Body::Ruby { source, .. } => Some(source.unit().clone()),
+            Body::Proc(closure) => closure.code().map(|code| code.unit.clone()),
+            _ => None,
+        }
+    }
 }
 
 impl Gc<Method> {

@@ -69,6 +69,7 @@ impl Vm {
                     Ok(if has_subject { vm.send(pattern, sym!("==="), &operands[1..])? } else { pattern }.is_truthy())
                 });
             }
+            Operation::Count { source, probe } => (self.hooks.count)(self, source, probe),
             Operation::ToSymbol => return self.interpolated_symbol(operands[0]),
             Operation::NewRegexp { options } => return self.new_regexp(operands, options),
             Operation::Once { child } => return self.once(child),

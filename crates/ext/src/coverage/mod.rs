@@ -1,0 +1,234 @@
+//! The `coverage` library. Sources that are compiled while it is set up get probes, which count here.
+
+mod report;
+
+use boule_compiler::{Compiled, Options, Probe, Probing};
+use boule_core::load::Prober;
+use boule_vm::class::Method;
+use boule_vm::frame::Frame;
+use boule_vm::{Builtin, Gc, Hash, Record, Result, Str, Symbol, Trace, Value, Visitor, Vm, method, module, setup, sym};
+use rustc_hash::FxHashMap;
+
+// The standard library's `coverage.rb` needs `RubyVM`.
+library!("coverage.rb" | "coverage.so");
+
+module!(Coverage);
+setup!(|vm| {
+    *vm.state::<Prober>().edit(vm) = Prober { choose: Some(choose), record: Some(record) };
+    vm.hooks.count = count;
+    Ok(())
+});
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Modes {
+    /// None was named, so a file's result is its lines alone.
+    is_plain: bool,
+    lines: bool,
+    oneshot_lines: bool,
+    branches: bool,
+    methods: bool,
+    eval: bool,
+}
+
+struct Source {
+    number: u32,
+    file: String,
+    line_count: usize,
+    probes: Vec<Probe>,
+    counts: Vec<u64>,
+    /// For `oneshot_lines`: those reached since the last clearing, in order.
+    first_reached: Vec<i32>,
+}
+
+#[derive(Default)]
+struct Measurement {
+    /// `None` unless it is set up.
+    modes: Option<Modes>,
+    is_running: bool,
+    /// Ascending by number. Code that outlives its source, whose number is not reused, counts nothing.
+    sources: Vec<Source>,
+    next_number: u32,
+    calls: FxHashMap<Gc<Method>, u64>,
+}
+
+impl Record for Measurement {
+    const NAME: &'static str = "coverage";
+}
+
+impl Trace for Measurement {
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        self.calls.keys().for_each(|method| visitor.visit(method));
+    }
+}
+
+impl Measurement {
+    fn source(&mut self, number: u32) -> Option<&mut Source> {
+        let index = self.sources.binary_search_by_key(&number, |source| source.number).ok()?;
+        self.sources.get_mut(index)
+    }
+
+    fn clear(&mut self) {
+        let counts_once = self.modes.is_some_and(|modes| modes.oneshot_lines);
+        self.calls.clear();
+        for source in &mut self.sources {
+            source.first_reached.clear();
+            let counts = source.counts.iter_mut().zip(&source.probes);
+            counts
+                .filter(|(_, probe)| !(counts_once && matches!(probe, Probe::Line(_))))
+                .for_each(|(count, _)| *count = 0);
+        }
+    }
+}
+
+fn measurement(vm: &Vm) -> &mut Measurement {
+    vm.state::<Measurement>().edit(vm)
+}
+
+fn choose(vm: &Vm, options: &Options) -> Option<Probing> {
+    let state = measurement(vm);
+    let modes = state.modes.filter(|modes| modes.eval || options.scopes.is_empty() || options.is_main_script)?;
+    state.next_number += 1;
+    Some(Probing {
+        source: state.next_number,
+        lines: modes.lines || modes.oneshot_lines,
+        branches: modes.branches,
+        methods: modes.methods,
+    })
+}
+
+fn line_count(text: &[u8], first_line: i32) -> usize {
+    (text.split_inclusive(|&byte| byte == b'\n').count() as i64 + i64::from(first_line) - 1).max(0) as usize
+}
+
+/// A file that is loaded again starts afresh, but evaluated code adds to what its file has.
+fn record(vm: &Vm, options: &Options, text: &[u8], compiled: &Compiled) {
+    let (sources, Some(probing)) = (&mut measurement(vm).sources, options.probing) else { return };
+    sources.retain(|source| !options.scopes.is_empty() || source.file != options.file);
+    sources.push(Source {
+        number: probing.source,
+        file: options.file.clone(),
+        line_count: line_count(text, options.first_line),
+        probes: compiled.probes.clone(),
+        counts: vec![0; compiled.probes.len()],
+        first_reached: Vec::new(),
+    });
+}
+
+fn count(vm: &Vm, source: u32, probe: u32) {
+    let (state, probe) = (measurement(vm), probe as usize);
+    let Some(source) = state.is_running.then(|| state.source(source)).flatten() else { return };
+    source.counts[probe] += 1;
+    match source.probes[probe] {
+        Probe::Line(line) if source.counts[probe] == 1 => source.first_reached.push(line),
+        Probe::Body(_) => {
+            let frame =
+                Some(vm.current_frame()).filter(|frame| !frame.is(Frame::BLOCK) || frame.is(Frame::METHOD_BLOCK));
+            if let Some(method) = frame.and_then(|frame| frame.entry?.method) {
+                *state.calls.entry(method).or_default() += 1;
+            }
+        }
+        _ => {}
+    }
+}
+
+fn refuse<T>(vm: &Vm, problem: &str) -> Result<T> {
+    Err(vm.error(Builtin::RuntimeError, format!("coverage measurement is {problem}")))
+}
+
+fn modes_from(vm: &mut Vm, given: Option<Value>) -> Result<Modes> {
+    let Some(given) = given else { return Ok(Modes { is_plain: true, lines: true, ..Modes::default() }) };
+    if given == sym!("all").into() {
+        return Ok(Modes { lines: true, branches: true, methods: true, eval: true, ..Modes::default() });
+    }
+    let options: Hash = vm.convert(given)?;
+    let [lines, oneshot_lines, branches, methods, eval] =
+        MODE_NAMES.map(|name| options.get_immediate(Symbol::new(name)).is_some_and(Value::is_truthy));
+    if lines && oneshot_lines {
+        return Err(vm.error(Builtin::RuntimeError, "cannot enable lines and oneshot_lines simultaneously"));
+    }
+    Ok(Modes { is_plain: false, lines, oneshot_lines, branches, methods, eval })
+}
+
+const MODE_NAMES: [&str; 5] = ["lines", "oneshot_lines", "branches", "methods", "eval"];
+
+#[method(Coverage, "supported?", singleton)]
+fn is_supported(vm: &Vm, _: Value, mode: Value) -> Result<bool> {
+    Ok(MODE_NAMES.contains(&&*mode.as_symbol().ok_or_else(|| vm.wrong_type(mode, "Symbol"))?.text()))
+}
+
+#[method(Coverage, "setup", module_function)]
+fn set_up(vm: &mut Vm, _: Value, modes: Option<Value>) -> Result<()> {
+    if measurement(vm).modes.is_some() {
+        return refuse(vm, "already setup");
+    }
+    let modes = modes_from(vm, modes)?;
+    measurement(vm).modes = Some(modes);
+    Ok(())
+}
+
+#[method(Coverage, "resume", module_function)]
+fn resume(vm: &Vm, _: Value) -> Result<()> {
+    match measurement(vm) {
+        Measurement { modes: None, .. } => refuse(vm, "not set up yet"),
+        Measurement { is_running: true, .. } => refuse(vm, "already running"),
+        state => {
+            state.is_running = true;
+            Ok(())
+        }
+    }
+}
+
+#[method(Coverage, "suspend", module_function)]
+fn suspend(vm: &Vm, _: Value) -> Result<()> {
+    if std::mem::take(&mut measurement(vm).is_running) { Ok(()) } else { refuse(vm, "not running") }
+}
+
+#[method(Coverage, "start", module_function)]
+fn start(vm: &mut Vm, receiver: Value, modes: Option<Value>) -> Result<()> {
+    set_up(vm, receiver, modes)?;
+    resume(vm, receiver)
+}
+
+#[method(Coverage, "running?", module_function)]
+fn is_running(vm: &Vm, _: Value) -> bool {
+    measurement(vm).is_running
+}
+
+#[method(Coverage, "peek_result", module_function)]
+fn peek_result(vm: &mut Vm, _: Value) -> Result<Hash> {
+    match measurement(vm).modes {
+        Some(modes) => report::build(vm, modes),
+        None => refuse(vm, "not enabled"),
+    }
+}
+
+#[method(Coverage, "result", module_function)]
+fn result(vm: &mut Vm, receiver: Value, options: Option<Hash>) -> Result<Hash> {
+    let [stops, clears] = [sym!("stop"), sym!("clear")]
+        .map(|name| options.is_none_or(|options| options.get_immediate(name).is_some_and(Value::is_truthy)));
+    let report = peek_result(vm, receiver)?;
+    if stops && !clears {
+        vm.warn("stop implies clear")?;
+    }
+    let state = measurement(vm);
+    if stops {
+        *state = Measurement { next_number: state.next_number, ..Measurement::default() };
+    } else if clears {
+        state.clear();
+    }
+    Ok(report)
+}
+
+/// Zero for each line that would be counted, and nil for the rest.
+#[method(Coverage, "line_stub", singleton)]
+fn line_stub(vm: &mut Vm, _: Value, file: Value) -> Result<Vec<Option<u64>>> {
+    let text = vm.send(vm.class_named("File").into(), sym!("binread"), &[file])?;
+    let text = vm.convert::<Str>(text)?.bytes(vm);
+    let probing = Some(Probing { source: 0, lines: true, branches: false, methods: false });
+    let options = Options { probing, stack_limit: vm.machine_stack_limit(), ..Options::default() };
+    let compiled =
+        boule_compiler::compile(text, &options).map_err(|error| vm.error(Builtin::SyntaxError, error.message))?;
+    let mut lines = vec![None; line_count(text, 1)];
+    report::add_lines(&mut lines, compiled.probes.iter().map(|&probe| (probe, 0)));
+    Ok(lines)
+}
