@@ -233,7 +233,7 @@ impl Heap {
     fn set_budgets(&mut self, collection: Collection, promoted: usize) {
         let old = self.statistics.old_bytes;
         if collection == Collection::Major {
-            self.old_budget = LEAST_OLD_BUDGET.max(old + old * 3 / 4).min(self.most_bytes.max(old + old / 16));
+            self.old_budget = (old + LEAST_OLD_BUDGET.max(old * 3 / 4)).min(self.most_bytes.max(old + old / 16));
         } else {
             // Survivors cost marking now and a major collection later: give them longer to die.
             let wanted =

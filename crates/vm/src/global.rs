@@ -49,6 +49,7 @@ impl Vm {
         self.globals.edit().keys().copied().collect()
     }
 
+    #[inline]
     pub fn global(&mut self, name: Symbol) -> Result<Value> {
         self.read_global(name, true)
     }

@@ -183,12 +183,12 @@ pub(super) fn available(vm: &Vm, array: Array, count: i64) -> Result<usize> {
     super::checked_length(vm, count.min(array.len() as i64))
 }
 
-#[method(Array, "first")]
+#[method(Array, "first", intrinsic = ArrayFirst)]
 fn first(vm: &Vm, array: Array, count: Option<i64>) -> Result<Value> {
     count.map_or(Ok(array.at(0)), |count| Ok(part(vm, array, 0..available(vm, array, count)?).into()))
 }
 
-#[method(Array, "last")]
+#[method(Array, "last", intrinsic = ArrayLast)]
 fn last(vm: &Vm, array: Array, count: Option<i64>) -> Result<Value> {
     let len = array.len();
     count.map_or(Ok(array.at(-1)), |count| Ok(part(vm, array, len - available(vm, array, count)?..len).into()))

@@ -154,12 +154,12 @@ fn shift(_: &Vm, hash: Hash) -> Option<[Value; 2]> {
     hash.remove_at(hash.next_position(0)?).map(Into::into)
 }
 
-#[method(Hash, "size", "length", "__size")]
+#[method(Hash, "size", "length", "__size", intrinsic = HashLength)]
 fn size(_: &Vm, hash: Hash) -> usize {
     hash.len()
 }
 
-#[method(Hash, "empty?")]
+#[method(Hash, "empty?", intrinsic = HashIsEmpty)]
 fn is_empty(_: &Vm, hash: Hash) -> bool {
     hash.is_empty()
 }

@@ -14,6 +14,7 @@ module Kernel
     pp(*objects)
   end
 
+  alias pp pp # rubocop:disable Lint/DuplicateMethods -- so that replacing it gives no warning
   module_function :pp
 
   class << self

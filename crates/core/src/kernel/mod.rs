@@ -125,7 +125,7 @@ fn is_frozen(_: &Vm, object: Value) -> bool {
     object.is_frozen()
 }
 
-#[method(Kernel, "respond_to?")]
+#[method(Kernel, "respond_to?", intrinsic = RespondsTo)]
 fn responds_to(vm: &mut Vm, object: Value, name: Symbol, include_private: Option<bool>) -> Result<bool> {
     vm.has_method_or_missing(object, name, include_private.unwrap_or(false))
 }

@@ -30,7 +30,7 @@ fn define_attributes(vm: &mut Vm, owner: Class, names: &[Value], readers: bool, 
             writers.then(|| (affixed(b"", b"="), Body::Writer(field))),
         ];
         for (name, body) in accessors.into_iter().flatten() {
-            vm.add_method(owner, name, Method { name, owner, body, location }, default)?;
+            vm.add_method(owner, name, Method { location, ..Method::new(name, owner, body) }, default)?;
             defined.push(name);
         }
     }

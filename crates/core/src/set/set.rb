@@ -39,12 +39,6 @@ class Set
     elements.each(&)
   end
 
-  def pretty_print(printer)
-    printer.group(1, "#{self.class.name}[", "]") { printer.seplist(self) { |element| printer.pp(element) } }
-  end
-
-  def pretty_print_cycle(printer) = printer.text("#{self.class.name}[#{"..." unless empty?}]")
-
   def size = __table.__size
   alias length size
   def empty? = __table.empty?

@@ -111,7 +111,7 @@ fn try_convert(vm: &mut Vm, _: Value, value: Value) -> Result<Option<Str>> {
     vm.try_to_string(value)
 }
 
-#[method(String, "to_s", "to_str")]
+#[method(String, "to_s", "to_str", intrinsic = StringItself)]
 fn to_s(vm: &Vm, string: Str) -> Str {
     if is_plain(string) || vm.real_class_of(string.into()) == vm.class(Builtin::String) {
         string
@@ -153,7 +153,7 @@ fn length(vm: &Vm, string: Str) -> Value {
     Value::small(Text::of(vm, string).len() as i64)
 }
 
-#[method(String, "empty?")]
+#[method(String, "empty?", intrinsic = StringIsEmpty)]
 fn is_empty(_: &Vm, string: Str) -> bool {
     string.is_empty()
 }

@@ -14,5 +14,6 @@ module Boule
     end
 
     Gem.singleton_class.prepend(Folders)
+    Gem.autoload(:BUNDLED_GEMS, "bundled_gems")
   end
 end

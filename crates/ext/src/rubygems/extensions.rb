@@ -25,7 +25,9 @@ module Boule
     end
 
     module Specification
-      def missing_extensions? = !Gems.supports?(name) && super
+      # The other Ruby's extensions are put on the load path, so that `require` can say what they are.
+      def missing_extensions? = false
+      def extension_dir = Dir.glob(File.join(BUNDLED, "extensions/*/*", full_name)).first || super
 
       def full_require_paths
         version, folders = Gems.provided(name) if NATIVE.include?(name) && !default_gem?

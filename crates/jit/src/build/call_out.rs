@@ -4,8 +4,8 @@ use super::activation::BlockValue;
 use super::call::Call;
 use super::exit::AfterCall;
 use super::state::{Effects, Val};
-use super::{Builder, Flow};
-use crate::ir::{Cond, Id, IntOp, Op, Width};
+use super::{Builder, Ended, Flow};
+use crate::ir::{Cond, Id, IntOp, Op, Terminator, Width};
 use boule_bytecode::{Access, Insn, Reg};
 use boule_vm::class::Entry;
 use boule_vm::code::Code;
@@ -280,6 +280,18 @@ impl Builder<'_> {
         ];
         let outcome = self.call_runtime(function, &arguments);
         self.come_back_from(call, departure, outcome)
+    }
+
+    /// Starts a `return` or `break` that leaves the real frame.
+    pub fn leave_block(&mut self, value: Val, is_break: bool) -> Flow {
+        let arguments = [self.tagged(value), self.word(is_break.into())];
+        let departure = self.depart(false, 0..0, Some(usize::MAX));
+        self.store(self.vm_pointer, Vm::FRAME_OFFSET, departure.caller);
+        let outcome = self.call_runtime(runtime::leave_block as _, &arguments);
+        self.have_effects(Effects::ALL);
+        let exit = self.new_exit(Some(AfterCall { outcome, result: None, frames_on_stack: false }));
+        self.terminate(Terminator::Exit(exit, ExitReason::AfterCall));
+        Err(Ended)
     }
 
     /// Runs an instruction through the interpreter's own function for it.

@@ -131,8 +131,11 @@ impl Builder<'_> {
         }
         if kind == UnitKind::Block {
             let flags = self.load(self.frame, offset_of!(Frame, flags));
-            let is_lambda = self.has_bits(flags, Frame::LAMBDA, Frame::LAMBDA);
-            self.require(is_lambda, ExitReason::Unwind)?;
+            if let Test::Flag(is_proc) = self.has_bits(flags, Frame::LAMBDA, 0) {
+                let as_lambda = self.split(is_proc);
+                let _ended = self.leave_block(value, false);
+                self.resume(as_lambda);
+            }
         }
         self.return_from(home, value)
     }
@@ -140,6 +143,7 @@ impl Builder<'_> {
     pub fn break_from_block(&mut self, value: Val) -> Flow {
         match self.top().outer {
             Some(owner) if !self.has_ensure_from(owner + 1) => self.end_call_in(owner, value),
+            _ if self.depth() == 0 => self.leave_block(value, true),
             _ => self.give_up(ExitReason::Unwind),
         }
     }

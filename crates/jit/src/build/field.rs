@@ -4,7 +4,7 @@ use super::state::{Effects, Place, Val};
 use super::{Builder, Flow};
 use crate::ir::{Op, Remember, Width};
 use boule_bytecode::{Insn, Reg};
-use boule_vm::compiled::ExitReason;
+use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::interpreter::FieldAccess;
 use boule_vm::object::{FieldPlace, Header, Layout};
 use boule_vm::{NIL, Symbol};
@@ -92,7 +92,13 @@ impl Builder<'_> {
         }
         let needs_generic = layouts.is_empty() || cannot_write || site.is_irregular || self.failures() > 1;
         self.first_that_works(layouts.len() + usize::from(needs_generic), |builder, way| {
-            let Some(&layout) = layouts.get(way) else { return builder.execute(insn) };
+            let Some(&layout) = layouts.get(way) else {
+                let Some(dst) = dst.filter(|_| !builder.vm.has_ractors()) else { return builder.execute(insn) };
+                let arguments = [builder.tagged(owner), builder.constant(site.name)];
+                let found = builder.call_runtime(runtime::get_field as _, &arguments);
+                builder.set(dst, Val::Tagged(found));
+                return Ok(());
+            };
             let result = builder.access_field(owner, layout, site.name, value)?;
             dst.inspect(|&dst| builder.set(dst, result));
             Ok(())

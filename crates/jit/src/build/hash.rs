@@ -3,10 +3,10 @@
 use super::activation::BlockValue;
 use super::state::{Type, Val};
 use super::{Builder, Flow};
-use crate::ir::{Cond, Id};
+use crate::ir::{Cond, Id, Op, Width};
 use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::native::Intrinsic;
-use boule_vm::{Hash, NIL, TRUE, UNDEF};
+use boule_vm::{Builtin, Hash, NIL, TRUE, UNDEF};
 
 impl Builder<'_> {
     /// What a virtual Hash holds for a constant key: `Some(None)` if it certainly has no such key.
@@ -31,6 +31,16 @@ impl Builder<'_> {
             (Some(Some(value)), _) => return Ok(value),
             (Some(None), Some((_, &[_, default, ..]))) => return Ok(self.state.resolve(default)),
             _ => {}
+        }
+        if let Val::Const(constant) = key
+            && let Some(text) =
+                constant.as_string().filter(|_| constant.is_frozen() && constant.is_exactly(Builtin::String))
+        {
+            let arguments = [self.tagged(hash), self.tagged(key), self.word(self.vm.hash_bytes(text.bytes(self.vm)))];
+            let found = self.call_runtime(runtime::hash_at_string as _, &arguments);
+            return self
+                .require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)
+                .map(|()| Val::Tagged(found));
         }
         let is_immediate = matches!(self.type_of(key), Type::Fixnum | Type::Symbol);
         let function = if is_immediate { runtime::hash_at_immediate as *const () } else { runtime::hash_at as _ };
@@ -65,6 +75,15 @@ impl Builder<'_> {
                     Val::Tagged(found)
                 }
             },
+            (HashLength | HashIsEmpty, &[hash]) => {
+                let hash = self.tagged(hash);
+                let length = self.emit(Op::Load(Width::Half, hash, 8));
+                if intrinsic == HashLength {
+                    self.tag_integer(length)
+                } else {
+                    self.compare_with(Cond::Equal, length, 0).into()
+                }
+            }
             (HashBeginIteration, [_]) => plain_call(self, runtime::hash_begin_iteration as _),
             (HashEndIteration, [_]) => {
                 plain_call(self, runtime::hash_end_iteration as _);

@@ -73,11 +73,17 @@ impl Builder<'_> {
             (Cos, &[_, argument]) => self.math_function(FloatFunction::Cos, argument)?,
 
             (ArrayLength | StringByteSize, &[receiver]) => self.length_of(receiver),
-            (ArrayIsEmpty, &[array]) => {
+            (ArrayIsEmpty | StringIsEmpty, &[array]) => {
                 let length = self.length_of(array);
                 self.identical(length, Val::Const(Value::small(0))).into()
             }
             (ArrayAt, &[array, index]) => self.array_at(array, index)?,
+            (ArrayFirst, &[array]) => self.array_at(array, Val::Const(Value::small(0)))?,
+            (ArrayLast, &[array]) => self.array_at(array, Val::Const(Value::small(-1)))?,
+            (StringItself, &[string]) if class.id == Builtin::String as u32 => string,
+            (RespondsTo, &[_, Val::Const(name)]) if let Some(name) = name.as_symbol() => {
+                return Ok(self.responds_to(class, name));
+            }
             (ArrayStore, &[array, index, value]) => self.array_store(array, index, value)?,
             (ArrayPush, &[array, value]) => self.array_push(array, value)?,
             (ArrayMax, &[array]) => return self.extreme_of(array, Cond::Greater),
@@ -122,6 +128,12 @@ impl Builder<'_> {
 
     fn keeps_native(&mut self, class: boule_vm::Class, name: boule_vm::Symbol) -> bool {
         self.depend_on(self.vm.find_instance_method(class, name)).native().is_some()
+    }
+
+    fn responds_to(&mut self, class: boule_vm::Class, name: boule_vm::Symbol) -> Option<Val> {
+        let entry = self.depend_on(self.vm.find_refined_method(&self.top().code.nesting, class.id, name));
+        let is_public = self.vm.is_visible(&entry, boule_bytecode::CallKind::Public, None);
+        (is_public || self.keeps_native(class, sym!("respond_to_missing?"))).then_some(Val::Const(is_public.into()))
     }
 
     fn is_a(&mut self, value: Val, module: Value) -> Option<Val> {

@@ -47,6 +47,8 @@ impl Trace for Body {
 
 /// A method as it was defined. Aliases share it, and `super` goes on from its name and owner.
 pub struct Method {
+    /// Replacing it then gives no warning, which is why programs alias a method to its own name.
+    pub was_aliased: bool,
     pub name: Symbol,
     pub owner: Class,
     pub body: Body,
@@ -57,7 +59,7 @@ record!(Method as "method": owner, body);
 
 impl Method {
     pub fn new(name: Symbol, owner: Class, body: Body) -> Self {
-        Self { name, owner, body, location: None }
+        Self { name, owner, body, location: None, was_aliased: false }
     }
 
     /// The unit of a `def` or a `define_method` block.

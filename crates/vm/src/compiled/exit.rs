@@ -3,7 +3,7 @@
 use super::Compiled;
 use crate::class::Entry;
 use crate::code::Code;
-use crate::frame::{FramePtr, Regs};
+use crate::frame::{Frame, FramePtr, Regs};
 use crate::interpreter::Start;
 use crate::object::{Header, Object};
 use crate::{Block, Cause, Gc, NIL, Outcome, UNDEF, Value, Vm};
@@ -169,6 +169,29 @@ impl Vm {
         start
     }
 
+    /// What the real frame gives, if a call has failed and none of the exit's frames has anything to do about it.
+    fn outcome_of_unwinding(&self, real: FramePtr, exit: &Exit, words: Regs) -> Option<Outcome> {
+        let Resume::After { outcome: Held::Word(index), .. } = exit.resume else { return None };
+        let is_handled = |frame: &ExitFrame| {
+            frame.code.unit.handlers.iter().any(|handler| (handler.start..handler.end).contains(&frame.pc))
+        };
+        let on_stack = if exit.frames_on_stack { exit.frames.len() } else { 1 };
+        let mut frames = std::iter::successors(Some(real), |frame| Some(frame.callee())).take(on_stack);
+        if words.get(index as usize) != UNDEF
+            || exit.frames.iter().any(is_handled)
+            || frames.any(|frame| frame.is(Frame::HAS_ENV))
+            || self.tracing.is_on()
+        {
+            return None;
+        }
+        match self.cause() {
+            Cause::Return { target, value } if target == real => Some(Outcome(value)),
+            Cause::Return { target, .. } | Cause::Break { target, .. } if target.address() <= real.address() => None,
+            Cause::NeedsFrame => None,
+            _ => Some(Outcome(UNDEF)),
+        }
+    }
+
     /// Counts an exit, and throws the code away if its guess keeps failing.
     fn note_exit(&self, compiled: Gc<Compiled>, index: usize, reason: ExitReason) {
         self.compiled.edit().exits[reason as usize] += 1;
@@ -196,8 +219,14 @@ pub extern "C" fn deoptimise(
     exit: usize,
     words: Regs,
 ) -> Outcome {
-    let start = vm.rebuild_frames(frame, &compiled.exits[exit >> 8], words);
+    let described = &compiled.exits[exit >> 8];
     vm.note_exit(compiled, exit >> 8, ExitReason::ALL[exit & 0xff]);
+    if compiled.loop_head.is_none()
+        && let Some(outcome) = vm.outcome_of_unwinding(frame, described, words)
+    {
+        return outcome;
+    }
+    let start = vm.rebuild_frames(frame, described, words);
     if compiled.loop_head.is_some() {
         // Going back to the interpreter that entered the loop keeps the machine stack from growing.
         return Outcome(if start == Start::Unwind { UNWIND } else { RESUME });

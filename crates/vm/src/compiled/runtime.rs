@@ -117,6 +117,11 @@ pub extern "C" fn yield_to(vm: &mut Vm, call: &GenericCall, window: Regs, block:
     call().into()
 }
 
+/// `return` or `break` in the top frame, which is a block's. It always fails: that is how they travel.
+pub extern "C" fn leave_block(vm: &mut Vm, value: Value, is_break: bool) -> Outcome {
+    Err(if is_break { vm.start_break(vm.frame, value) } else { vm.start_return(vm.frame, value) }).into()
+}
+
 /// The outcome of a call, or the value of the `break` to this frame that made it fail.
 pub extern "C" fn catch_break(vm: &mut Vm, frame: FramePtr, outcome: Outcome) -> Outcome {
     match vm.cause() {
@@ -179,10 +184,20 @@ pub extern "C" fn hash_at_immediate(_: &mut Vm, hash: Hash, key: Value) -> Value
     hash.get_immediate(key).unwrap_or(if hash.has_default_proc() { UNDEF } else { hash.default() })
 }
 
-// These four give `UNDEF` for a key that needs its own `hash` called, too.
+// These five give `UNDEF` for a key that needs its own `hash` called, too.
 
 pub extern "C" fn hash_at(vm: &mut Vm, hash: Hash, key: Value) -> Value {
     hash_fetch_or(vm, hash, key, if hash.has_default_proc() { UNDEF } else { hash.default() })
+}
+
+/// For a String whose hash is known.
+pub extern "C" fn hash_at_string(vm: &mut Vm, hash: Hash, key: Str, digest: u64) -> Value {
+    if hash.is_by_identity() || hash.has_default_proc() {
+        return hash_at(vm, hash, key.into());
+    }
+    hash.position_of_string(key, digest)
+        .and_then(|position| hash.entry(position))
+        .map_or(hash.default(), |(_, value)| value)
 }
 
 pub extern "C" fn hash_fetch(vm: &mut Vm, hash: Hash, key: Value) -> Value {
@@ -220,6 +235,10 @@ pub extern "C" fn hash_key_at(_: &mut Vm, hash: Hash, at: Value) -> Value {
 
 pub extern "C" fn hash_value_at(_: &mut Vm, hash: Hash, at: Value) -> Value {
     hash.entry(position(at)).map_or(NIL, |(_, value)| value)
+}
+
+pub extern "C" fn get_field(vm: &mut Vm, owner: Value, name: Value) -> Value {
+    name.as_symbol().map_or(NIL, |name| vm.field(owner, name))
 }
 
 pub extern "C" fn is_a(vm: &mut Vm, value: Value, class: crate::Class) -> Value {

@@ -31,14 +31,14 @@ impl Vm {
         self.return_target(opener).filter(|target| target.running_code().unit.kind != UnitKind::Script)
     }
 
-    pub(super) fn start_return(&self, frame: FramePtr, value: Value) -> Unwind {
+    pub(crate) fn start_return(&self, frame: FramePtr, value: Value) -> Unwind {
         match self.return_target(frame) {
             Some(target) => self.unwind(Cause::Return { target, value }),
             None => self.local_jump_error("unexpected return", sym!("return"), value),
         }
     }
 
-    pub(super) fn start_break(&self, frame: FramePtr, value: Value) -> Unwind {
+    pub(crate) fn start_break(&self, frame: FramePtr, value: Value) -> Unwind {
         if frame.is(Frame::LAMBDA) {
             return self.unwind(Cause::Return { target: frame, value });
         }

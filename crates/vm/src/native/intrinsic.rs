@@ -80,6 +80,8 @@ pub enum Intrinsic {
     BlockGiven,
     /// `Kernel#hash`.
     IdentityHash,
+    /// `Kernel#respond_to?`.
+    RespondsTo,
     /// `Kernel#freeze`.
     Freeze,
     /// `Kernel#__is_fixnum`, for core code.
@@ -94,6 +96,8 @@ pub enum Intrinsic {
     ArrayStore,
     /// `<<`, `push` and `__push`.
     ArrayPush,
+    ArrayFirst,
+    ArrayLast,
     ArrayMax,
     ArrayMin,
 
@@ -101,6 +105,8 @@ pub enum Intrinsic {
     HashAt,
     /// `Hash#[]=`.
     HashStore,
+    HashLength,
+    HashIsEmpty,
     HashHasKey,
     HashFetch,
     // For the iterators written in Ruby.
@@ -113,6 +119,9 @@ pub enum Intrinsic {
     BlockSpreads,
 
     StringByteSize,
+    StringIsEmpty,
+    /// `to_s` and `to_str`.
+    StringItself,
     StringGetByte,
     StringSetByte,
     /// `String#<<`.

@@ -106,6 +106,7 @@ impl Vm {
     }
 
     /// The instance variable, if it is set.
+    #[inline]
     pub fn find_field(&self, owner: Value, name: Symbol) -> Option<Value> {
         let object = owner.as_object()?;
         if object.layout().is_shaped() {
@@ -115,6 +116,7 @@ impl Vm {
     }
 
     /// The instance variable, or nil.
+    #[inline]
     pub fn field(&self, owner: Value, name: Symbol) -> Value {
         self.find_field(owner, name).unwrap_or(NIL)
     }
@@ -193,6 +195,9 @@ impl Vm {
 
     /// Copies every instance variable, hidden ones included, as `dup` does.
     pub fn copy_fields(&self, from: Value, to: Value) {
+        if from.as_object().is_none_or(|source| !source.layout().is_shaped() && self.field_table(source).is_none()) {
+            return;
+        }
         if let (Some(source), Some(copy)) = (from.object_of(Kind::Instance), to.object_of(Kind::Instance)) {
             let (count, capacity) = self.shapes().count_and_capacity(source.layout());
             if source.layout().is_shaped() && count <= capacity && copy.layout() == Shapes::empty(capacity) {

@@ -43,7 +43,7 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn at(buffer: usize) -> Self {
-        // SAFETY: `rebuild` laid the buffer out so, and borrows end before any call out of this module.
+        // SAFETY: `install_table` laid the buffer out so, and borrows end before any call out of this module.
         unsafe {
             let head = &mut *(buffer as *mut TableHead);
             let entries = (buffer + size_of::<TableHead>()) as *mut Entry;
@@ -158,9 +158,22 @@ impl Hash {
         self.0.set_flag(BY_IDENTITY, source.is_by_identity());
         vm.barrier(self.0);
         if let Some(table) = source.table() {
-            return self.rebuild(vm, source.len(), &table.entries[..source.used()]);
+            let is_compact = source.len() == source.used() && table.entries.len() <= 2 * source.len();
+            return if is_compact {
+                self.copy_table(vm, source, &table)
+            } else {
+                self.rebuild(vm, source.len(), &table.entries[..source.used()])
+            };
         }
         self.pack_entries(source);
+        Ok(())
+    }
+
+    fn copy_table(self, vm: &Vm, source: Self, table: &Table<'_>) -> Result<()> {
+        let copy = self.install_table(vm, table.entries.len(), table.index.len())?;
+        copy.entries[..source.used()].copy_from_slice(&table.entries[..source.used()]);
+        copy.index.copy_from_slice(table.index);
+        self.set_counts(source.len(), source.used());
         Ok(())
     }
 
@@ -281,7 +294,7 @@ impl Hash {
     }
 
     #[inline]
-    fn position_of_string(self, key: Str, hash: u64) -> Option<usize> {
+    pub(crate) fn position_of_string(self, key: Str, hash: u64) -> Option<usize> {
         let matches =
             |stored: Value| stored == key.value() || stored.as_string().is_some_and(|stored| key.equals(stored));
         let Some(table) = self.table() else {
@@ -427,24 +440,29 @@ impl Hash {
         if capacity > 1 << 30 {
             return Err(vm.error(Builtin::NoMemoryError, "failed to allocate memory"));
         }
-        let slots = (capacity + capacity / 2 + 2).next_power_of_two();
-        let (buffer, _) = vm.try_allocate_buffer(size_of::<TableHead>() + capacity * size_of::<Entry>() + slots * 4)?;
-        // SAFETY: the buffer was just sized for this head and what it describes.
-        unsafe {
-            (buffer as *mut TableHead).write(TableHead { capacity: capacity as u32, mask: slots as u32 - 1, first: 0 })
-        };
-        let mut table = Table::at(buffer);
+        let mut table = self.install_table(vm, capacity, (capacity + capacity / 2 + 2).next_power_of_two())?;
         table.index.fill(NO_ENTRY);
         let mut count = 0;
         for &entry in entries.iter().filter(|entry| entry.key != UNDEF) {
             table.put(count, entry);
             count += 1;
         }
+        self.set_counts(count, count);
+        Ok(())
+    }
+
+    /// Moves to a new table, whose entries and index the caller must fill at once.
+    #[inline]
+    fn install_table<'a>(self, vm: &Vm, capacity: usize, slots: usize) -> Result<Table<'a>> {
+        let (buffer, _) = vm.try_allocate_buffer(size_of::<TableHead>() + capacity * size_of::<Entry>() + slots * 4)?;
+        // SAFETY: the buffer was just sized for this head and what it describes.
+        unsafe {
+            (buffer as *mut TableHead).write(TableHead { capacity: capacity as u32, mask: slots as u32 - 1, first: 0 })
+        };
         self.0.set_flag(Header::SPILLED, true);
         self.0.set_word(3, buffer as u64);
-        self.set_counts(count, count);
         vm.barrier(self.0);
-        Ok(())
+        Ok(Table::at(buffer))
     }
 
     /// Deletes the entry at `position`, if there is one, and returns its key and value.

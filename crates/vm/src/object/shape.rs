@@ -5,6 +5,7 @@
 use super::{FieldPlace, Header, Kind, LARGEST_EMBEDDED};
 use crate::Symbol;
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 
 /// The header bits that decide where instance variables are and whether they can be set: frozenness,
 /// kind and shape. One comparison of these guards a field access.
@@ -70,13 +71,22 @@ const MOST_CHILDREN: u16 = 512;
 pub struct Shapes {
     shapes: Vec<Shape>,
     transitions: FxHashMap<(u32, Symbol), u32>,
+    /// Recent answers of `find`, which never change.
+    found: Box<[Cell<Found>; FOUND_KEPT]>,
 }
+
+type Found = (u32, Option<Symbol>, Option<FieldPlace>);
+const FOUND_KEPT: usize = 1024;
 
 impl Default for Shapes {
     /// Shape 0 means "in a table"; shape `n` up to the largest capacity is the empty shape of capacity `n`.
     fn default() -> Self {
         let root = |capacity| Shape { name: None, parent: 0, count: 0, capacity, children: 0 };
-        Self { shapes: (0..=Self::MOST_INLINE as u16).map(root).collect(), transitions: FxHashMap::default() }
+        Self {
+            shapes: (0..=Self::MOST_INLINE as u16).map(root).collect(),
+            transitions: FxHashMap::default(),
+            found: Box::new([const { Cell::new((0, None, None)) }; FOUND_KEPT]),
+        }
     }
 }
 
@@ -110,7 +120,22 @@ impl Shapes {
             .map_while(|shape| Some((shape.name?, usize::from(shape.count) - 1)))
     }
 
+    #[inline]
     pub fn find(&self, layout: Layout, name: Symbol) -> Option<FieldPlace> {
+        let shape = layout.shape() as u32;
+        let mixed = (crate::Value::from(name).bits() ^ u64::from(shape)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let recent = &self.found[(mixed >> 40) as usize % FOUND_KEPT];
+        match recent.get() {
+            (known, asked, place) if known == shape && asked == Some(name) => place,
+            _ => {
+                recent.set((shape, Some(name), self.search(layout, name)));
+                recent.get().2
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, layout: Layout, name: Symbol) -> Option<FieldPlace> {
         self.lineage(layout).find(|&(field, _)| field == name).map(|(_, index)| self.place(layout, index))
     }
 

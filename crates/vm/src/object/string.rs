@@ -47,7 +47,7 @@ impl Str {
     }
 
     /// Fails with `ArgumentError` or `NoMemoryError` if the size is impossible.
-    #[inline]
+    #[inline(always)]
     pub fn with_capacity(vm: &Vm, capacity: usize, encoding: Encoding) -> Result<Self> {
         if let Some(string) = Self::embedded(vm, Builtin::String as u32, capacity, encoding) {
             return Ok(string);
@@ -195,9 +195,9 @@ impl Str {
     }
 
     /// `eql?`: the same bytes, meaning the same characters.
-    #[inline]
+    #[inline(always)]
     pub fn equals(self, other: Self) -> bool {
-        self.contents() == other.contents()
+        same_bytes(self.contents(), other.contents())
             && (self.encoding() == other.encoding() || self.is_empty() || self.is_ascii() && other.is_ascii())
     }
 
@@ -265,7 +265,7 @@ impl Str {
     }
 
     /// Appends raw bytes, which may be part of this same String.
-    #[inline]
+    #[inline(always)]
     pub fn append(self, vm: &Vm, bytes: &[u8]) -> Result<()> {
         if self.len() + bytes.len() > self.capacity() {
             return self.splice(vm, self.len()..self.len(), bytes);
@@ -376,7 +376,25 @@ unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
             2..4 => both_ends(2),
             4..8 => both_ends(4),
             8..=16 => both_ends(8),
+            17..=32 => both_ends(16),
             _ => to.copy_from_nonoverlapping(from, len),
         }
     }
+}
+
+/// A comparison that does not pay for a call to `memcmp` when it is short.
+#[inline(always)]
+fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    fn ends_match<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        left.first_chunk::<N>() == right.first_chunk() && left.last_chunk::<N>() == right.last_chunk()
+    }
+    left.len() == right.len()
+        && match left.len() {
+            0..2 => left.first() == right.first(),
+            2..4 => ends_match::<2>(left, right),
+            4..8 => ends_match::<4>(left, right),
+            8..16 => ends_match::<8>(left, right),
+            16..=32 => ends_match::<16>(left, right),
+            _ => left == right,
+        }
 }

@@ -110,7 +110,7 @@ impl Vm {
             .own_definitions()
             .into_iter()
             .filter(|(_, other)| matches!(*other, Definition::Method(method, _) if method == old));
-        if old.name != name || uses.count() > 1 {
+        if old.name != name || old.was_aliased || uses.count() > 1 {
             return Ok(());
         }
         self.warn(format!("method redefined; discarding old {name}"))?;
@@ -168,6 +168,7 @@ impl Vm {
         let entry = self.existing_method(owner, old)?;
         let visibility =
             if owner.attached().is_none() && is_always_private(new) { Visibility::Private } else { entry.visibility };
+        entry.method.inspect(|method| method.edit(self).was_aliased = true);
         self.set_definition(owner, new, entry.method.map(|method| Definition::Method(method, visibility)));
         self.announce(owner, new, sym!("method_added"), sym!("singleton_method_added"))
     }
