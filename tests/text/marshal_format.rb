@@ -7,7 +7,7 @@ rescue KeyError => e
   e
 end
 noted = Time.utc(2000).tap { it.instance_variable_set(:@note, 1) }
-[%w[a b].map { it.encode("EUC-JP") }, "a".encode("UTF-16LE").to_sym, Été, Set[1, 2], Errno::ENOENT.new, noted].each do |value|
+[%w[a b].map { it.encode("EUC-JP") }, "a".encode("UTF-16LE").to_sym, Été, Set[1, 2], SystemExit.new(2, "bye"), noted].each do |value|
   p Marshal.dump(value), Marshal.load(Marshal.dump(value)) == value
 end
 copy = Marshal.load(Marshal.dump(failure))

@@ -5,7 +5,11 @@ use boule_vm::{Builtin, Result, Symbol, Value, Vm, method};
 
 #[method(Kernel, "instance_variables")]
 pub fn instance_variables(vm: &Vm, object: Value) -> Vec<Symbol> {
-    vm.fields(object).into_iter().map(|(name, _)| name).filter(|name| !name.is_hidden()).collect()
+    vm.fields(object)
+        .into_iter()
+        .map(|(name, _)| name)
+        .filter(|name| !name.is_hidden() && name.bytes().starts_with(b"@"))
+        .collect()
 }
 
 #[method(Kernel, "instance_variable_get")]

@@ -195,10 +195,7 @@ impl Dumper {
     fn self_described(&mut self, vm: &mut Vm, value: Value) -> Result<()> {
         let data = vm.send(value, sym!("_dump"), &[vm.integer(self.depth_left.max(-1))])?;
         let string = data.as_string().ok_or_else(|| vm.error(TypeError, "_dump() must return string"))?;
-        let mut fields = self.encoding_fields(vm, string.encoding())?;
-        if vm.is_a(value, vm.class_named("Time")) {
-            fields = with_visible_fields(vm, fields, value)?;
-        }
+        let fields = self.encoding_fields(vm, string.encoding())?;
         self.with_fields(vm, with_visible_fields(vm, fields, data)?, |this, vm| {
             this.class_name(vm, b'u', vm.real_class_of(value))?;
             this.bytes(string.bytes(vm));

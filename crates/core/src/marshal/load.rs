@@ -330,9 +330,6 @@ impl Loader {
                 let encoding = vm.convert::<Str>(object).map(|name| Encoding::find(&name.text(vm)))?;
                 let encoding = encoding.ok_or_else(|| fail(vm, "encoding is not registered"))?;
                 object = crate::encoding::object(vm, encoding);
-            } else if vm.is_a(object, vm.class_named("Time")) {
-                let mut variables = vm.fields(data).into_iter().filter(|(name, _)| name.bytes().starts_with(b"@"));
-                variables.try_for_each(|(name, value)| vm.set_field(object, name, value))?;
             }
             return self.remember(vm, object);
         }

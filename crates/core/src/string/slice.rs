@@ -91,6 +91,9 @@ fn slice(vm: &mut Vm, string: Str, selector: Value, second: Option<Value>) -> Re
     let range = match (selector.as_fixnum(), second.map(Value::as_fixnum)) {
         (Some(index), None) => characters(vm, string, index, 1).filter(|range| !range.is_empty()),
         (Some(start), Some(Some(count))) => characters(vm, string, start, count),
+        (_, None) if let Some(needle) = selector.as_string() => {
+            return Ok(super::search::find(vm, string, needle, 0)?.map(|_| needle.duplicate(vm)));
+        }
         _ => select(vm, string, selector, second, false)?.ok(),
     };
     Ok(range.map(|range| string.substring(vm, range)))

@@ -1,7 +1,7 @@
 //! `sub`, `gsub` and `scan`.
 
 use super::{Text, enumerator, replace};
-use crate::regexp::{Match, Pattern};
+use crate::regexp::{Match, Pattern, Regexp};
 use boule_vm::Builtin::{RegexpError, RuntimeError};
 use boule_vm::{Array, Block, Hash, Result, Str, Validity, Value, Vm, method, sym};
 use std::ops::Range;
@@ -16,8 +16,13 @@ struct Matches {
 }
 
 impl Matches {
-    fn new(string: Str, pattern: Pattern) -> Self {
-        Self { original: string, subject: string, pattern, from: 0, last: None }
+    fn new(vm: &Vm, string: Str, pattern: Pattern) -> Result<Self> {
+        if let Pattern::Literal(needle) = pattern
+            && needle.validity() == Validity::Broken
+        {
+            Regexp::compile(vm, needle, 0)?;
+        }
+        Ok(Self { original: string, subject: string, pattern, from: 0, last: None })
     }
 
     fn next(&mut self, vm: &mut Vm) -> Result<Option<Match>> {
@@ -114,7 +119,7 @@ fn expand(vm: &Vm, result: Str, template: Str, found: &Match) -> Result<()> {
 
 /// The String with its first or all matches replaced, if there are any.
 fn substitute(vm: &mut Vm, string: Str, pattern: Pattern, replacement: Replacement, all: bool) -> Result<Option<Str>> {
-    let mut matches = Matches::new(string, pattern);
+    let mut matches = Matches::new(vm, string, pattern)?;
     let Some(mut found) = matches.next(vm)? else {
         matches.record_last(vm);
         return Ok(None);
@@ -192,8 +197,8 @@ fn gsub_in_place(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>
 
 #[method(String, "scan")]
 fn scan(vm: &mut Vm, string: Str, pattern: Pattern, block: Block) -> Result<Value> {
+    let (mut matches, results) = (Matches::new(vm, string, pattern)?, Array::new(vm));
     Text::valid(vm, string)?;
-    let (mut matches, results) = (Matches::new(string, pattern), Array::new(vm));
     while let Some(found) = matches.next(vm)? {
         let item = if found.group_count() == 1 { vm.value(found.group(vm, 0)) } else { found.groups(vm, 1)?.into() };
         if block.is_given() {

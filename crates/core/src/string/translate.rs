@@ -2,7 +2,7 @@
 
 use super::{Text, encode_char, replace, replace_if_changed};
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Encoding, Rest, Result, Str, Value, Vm, method};
+use boule_vm::{Rest, Result, Str, Value, Vm, method};
 use smallvec::SmallVec;
 use std::ops::RangeInclusive;
 
@@ -11,24 +11,15 @@ struct Selector {
     ranges: SmallVec<[RangeInclusive<u32>; 6]>,
 }
 
-/// In a single-byte encoding, every byte counts as a character.
-fn characters(vm: &Vm, string: Str) -> Result<Text<'_>> {
-    if string.encoding().is_single_byte() {
-        Ok(Text::unchecked(string.bytes(vm), Encoding::BINARY))
-    } else {
-        Text::valid(vm, string)
-    }
-}
-
 impl Selector {
     fn parse(vm: &Vm, source: Str, may_negate: bool) -> Result<Self> {
         const CARET: u32 = '^' as u32;
         const DASH: u32 = '-' as u32;
         const BACKSLASH: u32 = '\\' as u32;
-        let codes: SmallVec<[u32; 32]> = characters(vm, source)?.codes().collect();
+        let codes: SmallVec<[u32; 32]> = Text::valid(vm, source)?.codes().collect();
         let negated = may_negate && matches!(codes[..], [CARET, _, ..]);
         let (mut rest, mut ranges) = (&codes[usize::from(negated)..], SmallVec::new());
-        while let [BACKSLASH, first @ (CARET | DASH | BACKSLASH), after @ ..] | [first, after @ ..] = rest {
+        while let [BACKSLASH, first, after @ ..] | [first, after @ ..] = rest {
             let last;
             (last, rest) = match after {
                 [DASH, last, after @ ..] => (last, after),
@@ -98,11 +89,11 @@ fn count(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<usize> {
         return Ok(memchr::memchr_iter(byte, string.bytes(vm)).count());
     }
     let set = CharSet::new(vm, string, &selectors)?;
-    Ok(characters(vm, string)?.codes().filter(|&code| set.contains(code)).count())
+    Ok(Text::valid(vm, string)?.codes().filter(|&code| set.contains(code)).count())
 }
 
 fn retain(vm: &Vm, string: Str, mut keeps: impl FnMut(u32) -> bool) -> Result<Str> {
-    let (text, result) = (characters(vm, string)?, Str::with_capacity(vm, string.len(), string.encoding())?);
+    let (text, result) = (Text::valid(vm, string)?, Str::with_capacity(vm, string.len(), string.encoding())?);
     for range in text.ranges().filter(|range| text.code_at(range.start).is_some_and(&mut keeps)) {
         result.append(vm, &text.bytes[range])?;
     }
@@ -112,6 +103,9 @@ fn retain(vm: &Vm, string: Str, mut keeps: impl FnMut(u32) -> bool) -> Result<St
 #[method(String, "delete")]
 fn delete(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
     vm.check_arity(selectors.len(), 1, usize::MAX)?;
+    if string.is_empty() {
+        return Ok(string.duplicate(vm));
+    }
     let set = CharSet::new(vm, string, &selectors)?;
     retain(vm, string, |code| !set.contains(code))
 }
@@ -136,10 +130,16 @@ fn squeeze_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Opt
 
 /// The translated String, if any character was selected.
 fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result<Option<Str>> {
-    string.joint_encoding(vm, from)?;
-    let encoding = string.joint_encoding(vm, to)?;
+    if string.is_empty() {
+        return Ok(None);
+    }
+    let encoding = match (string.joint_encoding(vm, from)?, string.joint_encoding(vm, to)?) {
+        (with_from, with_to) if with_from == with_to || to.is_empty() => with_from,
+        _ => from.joint_encoding(vm, to)?,
+    };
+    let encoding = if to.is_empty() || !string.is_ascii() { string.encoding() } else { encoding };
     let (from, to) = (Selector::parse(vm, from, true)?, Selector::parse(vm, to, false)?);
-    let (text, result) = (characters(vm, string)?, Str::with_capacity(vm, string.len(), encoding)?);
+    let (text, result) = (Text::valid(vm, string)?, Str::with_capacity(vm, string.len(), encoding)?);
     let (mut previous, mut selected) = (None, false);
     for range in text.ranges() {
         let Some(code) = text.code_at(range.start).filter(|&code| from.contains(code)) else {

@@ -52,7 +52,6 @@ fn stripped(vm: &mut Vm, string: Str, selectors: &[Value], left: bool, right: bo
     let set = (!selectors.is_empty()).then(|| CharSet::new(vm, string, selectors)).transpose()?;
     let (text, encoding) = (Text::of(vm, string), string.encoding().name());
     let is_stripped = |offset| match (text.code_at(offset), &set) {
-        (None, _) if text.is_single_byte() => Ok(false),
         (None, _) => Err(vm.error(ArgumentError, format!("invalid byte sequence in {encoding}"))),
         (Some(code), Some(set)) => Ok(set.contains(code)),
         (Some(code), None) => Ok(code == 0 || u8::try_from(code).is_ok_and(is_space)),
@@ -107,6 +106,9 @@ fn chopped(text: Text<'_>) -> usize {
 }
 
 fn affix_len<'a>(vm: &'a Vm, string: Str, affix: Str, has: fn(Text<'a>, &[u8]) -> bool) -> Result<usize> {
+    if affix.validity() == Validity::Broken {
+        return Ok(0);
+    }
     string.joint_encoding(vm, affix)?;
     Ok(if has(Text::of(vm, string), affix.bytes(vm)) { affix.len() } else { 0 })
 }

@@ -35,10 +35,10 @@ pub fn push_string(output: &mut Vec<u8>, mut text: &[u8], state: &State) {
     output.push(b'"');
 }
 
-/// A finite Float, in full unless that takes more than 15 digits before the point, or 8 zeros after it.
+/// A finite Float, in full unless it is whole and has more than 15 digits, or has 8 zeros after the point.
 pub fn push_float(output: &mut Vec<u8>, float: f64) {
     let _infallible = match float.abs() {
-        size if size >= 1e15 => write!(output, "{}", format!("{float:e}").replace('e', "e+")),
+        size if size >= 1e15 && size.fract() == 0.0 => write!(output, "{}", format!("{float:e}").replace('e', "e+")),
         size if size < 1e-9 && size != 0.0 => write!(output, "{float:e}"),
         _ if float.fract() == 0.0 => write!(output, "{float:.1}"),
         _ => write!(output, "{float}"),

@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
             b'f' => self.word(vm, b"false", true, FALSE),
             b'N' => self.word(vm, b"NaN", allow_nan, vm.float(f64::NAN)),
             b'I' => self.word(vm, b"Infinity", allow_nan, vm.float(f64::INFINITY)),
-            _ if self.at == self.text.len() => Err(self.error(vm, "unexpected end of input")),
+            0 => Err(self.error(vm, "unexpected end of input")),
             _ => Err(self.error(vm, "unexpected character: {}")),
         }?;
         if self.config.freeze {

@@ -33,7 +33,8 @@ impl Reader<'_> {
         let bytes = if self.take(b'"') {
             &self.text[start..start + length]
         } else {
-            self.unescape(vm, start)?;
+            let end = self.closing_quote(vm)?;
+            self.unescape(vm, start, end)?;
             is_ascii = self.unescaped.is_ascii();
             &self.unescaped
         };
@@ -48,38 +49,41 @@ impl Reader<'_> {
         Ok(string.into())
     }
 
+    /// A String is found whole before its escapes are read, so these errors come before theirs.
+    fn closing_quote(&self, vm: &Vm) -> Result<usize> {
+        let mut at = self.at;
+        loop {
+            at += self.text.get(at..).map_or(0, |rest| plain_run(rest).0);
+            at += match self.text.get(at) {
+                Some(b'"') => return Ok(at),
+                Some(b'\\') => 2,
+                Some(_) if self.config.allow_control_characters => 1,
+                Some(_) => return Err(self.error_at(vm, at, "invalid ASCII control character in string: {}")),
+                None => return Err(self.error_at(vm, at, "unexpected end of input, expected closing \"")),
+            };
+        }
+    }
+
     /// Leaves the text in `unescaped`.
-    fn unescape(&mut self, vm: &Vm, start: usize) -> Result<()> {
+    fn unescape(&mut self, vm: &Vm, start: usize, end: usize) -> Result<()> {
         self.unescaped.clear();
         self.at = start;
         loop {
-            let (run, rest) = (self.at, &self.text[self.at..]);
-            let length = plain_run(rest).0;
+            let (run, rest) = (self.at, &self.text[self.at..end]);
+            let length = memchr::memchr(b'\\', rest).unwrap_or(rest.len());
             self.unescaped.extend(&rest[..length]);
             self.at += length;
             match rest[length..] {
-                [b'"', ..] => {
-                    self.at += 1;
-                    return Ok(());
-                }
-                [] | [b'\\'] => {
-                    return Err(self.error_at(
-                        vm,
-                        self.at + 2 * (rest.len() - length),
-                        "unexpected end of input, expected closing \"",
-                    ));
-                }
-                [b'\\', b'u', ..] => self.unicode_escape(vm, run)?,
-                [b'\\', letter, ..] => {
+                [_, b'u', ..] => self.unicode_escape(vm, run, end)?,
+                [_, letter, ..] => {
                     let meaning = self.escaped_byte(vm, letter)?;
                     self.unescaped.push(meaning);
                     self.at += 2;
                 }
-                [control, ..] if self.config.allow_control_characters => {
-                    self.unescaped.push(control);
-                    self.at += 1;
+                _ => {
+                    self.at = end + 1;
+                    return Ok(());
                 }
-                _ => return Err(self.error(vm, "invalid ASCII control character in string: {}")),
             }
         }
     }
@@ -99,21 +103,24 @@ impl Reader<'_> {
         })
     }
 
-    /// The number in a `\uXXXX` at the cursor, which moves past it.
-    fn code_unit(&mut self) -> Option<u32> {
-        let digits = self.text[self.at..].strip_prefix(b"\\u")?.get(..4)?;
-        let unit = digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))?;
+    /// The number in a `\uXXXX` at the cursor, which moves past it. `None` if the String has no room for one.
+    fn code_unit(&mut self, vm: &Vm, end: usize) -> Result<Option<u32>> {
+        let Some(digits) = self.text[self.at..end].strip_prefix(b"\\u").and_then(|rest| rest.get(..4)) else {
+            return Ok(None);
+        };
+        let unit = digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?));
+        let unit = unit.ok_or_else(|| self.error(vm, "incomplete unicode character escape sequence at {}"))?;
         self.at += 6;
-        Some(unit)
+        Ok(Some(unit))
     }
 
     /// `run` is where the text since the previous escape starts.
-    fn unicode_escape(&mut self, vm: &Vm, run: usize) -> Result<()> {
-        let Some(mut code) = self.code_unit() else {
+    fn unicode_escape(&mut self, vm: &Vm, run: usize, end: usize) -> Result<()> {
+        let Some(mut code) = self.code_unit(vm, end)? else {
             return Err(self.error_at(vm, run, "incomplete unicode character escape sequence at {}"));
         };
         if (0xd800..0xdc00).contains(&code) {
-            code = match self.code_unit() {
+            code = match self.code_unit(vm, end)? {
                 Some(low @ 0xdc00..0xe000) => 0x10000 + ((code & 0x3ff) << 10 | low & 0x3ff),
                 Some(_) => return Err(self.error_at(vm, run, "invalid surrogate pair at {}")),
                 None => return Err(self.error_at(vm, run, "incomplete surrogate pair at {}")),

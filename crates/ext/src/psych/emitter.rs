@@ -106,10 +106,24 @@ fn emit(vm: &mut Vm, emitter: Gc<Emitter>, fill: impl FnOnce(*mut yaml_event_t) 
         return Err(vm.error(Builtin::RuntimeError, problem));
     }
     if !state.output.is_empty() {
-        let text = Str::from_bytes(vm, &std::mem::take(&mut *state.output), Encoding::UTF_8);
+        let text = Str::from_bytes(vm, &with_wide_escapes(std::mem::take(&mut *state.output)), Encoding::UTF_8);
         vm.send(vm.field(emitter.into(), sym!("@__io")), sym!("write"), &[text.into()])?;
     }
     Ok(emitter)
+}
+
+/// For the first byte of a character in UTF-8.
+fn is_beyond_first_plane(byte: &u8) -> bool {
+    *byte >= 0xf0
+}
+
+/// libyaml 0.2.5 escapes the characters beyond the first plane, in double quotes; its port does not.
+fn with_wide_escapes(output: Vec<u8>) -> Vec<u8> {
+    let Some(text) = output.iter().any(is_beyond_first_plane).then(|| str::from_utf8(&output).ok()).flatten() else {
+        return output;
+    };
+    let escaped = |char: char| if char > '\u{ffff}' { format!("\\U{:08X}", u32::from(char)) } else { char.into() };
+    text.chars().map(escaped).collect::<String>().into()
 }
 
 fn utf8(vm: &mut Vm, value: Value) -> Result<Vec<u8>> {
@@ -220,7 +234,9 @@ fn scalar(
         YAML_LITERAL_SCALAR_STYLE,
         YAML_FOLDED_SCALAR_STYLE,
     ];
-    let (text, style) = (utf8(vm, value)?, choose(&styles, style));
+    let text = utf8(vm, value)?;
+    let style =
+        if text.iter().any(is_beyond_first_plane) { YAML_DOUBLE_QUOTED_SCALAR_STYLE } else { choose(&styles, style) };
     let length = i32::try_from(text.len()).map_err(|_| vm.error(Builtin::RangeError, "scalar is too long"))?;
     // SAFETY: `emit` passes room for an event, which copies the text and the names.
     emit(vm, emitter, |event| unsafe {

@@ -13,7 +13,8 @@ module Psych
 
     def _native_parse(handler, yaml, path)
       text = yaml.respond_to?(:read) ? __read_all(yaml) : String.try_convert(yaml) || String.new(yaml)
-      encoding = { "UTF-8" => UTF8, "UTF-16LE" => UTF16LE, "UTF-16BE" => UTF16BE, "ASCII-8BIT" => ANY }[text.encoding.name]
+      encoding = { "UTF-8" => UTF8, "UTF-16LE" => UTF16LE, "UTF-16BE" => UTF16BE }[text.encoding.name]
+      encoding ||= ANY if yaml.respond_to?(:read)
       text = __export(text, Encoding::UTF_8) unless encoding
       __parse_text(handler, text, encoding || UTF8, path, Encoding.default_internal)
     end

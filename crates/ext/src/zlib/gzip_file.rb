@@ -92,5 +92,7 @@ module Zlib
   def self.gunzip(data)
     reader = GzipReader.new(GzipFile.__memory(String.new(data).b), external_encoding: Encoding::BINARY)
     reader.read.tap { reader.finish }
+  rescue GzipFile::NoFooter
+    raise GzipFile::Error, "unexpected end of string"
   end
 end

@@ -9,7 +9,7 @@ module Zlib
       result = nil
       loop do
         reader = new(io, **options)
-        block_given? ? reader.each(&) : (result = result ? result << reader.read : reader.read)
+        block_given? ? reader.each(&) : (result ||= String.new) << reader.read.b
         io.pos -= reader.unused&.bytesize || 0
         reader.finish
         return result if io.eof?
@@ -53,22 +53,22 @@ module Zlib
     end
 
     def __read_header
-      __read_raw or __refuse(Error, "not in gzip format") while @__raw.bytesize < 10
-      __refuse(Error, "not in gzip format") unless @__raw.start_with?("\x1f\x8b".b)
+      __read_raw or __refuse(GzipFile::Error, "not in gzip format") while @__raw.bytesize < 10
+      __refuse(GzipFile::Error, "not in gzip format") unless @__raw.start_with?("\x1f\x8b".b)
       method, flags, @__mtime, effort, @__os_code = @__raw.slice!(0, 10).unpack("x2CCVCC")
-      raise Error, "unsupported compression method" unless method == 8
-      raise Error, "encrypted gzip file is not supported" if flags[5] == 1
-      raise Error, format("unknown flags 0x%02x", flags) if flags >= 64
+      raise GzipFile::Error, "unsupported compression method #{method}" unless method == 8
+      raise GzipFile::Error, "multi-part gzip file is not supported" if flags[1] == 1
+      raise GzipFile::Error, "encrypted gzip file is not supported" if flags[5] == 1
+      raise GzipFile::Error, format("unknown flags 0x%02x", flags) if flags >= 64
 
       @__level = effort.anybits?(4) ? BEST_SPEED : effort.anybits?(2) ? BEST_COMPRESSION : 6
-      __take_raw(__take_raw(2, Error, "not in gzip format").unpack1("v"), Error, "not in gzip format") if flags[2] == 1
+      __take_raw(__take_raw(2, GzipFile::Error, "not in gzip format").unpack1("v"), GzipFile::Error, "not in gzip format") if flags[2] == 1
       @__name, @__comment = [3, 4].map do |bit|
         next if flags[bit] == 0
 
-        __read_raw or raise Error, "not in gzip format" until (length = @__raw.index("\0"))
+        __read_raw or raise GzipFile::Error, "unexpected end of file" until (length = @__raw.index("\0"))
         @__raw.slice!(0, length + 1).chop
       end
-      __take_raw(2, Error, "not in gzip format") if flags[1] == 1
     end
 
     def __buffered = @__buffer.bytesize - @__start
@@ -76,7 +76,7 @@ module Zlib
     # Decompresses some more, unless there is none.
     def __fill
       until @__stream.finished?
-        raise Error, "unexpected end of file" if @__raw.empty? && !__read_raw
+        raise GzipFile::Error, "unexpected end of file" if @__raw.empty? && !__read_raw
 
         @__stream.__write(@__raw)
         @__raw = @__stream.__take_input

@@ -13,7 +13,7 @@ module Zlib
 
     def __before_header
       __ready
-      raise Error, "header is already written" if @__has_header
+      raise GzipFile::Error, "header is already written" if @__has_header
     end
 
     def mtime=(time)
