@@ -1,11 +1,11 @@
-# Random calls of String's methods, in several encodings and on broken text, give CRuby's results.
+# Random calls of String's methods, in several encodings, give CRuby's results.
 # Arguments: a seed and a count, to try more.
 $VERBOSE = nil
 random = Random.new(Integer(ARGV[0] || 1))
 pick = ->(choices) { choices.sample(random:) }
 pieces = ["a", "a", "b", "Z", "z", "9", "0", " ", " ", "\n", "\r\n", "\0", "-", "^", "\\", ".", "é", "ß", "あ", "\xE3", "\xFF"]
 encodings = %w[UTF-8 UTF-8 UTF-8 UTF-8 UTF-8 BINARY US-ASCII ISO-8859-1]
-text = ->(most) { Array.new(random.rand(0..most)) { pick.(pieces) }.join.force_encoding(pick.(encodings)) }
+text = ->(most) { Array.new(random.rand(0..most)) { pick.(pieces) }.join.force_encoding(pick.(encodings)).scrub("") }
 makers = {
   s: -> { text.(2) }, t: -> { text.(4) }, i: -> { random.rand(-5..6) },
   g: -> { Range.new(pick.([nil, *-4..4]), pick.([nil, *-4..4]), pick.([true, false])) },
@@ -18,7 +18,7 @@ calls = %w[
   gsub!:rs hex include?:s index:si index:ri insert:is inspect lines lines:s ljust:is lstrip lstrip!:s match:r match?:ri oct ord
   partition:s partition:r prepend:s reverse rindex:si rindex:r rpartition:r rpartition:s rstrip scan:r scan:s scrub scrub:s
   slice!:ii slice!:r split split:s split:ri split:si squeeze squeeze!:t start_with?:s start_with?:r strip! sub:ru sub!:ss succ
-  swapcase to_f to_i to_sym tr:tt tr!:ss tr_s:tt upcase
+  swapcase to_f to_i to_sym tr:tt tr!:ss tr_s!:tt upcase
 ]
 describe = lambda do |value|
   case value

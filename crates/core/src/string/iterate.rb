@@ -24,6 +24,20 @@ class String
     self
   end
 
+  def each_line(separator = (is_default = true; $/), chomp: false, &block)
+    return to_enum(:each_line, *([separator] unless is_default), **({ chomp: } if chomp)) unless block_given?
+
+    text = self.__plain_lines if is_default && !chomp
+    return is_default ? __lines(chomp:, &block) : __lines(separator, chomp:, &block) unless text
+
+    offset = 0
+    while (line = text.__line_at(offset))
+      offset += line.__bytesize
+      yield line
+    end
+    self
+  end
+
   def each_grapheme_cluster(&)
     block_given? ? grapheme_clusters(&) : to_enum(:each_grapheme_cluster) { grapheme_clusters.size }
   end

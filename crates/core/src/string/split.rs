@@ -192,7 +192,7 @@ fn split_paragraphs(vm: &Vm, string: Str, chomp: bool, paragraphs: Array) -> Res
     Ok(())
 }
 
-#[method(String, "lines")]
+#[method(String, "lines", "__lines")]
 fn lines(vm: &mut Vm, string: Str, separator: Option<Value>, keywords: Keywords<'_>, block: Block) -> Result<Value> {
     let chomp = keywords.get(vm, sym!("chomp")).is_some_and(Value::is_truthy);
     let is_default = separator.is_none();
@@ -217,17 +217,15 @@ fn lines(vm: &mut Vm, string: Str, separator: Option<Value>, keywords: Keywords<
     yield_or_return(vm, string, lines, block)
 }
 
-#[method(String, "each_line")]
-fn each_line(
-    vm: &mut Vm,
-    string: Str,
-    separator: Option<Value>,
-    keywords: Keywords<'_>,
-    block: Block,
-) -> Result<Value> {
-    if block.is_given() {
-        lines(vm, string, separator, keywords, block)
-    } else {
-        enumerator(vm, string.into(), sym!("each_line"), &[separator], Some(keywords))
-    }
+/// A copy that `each_line` can walk with `__line_at`, or nil if lines end with anything but a newline byte.
+#[method(String, "__plain_lines")]
+fn plain_lines(vm: &mut Vm, string: Str) -> Result<Option<Str>> {
+    let is_newline = vm.global(sym!("$/"))?.as_string().is_some_and(|separator| separator.bytes(vm) == b"\n");
+    Ok((is_newline && string.encoding().is_ascii_compatible()).then(|| super::snapshot(vm, string)))
+}
+
+#[method(String, "__line_at")]
+fn line_at(vm: &Vm, string: Str, offset: i64) -> Option<Str> {
+    let (start, rest) = (offset as usize, string.bytes(vm).get(offset as usize..).filter(|rest| !rest.is_empty())?);
+    Some(string.substring(vm, start..memchr::memchr(b'\n', rest).map_or(string.len(), |at| start + at + 1)))
 }

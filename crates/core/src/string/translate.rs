@@ -61,6 +61,12 @@ impl Selector {
     }
 }
 
+/// What becomes of each byte of a String whose characters are all single bytes.
+fn byte_table<T: Copy>(outcome: impl Fn(u32) -> T) -> impl FnMut(u8) -> T {
+    let mut known = [None; 256];
+    move |byte| *known[usize::from(byte)].get_or_insert_with(|| outcome(byte.into()))
+}
+
 /// The characters that all of some selectors select.
 pub(super) struct CharSet(SmallVec<[Selector; 1]>);
 
@@ -89,15 +95,22 @@ fn count(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<usize> {
         return Ok(memchr::memchr_iter(byte, string.bytes(vm)).count());
     }
     let set = CharSet::new(vm, string, &selectors)?;
-    Ok(Text::valid(vm, string)?.codes().filter(|&code| set.contains(code)).count())
+    let text = Text::valid(vm, string)?;
+    if text.is_single_byte() {
+        let mut is_selected = byte_table(|code| set.contains(code));
+        return Ok(text.bytes.iter().filter(|&&byte| is_selected(byte)).count());
+    }
+    Ok(text.codes().filter(|&code| set.contains(code)).count())
 }
 
 fn retain(vm: &Vm, string: Str, mut keeps: impl FnMut(u32) -> bool) -> Result<Str> {
     let (text, result) = (Text::valid(vm, string)?, Str::with_capacity(vm, string.len(), string.encoding())?);
-    for range in text.ranges().filter(|range| text.code_at(range.start).is_some_and(&mut keeps)) {
-        result.append(vm, &text.bytes[range])?;
+    let mut copied = 0;
+    for dropped in text.ranges().filter(|range| !text.code_at(range.start).is_some_and(&mut keeps)) {
+        result.append(vm, &text.bytes[copied..dropped.start])?;
+        copied = dropped.end;
     }
-    Ok(result)
+    result.append(vm, &text.bytes[copied..]).map(|()| result)
 }
 
 #[method(String, "delete")]
@@ -141,6 +154,21 @@ fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result
     let (from, to) = (Selector::parse(vm, from, true)?, Selector::parse(vm, to, false)?);
     let (text, result) = (Text::valid(vm, string)?, Str::with_capacity(vm, string.len(), encoding)?);
     let (mut previous, mut selected) = (None, false);
+    let widest = if encoding.is_single_byte() { 0xff } else { 0x7f };
+    if text.is_single_byte()
+        && !squeezes
+        && to.ranges.iter().map(|range| *range.end()).max().is_some_and(|last| last <= widest)
+    {
+        let mut translated =
+            byte_table(|code| to.at(from.position(code).unwrap_or(usize::MAX)).filter(|_| from.contains(code)));
+        result.append(vm, text.bytes)?;
+        for byte in result.bytes_mut(vm)? {
+            if let Some(new) = translated(*byte) {
+                (*byte, selected) = (new as u8, true);
+            }
+        }
+        return Ok(selected.then_some(result));
+    }
     for range in text.ranges() {
         let Some(code) = text.code_at(range.start).filter(|&code| from.contains(code)) else {
             previous = None;

@@ -52,6 +52,7 @@ fn stripped(vm: &mut Vm, string: Str, selectors: &[Value], left: bool, right: bo
     let set = (!selectors.is_empty()).then(|| CharSet::new(vm, string, selectors)).transpose()?;
     let (text, encoding) = (Text::of(vm, string), string.encoding().name());
     let is_stripped = |offset| match (text.code_at(offset), &set) {
+        (None, None) if text.is_single_byte() => Ok(false),
         (None, _) => Err(vm.error(ArgumentError, format!("invalid byte sequence in {encoding}"))),
         (Some(code), Some(set)) => Ok(set.contains(code)),
         (Some(code), None) => Ok(code == 0 || u8::try_from(code).is_ok_and(is_space)),

@@ -1,7 +1,7 @@
 class CGI
   module EscapeExt
     def escapeHTML(string) = __escape_html(string) || super
-    def unescapeHTML(string) = super(String.try_convert(string) || __escape_html(string))
+    def unescapeHTML(string) = __unescape_html(string) || super
     def escape(string) = __escape_url(string, true) || super
     def escapeURIComponent(string) = __escape_url(string, false) || super
     def unescape(string, charset = nil) = __in_charset(__unescape_url(string, true), string, charset) || super

@@ -74,3 +74,44 @@ fn unescape_url(vm: &Vm, _: Value, text: Str, plus_is_space: bool) -> Option<Str
     }
     text.encoding().is_ascii_compatible().then(|| Str::from_bytes(vm, &plain, Encoding::BINARY))
 }
+
+/// The character that the text after an ampersand stands for, and that text's length.
+fn read_entity(text: &[u8]) -> Option<(u32, usize)> {
+    let (radix, start) = match text {
+        [b'#', b'x' | b'X', ..] => (16, 2),
+        [b'#', ..] => (10, 1),
+        _ => {
+            let names = [("amp;", '&'), ("lt;", '<'), ("gt;", '>'), ("quot;", '"'), ("apos;", '\'')];
+            return names
+                .iter()
+                .find(|name| text.starts_with(name.0.as_bytes()))
+                .map(|name| (name.1.into(), name.0.len()));
+        }
+    };
+    let end = start + text[start..].iter().take_while(|&&byte| char::from(byte).is_digit(radix)).count();
+    let code = u32::from_str_radix(str::from_utf8(&text[start..end]).ok()?, radix).ok()?;
+    (text.get(end) == Some(&b';')).then_some((code, end + 1))
+}
+
+#[method(CGI::EscapeExt, "__unescape_html")]
+fn unescape_html(vm: &Vm, _: Value, text: Str) -> Result<Option<Str>> {
+    let (encoding, mut rest) = (text.encoding(), text.bytes(vm));
+    if !encoding.is_ascii_compatible() {
+        return Ok(None);
+    }
+    let limit = match encoding {
+        Encoding::UTF_8 => char::MAX.into(),
+        Encoding::ISO_8859_1 => 0x100,
+        _ => 0x80,
+    };
+    let (plain, mut buffer) = (Str::with_capacity(vm, rest.len(), encoding)?, [0; 4]);
+    while let Some(at) = memchr::memchr(b'&', rest) {
+        let entity = read_entity(&rest[at + 1..]).filter(|entity| entity.0 < limit);
+        let decoded = entity.and_then(|(code, len)| Some((encoding.scheme().encode(code, &mut buffer)?, len)));
+        let (character, len) = decoded.unwrap_or((b"&", 0));
+        plain.append(vm, &rest[..at])?;
+        plain.append(vm, character)?;
+        rest = &rest[at + 1 + len..];
+    }
+    plain.append(vm, rest).map(|()| Some(plain))
+}
