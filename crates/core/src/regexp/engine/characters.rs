@@ -7,6 +7,7 @@ use boule_vm::Encoding;
 use ferroni::encodings::utf8::ONIG_ENCODING_UTF8 as UNICODE;
 use ferroni::oniguruma::{ONIGENC_CASE_FOLD_MIN, ONIGENC_CTYPE_WORD};
 use ferroni::regenc::Encoding as _;
+use regex_syntax::hir::{Class, HirKind};
 use std::sync::LazyLock;
 
 pub const POSIX_CLASSES: [&str; 14] = [
@@ -17,7 +18,18 @@ pub const POSIX_CLASSES: [&str; 14] = [
 /// Ruby counts these as parts of words.
 const JOINERS: std::ops::RangeInclusive<u32> = 0x200c..=0x200d;
 
+/// The characters that a version of Unicode had. ferroni lacks these tables.
+fn age(version: &str) -> Option<CodeSet> {
+    let is_number = version.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let parsed = regex_syntax::parse(&format!("\\p{{age={version}}}")).ok().filter(|_| is_number)?;
+    let HirKind::Class(Class::Unicode(class)) = parsed.kind() else { return None };
+    Some(class.iter().map(|range| (range.start().into(), range.end().into())).collect())
+}
+
 fn unicode_property(name: &str) -> Option<CodeSet> {
+    if let Some(version) = name.strip_prefix("age=") {
+        return age(version);
+    }
     if name == "xposixpunct" {
         return Some(unicode_property("punct")?.union(&CodeSet::of("$+<=>^`|~".chars().map(u32::from))));
     }
