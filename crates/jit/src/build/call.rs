@@ -12,6 +12,7 @@ use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::frame::Frame;
 use boule_vm::object::Layout;
 use boule_vm::{Builtin, Gc, NIL};
+use rustc_hash::FxHashSet;
 use std::mem::offset_of;
 
 /// A call that is about to be made.
@@ -28,6 +29,8 @@ pub struct Call {
     pub block: BlockValue,
     /// For the `initialize` of a `new`: the result is the receiver.
     pub constructs: bool,
+    /// It is not one of many ways that its site goes.
+    pub is_likely: bool,
 }
 
 impl Call {
@@ -100,6 +103,7 @@ impl Builder<'_> {
             shape: site.shape,
             block: self.block_argument(site.block)?,
             constructs: false,
+            is_likely: true,
         };
         if !site.is_static && (forwards || !self.spread(&mut call)?) {
             call.shape.0 |= runtime::SPREAD;
@@ -231,7 +235,12 @@ impl Builder<'_> {
         if ways.is_empty() || !call.is_complete() {
             ways = vec![Way::Generic];
         }
-        self.first_that_works(ways.len(), |builder, way| builder.call_by(call.clone(), &ways[way]))
+        let targets =
+            ways.iter().filter_map(|way| if let Way::Method { entry, .. } = way { entry.method } else { None });
+        let is_likely = targets.collect::<FxHashSet<_>>().len() <= 2;
+        self.first_that_works(ways.len(), |builder, way| {
+            builder.call_by(Call { is_likely, ..call.clone() }, &ways[way])
+        })
     }
 
     pub fn send(&mut self, dst: Reg, base: Reg, receiver: Reg, site: u32, forwards: bool) -> Flow {
@@ -268,6 +277,7 @@ impl Builder<'_> {
             shape,
             block: BlockValue::None,
             constructs: false,
+            is_likely: true,
         };
         self.most_registers = self.most_registers.max(window + operands.len());
 

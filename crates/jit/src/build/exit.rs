@@ -98,6 +98,7 @@ impl Builder<'_> {
             times_taken: 0,
             wrong_guesses: 0,
         });
+        self.saved_words += snapshot.words.len();
         self.function.exits.push(snapshot.words);
         ExitId(self.exits.len() as u32 - 1)
     }

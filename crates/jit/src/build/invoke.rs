@@ -17,12 +17,16 @@ use boule_vm::{Builtin, Gc, NIL, UNDEF, sym};
 
 /// Sizes in bytecode instructions. A tiny method is no larger than a call to it.
 const TINY: usize = 10;
-/// The largest method to inline, and the size of a function into which no more but tiny ones go.
+/// The largest method to inline, and the weight of a function into which no more but tiny ones go.
 type Limits = (usize, usize);
 
 /// For a method, and for a block or a method that is passed a literal one: not inlining those puts locals in memory.
-const QUICK: [Limits; 2] = [(TINY, 0), (60, 200)];
-const THOROUGH: [Limits; 2] = [(70, 600), (400, 1500)];
+const QUICK: [Limits; 2] = [(TINY, 0), (60, 1200)];
+const THOROUGH: [Limits; 2] = [(70, 2500), (400, 6000)];
+/// Past this weight, even tiny methods are called.
+const HEAVIEST: usize = 9000;
+/// What one bytecode instruction adds to the weight, about.
+const INSTRUCTION_WEIGHT: usize = 6;
 const DEEPEST: usize = 14;
 /// How many activations of one small method there may be, the real one included.
 const MOST_RECURSION: usize = 3;
@@ -188,8 +192,10 @@ impl Builder<'_> {
         let (largest, budget) = limits[usize::from(matches!(call.block, BlockValue::Literal(_)))];
         let copies = self.activations.iter().filter(|activation| activation.code == code).count();
         let repeats = copies > 0 && !code.unit.is_core;
-        let is_affordable = size <= TINY && !repeats
-            || size <= largest && self.instructions + size <= if repeats { budget / 5 } else { budget };
+        let is_worth_it = call.is_likely && (code.is_warm(self.vm) || matches!(call.block, BlockValue::Literal(_)));
+        let weight = self.weight() + INSTRUCTION_WEIGHT * size;
+        let is_affordable = size <= TINY && !repeats && weight <= HEAVIEST
+            || is_worth_it && size <= largest && weight <= if repeats { budget / 3 } else { budget };
         let has_frame_free_body = code.never_captured.holds() && !code.unit.needs_frame && !code.ruby2_keywords;
         has_frame_free_body
             && is_affordable

@@ -8,7 +8,7 @@ use super::state::{Effects, Val};
 use super::{Builder, Ended, Flow};
 use crate::ir::{BlockId, Cond, Op, Terminator};
 use boule_bytecode::Pc;
-use boule_vm::compiled::Effort;
+use boule_vm::compiled::{Effort, ExitReason};
 use boule_vm::context::Context;
 use boule_vm::{Gc, Vm};
 use rustc_hash::FxHashMap;
@@ -112,7 +112,9 @@ impl Builder<'_> {
         self.allocate_all_virtuals();
         let (site, exit) = (self.inline_site(self.state.regs.len()..self.state.regs.len(), false), self.retry_exit());
         self.emit(Op::Poll(site, exit));
-        self.count_work();
+        if let Some(left) = self.count_work().filter(|_| self.compiled.loop_head.is_some() && self.depth() == 0) {
+            self.require_with(Cond::GreaterEqual, left, 0, ExitReason::Hot)?;
+        }
         if self.hints(head).effects.overlaps(Effects::CALL) {
             self.wipe_after_callees();
         }

@@ -79,6 +79,7 @@ struct Builder<'a> {
     /// How many scopes lie around the real frame.
     outer_scopes: usize,
     instructions: usize,
+    saved_words: usize,
     loops_opened: usize,
     objects_made: u32,
     /// Those that some path has allocated.
@@ -112,6 +113,11 @@ pub fn build(vm: &Vm, compiled: Gc<Compiled>, keeps_allocations: bool) -> Option
 }
 
 impl<'a> Builder<'a> {
+    /// Its ops, and the words that its exits save: Cranelift's time and memory, and the code's size, follow this.
+    fn weight(&self) -> usize {
+        self.function.ops.len() + self.saved_words
+    }
+
     fn new(vm: &'a Vm, compiled: Gc<Compiled>, learned: &'a mut Learned) -> Self {
         let unit = &compiled.code.unit;
         let line = compiled.loop_head.map_or(unit.first_line, |head| unit.line_at(head));
@@ -147,6 +153,7 @@ impl<'a> Builder<'a> {
             regs: Id(1),
             outer_scopes: vm.current_frame().scopes().count() - 1,
             instructions: 0,
+            saved_words: 0,
             loops_opened: 0,
             objects_made: 0,
             objects_allocated: FxHashSet::default(),

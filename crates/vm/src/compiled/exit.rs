@@ -47,6 +47,8 @@ reasons! {
     /// A call raised, or broke an assumption.
     AfterCall "after_call",
     Interrupt "interrupt",
+    /// A quickly compiled loop has run long enough to be compiled thoroughly.
+    Hot "hot",
     /// The interpreter does the unwinding.
     Unwind "unwind",
 }
@@ -195,6 +197,9 @@ impl Vm {
     /// Counts an exit, and throws the code away if its guess keeps failing.
     fn note_exit(&self, compiled: Gc<Compiled>, index: usize, reason: ExitReason) {
         self.compiled.edit().exits[reason as usize] += 1;
+        if reason == ExitReason::Hot {
+            self.promote_loop(compiled);
+        }
         let exit = &mut compiled.edit_plain().exits[index];
         exit.times_taken = exit.times_taken.saturating_add(1);
         if (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid() {

@@ -37,6 +37,7 @@ const MOST_DISCARDS: u32 = 40;
 struct HotLoop {
     head: Pc,
     iterations: i32,
+    effort: Effort,
     compiled: Option<Gc<Compiled>>,
 }
 
@@ -64,6 +65,13 @@ impl Trace for JitState {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
         visitor.visit(&[self.whole, self.outgoing]);
         self.loops.iter().for_each(|hot| visitor.visit(&hot.compiled));
+    }
+}
+
+impl Code {
+    /// Whether it has been called often enough that inlining it may pay.
+    pub fn is_warm(&self, vm: &Vm) -> bool {
+        self.jit.whole.is_some() || self.jit.discards > 0 || self.calls_until_hot <= vm.thresholds.calls / 2 + 1
     }
 }
 
@@ -136,7 +144,7 @@ impl Vm {
         code.edit_plain().loops_until_check = step;
         let loops = &mut code.edit_plain().jit.loops;
         let index = loops.iter().position(|hot| hot.head == head).unwrap_or_else(|| {
-            loops.push(HotLoop { head, iterations: 0, compiled: None });
+            loops.push(HotLoop { head, iterations: 0, effort: Effort::Quick, compiled: None });
             loops.len() - 1
         });
         loops[index].iterations = loops[index].iterations.saturating_add(step.saturating_add(1));
@@ -171,17 +179,15 @@ impl Vm {
         {
             return;
         }
+        let effort =
+            code.jit.loops.iter().find(|hot| Some(hot.head) == loop_head).map_or(code.jit.effort, |hot| hot.effort);
         let table = self.compiled.edit();
         table.last_id += 1;
         let id = table.last_id;
         let record = Compiled {
             validity: u64::MAX,
             until_thorough: self.thresholds.thorough,
-            effort: if loop_head.is_some() || self.thresholds.thorough == 0 {
-                Effort::Thorough
-            } else {
-                code.jit.effort
-            },
+            effort: if self.thresholds.thorough == 0 { Effort::Thorough } else { effort },
             id,
             code,
             loop_head,
@@ -221,6 +227,15 @@ impl Vm {
             // The interpreter's frame is wiped before it enters a loop that may never return.
             Some(_) => (code.loops_until_check, self.context.edit_plain().wiped_below) = (0, 0),
             None => (code.entry, code.calls_until_hot, code.jit.outgoing) = (entry, 0, None),
+        }
+    }
+
+    /// Has the interpreter ask for thorough code as soon as it comes to this loop again.
+    pub(super) fn promote_loop(&self, quick: Gc<Compiled>) {
+        let code = quick.code.edit_plain();
+        if let Some(hot) = code.jit.loops.iter_mut().find(|hot| hot.compiled == Some(quick)) {
+            (hot.effort, hot.iterations, hot.compiled) = (Effort::Thorough, self.thresholds.iterations, None);
+            code.jit.effort = Effort::Thorough;
         }
     }
 

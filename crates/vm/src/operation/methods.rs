@@ -215,7 +215,7 @@ impl Vm {
 
     fn check_removable(&mut self, owner: Class, name: Symbol, action: &str) -> Result<()> {
         self.check_modifiable(owner)?;
-        if matches!(name.bytes(), b"object_id" | b"__id__" | b"__send__" | b"initialize") {
+        if matches!(name.bytes(), b"object_id" | b"__id__" | b"__send__" | b"initialize") && !self.is_running_core() {
             self.warn(format!("{action} '{name}' may cause serious problems"))?;
         }
         Ok(())

@@ -1,0 +1,80 @@
+# A gem is built, installed and run; Bundler installs from vendor/cache and from a gem server on loopback.
+require "fileutils"
+require "open3"
+require "rbconfig"
+require "rubygems/package"
+require "socket"
+require "tmpdir"
+require "zlib"
+
+def run(*arguments, **options)
+  output, status = Open3.capture2e(RbConfig.ruby, *arguments, **options)
+  status.success? ? output : "FAILED #{output}"
+end
+
+def command(name, *arguments, **options)
+  bin = File.expand_path("../../../bin", RbConfig::CONFIG["rubylibdir"])
+  run("-x", File.join(bin, name), *arguments, **options)
+end
+
+def build(name, version, dependency: nil)
+  FileUtils.mkdir_p(%W[#{name}/lib #{name}/exe])
+  File.write("#{name}/lib/#{name}.rb", "#{"require '#{dependency}'" if dependency}\n#{name.upcase} = '#{version}'\n")
+  File.write("#{name}/exe/#{name}", "#!/usr/bin/env ruby\nrequire '#{name}'\nputs '#{name} ' + #{name.upcase}\n")
+  File.write("#{name}/#{name}.gemspec", <<~SPEC)
+    Gem::Specification.new("#{name}", "#{version}") do |spec|
+      spec.summary = "A test"
+      spec.authors = ["Boule"]
+      spec.files = Dir["lib/*"]
+      spec.bindir = "exe"
+      spec.executables = ["#{name}"]
+      #{"spec.add_dependency '#{dependency}'" if dependency}
+    end
+  SPEC
+  puts command("gem", "build", "#{name}.gemspec", "-o", "../#{name}-#{version}.gem", chdir: name)[/Successfully built.*|FAILED.*/m].lines.first
+  File.expand_path("#{name}-#{version}.gem")
+end
+
+# Answers with the full index, which is what a folder of static files can offer.
+def serve(gems)
+  specs = gems.map { Gem::Package.new(_1).spec }
+  files = { "/specs.4.8.gz" => Zlib.gzip(Marshal.dump(specs.map { [_1.name, _1.version, "ruby"] })),
+            "/prerelease_specs.4.8.gz" => Zlib.gzip(Marshal.dump([])) }
+  specs.zip(gems) do |spec, file|
+    files["/quick/Marshal.4.8/#{spec.full_name}.gemspec.rz"] = Zlib.deflate(Marshal.dump(spec))
+    files["/gems/#{spec.file_name}"] = File.binread(file)
+  end
+  server = TCPServer.new("127.0.0.1", 0)
+  Thread.new do
+    loop do
+      client = server.accept
+      body = files[client.gets("\r\n\r\n").split[1]]
+      client.write("HTTP/1.1 #{body ? "200 OK" : "404 Not Found"}\r\nContent-Length: #{body&.bytesize.to_i}\r\nConnection: close\r\n\r\n", body)
+      client.close
+    end
+  end
+  "http://127.0.0.1:#{server.addr[1]}"
+end
+
+Dir.mktmpdir do |folder|
+  Dir.chdir(folder)
+  ENV.delete_if { |name, _| name.match?(/proxy|^BUNDLE|^GEM_/i) }
+  ENV.update("HOME" => folder, "XDG_DATA_HOME" => "#{folder}/data", "GEM_HOME" => "#{folder}/gems")
+  gems = [build("base", "1.0.0"), build("top", "2.1.0", dependency: "base")]
+
+  puts command("gem", "install", "--local", "--no-document", gems[1]).lines.grep(/installed|FAILED/).sort
+  puts run("gems/bin/top"), run("-e", "require 'top'; p [TOP, BASE, Gem.loaded_specs.keys & %w[base top]]")
+
+  source = serve(gems)
+  ENV["GEM_HOME"] = "#{folder}/bundled"
+  FileUtils.mkdir_p("app")
+  Dir.chdir("app")
+  File.write("Gemfile", "source '#{source}'\ngem 'top'\n")
+  puts command("bundle", "install").lines.grep(/Installing|complete|FAILED/).sort
+  puts command("bundle", "exec", "top"), command("bundle", "cache").lines.grep(/\.gem$|FAILED/).sort
+
+  FileUtils.rm_rf(ENV.fetch("GEM_HOME"))
+  puts command("bundle", "install", "--local").lines.grep(/Installing|complete|FAILED/).sort
+  puts run("-e", "require 'bundler/setup'; Bundler.require; p TOP")
+  Dir.chdir("/")
+end
