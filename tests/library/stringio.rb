@@ -31,6 +31,7 @@ p io.dup.tap { it.pos = 2 }.then { io.pos }, io.read(2, +"buffer"), io.reopen(+"
 
 p StringIO.new(+"log", "a").tap { it.write("!") }.string, StringIO.new(+"log", "w").string
 p StringIO.new("\xFF\xFEa\0".b).then { [it.set_encoding_by_bom, it.read.encode("UTF-8")] }
+p StringIO.new("".encode("US-ASCII")).tap { it << "a" << "é" }.string.encoding
 p StringIO.new(+"é", "rb").read, StringIO.open(+"a", &:read)
 show { StringIO.new("a".freeze).write("b") }
 show { StringIO.new("a".freeze, "w") }

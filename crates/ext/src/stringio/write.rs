@@ -31,7 +31,10 @@ impl Io {
         let Some(string) = self.writable(vm)?.filter(|_| !text.is_empty()) else { return Ok(0) };
         let start = if self.buffer.appends { string.len() } else { self.buffer.position };
         let (bytes, validity) = (text.bytes(vm), string.known_validity());
-        if start == string.len() {
+        let (len, encodings) = (bytes.len(), [string.encoding(), text.encoding()]);
+        if start == string.len() && !encodings.contains(&Encoding::BINARY) {
+            string.concat(vm, text)?;
+        } else if start == string.len() {
             let stays = validity
                 .filter(|&validity| validity != Validity::Broken && text.is_ascii() && string.encoding().unit() == 1);
             string.append(vm, bytes)?;
@@ -41,8 +44,8 @@ impl Io {
             string.resize(vm, string.len().max(start + bytes.len()))?;
             string.bytes_mut(vm)?[start..][..bytes.len()].copy_from_slice(&bytes);
         }
-        self.seek(vm, start + bytes.len());
-        Ok(bytes.len())
+        self.seek(vm, start + len);
+        Ok(len)
     }
 }
 
