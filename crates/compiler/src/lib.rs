@@ -99,24 +99,33 @@ const PARSER_STACK_PER_BYTE: usize = 1 << 10;
 const STACK_MARGIN: usize = 64 << 10;
 const ASSUMED_STACK: usize = 512 << 10;
 
-pub fn compile(source: &[u8], options: &Options) -> Result<Compiled, SyntaxError> {
-    let available = match options.stack_limit {
+/// What is left of the machine stack, if that is enough to parse `source` on.
+pub fn stack_to_parse(source: &[u8], stack_limit: usize) -> Option<usize> {
+    let available = match stack_limit {
         0 => ASSUMED_STACK,
         limit => stack_address().saturating_sub(limit),
     };
-    if available >= source.len().saturating_mul(PARSER_STACK_PER_BYTE).min(PARSER_STACK) + 4 * STACK_MARGIN {
+    let needed = source.len().saturating_mul(PARSER_STACK_PER_BYTE).min(PARSER_STACK) + 4 * STACK_MARGIN;
+    (available >= needed).then_some(available)
+}
+
+/// Runs `work` on a machine stack that is enough for any source.
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    std::thread::scope(|threads| {
+        let thread = std::thread::Builder::new().stack_size(2 * PARSER_STACK).spawn_scoped(threads, work)?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+pub fn compile(source: &[u8], options: &Options) -> Result<Compiled, SyntaxError> {
+    if let Some(available) = stack_to_parse(source, options.stack_limit) {
         let compiled = compile_within(source, options, available);
         if !compiled.as_ref().is_err_and(|error| error.message.ends_with(scope::TOO_DEEP)) {
             return compiled;
         }
     }
-    std::thread::scope(|threads| {
-        let roomy = std::thread::Builder::new().stack_size(2 * PARSER_STACK);
-        match roomy.spawn_scoped(threads, || compile_within(source, options, 2 * PARSER_STACK - STACK_MARGIN)) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => Err(SyntaxError::at(options, options.first_line, &format!("no stack to parse on: {error}"))),
-        }
-    })
+    on_large_stack(|| compile_within(source, options, 2 * PARSER_STACK - STACK_MARGIN))
+        .map_err(|error| SyntaxError::at(options, options.first_line, &format!("no stack to parse on: {error}")))?
 }
 
 fn stack_address() -> usize {

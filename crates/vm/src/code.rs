@@ -275,7 +275,7 @@ fn immediate(literal: &Literal, names: &[Symbol]) -> Option<Value> {
 impl Vm {
     /// The one frozen String with these contents: a frozen literal, or the result of `-string`.
     pub fn interned_string(&self, bytes: &[u8], encoding: Encoding) -> Str {
-        let key = self.hash_bytes(bytes) ^ encoding.index() as u64;
+        let key = self.interning_key(bytes, encoding);
         let known = self.interned_strings.edit().get(&key).copied();
         known.filter(|string| string.bytes(self) == bytes && string.encoding() == encoding).unwrap_or_else(|| {
             let string = Str::from_bytes(self, bytes, encoding);
@@ -285,5 +285,14 @@ impl Vm {
             self.collector.young_strings.edit().push(key);
             string
         })
+    }
+
+    pub(crate) fn is_interned(&self, string: Str) -> bool {
+        let key = self.interning_key(string.bytes(self), string.encoding());
+        self.interned_strings.edit().get(&key).is_some_and(|known| known.value() == string.value())
+    }
+
+    fn interning_key(&self, bytes: &[u8], encoding: Encoding) -> u64 {
+        self.hash_bytes(bytes) ^ encoding.index() as u64
     }
 }

@@ -1,7 +1,7 @@
 //! `raise`.
 
 use boule_vm::frame::Frame;
-use boule_vm::{Arguments, Builtin, Hash, NIL, Result, Value, Vm, method, sym};
+use boule_vm::{Arguments, Builtin, Hash, Result, Value, Vm, method, sym};
 
 /// Leaves the running native method out of backtraces.
 pub fn hide_native_frame(vm: &Vm) {
@@ -66,6 +66,7 @@ fn set_cause(vm: &Vm, exception: Value, cause: Value) -> Result<()> {
     if super::report::causes(vm, cause).contains(&exception) {
         return Err(vm.error(Builtin::ArgumentError, "circular causes"));
     }
-    vm.force_field(exception, sym!("@__cause"), if cause == exception { NIL } else { cause });
+    let cause = if cause.is_nil() || cause == exception { super::cause(vm, exception) } else { cause };
+    vm.force_field(exception, sym!("@__cause"), cause);
     Ok(())
 }

@@ -159,6 +159,12 @@ pub fn find(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
         return Ok(Feature::Loaded);
     }
     let found = places.into_iter().find(|place| place.is_file());
+    if let Some(path) = ruby_name.as_ref().filter(|name| name.is_absolute())
+        && let Some(standard) = Installation::of(vm).library()
+        && let Some(replacement) = linked(&path.strip_prefix(standard).ok().map(Path::to_path_buf))
+    {
+        return Ok(replacement);
+    }
     if let Some(replacement) = linked(&ruby_name) {
         let standard = Installation::of(vm).library();
         if found.as_ref().is_none_or(|path| standard.is_some_and(|standard| path.starts_with(standard))) {

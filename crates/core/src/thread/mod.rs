@@ -202,7 +202,7 @@ fn run(vm: &mut Vm) {
     }
     match vm.ensure(|_| result, scheduler::close).map_err(|_| vm.cause()) {
         Ok(value) => thread.edit(vm).result = value,
-        Err(Cause::Exception(exception)) if !vm.is_a(exception, vm.class(Builtin::SystemExit)) => {
+        Err(Cause::Exception(exception)) => {
             thread.edit(vm).exception = Some(exception);
             // There is nobody left to tell if the report itself fails.
             let _ = announce_failure(vm, thread, exception);
@@ -218,12 +218,13 @@ fn run(vm: &mut Vm) {
 }
 
 fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) -> Result<()> {
-    if thread.reports {
+    let is_exit = vm.is_a(exception, vm.class(Builtin::SystemExit));
+    if thread.reports && !is_exit {
         let heading = format!("{} terminated with exception (report_on_exception is true):\n", inspect(vm, thread));
         write_error(vm, &heading)?;
         report(vm, exception);
     }
-    if thread.aborts || vm.state::<Threads>().all_abort || vm.global(sym!("$DEBUG"))?.is_truthy() {
+    if is_exit || thread.aborts || vm.state::<Threads>().all_abort || vm.global(sym!("$DEBUG"))?.is_truthy() {
         interrupts::enqueue(vm, main(vm), exception);
     }
     Ok(())

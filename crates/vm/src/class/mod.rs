@@ -256,7 +256,8 @@ impl Vm {
         if matches!(value, NIL | TRUE | FALSE) {
             return Ok(self.class_of(value));
         }
-        if value.is_immediate() || value.is_integer() || value.as_float().is_some() {
+        let is_shared = value.is_frozen() && value.as_string().is_some_and(|string| self.is_interned(string));
+        if value.is_immediate() || value.is_integer() || value.as_float().is_some() || is_shared {
             return Err(self.error(Builtin::TypeError, "can't define singleton"));
         }
         if value.as_string().is_some_and(|string| string.is_chilled()) && !value.is_frozen() {

@@ -24,6 +24,10 @@ impl Vm {
     fn return_target(&self, frame: FramePtr) -> Option<FramePtr> {
         let scope = frame.scopes().find(|scope| scope.is(Frame::LAMBDA)).unwrap_or(frame.outermost());
         let target = self.running_here(scope)?;
+        let passes = |kind| frame.scopes().any(|scope| scope.running_code().unit.kind == kind);
+        if target.running_code().unit.kind == UnitKind::Script && passes(UnitKind::Eval) && passes(UnitKind::Block) {
+            return None;
+        }
         if target.running_code().unit.kind != UnitKind::ModuleBody {
             return Some(target);
         }
