@@ -62,7 +62,7 @@ Dir.mktmpdir do |folder|
   ENV.update("HOME" => folder, "XDG_DATA_HOME" => "#{folder}/data", "GEM_HOME" => "#{folder}/gems")
   gems = [build("base", "1.0.0"), build("top", "2.1.0", dependency: "base")]
 
-  puts command("gem", "install", "--local", "--no-document", gems[1]).lines.grep(/installed|FAILED/).sort
+  puts command("gem", "install", "--local", "--no-document", "--no-user-install", "--install-dir", "gems", gems[1]).lines.grep(/installed|FAILED/).sort
   puts run("gems/bin/top"), run("-e", "require 'top'; p [TOP, BASE, Gem.loaded_specs.keys & %w[base top]]")
 
   source = serve(gems)
@@ -70,11 +70,11 @@ Dir.mktmpdir do |folder|
   FileUtils.mkdir_p("app")
   Dir.chdir("app")
   File.write("Gemfile", "source '#{source}'\ngem 'top'\n")
-  puts command("bundle", "install").lines.grep(/Installing|complete|FAILED/).sort
+  puts command("bundle", "install").lines.grep(/^Installing|complete|FAILED/).sort
   puts command("bundle", "exec", "top"), command("bundle", "cache").lines.grep(/\.gem$|FAILED/).sort
 
   FileUtils.rm_rf(ENV.fetch("GEM_HOME"))
-  puts command("bundle", "install", "--local").lines.grep(/Installing|complete|FAILED/).sort
+  puts command("bundle", "install", "--local").lines.grep(/^Installing|complete|FAILED/).sort
   puts run("-e", "require 'bundler/setup'; Bundler.require; p TOP")
   Dir.chdir("/")
 end

@@ -70,7 +70,7 @@ pub fn compile_file(vm: &mut Vm, source: &[u8], options: Options) -> Result<Comp
         source
     {
         let message =
-            format!("{}:1: the file is in UTF-16, which Ruby source cannot be; save it as UTF-8", options.file);
+            format!("{}:1: invalid multibyte char: the file is in UTF-16, which Ruby source cannot be; save it as UTF-8", options.file);
         return Err(vm.error(Builtin::SyntaxError, message));
     }
     let compiled = compile(vm, source, options)?;
