@@ -95,6 +95,9 @@ pub struct Params {
     pub refuses_keywords: bool,
     /// As a proc, it spreads a lone Array over its parameters: `|a, b|` and `|a,|`, but not `|a|` or `|*a|`.
     pub spreads: bool,
+    /// The core library's `|*element, __count|`: nil for no arguments, a lone one as it is, or else an Array of
+    /// them; and how many there were.
+    pub packs: bool,
 }
 
 impl Params {

@@ -38,7 +38,7 @@ impl<'pr> Compiler<'pr> {
         let unit = &mut self.scope.unit;
         unit.params.spreads |= unit.params.first_keyword() > 2;
         // A method that is made into a Proc is a lambda.
-        unit.params.spreads &= unit.kind == UnitKind::Block;
+        unit.params.spreads &= unit.kind == UnitKind::Block && !unit.params.packs;
         self.declare_locals(Some(locals));
 
         if let Some(dst) = prologue.assigned_block {
@@ -62,6 +62,7 @@ impl<'pr> Compiler<'pr> {
             required: list.requireds().len() as u16,
             optional: list.optionals().len() as u16,
             post: list.posts().len() as u16,
+            packs: self.options.is_core && list.posts().iter().any(|node| node.location().as_slice() == b"__count"),
             ..Default::default()
         };
         for node in list.requireds().iter().chain(&list.optionals()).chain(list.rest()).chain(&list.posts()) {

@@ -90,3 +90,10 @@ fn kernel_hash(vm: &mut Vm, _: Value, value: Value) -> Result<Hash> {
         None => Err(vm.error(Builtin::TypeError, format!("can't convert {} into Hash", vm.class_name_of(value)))),
     }
 }
+
+/// Whether the block would spread an Array over its parameters, so that it need not be given one.
+#[method(Kernel, "__spreads_arrays", intrinsic = BlockSpreads)]
+fn spreads_arrays(_: &Vm, _: Value, block: Block) -> bool {
+    let is_lambda = block.as_value().and_then(Value::as_proc).is_some_and(|closure| closure.is_lambda());
+    !is_lambda && block.code().is_some_and(|code| code.unit.params.spreads)
+}

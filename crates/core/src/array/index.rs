@@ -50,7 +50,7 @@ pub(super) fn covered(vm: &mut Vm, array: Array, start: Value, count: Option<Val
 
 #[inline]
 pub(super) fn part(vm: &Vm, array: Array, range: Range<usize>) -> Array {
-    Array::from_slice(vm, &array.as_slice(vm)[range])
+    array.slice(vm, range)
 }
 
 pub(super) fn index_too_small(vm: &Vm, index: i64, minimum: usize) -> Unwind {

@@ -138,7 +138,7 @@ class Array
     column = []
     return column if __size == 0
 
-    source.each { |*values| break if column.__push(values.__packed).__size >= __size }
+    source.each { |*element, __count| break if column.__push(element).__size >= __size }
     column
   end
 

@@ -53,7 +53,7 @@ pub fn duplicate_if_plain(vm: &Vm, original: Value) -> Option<Array> {
     let array = original.as_array().filter(|_| original.class_id() == Builtin::Array as u32)?;
     let is_native = |name| vm.find_method(original, name).native().is_some();
     let is_plain =
-        vm.fields(original).is_empty() && is_native(sym!("initialize_dup")) && is_native(sym!("initialize_copy"));
+        !vm.may_have_fields(original) && is_native(sym!("initialize_dup")) && is_native(sym!("initialize_copy"));
     is_plain.then(|| copy(vm, array))
 }
 

@@ -1,17 +1,18 @@
 # Enumerable: the methods that gather elements or results into a collection.
 #
 # `each` may yield several values at once. Most methods treat those as one Array, through `__each_element`; a few
-# hand them to the block as they came. Array, Hash and Range yield singly, and so skip the splat.
+# hand them to the block as they came. A block written `|*element, __count|` gets an Array only for several values.
+# Array, Hash and Range yield singly, and so skip all that.
 module Enumerable
   def __yields_singly = false
   def __each_element(&) = __each_packed(&)
-  def __each_packed = each { |*values| yield values.__packed }
+  def __each_packed = each { |*element, __count| yield element }
   def __size_if_known = (size if respond_to?(:size))
   def __warn_unused_block = __warn_caller("given block not used")
 
   def to_a(*arguments, **keywords)
     result = []
-    each(*arguments, **keywords) { |*values| result.__push(values.__packed); nil }
+    each(*arguments, **keywords) { |*element, __count| result.__push(element); nil }
     result
   end
   alias entries to_a
@@ -26,12 +27,12 @@ module Enumerable
     return to_enum(:map) { __size_if_known } unless block_given?
 
     result = []
-    if Hash === self && (Hash.equal?(self.class) && __spreads_pairs(&) || __needs_key_and_value(&))
+    if Hash === self && (Hash.equal?(self.class) && __spreads_arrays(&) || __needs_key_and_value(&))
       __each_element { |key, value| result.__push(yield(key, value)) }
     elsif __yields_singly
       __each_element { |element| result.__push(yield(element)) }
     else
-      each { |*values| result.__push(yield(*values)) }
+      each { |*element, __count| result.__push(__count == 1 ? yield(element) : yield(*element)) }
     end
     result
   end
@@ -44,7 +45,7 @@ module Enumerable
     if __yields_singly
       __each_element { |element| result.__push_flat(yield(element)) }
     else
-      each { |*values| result.__push_flat(yield(*values)) }
+      each { |*element, __count| result.__push_flat(__count == 1 ? yield(element) : yield(*element)) }
     end
     result
   end
@@ -57,7 +58,7 @@ module Enumerable
     if __yields_singly
       __each_element { |element| (mapped = yield(element)) && result.__push(mapped) }
     else
-      each { |*values| (mapped = yield(*values)) && result.__push(mapped) }
+      each { |*element, __count| (mapped = (__count == 1 ? yield(element) : yield(*element))) && result.__push(mapped) }
     end
     result
   end
@@ -134,7 +135,7 @@ module Enumerable
 
   def to_h(*arguments)
     result = {}
-    each(*arguments) { |*values| result.__store_pair(block_given? ? yield(*values) : values.__packed) }
+    each(*arguments) { |*element, __count| result.__store_pair(block_given? ? (__count == 1 ? yield(element) : yield(*element)) : element) }
     result
   end
 
@@ -145,9 +146,9 @@ module Enumerable
 
   def uniq
     seen = {}
-    each do |*values|
-      key = block_given? ? yield(*values) : values.__packed
-      seen.__store(key, values.__packed) unless seen.__has_key(key)
+    each do |*element, __count|
+      key = block_given? ? (__count == 1 ? yield(element) : yield(*element)) : element
+      seen.__store(key, element) unless seen.__has_key(key)
     end
     seen.values
   end
@@ -174,7 +175,7 @@ module Enumerable
     return to_enum(:take_while) unless block_given?
 
     result = []
-    each { |*values| yield(*values) ? result.__push(values.__packed) : break }
+    each { |*element, __count| (__count == 1 ? yield(element) : yield(*element)) ? result.__push(element) : break }
     result
   end
 

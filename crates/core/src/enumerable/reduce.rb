@@ -55,7 +55,7 @@ module Enumerable
     elsif __yields_singly
       __each_element { |element| count += 1 if yield element }
     else
-      each { |*values| count += 1 if yield(*values) }
+      each { |*element, __count| count += 1 if (__count == 1 ? yield(element) : yield(*element)) }
     end
     count
   end
@@ -73,8 +73,8 @@ module Enumerable
 
     __warn_unused_block if !by_block && block_given?
     index = 0
-    each do |*values|
-      return index if by_block ? yield(*values) : __equal(values.__packed, wanted)
+    each do |*element, __count|
+      return index if by_block ? (__count == 1 ? yield(element) : yield(*element)) : __equal(element, wanted)
 
       index += 1
     end
@@ -96,7 +96,7 @@ module Enumerable
   def __count_passing(pattern, no_pattern, wanted, enough)
     count = 0
     if no_pattern && block_given? && !__yields_singly
-      each { |*values| break if (yield(*values) ? wanted : !wanted) && (count += 1) == enough }
+      each { |*element, __count| break if ((__count == 1 ? yield(element) : yield(*element)) ? wanted : !wanted) && (count += 1) == enough }
     else
       __warn_unused_block if !no_pattern && block_given?
       __each_element do |element|

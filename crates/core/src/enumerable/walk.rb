@@ -7,7 +7,7 @@ module Enumerable
     if arguments.empty?
       __each_element { |element| yield element, index += 1 }
     else
-      each(*arguments) { |*values| yield values.__packed, index += 1 }
+      each(*arguments) { |*element, __count| yield element, index += 1 }
     end
     self
   end
@@ -22,7 +22,7 @@ module Enumerable
   def each_entry(*arguments)
     return to_enum(:each_entry, *arguments) { __size_if_known } unless block_given?
 
-    each(*arguments) { |*values| yield values.__packed }
+    each(*arguments) { |*element, __count| yield element }
     self
   end
 
@@ -30,37 +30,40 @@ module Enumerable
     return to_enum(:reverse_each, *arguments) { __size_if_known } unless block_given?
 
     elements = []
-    each(*arguments) { |*values| elements.__push(values.__packed) }
+    each(*arguments) { |*element, __count| elements.__push(element) }
     elements.reverse_each(&)
     self
   end
 
-  def each_slice(width)
+  def each_slice(width, &)
     width = __to_long(width)
     raise ArgumentError, "invalid slice size" if width <= 0
     return to_enum(:each_slice, width) { __derived_size { |size| (size + width - 1).div(width) } } unless block_given?
 
+    is_reusable = __spreads_arrays(&)
     slice = []
     __each_element do |element|
       next if slice.__push(element).__size < width
 
       full = slice
-      slice = []
+      slice = [] unless is_reusable
       yield full
+      slice.clear if is_reusable
     end
     yield slice unless slice.empty?
     self
   end
 
-  def each_cons(width)
+  def each_cons(width, &)
     width = __to_long(width)
     raise ArgumentError, "invalid size" if width <= 0
     return to_enum(:each_cons, width) { __derived_size { |size| [size - width + 1, 0].max } } unless block_given?
 
+    is_reusable = __spreads_arrays(&)
     window = []
     __each_element do |element|
       window.shift if window.__size == width
-      yield window.__copy if window.__push(element).__size == width
+      yield(is_reusable ? window : window.__copy) if window.__push(element).__size == width
     end
     self
   end

@@ -59,7 +59,7 @@ class Enumerator
     return to_enum(:with_index, *[offset].compact) { size } unless block_given?
 
     index = (offset.nil? ? 0 : __to_integer(offset)) - 1
-    each { |*values| yield values.__packed, index += 1 }
+    each { |*element, __count| yield element, index += 1 }
   end
 
   def each_with_index(&) = block_given? ? with_index(0, &) : to_enum(:each_with_index) { size }
@@ -67,7 +67,7 @@ class Enumerator
   def with_object(memo)
     return to_enum(:with_object, memo) { size } unless block_given?
 
-    each { |*values| yield values.__packed, memo }
+    each { |*element, __count| yield element, memo }
     memo
   end
   alias each_with_object with_object

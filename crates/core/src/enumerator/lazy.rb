@@ -65,7 +65,7 @@ class Enumerator
 
     def __filter(name, shown = [], &test)
       __then(name, shown) do |out, *arguments|
-        each(*arguments) { |*values| out << values.__packed if test.call(values.__packed) }
+        each(*arguments) { |*element, __count| out << element if test.call(element) }
       end
     end
 
@@ -107,7 +107,7 @@ class Enumerator
 
       __then(:take, [count], -> { size&.then { |whole| whole < limit ? whole : limit } }) do |out, *arguments|
         taken = 0
-        each(*arguments) { |*values| out << values.__packed; break if (taken += 1) == limit } if limit > 0
+        each(*arguments) { |*element, __count| out << element; break if (taken += 1) == limit } if limit > 0
       end
     end
 
@@ -124,7 +124,7 @@ class Enumerator
 
       __then(:drop, [count], -> { size&.then { |whole| whole < limit ? 0 : whole - limit } }) do |out, *arguments|
         seen = 0
-        each(*arguments) { |*values| out << values.__packed if (seen += 1) > limit }
+        each(*arguments) { |*element, __count| out << element if (seen += 1) > limit }
       end
     end
 
@@ -153,7 +153,7 @@ class Enumerator
       __then(:zip, others, -> { size }) do |out, *arguments|
         sources = __zip_sources(others)
         index = -1
-        each(*arguments) { |*values| out << __zip_row(values.__packed, sources, index += 1) }
+        each(*arguments) { |*element, __count| out << __zip_row(element, sources, index += 1) }
       end
     end
 

@@ -16,7 +16,7 @@ class Hash
 
   def each(&)
     return to_enum(:each) { __size } unless block_given?
-    return __each_position { |position| yield __key_at(position), __value_at(position) } if __spreads_pairs(&)
+    return __each_position { |position| yield __key_at(position), __value_at(position) } if __spreads_arrays(&)
 
     __each_position { |position| yield [__key_at(position), __value_at(position)] }
   end
@@ -111,7 +111,7 @@ class Hash
     return __size > 0 if no_pattern && !block_given?
 
     __warn_unused_block if !no_pattern && block_given? && __size > 0
-    spreads = no_pattern && __spreads_pairs(&)
+    spreads = no_pattern && __spreads_arrays(&)
     __each_position do |position|
       key = __key_at(position)
       value = __value_at(position)

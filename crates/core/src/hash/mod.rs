@@ -210,13 +210,6 @@ fn is_iterating(_: &Vm, hash: Hash) -> bool {
     hash.is_iterating()
 }
 
-/// Whether the block would spread an Array over its parameters, so that a key and value need not be put in one.
-#[method(Hash, "__spreads_pairs", intrinsic = BlockSpreads)]
-fn spreads_pairs(_: &Vm, _: Value, block: Block) -> bool {
-    let is_lambda = block.as_value().and_then(Value::as_proc).is_some_and(|closure| closure.is_lambda());
-    !is_lambda && block.code().is_some_and(|code| code.unit.params.spreads)
-}
-
 /// Whether the block is a lambda that would refuse a key and value in one Array.
 #[method(Hash, "__needs_key_and_value")]
 fn needs_key_and_value(vm: &mut Vm, _: Hash, block: Block) -> Result<bool> {

@@ -69,8 +69,10 @@ pub fn compile_file(vm: &mut Vm, source: &[u8], options: Options) -> Result<Comp
     if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] =
         source
     {
-        let message =
-            format!("{}:1: invalid multibyte char: the file is in UTF-16, which Ruby source cannot be; save it as UTF-8", options.file);
+        let message = format!(
+            "{}:1: invalid multibyte char: the file is in UTF-16, which Ruby source cannot be; save it as UTF-8",
+            options.file
+        );
         return Err(vm.error(Builtin::SyntaxError, message));
     }
     let compiled = compile(vm, source, options)?;

@@ -78,6 +78,16 @@ impl Builder<'_> {
         })
     }
 
+    /// Reads a field of an owner whose layout is not known.
+    pub fn search_field(&mut self, owner: Val, name: Symbol) -> Val {
+        let index = if let Val::Const(owner) = owner { self.vm.class_field_index(owner, name) } else { None };
+        let (owner, name) = (self.tagged(owner), self.constant(name));
+        Val::Tagged(match index.map(|index| self.word(index as u64)) {
+            Some(index) => self.call_runtime(runtime::get_class_field as _, &[owner, name, index]),
+            None => self.call_runtime(runtime::get_field as _, &[owner, name]),
+        })
+    }
+
     /// `GetField` if there is a `dst`, else `SetField`.
     pub fn field_instruction(&mut self, insn: Insn, site: u32, dst: Option<Reg>, value: Option<Val>) -> Flow {
         let (code, owner) = (self.top().code, self.get(0));
@@ -94,9 +104,8 @@ impl Builder<'_> {
         self.first_that_works(layouts.len() + usize::from(needs_generic), |builder, way| {
             let Some(&layout) = layouts.get(way) else {
                 let Some(dst) = dst.filter(|_| !builder.vm.has_ractors()) else { return builder.execute(insn) };
-                let arguments = [builder.tagged(owner), builder.constant(site.name)];
-                let found = builder.call_runtime(runtime::get_field as _, &arguments);
-                builder.set(dst, Val::Tagged(found));
+                let found = builder.search_field(owner, site.name);
+                builder.set(dst, found);
                 return Ok(());
             };
             let result = builder.access_field(owner, layout, site.name, value)?;

@@ -83,6 +83,10 @@ impl Builder<'_> {
                 let result = self.access_field(call.values[0], layout, name, call.values.get(1).copied())?;
                 self.finish(&call, result)
             }
+            (&Body::Reader(name), 0) if !self.vm.has_ractors() => {
+                let result = self.search_field(call.values[0], name);
+                self.finish(&call, result)
+            }
             (Body::Native(native), _) if native.intrinsic == Intrinsic::New => self.construct(call, entry),
             (Body::Native(native), _) if native.intrinsic == Intrinsic::Send => self.send_by_name(call),
             (Body::Native(native), _) if native.intrinsic == Intrinsic::ProcCall && !call.shape.has_keywords() => self
@@ -210,6 +214,7 @@ impl Builder<'_> {
             values.push(match source {
                 Source::Argument(index) => call.values[1 + index],
                 Source::Absent => Val::Const(UNDEF),
+                Source::Count(count) => Val::Const(boule_vm::Value::small(*count as i64)),
                 Source::Nil => Val::Const(NIL),
                 Source::Rest(range) => self
                     .new_array(Builtin::Array as u32, &call.values[1..][range.clone()])

@@ -114,6 +114,15 @@ impl Vm {
         if strictness == Strictness::Method && !(least..=most).contains(&given) {
             return Err(Mismatch::Count { given });
         }
+        if params.packs {
+            let packed = if given == 1 {
+                regs.get(1usize)
+            } else {
+                self.value((given > 1).then(|| Array::from_slice(self, regs.slice(1usize, given))))
+            };
+            regs.write(1, &[packed, Value::small(given as i64)]);
+            return Ok(regs);
+        }
         if params.forwarding {
             return Ok(bind_forwarding(params, regs, shape));
         }

@@ -34,14 +34,19 @@ impl MethodCache {
 }
 
 impl Vm {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cached_method(&self, class_id: u32, name: Symbol) -> Gc<Entry> {
         let mixed = (Value::from(name).bits() >> 12) as usize ^ (class_id as usize).wrapping_mul(0x9e5);
         let slot = &mut self.method_cache.edit().0[mixed % MethodCache::SIZE];
         match *slot {
             Some(entry) if entry.name == name && entry.class.id == class_id && entry.watch.holds() => entry,
-            _ => *slot.insert(self.find_instance_method(self.class_with_id(class_id), name)),
+            _ => *slot.insert(self.uncached_method(class_id, name)),
         }
+    }
+
+    #[inline(never)]
+    fn uncached_method(&self, class_id: u32, name: Symbol) -> Gc<Entry> {
+        self.find_instance_method(self.class_with_id(class_id), name)
     }
 
     /// Whether a call of this kind may use the method. `caller` is the calling `self`, if there is one.
@@ -170,6 +175,20 @@ impl Vm {
         let outcome = (native.entry)(self, NativeCall(frame));
         self.frame = caller;
         outcome.result()
+    }
+
+    /// Makes a whole call, by the shortest way if the arguments are just what a Ruby method takes.
+    #[inline(always)]
+    pub(crate) fn call_found(&mut self, entry: Gc<Entry>, regs: Regs, shape: CallShape, block: Block) -> Result<Value> {
+        let step = match entry.method.as_ref().map(|method| &method.body) {
+            Some(&Body::Ruby { code: Some(code), .. })
+                if shape.0 == u64::from(code.exact_arguments) && !self.tracing.is_on() =>
+            {
+                self.push_bound(code, regs, Ok(regs), 0, block, |frame| frame.entry = Some(entry))?
+            }
+            _ => self.dispatch(entry, regs, shape, block)?,
+        };
+        self.complete(step)
     }
 
     /// Runs a call that has begun to its end.

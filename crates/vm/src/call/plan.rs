@@ -24,6 +24,8 @@ pub enum Source {
     Rest(Range<usize>),
     /// A new Hash of these keywords, each with its argument.
     Keywords(Vec<(Symbol, usize)>),
+    /// How many arguments were packed.
+    Count(usize),
     /// `...` holds the arguments from this one on.
     Forwarded(usize),
 }
@@ -50,6 +52,9 @@ impl Vm {
             return None;
         }
         let argument = |index: usize| if index < given { Source::Argument(index) } else { Source::Nil };
+        if params.packs {
+            return Some(vec![if given > 1 { Source::Rest(0..given) } else { argument(0) }, Source::Count(given)]);
+        }
         let [required, optional, post] = [params.required, params.optional, params.post].map(usize::from);
         let optional_end = required + given.saturating_sub(least).min(optional);
         let rest_end = if params.rest { optional_end.max(given.saturating_sub(post)) } else { optional_end };

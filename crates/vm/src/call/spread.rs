@@ -29,6 +29,15 @@ impl Vm {
         named: CallShape,
         is_last: bool,
     ) -> Result<CallShape> {
+        if let ([index], false) = (&info.splats[..], info.keyword_splat)
+            && usize::from(*index) + 1 == named.count()
+            && let Some(array) = regs.get(index + 1).as_array()
+            && array.at(-1).as_hash().is_none()
+        {
+            self.check_room(regs, named.count() + array.len())?;
+            regs.write(named.count(), array.as_slice(self));
+            return Ok(CallShape::positional(named.count() - 1 + array.len()));
+        }
         for &index in &info.splats {
             let value = regs.get(index + 1);
             if value.as_array().is_none() && !value.is_nil() {

@@ -145,6 +145,7 @@ impl Compactor<'_> {
         let (heap, pointer) = (self.vm.heap(), object.word(word) as usize);
         let element_bytes = match object.header().kind() {
             Kind::String if Str(object).capacity() == 0 => return,
+            Kind::Array if object.header().has(Header::CHILLED) => return,
             Kind::String => Some(1),
             Kind::Array => Some(8),
             _ => None,

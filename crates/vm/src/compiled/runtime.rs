@@ -46,8 +46,12 @@ pub extern "C" fn execute(vm: &mut Vm, code: Gc<Code>, pc: usize, regs: Regs) ->
 }
 
 /// Completes the window of a call with splats or `...`, and gives its shape.
-#[inline]
+#[inline(always)]
 fn complete_window(vm: &mut Vm, code: Gc<Code>, site: usize, window: Regs, shape: CallShape) -> Result<CallShape> {
+    if shape.0 & (SPREAD | APPEND_FORWARDED) == 0 { Ok(shape) } else { spread_window(vm, code, site, window, shape) }
+}
+
+fn spread_window(vm: &mut Vm, code: Gc<Code>, site: usize, window: Regs, shape: CallShape) -> Result<CallShape> {
     let forwards = shape.0 & APPEND_FORWARDED != 0;
     let mut complete = CallShape(shape.0 & !(SPREAD | APPEND_FORWARDED));
     if shape.0 & SPREAD != 0 {
@@ -77,8 +81,7 @@ pub extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Blo
         if site.is_megamorphic && !site.has_initialize_site {
             let entry = vm.find_refined_method(&code.nesting, receiver.class_id(), site.name);
             if vm.is_visible(&entry, site.kind, Some(caller)) {
-                let step = vm.dispatch(entry, window, shape, block)?;
-                return vm.complete(step);
+                return vm.call_found(entry, window, shape, block);
             }
         }
         if !site.current.serves(receiver, shape) {
@@ -241,6 +244,14 @@ pub extern "C" fn get_field(vm: &mut Vm, owner: Value, name: Value) -> Value {
     name.as_symbol().map_or(NIL, |name| vm.field(owner, name))
 }
 
+/// `index` is where the class had the variable when the code was compiled.
+pub extern "C" fn get_class_field(vm: &mut Vm, class: crate::Class, name: Value, index: usize) -> Value {
+    match class.fields.get_index(index) {
+        Some((&found, &value)) if name == found.into() => value,
+        _ => get_field(vm, class.into(), name),
+    }
+}
+
 pub extern "C" fn is_a(vm: &mut Vm, value: Value, class: crate::Class) -> Value {
     vm.is_a(value, class).into()
 }
@@ -249,6 +260,10 @@ impl Vm {
     /// The bits in a register of the top frame, which need not be a value.
     pub fn register_bits(&self, reg: boule_bytecode::Reg) -> u64 {
         self.frame.regs.get(reg).bits()
+    }
+
+    pub fn class_field_index(&self, owner: Value, name: crate::Symbol) -> Option<usize> {
+        owner.as_class()?.fields.get_index_of(&name)
     }
 
     /// The pool, header and other words of an object that has just been made, for compiled code to copy.

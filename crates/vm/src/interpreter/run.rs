@@ -323,7 +323,7 @@ impl Vm {
 
                                     Insn::SetIndex { receiver, index, value, site } => {
                                         let (receiver, index, value) = (regs.get(receiver), regs.get(index), regs.get(value));
-                                        if receiver.is_exactly(Builtin::Array) && !receiver.is_frozen() && self.intact(Operator::SetIndex) & ARRAY != 0
+                                        if receiver.is_exactly(Builtin::Array) && !receiver.may_refuse_change() && self.intact(Operator::SetIndex) & ARRAY != 0
                                             && let Some(index) = index.as_fixnum()
                                             && (index as usize) < Array(object(receiver)).len()
                                         {

@@ -84,8 +84,16 @@ impl Vm {
         }
     }
 
+    #[inline(never)]
+    fn construct_at(&mut self, code: Gc<Code>, index: usize, regs: Regs, block: Block, caller: Value) -> Result<Value> {
+        let class = self.convert(regs.get(0usize))?;
+        let (instance, shape) = self.begin_new(class, regs, code.sites[index].current.shape)?;
+        self.retarget_send(code, &mut code.edit_plain().sites[index + 1], instance, shape);
+        self.call_target(code, index + 1, regs, block, caller).map(|_| instance)
+    }
+
     /// Makes a whole call through a site whose target is current, for compiled code.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn call_target(
         &mut self,
         code: Gc<Code>,
@@ -99,13 +107,8 @@ impl Vm {
             (Action::Enter(callee), entry) => {
                 self.push_bound(callee, regs, Ok(regs), 0, block, |frame| frame.entry = entry)?
             }
-            (Action::New, _) => {
-                let class = self.convert(regs.get(0usize))?;
-                let (instance, shape) = self.begin_new(class, regs, site.current.shape)?;
-                self.retarget_send(code, &mut code.edit_plain().sites[index + 1], instance, shape);
-                self.call_target(code, index + 1, regs, block, caller)?;
-                Step::Done(instance)
-            }
+            (Action::New, _) => return self.construct_at(code, index, regs, block, caller),
+            (Action::Native(native), entry) => return self.call_native(native, entry, regs, site.current.shape, block),
             (Action::Read(place), _) => {
                 Step::Done(regs.get(0usize).as_object().map_or(NIL, |object| object.read_field(place)))
             }

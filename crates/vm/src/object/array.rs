@@ -2,6 +2,8 @@
 //!
 //! The pointer may be anywhere inside its buffer, and the capacity counts from there, which is what
 //! makes `shift` and `unshift` cheap. The capacity is never zero, so the pointer is never past the end.
+//!
+//! A long slice shares its buffer with the original. Both are marked, and copy their elements before they write any.
 
 use super::{Header, Kind, Object, Visitor};
 use crate::{Builtin, Class, NIL, Result, Value, Vm};
@@ -15,6 +17,11 @@ handle!(
 
 /// A large Array that is in the remembered set for its dirty cards only.
 const CARDED: u64 = Header::OWN_FLAG;
+
+/// The bit that sends a String's writers down their slow path does the same for an Array that shares its buffer.
+const SHARED: u64 = Header::CHILLED;
+/// Fewer elements are cheaper to copy than to share.
+const LEAST_SHARED: usize = 128;
 
 impl Array {
     /// Ruby's limit on a length.
@@ -82,6 +89,28 @@ impl Array {
         array
     }
 
+    /// A new Array of the elements in `range`, which must lie within this one.
+    #[inline]
+    pub fn slice(self, vm: &Vm, range: Range<usize>) -> Self {
+        let values = &self.as_slice(vm)[range];
+        // A short piece would keep all of a long buffer alive, and make the original's next write copy it.
+        if !self.is_spilled() || values.len() < LEAST_SHARED.max(self.len() / 8) {
+            return Self::from_slice(vm, values);
+        }
+        let part = Self::small(vm, Builtin::Array as u32, 2);
+        part.point_at(values.as_ptr().cast_mut(), values.len());
+        part.set_len(values.len());
+        [self, part].iter().for_each(|sharer| sharer.0.set_flag(SHARED, true));
+        part
+    }
+
+    #[inline(always)]
+    fn unshare(self, vm: &Vm) {
+        if self.0.header().has(SHARED) {
+            self.reallocate(vm, 0, self.len() + 1).unwrap_or_else(|_| vm.out_of_memory());
+        }
+    }
+
     #[inline]
     pub fn len(self) -> usize {
         self.0.word(1) as usize
@@ -127,6 +156,7 @@ impl Array {
     /// The elements, for rearranging or overwriting in bulk.
     #[inline]
     pub fn as_mut_slice(self, vm: &Vm) -> &mut [Value] {
+        self.unshare(vm);
         vm.barrier(self.0);
         self.contents()
     }
@@ -150,6 +180,7 @@ impl Array {
     /// Stores at any index, padding with nil.
     #[inline]
     pub fn set(self, vm: &Vm, index: usize, value: Value) -> Result<()> {
+        self.unshare(vm);
         if index >= self.len() {
             self.resize(vm, index.saturating_add(1))?;
         }
@@ -157,6 +188,7 @@ impl Array {
         Ok(())
     }
 
+    /// The buffer must not be shared.
     #[inline]
     pub(crate) fn overwrite(self, vm: &Vm, index: usize, value: Value) {
         let element = &mut self.contents()[index];
@@ -182,7 +214,7 @@ impl Array {
     #[inline]
     pub fn push(self, vm: &Vm, value: Value) -> Result<()> {
         let len = self.len();
-        if len == self.capacity() {
+        if len == self.capacity() || self.0.header().has(SHARED) {
             self.reserve(vm, 1)?;
         }
         self.set_len(len + 1);
@@ -214,7 +246,10 @@ impl Array {
     #[inline]
     pub fn reserve(self, vm: &Vm, additional: usize) -> Result<()> {
         let (len, needed) = (self.len(), self.len().saturating_add(additional));
-        if needed <= self.capacity() { Ok(()) } else { self.reallocate(vm, 0, needed.max(len + len / 2 + 8)) }
+        if needed > self.capacity() {
+            return self.reallocate(vm, 0, needed.max(len + len / 2 + 8));
+        }
+        if self.0.header().has(SHARED) { self.reallocate(vm, 0, needed.max(1)) } else { Ok(()) }
     }
 
     #[inline(never)]
@@ -227,6 +262,7 @@ impl Array {
         // SAFETY: the new buffer has room for the elements after `room_before`.
         unsafe { elements.copy_from_nonoverlapping(self.elements(), self.len()) };
         self.point_at(elements, bytes / 8 - room_before);
+        self.0.set_flag(SHARED, false);
         vm.barrier(self.0);
         Ok(())
     }
@@ -256,7 +292,7 @@ impl Array {
         }
         let elements = self.elements() as usize;
         let buffer = self.is_spilled().then(|| vm.heap().slot_start(elements)).flatten();
-        if buffer.is_none_or(|start| (elements - start) / 8 < count) {
+        if self.0.header().has(SHARED) || buffer.is_none_or(|start| (elements - start) / 8 < count) {
             self.reallocate(vm, count + len / 2, len + 8)?;
         }
         self.point_at(self.elements().wrapping_sub(count), self.capacity() + count);
@@ -289,6 +325,7 @@ impl Array {
 
     /// Copies the elements to an Array that has only its header, and room for them.
     pub(crate) fn embed_in(self, copy: Self) {
+        copy.0.set_flag(SHARED, false);
         copy.set_len(self.len());
         copy.contents().copy_from_slice(self.contents());
     }

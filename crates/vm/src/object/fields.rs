@@ -98,6 +98,7 @@ impl Vm {
         self.extras.edit().entry(object).or_default()
     }
 
+    #[inline]
     fn field_table(&self, object: Object) -> Option<&mut FieldTable> {
         match Value::from(object).as_class() {
             Some(class) => Some(&mut class.edit_plain().fields),
@@ -165,6 +166,12 @@ impl Vm {
         Some(self.shapes().place(new, count))
     }
 
+    /// False only if it certainly has no instance variable.
+    #[inline]
+    pub fn may_have_fields(&self, owner: Value) -> bool {
+        owner.as_object().is_some_and(|object| object.layout().is_shaped() || self.field_table(object).is_some())
+    }
+
     /// All instance variables in the order they were set, hidden ones included.
     pub fn fields(&self, owner: Value) -> Vec<(Symbol, Value)> {
         let Some(object) = owner.as_object() else { return Vec::new() };
@@ -195,7 +202,7 @@ impl Vm {
 
     /// Copies every instance variable, hidden ones included, as `dup` does.
     pub fn copy_fields(&self, from: Value, to: Value) {
-        if from.as_object().is_none_or(|source| !source.layout().is_shaped() && self.field_table(source).is_none()) {
+        if !self.may_have_fields(from) {
             return;
         }
         if let (Some(source), Some(copy)) = (from.object_of(Kind::Instance), to.object_of(Kind::Instance)) {
