@@ -20,6 +20,9 @@ struct Source {
 }
 
 impl Source {
+    fn new(text: Str, file: Option<Nilable<Str>>, line: Option<Nilable<i64>>) -> Self {
+        Self { text, file: file.and_then(|file| file.0), line: line.and_then(|line| line.0) }
+    }
     fn compile(self, vm: &mut Vm, env: Env, nesting: Gc<Nesting>) -> Result<Gc<Code>> {
         let file = self.file.map(|file| file.text(vm).into_owned()).unwrap_or_else(|| {
             let place = vm.caller_location().map(|location| format!("{}:{}", location.file(), location.line()));
@@ -46,17 +49,18 @@ impl Source {
 #[method(Kernel, "eval", module_function, frame)]
 fn eval(
     vm: &mut Vm,
-    _: Value,
+    object: Value,
     text: Str,
     scope: Option<Nilable<Gc<Binding>>>,
     file: Option<Nilable<Str>>,
     line: Option<Nilable<i64>>,
 ) -> Result<Value> {
-    let binding = match scope.and_then(|scope| scope.0) {
-        Some(binding) => binding,
-        None => Binding::of(vm, calling_scope(vm)?, "", 0),
-    };
-    eval_in_binding(vm, binding, text, file, line)
+    if let Some(binding) = scope.and_then(|scope| scope.0) {
+        return eval_in_binding(vm, binding, text, file, line);
+    }
+    let env = calling_scope(vm)?;
+    let code = Source::new(text, file, line).compile(vm, env, env.code().nesting)?;
+    vm.run_eval(code, env, object, EvalMode::Plain, None)
 }
 
 #[method(Binding, "eval")]
@@ -67,9 +71,8 @@ fn eval_in_binding(
     file: Option<Nilable<Str>>,
     line: Option<Nilable<i64>>,
 ) -> Result<Value> {
-    let (env, source) =
-        (binding.env, Source { text, file: file.and_then(|file| file.0), line: line.and_then(|line| line.0) });
-    let code = source.compile(vm, env, env.code().nesting)?;
+    let env = binding.env;
+    let code = Source::new(text, file, line).compile(vm, env, env.code().nesting)?;
     // Compiling can run Ruby code, which may have added a scope that this code does not expect.
     binding.edit(vm).env = env;
     run_in(vm, binding, code)

@@ -31,9 +31,12 @@ record!(Sources as "sources");
 #[derive(Default)]
 pub struct Prober {
     pub choose: Option<fn(&Vm, &Options) -> Option<Probing>>,
-    pub record: Option<fn(&Vm, &Options, &[u8], &Compiled)>,
+    pub record: Option<Recorder>,
 }
 record!(Prober as "prober");
+
+/// Is given each source, and what it was compiled to.
+type Recorder = fn(&Vm, &Options, &[u8], &Compiled);
 
 /// Compiles, prints the parser's warnings, and raises its errors.
 pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
