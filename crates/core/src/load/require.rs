@@ -120,8 +120,15 @@ fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
         None => run_file(vm, &path, None),
     };
     in_progress.edit(vm).0.remove(&path);
-    result?;
+    result.map_err(|unwind| explain_missing_ruby_vm(vm, name).unwrap_or(unwind))?;
     features::provide(vm, &path).map(|()| Some(true))
+}
+
+/// A file that cannot load without CRuby's internals fails as a C extension does, so that it can be optional.
+fn explain_missing_ruby_vm(vm: &Vm, name: &Path) -> Option<Unwind> {
+    let error = vm.rescue(vm.class(Builtin::NameError))?;
+    let needs_it = vm.field(error, sym!("@__name")) == sym!("RubyVM").into();
+    needs_it.then(|| load_error(vm, name, " (it needs RubyVM, which only CRuby has)"))
 }
 
 fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {

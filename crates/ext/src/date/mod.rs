@@ -7,6 +7,7 @@ mod strftime;
 mod strptime;
 mod zone;
 
+use boule_core::time::{MONTHS, WEEKDAYS};
 use boule_vm::{Builtin, Class, Encoding, Gc, Result, Str, Unwind, Value, Vm, class, method, record, setup, sym};
 use calendar::{Calendar, Civil};
 
@@ -19,21 +20,6 @@ setup!(define_constants);
 
 const DAY: i64 = 86_400;
 const BILLION: i64 = 1_000_000_000;
-const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
 
 #[derive(Clone, Copy)]
 pub struct Date {

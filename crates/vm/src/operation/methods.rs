@@ -72,7 +72,7 @@ impl Vm {
     /// Defines a method as a program does: with the check for frozenness, warnings and hooks.
     pub fn add_method(&mut self, owner: Class, name: Symbol, method: Method, default: DefaultVisibility) -> Result<()> {
         self.check_modifiable(owner)?;
-        self.warn_of_redefinition(owner, name)?;
+        self.warn_of_redefinition(owner, name, &method)?;
         let is_private = default.module_function || owner.attached().is_none() && is_always_private(name);
         let visibility = if is_private { Visibility::Private } else { default.visibility };
         let method = Gc::internal(self, method);
@@ -93,7 +93,7 @@ impl Vm {
         )
     }
 
-    fn warn_of_redefinition(&mut self, owner: Class, name: Symbol) -> Result<()> {
+    fn warn_of_redefinition(&mut self, owner: Class, name: Symbol, new: &Method) -> Result<()> {
         if self.is_running_core() {
             return Ok(());
         }
@@ -110,7 +110,9 @@ impl Vm {
             .own_definitions()
             .into_iter()
             .filter(|(_, other)| matches!(*other, Definition::Method(method, _) if method == old));
-        if old.name != name || old.was_aliased || uses.count() > 1 {
+        let is_same = old.unit().zip(new.unit()).is_some_and(|(old, new)| std::sync::Arc::ptr_eq(&old, &new))
+            && !matches!((&old.body, &new.body), (Body::Proc(old), Body::Proc(new)) if old.value() != new.value());
+        if is_same || old.name != name || old.was_aliased || uses.count() > 1 {
             return Ok(());
         }
         self.warn(format!("method redefined; discarding old {name}"))?;

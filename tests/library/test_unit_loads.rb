@@ -1,0 +1,10 @@
+# test-unit runs, although its optional power_assert needs RubyVM.
+require "test/unit/assertions"
+include Test::Unit::Assertions
+
+assert_equal(2, 1 + 1)
+begin
+  assert_equal(3, 1 + 1)
+rescue Test::Unit::AssertionFailedError => e
+  puts e.message
+end
