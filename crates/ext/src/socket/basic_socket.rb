@@ -1,5 +1,5 @@
 class BasicSocket
-  undef_method :initialize
+  undef initialize
 
   def do_not_reverse_lookup = !@__looks_up_names
 
