@@ -242,11 +242,22 @@ pub struct Child(Arc<LazyUnit>);
 struct LazyUnit {
     decoded: OnceLock<Arc<Unit>>,
     encoded: Box<[u8]>,
+    /// What defining a method needs to know of it, if that is known without decoding.
+    uses_block: Option<bool>,
 }
 
 impl Child {
+    /// A method is kept encoded, in a fraction of the room: most of those that a program loads never run.
     pub fn new(unit: Unit) -> Self {
-        Self(Arc::new(LazyUnit { decoded: OnceLock::from(Arc::new(unit)), encoded: Box::default() }))
+        let uses_block = Some(unit.uses_block);
+        Self(Arc::new(match unit.kind {
+            UnitKind::Method => LazyUnit { decoded: OnceLock::new(), encoded: unit.encode().into(), uses_block },
+            _ => LazyUnit { decoded: OnceLock::from(Arc::new(unit)), encoded: Box::default(), uses_block },
+        }))
+    }
+
+    pub fn uses_block(&self) -> bool {
+        self.0.uses_block.unwrap_or_else(|| self.unit().uses_block)
     }
 
     pub fn unit(&self) -> &Arc<Unit> {
@@ -256,12 +267,15 @@ impl Child {
 
 impl Serialize for Child {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&self.unit().encode())
+        match &*self.0.encoded {
+            [] => serializer.serialize_bytes(&self.unit().encode()),
+            encoded => serializer.serialize_bytes(encoded),
+        }
     }
 }
 
 impl<'de> Deserialize<'de> for Child {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(Arc::new(LazyUnit { decoded: OnceLock::new(), encoded: <&[u8]>::deserialize(deserializer)?.into() })))
+        Ok(Self(Arc::new(LazyUnit { decoded: OnceLock::new(), encoded: <&[u8]>::deserialize(deserializer)?.into(), uses_block: None })))
     }
 }

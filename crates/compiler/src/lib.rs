@@ -83,7 +83,16 @@ impl Default for Options {
 }
 
 #[derive(Debug)]
+pub struct RegexpLiteral {
+    pub source: boule_bytecode::Text,
+    pub options: u32,
+    pub line: i32,
+}
+
+#[derive(Debug)]
 pub struct Compiled {
+    /// For the caller to check: only the runtime knows which are valid.
+    pub regexps: Vec<RegexpLiteral>,
     pub unit: Unit,
     /// Where the text after `__END__` starts.
     pub data_offset: Option<usize>,
@@ -145,7 +154,7 @@ fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Comp
         marker.map_or(source.len(), |newline| data.start() as usize + newline + 1)
     });
     let warnings = [report.warnings(options.first_line), compiler.warnings].concat();
-    Ok(Compiled { unit, data_offset, warnings, probes: compiler.probes })
+    Ok(Compiled { regexps: std::mem::take(&mut compiler.regexps), unit, data_offset, warnings, probes: compiler.probes })
 }
 
 fn parse_options(source: &[u8], options: &Options) -> ruby_prism::ParseOptions {

@@ -80,3 +80,12 @@ impl<'pr> Compiler<'pr> {
         reg
     }
 }
+
+pub(crate) fn regexps_in(unit: &boule_bytecode::Unit) -> impl Iterator<Item = crate::RegexpLiteral> {
+    use boule_bytecode::{Insn, Literal};
+    (0..).zip(&unit.insns).filter_map(|(pc, insn)| {
+        let Insn::LoadLiteral { literal, .. } = *insn else { return None };
+        let Literal::Regexp { source, options } = unit.literals.get(literal as usize)? else { return None };
+        Some(crate::RegexpLiteral { source: source.clone(), options: *options, line: unit.line_at(pc) })
+    })
+}

@@ -6,7 +6,7 @@ use crate::registers::Dest;
 use crate::{Options, SyntaxError};
 use boule_bytecode::{Child, Insn, Name, NameId, Reg, Text, Unit, UnitKind};
 use ruby_prism::{ConstantList, Location, ProgramNode};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
 pub const TOO_DEEP: &str = "nesting too deep";
 
@@ -102,6 +102,7 @@ pub struct Compiler<'pr> {
     pub line: i32,
     /// Those that the parser does not give.
     pub warnings: Vec<crate::Warning>,
+    pub regexps: Vec<crate::RegexpLiteral>,
     pub probes: Vec<crate::Probe>,
     pub probe_numbers: HashMap<crate::Probe, u32>,
     /// What `# shareable_constant_value` asks of the assignment that is about to be compiled.
@@ -124,8 +125,9 @@ impl<'pr> Compiler<'pr> {
             discoveries,
             line,
             warnings: Vec::new(),
+            regexps: Vec::new(),
             probes: Vec::new(),
-            probe_numbers: HashMap::new(),
+            probe_numbers: HashMap::default(),
             sharing: None,
             stack_limit,
             error: None,
@@ -137,6 +139,7 @@ impl<'pr> Compiler<'pr> {
         loop {
             let known = self.discoveries.count();
             self.warnings.clear();
+            self.regexps.clear();
             self.enter(kind, self.options.label.clone(), (u32::MAX, 0));
             self.declare_locals(Some(program.locals()));
             let statements = program.statements();
@@ -191,6 +194,7 @@ impl<'pr> Compiler<'pr> {
         self.scope.unit.uses_block |= scope.sees_outer_scope() && scope.unit.uses_block;
         scope.unit.uses_block |= !scope.sees_outer_scope() && (scope.unit.params.block || scope.unit.params.forwarding);
         scope.resolve_labels();
+        self.regexps.extend(crate::literal::regexps_in(&scope.unit));
         scope.unit
     }
 

@@ -27,6 +27,8 @@ class Array
     self
   end
 
+  alias __each each
+
   def each_index
     return to_enum(:each_index) { __size } unless block_given?
 
@@ -104,24 +106,7 @@ class Array
     result
   end
 
-  def sum(total = 0)
-    return __sum(total) unless block_given?
-
-    index = 0
-    while index < __size
-      term = yield __at(index)
-      index += 1
-      next total += term if total.__is_fixnum && term.__is_fixnum
-
-      terms = [term]
-      while index < __size
-        terms.__push(yield(__at(index)))
-        index += 1
-      end
-      return terms.__sum(total)
-    end
-    total
-  end
+  def sum(total = 0, &) = block_given? ? __sum_results(total, true, &) : __sum(total)
 
   def sort_by!(&)
     return to_enum(:sort_by!) { __size } unless block_given?

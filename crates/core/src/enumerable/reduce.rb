@@ -30,9 +30,12 @@ module Enumerable
     total
   end
 
-  def sum(total = 0)
+  def sum(total = 0, &) = __sum_results(total, false, &)
+
+  # `Array#sum` does not call an `each` that a program has defined.
+  def __sum_results(total, is_array)
     lost = 0.0
-    __each_element do |element|
+    __each_of_kind(is_array) do |element|
       term = block_given? ? yield(element) : element
       if Float === total && (Float === term || Integer === term || Rational === term)
         lost += (total + term).__rounding_error(total, term)
@@ -44,6 +47,8 @@ module Enumerable
     end
     lost == 0.0 ? total : total + lost
   end
+
+  def __each_of_kind(is_array, &) = is_array ? __each(&) : __each_element(&)
 
   def count(wanted = (by_block = true; nil))
     count = 0

@@ -3,7 +3,7 @@
 use super::{FilePath, os_path};
 use crate::errno::os_error;
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Array, NIL, Nilable, Rest, Result, Str, Value, Vm, method, sym};
+use boule_vm::{NIL, Nilable, Rest, Result, Str, Value, Vm, method, sym};
 use std::ffi::{CStr, CString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
@@ -65,21 +65,22 @@ fn split(vm: &Vm, _: Value, path: FilePath) -> [Str; 2] {
 
 #[method(File, "join", singleton)]
 fn join(vm: &mut Vm, _: Value, parts: Rest<'_>) -> Result<Str> {
-    join_all(vm, Array::from_slice(vm, &parts))
+    join_all(vm, &mut parts.iter().copied())
 }
 
-fn join_all(vm: &mut Vm, parts: Array) -> Result<Str> {
+fn join_all(vm: &mut Vm, parts: &mut dyn Iterator<Item = Value>) -> Result<Str> {
     vm.check_machine_stack()?;
     let mut joined: Option<Str> = None;
-    for part in parts.iter() {
+    for part in parts {
         let part = match (part.as_array(), part.as_string()) {
             (Some(array), _) => {
-                let nested = vm.guard_recursion(sym!("File.join"), part, NIL, |vm| join_all(vm, array))?;
+                let nested = vm.guard_recursion(sym!("File.join"), part, NIL, |vm| join_all(vm, &mut array.iter()))?;
                 nested.ok_or_else(|| vm.error(ArgumentError, "recursive array join"))?
             }
             (_, Some(string)) if string.bytes(vm).contains(&0) => {
                 return Err(vm.error(ArgumentError, "string contains null byte"));
             }
+            (_, Some(string)) if joined.is_some() && string.encoding().is_ascii_compatible() => string,
             _ => vm.convert::<FilePath>(part)?.to_ruby(vm),
         };
         let Some(joined) = joined else {

@@ -44,7 +44,7 @@ pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled>
     let probing = vm.state::<Prober>().choose.and_then(|choose| choose(vm, &options));
     let options = Options { stack_limit: vm.machine_stack_limit(), frozen_string_literal, probing, ..options };
     let compiled = boule_compiler::compile(source, &options).and_then(|compiled| {
-        let checked = crate::regexp::check_literals(vm, &compiled.unit);
+        let checked = crate::regexp::check_literals(vm, &compiled);
         checked.map(|()| compiled).map_err(|message| boule_compiler::SyntaxError { message, class: ErrorClass::Syntax })
     });
     let compiled = compiled.map_err(|error| {

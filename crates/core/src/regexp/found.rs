@@ -30,7 +30,10 @@ impl Match {
     pub(super) fn new(vm: &Vm, regexp: Value, subject: Str, attempt: usize, offsets: &[u32], origin: usize) -> Self {
         let (first, others) = offsets.split_at(offsets.len().min(NEAR_OFFSETS));
         let mut near = [UNSET; NEAR_OFFSETS];
-        near[..first.len()].copy_from_slice(first);
+        match *first {
+            [start, end] => near[..2].copy_from_slice(&[start, end]),
+            _ => near[..first.len()].copy_from_slice(first),
+        }
         let far = (!others.is_empty()).then(|| vm.value(others.to_vec())).and_then(Value::as_array);
         Self { regexp, subject, attempt, origin, group_count: offsets.len() as u32 / 2, near, far }
     }

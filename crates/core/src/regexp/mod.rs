@@ -24,6 +24,8 @@ use boule_vm::{
 };
 use engine::{EXTENDED, GroupName, IGNORECASE, MULTILINE, Syntax};
 use programs::Programs;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 const FIXEDENCODING: i64 = 16;
 const NOENCODING: i64 = 32;
@@ -39,17 +41,25 @@ setup!(|vm| {
 });
 
 /// It never changes once it has a source.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Regexp {
     /// Frozen, and in the Regexp's encoding.
     source: Option<Str>,
     options: i64,
     group_count: usize,
-    names: Vec<GroupName>,
+    names: Rc<[GroupName]>,
     timeout: Option<f64>,
-    programs: Programs,
+    programs: Rc<Programs>,
 }
 record!(Regexp as "Regexp": source);
+
+/// Patterns that were compiled lately, by their source, its encoding and their options. An interpolated literal
+/// is often the same each time.
+#[derive(Default)]
+struct Recent(FxHashMap<(u64, usize, i64), Regexp>);
+record!(Recent as "recent regexps": 0);
+
+const MOST_RECENT: usize = 256;
 
 fn allocate(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Regexp::default()).into()
@@ -108,6 +118,11 @@ impl Regexp {
 
     fn with_warnings(vm: &Vm, source: Str, options: i64) -> Result<(Self, Vec<String>)> {
         let options = options & (IGNORECASE | EXTENDED | MULTILINE | FIXEDENCODING | NOENCODING);
+        let (recent, key) = (vm.state::<Recent>(), (vm.hash_bytes(source.bytes(vm)), source.encoding().index(), options));
+        let is_same = |known: &&Self| known.source.is_some_and(|known| known.bytes(vm) == source.bytes(vm));
+        if let Some(known) = recent.0.get(&key).filter(is_same) {
+            return Ok((known.clone(), Vec::new()));
+        }
         let explain =
             |message: String| format!("{message}: {}", source::literal(vm, source, options & !NOENCODING).text(vm));
         let (syntax, fixed) =
@@ -116,9 +131,16 @@ impl Regexp {
             source: Some(frozen(Str::from_bytes(vm, source.bytes(vm), fixed.unwrap_or(Encoding::US_ASCII)))),
             options: options | if fixed.is_some() { FIXEDENCODING } else { 0 },
             group_count: syntax.group_count,
-            names: syntax.names,
+            names: syntax.names.into(),
             ..Self::default()
         };
+        if syntax.warnings.is_empty() {
+            let recent = &mut recent.edit(vm).0;
+            if recent.len() == MOST_RECENT {
+                recent.clear();
+            }
+            recent.insert(key, regexp.clone());
+        }
         Ok((regexp, syntax.warnings.into_iter().map(explain).collect()))
     }
 
@@ -136,6 +158,7 @@ impl Regexp {
         Ok((self.source(vm)?, self.options))
     }
 
+    #[inline]
     pub fn encoding(&self) -> Encoding {
         self.source.map_or(Encoding::BINARY, Str::encoding)
     }
@@ -214,8 +237,8 @@ fn initialize(
 
 #[method(Regexp, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, regexp: Gc<Regexp>, original: Gc<Regexp>) -> Result<Gc<Regexp>> {
-    let source = Some(original.source(vm)?);
-    fill(vm, regexp, Regexp { source, names: original.names.clone(), programs: Programs::default(), ..*original })
+    original.source(vm)?;
+    fill(vm, regexp, Regexp::clone(&original))
 }
 
 #[method(Regexp, "linear_time?", singleton)]
@@ -262,7 +285,7 @@ fn names(vm: &Vm, regexp: Gc<Regexp>) -> Result<Vec<Str>> {
 #[method(Regexp, "named_captures")]
 fn named_captures(vm: &mut Vm, regexp: Gc<Regexp>) -> Result<Hash> {
     let (captures, encoding) = (Hash::new(vm), regexp.source(vm)?.encoding());
-    for (name, numbers) in &regexp.names {
+    for (name, numbers) in regexp.names.iter() {
         let (name, numbers) = (Str::from_bytes(vm, name, encoding), vm.value(numbers.clone()));
         captures.insert(vm, name.into(), numbers)?;
     }

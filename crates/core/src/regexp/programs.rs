@@ -82,7 +82,7 @@ impl Regexp {
 
     /// Searches the subject as if it began at `origin`. `report` gets where the attempt began, and each group's offsets.
     /// All offsets count from the origin.
-    #[inline]
+    #[inline(always)]
     fn run<T>(
         &self,
         vm: &mut Vm,
@@ -92,10 +92,17 @@ impl Regexp {
         report: impl Fn(&Vm, usize, &[u32]) -> T,
     ) -> Result<Option<T>> {
         let encoding = self.encoding_for(vm, subject)?;
-        let other =
-            (encoding != self.main_encoding()).then(|| self.other_program(vm, encoding, Effort::Quick)).transpose()?;
-        let program = other.as_deref().map_or_else(|| self.main_program(vm), Ok)?;
+        let other;
+        let program = if encoding == self.main_encoding() {
+            self.main_program(vm)?
+        } else {
+            other = self.other_program(vm, encoding, Effort::Quick)?;
+            &*other
+        };
         let Some(left) = subject.len().checked_sub(origin + starts.offset()) else { return Ok(None) };
+        if program.fails_at_once(&subject.bytes(vm)[origin..], starts) {
+            return Ok(None);
+        }
         if subject.len() >= UNSET as usize {
             return Err(vm.error(RangeError, "string too long to match a regexp against"));
         }
@@ -154,7 +161,7 @@ impl Regexp {
     }
 
     /// As [`Self::search`], but anchors and look-behind see nothing before `origin`, from which the start counts.
-    #[inline]
+    #[inline(always)]
     pub fn search_from(
         regexp: Gc<Self>,
         vm: &mut Vm,

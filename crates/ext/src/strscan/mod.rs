@@ -97,12 +97,15 @@ fn search(
             (is_next.then(|| Match::of_range(NIL, string, position..position + prefix.len())), None)
         }
     };
-    let (state, end) = (scanner.edit(vm), found.as_ref().map(|found| found.whole().end));
-    (state.found, state.regexp) = (found, regexp);
-    Ok(end.map(|end| {
-        (state.previous, state.position) = (position, if advances { end } else { position });
-        position..end
-    }))
+    let state = scanner.edit(vm);
+    state.regexp = regexp;
+    let Some(found) = found else {
+        state.found = None;
+        return Ok(None);
+    };
+    let end = state.found.insert(found).whole().end;
+    (state.previous, state.position) = (position, if advances { end } else { position });
+    Ok(Some(position..end))
 }
 
 #[inline]

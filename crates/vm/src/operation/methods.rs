@@ -57,7 +57,7 @@ impl Vm {
             ),
             None => frame.definee(self).map(|definee| (definee, definee, frame.default_visibility()))?,
         };
-        if !code.unit.is_core && code.unit.children[child as usize].unit().uses_block {
+        if !code.unit.is_core && code.unit.children[child as usize].uses_block() {
             self.warnings.edit().block_users.insert(name);
         }
         let body = Body::Ruby {

@@ -39,6 +39,7 @@ pub fn compile(syntax: &Syntax, encoding: Encoding, effort: Effort) -> Program {
         has_levels,
         encoding,
         opening: Opening::Anywhere,
+        first: ByteSet::ALL,
         leading_run: None,
         reach_from_end: None,
     };
@@ -375,6 +376,7 @@ impl Compiler<'_> {
     fn plan_search(&mut self) {
         let (root, starts) = (&self.syntax.root, self.starts_before(&self.syntax.root, ByteSet::ALL));
         let first = self.program.ops.iter().find(|op| !matches!(op, Op::Open(_)));
+        self.program.first = starts;
         self.program.opening = match (edge_anchor(root, false), first, starts.bytes().as_deref()) {
             (Some(anchor @ (Anchor::Start | Anchor::SearchStart)), ..) => Opening::Anchored(anchor),
             (_, Some(Op::Bytes(bytes)), _) if bytes.len() > 2 => {

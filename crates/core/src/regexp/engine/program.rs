@@ -122,6 +122,8 @@ pub struct Program {
     pub(super) has_levels: bool,
     pub(super) encoding: Encoding,
     pub(super) opening: Opening,
+    /// The bytes that a match can start with.
+    pub(super) first: ByteSet,
     /// The class of an unbounded run that the pattern starts with. Where that fails, it fails in the rest of the run.
     pub(super) leading_run: Option<u32>,
     /// If every match ends at the subject's end, how many bytes before it one can start.

@@ -17,6 +17,7 @@ pub enum Starts {
 }
 
 impl Starts {
+    #[inline]
     pub fn offset(self) -> usize {
         let (Self::At(offset) | Self::AtOrAfter(offset) | Self::AtOrBefore(offset)) = self;
         offset
@@ -31,6 +32,17 @@ pub enum Verdict {
 }
 
 impl Program {
+    /// Whether one byte shows that there is no match, as it does for most of a lexer's attempts.
+    #[inline]
+    pub fn fails_at_once(&self, bytes: &[u8], starts: Starts) -> bool {
+        match (starts, &self.opening) {
+            (Starts::At(at), _) | (Starts::AtOrAfter(at), Opening::Anchored(Anchor::Start | Anchor::SearchStart)) => {
+                !self.first.admits(bytes, at)
+            }
+            _ => false,
+        }
+    }
+
     /// Leaves the groups' offsets in `scratch`. Whenever the fuel runs out, `refuel` gives more or stops the search.
     /// The text must be shorter than [`UNSET`], and the start within it.
     #[inline]

@@ -74,8 +74,14 @@ impl Scratch {
     #[inline]
     pub(super) fn reset(&mut self, register_count: usize) {
         const KEPT_FRAMES: usize = 1 << 14;
-        self.registers.clear();
-        self.registers.resize(register_count, UNSET);
+        // Most patterns have few registers, and a fill of a fixed size needs no call.
+        match self.registers.first_chunk_mut::<16>().filter(|few| register_count <= few.len()) {
+            Some(few) => few.fill(UNSET),
+            None => {
+                self.registers.clear();
+                self.registers.resize(register_count.max(16), UNSET);
+            }
+        }
         self.calls.clear();
         self.stack.clear();
         self.stack.shrink_to(KEPT_FRAMES);
