@@ -48,6 +48,10 @@ impl Heap {
                     if self.stress || self.single_slot_runs {
                         run.end = run.end.min(run.start + if self.single_slot_runs { 1 } else { STRESS_RUN_SLOTS });
                     }
+                    if let Some(sampler) = &mut self.sampler {
+                        let (slots, weight) = sampler.cut_run(pool, run.len() as u32);
+                        (run.end, self.sample) = (run.start + slots, weight);
+                    }
                     page.handed_out = run.end;
                     let at = |slot: u32| start + slot as usize * pool.slot_bytes();
                     self.cursors[pool.index()] = Cursor { next: at(run.start), limit: at(run.end) };
@@ -99,7 +103,13 @@ impl Heap {
         self.young_pages.push(index);
         let size = pages as usize * PAGE_BYTES;
         self.young_bytes += size;
+        self.sample = self.sampler.is_some().then_some(std::num::NonZeroU32::MIN);
         Some((self.arena.start_of(index), size))
+    }
+
+    /// The slot that the pool will give next, if its run has one.
+    pub fn next_slot(&self, pool: Pool) -> Address {
+        self.cursors[pool.index()].next
     }
 
     /// Counts memory that an object holds outside the heap against the budget.
@@ -114,12 +124,15 @@ impl Heap {
     }
 
     /// Takes back the unused part of the pool's run, so that `handed_out` covers only real allocations.
-    fn end_run(&mut self, pool: Pool) {
+    pub(crate) fn end_run(&mut self, pool: Pool) {
         let cursor = std::mem::take(&mut self.cursors[pool.index()]);
         if let Some(index) = self.pools[pool.index()].current {
             let unused = (cursor.limit - cursor.next) / pool.slot_bytes();
             self.arena.page_mut(index).handed_out -= unused as u32;
             self.slots_in_runs[pool.index()] -= unused as u64;
+            if let Some(sampler) = &mut self.sampler {
+                sampler.take_back(pool, unused as u32);
+            }
         }
     }
 

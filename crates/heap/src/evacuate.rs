@@ -15,7 +15,7 @@ pub enum Evacuation {
 }
 
 /// What allocation had counted before the copies, which are not new objects.
-pub struct Counts([u64; POOL_COUNT]);
+pub struct Counts([u64; POOL_COUNT], Option<Box<crate::sample::Sampler>>);
 
 fn free_bytes_if_sparse(page: &Page, least_free_percent: u32) -> usize {
     let free = if page.usage == PageUse::Slots { page.slots - page.marked } else { 0 };
@@ -44,12 +44,12 @@ impl Heap {
             pool.roomy.retain(|&index| !self.arena.page(index).is_evacuating);
             pool.tight.retain(|&index| !self.arena.page(index).is_evacuating);
         }
-        Counts(self.slots_in_runs)
+        Counts(self.slots_in_runs, self.sampler.take())
     }
 
     pub fn end_evacuation(&mut self, before: Counts) {
         self.retire_cursors();
-        self.slots_in_runs = before.0;
+        (self.slots_in_runs, self.sampler) = (before.0, before.1);
         (0..self.arena.frontier()).for_each(|index| self.arena.page_mut(index).is_evacuating = false);
     }
 

@@ -15,6 +15,7 @@ mod collect;
 mod evacuate;
 mod page;
 mod pool;
+mod sample;
 
 pub use allocate::Cursor;
 pub use arena::Mapping;
@@ -55,6 +56,9 @@ pub struct Heap {
     /// The most that may be alive after a major collection.
     most_bytes: usize,
     single_slot_runs: bool,
+    sampler: Option<Box<sample::Sampler>>,
+    /// The weight of a sample that has not been taken yet.
+    sample: Option<std::num::NonZeroU32>,
     young_bytes: usize,
     young_budget: usize,
     old_budget: usize,
@@ -78,6 +82,8 @@ impl Heap {
             slots_at_collection: [0; POOL_COUNT],
             most_bytes,
             single_slot_runs: false,
+            sampler: None,
+            sample: None,
             young_bytes: 0,
             young_budget: collect::LEAST_YOUNG_BUDGET,
             old_budget: collect::LEAST_OLD_BUDGET.min(most_bytes),

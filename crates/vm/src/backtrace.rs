@@ -7,7 +7,7 @@ use crate::{Gc, Vm, record};
 use boule_bytecode::Pc;
 
 /// One line of a backtrace. A core method is placed at the program's own line that called it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Location {
     /// The program's code and instruction; `None` for a core method called from nowhere.
     pub code: Option<Gc<Code>>,
@@ -24,6 +24,10 @@ pub struct Backtrace(pub Vec<Location>);
 record!(Backtrace as "backtrace": 0);
 
 impl Location {
+    pub(crate) fn is_core(&self) -> bool {
+        self.core_name.is_some()
+    }
+
     pub fn file(&self) -> &str {
         self.code.as_ref().map_or("boule", |code| &code.unit.file)
     }
@@ -53,7 +57,7 @@ impl Location {
 }
 
 /// `Foo#` or `Foo.`, if the method's owner has a permanent name.
-pub(crate) fn owner_prefix(method: Gc<Method>) -> Option<String> {
+pub fn owner_prefix(method: Gc<Method>) -> Option<String> {
     let (owner, separator) = match method.owner.kind {
         ClassKind::Singleton(object) => (object.as_class()?, '.'),
         _ => (method.owner, '#'),

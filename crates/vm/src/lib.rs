@@ -22,6 +22,7 @@ pub mod isolation;
 pub mod native;
 pub mod object;
 pub mod operation;
+pub mod profiler;
 mod symbol;
 pub mod thread;
 pub mod trace;

@@ -3,6 +3,7 @@
 use super::activation::BlockValue;
 use super::call::Call;
 use super::exit::AfterCall;
+use super::explain::Need;
 use super::state::{Effects, Val};
 use super::{Builder, Ended, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Terminator, Width};
@@ -114,7 +115,7 @@ impl Builder<'_> {
         self.calls_out = true;
         self.prune(self.depth(), self.top().pc);
         self.state.regs.iter_mut().skip(first_dead.unwrap_or(usize::MAX)).for_each(|value| *value = Val::Dead);
-        self.allocate_all_virtuals();
+        self.allocate_all_virtuals(Need::Call);
         if needs_frames {
             self.put_frames_on_stack();
             return Departure { caller: self.frame_at(self.depth()), frames_on_stack: true };

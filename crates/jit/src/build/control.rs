@@ -92,7 +92,7 @@ impl Builder<'_> {
             let flags = self.load(self.frame, offset_of!(Frame, flags));
             if let Test::Flag(has_env) = self.has_bits(flags, Frame::HAS_ENV, Frame::HAS_ENV) {
                 let without = self.split(has_env);
-                self.call_runtime(runtime::close_env as _, &[self.frame]);
+                self.call_allocating(runtime::close_env as _, &[self.frame]);
                 self.terminate(Terminator::Return(result));
                 self.resume(without);
             }

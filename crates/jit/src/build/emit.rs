@@ -282,7 +282,9 @@ impl Builder<'_> {
             }
             Val::Float(float) => {
                 let boxed = self.remembered_word(Place::Boxed(float), |builder| {
-                    builder.emit(Op::BoxFloat(float, builder.vm.pool_for(16)))
+                    let pool = builder.vm.pool_for(16);
+                    let point = builder.boxing_point(pool);
+                    builder.emit(Op::BoxFloat(float, pool, point))
                 });
                 self.state.facts.memory.insert(Place::Unboxed(boxed), value);
                 self.typed(boxed, Type::Float);

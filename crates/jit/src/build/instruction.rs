@@ -172,7 +172,7 @@ impl Builder<'_> {
             return None;
         }
         let text = self.constant(text);
-        let copy = self.call_runtime(runtime::duplicate_string as _, &[text]);
+        let copy = self.call_allocating(runtime::duplicate_string as _, &[text]);
         Some(self.typed(copy, Type::Class(Builtin::String as u32)))
     }
 

@@ -3,6 +3,7 @@
 //! A back edge to a head that is not open is deferred, and the loop is built again from there. That
 //! one rule peels a first iteration, and untangles the outer loops of code entered in an inner one.
 
+use super::explain::Need;
 use super::merge::Form;
 use super::state::{Effects, Val};
 use super::{Builder, Ended, Flow};
@@ -62,7 +63,7 @@ impl Builder<'_> {
         if has_side_entrance || is_first_iteration && self.hints(head).peels == Some(true) {
             return;
         }
-        self.allocate_all_virtuals();
+        self.allocate_all_virtuals(Need::Loop);
         let (block, mut arguments, mut forms) = (self.new_block(false), Vec::new(), Vec::new());
         for index in 0..self.state.regs.len() {
             let value = self.state.regs[index];
@@ -109,7 +110,7 @@ impl Builder<'_> {
             self.top_mut().deferred.entry(head).or_default().push(edge);
             return Err(Ended);
         };
-        self.allocate_all_virtuals();
+        self.allocate_all_virtuals(Need::Loop);
         let (site, exit) = (self.inline_site(self.state.regs.len()..self.state.regs.len(), false), self.retry_exit());
         self.emit(Op::Poll(site, exit));
         if let Some(left) = self.count_work().filter(|_| self.compiled.loop_head.is_some() && self.depth() == 0) {

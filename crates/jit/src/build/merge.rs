@@ -1,6 +1,7 @@
 //! Where paths meet: values that differ become block parameters, and only shared facts survive.
 
 use super::Builder;
+use super::explain::Need;
 use super::state::{Edge, Object, State, Type, Val};
 use crate::ir::{BlockId, Id, Op, Rep, Terminator};
 use rustc_hash::FxHashSet;
@@ -122,7 +123,7 @@ impl Builder<'_> {
         if edges.len() == 1 {
             return self.resume(edges.remove(0));
         }
-        let differing = self.reconcile(&mut edges);
+        let differing = self.for_need(Need::Merge, |builder| builder.reconcile(&mut edges));
         let join = self.new_block(edges.iter().all(|edge| self.function.block(edge.block).is_cold));
         let form = |builder: &mut Self, edges: &mut [Edge], slot: Slot| {
             let is_dead = edges.iter().any(|edge| slot.get(&edge.state) == Val::Dead);

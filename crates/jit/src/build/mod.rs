@@ -13,6 +13,7 @@ mod collection;
 mod control;
 mod emit;
 mod exit;
+mod explain;
 mod field;
 mod guard;
 mod hash;
@@ -85,6 +86,7 @@ struct Builder<'a> {
     /// Those that some path has allocated.
     objects_allocated: FxHashSet<u32>,
     keeps_allocations: bool,
+    explanations: explain::Explanations,
     /// The most registers and frames in use at once, which the prologue checks for.
     most_registers: usize,
     most_frames: usize,
@@ -106,6 +108,7 @@ pub fn build(vm: &Vm, compiled: Gc<Compiled>, keeps_allocations: bool) -> Option
             (record.exits, record.resources) = (builder.exits, builder.resources);
             record.roots = builder.roots.into_iter().collect();
             builder.function.removed_allocations = builder.objects_made as usize - builder.objects_allocated.len();
+            vm.note_decisions(compiled.id, builder.explanations.into_decisions());
             return Some(builder.function);
         }
     }
@@ -158,6 +161,7 @@ impl<'a> Builder<'a> {
             objects_made: 0,
             objects_allocated: FxHashSet::default(),
             keeps_allocations: false,
+            explanations: Default::default(),
             most_registers: 0,
             most_frames: 0,
             calls_out: false,

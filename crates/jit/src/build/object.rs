@@ -1,6 +1,7 @@
 //! Virtual objects. An object is allocated only on the path where it escapes, complete, with one store a word.
 
 use super::Builder;
+use super::explain::Need;
 use super::state::{Object, Place, Type, Val};
 use crate::ir::{Id, Op, Remember};
 use boule_heap::Pool;
@@ -11,6 +12,7 @@ impl Builder<'_> {
     pub fn new_object(&mut self, pool: Pool, header: Header, words: Vec<Val>) -> Val {
         self.root(self.vm.class_with_id(header.class_id()));
         self.objects_made += 1;
+        self.note_origin(self.objects_made, header.class_id());
         self.state.objects.insert(self.objects_made, Object::Virtual { pool, header, words });
         let object = Val::Virtual(self.objects_made);
         if self.keeps_allocations { Val::Tagged(self.tagged(object)) } else { object }
@@ -65,8 +67,10 @@ impl Builder<'_> {
         let Some(Object::Virtual { pool, header, words }) = self.state.objects.get(&key).cloned() else {
             unreachable!("a resolved value names an object that is still virtual")
         };
+        self.explanations.nesting += 1;
+        let point = self.allocation_point(key, pool);
         // The words come after the slot, so that a cycle finds it allocated.
-        let object = self.emit(Op::Allocate(pool));
+        let object = self.emit(Op::Allocate(pool, point));
         self.objects_allocated.insert(key);
         self.state.objects.insert(key, Object::Allocated(object));
         let bits = self.word(header.0);
@@ -78,6 +82,7 @@ impl Builder<'_> {
                 self.state.facts.memory.insert(Place::Field(object, word), self.state.resolve(value));
             }
         }
+        self.explanations.nesting -= 1;
         self.typed(object, Type::Class(header.class_id()));
         self.state.facts.memory.insert(Place::Young(object), Val::Dead);
         if header.is(Kind::Instance) {
@@ -87,10 +92,11 @@ impl Builder<'_> {
     }
 
     /// Allocates every virtual object that a register holds, as a call or a loop needs.
-    pub fn allocate_all_virtuals(&mut self) {
+    pub fn allocate_all_virtuals(&mut self, need: Need) {
         for index in 0..self.state.regs.len() {
             if let Val::Virtual(_) = self.state.regs[index] {
-                self.state.regs[index] = Val::Tagged(self.tagged(self.state.regs[index]));
+                self.state.regs[index] =
+                    Val::Tagged(self.for_need(need, |builder| builder.tagged(builder.state.regs[index])));
             }
         }
     }
@@ -115,7 +121,7 @@ impl Builder<'_> {
             None if matches!(class.allocator, boule_vm::class::Allocator::None) => None,
             None if let (true, Some(&size)) = (class.id == Builtin::Array as u32, arguments.first()) => {
                 let size = self.tagged(size);
-                let array = self.call_runtime(boule_vm::compiled::runtime::array_expecting as _, &[size]);
+                let array = self.call_allocating(boule_vm::compiled::runtime::array_expecting as _, &[size]);
                 Some(self.typed(array, Type::Class(class.id)))
             }
             None if inherits(Builtin::Array) => self.new_array(class.id, &[]),

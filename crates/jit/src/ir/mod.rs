@@ -115,15 +115,16 @@ pub enum Op {
     IntToFloat(Id),
     /// Truncating and saturating; NaN gives zero.
     FloatToInt(Id),
-    /// The pool is for a Float that is not a flonum.
-    BoxFloat(Id, Pool),
+    /// The rest is for a Float that is not a flonum, as in `Allocate`.
+    BoxFloat(Id, Pool, u64),
     /// Takes the exit if the value is not a Float. Without one, it is known to be.
     UnboxFloat(Id, Option<ExitId>),
     /// The class id of any value.
     ClassId(Id),
 
-    /// A slot, with nothing written. No safepoint may come before it is filled.
-    Allocate(Pool),
+    /// A slot, with nothing written. No safepoint may come before it is filled. The number is the address of
+    /// an `AllocationPoint` for the profiler, or zero.
+    Allocate(Pool, u64),
     /// The owner now refers to the value.
     Barrier {
         owner: Id,
@@ -194,7 +195,7 @@ impl Op {
     }
 
     pub fn has_effect(&self) -> bool {
-        self.rep() == Rep::Nothing || matches!(self, Self::Call(..) | Self::Allocate(_) | Self::UnboxFloat(_, Some(_)))
+        self.rep() == Rep::Nothing || matches!(self, Self::Call(..) | Self::Allocate(..) | Self::UnboxFloat(_, Some(_)))
     }
 
     pub fn exit(&self) -> Option<ExitId> {
@@ -208,14 +209,14 @@ impl Op {
     pub fn operands(&self) -> Vec<Id> {
         use Op::*;
         match *self {
-            Vm | Frame | Const(_) | FloatConst(_) | Param(_) | StackPointer | Allocate(_) | Poll(..) => Vec::new(),
+            Vm | Frame | Const(_) | FloatConst(_) | Param(_) | StackPointer | Allocate(..) | Poll(..) => Vec::new(),
             Load(_, a, _)
             | Overflowed(a)
             | Not(a)
             | FloatFunction(_, a)
             | IntToFloat(a)
             | FloatToInt(a)
-            | BoxFloat(a, _)
+            | BoxFloat(a, ..)
             | UnboxFloat(a, _)
             | ClassId(a)
             | Guard(a, ..) => vec![a],

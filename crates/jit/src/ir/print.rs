@@ -30,7 +30,7 @@ fn mnemonic(op: &Op) -> String {
         Op::Float(op, ..) => format!("float.{op:?}"),
         Op::FloatFunction(function, _) => format!("float.{function:?}"),
         Op::FloatCompare(cond, ..) => format!("float.compare.{cond:?}"),
-        Op::Allocate(pool) => format!("allocate.{}", pool.slot_bytes()),
+        Op::Allocate(pool, _) => format!("allocate.{}", pool.slot_bytes()),
         Op::Guard(_, _, reason) => format!("guard.{}", reason.name()),
         Op::Barrier { remember: Remember::Element(_), .. } => "barrier.element".into(),
         _ => format!("{op:?}").chars().take_while(char::is_ascii_alphabetic).collect(),

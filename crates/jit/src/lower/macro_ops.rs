@@ -17,8 +17,8 @@ use std::mem::offset_of;
 impl Lowering<'_, '_> {
     pub fn macro_op(&mut self, op: &Op, inputs: &[Value]) -> Option<Value> {
         match (op, inputs) {
-            (&Op::Allocate(pool), _) => return Some(self.allocate(pool)),
-            (&Op::BoxFloat(_, pool), &[float]) => return Some(self.box_float(float, pool)),
+            (&Op::Allocate(pool, point), _) => return Some(self.allocate(pool, point)),
+            (&Op::BoxFloat(_, pool, point), &[float]) => return Some(self.box_float(float, pool, point)),
             (&Op::UnboxFloat(_, exit), &[word]) => return Some(self.unbox_float(word, exit)),
             (Op::ClassId(_), &[word]) => return Some(self.class_id(word)),
             (&Op::Barrier { value, remember, .. }, &[owner, ..]) => {
@@ -72,7 +72,7 @@ impl Lowering<'_, '_> {
         self.call(CallConv::PreserveAll, trampoline, &[function, self.vm, first, second]);
     }
 
-    fn allocate(&mut self, pool: Pool) -> Value {
+    fn allocate(&mut self, pool: Pool, point: u64) -> Value {
         let cursor = (Vm::HEAP_OFFSET + pool.cursor_offset()) as i32;
         let (refill, (ready, slot)) = (self.cold_block(), self.join_block(I64));
         let next = self.builder.ins().load(I64, MEMORY, self.vm, cursor);
@@ -80,8 +80,13 @@ impl Lowering<'_, '_> {
         let is_spent = self.builder.ins().icmp(IntCC::Equal, next, limit);
         self.builder.ins().brif(is_spent, refill, &[], ready, &[next.into()]);
         self.builder.switch_to_block(refill);
-        let index = self.word(pool.index() as u64);
-        self.call_keeping_registers(runtime::refill as _, index, index);
+        if point == 0 {
+            let index = self.word(pool.index() as u64);
+            self.call_keeping_registers(runtime::refill as _, index, index);
+        } else {
+            let point = self.word(point);
+            self.call_keeping_registers(runtime::refill_at as _, point, self.frame);
+        }
         let next = self.builder.ins().load(I64, MEMORY, self.vm, cursor);
         self.jump_then(ready, Some(next), ready);
         let size = self.word(pool.slot_bytes() as u64);
@@ -123,7 +128,7 @@ impl Lowering<'_, '_> {
     }
 
     /// See `Value::flonum`. Doubling the bits drops the sign, so one comparison tests the magnitude.
-    fn box_float(&mut self, float: Value, pool: Pool) -> Value {
+    fn box_float(&mut self, float: Value, pool: Pool, point: u64) -> Value {
         let (rare, on_heap, (done, boxed)) = (self.next_block(), self.cold_block(), self.join_block(I64));
         let bits = self.builder.ins().bitcast(I64, MemFlagsData::new(), float);
         let three = self.word(3);
@@ -139,7 +144,7 @@ impl Lowering<'_, '_> {
         let zero = self.word(FLONUM_ZERO);
         self.builder.ins().brif(bits, on_heap, &[], done, &[zero.into()]);
         self.builder.switch_to_block(on_heap);
-        let object = self.allocate(pool);
+        let object = self.allocate(pool, point);
         let header = self.word(Header::new(Kind::Float, Builtin::Float as u32).0 | Header::FROZEN);
         self.builder.ins().store(MEMORY, header, object, 0);
         self.builder.ins().store(MEMORY, bits, object, 8);

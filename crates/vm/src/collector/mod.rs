@@ -58,6 +58,7 @@ pub struct Collector {
     pub(crate) young_extras: Inner<Vec<Object>>,
     pub(crate) young_strings: Inner<Vec<u64>>,
     pub(crate) traces_allocations: bool,
+    pub(crate) profiler: Inner<Option<Box<crate::profiler::Profiler>>>,
     allocation_sites: Inner<FxHashMap<Object, AllocationSite>>,
 }
 

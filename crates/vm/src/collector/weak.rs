@@ -11,6 +11,7 @@ impl Vm {
     /// A minor collection looks only at the entries made since the last one.
     pub(super) fn purge_weak_references(&mut self, collection: Collection) {
         let is_live = |value: Value| value.as_object().is_none_or(|object| self.heap().is_marked(object.address()));
+        self.settle_samples(&is_live);
         (self.hooks.purge_weak)(self, collection, &|value| is_live(value).then_some(value));
         let (extras, strings) = (self.extras.edit(), self.interned_strings.edit());
         for object in self.collector.young_extras.edit().drain(..).filter(|&object| !is_live(object.into())) {

@@ -231,7 +231,7 @@ pub extern "C" fn deoptimise(
     {
         return outcome;
     }
-    let start = vm.rebuild_frames(frame, described, words);
+    let start = vm.without_stack(|vm| vm.rebuild_frames(frame, described, words));
     if compiled.loop_head.is_some() {
         // Going back to the interpreter that entered the loop keeps the machine stack from growing.
         return Outcome(if start == Start::Unwind { UNWIND } else { RESUME });

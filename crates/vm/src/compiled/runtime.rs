@@ -16,10 +16,18 @@ fn done(result: Result<()>) -> Outcome {
     result.map(|()| NIL).into()
 }
 
-// These five keep no frame up to date and cannot fail; compiled code saves all registers around them.
+// These keep no frame up to date and cannot fail; compiled code saves all registers around them.
 
 pub extern "C" fn refill(vm: &mut Vm, pool: usize, _: usize) {
     vm.refill(Pool::all().nth(pool).expect("compiled code names a pool by its index"));
+}
+
+/// Takes the place of [`refill`] in code that is compiled once the VM has a profiler.
+pub extern "C" fn refill_at(vm: &mut Vm, point: &crate::profiler::AllocationPoint, frame: FramePtr) {
+    vm.refill(point.pool);
+    if let Some(weight) = vm.heap().take_sample() {
+        vm.sample_at(point, frame, Object::at(vm.heap().next_slot(point.pool)), weight);
+    }
 }
 
 pub extern "C" fn remember(vm: &mut Vm, owner: Object, _: usize) {
@@ -133,7 +141,8 @@ pub extern "C" fn catch_break(vm: &mut Vm, frame: FramePtr, outcome: Outcome) ->
     }
 }
 
-// The rest run no Ruby code. One that returns `UNDEF` has done nothing.
+// The rest run no Ruby code. One that returns `UNDEF` has done nothing. One that allocates needs the top frame set
+// while the VM has a profiler: the JIT calls it by `call_leaf` or `call_allocating`.
 
 pub extern "C" fn wipe_machine_stack(vm: &mut Vm, stack_pointer: usize) {
     if vm.claim_stack_wipe(stack_pointer) {

@@ -196,12 +196,13 @@ impl Vm {
             roots: Vec::new(),
             resources: Vec::new(),
         };
-        let compiled = Gc::internal(self, record);
+        let compiled = self.without_stack(|vm| Gc::internal(vm, record));
+        let table = self.compiled.edit();
         table.by_id.insert(id, compiled);
         table.young.push(id);
         table.in_progress.push(compiled);
         *place_of(code.edit(self), loop_head) = Some(compiled);
-        if self.with_jit(|jit, vm| jit.compile(vm, compiled)) != Some(true) {
+        if self.without_stack(|vm| vm.with_jit(|jit, vm| jit.compile(vm, compiled))) != Some(true) {
             // It stays in its place without an entry, so that it is not asked for again.
             self.compiled.edit().in_progress.retain(|&other| other != compiled);
         }
@@ -219,6 +220,7 @@ impl Vm {
         else {
             return;
         };
+        self.settle_decisions(id, entry.is_some() && compiled.is_valid());
         let Some(entry) = entry.filter(|_| compiled.is_valid()) else { return };
         compiled.edit_plain().entry = Some(entry);
         compiled.edit_plain().resources.push(resource);

@@ -235,8 +235,12 @@ impl Vm {
                                             if let Some(value) = fixnum_operator(Operator::$operator, left, right) {
                                                 $finish!($($before),+, value)
                                             }
-                                        } else if let Some(value) = self.other_operands(Operator::$operator, left, right, row(&code.sites, $site)) {
-                                            $finish!($($before),+, value)
+                                        } else {
+                                            // These may allocate, and a profiler asks where.
+                                            save_pc!();
+                                            if let Some(value) = self.other_operands(Operator::$operator, left, right, row(&code.sites, $site)) {
+                                                $finish!($($before),+, value)
+                                            }
                                         }
                                         call_operator!($site, 0, left, right)
                                     }};

@@ -1,6 +1,7 @@
 //! Allocation and the write barrier. Neither ever collects.
 
 use super::{Header, Object};
+use crate::profiler::Sampled;
 use crate::{Builtin, Interrupt, Result, Value, Vm};
 use boule_heap::{Address, Pool, Space};
 
@@ -45,6 +46,9 @@ impl Vm {
         if self.collector.traces_allocations {
             self.note_allocation_site(Object::at(slot));
         }
+        if let Some(weight) = self.heap().take_sample() {
+            self.sample(Sampled::Object(Object::at(slot)), weight);
+        }
         slot
     }
 
@@ -55,16 +59,19 @@ impl Vm {
         self.check_budget();
     }
 
-    /// A buffer and its real size, or `NoMemoryError`: for sizes that the program chooses.
-    pub(crate) fn try_allocate_buffer(&self, bytes: usize) -> Result<(Address, usize)> {
+    /// A buffer for `owner` and its real size, or `NoMemoryError`: for sizes that the program chooses.
+    pub(crate) fn try_allocate_buffer(&self, owner: Object, bytes: usize) -> Result<(Address, usize)> {
         let buffer = (bytes <= self.largest_buffer).then(|| self.heap().allocate_buffer(bytes)).flatten();
         self.check_budget();
+        if let Some((weight, (start, _))) = self.heap().take_sample().zip(buffer) {
+            self.sample(Sampled::Buffer { owner, start }, weight);
+        }
         buffer.ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))
     }
 
     /// For sizes no larger than something that exists already.
-    pub(crate) fn allocate_buffer(&self, bytes: usize) -> (Address, usize) {
-        self.try_allocate_buffer(bytes).unwrap_or_else(|_| self.out_of_memory())
+    pub(crate) fn allocate_buffer(&self, owner: Object, bytes: usize) -> (Address, usize) {
+        self.try_allocate_buffer(owner, bytes).unwrap_or_else(|_| self.out_of_memory())
     }
 
     /// Counts memory that an object holds outside the heap towards the next collection.

@@ -257,7 +257,7 @@ impl Array {
         if capacity > Self::MAX_LEN {
             return Err(vm.error(Builtin::ArgumentError, "array size too big"));
         }
-        let (buffer, bytes) = vm.try_allocate_buffer((room_before + capacity) * 8)?;
+        let (buffer, bytes) = vm.try_allocate_buffer(self.0, (room_before + capacity) * 8)?;
         let elements = (buffer as *mut Value).wrapping_add(room_before);
         // SAFETY: the new buffer has room for the elements after `room_before`.
         unsafe { elements.copy_from_nonoverlapping(self.elements(), self.len()) };

@@ -153,7 +153,7 @@ impl Vm {
         if count >= capacity {
             let spilled = count + 1 - capacity;
             if count == capacity || spilled == spill_room(spilled) {
-                let buffer = Object::at(self.allocate_buffer(8 * spill_room(spilled + 1)).0);
+                let buffer = Object::at(self.allocate_buffer(object, 8 * spill_room(spilled + 1)).0);
                 for index in 0..spilled {
                     buffer.set_word(index, object.read_field(self.shapes().place(old, capacity - 1 + index)).bits());
                 }

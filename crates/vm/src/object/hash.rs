@@ -454,7 +454,8 @@ impl Hash {
     /// Moves to a new table, whose entries and index the caller must fill at once.
     #[inline]
     fn install_table<'a>(self, vm: &Vm, capacity: usize, slots: usize) -> Result<Table<'a>> {
-        let (buffer, _) = vm.try_allocate_buffer(size_of::<TableHead>() + capacity * size_of::<Entry>() + slots * 4)?;
+        let (buffer, _) =
+            vm.try_allocate_buffer(self.0, size_of::<TableHead>() + capacity * size_of::<Entry>() + slots * 4)?;
         // SAFETY: the buffer was just sized for this head and what it describes.
         unsafe {
             (buffer as *mut TableHead).write(TableHead { capacity: capacity as u32, mask: slots as u32 - 1, first: 0 })

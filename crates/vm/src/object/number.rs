@@ -45,7 +45,7 @@ impl Vm {
         object.set_word(1, words.len() as u64);
         if !embedded {
             object.set_flag(Header::SPILLED, true);
-            object.set_word(2, self.allocate_buffer(size_of_val(words)).0 as u64);
+            object.set_word(2, self.allocate_buffer(object, size_of_val(words)).0 as u64);
         }
         // SAFETY: the slot or buffer was just sized for these words.
         unsafe { digits(object).copy_from_nonoverlapping(words.as_ptr(), words.len()) };

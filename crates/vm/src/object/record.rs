@@ -38,6 +38,7 @@ macro_rules! record {
 
 pub(crate) struct RecordType {
     id: TypeId,
+    pub name: &'static str,
     pub bytes: usize,
     pub trace: fn(Object, &mut Visitor<'_, '_>),
     pub drop: unsafe fn(Object),
@@ -89,6 +90,7 @@ impl<T> Gc<T> {
 impl<T: Record> Gc<T> {
     const TYPE: &'static RecordType = &RecordType {
         id: TypeId::of::<T>(),
+        name: T::NAME,
         bytes: Self::DATA_OFFSET + size_of::<T>(),
         trace: |object, visitor| T::trace(&Self::unchecked(object), visitor),
         // SAFETY: the collector calls this once, on a dead record of this type.

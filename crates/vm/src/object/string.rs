@@ -241,7 +241,7 @@ impl Str {
         if capacity > i64::MAX as usize {
             return Err(vm.error(Builtin::ArgumentError, "string size too big"));
         }
-        let (buffer, bytes) = vm.try_allocate_buffer(capacity)?;
+        let (buffer, bytes) = vm.try_allocate_buffer(self.0, capacity)?;
         // SAFETY: the new buffer holds at least `len` bytes.
         unsafe { (buffer as *mut u8).copy_from_nonoverlapping(self.start(), self.len()) };
         self.point_at(buffer, bytes);

@@ -1,0 +1,197 @@
+//! The allocation profiler's recording side: samples with their stacks, and what the optimiser decided.
+//!
+//! A sample is taken before its slot is filled, so it waits until the next collection. That tells whether it
+//! survived, and the slot, which is not reused before then, tells its class and how much of it was used.
+//!
+//! Invariant: whenever the VM allocates, its top frame can be read as for a backtrace, unless that is inside
+//! [`Vm::without_stack`]. Once a profile has been asked for, compiled code sees to this too.
+
+mod recording;
+mod stacks;
+mod verdict;
+
+pub use recording::{Profile, Site, StackTotals, Totals};
+pub use stacks::Place;
+pub use verdict::{AllocationPoint, Decision, Verdict};
+
+use crate::backtrace::Backtrace;
+use crate::frame::{Frame, FramePtr};
+use crate::object::{Kind, Object, RecordType};
+use crate::{Value, Vm};
+use boule_heap::{Address, Collection};
+use recording::Recording;
+use stacks::{Name, StackId, Stacks};
+use verdict::{Decisions, Reason};
+
+/// Up to this many bytes into a profile, every allocation is a sample.
+const EXACT_BYTES: u64 = 256 << 10;
+/// The outer part of a deeper stack is left out.
+const DEEPEST: usize = 200;
+
+/// Counts the samples ever taken.
+type Clock = u64;
+
+/// What a sampled slot is.
+#[derive(Clone, Copy)]
+pub(crate) enum Sampled {
+    Object(Object),
+    Buffer { owner: Object, start: Address },
+}
+
+struct Sample {
+    slot: Sampled,
+    slot_bytes: usize,
+    weight: u32,
+    stack: StackId,
+    reason: Option<Reason>,
+    taken_at: Clock,
+}
+
+/// Made for the first profile, and kept: compiled code names its allocations from then on.
+#[derive(Default)]
+pub(crate) struct Profiler {
+    stacks: Stacks,
+    waiting: Vec<Sample>,
+    /// Profiles can nest and overlap. The latest is last.
+    recordings: Vec<Recording>,
+    decisions: Decisions,
+    clock: Clock,
+    last_recording: u64,
+    /// Estimated, since the latest recording began.
+    bytes: u64,
+    stack_is_unreadable: bool,
+}
+
+/// A profile in progress.
+#[must_use]
+pub struct Profiling(u64);
+
+impl Vm {
+    /// Whether compiled code must tell where it allocates.
+    pub fn has_profiler(&self) -> bool {
+        self.collector.profiler.edit().is_some()
+    }
+
+    fn profiler(&self) -> Option<&mut Profiler> {
+        self.collector.profiler.edit().as_deref_mut()
+    }
+
+    pub fn start_profile(&mut self) -> Profiling {
+        if !self.has_profiler() {
+            self.discard_all_compiled();
+        }
+        let profiler = self.collector.profiler.edit().get_or_insert_default();
+        (profiler.bytes, profiler.last_recording) = (0, profiler.last_recording + 1);
+        profiler.clock += 1;
+        profiler.recordings.push(Recording::new(profiler.last_recording, profiler.clock));
+        self.heap().start_sampling();
+        Profiling(profiler.last_recording)
+    }
+
+    /// Ends with a minor collection, so that every sample has had one to survive.
+    pub fn finish_profile(&mut self, profiling: Profiling) -> Profile {
+        self.collect(Collection::Minor);
+        let Some(profiler) = self.profiler() else { return Profile::default() };
+        let recording = profiler.recordings.extract_if(.., |recording| recording.id == profiling.0).next();
+        let profile = recording.map(|recording| recording.finish(&profiler.stacks, &profiler.decisions));
+        if profiler.recordings.is_empty() {
+            self.heap().stop_sampling();
+            profiler.stacks.clear();
+        }
+        Profile { pools: self.pool_statistics(), ..profile.unwrap_or_default() }
+    }
+
+    /// Runs `body`, which may allocate while the top frame is not fit to be read.
+    #[inline]
+    pub(crate) fn without_stack<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let set =
+            |vm: &Self, to| vm.profiler().map(|profiler| std::mem::replace(&mut profiler.stack_is_unreadable, to));
+        let before = set(self, true);
+        let result = body(self);
+        set(self, before.unwrap_or(false));
+        result
+    }
+
+    /// A sample of what the interpreter, a native method or a runtime function allocates.
+    #[cold]
+    pub(crate) fn sample(&self, slot: Sampled, weight: u32) {
+        let Some(profiler) = self.profiler() else { return };
+        let stack = if profiler.stack_is_unreadable {
+            Backtrace::default()
+        } else {
+            Backtrace::from_frame(self.frame, DEEPEST)
+        };
+        let reason = stack.0.first().and_then(|innermost| match slot {
+            Sampled::Buffer { .. } => Some(Reason::Spill),
+            _ if self.frame.is(Frame::NATIVE) && !self.frame.is(Frame::SCRATCH) && innermost.is_core() => {
+                Some(Reason::MadeBy(profiler.stacks.label_of(innermost)))
+            }
+            _ if self.frame.ruby_code().and(self.frame.inline_site()).is_some() => Some(Reason::Runtime),
+            _ => None,
+        });
+        self.keep_sample(slot, weight, &stack, reason);
+    }
+
+    /// A sample of what the compiled code of `frame` allocates inline.
+    pub(crate) fn sample_at(&self, point: &AllocationPoint, mut frame: FramePtr, object: Object, weight: u32) {
+        let Some(profiler) = self.profiler() else { return };
+        let own_pc = std::mem::replace(&mut frame.pc, point.made_at as usize);
+        let stack = Backtrace::from_frame(frame, DEEPEST);
+        frame.pc = own_pc;
+        let reason = Reason::Escaped(profiler.stacks.name(&point.reason));
+        self.keep_sample(Sampled::Object(object), weight, &stack, Some(reason));
+    }
+
+    fn keep_sample(&self, slot: Sampled, weight: u32, stack: &Backtrace, reason: Option<Reason>) {
+        let Some(profiler) = self.profiler() else { return };
+        let slot_bytes = self.heap().resolve(slot.address()).map_or(0, |slot| slot.bytes);
+        let stack = profiler.stacks.intern(stack);
+        profiler.clock += 1;
+        profiler.waiting.push(Sample { slot, slot_bytes, weight, stack, reason, taken_at: profiler.clock });
+        profiler.bytes += u64::from(weight) * slot_bytes as u64;
+        // As a program goes on, both the share of its time that sampling takes and the relative error fall.
+        let interval = if profiler.bytes < EXACT_BYTES { 0 } else { profiler.bytes.isqrt() };
+        self.heap().set_sampling_interval(interval as usize);
+    }
+
+    /// The start of the weak phase, when dead objects and their classes are still whole.
+    pub(crate) fn settle_samples(&self, is_live: &dyn Fn(Value) -> bool) {
+        let Some(profiler) = self.profiler() else { return };
+        for sample in profiler.waiting.drain(..) {
+            let (weight, bytes) = (u64::from(sample.weight), u64::from(sample.weight) * sample.slot_bytes as u64);
+            let surviving_bytes = if self.heap().is_marked(sample.slot.address()) { bytes } else { 0 };
+            let (object, totals) = match sample.slot {
+                Sampled::Buffer { owner, .. } => (owner, Totals { spills: weight, ..Totals::default() }),
+                Sampled::Object(object) => {
+                    let used =
+                        self.footprint(object.into()).map_or(sample.slot_bytes, |footprint| footprint.used_bytes);
+                    let wasted_bytes = weight * sample.slot_bytes.saturating_sub(used) as u64;
+                    (object, Totals { objects: weight, wasted_bytes, ..Totals::default() })
+                }
+            };
+            let class: Name = profiler.stacks.name(&self.class_name_in_profile(object));
+            for recording in &mut profiler.recordings {
+                recording.add(&sample, class, Totals { bytes, surviving_bytes, ..totals });
+            }
+        }
+        profiler.stacks.forget_dead(is_live);
+    }
+
+    fn class_name_in_profile(&self, object: Object) -> String {
+        match (object.header().class_id(), object.header().kind()) {
+            (0, Kind::Env) => "(captured variables)".into(),
+            (0, Kind::Record) => format!("({})", RecordType::of(object).name),
+            (0, kind) => format!("({kind:?})"),
+            (id, _) => self.class_with_id(id).real().display_name(self),
+        }
+    }
+}
+
+impl Sampled {
+    fn address(self) -> Address {
+        match self {
+            Self::Object(object) => object.address(),
+            Self::Buffer { start, .. } => start,
+        }
+    }
+}
