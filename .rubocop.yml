@@ -15,6 +15,7 @@ Lint/InterpolationCheck:
 # Each oddity below is the subject of the tests that have it, or a behaviour that the core library must have.
 Lint/BinaryOperatorWithIdenticalOperands:
   Exclude:
+    - tests/library/bigdecimal.rb
     - tests/jit/float_special_values.rb
     - tests/core/{collection_cycles,hash_transforms}.rb
 Lint/DuplicateMethods:
@@ -23,6 +24,7 @@ Lint/EnsureReturn:
   Exclude: [tests/language/return_with_ensure.rb]
 Lint/FloatComparison:
   Exclude:
+    - tests/library/bigdecimal.rb
     - tests/jit/object_escapes_on_rare_branch.rb
     - tests/core/{integer_arithmetic,number_coercion}.rb
     - crates/core/src/{complex,enumerable,random,rational}/*
@@ -42,6 +44,7 @@ Lint/StructNewOverride:
   Exclude: [tests/jit/polymorphic_site.rb]
 Lint/UnreachableLoop:
   Exclude:
+    - tests/trace/events.rb
     - tests/jit/exceptions_through_inlined_frames.rb
     - tests/language/return_from_blocks.rb
     - tests/core/{collection_callbacks,number_steps,range_queries}.rb
@@ -55,5 +58,6 @@ Lint/UselessTimes:
   Exclude: [tests/jit/last_match_in_hot_methods.rb, tests/language/backtrace_through_core_methods.rb]
 Lint/Void:
   Exclude:
+    - tests/language/defined_unused.rb
     - tests/jit/deopt_in_the_middle_of_initialize.rb
     - crates/core/src/{array,enumerable,enumerator}/*

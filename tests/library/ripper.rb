@@ -38,3 +38,4 @@ class Shouting < Ripper::Filter
   def on_kw(text, output) = output << text.upcase
 end
 puts Shouting.new("if a then b end # if").parse(+"")
+p Ripper.lex("\xEF\xBB\xBFa b"), Ripper::Lexer.new("\\\0").scan.class

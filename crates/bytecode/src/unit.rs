@@ -276,6 +276,10 @@ impl Serialize for Child {
 
 impl<'de> Deserialize<'de> for Child {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(Arc::new(LazyUnit { decoded: OnceLock::new(), encoded: <&[u8]>::deserialize(deserializer)?.into(), uses_block: None })))
+        Ok(Self(Arc::new(LazyUnit {
+            decoded: OnceLock::new(),
+            encoded: <&[u8]>::deserialize(deserializer)?.into(),
+            uses_block: None,
+        })))
     }
 }

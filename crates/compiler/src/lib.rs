@@ -154,7 +154,13 @@ fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Comp
         marker.map_or(source.len(), |newline| data.start() as usize + newline + 1)
     });
     let warnings = [report.warnings(options.first_line), compiler.warnings].concat();
-    Ok(Compiled { regexps: std::mem::take(&mut compiler.regexps), unit, data_offset, warnings, probes: compiler.probes })
+    Ok(Compiled {
+        regexps: std::mem::take(&mut compiler.regexps),
+        unit,
+        data_offset,
+        warnings,
+        probes: compiler.probes,
+    })
 }
 
 fn parse_options(source: &[u8], options: &Options) -> ruby_prism::ParseOptions {

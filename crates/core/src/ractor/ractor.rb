@@ -154,10 +154,8 @@ class Ractor
   end
 
   def inspect
-    state = if __ended? then "terminated"
-            elsif @__thread&.stop? then "blocking"
-            else "running"
-            end
+    state = @__thread&.stop? ? "blocking" : "running"
+    state = "terminated" if __ended?
     "#<Ractor:##{[@__id, @__name, @__place, state].compact.join(" ")}>"
   end
   alias to_s inspect

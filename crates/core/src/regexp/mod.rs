@@ -118,7 +118,8 @@ impl Regexp {
 
     fn with_warnings(vm: &Vm, source: Str, options: i64) -> Result<(Self, Vec<String>)> {
         let options = options & (IGNORECASE | EXTENDED | MULTILINE | FIXEDENCODING | NOENCODING);
-        let (recent, key) = (vm.state::<Recent>(), (vm.hash_bytes(source.bytes(vm)), source.encoding().index(), options));
+        let (recent, key) =
+            (vm.state::<Recent>(), (vm.hash_bytes(source.bytes(vm)), source.encoding().index(), options));
         let is_same = |known: &&Self| known.source.is_some_and(|known| known.bytes(vm) == source.bytes(vm));
         if let Some(known) = recent.0.get(&key).filter(is_same) {
             return Ok((known.clone(), Vec::new()));

@@ -118,7 +118,6 @@ class DateTime
     Time.new(date.year, date.month, date.day, hour, min, sec + sec_fraction, __offset)
   end
 
-  def deconstruct_keys(keys) = super
   def __keys = super + %i[hour min sec sec_fraction zone]
 end
 

@@ -11,8 +11,11 @@ module Prism
     FORWARDED = %i[* ** & ...].freeze
 
     class << self
-      def serialize(parts, source, options) = Prism.__serialize(checked(source), settings(**options), parts, TABLES)
-      def valid?(source, options) = Prism.__is_valid(checked(source), settings(**options))
+      def valid?(source, options) = Prism.__is_valid(checked(source), settings(**options.except(:freeze)))
+
+      def serialize(parts, source, options)
+        Prism.__serialize(checked(source), settings(**options.except(:freeze)), parts, TABLES)
+      end
 
       def load(loader, parts, source, options)
         serialized = serialize(parts, source, options)
@@ -28,7 +31,7 @@ module Prism
       end
 
       def settings(filepath: nil, line: nil, encoding: nil, frozen_string_literal: nil, command_line: nil,
-                   version: nil, main_script: false, partial_script: false, scopes: nil, freeze: false)
+                   version: nil, main_script: false, partial_script: false, scopes: nil)
         name = Encoding.find(encoding).name if encoding
         [filepath && checked(filepath), line || 1, name, encoding == false, frozen_string_literal,
          switches(command_line || ""), syntax(version), main_script, partial_script,

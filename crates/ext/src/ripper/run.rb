@@ -31,7 +31,7 @@ class Ripper
       return if @result
 
       begin
-        @source = read
+        @source = without_byte_order_mark(read)
         @result = Prism.parse_lex(@source, line: @first_line, encoding: @source.encoding, partial_script: true)
         @result.errors.each { raise ArgumentError, it.message if it.level == :argument }
         dispatch_all
@@ -66,7 +66,12 @@ class Ripper
       lines.join
     end
 
+    def without_byte_order_mark(source)
+      source.b.start_with?("\xEF\xBB\xBF".b) ? source.byteslice(3..).force_encoding(Encoding::UTF_8) : source
+    end
+
     def dispatch_all
+      @state = EXPR_BEG
       wants_tree = wants_tree?
       tokens = Scanner.new(@result).tokens
       @result.magic_comments.each { at(:on_magic_comment, it.key_loc, it.key.tr("-", "_"), it.value) }
@@ -83,9 +88,8 @@ class Ripper
       PARSER_EVENT_TABLE.each_key.any? do |event|
         next false if event.end_with?("_error") || event == :heredoc_dedent
 
-        Kernel.instance_method(:method).bind_call(@ripper, :"on_#{event}").then do |handler|
-          !handler.original_name.start_with?("_dispatch_")
-        end
+        handler = Kernel.instance_method(:method).bind_call(@ripper, :"on_#{event}")
+        !handler.original_name.start_with?("_dispatch_")
       end
     end
 

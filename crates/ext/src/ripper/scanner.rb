@@ -30,7 +30,7 @@ class Ripper
 
     # For each token that does not touch the one before it, where that one ends.
     def gap_starts
-      reached = @source.source.b.start_with?("\xEF\xBB\xBF".b) ? 3 : 0
+      reached = 0
       @lexed.map { it.first.location }.sort_by(&:start_offset).each_with_object({}) do |location, gaps|
         gaps[location.start_offset] = reached if location.start_offset > reached
         reached = [reached, location.end_offset].max
@@ -98,7 +98,9 @@ class Ripper
       end
     end
 
-    def add(event, start, text, state) = @tokens << Token.new(event, @source.line(start), @source.column(start), text, state)
+    def add(event, start, text, state)
+      @tokens << Token.new(event, @source.line(start), @source.column(start), text, state)
+    end
   end
   private_constant :Scanner
 end
