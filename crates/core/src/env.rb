@@ -10,6 +10,7 @@ class << ENV
   alias []= store
 
   def fetch(name, default = (no_default = true))
+    __warn_caller("block supersedes default value argument") if block_given? && !no_default
     value = __getenv(name)
     return value if value
     return yield name if block_given?
@@ -55,7 +56,12 @@ class << ENV
   def rehash = nil
   def freeze = raise(TypeError, "ENV cannot be frozen")
   def dup = raise(TypeError, "Cannot dup ENV, use ENV.to_h to get a copy of ENV as a hash")
-  def clone(**) = raise(TypeError, "Cannot clone ENV, use ENV.to_h to get a copy of ENV as a hash")
+
+  def clone(freeze: nil)
+    raise ArgumentError, "unexpected value for freeze: #{freeze.class}" unless [true, false, nil].include?(freeze)
+
+    raise TypeError, "Cannot clone ENV, use ENV.to_h to get a copy of ENV as a hash"
+  end
 
   def each_pair(&)
     return to_enum(:each_pair) { size } unless block_given?

@@ -19,7 +19,7 @@ macro_rules! signal_names {
 signal_names! {
     SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGIOT SIGFPE SIGKILL SIGBUS SIGSEGV SIGSYS SIGPIPE SIGALRM SIGTERM SIGURG
     SIGSTOP SIGTSTP SIGCONT SIGCHLD SIGTTIN SIGTTOU SIGIO SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGUSR1 SIGUSR2
-    SIGSTKFLT SIGPWR SIGPOLL
+    SIGPWR SIGPOLL
 }
 
 const EXIT: i32 = 0;
@@ -39,6 +39,7 @@ record!(Traps as "traps": handlers);
 setup!(|vm| {
     // Caught, to no effect, rather than ignored: other programs then start with the system's default.
     drop(signals::set_disposition(libc::SIGPIPE, Disposition::Catch));
+    vm.state::<Traps>().edit(vm).handlers.insert(libc::SIGPIPE, NIL);
     for signal in RAISING {
         // A signal that the parent had ignored, as `nohup` does, stays so.
         if signals::set_disposition(signal, Disposition::Catch).is_ok_and(|previous| previous == Disposition::Ignore) {
@@ -60,7 +61,7 @@ fn number_named(vm: &mut Vm, name: Value) -> Result<i32> {
         None => vm.try_to_string(name)?.map(|name| name.text(vm).into_owned()),
     };
     let text =
-        text.ok_or_else(|| vm.error(Builtin::ArgumentError, format!("bad signal type: '{}'", vm.class_name_of(name))))?;
+        text.ok_or_else(|| vm.error(Builtin::ArgumentError, format!("bad signal type {}", vm.class_name_of(name))))?;
     let (sign, text) = text.strip_prefix('-').map_or((1, &*text), |rest| (-1, rest));
     let full = format!("SIG{}", text.strip_prefix("SIG").unwrap_or(text));
     let known = NAMES.iter().find(|&&(name, _)| name == full);
@@ -72,6 +73,10 @@ fn number_named(vm: &mut Vm, name: Value) -> Result<i32> {
 fn signal_number(vm: &mut Vm, signal: Value) -> Result<i32> {
     match signal.as_fixnum().map_or_else(|| number_named(vm, signal).map(i64::from), Ok)? {
         number @ 0..=HIGHEST => Ok(number as i32),
+        ..0 if !signal.is_fixnum() => {
+ let name = vm.to_s(signal)?.text(vm);
+ Err(vm.error(Builtin::ArgumentError, format!("negative signal name: {name}")))
+}
         number => Err(vm.error(Builtin::ArgumentError, format!("invalid signal number ({number})"))),
     }
 }

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 struct Search {
     base: PathBuf,
+    has_base: bool,
     flags: i32,
     found: Vec<Vec<u8>>,
 }
@@ -41,7 +42,10 @@ impl Search {
         vm.check_machine_stack()?;
         let Some((&piece, rest)) = pieces.split_first() else { return Ok(()) };
         if piece == b"**" && !rest.is_empty() {
-            self.walk(vm, directory, rest, lists_dot)?;
+            if directory.is_empty() && rest == [b""] && self.has_base {
+ self.found.push(b"/".to_vec());
+}
+ self.walk(vm, directory, rest, lists_dot && self.flags & DOTMATCH != 0)?;
             for (name, is_directory) in self.children(directory).collect::<Vec<_>>() {
                 if is_directory && (self.flags & DOTMATCH != 0 || !name.starts_with(b".")) {
                     self.walk(vm, &[directory, &name, b"/"].concat(), pieces, false)?;
@@ -72,6 +76,7 @@ impl Search {
 
 #[method(Dir, "__glob", singleton)]
 fn glob(vm: &mut Vm, _: Value, pattern: FilePath, flags: i64, base: Value) -> Result<Array> {
+    let has_base = !base.is_nil() && base.as_string().is_none_or(|base| !base.is_empty());
     let base = match super::stream::location(vm, base)? {
         Some(location) => location.into(),
         None => {
@@ -79,7 +84,7 @@ fn glob(vm: &mut Vm, _: Value, pattern: FilePath, flags: i64, base: Value) -> Re
             base.filter(|base| !base.bytes().is_empty()).map_or(".".into(), |base| base.as_ref().into())
         }
     };
-    let (mut search, paths) = (Search { base, flags: flags as i32 & !CASEFOLD, found: Vec::new() }, Array::new(vm));
+    let (mut search, paths) = (Search { base, has_base, flags: flags as i32 & !CASEFOLD, found: Vec::new() }, Array::new(vm));
     for alternative in expand_braces(pattern.bytes(), search.flags) {
         search.walk(vm, b"", &alternative.split(|&byte| byte == b'/').collect::<Vec<_>>(), true)?;
         search.found.sort_by(|left, right| left.split(|&byte| byte == b'/').cmp(right.split(|&byte| byte == b'/')));

@@ -10,7 +10,7 @@ pub fn inherited(vm: &Vm) -> Result<Option<Hash>> {
 /// A copy of what a program gives as a whole storage.
 pub fn from_value(vm: &mut Vm, storage: Value) -> Result<Option<Hash>> {
     let Some(storage) = storage.non_nil() else { return Ok(None) };
-    let given = storage.as_hash().ok_or_else(|| vm.error(Builtin::ArgumentError, "storage must be a hash"))?;
+    let given = storage.as_hash().ok_or_else(|| vm.error(Builtin::TypeError, "storage must be a hash"))?;
     if storage.is_frozen() {
         return Err(vm.error(Builtin::FrozenError, "storage must not be frozen"));
     }

@@ -6,7 +6,7 @@ mod stat;
 
 use crate::errno::os_error;
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Encoding, FromValue, Result, Str, Unwind, Value, Vm, class, module, setup, sym};
+use boule_vm::{Cause, Encoding, FromValue, Result, Str, Unwind, Value, Vm, class, module, setup, sym};
 use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -99,7 +99,13 @@ impl FilePath {
 
     /// `function` is the name that CRuby's message has for the operation.
     pub fn failure(&self, vm: &Vm, error: &std::io::Error, function: &str) -> Unwind {
-        os_error(vm, error, &format!(" @ {function} - {}", self.name.to_string_lossy()))
+        let unwind = os_error(vm, error, &format!(" @ {function} - "));
+        let Cause::Exception(exception) = vm.cause() else { return unwind };
+        let start = vm.field(exception, sym!("@__message")).as_string().map_or(&b""[..], |start| start.bytes(vm));
+        let encoding = if self.bytes().is_ascii() { Encoding::UTF_8 } else { self.encoding };
+        let message = Str::from_bytes(vm, &[start, self.bytes()].concat(), encoding);
+        vm.force_field(exception, sym!("@__message"), message.into());
+        unwind
     }
 
     pub fn apply<'a, T>(

@@ -3,8 +3,10 @@
 use super::{FilePath, os_path};
 use crate::errno::os_error;
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{NIL, Nilable, Rest, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Array, Encoding, NIL, Nilable, Rest, Result, Str, Value, Vm, method, sym};
 use std::ffi::{CStr, CString};
+use std::io;
+use std::path::{Component, Path, PathBuf};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 fn trim_slashes(path: &[u8]) -> &[u8] {
@@ -65,36 +67,39 @@ fn split(vm: &Vm, _: Value, path: FilePath) -> [Str; 2] {
 
 #[method(File, "join", singleton)]
 fn join(vm: &mut Vm, _: Value, parts: Rest<'_>) -> Result<Str> {
-    join_all(vm, &mut parts.iter().copied())
+    let room = parts.iter().filter_map(|part| part.as_string()).map(|part| part.len() + 1).sum();
+    join_all(vm, parts.iter().copied(), room)
 }
 
-fn join_all(vm: &mut Vm, parts: &mut dyn Iterator<Item = Value>) -> Result<Str> {
+fn join_all(vm: &mut Vm, parts: impl Iterator<Item = Value>, room: usize) -> Result<Str> {
     vm.check_machine_stack()?;
-    let mut joined: Option<Str> = None;
-    for part in parts {
+    let joined = Str::with_capacity(vm, room, Encoding::US_ASCII)?;
+    for (index, part) in parts.enumerate() {
         let part = match (part.as_array(), part.as_string()) {
             (Some(array), _) => {
-                let nested = vm.guard_recursion(sym!("File.join"), part, NIL, |vm| join_all(vm, &mut array.iter()))?;
+                let nested = vm.guard_recursion(sym!("File.join"), part, NIL, |vm| join_array(vm, array))?;
                 nested.ok_or_else(|| vm.error(ArgumentError, "recursive array join"))?
             }
-            (_, Some(string)) if string.bytes(vm).contains(&0) => {
-                return Err(vm.error(ArgumentError, "string contains null byte"));
-            }
-            (_, Some(string)) if joined.is_some() && string.encoding().is_ascii_compatible() => string,
+            (_, Some(string)) if string.encoding().is_ascii_compatible() => string,
             _ => vm.convert::<FilePath>(part)?.to_ruby(vm),
         };
-        let Some(joined) = joined else {
-            joined = Some(part);
-            continue;
-        };
-        if part.bytes(vm).starts_with(b"/") {
+        if part.bytes(vm).contains(&0) {
+            return Err(vm.error(ArgumentError, "string contains null byte"));
+        }
+        if index == 0 {
+            joined.set_encoding(part.encoding());
+        } else if part.bytes(vm).starts_with(b"/") {
             joined.truncate(trim_slashes(joined.bytes(vm)).len());
         } else if !joined.bytes(vm).ends_with(b"/") {
             joined.append(vm, b"/")?;
         }
         joined.concat(vm, part)?;
     }
-    Ok(joined.unwrap_or_else(|| Str::new(vm, "")))
+    Ok(joined)
+}
+
+fn join_array(vm: &mut Vm, parts: Array) -> Result<Str> {
+    join_all(vm, parts.iter(), 0)
 }
 
 /// The home of a user, or with no name that of the process.
@@ -157,14 +162,32 @@ fn is_absolute(_: &Vm, _: Value, path: FilePath) -> bool {
     path.bytes().starts_with(b"/")
 }
 
-fn resolve(vm: &Vm, path: &FilePath, base: Option<Nilable<FilePath>>, must_exist: bool) -> Result<Str> {
-    let whole = rooted(vm, path.bytes(), base.and_then(|base| base.0).as_ref(), false)?;
-    let resolved = path.apply(vm, "rb_realpath_internal", |_| match os_path(&whole).canonicalize() {
-        Err(error) if !must_exist && error.kind() == std::io::ErrorKind::NotFound => {
-            Ok(os_path(directory_of(&whole)).canonicalize()?.join(os_path(base_of(&whole))))
+/// Follows each link in turn. Only the very last name may be absent, if that is allowed.
+fn follow_links(path: &Path, must_exist: bool, links_left: &mut u32) -> io::Result<PathBuf> {
+    let (mut resolved, mut parts) = (PathBuf::new(), path.components().peekable());
+    while let Some(part) = parts.next() {
+        if part == Component::ParentDir {
+            resolved.pop();
+            continue;
         }
-        resolved => resolved,
-    })?;
+        let (next, may_be_absent) = (resolved.join(part), !must_exist && parts.peek().is_none());
+        resolved = match next.read_link() {
+            Ok(target) => {
+                *links_left = links_left.checked_sub(1).ok_or_else(|| io::Error::from_raw_os_error(libc::ELOOP))?;
+                follow_links(&resolved.join(target), !may_be_absent, links_left)?
+            }
+            Err(error) if error.raw_os_error() == Some(libc::EINVAL) => next,
+            Err(error) if may_be_absent && error.kind() == io::ErrorKind::NotFound => next,
+            Err(error) => return Err(error),
+        };
+    }
+    Ok(resolved)
+}
+
+fn resolve(vm: &Vm, path: &FilePath, base: Option<Nilable<FilePath>>, must_exist: bool) -> Result<Str> {
+    const MOST_LINKS: u32 = 40;
+    let whole = rooted(vm, path.bytes(), base.and_then(|base| base.0).as_ref(), false)?;
+    let resolved = path.apply(vm, "rb_realpath_internal", |_| follow_links(os_path(&whole), must_exist, &mut { MOST_LINKS }))?;
     Ok(path.derived(vm, resolved.as_os_str().as_bytes()))
 }
 

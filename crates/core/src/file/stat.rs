@@ -183,7 +183,7 @@ fn ctime(vm: &Vm, stat: Stat) -> Value {
 fn birthtime(vm: &Vm, stat: Stat) -> Result<Value> {
     let age = stat.0.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
     let age =
-        age.ok_or_else(|| vm.error(Builtin::NotImplementedError, "birthtime() is unimplemented on this filesystem"))?;
+        age.ok_or_else(|| vm.error(Builtin::NotImplementedError, "birthtime is unimplemented on this filesystem"))?;
     Ok(from_timespec(vm, age.as_secs() as i64, age.subsec_nanos().into()))
 }
 

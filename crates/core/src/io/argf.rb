@@ -77,6 +77,7 @@ ARGF.class.class_eval do
 
   def binmode
     @__binary = true
+    @__file.binmode if @__state == :open
     self
   end
 
@@ -149,6 +150,8 @@ ARGF.class.class_eval do
   def readpartial(length, buffer = nil) = __read_some(buffer, true) { it.readpartial(length, buffer) }
 
   def read_nonblock(length, buffer = nil, exception: true)
+    raise ArgumentError, "expected true or false as exception: #{exception.inspect}" unless [true, false].include?(exception)
+
     __read_some(buffer, exception) { it.read_nonblock(length, buffer, exception:) }
   end
 

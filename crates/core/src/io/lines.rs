@@ -110,13 +110,12 @@ impl Lines {
 
     /// Extends the text up to the limit to the end of the character that it stops in.
     fn finish_character(self, vm: &mut Vm, io: Io, encoding: Encoding) -> Result<usize> {
-        let bytes = io.edit(vm).text_ahead().bytes();
-        let last = (self.limit.saturating_sub(4)..self.limit).rfind(|&at| is_boundary(encoding, bytes, at));
-        let Some(start) = last else { return Ok(self.limit) };
         let mut end = self.limit;
         while end < self.limit + MOST_EXCESS {
             let ahead = io.edit(vm).text_ahead().bytes();
-            let is_cut = ahead.get(start..end).is_some_and(|tail| encoding.scheme().scan(tail) == Scan::Incomplete);
+            let text = ahead.get(..end).unwrap_or_default();
+            let last = (text.len().saturating_sub(4)..text.len()).rfind(|&at| is_boundary(encoding, text, at));
+            let is_cut = last.is_some_and(|start| encoding.scheme().scan(&text[start..]) == Scan::Incomplete);
             if !is_cut || ahead.len() == end && !fill_text(vm, io, Appetite::Character)? {
                 break;
             }

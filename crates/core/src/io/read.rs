@@ -56,7 +56,9 @@ fn read_bytes(vm: &mut Vm, io: Io, count: usize, target: Option<Str>) -> Result<
     let wanted = count.saturating_sub(io.input.len());
     let left = io.file.as_ref().filter(|_| io.kind == Kind::Regular && wanted > BUFFER_SIZE).and_then(left_in_file);
     let Some(left) = left.filter(|&left| left > 0) else {
-        return fill_to(vm, io, count).and_then(|count| take(vm, io, count, target));
+        // Nothing more is read than was asked for: another process, or `sysread`, may want what follows.
+        while io.input.len() < count && fill(vm, io, (count - io.input.len()).min(io.input.len().clamp(BUFFER_SIZE, 1 << 20)))? {}
+        return take(vm, io, count, target);
     };
     let string = take(vm, io, count, target)?;
     let start = string.len();
@@ -123,7 +125,11 @@ fn sysread(vm: &mut Vm, io: Io, count: i64, target: Option<Nilable<Str>>) -> Res
 /// Whether a call that does not block should raise rather than return a Symbol.
 pub(super) fn raises(vm: &mut Vm, keywords: Keywords<'_>) -> Result<bool> {
     let [exception] = keywords.take(vm, [sym!("exception")])?;
-    exception.map_or(Ok(true), |exception| strict_flag(vm, exception, "exception"))
+    match exception {
+        Some(NIL) => Err(vm.error(ArgumentError, "expected true or false as exception: nil")),
+        Some(exception) => strict_flag(vm, exception, "exception"),
+        None => Ok(true),
+    }
 }
 
 /// The answer of a call that would have blocked: a Symbol, or `IO::EAGAINWaitReadable` or its twin.

@@ -61,7 +61,7 @@ impl Stream {
     }
 
     fn write_some(&mut self) -> io::Result<bool> {
-        let written = self.try_write(self.output.bytes()).inspect_err(|_| self.output.clear())?;
+        let written = self.try_write(self.output.bytes())?;
         self.output.consume(written.unwrap_or(0));
         Ok(written.is_some())
     }
@@ -72,8 +72,10 @@ pub fn flush_all(vm: &Vm) {
     vm.state::<Unflushed>().edit(vm).0.retain(|io| {
         let stream = io.edit(vm);
         while !stream.output.is_empty() && stream.waiters.is_empty() {
-            if let (Ok(false), Some(file)) = (stream.write_some(), &stream.file) {
-                is_ready(file.as_raw_fd(), libc::POLLOUT, -1);
+            match (stream.write_some(), &stream.file) {
+                (Ok(true), _) => {}
+                (Ok(false), Some(file)) => _ = is_ready(file.as_raw_fd(), libc::POLLOUT, -1),
+                _ => stream.output.clear(),
             }
         }
         stream.is_listed = !stream.output.is_empty();
@@ -131,7 +133,7 @@ pub fn flush(vm: &mut Vm, io: Io) -> Result<()> {
     while !io.output.is_empty() {
         flush_some(vm, io).inspect_err(|_| {
             // The rest of an interrupted write is given up, or closing would block on it in turn.
-            if io.sync && io.waiters.is_empty() {
+            if (io.sync || io.output.len() >= BUFFER_SIZE) && io.waiters.is_empty() {
                 io.edit(vm).output.clear();
             }
         })?;

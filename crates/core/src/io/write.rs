@@ -45,7 +45,7 @@ fn write_bytes(vm: &mut Vm, io: Io, bytes: Str) -> Result<()> {
 
 #[method(IO, "syswrite")]
 fn syswrite(vm: &mut Vm, io: Io, value: Value) -> Result<usize> {
-    let (string, writer) = (encoded(vm, io, value)?, writer_of(vm, io)?);
+    let (string, writer) = (vm.to_s(value)?, writer_of(vm, io)?);
     if !writer.output.is_empty() {
         vm.warn("syswrite for buffered IO")?;
     }

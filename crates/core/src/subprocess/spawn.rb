@@ -4,8 +4,8 @@ module Process
     def exec(*arguments) = __start(arguments, true)
 
     def __start(arguments, replaces_process)
-      options = Hash.try_convert(arguments.last) && __to_hash(arguments.pop) || {}
-      changes = Hash.try_convert(arguments.first) && __to_hash(arguments.shift) || {}
+      options = Hash.try_convert(arguments.last)&.tap { arguments.pop } || {}
+      changes = Hash.try_convert(arguments.first)&.tap { arguments.shift } || {}
       raise ArgumentError, "wrong number of arguments (given 0, expected 1+)" if arguments.empty?
 
       words = __command_words(*arguments)

@@ -23,7 +23,7 @@ pub fn define_default(vm: &Vm) -> Gc<Group> {
 
 #[method(Thread, "group")]
 fn group_of(_: &Vm, thread: Gc<Thread>) -> Option<Gc<Group>> {
-    thread.group.filter(|_| thread.is_alive())
+    thread.group
 }
 
 #[method(ThreadGroup, "list")]

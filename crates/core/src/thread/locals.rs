@@ -8,6 +8,15 @@ fn keys_of(table: Option<Hash>) -> Vec<Value> {
     table.iter().flat_map(|table| table.iter()).map(|(key, _)| key).collect()
 }
 
+fn check_unfrozen(vm: &Vm, thread: Gc<Thread>) -> Result<()> {
+    if !thread.value().is_frozen() {
+        return Ok(());
+    }
+    let exception = vm.new_exception(vm.class(Builtin::FrozenError), "can't modify frozen thread locals");
+    vm.force_field(exception, boule_vm::sym!("@__receiver"), thread.into());
+    Err(vm.raise(exception))
+}
+
 #[method(Thread, "[]")]
 fn local(_: &Vm, thread: Gc<Thread>, key: Symbol) -> Option<Value> {
     thread.fiber?.locals?.get_immediate(key)
@@ -15,9 +24,7 @@ fn local(_: &Vm, thread: Gc<Thread>, key: Symbol) -> Option<Value> {
 
 #[method(Thread, "[]=")]
 fn set_local(vm: &mut Vm, thread: Gc<Thread>, key: Symbol, value: Value) -> Result<Value> {
-    if thread.value().is_frozen() {
-        return Err(vm.error(Builtin::FrozenError, "can't modify frozen thread locals"));
-    }
+    check_unfrozen(vm, thread)?;
     let locals = *super::running_fiber(vm, thread)?.edit(vm).locals.get_or_insert_with(|| Hash::new(vm));
     store(vm, locals, key, value)
 }
@@ -54,8 +61,9 @@ fn variable(_: &Vm, thread: Gc<Thread>, key: Symbol) -> Option<Value> {
     thread.variables?.get_immediate(key)
 }
 
-#[method(Thread, "thread_variable_set", mutates)]
+#[method(Thread, "thread_variable_set")]
 fn set_variable(vm: &mut Vm, thread: Gc<Thread>, key: Symbol, value: Value) -> Result<Value> {
+    check_unfrozen(vm, thread)?;
     let variables = *thread.edit(vm).variables.get_or_insert_with(|| Hash::new(vm));
     store(vm, variables, key, value)
 }

@@ -19,7 +19,7 @@ use boule_vm::context::Context;
 use boule_vm::thread::Waker;
 use boule_vm::trace::event;
 use boule_vm::{
-    Arguments, Array, Block, Builtin, Cause, Class, Gc, Hash, NIL, Nilable, Proc, Result, Str, Unwind, Value, Vm,
+    Arguments, Array, Block, Builtin, Cause, Class, Encoding, Gc, Hash, NIL, Nilable, Proc, Result, Str, Unwind, Value, Vm,
 };
 use boule_vm::{class, method, record, setup, sym};
 use std::collections::VecDeque;
@@ -207,6 +207,7 @@ fn run(vm: &mut Vm) {
             // There is nobody left to tell if the report itself fails.
             let _ = announce_failure(vm, thread, exception);
         }
+        Err(Cause::Exception(exit)) => interrupts::enqueue(vm, main(vm), exit),
         Err(_) => {}
     }
     mutex::release_all(vm, thread);
@@ -220,7 +221,7 @@ fn run(vm: &mut Vm) {
 fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) -> Result<()> {
     let is_exit = vm.is_a(exception, vm.class(Builtin::SystemExit));
     if thread.reports && !is_exit {
-        let heading = format!("{} terminated with exception (report_on_exception is true):\n", inspect(vm, thread));
+        let heading = format!("{} terminated with exception (report_on_exception is true):\n", describe(vm, thread));
         write_error(vm, &heading)?;
         report(vm, exception);
     }
@@ -333,7 +334,12 @@ fn status(vm: &Vm, thread: Gc<Thread>) -> Value {
 }
 
 #[method(Thread, "inspect", "to_s")]
-fn inspect(vm: &Vm, thread: Gc<Thread>) -> String {
+fn inspect(vm: &Vm, thread: Gc<Thread>) -> Str {
+    let text = describe(vm, thread);
+    Str::from_bytes(vm, text.as_bytes(), if text.is_ascii() { Encoding::BINARY } else { Encoding::UTF_8 })
+}
+
+fn describe(vm: &Vm, thread: Gc<Thread>) -> String {
     let name = thread.name.map(|name| format!("@{}", name.text(vm))).unwrap_or_default();
     let place = thread
         .body
@@ -378,6 +384,9 @@ fn each_caller_location(
 ) -> Result<()> {
     use crate::exception::backtrace::{as_objects, of_caller, select};
     keywords.take(vm, [])?;
+    if !block.is_given() {
+        return Err(vm.error(Builtin::LocalJumpError, "no block given"));
+    }
     let chosen = select(vm, start.unwrap_or(1.into()), length, of_caller)?.unwrap_or_default();
     let locations: Array = vm.convert(as_objects(vm, &chosen))?;
     locations.iter().try_for_each(|location| vm.call_block(block, &[location]).map(drop))

@@ -58,6 +58,13 @@ fn limit(_: &Vm, queue: Gc<Queue>) -> usize {
 /// `None` if the call must not wait at all.
 fn patience(vm: &mut Vm, non_block: Option<bool>, keywords: Keywords<'_>) -> Result<Option<Wait>> {
     let [timeout] = keywords.take(vm, [sym!("timeout")])?;
+    let refused = match timeout {
+        Some(timeout @ (boule_vm::TRUE | boule_vm::FALSE)) => Some(vm.describe_type(timeout)),
+        other => other.and_then(Value::as_string).map(|_| "string".into()),
+    };
+    if let Some(kind) = refused {
+        return Err(vm.error(Builtin::TypeError, format!("no implicit conversion to float from {kind}")));
+    }
     let Nilable(seconds) = vm.convert(timeout.unwrap_or_default())?;
     match (non_block, seconds) {
         (Some(true), Some(_)) => Err(vm.error(Builtin::ArgumentError, "can't set a timeout if non_block is enabled")),

@@ -12,7 +12,7 @@ const MOST_DIGITS: i64 = 1 << 20;
 
 fn moved(vm: &mut Vm, time: Time, instant: Instant) -> Result<Time> {
     let zone = time.0.zone.at(vm, instant)?;
-    Ok(Time::new(vm, time.class(vm), instant, zone))
+    Ok(Time::new(vm, vm.class_named("Time"), instant, zone))
 }
 
 fn shifted(vm: &mut Vm, time: Time, seconds: Value, sign: i64) -> Result<Time> {

@@ -88,7 +88,7 @@ impl<'a> Scanner<'a> {
             return Ok(None);
         }
         if digits.len() < 4 {
-            return Err(format!("4+ digits year expected: {}", self.excerpt(0, self.at)));
+            return Err(format!("year must be 4 or more digits: {}", self.excerpt(0, self.at)));
         }
         let year = if is_negative { -number(digits) } else { number(digits) };
         let mut reading = Reading { year, fields: [1, 1, 0, 0, 0], subsecond: RBig::ZERO, prefers_dst: None };

@@ -10,7 +10,7 @@ class Time
     # The same, when the zone's clock shows a reading.
     def __offset_showing(zone, seconds)
       reading = __reading(seconds)
-      [seconds - __seconds_shown(zone.local_to_utc(reading)), __summer?(zone, reading)]
+      [seconds - zone.local_to_utc(reading).to_i, __summer?(zone, reading)]
     end
 
     def __abbreviation(zone, seconds)
@@ -22,14 +22,7 @@ class Time
 
     def __summer?(zone, reading) = zone.respond_to?(:dst?) && zone.dst?(reading)
 
-    def __seconds_shown(reading)
-      case reading
-      when Integer then reading
-      when Time then reading.to_i + reading.utc_offset
-      when Struct then Time.utc(*%i[year mon mday hour min sec].map { reading[it] }).to_i
-      else Time.utc(reading.year, reading.mon, reading.mday, reading.hour, reading.min, reading.sec).to_i
-      end
-    end
+    def __seconds_shown(reading) = Time === reading ? reading.to_i + reading.utc_offset : reading.to_i
 
     def __reading(seconds) = __reading_class().new(Time.__at(seconds, in: "UTC"))
 

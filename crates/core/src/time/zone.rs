@@ -73,8 +73,8 @@ impl Zone {
         }
         let fits = |zone: &Self| Self::local_at(&(reading - zone.offset)).offset == zone.offset;
         match around.each_ref().map(fits) {
-            [true, true] if prefers_dst == Some(false) => around[1],
-            [false, true] => around[1],
+            [true, true] if prefers_dst == Some(true) => around[0],
+            [_, true] => around[1],
             _ => around[0],
         }
     }
@@ -135,8 +135,11 @@ impl Zone {
             return Ok(None);
         }
         let [hour, minute, second] = [0, 2, 4].map(|at| i32::from((digits[at] - b'0') * 10 + digits[at + 1] - b'0'));
-        if hour > 23 || minute > 59 || second > 59 {
-            return Err(vm.error(ArgumentError, "argument out of range"));
+        if minute > 59 || second > 59 {
+            return Ok(None);
+        }
+        if hour > 23 {
+            return Err(vm.error(ArgumentError, "utc_offset out of range"));
         }
         Ok(Some(match (sign, hour * 3600 + minute * 60 + second) {
             (b'-', 0) => Self::UTC,

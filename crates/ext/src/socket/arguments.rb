@@ -18,7 +18,8 @@ class Socket
     def __ip?(family) = family == AF_INET || family == AF_INET6
 
     def __level(family, value)
-      return SOL_SOCKET if value == :SOCKET || value == "SOCKET"
+      value = Symbol === value ? value.name : String.try_convert(value) || value
+      return SOL_SOCKET if value == "SOCKET"
 
       __ip?(family) ? __number(value, "protocol level", "IPPROTO_", "SOL_") : __number(value, "protocol level", "SOL_S")
     end
@@ -96,8 +97,14 @@ class Socket
     # What `IPSocket#addr` gives.
     def __ip_array(packed, looks_up_name)
       address, port = __names(packed, NI_NUMERICHOST | NI_NUMERICSERV)
-      name = looks_up_name ? __names(packed, NI_NUMERICSERV)[0] : address.dup
+      name = (__host_name(packed) if looks_up_name) || address.dup
       [packed.unpack1("S") == AF_INET6 ? +"AF_INET6" : +"AF_INET", port.to_i, name, address]
+    end
+
+    def __host_name(packed)
+      __names(packed, NI_NUMERICSERV)[0]
+    rescue ResolutionError
+      nil
     end
 
     def __looks_up_name?(choice, usual)

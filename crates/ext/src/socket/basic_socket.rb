@@ -14,6 +14,9 @@ class BasicSocket
     __shutdown(how)
   end
 
+  def close_read = closed? ? raise(IOError, "closed stream") : super
+  def close_write = closed? ? raise(IOError, "closed stream") : super
+
   def getsockopt(level, name)
     family = self.__family
     level = Socket.__level(family, level)

@@ -1,4 +1,6 @@
 class IPSocket < BasicSocket
+  undef_method :getpeereid
+
   def self.getaddress(host) = Addrinfo.ip(host).ip_address
 
   def addr(reverse_lookup = nil) = __ip_array(getsockname, reverse_lookup)

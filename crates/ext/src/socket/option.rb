@@ -15,7 +15,7 @@ class Socket
       def ipv4_multicast_ttl(number) = int(AF_INET, IPPROTO_IP, IP_MULTICAST_TTL, number)
 
       def linger(is_on, seconds)
-        is_on = { true => 1, false => 0 }.fetch(is_on) { __to_long(is_on) }
+        is_on = { true => 1, false => 0 }.fetch(is_on) { __to_long(is_on || 0) }
         new(AF_UNSPEC, SOL_SOCKET, SO_LINGER, [is_on, __to_long(seconds)].pack("ii"))
       end
     end
