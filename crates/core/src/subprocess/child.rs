@@ -25,8 +25,8 @@ pub struct Plan {
     pub limits: Vec<(i32, libc::rlimit)>,
     pub user_id: Option<u32>,
     pub group_id: Option<u32>,
-    /// Its standard input is a terminal, which a new session is to have as its own.
-    pub takes_terminal: bool,
+    /// A terminal for a new session to have as its own.
+    pub terminal: Option<RawFd>,
 }
 
 struct Launch<'a> {
@@ -50,6 +50,10 @@ impl Plan {
             self.group.map(|group| checked(libc::setpgid(0, group))).transpose()?;
             self.umask.map(|mask| libc::umask(mask));
             self.directory.as_ref().map(|directory| checked(libc::fchdir(directory.as_raw_fd()))).transpose()?;
+            if let Some(terminal) = self.terminal {
+                checked(libc::setsid())?;
+                checked(libc::ioctl(terminal, libc::TIOCSCTTY, 0))?;
+            }
             if self.closes_others {
                 libc::syscall(libc::SYS_close_range, 3, c_int::MAX, libc::CLOSE_RANGE_CLOEXEC);
             }
@@ -65,10 +69,6 @@ impl Plan {
                 if flags > 0 && flags & libc::O_NONBLOCK != 0 {
                     libc::fcntl(fd, libc::F_SETFL, flags & !libc::O_NONBLOCK);
                 }
-            }
-            if self.takes_terminal {
-                checked(libc::setsid())?;
-                checked(libc::ioctl(0, libc::TIOCSCTTY, 0))?;
             }
             for (resource, limit) in &self.limits {
                 checked(libc::setrlimit(*resource as _, limit))?;

@@ -59,7 +59,7 @@ fn resource_limit(vm: &mut Vm, name: &str, limits: Value) -> Result<(i32, libc::
 
 fn apply_setting(vm: &mut Vm, plan: &mut Plan, name: Symbol, value: Value) -> Result<()> {
     match &*name.text() {
-        "__terminal" if name.is_hidden() => plan.takes_terminal = true,
+        "__terminal" if name.is_hidden() => plan.terminal = Some(vm.convert::<Int>(value)?.0),
         "close_others" => plan.closes_others = strict_flag(vm, value, "close_others")?,
         "umask" => plan.umask = Some(unsigned_int(vm, value)?),
         "uid" => plan.user_id = Some(vm.convert::<UserId>(value)?.0),

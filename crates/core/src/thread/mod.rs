@@ -207,7 +207,6 @@ fn run(vm: &mut Vm) {
             // There is nobody left to tell if the report itself fails.
             let _ = announce_failure(vm, thread, exception);
         }
-        Err(Cause::Exception(exit)) => interrupts::enqueue(vm, main(vm), exit),
         Err(_) => {}
     }
     mutex::release_all(vm, thread);

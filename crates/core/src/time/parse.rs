@@ -50,9 +50,9 @@ impl<'a> Scanner<'a> {
         }
         Err(match self.text[start - 1] {
             mark @ (b'-' | b':') => {
-                format!("two digits {name} expected after '{}': {}", mark as char, self.excerpt(start - 1, start + 10))
+                format!("two digits {name} is expected after '{}': {}", mark as char, self.excerpt(start - 1, start + 10))
             }
-            _ => format!("two digits {name} expected: {}", self.excerpt(start - 1, start + 10)),
+            _ => format!("two digits {name} is expected: {}", self.excerpt(start - 1, start + 10)),
         })
     }
 
@@ -61,7 +61,7 @@ impl<'a> Scanner<'a> {
         for (index, name, next) in [(2, "hour", "min"), (3, "min", "sec")] {
             reading.fields[index] = self.two_digits(name)?;
             if self.peek() == Some(b'.') {
-                return Err(format!("fractional {name} is not supported: {}", self.excerpt(start, self.at + 1)));
+                return Err(format!("fraction {name} is not supported: {}", self.excerpt(start, self.at + 1)));
             }
             if !self.skip(b':') {
                 return Err(format!("missing {next} part: {}", self.excerpt(start, self.at + 1)));

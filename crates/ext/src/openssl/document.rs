@@ -1,0 +1,140 @@
+//! What OpenSSL does for certificates, requests, revocation lists, names and extensions, given their DER.
+
+use super::api::{self, Ptr};
+use super::digest::Algorithm;
+use super::key::Key;
+use super::{Failure, Form, Owned, clear_errors, text};
+use boule_core::errno::c_string;
+use boule_vm::{Array, FromValue, Nilable, Result, Str, Symbol, Value, Vm, method, module};
+use std::ptr::{null, null_mut};
+
+module!(OpenSSL::X509);
+
+pub const CERTIFICATE: Form =
+    Form { failure: Failure("X509::CertificateError"), decode: api::d2i_X509, encode: api::i2d_X509, free: api::X509_free };
+pub const REVOCATIONS: Form =
+    Form { failure: Failure("X509::CRLError"), decode: api::d2i_X509_CRL, encode: api::i2d_X509_CRL, free: api::X509_CRL_free };
+const REQUEST: Form =
+    Form { failure: Failure("X509::RequestError"), decode: api::d2i_X509_REQ, encode: api::i2d_X509_REQ, free: api::X509_REQ_free };
+pub const NAME: Form =
+    Form { failure: Failure("X509::NameError"), decode: api::d2i_X509_NAME, encode: api::i2d_X509_NAME, free: api::X509_NAME_free };
+const EXTENSION: Form = Form {
+    failure: Failure("X509::ExtensionError"),
+    decode: api::d2i_X509_EXTENSION,
+    encode: api::i2d_X509_EXTENSION,
+    free: api::X509_EXTENSION_free,
+};
+
+/// A kind of signed document, named by `:certificate`, `:request` or `:revocations`.
+struct Kind {
+    form: Form,
+    print: unsafe fn(Ptr, Ptr) -> i32,
+    sign: unsafe fn(Ptr, Ptr, Ptr) -> i32,
+    verify: unsafe fn(Ptr, Ptr) -> i32,
+}
+
+impl FromValue for Kind {
+    fn from_value(vm: &mut Vm, name: Value) -> Result<Self> {
+        Ok(match vm.convert::<Symbol>(name)?.bytes() {
+            b"certificate" => Self { form: CERTIFICATE, print: api::X509_print, sign: api::X509_sign, verify: api::X509_verify },
+            b"request" => Self { form: REQUEST, print: api::X509_REQ_print, sign: api::X509_REQ_sign, verify: api::X509_REQ_verify },
+            _ => Self { form: REVOCATIONS, print: api::X509_CRL_print, sign: api::X509_CRL_sign, verify: api::X509_CRL_verify },
+        })
+    }
+}
+
+/// The document at the start of the bytes, if OpenSSL accepts it.
+#[method(OpenSSL::X509, "__accept", singleton)]
+fn accept(vm: &Vm, _: Value, kind: Kind, der: Str) -> Result<Option<Str>> {
+    // SAFETY: it is of this form.
+    kind.form.read(vm, der).map(|document| unsafe { kind.form.write(vm, document.get()) })
+}
+
+#[method(OpenSSL::X509, "__print", singleton)]
+fn print(vm: &Vm, _: Value, kind: Kind, der: Str) -> Result<Str> {
+    let document = kind.form.read(vm, der)?;
+    // SAFETY: it is of this kind.
+    kind.form.failure.capture(vm, "", |bio| unsafe { (kind.print)(bio, document.get()) })
+}
+
+#[method(OpenSSL::X509, "__sign", singleton)]
+fn sign(vm: &Vm, _: Value, kind: Kind, der: Str, key: Key, digest: Nilable<Algorithm>) -> Result<Option<Str>> {
+    let document = kind.form.read(vm, der)?;
+    // SAFETY: it is of this kind, and the rest are alive.
+    unsafe {
+        kind.form.failure.check(vm, (kind.sign)(document.get(), key.get(), Algorithm::or_null(digest)), "")?;
+        Ok(kind.form.write(vm, document.get()))
+    }
+}
+
+#[method(OpenSSL::X509, "__verify", singleton)]
+fn verify(vm: &Vm, _: Value, kind: Kind, der: Str, key: Key) -> Result<bool> {
+    // SAFETY: it is of this kind, and the key is alive.
+    let answer = unsafe { (kind.verify)(kind.form.read(vm, der)?.get(), key.get()) };
+    kind.form.failure.check(vm, answer >= 0, "")?;
+    clear_errors();
+    Ok(answer == 1)
+}
+
+/// Without flags, in the old form with slashes.
+#[method(OpenSSL::X509, "__print_name", singleton)]
+fn print_name(vm: &Vm, _: Value, der: Str, flags: Nilable<i64>) -> Result<Str> {
+    let name = NAME.read(vm, der)?;
+    // SAFETY: the name is alive. The old form is a C string that OpenSSL allocates, which is copied and then freed.
+    unsafe {
+        if let Some(flags) = flags.0 {
+            let print = |bio| api::X509_NAME_print_ex(bio, name.get(), 0, flags as u64) + i32::from(flags != 0);
+            return NAME.failure.capture(vm, "X509_NAME_print_ex", print);
+        }
+        let line = api::X509_NAME_oneline(name.get(), null_mut(), 0);
+        let copy = text(line).ok_or_else(|| NAME.failure.raise(vm, "X509_NAME_oneline"));
+        api::CRYPTO_free(line.cast_mut().cast(), null(), 0);
+        Ok(super::binary(vm, copy?.as_bytes()))
+    }
+}
+
+#[method(OpenSSL::X509, "__compare_names", singleton)]
+fn compare_names(vm: &Vm, _: Value, left: Str, right: Str) -> Result<i32> {
+    // SAFETY: both are alive.
+    Ok(unsafe { api::X509_NAME_cmp(NAME.read(vm, left)?.get(), NAME.read(vm, right)?.get()) }.signum())
+}
+
+#[method(OpenSSL::X509, "__hash_name", singleton)]
+fn hash_name(vm: &Vm, _: Value, der: Str, is_old: bool) -> Result<u64> {
+    let name = NAME.read(vm, der)?;
+    // SAFETY: the name is alive, and the rest may be null.
+    Ok(unsafe { if is_old { api::X509_NAME_hash_old(name.get()) } else { api::X509_NAME_hash_ex(name.get(), null_mut(), null(), null_mut()) } })
+}
+
+#[method(OpenSSL::X509, "__print_extension", singleton)]
+fn print_extension(vm: &Vm, _: Value, der: Str) -> Result<Str> {
+    let extension = EXTENSION.read(vm, der)?;
+    // SAFETY: the extension, which owns its data, is alive.
+    EXTENSION.failure.capture(vm, "", |bio| unsafe {
+        match api::X509V3_EXT_print(bio, extension.get(), 0, 0) {
+            0 => api::ASN1_STRING_print(bio, api::X509_EXTENSION_get_data(extension.get())),
+            printed => printed,
+        }
+    })
+}
+
+/// `sources` has the DER, or nil, of the issuer's and the subject's certificates, a request and a revocation list.
+#[method(OpenSSL::X509, "__make_extension", singleton)]
+fn make_extension(vm: &Vm, _: Value, name: Str, value: Str, sources: Array) -> Result<Option<Str>> {
+    let read = |(form, der): (Form, Value)| der.as_string().map(|der| form.read(vm, der)).transpose();
+    let sources = [CERTIFICATE, CERTIFICATE, REQUEST, REVOCATIONS].into_iter().zip(sources.iter()).map(read).collect::<Result<Vec<_>>>()?;
+    let source = |index: usize| sources.get(index).and_then(Option::as_ref).map_or(null_mut(), Owned::get);
+    let (name, value) = (c_string(vm, name)?, c_string(vm, value)?);
+    // More than an `X509V3_CTX`, which has no allocator, takes.
+    let mut context = [0_usize; 32];
+    // SAFETY: the context refers only to what outlives it here, and the extension is new.
+    unsafe {
+        let context = context.as_mut_ptr().cast();
+        let configuration = EXTENSION.failure.own(vm, api::NCONF_new(null_mut()), api::NCONF_free, "NCONF_new")?;
+        api::X509V3_set_ctx(context, source(0), source(1), source(2), source(3), 0);
+        api::X509V3_set_nconf(context, configuration.get());
+        let made = api::X509V3_EXT_nconf(configuration.get(), context, name.as_ptr(), value.as_ptr());
+        let what = format!("{} = {}", name.to_string_lossy(), value.to_string_lossy());
+        Ok(EXTENSION.write(vm, EXTENSION.failure.own(vm, made, EXTENSION.free, &what)?.get()))
+    }
+}

@@ -1,0 +1,286 @@
+//! OpenSSL, on the system's `libssl.so.3`.
+//!
+//! Only what has a state or a secret is an OpenSSL structure: digests, ciphers, keys, stores and connections. Names,
+//! certificates, curves and sessions are Ruby objects, which hand OpenSSL their DER when it has work to do on them.
+
+mod api;
+mod callback;
+mod cipher;
+mod curve;
+mod digest;
+mod document;
+mod key;
+mod key_operations;
+mod number;
+mod store;
+mod tls_context;
+mod tls_socket;
+
+use api::{Bytes, Ptr, Room, Text};
+use boule_core::errno::c_string;
+use boule_vm::{Builtin, Cause, Encoding, Result, Str, Unwind, Value, Vm, class, method, module, setup, sym};
+use libc::{c_int, c_long};
+use std::ffi::CStr;
+use std::ptr::{NonNull, null, null_mut};
+
+library!("openssl.so", needs "digest");
+module!(OpenSSL);
+class!(OpenSSL::OpenSSLError < StandardError);
+
+setup!(|vm| {
+    const LOAD_DESCRIPTIONS_AND_ALGORITHMS: u64 = 0x20_000e;
+    if let Err(problem) = api::load() {
+        vm.remove_constant(vm.class(Builtin::Object), sym!("OpenSSL"));
+        return Err(vm.error(Builtin::LoadError, format!("openssl needs the system's OpenSSL 3 (libssl3): {problem}")));
+    }
+    // SAFETY: it takes no settings.
+    unsafe { api::OPENSSL_init_ssl(LOAD_DESCRIPTIONS_AND_ALGORITHMS, null_mut()) };
+    Ok(())
+});
+
+/// One of OpenSSL's structures, or one reference to it.
+struct Owned {
+    pointer: NonNull<libc::c_void>,
+    free: unsafe fn(Ptr),
+}
+
+impl Owned {
+    /// # Safety
+    /// The pointer is null, or the caller's to give up, to be freed by `free`.
+    unsafe fn new(pointer: Ptr, free: unsafe fn(Ptr)) -> Option<Self> {
+        Some(Self { pointer: NonNull::new(pointer)?, free })
+    }
+
+    fn get(&self) -> Ptr {
+        self.pointer.as_ptr()
+    }
+
+    fn give_up(self) -> Ptr {
+        std::mem::ManuallyDrop::new(self).get()
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: the promise made to `new`.
+        unsafe { (self.free)(self.get()) }
+    }
+}
+
+/// # Safety
+/// The pointer is null, or to a C string.
+unsafe fn text(pointer: Text) -> Option<String> {
+    // SAFETY: the caller's promise.
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned())
+}
+
+fn binary(vm: &Vm, bytes: &[u8]) -> Str {
+    Str::from_bytes(vm, bytes, Encoding::BINARY)
+}
+
+/// Empties this thread's queue of errors. Gives each in full, and the reason of the last.
+fn take_errors() -> (Vec<String>, Option<String>) {
+    let (mut errors, mut reason, mut room) = (Vec::new(), None, [0_u8; 256]);
+    // SAFETY: a description is a C string that fits the room, and a reason is null or a C string that lasts.
+    unsafe {
+        while let code @ 1.. = api::ERR_get_error() {
+            api::ERR_error_string_n(code, room.as_mut_ptr(), room.len());
+            errors.extend(text(room.as_ptr().cast()));
+            reason = text(api::ERR_reason_error_string(code));
+        }
+    }
+    (errors, reason)
+}
+
+fn clear_errors() {
+    // SAFETY: it only touches this thread's queue.
+    unsafe { api::ERR_clear_error() }
+}
+
+/// The path of an exception class, below `OpenSSL`.
+#[derive(Clone, Copy)]
+struct Failure(&'static str);
+
+impl Failure {
+    fn raise_with(self, vm: &Vm, describe: impl FnOnce(Option<String>) -> String) -> Unwind {
+        let (errors, reason) = take_errors();
+        let class = vm.find_class(&format!("OpenSSL::{}", self.0)).unwrap_or_else(|| vm.class_named("OpenSSL::OpenSSLError"));
+        let unwind = vm.error_of(class, describe(reason));
+        if let Cause::Exception(exception) = vm.cause() {
+            vm.force_field(exception, sym!("@__errors"), vm.value(errors));
+        }
+        unwind
+    }
+
+    /// The message is `what`, then OpenSSL's reason if it has given one.
+    fn raise(self, vm: &Vm, what: &str) -> Unwind {
+        self.raise_with(vm, |reason| match reason {
+            Some(reason) if !what.is_empty() => format!("{what}: {reason}"),
+            reason => reason.unwrap_or_else(|| what.into()),
+        })
+    }
+
+    fn check(self, vm: &Vm, result: impl Into<i64>, what: &str) -> Result<()> {
+        if result.into() > 0 { Ok(()) } else { Err(self.raise(vm, what)) }
+    }
+
+    /// # Safety
+    /// As for [`Owned::new`].
+    unsafe fn own(self, vm: &Vm, pointer: Ptr, free: unsafe fn(Ptr), what: &str) -> Result<Owned> {
+        // SAFETY: the caller's promise.
+        unsafe { Owned::new(pointer, free) }.ok_or_else(|| self.raise(vm, what))
+    }
+
+    /// What `write` puts into the stream that it is given, if it returns more than zero.
+    fn capture(self, vm: &Vm, what: &str, write: impl FnOnce(Ptr) -> c_int) -> Result<Str> {
+        const GET_CONTENTS: c_int = 3;
+        let mut start: Bytes = null();
+        // SAFETY: the stream is new, and its contents are copied before it is freed.
+        unsafe {
+            let bio = self.own(vm, api::BIO_new(api::BIO_s_mem()), api::BIO_free_all, "BIO_new")?;
+            self.check(vm, write(bio.get()), what)?;
+            let len = api::BIO_ctrl(bio.get(), GET_CONTENTS, 0, (&raw mut start).cast()) as usize;
+            Ok(binary(vm, if len == 0 { &[] } else { std::slice::from_raw_parts(start, len) }))
+        }
+    }
+}
+
+fn int_length(vm: &Vm, string: Str) -> Result<c_int> {
+    string.len().try_into().map_err(|_| vm.error(Builtin::ArgumentError, "string too long"))
+}
+
+/// How one kind of structure is read from DER, written as that, and freed.
+#[derive(Clone, Copy)]
+struct Form {
+    failure: Failure,
+    decode: unsafe fn(*mut Ptr, *mut Bytes, c_long) -> Ptr,
+    encode: unsafe fn(Ptr, *mut Room) -> c_int,
+    free: unsafe fn(Ptr),
+}
+
+impl Form {
+    fn read(self, vm: &Vm, der: Str) -> Result<Owned> {
+        let mut start = der.bytes(vm).as_ptr();
+        // SAFETY: it reads only the bytes, and makes a new structure of the kind that `free` takes.
+        unsafe { self.failure.own(vm, (self.decode)(null_mut(), &raw mut start, der.len() as c_long), self.free, "") }
+    }
+
+    /// # Safety
+    /// The item is null, or of this form.
+    unsafe fn write(self, vm: &Vm, item: Ptr) -> Option<Str> {
+        let mut start: Room = null_mut();
+        // SAFETY: the caller's promise. OpenSSL allocates the bytes, which are copied and then freed.
+        unsafe {
+            let len = usize::try_from((self.encode)(NonNull::new(item)?.as_ptr(), &raw mut start)).ok().filter(|&len| len > 0)?;
+            let der = binary(vm, std::slice::from_raw_parts(start, len));
+            api::CRYPTO_free(start.cast(), null(), 0);
+            Some(der)
+        }
+    }
+
+    /// # Safety
+    /// The stack is null, or holds items of this form.
+    unsafe fn write_all(self, vm: &Vm, stack: Ptr) -> Option<Vec<Str>> {
+        // SAFETY: the caller's promise.
+        unsafe { items(stack).map(|items| items.filter_map(|item| self.write(vm, item)).collect()) }
+    }
+}
+
+/// # Safety
+/// The stack is null, or stays as it is while the items are read.
+unsafe fn items(stack: Ptr) -> Option<impl Iterator<Item = Ptr>> {
+    // SAFETY: the caller's promise.
+    (!stack.is_null()).then(|| unsafe { (0..api::OPENSSL_sk_num(stack)).map(move |index| api::OPENSSL_sk_value(stack, index)) })
+}
+
+/// The names of all digests, which are kind 1, or of all ciphers, which are kind 2.
+#[method(OpenSSL, "__algorithms", singleton)]
+fn algorithms(_: &Vm, _: Value, kind: i64) -> Vec<String> {
+    #[repr(C)]
+    struct Entry(c_int, c_int, Text);
+
+    unsafe extern "C" fn note(entry: Ptr, names: Ptr) {
+        // SAFETY: this is how an `OBJ_NAME` starts, and the list is the one passed below.
+        unsafe { (*names.cast::<Vec<String>>()).extend(text((*entry.cast::<Entry>()).2)) }
+    }
+    let mut names = Vec::new();
+    // SAFETY: the list outlives the call.
+    unsafe { api::OBJ_NAME_do_all_sorted(kind as c_int, note, (&raw mut names).cast()) };
+    names
+}
+
+/// The dotted number, short name and long name of an object identifier that is given as any of them.
+#[method(OpenSSL, "__identifier", singleton)]
+fn identifier(vm: &Vm, _: Value, name: Str) -> Result<Option<[Option<String>; 3]>> {
+    let (name, mut room) = (c_string(vm, name)?, [0_u8; 1024]);
+    // SAFETY: the object is new; the number is a C string that fits the room, and the names are C strings that last.
+    let found = unsafe {
+        Owned::new(api::OBJ_txt2obj(name.as_ptr(), 0), api::ASN1_OBJECT_free).map(|object| {
+            api::OBJ_obj2txt(room.as_mut_ptr(), room.len() as c_int, object.get(), 1);
+            let nid = Some(api::OBJ_obj2nid(object.get())).filter(|&nid| nid != 0);
+            [text(room.as_ptr().cast()), nid.and_then(|nid| text(api::OBJ_nid2sn(nid))), nid.and_then(|nid| text(api::OBJ_nid2ln(nid)))]
+        })
+    };
+    clear_errors();
+    Ok(found)
+}
+
+#[method(OpenSSL, "__register_identifier", singleton)]
+fn register_identifier(vm: &Vm, _: Value, number: Str, short: Str, long: Str) -> Result<bool> {
+    let (number, short, long) = (c_string(vm, number)?, c_string(vm, short)?, c_string(vm, long)?);
+    // SAFETY: they are C strings, which it copies.
+    Failure("ASN1::ASN1Error").check(vm, unsafe { api::OBJ_create(number.as_ptr(), short.as_ptr(), long.as_ptr()) }, "").map(|()| true)
+}
+
+/// The version as text and as a number, then the default area, folder and file of certificates, and folder of keys.
+#[method(OpenSSL, "__installation", singleton)]
+fn installation(vm: &Vm, _: Value) -> [Value; 6] {
+    // SAFETY: they return C strings that last.
+    unsafe {
+        let places = [api::X509_get_default_cert_area, api::X509_get_default_cert_dir, api::X509_get_default_cert_file, api::X509_get_default_private_dir];
+        let [area, folder, file, private] = places.map(|place| vm.value(text(place())));
+        [vm.value(text(api::OpenSSL_version(0))), vm.integer(api::OpenSSL_version_num()), area, folder, file, private]
+    }
+}
+
+#[method(OpenSSL, "errors", module_function)]
+fn errors(_: &Vm, _: Value) -> Vec<String> {
+    take_errors().0
+}
+
+#[method(OpenSSL, "fips_mode", module_function)]
+fn is_fips(_: &Vm, _: Value) -> bool {
+    // SAFETY: null is the default library.
+    unsafe { api::EVP_default_properties_is_fips_enabled(null_mut()) != 0 }
+}
+
+#[method(OpenSSL, "fips_mode=", module_function)]
+fn set_fips(vm: &Vm, _: Value, is_on: bool) -> Result<bool> {
+    // SAFETY: null is the default library.
+    let result = unsafe { api::EVP_default_properties_enable_fips(null_mut(), is_on.into()) };
+    Failure("OpenSSLError").check(vm, result, "Setting FIPS mode").map(|()| is_on)
+}
+
+#[method(OpenSSL, "__load_provider", singleton)]
+fn load_provider(vm: &Vm, _: Value, name: Str) -> Result<()> {
+    let name = c_string(vm, name)?;
+    // SAFETY: the name is a C string. The provider stays for as long as the process.
+    let is_loaded = !unsafe { api::OSSL_PROVIDER_try_load(null_mut(), name.as_ptr(), 1) }.is_null();
+    Failure("Provider::ProviderError").check(vm, is_loaded, &format!("Failed to load {} provider", name.to_string_lossy()))
+}
+
+#[method(OpenSSL, "fixed_length_secure_compare", singleton)]
+fn secure_compare(vm: &Vm, _: Value, left: Str, right: Str) -> Result<bool> {
+    if left.len() != right.len() {
+        return Err(vm.error(Builtin::ArgumentError, "inputs must be of equal length"));
+    }
+    // SAFETY: both have that many bytes.
+    Ok(unsafe { api::CRYPTO_memcmp(left.bytes(vm).as_ptr(), right.bytes(vm).as_ptr(), left.len()) } == 0)
+}
+
+/// A String of zeros, for OpenSSL to fill.
+fn room(vm: &Vm, len: i64) -> Result<Str> {
+    let len = usize::try_from(len).map_err(|_| vm.error(Builtin::ArgumentError, "negative string size (or size too big)"))?;
+    let string = binary(vm, b"");
+    string.resize(vm, len).map(|()| string)
+}

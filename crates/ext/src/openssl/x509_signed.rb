@@ -1,0 +1,176 @@
+# Certificates, requests and revocation lists. Each keeps its fields as DER, in a Hash, and puts them together on demand.
+module OpenSSL
+  module X509
+    signed = Module.new do
+      def initialize(source = nil)
+        @__fields = {}
+        return if source.nil?
+
+        data = OpenSSL.__content(source)
+        __load(X509.__accept(self.__kind, (OpenSSL.__from_pem(data, self.__label)[0] unless data.start_with?("0\x82".b)) || data))
+      end
+
+      def initialize_copy(_original)
+        @__fields = @__fields.dup
+      end
+
+      def to_der = ASN1.__sequence(__body(@__fields), __field(@__fields, :algorithm), __field(@__fields, :signature))
+      def to_pem = OpenSSL.__to_pem(self.__label, to_der)
+      alias_method :to_s, :to_pem
+      def to_text = X509.__print(self.__kind, self.__draft)
+      def verify(key) = X509.__verify(self.__kind, self.__draft, key)
+      def signature_algorithm = @__fields[:algorithm] ? ASN1.decode(@__fields[:algorithm]).value[0].then { it.ln || it.oid } : +"NULL"
+
+      def sign(key, digest)
+        raise ArgumentError, "private key is needed" if key.respond_to?(:private?) && !key.private?
+
+        fields = self.__blanks.slice(:algorithm, :signature).merge(@__fields)
+        __load(X509.__sign(self.__kind, __assemble(fields), key, digest))
+      end
+
+      def __load(der)
+        body, algorithm, signature = ASN1.__split(der)
+        @__fields = __parse(ASN1.__split(body)).merge(algorithm:, signature:).compact
+        self
+      end
+
+      def __assemble(fields) = ASN1.__sequence(__body(fields), fields[:algorithm], fields[:signature])
+
+      # It may be unfinished: blanks stand for the fields that OpenSSL could not read it without.
+      def __draft = __assemble(self.__blanks.merge(@__fields))
+
+      def __blanks
+        algorithm = ASN1.__sequence(ASN1::ObjectId.new("0.0").to_der)
+        signature = ASN1::BitString.new("").to_der
+        { algorithm:, signature:, key: ASN1.__sequence(algorithm, signature), start: ASN1.__time(0), finish: ASN1.__time(0) }
+      end
+
+      def __field(fields, name) = fields[name] || raise(self.__error, "illegal zero content")
+      def __name(field) = Name.new(@__fields[field] || [])
+      def __time(field) = @__fields[field] && ASN1.decode(@__fields[field]).value
+      def __key = PKey.__decode(@__fields[:key] || "", nil, nil) || raise(self.__error, "unable to get the public key")
+      def __list(field) = @__fields[field] || []
+      def __integer(number) = ASN1::Integer.new(number).to_der
+      def __tagged(parts, tag) = (ASN1.__content(parts.shift) if parts[0]&.getbyte(0) == 0xa0 + tag)
+
+      def version = @__fields[:version] || 0
+
+      def version=(number)
+        @__fields[:version] = __to_long(number) < 0 ? raise(self.__error, "version must be >= 0!") : __to_long(number)
+      end
+    end
+
+    # Writers that keep a value as the block encodes it.
+    writers = lambda do |kind, **fields, &encode|
+      fields.each { |name, field| kind.define_method(:"#{name}=") { |value| @__fields[field] = encode.call(value) } }
+    end
+
+    class Certificate
+      def self.load(source)
+        data = OpenSSL.__content(source)
+        blocks = OpenSSL.__from_pem(data, "CERTIFICATE")
+        raise CertificateError, "No certificates found in file" if blocks.empty? && !data.start_with?("0")
+
+        (blocks.empty? ? [data] : blocks).map { new(it) }
+      end
+
+      def serial = BN.new(@__fields[:serial] || 0)
+      def subject = __name(:subject)
+      def issuer = __name(:issuer)
+      def not_before = __time(:start)
+      def not_after = __time(:finish)
+      def public_key = self.__key
+      def extensions = __list(:extensions).map { Extension.new(it) }
+      def add_extension(extension) = extension.tap { self.extensions += [extension] }
+      def tbs_bytes = __body(self.__blanks.slice(:algorithm).merge(@__fields))
+      def check_private_key(key) = key.private_to_der && key.public_to_der == @__fields[:key]
+      def ==(other) = Certificate === other && self.__draft == other.__draft
+
+      def __kind = :certificate
+      def __label = "CERTIFICATE"
+      def __error = CertificateError
+
+      def __parse(parts)
+        version = __tagged(parts, 0)&.then { ASN1.decode(it).value.to_i }
+        serial, signed_with, issuer, validity, subject, key = parts.shift(6)
+        start, finish = ASN1.__split(validity)
+        unique_ids = parts.shift(parts.count { it.getbyte(0) != 0xa3 })
+        extensions = __tagged(parts, 3)&.then { ASN1.__split(it) }
+        { version:, serial: ASN1.decode(serial).value.to_i, signed_with:, issuer:, start:, finish:, subject:, key:, unique_ids:, extensions: }
+      end
+
+      def __body(fields)
+        ASN1.__sequence(
+          (ASN1.__explicit(0, __integer(version)) if version > 0), __integer(serial),
+          fields[:signed_with] || __field(fields, :algorithm), fields[:issuer] || ASN1.__sequence,
+          ASN1.__sequence(__field(fields, :start), __field(fields, :finish)), fields[:subject] || ASN1.__sequence,
+          __field(fields, :key), *fields[:unique_ids],
+          (ASN1.__explicit(3, ASN1.__sequence(*fields[:extensions])) if fields[:extensions]&.any?)
+        )
+      end
+    end
+
+    class Request
+      def subject = __name(:subject)
+      def public_key = self.__key
+      def attributes = __list(:attributes).map { Attribute.new(it) }
+      def add_attribute(attribute) = attribute.tap { self.attributes += [attribute] }
+
+      def __kind = :request
+      def __label = "CERTIFICATE REQUEST"
+      def __error = RequestError
+
+      def __parse(parts)
+        version, subject, key, attributes = parts
+        { version: ASN1.decode(version).value.to_i, subject:, key:, attributes: attributes && ASN1.__split(attributes) }
+      end
+
+      def __body(fields)
+        ASN1.__sequence(__integer(version), fields[:subject] || ASN1.__sequence, __field(fields, :key), ASN1.__explicit(0, *fields[:attributes]))
+      end
+    end
+
+    class CRL
+      def issuer = __name(:issuer)
+      def last_update = __time(:start)
+      def next_update = __time(:next)
+      def revoked = __list(:revoked).map { Revoked.new.__load(it) }
+      def extensions = __list(:extensions).map { Extension.new(it) }
+      def add_revoked(entry) = entry.tap { self.revoked += [entry] }
+      def add_extension(extension) = extension.tap { self.extensions += [extension] }
+
+      def __kind = :revocations
+      def __label = "X509 CRL"
+      def __error = CRLError
+
+      def __parse(parts)
+        version = ASN1.decode(parts.shift).value.to_i if parts[0].getbyte(0) == ASN1::INTEGER
+        signed_with, issuer, start = parts.shift(3)
+        following = parts.shift if [ASN1::UTCTIME, ASN1::GENERALIZEDTIME].include?(parts[0]&.getbyte(0))
+        revoked = ASN1.__split(parts.shift) if parts[0]&.getbyte(0) == 0x30
+        { version:, signed_with:, issuer:, start:, next: following, revoked:, extensions: __tagged(parts, 0)&.then { ASN1.__split(it) } }
+      end
+
+      def __body(fields)
+        ASN1.__sequence(
+          (__integer(version) if version > 0), fields[:signed_with] || __field(fields, :algorithm),
+          fields[:issuer] || ASN1.__sequence, __field(fields, :start), fields[:next],
+          (ASN1.__sequence(*fields[:revoked]) if fields[:revoked]&.any?),
+          (ASN1.__explicit(0, ASN1.__sequence(*fields[:extensions])) if fields[:extensions]&.any?)
+        )
+      end
+    end
+
+    { Certificate => %i[subject issuer], Request => %i[subject], CRL => %i[issuer] }.each do |kind, names|
+      kind.include(signed)
+      writers.call(kind, **names.to_h { [it, it] }) { X509.__expect(it, Name).to_der }
+    end
+    [Certificate, Request].each { |kind| writers.call(kind, public_key: :key) { X509.__expect(it, PKey::PKey).public_to_der } }
+    [Certificate, CRL].each { |kind| writers.call(kind, extensions: :extensions) { |list| list.map { X509.__expect(it, Extension).to_der } } }
+    writers.call(Certificate, serial: :serial) { BN.__integer(it) }
+    writers.call(Certificate, not_before: :start, not_after: :finish) { ASN1.__time(it) }
+    writers.call(CRL, last_update: :start, next_update: :next) { ASN1.__time(it) }
+    writers.call(CRL, revoked: :revoked) { |list| list.each { X509.__expect(it, Revoked) }.sort_by { it.serial.to_i }.map(&:to_der) }
+    writers.call(Request, attributes: :attributes) { |list| list.map { X509.__expect(it, Attribute).to_der } }
+  end
+end
