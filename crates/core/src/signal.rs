@@ -74,9 +74,9 @@ fn signal_number(vm: &mut Vm, signal: Value) -> Result<i32> {
     match signal.as_fixnum().map_or_else(|| number_named(vm, signal).map(i64::from), Ok)? {
         number @ 0..=HIGHEST => Ok(number as i32),
         ..0 if !signal.is_fixnum() => {
- let name = vm.to_s(signal)?.text(vm);
- Err(vm.error(Builtin::ArgumentError, format!("negative signal name: {name}")))
-}
+            let name = vm.to_s(signal)?.text(vm);
+            Err(vm.error(Builtin::ArgumentError, format!("negative signal name: {name}")))
+        }
         number => Err(vm.error(Builtin::ArgumentError, format!("invalid signal number ({number})"))),
     }
 }

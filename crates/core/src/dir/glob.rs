@@ -43,9 +43,9 @@ impl Search {
         let Some((&piece, rest)) = pieces.split_first() else { return Ok(()) };
         if piece == b"**" && !rest.is_empty() {
             if directory.is_empty() && rest == [b""] && self.has_base {
- self.found.push(b"/".to_vec());
-}
- self.walk(vm, directory, rest, lists_dot && self.flags & DOTMATCH != 0)?;
+                self.found.push(b"/".to_vec());
+            }
+            self.walk(vm, directory, rest, lists_dot && self.flags & DOTMATCH != 0)?;
             for (name, is_directory) in self.children(directory).collect::<Vec<_>>() {
                 if is_directory && (self.flags & DOTMATCH != 0 || !name.starts_with(b".")) {
                     self.walk(vm, &[directory, &name, b"/"].concat(), pieces, false)?;
@@ -84,7 +84,8 @@ fn glob(vm: &mut Vm, _: Value, pattern: FilePath, flags: i64, base: Value) -> Re
             base.filter(|base| !base.bytes().is_empty()).map_or(".".into(), |base| base.as_ref().into())
         }
     };
-    let (mut search, paths) = (Search { base, has_base, flags: flags as i32 & !CASEFOLD, found: Vec::new() }, Array::new(vm));
+    let (mut search, paths) =
+        (Search { base, has_base, flags: flags as i32 & !CASEFOLD, found: Vec::new() }, Array::new(vm));
     for alternative in expand_braces(pattern.bytes(), search.flags) {
         search.walk(vm, b"", &alternative.split(|&byte| byte == b'/').collect::<Vec<_>>(), true)?;
         search.found.sort_by(|left, right| left.split(|&byte| byte == b'/').cmp(right.split(|&byte| byte == b'/')));

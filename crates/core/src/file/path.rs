@@ -6,8 +6,8 @@ use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Array, Encoding, NIL, Nilable, Rest, Result, Str, Value, Vm, method, sym};
 use std::ffi::{CStr, CString};
 use std::io;
-use std::path::{Component, Path, PathBuf};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Component, Path, PathBuf};
 
 fn trim_slashes(path: &[u8]) -> &[u8] {
     &path[..path.iter().rposition(|&byte| byte != b'/').map_or(0, |last| last + 1)]
@@ -187,7 +187,8 @@ fn follow_links(path: &Path, must_exist: bool, links_left: &mut u32) -> io::Resu
 fn resolve(vm: &Vm, path: &FilePath, base: Option<Nilable<FilePath>>, must_exist: bool) -> Result<Str> {
     const MOST_LINKS: u32 = 40;
     let whole = rooted(vm, path.bytes(), base.and_then(|base| base.0).as_ref(), false)?;
-    let resolved = path.apply(vm, "rb_realpath_internal", |_| follow_links(os_path(&whole), must_exist, &mut { MOST_LINKS }))?;
+    let resolved =
+        path.apply(vm, "rb_realpath_internal", |_| follow_links(os_path(&whole), must_exist, &mut { MOST_LINKS }))?;
     Ok(path.derived(vm, resolved.as_os_str().as_bytes()))
 }
 

@@ -6,7 +6,7 @@ class Pathname
   def initialize(path)
     path = path.to_path if !(String === path) && path.respond_to?(:to_path)
     path = String.__convert(path)
-    raise ArgumentError, "pathname contains null byte" if path.include?("\0")
+    raise ArgumentError, "path name contains null byte" if path.include?("\0")
 
     @path = path.dup
   end
@@ -145,7 +145,7 @@ class Pathname
         left = __without_last(left) unless name == "/"
       end
       right = right.byteslice(1..) while right == "." || right.start_with?("./", "/")
-      return left.empty? ? "." : left if right.empty?
+      return left.empty? ? "." : __without_last(File.join(left, "name")) if right.empty?
 
       left.empty? ? right : File.join(left, right)
     end

@@ -57,7 +57,9 @@ fn read_bytes(vm: &mut Vm, io: Io, count: usize, target: Option<Str>) -> Result<
     let left = io.file.as_ref().filter(|_| io.kind == Kind::Regular && wanted > BUFFER_SIZE).and_then(left_in_file);
     let Some(left) = left.filter(|&left| left > 0) else {
         // Nothing more is read than was asked for: another process, or `sysread`, may want what follows.
-        while io.input.len() < count && fill(vm, io, (count - io.input.len()).min(io.input.len().clamp(BUFFER_SIZE, 1 << 20)))? {}
+        while io.input.len() < count
+            && fill(vm, io, (count - io.input.len()).min(io.input.len().clamp(BUFFER_SIZE, 1 << 20)))?
+        {}
         return take(vm, io, count, target);
     };
     let string = take(vm, io, count, target)?;

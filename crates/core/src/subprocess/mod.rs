@@ -48,7 +48,7 @@ fn find_program(name: &CString, search_path: &[u8]) -> io::Result<CString> {
 fn resource_limit(vm: &mut Vm, name: &str, limits: Value) -> Result<(i32, libc::rlimit)> {
     let resource = resource_named(&name.to_uppercase()).filter(|_| name == name.to_lowercase());
     let resource =
-        resource.ok_or_else(|| vm.error(ArgumentError, format!("wrong exec rlimit option: rlimit_{name}")))?;
+        resource.ok_or_else(|| vm.error(ArgumentError, format!("wrong exec option symbol: rlimit_{name}")))?;
     let (soft, hard) = match vm.try_to_array(limits)? {
         None => (limits, limits),
         Some(pair) if matches!(pair.len(), 1 | 2) => (pair.at(0), pair.at(-1)),

@@ -19,7 +19,8 @@ use boule_vm::context::Context;
 use boule_vm::thread::Waker;
 use boule_vm::trace::event;
 use boule_vm::{
-    Arguments, Array, Block, Builtin, Cause, Class, Encoding, Gc, Hash, NIL, Nilable, Proc, Result, Str, Unwind, Value, Vm,
+    Arguments, Array, Block, Builtin, Cause, Class, Encoding, Gc, Hash, NIL, Nilable, Proc, Result, Str, Unwind, Value,
+    Vm,
 };
 use boule_vm::{class, method, record, setup, sym};
 use std::collections::VecDeque;

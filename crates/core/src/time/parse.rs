@@ -50,7 +50,11 @@ impl<'a> Scanner<'a> {
         }
         Err(match self.text[start - 1] {
             mark @ (b'-' | b':') => {
-                format!("two digits {name} is expected after '{}': {}", mark as char, self.excerpt(start - 1, start + 10))
+                format!(
+                    "two digits {name} is expected after '{}': {}",
+                    mark as char,
+                    self.excerpt(start - 1, start + 10)
+                )
             }
             _ => format!("two digits {name} is expected: {}", self.excerpt(start - 1, start + 10)),
         })
@@ -84,10 +88,10 @@ impl<'a> Scanner<'a> {
     fn time(&mut self, precision: Option<usize>) -> Parsed<Option<(Reading, &'a [u8])>> {
         let is_negative = !self.skip(b'+') && self.skip(b'-');
         let digits = self.run(u8::is_ascii_digit);
-        if digits.is_empty() || self.text.last().is_some_and(is_space) {
+        if self.at == 0 || self.text.last().is_some_and(is_space) {
             return Ok(None);
         }
-        if digits.len() < 4 {
+        if self.at < 4 {
             return Err(format!("year must be 4 or more digits: {}", self.excerpt(0, self.at)));
         }
         let year = if is_negative { -number(digits) } else { number(digits) };
@@ -100,7 +104,8 @@ impl<'a> Scanner<'a> {
             reading.fields[0] = self.two_digits("mon")?;
             if self.skip(b'-') {
                 reading.fields[1] = self.two_digits("mday")?;
-                let is_separated = self.skip(b'T') | !self.run(is_space).is_empty();
+                let is_marked = self.text.get(self.at + 1).is_some_and(u8::is_ascii_digit) && self.skip(b'T');
+                let is_separated = is_marked || !self.run(is_space).is_empty();
                 has_clock = is_separated && self.peek().is_some_and(|byte| byte.is_ascii_digit());
             }
         }
@@ -110,7 +115,8 @@ impl<'a> Scanner<'a> {
         self.run(is_space);
         let (zone, end) = (self.run(|byte| !is_space(byte)), self.at);
         if end < self.text.len() {
-            return Err(format!("can't parse Time from: {}", self.excerpt(end, usize::MAX)));
+            self.run(is_space);
+            return Err(format!("can't parse at: {}", self.excerpt(self.at, usize::MAX)));
         }
         if zone.is_empty() && !has_clock {
             return Err("no time information".into());

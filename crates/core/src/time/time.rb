@@ -25,13 +25,13 @@ class Time
   private :_dump
 
   def __attach_details(data)
-    Marshal.__attach(data, :offset, utc_offset) unless utc?
     rest = subsec * 1_000_000_000 % 1000
     unless rest == 0
       Marshal.__attach(data, :nano_num, rest.numerator)
       Marshal.__attach(data, :nano_den, rest.denominator)
     end
     Marshal.__attach(data, :submicro, [format("%03d0", rest.floor).delete_suffix("00")].pack("H*")) if rest >= 1
+    Marshal.__attach(data, :offset, utc_offset) unless utc?
     Marshal.__attach(data, :zone, zone.nil? || String === zone ? zone : zone.name)
   end
 

@@ -105,3 +105,14 @@ class IO
     self << "\e[#{mode || 0}#{letter}"
   end
 end
+
+# So that one can stand in for a terminal.
+class StringIO
+  def getch(*, **) = getc
+
+  def getpass(prompt = nil)
+    print(prompt) if prompt
+    flush
+    gets($/)&.chomp.tap { puts }
+  end
+end

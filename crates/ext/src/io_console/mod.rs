@@ -5,7 +5,7 @@ use boule_core::io::{self, Io};
 use boule_vm::{Builtin, Class, Gc, Keywords, Result, Str, Value, Vm, class, method, record, sym};
 use libc::{c_int, termios};
 
-library!("io/console.so");
+library!("io/console.so", needs "stringio");
 class!(IO::ConsoleMode < Object, allocator = allocate);
 
 struct Mode(termios);
@@ -81,7 +81,8 @@ fn make_cooked(vm: &Vm, mode: Gc<Mode>) -> Gc<Mode> {
     let settings = &mut mode.edit(vm).0;
     settings.c_iflag |= libc::BRKINT | libc::ISTRIP | libc::ICRNL | libc::IXON;
     settings.c_oflag |= libc::OPOST;
-    settings.c_lflag |= libc::ECHO | libc::ECHOE | libc::ECHOK | libc::ECHONL | libc::ICANON | libc::ISIG | libc::IEXTEN;
+    settings.c_lflag |=
+        libc::ECHO | libc::ECHOE | libc::ECHOK | libc::ECHONL | libc::ICANON | libc::ISIG | libc::IEXTEN;
     mode
 }
 
@@ -97,7 +98,9 @@ fn size(vm: &Vm, stream: Io) -> Result<[i32; 2]> {
 fn set_size(vm: &Vm, stream: Io, rows: Int, columns: Int, width: Int, height: Int) -> Result<Io> {
     let [ws_row, ws_col, ws_xpixel, ws_ypixel] = [rows, columns, width, height].map(|Int(number)| number as u16);
     // SAFETY: it only reads the `winsize`.
-    request(vm, stream, |fd| unsafe { libc::ioctl(fd, libc::TIOCSWINSZ, &libc::winsize { ws_row, ws_col, ws_xpixel, ws_ypixel }) })
+    request(vm, stream, |fd| unsafe {
+        libc::ioctl(fd, libc::TIOCSWINSZ, &libc::winsize { ws_row, ws_col, ws_xpixel, ws_ypixel })
+    })
 }
 
 fn discard(vm: &Vm, stream: Io, queues: c_int) -> Result<Io> {

@@ -53,7 +53,7 @@ fn is_owned(vm: &Vm, monitor: Gc<Monitor>) -> bool {
 
 #[method(Monitor, "mon_check_owner")]
 fn check_owner(vm: &Vm, monitor: Gc<Monitor>) -> Result<()> {
-    if is_owned(vm, monitor) { Ok(()) } else { Err(vm.error(Builtin::ThreadError, "current thread not owner")) }
+    if is_owned(vm, monitor) { Ok(()) } else { Err(vm.error(Builtin::ThreadError, "current fiber not owner")) }
 }
 
 #[method(Monitor, "wait_for_cond")]

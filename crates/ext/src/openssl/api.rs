@@ -242,6 +242,11 @@ functions! {
     X509V3_EXT_nconf(configuration: Ptr, context: Ptr, name: Text, value: Text) -> Ptr;
     NCONF_new(method: Ptr) -> Ptr;
     NCONF_free(configuration: Ptr);
+    d2i_PKCS12(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_PKCS12(item: Ptr, bytes: *mut Room) -> int;
+    PKCS12_free(item: Ptr);
+    PKCS12_parse(item: Ptr, password: Text, key: *mut Ptr, certificate: *mut Ptr, others: *mut Ptr) -> int;
+    PKCS12_create(password: Text, name: Text, key: Ptr, certificate: Ptr, others: Ptr, for_key: int, for_others: int, rounds: int, check_rounds: int, usage: int) -> Ptr;
 
     X509_get_default_cert_area() -> Text;
     X509_get_default_cert_dir() -> Text;

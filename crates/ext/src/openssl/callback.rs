@@ -36,7 +36,8 @@ pub fn run<T>(body: impl FnOnce(&mut Vm, Value) -> Result<T>) -> Option<T> {
     let current = CURRENT.replace(null_mut());
     // SAFETY: the call is further down this stack, where `allowing` has lent the VM until OpenSSL returns.
     let (vm, call) = unsafe { current.as_mut().map(|call| (&mut *call.vm, call)) }?;
-    let result = call.unwinding.is_none().then(|| body(vm, call.receiver).map_err(|_| call.unwinding = Some(vm.cause())));
+    let result =
+        call.unwinding.is_none().then(|| body(vm, call.receiver).map_err(|_| call.unwinding = Some(vm.cause())));
     CURRENT.set(current);
     result?.ok()
 }

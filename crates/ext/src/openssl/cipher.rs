@@ -37,19 +37,26 @@ impl State {
         let context = self.context(vm)?;
         // SAFETY: a cipher with a context has an algorithm.
         let flags = unsafe { api::EVP_CIPHER_get_flags(self.algorithm) };
-        FAILURE.check(vm, flags & IS_AUTHENTICATED != 0, &format!("{what} not supported by this cipher")).map(|()| context)
+        FAILURE
+            .check(vm, flags & IS_AUTHENTICATED != 0, &format!("{what} not supported by this cipher"))
+            .map(|()| context)
     }
 
     /// -1 keeps the direction. A key and an IV must be as long as the context expects.
     fn restart(&self, vm: &Vm, key: Option<Str>, iv: Option<Str>, direction: i32) -> Result<()> {
         let [key, iv] = [key, iv].map(|bytes| bytes.map_or(null(), |bytes| bytes.bytes(vm).as_ptr()));
         // SAFETY: the context is alive, and the callers have checked the lengths.
-        FAILURE.check(vm, unsafe { api::EVP_CipherInit_ex(self.context(vm)?, null_mut(), null_mut(), key, iv, direction) }, "")
+        FAILURE.check(
+            vm,
+            unsafe { api::EVP_CipherInit_ex(self.context(vm)?, null_mut(), null_mut(), key, iv, direction) },
+            "",
+        )
     }
 }
 
 fn allocate(vm: &Vm, class: Class) -> Value {
-    Gc::new(vm, class, State { context: None, algorithm: null_mut(), has_key: false, iv_length: None, tag_length: 16 }).into()
+    Gc::new(vm, class, State { context: None, algorithm: null_mut(), has_key: false, iv_length: None, tag_length: 16 })
+        .into()
 }
 
 fn new_context(vm: &Vm) -> Result<Owned> {
@@ -66,7 +73,11 @@ fn initialize(vm: &Vm, cipher: Cipher, name: Str) -> Result<()> {
     // SAFETY: the name is a C string, the context is alive, and OpenSSL keeps the algorithm for good.
     unsafe {
         let algorithm = api::EVP_get_cipherbyname(name.as_ptr());
-        FAILURE.check(vm, !algorithm.is_null(), &format!("unsupported cipher algorithm: {}", name.to_string_lossy()))?;
+        FAILURE.check(
+            vm,
+            !algorithm.is_null(),
+            &format!("unsupported cipher algorithm: {}", name.to_string_lossy()),
+        )?;
         FAILURE.check(vm, api::EVP_CipherInit_ex(context.get(), algorithm, null_mut(), null(), null(), -1), "")?;
         (cipher.edit(vm).context, cipher.edit(vm).algorithm) = (Some(context), algorithm);
     }
@@ -120,7 +131,9 @@ fn key_length(vm: &Vm, cipher: Cipher) -> Result<i32> {
 #[method(OpenSSL::Cipher, "iv_len")]
 fn iv_length(vm: &Vm, cipher: Cipher) -> Result<i32> {
     // SAFETY: the context is alive.
-    cipher.context(vm).map(|context| cipher.iv_length.unwrap_or_else(|| unsafe { api::EVP_CIPHER_CTX_get_iv_length(context) }))
+    cipher
+        .context(vm)
+        .map(|context| cipher.iv_length.unwrap_or_else(|| unsafe { api::EVP_CIPHER_CTX_get_iv_length(context) }))
 }
 
 #[method(OpenSSL::Cipher, "block_size")]
@@ -139,7 +152,11 @@ fn set_key_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
 fn set_iv_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
     let context = cipher.authenticated_context(vm, "changing the IV length")?;
     // SAFETY: the context is alive, and this command takes no pointer.
-    FAILURE.check(vm, unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_IV_LENGTH, len, null_mut()) }, "unable to set IV length")?;
+    FAILURE.check(
+        vm,
+        unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_IV_LENGTH, len, null_mut()) },
+        "unable to set IV length",
+    )?;
     cipher.edit(vm).iv_length = Some(len);
     Ok(len)
 }
@@ -151,7 +168,11 @@ fn set_padding(vm: &Vm, cipher: Cipher, Int(padding): Int) -> Result<i32> {
 }
 
 fn check_length(vm: &Vm, bytes: Str, wanted: i32, what: &str) -> Result<()> {
-    if bytes.len() == wanted as usize { Ok(()) } else { Err(vm.error(ArgumentError, format!("{what} must be {wanted} bytes"))) }
+    if bytes.len() == wanted as usize {
+        Ok(())
+    } else {
+        Err(vm.error(ArgumentError, format!("{what} must be {wanted} bytes")))
+    }
 }
 
 #[method(OpenSSL::Cipher, "key=")]
@@ -190,7 +211,9 @@ fn finish(vm: &Vm, cipher: Cipher) -> Result<Str> {
     // SAFETY: the context is alive, and it writes at most a block.
     match unsafe { api::EVP_CipherFinal_ex(context, bytes.as_mut_ptr(), &raw mut written) } {
         1.. => Ok(binary(vm, &bytes[..written as usize])),
-        _ if is_authenticated(vm, cipher)? => Err(Failure("Cipher::AuthTagError").raise(vm, "AEAD authentication tag verification failed")),
+        _ if is_authenticated(vm, cipher)? => {
+            Err(Failure("Cipher::AuthTagError").raise(vm, "AEAD authentication tag verification failed"))
+        }
         _ => Err(FAILURE.raise(vm, "cipher final failed")),
     }
 }
@@ -199,7 +222,9 @@ fn finish(vm: &Vm, cipher: Cipher) -> Result<Str> {
 fn set_associated_data(vm: &Vm, cipher: Cipher, data: Str) -> Result<Str> {
     let (context, mut written) = (cipher.authenticated_context(vm, "AEAD")?, 0);
     // SAFETY: the context is alive. Without room for output, it only reads the bytes.
-    let result = unsafe { api::EVP_CipherUpdate(context, null_mut(), &raw mut written, data.bytes(vm).as_ptr(), int_length(vm, data)?) };
+    let result = unsafe {
+        api::EVP_CipherUpdate(context, null_mut(), &raw mut written, data.bytes(vm).as_ptr(), int_length(vm, data)?)
+    };
     FAILURE.check(vm, result, "couldn't set additional authenticated data").map(|()| data)
 }
 
@@ -217,7 +242,8 @@ fn tag(vm: &Vm, cipher: Cipher, len: Option<Nilable<Int>>) -> Result<Str> {
     let (context, mut bytes) = (cipher.authenticated_context(vm, "authentication tag")?, [0_u8; SLACK]);
     let len = len.and_then(|len| len.0).map_or(cipher.tag_length, |len| len.0);
     // SAFETY: the context is alive, and the room is at least as long as it is told.
-    let has_tag = (1..=SLACK as i32).contains(&len) && unsafe { api::EVP_CIPHER_CTX_ctrl(context, GET_TAG, len, bytes.as_mut_ptr().cast()) } > 0;
+    let has_tag = (1..=SLACK as i32).contains(&len)
+        && unsafe { api::EVP_CIPHER_CTX_ctrl(context, GET_TAG, len, bytes.as_mut_ptr().cast()) } > 0;
     FAILURE.check(vm, has_tag, "retrieving the authentication tag failed").map(|()| binary(vm, &bytes[..len as usize]))
 }
 
@@ -233,7 +259,11 @@ fn set_tag(vm: &Vm, cipher: Cipher, tag: Str) -> Result<Str> {
 fn set_tag_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
     let context = cipher.authenticated_context(vm, "AEAD")?;
     // SAFETY: the context is alive. Without a tag, this command only sets the length.
-    FAILURE.check(vm, unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_TAG, len, null_mut()) }, "unable to set authentication tag length")?;
+    FAILURE.check(
+        vm,
+        unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_TAG, len, null_mut()) },
+        "unable to set authentication tag length",
+    )?;
     cipher.edit(vm).tag_length = len;
     Ok(len)
 }

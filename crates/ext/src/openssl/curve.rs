@@ -33,7 +33,8 @@ impl Curve {
         // SAFETY: the curve is alive, the point is new, and it reads only the bytes.
         unsafe {
             let point = FAILURE.own(vm, api::EC_POINT_new(self.get()), api::EC_POINT_free, "EC_POINT_new")?;
-            let result = api::EC_POINT_oct2point(self.get(), point.get(), octets.bytes(vm).as_ptr(), octets.len(), null_mut());
+            let result =
+                api::EC_POINT_oct2point(self.get(), point.get(), octets.bytes(vm).as_ptr(), octets.len(), null_mut());
             FAILURE.check(vm, result, "EC_POINT_oct2point").map(|()| point)
         }
     }
@@ -41,7 +42,9 @@ impl Curve {
     fn octets(&self, vm: &Vm, point: &Owned, form: i32) -> Result<Str> {
         let mut bytes = [0; 512];
         // SAFETY: both are alive, and it writes no more than the room that it is told of.
-        let len = unsafe { api::EC_POINT_point2oct(self.get(), point.get(), form, bytes.as_mut_ptr(), bytes.len(), null_mut()) };
+        let len = unsafe {
+            api::EC_POINT_point2oct(self.get(), point.get(), form, bytes.as_mut_ptr(), bytes.len(), null_mut())
+        };
         FAILURE.check(vm, len > 0, "EC_POINT_point2oct").map(|()| binary(vm, &bytes[..len]))
     }
 }
@@ -65,7 +68,8 @@ fn builtin_curves(_: &Vm, _: Value) -> Vec<[Option<String>; 2]> {
 fn describe(vm: &Vm, _: Value, curve: Curve) -> Result<[Value; 3]> {
     // SAFETY: the curve is alive, and this call's own.
     unsafe {
-        let description = GROUP.failure.capture(vm, "ECPKParameters_print", |bio| api::ECPKParameters_print(bio, curve.get(), 0))?;
+        let description =
+            GROUP.failure.capture(vm, "ECPKParameters_print", |bio| api::ECPKParameters_print(bio, curve.get(), 0))?;
         api::EC_GROUP_set_asn1_flag(curve.get(), 0);
         Ok([api::EC_GROUP_get_degree(curve.get()).into(), vm.value(GROUP.write(vm, curve.get())), description.into()])
     }
@@ -80,7 +84,11 @@ fn convert(vm: &Vm, _: Value, curve: Curve, octets: Str, form: Int) -> Result<St
 fn add(vm: &Vm, _: Value, curve: Curve, left: Str, right: Str) -> Result<Str> {
     let (sum, right) = (curve.point(vm, left)?, curve.point(vm, right)?);
     // SAFETY: all are alive, and the sum may be an operand.
-    FAILURE.check(vm, unsafe { api::EC_POINT_add(curve.get(), sum.get(), sum.get(), right.get(), null_mut()) }, "EC_POINT_add")?;
+    FAILURE.check(
+        vm,
+        unsafe { api::EC_POINT_add(curve.get(), sum.get(), sum.get(), right.get(), null_mut()) },
+        "EC_POINT_add",
+    )?;
     curve.octets(vm, &sum, UNCOMPRESSED)
 }
 
@@ -94,9 +102,25 @@ fn invert(vm: &Vm, _: Value, curve: Curve, octets: Str) -> Result<Str> {
 
 /// A multiple of the point, plus perhaps one of the generator.
 #[method(OpenSSL::PKey::EC, "__multiply_point", singleton)]
-fn multiply(vm: &Vm, _: Value, curve: Curve, octets: Str, factor: Number, of_generator: Nilable<Number>) -> Result<Str> {
+fn multiply(
+    vm: &Vm,
+    _: Value,
+    curve: Curve,
+    octets: Str,
+    factor: Number,
+    of_generator: Nilable<Number>,
+) -> Result<Str> {
     let (product, point) = (curve.point(vm, octets)?, curve.point(vm, octets)?);
     // SAFETY: all are alive, or null where that is allowed.
-    let result = unsafe { api::EC_POINT_mul(curve.get(), product.get(), Number::or_null(&of_generator), point.get(), factor.get(), null_mut()) };
+    let result = unsafe {
+        api::EC_POINT_mul(
+            curve.get(),
+            product.get(),
+            Number::or_null(&of_generator),
+            point.get(),
+            factor.get(),
+            null_mut(),
+        )
+    };
     FAILURE.check(vm, result, "EC_POINT_mul").and_then(|()| curve.octets(vm, &product, UNCOMPRESSED))
 }

@@ -26,7 +26,9 @@ impl Algorithm {
 
 impl FromValue for Algorithm {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
-        let Some(name) = value.as_string() else { return vm.convert::<Gc<Digest>>(value)?.state(vm).map(|state| state.1) };
+        let Some(name) = value.as_string() else {
+            return vm.convert::<Gc<Digest>>(value)?.state(vm).map(|state| state.1);
+        };
         let name = c_string(vm, name)?;
         // SAFETY: the names are C strings.
         let found = unsafe {
@@ -36,7 +38,9 @@ impl FromValue for Algorithm {
             }
         };
         super::clear_errors();
-        DIGEST.check(vm, !found.is_null(), &format!("unsupported digest algorithm: {}", name.to_string_lossy())).map(|()| Self(found))
+        DIGEST
+            .check(vm, !found.is_null(), &format!("unsupported digest algorithm: {}", name.to_string_lossy()))
+            .map(|()| Self(found))
     }
 }
 
@@ -45,7 +49,8 @@ record!(Digest as "OpenSSL/Digest");
 
 impl Digest {
     fn state(&self, vm: &Vm) -> Result<(Ptr, Algorithm)> {
-        let (context, algorithm) = self.0.as_ref().ok_or_else(|| vm.error(Builtin::RuntimeError, "Digest CTX wasn't initialized!"))?;
+        let (context, algorithm) =
+            self.0.as_ref().ok_or_else(|| vm.error(Builtin::RuntimeError, "Digest CTX wasn't initialized!"))?;
         Ok((context.get(), *algorithm))
     }
 }
@@ -63,7 +68,11 @@ pub fn new_context(vm: &Vm) -> Result<Owned> {
 fn initialize(vm: &Vm, digest: Gc<Digest>, algorithm: Algorithm, data: Option<Nilable<Str>>) -> Result<Gc<Digest>> {
     let context = new_context(vm)?;
     // SAFETY: both are alive.
-    DIGEST.check(vm, unsafe { api::EVP_DigestInit_ex(context.get(), algorithm.0, null_mut()) }, "Digest initialization failed")?;
+    DIGEST.check(
+        vm,
+        unsafe { api::EVP_DigestInit_ex(context.get(), algorithm.0, null_mut()) },
+        "Digest initialization failed",
+    )?;
     digest.edit(vm).0 = Some((context, algorithm));
     data.and_then(|data| data.0).map_or(Ok(digest), |data| update(vm, digest, data))
 }
@@ -81,7 +90,9 @@ fn initialize_copy(vm: &Vm, digest: Gc<Digest>, original: Gc<Digest>) -> Result<
 fn reset(vm: &Vm, digest: Gc<Digest>) -> Result<Gc<Digest>> {
     let (context, algorithm) = digest.state(vm)?;
     // SAFETY: both are alive.
-    DIGEST.check(vm, unsafe { api::EVP_DigestInit_ex(context, algorithm.0, null_mut()) }, "Digest initialization failed").map(|()| digest)
+    DIGEST
+        .check(vm, unsafe { api::EVP_DigestInit_ex(context, algorithm.0, null_mut()) }, "Digest initialization failed")
+        .map(|()| digest)
 }
 
 #[method(OpenSSL::Digest, "update", "<<")]
@@ -95,7 +106,11 @@ fn update(vm: &Vm, digest: Gc<Digest>, data: Str) -> Result<Gc<Digest>> {
 fn finish(vm: &Vm, digest: Gc<Digest>) -> Result<Str> {
     let (mut bytes, mut len) = ([0; LARGEST_DIGEST], 0);
     // SAFETY: the context is alive, and no digest is larger than the room.
-    DIGEST.check(vm, unsafe { api::EVP_DigestFinal_ex(digest.state(vm)?.0, bytes.as_mut_ptr(), &raw mut len) }, "EVP_DigestFinal_ex")?;
+    DIGEST.check(
+        vm,
+        unsafe { api::EVP_DigestFinal_ex(digest.state(vm)?.0, bytes.as_mut_ptr(), &raw mut len) },
+        "EVP_DigestFinal_ex",
+    )?;
     Ok(binary(vm, &bytes[..len as usize]))
 }
 
@@ -143,7 +158,8 @@ fn initialize_hmac(vm: &Vm, hmac: Gc<Hmac>, key: Str, algorithm: Algorithm) -> R
     // SAFETY: the context is new, and it reads only the key's bytes.
     unsafe {
         let context = HMAC.own(vm, api::HMAC_CTX_new(), api::HMAC_CTX_free, "HMAC_CTX_new")?;
-        let result = api::HMAC_Init_ex(context.get(), key.bytes(vm).as_ptr(), int_length(vm, key)?, algorithm.0, null_mut());
+        let result =
+            api::HMAC_Init_ex(context.get(), key.bytes(vm).as_ptr(), int_length(vm, key)?, algorithm.0, null_mut());
         HMAC.check(vm, result, "HMAC_Init_ex").map(|()| hmac.edit(vm).0 = Some(context))
     }
 }
@@ -157,13 +173,15 @@ fn copy_hmac(vm: &Vm, hmac: Gc<Hmac>, original: Gc<Hmac>) -> Result<Gc<Hmac>> {
 #[method(OpenSSL::HMAC, "update", "<<")]
 fn update_hmac(vm: &Vm, hmac: Gc<Hmac>, data: Str) -> Result<Gc<Hmac>> {
     // SAFETY: the context is alive, and it reads only the bytes.
-    HMAC.check(vm, unsafe { api::HMAC_Update(hmac.context(vm)?, data.bytes(vm).as_ptr(), data.len()) }, "HMAC_Update").map(|()| hmac)
+    HMAC.check(vm, unsafe { api::HMAC_Update(hmac.context(vm)?, data.bytes(vm).as_ptr(), data.len()) }, "HMAC_Update")
+        .map(|()| hmac)
 }
 
 #[method(OpenSSL::HMAC, "reset")]
 fn reset_hmac(vm: &Vm, hmac: Gc<Hmac>) -> Result<Gc<Hmac>> {
     // SAFETY: the context is alive. Without a key or a digest, it keeps those that it has.
-    HMAC.check(vm, unsafe { api::HMAC_Init_ex(hmac.context(vm)?, null(), 0, null_mut(), null_mut()) }, "HMAC_Init_ex").map(|()| hmac)
+    HMAC.check(vm, unsafe { api::HMAC_Init_ex(hmac.context(vm)?, null(), 0, null_mut(), null_mut()) }, "HMAC_Init_ex")
+        .map(|()| hmac)
 }
 
 #[method(OpenSSL::HMAC, "digest")]
@@ -175,7 +193,13 @@ fn hmac_digest(vm: &Vm, hmac: Gc<Hmac>) -> Result<Str> {
 }
 
 /// Lets other threads run while `derive` turns a password and a salt into `len` bytes.
-fn derive_key(vm: &mut Vm, secrets: [Str; 2], len: i64, what: &str, derive: impl FnOnce(&[u8], &[u8], &mut [u8]) -> i32) -> Result<Str> {
+fn derive_key(
+    vm: &mut Vm,
+    secrets: [Str; 2],
+    len: i64,
+    what: &str,
+    derive: impl FnOnce(&[u8], &[u8], &mut [u8]) -> i32,
+) -> Result<Str> {
     let key = room(vm, len)?;
     if key.is_empty() {
         return Ok(key);
@@ -191,7 +215,16 @@ fn pbkdf2(vm: &mut Vm, _: Value, password: Str, salt: Str, rounds: Int, len: Int
     // SAFETY: the lengths, which fit an `int`, are those of the slices.
     derive_key(vm, [password, salt], len.0.into(), "PKCS5_PBKDF2_HMAC", |password, salt, key| unsafe {
         let (password_len, salt_len) = (password.len() as i32, salt.len() as i32);
-        api::PKCS5_PBKDF2_HMAC(password.as_ptr(), password_len, salt.as_ptr(), salt_len, rounds.0, algorithm.0, len.0, key.as_mut_ptr())
+        api::PKCS5_PBKDF2_HMAC(
+            password.as_ptr(),
+            password_len,
+            salt.as_ptr(),
+            salt_len,
+            rounds.0,
+            algorithm.0,
+            len.0,
+            key.as_mut_ptr(),
+        )
     })
 }
 
@@ -202,6 +235,17 @@ fn scrypt(vm: &mut Vm, _: Value, password: Str, salt: Str, cost: i64, block: i64
     // SAFETY: the lengths are those of the slices.
     derive_key(vm, [password, salt], len, "EVP_PBE_scrypt", |password, salt, key| unsafe {
         let (start, len) = (key.as_mut_ptr(), key.len());
-        api::EVP_PBE_scrypt(password.as_ptr(), password.len(), salt.as_ptr(), salt.len(), cost, block, lanes, u64::MAX, start, len)
+        api::EVP_PBE_scrypt(
+            password.as_ptr(),
+            password.len(),
+            salt.as_ptr(),
+            salt.len(),
+            cost,
+            block,
+            lanes,
+            u64::MAX,
+            start,
+            len,
+        )
     })
 }

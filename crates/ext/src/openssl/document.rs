@@ -10,14 +10,30 @@ use std::ptr::{null, null_mut};
 
 module!(OpenSSL::X509);
 
-pub const CERTIFICATE: Form =
-    Form { failure: Failure("X509::CertificateError"), decode: api::d2i_X509, encode: api::i2d_X509, free: api::X509_free };
-pub const REVOCATIONS: Form =
-    Form { failure: Failure("X509::CRLError"), decode: api::d2i_X509_CRL, encode: api::i2d_X509_CRL, free: api::X509_CRL_free };
-const REQUEST: Form =
-    Form { failure: Failure("X509::RequestError"), decode: api::d2i_X509_REQ, encode: api::i2d_X509_REQ, free: api::X509_REQ_free };
-pub const NAME: Form =
-    Form { failure: Failure("X509::NameError"), decode: api::d2i_X509_NAME, encode: api::i2d_X509_NAME, free: api::X509_NAME_free };
+pub const CERTIFICATE: Form = Form {
+    failure: Failure("X509::CertificateError"),
+    decode: api::d2i_X509,
+    encode: api::i2d_X509,
+    free: api::X509_free,
+};
+pub const REVOCATIONS: Form = Form {
+    failure: Failure("X509::CRLError"),
+    decode: api::d2i_X509_CRL,
+    encode: api::i2d_X509_CRL,
+    free: api::X509_CRL_free,
+};
+const REQUEST: Form = Form {
+    failure: Failure("X509::RequestError"),
+    decode: api::d2i_X509_REQ,
+    encode: api::i2d_X509_REQ,
+    free: api::X509_REQ_free,
+};
+pub const NAME: Form = Form {
+    failure: Failure("X509::NameError"),
+    decode: api::d2i_X509_NAME,
+    encode: api::i2d_X509_NAME,
+    free: api::X509_NAME_free,
+};
 const EXTENSION: Form = Form {
     failure: Failure("X509::ExtensionError"),
     decode: api::d2i_X509_EXTENSION,
@@ -36,9 +52,21 @@ struct Kind {
 impl FromValue for Kind {
     fn from_value(vm: &mut Vm, name: Value) -> Result<Self> {
         Ok(match vm.convert::<Symbol>(name)?.bytes() {
-            b"certificate" => Self { form: CERTIFICATE, print: api::X509_print, sign: api::X509_sign, verify: api::X509_verify },
-            b"request" => Self { form: REQUEST, print: api::X509_REQ_print, sign: api::X509_REQ_sign, verify: api::X509_REQ_verify },
-            _ => Self { form: REVOCATIONS, print: api::X509_CRL_print, sign: api::X509_CRL_sign, verify: api::X509_CRL_verify },
+            b"certificate" => {
+                Self { form: CERTIFICATE, print: api::X509_print, sign: api::X509_sign, verify: api::X509_verify }
+            }
+            b"request" => Self {
+                form: REQUEST,
+                print: api::X509_REQ_print,
+                sign: api::X509_REQ_sign,
+                verify: api::X509_REQ_verify,
+            },
+            _ => Self {
+                form: REVOCATIONS,
+                print: api::X509_CRL_print,
+                sign: api::X509_CRL_sign,
+                verify: api::X509_CRL_verify,
+            },
         })
     }
 }
@@ -103,7 +131,13 @@ fn compare_names(vm: &Vm, _: Value, left: Str, right: Str) -> Result<i32> {
 fn hash_name(vm: &Vm, _: Value, der: Str, is_old: bool) -> Result<u64> {
     let name = NAME.read(vm, der)?;
     // SAFETY: the name is alive, and the rest may be null.
-    Ok(unsafe { if is_old { api::X509_NAME_hash_old(name.get()) } else { api::X509_NAME_hash_ex(name.get(), null_mut(), null(), null_mut()) } })
+    Ok(unsafe {
+        if is_old {
+            api::X509_NAME_hash_old(name.get())
+        } else {
+            api::X509_NAME_hash_ex(name.get(), null_mut(), null(), null_mut())
+        }
+    })
 }
 
 #[method(OpenSSL::X509, "__print_extension", singleton)]
@@ -122,7 +156,11 @@ fn print_extension(vm: &Vm, _: Value, der: Str) -> Result<Str> {
 #[method(OpenSSL::X509, "__make_extension", singleton)]
 fn make_extension(vm: &Vm, _: Value, name: Str, value: Str, sources: Array) -> Result<Option<Str>> {
     let read = |(form, der): (Form, Value)| der.as_string().map(|der| form.read(vm, der)).transpose();
-    let sources = [CERTIFICATE, CERTIFICATE, REQUEST, REVOCATIONS].into_iter().zip(sources.iter()).map(read).collect::<Result<Vec<_>>>()?;
+    let sources = [CERTIFICATE, CERTIFICATE, REQUEST, REVOCATIONS]
+        .into_iter()
+        .zip(sources.iter())
+        .map(read)
+        .collect::<Result<Vec<_>>>()?;
     let source = |index: usize| sources.get(index).and_then(Option::as_ref).map_or(null_mut(), Owned::get);
     let (name, value) = (c_string(vm, name)?, c_string(vm, value)?);
     // More than an `X509V3_CTX`, which has no allocator, takes.

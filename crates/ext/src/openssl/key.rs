@@ -4,7 +4,9 @@ use super::api::{self, Ptr};
 use super::number::Number;
 use super::{Failure, Owned, binary, clear_errors, int_length, text};
 use boule_core::errno::c_string;
-use boule_vm::{Builtin, Class, FromValue, Gc, Hash, Nilable, Result, Str, Symbol, Value, Vm, class, method, module, record};
+use boule_vm::{
+    Builtin, Class, FromValue, Gc, Hash, Nilable, Result, Str, Symbol, Value, Vm, class, method, module, record,
+};
 use dashu_int::IBig;
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
@@ -46,7 +48,14 @@ impl Key {
 
     pub fn context(&self, vm: &Vm) -> Result<Owned> {
         // SAFETY: the key is alive, and the context new.
-        unsafe { FAILURE.own(vm, api::EVP_PKEY_CTX_new_from_pkey(null_mut(), self.get(), null()), api::EVP_PKEY_CTX_free, "EVP_PKEY_CTX_new") }
+        unsafe {
+            FAILURE.own(
+                vm,
+                api::EVP_PKEY_CTX_new_from_pkey(null_mut(), self.get(), null()),
+                api::EVP_PKEY_CTX_free,
+                "EVP_PKEY_CTX_new",
+            )
+        }
     }
 }
 
@@ -87,17 +96,31 @@ fn decode(vm: &Vm, _: Value, data: Str, password: Nilable<Str>, kind: Nilable<St
     const IS_AT_END: i32 = 2;
     const PENDING: i32 = 10;
     let (len, kind) = (int_length(vm, data)?, kind.0.map(|kind| c_string(vm, kind)).transpose()?);
-    let (password, kind) = (password.0.map_or(&b""[..], |password| password.bytes(vm)), kind.as_deref().map_or(null(), CStr::as_ptr));
+    let (password, kind) =
+        (password.0.map_or(&b""[..], |password| password.bytes(vm)), kind.as_deref().map_or(null(), CStr::as_ptr));
     // SAFETY: the stream only reads the data, and the decoder writes a new key to `found`; both end within the call.
     let attempt = |(selection, form): (i32, &CStr)| unsafe {
-        let (mut found, bio) = (null_mut(), Owned::new(api::BIO_new_mem_buf(data.bytes(vm).as_ptr(), len), api::BIO_free_all)?);
-        let decoder = api::OSSL_DECODER_CTX_new_for_pkey(&raw mut found, form.as_ptr(), null(), kind, selection, null_mut(), null());
+        let (mut found, bio) =
+            (null_mut(), Owned::new(api::BIO_new_mem_buf(data.bytes(vm).as_ptr(), len), api::BIO_free_all)?);
+        let decoder = api::OSSL_DECODER_CTX_new_for_pkey(
+            &raw mut found,
+            form.as_ptr(),
+            null(),
+            kind,
+            selection,
+            null_mut(),
+            null(),
+        );
         let decoder = Owned::new(decoder, api::OSSL_DECODER_CTX_free)?;
         api::OSSL_DECODER_CTX_set_passphrase(decoder.get(), password.as_ptr(), password.len());
         let ask = |question| api::BIO_ctrl(bio.get(), question, 0, null_mut());
         // Each try takes one PEM block.
         let mut left = len.into();
-        while api::OSSL_DECODER_from_bio(decoder.get(), bio.get()) == 0 && form == c"PEM" && ask(IS_AT_END) == 0 && ask(PENDING) < left {
+        while api::OSSL_DECODER_from_bio(decoder.get(), bio.get()) == 0
+            && form == c"PEM"
+            && ask(IS_AT_END) == 0
+            && ask(PENDING) < left
+        {
             left = ask(PENDING);
         }
         Key::take(found)
@@ -110,7 +133,15 @@ fn decode(vm: &Vm, _: Value, data: Str, password: Nilable<Str>, kind: Nilable<St
 
 /// `part` is `:private`, `:public` or `:parameters`. The rest are OpenSSL's names.
 #[method(OpenSSL::PKey::PKey, "__encode")]
-fn encode(vm: &Vm, key: Key, part: Symbol, form: Str, structure: Str, cipher: Nilable<Str>, password: Nilable<Str>) -> Result<Str> {
+fn encode(
+    vm: &Vm,
+    key: Key,
+    part: Symbol,
+    form: Str,
+    structure: Str,
+    cipher: Nilable<Str>,
+    password: Nilable<Str>,
+) -> Result<Str> {
     let selection = match part.bytes() {
         b"private" => PRIVATE,
         b"public" => PUBLIC,
@@ -119,10 +150,15 @@ fn encode(vm: &Vm, key: Key, part: Symbol, form: Str, structure: Str, cipher: Ni
     let (form, structure) = (c_string(vm, form)?, c_string(vm, structure)?);
     // SAFETY: the key is alive, the encoder new, and the names C strings. It copies the password.
     unsafe {
-        let encoder = api::OSSL_ENCODER_CTX_new_for_pkey(key.get(), selection, form.as_ptr(), structure.as_ptr(), null());
+        let encoder =
+            api::OSSL_ENCODER_CTX_new_for_pkey(key.get(), selection, form.as_ptr(), structure.as_ptr(), null());
         let encoder = FAILURE.own(vm, encoder, api::OSSL_ENCODER_CTX_free, "OSSL_ENCODER_CTX_new_for_pkey")?;
         if let (Some(cipher), Some(password)) = (cipher.0, password.0) {
-            FAILURE.check(vm, api::OSSL_ENCODER_CTX_set_cipher(encoder.get(), c_string(vm, cipher)?.as_ptr(), null()), "unsupported cipher")?;
+            FAILURE.check(
+                vm,
+                api::OSSL_ENCODER_CTX_set_cipher(encoder.get(), c_string(vm, cipher)?.as_ptr(), null()),
+                "unsupported cipher",
+            )?;
             api::OSSL_ENCODER_CTX_set_passphrase(encoder.get(), password.bytes(vm).as_ptr(), password.len());
         }
         FAILURE.capture(vm, "could not export the key", |bio| api::OSSL_ENCODER_to_bio(encoder.get(), bio))
@@ -144,7 +180,13 @@ pub unsafe fn apply_options(vm: &mut Vm, context: Ptr, options: Option<Nilable<H
     Ok(())
 }
 
-fn generate(vm: &mut Vm, model: Value, options: Option<Nilable<Hash>>, start: unsafe fn(Ptr) -> i32, what: &str) -> Result<Key> {
+fn generate(
+    vm: &mut Vm,
+    model: Value,
+    options: Option<Nilable<Hash>>,
+    start: unsafe fn(Ptr) -> i32,
+    what: &str,
+) -> Result<Key> {
     let mut key = null_mut();
     // SAFETY: the context is new and this call's alone, and so is the key that it makes.
     unsafe {
@@ -153,7 +195,12 @@ fn generate(vm: &mut Vm, model: Value, options: Option<Nilable<Hash>>, start: un
         } else {
             let name = vm.convert(model).and_then(|name| c_string(vm, name))?;
             let context = api::EVP_PKEY_CTX_new_from_name(null_mut(), name.as_ptr(), null());
-            FAILURE.own(vm, context, api::EVP_PKEY_CTX_free, &format!("algorithm {} not found", name.to_string_lossy()))?
+            FAILURE.own(
+                vm,
+                context,
+                api::EVP_PKEY_CTX_free,
+                &format!("algorithm {} not found", name.to_string_lossy()),
+            )?
         };
         FAILURE.check(vm, start(context.get()), &format!("{what}_init"))?;
         apply_options(vm, context.get(), options)?;
@@ -176,7 +223,9 @@ fn generate_parameters(vm: &mut Vm, _: Value, model: Value, options: Option<Nila
 fn from_raw(vm: &Vm, _: Value, kind: Str, bytes: Str, is_private: bool) -> Result<Key> {
     let make = if is_private { api::EVP_PKEY_new_raw_private_key_ex } else { api::EVP_PKEY_new_raw_public_key_ex };
     // SAFETY: the name is a C string, it reads only the bytes, and the key is new.
-    let key = unsafe { Key::take(make(null_mut(), c_string(vm, kind)?.as_ptr(), null(), bytes.bytes(vm).as_ptr(), bytes.len())) };
+    let key = unsafe {
+        Key::take(make(null_mut(), c_string(vm, kind)?.as_ptr(), null(), bytes.bytes(vm).as_ptr(), bytes.len()))
+    };
     key.ok_or_else(|| FAILURE.raise(vm, "EVP_PKEY_new_raw_key"))
 }
 
@@ -191,13 +240,17 @@ pub fn sized_answer(vm: &Vm, what: &str, call: impl Fn(*mut u8, *mut usize) -> i
 #[method(OpenSSL::PKey::PKey, "raw_private_key")]
 fn raw_private(vm: &Vm, key: Key) -> Result<Str> {
     // SAFETY: the key is alive, and the room null or as long as it asked for.
-    sized_answer(vm, "EVP_PKEY_get_raw_private_key", |room, len| unsafe { api::EVP_PKEY_get_raw_private_key(key.get(), room, len) })
+    sized_answer(vm, "EVP_PKEY_get_raw_private_key", |room, len| unsafe {
+        api::EVP_PKEY_get_raw_private_key(key.get(), room, len)
+    })
 }
 
 #[method(OpenSSL::PKey::PKey, "raw_public_key")]
 fn raw_public(vm: &Vm, key: Key) -> Result<Str> {
     // SAFETY: the key is alive, and the room null or as long as it asked for.
-    sized_answer(vm, "EVP_PKEY_get_raw_public_key", |room, len| unsafe { api::EVP_PKEY_get_raw_public_key(key.get(), room, len) })
+    sized_answer(vm, "EVP_PKEY_get_raw_public_key", |room, len| unsafe {
+        api::EVP_PKEY_get_raw_public_key(key.get(), room, len)
+    })
 }
 
 #[method(OpenSSL::PKey::PKey, "__number")]
@@ -216,7 +269,9 @@ fn number_parameter(vm: &Vm, key: Key, name: Str) -> Result<Option<IBig>> {
 fn public_point(vm: &Vm, key: Key) -> Option<Str> {
     let (mut bytes, mut len) = ([0; 512], 0);
     // SAFETY: the key is alive, and it writes no more than the room that it is told of.
-    let result = unsafe { api::EVP_PKEY_get_octet_string_param(key.get(), c"pub".as_ptr(), bytes.as_mut_ptr(), bytes.len(), &raw mut len) };
+    let result = unsafe {
+        api::EVP_PKEY_get_octet_string_param(key.get(), c"pub".as_ptr(), bytes.as_mut_ptr(), bytes.len(), &raw mut len)
+    };
     clear_errors();
     (result > 0 && len > 0).then(|| binary(vm, &bytes[..len]))
 }
@@ -235,8 +290,12 @@ fn identifier(_: &Vm, key: Key) -> Option<String> {
 #[method(OpenSSL::PKey::PKey, "to_text")]
 fn to_text(vm: &Vm, key: Key) -> Result<Str> {
     // SAFETY: the key and the stream are alive.
-    let print = |print: unsafe fn(Ptr, Ptr, i32, Ptr) -> i32| FAILURE.capture(vm, "EVP_PKEY_print", |bio| unsafe { print(bio, key.get(), 0, null_mut()) });
-    print(api::EVP_PKEY_print_private).or_else(|_| print(api::EVP_PKEY_print_public)).or_else(|_| print(api::EVP_PKEY_print_params))
+    let print = |print: unsafe fn(Ptr, Ptr, i32, Ptr) -> i32| {
+        FAILURE.capture(vm, "EVP_PKEY_print", |bio| unsafe { print(bio, key.get(), 0, null_mut()) })
+    };
+    print(api::EVP_PKEY_print_private)
+        .or_else(|_| print(api::EVP_PKEY_print_public))
+        .or_else(|_| print(api::EVP_PKEY_print_params))
 }
 
 #[method(OpenSSL::PKey::PKey, "compare?")]

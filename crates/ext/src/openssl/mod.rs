@@ -4,6 +4,7 @@
 //! certificates, curves and sessions are Ruby objects, which hand OpenSSL their DER when it has work to do on them.
 
 mod api;
+mod bundle;
 mod callback;
 mod cipher;
 mod curve;
@@ -104,7 +105,8 @@ struct Failure(&'static str);
 impl Failure {
     fn raise_with(self, vm: &Vm, describe: impl FnOnce(Option<String>) -> String) -> Unwind {
         let (errors, reason) = take_errors();
-        let class = vm.find_class(&format!("OpenSSL::{}", self.0)).unwrap_or_else(|| vm.class_named("OpenSSL::OpenSSLError"));
+        let class =
+            vm.find_class(&format!("OpenSSL::{}", self.0)).unwrap_or_else(|| vm.class_named("OpenSSL::OpenSSLError"));
         let unwind = vm.error_of(class, describe(reason));
         if let Cause::Exception(exception) = vm.cause() {
             vm.force_field(exception, sym!("@__errors"), vm.value(errors));
@@ -171,7 +173,9 @@ impl Form {
         let mut start: Room = null_mut();
         // SAFETY: the caller's promise. OpenSSL allocates the bytes, which are copied and then freed.
         unsafe {
-            let len = usize::try_from((self.encode)(NonNull::new(item)?.as_ptr(), &raw mut start)).ok().filter(|&len| len > 0)?;
+            let len = usize::try_from((self.encode)(NonNull::new(item)?.as_ptr(), &raw mut start))
+                .ok()
+                .filter(|&len| len > 0)?;
             let der = binary(vm, std::slice::from_raw_parts(start, len));
             api::CRYPTO_free(start.cast(), null(), 0);
             Some(der)
@@ -190,7 +194,8 @@ impl Form {
 /// The stack is null, or stays as it is while the items are read.
 unsafe fn items(stack: Ptr) -> Option<impl Iterator<Item = Ptr>> {
     // SAFETY: the caller's promise.
-    (!stack.is_null()).then(|| unsafe { (0..api::OPENSSL_sk_num(stack)).map(move |index| api::OPENSSL_sk_value(stack, index)) })
+    (!stack.is_null())
+        .then(|| unsafe { (0..api::OPENSSL_sk_num(stack)).map(move |index| api::OPENSSL_sk_value(stack, index)) })
 }
 
 /// The names of all digests, which are kind 1, or of all ciphers, which are kind 2.
@@ -218,7 +223,11 @@ fn identifier(vm: &Vm, _: Value, name: Str) -> Result<Option<[Option<String>; 3]
         Owned::new(api::OBJ_txt2obj(name.as_ptr(), 0), api::ASN1_OBJECT_free).map(|object| {
             api::OBJ_obj2txt(room.as_mut_ptr(), room.len() as c_int, object.get(), 1);
             let nid = Some(api::OBJ_obj2nid(object.get())).filter(|&nid| nid != 0);
-            [text(room.as_ptr().cast()), nid.and_then(|nid| text(api::OBJ_nid2sn(nid))), nid.and_then(|nid| text(api::OBJ_nid2ln(nid)))]
+            [
+                text(room.as_ptr().cast()),
+                nid.and_then(|nid| text(api::OBJ_nid2sn(nid))),
+                nid.and_then(|nid| text(api::OBJ_nid2ln(nid))),
+            ]
         })
     };
     clear_errors();
@@ -229,7 +238,9 @@ fn identifier(vm: &Vm, _: Value, name: Str) -> Result<Option<[Option<String>; 3]
 fn register_identifier(vm: &Vm, _: Value, number: Str, short: Str, long: Str) -> Result<bool> {
     let (number, short, long) = (c_string(vm, number)?, c_string(vm, short)?, c_string(vm, long)?);
     // SAFETY: they are C strings, which it copies.
-    Failure("ASN1::ASN1Error").check(vm, unsafe { api::OBJ_create(number.as_ptr(), short.as_ptr(), long.as_ptr()) }, "").map(|()| true)
+    Failure("ASN1::ASN1Error")
+        .check(vm, unsafe { api::OBJ_create(number.as_ptr(), short.as_ptr(), long.as_ptr()) }, "")
+        .map(|()| true)
 }
 
 /// The version as text and as a number, then the default area, folder and file of certificates, and folder of keys.
@@ -237,7 +248,12 @@ fn register_identifier(vm: &Vm, _: Value, number: Str, short: Str, long: Str) ->
 fn installation(vm: &Vm, _: Value) -> [Value; 6] {
     // SAFETY: they return C strings that last.
     unsafe {
-        let places = [api::X509_get_default_cert_area, api::X509_get_default_cert_dir, api::X509_get_default_cert_file, api::X509_get_default_private_dir];
+        let places = [
+            api::X509_get_default_cert_area,
+            api::X509_get_default_cert_dir,
+            api::X509_get_default_cert_file,
+            api::X509_get_default_private_dir,
+        ];
         let [area, folder, file, private] = places.map(|place| vm.value(text(place())));
         [vm.value(text(api::OpenSSL_version(0))), vm.integer(api::OpenSSL_version_num()), area, folder, file, private]
     }
@@ -266,7 +282,11 @@ fn load_provider(vm: &Vm, _: Value, name: Str) -> Result<()> {
     let name = c_string(vm, name)?;
     // SAFETY: the name is a C string. The provider stays for as long as the process.
     let is_loaded = !unsafe { api::OSSL_PROVIDER_try_load(null_mut(), name.as_ptr(), 1) }.is_null();
-    Failure("Provider::ProviderError").check(vm, is_loaded, &format!("Failed to load {} provider", name.to_string_lossy()))
+    Failure("Provider::ProviderError").check(
+        vm,
+        is_loaded,
+        &format!("Failed to load {} provider", name.to_string_lossy()),
+    )
 }
 
 #[method(OpenSSL, "fixed_length_secure_compare", singleton)]
@@ -280,7 +300,8 @@ fn secure_compare(vm: &Vm, _: Value, left: Str, right: Str) -> Result<bool> {
 
 /// A String of zeros, for OpenSSL to fill.
 fn room(vm: &Vm, len: i64) -> Result<Str> {
-    let len = usize::try_from(len).map_err(|_| vm.error(Builtin::ArgumentError, "negative string size (or size too big)"))?;
+    let len =
+        usize::try_from(len).map_err(|_| vm.error(Builtin::ArgumentError, "negative string size (or size too big)"))?;
     let string = binary(vm, b"");
     string.resize(vm, len).map(|()| string)
 }

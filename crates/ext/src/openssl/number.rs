@@ -59,13 +59,21 @@ impl FromValue for Number {
 /// `operation` gets a number to set and scratch space, and says whether it succeeded. Other threads run meanwhile.
 fn compute(vm: &mut Vm, operation: impl FnOnce(Ptr, Ptr) -> bool) -> Result<IBig> {
     // SAFETY: it is new.
-    let (result, scratch) = (Number::new(vm)?, unsafe { FAILURE.own(vm, api::BN_CTX_new(), api::BN_CTX_free, "BN_CTX_new") }?);
+    let (result, scratch) =
+        (Number::new(vm)?, unsafe { FAILURE.own(vm, api::BN_CTX_new(), api::BN_CTX_free, "BN_CTX_new") }?);
     let succeeded = boule_core::thread::unlocked(vm, || operation(result.get(), scratch.get()));
     FAILURE.check(vm, succeeded, "").map(|()| result.to_integer())
 }
 
 #[method(OpenSSL, "__modular_power", singleton)]
-fn modular_power(vm: &mut Vm, _: Value, base: Number, exponent: Number, modulus: Number, is_secret: bool) -> Result<IBig> {
+fn modular_power(
+    vm: &mut Vm,
+    _: Value,
+    base: Number,
+    exponent: Number,
+    modulus: Number,
+    is_secret: bool,
+) -> Result<IBig> {
     // SAFETY: all are alive.
     compute(vm, |result, scratch| unsafe {
         api::BN_set_flags(exponent.get(), if is_secret { CONSTANT_TIME } else { 0 });
@@ -76,7 +84,9 @@ fn modular_power(vm: &mut Vm, _: Value, base: Number, exponent: Number, modulus:
 #[method(OpenSSL, "__modular_inverse", singleton)]
 fn modular_inverse(vm: &mut Vm, _: Value, number: Number, modulus: Number) -> Result<IBig> {
     // SAFETY: all are alive.
-    compute(vm, |result, scratch| !unsafe { api::BN_mod_inverse(result, number.get(), modulus.get(), scratch) }.is_null())
+    compute(vm, |result, scratch| {
+        !unsafe { api::BN_mod_inverse(result, number.get(), modulus.get(), scratch) }.is_null()
+    })
 }
 
 #[method(OpenSSL, "__modular_root", singleton)]
@@ -86,7 +96,14 @@ fn modular_root(vm: &mut Vm, _: Value, number: Number, modulus: Number) -> Resul
 }
 
 #[method(OpenSSL, "__new_prime", singleton)]
-fn new_prime(vm: &mut Vm, _: Value, bits: Int, is_safe: bool, modulus: Nilable<Number>, remainder: Nilable<Number>) -> Result<IBig> {
+fn new_prime(
+    vm: &mut Vm,
+    _: Value,
+    bits: Int,
+    is_safe: bool,
+    modulus: Nilable<Number>,
+    remainder: Nilable<Number>,
+) -> Result<IBig> {
     let (modulus, remainder) = (Number::or_null(&modulus), Number::or_null(&remainder));
     // SAFETY: all are alive, or null where that is allowed.
     compute(vm, |result, _| unsafe { api::BN_generate_prime_ex(result, bits.0, is_safe.into(), modulus, remainder, null_mut()) } > 0)
@@ -102,7 +119,9 @@ fn is_prime(vm: &mut Vm, _: Value, number: Number) -> bool {
 fn random_bytes(vm: &Vm, _: Value, Int(len): Int) -> Result<Str> {
     let bytes = room(vm, len.into())?;
     // SAFETY: that is the room's length.
-    Failure("Random::RandomError").check(vm, unsafe { api::RAND_bytes(bytes.bytes_mut(vm)?.as_mut_ptr(), len) }, "RAND_bytes").map(|()| bytes)
+    Failure("Random::RandomError")
+        .check(vm, unsafe { api::RAND_bytes(bytes.bytes_mut(vm)?.as_mut_ptr(), len) }, "RAND_bytes")
+        .map(|()| bytes)
 }
 
 #[method(OpenSSL::Random, "random_add", module_function)]

@@ -38,13 +38,25 @@ fn add(vm: &Vm, store: Gc<Store>, der: Str, is_certificate: bool) -> Result<Gc<S
 #[method(OpenSSL::X509::Store, "add_file")]
 fn add_file(vm: &Vm, store: Gc<Store>, path: FilePath) -> Result<Gc<Store>> {
     // SAFETY: the store is alive, and the path a C string.
-    FAILURE.check(vm, unsafe { api::X509_STORE_load_file(store.get(vm)?, path.as_c_str().as_ptr()) }, "X509_LOOKUP_load_file").map(|()| store)
+    FAILURE
+        .check(
+            vm,
+            unsafe { api::X509_STORE_load_file(store.get(vm)?, path.as_c_str().as_ptr()) },
+            "X509_LOOKUP_load_file",
+        )
+        .map(|()| store)
 }
 
 #[method(OpenSSL::X509::Store, "add_path")]
 fn add_folder(vm: &Vm, store: Gc<Store>, path: FilePath) -> Result<Gc<Store>> {
     // SAFETY: the store is alive, and the path a C string.
-    FAILURE.check(vm, unsafe { api::X509_STORE_load_path(store.get(vm)?, path.as_c_str().as_ptr()) }, "X509_LOOKUP_add_dir").map(|()| store)
+    FAILURE
+        .check(
+            vm,
+            unsafe { api::X509_STORE_load_path(store.get(vm)?, path.as_c_str().as_ptr()) },
+            "X509_LOOKUP_add_dir",
+        )
+        .map(|()| store)
 }
 
 #[method(OpenSSL::X509::Store, "__load_default_paths")]
@@ -99,11 +111,16 @@ unsafe fn progress(vm: &Vm, verification: Ptr) -> Value {
 pub unsafe extern "C" fn judge(is_sound: i32, verification: Ptr) -> i32 {
     // SAFETY: OpenSSL passes the verification that is under way.
     unsafe {
-        let ask = |vm: &mut Vm, judge| vm.send(judge, sym!("__judge"), &[(is_sound > 0).into(), progress(vm, verification)]);
+        let ask =
+            |vm: &mut Vm, judge| vm.send(judge, sym!("__judge"), &[(is_sound > 0).into(), progress(vm, verification)]);
         let error = match callback::run(ask) {
             Some(boule_vm::NIL) => return is_sound,
             Some(boule_vm::TRUE) => 0,
-            answer => answer.and_then(Value::as_fixnum).map(|error| error as i32).filter(|&error| error != 0).unwrap_or(REJECTED),
+            answer => answer
+                .and_then(Value::as_fixnum)
+                .map(|error| error as i32)
+                .filter(|&error| error != 0)
+                .unwrap_or(REJECTED),
         };
         api::X509_STORE_CTX_set_error(verification, error);
         (error == 0).into()
@@ -119,9 +136,14 @@ fn verify(vm: &mut Vm, store: Gc<Store>, certificates: Array, settings: Hash, ju
     unsafe {
         let others = FAILURE.own(vm, api::OPENSSL_sk_new_null(), api::OPENSSL_sk_free, "sk_X509_new_null")?;
         certificates.iter().skip(1).for_each(|other| _ = api::OPENSSL_sk_push(others.get(), other.get()));
-        let verification = FAILURE.own(vm, api::X509_STORE_CTX_new(), api::X509_STORE_CTX_free, "X509_STORE_CTX_new")?;
+        let verification =
+            FAILURE.own(vm, api::X509_STORE_CTX_new(), api::X509_STORE_CTX_free, "X509_STORE_CTX_new")?;
         let first = certificates.first().map_or(null_mut(), Owned::get);
-        FAILURE.check(vm, api::X509_STORE_CTX_init(verification.get(), store.get(vm)?, first, others.get()), "X509_STORE_CTX_init")?;
+        FAILURE.check(
+            vm,
+            api::X509_STORE_CTX_init(verification.get(), store.get(vm)?, first, others.get()),
+            "X509_STORE_CTX_init",
+        )?;
         for (name, number) in settings.iter() {
             let (name, number) = (vm.convert(name)?, vm.convert(number)?);
             change(vm, api::X509_STORE_CTX_get0_param(verification.get()), name, number)?;

@@ -56,8 +56,18 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 /// The commands of `SSL_CTX_ctrl` that take a number, and no pointer.
 fn numeric_command(name: &[u8]) -> Option<i32> {
     const STATISTICS: [&[u8]; 12] = [
-        b"cache_num", b"connect", b"connect_good", b"connect_renegotiate", b"accept", b"accept_good",
-        b"accept_renegotiate", b"cache_hits", b"cb_hits", b"cache_misses", b"timeouts", b"cache_full",
+        b"cache_num",
+        b"connect",
+        b"connect_good",
+        b"connect_renegotiate",
+        b"accept",
+        b"accept_good",
+        b"accept_renegotiate",
+        b"cache_hits",
+        b"cb_hits",
+        b"cache_misses",
+        b"timeouts",
+        b"cache_full",
     ];
     Some(match name {
         b"add_mode" => command::MODE,
@@ -104,8 +114,11 @@ fn pass(vm: &Vm, Context(context): Context, function: Symbol, value: Str) -> Res
     let (start, len) = (value.bytes(vm).as_ptr(), super::int_length(vm, value)? as u32);
     // SAFETY: the context is alive, and copies or takes a reference to what it keeps.
     let result: i64 = unsafe {
-        let with_text = |call: unsafe fn(Ptr, Text) -> i32| c_string(vm, value).map(|text| call(context, text.as_ptr()).into());
-        let with_list = |command| c_string(vm, value).map(|text| api::SSL_CTX_ctrl(context, command, 0, text.as_ptr().cast_mut().cast()));
+        let with_text =
+            |call: unsafe fn(Ptr, Text) -> i32| c_string(vm, value).map(|text| call(context, text.as_ptr()).into());
+        let with_list = |command| {
+            c_string(vm, value).map(|text| api::SSL_CTX_ctrl(context, command, 0, text.as_ptr().cast_mut().cast()))
+        };
         match function.bytes() {
             b"set_cipher_list" => with_text(api::SSL_CTX_set_cipher_list)?,
             b"set_ciphersuites" => with_text(api::SSL_CTX_set_ciphersuites)?,
@@ -118,7 +131,9 @@ fn pass(vm: &Vm, Context(context): Context, function: Symbol, value: Str) -> Res
             b"set_alpn_protos" => (api::SSL_CTX_set_alpn_protos(context, start, len) == 0).into(),
             b"use_certificate" => api::SSL_CTX_use_certificate(context, CERTIFICATE.read(vm, value)?.get()).into(),
             b"add_client_CA" => api::SSL_CTX_add_client_CA(context, CERTIFICATE.read(vm, value)?.get()).into(),
-            b"add1_chain_cert" => api::SSL_CTX_ctrl(context, command::ADD_CHAIN_CERTIFICATE, 1, CERTIFICATE.read(vm, value)?.get()),
+            b"add1_chain_cert" => {
+                api::SSL_CTX_ctrl(context, command::ADD_CHAIN_CERTIFICATE, 1, CERTIFICATE.read(vm, value)?.get())
+            }
             _ => 0,
         }
     };
@@ -160,14 +175,25 @@ pub unsafe fn describe_cipher(vm: &Vm, cipher: Ptr) -> [Value; 4] {
     // SAFETY: the caller's promise; the names are C strings.
     unsafe {
         let bits = api::SSL_CIPHER_get_bits(cipher, &raw mut nominal);
-        [vm.value(text(api::SSL_CIPHER_get_name(cipher))), vm.value(text(api::SSL_CIPHER_get_version(cipher))), bits.into(), nominal.into()]
+        [
+            vm.value(text(api::SSL_CIPHER_get_name(cipher))),
+            vm.value(text(api::SSL_CIPHER_get_version(cipher))),
+            bits.into(),
+            nominal.into(),
+        ]
     }
 }
 
 #[method(OpenSSL::SSL::SSLContext, "ciphers")]
 fn ciphers(vm: &Vm, Context(context): Context) -> Vec<[Value; 4]> {
     // SAFETY: the context, which owns the list, is alive.
-    unsafe { items(api::SSL_CTX_get_ciphers(context)).into_iter().flatten().map(|cipher| describe_cipher(vm, cipher)).collect() }
+    unsafe {
+        items(api::SSL_CTX_get_ciphers(context))
+            .into_iter()
+            .flatten()
+            .map(|cipher| describe_cipher(vm, cipher))
+            .collect()
+    }
 }
 
 const FATAL_ALERT: i32 = 2;
@@ -177,25 +203,39 @@ unsafe extern "C" fn on_server_name(ssl: Ptr, _: *mut i32, _: Ptr) -> i32 {
     let chosen = callback::run(|vm, socket| unsafe {
         let name = vm.value(text(api::SSL_get_servername(ssl, 0)));
         let context = vm.send(socket, sym!("__choose_context"), &[name])?;
-        context.non_nil().map(|context| vm.convert(context).map(|Context(context)| api::SSL_set_SSL_CTX(ssl, context))).transpose()
+        context
+            .non_nil()
+            .map(|context| vm.convert(context).map(|Context(context)| api::SSL_set_SSL_CTX(ssl, context)))
+            .transpose()
     });
     chosen.map_or(FATAL_ALERT, |_| 0)
 }
 
-unsafe extern "C" fn on_protocols(_: Ptr, chosen: *mut Bytes, chosen_len: *mut u8, offered: Bytes, len: u32, _: Ptr) -> i32 {
+unsafe extern "C" fn on_protocols(
+    _: Ptr,
+    chosen: *mut Bytes,
+    chosen_len: *mut u8,
+    offered: Bytes,
+    len: u32,
+    _: Ptr,
+) -> i32 {
     // SAFETY: OpenSSL passes the list, and takes a place within it as the answer.
     let answered = callback::run(|vm, socket| unsafe {
         let offered = std::slice::from_raw_parts(offered, len as usize);
         let offset = vm.send(socket, sym!("__choose_protocol"), &[binary(vm, offered).into()])?;
         let entry = offered.get(vm.convert::<Int>(offset)?.0 as usize..).and_then(<[u8]>::split_first);
-        Ok(entry.filter(|(len, rest)| rest.len() >= usize::from(**len)).map(|(len, name)| (*chosen, *chosen_len) = (name.as_ptr(), *len)))
+        Ok(entry
+            .filter(|(len, rest)| rest.len() >= usize::from(**len))
+            .map(|(len, name)| (*chosen, *chosen_len) = (name.as_ptr(), *len)))
     });
     answered.flatten().map_or(FATAL_ALERT, |()| 0)
 }
 
 unsafe extern "C" fn on_session(_: Ptr, session: Ptr) -> i32 {
     // SAFETY: OpenSSL passes the session, and keeps it since the answer is 0.
-    callback::run(|vm, socket| vm.send(socket, sym!("__note_session"), &[vm.value(unsafe { SESSION.write(vm, session) })]));
+    callback::run(|vm, socket| {
+        vm.send(socket, sym!("__note_session"), &[vm.value(unsafe { SESSION.write(vm, session) })])
+    });
     0
 }
 
@@ -220,7 +260,9 @@ fn listen(_: &Vm, Context(context): Context, attribute: Symbol) {
     // SAFETY: the context is alive, and each callback has the signature that OpenSSL calls it with.
     unsafe {
         match attribute.bytes() {
-            b"servername_cb" => _ = api::SSL_CTX_callback_ctrl(context, command::SET_SERVER_NAME_CALLBACK, on_server_name),
+            b"servername_cb" => {
+                _ = api::SSL_CTX_callback_ctrl(context, command::SET_SERVER_NAME_CALLBACK, on_server_name)
+            }
             b"alpn_select_cb" => api::SSL_CTX_set_alpn_select_cb(context, on_protocols, null_mut()),
             b"session_new_cb" => api::SSL_CTX_sess_set_new_cb(context, on_session),
             b"client_cert_cb" => api::SSL_CTX_set_client_cert_cb(context, on_certificate_request),

@@ -39,7 +39,11 @@ struct Connection {
 impl FromValue for Connection {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let state: Gc<State> = vm.convert(value)?;
-        let ssl = state.ssl.as_ref().ok_or_else(|| vm.error(boule_vm::Builtin::RuntimeError, "SSL is not initialized"))?.get();
+        let ssl = state
+            .ssl
+            .as_ref()
+            .ok_or_else(|| vm.error(boule_vm::Builtin::RuntimeError, "SSL is not initialized"))?
+            .get();
         Ok(Self { state, ssl })
     }
 }
@@ -95,11 +99,15 @@ impl Connection {
 
     fn handshake_failure(self, vm: &Vm, name: &str, code: i32, errno: i32) -> boule_vm::Unwind {
         // SAFETY: the connection is alive, and its state a C string.
-        let (state, verdict) = unsafe { (text(api::SSL_state_string_long(self.ssl)), api::SSL_get_verify_result(self.ssl)) };
-        let peer = vm.field(self.state.into(), sym!("@__peer")).as_string().map_or("(null)".into(), |peer| peer.text(vm));
+        let (state, verdict) =
+            unsafe { (text(api::SSL_state_string_long(self.ssl)), api::SSL_get_verify_result(self.ssl)) };
+        let peer =
+            vm.field(self.state.into(), sym!("@__peer")).as_string().map_or("(null)".into(), |peer| peer.text(vm));
         FAILURE.raise_with(vm, |reason| {
             let reason = match reason {
-                Some(reason) if reason == "certificate verify failed" => format!(": {reason} ({})", store::describe_error(verdict)),
+                Some(reason) if reason == "certificate verify failed" => {
+                    format!(": {reason} ({})", store::describe_error(verdict))
+                }
                 reason => reason.map(|reason| format!(": {reason}")).unwrap_or_default(),
             };
             format!("{name} returned={code} errno={errno} peeraddr={peer} state={}{reason}", state.unwrap_or_default())
@@ -109,7 +117,8 @@ impl Connection {
 
 #[method(OpenSSL::SSL::SSLSocket, "__shake_hands")]
 fn shake_hands(vm: &mut Vm, connection: Connection, is_server: bool) -> Result<Value> {
-    let (name, step): (_, unsafe fn(Ptr) -> i32) = if is_server { ("SSL_accept", api::SSL_accept) } else { ("SSL_connect", api::SSL_connect) };
+    let (name, step): (_, unsafe fn(Ptr) -> i32) =
+        if is_server { ("SSL_accept", api::SSL_accept) } else { ("SSL_connect", api::SSL_connect) };
     // SAFETY: the connection is alive.
     connection.advance(vm, name, |ssl| unsafe { step(ssl) })
 }
@@ -119,7 +128,8 @@ fn read(vm: &mut Vm, connection: Connection, count: i64, buffer: Nilable<Str>) -
     buffer.0.map(|buffer| vm.check_frozen(buffer.into())).transpose()?;
     let mut bytes = vec![0; count.clamp(0, LARGEST_RECORD as i64) as usize];
     // SAFETY: the connection is alive, and it writes no more than the room that it is told of.
-    let answer = connection.advance(vm, "SSL_read", |ssl| unsafe { api::SSL_read(ssl, bytes.as_mut_ptr(), bytes.len() as i32) })?;
+    let answer = connection
+        .advance(vm, "SSL_read", |ssl| unsafe { api::SSL_read(ssl, bytes.as_mut_ptr(), bytes.len() as i32) })?;
     let Some(bytes) = answer.as_fixnum().and_then(|count| bytes.get(..count as usize)) else { return Ok(answer) };
     match buffer.0 {
         Some(buffer) => buffer.splice(vm, 0..buffer.len(), bytes).map(|()| buffer.into()),
@@ -151,14 +161,22 @@ fn name_server(vm: &Vm, connection: Connection, name: Nilable<Str>) -> Result<()
     let name = name.0.map(|name| c_string(vm, name)).transpose()?;
     let name = name.as_ref().map_or(null(), |name| name.as_ptr());
     // SAFETY: the connection is alive, and copies the name.
-    FAILURE.check(vm, unsafe { api::SSL_ctrl(connection.ssl, SET_HOST_NAME, 0, name.cast_mut().cast()) }, "SSL_set_tlsext_host_name")
+    FAILURE.check(
+        vm,
+        unsafe { api::SSL_ctrl(connection.ssl, SET_HOST_NAME, 0, name.cast_mut().cast()) },
+        "SSL_set_tlsext_host_name",
+    )
 }
 
 #[method(OpenSSL::SSL::SSLSocket, "__resume")]
 fn resume(vm: &Vm, connection: Connection, session: Str) -> Result<()> {
     FAILURE.check(vm, !connection.state.is_busy, "the connection is in use by a callback")?;
     // SAFETY: both are alive, and the connection takes a reference of its own.
-    FAILURE.check(vm, unsafe { api::SSL_set_session(connection.ssl, SESSION.read(vm, session)?.get()) }, "SSL_set_session")
+    FAILURE.check(
+        vm,
+        unsafe { api::SSL_set_session(connection.ssl, SESSION.read(vm, session)?.get()) },
+        "SSL_set_session",
+    )
 }
 
 macro_rules! questions {
@@ -216,14 +234,30 @@ fn peer_key(_: &Vm, connection: Connection) -> Option<Key> {
 }
 
 #[method(OpenSSL::SSL::SSLSocket, "export_keying_material")]
-fn keying_material(vm: &Vm, connection: Connection, label: Str, len: i64, context: Option<Nilable<Str>>) -> Result<Str> {
+fn keying_material(
+    vm: &Vm,
+    connection: Connection,
+    label: Str,
+    len: i64,
+    context: Option<Nilable<Str>>,
+) -> Result<Str> {
     let (material, context) = (room(vm, len)?, context.and_then(|context| context.0));
-    let (bytes, label, extra) = (material.bytes_mut(vm)?, label.bytes(vm), context.map_or(&b""[..], |context| context.bytes(vm)));
+    let (bytes, label, extra) =
+        (material.bytes_mut(vm)?, label.bytes(vm), context.map_or(&b""[..], |context| context.bytes(vm)));
     // SAFETY: the connection is alive, and has keys if it has a cipher. The lengths are those of the slices.
     let succeeded = unsafe {
         let (start, has_context) = (bytes.as_mut_ptr(), context.is_some().into());
         !api::SSL_get_current_cipher(connection.ssl).is_null()
-            && api::SSL_export_keying_material(connection.ssl, start, bytes.len(), label.as_ptr(), label.len(), extra.as_ptr(), extra.len(), has_context) > 0
+            && api::SSL_export_keying_material(
+                connection.ssl,
+                start,
+                bytes.len(),
+                label.as_ptr(),
+                label.len(),
+                extra.as_ptr(),
+                extra.len(),
+                has_context,
+            ) > 0
     };
     FAILURE.check(vm, succeeded, "SSL_export_keying_material").map(|()| material)
 }

@@ -28,7 +28,8 @@ fn open_pair() -> std::io::Result<(File, File, String)> {
 
 #[method(PTY, "__open", singleton)]
 fn open(vm: &mut Vm, _: Value) -> Result<[Io; 2]> {
-    let (master, slave, path) = io::with_room(vm, |_| Ok(open_pair()))?.map_err(|error| os_error(vm, &error, " - posix_openpt"))?;
+    let (master, slave, path) =
+        io::with_room(vm, |_| Ok(open_pair()))?.map_err(|error| os_error(vm, &error, " - posix_openpt"))?;
     Ok([(master, "IO", format!("masterpty:{path}")), (slave, "File", path)].map(|(file, class, path)| {
         let stream = io::adopt(vm, vm.class_named(class), file, libc::O_RDWR);
         (stream.edit(vm).path, stream.edit(vm).sync) = (Some(Str::new(vm, &path)), true);

@@ -1,6 +1,4 @@
 class BasicSocket
-  undef initialize
-
   def do_not_reverse_lookup = !@__looks_up_names
 
   def do_not_reverse_lookup=(avoids)

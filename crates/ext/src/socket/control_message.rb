@@ -105,7 +105,6 @@ class Socket
       in ["TIMESTAMPNS", 16] then timestamp.strftime("%F %T.%9N")
       in ["PKTINFO", 12] then ip_pktinfo.then { |address, index, local| [address.ip_address, interface[index], local.ip_address] }
       in ["PKTINFO", 20] then [ipv6_pktinfo_addr.ip_address[/[^%]*/], interface[ipv6_pktinfo_ifindex]]
-      in ["TTL" | "HOPLIMIT", 4] then int
       else nil
       end
     end

@@ -99,7 +99,7 @@ fn receive_once(fd: c_int, room: usize, flags: c_int, control_room: usize) -> st
     }
     address.len = header.msg_namelen;
     controls.truncate(header.msg_controllen);
-    Ok(Received { data, address, flags: header.msg_flags & !libc::MSG_CMSG_CLOEXEC, controls })
+    Ok(Received { data, address, flags: header.msg_flags, controls })
 }
 
 fn is_datagram(vm: &Vm, socket: Io) -> Result<bool> {

@@ -19,6 +19,12 @@ class!(BasicSocket < IO);
 class!(Socket < BasicSocket);
 class!(SocketError < StandardError);
 
+boule_vm::setup!(|vm| {
+    let class = vm.class_named("BasicSocket");
+    vm.set_definition(class, sym!("initialize"), Some(boule_vm::class::Definition::Undefined));
+    Ok(())
+});
+
 const NEW_FLAGS: c_int = libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
 
 /// Room for any address, and how much of it is used.

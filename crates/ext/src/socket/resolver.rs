@@ -75,21 +75,31 @@ struct Found {
 }
 
 /// The answers for an address and a port that are both numbers, which need no look-up.
-fn spell_out(host: &Option<CString>, service: &Option<CString>, [family, kind, protocol, _]: [c_int; 4]) -> Option<Vec<Found>> {
+fn spell_out(
+    host: &Option<CString>,
+    service: &Option<CString>,
+    [family, kind, protocol, _]: [c_int; 4],
+) -> Option<Vec<Found>> {
     let port: u16 = service.as_ref().map_or(Some(0), |port| port.to_str().ok()?.parse().ok())?;
     let (actual, rest) = match host.as_ref()?.to_str().ok()?.parse().ok()? {
         IpAddr::V4(address) => (libc::AF_INET, [&address.octets()[..], &[0; 8]].concat()),
         IpAddr::V6(address) => (libc::AF_INET6, [&[0; 4], &address.octets()[..], &[0; 4]].concat()),
     };
     let address = Address::from_bytes(&[&(actual as u16).to_ne_bytes()[..], &port.to_be_bytes(), &rest].concat());
-    let transports = [(libc::SOCK_STREAM, libc::IPPROTO_TCP), (libc::SOCK_DGRAM, libc::IPPROTO_UDP), (libc::SOCK_RAW, protocol)];
-    let is_wanted = |transport: &(c_int, c_int)| [0, transport.0].contains(&kind) && [0, transport.1].contains(&protocol);
+    let transports =
+        [(libc::SOCK_STREAM, libc::IPPROTO_TCP), (libc::SOCK_DGRAM, libc::IPPROTO_UDP), (libc::SOCK_RAW, protocol)];
+    let is_wanted =
+        |transport: &(c_int, c_int)| [0, transport.0].contains(&kind) && [0, transport.1].contains(&protocol);
     let describe = |(kind, protocol)| Found { address, numbers: [actual, kind, protocol], canonical_name: None };
     let found: Vec<Found> = transports.into_iter().filter(is_wanted).map(describe).collect();
     Some(found).filter(|found| !found.is_empty() && [0, actual].contains(&family))
 }
 
-fn look_up(host: &Option<CString>, service: &Option<CString>, hints: [c_int; 4]) -> std::result::Result<Vec<Found>, c_int> {
+fn look_up(
+    host: &Option<CString>,
+    service: &Option<CString>,
+    hints: [c_int; 4],
+) -> std::result::Result<Vec<Found>, c_int> {
     let [host, service] = [host, service].map(|name| name.as_deref().map_or(null(), CStr::as_ptr));
     // SAFETY: zeros are a valid `addrinfo`. The list is the C library's, and is copied before it is freed.
     unsafe {

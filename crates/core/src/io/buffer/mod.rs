@@ -145,8 +145,21 @@ pub(super) fn lend<T>(vm: &mut Vm, string: Str, body: impl FnOnce(&mut Vm, Value
     lend_as(vm, vm.class_named("IO::Buffer"), string, body)
 }
 
+#[derive(Default)]
+struct HasWarned(bool);
+record!(HasWarned as "buffer warning");
+
+fn warn_once(vm: &mut Vm) -> Result<()> {
+    if std::mem::replace(&mut vm.state::<HasWarned>().edit(vm).0, true) {
+        return Ok(());
+    }
+    let text = "IO::Buffer is experimental and both the Ruby and C interface may change in the future!";
+    vm.warn_of(boule_vm::warning::Category::Experimental, text)
+}
+
 #[method(IO::Buffer, "initialize", private)]
 fn initialize(vm: &mut Vm, buffer: Buffer, size: Option<Size>, flags: Option<Value>) -> Result<()> {
+    warn_once(vm)?;
     let flags = flags.map(|flags| natural(vm, flags, "Flags")).transpose()?;
     *buffer.edit(vm) = State::owning(vm, size.map_or(DEFAULT_SIZE, |size| size.0), flags)?;
     Ok(())
@@ -162,6 +175,7 @@ fn initialize_copy(vm: &Vm, buffer: Buffer, original: Buffer) -> Result<Buffer> 
 
 #[method(IO::Buffer, "for", singleton)]
 fn for_string(vm: &mut Vm, class: Class, string: Str, block: Block) -> Result<Value> {
+    warn_once(vm)?;
     if block.is_given() {
         return lend_as(vm, class, string, |vm, buffer| vm.call_block(block, &[buffer]));
     }
@@ -188,6 +202,7 @@ fn map(
     offset: Option<i64>,
     flags: Option<Value>,
 ) -> Result<Buffer> {
+    warn_once(vm)?;
     let size = size.and_then(Value::non_nil).map(|size| natural(vm, size, "Size")).transpose()?;
     let flags = flags.map_or(Ok(0), |flags| natural(vm, flags, "Flags"))?;
     let (whole, offset) =

@@ -1,0 +1,8 @@
+# Runs the block in a new, empty folder, which is then removed.
+def in_scratch_folder(&)
+  folder = File.join(ENV["TMPDIR"] || "/tmp", "boule-test-#{Process.pid}")
+  Dir.mkdir(folder)
+  Dir.chdir(folder, &)
+ensure
+  system("rm", "-rf", folder)
+end
