@@ -2,6 +2,7 @@
 
 mod jit;
 mod options;
+mod profile;
 mod script;
 
 use boule_core::{DESCRIPTION, Exit, Script};
@@ -10,6 +11,7 @@ use boule_ext as _;
 use boule_vm::Vm;
 use corosensei::stack::{DefaultStack, Stack};
 use options::{Action, Options};
+use profile::ProgramProfile;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -60,6 +62,7 @@ fn run_or_check(vm: &mut Vm, options: &Options, script: &Script) -> boule_vm::Re
 }
 
 fn run(options: &Options, script: &Script) -> Result<Exit, String> {
+    options.profile.as_ref().map_or(Ok(()), profile::Destination::check)?;
     let no_memory = "failed to allocate memory (NoMemoryError)";
     let stack = DefaultStack::new(MACHINE_STACK_BYTES).map_err(|_| no_memory)?;
     let range = stack.limit().get() + GUARD_BYTES..stack.base().get();
@@ -68,12 +71,19 @@ fn run(options: &Options, script: &Script) -> Result<Exit, String> {
     Ok(corosensei::on_stack(stack, || {
         vm.run_context(vm.context(), range, |vm| {
             vm.collector.verify = options.gc_verify;
+            let mut profile = None;
             let result = boule_core::boot(vm).and_then(|()| {
+                boule_profiler::install(vm)?;
                 vm.set_gc_stress(options.gc_stress);
                 jit::start(vm, &options.jit);
+                profile = options.profile.clone().map(|destination| ProgramProfile::start(vm, destination, script));
                 run_or_check(vm, options, script)
             });
-            let exit = boule_core::finish(vm, result);
+            let mut exit = boule_core::finish(vm, result);
+            if let Some(Err(problem)) = profile.map(|profile| profile.report(vm)) {
+                let _ = writeln!(io::stderr(), "boule: {problem}");
+                exit = if exit == Exit::Status(0) { Exit::Status(1) } else { exit };
+            }
             jit::report(vm, &options.jit);
             if options.gc_stats {
                 let _ = io::stderr().write_all(boule_core::pool_report(vm).as_bytes());

@@ -1,6 +1,7 @@
 //! The options of the command line, of `RUBYOPT` and of a `#!` line.
 
 use crate::jit::JitOptions;
+use crate::profile::Destination;
 use boule_core::{Settings, Verbosity};
 use boule_vm::HeapOptions;
 use std::ffi::{OsStr, OsString};
@@ -33,6 +34,7 @@ pub struct Options {
     pub settings: Settings,
     pub jit: JitOptions,
     pub heap: HeapOptions,
+    pub profile: Option<Destination>,
     pub gc_stats: bool,
     pub gc_stress: bool,
     pub gc_verify: bool,
@@ -293,6 +295,7 @@ impl Options {
             "jit-perf" => self.jit.perf = true,
             "jit-keep-allocations" => self.jit.keep_allocations = true,
             "jit-fail-guards" => self.jit.fail_guards = true,
+            "profile-allocations" => self.profile = Some(Destination::StandardError),
             "gc-stress" => self.gc_stress = true,
             "gc-verify" => self.gc_verify = true,
             "gc-stats" => self.gc_stats = true,
@@ -312,6 +315,7 @@ impl Options {
 
     fn long_flag_with_value(&mut self, name: &str, value: &str) -> Result<(), String> {
         match (name, value) {
+            ("profile-allocations", _) => self.profile = Some(Destination::file(value.as_ref())?),
             ("max-heap", _) => self.heap.max_bytes = Some(heap_size(value)?),
             ("encoding", _) => self.encodings("--encoding", value)?,
             ("external-encoding", _) => set_encoding(&mut self.settings.external_encoding, "external", value)?,

@@ -18,6 +18,7 @@ use crate::backtrace::Backtrace;
 use crate::frame::{Frame, FramePtr};
 use crate::object::{Kind, Object, RecordType};
 use crate::{Value, Vm};
+use boule_bytecode::Insn;
 use boule_heap::{Address, Collection};
 use recording::Recording;
 use stacks::{Name, StackId, Stacks};
@@ -126,8 +127,11 @@ impl Vm {
             _ if self.frame.is(Frame::NATIVE) && !self.frame.is(Frame::SCRATCH) && innermost.is_core() => {
                 Some(Reason::MadeBy(profiler.stacks.label_of(innermost)))
             }
-            _ if self.frame.ruby_code().and(self.frame.inline_site()).is_some() => Some(Reason::Runtime),
-            _ => None,
+            _ if self.frame.ruby_code().and(self.frame.inline_site()).is_none() => None,
+            _ => match innermost.code.and_then(|code| code.unit.insns.get(innermost.pc as usize).copied()) {
+                Some(Insn::Interpolate { .. }) => Some(Reason::MadeBy(profiler.stacks.name("interpolation"))),
+                _ => Some(Reason::Runtime),
+            },
         });
         self.keep_sample(slot, weight, &stack, reason);
     }
@@ -166,7 +170,8 @@ impl Vm {
                     let used =
                         self.footprint(object.into()).map_or(sample.slot_bytes, |footprint| footprint.used_bytes);
                     let wasted_bytes = weight * sample.slot_bytes.saturating_sub(used) as u64;
-                    (object, Totals { objects: weight, wasted_bytes, ..Totals::default() })
+                    let objects = if object.header().class_id() == 0 { 0 } else { weight };
+                    (object, Totals { objects, wasted_bytes, ..Totals::default() })
                 }
             };
             let class: Name = profiler.stacks.name(&self.class_name_in_profile(object));

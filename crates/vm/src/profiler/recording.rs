@@ -11,6 +11,7 @@ use std::rc::Rc;
 /// Estimates. Bytes are those of slots and of buffers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
+    /// Only those that programs can see.
     pub objects: u64,
     pub bytes: u64,
     /// Alive at the first collection after their allocation.

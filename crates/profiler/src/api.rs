@@ -1,0 +1,98 @@
+//! `Boule.profile_allocations`, and the `Boule::AllocationProfile` that it returns.
+
+use crate::{Format, Sources, table};
+use boule_core::errno::os_error;
+use boule_core::file::FilePath;
+use boule_vm::profiler::{Profile, Site, Verdict};
+use boule_vm::{Array, Block, Builtin, Gc, Hash, NIL, Result, Value, Vm, class, method, record, sym};
+
+class!(Boule::AllocationProfile < Object, allocator = none);
+
+struct AllocationProfile {
+    profile: Profile,
+    sources: Sources,
+}
+record!(AllocationProfile as "Boule::AllocationProfile");
+
+pub fn install(vm: &mut Vm) -> Result<()> {
+    vm.install_natives(module_path!())
+}
+
+#[method(Boule, "profile_allocations", singleton)]
+fn profile_allocations(vm: &mut Vm, _: Value, block: Block) -> Result<Gc<AllocationProfile>> {
+    if !block.is_given() {
+        return Err(vm.error(Builtin::LocalJumpError, "no block given (yield)"));
+    }
+    let caller = vm.caller_location().map(|caller| format!("{}:{}", caller.file(), caller.line()));
+    let sources = Sources::new(&format!("the block at {}", caller.unwrap_or_default()), None);
+    let class = vm.class_named("Boule::AllocationProfile");
+    let profiling = vm.start_profile();
+    let result = vm.call_block(block, &[]);
+    let profile = vm.finish_profile(profiling);
+    result?;
+    vm.note_outside_bytes(profile.stacks.iter().map(|stack| size_of_val(stack) + size_of_val(&*stack.places)).sum());
+    Ok(Gc::new(vm, class, AllocationProfile { profile, sources }))
+}
+
+#[method(Boule::AllocationProfile, "objects")]
+fn objects(_: &Vm, this: Gc<AllocationProfile>) -> u64 {
+    this.profile.totals.objects
+}
+
+#[method(Boule::AllocationProfile, "bytes")]
+fn bytes(_: &Vm, this: Gc<AllocationProfile>) -> u64 {
+    this.profile.totals.bytes
+}
+
+fn describe(vm: &mut Vm, site: &Site) -> Result<Hash> {
+    let (verdict, reason) = match &site.verdict {
+        Verdict::NotCompiled => (sym!("not_compiled"), NIL),
+        Verdict::Removed => (sym!("removed"), NIL),
+        Verdict::Kept(reason) => (sym!("kept"), vm.value(&**reason)),
+    };
+    let entries = [
+        (sym!("file"), vm.value(&*site.file)),
+        (sym!("line"), vm.value(site.line)),
+        (sym!("class_name"), vm.value(&*site.class_name)),
+        (sym!("objects"), vm.value(site.totals.objects)),
+        (sym!("bytes"), vm.value(site.totals.bytes)),
+        (sym!("survived"), vm.value(site.totals.survived())),
+        (sym!("wasted_bytes"), vm.value(site.totals.wasted_bytes)),
+        (sym!("spills"), vm.value(site.totals.spills)),
+        (sym!("verdict"), verdict.into()),
+        (sym!("reason"), reason),
+    ];
+    let description = Hash::with_capacity(vm, entries.len())?;
+    for (key, value) in entries {
+        description.insert(vm, key.into(), value)?;
+    }
+    Ok(description)
+}
+
+#[method(Boule::AllocationProfile, "sites")]
+fn sites(vm: &mut Vm, this: Gc<AllocationProfile>) -> Result<Array> {
+    let sites = Array::with_capacity(vm, this.profile.sites.len())?;
+    for site in &this.profile.sites {
+        let description = describe(vm, site)?;
+        sites.push(vm, description.into())?;
+    }
+    Ok(sites)
+}
+
+#[method(Boule::AllocationProfile, "to_s")]
+fn to_s(_: &Vm, this: Gc<AllocationProfile>) -> String {
+    table(&this.profile)
+}
+
+#[method(Boule::AllocationProfile, "inspect")]
+fn inspect(_: &Vm, this: Gc<AllocationProfile>) -> String {
+    let totals = this.profile.totals;
+    format!("#<Boule::AllocationProfile objects={} bytes={}>", totals.objects, totals.bytes)
+}
+
+#[method(Boule::AllocationProfile, "write")]
+fn write(vm: &Vm, this: Gc<AllocationProfile>, path: FilePath) -> Result<()> {
+    let path: &std::path::Path = path.as_ref();
+    let format = Format::of(path).map_err(|problem| vm.error(Builtin::ArgumentError, problem))?;
+    format.write(path, &this.profile, &this.sources).map_err(|error| os_error(vm, &error, &path.to_string_lossy()))
+}
