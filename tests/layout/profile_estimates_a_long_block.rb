@@ -1,4 +1,4 @@
-# Sampled counts are close to the true ones, even where sites share a pool in a fixed rhythm and objects move.
+# Sampled counts are close, even where sites share a pool in a fixed rhythm. (modes: interpreted, eager, stress)
 Often = Class.new
 Seldom = Class.new
 
