@@ -30,6 +30,7 @@ Lint/FloatComparison:
     - crates/core/src/{complex,enumerable,random,rational}/*
 Lint/MissingSuper:
   Exclude:
+    - crates/ext/src/socket/*
     - tests/new/*
     - crates/core/src/numeric/numeric.rb
 Lint/RedundantSplatExpansion:

@@ -5,7 +5,7 @@ require_relative "../support/attempt"
 def hex(bytes) = bytes.unpack1("H*")
 def refused = attempt { yield rescue $!.class }
 
-p OpenSSL::Digest.hexdigest("SHA3-256", "abc"), OpenSSL::Digest::SHA1.new("a").dup.update("bc"), OpenSSL::HMAC.hexdigest("SHA256", "key", "text")
+p OpenSSL::Digest.hexdigest("SHA3-256", "abc"), OpenSSL::Digest.new("SHA1", "a").dup.update("bc"), OpenSSL::HMAC.hexdigest("SHA256", "key", "text")
 p hex(OpenSSL::KDF.pbkdf2_hmac("pass", salt: "salt", iterations: 9, length: 9, hash: "sha1"))
 p hex(OpenSSL::KDF.hkdf("secret", salt: "salt", info: "info", length: 40, hash: "sha256"))
 p hex(OpenSSL::KDF.scrypt("pass", salt: "salt", N: 16, r: 1, p: 1, length: 9))

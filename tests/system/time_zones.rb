@@ -6,7 +6,7 @@ p Time.local(2024, 3, 10, 2, 30), Time.local(2024, 11, 3, 1, 30), Time.local(0, 
 p Time.at(1_720_000_000).then { [it.zone, it.dst?, it.utc_offset] }
 p Time.at(0.1, in: "Z").subsec
 p Time.at(1r / 3, in: "Z") + (2r / 3), Time.at(-0.5).to_i, Time.at(1.25).round(1).subsec, Time.at(2**70, in: "Z"), Time.utc(10**20).to_i
-p Time.at(0, in: 7r / 2).utc_offset, Time.at(0, in: "-00:00").utc?, Time.at(0, in: "+01:02:03"), Time.at(1, 5, :nsec).hash == Time.at(1, 5, :nsec).hash
+p Time.at(0, in: 7r / 2).utc_offset, Time.at(0, in: "-00:00").utc?, Time.at(0, in: "+01:02:03"), Time.at(1, 5, :nsec).hash == Time.at(1, 5, :nsec, in: "Z").hash
 
 Zone = Struct.new(:name, :offset) do
   def utc_to_local(time) = time + offset

@@ -25,7 +25,9 @@ class Dir
     # Results are always sorted, which is one of the orders that `sort: false` allows.
     def glob(patterns, positional_flags = 0, flags: positional_flags, base: nil, sort: true, &)
       raise ArgumentError, "expected true or false as sort: #{sort.inspect}" unless sort == true || sort == false
-      raise ArgumentError, "nul-separated glob pattern is deprecated" if String === patterns && patterns.b.include?("\0")
+      if String === patterns && patterns.b.include?("\0")
+        raise ArgumentError, "nul-separated glob pattern is deprecated"
+      end
 
       paths = (Array.try_convert(patterns) || [patterns]).flat_map { |pattern| __glob(pattern, flags, base) }
       return paths unless block_given?

@@ -94,7 +94,9 @@ macro_rules! questions {
                 answer(&stat.0)
             }
 
-            file_test!(of_file $name $($alias)? |_, file: Subject| -> $result { file.0.as_ref().map(answer).unwrap_or_default() });
+            file_test!(of_file $name $($alias)? |_, file: Subject| -> $result {
+                file.0.as_ref().map(answer).unwrap_or_default()
+            });
         }
     )*};
 }
@@ -162,7 +164,8 @@ macro_rules! fields {
     )*};
 }
 
-fields!(dev "dev", ino "ino", mode "mode", nlink "nlink", uid "uid", gid "gid", rdev "rdev", len "size", blksize "blksize", blocks "blocks");
+fields!(dev "dev", ino "ino", mode "mode", nlink "nlink", uid "uid", gid "gid", rdev "rdev");
+fields!(len "size", blksize "blksize", blocks "blocks");
 
 #[method(File::Stat, "mtime")]
 fn mtime(vm: &Vm, stat: Stat) -> Value {

@@ -150,7 +150,9 @@ ARGF.class.class_eval do
   def readpartial(length, buffer = nil) = __read_some(buffer, true) { it.readpartial(length, buffer) }
 
   def read_nonblock(length, buffer = nil, exception: true)
-    raise ArgumentError, "expected true or false as exception: #{exception.inspect}" unless [true, false].include?(exception)
+    unless [true, false].include?(exception)
+      raise ArgumentError, "expected true or false as exception: #{exception.inspect}"
+    end
 
     __read_some(buffer, exception) { it.read_nonblock(length, buffer, exception:) }
   end

@@ -5,6 +5,7 @@ use super::wait::{is_ready, wait};
 use super::{Io, buffer};
 use crate::errno::checked;
 use crate::fiber::scheduler;
+use crate::thread;
 use boule_vm::Builtin::{IOError, NoMemoryError};
 use boule_vm::{Builtin, Cause, Encoding, Result, Str, Unwind, Value, Vm, record, sym};
 use std::io::{self, ErrorKind, Read, Write};
@@ -122,6 +123,12 @@ fn flush_some(vm: &mut Vm, io: Io) -> Result<()> {
                 io.edit(vm).output.unread(bytes.bytes(vm).get(written.unwrap_or(0)..).unwrap_or_default());
                 written.is_some_and(|count| count > 0)
             })
+        }
+        // Asking first would take three calls for each 4 KB of a program's piped output.
+        None if io.timeout.is_nil() && scheduler::current(vm).is_none() && thread::is_alone(vm) => {
+            vm.poll()?;
+            let written = unless_transient(io.open_file(vm)?.write(io.output.bytes()));
+            written.map(|count| count.inspect(|&count| io.edit(vm).output.consume(count)).is_some())
         }
         None => io.edit(vm).write_some(),
     };

@@ -14,7 +14,8 @@ class IO
         command[0] = [command[0], command[0]] unless command.empty? || Array.try_convert(command[0])
       end
       command ||= [String.__convert(arguments[0])]
-      io = command == ["-"] ? __fork_child(arguments[1], options) : __open_child(environment + command, arguments[1], options)
+      mode = arguments[1]
+      io = command == ["-"] ? __fork_child(mode, options) : __open_child(environment + command, mode, options)
       return io unless block_given?
 
       unless io

@@ -42,8 +42,9 @@ module Process
 
     def __needs_shell?(command, first)
       command.count("*?{}[]<>()~&|\\\\$;'`\"\n#") > 0 || first.include?("=") ||
-        %w[! . : alias bg break case cd command continue do done elif else esac eval exec exit export fc fg fi for getopts hash if in jobs
-           read readonly return set shift then times trap type ulimit umask unalias unset until wait while].include?(first)
+        %w[! . : alias bg break case cd command continue do done elif else esac eval exec exit export fc fg fi for
+           getopts hash if in jobs read readonly return set shift then times trap type ulimit umask unalias unset until
+           wait while].include?(first)
     end
 
     def __child_environment(changes, is_fresh)
@@ -112,7 +113,8 @@ module Kernel
     return true if status.success?
     return false unless exception
 
-    Kernel.raise "Command failed with #{status.to_s.delete_prefix("pid #{pid} ")}: #{arguments.grep_v(Hash).flatten.first}"
+    cause = status.to_s.delete_prefix("pid #{pid} ")
+    Kernel.raise "Command failed with #{cause}: #{arguments.grep_v(Hash).flatten.first}"
   end
 
   module_function :spawn, :exec, :`, :system

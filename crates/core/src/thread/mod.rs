@@ -131,6 +131,11 @@ pub fn current(vm: &Vm) -> Gc<Thread> {
     fiber::current(vm).thread
 }
 
+/// Whether no other thread could use the time that this one spends in a system call.
+pub fn is_alone(vm: &Vm) -> bool {
+    vm.state::<Threads>().living.len() == 1
+}
+
 fn main(vm: &Vm) -> Gc<Thread> {
     vm.state::<Threads>().living[0]
 }

@@ -44,8 +44,14 @@ class Time
       start = Time.utc(__loaded_year(data, date[14, 16]) + (date[10, 4] / 12), (date[10, 4] % 12) + 1)
       seconds = start.to_i + ((date[5, 5] - 1) * 86_400) + (date[0, 5] * 3600) + (clock[26, 6] * 60) + clock[20, 6]
       time = __at(seconds, (clock[0, 20] * 1000) + __loaded_nanoseconds(data), :nsec)
-      data.instance_variables.each { time.instance_variable_set(it, Marshal.__attached(data, it)) if it.start_with?("@") }
-      date[30] == 1 ? time.utc : __restore_zone(time, Marshal.__attached(data, :offset), Marshal.__attached(data, :zone))
+      data.instance_variables.each do
+        time.instance_variable_set(it, Marshal.__attached(data, it)) if it.start_with?("@")
+      end
+      if date[30] == 1
+        time.utc
+      else
+        __restore_zone(time, Marshal.__attached(data, :offset), Marshal.__attached(data, :zone))
+      end
     end
     private :_load
 

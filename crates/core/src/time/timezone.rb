@@ -40,7 +40,11 @@ class Time
 
         def to_time = @__time.dup
         def +(other) = self.class.new(@__time + other)
-        def -(other) = self.class === other || Time === other ? @__time - other.to_time : self.class.new(@__time - other)
+
+        def -(other)
+          self.class === other || Time === other ? @__time - other.to_time : self.class.new(@__time - other)
+        end
+
         def <=>(other) = @__time <=> (self.class === other ? other.to_time : other)
 
         %i[year mon month mday day yday wday hour min sec tv_sec tv_usec usec tv_nsec nsec subsec to_i to_f to_r to_a

@@ -53,7 +53,9 @@ class IO
 
   def winsize=(size)
     size = Array(size)
-    raise ArgumentError, "wrong number of arguments (given #{size.size}, expected 2 or 4)" unless [2, 4].include?(size.size)
+    unless [2, 4].include?(size.size)
+      raise ArgumentError, "wrong number of arguments (given #{size.size}, expected 2 or 4)"
+    end
 
     __resize(*Array.new(4) { size[it] || 0 })
   end
@@ -71,7 +73,10 @@ class IO
   def erase_screen(mode) = __erase(mode, 3, "screen", "J")
   def clear_screen = erase_screen(2).goto(0, 0)
   def pressed?(_key) = raise(NotImplementedError, "pressed?() function is unimplemented on this machine")
-  def check_winsize_changed = raise(NotImplementedError, "check_winsize_changed() function is unimplemented on this machine")
+
+  def check_winsize_changed
+    raise(NotImplementedError, "check_winsize_changed() function is unimplemented on this machine")
+  end
 
   def cursor
     answer = raw { (self << "\e[6n").flush.gets("R") }
@@ -100,7 +105,9 @@ class IO
   end
 
   def __erase(mode, highest, what, letter)
-    raise ArgumentError, "wrong #{what} mode: #{mode}" unless mode.nil? || (Integer === mode && mode.between?(0, highest))
+    unless mode.nil? || (Integer === mode && mode.between?(0, highest))
+      raise ArgumentError, "wrong #{what} mode: #{mode}"
+    end
 
     self << "\e[#{mode || 0}#{letter}"
   end

@@ -3,7 +3,9 @@ module OpenSSL
   version, OPENSSL_VERSION_NUMBER, *places = __installation()
   OPENSSL_VERSION = OPENSSL_LIBRARY_VERSION = version.freeze
   OPENSSL_FIPS = true
-  %w[CERT_AREA CERT_DIR CERT_FILE PRIVATE_DIR].zip(places) { |name, place| X509.const_set("DEFAULT_#{name}", place.freeze) }
+  %w[CERT_AREA CERT_DIR CERT_FILE PRIVATE_DIR].zip(places) do |name, place|
+    X509.const_set("DEFAULT_#{name}", place.freeze)
+  end
   X509::DEFAULT_CERT_DIR_ENV = "SSL_CERT_DIR".freeze
   X509::DEFAULT_CERT_FILE_ENV = "SSL_CERT_FILE".freeze
 
@@ -53,7 +55,8 @@ module OpenSSL
       hasher = Digest.new(digest || "MD5")
       material = block = "".b
       while material.bytesize < key_len + iv_len
-        block = iterations.times.inject(block + String.__convert(password).b + (salt || "").b) { |data, _| hasher.digest(data) }
+        block += String.__convert(password).b + (salt || "").b
+        iterations.times { block = hasher.digest(block) }
         material += block
       end
       self.key = material[0, key_len]
@@ -67,7 +70,9 @@ module OpenSSL
 
     module_function
 
-    def pbkdf2_hmac(password, salt:, iterations:, length:, hash:) = OpenSSL.__pbkdf2(password, salt, iterations, length, hash)
+    def pbkdf2_hmac(password, salt:, iterations:, length:, hash:)
+      OpenSSL.__pbkdf2(password, salt, iterations, length, hash)
+    end
 
     # `N` cannot be the name of a parameter.
     def scrypt(password, **options)
@@ -86,7 +91,9 @@ module OpenSSL
       raise KDFError, "EVP_PKEY_derive: wrong output buffer size" if length > 255 * key.bytesize
 
       block = "".b
-      blocks = (1..length.ceildiv(key.bytesize)).map { block = HMAC.new(key, hash).update(block).update(info).update(it.chr).digest }
+      blocks = (1..length.ceildiv(key.bytesize)).map do |number|
+        block = HMAC.new(key, hash).update(block).update(info).update(number.chr).digest
+      end
       blocks.join.b.byteslice(0, length)
     end
   end

@@ -27,7 +27,8 @@ macro_rules! functions {
                     // SAFETY: the library is open, and this is the signature that its header gives the function.
                     $name: unsafe {
                         let address = libc::dlsym(library, concat!(stringify!($name), "\0").as_ptr().cast());
-                        let function: Option<unsafe extern "C" fn($($type),*) $(-> $result)?> = std::mem::transmute(address);
+                        let function: Option<unsafe extern "C" fn($($type),*) $(-> $result)?> =
+                            std::mem::transmute(address);
                         function.ok_or(concat!("libssl lacks ", stringify!($name)))?
                     },
                 )*})
@@ -120,8 +121,10 @@ functions! {
     HMAC_Init_ex(context: Ptr, key: Bytes, len: int, digest: Ptr, engine: Ptr) -> int;
     HMAC_Update(context: Ptr, bytes: Bytes, len: usize) -> int;
     HMAC_Final(context: Ptr, room: Room, len: *mut c_uint) -> int;
-    PKCS5_PBKDF2_HMAC(key: Bytes, len: int, salt: Bytes, salt_len: int, rounds: int, digest: Ptr, size: int, room: Room) -> int;
-    EVP_PBE_scrypt(key: Bytes, len: usize, salt: Bytes, salt_len: usize, n: u64, r: u64, p: u64, most: u64, room: Room, size: usize) -> int;
+    PKCS5_PBKDF2_HMAC(key: Bytes, len: int, salt: Bytes, salt_len: int, rounds: int, digest: Ptr, size: int,
+        room: Room) -> int;
+    EVP_PBE_scrypt(key: Bytes, len: usize, salt: Bytes, salt_len: usize, n: u64, r: u64, p: u64, most: u64,
+        room: Room, size: usize) -> int;
 
     EVP_get_cipherbyname(name: Text) -> Ptr;
     EVP_CIPHER_get0_name(cipher: Ptr) -> Text;
@@ -139,7 +142,8 @@ functions! {
     EVP_CipherUpdate(context: Ptr, room: Room, written: *mut int, bytes: Bytes, len: int) -> int;
     EVP_CipherFinal_ex(context: Ptr, room: Room, written: *mut int) -> int;
 
-    OSSL_DECODER_CTX_new_for_pkey(key: *mut Ptr, form: Text, structure: Text, kind: Text, selection: int, library: Ptr, query: Text) -> Ptr;
+    OSSL_DECODER_CTX_new_for_pkey(key: *mut Ptr, form: Text, structure: Text, kind: Text, selection: int,
+        library: Ptr, query: Text) -> Ptr;
     OSSL_DECODER_CTX_set_passphrase(context: Ptr, bytes: Bytes, len: usize) -> int;
     OSSL_DECODER_from_bio(context: Ptr, bio: Ptr) -> int;
     OSSL_DECODER_CTX_free(context: Ptr);
@@ -246,7 +250,8 @@ functions! {
     i2d_PKCS12(item: Ptr, bytes: *mut Room) -> int;
     PKCS12_free(item: Ptr);
     PKCS12_parse(item: Ptr, password: Text, key: *mut Ptr, certificate: *mut Ptr, others: *mut Ptr) -> int;
-    PKCS12_create(password: Text, name: Text, key: Ptr, certificate: Ptr, others: Ptr, for_key: int, for_others: int, rounds: int, check_rounds: int, usage: int) -> Ptr;
+    PKCS12_create(password: Text, name: Text, key: Ptr, certificate: Ptr, others: Ptr, for_key: int,
+        for_others: int, rounds: int, check_rounds: int, usage: int) -> Ptr;
 
     X509_get_default_cert_area() -> Text;
     X509_get_default_cert_dir() -> Text;
@@ -282,7 +287,8 @@ functions! {
     SSL_CTX_new(method: Ptr) -> Ptr;
     SSL_CTX_free(context: Ptr);
     SSL_CTX_ctrl(context: Ptr, command: int, number: long, pointer: Ptr) -> long;
-    SSL_CTX_callback_ctrl(context: Ptr, command: int, callback: unsafe extern "C" fn(Ptr, *mut int, Ptr) -> int) -> long;
+    SSL_CTX_callback_ctrl(context: Ptr, command: int, callback: unsafe extern "C" fn(Ptr, *mut int,
+        Ptr) -> int) -> long;
     SSL_CTX_get_options(context: Ptr) -> u64;
     SSL_CTX_set_options(context: Ptr, options: u64) -> u64;
     SSL_CTX_clear_options(context: Ptr, options: u64) -> u64;
@@ -305,7 +311,8 @@ functions! {
     SSL_CTX_set_session_id_context(context: Ptr, bytes: Bytes, len: c_uint) -> int;
     SSL_CTX_flush_sessions(context: Ptr, time: long);
     SSL_CTX_set_alpn_protos(context: Ptr, bytes: Bytes, len: c_uint) -> int;
-    SSL_CTX_set_alpn_select_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, *mut Bytes, Room, Bytes, c_uint, Ptr) -> int, data: Ptr);
+    SSL_CTX_set_alpn_select_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, *mut Bytes, Room, Bytes,
+        c_uint, Ptr) -> int, data: Ptr);
     SSL_CTX_sess_set_new_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, Ptr) -> int);
     SSL_CTX_set_client_cert_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, *mut Ptr, *mut Ptr) -> int);
     SSL_CTX_set_keylog_callback(context: Ptr, callback: unsafe extern "C" fn(Ptr, Text));
@@ -338,7 +345,8 @@ functions! {
     SSL_get0_alpn_selected(ssl: Ptr, bytes: *mut Bytes, len: *mut c_uint);
     SSL_get_finished(ssl: Ptr, room: Room, len: usize) -> usize;
     SSL_get_peer_finished(ssl: Ptr, room: Room, len: usize) -> usize;
-    SSL_export_keying_material(ssl: Ptr, room: Room, size: usize, label: Bytes, len: usize, context: Bytes, context_len: usize, has_context: int) -> int;
+    SSL_export_keying_material(ssl: Ptr, room: Room, size: usize, label: Bytes, len: usize, context: Bytes,
+        context_len: usize, has_context: int) -> int;
     SSL_get_session(ssl: Ptr) -> Ptr;
     SSL_set_session(ssl: Ptr, session: Ptr) -> int;
     SSL_session_reused(ssl: Ptr) -> int;

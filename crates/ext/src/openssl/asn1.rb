@@ -3,12 +3,11 @@ module OpenSSL
   module ASN1
     class ASN1Error < OpenSSLError; end
 
-    UNIVERSAL_TAG_NAME = [
-      *%w[EOC BOOLEAN INTEGER BIT_STRING OCTET_STRING NULL OBJECT OBJECT_DESCRIPTOR EXTERNAL REAL ENUMERATED EMBEDDED_PDV
-          UTF8STRING RELATIVE_OID], nil, nil,
-      *%w[SEQUENCE SET NUMERICSTRING PRINTABLESTRING T61STRING VIDEOTEXSTRING IA5STRING UTCTIME GENERALIZEDTIME
-          GRAPHICSTRING ISO64STRING GENERALSTRING UNIVERSALSTRING CHARACTER_STRING BMPSTRING]
-    ].each_with_index { |name, tag| const_set(name, tag) if name }.freeze
+    UNIVERSAL_TAG_NAME = %w[
+      EOC BOOLEAN INTEGER BIT_STRING OCTET_STRING NULL OBJECT OBJECT_DESCRIPTOR EXTERNAL REAL ENUMERATED EMBEDDED_PDV
+      UTF8STRING RELATIVE_OID - - SEQUENCE SET NUMERICSTRING PRINTABLESTRING T61STRING VIDEOTEXSTRING IA5STRING UTCTIME
+      GENERALIZEDTIME GRAPHICSTRING ISO64STRING GENERALSTRING UNIVERSALSTRING CHARACTER_STRING BMPSTRING
+    ].map { it unless it == "-" }.each_with_index { |name, tag| const_set(name, tag) if name }.freeze
 
     class ASN1Data
       attr_accessor :value, :tag, :tag_class, :indefinite_length
@@ -47,12 +46,11 @@ module OpenSSL
         ASN1.__element(tag, tag_class, is_constructed, content, indefinite_length)
       end
 
-      def __tag(value, tag, tagging, tag_class)
+      def __class_for(tag, tagging)
         raise ASN1Error, "must specify tag number" unless tag
         raise ASN1Error, "invalid tagging method" unless tagging.nil? || Symbol === tagging
 
-        ASN1Data.instance_method(:initialize).bind_call(self, value, tag, tag_class || (tagging ? :CONTEXT_SPECIFIC : :UNIVERSAL))
-        @tagging = tagging
+        tagging ? :CONTEXT_SPECIFIC : :UNIVERSAL
       end
 
       def __usual_tag = self.class.ancestors.filter_map { ASN1.__classes.key(it) }.first
@@ -70,7 +68,12 @@ module OpenSSL
 
       undef_method :indefinite_length=, :infinite_length=
 
-      def initialize(value, tag = self.__usual_tag, tagging = nil, tag_class = nil) = __tag(value, tag, tagging, tag_class)
+      def initialize(value, tag = self.__usual_tag, tagging = nil, tag_class = nil)
+        usual_class = __class_for(tag, tagging)
+        super(value, tag, tag_class || usual_class)
+        @tagging = tagging
+      end
+
       def to_der = __wrap_tagged(false, ASN1.__encode_value(self.__usual_tag, self))
     end
 
@@ -79,7 +82,12 @@ module OpenSSL
 
       attr_accessor :tagging
 
-      def initialize(value, tag = self.__usual_tag, tagging = nil, tag_class = nil) = __tag(value, tag, tagging, tag_class)
+      def initialize(value, tag = self.__usual_tag, tagging = nil, tag_class = nil)
+        usual_class = __class_for(tag, tagging)
+        super(value, tag, tag_class || usual_class)
+        @tagging = tagging
+      end
+
       def to_der = __wrap_tagged(true, __members())
       def each(&) = value.each(&) && self
     end
@@ -98,7 +106,8 @@ module OpenSSL
       GRAPHICSTRING => :GraphicString, ISO64STRING => :ISO64String, GENERALSTRING => :GeneralString,
       UNIVERSALSTRING => :UniversalString, BMPSTRING => :BMPString
     }.to_h do |tag, name|
-      kind = tag == EOC ? EndOfContent : const_set(name, Class.new([SEQUENCE, SET].include?(tag) ? Constructive : Primitive))
+      parent = [SEQUENCE, SET].include?(tag) ? Constructive : Primitive
+      kind = tag == EOC ? EndOfContent : const_set(name, Class.new(parent))
       define_method(name) { |*arguments| kind.new(*arguments) }
       module_function name
       [tag, kind]

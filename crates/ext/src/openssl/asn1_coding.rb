@@ -22,7 +22,8 @@ module OpenSSL
       def __tag_classes = %i[UNIVERSAL APPLICATION CONTEXT_SPECIFIC PRIVATE]
 
       def __element(tag, tag_class, is_constructed, content, is_indefinite = false)
-        first = (self.__tag_classes.index(tag_class || :UNIVERSAL) or raise ASN1Error, "invalid tag class: #{tag_class}") << 6
+        index = self.__tag_classes.index(tag_class || :UNIVERSAL) or raise ASN1Error, "invalid tag class: #{tag_class}"
+        first = index << 6
         first |= 0x20 if is_constructed
         head = tag < 31 ? [first | tag].pack("C") : [first | 31, tag].pack("Cw")
         return head << 0x80 << content.b << 0 << 0 if is_indefinite
@@ -36,7 +37,7 @@ module OpenSSL
       def __set(*parts) = __element(SET, :UNIVERSAL, true, parts.sort.join)
       def __explicit(tag, *parts) = __element(tag, :CONTEXT_SPECIFIC, true, parts.join)
 
-      # The tag, its class, whether it is constructed, where the content starts, and its length unless that is indefinite.
+      # The tag, its class, whether it is constructed, where the content starts, and its length if that is definite.
       def __header(der, at, limit)
         take = -> { at < limit ? der.getbyte((at += 1) - 1) : raise(ASN1Error, "header too long") }
         first = take.call
@@ -53,7 +54,9 @@ module OpenSSL
         [tag, self.__tag_classes[first >> 6], first.anybits?(0x20), at, size]
       end
 
-      def __content(der) = __header(der, 0, der.bytesize).then { |*, start, size| der.byteslice(start, size || der.bytesize) }
+      def __content(der)
+        __header(der, 0, der.bytesize).then { |*, start, size| der.byteslice(start, size || der.bytesize) }
+      end
 
       # The DER of each member of a constructed value, exactly as it is there.
       def __split(der)
@@ -95,7 +98,11 @@ module OpenSSL
       def __constructed(tag, tag_class, members)
         return ASN1Data.new(members, tag, tag_class) unless tag_class == :UNIVERSAL
 
-        [SEQUENCE, SET].include?(tag) ? self.__classes[tag].new(members) : Constructive.new(members, tag, nil, tag_class)
+        if [SEQUENCE, SET].include?(tag)
+          self.__classes[tag].new(members)
+        else
+          Constructive.new(members, tag, nil, tag_class)
+        end
       end
 
       def __primitive(tag, tag_class, content)
@@ -147,10 +154,13 @@ module OpenSSL
           size = (BN.__integer(value).bit_length / 8) + 1
           [(value.to_i % (1 << (8 * size))).to_s(16).rjust(2 * size, "0")].pack("H*")
         when BIT_STRING
-          raise ASN1Error, "unused_bits for a bitstring value must be in the range 0 to 7" unless data.unused_bits.between?(0, 7)
+          unless data.unused_bits.between?(0, 7)
+            raise ASN1Error, "unused_bits for a bitstring value must be in the range 0 to 7"
+          end
 
           [data.unused_bits, String.__convert(value)].pack("Ca*")
-        when OBJECT then data.oid.split(".").map(&:to_i).then { |first, second, *rest| [(40 * first) + second, *rest].pack("w*") }
+        when OBJECT
+          data.oid.split(".").map(&:to_i).then { |first, second, *rest| [(40 * first) + second, *rest].pack("w*") }
         when UTCTIME, GENERALIZEDTIME
           time = Time.at(value.to_i, in: "UTC")
           raise ASN1Error, "illegal time value" unless time.year.between?(*(tag == UTCTIME ? [1950, 2049] : [0, 9999]))
@@ -161,7 +171,9 @@ module OpenSSL
       end
 
       # As certificates write it.
-      def __time(time) = (Time.at(time.to_i, in: "UTC").year.between?(1950, 2049) ? UTCTime : GeneralizedTime).new(time).to_der
+      def __time(time)
+        (Time.at(time.to_i, in: "UTC").year.between?(1950, 2049) ? UTCTime : GeneralizedTime).new(time).to_der
+      end
     end
   end
 end

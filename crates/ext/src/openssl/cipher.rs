@@ -152,11 +152,8 @@ fn set_key_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
 fn set_iv_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
     let context = cipher.authenticated_context(vm, "changing the IV length")?;
     // SAFETY: the context is alive, and this command takes no pointer.
-    FAILURE.check(
-        vm,
-        unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_IV_LENGTH, len, null_mut()) },
-        "unable to set IV length",
-    )?;
+    let result = unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_IV_LENGTH, len, null_mut()) };
+    FAILURE.check(vm, result, "unable to set IV length")?;
     cipher.edit(vm).iv_length = Some(len);
     Ok(len)
 }
@@ -259,11 +256,8 @@ fn set_tag(vm: &Vm, cipher: Cipher, tag: Str) -> Result<Str> {
 fn set_tag_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
     let context = cipher.authenticated_context(vm, "AEAD")?;
     // SAFETY: the context is alive. Without a tag, this command only sets the length.
-    FAILURE.check(
-        vm,
-        unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_TAG, len, null_mut()) },
-        "unable to set authentication tag length",
-    )?;
+    let result = unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_TAG, len, null_mut()) };
+    FAILURE.check(vm, result, "unable to set authentication tag length")?;
     cipher.edit(vm).tag_length = len;
     Ok(len)
 }

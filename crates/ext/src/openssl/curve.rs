@@ -84,11 +84,8 @@ fn convert(vm: &Vm, _: Value, curve: Curve, octets: Str, form: Int) -> Result<St
 fn add(vm: &Vm, _: Value, curve: Curve, left: Str, right: Str) -> Result<Str> {
     let (sum, right) = (curve.point(vm, left)?, curve.point(vm, right)?);
     // SAFETY: all are alive, and the sum may be an operand.
-    FAILURE.check(
-        vm,
-        unsafe { api::EC_POINT_add(curve.get(), sum.get(), sum.get(), right.get(), null_mut()) },
-        "EC_POINT_add",
-    )?;
+    let result = unsafe { api::EC_POINT_add(curve.get(), sum.get(), sum.get(), right.get(), null_mut()) };
+    FAILURE.check(vm, result, "EC_POINT_add")?;
     curve.octets(vm, &sum, UNCOMPRESSED)
 }
 

@@ -68,11 +68,8 @@ pub fn new_context(vm: &Vm) -> Result<Owned> {
 fn initialize(vm: &Vm, digest: Gc<Digest>, algorithm: Algorithm, data: Option<Nilable<Str>>) -> Result<Gc<Digest>> {
     let context = new_context(vm)?;
     // SAFETY: both are alive.
-    DIGEST.check(
-        vm,
-        unsafe { api::EVP_DigestInit_ex(context.get(), algorithm.0, null_mut()) },
-        "Digest initialization failed",
-    )?;
+    let result = unsafe { api::EVP_DigestInit_ex(context.get(), algorithm.0, null_mut()) };
+    DIGEST.check(vm, result, "Digest initialization failed")?;
     digest.edit(vm).0 = Some((context, algorithm));
     data.and_then(|data| data.0).map_or(Ok(digest), |data| update(vm, digest, data))
 }
@@ -106,11 +103,8 @@ fn update(vm: &Vm, digest: Gc<Digest>, data: Str) -> Result<Gc<Digest>> {
 fn finish(vm: &Vm, digest: Gc<Digest>) -> Result<Str> {
     let (mut bytes, mut len) = ([0; LARGEST_DIGEST], 0);
     // SAFETY: the context is alive, and no digest is larger than the room.
-    DIGEST.check(
-        vm,
-        unsafe { api::EVP_DigestFinal_ex(digest.state(vm)?.0, bytes.as_mut_ptr(), &raw mut len) },
-        "EVP_DigestFinal_ex",
-    )?;
+    let result = unsafe { api::EVP_DigestFinal_ex(digest.state(vm)?.0, bytes.as_mut_ptr(), &raw mut len) };
+    DIGEST.check(vm, result, "EVP_DigestFinal_ex")?;
     Ok(binary(vm, &bytes[..len as usize]))
 }
 

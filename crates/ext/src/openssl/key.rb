@@ -4,7 +4,10 @@ module OpenSSL
 
     module_function
 
-    def read(source, password = nil, &) = OpenSSL::PKey.__read(source, password, nil, &) || raise(PKeyError, "Could not parse PKey")
+    def read(source, password = nil, &)
+      OpenSSL::PKey.__read(source, password, nil, &) || raise(PKeyError, "Could not parse PKey")
+    end
+
     def new_raw_private_key(kind, bytes) = OpenSSL::PKey.__from_raw(kind.to_s, bytes, true)
     def new_raw_public_key(kind, bytes) = OpenSSL::PKey.__from_raw(kind.to_s, bytes, false)
 
@@ -30,12 +33,16 @@ module OpenSSL
       end
 
       # A private key in the form of its own kind, or else the public key.
-      def __to_pem(cipher, password, &) = private? ? __export("PEM", "type-specific", cipher, password, &) : public_to_pem
+      def __to_pem(cipher, password, &)
+        private? ? __export("PEM", "type-specific", cipher, password, &) : public_to_pem
+      end
+
       def __to_der = private? ? __export("DER", "type-specific", nil, nil) : public_to_der
 
       def __load(kind, source, password, &)
         if source.nil?
-          raise ArgumentError, "OpenSSL::PKey::#{kind}.new cannot be called without arguments; pkeys are immutable with OpenSSL 3.0"
+          raise ArgumentError,
+                "OpenSSL::PKey::#{kind}.new cannot be called without arguments; pkeys are immutable with OpenSSL 3.0"
         end
 
         __become(OpenSSL::PKey.__read(source, password, kind, &) || raise(PKeyError, "Neither PUB key nor PRIV key"))
@@ -46,7 +53,11 @@ module OpenSSL
       end
 
       def self.__immutable(*methods)
-        methods.each { |method| define_method(method) { |*| raise PKeyError, "#{method} is not supported: pkeys are immutable on OpenSSL 3.0" } }
+        methods.each do |method|
+          define_method(method) do |*|
+            raise PKeyError, "#{method} is not supported: pkeys are immutable on OpenSSL 3.0"
+          end
+        end
       end
     end
 
@@ -64,7 +75,10 @@ module OpenSSL
       alias to_s export
 
       def sign_pss(digest, data, salt_length:, mgf1_hash:) = sign(digest, data, __pss(salt_length, mgf1_hash))
-      def verify_pss(digest, signature, data, salt_length:, mgf1_hash:) = verify(digest, signature, data, __pss(salt_length, mgf1_hash))
+
+      def verify_pss(digest, signature, data, salt_length:, mgf1_hash:)
+        verify(digest, signature, data, __pss(salt_length, mgf1_hash))
+      end
 
       def __pss(salt_length, hash)
         { rsa_padding_mode: "pss", rsa_pss_saltlen: salt_length, rsa_mgf1_md: Digest === hash ? hash.name : hash }

@@ -289,8 +289,8 @@ fn identifier(_: &Vm, key: Key) -> Option<String> {
 
 #[method(OpenSSL::PKey::PKey, "to_text")]
 fn to_text(vm: &Vm, key: Key) -> Result<Str> {
-    // SAFETY: the key and the stream are alive.
     let print = |print: unsafe fn(Ptr, Ptr, i32, Ptr) -> i32| {
+        // SAFETY: the key and the stream are alive.
         FAILURE.capture(vm, "EVP_PKEY_print", |bio| unsafe { print(bio, key.get(), 0, null_mut()) })
     };
     print(api::EVP_PKEY_print_private)

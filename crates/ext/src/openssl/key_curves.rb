@@ -10,10 +10,11 @@ module OpenSSL
       def self.generate(curve) = allocate.__become(OpenSSL::PKey.generate_key(new(Group.new(curve))))
 
       def initialize(source = nil, password = nil, &)
-        return __become(source) if EC === source
-        return __load("EC", source, password, &) unless String === source
-
-        __become(OpenSSL::PKey.__read(source, password, "EC", &) || EC.new(Group.new(source)))
+        case source
+        when EC then __become(source)
+        when String then __become(OpenSSL::PKey.__read(source, password, "EC", &) || EC.new(Group.new(source)))
+        else __load("EC", source, password, &)
+        end
       rescue Group::Error
         raise PKeyError, "invalid curve name"
       end
@@ -40,7 +41,8 @@ module OpenSSL
 
           text = Symbol === source ? source.name : OpenSSL.__content(source)
           identifier = OpenSSL.__identifier(text) if text.match?(/\A[\w.-]+\z/n)
-          @__der = identifier ? ASN1::ObjectId.new(identifier[0]).to_der : OpenSSL.__from_pem(text, "PARAMETERS")[0] || text
+          named = identifier && ASN1::ObjectId.new(identifier[0]).to_der
+          @__der = named || OpenSSL.__from_pem(text, "PARAMETERS")[0] || text
           @__degree, @__explicit, @__text = EC.__describe_curve(@__der)
           @asn1_flag = curve_name ? NAMED_CURVE : EXPLICIT_CURVE
           @point_conversion_form = :uncompressed
@@ -77,7 +79,8 @@ module OpenSSL
 
         def self.__form_number(form)
           { compressed: 2, uncompressed: 4, hybrid: 6 }.fetch(form) do
-            raise ArgumentError, "unsupported point conversion form #{form.inspect} (expected :compressed, :uncompressed, or :hybrid)"
+            expected = "expected :compressed, :uncompressed, or :hybrid"
+            raise ArgumentError, "unsupported point conversion form #{form.inspect} (#{expected})"
           end
         end
 
@@ -98,7 +101,9 @@ module OpenSSL
         # Octets that are off the curve are refused when a point is made.
         def on_curve? = !to_octet_string(:compressed).empty?
 
-        def add(other) = Point.new(group, EC.__add_points(group.to_der, @__octets, other.to_octet_string(:uncompressed)))
+        def add(other)
+          Point.new(group, EC.__add_points(group.to_der, @__octets, other.to_octet_string(:uncompressed)))
+        end
 
         def mul(factor, of_generator = nil)
           order = group.order.to_i * (group.cofactor || 1).to_i

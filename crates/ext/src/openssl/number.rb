@@ -25,7 +25,9 @@ module OpenSSL
       end
       alias pseudo_rand_range rand_range
 
-      def __integer(value) = BN === value || Integer === value ? value.to_i : raise(TypeError, "Cannot convert into OpenSSL::BN")
+      def __integer(value)
+        BN === value || Integer === value ? value.to_i : raise(TypeError, "Cannot convert into OpenSSL::BN")
+      end
     end
 
     def initialize(value, base = 10)

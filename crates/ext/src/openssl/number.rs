@@ -83,8 +83,8 @@ fn modular_power(
 
 #[method(OpenSSL, "__modular_inverse", singleton)]
 fn modular_inverse(vm: &mut Vm, _: Value, number: Number, modulus: Number) -> Result<IBig> {
-    // SAFETY: all are alive.
     compute(vm, |result, scratch| {
+        // SAFETY: all are alive.
         !unsafe { api::BN_mod_inverse(result, number.get(), modulus.get(), scratch) }.is_null()
     })
 }
@@ -106,7 +106,9 @@ fn new_prime(
 ) -> Result<IBig> {
     let (modulus, remainder) = (Number::or_null(&modulus), Number::or_null(&remainder));
     // SAFETY: all are alive, or null where that is allowed.
-    compute(vm, |result, _| unsafe { api::BN_generate_prime_ex(result, bits.0, is_safe.into(), modulus, remainder, null_mut()) } > 0)
+    compute(vm, |result, _| unsafe {
+        api::BN_generate_prime_ex(result, bits.0, is_safe.into(), modulus, remainder, null_mut()) > 0
+    })
 }
 
 #[method(OpenSSL, "__prime?", singleton)]

@@ -56,12 +56,15 @@ module OpenSSL
       %i[min max].each do |bound|
         define_method(:"#{bound}_version=") do |version|
           __check_frozen
-          raise SSLError, "SSL_CTX_set_#{bound}_proto_version" if __number(:"set_#{bound}_version", __version_number(version)) == 0
+          if __number(:"set_#{bound}_version", __version_number(version)) == 0
+            raise SSLError, "SSL_CTX_set_#{bound}_proto_version"
+          end
         end
       end
 
-      { ciphers: :set_cipher_list, ciphersuites: :set_ciphersuites, groups: :set1_groups_list, ecdh_curves: :set1_groups_list,
-        sigalgs: :set1_sigalgs_list, client_sigalgs: :set1_client_sigalgs_list }.each do |name, function|
+      { ciphers: :set_cipher_list, ciphersuites: :set_ciphersuites, groups: :set1_groups_list,
+        ecdh_curves: :set1_groups_list, sigalgs: :set1_sigalgs_list,
+        client_sigalgs: :set1_client_sigalgs_list }.each do |name, function|
         define_method(:"#{name}=") do |list|
           __check_frozen
           __pass(function, Array === list ? list.map { Array(it)[0] }.join(":") : list) unless list.nil?
@@ -112,7 +115,9 @@ module OpenSSL
 
       def __version_number(version)
         return version || 0 if version.nil? || Integer === version
-        raise ArgumentError, "unrecognized version #{version.to_s.inspect}" unless SSL.const_defined?(name = :"#{version.upcase}_VERSION", false)
+        unless SSL.const_defined?(name = :"#{version.upcase}_VERSION", false)
+          raise ArgumentError, "unrecognized version #{version.to_s.inspect}"
+        end
 
         SSL.const_get(name)
       end
@@ -123,7 +128,9 @@ module OpenSSL
       class SessionError < OpenSSLError; end
 
       def initialize(source)
-        data = SSLSocket === source ? source.__session || raise(SessionError, "no session available") : OpenSSL.__content(source)
+        data = SSLSocket === source ? source.__session : OpenSSL.__content(source)
+        raise SessionError, "no session available" unless data
+
         der = (OpenSSL.__from_pem(data, "SESSION PARAMETERS")[0] if data.start_with?("-")) || data
         @__members = X509.__members(der, SessionError)
       end
@@ -144,10 +151,13 @@ module OpenSSL
         __retag(2, __to_long(seconds))
       end
 
-      def __tagged(tag) = @__members.find { it.getbyte(0) == 0xa0 + tag }&.then { ASN1.decode(it).value[0].value.to_i } || 0
+      def __tagged(tag)
+        @__members.find { it.getbyte(0) == 0xa0 + tag }&.then { ASN1.decode(it).value[0].value.to_i } || 0
+      end
 
       def __retag(tag, number)
-        @__members = @__members.map { it.getbyte(0) == 0xa0 + tag ? ASN1.__explicit(tag, ASN1::Integer.new(number).to_der) : it }
+        member = ASN1.__explicit(tag, ASN1::Integer.new(number).to_der)
+        @__members = @__members.map { it.getbyte(0) == 0xa0 + tag ? member : it }
       end
     end
   end

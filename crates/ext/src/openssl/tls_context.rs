@@ -232,8 +232,8 @@ unsafe extern "C" fn on_protocols(
 }
 
 unsafe extern "C" fn on_session(_: Ptr, session: Ptr) -> i32 {
-    // SAFETY: OpenSSL passes the session, and keeps it since the answer is 0.
     callback::run(|vm, socket| {
+        // SAFETY: OpenSSL passes the session, and keeps it since the answer is 0.
         vm.send(socket, sym!("__note_session"), &[vm.value(unsafe { SESSION.write(vm, session) })])
     });
     0

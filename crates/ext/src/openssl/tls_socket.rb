@@ -49,7 +49,9 @@ module OpenSSL
         __check_started()
         return buffer ? buffer.clear : "".b if length == 0
 
-        __unless_blocked(__read(length, buffer), exception) { |data| data || (raise EOFError, "end of file reached" if exception) }
+        __unless_blocked(__read(length, buffer), exception) do |data|
+          data || (raise EOFError, "end of file reached" if exception)
+        end
       end
 
       def syswrite_nonblock(data, exception: true)
@@ -90,14 +92,19 @@ module OpenSSL
         return yield answer unless Symbol === answer
         return answer unless raises
 
-        answer == :wait_readable ? raise(SSLErrorWaitReadable, "read would block") : raise(SSLErrorWaitWritable, "write would block")
+        if answer == :wait_readable
+          raise(SSLErrorWaitReadable, "read would block")
+        else
+          raise(SSLErrorWaitWritable, "write would block")
+        end
       end
 
       # What follows is called from within OpenSSL.
 
       def __judge(is_sound, progress)
         context = X509::StoreContext.allocate.__show(progress)
-        if is_sound && context.error_depth == 0 && @context.verify_hostname && !self.__server? && !__names_host?(context.current_cert)
+        is_server_certificate = context.error_depth == 0 && !self.__server?
+        if is_sound && is_server_certificate && @context.verify_hostname && !__names_host?(context.current_cert)
           is_sound = false
           context.error = mismatch = X509::V_ERR_HOSTNAME_MISMATCH
         end
@@ -114,7 +121,9 @@ module OpenSSL
       def __choose_context(name)
         chosen = @context.servername_cb.call([self, name]) if name
         return if chosen.nil?
-        raise ArgumentError, "servername_cb must return an OpenSSL::SSL::SSLContext object or nil" unless SSLContext === chosen
+        unless SSLContext === chosen
+          raise ArgumentError, "servername_cb must return an OpenSSL::SSL::SSLContext object or nil"
+        end
 
         chosen.setup
         @context = chosen
@@ -128,7 +137,9 @@ module OpenSSL
           offsets[list.byteslice(at + 1, size)] = at
           at += 1 + size
         end
-        offsets.fetch(String.__convert(@context.alpn_select_cb.call(offsets.keys)).b) { raise SSLError, "the protocol was not offered" }
+        offsets.fetch(String.__convert(@context.alpn_select_cb.call(offsets.keys)).b) do
+          raise SSLError, "the protocol was not offered"
+        end
       end
 
       def __choose_certificate

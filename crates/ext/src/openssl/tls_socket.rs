@@ -203,7 +203,8 @@ questions! {
     authorities "__authorities": |vm, ssl| NAME.write_all(vm, api::SSL_get_client_CA_list(ssl));
     session "__session": |vm, ssl| SESSION.write(vm, api::SSL_get_session(ssl));
     finished "finished_message": |vm, ssl| filled(vm, |room| api::SSL_get_finished(ssl, room.as_mut_ptr(), room.len()));
-    peer_finished "peer_finished_message": |vm, ssl| filled(vm, |room| api::SSL_get_peer_finished(ssl, room.as_mut_ptr(), room.len()));
+    peer_finished "peer_finished_message": |vm, ssl|
+        filled(vm, |room| api::SSL_get_peer_finished(ssl, room.as_mut_ptr(), room.len()));
 }
 
 fn filled(vm: &Vm, fill: impl FnOnce(&mut [u8]) -> usize) -> Option<Str> {

@@ -1,8 +1,8 @@
 # What certificates, requests and revocation lists are made of.
 module OpenSSL
   module X509
-    %i[AttributeError CRLError CertificateError ExtensionError NameError RequestError RevokedError StoreError].each do |name|
-      const_set(name, Class.new(OpenSSLError))
+    %w[Attribute CRL Certificate Extension Name Request Revoked Store].each do |name|
+      const_set("#{name}Error", Class.new(OpenSSLError))
     end
 
     def self.__identifier(name, error, what)
@@ -49,7 +49,8 @@ module OpenSSL
 
       def add_entry(oid, value, type = nil, loc: -1, set: 0)
         text = ASN1.__element(type || OBJECT_TYPE_TEMPLATE[oid], :UNIVERSAL, false, String.__convert(value))
-        entry = ASN1.__sequence(X509.__identifier(oid, NameError, "X509_NAME_add_entry_by_txt: invalid field name (name=#{oid})"), text)
+        problem = "X509_NAME_add_entry_by_txt: invalid field name (name=#{oid})"
+        entry = ASN1.__sequence(X509.__identifier(oid, NameError, problem), text)
         owners = @__groups.each_with_index.flat_map { |group, index| [index] * group.size }
         loc = owners.size unless loc.between?(0, owners.size)
         joined = set < 0 ? loc > 0 && owners[loc - 1] : set > 0 && owners[loc]
@@ -126,7 +127,8 @@ module OpenSSL
         raise NotImplementedError, "extensions cannot refer to a configuration" if config
 
         sources = [issuer_certificate, subject_certificate, subject_request, crl].map { it&.__draft }
-        Extension.new(X509.__make_extension(OpenSSL.__identifier(oid)&.at(1) || oid, critical ? "critical,#{value}" : value, sources))
+        name = OpenSSL.__identifier(oid)&.at(1) || oid
+        Extension.new(X509.__make_extension(name, critical ? "critical,#{value}" : value, sources))
       end
     end
 
@@ -148,7 +150,9 @@ module OpenSSL
       end
 
       def value=(values)
-        raise AttributeError, "attribute value must be ASN1::Set" unless X509.__expect(values, ASN1::ASN1Data).tag == ASN1::SET
+        unless X509.__expect(values, ASN1::ASN1Data).tag == ASN1::SET
+          raise AttributeError, "attribute value must be ASN1::Set"
+        end
 
         @__value = values.to_der
       end
@@ -175,7 +179,8 @@ module OpenSSL
       def to_der
         raise RevokedError, "illegal zero content" unless @__time
 
-        ASN1.__sequence(ASN1::Integer.new(serial).to_der, @__time, (ASN1.__sequence(*self.__extensions) if self.__extensions.any?))
+        list = ASN1.__sequence(*self.__extensions) if self.__extensions.any?
+        ASN1.__sequence(ASN1::Integer.new(serial).to_der, @__time, list)
       end
 
       def __extensions = @__extensions || []

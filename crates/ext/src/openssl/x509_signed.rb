@@ -1,4 +1,4 @@
-# Certificates, requests and revocation lists. Each keeps its fields as DER, in a Hash, and puts them together on demand.
+# Certificates, requests and revocation lists. Each keeps its fields as DER, and puts them together on demand.
 module OpenSSL
   module X509
     signed = Module.new do
@@ -7,7 +7,8 @@ module OpenSSL
         return if source.nil?
 
         data = OpenSSL.__content(source)
-        __load(X509.__accept(self.__kind, (OpenSSL.__from_pem(data, self.__label)[0] unless data.start_with?("0\x82".b)) || data))
+        der = OpenSSL.__from_pem(data, self.__label)[0] unless data.start_with?("0\x82".b)
+        __load(X509.__accept(self.__kind, der || data))
       end
 
       def initialize_copy(_original)
@@ -19,7 +20,10 @@ module OpenSSL
       alias_method :to_s, :to_pem
       def to_text = X509.__print(self.__kind, self.__draft)
       def verify(key) = X509.__verify(self.__kind, self.__draft, key)
-      def signature_algorithm = @__fields[:algorithm] ? ASN1.decode(@__fields[:algorithm]).value[0].then { it.ln || it.oid } : +"NULL"
+
+      def signature_algorithm
+        @__fields[:algorithm] ? ASN1.decode(@__fields[:algorithm]).value[0].then { it.ln || it.oid } : +"NULL"
+      end
 
       def sign(key, digest)
         raise ArgumentError, "private key is needed" if key.respond_to?(:private?) && !key.private?
@@ -42,7 +46,8 @@ module OpenSSL
       def __blanks
         algorithm = ASN1.__sequence(ASN1::ObjectId.new("0.0").to_der)
         signature = ASN1::BitString.new("").to_der
-        { algorithm:, signature:, key: ASN1.__sequence(algorithm, signature), start: ASN1.__time(0), finish: ASN1.__time(0) }
+        time = ASN1.__time(0)
+        { algorithm:, signature:, key: ASN1.__sequence(algorithm, signature), start: time, finish: time }
       end
 
       def __field(fields, name) = fields[name] || raise(self.__error, "illegal zero content")
@@ -96,7 +101,8 @@ module OpenSSL
         start, finish = ASN1.__split(validity)
         unique_ids = parts.shift(parts.count { it.getbyte(0) != 0xa3 })
         extensions = __tagged(parts, 3)&.then { ASN1.__split(it) }
-        { version:, serial: ASN1.decode(serial).value.to_i, signed_with:, issuer:, start:, finish:, subject:, key:, unique_ids:, extensions: }
+        serial = ASN1.decode(serial).value.to_i
+        { version:, serial:, signed_with:, issuer:, start:, finish:, subject:, key:, unique_ids:, extensions: }
       end
 
       def __body(fields)
@@ -126,7 +132,8 @@ module OpenSSL
       end
 
       def __body(fields)
-        ASN1.__sequence(__integer(version), fields[:subject] || ASN1.__sequence, __field(fields, :key), ASN1.__explicit(0, *fields[:attributes]))
+        attributes = ASN1.__explicit(0, *fields[:attributes])
+        ASN1.__sequence(__integer(version), fields[:subject] || ASN1.__sequence, __field(fields, :key), attributes)
       end
     end
 
@@ -148,7 +155,8 @@ module OpenSSL
         signed_with, issuer, start = parts.shift(3)
         following = parts.shift if [ASN1::UTCTIME, ASN1::GENERALIZEDTIME].include?(parts[0]&.getbyte(0))
         revoked = ASN1.__split(parts.shift) if parts[0]&.getbyte(0) == 0x30
-        { version:, signed_with:, issuer:, start:, next: following, revoked:, extensions: __tagged(parts, 0)&.then { ASN1.__split(it) } }
+        extensions = __tagged(parts, 0)&.then { ASN1.__split(it) }
+        { version:, signed_with:, issuer:, start:, next: following, revoked:, extensions: }
       end
 
       def __body(fields)
@@ -165,12 +173,18 @@ module OpenSSL
       kind.include(signed)
       writers.call(kind, **names.to_h { [it, it] }) { X509.__expect(it, Name).to_der }
     end
-    [Certificate, Request].each { |kind| writers.call(kind, public_key: :key) { X509.__expect(it, PKey::PKey).public_to_der } }
-    [Certificate, CRL].each { |kind| writers.call(kind, extensions: :extensions) { |list| list.map { X509.__expect(it, Extension).to_der } } }
+    [Certificate, Request].each do |kind|
+      writers.call(kind, public_key: :key) { X509.__expect(it, PKey::PKey).public_to_der }
+    end
+    [Certificate, CRL].each do |kind|
+      writers.call(kind, extensions: :extensions) { |list| list.map { X509.__expect(it, Extension).to_der } }
+    end
     writers.call(Certificate, serial: :serial) { BN.__integer(it) }
     writers.call(Certificate, not_before: :start, not_after: :finish) { ASN1.__time(it) }
     writers.call(CRL, last_update: :start, next_update: :next) { ASN1.__time(it) }
-    writers.call(CRL, revoked: :revoked) { |list| list.each { X509.__expect(it, Revoked) }.sort_by { it.serial.to_i }.map(&:to_der) }
+    writers.call(CRL, revoked: :revoked) do |list|
+      list.each { X509.__expect(it, Revoked) }.sort_by { it.serial.to_i }.map(&:to_der)
+    end
     writers.call(Request, attributes: :attributes) { |list| list.map { X509.__expect(it, Attribute).to_der } }
   end
 end

@@ -46,7 +46,9 @@ module PTY
     redirected = options.keys.flatten.filter_map { Process.__descriptor(it) }
     standard = [0, 1, 2].to_h { [it, slave] }.except(*redirected)
     pid = Process.__start([*arguments, { **standard, **options, __terminal: slave.fileno }], false)
-    reader, writer = %w[r w].map { File.for_fd(master.dup.tap { |copy| copy.autoclose = false }.fileno, it, path: slave.path) }
+    reader, writer = %w[r w].map do |mode|
+      File.for_fd(master.dup.tap { it.autoclose = false }.fileno, mode, path: slave.path)
+    end
     writer.sync = true
     [reader, writer, pid]
   ensure

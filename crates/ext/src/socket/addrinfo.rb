@@ -7,10 +7,16 @@ class Addrinfo
       found.map { allocate.__fill(*it, label) }
     end
 
-    def ip(host) = Socket.__resolve(host, nil)[0].then { |packed, family| __of(packed, family, 0, 0, __label(host, nil, packed)) }
+    def ip(host)
+      Socket.__resolve(host, nil)[0].then { |packed, family| __of(packed, family, 0, 0, __label(host, nil, packed)) }
+    end
+
     def tcp(host, port) = getaddrinfo(host, port, nil, Socket::SOCK_STREAM, Socket::IPPROTO_TCP)[0]
     def udp(host, port) = getaddrinfo(host, port, nil, Socket::SOCK_DGRAM, Socket::IPPROTO_UDP)[0]
-    def unix(path, type = nil) = __of(Socket.sockaddr_un(path), Socket::AF_UNIX, Socket.__type(type || Socket::SOCK_STREAM))
+
+    def unix(path, type = nil)
+      __of(Socket.sockaddr_un(path), Socket::AF_UNIX, Socket.__type(type || Socket::SOCK_STREAM))
+    end
 
     def __of(packed, family = packed.unpack1("S") || 0, type = 0, protocol = 0, label = nil)
       allocate.__fill(packed, family, type, protocol, nil, label)
@@ -30,12 +36,8 @@ class Addrinfo
 
     numbers = [Socket.__family(family || 0), Socket.__type(type || 0), __to_long(protocol || 0)]
     parts = Array.try_convert(address)
-    return __from_array(parts, *numbers) if parts
-
-    packed = String.__convert(address).b
-    raise ArgumentError, "sockaddr string too big" if packed.bytesize > 2048
-
-    __fill(packed, *numbers, nil, nil)
+    parts ? __from_array(parts, *numbers) : __fill(String.__convert(address).b, *numbers, nil, nil)
+    raise ArgumentError, "sockaddr string too big" if @__packed.bytesize > 2048
   end
 
   def pfamily = self.__packed && @__family
@@ -98,7 +100,8 @@ class Addrinfo
 
   def inspect
     family = "PF_#{Socket.__name("PF_", pfamily) || "(#{pfamily})"}" unless pfamily == 0 || pfamily == afamily
-    "#<#{self.class}: #{[inspect_sockaddr, family, *__transport_names(), canonname, @__label&.then { "(#{it})" }].compact.join(" ")}>"
+    parts = [inspect_sockaddr, family, *__transport_names(), canonname, @__label&.then { "(#{it})" }]
+    "#<#{self.class}: #{parts.compact.join(" ")}>"
   end
 
   def marshal_dump
@@ -114,9 +117,8 @@ class Addrinfo
 
     kind, address, family, type, protocol, name, label = parts
     numbers = [Socket.__family(family), Socket.__type(type), Socket.__number(protocol || 0, "protocol", "IPPROTO_")]
-    packed = if Socket.__family(kind) == Socket::AF_UNIX then Socket.sockaddr_un(address)
-             else Socket.__resolve_once(*__to_array(address), *numbers, Socket::AI_NUMERICHOST)[0][0]
-             end
+    packed = Socket.sockaddr_un(address) if Socket.__family(kind) == Socket::AF_UNIX
+    packed ||= Socket.__resolve_once(*__to_array(address), *numbers, Socket::AI_NUMERICHOST)[0][0]
     __fill(packed, *numbers, name, label)
   end
 
@@ -146,12 +148,20 @@ class Addrinfo
     __fill(packed, family, type, protocol, nil, Addrinfo.__label(host, port, packed))
   end
 
-  def __v4?(prefix, bits) = ipv4? && @__packed.bytesize >= 8 && @__packed.unpack1("N", offset: 4) >> (32 - bits) == prefix
-  def __v6?(prefix, bits) = ipv6? && @__packed.bytesize >= 24 && @__packed.unpack1("H32", offset: 8).hex >> (128 - bits) == prefix
+  def __v4?(prefix, bits)
+    ipv4? && @__packed.bytesize >= 8 && @__packed.unpack1("N", offset: 4) >> (32 - bits) == prefix
+  end
+
+  def __v6?(prefix, bits)
+    ipv6? && @__packed.bytesize >= 24 && @__packed.unpack1("H32", offset: 8).hex >> (128 - bits) == prefix
+  end
+
   def __multicast_scope?(scope) = ipv6_multicast? && @__packed.getbyte(9) & 0xf == scope
 
   def __inspect_ip
-    return "too-short-AF_INET#{6 if ipv6?}-sockaddr #{@__packed.bytesize} bytes" if @__packed.bytesize < (ipv6? ? 28 : 16)
+    if @__packed.bytesize < (ipv6? ? 28 : 16)
+      return "too-short-AF_INET#{6 if ipv6?}-sockaddr #{@__packed.bytesize} bytes"
+    end
 
     address, port = ip_unpack
     return address if port == 0
@@ -170,8 +180,8 @@ class Addrinfo
   def __inspect_packet
     _, protocol, index, hardware, kind, size, address = @__packed.unpack("SniSCCa*")
     kind = %w[HOST BROADCAST MULTICAST OTHERHOST OUTGOING LOOPBACK FASTROUTE][kind.to_i] || "pkttype=#{kind}"
-    address = " hwaddr=#{address[0, size].unpack1("H*").scan(/../).join(":")}" if size&.positive?
-    "PACKET[protocol=#{protocol} #{Socket.__interface_name(index.to_i) || index} hatype=#{hardware} #{kind}#{address if size&.positive?}]"
+    link = " hwaddr=#{address[0, size].unpack1("H*").scan(/../).join(":")}" if size&.positive?
+    "PACKET[protocol=#{protocol} #{Socket.__interface_name(index.to_i) || index} hatype=#{hardware} #{kind}#{link}]"
   end
 
   def __transport_names

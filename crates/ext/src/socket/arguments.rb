@@ -27,7 +27,9 @@ class Socket
     def __option_prefix(family, level)
       return "SO_" if level == SOL_SOCKET
 
-      { IPPROTO_IP => "IP_", IPPROTO_IPV6 => "IPV6_", IPPROTO_TCP => "TCP_", IPPROTO_UDP => "UDP_" }[level] if __ip?(family)
+      if __ip?(family)
+        { IPPROTO_IP => "IP_", IPPROTO_IPV6 => "IPV6_", IPPROTO_TCP => "TCP_", IPPROTO_UDP => "UDP_" }[level]
+      end
     end
 
     def __option_number(family, level, value)
@@ -46,7 +48,8 @@ class Socket
 
     # Without its prefix. Second names for a number, and values that only look like options, are passed over.
     def __name(prefix, number)
-      names = __numbers().filter_map { |name, value| name.delete_prefix(prefix) if value == number && name.start_with?(prefix) }
+      names = __numbers().select { |name, value| value == number && name.start_with?(prefix) }.keys
+      names.map! { it.delete_prefix(prefix) }
       names.grep_v(/\A(?:LOCAL\z|NETLINK|DEFAULT_|PMTUDISC_|MAX_MEM|RTHDR_TYPE|GET_FILTER|RETOPTS)/).min_by(&:size)
     end
 

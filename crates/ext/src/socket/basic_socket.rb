@@ -44,7 +44,10 @@ class BasicSocket
 
   def __recv_nonblock(length, flags, buffer, raises) = __receive(length, flags, buffer, false, !!raises)
   def __sendmsg(data, flags, address, controls) = __send(data, flags || 0, address, __plain_controls(controls), nil)
-  def __recvmsg(length, flags, room, keeps_rights) = __message(__receive_message(length, flags, room, nil), keeps_rights)
+
+  def __recvmsg(length, flags, room, keeps_rights)
+    __message(__receive_message(length, flags, room, nil), keeps_rights)
+  end
 
   def __sendmsg_nonblock(data, flags, address, controls, raises)
     __send(data, flags || 0, address, __plain_controls(controls), !!raises)

@@ -6,7 +6,8 @@ class Socket
       def unix_rights(*streams)
         raise TypeError, "IO expected" unless streams.all?(IO)
 
-        new(AF_UNIX, SOL_SOCKET, SCM_RIGHTS, streams.map(&:fileno).pack("i*")).__keep_rights(streams.empty? ? nil : streams)
+        message = new(AF_UNIX, SOL_SOCKET, SCM_RIGHTS, streams.map(&:fileno).pack("i*"))
+        streams.empty? ? message : message.__keep_rights(streams)
       end
 
       def ip_pktinfo(address, index, local = address)
@@ -60,7 +61,9 @@ class Socket
     end
 
     def ipv6_pktinfo
-      raise TypeError, "IPV6_PKTINFO ancillary data expected" unless __is?(IPPROTO_IPV6, IPV6_PKTINFO) && data.bytesize == 20
+      unless __is?(IPPROTO_IPV6, IPV6_PKTINFO) && data.bytesize == 20
+        raise TypeError, "IPV6_PKTINFO ancillary data expected"
+      end
 
       address, index = data.unpack("a16I")
       is_link_local = address.unpack1("n") >> 6 == 0xfe80 >> 6
@@ -72,7 +75,8 @@ class Socket
 
     def inspect
       name = Socket.__control_prefix(family, level)&.then { Socket.__name(it, type) }
-      parts = [Socket.__name("AF_", family) || "family:#{family}", Socket.__level_name(family, level) || "cmsg_level:#{level}",
+      parts = [Socket.__name("AF_", family) || "family:#{family}",
+               Socket.__level_name(family, level) || "cmsg_level:#{level}",
                name || "cmsg_type:#{type}", *(__inspect_data(name) || data.dump)]
       "#<#{self.class}: #{parts.join(" ")}>"
     end
@@ -103,7 +107,8 @@ class Socket
       in ["CREDENTIALS", 12] then format("pid=%d uid=%d gid=%d (ucred)", *data.unpack("iII"))
       in ["TIMESTAMP", 16] then timestamp.strftime("%F %T.%6N")
       in ["TIMESTAMPNS", 16] then timestamp.strftime("%F %T.%9N")
-      in ["PKTINFO", 12] then ip_pktinfo.then { |address, index, local| [address.ip_address, interface[index], local.ip_address] }
+      in ["PKTINFO", 12]
+        ip_pktinfo.then { |address, index, local| [address.ip_address, interface[index], local.ip_address] }
       in ["PKTINFO", 20] then [ipv6_pktinfo_addr.ip_address[/[^%]*/], interface[ipv6_pktinfo_ifindex]]
       else nil
       end

@@ -5,7 +5,10 @@ class IPSocket < BasicSocket
 
   def addr(reverse_lookup = nil) = __ip_array(getsockname, reverse_lookup)
   def peeraddr(reverse_lookup = nil) = __ip_array(getpeername, reverse_lookup)
-  def recvfrom(length, flags = nil, buffer = nil) = __with_address(__receive(length, flags, buffer, true, nil)) { __ip_array(it) }
+
+  def recvfrom(length, flags = nil, buffer = nil)
+    __with_address(__receive(length, flags, buffer, true, nil)) { __ip_array(it) }
+  end
 
   def inspect
     return super if closed?
@@ -29,7 +32,7 @@ class TCPSocket < IPSocket
 
   # Addresses are tried one after another, with or without `fast_fallback`.
   def initialize(host, port, local_host = nil, local_port = nil, resolv_timeout: nil, connect_timeout: nil,
-                 open_timeout: nil, fast_fallback: nil, test_mode_settings: nil)
+                 open_timeout: nil, fast_fallback: nil) # rubocop:disable Lint/UnusedMethodArgument
     if open_timeout && (resolv_timeout || connect_timeout)
       raise ArgumentError, "Cannot specify open_timeout along with connect_timeout or resolv_timeout"
     end
@@ -104,5 +107,7 @@ class UDPSocket < IPSocket
 
   Socket.__publish(self, :__recvfrom_nonblock)
 
-  def __each_target(host, port, &) = __each_until_success(Socket.__resolve(host, port, self.__family, Socket::SOCK_DGRAM), &)
+  def __each_target(host, port, &)
+    __each_until_success(Socket.__resolve(host, port, self.__family, Socket::SOCK_DGRAM), &)
+  end
 end

@@ -143,8 +143,8 @@ fn open(vm: &mut Vm, socket: Io, family: Int, kind: Int, protocol: Int) -> Resul
 #[method(BasicSocket, "__pair", singleton)]
 fn pair(vm: &mut Vm, class: Class, family: Int, kind: Int, protocol: Int) -> Result<[Io; 2]> {
     let mut fds = [0; 2];
-    // SAFETY: it writes two descriptors.
     let make = |_: &mut Vm| {
+        // SAFETY: it writes two descriptors.
         Ok(checked(unsafe { libc::socketpair(family.0, kind.0 | NEW_FLAGS, protocol.0, fds.as_mut_ptr()) }))
     };
     io::with_room(vm, make)?.map_err(|error| failure(vm, &error, "socketpair(2)"))?;

@@ -48,7 +48,8 @@ class Socket
 
     def inspect
       name = Socket.__option_prefix(family, level)&.then { Socket.__name(it, optname) }
-      parts = [Socket.__name("AF_", family) || "family:#{family}", Socket.__level_name(family, level) || "level:#{level}",
+      parts = [Socket.__name("AF_", family) || "family:#{family}",
+               Socket.__level_name(family, level) || "level:#{level}",
                name || "optname:#{optname}", (name && __inspect_data(name)) || data.dump]
       "#<#{self.class}: #{parts.join(" ")}>"
     end
@@ -59,7 +60,8 @@ class Socket
 
     def __inspect_data(name)
       case [name, data.bytesize]
-      in ["LINGER", 8] then linger.then { |is_on, seconds| "#{{ true => "on", false => "off" }[is_on] || "on(#{is_on})"} #{seconds}sec" }
+      in ["LINGER", 8]
+        linger.then { |is_on, seconds| "#{{ true => "on", false => "off" }[is_on] || "on(#{is_on})"} #{seconds}sec" }
       in ["RCVTIMEO" | "SNDTIMEO", 16] then format("%d.%06dsec", *data.unpack("qq"))
       in ["PEERCRED", 12] then format("pid=%d euid=%d egid=%d (ucred)", *data.unpack("iII"))
       in ["TYPE", 4] then Socket.__name("SOCK_", int)&.then { "SOCK_#{it}" } || int

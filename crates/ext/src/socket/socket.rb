@@ -2,7 +2,9 @@ class Socket
   class << self
     attr_writer :tcp_fast_fallback
 
-    def tcp_fast_fallback = defined?(@tcp_fast_fallback) ? !!@tcp_fast_fallback : [nil, "", "0"].include?(ENV["RUBY_TCP_NO_FAST_FALLBACK"])
+    def tcp_fast_fallback
+      defined?(@tcp_fast_fallback) ? !!@tcp_fast_fallback : [nil, "", "0"].include?(ENV["RUBY_TCP_NO_FAST_FALLBACK"])
+    end
 
     def pair(family, type = SOCK_STREAM, protocol = 0)
       sockets = __pair(Socket.__family(family), Socket.__type(type || SOCK_STREAM), protocol || 0)
@@ -34,7 +36,8 @@ class Socket
 
       family, port, name, numeric = parts
       type = flags.anybits?(NI_DGRAM) ? SOCK_DGRAM : SOCK_STREAM
-      __names(__resolve(numeric || name, port, __family(family || 0), type, 0, numeric ? AI_NUMERICHOST : 0)[0][0], flags)
+      found = __resolve(numeric || name, port, __family(family || 0), type, 0, numeric ? AI_NUMERICHOST : 0)
+      __names(found[0][0], flags)
     end
 
     def gethostbyname(host)
@@ -69,7 +72,8 @@ class Socket
         raise RangeError, "integer #{port} too #{port > 0 ? "big" : "small"} to convert into 'int16_t'"
       end
 
-      __service_name(port, protocol || "tcp") or raise SocketError, "no such service for port #{port}/#{protocol || "tcp"}"
+      protocol ||= "tcp"
+      __service_name(port, protocol) or raise SocketError, "no such service for port #{port}/#{protocol}"
     end
 
     def sockaddr_in(port, host) = Socket.__resolve_once(host, port.nil? && host.nil? ? 0 : port)[0][0]
@@ -77,7 +81,9 @@ class Socket
 
     def sockaddr_un(path)
       path = String.__convert(path)
-      raise ArgumentError, "too long unix socket path (#{path.bytesize} bytes given but 108 bytes max)" if path.bytesize > 108
+      if path.bytesize > 108
+        raise ArgumentError, "too long unix socket path (#{path.bytesize} bytes given but 108 bytes max)"
+      end
 
       [AF_UNIX, path].pack(path.empty? || path.getbyte(0) == 0 ? "Sa*" : "Sa108")
     end
@@ -112,7 +118,10 @@ class Socket
   def listen(backlog) = __listen(backlog)
   def accept = __with_address(__accept(Socket, true, nil)) { __addrinfo(it) }
   def sysaccept = __with_address(__accept(nil, true, nil)) { __addrinfo(it) }
-  def recvfrom(length, flags = nil, buffer = nil) = __with_address(__receive(length, flags, buffer, true, nil)) { __addrinfo(it) }
+
+  def recvfrom(length, flags = nil, buffer = nil)
+    __with_address(__receive(length, flags, buffer, true, nil)) { __addrinfo(it) }
+  end
 
   def connect(address)
     return 0 if __connect(address, nil) { __describe(address) }
@@ -149,7 +158,8 @@ class Socket
       named, unnamed = bits.partition { Socket.__name("IFF_", it) }
       marks = named.map { Socket.__name("IFF_", it) } + (unnamed.empty? ? [] : [format("0x%x", unnamed.sum)])
       addresses = { "" => addr, "netmask=" => netmask, "broadcast=" => broadaddr, "dstaddr=" => dstaddr }.compact
-      parts = [name, (marks.join(",") unless marks.empty?), *addresses.map { |label, address| label + address.inspect_sockaddr }]
+      parts = [name, (marks.join(",") unless marks.empty?)]
+      parts += addresses.map { |label, address| label + address.inspect_sockaddr }
       "#<#{self.class} #{parts.compact.join(" ")}>"
     end
 

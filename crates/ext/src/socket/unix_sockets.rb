@@ -20,7 +20,10 @@ class UNIXSocket < BasicSocket
   def path = Socket.__unix_path(getsockname)
   def addr = __unix_array(getsockname)
   def peeraddr = __unix_array(getpeername)
-  def recvfrom(length, flags = nil, buffer = nil) = __with_address(__receive(length, flags, buffer, true, nil)) { __unix_array(it) }
+
+  def recvfrom(length, flags = nil, buffer = nil)
+    __with_address(__receive(length, flags, buffer, true, nil)) { __unix_array(it) }
+  end
 
   def send_io(io)
     descriptor = io.respond_to?(:fileno) ? io.fileno : Integer.try_convert(io)

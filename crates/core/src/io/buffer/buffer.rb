@@ -47,7 +47,8 @@ class IO::Buffer
     return if null? || !valid?
     return +"" if length && offset > size
 
-    lines = get_string(offset, length && [length, size - offset].min).bytes.each_slice(width).map.with_index do |bytes, row|
+    rows = get_string(offset, length && [length, size - offset].min).bytes.each_slice(width)
+    lines = rows.map.with_index do |bytes, row|
       digits = bytes.map { format(" %02x", it) }.join.ljust(3 * width)
       format("0x%08x %s %s", offset + (row * width), digits, bytes.map { it.between?(32, 126) ? it.chr : "." }.join)
     end

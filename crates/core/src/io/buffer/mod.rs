@@ -290,7 +290,8 @@ fn to_s(vm: &Vm, buffer: Buffer) -> String {
     let (bytes, has) = (buffer.valid_bytes(vm), |flag| buffer.flags & flag != 0);
     #[rustfmt::skip]
     let marks = [
-        (" NULL", buffer.is_null()), (" EXTERNAL", has(EXTERNAL)), (" INTERNAL", has(INTERNAL)), (" MAPPED", has(MAPPED)),
+        (" NULL", buffer.is_null()), (" EXTERNAL", has(EXTERNAL)), (" INTERNAL", has(INTERNAL)),
+        (" MAPPED", has(MAPPED)),
         (" FILE", has(FILE)), (" SHARED", has(SHARED)), (" LOCKED", has(LOCKED)), (" READONLY", has(READONLY)),
         (" PRIVATE", has(PRIVATE)), (" SLICE", buffer.string.is_some() || buffer.owner.is_some()),
         (" INVALID", bytes.is_none()),
