@@ -22,7 +22,7 @@ p Zlib.gunzip(Zlib.gzip("abc")), Zlib::GzipReader.zcat(StringIO.new(Zlib.gzip("a
 
 good = Zlib.gzip("abc" * 100)
 ["plain text, and long", good[0, 15], good.chop, good[..-9] + "\0" * 4 + good[-4..], good.chop + "\1"].each do |bad|
-  Zlib::GzipReader.new(StringIO.new(bad)).read
+  Zlib::GzipReader.wrap(StringIO.new(bad), &:read)
 rescue Zlib::Error => error
   p [error.class, error.message]
 end

@@ -7,9 +7,9 @@ use crate::page::PageUse;
 use crate::{Address, Heap, PAGE_BYTES, Space};
 
 /// Small enough that a program whose objects die young keeps them in cache.
-pub(crate) const LEAST_YOUNG_BUDGET: usize = 2 << 20;
+pub(crate) const LEAST_YOUNG_BUDGET: usize = 1 << 20;
 const MOST_YOUNG_BUDGET: usize = 32 << 20;
-pub(crate) const LEAST_OLD_BUDGET: usize = 3 << 20;
+pub(crate) const LEAST_OLD_BUDGET: usize = 3 << 19;
 const LEAST_STRESS_BUDGET: usize = 8 << 10;
 
 const PREFETCH_DISTANCE: usize = 8;

@@ -126,7 +126,7 @@ module Zlib
       wanted = length.nil? ? __ready && Float::INFINITY : __length(length)
       nil while __buffered < wanted && __fill
       data = __take([wanted, __buffered].min)
-      __check_footer if length.nil? || (data.empty? && wanted > 0)
+      __check_footer if data.empty? && wanted > 0
       data = length.nil? ? __text(data) : (data if wanted == 0 || !data.empty?)
       buffer&.replace(data || "")
       data && (buffer || data)

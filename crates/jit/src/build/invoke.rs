@@ -21,10 +21,10 @@ const TINY: usize = 10;
 type Limits = (usize, usize);
 
 /// For a method, and for a block or a method that is passed a literal one: not inlining those puts locals in memory.
-const QUICK: [Limits; 2] = [(TINY, 0), (60, 1200)];
-const THOROUGH: [Limits; 2] = [(70, 2500), (400, 6000)];
+const QUICK: [Limits; 2] = [(TINY, 0), (60, 1000)];
+const THOROUGH: [Limits; 2] = [(70, 1800), (400, 3500)];
 /// Past this weight, even tiny methods are called.
-const HEAVIEST: usize = 9000;
+const HEAVIEST: usize = 4500;
 /// What one bytecode instruction adds to the weight, about.
 const INSTRUCTION_WEIGHT: usize = 6;
 const DEEPEST: usize = 14;

@@ -11,9 +11,12 @@ use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 
+/// For each `Effort`. Good register allocation takes time and memory out of proportion to a function's size.
+const HEAVIEST_WELL_ALLOCATED: [usize; 2] = [4000, 20_000];
+
 pub struct Backend {
-    /// For each `Effort`.
-    isas: [OwnedTargetIsa; 2],
+    /// For each `Effort`, and then for huge functions.
+    isas: [OwnedTargetIsa; 3],
     context: cranelift_codegen::Context,
     builder_context: FunctionBuilderContext,
 }
@@ -28,10 +31,11 @@ fn signature(convention: CallConv, parameters: usize, results: usize) -> Signatu
 impl Backend {
     /// `None` on a processor that Cranelift does not support.
     pub fn new(verify: bool) -> Option<Self> {
-        let isa = |optimisation| {
+        let isa = |optimisation, allocator| {
             let mut flags = settings::builder();
             for (name, value) in [
                 ("opt_level", optimisation),
+("regalloc_algorithm", allocator),
                 ("enable_verifier", if verify { "true" } else { "false" }),
                 ("enable_alias_analysis", "false"),
                 ("unwind_info", "false"),
@@ -41,7 +45,7 @@ impl Backend {
             cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()
         };
         let (context, builder_context) = (cranelift_codegen::Context::new(), FunctionBuilderContext::new());
-        Some(Self { isas: [isa("none")?, isa("speed")?], context, builder_context })
+        Some(Self { isas: [isa("none", "backtracking")?, isa("speed", "backtracking")?, isa("none", "single_pass")?], context, builder_context })
     }
 
     fn native_convention(&self) -> CallConv {
@@ -55,11 +59,11 @@ impl Backend {
 
     fn assemble(
         &mut self,
-        effort: Effort,
+        isa: usize,
         signature: Signature,
         body: impl FnOnce(&mut FunctionBuilder<'_>, CallConv),
     ) -> Result<Vec<u8>, String> {
-        let isa = &*self.isas[effort as usize];
+        let isa = &*self.isas[isa];
         self.context.clear();
         self.context.func = ir::Function::with_name_signature(Default::default(), signature);
         let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
@@ -77,7 +81,9 @@ impl Backend {
 
     /// Position-independent code for a function. `trampoline` is the address of [`Self::trampoline`]'s.
     pub fn compile(&mut self, function: &Function, trampoline: usize) -> Result<Vec<u8>, String> {
-        self.assemble(function.effort, signature(self.native_convention(), 2, 1), |builder, native| {
+        let weight = function.ops.len() + function.exits.iter().map(Vec::len).sum::<usize>();
+        let is_huge = weight > HEAVIEST_WELL_ALLOCATED[function.effort as usize];
+        self.assemble(if is_huge { 2 } else { function.effort as usize }, signature(self.native_convention(), 2, 1), |builder, native| {
             function::lower(builder, native, function, trampoline)
         })
     }
@@ -85,7 +91,7 @@ impl Backend {
     /// Calls its first argument with the other three and keeps every register, so that a slow path costs
     /// the fast one nothing. The saved registers are on the stack, where a collection finds them.
     pub fn trampoline(&mut self) -> Result<Vec<u8>, String> {
-        self.assemble(Effort::Quick, signature(CallConv::PreserveAll, 4, 0), |builder, native| {
+        self.assemble(Effort::Quick as usize, signature(CallConv::PreserveAll, 4, 0), |builder, native| {
             let entry = builder.create_block();
             builder.append_block_params_for_function_params(entry);
             builder.switch_to_block(entry);
