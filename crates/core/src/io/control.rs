@@ -1,7 +1,7 @@
 //! Direct requests to the system about a descriptor.
 
+use super::Io;
 use super::transfer::flush;
-use super::{Io, with_file};
 use crate::errno::{Int, checked, errno_error, os_error};
 use crate::thread::blocking_call;
 use boule_vm::Builtin::NotImplementedError;
@@ -66,12 +66,14 @@ fn set_close_on_exec(vm: &mut Vm, io: Io, closes: bool) -> Result<()> {
 
 #[method(IO, "fsync")]
 fn fsync(vm: &mut Vm, io: Io) -> Result<i32> {
-    with_file(vm, io.writer.unwrap_or(io), "rb_io_fsync", |file| file.sync_all()).map(|()| 0)
+    // SAFETY: it touches no memory.
+    request(vm, io.writer.unwrap_or(io), "rb_io_fsync", None, 0, |fd, _| unsafe { libc::fsync(fd) })
 }
 
 #[method(IO, "fdatasync")]
 fn fdatasync(vm: &mut Vm, io: Io) -> Result<i32> {
-    with_file(vm, io.writer.unwrap_or(io), "rb_io_fsync", |file| file.sync_data()).map(|()| 0)
+    // SAFETY: it touches no memory.
+    request(vm, io.writer.unwrap_or(io), "rb_io_fsync", None, 0, |fd, _| unsafe { libc::fdatasync(fd) })
 }
 
 #[method(IO, "advise")]

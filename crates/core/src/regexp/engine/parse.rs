@@ -169,8 +169,9 @@ impl<'a> Parser<'a> {
             if matches!(self.rest, [] | [b'|' | b')', ..]) {
                 return Ok(only_or(nodes, Node::Sequence));
             }
+            let has_options = matches!(self.rest, [b'(', b'?', b'-' | b'a'..=b'z', ..]);
             let atom = self.atom(&mut nodes)?;
-            match self.repeated(atom)? {
+            match self.repeated(atom, has_options)? {
                 Node::Sequence(inner) => nodes.extend(inner),
                 node => nodes.push(node),
             }
@@ -210,12 +211,15 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn repeated(&mut self, mut node: Node) -> Parsed<Node> {
+    /// A repeat inside a group with options, which is how an interpolated Regexp arrives, gets no warning.
+    fn repeated(&mut self, mut node: Node, has_options: bool) -> Parsed<Node> {
         for depth in 1.. {
             self.skip_comments()?;
             let Some((repetition, is_possessive)) = self.repetition()? else { break };
             self.nested(2 * depth, |_| Ok(()))?;
-            if let Node::Repeat(_, inner) = node {
+            if let Node::Repeat(_, inner) = node
+                && !(has_options && depth == 1)
+            {
                 self.syntax.warnings.extend(nesting_warning(inner, repetition));
             }
             node = Node::Repeat(Box::new(node), repetition);
