@@ -3,6 +3,8 @@ AllCops:
   TargetRubyVersion: 3.2
   NewCops: disable
   SuggestExtensions: false
+  # Coverage is measured on its dead and empty branches.
+  Exclude: [tests/library/fixtures/covered.rb]
 
 # `p list.map { ... }` is how a test prints a result.
 Lint/AmbiguousBlockAssociation:
@@ -12,14 +14,22 @@ Lint/AmbiguousBlockAssociation:
 Lint/InterpolationCheck:
   Exclude: [bench/alloc.rb]
 
+# A block's `__count` is filled in by the compiler: see docs/architecture.md.
+Lint/UnderscorePrefixedVariableName:
+  Exclude: [crates/core/src/enumerable/*]
+
 # Each oddity below is the subject of the tests that have it, or a behaviour that the core library must have.
 Lint/BinaryOperatorWithIdenticalOperands:
   Exclude:
-    - tests/library/bigdecimal.rb
-    - tests/jit/float_special_values.rb
+    - tests/allocation/most_used_methods.rb
     - tests/core/{collection_cycles,hash_transforms}.rb
+    - tests/jit/float_special_values.rb
+    - tests/library/bigdecimal.rb
+    - tests/limits/deeply_nested_data.rb
 Lint/DuplicateMethods:
   Exclude: [tests/new/argument_shapes_and_order.rb, tests/new/redefine_initialize_at_hot_site.rb]
+Lint/EachWithObjectArgument:
+  Exclude: [tests/allocation/most_used_methods.rb]
 Lint/EnsureReturn:
   Exclude: [tests/language/return_with_ensure.rb]
 Lint/FloatComparison:
@@ -28,37 +38,57 @@ Lint/FloatComparison:
     - tests/jit/object_escapes_on_rare_branch.rb
     - tests/core/{integer_arithmetic,number_coercion}.rb
     - crates/core/src/{complex,enumerable,random,rational}/*
+Lint/LiteralAsCondition:
+  Exclude: [tests/module/refinements.rb]
 Lint/MissingSuper:
   Exclude:
-    - crates/ext/src/socket/*
-    - tests/new/*
     - crates/core/src/numeric/numeric.rb
+    - crates/ext/src/socket/*
+    - crates/ext/src/zlib/*
+    - tests/new/*
+Lint/MixedRegexpCaptureTypes:
+  Exclude: [tests/robustness/awkward_arguments.rb]
 Lint/RedundantSplatExpansion:
   Exclude: [tests/forward/*, tests/language/*]
 Lint/RescueException:
-  Exclude: [tests/language/catch_and_throw.rb]
+  Exclude:
+    - tests/language/catch_and_throw.rb
+    - tests/thread/deadlock.rb
 Lint/ReturnInVoidContext:
   Exclude: [tests/new/leaving_initialize_early.rb]
 Lint/ShadowingOuterLocalVariable:
   Exclude: [tests/language/closures_per_iteration.rb]
 Lint/StructNewOverride:
   Exclude: [tests/jit/polymorphic_site.rb]
+Lint/SuppressedException:
+  Exclude: [tests/limits/deeply_nested_*]
 Lint/UnreachableLoop:
   Exclude:
-    - tests/trace/events.rb
-    - tests/jit/exceptions_through_inlined_frames.rb
-    - tests/language/return_from_blocks.rb
+    - tests/allocation/most_used_methods.rb
     - tests/core/{collection_callbacks,number_steps,range_queries}.rb
+    - tests/jit/exceptions_through_inlined_frames.rb
+    - tests/jit/procs_and_defined_methods.rb
+    - tests/language/return_from_blocks.rb
+    - tests/trace/events.rb
 Lint/UnusedMethodArgument:
-  Exclude: [tests/forward/*, tests/jit/core_operators_redefined.rb, tests/new/argument_shapes_and_order.rb]
+  Exclude:
+    - tests/callable/method_objects.rb
+    - tests/forward/*
+    - tests/jit/core_operators_redefined.rb
+    - tests/new/argument_shapes_and_order.rb
 Lint/UselessAssignment:
-  Exclude: [tests/jit/binding_reaches_hot_frame.rb, tests/new/argument_shapes_and_order.rb]
+  Exclude:
+    - tests/jit/binding_reaches_hot_frame.rb
+    - tests/limits/million_link_chain.rb
+    - tests/limits/ten_thousand_fibers.rb
+    - tests/new/argument_shapes_and_order.rb
 Lint/UselessMethodDefinition:
   Exclude: [tests/forward/*]
 Lint/UselessTimes:
   Exclude: [tests/jit/last_match_in_hot_methods.rb, tests/language/backtrace_through_core_methods.rb]
 Lint/Void:
   Exclude:
-    - tests/language/defined_unused.rb
-    - tests/jit/deopt_in_the_middle_of_initialize.rb
     - crates/core/src/{array,enumerable,enumerator}/*
+    - tests/allocation/most_used_methods.rb
+    - tests/jit/deopt_in_the_middle_of_initialize.rb
+    - tests/language/defined_unused.rb

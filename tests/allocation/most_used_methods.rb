@@ -46,7 +46,7 @@ METHODS = [
   ["Array#max", 0, -> { list.max }],
   ["Array#pack", 1, -> { list.pack("C*") }],
   ["Array#hash", 0, -> { list.hash }],
-  ["Enumerable#flat_map", 2, -> { pairs.flat_map { |pair| pair } }],
+  ["Enumerable#flat_map", 2, -> { pairs.flat_map { |both| both } }],
   ["Enumerable#each_with_index", 1, -> { list.each_with_index { |item, index| item + index } }],
   ["Enumerable#each_with_object", 1, -> { list.each_with_object(nil) { |item, _| item } }],
   ["Enumerable#find_all", 2, -> { list.find_all { |item| item > 1 } }],

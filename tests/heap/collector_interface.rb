@@ -29,6 +29,6 @@ GC.start
 p GC::Profiler.raw_data.last.keys, GC::Profiler.result.lines[1].split.first, GC::Profiler.total_time.class
 GC::Profiler.disable
 
-p ObjectSpace.respond_to?(:memsize_of), require("objspace"), require("objspace"), ObjectSpace.memsize_of(1)
+p ObjectSpace.respond_to?(:memsize_of), *Array.new(2) { require("objspace") }, ObjectSpace.memsize_of(1)
 puts [nil, true, 7, :name].map { ObjectSpace.dump(it) }
 puts ObjectSpace.dump("a\"\n").scan(/"(?:type|bytesize|value|encoding)":[^,]+/)

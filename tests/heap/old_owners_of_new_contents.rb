@@ -8,7 +8,7 @@ GC.start
 (0...20_000).step(997) { |index| large[index] = "element #{index}" }
 overwrite_stack
 churn
-p (0...20_000).step(997).all? { |index| large[index] == "element #{index}" }
+p((0...20_000).step(997).all? { |index| large[index] == "element #{index}" })
 
 strings = Array.new(200) { +"s" }
 GC.start

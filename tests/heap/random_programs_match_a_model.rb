@@ -50,7 +50,7 @@ class World
     @kinds = []
     @edges = []
     $held = nil
-    @roots = [make(GLOBAL), *Array.new(ROOTS - 1) { make }]
+    @roots = [make(GLOBAL)] + Array.new(ROOTS - 1) { make }
   end
 
   def step

@@ -25,7 +25,7 @@ def indirect = ["a".send(:shout), "b".public_send(:shout), %w[c].map(&:shout), "
 3.times do |n|
   p unrefined(n), refined(n), indirect
 end
-p 1.between?(0, 2), Module.used_modules, Module.used_refinements.map(&:target), Shout.refinements.first
+p 1.between?(0, 2), Module.used_modules, Module.used_refinements.map { it.target.name }.sort, Shout.refinements.first
 
 module Shout
   refine(String) { def whisper = downcase }

@@ -54,7 +54,7 @@ COLLECTIONS = [
 ].freeze
 OTHERS = [
   -> {}, -> { true }, -> { false }, -> { Object.new }, -> { BasicObject.new }, -> { Class.new }, -> { Module.new },
-  -> { proc { |a, b| a } }, -> { ->(a) { a } }, -> { 1.method(:+) }, -> { String.instance_method(:size) },
+  -> { proc { |a, _b| a } }, -> { ->(a) { a } }, -> { 1.method(:+) }, -> { String.instance_method(:size) },
   -> { Time.utc(2001, 2, 3) }, -> { Time.at(2**40, in: "+09:00") }, -> { Random.new(1) }, -> { RuntimeError.new("a") },
   -> { KeyError.new }, -> { ObjectSpace::WeakMap.new }, -> { ObjectSpace::WeakKeyMap.new },
   *%i[raise clear grow rehash].map { |action| -> { Saboteur.new(action) } }

@@ -135,7 +135,9 @@ module Enumerable
 
   def to_h(*arguments)
     result = {}
-    each(*arguments) { |*element, __count| result.__store_pair(block_given? ? (__count == 1 ? yield(element) : yield(*element)) : element) }
+    each(*arguments) do |*element, __count|
+      result.__store_pair(block_given? ? (__count == 1 ? yield(element) : yield(*element)) : element)
+    end
     result
   end
 

@@ -101,7 +101,10 @@ module Enumerable
   def __count_passing(pattern, no_pattern, wanted, enough)
     count = 0
     if no_pattern && block_given? && !__yields_singly
-      each { |*element, __count| break if ((__count == 1 ? yield(element) : yield(*element)) ? wanted : !wanted) && (count += 1) == enough }
+      each do |*element, __count|
+        passes = __count == 1 ? yield(element) : yield(*element)
+        break if (passes ? wanted : !wanted) && (count += 1) == enough
+      end
     else
       __warn_unused_block if !no_pattern && block_given?
       __each_element do |element|

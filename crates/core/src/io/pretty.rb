@@ -7,7 +7,8 @@ module Kernel
   rescue LoadError
     columns = ENV["COLUMNS"].to_i
     objects.each do |object|
-      $stdout.write(Kernel.__render(Kernel.__layout(object, {}.compare_by_identity), (columns > 0 ? columns : 80) - 1), "\n")
+      layout = Kernel.__layout(object, {}.compare_by_identity)
+      $stdout.write(Kernel.__render(layout, (columns > 0 ? columns : 80) - 1), "\n")
     end
     objects.size <= 1 ? objects.first : objects
   else
@@ -31,7 +32,8 @@ module Kernel
     def __contents_layout(object, open)
       case object
       when Array then [1, "[", *__separated(object.map { __layout(it, open) }, ",", :space), "]"]
-      when Hash then [1, "{", *__separated(object.map { |key, value| __pair_layout(key, value, open) }, ",", :space), "}"]
+      when Hash
+        [1, "{", *__separated(object.map { |key, value| __pair_layout(key, value, open) }, ",", :space), "}"]
       when Set then [1, "#{object.class.name}[", *__separated(object.map { __layout(it, open) }, ",", :space), "]"]
       when Struct then __fields_layout("#<struct #{object.class.name}", object.each_pair.to_a, open)
       when Data then __fields_layout(["#<data", *object.class.name].join(" "), object.to_h.to_a, open)
@@ -39,11 +41,15 @@ module Kernel
       else
         return object.inspect unless __inspects_fields?(object)
 
-        __fields_layout(__address_text(object), object.instance_variables.sort.map { [it, object.instance_variable_get(it)] }, open)
+        fields = object.instance_variables.sort.map { [it, object.instance_variable_get(it)] }
+        __fields_layout(__address_text(object), fields, open)
       end
     end
 
-    def __inspects_fields?(object) = Kernel === object && Kernel.instance_method(:method).bind_call(object, :inspect).owner == Kernel
+    def __inspects_fields?(object)
+      Kernel === object && Kernel.instance_method(:method).bind_call(object, :inspect).owner == Kernel
+    end
+
     def __address_text(object) = Kernel.instance_method(:to_s).bind_call(object).chop
     def __separated(layouts, *separator) = layouts.flat_map { [*separator, it] }.drop(separator.size)
 

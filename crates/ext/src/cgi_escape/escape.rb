@@ -5,7 +5,11 @@ class CGI
     def escape(string) = __escape_url(string, true) || super
     def escapeURIComponent(string) = __escape_url(string, false) || super
     def unescape(string, charset = nil) = __in_charset(__unescape_url(string, true), string, charset) || super
-    def unescapeURIComponent(string, charset = nil) = __in_charset(__unescape_url(string, false), string, charset) || super
+
+    def unescapeURIComponent(string, charset = nil)
+      __in_charset(__unescape_url(string, false), string, charset) || super
+    end
+
     alias escape_uri_component escapeURIComponent
     alias unescape_uri_component unescapeURIComponent
 

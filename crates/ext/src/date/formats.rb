@@ -76,7 +76,9 @@ class Date
 
     def __checked(text, limit)
       text = "" + text unless String === text
-      raise ArgumentError, "string length (#{text.bytesize}) exceeds the limit #{limit}" if limit && text.bytesize > limit
+      if limit && text.bytesize > limit
+        raise ArgumentError, "string length (#{text.bytesize}) exceeds the limit #{limit}"
+      end
       raise ArgumentError, "invalid string (not ASCII compatible)" unless text.encoding.ascii_compatible?
 
       text
@@ -95,7 +97,8 @@ class Date
                      when :sec_fraction then __fraction(text)
                      when :wday then __weekday_named(text)
                      when :mon then __month_named(text) || text.to_i
-                     when :year, :cwyear then text.to_i + (pivot && text.size < 4 ? (text.to_i >= pivot ? 1900 : 2000) : 0)
+                     when :year, :cwyear
+                       text.to_i + (pivot && text.size < 4 ? (text.to_i >= pivot ? 1900 : 2000) : 0)
                      else text.to_i
                      end
       end

@@ -4,10 +4,12 @@ module ObjectSpace
   def count_objects_size(into = {}) = ObjectSpace.__count_objects_size(into)
   def reachable_objects_from(object) = ObjectSpace.__reachable_objects_from(object)
 
-  def dump(object, output: :string) = ObjectSpace.__write_dump(output || :string, "rubyobj") { ObjectSpace.__dump(object) }
+  def dump(object, output: :string)
+    ObjectSpace.__write_dump(output || :string, "rubyobj") { ObjectSpace.__dump(object) }
+  end
 
   # There are no lines for shapes, with or without that keyword.
-  def dump_all(output: :file, full: false, since: nil, shapes: true)
+  def dump_all(output: :file, full: false, since: nil, shapes: true) # rubocop:disable Lint/UnusedMethodArgument
     raise NotImplementedError, "free slots cannot be dumped" if full
 
     ObjectSpace.__write_dump(output || :file, "rubyheap") { ObjectSpace.__dump_all(since) }

@@ -59,7 +59,8 @@ module RbConfig
     return if template[key] == value
 
     template[key] = value
-    updated = template.transform_values { |text| expand(text.dup, template) }.reject { |name, text| config[name] == text }
+    expanded = template.transform_values { |text| expand(text.dup, template) }
+    updated = expanded.reject { |name, text| config[name] == text }
     config.update(updated)
     updated.keys
   end

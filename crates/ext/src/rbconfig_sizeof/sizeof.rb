@@ -4,10 +4,10 @@ module RbConfig
     1 => %w[_Bool int8_t uint8_t int_least8_t int_fast8_t],
     2 => %w[short int16_t uint16_t int_least16_t],
     4 => %w[int float int32_t uint32_t int_least32_t sig_atomic_t wchar_t wint_t],
-    8 => ["long long", "float _Complex", *%w[long off_t void* double time_t clock_t size_t ssize_t ptrdiff_t dev_t],
-          *%w[int64_t uint64_t intptr_t uintptr_t intmax_t int_least64_t int_fast16_t int_fast32_t int_fast64_t],
-          *%w[wctrans_t wctype_t]],
-    16 => ["long double", "double _Complex", *%w[__int128 int128_t uint128_t]],
+    8 => ["long long", "float _Complex"] +
+         %w[long off_t void* double time_t clock_t size_t ssize_t ptrdiff_t dev_t int64_t uint64_t intptr_t uintptr_t
+            intmax_t int_least64_t int_fast16_t int_fast32_t int_fast64_t wctrans_t wctype_t],
+    16 => ["long double", "double _Complex", "__int128", "int128_t", "uint128_t"],
     32 => ["long double _Complex"]
   }
   SIZEOF = sizes.flat_map { |bytes, types| types.product([bytes]) }.to_h.freeze

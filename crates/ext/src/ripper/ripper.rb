@@ -6,7 +6,9 @@ class Ripper
   SCANNER_EVENT_TABLE = translation::SCANNER_EVENT_TABLE.dup
   translation.constants.grep(/\AEXPR_/).each { const_set(it, translation.const_get(it)) }
 
-  def self.lex_state_name(state) = state.to_int.zero? ? +"NONE" : Prism::Translation::Ripper.lex_state_name(state.to_int)
+  def self.lex_state_name(state)
+    state.to_int.zero? ? +"NONE" : Prism::Translation::Ripper.lex_state_name(state.to_int)
+  end
 
   # Removes up to `width` columns of indentation, and gives the number of bytes that those were.
   def self.dedent_string(string, width)

@@ -39,7 +39,8 @@ class Ripper
 
     def add_space(start, finish)
       @source.slice(start, finish - start).b.scan(/\\\r?\n|[ \t\f\r\v]+|\n/n) do |space|
-        add(space == "\n" ? :on_ignored_nl : :on_sp, start + $~.begin(0), space.force_encoding(@source.encoding), @state)
+        event = space == "\n" ? :on_ignored_nl : :on_sp
+        add(event, start + $~.begin(0), space.force_encoding(@source.encoding), @state)
       end
     end
 

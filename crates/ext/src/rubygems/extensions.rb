@@ -20,8 +20,8 @@ module Boule
     def self.name_mismatch(spec, version)
       return if spec.version.to_s == version || !(@__named ||= Set.new).add?(spec.name)
 
-      warn "boule: warning: #{spec.name} #{spec.version} was asked for, but Boule has #{spec.name} #{version} built in, " \
-           "and uses that"
+      warn "boule: warning: #{spec.name} #{spec.version} was asked for, " \
+           "but Boule has #{spec.name} #{version} built in, and uses that"
     end
 
     module Specification

@@ -149,7 +149,9 @@ class StringIO
 
   def __convert_to_stringio(other)
     return other if StringIO === other
-    raise TypeError, "can't convert #{other.nil? ? "nil" : other.class} into StringIO" unless other.respond_to?(:to_strio)
+    unless other.respond_to?(:to_strio)
+      raise TypeError, "can't convert #{other.nil? ? "nil" : other.class} into StringIO"
+    end
 
     converted = other.to_strio
     return converted if StringIO === converted
@@ -162,7 +164,8 @@ class StringIO
 
     mode ||= options[:mode]
     string = String.try_convert(string) || String.new(string) unless string.nil?
-    flags, letters, encoding = mode.nil? ? [string.frozen? && string ? File::RDONLY : File::RDWR, "", nil] : __parse_mode(mode)
+    usual = string&.frozen? ? File::RDONLY : File::RDWR
+    flags, letters, encoding = mode.nil? ? [usual, "", nil] : __parse_mode(mode)
     encoding = __choose_encoding(letters, encoding, options)
     access = flags & (File::WRONLY | File::RDWR)
     raise Errno::EACCES if string&.frozen? && access != File::RDONLY

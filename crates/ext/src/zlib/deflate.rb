@@ -4,9 +4,10 @@ module Zlib
     def __check(status)
       return if status == 0
 
-      error, usual = { 1 => [StreamEnd, "stream end"], 2 => [NeedDict, "need dictionary"], -2 => [StreamError, "stream error"],
-                       -3 => [DataError, "data error"], -4 => [MemError, "insufficient memory"],
-                       -5 => [BufError, "buffer error"] }.fetch(status, [VersionError, "incompatible version"])
+      error, usual = { 1 => [StreamEnd, "stream end"], 2 => [NeedDict, "need dictionary"],
+                       -2 => [StreamError, "stream error"], -3 => [DataError, "data error"],
+                       -4 => [MemError, "insufficient memory"], -5 => [BufError, "buffer error"] }
+                     .fetch(status, [VersionError, "incompatible version"])
       raise error, __message || usual
     end
 

@@ -62,7 +62,10 @@ module Zlib
       raise GzipFile::Error, format("unknown flags 0x%02x", flags) if flags >= 64
 
       @__level = effort.anybits?(4) ? BEST_SPEED : effort.anybits?(2) ? BEST_COMPRESSION : 6
-      __take_raw(__take_raw(2, GzipFile::Error, "not in gzip format").unpack1("v"), GzipFile::Error, "not in gzip format") if flags[2] == 1
+      if flags[2] == 1
+        extra_length = __take_raw(2, GzipFile::Error, "not in gzip format").unpack1("v")
+        __take_raw(extra_length, GzipFile::Error, "not in gzip format")
+      end
       @__name, @__comment = [3, 4].map do |bit|
         next if flags[bit] == 0
 
@@ -200,7 +203,10 @@ module Zlib
       length = found ? found - @__start + separator.bytesize : __buffered
       return length unless limit && limit < length
 
-      (limit..limit + 3).find { |size| @__buffer.byteslice(@__start, size).force_encoding(@__external)[-1].valid_encoding? } || limit
+      whole = (limit..limit + 3).find do |size|
+        @__buffer.byteslice(@__start, size).force_encoding(@__external)[-1].valid_encoding?
+      end
+      whole || limit
     end
 
     def each(*arguments, **options)

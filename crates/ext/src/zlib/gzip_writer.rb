@@ -79,7 +79,10 @@ module Zlib
 
     def <<(object) = tap { write(object) }
     def printf(template, *arguments) = write(format(template, *arguments)).then { nil }
-    def putc(character) = character.tap { write(String === character ? character[0] : (__to_long(character) & 255).chr) }
+
+    def putc(character)
+      character.tap { write(String === character ? character[0] : (__to_long(character) & 255).chr) }
+    end
 
     def print(*objects)
       write(*objects.flat_map { |object| [$,, object] }.drop(1), $\)
