@@ -4,7 +4,7 @@ use super::{Operands, big, coerce_and_send};
 use crate::float::{decompose, truncate_to_integer};
 use boule_vm::{Builtin, Result, Unwind, Value, Vm, method, sym};
 use dashu_int::IBig;
-use dashu_int::ops::{Abs, BitTest, DivRem, UnsignedAbs};
+use dashu_int::ops::{Abs, BitTest, DivRem, Gcd, UnsignedAbs};
 
 pub fn zero_division(vm: &Vm) -> Unwind {
     vm.error(Builtin::ZeroDivisionError, "divided by 0")
@@ -138,11 +138,26 @@ fn big_quotient(dividend: IBig, divisor: IBig) -> f64 {
     sign * libm::scalbn(sticky as f64, -shift.clamp(-5000, 5000) as i32)
 }
 
+/// As in CRuby, a fraction whose lowest terms have a short divisor is divided as two Floats, and so rounded twice.
+pub(super) fn integer_quotient(dividend: IBig, divisor: IBig) -> f64 {
+    if divisor.is_zero() {
+        return big_quotient(dividend, divisor);
+    }
+    let common = IBig::from((&dividend).gcd(&divisor));
+    let (dividend, divisor) = (dividend / &common, divisor / common);
+    let [dividend_bits, divisor_bits] = [&dividend, &divisor].map(|term| term.unsigned_abs().bit_len());
+    let is_short = divisor_bits <= 53 || divisor_bits <= 62 && dividend_bits > 62;
+    match dividend.to_f64().value() {
+        rounded if is_short && rounded.is_finite() => rounded / divisor.to_f64().value(),
+        _ => big_quotient(dividend, divisor),
+    }
+}
+
 #[method(Integer, "fdiv")]
 fn float_quotient(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     Ok(match Operands::of(left, right) {
         Operands::Small(left, right) if left.abs().max(right.abs()) < 1 << 53 => vm.float(left as f64 / right as f64),
-        Operands::Small(..) | Operands::Big(..) => vm.float(big_quotient(big(left), big(right))),
+        Operands::Small(..) | Operands::Big(..) => vm.float(integer_quotient(big(left), big(right))),
         Operands::Float(overflowed, right) if overflowed.is_infinite() && right.is_finite() => {
             let (mantissa, exponent) = decompose(right);
             let (up, down) = ((-exponent).max(0) as usize, exponent.max(0) as usize);

@@ -1,5 +1,6 @@
 //! `round`, `floor`, `ceil` and `truncate` of Integer and Float, and the rounded division under Rational's.
 
+use super::arithmetic::integer_quotient;
 use super::{big, floored_division};
 use crate::float::{decompose, truncate_to_integer};
 use crate::integer::{Int, MOST_BITS};
@@ -82,15 +83,24 @@ impl Rounding {
             return Ok(0.0);
         }
         if places > 14 {
-            let scaled = IBig::from(mantissa) * IBig::from(10).pow(places as usize);
+            let unit = IBig::from(10).pow(places as usize);
+            let scaled = IBig::from(mantissa) * &unit;
             let kept = self.divide(vm, scaled, &(IBig::ONE << exponent.unsigned_abs() as usize))?;
-            return Ok(format!("{kept}e-{places}").parse().unwrap_or(float));
+            return Ok(integer_quotient(kept, unit));
         }
         let (scale, size) = (10f64.powi(places), float.abs());
         let nearest = (size * scale).round();
         let kept = match self {
-            Self::HalfEven if (size.fract() * scale).fract() == 0.5 => (size * scale).round_ties_even(),
-            Self::HalfUp | Self::HalfEven => nearest + f64::from((nearest + 0.5) / scale <= size),
+            Self::HalfEven => {
+                let (whole, fraction) = (size.trunc() * scale, size.fract() * scale);
+                let below = whole + fraction.trunc();
+                let is_tie = fraction.fract() == 0.5 || (below + 0.5) / scale <= size;
+                let goes_up = fraction.fract() > 0.5 || is_tie && below % 2.0 == 1.0;
+                whole + (fraction.trunc() + f64::from(goes_up))
+            }
+            Self::HalfUp => nearest + f64::from((nearest + 0.5) / scale <= size),
+            // In CRuby a tie that goes down to zero loses its sign.
+            Self::HalfDown if nearest == 1.0 && 0.5 / scale >= size => return Ok(0.0),
             Self::HalfDown => nearest - f64::from((nearest - 0.5) / scale >= size),
             Self::Floor if (self.whole(float * scale) + 1.0) / scale <= float => {
                 (self.whole(float * scale) + 1.0).abs()
