@@ -13,7 +13,40 @@ pub const NUDGE: c_int = libc::SIGVTALRM;
 /// Bit `n - 1` for signal `n`. Signals belong to the process, so this cannot be part of a VM.
 static PENDING: AtomicU64 = AtomicU64::new(0);
 /// Null, or a leaked box. A forked child replaces it.
-static LISTENER: AtomicPtr<(&'static Interrupts, Arc<Waker>)> = AtomicPtr::new(std::ptr::null_mut());
+static LISTENER: AtomicPtr<Listener> = AtomicPtr::new(std::ptr::null_mut());
+
+struct Listener {
+    interrupts: &'static Interrupts,
+    waker: Arc<Waker>,
+    reminder: Option<Reminder>,
+}
+
+/// A timer that nudges the listening thread. A nudge is lost if it lands just before a system call starts, so
+/// each one sets off the next for as long as a signal is pending.
+struct Reminder(libc::timer_t);
+
+impl Reminder {
+    const DELAY: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+
+    fn for_this_thread() -> Option<Self> {
+        let mut timer = std::ptr::null_mut();
+        // SAFETY: all zeros is a valid `sigevent`, and `timer_create` writes only the timer.
+        let status = unsafe {
+            let mut event: libc::sigevent = std::mem::zeroed();
+            event.sigev_notify = libc::SIGEV_THREAD_ID;
+            event.sigev_signo = NUDGE;
+            event.sigev_notify_thread_id = libc::gettid();
+            libc::timer_create(libc::CLOCK_MONOTONIC, &raw mut event, &raw mut timer)
+        };
+        (status == 0).then_some(Self(timer))
+    }
+
+    fn start(&self) {
+        let once = libc::itimerspec { it_interval: libc::timespec { tv_sec: 0, tv_nsec: 0 }, it_value: Self::DELAY };
+        // SAFETY: the timer is never deleted, and `timer_settime` may be called from a handler.
+        unsafe { libc::timer_settime(self.0, 0, &raw const once, std::ptr::null_mut()) };
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Disposition {
@@ -27,15 +60,20 @@ pub enum Disposition {
 pub fn listen(interrupts: &'static Interrupts, waker: Arc<Waker>) {
     waker.attach();
     PENDING.store(0, SeqCst);
-    LISTENER.store(Box::into_raw(Box::new((interrupts, waker))), SeqCst);
+    let listener = Listener { interrupts, waker, reminder: Reminder::for_this_thread() };
+    LISTENER.store(Box::into_raw(Box::new(listener)), SeqCst);
     drop(set_disposition(NUDGE, Disposition::Catch));
 }
 
 extern "C" fn note(signal: c_int) {
     // SAFETY: a listener is never freed or changed.
-    let Some((interrupts, waker)) = unsafe { LISTENER.load(SeqCst).as_ref() }.filter(|_| signal != NUDGE) else {
+    let Some(Listener { interrupts, waker, reminder }) = (unsafe { LISTENER.load(SeqCst).as_ref() }) else { return };
+    if signal == NUDGE {
+        if let Some(reminder) = reminder.as_ref().filter(|_| any_pending()) {
+            reminder.start();
+        }
         return;
-    };
+    }
     PENDING.fetch_or(1 << (signal - 1), SeqCst);
     interrupts.request(Interrupt::External);
     // This is an atomic swap and a futex call, both safe in a handler.
