@@ -1,0 +1,72 @@
+//! Copying a Hash's entries without hashing their keys again.
+
+use super::table::Table;
+use super::{BY_IDENTITY, Hash};
+use crate::{Builtin, Result, Vm};
+
+impl Hash {
+    /// A plain Hash with the same entries and kind of comparison, but no default.
+    pub fn duplicate(self, vm: &Vm) -> Result<Self> {
+        let capacity = if self.table().is_some() { 0 } else { self.len().max(2) };
+        let copy = Self::embedded(vm, Builtin::Hash as u32, capacity);
+        copy.copy_entries(vm, self)?;
+        Ok(copy)
+    }
+
+    /// Replaces the entries and kind of comparison by `source`'s, without hashing any key again if it can.
+    pub fn replace(self, vm: &mut Vm, source: Self) -> Result<()> {
+        if self == source {
+            return Ok(());
+        }
+        if source.table().is_some() || self.table().is_none() && source.len() <= self.capacity() {
+            return self.copy_entries(vm, source);
+        }
+        self.clear();
+        self.0.set_flag(BY_IDENTITY, source.is_by_identity());
+        source.iter().try_for_each(|(key, value)| self.insert(vm, key, value))
+    }
+
+    /// `source` must be spilled, or fit where this Hash is embedded.
+    pub(super) fn copy_entries(self, vm: &Vm, source: Self) -> Result<()> {
+        self.0.set_flag(BY_IDENTITY, source.is_by_identity());
+        vm.barrier(self.0);
+        if let Some(table) = source.table() {
+            let is_compact = source.len() == source.used() && table.entries.len() <= 2 * source.len();
+            return if is_compact {
+                self.copy_table(vm, source, &table)
+            } else {
+                self.rebuild(vm, source.len(), &table.entries[..source.used()])
+            };
+        }
+        self.pack_entries(source);
+        Ok(())
+    }
+
+    fn copy_table(self, vm: &Vm, source: Self, table: &Table<'_>) -> Result<()> {
+        let copy = self.install_table(vm, table.entries.len(), table.index.len())?;
+        copy.entries[..source.used()].copy_from_slice(&table.entries[..source.used()]);
+        copy.index.copy_from_slice(table.index);
+        self.set_counts(source.len(), source.used());
+        Ok(())
+    }
+
+    /// Makes `source`'s live entries those of this embedded Hash, which has room for them and may be `source`.
+    fn pack_entries(self, source: Self) {
+        let (hints, mut kept) = (source.0.word(3).to_le_bytes(), [0; 8]);
+        let mut count = 0;
+        for (position, (key, value)) in (0..source.used()).filter_map(|at| Some((at, source.entry(at)?))) {
+            self.set_pair(count, key, value);
+            kept[count] =
+                source.table().map_or_else(|| hints[position], |table| (table.entries[position].hash >> 56) as u8);
+            count += 1;
+        }
+        self.0.set_word(3, u64::from_le_bytes(kept));
+        self.set_counts(count, count);
+    }
+
+    /// Copies the contents to a Hash that has only its header, and room for them.
+    pub(crate) fn embed_in(self, copy: Self) {
+        copy.0.set_word(2, self.default().bits());
+        copy.pack_entries(self);
+    }
+}

@@ -1,0 +1,119 @@
+//! Finding a key in a Hash, without calling its methods where that is possible.
+
+use super::Hash;
+use crate::object::Str;
+use crate::object::hash_key::plain_string;
+use crate::{Result, Value, Vm};
+
+impl Hash {
+    #[inline]
+    pub(super) fn hash_of(self, vm: &mut Vm, key: Value) -> Result<u64> {
+        if self.is_by_identity() { Ok(vm.identity_hash(key)) } else { vm.hash_key(key) }
+    }
+
+    #[inline]
+    pub(crate) fn position_of_immediate(self, key: Value) -> Option<usize> {
+        self.position_of_identical(key, key.bits_hash())
+    }
+
+    /// Finds a key that only matches itself: an immediate, or any key of an identity Hash.
+    #[inline]
+    fn position_of_identical(self, key: Value, hash: u64) -> Option<usize> {
+        let Some(table) = self.table() else {
+            return (0..self.used()).find(|&position| self.0.value_at(Self::FIRST_PAIR + 2 * position) == key);
+        };
+        let mut probe = hash as u32;
+        loop {
+            let position = table.index[(probe & table.head.mask) as usize] as usize;
+            if table.entries.get(position)?.key == key {
+                return Some(position);
+            }
+            probe = probe.wrapping_add(1);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn position_of_string(self, key: Str, hash: u64) -> Option<usize> {
+        let matches =
+            |stored: Value| stored == key.value() || stored.as_string().is_some_and(|stored| key.equals(stored));
+        let Some(table) = self.table() else {
+            let hints = self.0.word(3).to_le_bytes();
+            let key_at = |position| self.0.value_at(Self::FIRST_PAIR + 2 * position);
+            return (0..self.used())
+                .find(|&position| hints[position % 8] == (hash >> 56) as u8 && matches(key_at(position)));
+        };
+        let mut probe = hash as u32;
+        loop {
+            let position = table.index[(probe & table.head.mask) as usize] as usize;
+            let entry = table.entries.get(position)?;
+            if entry.hash == hash && matches(entry.key) {
+                return Some(position);
+            }
+            probe = probe.wrapping_add(1);
+        }
+    }
+
+    /// [`Hash::position_of`], or `None` if that might have to call the key's methods.
+    #[inline]
+    pub fn position_of_plain(self, vm: &Vm, key: Value) -> Option<Option<usize>> {
+        if key.is_immediate() || self.is_empty() {
+            return Some(self.position_of_immediate(key));
+        }
+        if self.is_by_identity() {
+            return Some(self.position_of_identical(key, vm.identity_hash(key)));
+        }
+        plain_string(key).map(|key| self.position_of_string(key, vm.hash_bytes(key.contents())))
+    }
+
+    #[inline]
+    pub(super) fn search(self, vm: &mut Vm, key: Value, hash: u64) -> Result<Option<usize>> {
+        if key.is_immediate() || self.is_by_identity() {
+            return Ok(self.position_of_identical(key, hash));
+        }
+        plain_string(key)
+            .map_or_else(|| self.search_by_calls(vm, key, hash), |key| Ok(self.position_of_string(key, hash)))
+    }
+
+    /// `eql?` can change anything, so the storage is read afresh for each candidate.
+    fn search_by_calls(self, vm: &mut Vm, key: Value, hash: u64) -> Result<Option<usize>> {
+        for step in 0.. {
+            let (position, is_candidate) = match self.table() {
+                Some(table) => {
+                    let position = table.index[(hash as usize).wrapping_add(step) & table.head.mask as usize] as usize;
+                    let Some(entry) = table.entries.get(position) else { break };
+                    (position, entry.hash == hash)
+                }
+                None if step < self.used() => (step, self.0.word(3).to_le_bytes()[step] == (hash >> 56) as u8),
+                None => break,
+            };
+            if is_candidate
+                && let Some((stored, _)) = self.entry(position)
+                && vm.keys_match(key, stored)?
+                && self.entry(position).is_some_and(|(still, _)| still == stored)
+            {
+                return Ok(Some(position));
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    pub fn position_of(self, vm: &mut Vm, key: Value) -> Result<Option<usize>> {
+        if let Some(position) = self.position_of_plain(vm, key) {
+            return Ok(position);
+        }
+        let hash = vm.hash_key(key)?;
+        self.search_by_calls(vm, key, hash)
+    }
+
+    #[inline]
+    pub fn get(self, vm: &mut Vm, key: Value) -> Result<Option<Value>> {
+        Ok(self.position_of(vm, key)?.and_then(|position| self.entry(position)).map(|(_, value)| value))
+    }
+
+    /// [`Hash::get`] for a Symbol or another immediate, which calls nothing.
+    #[inline]
+    pub fn get_immediate(self, key: impl Into<Value>) -> Option<Value> {
+        Some(self.entry(self.position_of_immediate(key.into())?)?.1)
+    }
+}
