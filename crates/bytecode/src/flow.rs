@@ -105,7 +105,7 @@ impl Insn {
         visit(pc + 1);
     }
 
-    /// The first register of a call's window.
+    /// The first register of a call's window, which the call destroys.
     pub fn window(self) -> Option<Reg> {
         use Insn::*;
         match self {

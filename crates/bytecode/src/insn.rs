@@ -88,8 +88,12 @@ macro_rules! instructions {
             #[inline]
             pub fn as_operator(self) -> Option<OperatorCall> {
                 let (operator, dst, left, right, site) = match self {
-                    $(Self::$op { dst, left, right, site, .. } => (Operator::$op, dst, left, Operand::Reg(right), site),)*
-                    $(Self::$with_int { dst, left, right, site, .. } => (Operator::$op, dst, left, Operand::Int(right), site),)*
+                    $(Self::$op { dst, left, right, site, .. } => {
+                        (Operator::$op, dst, left, Operand::Reg(right), site)
+                    })*
+                    $(Self::$with_int { dst, left, right, site, .. } => {
+                        (Operator::$op, dst, left, Operand::Int(right), site)
+                    })*
                     _ => return None,
                 };
                 Some(OperatorCall { operator, dst, left, right, site })

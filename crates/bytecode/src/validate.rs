@@ -1,6 +1,6 @@
 //! Checks that a unit keeps the invariants that the interpreter relies on.
 
-use crate::{Access, BlockArg, Definedness, Insn, Literal, NameId, Operation, Pc, Reg, Unit};
+use crate::{Access, BlockArg, Definedness, Insn, Literal, NameId, Operation, Pc, Unit};
 
 type Checked = Result<(), String>;
 
@@ -10,20 +10,6 @@ fn check(holds: bool, problem: &str) -> Checked {
 
 fn check_index<T>(index: u32, table: &[T], what: &str) -> Checked {
     if (index as usize) < table.len() { Ok(()) } else { Err(format!("{what} {index} is out of range")) }
-}
-
-/// The start of the window that the instruction destroys.
-fn window(insn: Insn) -> Option<Reg> {
-    use Insn::*;
-    match insn {
-        Send { base, .. }
-        | OptNew { base, .. }
-        | SendForward { base, .. }
-        | InvokeSuper { base, .. }
-        | InvokeSuperForward { base, .. }
-        | Yield { base, .. } => Some(base),
-        _ => None,
-    }
 }
 
 impl Operation {
@@ -130,7 +116,7 @@ impl Unit {
             OptNew { site, .. } => check_index(site.saturating_add(1), &self.calls, "call site"),
             _ => insn.call_site().map_or(Ok(()), |site| check_index(site, &self.calls, "call site")),
         }?;
-        if let Some(base) = window(insn) {
+        if let Some(base) = insn.window() {
             check(usize::from(base) > self.locals.len() && base < self.registers, "the window is not in temporaries")?;
         }
         let mut checked = Ok(());
@@ -180,7 +166,7 @@ impl Unit {
                     pending.insert(next);
                 }
             };
-            if let Some(base) = window(insn) {
+            if let Some(base) = insn.window() {
                 written[usize::from(base)..].fill(false);
             }
             for handler in self.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&pc)) {

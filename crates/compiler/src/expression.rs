@@ -107,7 +107,8 @@ impl<'pr> Compiler<'pr> {
         match_node!(node {
             as_if_node(n) => self.conditional(node, &n.predicate(), true, n.statements(), n.subsequent(), dest),
             as_unless_node(n) => {
-                self.conditional(node, &n.predicate(), false, n.statements(), n.else_clause().map(|e| e.as_node()), dest)
+                let otherwise = n.else_clause().map(|clause| clause.as_node());
+                self.conditional(node, &n.predicate(), false, n.statements(), otherwise, dest)
             },
             as_else_node(n) => self.statements(n.statements(), dest),
             as_and_node(n) => self.short_circuit(&n.left(), false, &n.right(), dest),

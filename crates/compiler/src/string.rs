@@ -107,11 +107,16 @@ impl<'pr> Compiler<'pr> {
 
     pub fn text_value(&mut self, node: &Node<'pr>, dest: Dest) -> bool {
         match_node!(node {
-            as_string_node(n) => self.string_as(self.string_text(&n), Mutability::of(n.is_frozen(), n.is_mutable()), dest),
-            as_source_file_node(n) => {
-                self.string_as(self.text(n.filepath(), true, false), Mutability::of(n.is_frozen(), n.is_mutable()), dest)
+            as_string_node(n) => {
+                self.string_as(self.string_text(&n), Mutability::of(n.is_frozen(), n.is_mutable()), dest)
             },
-            as_interpolated_string_node(n) => self.interpolate(&n.parts(), Mutability::of(n.is_frozen(), n.is_mutable()), dest),
+            as_source_file_node(n) => {
+                let path = self.text(n.filepath(), true, false);
+                self.string_as(path, Mutability::of(n.is_frozen(), n.is_mutable()), dest)
+            },
+            as_interpolated_string_node(n) => {
+                self.interpolate(&n.parts(), Mutability::of(n.is_frozen(), n.is_mutable()), dest)
+            },
             as_embedded_statements_node(n) => self.statements(n.statements(), dest),
             as_embedded_variable_node(n) => self.expression(&n.variable(), dest),
             as_interpolated_symbol_node(n) => {

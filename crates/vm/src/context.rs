@@ -65,7 +65,8 @@ fn with_registers_spilled<T>(body: impl FnOnce(usize) -> T) -> T {
     unsafe {
         #[cfg(target_arch = "x86_64")]
         std::arch::asm!(
-            "mov [rax], rbx", "mov [rax+8], rbp", "mov [rax+16], r12", "mov [rax+24], r13", "mov [rax+32], r14", "mov [rax+40], r15",
+            "mov [rax], rbx", "mov [rax+8], rbp", "mov [rax+16], r12",
+            "mov [rax+24], r13", "mov [rax+32], r14", "mov [rax+40], r15",
             in("rax") saved.as_mut_ptr(), options(nostack, preserves_flags),
         );
         #[cfg(target_arch = "aarch64")]

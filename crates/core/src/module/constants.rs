@@ -30,7 +30,8 @@ fn split_path(vm: &mut Vm, module: Class, path: Value) -> Result<(Class, Vec<Sym
     }
 }
 
-/// Follows `A::B::C`. With `must_exist`, a missing module on the way goes to `const_missing`; without, it ends the search.
+/// Follows `A::B::C`. With `must_exist`, a missing module on the way goes to `const_missing`; without,
+/// it ends the search.
 fn search(vm: &mut Vm, module: Class, path: Value, inherited: Option<bool>, must_exist: bool) -> Result<Search> {
     let (start, names) = split_path(vm, module, path)?;
     let name = names[0];

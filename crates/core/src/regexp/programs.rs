@@ -80,7 +80,8 @@ impl Regexp {
         }
     }
 
-    /// Searches the subject as if it began at `origin`. `report` gets where the attempt began, and each group's offsets.
+    /// Searches the subject as if it began at `origin`.
+    /// `report` gets where the attempt began, and each group's offsets.
     /// All offsets count from the origin.
     #[inline(always)]
     fn run<T>(

@@ -67,7 +67,8 @@ impl Replacement {
     }
 }
 
-/// `result << source.byteslice(range)`, for whole characters. It makes that String only if encodings have to be reconciled.
+/// `result << source.byteslice(range)`, for whole characters.
+/// It makes that String only if encodings have to be reconciled.
 #[inline]
 fn append_part(vm: &Vm, result: Str, source: Str, range: Range<usize>) -> Result<()> {
     let is_ascii = source.is_ascii();

@@ -8,7 +8,9 @@ use std::ops::Range;
 
 /// Declares a method and its `!` form, given an expression for the range of bytes to keep.
 macro_rules! trimming {
-    ($($name:ident $plain:literal $bang:literal |$vm:ident, $string:ident $(, $argument:ident: $type:ty)?| $kept:expr;)*) => {$(
+    ($(
+        $name:ident $plain:literal $bang:literal |$vm:ident, $string:ident $(, $argument:ident: $type:ty)?| $kept:expr;
+    )*) => {$(
         mod $name {
             use super::*;
 
@@ -33,8 +35,10 @@ trimming! {
     rstrip "rstrip" "rstrip!" |vm, string, selectors: Rest<'_>| stripped(vm, string, &selectors, false, true)?;
     chomp "chomp" "chomp!" |vm, string, separator: Option<Value>| 0..chomped(vm, string, separator)?;
     chop "chop" "chop!" |vm, string| 0..chopped(Text::of(vm, string));
-    prefix "delete_prefix" "delete_prefix!" |vm, string, prefix: Str| affix_len(vm, string, prefix, Text::starts_with)?..string.len();
-    suffix "delete_suffix" "delete_suffix!" |vm, string, suffix: Str| 0..string.len() - affix_len(vm, string, suffix, Text::ends_with)?;
+    prefix "delete_prefix" "delete_prefix!" |vm, string, prefix: Str|
+        affix_len(vm, string, prefix, Text::starts_with)?..string.len();
+    suffix "delete_suffix" "delete_suffix!" |vm, string, suffix: Str|
+        0..string.len() - affix_len(vm, string, suffix, Text::ends_with)?;
 }
 
 fn keep(vm: &Vm, string: Str, kept: Range<usize>) -> Result<Option<Str>> {

@@ -11,7 +11,7 @@ mod text;
 mod zone;
 
 pub use creation::MONTHS;
-pub use strftime::WEEKDAYS;
+pub use strftime::{WEEKDAYS, expansion};
 pub use zone::forget_local_zone;
 
 use boule_vm::{Builtin, Class, FromValue, Gc, NIL, Result, Value, Vm, class, method, record};

@@ -150,14 +150,7 @@ impl Moment<'_> {
                 output.push(b'%');
                 ""
             }
-            b'c' => "%a %b %e %H:%M:%S %Y",
-            b'D' | b'x' => "%m/%d/%y",
-            b'F' => "%Y-%m-%d",
-            b'T' | b'X' => "%H:%M:%S",
-            b'R' => "%H:%M",
-            b'r' => "%I:%M:%S %p",
-            b'v' => "%e-%^b-%Y",
-            _ => return None,
+            _ => expansion(letter)?,
         };
         self.write(output, template.as_bytes()).ok()
     }
@@ -233,4 +226,18 @@ impl Moment<'_> {
         }
         Ok(())
     }
+}
+
+/// The directives that stand for several.
+pub fn expansion(letter: u8) -> Option<&'static str> {
+    Some(match letter {
+        b'c' => "%a %b %e %H:%M:%S %Y",
+        b'D' | b'x' => "%m/%d/%y",
+        b'F' => "%Y-%m-%d",
+        b'T' | b'X' => "%H:%M:%S",
+        b'R' => "%H:%M",
+        b'r' => "%I:%M:%S %p",
+        b'v' => "%e-%^b-%Y",
+        _ => return None,
+    })
 }

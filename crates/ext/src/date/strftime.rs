@@ -48,17 +48,7 @@ impl Flags {
 
 /// The directives that stand for several.
 pub fn expansion(letter: u8) -> Option<&'static str> {
-    Some(match letter {
-        b'c' => "%a %b %e %H:%M:%S %Y",
-        b'D' | b'x' => "%m/%d/%y",
-        b'F' => "%Y-%m-%d",
-        b'T' | b'X' => "%H:%M:%S",
-        b'R' => "%H:%M",
-        b'r' => "%I:%M:%S %p",
-        b'v' => "%e-%^b-%Y",
-        b'+' => "%a %b %e %H:%M:%S %Z %Y",
-        _ => return None,
-    })
+    if letter == b'+' { Some("%a %b %e %H:%M:%S %Z %Y") } else { boule_core::time::expansion(letter) }
 }
 
 struct Writer<'a> {

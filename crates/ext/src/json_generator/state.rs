@@ -114,7 +114,8 @@ options! {
     buffer_initial_length: ["buffer_initial_length"] ["buffer_initial_length="] read_count Vm::value;
     allow_nan: ["allow_nan?"] ["allow_nan="] read_flag Vm::value;
     ascii_only: ["ascii_only?"] ["ascii_only="] read_flag Vm::value;
-    script_safe: ["script_safe", "script_safe?", "escape_slash", "escape_slash?"] ["script_safe=", "escape_slash="] read_flag Vm::value;
+    script_safe: ["script_safe", "script_safe?", "escape_slash", "escape_slash?"]
+        ["script_safe=", "escape_slash="] read_flag Vm::value;
     strict: ["strict", "strict?"] ["strict="] read_flag Vm::value;
 }
 

@@ -264,17 +264,28 @@ fn alias(vm: &mut Vm, emitter: Gc<Emitter>, anchor: Str) -> Result<Gc<Emitter>> 
 macro_rules! starts {
     ($($name:literal $initialize:ident [$($style:ident)+];)*) => {$(const _: () = {
         #[method(Psych::Emitter, $name)]
-        fn start(vm: &mut Vm, emitter: Gc<Emitter>, anchor: Name, tag: Name, implicit: bool, style: i64) -> Result<Gc<Emitter>> {
+        fn start(
+            vm: &mut Vm,
+            emitter: Gc<Emitter>,
+            anchor: Name,
+            tag: Name,
+            implicit: bool,
+            style: i64,
+        ) -> Result<Gc<Emitter>> {
             let style = choose(&[$(yaml::$style),+], style);
             // SAFETY: `emit` passes room for an event, which copies the names.
-            emit(vm, emitter, |event| unsafe { yaml::$initialize(event, anchor.pointer(), tag.pointer(), implicit, style).ok })
+            emit(vm, emitter, |event| unsafe {
+                yaml::$initialize(event, anchor.pointer(), tag.pointer(), implicit, style).ok
+            })
         }
     };)*};
 }
 
 starts! {
-    "start_sequence" yaml_sequence_start_event_initialize [YAML_ANY_SEQUENCE_STYLE YAML_BLOCK_SEQUENCE_STYLE YAML_FLOW_SEQUENCE_STYLE];
-    "start_mapping" yaml_mapping_start_event_initialize [YAML_ANY_MAPPING_STYLE YAML_BLOCK_MAPPING_STYLE YAML_FLOW_MAPPING_STYLE];
+    "start_sequence" yaml_sequence_start_event_initialize
+        [YAML_ANY_SEQUENCE_STYLE YAML_BLOCK_SEQUENCE_STYLE YAML_FLOW_SEQUENCE_STYLE];
+    "start_mapping" yaml_mapping_start_event_initialize
+        [YAML_ANY_MAPPING_STYLE YAML_BLOCK_MAPPING_STYLE YAML_FLOW_MAPPING_STYLE];
 }
 
 macro_rules! ends {

@@ -219,8 +219,11 @@ impl Vm {
                                 // Calls the method behind an operator, in a window above the frame.
                                 macro_rules! call_operator {
                                     ($site:expr, $flags:expr, $($operand:expr),+) => {{
-                                        let (site, window, operands) = (row(&code.sites, $site), regs.offset(code.registers), [$($operand),+]);
-                                        operands.iter().enumerate().for_each(|(index, &operand)| window.set(index, operand));
+                                        let (site, window) = (row(&code.sites, $site), regs.offset(code.registers));
+                                        let operands = [$($operand),+];
+                                        for (index, &operand) in operands.iter().enumerate() {
+                                            window.set(index, operand);
+                                        }
                                         save_pc!();
                                         if !site.current.matches(operands[0].class_id().into()) {
                                             self.retarget_send(code, site, operands[0], site.shape);
@@ -229,16 +232,21 @@ impl Vm {
                                     }};
                                 }
                                 macro_rules! operate {
-                                    ($operator:ident, $finish:ident!($($before:expr),+), $left:expr, $right:expr, $site:expr) => {{
+                                    (
+                                        $operator:ident, $finish:ident!($($before:expr),+),
+                                        $left:expr, $right:expr, $site:expr
+                                    ) => {{
                                         let (left, right): (Value, Value) = (regs.get($left), $right);
-                                        if left.bits() & right.bits() & u64::from(self.intact(Operator::$operator)) & 1 != 0 {
+                                        let is_intact = u64::from(self.intact(Operator::$operator));
+                                        if left.bits() & right.bits() & is_intact & 1 != 0 {
                                             if let Some(value) = fixnum_operator(Operator::$operator, left, right) {
                                                 $finish!($($before),+, value)
                                             }
                                         } else {
                                             // These may allocate, and a profiler asks where.
                                             save_pc!();
-                                            if let Some(value) = self.other_operands(Operator::$operator, left, right, row(&code.sites, $site)) {
+                                            let (operator, site) = (Operator::$operator, row(&code.sites, $site));
+                                            if let Some(value) = self.other_operands(operator, left, right, site) {
                                                 $finish!($($before),+, value)
                                             }
                                         }
@@ -308,26 +316,43 @@ impl Vm {
                                 }
                                 // The arms for operators are made from these two lists; the rest follow.
                                 macro_rules! instructions {
-                                    ([$($sum:ident $sum_int:ident),*] [$($test:ident $test_int:ident),*] $($others:tt)*) => {
+                                    (
+                                        [$($sum:ident $sum_int:ident),*] [$($test:ident $test_int:ident),*]
+                                        $($others:tt)*
+                                    ) => {
                                         match *pc.insn() {
-                                            $(Insn::$sum { dst, left, right, site, .. } => operate!($sum, next!(dst), left, regs.get(right), site),)*
-                                            $(Insn::$sum_int { dst, left, right, site, .. } => operate!($sum, next!(dst), left, Value::small(right.into()), site),)*
-                                            $(Insn::$test { then, dst, left, right, site } => operate!($test, test_result!(then, dst), left, regs.get(right), site),)*
-                                            $(Insn::$test_int { then, dst, left, right, site } => operate!($test, test_result!(then, dst), left, Value::small(right.into()), site),)*
+                                            $(Insn::$sum { dst, left, right, site, .. } => {
+                                                operate!($sum, next!(dst), left, regs.get(right), site)
+                                            })*
+                                            $(Insn::$sum_int { dst, left, right, site, .. } => {
+                                                let right = Value::small(right.into());
+                                                operate!($sum, next!(dst), left, right, site)
+                                            })*
+                                            $(Insn::$test { then, dst, left, right, site } => {
+                                                operate!($test, test_result!(then, dst), left, regs.get(right), site)
+                                            })*
+                                            $(Insn::$test_int { then, dst, left, right, site } => {
+                                                let right = Value::small(right.into());
+                                                operate!($test, test_result!(then, dst), left, right, site)
+                                            })*
                                             $($others)*
                                         }
                                     };
                                 }
 
                                 instructions! {
-                                    [Add AddInt, Sub SubInt, Mul MulInt, Div DivInt, Mod ModInt, BitAnd BitAndInt, BitOr BitOrInt,
-                                        BitXor BitXorInt, ShiftLeft ShiftLeftInt, ShiftRight ShiftRightInt, Index IndexInt]
+                                    [Add AddInt, Sub SubInt, Mul MulInt, Div DivInt, Mod ModInt,
+                                        BitAnd BitAndInt, BitOr BitOrInt, BitXor BitXorInt,
+                                        ShiftLeft ShiftLeftInt, ShiftRight ShiftRightInt, Index IndexInt]
                                     [Equal EqualInt, NotEqual NotEqualInt, Less LessInt, LessEqual LessEqualInt,
                                         Greater GreaterInt, GreaterEqual GreaterEqualInt]
 
                                     Insn::SetIndex { receiver, index, value, site } => {
-                                        let (receiver, index, value) = (regs.get(receiver), regs.get(index), regs.get(value));
-                                        if receiver.is_exactly(Builtin::Array) && !receiver.may_refuse_change() && self.intact(Operator::SetIndex) & ARRAY != 0
+                                        let (receiver, index) = (regs.get(receiver), regs.get(index));
+                                        let value = regs.get(value);
+                                        if receiver.is_exactly(Builtin::Array)
+                                            && !receiver.may_refuse_change()
+                                            && self.intact(Operator::SetIndex) & ARRAY != 0
                                             && let Some(index) = index.as_fixnum()
                                             && (index as usize) < Array(object(receiver)).len()
                                         {
@@ -359,7 +384,9 @@ impl Vm {
                                         UNDEF => execute!(),
                                         value => next!(dst, value),
                                     },
-                                    Insn::GetOuter { dst, reg, depth } => next!(dst, frame.scope_at(depth).regs.get(reg)),
+                                    Insn::GetOuter { dst, reg, depth } => {
+                                        next!(dst, frame.scope_at(depth).regs.get(reg))
+                                    }
                                     Insn::SetOuter { src, reg, depth } => {
                                         let scope = frame.scope_at(depth);
                                         scope.regs.set(reg, regs.get(src));
@@ -369,8 +396,12 @@ impl Vm {
                                     Insn::GetField { dst, site } => {
                                         let site = row(&code.fields, site);
                                         match regs.get(0usize).as_object() {
-                                            Some(owner) if owner.layout() == site.layout => next!(dst, owner.value_at(site.word.into())),
-                                            Some(owner) if owner.layout() == site.spilled_layout => next!(dst, owner.read_field(site.spilled_place())),
+                                            Some(owner) if owner.layout() == site.layout => {
+                                                next!(dst, owner.value_at(site.word.into()))
+                                            }
+                                            Some(owner) if owner.layout() == site.spilled_layout => {
+                                                next!(dst, owner.read_field(site.spilled_place()))
+                                            }
                                             _ if self.has_ractors() => execute!(),
                                             _ => next!(dst, self.get_field_at(site, regs.get(0usize))),
                                         }
@@ -382,7 +413,9 @@ impl Vm {
                                                 owner.set_layout(site.after);
                                                 owner.write_field(self, FieldPlace::Inline { word: site.word }, value);
                                             }
-                                            Some(owner) if owner.layout() == site.spilled_layout => owner.write_field(self, site.spilled_place(), value),
+                                            Some(owner) if owner.layout() == site.spilled_layout => {
+                                                owner.write_field(self, site.spilled_place(), value)
+                                            }
                                             _ => execute!(),
                                         }
                                         next!()
@@ -392,14 +425,18 @@ impl Vm {
                                         _ => execute!(),
                                     },
                                     Insn::GetScopedConstant { dst, scope, site } => match row(&code.constants, site) {
-                                        site if site.scope == regs.get(scope) && site.is_filled() => next!(dst, site.value),
+                                        site if site.scope == regs.get(scope) && site.is_filled() => {
+                                            next!(dst, site.value)
+                                        }
                                         _ => execute!(),
                                     },
                                     Insn::NewArray { dst, first, count } => {
                                         save_pc!();
                                         next!(dst, Array::from_slice(self, regs.slice(first, count.into())).into())
                                     }
-                                    Insn::ToString { dst, src } if self.interpolates_directly(regs.get(src)) => next!(dst, regs.get(src)),
+                                    Insn::ToString { dst, src } if self.interpolates_directly(regs.get(src)) => {
+                                        next!(dst, regs.get(src))
+                                    }
                                     Insn::HasBlock { dst } => next!(dst, frame.outermost().block.is_given().into()),
 
                                     Insn::Jump { target } => jump_if!(true, target),
@@ -415,9 +452,12 @@ impl Vm {
                                     }
                                     Insn::Switch { src, table } => {
                                         let value = regs.get(src);
-                                        let applies = value.is_immediate() && !value.is_flonum() && self.immediates_keep(Operator::CaseEqual);
+                                        let applies = value.is_immediate()
+                                            && !value.is_flonum()
+                                            && self.immediates_keep(Operator::CaseEqual);
                                         let otherwise = || code.unit.switches[table as usize].otherwise;
-                                        jump_if!(applies, code.switches[table as usize].get(&value).copied().unwrap_or_else(otherwise))
+                                        let target = || code.switches[table as usize].get(&value).copied();
+                                        jump_if!(applies, target().unwrap_or_else(otherwise))
                                     }
                                     Insn::Loop { target } => {
                                         code.edit_plain().loops_until_check -= 1;
@@ -438,12 +478,16 @@ impl Vm {
                                         jump_if!(true, target)
                                     }
 
-                                    Insn::Send { base, receiver, site, .. } | Insn::OptNew { base, receiver, site, .. } => send!(site, base, receiver, false),
+                                    Insn::Send { base, receiver, site, .. }
+                                    | Insn::OptNew { base, receiver, site, .. } => {
+                                        send!(site, base, receiver, false)
+                                    }
                                     Insn::SendForward { base, receiver, site, .. } => send!(site, base, receiver, true),
                                     Insn::InvokeSuper { base, site, .. } => invoke_super!(site, base, false),
                                     Insn::InvokeSuperForward { base, site, .. } => invoke_super!(site, base, true),
                                     Insn::Yield { base, site, .. } => {
-                                        let (_, window, _, shape): (_, Regs, _, CallShape) = prepare!(site, base, NIL, false);
+                                        let (_, window, _, shape): (_, Regs, _, CallShape) =
+                                            prepare!(site, base, NIL, false);
                                         let block = frame.outermost().block;
                                         if let Some((body, owner)) = block.as_literal()
                                             && shape.0 == u64::from(body.exact_arguments)
@@ -451,7 +495,9 @@ impl Vm {
                                             window.set(0usize, owner.receiver());
                                             enter!(body, window, Frame::BLOCK, Block::NONE, outer = Some(owner))
                                         }
-                                        break 'step (attempt!(self.enter_block(block, window, shape, Block::NONE, BlockUse::default())), 0, NIL);
+                                        let usage = BlockUse::default();
+                                        let step = attempt!(self.enter_block(block, window, shape, Block::NONE, usage));
+                                        break 'step (step, 0, NIL);
                                     }
 
                                     Insn::Trace { detour, .. } => {
@@ -461,14 +507,27 @@ impl Vm {
                                     }
 
                                     Insn::Return { src } => break 'leave regs.get(src),
-                                    Insn::ReturnFromBlock { src } => { save_pc!(); self.start_return(frame, regs.get(src)); break 'dispatch }
-                                    Insn::Break { src } => { save_pc!(); self.start_break(frame, regs.get(src)); break 'dispatch }
-                                    Insn::Rethrow { src } => { save_pc!(); self.rethrow(regs.get(src)); break 'dispatch }
+                                    Insn::ReturnFromBlock { src } => {
+                                        save_pc!();
+                                        self.start_return(frame, regs.get(src));
+                                        break 'dispatch
+                                    }
+                                    Insn::Break { src } => {
+                                        save_pc!();
+                                        self.start_break(frame, regs.get(src));
+                                        break 'dispatch
+                                    }
+                                    Insn::Rethrow { src } => {
+                                        save_pc!();
+                                        self.rethrow(regs.get(src));
+                                        break 'dispatch
+                                    }
 
                                     Insn::NewString { .. } | Insn::GetGlobal { .. } | Insn::SetGlobal { .. }
-                                    | Insn::LoadBlock { .. } | Insn::NewLambda { .. } | Insn::ArrayPush { .. } | Insn::ArraySplat { .. }
-                                    | Insn::Splat { .. } | Insn::Destructure { .. } | Insn::NewHash { .. } | Insn::NewSymbolHash { .. }
-                                    | Insn::HashInsert { .. } | Insn::HashSplat { .. } | Insn::NewRange { .. } | Insn::ToString { .. }
+                                    | Insn::LoadBlock { .. } | Insn::NewLambda { .. } | Insn::ArrayPush { .. }
+                                    | Insn::ArraySplat { .. } | Insn::Splat { .. } | Insn::Destructure { .. }
+                                    | Insn::NewHash { .. } | Insn::NewSymbolHash { .. } | Insn::HashInsert { .. }
+                                    | Insn::HashSplat { .. } | Insn::NewRange { .. } | Insn::ToString { .. }
                                     | Insn::Interpolate { .. } | Insn::Perform { .. } => execute!(),
                                 }
                             };

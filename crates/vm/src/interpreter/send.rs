@@ -60,7 +60,8 @@ impl Vm {
         let entry =
             frame.method_entry().ok_or_else(|| self.error(Builtin::RuntimeError, "super called outside of method"))?;
         if kind == CallKind::ImplicitSuper && frame.scopes().any(|scope| scope.is(Frame::METHOD_BLOCK)) {
-            let message = "implicit argument passing of super from method defined by define_method() is not supported. Specify all arguments explicitly.";
+            let message = "implicit argument passing of super from method defined by define_method() \
+                           is not supported. Specify all arguments explicitly.";
             return Err(self.error(Builtin::RuntimeError, message));
         }
         if !self.is_a(frame.receiver(), entry.class) {

@@ -49,7 +49,10 @@ impl Vm {
         let is_making_the_call = |owner: &FramePtr| {
             let code = owner.running_code();
             let site = code.unit.insns.get(owner.position() as usize).and_then(|insn| insn.call_site());
-            site.is_some_and(|site| matches!(code.sites[site as usize].block, BlockArg::Literal(child) if Arc::ptr_eq(&code.block(self, child).unit, &frame.running_code().unit)))
+            site.is_some_and(|site| match code.sites[site as usize].block {
+                BlockArg::Literal(child) => Arc::ptr_eq(&code.block(self, child).unit, &frame.running_code().unit),
+                _ => false,
+            })
         };
         match frame.enclosing().and_then(|outer| self.running_here(outer)).filter(is_making_the_call) {
             Some(target) => self.unwind(Cause::Break { target, value }),

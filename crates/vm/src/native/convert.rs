@@ -205,9 +205,15 @@ from_value! {
     /// By `to_int`.
     IBig: |vm, value| vm.convert_by(value, "Integer", sym!("to_int"), Value::as_big_integer);
     /// Any Numeric.
-    f64: |vm, value| value.as_float().or(value.as_fixnum().map(|small| small as f64)).map_or_else(|| vm.convert_to_double(value), Ok);
-    Str: |vm, value| value.as_string().map_or_else(|| vm.convert_by(value, "String", sym!("to_str"), Value::as_string), Ok);
-    Array: |vm, value| value.as_array().map_or_else(|| vm.convert_by(value, "Array", sym!("to_ary"), Value::as_array), Ok);
+    f64: |vm, value| {
+        value.as_float().or(value.as_fixnum().map(|small| small as f64)).map_or_else(|| vm.convert_to_double(value), Ok)
+    };
+    Str: |vm, value| {
+        value.as_string().map_or_else(|| vm.convert_by(value, "String", sym!("to_str"), Value::as_string), Ok)
+    };
+    Array: |vm, value| {
+        value.as_array().map_or_else(|| vm.convert_by(value, "Array", sym!("to_ary"), Value::as_array), Ok)
+    };
     Hash: |vm, value| value.as_hash().map_or_else(|| vm.convert_by(value, "Hash", sym!("to_hash"), Value::as_hash), Ok);
     Proc: |vm, value| value.as_proc().ok_or_else(|| vm.wrong_type(value, "Proc"));
     /// A class or a module.

@@ -90,7 +90,8 @@ pub(super) enum Op {
     },
     Call(u32),
     Return(u32),
-    /// `(?~body)` tries its body at every position, to find the earliest end. Two registers hold its start and that end.
+    /// `(?~body)` tries its body at every position, to find the earliest end.
+    /// Two registers hold its start and that end.
     AbsentStart(Register),
     AbsentFound(Register),
     AbsentNext {

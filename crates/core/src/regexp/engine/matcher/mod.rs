@@ -92,7 +92,8 @@ impl Scratch {
 pub(super) struct Memory {
     /// A bit for each choice at each position.
     pub failures: Vec<u64>,
-    /// For a choice within a look-around or an atomic group: the instruction that ends the group, and the position there.
+    /// For a choice within a look-around or an atomic group: the instruction that ends the group,
+    /// and the position there.
     pub successes: FxHashMap<(u32, u32), (Pc, u32)>,
 }
 
