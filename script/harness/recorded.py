@@ -1,6 +1,7 @@
 """Tests that are a NAME.rb beside the NAME.out recorded from CRuby. Other Ruby files are fixtures.
 
-The outputs in tests/layout are Boule's own. A test whose first line ends in `(modes: A, B)` runs only in those.
+The outputs in tests/layout and tests/native_gems are Boule's own.
+A test whose first line ends in `(modes: A, B)` runs only in those.
 """
 
 import re

@@ -1,21 +1,7 @@
 # A gem is built, installed and run; Bundler installs from vendor/cache and from a gem server on loopback.
-require "fileutils"
-require "open3"
-require "rbconfig"
-require "rubygems/package"
+require_relative "../support/gems"
 require "socket"
-require "tmpdir"
 require "zlib"
-
-def run(*arguments, **options)
-  output, status = Open3.capture2e(RbConfig.ruby, *arguments, **options)
-  status.success? ? output : "FAILED #{output}"
-end
-
-def command(name, *arguments, **options)
-  bin = File.expand_path("../../../bin", RbConfig::CONFIG["rubylibdir"])
-  run("-x", File.join(bin, name), *arguments, **options)
-end
 
 def build(name, version, dependency: nil)
   FileUtils.mkdir_p(%W[#{name}/lib #{name}/exe])
@@ -56,10 +42,7 @@ def serve(gems)
   "http://127.0.0.1:#{server.addr[1]}"
 end
 
-Dir.mktmpdir do |folder|
-  Dir.chdir(folder)
-  ENV.delete_if { |name, _| name.match?(/proxy|^BUNDLE|^GEM_/i) }
-  ENV.update("HOME" => folder, "XDG_DATA_HOME" => "#{folder}/data", "GEM_HOME" => "#{folder}/gems")
+in_empty_home do |folder|
   gems = [build("base", "1.0.0"), build("top", "2.1.0", dependency: "base")]
 
   puts command("gem", "install", "--local", "--no-document", "--no-user-install", "--install-dir", "gems", gems[1]).lines.grep(/installed|FAILED/).sort
@@ -76,5 +59,4 @@ Dir.mktmpdir do |folder|
   FileUtils.rm_rf(ENV.fetch("GEM_HOME"))
   puts command("bundle", "install", "--local").lines.grep(/^Installing|complete|FAILED/).sort
   puts run("-e", "require 'bundler/setup'; Bundler.require; p TOP")
-  Dir.chdir("/")
 end

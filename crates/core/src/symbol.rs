@@ -14,8 +14,10 @@ setup!(|vm| {
 });
 
 #[method(Symbol, "all_symbols", singleton)]
-fn all_symbols(_: &Vm, _: Value) -> Vec<Symbol> {
-    Symbol::all()
+fn all_symbols(vm: &mut Vm, _: Value) -> Vec<Symbol> {
+    // Afterwards, only the living are in use.
+    vm.collect(boule_vm::Collection::Major);
+    vm.all_symbols()
 }
 
 #[method(Symbol, "to_s", "id2name")]

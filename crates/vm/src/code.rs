@@ -57,6 +57,31 @@ fn encoding_named(name: Option<&str>) -> Encoding {
     name.map_or(Encoding::UTF_8, |name| Encoding::find(name).unwrap_or(Encoding::BINARY))
 }
 
+fn intern(name: &boule_bytecode::Name) -> Symbol {
+    Symbol::intern(&name.text.bytes, encoding_named(name.text.encoding.as_deref()), name.hidden)
+}
+
+impl Vm {
+    /// `Symbol.all_symbols`. Code interns its names when it first runs, so this does it for the code that has not.
+    pub fn all_symbols(&self) -> Vec<Symbol> {
+        let mut units: Vec<Arc<Unit>> = Vec::new();
+        for record in self.heap().objects_in_use().map(crate::object::Object::at).map(Value::from) {
+            units.extend(record.as_record::<Code>().map(|code| code.unit.clone()));
+            units.extend(record.as_record::<crate::class::Method>().and_then(|method| method.unit()));
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(unit) = units.pop() {
+            if seen.insert(Arc::as_ptr(&unit)) {
+                for name in &unit.names {
+                    intern(name);
+                }
+                units.extend(unit.children.iter().map(|child| child.unit().clone()));
+            }
+        }
+        Symbol::all()
+    }
+}
+
 fn honour_refinements(site: &mut CallSite) {
     if let BlockArg::Value(reg) = site.block {
         site.block = BlockArg::Refined(reg);
@@ -65,9 +90,6 @@ fn honour_refinements(site: &mut CallSite) {
 
 impl Code {
     pub fn new(vm: &Vm, unit: Arc<Unit>, nesting: Gc<Nesting>) -> Gc<Self> {
-        let intern = |name: &boule_bytecode::Name| {
-            Symbol::intern(&name.text.bytes, encoding_named(name.text.encoding.as_deref()), name.hidden)
-        };
         let names: Box<[Symbol]> = unit.names.iter().map(intern).collect();
         let symbols = |ids: &[u32]| ids.iter().map(|&id| names[id as usize]).collect::<Vec<_>>();
         let params = &unit.params;

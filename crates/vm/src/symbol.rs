@@ -3,6 +3,7 @@
 use crate::value::SYMBOL_TAG;
 use crate::{Encoding, Value};
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt;
 use std::num::NonZeroU64;
@@ -20,7 +21,9 @@ struct Spelling<'a> {
     hidden: bool,
 }
 
-type Table = HashMap<Spelling<'static>, Symbol, foldhash::fast::RandomState>;
+/// With each symbol, whether anything but a [`sym!`] has named it. Those are interned as native code first
+/// reaches them, which programs should not be able to tell.
+type Table = HashMap<Spelling<'static>, (Symbol, Cell<bool>), foldhash::fast::RandomState>;
 
 static TABLE: LazyLock<Mutex<Table>> =
     LazyLock::new(|| Mutex::new(Table::with_capacity_and_hasher(3000, Default::default())));
@@ -30,8 +33,12 @@ static TABLE: LazyLock<Mutex<Table>> =
 macro_rules! sym {
     ($name:literal) => {{
         static SYMBOL: ::std::sync::OnceLock<$crate::Symbol> = ::std::sync::OnceLock::new();
-        *SYMBOL.get_or_init(|| $crate::Symbol::core($name))
+        *SYMBOL.get_or_init(|| $crate::Symbol::literal($name))
     }};
+}
+
+fn is_spelled_hidden(name: &str) -> bool {
+    name.trim_start_matches('@').starts_with("__") && !name.ends_with("__")
 }
 
 impl Symbol {
@@ -42,8 +49,12 @@ impl Symbol {
 
     /// A name as the core library spells it: `__name` and `@__name`, but not `__name__`, are hidden.
     pub fn core(name: &str) -> Self {
-        let hidden = name.trim_start_matches('@').starts_with("__") && !name.ends_with("__");
-        Self::intern(name.as_bytes(), Encoding::UTF_8, hidden)
+        Self::intern(name.as_bytes(), Encoding::UTF_8, is_spelled_hidden(name))
+    }
+
+    #[doc(hidden)]
+    pub fn literal(name: &str) -> Self {
+        Self::enter(name.as_bytes(), Encoding::UTF_8, is_spelled_hidden(name), false)
     }
 
     pub fn from_bytes(bytes: &[u8], encoding: Encoding) -> Self {
@@ -51,29 +62,29 @@ impl Symbol {
     }
 
     pub fn intern(bytes: &[u8], encoding: Encoding, hidden: bool) -> Self {
+        Self::enter(bytes, encoding, hidden, !hidden)
+    }
+
+    fn enter(bytes: &[u8], encoding: Encoding, hidden: bool, listed: bool) -> Self {
         let encoding = if bytes.is_ascii() && encoding.is_ascii_compatible() { Encoding::US_ASCII } else { encoding };
         let mut table = TABLE.lock().unwrap_or_else(PoisonError::into_inner);
-        let by_any_spelling: &HashMap<Spelling<'_>, Symbol, _> = &table;
-        if let Some(&symbol) = by_any_spelling.get(&Spelling { bytes, encoding, hidden }) {
-            return symbol;
+        let by_any_spelling: &HashMap<Spelling<'_>, _, _> = &table;
+        if let Some((symbol, is_listed)) = by_any_spelling.get(&Spelling { bytes, encoding, hidden }) {
+            is_listed.set(is_listed.get() || listed);
+            return *symbol;
         }
         let spelling: &'static Spelling<'_> =
             Box::leak(Box::new(Spelling { bytes: bytes.to_vec().leak(), encoding, hidden }));
         let symbol =
             Self(NonZeroU64::MIN.saturating_add(((std::ptr::from_ref(spelling) as u64) << 8) + SYMBOL_TAG - 1));
-        table.insert(*spelling, symbol);
+        table.insert(*spelling, (symbol, Cell::new(listed)));
         symbol
     }
 
-    /// Every symbol that programs can see.
-    pub fn all() -> Vec<Self> {
-        TABLE
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .values()
-            .copied()
-            .filter(|name| !name.is_hidden())
-            .collect()
+    /// Those interned so far that programs can see.
+    pub(crate) fn all() -> Vec<Self> {
+        let table = TABLE.lock().unwrap_or_else(PoisonError::into_inner);
+        table.values().filter(|(_, is_listed)| is_listed.get()).map(|&(symbol, _)| symbol).collect()
     }
 
     #[inline]

@@ -86,7 +86,8 @@ impl Vm {
         self.global_variable(sym!("$VERBOSE")).value.is_truthy()
     }
 
-    fn is_silent(&self) -> bool {
+    /// Whether `$VERBOSE` is nil.
+    pub fn is_silent(&self) -> bool {
         self.global_variable(sym!("$VERBOSE")).value.is_nil()
     }
 

@@ -1,7 +1,7 @@
 //! `raise`.
 
 use boule_vm::frame::Frame;
-use boule_vm::{Arguments, Builtin, Hash, Result, Value, Vm, method, sym};
+use boule_vm::{Arguments, Builtin, Gc, Hash, Result, Value, Vm, method, sym};
 
 /// Leaves the running native method out of backtraces.
 pub fn hide_native_frame(vm: &Vm) {
@@ -12,7 +12,19 @@ pub fn hide_native_frame(vm: &Vm) {
 fn raise(vm: &mut Vm, _: Value, arguments: Arguments<'_>) -> Result<()> {
     hide_native_frame(vm);
     let exception = exception_from(vm, arguments, vm.current_exception())?;
+    offer_backtrace(vm, exception)?;
     Err(vm.raise(exception))
+}
+
+/// An exception with its own `set_backtrace` gets its backtrace through that.
+fn offer_backtrace(vm: &mut Vm, exception: Value) -> Result<()> {
+    let is_native = vm.find_method(exception, sym!("set_backtrace")).native().is_some();
+    if is_native || exception.is_frozen() || !vm.send(exception, sym!("backtrace"), &[])?.is_nil() {
+        return Ok(());
+    }
+    let recorded = Gc::internal(vm, vm.backtrace());
+    vm.force_field(exception, sym!("@__locations"), recorded.into());
+    vm.send(exception, sym!("set_backtrace"), &[super::backtrace::as_lines(vm, &recorded.0)]).map(drop)
 }
 
 /// The exception that the arguments of `raise` describe. Without any, it is `current` unless that is nil.

@@ -1,5 +1,6 @@
 //! The text that describes an exception: `detailed_message`, `full_message`, and the report of an uncaught one.
 
+use crate::load::gems::load_suggestions;
 use boule_vm::{Arguments, Block, Builtin, FALSE, Hash, Keywords, NIL, Result, TRUE, Value, Vm, method, sym};
 use std::io::{IsTerminal, Write};
 
@@ -66,11 +67,22 @@ fn highlight_option(vm: &mut Vm, keywords: Keywords<'_>) -> Result<Option<bool>>
 }
 
 #[method(Exception, "detailed_message")]
-fn detailed_message(vm: &mut Vm, exception: Value, keywords: Keywords<'_>) -> Result<String> {
+fn detailed_message(vm: &mut Vm, exception: Value, keywords: Keywords<'_>) -> Result<Value> {
+    if load_suggestions(vm, exception) {
+        return with_suggestions(vm, exception, keywords);
+    }
     let highlight = highlight_option(vm, keywords)?.unwrap_or(false);
     let message = vm.send(exception, sym!("message"), &[])?;
     let message = vm.try_to_string(message)?.map(|message| message.text(vm).into_owned());
-    Ok(decorate(vm, exception, &message.unwrap_or_default(), highlight))
+    Ok(vm.value(decorate(vm, exception, &message.unwrap_or_default(), highlight)))
+}
+
+/// Calls the `detailed_message` that the call in progress would have passed through, had it been loaded in time.
+fn with_suggestions(vm: &mut Vm, exception: Value, keywords: Keywords<'_>) -> Result<Value> {
+    let name = sym!("detailed_message").into();
+    let method = vm.send(vm.class_named("DidYouMean::Correctable").into(), sym!("instance_method"), &[name])?;
+    let options = keywords.to_hash(vm)?.unwrap_or_else(|| Hash::new(vm));
+    vm.send_with(method, sym!("bind_call"), Arguments::with_keyword_hash(&[exception, options.into()]), Block::NONE)
 }
 
 /// Puts the class after the first line of the message.
@@ -152,6 +164,7 @@ fn describe_one(vm: &mut Vm, exception: Value, style: &Style) -> Result<Vec<Stri
         }
         None => vm.global(sym!("$0"))?.as_string().map_or("boule".into(), |name| name.text(vm).into_owned()),
     };
+    load_suggestions(vm, exception);
     let detailed = vm.send_with(
         exception,
         sym!("detailed_message"),

@@ -3,7 +3,7 @@
 use super::stdlib::Installation;
 use super::{require, require::is_provided};
 use crate::program::Settings;
-use boule_vm::{Builtin, Result, Symbol, Vm, record, sym};
+use boule_vm::{Builtin, Result, Symbol, Value, Vm, record, sym};
 use std::path::Path;
 
 /// What would be loaded at start-up, were that free.
@@ -42,9 +42,14 @@ pub(super) fn load_for(vm: &mut Vm, feature: &Path) -> Result<bool> {
     require(vm, "rubygems")
 }
 
-/// Called before an error is shown. A failure only costs the suggestion.
-pub fn load_suggestions(vm: &mut Vm) {
-    if std::mem::take(&mut vm.state::<Deferred>().edit(vm).did_you_mean) {
-        let _ = require(vm, "did_you_mean");
+/// Called before an error is described: whether did_you_mean has just been loaded for it.
+/// A failure only costs the suggestion.
+pub fn load_suggestions(vm: &mut Vm, exception: Value) -> bool {
+    let correctable = ["NameError", "KeyError", "LoadError", "NoMatchingPatternKeyError"];
+    let is_correctable = |path: &&str| vm.find_class(path).is_some_and(|class| vm.is_a(exception, class));
+    if !vm.state::<Deferred>().did_you_mean || !correctable.iter().any(is_correctable) {
+        return false;
     }
+    vm.state::<Deferred>().edit(vm).did_you_mean = false;
+    require(vm, "did_you_mean").unwrap_or(false)
 }

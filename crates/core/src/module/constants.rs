@@ -96,8 +96,7 @@ fn set(vm: &mut Vm, module: Class, name: Symbol, value: Value) -> Result<Value> 
 #[method(Module, "const_missing")]
 fn missing(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
     crate::exception::raise::hide_native_frame(vm);
-    let is_private = |owner: &Class| owner.own_constant(name).is_some_and(|constant| constant.private);
-    Err(match vm.scoped_constant_owner(module, name).filter(is_private) {
+    Err(match vm.scoped_constant_owner(module, name).filter(|owner| owner.has_private_constant(name)) {
         Some(owner) => vm.private_constant_error(owner, name),
         None => {
             let is_top = module == vm.class(Builtin::Object);

@@ -63,7 +63,7 @@ pub fn latest_collection_found_finalizers(vm: &Vm) -> bool {
 fn call(vm: &mut Vm, (callable, id): Finalizer) -> Result<()> {
     let Err(unwind) = vm.send(callable, sym!("call"), &[id]) else { return Ok(()) };
     let exception = vm.rescue(vm.class(Builtin::Exception)).ok_or(unwind)?;
-    if vm.is_verbose() {
+    if !vm.is_silent() {
         let shown = vm.inspect_text(callable)?;
         vm.warn(format!("Exception in finalizer {shown}"))?;
         report(vm, exception);
@@ -105,6 +105,7 @@ pub fn run_all_finalizers(vm: &mut Vm) {
 fn receiver_of(callable: Value) -> Option<Value> {
     match callable.as_proc().map(Proc::body) {
         Some(ProcBody::Callable(target)) => receiver_of(target),
+        Some(ProcBody::Block { env, .. }) => Some(env.frame().receiver()),
         _ => callable.as_record::<BoundMethod>().map(|method| method.receiver),
     }
 }

@@ -48,7 +48,13 @@ fn purge_weak(vm: &Vm, collection: boule_vm::Collection, survivor: boule_vm::Sur
 
 #[method(ObjectSpace, "__live_objects", singleton)]
 fn live_objects(vm: &mut Vm, _: Value, class: Class) -> Array {
-    vm.live_objects(|vm, object| vm.is_a(object, class))
+    vm.live_objects(|vm, object| vm.is_a(object, class) && !is_unseen_metaclass(vm, object))
+}
+
+/// A metaclass gets one of its own when a program first has it.
+fn is_unseen_metaclass(vm: &Vm, object: Value) -> bool {
+    let is_metaclass = object.as_class().and_then(|class| class.attached()?.as_class()).is_some_and(|of| !of.is_module());
+    is_metaclass && vm.existing_singleton_class(object).is_none()
 }
 
 #[method(ObjectSpace, "__objects_with_id", singleton)]

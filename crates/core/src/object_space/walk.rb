@@ -21,23 +21,17 @@ module ObjectSpace
     include Enumerable
 
     def each
-      raise LocalJumpError, "no block given" unless block_given?
-
       __pairs.each { |key, value| yield key, value }
       self
     end
     alias each_pair each
 
     def each_key
-      raise LocalJumpError, "no block given" unless block_given?
-
       __keys.each { |key| yield key }
       self
     end
 
     def each_value
-      raise LocalJumpError, "no block given" unless block_given?
-
       __values.each { |value| yield value }
       self
     end

@@ -105,7 +105,7 @@ fn get(vm: &mut Vm, map: Gc<WeakKeyMap>, key: Value) -> Result<Option<Value>> {
 
 #[method(ObjectSpace::WeakKeyMap, "[]=")]
 fn set(vm: &mut Vm, map: Gc<WeakKeyMap>, key: Value, value: Value) -> Result<Value> {
-    if key.is_immediate() && !key.is_symbol() && !key.is_flonum() {
+    if key.is_immediate() || key.is_integer() || key.as_float().is_some() {
         return Err(vm.error(Builtin::ArgumentError, "WeakKeyMap keys must be garbage collectable"));
     }
     let (hash, stored) = find(vm, map, key)?;

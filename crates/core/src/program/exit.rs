@@ -64,20 +64,12 @@ pub fn finish(vm: &mut Vm, result: Result<()>) -> Exit {
     }
 }
 
-fn has_suggestions(vm: &Vm, exception: Value) -> bool {
-    let correctable = ["NameError", "KeyError", "LoadError", "NoMatchingPatternKeyError"];
-    correctable.iter().any(|class| vm.is_a(exception, vm.class_named(class)))
-}
-
 fn report_uncaught(vm: &mut Vm, exception: Value) {
     if !vm.is_a(exception, vm.class(Builtin::SystemExit))
         && vm.real_class_of(exception) != vm.class(Builtin::SignalException)
         && !crate::io::is_broken_standard_pipe(vm, exception)
     {
         (vm.hooks.flush_output)(vm);
-        if has_suggestions(vm, exception) {
-            crate::load::gems::load_suggestions(vm);
-        }
         report(vm, exception);
     }
 }

@@ -8,6 +8,11 @@ fn is_name(key: Value) -> bool {
     key.is_symbol() || key.as_string().is_some()
 }
 
+/// Data takes for a name whatever converts to a String.
+pub(super) fn as_key(vm: &mut Vm, members: Members, key: Value) -> Result<Value> {
+    if is_name(key) || !members.is_data { Ok(key) } else { Ok(vm.try_to_string(key)?.map_or(key, Value::from)) }
+}
+
 /// The member that a Symbol, a String or, in a Struct, a position names.
 pub(super) fn member_index(vm: &mut Vm, members: Members, key: Value) -> Result<Option<usize>> {
     if is_name(key) || members.is_data {
@@ -69,6 +74,7 @@ fn deconstruct_keys(vm: &mut Vm, instance: Value, keys: Value) -> Result<Hash> {
     let keys = keys.as_array().ok_or_else(|| vm.error(Builtin::TypeError, wrong_type()))?;
     let (members, found) = (members_of(vm, instance)?, Hash::new(vm));
     for key in keys.iter().take_while(|_| keys.len() <= members.names.len()) {
+        let key = as_key(vm, members, key)?;
         let Some(index) = member_index(vm, members, key)? else { break };
         found.insert(vm, key, vm.field(instance, members.fields[index]))?;
     }

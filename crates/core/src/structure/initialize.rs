@@ -1,6 +1,6 @@
 //! Filling in a new Struct or Data.
 
-use super::access::member_index;
+use super::access::{as_key, member_index};
 use super::members_of;
 use boule_vm::class::Members;
 use boule_vm::{Array, Builtin, Keywords, NIL, Rest, Result, Symbol, Value, Vm, method, sym};
@@ -62,6 +62,18 @@ fn initialize_struct(vm: &mut Vm, instance: Value, values: Rest<'_>, keywords: K
     Err(vm.error(Builtin::ArgumentError, format!("unknown keywords: {}", listed.text(vm))))
 }
 
+fn with_names_for_keys(vm: &mut Vm, members: Members, pairs: boule_vm::Hash) -> Result<boule_vm::Hash> {
+    if pairs.iter().all(|(key, _)| key.is_symbol()) {
+        return Ok(pairs);
+    }
+    let named = boule_vm::Hash::new(vm);
+    for (key, value) in pairs.iter() {
+        let key = as_key(vm, members, key)?;
+        named.insert(vm, key, value)?;
+    }
+    Ok(named)
+}
+
 #[method(Data, "initialize", private, mutates, intrinsic = DataInitialize)]
 fn initialize_data(vm: &mut Vm, instance: Value, values: Rest<'_>, keywords: Keywords<'_>) -> Result<()> {
     let members = members_of(vm, instance)?;
@@ -74,6 +86,7 @@ fn initialize_data(vm: &mut Vm, instance: Value, values: Rest<'_>, keywords: Key
         ([only], None) if let Some(pairs) = only.as_hash() => pairs,
         (_, pairs) => return vm.check_arity(values.len() + usize::from(pairs.is_some()), 0, 0),
     };
+    let pairs = with_names_for_keys(vm, members, pairs)?;
     let given = pairs.iter().map(|(key, _)| vm.convert(key)).collect::<Result<Vec<Symbol>>>()?;
     let absent_from = |names: &[Symbol], others: &[Symbol]| -> Vec<Value> {
         names.iter().filter(|name| !others.contains(name)).map(|&name| name.into()).collect()

@@ -57,6 +57,10 @@ impl Class {
         self.constants.get(&name)
     }
 
+    pub fn has_private_constant(&self, name: Symbol) -> bool {
+        self.own_constant(name).is_some_and(|constant| constant.private)
+    }
+
     pub fn own_constants(&self) -> impl Iterator<Item = (Symbol, &Constant)> {
         self.constants.iter().map(|(&name, constant)| (name, constant))
     }

@@ -155,6 +155,10 @@ impl Vm {
             code.edit(self).constants[site as usize] = ConstantSite { name, value, scope: scope.unwrap_or(NIL), watch };
         }
         match owner.map(|owner| self.read_constant(owner, name)).transpose()?.flatten() {
+            // An autoload may have made it private.
+            Some(_) if let Some(owner) = owner.filter(|owner| scope.is_some() && owner.has_private_constant(name)) => {
+                self.refuse_private_constant(module, owner, name)
+            }
             Some(value) => Ok(value),
             // An autoload that defined nothing here is gone, and may have defined the constant elsewhere.
             None if owner.is_some_and(|owner| owner.own_constant(name).is_none()) => {

@@ -74,7 +74,7 @@ impl Vm {
 
     /// Only at the top level does a definition reopen what an ancestor has.
     fn constant_to_reopen(&mut self, owner: Class, name: Symbol, is_scoped: bool) -> Result<Option<Value>> {
-        if is_scoped && owner.own_constant(name).is_some_and(|constant| constant.private) {
+        if is_scoped && owner.has_private_constant(name) {
             return Err(self.private_constant_error(owner, name));
         }
         self.read_constant(owner, name)

@@ -133,6 +133,7 @@ impl Parser<'_> {
     /// Without a colon, the options hold to the end of the enclosing group, further alternatives and all.
     fn with_options(&mut self) -> Parsed<Node> {
         let (outer, start, mut is_on) = (self.mode, self.rest.len(), true);
+        let has_options = !self.rest.starts_with(b":");
         let body = loop {
             let letter = *self.rest.first().ok_or("end pattern in group")?;
             self.take(1);
@@ -155,6 +156,7 @@ impl Parser<'_> {
             }
         };
         self.mode = outer;
+        self.repeat_has_options |= has_options;
         Ok(body)
     }
 }

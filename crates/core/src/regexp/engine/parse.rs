@@ -34,6 +34,8 @@ pub(super) struct Parser<'a> {
     /// Once any group has a name, those without one capture nothing.
     pub captures_unnamed: bool,
     pub has_unnamed: bool,
+    /// The latest repeat is inside a group that sets options, so repeating that is no cause for a warning.
+    pub repeat_has_options: bool,
     depth_left: usize,
     pub syntax: Syntax,
 }
@@ -61,6 +63,7 @@ pub fn parse(source: Text<'_>, options: i64, encoding: Encoding, most_depth: usi
             mode,
             captures_unnamed,
             has_unnamed: false,
+            repeat_has_options: false,
             depth_left: most_depth,
             syntax,
         };
@@ -169,9 +172,8 @@ impl<'a> Parser<'a> {
             if matches!(self.rest, [] | [b'|' | b')', ..]) {
                 return Ok(only_or(nodes, Node::Sequence));
             }
-            let has_options = matches!(self.rest, [b'(', b'?', b'-' | b'a'..=b'z', ..]);
             let atom = self.atom(&mut nodes)?;
-            match self.repeated(atom, has_options)? {
+            match self.repeated(atom)? {
                 Node::Sequence(inner) => nodes.extend(inner),
                 node => nodes.push(node),
             }
@@ -212,15 +214,13 @@ impl<'a> Parser<'a> {
     }
 
     /// A repeat inside a group with options, which is how an interpolated Regexp arrives, gets no warning.
-    fn repeated(&mut self, mut node: Node, has_options: bool) -> Parsed<Node> {
+    fn repeated(&mut self, mut node: Node) -> Parsed<Node> {
         for depth in 1.. {
             self.skip_comments()?;
             let Some((repetition, is_possessive)) = self.repetition()? else { break };
             self.nested(2 * depth, |_| Ok(()))?;
-            if let Node::Repeat(_, inner) = node
-                && !(has_options && depth == 1)
-            {
-                self.syntax.warnings.extend(nesting_warning(inner, repetition));
+            if let (Node::Repeat(_, inner), false) = (&node, std::mem::take(&mut self.repeat_has_options)) {
+                self.syntax.warnings.extend(nesting_warning(*inner, repetition));
             }
             node = Node::Repeat(Box::new(node), repetition);
             if is_possessive {
