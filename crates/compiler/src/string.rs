@@ -159,7 +159,9 @@ impl<'pr> Compiler<'pr> {
             let (options, fixed) = regexp_options(flags);
             let mut operands: Vec<Reg> =
                 fixed.map(|empty| this.push_literal(Literal::String(empty))).into_iter().collect();
-            operands.push(this.push_interpolation(parts));
+            let mut gathered = Vec::new();
+            this.gather_parts(parts, &mut gathered);
+            operands.extend(this.push_parts(gathered));
             this.produce_operation(Operation::NewRegexp { options }, &operands, dest);
         };
         if has(flags, RegexpFlag::PM_REGULAR_EXPRESSION_FLAGS_ONCE) {
@@ -200,6 +202,12 @@ impl<'pr> Compiler<'pr> {
         if let [Part::Text(text)] = &mut parts[..] {
             return self.string_as(std::mem::take(text), mutability, dest);
         }
+        let held = self.push_parts(parts);
+        self.produce(dest, |dst| Insn::Interpolate { dst, first: held.start, count: held.end - held.start });
+    }
+
+    /// Puts the parts, as Strings, in consecutive temporaries. Very many are joined on the way.
+    fn push_parts(&mut self, parts: Vec<Part<'pr>>) -> std::ops::Range<Reg> {
         let first = self.scope.top;
         for part in parts {
             if self.scope.top - first == CHUNK {
@@ -217,8 +225,7 @@ impl<'pr> Compiler<'pr> {
                 }),
             }
         }
-        let count = self.scope.top - first;
-        self.produce(dest, |dst| Insn::Interpolate { dst, first, count });
+        first..self.scope.top
     }
 
     /// `/(?<name>.)/ =~ text`

@@ -2,7 +2,7 @@
 
 use crate::program::{Settings, Verbosity};
 use boule_vm::warning::Category;
-use boule_vm::{Array, Builtin, Keywords, NIL, Rest, Result, Str, Symbol, Value, Vm};
+use boule_vm::{Array, Builtin, Keywords, NIL, Result, Str, Symbol, Value, Vm};
 use boule_vm::{method, module, setup, sym};
 
 module!(Warning);
@@ -61,11 +61,10 @@ fn write_warning(vm: &mut Vm, _: Value, message: Value, keywords: Keywords<'_>) 
     Ok(())
 }
 
-#[method(Kernel, "warn", module_function)]
-fn warn(vm: &mut Vm, receiver: Value, messages: Rest<'_>, keywords: Keywords<'_>) -> Result<()> {
-    let [uplevel, category] =
-        keywords.take(vm, [sym!("uplevel"), sym!("category")])?.map(|option| option.and_then(Value::non_nil));
-    let messages = vm.send(Array::from_slice(vm, &messages).into(), sym!("flatten"), &[])?;
+#[method(Kernel, "__warn", singleton)]
+fn warn(vm: &mut Vm, _: Value, receiver: Value, messages: Value, uplevel: Value, category: Value) -> Result<()> {
+    let [uplevel, category] = [uplevel, category].map(Value::non_nil);
+    let messages = vm.send(messages, sym!("flatten"), &[])?;
     let messages: Array = vm.convert(messages)?;
     if messages.is_empty() || vm.global(sym!("$VERBOSE"))?.is_nil() {
         return Ok(());
@@ -98,8 +97,9 @@ fn warn(vm: &mut Vm, receiver: Value, messages: Rest<'_>, keywords: Keywords<'_>
 fn place_prefix(vm: &mut Vm, level: Value) -> Result<String> {
     let level = usize::try_from(vm.convert::<i64>(level)?)
         .map_err(|_| vm.error(Builtin::ArgumentError, "negative level for uplevel option"))?;
-    let callers = super::backtrace::of_caller(vm, level.saturating_add(1));
+    // The first is `warn` itself.
+    let callers = super::backtrace::of_caller(vm, level.saturating_add(2));
     Ok(callers
-        .get(level)
+        .get(level.saturating_add(1))
         .map_or("warning: ".into(), |location| format!("{}:{}: warning: ", location.file(), location.line())))
 }

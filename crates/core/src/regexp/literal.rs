@@ -1,8 +1,8 @@
-//! Finds invalid regexp literals before their file runs.
+//! Regexp literals: finding invalid ones before their file runs, and joining the parts of interpolated ones.
 
-use super::{NOENCODING, analyze, source};
+use super::{NOENCODING, Regexp, analyze, source};
 use boule_compiler::{Compiled, RegexpLiteral};
-use boule_vm::{Encoding, Str, Vm};
+use boule_vm::{Builtin, Encoding, Gc, Rest, Str, Value, Vm, method};
 
 /// Fails with the text of a `SyntaxError`.
 pub fn check_literals(vm: &Vm, compiled: &Compiled) -> Result<(), String> {
@@ -15,4 +15,39 @@ pub fn check_literals(vm: &Vm, compiled: &Compiled) -> Result<(), String> {
         })?;
     }
     Ok(())
+}
+
+/// The encoding that a part ties the pattern to, by a character or an escape beyond ASCII.
+fn tie_of(vm: &Vm, part: Str) -> Option<Encoding> {
+    let own = Some(part.encoding()).filter(|&own| own != Encoding::US_ASCII).unwrap_or(Encoding::BINARY);
+    if !part.is_ascii() {
+        return Some(own);
+    }
+    let mut rest = part.bytes(vm);
+    while let Some(at) = memchr::memchr(b'\\', rest) {
+        match rest[at + 1..] {
+            [b'x', b'8' | b'9' | b'a'..=b'f' | b'A'..=b'F', low, ..] if low.is_ascii_hexdigit() => return Some(own),
+            [b'2' | b'3', b'0'..=b'7', b'0'..=b'7', ..] | [b'M', b'-', ..] => return Some(own),
+            _ => rest = rest.get(at + 2..).unwrap_or_default(),
+        }
+    }
+    None
+}
+
+#[method(Regexp, "__interpolated", singleton)]
+fn interpolated(vm: &mut Vm, class: Value, options: i64, parts: Rest<'_>) -> boule_vm::Result<Gc<Regexp>> {
+    let mut parts = parts.iter().filter_map(|part| part.as_string()).peekable();
+    let source = Str::from_bytes(vm, b"", parts.peek().map_or(Encoding::UTF_8, |first| first.encoding()));
+    let mut tied: Option<Encoding> = None;
+    for part in parts {
+        if let Some(tie) = tie_of(vm, part).filter(|_| options & NOENCODING == 0)
+            && let Some(before) = tied.replace(tie).filter(|&before| before != tie)
+        {
+            let message = format!("encoding mismatch in dynamic regexp : {} and {}", before.name(), tie.name());
+            return Err(vm.error(Builtin::RegexpError, message));
+        }
+        source.concat(vm, part)?;
+    }
+    tied.inspect(|&encoding| source.set_encoding(encoding));
+    super::literal(vm, class, source, options)
 }

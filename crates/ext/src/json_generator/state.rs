@@ -93,6 +93,9 @@ macro_rules! options {
         };)*
 
         fn set_option(vm: &mut Vm, state: Gc<State>, name: &[u8], value: Value) -> Result<()> {
+            if name == b"buffer_initial_length" && value.as_fixnum().is_none_or(|length| length <= 0) {
+                return Ok(());
+            }
             $(if [$($writer),+].iter().any(|writer| writer.as_bytes().strip_suffix(b"=") == Some(name)) {
                 let converted = $read(vm, value)?;
                 state.edit(vm).$field = converted;
@@ -127,7 +130,6 @@ pub fn configure(vm: &mut Vm, state: Gc<State>, options: Value) -> Result<Gc<Sta
     for (key, value) in options.as_hash().ok_or_else(|| vm.wrong_type(options, "Hash"))?.iter() {
         match key.as_symbol().map_or(&[][..], Symbol::bytes) {
             b"allow_duplicate_key" => state.edit(vm).allow_duplicate_key = Some(value.is_truthy()),
-            b"buffer_initial_length" if value.as_fixnum().is_none_or(|length| length <= 0) => {}
             name => set_option(vm, state, name, value)?,
         }
     }

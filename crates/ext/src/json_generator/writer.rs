@@ -42,7 +42,9 @@ fn to_utf8(vm: &mut Vm, text: Str) -> Result<Str> {
         Err(unwind) => {
             let error = vm.rescue(vm.class_named("EncodingError")).ok_or(unwind)?;
             let message = vm.to_s(error)?.text(vm).into_owned();
-            Err(generator_error(vm, &message, text.into()))
+            let unwind = generator_error(vm, &message, text.into());
+            vm.rescue(vm.class(Builtin::Exception)).inspect(|&raised| vm.force_field(raised, sym!("@__cause"), error));
+            Err(unwind)
         }
     }
 }
@@ -205,14 +207,15 @@ impl Writer {
                 push_string(&mut self.output, name.bytes(), &self.state);
                 Ok(())
             }
-            (_, Some(text)) if key.is_exactly(Builtin::String) => self.string(vm, text),
-            (None, None) if self.state.strict && may_convert => {
+            (None, text) if self.state.strict && may_convert && !text.is_some_and(is_written_as_is) => {
                 self.as_json(vm, key, true).and_then(|key| self.key(vm, key, false))
             }
+            (_, Some(text)) if key.is_exactly(Builtin::String) => self.string(vm, text),
             (None, None) if self.state.strict => Err(not_allowed(vm, key, "as object key in JSON")),
             _ => {
                 let text = vm.send(key, sym!("to_s"), &[])?;
-                vm.convert(text).and_then(|text| self.string(vm, text))
+                let text: Str = vm.convert(text)?;
+                if text.value().is_exactly(Builtin::String) { self.string(vm, text) } else { self.value(vm, text.into()) }
             }
         }
     }

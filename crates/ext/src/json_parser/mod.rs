@@ -90,7 +90,7 @@ fn initialize(vm: &mut Vm, config: Gc<Config>, options: Value) -> Result<()> {
 }
 
 fn parse_with(vm: &mut Vm, config: Config, mut source: Str) -> Result<Value> {
-    if ![Encoding::UTF_8, Encoding::BINARY, Encoding::US_ASCII].contains(&source.encoding()) {
+    if !source.is_ascii() && ![Encoding::UTF_8, Encoding::BINARY].contains(&source.encoding()) {
         let encoded = vm.send(source.into(), sym!("encode"), &[vm.value("UTF-8")])?;
         source = vm.convert(encoded)?;
     }

@@ -203,7 +203,8 @@ impl<'a> Reader<'a> {
         if self.rooted.is_none() {
             self.rooted = Some(Array::from_slice(vm, &std::mem::take(&mut self.waiting)));
         }
-        let shown = vm.inspect_text(key)?;
+        let name = vm.to_s(key)?;
+        let shown = vm.inspect_text(name.into())?;
         if self.config.allow_duplicate_key.is_some() {
             return Err(self.raise(vm, object_start, format!("duplicate key {shown}").into()));
         }

@@ -23,6 +23,7 @@ module Psych
     def __read_all(io)
       text = String.new
       while (chunk = io.read(16_384))
+        chunk = String.__convert(chunk)
         break if chunk.empty?
 
         text << chunk.b

@@ -24,6 +24,14 @@ module Boule
            "but Boule has #{spec.name} #{version} built in, and uses that"
     end
 
+    # Without the mark, Bundler ignores the gem, and RubyGems tries to build it whenever another depends on it.
+    def self.mark_as_built(spec)
+      return if File.exist?(spec.gem_build_complete_path)
+
+      FileUtils.mkdir_p(spec.extension_dir)
+      FileUtils.touch(spec.gem_build_complete_path)
+    end
+
     module Specification
       # The other Ruby's extensions are put on the load path, so that `require` can say what they are.
       def missing_extensions? = false
@@ -49,7 +57,7 @@ module Boule
 
       version, = provided(spec.name) if NATIVE.include?(spec.name)
       name_mismatch(spec, version) if version
-      installer.define_singleton_method(:build_extensions) { nil }
+      installer.define_singleton_method(:build_extensions) { Gems.mark_as_built(spec) }
       true
     end
   end

@@ -135,12 +135,9 @@ impl Vm {
     }
 
     fn new_regexp(&mut self, parts: &[Value], options: u32) -> Result<Value> {
-        let source = self.convert::<Str>(parts[0])?.duplicate(self);
-        for &part in &parts[1..] {
-            let part = self.convert(part)?;
-            source.concat(self, part)?;
-        }
-        self.send(self.class(Builtin::Regexp).into(), sym!("__literal"), &[source.into(), Value::small(options.into())])
+        let mut arguments = vec![Value::small(options.into())];
+        arguments.extend(parts);
+        self.send(self.class(Builtin::Regexp).into(), sym!("__interpolated"), &arguments)
     }
 
     fn once(&mut self, child: u32) -> Result<Value> {
