@@ -1,9 +1,34 @@
-//! The figures of each size pool: `GC.stat_heap` and `--gc-stats`.
+//! The figures of each size pool: `GC.stat_heap`, `GC::INTERNAL_CONSTANTS` and `--gc-stats`.
 
-use super::answer;
-use boule_vm::{Builtin, Hash, PoolStatistics, Result, Value, Vm, method};
+use super::{answer, fill};
+use boule_vm::{Array, Builtin, FALSE, Hash, PAGE_BYTES, PoolStatistics, Result, Value, Vm, method, setup};
 use std::cell::OnceCell;
 use std::collections::HashMap;
+
+setup!(define_constants);
+
+/// CRuby's keys, with Boule's figures. There are no build options to list.
+fn define_constants(vm: &mut Vm) -> Result<()> {
+    let smallest_slot = vm.pool_for(0).slot_bytes();
+    let figures = [
+        ("BASE_SLOT_SIZE", smallest_slot),
+        ("RBASIC_SIZE", size_of::<boule_vm::object::Header>()),
+        ("RVALUE_OVERHEAD", 0),
+        ("HEAP_PAGE_OBJ_LIMIT", PAGE_BYTES / smallest_slot),
+        ("HEAP_PAGE_BITMAP_SIZE", (PAGE_BYTES / smallest_slot).div_ceil(8)),
+        ("HEAP_PAGE_SIZE", PAGE_BYTES),
+        ("HEAP_COUNT", vm.pool_statistics().len()),
+        ("RVARGC_MAX_ALLOCATE_SIZE", vm.largest_embedded()),
+        ("RVALUE_OLD_AGE", 1),
+    ];
+    let table = fill(vm, Hash::new(vm), [("DEBUG", FALSE)])?;
+    let constants = [("INTERNAL_CONSTANTS", Value::from(fill(vm, table, figures)?)), ("OPTS", Array::new(vm).into())];
+    for (name, value) in constants {
+        value.freeze();
+        vm.define_constant(vm.class_named("GC"), name, value);
+    }
+    Ok(())
+}
 
 /// Of the objects in one pool that programs can see.
 #[derive(Clone, Copy, Default)]

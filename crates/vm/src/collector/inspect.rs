@@ -88,9 +88,12 @@ impl Vm {
             .collect()
     }
 
-    /// Every live object that programs can see and that `keep` accepts, after a full collection.
+    /// Every live object that programs can see and that `keep` accepts, after a full collection. While
+    /// collection is disabled the dead ones are included: that is how memory profilers count them.
     pub fn live_objects(&mut self, keep: impl Fn(&Self, Value) -> bool) -> Array {
-        self.collect(Collection::Major);
+        if !self.collector.disabled {
+            self.collect(Collection::Major);
+        }
         let mut objects = self.objects_in_use();
         objects.retain(|&object| keep(self, object));
         Array::from_slice(self, &objects)

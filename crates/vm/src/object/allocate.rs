@@ -35,7 +35,7 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub(crate) fn largest_embedded(&self) -> usize {
+    pub fn largest_embedded(&self) -> usize {
         *self.slot_bytes.end()
     }
 
