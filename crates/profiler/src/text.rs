@@ -26,7 +26,9 @@ fn row([bytes, objects, survived, wasted, spills]: [&str; 5], rest: &str) -> Str
 }
 
 fn title(site: &Site) -> String {
-    format!("{} at {}:{}", site.class_name, site.file, site.line)
+    // A gem's own folder says enough.
+    let file = site.file.rsplit_once("/gems/").map_or(&*site.file, |(_, within)| within);
+    format!("{} at {file}:{}", site.class_name, site.line)
 }
 
 /// The sites with the most bytes, then some of those that the optimiser removed.

@@ -226,7 +226,9 @@ impl Gc<Code> {
     /// The literal, if it has been made or can be without running Ruby code.
     pub fn known_literal(self, vm: &Vm, index: u32) -> Option<Value> {
         if self.literals[index as usize] == UNDEF {
-            self.edit(vm).literals[index as usize] = self.plain_literal(vm, &self.unit.literals[index as usize])?;
+            let literal = self.plain_literal(vm, &self.unit.literals[index as usize])?;
+            vm.forget_allocation_site(literal);
+            self.edit(vm).literals[index as usize] = literal;
         }
         Some(self.literals[index as usize])
     }

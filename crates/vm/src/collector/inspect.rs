@@ -142,6 +142,14 @@ impl Vm {
         self.collector.allocation_sites.edit().insert(object, site);
     }
 
+    /// For a literal: it is made at its first use, but belongs to its code, not to the line's run.
+    #[cold]
+    pub(crate) fn forget_allocation_site(&self, literal: Value) {
+        if let Some(object) = literal.as_object().filter(|_| self.collector.traces_allocations) {
+            self.collector.allocation_sites.edit().remove(&object);
+        }
+    }
+
     pub fn allocation_site(&self, value: Value) -> Option<AllocationSite> {
         self.collector.allocation_sites.edit().get(&value.as_object()?).copied()
     }
