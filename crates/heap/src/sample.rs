@@ -18,16 +18,20 @@ pub(crate) struct Sampler {
     /// The mean, in bytes of one pool.
     interval: usize,
     gaps: [Gap; POOL_COUNT],
+    /// For each pool, the slots that its samples stand for.
+    counts: [u64; POOL_COUNT],
     random: u64,
 }
 
 impl Sampler {
-    /// Gaps vary, so that they cannot keep step with a loop.
+    /// Gaps vary, so that they cannot keep step with a loop. They are shorter in a pool that is little used, whose
+    /// few small objects may own most of the bytes.
     fn draw_gap(&mut self, pool: Pool) -> Gap {
         self.random ^= self.random << 13;
         self.random ^= self.random >> 7;
         self.random ^= self.random << 17;
-        let mean = (self.interval / pool.slot_bytes()).clamp(1, 1 << 30) as u32;
+        let longest = self.counts[pool.index()].isqrt() as usize / 4;
+        let mean = (self.interval / pool.slot_bytes()).min(longest).max(1) as u32;
         let left = mean - 1 - mean / 2 + (self.random >> 32) as u32 % (mean / 2 * 2 + 1);
         Gap { slots: NonZeroU32::MIN.saturating_add(left), left }
     }
@@ -37,6 +41,7 @@ impl Sampler {
         let mut gap = self.gaps[pool.index()];
         let weight = (gap.left == 0).then_some(gap.slots);
         if weight.is_some() {
+            self.counts[pool.index()] += u64::from(gap.slots.get());
             gap = self.draw_gap(pool);
             gap.left += 1;
         }
@@ -55,7 +60,8 @@ impl Heap {
     pub fn start_sampling(&mut self) {
         self.stop_sampling();
         let gaps = [Gap { slots: NonZeroU32::MIN, left: 0 }; POOL_COUNT];
-        self.sampler = Some(Box::new(Sampler { interval: 0, gaps, random: 0x9e37_79b9_7f4a_7c15 }));
+        self.sampler =
+            Some(Box::new(Sampler { interval: 0, gaps, counts: [0; POOL_COUNT], random: 0x9e37_79b9_7f4a_7c15 }));
     }
 
     pub fn stop_sampling(&mut self) {

@@ -35,7 +35,7 @@ impl Backend {
             let mut flags = settings::builder();
             for (name, value) in [
                 ("opt_level", optimisation),
-("regalloc_algorithm", allocator),
+                ("regalloc_algorithm", allocator),
                 ("enable_verifier", if verify { "true" } else { "false" }),
                 ("enable_alias_analysis", "false"),
                 ("unwind_info", "false"),
@@ -45,7 +45,11 @@ impl Backend {
             cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()
         };
         let (context, builder_context) = (cranelift_codegen::Context::new(), FunctionBuilderContext::new());
-        Some(Self { isas: [isa("none", "backtracking")?, isa("speed", "backtracking")?, isa("none", "single_pass")?], context, builder_context })
+        Some(Self {
+            isas: [isa("none", "backtracking")?, isa("speed", "backtracking")?, isa("none", "single_pass")?],
+            context,
+            builder_context,
+        })
     }
 
     fn native_convention(&self) -> CallConv {
@@ -83,9 +87,11 @@ impl Backend {
     pub fn compile(&mut self, function: &Function, trampoline: usize) -> Result<Vec<u8>, String> {
         let weight = function.ops.len() + function.exits.iter().map(Vec::len).sum::<usize>();
         let is_huge = weight > HEAVIEST_WELL_ALLOCATED[function.effort as usize];
-        self.assemble(if is_huge { 2 } else { function.effort as usize }, signature(self.native_convention(), 2, 1), |builder, native| {
-            function::lower(builder, native, function, trampoline)
-        })
+        self.assemble(
+            if is_huge { 2 } else { function.effort as usize },
+            signature(self.native_convention(), 2, 1),
+            |builder, native| function::lower(builder, native, function, trampoline),
+        )
     }
 
     /// Calls its first argument with the other three and keeps every register, so that a slow path costs

@@ -82,7 +82,7 @@ for (const site of data.sites) site.site = `${site.file}:${site.line}`;
 function drawSite(row, site) {
   for (const { key, format } of COLUMNS) {
     if (key === "site") {
-      const cell = add(row, "td", site.site.split("/").slice(-3).join("/"), "site");
+      const cell = add(row, "td", site.site.split("/gems/").pop(), "site");
       cell.title = site.site;
       add(cell, "code", site.source);
     } else if (format) {

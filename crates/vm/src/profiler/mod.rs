@@ -122,16 +122,17 @@ impl Vm {
         } else {
             Backtrace::from_frame(self.frame, DEEPEST)
         };
-        let reason = stack.0.first().and_then(|innermost| match slot {
-            Sampled::Buffer { .. } => Some(Reason::Spill),
-            _ if self.frame.is(Frame::NATIVE) && !self.frame.is(Frame::SCRATCH) && innermost.is_core() => {
-                Some(Reason::MadeBy(profiler.stacks.label_of(innermost)))
-            }
-            _ if self.frame.ruby_code().and(self.frame.inline_site()).is_none() => None,
-            _ => match innermost.code.and_then(|code| code.unit.insns.get(innermost.pc as usize).copied()) {
-                Some(Insn::Interpolate { .. }) => Some(Reason::MadeBy(profiler.stacks.name("interpolation"))),
+        let reason = stack.0.first().and_then(|innermost| {
+            let is_native = self.frame.is(Frame::NATIVE) && !self.frame.is(Frame::SCRATCH) && innermost.is_core();
+            let native = is_native.then(|| profiler.stacks.label_of(innermost));
+            let insn = innermost.code.and_then(|code| code.unit.insns.get(innermost.pc as usize).copied());
+            match (slot, native, insn) {
+                (Sampled::Buffer { .. }, ..) => Some(Reason::Spill(native)),
+                (_, Some(method), _) => Some(Reason::MadeBy(method)),
+                _ if self.frame.ruby_code().and(self.frame.inline_site()).is_none() => None,
+                (.., Some(Insn::Interpolate { .. })) => Some(Reason::MadeBy(profiler.stacks.name("interpolation"))),
                 _ => Some(Reason::Runtime),
-            },
+            }
         });
         self.keep_sample(slot, weight, &stack, reason);
     }

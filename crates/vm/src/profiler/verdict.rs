@@ -47,7 +47,8 @@ pub(super) enum Reason {
     MadeBy(Name),
     /// By a function that compiled code called.
     Runtime,
-    Spill,
+    /// A buffer, and the native method that asked for it.
+    Spill(Option<Name>),
 }
 
 /// The samples of one site that have one reason.
@@ -79,14 +80,20 @@ impl Decisions {
         let history = self.sites.get(site);
         let removed_at = history.and_then(|history| history.removed_at);
         let recent = evidence.iter().filter(|(_, evidence)| Some(evidence.latest) > removed_at);
-        // That an object spilled says less than why it was made.
-        let weightiest =
-            recent.max_by_key(|&(&reason, evidence)| (reason != Reason::Spill, evidence.bytes, evidence.latest));
+        // That an object spilled says less than why it was made, but its buffers count for the method that made it.
+        let weightiest = recent.max_by_key(|&(&reason, own)| match reason {
+            Reason::Spill(_) => (false, own.bytes, own.latest),
+            Reason::MadeBy(method) => {
+                let buffers = evidence.get(&Reason::Spill(Some(method)));
+                (true, own.bytes + buffers.map_or(0, |buffers| buffers.bytes), own.latest)
+            }
+            _ => (true, own.bytes, own.latest),
+        });
         let words = weightiest.map(|(&reason, _)| match reason {
             Reason::Escaped(words) => stacks.text(words).to_string(),
             Reason::MadeBy(method) => format!("made by {}", stacks.text(method)),
             Reason::Runtime => "made in a way that is never removed".into(),
-            Reason::Spill => "its contents do not fit its slot".into(),
+            Reason::Spill(_) => "its contents do not fit its slot".into(),
         });
         match (words, removed_at) {
             (Some(words), Some(_)) => Verdict::Kept(format!("{words}; others here are removed")),
