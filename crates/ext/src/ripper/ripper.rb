@@ -44,12 +44,11 @@ class Ripper
   def error? = __run.error?
   def end_seen? = __run.end_seen?
 
-  # Prism has no tables to trace, so these are only kept.
-  def yydebug = @__yydebug || false
+  def yydebug = false
   def debug_output = @__debug_output
 
   def yydebug=(flag)
-    @__yydebug = flag ? true : false
+    raise NotImplementedError, "Boule's parser has no tables to trace" if flag
   end
 
   def debug_output=(output)
