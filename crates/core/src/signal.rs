@@ -192,16 +192,6 @@ fn exception_name(vm: &mut Vm, exception: Value) -> Result<Value> {
     vm.send(exception, sym!("message"), &[])
 }
 
-#[method(Process, "pid", module_function)]
-fn process_id(_: &Vm, _: Value) -> u32 {
-    std::process::id()
-}
-
-#[method(Process, "ppid", module_function)]
-fn parent_id(_: &Vm, _: Value) -> u32 {
-    std::os::unix::process::parent_id()
-}
-
 /// A negative signal goes to the process group.
 #[method(Process, "kill", module_function)]
 fn kill(vm: &mut Vm, _: Value, signal: Value, processes: Rest<'_>) -> Result<usize> {

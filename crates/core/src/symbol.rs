@@ -1,5 +1,6 @@
 //! Symbol. Whatever reads a Symbol as text does so through the String method of the same name.
 
+use crate::kernel::names::is_identifier;
 use crate::string::{self, Mapping, Text, is_printable, map_case};
 use boule_vm::{
     Arguments, Block, Builtin, Proc, Rest, Result, Str, Symbol, Value, Vm, class, method, record, setup, sym,
@@ -132,11 +133,6 @@ fn equal_ignoring_case(vm: &mut Vm, symbol: Symbol, other: Value) -> Result<Opti
     compare_as_strings(vm, symbol, sym!("casecmp?"), other)
 }
 
-fn is_identifier(name: &[u8]) -> bool {
-    name.first().is_some_and(|first| !first.is_ascii_digit())
-        && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii())
-}
-
 /// Whether a colon and the name read back as the Symbol.
 fn needs_no_quotes(name: &[u8]) -> bool {
     const OPERATORS: &str = "+ - * / % ** +@ -@ ~ ! != !~ == === =~ < <= <=> << > >= >> & | ^ [] []= `";
@@ -150,18 +146,21 @@ fn needs_no_quotes(name: &[u8]) -> bool {
     }
 }
 
+/// Whether `inspect` can show the name as it is, given which names of ASCII characters it can.
+pub fn is_bare(vm: &Vm, name: Str, allows: fn(&[u8]) -> bool) -> bool {
+    if name.is_ascii() {
+        return allows(name.bytes(vm));
+    }
+    let (text, encoding) = (Text::of(vm, name), name.encoding());
+    let outline: Vec<u8> = text.codes().map(|code| code.min(0x80) as u8).collect();
+    let is_readable = text.codes().all(|code| is_printable(code, encoding));
+    encoding == string::inspection_encoding(vm) && is_readable && allows(&outline)
+}
+
 #[method(Symbol, "inspect")]
 fn inspect(vm: &Vm, symbol: Symbol) -> Result<Str> {
-    let (name, encoding) = (to_s(vm, symbol), symbol.encoding());
-    let is_bare = if name.is_ascii() {
-        needs_no_quotes(symbol.bytes())
-    } else {
-        let text = Text::of(vm, name);
-        let outline: Vec<u8> = text.codes().map(|code| code.min(0x80) as u8).collect();
-        let is_readable = text.codes().all(|code| is_printable(code, encoding));
-        encoding == string::inspection_encoding(vm) && is_readable && needs_no_quotes(&outline)
-    };
-    let inspected = if is_bare { name } else { string::inspect(vm, name) };
+    let name = to_s(vm, symbol);
+    let inspected = if is_bare(vm, name, needs_no_quotes) { name } else { string::inspect(vm, name) };
     inspected.splice(vm, 0..0, b":")?;
     Ok(inspected)
 }

@@ -66,7 +66,7 @@ pub(super) fn join(vm: &mut Vm, array: Array, separator: Option<Value>) -> Resul
 
 /// Appends a value's `inspect`. The first one in a container, being `leading`, gives the text its encoding.
 pub fn append_inspected(vm: &mut Vm, output: Str, value: Value, leading: bool) -> Result<()> {
-    let inspected = vm.inspect(value)?;
+    let inspected = crate::string::inspect_value(vm, value)?;
     if leading {
         output.set_encoding(inspected.encoding());
     }

@@ -229,7 +229,10 @@ impl Formatter {
         let number = match kind {
             b'c' => return self.character(vm, value).and_then(|string| self.put_text(vm, field, string, Some(1))),
             b's' => return vm.to_s(value).and_then(|string| self.put_text(vm, field, string, field.precision)),
-            b'p' => return vm.inspect(value).and_then(|string| self.put_text(vm, field, string, field.precision)),
+            b'p' => {
+                return crate::string::inspect_value(vm, value)
+                    .and_then(|string| self.put_text(vm, field, string, field.precision));
+            }
             b'd' | b'i' | b'u' | b'x' | b'X' | b'o' | b'b' | b'B' => integer::format(vm, kind, field, value)?,
             _ => float::format(vm, kind, field, value)?,
         };

@@ -1,19 +1,17 @@
 //! `Hash#inspect`.
 
 use crate::array::append_inspected;
+use crate::kernel::names::is_identifier;
+use crate::{string, symbol};
 use boule_vm::{Encoding, Hash, NIL, Result, Str, Symbol, Vm, method, sym};
 
-/// Whether the name is an identifier, as opposed to an operator, a setter or anything that needs quotes.
-pub fn is_identifier(name: &[u8]) -> bool {
-    name.first().is_some_and(|first| !first.is_ascii_digit())
-        && name.iter().all(|&byte| byte == b'_' || byte.is_ascii_alphanumeric() || !byte.is_ascii())
+fn is_label(name: &[u8]) -> bool {
+    is_identifier(name.strip_suffix(b"?").or_else(|| name.strip_suffix(b"!")).unwrap_or(name))
 }
 
 fn append_label(vm: &mut Vm, output: Str, key: Symbol) -> Result<()> {
     let name = Str::from_bytes(vm, key.bytes(), key.encoding());
-    let stem = key.bytes().strip_suffix(b"?").or_else(|| key.bytes().strip_suffix(b"!")).unwrap_or(key.bytes());
-    let is_bare = is_identifier(stem) && (name.is_ascii() || !vm.inspect(name.into())?.bytes(vm).contains(&b'\\'));
-    let label = if is_bare { name } else { vm.inspect(name.into())? };
+    let label = if symbol::is_bare(vm, name, is_label) { name } else { string::inspect(vm, name) };
     output.concat(vm, label)?;
     output.append(vm, b": ")
 }

@@ -6,7 +6,6 @@ mod digest;
 mod inspect;
 
 pub use digest::is_leaf;
-pub use inspect::is_identifier;
 
 use boule_vm::{Array, Block, Builtin, Hash, Keywords, NIL, Proc, Rest, Result, Value, Vm, method, sym};
 

@@ -219,7 +219,7 @@ fn kernel_printf(vm: &mut Vm, _: Value, arguments: Rest<'_>) -> Result<()> {
 #[method(Kernel, "p", module_function)]
 fn p(vm: &mut Vm, _: Value, values: Rest<'_>) -> Result<Value> {
     for &value in values.iter() {
-        let (line, target) = (vm.inspect(value)?, stdout(vm)?);
+        let (line, target) = (crate::string::inspect_value(vm, value)?, stdout(vm)?);
         emit_line(vm, target, line)?;
     }
     stdout(vm)?.as_record().map(|io| flush(vm, io)).transpose()?;

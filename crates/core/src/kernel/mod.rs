@@ -154,7 +154,7 @@ fn inspect(vm: &mut Vm, object: Value) -> Result<Str> {
     let names = fields_to_inspect(vm, object)?;
     let listed = vm.guard_recursion(sym!("inspect"), object, Value::default(), |vm| {
         for (index, &name) in names.iter().enumerate() {
-            let shown = vm.inspect(vm.field(object, name))?;
+            let shown = crate::string::inspect_value(vm, vm.field(object, name))?;
             text.append(vm, format!("{} {name}=", if index == 0 { "" } else { "," }).as_bytes())?;
             text.append(vm, shown.bytes(vm))?;
         }

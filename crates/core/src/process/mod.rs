@@ -1,4 +1,4 @@
-//! Child processes: forking and waiting.
+//! Processes: their ids, forking and waiting.
 
 mod identity;
 mod resources;
@@ -25,6 +25,16 @@ setup!(|vm| {
     vm.define_global("$?", Some(|vm| Ok(last_status(vm, NIL))), Some(read_only), NIL);
     Ok(())
 });
+
+#[method(Process, "pid", module_function)]
+fn process_id(_: &Vm, _: Value) -> u32 {
+    std::process::id()
+}
+
+#[method(Process, "ppid", module_function)]
+fn parent_id(_: &Vm, _: Value) -> u32 {
+    std::os::unix::process::parent_id()
+}
 
 #[method(Process, "last_status", singleton)]
 fn last_status(vm: &Vm, _: Value) -> Value {

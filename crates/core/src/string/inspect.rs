@@ -3,7 +3,7 @@
 use super::Text;
 use crate::encoding::{default_external, default_internal, require_ascii_compatible, to_unicode};
 use boule_vm::Builtin::RuntimeError;
-use boule_vm::{Encoding, Result, Str, Vm, method};
+use boule_vm::{Encoding, Result, Str, Value, Vm, method};
 use ferroni::encodings::utf8::ONIG_ENCODING_UTF8;
 use ferroni::oniguruma::ONIGENC_CTYPE_PRINT;
 use ferroni::regenc::Encoding as _;
@@ -27,15 +27,16 @@ pub fn inspection_encoding(vm: &Vm) -> Encoding {
     if encoding.is_ascii_compatible() { encoding } else { Encoding::US_ASCII }
 }
 
-/// Quotes a text. Printable characters beyond ASCII stay if they are in the encoding `shown`.
-fn quote(text: Text<'_>, shown: Option<Encoding>) -> Vec<u8> {
+/// Printable characters beyond ASCII stay if they are in the encoding `shown`.
+fn escape(text: Text<'_>, shown: Option<Encoding>, adds_quotes: bool) -> Vec<u8> {
     let (encoding, mut quoted) = (text.encoding, Vec::with_capacity(text.bytes.len() + 2));
-    quoted.push(b'"');
+    quoted.extend(adds_quotes.then_some(b'"'));
     for range in text.ranges() {
         let interpolates = || matches!(text.ascii_at(range.end), Some(b'{' | b'$' | b'@'));
         let escape = match (text.code_at(range.start), text.ascii_at(range.start)) {
             (_, Some(byte @ b' '..=b'~')) if !encoding.is_dummy() => {
-                quoted.extend((matches!(byte, b'"' | b'\\') || byte == b'#' && interpolates()).then_some(b'\\'));
+                let is_special = matches!(byte, b'"' | b'\\') || byte == b'#' && interpolates();
+                quoted.extend((adds_quotes && is_special).then_some(b'\\'));
                 quoted.push(byte);
                 continue;
             }
@@ -56,21 +57,31 @@ fn quote(text: Text<'_>, shown: Option<Encoding>) -> Vec<u8> {
         };
         quoted.extend(escape.bytes());
     }
-    quoted.push(b'"');
+    quoted.extend(adds_quotes.then_some(b'"'));
     quoted
 }
 
 #[method(String, "inspect")]
 pub fn inspect(vm: &Vm, string: Str) -> Str {
     let encoding = inspection_encoding(vm);
-    Str::from_bytes(vm, &quote(Text::of(vm, string), Some(encoding)), encoding)
+    Str::from_bytes(vm, &escape(Text::of(vm, string), Some(encoding), true), encoding)
+}
+
+/// Calls `inspect`, and escapes a result in another encoding, so that it can be printed or joined to others.
+pub fn inspect_value(vm: &mut Vm, value: Value) -> Result<Str> {
+    let inspected = vm.inspect(value)?;
+    let shown = inspection_encoding(vm);
+    if inspected.encoding() == shown || inspected.is_ascii() {
+        return Ok(inspected);
+    }
+    Ok(Str::from_bytes(vm, &escape(Text::of(vm, inspected), Some(shown), false), Encoding::US_ASCII))
 }
 
 #[method(String, "dump")]
 pub fn dump(vm: &Vm, string: Str) -> Str {
     let encoding = string.encoding();
     let read_as = if encoding == Encoding::UTF_8 { encoding } else { Encoding::BINARY };
-    let mut quoted = quote(Text::unchecked(string.bytes(vm), read_as), None);
+    let mut quoted = escape(Text::unchecked(string.bytes(vm), read_as), None, true);
     if encoding.is_ascii_compatible() {
         return Str::from_bytes(vm, &quoted, encoding);
     }

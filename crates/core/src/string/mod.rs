@@ -19,7 +19,7 @@ mod trim;
 
 pub use append::append_code;
 pub use case::{Mapping, has_cases, map_case};
-pub use inspect::{dump, inspect, inspection_encoding, is_printable};
+pub use inspect::{dump, inspect, inspect_value, inspection_encoding, is_printable};
 pub use scrub::scrub;
 pub use split::{chomp_separator, enumerator};
 pub use text::{Text, encode_char, invalid_bytes, is_space, spelled};

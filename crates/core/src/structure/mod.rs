@@ -5,7 +5,7 @@ mod define;
 mod initialize;
 
 use crate::array::append_inspected;
-use crate::hash::is_identifier;
+use crate::kernel::names::is_identifier;
 use boule_vm::class::Members;
 use boule_vm::{Array, Builtin, Hash, NIL, Result, Str, Symbol, Value, Vm, method, sym};
 
