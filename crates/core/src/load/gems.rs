@@ -1,5 +1,6 @@
 //! Loads RubyGems on first need, so that a program that uses no gem does not pay for it.
 
+use super::features::{self, Feature};
 use super::stdlib::Installation;
 use super::{require, require::is_provided};
 use crate::program::Settings;
@@ -36,6 +37,10 @@ pub fn configure(vm: &mut Vm, settings: &Settings) -> Result<()> {
 pub(super) fn load_for(vm: &mut Vm, feature: &Path) -> Result<bool> {
     let could_be_in_gem = feature.is_relative() && !feature.starts_with(".") && !feature.starts_with("..");
     if !could_be_in_gem || !vm.state::<Deferred>().gems || is_provided(vm, Path::new("rubygems"))? {
+        return Ok(false);
+    }
+    // A program may have taken the standard library off the load path.
+    if matches!(features::find(vm, Path::new("rubygems"), true)?, Feature::Missing) {
         return Ok(false);
     }
     vm.state::<Deferred>().edit(vm).gems = false;
