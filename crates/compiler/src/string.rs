@@ -206,7 +206,7 @@ impl<'pr> Compiler<'pr> {
         self.produce(dest, |dst| Insn::Interpolate { dst, first: held.start, count: held.end - held.start });
     }
 
-    /// Puts the parts, as Strings, in consecutive temporaries. Very many are joined on the way.
+    /// Puts the parts in consecutive temporaries. Very many are joined on the way.
     fn push_parts(&mut self, parts: Vec<Part<'pr>>) -> std::ops::Range<Reg> {
         let first = self.scope.top;
         for part in parts {

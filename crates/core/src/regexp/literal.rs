@@ -36,10 +36,11 @@ fn tie_of(vm: &Vm, part: Str) -> Option<Encoding> {
 
 #[method(Regexp, "__interpolated", singleton)]
 fn interpolated(vm: &mut Vm, class: Value, options: i64, parts: Rest<'_>) -> boule_vm::Result<Gc<Regexp>> {
-    let mut parts = parts.iter().filter_map(|part| part.as_string()).peekable();
-    let source = Str::from_bytes(vm, b"", parts.peek().map_or(Encoding::UTF_8, |first| first.encoding()));
+    let first = parts.first().and_then(|first| first.as_string());
+    let source = Str::from_bytes(vm, b"", first.map_or(Encoding::UTF_8, Str::encoding));
     let mut tied: Option<Encoding> = None;
-    for part in parts {
+    for &part in parts.iter() {
+        let part = vm.to_s(part)?;
         if let Some(tie) = tie_of(vm, part).filter(|_| options & NOENCODING == 0)
             && let Some(before) = tied.replace(tie).filter(|&before| before != tie)
         {
