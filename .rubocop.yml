@@ -40,6 +40,8 @@ Lint/FloatComparison:
     - crates/core/src/{complex,enumerable,random,rational}/*
 Lint/LiteralAsCondition:
   Exclude: [tests/module/refinements.rb]
+Lint/LiteralInInterpolation:
+  Exclude: [tests/core/regexp_interpolated_encoding.rb]
 Lint/MissingSuper:
   Exclude:
     - crates/core/src/numeric/numeric.rb
