@@ -85,7 +85,8 @@ pub fn of_proc(vm: &Vm, closure: Proc, is_lambda: bool) -> Vec<Parameter> {
 pub fn of_method(vm: &Vm, method: Option<Gc<Method>>) -> Vec<Parameter> {
     match method.map(|method| (method.body.clone(), method.code(vm))) {
         Some((Body::Proc(closure), _)) => of_proc(vm, closure, true),
-        Some((_, Some(code))) if !code.unit.is_core => of_code(code, true),
+        // Libraries look for a keyword to learn whether a core method takes it.
+        Some((_, Some(code))) if !code.unit.is_core || !code.unit.params.keywords.is_empty() => of_code(code, true),
         _ => of_arity(arity_of(vm, method)),
     }
 }

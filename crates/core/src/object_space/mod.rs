@@ -53,7 +53,8 @@ fn live_objects(vm: &mut Vm, _: Value, class: Class) -> Array {
 
 /// A metaclass gets one of its own when a program first has it.
 fn is_unseen_metaclass(vm: &Vm, object: Value) -> bool {
-    let is_metaclass = object.as_class().and_then(|class| class.attached()?.as_class()).is_some_and(|of| !of.is_module());
+    let is_metaclass =
+        object.as_class().and_then(|class| class.attached()?.as_class()).is_some_and(|of| !of.is_module());
     is_metaclass && vm.existing_singleton_class(object).is_none()
 }
 
