@@ -98,8 +98,11 @@ fn place_prefix(vm: &mut Vm, level: Value) -> Result<String> {
     let level = usize::try_from(vm.convert::<i64>(level)?)
         .map_err(|_| vm.error(Builtin::ArgumentError, "negative level for uplevel option"))?;
     // The first is `warn` itself.
-    let callers = super::backtrace::of_caller(vm, level.saturating_add(2));
+    let callers = super::backtrace::of_caller(vm, usize::MAX);
     Ok(callers
-        .get(level.saturating_add(1))
+        .iter()
+        .skip(1)
+        .filter(|location| !location.file().starts_with("<internal:"))
+        .nth(level)
         .map_or("warning: ".into(), |location| format!("{}:{}: warning: ", location.file(), location.line())))
 }

@@ -215,7 +215,11 @@ impl Writer {
             _ => {
                 let text = vm.send(key, sym!("to_s"), &[])?;
                 let text: Str = vm.convert(text)?;
-                if text.value().is_exactly(Builtin::String) { self.string(vm, text) } else { self.value(vm, text.into()) }
+                if text.value().is_exactly(Builtin::String) {
+                    self.string(vm, text)
+                } else {
+                    self.value(vm, text.into())
+                }
             }
         }
     }
