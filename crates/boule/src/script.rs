@@ -5,6 +5,7 @@ use boule_core::Script;
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::PathBuf;
 
 /// The system's words for an error, without Rust's `(os error 2)`.
@@ -29,8 +30,11 @@ pub fn read(options: &mut Options) -> Result<Script, String> {
         None => io::stdin().read_to_end(&mut source),
     }
     .map_err(|error| format!("{} -- {name} (LoadError)", reason(&error)))?;
-    if let Some(flags) = shebang_flags(&source, options.settings.switches.contains('x')) {
-        options.add_from_shebang(flags)?;
+    if let Some(interpreter) = shebang_interpreter(&source, options.settings.switches.contains('x')) {
+        let line = &mut source[interpreter];
+        options.add_from_shebang(line)?;
+        // Prism takes a `#!` line without the word "ruby" for another language's, and skips what follows it.
+        line[..4].copy_from_slice(b"ruby");
     }
     Ok(Script { name, source, is_file: file.is_some() })
 }
@@ -44,11 +48,17 @@ fn search(name: OsString) -> PathBuf {
     candidates.find(|path| path.is_file()).unwrap_or_else(|| name.into())
 }
 
-/// What follows the interpreter's name on the `#!` line at which the Ruby starts.
-fn shebang_flags(source: &[u8], skips_text: bool) -> Option<&[u8]> {
-    let lines = source.split(|&byte| byte == b'\n').take_while(|_| skips_text || source.starts_with(b"#!"));
-    lines.filter(|line| line.starts_with(b"#!")).find_map(|line| {
+/// From the interpreter's name to the end of the `#!` line at which the Ruby starts.
+fn shebang_interpreter(source: &[u8], skips_text: bool) -> Option<Range<usize>> {
+    let mut offset = 0;
+    for line in source.split(|&byte| byte == b'\n').take_while(|_| skips_text || source.starts_with(b"#!")) {
         let names = |&start: &usize| line[start..].starts_with(b"ruby") || line[start..].starts_with(b"boule");
-        (0..line.len()).find(names).map(|start| &line[start..])
-    })
+        if line.starts_with(b"#!")
+            && let Some(start) = (0..line.len()).find(names)
+        {
+            return Some(offset + start..offset + line.len());
+        }
+        offset += line.len() + 1;
+    }
+    None
 }

@@ -143,7 +143,7 @@ fn stack_address() -> usize {
 }
 
 fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Compiled, SyntaxError> {
-    let parse_options = parse_options(source, options);
+    let parse_options = parse_options(options);
     let parsed = ruby_prism::parse_with_options(source, &parse_options);
     let report = diagnostics::Report::of(&parsed);
     let program = report.program()?;
@@ -163,17 +163,14 @@ fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Comp
     })
 }
 
-fn parse_options(source: &[u8], options: &Options) -> ruby_prism::ParseOptions {
+fn parse_options(options: &Options) -> ruby_prism::ParseOptions {
     use CommandLineFlag::{A, E, L, N, P, X};
     let switches = "aelnpx".chars().zip([A, E, L, N, P, X]).filter(|&(letter, _)| options.switches.contains(letter));
-    // Prism would take a `#!` line without the word "ruby" for another language's, and skip what follows it.
-    let first_line = source.split(|&byte| byte == b'\n').next().filter(|_| options.is_main_script).unwrap_or_default();
-    let names_boule = first_line.windows(5).any(|word| word == b"boule");
     let mut parse = ruby_prism::Options::default()
         .version(ruby_prism::Version::CRuby4_0)
         .filepath(&options.file.replace('\0', ""))
         .line(options.first_line)
-        .main_script(options.is_main_script && !names_boule)
+        .main_script(options.is_main_script)
         .command_line(switches.map(|(_, flag)| flag).collect())
         .frozen_string_literal(options.frozen_string_literal.then_some(true));
     if let Some(encoding) = &options.encoding {

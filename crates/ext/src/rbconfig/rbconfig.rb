@@ -34,7 +34,7 @@ module RbConfig
 
     "EXEEXT" => "", "EXECUTABLE_EXTS" => "", "DLEXT" => "so", "SOEXT" => "so", "LIBEXT" => "a", "OBJEXT" => "o",
     "ENABLE_SHARED" => "no", "LIBRUBY" => "", "LIBRUBY_A" => "", "LIBRUBY_SO" => "lib$(RUBY_SO_NAME).$(SOEXT)",
-    "LIBRUBY_RELATIVE" => "yes", "LIBPATHENV" => "LD_LIBRARY_PATH", "PRELOADENV" => "LD_PRELOAD",
+    "LIBRUBY_RELATIVE" => "no", "LIBPATHENV" => "LD_LIBRARY_PATH", "PRELOADENV" => "LD_PRELOAD",
     "CROSS_COMPILING" => "no", "THREAD_MODEL" => "pthread", "configure_args" => "", "PATH_SEPARATOR" => ":",
     "SHELL" => "/bin/sh", "NULLCMD" => ":", "CC" => "cc", "CXX" => "c++", "CPP" => "$(CC) -E", "AR" => "ar",
     "STRIP" => "strip -S -x", "CFLAGS" => "", "CPPFLAGS" => "", "CXXFLAGS" => "", "LDFLAGS" => "", "LIBS" => "",

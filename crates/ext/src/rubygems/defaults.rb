@@ -13,6 +13,14 @@ module Boule
       def default_exec_format = "%s"
     end
 
+    # Bundler asks for commands that start with `env boule`, which can run only if PATH leads here.
+    Gem.pre_install do |installer|
+      places = ENV.fetch("PATH", "").split(":").map { |folder| File.join(folder, File.basename(Gem.ruby)) }
+      is_on_path = File.identical?(places.find { |path| File.executable?(path) } || "", Gem.ruby)
+      installer.instance_variable_set(:@env_shebang, false) unless is_on_path
+      true
+    end
+
     Gem.singleton_class.prepend(Folders)
     Gem.autoload(:BUNDLED_GEMS, "bundled_gems")
   end
