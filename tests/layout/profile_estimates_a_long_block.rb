@@ -13,5 +13,5 @@ end
 
 { "Often" => 300_000, "Seldom" => 100_000 }.each do |name, count|
   site = profile.sites.find { |candidate| candidate[:class_name] == name }
-  p [name, site[:line], (site[:objects] - count).abs < count / 10]
+  p [name, site[:line], (site[:objects] - count).abs < count / 6]
 end

@@ -30,7 +30,7 @@ impl Sampler {
         self.random ^= self.random << 13;
         self.random ^= self.random >> 7;
         self.random ^= self.random << 17;
-        let longest = self.counts[pool.index()].isqrt() as usize / 4;
+        let longest = self.counts[pool.index()].isqrt() as usize / 2;
         let mean = (self.interval / pool.slot_bytes()).min(longest).max(1) as u32;
         let left = mean - 1 - mean / 2 + (self.random >> 32) as u32 % (mean / 2 * 2 + 1);
         Gap { slots: NonZeroU32::MIN.saturating_add(left), left }

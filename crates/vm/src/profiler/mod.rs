@@ -131,6 +131,9 @@ impl Vm {
                 (_, Some(method), _) => Some(Reason::MadeBy(method)),
                 _ if self.frame.ruby_code().and(self.frame.inline_site()).is_none() => None,
                 (.., Some(Insn::Interpolate { .. })) => Some(Reason::MadeBy(profiler.stacks.name("interpolation"))),
+                (.., Some(insn)) if let Some(call) = insn.as_operator() => {
+                    Some(Reason::MadeBy(profiler.stacks.name(&format!("the {} operator", call.operator.name()))))
+                }
                 _ => Some(Reason::Runtime),
             }
         });
@@ -155,7 +158,7 @@ impl Vm {
         profiler.waiting.push(Sample { slot, slot_bytes, weight, stack, reason, taken_at: profiler.clock });
         profiler.bytes += u64::from(weight) * slot_bytes as u64;
         // As a program goes on, both the share of its time that sampling takes and the relative error fall.
-        let interval = if profiler.bytes < EXACT_BYTES { 0 } else { profiler.bytes.isqrt() };
+        let interval = if profiler.bytes < EXACT_BYTES { 0 } else { 3 * profiler.bytes.isqrt() };
         self.heap().set_sampling_interval(interval as usize);
     }
 

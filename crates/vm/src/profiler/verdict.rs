@@ -43,7 +43,7 @@ pub enum Verdict {
 pub(super) enum Reason {
     /// In the optimiser's words.
     Escaped(Name),
-    /// By the native method with this label, or by interpolation.
+    /// By the native method with this label, or by interpolation or an operator.
     MadeBy(Name),
     /// By a function that compiled code called.
     Runtime,
