@@ -84,6 +84,12 @@ def prove_fixed_slots(ruby: Ruby) -> None:
 
 
 def proofs(ruby: Ruby, modes: list[Mode]) -> Iterator[Test]:
-    prove = {INTERPRETED: prove_interpreted, EAGER: prove_eager, FAILING_GUARDS: prove_failing_guards, STRESS: prove_stress, FIXED_SLOTS: prove_fixed_slots}
+    prove = {
+        INTERPRETED: prove_interpreted,
+        EAGER: prove_eager,
+        FAILING_GUARDS: prove_failing_guards,
+        STRESS: prove_stress,
+        FIXED_SLOTS: prove_fixed_slots,
+    }
     for mode in modes:
         yield Test(f"modes/took_effect [{mode.name}]", partial(prove[mode], ruby))
