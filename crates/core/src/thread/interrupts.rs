@@ -8,6 +8,8 @@ use boule_vm::{Arguments, Block, Builtin, Cause, Gc, Hash, Interrupt, NIL, Resul
 /// The VM's hook for [`Interrupt::External`].
 pub fn serve(vm: &mut Vm) -> Result<()> {
     let thread = current(vm);
+    // Another thread may have changed it.
+    vm.set_thread_priority(thread.priority);
     if vm.is_slice_over() || signals::any_pending() && thread != main(vm) {
         vm.unlocked(std::thread::yield_now);
     }

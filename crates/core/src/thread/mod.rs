@@ -69,7 +69,7 @@ pub struct Thread {
     group: Option<Gc<group::Group>>,
     variables: Option<Hash>,
     name: Option<Str>,
-    priority: i64,
+    priority: i8,
     native_id: Option<i32>,
     reports: bool,
     aborts: bool,
@@ -192,6 +192,7 @@ fn initialize(vm: &mut Vm, thread: Gc<Thread>, arguments: Arguments<'_>, block: 
 fn run(vm: &mut Vm) {
     let thread = current(vm);
     thread.edit(vm).native_id = Some(native_id());
+    vm.set_thread_priority(thread.priority);
     let result = vm.report(event::THREAD_BEGIN, NIL).and_then(|()| interrupts::deliver(vm, false)).and_then(|()| {
         let values = thread.arguments.map(|list| list.as_slice(vm).to_vec()).unwrap_or_default();
         let arguments = if thread.starts_with_keywords {

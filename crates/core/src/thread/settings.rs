@@ -1,6 +1,6 @@
 //! What a program can set about one thread, or about them all.
 
-use super::{Thread, Threads};
+use super::{Thread, Threads, current};
 use crate::string::frozen;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Gc, Nilable, Result, Str, Value, Vm, method};
@@ -35,13 +35,14 @@ switches! {
 
 #[method(Thread, "priority")]
 fn priority(_: &Vm, thread: Gc<Thread>) -> i64 {
-    thread.priority
+    thread.priority.into()
 }
 
 #[method(Thread, "priority=")]
 fn set_priority(vm: &Vm, thread: Gc<Thread>, priority: i64) -> i64 {
-    thread.edit(vm).priority = priority.clamp(-3, 3);
-    thread.priority
+    thread.edit(vm).priority = priority.clamp(-3, 3) as i8;
+    vm.set_thread_priority(current(vm).priority);
+    thread.priority.into()
 }
 
 #[method(Thread, "name")]

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+/// At priority zero. Each step up doubles it, and each step down halves it.
 const SLICE: Duration = Duration::from_millis(50);
 
 /// It starts out held, by the thread that made it.
@@ -19,6 +20,23 @@ struct State {
     waiting: VecDeque<Arc<Condvar>>,
     /// When the first in line became so.
     slice_start: Option<Instant>,
+    /// The holder's.
+    priority: i8,
+}
+
+impl State {
+    fn slice(&self) -> Duration {
+        SLICE.mul_f64(2_f64.powi(self.priority.into()))
+    }
+
+    /// Nothing once the slice is over, or while nobody waits.
+    fn time_left(&self) -> Option<Duration> {
+        self.slice().checked_sub(self.slice_start?.elapsed())
+    }
+
+    fn wake_first(&self) {
+        self.waiting.front().inspect(|first| first.notify_one());
+    }
 }
 
 impl Lock {
@@ -26,7 +44,7 @@ impl Lock {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn acquire(&self, interrupts: &Interrupts) {
+    pub fn acquire(&self, interrupts: &Interrupts, priority: i8) {
         let mut state = self.state();
         if !state.is_free || !state.waiting.is_empty() {
             let turn = Arc::new(Condvar::new());
@@ -36,26 +54,36 @@ impl Lock {
             }
             state.slice_start = Some(Instant::now());
             while !state.is_free {
-                let (relocked, wait) = turn.wait_timeout(state, SLICE).unwrap_or_else(PoisonError::into_inner);
-                state = relocked;
-                if wait.timed_out() {
+                let patience = state.time_left().unwrap_or_else(|| {
                     interrupts.request(Interrupt::External);
-                }
+                    SLICE
+                });
+                state = turn.wait_timeout(state, patience).unwrap_or_else(PoisonError::into_inner).0;
             }
             state.waiting.pop_front();
             state.slice_start = None;
-            state.waiting.front().inspect(|next| next.notify_one());
+            state.wake_first();
         }
-        state.is_free = false;
+        (state.is_free, state.priority) = (false, priority);
     }
 
-    pub fn release(&self) {
+    /// Returns the priority that it was held with.
+    pub fn release(&self) -> i8 {
         let mut state = self.state();
         state.is_free = true;
-        state.waiting.front().inspect(|next| next.notify_one());
+        state.wake_first();
+        state.priority
+    }
+
+    pub fn set_priority(&self, priority: i8) {
+        let mut state = self.state();
+        if std::mem::replace(&mut state.priority, priority) != priority {
+            state.wake_first();
+        }
     }
 
     pub fn is_slice_over(&self) -> bool {
-        self.state().slice_start.is_some_and(|start| start.elapsed() >= SLICE)
+        let state = self.state();
+        state.slice_start.is_some() && state.time_left().is_none()
     }
 }

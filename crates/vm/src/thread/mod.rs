@@ -49,7 +49,7 @@ impl Vm {
         let run = move || {
             let (launch, top) = (launch, crate::context::stack_pointer());
             waker.attach();
-            lock.acquire(interrupts);
+            lock.acquire(interrupts, 0);
             // SAFETY: this thread holds the lock.
             let vm = unsafe { &mut *launch.0 };
             vm.run_context(launch.1, top - (MACHINE_STACK_BYTES - STARTUP_BYTES)..top, |vm| run_below(vm, body));
@@ -62,11 +62,16 @@ impl Vm {
     pub fn unlocked<T>(&mut self, call: impl FnOnce() -> T) -> T {
         let (lock, interrupts) = (self.lock(), self.interrupts());
         self.leave_context(|_| {
-            lock.release();
+            let priority = lock.release();
             let result = call();
-            lock.acquire(interrupts);
+            lock.acquire(interrupts, priority);
             result
         })
+    }
+
+    /// Scales the running thread's time slices by two to this power.
+    pub fn set_thread_priority(&self, priority: i8) {
+        self.state::<SharedLock>().lock.set_priority(priority);
     }
 
     /// Whether another thread has waited a whole time slice. It then also requests [`crate::Interrupt::External`].
