@@ -90,15 +90,22 @@ fn set_stress(vm: &mut Vm, _: Value, stress: Value) -> Value {
     stress
 }
 
-/// Settings belong to a collector, which ignores those of another. This one has none that can change.
+/// Settings belong to a collector, which ignores those of another.
 #[method(GC, "config", singleton)]
 fn config(vm: &mut Vm, _: Value, settings: Option<Value>) -> Result<Hash> {
     let refusal = || vm.error(Builtin::ArgumentError, "GC.config takes a Hash of settings");
     let settings = settings.and_then(Value::non_nil).map(|given| given.as_hash().ok_or_else(refusal)).transpose()?;
-    if settings.is_some_and(|settings| settings.iter().any(|(key, _)| key == sym!("implementation").into())) {
+    let settings: Vec<_> = settings.iter().flat_map(|settings| settings.iter()).collect();
+    if settings.iter().any(|&(key, _)| key == sym!("implementation").into()) {
         return Err(vm.error(Builtin::ArgumentError, "Attempting to set read-only key \"Implementation\""));
     }
-    fill(vm, Hash::new(vm), [("implementation", "boule")])
+    for (key, value) in settings {
+        if key.as_symbol().ok_or_else(|| vm.wrong_type(key, "Symbol"))? == sym!("rgengc_allow_full_mark") {
+            vm.collector.defers_major = !value.is_truthy();
+        }
+    }
+    let table = fill(vm, Hash::new(vm), [("rgengc_allow_full_mark", !vm.collector.defers_major)])?;
+    fill(vm, table, [("implementation", "boule")])
 }
 
 #[method(GC, "auto_compact", singleton)]

@@ -105,5 +105,10 @@ pub fn latest_cause(vm: &Vm) -> [Value; 5] {
 
 #[method(GC, "latest_gc_info", singleton)]
 fn latest_gc_info(vm: &mut Vm, _: Value, wanted: Option<Value>) -> Result<Value> {
-    answer(vm, wanted, CAUSE_KEYS, |vm, index| latest_cause(vm)[index])
+    // The second is not about the latest collection but the next, so a profile's samples lack it.
+    fn with_need<T>([major_by, gc_by, finalizer, sweep, state]: [T; 5], need: T) -> [T; 6] {
+        [major_by, need, gc_by, finalizer, sweep, state]
+    }
+    let values = with_need(latest_cause(vm), vm.value(vm.is_major_collection_due().then_some(sym!("oldgen"))));
+    answer(vm, wanted, with_need(CAUSE_KEYS, "need_major_by"), |_, index| values[index])
 }

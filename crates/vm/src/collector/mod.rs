@@ -36,6 +36,8 @@ pub struct CollectionRecord {
 #[derive(Default)]
 pub struct Collector {
     pub disabled: bool,
+    /// Major collections wait for the program to ask, unless the heap is at its limit.
+    pub defers_major: bool,
     /// Check the invariant after every collection, and poison what died.
     pub verify: bool,
     /// Compact when a major collection leaves many pages half empty.
@@ -74,9 +76,14 @@ impl Vm {
         self.collector.latest_compaction.clone()
     }
 
+    pub fn is_major_collection_due(&self) -> bool {
+        self.heap().due_collection() == Collection::Major
+    }
+
     /// The collection that allocation has asked for.
     pub(crate) fn collect_when_due(&mut self) {
-        let collection = self.heap().due_collection();
+        let is_deferred = self.collector.defers_major && !self.heap().is_exhausted();
+        let collection = if is_deferred { Collection::Minor } else { self.heap().due_collection() };
         self.pause(collection, false, |vm| vm.collect_and_tidy(collection));
         if collection == Collection::Major && self.heap().is_exhausted() {
             self.interrupts.request(Interrupt::OutOfMemory);
