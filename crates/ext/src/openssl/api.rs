@@ -173,6 +173,8 @@ functions! {
     EVP_PKEY_CTX_set_signature_md(context: Ptr, digest: Ptr) -> int;
     EVP_PKEY_paramgen_init(context: Ptr) -> int;
     EVP_PKEY_keygen_init(context: Ptr) -> int;
+    EVP_PKEY_CTX_set_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr) -> int);
+    EVP_PKEY_CTX_get_keygen_info(context: Ptr, index: int) -> int;
     EVP_PKEY_generate(context: Ptr, key: *mut Ptr) -> int;
     EVP_PKEY_check(context: Ptr) -> int;
     EVP_PKEY_public_check(context: Ptr) -> int;

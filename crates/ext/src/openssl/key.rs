@@ -2,10 +2,11 @@
 
 use super::api::{self, Ptr};
 use super::number::Number;
-use super::{Failure, Owned, binary, clear_errors, int_length, text};
+use super::{Failure, Owned, binary, callback, clear_errors, int_length, text};
 use boule_core::errno::c_string;
 use boule_vm::{
-    Builtin, Class, FromValue, Gc, Hash, Nilable, Result, Str, Symbol, Value, Vm, class, method, module, record,
+    Block, Builtin, Class, FromValue, Gc, Hash, Nilable, Result, Str, Symbol, Value, Vm, class, method, module, record,
+    sym,
 };
 use dashu_int::IBig;
 use std::ffi::CStr;
@@ -180,14 +181,22 @@ pub unsafe fn apply_options(vm: &mut Vm, context: Ptr, options: Option<Nilable<H
     Ok(())
 }
 
+/// Yields the stage and the count within it. Zero stops the generation.
+unsafe extern "C" fn on_progress(context: Ptr) -> i32 {
+    // SAFETY: OpenSSL passes the context that is generating, which has these two figures.
+    let figures = [0, 1].map(|index| unsafe { api::EVP_PKEY_CTX_get_keygen_info(context, index) }.into());
+    let report = |vm: &mut Vm, block| vm.send(block, sym!("call"), &figures).and_then(|_| vm.poll());
+    callback::run(report).is_some().into()
+}
+
 fn generate(
     vm: &mut Vm,
     model: Value,
     options: Option<Nilable<Hash>>,
+    progress: Block,
     start: unsafe fn(Ptr) -> i32,
     what: &str,
 ) -> Result<Key> {
-    let mut key = null_mut();
     // SAFETY: the context is new and this call's alone, and so is the key that it makes.
     unsafe {
         let context = if model.as_record::<Slot>().is_some() {
@@ -204,19 +213,37 @@ fn generate(
         };
         FAILURE.check(vm, start(context.get()), &format!("{what}_init"))?;
         apply_options(vm, context.get(), options)?;
-        boule_core::thread::unlocked(vm, || api::EVP_PKEY_generate(context.get(), &raw mut key));
-        Key::take(key).ok_or_else(|| FAILURE.raise(vm, what))
+        let make = || {
+            let mut key = null_mut();
+            api::EVP_PKEY_generate(context.get(), &raw mut key);
+            Key::take(key)
+        };
+        let key = match vm.block_to_proc(progress) {
+            // The block needs the lock, and its safepoints give other threads their turns.
+            Some(progress) => {
+                api::EVP_PKEY_CTX_set_cb(context.get(), on_progress);
+                callback::allowing(vm, progress.into(), make)?
+            }
+            None => boule_core::thread::unlocked(vm, make),
+        };
+        key.ok_or_else(|| FAILURE.raise(vm, what))
     }
 }
 
 #[method(OpenSSL::PKey, "generate_key", module_function)]
-fn generate_key(vm: &mut Vm, _: Value, model: Value, options: Option<Nilable<Hash>>) -> Result<Key> {
-    generate(vm, model, options, api::EVP_PKEY_keygen_init, "EVP_PKEY_keygen")
+fn generate_key(vm: &mut Vm, _: Value, model: Value, options: Option<Nilable<Hash>>, block: Block) -> Result<Key> {
+    generate(vm, model, options, block, api::EVP_PKEY_keygen_init, "EVP_PKEY_keygen")
 }
 
 #[method(OpenSSL::PKey, "generate_parameters", module_function)]
-fn generate_parameters(vm: &mut Vm, _: Value, model: Value, options: Option<Nilable<Hash>>) -> Result<Key> {
-    generate(vm, model, options, api::EVP_PKEY_paramgen_init, "EVP_PKEY_paramgen")
+fn generate_parameters(
+    vm: &mut Vm,
+    _: Value,
+    model: Value,
+    options: Option<Nilable<Hash>>,
+    block: Block,
+) -> Result<Key> {
+    generate(vm, model, options, block, api::EVP_PKEY_paramgen_init, "EVP_PKEY_paramgen")
 }
 
 #[method(OpenSSL::PKey, "__from_raw", singleton)]
