@@ -1,4 +1,15 @@
 class BasicSocket
+  def self.__open_pair(family, type, protocol)
+    sockets = __pair(family, Socket.__type(type), protocol)
+    return sockets unless block_given?
+
+    begin
+      yield sockets
+    ensure
+      sockets.each(&:close)
+    end
+  end
+
   def do_not_reverse_lookup = !@__looks_up_names
 
   def do_not_reverse_lookup=(avoids)
@@ -104,8 +115,10 @@ class BasicSocket
     yield
     is_done = true
   ensure
-    close if !is_done && @__is_opened
+    __abandon() unless is_done
   end
+
+  def __abandon = (close if @__is_opened)
 
   def __start(family, type, protocol)
     __open(family, type, protocol)

@@ -30,24 +30,29 @@ class TCPSocket < IPSocket
     Socket.__host_summary(host) { Socket.__names(it, Socket::NI_NUMERICHOST)[0] }
   end
 
-  # Addresses are tried one after another, with or without `fast_fallback`.
   def initialize(host, port, local_host = nil, local_port = nil, resolv_timeout: nil, connect_timeout: nil,
-                 open_timeout: nil, fast_fallback: nil) # rubocop:disable Lint/UnusedMethodArgument
+                 open_timeout: nil, fast_fallback: nil)
     if open_timeout && (resolv_timeout || connect_timeout)
       raise ArgumentError, "Cannot specify open_timeout along with connect_timeout or resolv_timeout"
     end
 
-    deadline = open_timeout && (Process.clock_gettime(Process::CLOCK_MONOTONIC) + open_timeout)
+    deadline = open_timeout && (__now() + open_timeout)
     found = Socket.__resolve(host, port, 0, Socket::SOCK_STREAM, 0, 0, resolv_timeout || open_timeout)
     sources = Socket.__resolve(local_host, local_port, 0, Socket::SOCK_STREAM) if local_host || local_port
+    target = -> { Socket.__describe_target(host, port) }
+    prepare = lambda do |socket, family, type, protocol|
+      socket.__start(family, type, protocol)
+      socket.__bind_source(sources, family) { Socket.__describe_target(local_host, local_port) } if sources
+    end
+    time_out = -> { raise IO::TimeoutError, "user specified timeout for #{host} port #{port}" }
     __set_up do
-      __each_until_success(found) do |packed, family, type, protocol|
-        __start(family, type, protocol)
-        __bind_source(sources, family) { Socket.__describe_target(local_host, local_port) } if sources
-        timeout = deadline ? [deadline - Process.clock_gettime(Process::CLOCK_MONOTONIC), 0].max : connect_timeout
-        next if __connect(packed, timeout) { Socket.__describe_target(host, port) }
-
-        raise IO::TimeoutError, "user specified timeout for #{host} port #{port}"
+      if found.size > 1 && __races?(fast_fallback)
+        __take_over(__race(found, prepare, target, deadline, connect_timeout) || time_out.call)
+      else
+        __each_until_success(found) do |packed, family, type, protocol|
+          prepare.call(self, family, type, protocol)
+          __connect(packed, deadline ? __time_until(deadline) : connect_timeout, &target) || time_out.call
+        end
       end
     end
   end

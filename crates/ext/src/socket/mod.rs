@@ -140,6 +140,17 @@ fn open(vm: &mut Vm, socket: Io, family: Int, kind: Int, protocol: Int) -> Resul
     Ok(attach(vm, socket, made.map_err(|error| failure(vm, &error, "socket(2)"))?))
 }
 
+/// Moves the other socket's descriptor to the receiver.
+#[method(BasicSocket, "__take_over")]
+fn take_over(vm: &mut Vm, socket: Io, other: Io) -> Result<Io> {
+    if socket.file.is_some() {
+        io::close(vm, socket)?;
+    }
+    let fd = other.descriptor(vm)?;
+    other.edit(vm).is_borrowed = true;
+    io::close(vm, other).map(|_| attach(vm, socket, fd))
+}
+
 #[method(BasicSocket, "__pair", singleton)]
 fn pair(vm: &mut Vm, class: Class, family: Int, kind: Int, protocol: Int) -> Result<[Io; 2]> {
     let mut fds = [0; 2];

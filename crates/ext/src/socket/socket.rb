@@ -6,15 +6,8 @@ class Socket
       defined?(@tcp_fast_fallback) ? !!@tcp_fast_fallback : [nil, "", "0"].include?(ENV["RUBY_TCP_NO_FAST_FALLBACK"])
     end
 
-    def pair(family, type = SOCK_STREAM, protocol = 0)
-      sockets = __pair(Socket.__family(family), Socket.__type(type || SOCK_STREAM), protocol || 0)
-      return sockets unless block_given?
-
-      begin
-        yield sockets
-      ensure
-        sockets.each(&:close)
-      end
+    def pair(family, type = SOCK_STREAM, protocol = 0, &)
+      __open_pair(Socket.__family(family), type || SOCK_STREAM, protocol || 0, &)
     end
     alias socketpair pair
 

@@ -1,15 +1,6 @@
 class UNIXSocket < BasicSocket
   class << self
-    def pair(type = Socket::SOCK_STREAM, protocol = 0)
-      sockets = __pair(Socket::AF_UNIX, Socket.__type(type), protocol)
-      return sockets unless block_given?
-
-      begin
-        yield sockets
-      ensure
-        sockets.each(&:close)
-      end
-    end
+    def pair(type = Socket::SOCK_STREAM, protocol = 0, &) = __open_pair(Socket::AF_UNIX, type, protocol, &)
     alias socketpair pair
   end
 
