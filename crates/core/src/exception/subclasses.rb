@@ -1,3 +1,7 @@
+class Exception
+  def __unavailable(detail) = raise(ArgumentError, "no #{detail} is available")
+end
+
 class NameError
   def initialize(message = nil, name = nil, receiver: (absent = true))
     super(message)
@@ -6,12 +10,7 @@ class NameError
   end
 
   def name = @__name
-
-  def receiver
-    raise ArgumentError, "no receiver is available" unless defined?(@__receiver)
-
-    @__receiver
-  end
+  def receiver = defined?(@__receiver) ? @__receiver : __unavailable("receiver")
 end
 
 class NoMethodError
@@ -31,11 +30,7 @@ class FrozenError
     @__receiver = receiver unless absent
   end
 
-  def receiver
-    raise ArgumentError, "no receiver is available" unless defined?(@__receiver)
-
-    @__receiver
-  end
+  def receiver = defined?(@__receiver) ? @__receiver : __unavailable("receiver")
 end
 
 class KeyError
@@ -45,17 +40,8 @@ class KeyError
     @__key = key unless no_key
   end
 
-  def receiver
-    raise ArgumentError, "no receiver is available" unless defined?(@__receiver)
-
-    @__receiver
-  end
-
-  def key
-    raise ArgumentError, "no key is available" unless defined?(@__key)
-
-    @__key
-  end
+  def receiver = defined?(@__receiver) ? @__receiver : __unavailable("receiver")
+  def key = defined?(@__key) ? @__key : __unavailable("key")
 end
 
 class NoMatchingPatternKeyError
@@ -65,17 +51,8 @@ class NoMatchingPatternKeyError
     @__matchee = matchee unless no_matchee
   end
 
-  def key
-    raise ArgumentError, "no key is available" unless defined?(@__key)
-
-    @__key
-  end
-
-  def matchee
-    raise ArgumentError, "no matchee is available" unless defined?(@__matchee)
-
-    @__matchee
-  end
+  def key = defined?(@__key) ? @__key : __unavailable("key")
+  def matchee = defined?(@__matchee) ? @__matchee : __unavailable("matchee")
 end
 
 class StopIteration
