@@ -27,8 +27,9 @@ fn data(profile: &Profile, sources: &Sources) -> String {
         let [file, class, verdict, source] =
             [&*site.file, &site.class_name, &verdict_in_words(&site.verdict), &source].map(quote);
         let (line, totals, survived) = (site.line, site.totals, site.totals.survived());
+        let place = format!(r#""file":{file},"line":{line},"class":{class},"verdict":{verdict},"source":{source}"#);
         format!(
-            r#"{{"file":{file},"line":{line},"class":{class},"verdict":{verdict},"source":{source},"bytes":{},"objects":{},"survived":{survived:.3},"wasted":{},"spills":{}}}"#,
+            r#"{{{place},"bytes":{},"objects":{},"survived":{survived:.3},"wasted":{},"spills":{}}}"#,
             totals.bytes, totals.objects, totals.wasted_bytes, totals.spills
         )
     });

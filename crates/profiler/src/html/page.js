@@ -95,7 +95,8 @@ function drawSite(row, site) {
 
 function drawSites() {
   const wanted = byId("filter").value.toLowerCase();
-  const matches = site => [site.class, site.site, site.source, site.verdict].some(text => text.toLowerCase().includes(wanted));
+  const matches = site =>
+    [site.class, site.site, site.source, site.verdict].some(text => text.toLowerCase().includes(wanted));
   const { key, format } = sorted;
   const ascending = (a, b) => format ? a[key] - b[key] : a[key].localeCompare(b[key], "en", { numeric: true });
   const sites = data.sites.filter(matches).sort((a, b) => descending ? ascending(b, a) : ascending(a, b));
@@ -133,7 +134,8 @@ function drawPools() {
 }
 
 document.title = byId("title").textContent = `Allocations of ${data.title}`;
-byId("summary").textContent = `${size(root.bytes)} in ${count(root.objects)} objects, from ${count(data.samples)} samples.`;
+byId("summary").textContent =
+  `${size(root.bytes)} in ${count(root.objects)} objects, from ${count(data.samples)} samples.`;
 document.querySelectorAll("[name=measure]").forEach(input => { input.onchange = drawFlame; });
 byId("filter").oninput = drawSites;
 byId("more").onclick = () => { shownSites *= 4; drawSites(); };
