@@ -81,9 +81,14 @@ pub fn errno_error(vm: &Vm, number: i32, detail: &str) -> Unwind {
     os_error(vm, &io::Error::from_raw_os_error(number), &format!("{separator}{detail}"))
 }
 
+/// Raises the class for a call's error. The message ends with the detail, if there is any.
+pub fn or_raise<T>(vm: &Vm, result: std::result::Result<T, impl Into<io::Error>>, detail: &str) -> Result<T> {
+    result.map_err(|error| errno_error(vm, error.into().raw_os_error().unwrap_or(libc::EINVAL), detail))
+}
+
 /// The result of a C function that has just been called, or its error raised.
 pub fn system_call<T: Default + PartialOrd>(vm: &Vm, result: T, detail: &str) -> Result<T> {
-    checked(result).map_err(|error| errno_error(vm, error.raw_os_error().unwrap_or(libc::EINVAL), detail))
+    or_raise(vm, checked(result), detail)
 }
 
 pub fn c_string(vm: &Vm, string: Str) -> Result<CString> {

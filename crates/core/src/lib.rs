@@ -43,6 +43,7 @@ pub mod string;
 pub mod structure;
 pub mod subprocess;
 pub mod symbol;
+pub mod system;
 pub mod thread;
 pub mod time;
 pub mod trace_point;

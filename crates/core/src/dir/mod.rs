@@ -5,8 +5,9 @@ mod glob;
 mod stream;
 
 use crate::encoding::external;
-use crate::errno::{Int, os_error, system_call};
+use crate::errno::{Int, or_raise, os_error};
 use crate::file::{FilePath, home_directory};
+use crate::system::descriptor;
 use boule_vm::{Nilable, Result, Str, Value, Vm, method};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -41,8 +42,7 @@ fn rmdir(vm: &Vm, _: Value, path: FilePath) -> Result<i32> {
 
 #[method(Dir, "__fchdir", singleton)]
 fn fchdir(vm: &Vm, _: Value, fd: Int) -> Result<i32> {
-    // SAFETY: it touches no memory.
-    system_call(vm, unsafe { libc::fchdir(fd.0) }, "fchdir")
+    or_raise(vm, descriptor::enter_directory(fd.0), "fchdir")
 }
 
 #[method(Dir, "chroot", singleton)]

@@ -1,18 +1,16 @@
 //! Dir objects: open directories.
 
-use crate::errno::{Int, os_error, system_call};
+use crate::errno::{Int, or_raise};
 use crate::file::FilePath;
+use crate::system::directory::Handle;
 use boule_vm::{Array, Builtin, Class, Encoding, Gc, Keywords, Result, Str, Value, Vm, class, method, record, sym};
-use std::ffi::CStr;
-use std::io;
-use std::ptr::NonNull;
 
 class!(Dir < Object, allocator = allocate);
 
 #[derive(Default)]
 struct Directory {
     /// Absent when closed.
-    handle: Option<NonNull<libc::DIR>>,
+    handle: Option<Handle>,
     path: Option<Str>,
     /// Absent until it is initialised.
     encoding: Option<Encoding>,
@@ -22,25 +20,14 @@ record!(Directory as "Dir": path);
 type Dir = Gc<Directory>;
 
 impl Directory {
-    fn close(&mut self) -> i32 {
-        // SAFETY: the handle is open, and is given up here.
-        self.handle.take().map_or(0, |handle| unsafe { libc::closedir(handle.as_ptr()) })
-    }
-
     fn encoding(&self, vm: &Vm) -> Result<Encoding> {
         self.encoding.ok_or_else(|| vm.error(Builtin::IOError, "uninitialized Dir"))
     }
-
-    fn handle(&self, vm: &Vm) -> Result<*mut libc::DIR> {
-        self.encoding(vm)?;
-        self.handle.map(NonNull::as_ptr).ok_or_else(|| vm.error(Builtin::IOError, "closed directory"))
-    }
 }
 
-impl Drop for Directory {
-    fn drop(&mut self) {
-        self.close();
-    }
+fn with_handle<T>(vm: &Vm, dir: Dir, work: impl FnOnce(&mut Handle) -> T) -> Result<T> {
+    dir.encoding(vm)?;
+    dir.edit(vm).handle.as_mut().map(work).ok_or_else(|| vm.error(Builtin::IOError, "closed directory"))
 }
 
 fn allocate(vm: &Vm, class: Class) -> Value {
@@ -51,10 +38,8 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 fn initialize(vm: &mut Vm, dir: Dir, path: FilePath, keywords: Keywords<'_>) -> Result<Dir> {
     let [encoding] = keywords.take(vm, [sym!("encoding")])?;
     let encoding = encoding.and_then(Value::non_nil).map(|name| crate::encoding::from_value(vm, name)).transpose()?;
-    // SAFETY: the path is a C string.
-    let open = || NonNull::new(unsafe { libc::opendir(path.as_c_str().as_ptr()) }).ok_or_else(io::Error::last_os_error);
-    let handle =
-        crate::io::with_room(vm, |_| Ok(open()))?.map_err(|error| path.failure(vm, &error, "dir_initialize"))?;
+    let opened = crate::io::with_room(vm, |_| Ok(Handle::open(path.as_c_str())))?;
+    let handle = opened.map_err(|error| path.failure(vm, &error, "dir_initialize"))?;
     let encoding = encoding.or(Some(crate::encoding::default_external(vm)));
     *dir.edit(vm) = Directory { handle: Some(handle), path: Some(path.to_ruby(vm)), encoding };
     Ok(dir)
@@ -62,9 +47,7 @@ fn initialize(vm: &mut Vm, dir: Dir, path: FilePath, keywords: Keywords<'_>) -> 
 
 #[method(Dir, "for_fd", singleton)]
 fn for_fd(vm: &Vm, class: Class, fd: Int) -> Result<Dir> {
-    // SAFETY: it takes any number. That others may share the descriptor is Ruby's rule.
-    let handle = NonNull::new(unsafe { libc::fdopendir(fd.0) });
-    let handle = handle.ok_or_else(|| os_error(vm, &io::Error::last_os_error(), " - fdopendir"))?;
+    let handle = or_raise(vm, Handle::adopt(fd.0), "fdopendir")?;
     let encoding = Some(crate::encoding::default_external(vm));
     Ok(Gc::new(vm, class, Directory { handle: Some(handle), path: None, encoding }))
 }
@@ -72,7 +55,7 @@ fn for_fd(vm: &Vm, class: Class, fd: Int) -> Result<Dir> {
 #[method(Dir, "close")]
 fn close(vm: &Vm, dir: Dir) -> Result<()> {
     dir.encoding(vm)?;
-    system_call(vm, dir.edit(vm).close(), "closedir").map(drop)
+    or_raise(vm, dir.edit(vm).handle.take().map_or(Ok(()), Handle::close), "closedir")
 }
 
 #[method(Dir, "path", "to_path")]
@@ -90,8 +73,7 @@ fn inspect(vm: &Vm, dir: Dir) -> String {
 
 #[method(Dir, "fileno")]
 fn fileno(vm: &Vm, dir: Dir) -> Result<i32> {
-    // SAFETY: the handle is open.
-    dir.handle(vm).map(|handle| unsafe { libc::dirfd(handle) })
+    with_handle(vm, dir, |handle| handle.descriptor())
 }
 
 /// A path to the directory that holds however it was opened, and wherever the process has gone since.
@@ -101,23 +83,19 @@ pub fn location(vm: &Vm, value: Value) -> Result<Option<String>> {
 
 #[method(Dir, "read", "__read")]
 fn read(vm: &mut Vm, dir: Dir) -> Result<Option<Str>> {
-    let (handle, encoding) = (dir.handle(vm)?, dir.encoding(vm)?);
-    // SAFETY: the handle is open, and the entry, whose name is a C string, is copied before the next is read.
-    let name = unsafe { libc::readdir(handle).as_ref().map(|entry| CStr::from_ptr(entry.d_name.as_ptr())) };
-    let name = name.map(|name| Str::from_bytes(vm, name.to_bytes(), encoding));
+    let encoding = dir.encoding(vm)?;
+    let name = with_handle(vm, dir, |handle| handle.next_name().map(|name| Str::from_bytes(vm, name, encoding)))?;
     Ok(name.map(|name| crate::env::to_internal(vm, name)))
 }
 
 #[method(Dir, "tell", "pos")]
 fn tell(vm: &Vm, dir: Dir) -> Result<i64> {
-    // SAFETY: the handle is open.
-    dir.handle(vm).map(|handle| unsafe { libc::telldir(handle) })
+    with_handle(vm, dir, |handle| handle.position())
 }
 
 #[method(Dir, "seek")]
 fn seek(vm: &Vm, dir: Dir, position: i64) -> Result<Dir> {
-    // SAFETY: the handle is open.
-    dir.handle(vm).map(|handle| unsafe { libc::seekdir(handle, position) }).map(|()| dir)
+    with_handle(vm, dir, |handle| handle.seek(position)).map(|()| dir)
 }
 
 #[method(Dir, "pos=")]
@@ -127,8 +105,7 @@ fn set_position(vm: &Vm, dir: Dir, position: i64) -> Result<i64> {
 
 #[method(Dir, "rewind", "__rewind")]
 fn rewind(vm: &Vm, dir: Dir) -> Result<Dir> {
-    // SAFETY: the handle is open.
-    dir.handle(vm).map(|handle| unsafe { libc::rewinddir(handle) }).map(|()| dir)
+    with_handle(vm, dir, Handle::rewind).map(|()| dir)
 }
 
 #[method(Dir, "children")]

@@ -118,3 +118,8 @@ impl FilePath {
         operation(self).map_err(|error| self.failure(vm, &error, function))
     }
 }
+
+/// Every bit goes to the system, which knows what to make of it.
+pub(crate) fn mode_bits(bits: u32) -> nix::sys::stat::Mode {
+    nix::sys::stat::Mode::from_bits_retain(bits)
+}

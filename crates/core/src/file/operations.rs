@@ -1,11 +1,16 @@
 //! Changing files and their names.
 
-use super::FilePath;
-use crate::errno::{Int, checked, os_error};
+use super::{FilePath, mode_bits};
+use crate::errno::{Int, os_error};
 use crate::io::{Stream, with_file};
 use crate::process::unsigned_int;
+use crate::system::descriptor;
 use crate::time::to_timespec;
 use boule_vm::{Gc, Rest, Result, Value, Vm, method};
+use nix::fcntl::AT_FDCWD;
+use nix::sys::stat::{self, FchmodatFlags, UtimensatFlags};
+use nix::sys::time::TimeSpec;
+use nix::unistd;
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::fd::AsRawFd;
@@ -39,9 +44,7 @@ fn chmod(vm: &mut Vm, _: Value, mode: Value, paths: Rest<'_>) -> Result<usize> {
 fn lchmod(vm: &mut Vm, _: Value, mode: Value, paths: Rest<'_>) -> Result<usize> {
     let mode = unsigned_int(vm, mode)?;
     each_path(vm, paths, |path| {
-        // SAFETY: the path is a C string.
-        checked(unsafe { libc::fchmodat(libc::AT_FDCWD, path.as_c_str().as_ptr(), mode, libc::AT_SYMLINK_NOFOLLOW) })
-            .map(drop)
+        Ok(stat::fchmodat(AT_FDCWD, path.as_c_str(), mode_bits(mode), FchmodatFlags::NoFollowSymlink)?)
     })
 }
 
@@ -68,26 +71,23 @@ fn chown_open(vm: &mut Vm, io: Gc<Stream>, user: Value, group: Value) -> Result<
     with_file(vm, io, "rb_file_chown", |file| std::os::unix::fs::fchown(file, user, group)).map(|()| 0)
 }
 
-fn set_times(vm: &mut Vm, [accessed, modified]: [Value; 2], paths: Rest<'_>, flags: i32) -> Result<usize> {
-    let times = if accessed.is_nil() && modified.is_nil() {
-        [libc::timespec { tv_sec: 0, tv_nsec: libc::UTIME_NOW }; 2]
+fn set_times(vm: &mut Vm, [accessed, modified]: [Value; 2], paths: Rest<'_>, flags: UtimensatFlags) -> Result<usize> {
+    let [accessed, modified] = if accessed.is_nil() && modified.is_nil() {
+        [TimeSpec::UTIME_NOW; 2]
     } else {
-        [to_timespec(vm, accessed)?, to_timespec(vm, modified)?]
+        [to_timespec(vm, accessed)?, to_timespec(vm, modified)?].map(TimeSpec::from)
     };
-    each_path(vm, paths, |path| {
-        // SAFETY: the path is a C string, and there are two times.
-        checked(unsafe { libc::utimensat(libc::AT_FDCWD, path.as_c_str().as_ptr(), times.as_ptr(), flags) }).map(drop)
-    })
+    each_path(vm, paths, |path| Ok(stat::utimensat(AT_FDCWD, path.as_c_str(), &accessed, &modified, flags)?))
 }
 
 #[method(File, "utime", singleton)]
 fn utime(vm: &mut Vm, _: Value, accessed: Value, modified: Value, paths: Rest<'_>) -> Result<usize> {
-    set_times(vm, [accessed, modified], paths, 0)
+    set_times(vm, [accessed, modified], paths, UtimensatFlags::FollowSymlink)
 }
 
 #[method(File, "lutime", singleton)]
 fn lutime(vm: &mut Vm, _: Value, accessed: Value, modified: Value, paths: Rest<'_>) -> Result<usize> {
-    set_times(vm, [accessed, modified], paths, libc::AT_SYMLINK_NOFOLLOW)
+    set_times(vm, [accessed, modified], paths, UtimensatFlags::NoFollowSymlink)
 }
 
 #[method(File, "rename", singleton)]
@@ -112,22 +112,18 @@ fn readlink(vm: &Vm, _: Value, path: FilePath) -> Result<boule_vm::Str> {
 
 #[method(File, "truncate", singleton)]
 fn truncate(vm: &Vm, _: Value, path: FilePath, len: i64) -> Result<i32> {
-    // SAFETY: the path is a C string.
-    path.apply(vm, "rb_file_s_truncate", |path| checked(unsafe { libc::truncate(path.as_c_str().as_ptr(), len) }))
+    path.apply(vm, "rb_file_s_truncate", |path| Ok(unistd::truncate(path.as_c_str(), len)?)).map(|()| 0)
 }
 
 #[method(File, "mkfifo", singleton)]
 fn mkfifo(vm: &Vm, _: Value, path: FilePath, mode: Option<i64>) -> Result<i32> {
-    path.apply(vm, "rb_file_s_mkfifo", |path| {
-        // SAFETY: the path is a C string.
-        checked(unsafe { libc::mkfifo(path.as_c_str().as_ptr(), mode.unwrap_or(0o666) as _) })
-    })
+    let mode = mode_bits(mode.unwrap_or(0o666) as u32);
+    path.apply(vm, "rb_file_s_mkfifo", |path| Ok(unistd::mkfifo(path.as_c_str(), mode)?)).map(|()| 0)
 }
 
 #[method(File, "umask", singleton)]
 fn umask(_: &Vm, _: Value, mask: Option<Int>) -> i64 {
-    // SAFETY: `umask` cannot fail, and touches no memory.
-    let swap = |mask| unsafe { libc::umask(mask) };
+    let swap = |mask| stat::umask(mode_bits(mask)).bits();
     let old = swap(0o077);
     swap(mask.map_or(old, |mask| mask.0 as libc::mode_t));
     old.into()
@@ -150,8 +146,7 @@ fn chmod_open(vm: &mut Vm, io: Gc<Stream>, mode: Value) -> Result<i32> {
 #[method(File, "flock")]
 fn flock(vm: &mut Vm, io: Gc<Stream>, operation: i64) -> Result<Value> {
     let operation = operation as i32;
-    // SAFETY: `flock` touches no memory.
-    let attempt = |file: &fs::File| match checked(unsafe { libc::flock(file.as_raw_fd(), operation | libc::LOCK_NB) }) {
+    let attempt = |file: &fs::File| match descriptor::lock(file.as_raw_fd(), operation | libc::LOCK_NB) {
         Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(false),
         result => result.map(|_| true),
     };

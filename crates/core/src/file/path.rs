@@ -4,7 +4,7 @@ use super::{FilePath, os_path};
 use crate::errno::os_error;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Array, Encoding, NIL, Nilable, Rest, Result, Str, Value, Vm, method, sym};
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
@@ -107,11 +107,7 @@ pub(crate) fn home_directory(vm: &Vm, user: &[u8]) -> Result<Vec<u8>> {
     if let Some(home) = std::env::var_os("HOME").filter(|_| user.is_empty()) {
         return Ok(home.into_vec());
     }
-    // SAFETY: the entry is the C library's, and is copied at once, under the VM's lock.
-    let home = CString::new(user).ok().and_then(|name| unsafe {
-        let entry = if user.is_empty() { libc::getpwuid(libc::getuid()) } else { libc::getpwnam(name.as_ptr()) };
-        entry.as_ref().map(|entry| CStr::from_ptr(entry.pw_dir).to_bytes().to_vec())
-    });
+    let home = CString::new(user).ok().and_then(|name| crate::system::accounts::home(&name));
     home.ok_or_else(|| vm.error(ArgumentError, format!("user {} doesn't exist", String::from_utf8_lossy(user))))
 }
 

@@ -4,6 +4,8 @@ use super::FilePath;
 use crate::io::{try_to_io, with_file};
 use crate::time::from_timespec;
 use boule_vm::{Builtin, Class, FromValue, Gc, Result, Str, Value, Vm, class, method, module, record};
+use nix::fcntl::{AT_FDCWD, AtFlags};
+use nix::unistd::{self, AccessFlags};
 use std::fs::{self, File, Metadata};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
@@ -120,8 +122,7 @@ questions! {
 }
 
 fn effective_ids() -> (u32, u32) {
-    // SAFETY: these cannot fail, and touch no memory.
-    unsafe { (libc::geteuid(), libc::getegid()) }
+    (unistd::geteuid().as_raw(), unistd::getegid().as_raw())
 }
 
 fn is_in_group(file: &Metadata, own_group: u32) -> bool {
@@ -129,8 +130,8 @@ fn is_in_group(file: &Metadata, own_group: u32) -> bool {
 }
 
 fn may_access(path: &FilePath, mode: i32, flags: i32) -> bool {
-    // SAFETY: the path is a C string.
-    unsafe { libc::faccessat(libc::AT_FDCWD, path.as_c_str().as_ptr(), mode, flags) == 0 }
+    let (mode, flags) = (AccessFlags::from_bits_retain(mode), AtFlags::from_bits_retain(flags));
+    unistd::faccessat(AT_FDCWD, path.as_c_str(), mode, flags).is_ok()
 }
 
 file_test!(exists "exist?" |_, file: Subject| -> bool { file.0.is_some() });

@@ -3,7 +3,8 @@
 use super::transfer::{flush, unlist};
 use super::wait::release_waiters;
 use super::{Io, Kind};
-use crate::errno::{Int, system_call};
+use crate::errno::{Int, or_raise};
+use crate::system::descriptor;
 use boule_vm::Builtin::IOError;
 use boule_vm::{NIL, Nilable, Result, Vm, method};
 
@@ -44,10 +45,9 @@ fn close_half(vm: &mut Vm, io: Io, is_reading: bool) -> Result<()> {
     if io.file.is_some() && io.kind == Kind::Socket {
         flush(vm, io)?;
         let how = if is_reading { libc::SHUT_RD } else { libc::SHUT_WR };
-        // SAFETY: it touches no memory.
-        let result = unsafe { libc::shutdown(io.descriptor(vm)?, how) };
-        if std::io::Error::last_os_error().raw_os_error() != Some(libc::ENOTCONN) {
-            system_call(vm, result, "")?;
+        match descriptor::shut_down(io.descriptor(vm)?, how) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotConnected => {}
+            result => _ = or_raise(vm, result, "")?,
         }
         if other_is_open {
             (io.edit(vm).readable, io.edit(vm).writable) = (!is_reading, is_reading);

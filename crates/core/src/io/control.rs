@@ -2,11 +2,15 @@
 
 use super::Io;
 use super::transfer::flush;
-use crate::errno::{Int, checked, errno_error, os_error};
+use crate::errno::{Int, or_raise};
+use crate::system::descriptor;
+use crate::system::request::{self, Argument};
 use crate::thread::blocking_call;
 use boule_vm::Builtin::NotImplementedError;
-use boule_vm::{FALSE, NIL, Nilable, Rest, Result, Str, TRUE, Value, Vm, method};
-use std::os::fd::AsRawFd;
+use boule_vm::{FALSE, NIL, Nilable, Rest, Result, TRUE, Value, Vm, method};
+use nix::errno::Errno;
+use nix::fcntl::{PosixFadviseAdvice as Advice, posix_fadvise};
+use std::os::fd::RawFd;
 
 /// Room for any structure of a request that does not give its size.
 const USUAL_ROOM: usize = 256;
@@ -18,7 +22,7 @@ fn request(
     function: &str,
     argument: Option<Value>,
     room: usize,
-    call: impl Fn(i32, usize) -> i32,
+    call: impl Fn(RawFd, &mut Argument) -> std::io::Result<i32>,
 ) -> Result<i32> {
     let (number, string) = match argument.unwrap_or(NIL) {
         NIL | FALSE => (0, None),
@@ -29,28 +33,31 @@ fn request(
         other => (vm.convert::<i64>(other)? as usize, None),
     };
     flush(vm, io)?;
-    // A copy, which other threads cannot move, with room to spare for a request that writes more than it declares.
-    let mut bytes = string.map(|string| string.bytes(vm).to_vec()).unwrap_or_default();
-    let (fd, len) = (io.descriptor(vm)?, bytes.len().max(room));
-    bytes.resize(if string.is_some() { len + 4096 } else { 0 }, 0);
-    let word = if string.is_some() { bytes.as_mut_ptr() as usize } else { number };
-    let result = blocking_call(vm, || checked(call(fd, word)))?.map_err(|error| io.failure(vm, &error, function))?;
-    string.map(|string| string.splice(vm, 0..string.len(), &bytes[..len])).transpose().map(|_| result)
+    let (fd, len) = (io.descriptor(vm)?, string.map_or(0, |string| string.len()).max(room));
+    let mut argument = string.map_or(Argument::Number(number), |string| {
+        // A copy, which other threads cannot move, with room to spare for a request that writes more than it declares.
+        let mut bytes = string.bytes(vm).to_vec();
+        bytes.resize(len + 4096, 0);
+        Argument::Bytes(bytes)
+    });
+    let result = blocking_call(vm, || call(fd, &mut argument))?.map_err(|error| io.failure(vm, &error, function))?;
+    if let (Some(string), Argument::Bytes(bytes)) = (string, argument) {
+        string.splice(vm, 0..string.len(), &bytes[..len])?;
+    }
+    Ok(result)
 }
 
 #[method(IO, "fcntl")]
 fn fcntl(vm: &mut Vm, io: Io, Int(command): Int, argument: Option<Value>) -> Result<i32> {
-    // SAFETY: the argument is a number, or points to more room than any command uses.
-    request(vm, io, "rb_fcntl", argument, size_of::<libc::flock>(), |fd, word| unsafe {
-        libc::fcntl(fd, command, word)
+    request(vm, io, "rb_fcntl", argument, size_of::<libc::flock>(), |fd, argument| {
+        request::fcntl(fd, command, argument)
     })
 }
 
 #[method(IO, "ioctl")]
 fn ioctl(vm: &mut Vm, io: Io, command: i64, argument: Option<Value>) -> Result<i32> {
     let room = USUAL_ROOM.max((command as usize >> 16) & 0x3fff);
-    // SAFETY: the argument is a number, or points to more room than the command declares.
-    request(vm, io, "rb_ioctl", argument, room, |fd, word| unsafe { libc::ioctl(fd, command as _, word) })
+    request(vm, io, "rb_ioctl", argument, room, |fd, argument| request::ioctl(fd, command, argument))
 }
 
 #[method(IO, "close_on_exec?")]
@@ -66,55 +73,46 @@ fn set_close_on_exec(vm: &mut Vm, io: Io, closes: bool) -> Result<()> {
 
 #[method(IO, "fsync")]
 fn fsync(vm: &mut Vm, io: Io) -> Result<i32> {
-    // SAFETY: it touches no memory.
-    request(vm, io.writer.unwrap_or(io), "rb_io_fsync", None, 0, |fd, _| unsafe { libc::fsync(fd) })
+    request(vm, io.writer.unwrap_or(io), "rb_io_fsync", None, 0, |fd, _| descriptor::sync_all(fd))
 }
 
 #[method(IO, "fdatasync")]
 fn fdatasync(vm: &mut Vm, io: Io) -> Result<i32> {
-    // SAFETY: it touches no memory.
-    request(vm, io.writer.unwrap_or(io), "rb_io_fsync", None, 0, |fd, _| unsafe { libc::fdatasync(fd) })
+    request(vm, io.writer.unwrap_or(io), "rb_io_fsync", None, 0, |fd, _| descriptor::sync_data(fd))
 }
 
 #[method(IO, "advise")]
 fn advise(vm: &mut Vm, io: Io, advice: Value, offset: Option<Nilable<i64>>, len: Option<Nilable<i64>>) -> Result<()> {
     let name = advice.as_symbol().ok_or_else(|| vm.wrong_type(advice, "Symbol"))?;
     let advice = match name.bytes() {
-        b"normal" => libc::POSIX_FADV_NORMAL,
-        b"sequential" => libc::POSIX_FADV_SEQUENTIAL,
-        b"random" => libc::POSIX_FADV_RANDOM,
-        b"willneed" => libc::POSIX_FADV_WILLNEED,
-        b"dontneed" => libc::POSIX_FADV_DONTNEED,
-        b"noreuse" => libc::POSIX_FADV_NOREUSE,
+        b"normal" => Advice::POSIX_FADV_NORMAL,
+        b"sequential" => Advice::POSIX_FADV_SEQUENTIAL,
+        b"random" => Advice::POSIX_FADV_RANDOM,
+        b"willneed" => Advice::POSIX_FADV_WILLNEED,
+        b"dontneed" => Advice::POSIX_FADV_DONTNEED,
+        b"noreuse" => Advice::POSIX_FADV_NOREUSE,
         _ => return Err(vm.error(NotImplementedError, format!("Unsupported advice: :{name}"))),
     };
     let [offset, len] = [offset, len].map(|number| number.and_then(|number| number.0).unwrap_or(0));
-    // SAFETY: it touches no memory.
-    match unsafe { libc::posix_fadvise(io.open_file(vm)?.as_raw_fd(), offset, len, advice) } {
-        0 | libc::ENOSYS => Ok(()),
-        error => Err(errno_error(vm, error, "")),
+    match posix_fadvise(io.open_file(vm)?, offset, len, advice) {
+        Err(Errno::ENOSYS) => Ok(()),
+        result => or_raise(vm, result, ""),
     }
 }
 
 #[method(Kernel, "syscall", module_function)]
 fn syscall(vm: &mut Vm, _: Value, number: i64, arguments: Rest<'_>) -> Result<i64> {
     vm.check_arity(1 + arguments.len(), 1, 7)?;
-    let mut words = [0_usize; 6];
-    for (word, &argument) in
-        words.iter_mut().zip(arguments.iter()).filter(|(_, argument)| argument.as_string().is_none())
-    {
-        *word = vm.convert::<i64>(argument)? as usize;
-    }
-    let strings = || arguments.iter().enumerate().filter_map(|(index, argument)| Some((index, argument.as_string()?)));
-    let mut copies: Vec<(usize, Str, Vec<u8>)> =
-        strings().map(|(index, string)| (index, string, [string.bytes(vm), &[0]].concat())).collect();
-    copies.iter_mut().for_each(|(index, _, bytes)| words[*index] = bytes.as_mut_ptr() as usize);
-    let [a, b, c, d, e, f] = words;
-    // SAFETY: none can be had. The program asks for this call, and answers for what it does.
-    let result = checked(unsafe { libc::syscall(number, a, b, c, d, e, f) })
-        .map_err(|error| os_error(vm, &error, " - syscall"))?;
-    for (_, string, bytes) in copies.iter().filter(|(_, string, _)| !string.value().is_frozen()) {
-        string.splice(vm, 0..string.len(), &bytes[..bytes.len() - 1])?;
+    let copy = |&argument: &Value| match argument.as_string() {
+        Some(string) => Ok(Argument::Bytes([string.bytes(vm), &[0]].concat())),
+        None => vm.convert::<i64>(argument).map(|number| Argument::Number(number as usize)),
+    };
+    let mut copies = arguments.iter().map(copy).collect::<Result<Vec<_>>>()?;
+    let result = or_raise(vm, request::syscall(number, &mut copies), "syscall")?;
+    for (argument, copy) in arguments.iter().zip(copies).filter(|(argument, _)| !argument.is_frozen()) {
+        if let (Some(string), Argument::Bytes(bytes)) = (argument.as_string(), copy) {
+            string.splice(vm, 0..string.len(), &bytes[..bytes.len() - 1])?;
+        }
     }
     Ok(result)
 }

@@ -17,10 +17,11 @@ mod wait;
 mod whole_file;
 mod write;
 
+pub use crate::system::descriptor::{is_nonblocking, set_nonblocking};
 pub use close::close;
 pub use open::{adopt, with_room};
 pub use read::{read_available, would_block};
-pub use stream::{Kind, Stream, is_nonblocking, set_nonblocking};
+pub use stream::{Kind, Stream};
 pub use text::Coding;
 pub use transfer::{flush, is_broken_standard_pipe, writer_of};
 pub use wait::{timed_out, wait, wait_within};

@@ -5,15 +5,17 @@ use super::stream::{Kind, Stream};
 use super::text::{Coding, read_byte_order_mark, set_encoding};
 use super::transfer::{flush, flush_all};
 use super::{Io, to_io, try_to_io, with_file};
-use crate::errno::{Int, checked, errno_error, os_error, system_call};
+use crate::errno::{Int, errno_error, or_raise};
 use crate::file::FilePath;
 use crate::process::unsigned_int;
+use crate::system::descriptor;
 use boule_vm::Builtin::{ArgumentError, IOError, RuntimeError};
 use boule_vm::{Arguments, Block, Class, Gc, Keywords, NIL, Nilable, Result, Str, Value, Vm, method, sym};
 use libc::{O_ACCMODE, O_APPEND, O_CREAT, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
+use nix::fcntl::OFlag;
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
-use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd};
+use std::os::fd::{AsRawFd, IntoRawFd};
 
 /// Makes descriptors. If there is no room for more, it tries again once unreachable streams have been closed.
 pub fn with_room<T>(vm: &mut Vm, mut make: impl FnMut(&mut Vm) -> Result<io::Result<T>>) -> Result<io::Result<T>> {
@@ -28,11 +30,8 @@ pub fn with_room<T>(vm: &mut Vm, mut make: impl FnMut(&mut Vm) -> Result<io::Res
 }
 
 fn open_path(vm: &mut Vm, path: &FilePath, flags: i32, permissions: u32) -> Result<File> {
-    // SAFETY: the name is a C string, and a new descriptor has no other owner.
-    let open = || unsafe {
-        checked(libc::open(path.as_c_str().as_ptr(), flags | libc::O_CLOEXEC, permissions))
-            .map(|fd| File::from_raw_fd(fd))
-    };
+    let (all_flags, bits) = (OFlag::from_bits_retain(flags) | OFlag::O_CLOEXEC, crate::file::mode_bits(permissions));
+    let open = || Ok(File::from(nix::fcntl::open(path.as_c_str(), all_flags, bits)?));
     let opened = with_room(vm, |vm| crate::thread::blocking_call(vm, open))?;
     let mut file = opened.map_err(|error| path.failure(vm, &error, "rb_sysopen"))?;
     if flags & O_APPEND != 0 && flags & O_ACCMODE == O_WRONLY {
@@ -71,15 +70,13 @@ pub fn adopt(vm: &Vm, class: Class, file: File, access: i32) -> Io {
 fn initialize(vm: &mut Vm, io: Io, Int(fd): Int, mode: Option<Value>, keywords: Keywords<'_>) -> Result<Io> {
     let mode = Mode::new(vm, mode, keywords)?;
     let Nilable::<Str>(path) = vm.convert(keywords.get(vm, sym!("path")).unwrap_or(NIL))?;
-    // SAFETY: this only asks about the descriptor.
-    let actual = system_call(vm, unsafe { libc::fcntl(fd, libc::F_GETFL) }, "")?;
+    let actual = or_raise(vm, descriptor::status_flags(fd), "")?;
     let flags = mode.flags.unwrap_or(actual);
     if actual & O_ACCMODE != O_RDWR && actual & O_ACCMODE != flags & O_ACCMODE {
         return Err(errno_error(vm, libc::EINVAL, ""));
     }
     let stream = io.edit(vm);
-    // SAFETY: the descriptor is open. That other IOs may share it is Ruby's rule.
-    mode.apply(stream, unsafe { File::from_raw_fd(fd) }, flags);
+    mode.apply(stream, descriptor::adopt(fd), flags);
     (stream.path, stream.sync) = (path.map(|path| path.duplicate(vm)), fd == 2);
     stream.is_borrowed = keywords.get(vm, sym!("autoclose")).is_some_and(|autoclose| !autoclose.is_truthy());
     if mode.allows_mark {
@@ -169,13 +166,8 @@ fn sysopen(vm: &mut Vm, _: Value, path: FilePath, mode: Option<Value>, bits: Opt
 }
 
 pub(super) fn new_pipe(vm: &mut Vm) -> Result<[File; 2]> {
-    let mut fds = [0; 2];
-    // SAFETY: it writes two descriptors.
-    let made =
-        with_room(vm, |_| Ok(checked(unsafe { libc::pipe2(fds.as_mut_ptr(), libc::O_CLOEXEC | libc::O_NONBLOCK) })))?;
-    made.map_err(|error| os_error(vm, &error, ""))?;
-    // SAFETY: they are new, and have no other owner.
-    Ok(fds.map(|fd| unsafe { File::from_raw_fd(fd) }))
+    let made = with_room(vm, |_| Ok(nix::unistd::pipe2(OFlag::O_CLOEXEC | OFlag::O_NONBLOCK).map_err(Into::into)))?;
+    or_raise(vm, made, "").map(|(reader, writer)| [reader.into(), writer.into()])
 }
 
 #[method(IO, "pipe", singleton)]
@@ -252,13 +244,13 @@ fn take_over(vm: &mut Vm, io: Io, source: Io) -> Result<()> {
     flush(vm, io)?;
     source.edit(vm).rewind_input();
     let file = with_file(vm, source, "io_reopen", |file| match fd {
-        // SAFETY: `fd` is this stream's own, and `attach` lets go of the File that holds it now without closing it.
-        Some(fd) => unsafe {
+        Some(fd) => {
             if fd != file.as_raw_fd() {
-                checked(libc::dup3(file.as_raw_fd(), fd, if fd > 2 { libc::O_CLOEXEC } else { 0 }))?;
+                descriptor::redirect_with(file.as_raw_fd(), fd, if fd > 2 { libc::O_CLOEXEC } else { 0 })?;
             }
-            Ok(File::from_raw_fd(fd))
-        },
+            // `attach` lets go of the File that holds this number now, without closing it.
+            Ok(descriptor::adopt(fd))
+        }
         None => file.try_clone(),
     })?;
     let (stream, own_path) = (io.edit(vm), io.path.filter(|_| is_standard));

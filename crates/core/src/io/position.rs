@@ -1,7 +1,7 @@
 //! A stream's position in its file.
 
 use super::{Io, with_file};
-use crate::errno::checked;
+use crate::system::descriptor;
 use boule_vm::Builtin::IOError;
 use boule_vm::{Result, Value, Vm, method};
 use std::os::fd::AsRawFd;
@@ -15,8 +15,7 @@ pub(super) const WHENCES: [(&str, i32); 5] = [
 ];
 
 fn lseek(vm: &mut Vm, io: Io, function: &str, offset: i64, whence: i32) -> Result<i64> {
-    // SAFETY: it touches no memory.
-    with_file(vm, io, function, |file| checked(unsafe { libc::lseek(file.as_raw_fd(), offset, whence) }))
+    with_file(vm, io, function, |file| descriptor::seek(file.as_raw_fd(), offset, whence))
 }
 
 fn move_to(vm: &mut Vm, io: Io, offset: i64, whence: Option<Value>) -> Result<i64> {

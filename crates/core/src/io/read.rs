@@ -1,11 +1,12 @@
 //! Reading bytes and characters.
 
-use super::stream::{BUFFER_SIZE, Kind, set_nonblocking};
+use super::stream::{BUFFER_SIZE, Kind};
 use super::text::{Appetite, fill_text};
 use super::transfer::{fill, fill_to, prepare_reading, prepare_reading_bytes, try_fill};
 use super::{Io, with_file};
 use crate::errno::error_of_class;
 use crate::process::strict_flag;
+use crate::system::descriptor::set_nonblocking;
 use boule_vm::Builtin::{ArgumentError, EOFError, IOError, RangeError};
 use boule_vm::Scan;
 use boule_vm::{Encoding, Keywords, NIL, Nilable, Result, Str, Value, Vm, method, sym};

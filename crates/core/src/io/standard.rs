@@ -3,11 +3,10 @@
 use super::open::adopt;
 use crate::regexp::Pattern;
 use crate::string::{ascii, frozen};
+use crate::system::descriptor;
 use boule_vm::Builtin::{self, TypeError};
 use boule_vm::global::read_only;
 use boule_vm::{NIL, Result, Str, Symbol, Value, Vm, module, setup, sym};
-use std::fs::File;
-use std::os::fd::FromRawFd;
 
 module!(IO::WaitReadable);
 module!(IO::WaitWritable);
@@ -25,9 +24,8 @@ fn check_output(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
 fn define_streams(vm: &mut Vm) -> Result<()> {
     let class = vm.class_named("IO");
     for (fd, name) in (0..).zip(["STDIN", "STDOUT", "STDERR"]) {
-        // SAFETY: the standard descriptors are open when a Rust program starts, and these streams never close them.
-        let io =
-            adopt(vm, class, unsafe { File::from_raw_fd(fd) }, if fd > 0 { libc::O_WRONLY } else { libc::O_RDONLY });
+        // These are open when a Rust program starts, and their streams never close them.
+        let io = adopt(vm, class, descriptor::adopt(fd), if fd > 0 { libc::O_WRONLY } else { libc::O_RDONLY });
         let stream = io.edit(vm);
         (stream.path, stream.sync, stream.is_borrowed) = (Some(Str::new(vm, &format!("<{name}>"))), fd == 2, true);
         vm.define_constant(vm.class(Builtin::Object), name, io.into());

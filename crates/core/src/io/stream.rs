@@ -5,7 +5,7 @@
 
 use super::text::Coding;
 use crate::encoding::Transcoder;
-use crate::errno::{checked, os_error};
+use crate::errno::os_error;
 use crate::fiber::Fiber;
 use boule_vm::Builtin::IOError;
 use boule_vm::{Gc, Result, Str, Unwind, Value, Vm, record};
@@ -181,19 +181,8 @@ impl Stream {
     pub(super) fn release(&mut self) -> io::Result<()> {
         (self.output, self.input, self.text, self.decoder) = Default::default();
         match self.file.take().map(File::into_raw_fd) {
-            // SAFETY: the descriptor was this stream's, and nothing refers to it now.
-            Some(fd @ 3..) if !self.is_borrowed => checked(unsafe { libc::close(fd) }).map(drop),
+            Some(fd @ 3..) if !self.is_borrowed => crate::system::descriptor::close(fd).map(drop),
             _ => Ok(()),
         }
     }
-}
-
-pub fn is_nonblocking(fd: RawFd) -> io::Result<bool> {
-    // SAFETY: this only asks about the descriptor.
-    Ok(checked(unsafe { libc::fcntl(fd, libc::F_GETFL) })? & libc::O_NONBLOCK != 0)
-}
-
-pub fn set_nonblocking(fd: RawFd, is_on: bool) -> io::Result<()> {
-    // SAFETY: it only reads the integer.
-    checked(unsafe { libc::ioctl(fd, libc::FIONBIO, &libc::c_int::from(is_on)) }).map(drop)
 }

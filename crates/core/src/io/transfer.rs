@@ -1,10 +1,10 @@
 //! Moving bytes between a stream's buffers and its descriptor.
 
-use super::stream::{BUFFER_SIZE, Kind, Stream, is_nonblocking};
-use super::wait::{is_ready, wait};
+use super::stream::{BUFFER_SIZE, Kind, Stream};
+use super::wait::wait;
 use super::{Io, buffer};
-use crate::errno::checked;
 use crate::fiber::scheduler;
+use crate::system::descriptor::{is_nonblocking, is_ready, receive_now, send_now};
 use crate::thread;
 use boule_vm::Builtin::{IOError, NoMemoryError};
 use boule_vm::{Builtin, Cause, Encoding, Result, Str, Unwind, Value, Vm, record, sym};
@@ -33,11 +33,7 @@ impl Stream {
         let Some(mut file) = self.file.as_ref() else { return Ok(Some(0)) };
         let fd = file.as_raw_fd();
         unless_transient(match self.kind {
-            Kind::Socket => {
-                // SAFETY: it writes no more than the space holds.
-                checked(unsafe { libc::recv(fd, space.as_mut_ptr().cast(), space.len(), libc::MSG_DONTWAIT) })
-                    .map(|count| count as usize)
-            }
+            Kind::Socket => receive_now(fd, space),
             Kind::Terminal | Kind::Other if !is_ready(fd, libc::POLLIN, 0) => return Ok(None),
             _ => file.read(space),
         })
@@ -48,11 +44,7 @@ impl Stream {
         let mut file = self.file.as_ref().ok_or_else(|| io::Error::from_raw_os_error(libc::EBADF))?;
         let fd = file.as_raw_fd();
         unless_transient(match self.kind {
-            Kind::Socket => {
-                // SAFETY: it reads only the bytes.
-                checked(unsafe { libc::send(fd, bytes.as_ptr().cast(), bytes.len(), libc::MSG_DONTWAIT) })
-                    .map(|count| count as usize)
-            }
+            Kind::Socket => send_now(fd, bytes),
             Kind::Regular => file.write(bytes),
             _ if is_nonblocking(fd)? => file.write(bytes),
             // A pipe that is ready takes at least this much.

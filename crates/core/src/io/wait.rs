@@ -14,12 +14,6 @@ class!(IO::TimeoutError < IOError);
 
 const CLOSED_MEANWHILE: &str = "stream closed in another thread";
 
-pub(super) fn is_ready(fd: i32, events: i16, milliseconds: i32) -> bool {
-    let mut entry = libc::pollfd { fd, events, revents: 0 };
-    // SAFETY: the one entry outlives the call.
-    unsafe { libc::poll(&raw mut entry, 1, milliseconds) > 0 }
-}
-
 /// Those of the wanted events that would not block now. Neither a read nor a write blocks on a broken stream.
 fn ready_events(entry: &libc::pollfd) -> i16 {
     let broken = if entry.revents & (POLLERR | POLLHUP | POLLNVAL) == 0 { 0 } else { POLLIN | POLLOUT };

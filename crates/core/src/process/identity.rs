@@ -1,9 +1,12 @@
 //! Who this process runs as. `privilege.rb` builds `Process::UID` and `Process::GID` on it.
 
-use crate::errno::{checked, os_error, system_call};
+use crate::errno::or_raise;
+use crate::system::accounts;
+use crate::system::process::{set_real_and_effective_group, set_real_and_effective_user};
 use boule_vm::Builtin::{ArgumentError, RangeError};
 use boule_vm::{Array, FromValue, Result, Str, Value, Vm, method, module, record};
-use std::ffi::CString;
+use nix::unistd::{self, Gid};
+use std::ffi::{CStr, CString};
 
 module!(Process::Sys);
 
@@ -12,11 +15,11 @@ pub struct UserId(pub u32);
 /// A group's number, or name.
 pub struct GroupId(pub u32);
 
-fn id_from(vm: &mut Vm, value: Value, kind: &str, look_up: fn(&CString) -> Option<u32>) -> Result<u32> {
+fn id_from(vm: &mut Vm, value: Value, kind: &str, look_up: fn(&CStr) -> Option<u32>) -> Result<u32> {
     if !value.is_fixnum()
         && let Some(name) = vm.try_to_string(value)?
     {
-        let found = CString::new(name.bytes(vm)).ok().as_ref().and_then(look_up);
+        let found = CString::new(name.bytes(vm)).ok().as_deref().and_then(look_up);
         return found.ok_or_else(|| vm.error(ArgumentError, format!("can't find {kind} for {}", name.text(vm))));
     }
     unsigned_int(vm, value)
@@ -35,15 +38,13 @@ pub fn unsigned_int(vm: &mut Vm, value: Value) -> Result<u32> {
 
 impl FromValue for UserId {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
-        // SAFETY: the entry is the C library's, and is read at once, under the VM's lock.
-        id_from(vm, value, "user", |name| unsafe { Some(libc::getpwnam(name.as_ptr()).as_ref()?.pw_uid) }).map(Self)
+        id_from(vm, value, "user", accounts::user_id).map(Self)
     }
 }
 
 impl FromValue for GroupId {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
-        // SAFETY: the entry is the C library's, and is read at once, under the VM's lock.
-        id_from(vm, value, "group", |name| unsafe { Some(libc::getgrnam(name.as_ptr()).as_ref()?.gr_gid) }).map(Self)
+        id_from(vm, value, "group", accounts::group_id).map(Self)
     }
 }
 
@@ -52,32 +53,30 @@ macro_rules! getters {
         #[method(Process, $name, module_function)]
         #[method(Process::Sys, $system_name, module_function)]
         pub fn $function(_: &Vm, _: Value) -> u32 {
-            // SAFETY: it cannot fail, and touches no memory.
-            unsafe { libc::$function() }
+            unistd::$function().as_raw()
         }
     )*};
 }
 getters!(getuid "getuid" "uid", geteuid "geteuid" "euid", getgid "getgid" "gid", getegid "getegid" "egid");
 
 macro_rules! setters {
-    ($($function:ident $name:literal ($($id:ident),+): $type:ty;)*) => {$(
+    ($($function:ident $name:literal ($($id:ident),+): $type:ty = $call:path;)*) => {$(
         #[method(Process::Sys, $name, module_function)]
         fn $function(vm: &Vm, _: Value, $($id: $type),+) -> Result<()> {
-            // SAFETY: it touches no memory.
-            system_call(vm, unsafe { libc::$function($($id.0),+) }, "").map(drop)
+            or_raise(vm, $call($($id.0.into()),+), "")
         }
     )*};
 }
 
 setters! {
-    setuid "setuid" (id): UserId;
-    seteuid "seteuid" (effective): UserId;
-    setreuid "setreuid" (real, effective): UserId;
-    setresuid "setresuid" (real, effective, saved): UserId;
-    setgid "setgid" (id): GroupId;
-    setegid "setegid" (effective): GroupId;
-    setregid "setregid" (real, effective): GroupId;
-    setresgid "setresgid" (real, effective, saved): GroupId;
+    setuid "setuid" (id): UserId = unistd::setuid;
+    seteuid "seteuid" (effective): UserId = unistd::seteuid;
+    setreuid "setreuid" (real, effective): UserId = set_real_and_effective_user;
+    setresuid "setresuid" (real, effective, saved): UserId = unistd::setresuid;
+    setgid "setgid" (id): GroupId = unistd::setgid;
+    setegid "setegid" (effective): GroupId = unistd::setegid;
+    setregid "setregid" (real, effective): GroupId = set_real_and_effective_group;
+    setresgid "setresgid" (real, effective, saved): GroupId = unistd::setresgid;
 }
 
 #[method(Process, "__user_id", singleton)]
@@ -92,14 +91,9 @@ fn group_id(_: &Vm, _: Value, id: GroupId) -> u32 {
 
 /// The saved user and group ids.
 #[method(Process, "__saved_ids", singleton)]
-fn saved_ids(_: &Vm, _: Value) -> [u32; 2] {
-    let [mut real, mut effective, mut user, mut group] = [0; 4];
-    // SAFETY: they only write the three integers.
-    unsafe {
-        libc::getresuid(&raw mut real, &raw mut effective, &raw mut user);
-        libc::getresgid(&raw mut real, &raw mut effective, &raw mut group);
-    }
-    [user, group]
+fn saved_ids(vm: &Vm, _: Value) -> Result<[u32; 2]> {
+    let (users, groups) = (or_raise(vm, unistd::getresuid(), "")?, or_raise(vm, unistd::getresgid(), "")?);
+    Ok([users.saved.as_raw(), groups.saved.as_raw()])
 }
 
 const MOST_GROUPS: usize = 65_536;
@@ -114,13 +108,7 @@ impl Default for GroupLimit {
 }
 
 pub fn supplementary_groups() -> Vec<u32> {
-    // SAFETY: the first call only counts, and the second writes no more than there is room for.
-    unsafe {
-        let mut groups = vec![0; libc::getgroups(0, std::ptr::null_mut()).max(0) as usize];
-        let count = libc::getgroups(groups.len() as i32, groups.as_mut_ptr());
-        groups.truncate(count.max(0) as usize);
-        groups
-    }
+    unistd::getgroups().unwrap_or_default().into_iter().map(Gid::as_raw).collect()
 }
 
 #[method(Process, "groups", module_function)]
@@ -135,17 +123,14 @@ fn set_groups(vm: &mut Vm, _: Value, groups: Value) -> Result<Vec<u32>> {
     if groups.len() > most {
         return Err(vm.error(ArgumentError, format!("too many groups, {most} max")));
     }
-    let ids = groups.iter().map(|group| vm.convert(group).map(|GroupId(id)| id)).collect::<Result<Vec<_>>>()?;
-    // SAFETY: it reads that many ids.
-    system_call(vm, unsafe { libc::setgroups(ids.len(), ids.as_ptr()) }, "").map(|_| supplementary_groups())
+    let ids = groups.iter().map(|group| vm.convert(group).map(|GroupId(id)| id.into())).collect::<Result<Vec<_>>>()?;
+    or_raise(vm, unistd::setgroups(&ids), "").map(|()| supplementary_groups())
 }
 
 #[method(Process, "initgroups", module_function)]
 fn initgroups(vm: &Vm, _: Value, user: Str, group: GroupId) -> Result<Vec<u32>> {
     let user = crate::errno::c_string(vm, user)?;
-    // SAFETY: the name is a C string.
-    checked(unsafe { libc::initgroups(user.as_ptr(), group.0) }).map_err(|error| os_error(vm, &error, ""))?;
-    Ok(supplementary_groups())
+    or_raise(vm, unistd::initgroups(&user, group.0.into()), "").map(|()| supplementary_groups())
 }
 
 #[method(Process, "maxgroups", module_function)]

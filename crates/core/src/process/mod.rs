@@ -10,7 +10,7 @@ pub use resources::{Limit, resource_named};
 pub use session::strict_flag;
 pub use title::assign_program_name;
 
-use crate::errno::{Int, checked, os_error};
+use crate::errno::{Int, os_error};
 use crate::thread;
 use boule_vm::global::read_only;
 use boule_vm::{Block, NIL, Nilable, Result, Value, Vm, class, method, setup, sym};
@@ -70,7 +70,7 @@ fn fork(vm: &mut Vm, _: Value, block: Block) -> Result<Option<i64>> {
 /// The status of a child that has changed state, or nil if `WNOHANG` finds none.
 #[method(Process, "__wait", singleton)]
 pub fn wait(vm: &mut Vm, _: Value, Int(child): Int, flags: Nilable<Int>) -> Result<Value> {
-    let (flags, mut bits) = (flags.0.map_or(0, |flags| flags.0), 0);
+    let flags = flags.0.map_or(0, |flags| flags.0);
     if flags & libc::WNOHANG == 0
         && let Some(status) =
             crate::fiber::scheduler::try_hook(vm, sym!("process_wait"), &[child.into(), flags.into()])?
@@ -78,10 +78,9 @@ pub fn wait(vm: &mut Vm, _: Value, Int(child): Int, flags: Nilable<Int>) -> Resu
         return Ok(status);
     }
     (vm.hooks.flush_output)(vm);
-    // SAFETY: `waitpid` only writes the integer that it is given.
-    match thread::blocking_call(vm, || checked(unsafe { libc::waitpid(child, &raw mut bits, flags) }))? {
-        Ok(0) => Ok(NIL),
-        Ok(child) => Ok(new_status(vm, NIL, child.into(), bits.into())),
+    match thread::blocking_call(vm, || crate::system::process::wait(child, flags))? {
+        Ok((0, _)) => Ok(NIL),
+        Ok((child, bits)) => Ok(new_status(vm, NIL, child.into(), bits.into())),
         Err(error) => Err(os_error(vm, &error, "")),
     }
 }

@@ -1,7 +1,8 @@
 //! What this process may use and has used: limits, priorities and processor time.
 
-use crate::errno::system_call;
+use crate::errno::or_raise;
 use crate::format::to_int;
+use crate::system::process;
 use boule_vm::Builtin::{ArgumentError, RangeError};
 use boule_vm::{FromValue, Result, Value, Vm, method, setup};
 use dashu_int::IBig;
@@ -65,40 +66,29 @@ impl FromValue for Limit {
 
 #[method(Process, "getrlimit", module_function)]
 fn getrlimit(vm: &Vm, _: Value, resource: Resource) -> Result<[u64; 2]> {
-    let mut limits = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: it only writes the `rlimit`.
-    system_call(vm, unsafe { libc::getrlimit(resource.0 as _, &raw mut limits) }, "getrlimit")?;
+    let limits = or_raise(vm, process::limits(resource.0), "getrlimit")?;
     Ok([limits.rlim_cur, limits.rlim_max])
 }
 
 #[method(Process, "setrlimit", module_function)]
 fn setrlimit(vm: &Vm, _: Value, resource: Resource, soft: Limit, hard: Option<boule_vm::Nilable<Limit>>) -> Result<()> {
     let limits = libc::rlimit { rlim_cur: soft.0, rlim_max: hard.and_then(|hard| hard.0).unwrap_or(soft).0 };
-    // SAFETY: it only reads the `rlimit`.
-    system_call(vm, unsafe { libc::setrlimit(resource.0 as _, &raw const limits) }, "setrlimit").map(drop)
+    or_raise(vm, process::set_limits(resource.0, &limits), "setrlimit")
 }
 
 #[method(Process, "getpriority", module_function)]
 fn getpriority(vm: &Vm, _: Value, kind: i64, id: i64) -> Result<i64> {
-    // The system call itself gives 20 minus the priority, so that no answer looks like a failure.
-    // SAFETY: it touches no memory.
-    system_call(vm, unsafe { libc::syscall(libc::SYS_getpriority, kind, id) }, "getpriority").map(|answer| 20 - answer)
+    or_raise(vm, process::priority(kind, id), "getpriority")
 }
 
 #[method(Process, "setpriority", module_function)]
 fn setpriority(vm: &Vm, _: Value, kind: i64, id: i64, priority: i64) -> Result<i32> {
-    // SAFETY: it touches no memory.
-    system_call(vm, unsafe { libc::setpriority(kind as _, id as _, priority as _) }, "setpriority")
+    or_raise(vm, process::set_priority(kind, id, priority), "setpriority")
 }
 
 /// User and system seconds, of this process or of the children that it has waited for.
 #[method(Process, "__usage", singleton)]
 fn usage(_: &Vm, _: Value, of_children: bool) -> [f64; 2] {
-    // SAFETY: zeros are a valid `rusage`, which is all that `getrusage` writes.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(if of_children { libc::RUSAGE_CHILDREN } else { libc::RUSAGE_SELF }, &raw mut usage);
-        usage
-    };
+    let usage = process::usage(of_children);
     [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6)
 }

@@ -1,7 +1,9 @@
 //! Process groups, sessions and daemons.
 
-use crate::errno::{Int, os_error, system_call};
+use crate::errno::{Int, or_raise};
+use crate::system::{self, descriptor};
 use boule_vm::{Builtin, FALSE, NIL, Nilable, Result, TRUE, Value, Vm, method};
+use nix::unistd::{self, Pid};
 use std::os::fd::AsRawFd;
 
 #[method(Process, "getpgrp", module_function)]
@@ -11,8 +13,7 @@ fn own_group(vm: &Vm, _: Value) -> Result<i32> {
 
 #[method(Process, "getpgid", module_function)]
 fn group_of(vm: &Vm, _: Value, process: Int) -> Result<i32> {
-    // SAFETY: it touches no memory.
-    system_call(vm, unsafe { libc::getpgid(process.0) }, "")
+    or_raise(vm, unistd::getpgid(Some(Pid::from_raw(process.0))), "").map(Pid::as_raw)
 }
 
 #[method(Process, "setpgrp", module_function)]
@@ -22,20 +23,18 @@ fn lead_group(vm: &Vm, _: Value) -> Result<i32> {
 
 #[method(Process, "setpgid", module_function)]
 fn set_group(vm: &Vm, _: Value, process: Int, group: Int) -> Result<i32> {
-    // SAFETY: it touches no memory.
-    system_call(vm, unsafe { libc::setpgid(process.0, group.0) }, "")
+    or_raise(vm, unistd::setpgid(Pid::from_raw(process.0), Pid::from_raw(group.0)), "").map(|()| 0)
 }
 
 #[method(Process, "getsid", module_function)]
 fn session_of(vm: &Vm, _: Value, process: Option<Nilable<Int>>) -> Result<i32> {
-    // SAFETY: it touches no memory.
-    system_call(vm, unsafe { libc::getsid(process.and_then(|process| process.0).map_or(0, |process| process.0)) }, "")
+    let process = process.and_then(|process| process.0).map(|Int(process)| Pid::from_raw(process));
+    or_raise(vm, unistd::getsid(process), "").map(Pid::as_raw)
 }
 
 #[method(Process, "setsid", module_function)]
 fn lead_session(vm: &Vm, _: Value) -> Result<i32> {
-    // SAFETY: it touches no memory.
-    system_call(vm, unsafe { libc::setsid() }, "")
+    or_raise(vm, unistd::setsid(), "").map(Pid::as_raw)
 }
 
 /// An option that is true, false or nil, and nothing else.
@@ -49,8 +48,8 @@ pub fn strict_flag(vm: &mut Vm, value: Value, name: &str) -> Result<bool> {
 
 fn continue_as_child(vm: &mut Vm) -> Result<()> {
     if super::fork_process(vm, NIL)? != 0 {
-        // SAFETY: the child does all that is left to do.
-        unsafe { libc::_exit(0) }
+        // The child does all that is left to do.
+        system::process::exit_at_once(0);
     }
     Ok(())
 }
@@ -64,12 +63,11 @@ fn daemon(vm: &mut Vm, _: Value, keeps_directory: Option<Value>, keeps_streams: 
     // The leader of a session could gain a terminal again.
     continue_as_child(vm)?;
     if !keeps_directory {
-        std::env::set_current_dir("/").map_err(|error| os_error(vm, &error, " - daemon"))?;
+        or_raise(vm, std::env::set_current_dir("/"), "daemon")?;
     }
     if !keeps_streams && let Ok(null) = std::fs::File::options().read(true).write(true).open("/dev/null") {
         for fd in 0..3 {
-            // SAFETY: the standard streams go on with the same numbers.
-            system_call(vm, unsafe { libc::dup2(null.as_raw_fd(), fd) }, "daemon")?;
+            or_raise(vm, descriptor::redirect(null.as_raw_fd(), fd), "daemon")?;
         }
     }
     Ok(0)

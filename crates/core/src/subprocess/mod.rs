@@ -1,16 +1,16 @@
 //! Starting other programs. `spawn.rb` turns Ruby's arguments into the plain ones taken here.
 
-mod child;
-
-use crate::errno::{Int, c_string, checked, os_error};
+use crate::errno::{Int, c_string, os_error};
 use crate::file::{FilePath, os_path};
 use crate::process::{GroupId, Limit, UserId, resource_named, strict_flag, unsigned_int};
+use crate::system::descriptor;
+use crate::system::spawn::Plan;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Array, Hash, Result, Str, Symbol, Value, Vm, method};
-use child::Plan;
+use nix::unistd::{AccessFlags, eaccess};
 use std::ffi::CString;
 use std::io;
-use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{OwnedFd, RawFd};
 use std::os::unix::fs::OpenOptionsExt;
 
 const DEFAULT_PATH: &[u8] = b"/usr/local/bin:/usr/bin:/bin";
@@ -23,10 +23,7 @@ fn c_strings(vm: &mut Vm, strings: Array) -> Result<Vec<CString>> {
 /// disturb the next.
 fn copy_sources(redirections: &[[RawFd; 2]]) -> io::Result<Vec<(RawFd, Option<OwnedFd>)>> {
     let lowest = redirections.iter().map(|[target, _]| target.saturating_add(1)).fold(3, RawFd::max);
-    // SAFETY: `fcntl` touches no memory, and nothing else owns the descriptor that it makes.
-    let copy = |source| unsafe {
-        Ok::<_, io::Error>(OwnedFd::from_raw_fd(checked(libc::fcntl(source, libc::F_DUPFD_CLOEXEC, lowest))?))
-    };
+    let copy = |source| descriptor::copy_from(source, lowest);
     redirections
         .iter()
         .map(|&[target, source]| Ok((target, (source >= 0).then(|| copy(source)).transpose()?)))
@@ -39,8 +36,7 @@ fn find_program(name: &CString, search_path: &[u8]) -> io::Result<CString> {
     }
     let folders = search_path.split(|&byte| byte == b':').map(|folder| if folder.is_empty() { b"." } else { folder });
     let mut candidates = folders.filter_map(|folder| CString::new([folder, b"/", name.as_bytes()].concat()).ok());
-    // SAFETY: the path is a C string.
-    let may_run = |path: &CString| unsafe { libc::eaccess(path.as_ptr(), libc::X_OK) == 0 };
+    let may_run = |path: &CString| eaccess(path.as_c_str(), AccessFlags::X_OK).is_ok();
     let found = candidates.find(|path| may_run(path) && os_path(path.as_bytes()).is_file());
     found.ok_or_else(|| io::Error::from_raw_os_error(libc::ENOENT))
 }

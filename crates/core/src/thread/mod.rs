@@ -117,8 +117,7 @@ setup!(|vm| {
 });
 
 fn native_id() -> i32 {
-    // SAFETY: it cannot fail, and touches no memory.
-    unsafe { libc::gettid() }
+    nix::unistd::gettid().as_raw()
 }
 
 fn enlist(vm: &Vm, thread: Gc<Thread>, context: Gc<Context>) {

@@ -3,8 +3,12 @@
 //! The child borrows this process's memory until it calls `execve`, so starting it costs the same whatever the size
 //! of the heap. All that it needs is prepared first: it allocates nothing, and makes only system calls.
 
+use super::{descriptor, process};
 use crate::errno::checked;
 use libc::{c_char, c_int, c_void};
+use nix::sys::signal::{SigSet, SigmaskHow};
+use nix::sys::stat::{Mode, umask};
+use nix::unistd::{self, Pid};
 use std::ffi::CString;
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
@@ -34,7 +38,7 @@ struct Launch<'a> {
     /// `sh`, then the program's own `argv`.
     arguments: Vec<*const c_char>,
     environment: Vec<*const c_char>,
-    signal_mask: libc::sigset_t,
+    signal_mask: SigSet,
     failure: Option<io::Error>,
 }
 
@@ -44,37 +48,32 @@ fn pointers<'a>(strings: impl IntoIterator<Item = &'a std::ffi::CStr>) -> Vec<*c
 
 impl Plan {
     fn apply(&self) -> io::Result<()> {
-        // SAFETY: these calls read only the `rlimit`s. The ids are set by bare system calls, because the C library
-        // would also signal the threads of the process whose memory this is.
-        unsafe {
-            self.group.map(|group| checked(libc::setpgid(0, group))).transpose()?;
-            self.umask.map(|mask| libc::umask(mask));
-            self.directory.as_ref().map(|directory| checked(libc::fchdir(directory.as_raw_fd()))).transpose()?;
-            if let Some(terminal) = self.terminal {
-                checked(libc::setsid())?;
-                checked(libc::ioctl(terminal, libc::TIOCSCTTY, 0))?;
+        self.group.map(|group| unistd::setpgid(Pid::from_raw(0), Pid::from_raw(group))).transpose()?;
+        self.umask.map(|mask| umask(Mode::from_bits_retain(mask)));
+        self.directory.as_ref().map(unistd::fchdir).transpose()?;
+        if let Some(terminal) = self.terminal {
+            unistd::setsid()?;
+            descriptor::take_terminal(terminal)?;
+        }
+        if self.closes_others {
+            // SAFETY: it touches no memory.
+            unsafe { libc::syscall(libc::SYS_close_range, 3, c_int::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+        }
+        for (target, source) in &self.redirections {
+            match source {
+                Some(source) => _ = descriptor::redirect(source.as_raw_fd(), *target)?,
+                None => _ = descriptor::close(*target),
             }
-            if self.closes_others {
-                libc::syscall(libc::SYS_close_range, 3, c_int::MAX, libc::CLOSE_RANGE_CLOEXEC);
-            }
-            for (target, source) in &self.redirections {
-                match source {
-                    Some(source) => _ = checked(libc::dup2(source.as_raw_fd(), *target))?,
-                    None => _ = libc::close(*target),
-                }
-            }
-            // Few programs expect their standard streams not to block.
-            for fd in 0..3 {
-                let flags = libc::fcntl(fd, libc::F_GETFL);
-                if flags > 0 && flags & libc::O_NONBLOCK != 0 {
-                    libc::fcntl(fd, libc::F_SETFL, flags & !libc::O_NONBLOCK);
-                }
-            }
-            for (resource, limit) in &self.limits {
-                checked(libc::setrlimit(*resource as _, limit))?;
-            }
-            self.group_id.map(|id| checked(libc::syscall(libc::SYS_setgid, id))).transpose()?;
-            self.user_id.map(|id| checked(libc::syscall(libc::SYS_setuid, id))).transpose()?;
+        }
+        // Few programs expect their standard streams not to block.
+        for fd in (0..3).filter(|&fd| descriptor::is_nonblocking(fd).unwrap_or(false)) {
+            descriptor::set_nonblocking(fd, false).ok();
+        }
+        self.limits.iter().try_for_each(|(resource, limits)| process::set_limits(*resource, limits))?;
+        // Bare system calls, because the C library would also signal the threads of the process whose memory this is.
+        for (call, id) in [(libc::SYS_setgid, self.group_id), (libc::SYS_setuid, self.user_id)] {
+            // SAFETY: neither touches memory.
+            id.map(|id| checked(unsafe { libc::syscall(call, id) })).transpose()?;
         }
         Ok(())
     }
@@ -84,8 +83,7 @@ impl Plan {
             plan: self,
             arguments: pointers([c"sh"].into_iter().chain(self.arguments.iter().map(CString::as_c_str))),
             environment: pointers(self.environment.iter().map(CString::as_c_str)),
-            // SAFETY: zeros are a valid `sigset_t`.
-            signal_mask: unsafe { std::mem::zeroed() },
+            signal_mask: SigSet::empty(),
             failure: None,
         }
     }
@@ -98,20 +96,15 @@ impl Plan {
     pub fn spawn(&self) -> io::Result<i32> {
         let (mut launch, mut stack) = (self.launch(), Vec::<u128>::with_capacity(STACK_BYTES / size_of::<u128>()));
         let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+        launch.signal_mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
+        let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
         // SAFETY: this thread is suspended until the child has left this memory, so the stack and the launch are the
         // child's alone. No signal reaches it until it has dropped this process's handlers.
-        let child = unsafe {
-            let mut all = std::mem::zeroed();
-            libc::sigfillset(&mut all);
-            libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut launch.signal_mask);
-            let top = stack.as_mut_ptr().add(stack.capacity());
-            let child = checked(libc::clone(run_child, top.cast(), flags, (&raw mut launch).cast()));
-            libc::pthread_sigmask(libc::SIG_SETMASK, &launch.signal_mask, std::ptr::null_mut());
-            child?
-        };
+        let child = checked(unsafe { libc::clone(run_child, top.cast(), flags, (&raw mut launch).cast()) });
+        launch.signal_mask.thread_set_mask()?;
+        let child = child?;
         let Some(failure) = launch.failure else { return Ok(child) };
-        // SAFETY: with no place for the status, it touches no memory.
-        unsafe { libc::waitpid(child, std::ptr::null_mut(), 0) };
+        process::wait(child, 0).ok();
         Err(failure)
     }
 }
@@ -144,9 +137,9 @@ extern "C" fn run_child(launch: *mut c_void) -> c_int {
                 libc::signal(signal, libc::SIG_DFL);
             }
         }
-        libc::pthread_sigmask(libc::SIG_SETMASK, &launch.signal_mask, std::ptr::null_mut());
         launch
     };
+    launch.signal_mask.thread_set_mask().ok();
     launch.failure = Some(launch.execute());
     127
 }
