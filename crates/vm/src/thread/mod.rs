@@ -45,6 +45,7 @@ impl Vm {
         waker: Arc<Waker>,
         body: fn(&mut Self),
     ) -> std::io::Result<()> {
+        share_allocator_arenas();
         let (lock, interrupts, launch) = (self.lock(), self.interrupts(), Launch(self, context));
         let run = move || {
             let (launch, top) = (launch, crate::context::stack_pointer());
@@ -77,6 +78,22 @@ impl Vm {
     /// Whether another thread has waited a whole time slice. It then also requests [`crate::Interrupt::External`].
     pub fn is_slice_over(&self) -> bool {
         self.state::<SharedLock>().lock.is_slice_over()
+    }
+}
+
+/// glibc gives threads arenas of their own, so that they need not wait for each other. Under the lock they never would,
+/// and each arena keeps its own free memory. Two are left, because the JIT's thread does run alongside.
+fn share_allocator_arenas() {
+    #[cfg(target_env = "gnu")]
+    {
+        static ONCE: std::sync::Once = std::sync::Once::new();
+        ONCE.call_once(|| {
+            let is_tuned = std::env::var("GLIBC_TUNABLES").is_ok_and(|tunables| tunables.contains("arena_max"));
+            if !is_tuned && std::env::var_os("MALLOC_ARENA_MAX").is_none() {
+                // SAFETY: it only sets a number, which is read when a thread first allocates.
+                unsafe { libc::mallopt(libc::M_ARENA_MAX, 2) };
+            }
+        });
     }
 }
 
