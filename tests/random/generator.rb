@@ -1,5 +1,5 @@
-# Makes a random program from a seed: arithmetic edges, objects that escape or not, blocks, exceptions and
-# redefinition. Its result must be the same interpreted, compiled and under CRuby.
+# Makes a random program from a seed: arithmetic edges, objects that escape or not, Strings, blocks,
+# exceptions and redefinition. Its result must be the same interpreted, compiled and under CRuby.
 class Generator
   VARS = %w[a b c d].freeze
   def initialize(seed) = (@random = Random.new(seed); @methods = 0; @counter = 0)
@@ -16,16 +16,25 @@ class Generator
          -> { "keys(#{pick(-> { "p: #{x.()}" }, -> { "q: #{x.()}, p: #{x.()}" })})" }, -> { "relay(p: #{x.()})" }, -> { "opt(#{x.()}#{pick("", ", 2", ", 1, 5")})" },
          -> { "opt(*[#{x.()}, #{x.()}])" }, -> { "twice(#{x.()}) { |v| v + #{x.()} }" }, -> { "kept { #{x.()} }" }, -> { "$list[i & 3]" },
          -> { "(i == #{@random.rand(30)} ? #{pick("1.5", "2**70", "3r")} : #{x.()})" }, -> { "(#{x.()}).abs" }, -> { "[int(#{x.()}), int(#{x.()})].max" },
+         -> { "#{text(depth - 1)}.#{pick("size", "bytesize", "to_i", "ord", "count('1')", "[](i & 1).to_s.ord")}" }, -> { "[#{x.()}, #{x.()}].min" },
+         -> { "[#{object(0)}, #{object(depth - 1)}].map(&:sum)[i & 1]" }, -> { "opt(*LISTS[i % 3])" }, -> { "GHOST.anything(#{x.()})" },
+         -> { "#{object(0)}.public_send(:y)" }, -> { "(i + #{pick(1, 7, "LIMIT")} - (i - 2) + (n + 3) - (n + 1))" },
          -> { @methods.zero? ? x.() : "m#{@random.rand(@methods)}(#{x.()}, i)" })
   end
-  def test(depth) = pick(-> { "#{num(depth)} #{pick("<", ">", "==", "!=", "<=")} #{num(depth)}" }, -> { "i % #{pick(2, 3, 11)} == 0" }, -> { "i > #{@random.rand(30)}" },
+  def text(depth)
+    pick("s", "t", '"12"', '"1a".dup', '(+"21")', -> { "(int(#{num(depth)}).abs + 10).to_s" }, -> { "\"\#{int(#{num(depth)}).to_s}\#{s[0]}1\"" },
+         -> { "(#{pick("s", "t")}[0..1] + \"1\")" })
+  end
+  def test(depth) = pick(-> { "#{pick("s[i & 1]", "t[-1]", "s")} == #{pick('"1"', '"12"', "t")}" }, -> { "#{text(depth)}[#{pick('"1"', "2", "1..i")}]" },
+                         -> { "s.equal?(t)" }, -> { "#{num(depth)} #{pick("<", ">", "==", "!=", "<=")} #{num(depth)}" }, -> { "i % #{pick(2, 3, 11)} == 0" }, -> { "i > #{@random.rand(30)}" },
                          -> { "o.equal?(u)" }, -> { "!o.link" }, -> { "u.is_a?(Sub)" }, -> { "o.link.nil?" })
   def object(depth) = pick("o", "u", "(o.link || u)", -> { "#{pick("Pt", "Sub", "Rec", "KINDS[i % 3]")}.new(#{num(depth)}, #{num(depth)})" })
   def body(depth) = Array.new(1 + @random.rand(3)) { statement(depth) }.join("\n")
   def block_body(depth) = "#{body(depth)}\n#{pick("", "", -> { "#{pick("break", "next", "return a")} if #{test(1)}" })}"
   def statement(depth)
     simple = [-> { "#{var} = #{num}" }, -> { "#{var} = cap(#{var} + #{num(2)})" }, -> { "#{pick("o", "u")} = #{object(1)}" }, -> { "#{pick("o", "u")}.#{pick("x", "y")} = cap(#{num(2)})" },
-              -> { "#{pick("o", "u")}.link = #{object(0)}" }, -> { "$list[i & 3] = cap(#{num(2)})" }, -> { "$escaped = #{object(1)} if #{test(1)}" }, -> { "#{var}, #{var} = pair(#{num(1)}, #{num(1)})" }]
+              -> { "#{pick("o", "u")}.link = #{object(0)}" }, -> { "$list[i & 3] = cap(#{num(2)})" }, -> { "$escaped = #{object(1)} if #{test(1)}" }, -> { "#{var}, #{var} = pair(#{num(1)}, #{num(1)})" },
+              -> { "#{pick("s", "t", "$text")} = #{text(1)}" }, -> { name = pick("s", "t"); "#{name} << #{text(0)} if #{name}.size < 9" }]
     return pick(*simple) if depth.zero?
     pick(*simple, -> { "if #{test(2)}\n#{body(depth - 1)}\nelse\n#{body(depth - 1)}\nend" },
          -> { k = "k#{@counter += 1}"; "#{k} = 0\nwhile (#{k} += 1) < #{pick(3, 5)}\n#{block_body(depth - 1)}\nend" },
@@ -36,7 +45,7 @@ class Generator
   end
   def program
     methods = Array.new(3) do
-      text = "def m#{@methods}(n, i)\na, b, c, d = n, 1, 0.5, i\no = Pt.new(a, 2)\nu = o\n#{body(@methods.zero? ? 1 : 2)}\n#{body(2)}\ncap(a + b + c + d + o.sum + u.sum)\nend"
+      text = "def m#{@methods}(n, i)\na, b, c, d = n, 1, 0.5, i\no = Pt.new(a, 2)\nu = o\ns = '12'\nt = s\n#{body(@methods.zero? ? 1 : 2)}\n#{body(2)}\ncap(a + b + c + d + o.sum + u.sum + s.sum + t.sum)\nend"
       @methods += 1
       text
     end
@@ -46,6 +55,9 @@ class Generator
       class Sub < Pt; def initialize(...) = (@z = 1; super); def sum = super + @z; end
       Rec = Struct.new(:x, :y, :link) { def sum = x - y }
       KINDS = [Pt, Sub, Rec].freeze
+      LISTS = [[1], [2, 0.5], [3, 4, 5]].freeze
+      LIMIT = 4611686018427387890
+      GHOST = Class.new { def method_missing(name, value) = value + name.size }.new
       def cap(v) = v.abs < 1e20 ? v : 3
       def int(v) = cap(v).to_i
       def keys(p:, q: 2) = p - q
@@ -58,8 +70,8 @@ class Generator
       def redefine = Pt.class_eval { def sum = @x - @y }
       $list = [1, 2, 3.5, 4]
       #{methods.join("\n")}
-      $escaped = nil
-      def run = Array.new(32) { |i| [m2(i % 5, i), $list, $escaped&.x].inspect }
+      $escaped = $text = nil
+      def run = Array.new(32) { |i| [m2(i % 5, i), $list, $escaped&.x, $text].inspect }
     RUBY
   end
 end

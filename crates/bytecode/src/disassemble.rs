@@ -150,6 +150,7 @@ impl Unit {
             Literal::Range { ends, exclusive } => {
                 [self.show_literal(&ends[0]), self.show_literal(&ends[1])].join(if *exclusive { "..." } else { ".." })
             }
+            Literal::Table(elements) => format!("[{} elements]", elements.len()),
             Literal::SourceEncoding => "__ENCODING__".into(),
         }
     }

@@ -50,6 +50,8 @@ pub enum Literal {
         ends: Box<[Literal; 2]>,
         exclusive: bool,
     },
+    /// A frozen Array of small Integers and nils, such as a generated parser's table, for [`Insn::Splat`] to copy.
+    Table(Vec<Option<i32>>),
     /// `__ENCODING__`
     SourceEncoding,
 }

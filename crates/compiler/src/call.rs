@@ -6,7 +6,7 @@ use crate::emit::append;
 use crate::literal::small_integer;
 use crate::registers::Dest;
 use crate::scope::Compiler;
-use boule_bytecode::{BlockArg, CallInfo, CallKind, Insn, Operand, Operator, OperatorCall, Reg, Then};
+use boule_bytecode::{BlockArg, CallInfo, CallKind, Insn, Literal, Operand, Operator, OperatorCall, Reg, Then};
 use ruby_prism::{CallNode, ForwardingSuperNode, Node, SuperNode, YieldNode};
 
 pub fn visibility(ignores_visibility: bool) -> CallKind {
@@ -178,12 +178,29 @@ impl<'pr> Compiler<'pr> {
         let is_new = self.scope.unit.names[info.name as usize].text.bytes == b"new";
         let initialize =
             is_new.then(|| CallInfo { name: self.name(b"initialize"), kind: CallKind::Function, ..info.clone() });
+        let following = initialize.or_else(|| self.site_for_symbol(info.block));
         self.invoke(info, base, dest, |dst, site| match (forwards, is_new) {
             (true, _) => Insn::SendForward { dst, base, receiver, site },
             (false, true) => Insn::OptNew { dst, base, receiver, site },
             (false, false) => Insn::Send { dst, base, receiver, site },
         });
-        self.scope.unit.calls.extend(initialize);
+        self.scope.unit.calls.extend(following);
+    }
+
+    /// For `&:name`, which has just been loaded: a site in which compiled code notes what the Symbol calls.
+    fn site_for_symbol(&self, block: BlockArg) -> Option<CallInfo> {
+        let unit = &self.scope.unit;
+        let &Insn::LoadLiteral { dst, literal } = unit.insns.last()? else { return None };
+        let Literal::Symbol(name) = unit.literals[literal as usize] else { return None };
+        (block == BlockArg::Value(dst)).then(|| CallInfo {
+            name,
+            kind: CallKind::Public,
+            positional: 0,
+            splats: Vec::new(),
+            keywords: Vec::new(),
+            keyword_splat: false,
+            block: BlockArg::None,
+        })
     }
 
     fn invoke(&mut self, info: CallInfo, base: Reg, dest: Dest, insn: impl FnOnce(Reg, u32) -> Insn) {

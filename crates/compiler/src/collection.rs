@@ -3,11 +3,20 @@
 use crate::emit::append;
 use crate::registers::Dest;
 use crate::scope::{Compiler, Scope};
-use boule_bytecode::{Insn, NameId, Reg};
+use boule_bytecode::{Insn, Literal, NameId, Reg};
 use ruby_prism::{AssocNode, Node, NodeList};
 
 /// The most registers that a literal fills at once.
 const CHUNK: usize = 128;
+
+/// The elements of a long Array literal that has only small Integers and nils.
+fn table_of(elements: &[Node<'_>]) -> Option<Vec<Option<i32>>> {
+    let element = |node: &Node<'_>| match node {
+        Node::NilNode { .. } => Some(None),
+        _ => node.as_integer_node()?.value().try_into().ok().map(Some),
+    };
+    (elements.len() > CHUNK / 2).then(|| elements.iter().map(element).collect())?
+}
 const SYMBOL_HASH_KEYS: usize = 8;
 
 impl<'pr> Compiler<'pr> {
@@ -29,6 +38,14 @@ impl<'pr> Compiler<'pr> {
 
     pub fn array(&mut self, elements: &[Node<'pr>], dest: Dest) {
         let top = self.scope.top;
+        if let Some(table) = table_of(elements) {
+            let (src, dst) = (self.temporary(), self.result_register(dest));
+            self.load(Literal::Table(table), Dest::Reg(src));
+            self.emit(Insn::Splat { copy: true, dst, src });
+            self.deliver(dst, dest);
+            self.scope.top = top;
+            return;
+        }
         let leading = elements.iter().take(CHUNK).take_while(|node| node.as_splat_node().is_none()).count();
         let (leading, mut others) = elements.split_at(leading);
         let array = if others.is_empty() { self.result_register(dest) } else { self.scratch(dest) };

@@ -14,6 +14,7 @@ struct Declaration {
     intrinsic: Option<Ident>,
     mutates: bool,
     reads_frame: bool,
+    borrows: Vec<Ident>,
 }
 
 impl Parse for Declaration {
@@ -33,6 +34,11 @@ impl Parse for Declaration {
                 "module_function" => declaration.placement = Some(format_ident!("ModuleFunction")),
                 "mutates" => declaration.mutates = true,
                 "frame" => declaration.reads_frame = true,
+                "borrows" => {
+                    let list;
+                    syn::parenthesized!(list in input);
+                    declaration.borrows.extend(list.parse_terminated(Ident::parse, Token![,])?);
+                }
                 "intrinsic" => {
                     input.parse::<Token![=]>()?;
                     declaration.intrinsic = Some(input.parse()?);
@@ -96,7 +102,8 @@ impl Signature {
 
 #[proc_macro_attribute]
 pub fn method(attribute: TokenStream, item: TokenStream) -> TokenStream {
-    let Declaration { owner, names, placement, intrinsic, mutates, reads_frame } = parse_macro_input!(attribute);
+    let Declaration { owner, names, placement, intrinsic, mutates, reads_frame, borrows } =
+        parse_macro_input!(attribute);
     let function = parse_macro_input!(item as ItemFn);
     let name = &function.sig.ident;
 
@@ -119,6 +126,8 @@ pub fn method(attribute: TokenStream, item: TokenStream) -> TokenStream {
     let propagate = fallible.then(|| quote!(?));
     let placement = placement.unwrap_or_else(|| format_ident!("Public"));
     let intrinsic = intrinsic.unwrap_or_else(|| format_ident!("None"));
+    // A name of its own tells it apart in profiles, and in the list that orders the binary.
+    let entry = format_ident!("enter_{}", name);
     let locals: Vec<Ident> = (0..arguments.len()).map(|index| format_ident!("argument_{index}")).collect();
 
     quote! {
@@ -137,7 +146,7 @@ pub fn method(attribute: TokenStream, item: TokenStream) -> TokenStream {
                 Ok(::boule_vm::IntoValue::into_value(result, vm))
             }
 
-            extern "C" fn __entry(vm: &mut ::boule_vm::Vm, call: __native::NativeCall) -> ::boule_vm::Outcome {
+            extern "C" fn #entry(vm: &mut ::boule_vm::Vm, call: __native::NativeCall) -> ::boule_vm::Outcome {
                 __invoke(vm, call).into()
             }
 
@@ -151,7 +160,8 @@ pub fn method(attribute: TokenStream, item: TokenStream) -> TokenStream {
                 arity: #arity,
                 intrinsic: __native::Intrinsic::#intrinsic,
                 reads_frame: #reads_frame,
-                entry: __entry,
+                borrows: __native::Borrows { #(#borrows: true,)* ..__native::Borrows::NOTHING },
+                entry: #entry,
             };
         };
     }

@@ -256,6 +256,12 @@ impl Gc<Code> {
             Literal::Range { ends, exclusive } => {
                 vm.range(self.plain_literal(vm, &ends[0])?, self.plain_literal(vm, &ends[1])?, *exclusive)
             }
+            Literal::Table(elements) => {
+                let values: Vec<Value> = elements.iter().map(|element| element.map_or(NIL, Value::from)).collect();
+                let table = Value::from(crate::Array::from_slice(vm, &values));
+                table.freeze();
+                table
+            }
             _ => return immediate(literal, &self.names),
         })
     }

@@ -136,6 +136,8 @@ impl Frame {
     pub const BOTTOM: u64 = 1 << 12;
     /// While it is traced: it is jumping back to the start of a loop.
     pub const LOOPED: u64 = 1 << 13;
+    /// A native method whose caller reads nothing of the result but its truth.
+    pub const TESTED: u64 = 1 << 14;
 
     #[inline(always)]
     pub fn is(&self, flags: u64) -> bool {

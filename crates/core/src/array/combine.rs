@@ -11,7 +11,7 @@ fn plus(vm: &Vm, array: Array, other: Array) -> Result<Array> {
     Ok(sum)
 }
 
-#[method(Array, "*")]
+#[method(Array, "*", borrows(strings))]
 fn repeat(vm: &mut Vm, array: Array, count: Value) -> Result<Value> {
     if !count.is_fixnum()
         && let Some(separator) = vm.try_to_string(count)?

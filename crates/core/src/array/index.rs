@@ -57,7 +57,7 @@ pub(super) fn index_too_small(vm: &Vm, index: i64, minimum: usize) -> Unwind {
     vm.error(Builtin::IndexError, format!("index {index} too small for array; minimum: -{minimum}"))
 }
 
-#[method(Array, "[]", "slice", intrinsic = ArrayAt)]
+#[method(Array, "[]", "slice", intrinsic = ArrayAt, borrows(range))]
 fn slice(vm: &mut Vm, array: Array, index: Value, count: Option<Value>) -> Result<Value> {
     if count.is_none() {
         if let Some(index) = index.as_fixnum() {

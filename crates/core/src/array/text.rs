@@ -44,7 +44,7 @@ impl Joiner {
     }
 }
 
-#[method(Array, "join")]
+#[method(Array, "join", borrows(strings))]
 pub(super) fn join(vm: &mut Vm, array: Array, separator: Option<Value>) -> Result<Str> {
     if array.is_empty() {
         return Ok(Str::from_bytes(vm, b"", Encoding::US_ASCII));

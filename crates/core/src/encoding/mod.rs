@@ -227,7 +227,7 @@ fn string_encoding(vm: &Vm, string: Str) -> Value {
     object(vm, string.encoding())
 }
 
-#[method(String, "force_encoding", mutates)]
+#[method(String, "force_encoding", mutates, borrows(strings))]
 fn force_encoding(vm: &mut Vm, string: Str, encoding: Value) -> Result<Str> {
     let encoding = from_value(vm, encoding)?;
     if encoding != string.encoding() {

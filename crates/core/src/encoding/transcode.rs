@@ -72,7 +72,7 @@ fn substitute(vm: &mut Vm, fault: &Fault, fallback: Option<Value>) -> Result<Opt
     Ok(vm.convert::<Nilable<Str>>(given)?.0)
 }
 
-#[method(String, "encode")]
+#[method(String, "encode", borrows(strings, receiver))]
 fn encode(vm: &mut Vm, string: Str, to: Option<Value>, from: Option<Value>, keywords: Keywords<'_>) -> Result<Str> {
     let mut options = Options::from_keywords(vm, keywords)?;
     let target = match (to, default_internal(vm)) {
@@ -88,7 +88,7 @@ fn encode(vm: &mut Vm, string: Str, to: Option<Value>, from: Option<Value>, keyw
     convert(vm, string, &source, &target, &options)
 }
 
-#[method(String, "encode!", mutates)]
+#[method(String, "encode!", mutates, borrows(strings))]
 fn encode_in_place(
     vm: &mut Vm,
     string: Str,

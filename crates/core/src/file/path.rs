@@ -65,7 +65,7 @@ fn split(vm: &Vm, _: Value, path: FilePath) -> [Str; 2] {
     [directory_of, base_of].map(|part| path.derived(vm, part(path.bytes())))
 }
 
-#[method(File, "join", singleton)]
+#[method(File, "join", singleton, borrows(strings))]
 fn join(vm: &mut Vm, _: Value, parts: Rest<'_>) -> Result<Str> {
     let room = parts.iter().filter_map(|part| part.as_string()).map(|part| part.len() + 1).sum();
     join_all(vm, parts.iter().copied(), room)

@@ -315,14 +315,14 @@ fn format_with(vm: &mut Vm, template: Str, arguments: Array) -> Result<Str> {
     }
 }
 
-#[method(Kernel, "format", "sprintf", module_function)]
+#[method(Kernel, "format", "sprintf", module_function, borrows(strings))]
 pub(crate) fn format(vm: &mut Vm, _: Value, arguments: Rest<'_>) -> Result<Str> {
     let (&template, arguments) = arguments.split_first().ok_or_else(|| fail(vm, "too few arguments"))?;
     let template = vm.convert(template)?;
     format_with(vm, template, Array::from_slice(vm, arguments))
 }
 
-#[method(String, "%")]
+#[method(String, "%", borrows(receiver))]
 fn percent(vm: &mut Vm, template: Str, argument: Value) -> Result<Str> {
     let arguments = vm.try_to_array(argument)?.unwrap_or_else(|| Array::from_slice(vm, &[argument]));
     format_with(vm, template, arguments)

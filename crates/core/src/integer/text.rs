@@ -17,7 +17,7 @@ fn small_digits(number: i64, radix: u64, buffer: &mut [u8; 65]) -> &[u8] {
     &buffer[start - usize::from(number < 0)..]
 }
 
-#[method(Integer, "to_s", "inspect")]
+#[method(Integer, "to_s", "inspect", intrinsic = IntegerDigits)]
 fn to_s(vm: &Vm, integer: Value, radix: Option<Int>) -> Result<Str> {
     let radix = radix.map_or(Ok(10), |radix| check_radix(vm, radix.0))?;
     let ascii = |digits: &[u8]| Str::from_bytes(vm, digits, Encoding::US_ASCII);

@@ -13,7 +13,7 @@ fn encoded(vm: &mut Vm, io: Io, value: Value) -> Result<Str> {
     io.writer.unwrap_or(io).coding.encode(vm, string)
 }
 
-#[method(IO, "write")]
+#[method(IO, "write", borrows(strings))]
 pub(super) fn write(vm: &mut Vm, io: Io, values: Rest<'_>) -> Result<usize> {
     if let [value] = *values {
         let string = encoded(vm, io, value)?;

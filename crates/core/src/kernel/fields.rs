@@ -12,7 +12,7 @@ pub fn instance_variables(vm: &Vm, object: Value) -> Vec<Symbol> {
         .collect()
 }
 
-#[method(Kernel, "instance_variable_get")]
+#[method(Kernel, "instance_variable_get", intrinsic = FieldGet)]
 fn get(vm: &Vm, object: Value, name: GivenName) -> Result<Value> {
     let name = field_name(vm, object, name)?;
     vm.check_field_read(object, name, vm.field(object, name))

@@ -81,7 +81,7 @@ fn attempt<T>(vm: &mut Vm, keywords: Keywords<'_>, convert: impl FnOnce(&mut Vm)
     if raises { result.map(Some) } else { rescued(vm, result) }
 }
 
-#[method(Kernel, "Integer", module_function)]
+#[method(Kernel, "Integer", module_function, borrows(strings))]
 fn kernel_integer(
     vm: &mut Vm,
     _: Value,
@@ -100,7 +100,7 @@ fn kernel_integer(
     })
 }
 
-#[method(Kernel, "Float", module_function)]
+#[method(Kernel, "Float", module_function, borrows(strings))]
 fn kernel_float(vm: &mut Vm, _: Value, value: Value, keywords: Keywords<'_>) -> Result<Option<f64>> {
     attempt(vm, keywords, |vm| to_float(vm, value))
 }

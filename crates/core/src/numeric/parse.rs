@@ -156,7 +156,7 @@ fn leading_integer(vm: &Vm, string: Str, radix: i32) -> Result<Value> {
     Ok(Scanner::after_spaces(string.bytes(vm)).integer(vm, radix).unwrap_or(0.into()))
 }
 
-#[method(String, "to_i")]
+#[method(String, "to_i", borrows(receiver))]
 fn to_i(vm: &Vm, string: Str, radix: Option<Int>) -> Result<Value> {
     let radix = radix.map_or(10, |radix| radix.0);
     if radix != 0 {

@@ -185,7 +185,7 @@ fn decode(vm: &mut Vm, string: Str, template: Str, keywords: Keywords<'_>, most:
     Ok(unpacker.values)
 }
 
-#[method(String, "unpack")]
+#[method(String, "unpack", borrows(strings, receiver))]
 fn unpack(vm: &mut Vm, string: Str, template: Str, keywords: Keywords<'_>, block: Block) -> Result<Value> {
     let values = decode(vm, string, template, keywords, usize::MAX, !block.is_given())?;
     if !block.is_given() {
@@ -194,7 +194,7 @@ fn unpack(vm: &mut Vm, string: Str, template: Str, keywords: Keywords<'_>, block
     values.iter().try_for_each(|value| vm.call_block(block, &[value]).map(drop)).map(|()| NIL)
 }
 
-#[method(String, "unpack1")]
+#[method(String, "unpack1", borrows(strings, receiver))]
 fn unpack_first(vm: &mut Vm, string: Str, template: Str, keywords: Keywords<'_>) -> Result<Value> {
     Ok(decode(vm, string, template, keywords, 1, false)?.at(0))
 }

@@ -139,7 +139,7 @@ impl Packer {
     }
 }
 
-#[method(Array, "pack")]
+#[method(Array, "pack", borrows(strings))]
 fn pack(vm: &mut Vm, items: Array, template: Str, keywords: Keywords<'_>) -> Result<Str> {
     let buffer = keywords.take(vm, [sym!("buffer")])?[0].and_then(Value::non_nil);
     let output = match buffer {

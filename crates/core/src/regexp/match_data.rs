@@ -25,7 +25,7 @@ impl Match {
     }
 }
 
-#[method(MatchData, "[]")]
+#[method(MatchData, "[]", borrows(strings))]
 fn at(vm: &mut Vm, found: Gc<Match>, group: Value, count: Option<Nilable<Value>>) -> Result<Value> {
     if let Some(Nilable(Some(count))) = count {
         return vm.send(found.groups(vm, 0)?.into(), sym!("[]"), &[group, count]);

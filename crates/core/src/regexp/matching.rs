@@ -72,12 +72,16 @@ fn match_data(
         Some((subject, from)) => Pattern::Regexp(regexp).search(vm, subject, from)?,
         None => None,
     };
+    if vm.is_result_only_tested() && !block.is_given() {
+        Match::record(vm, found.as_ref());
+        return Ok(found.is_some().into());
+    }
     let found = found.map_or(NIL, |found| found.to_object(vm).into());
     vm.set_last_match(found);
     if block.is_given() && !found.is_nil() { vm.call_block(block, &[found]) } else { Ok(found) }
 }
 
-#[method(Regexp, "match?")]
+#[method(Regexp, "match?", borrows(strings))]
 fn matches(vm: &mut Vm, regexp: Gc<Regexp>, subject: Nilable<Subject>, start: Option<i64>) -> Result<bool> {
     subject.0.map_or(Ok(false), |Subject(subject)| regexp.is_match(vm, subject, start.unwrap_or(0)))
 }

@@ -93,7 +93,7 @@ pub(super) fn escaped(vm: &Vm, string: Str) -> Str {
     Str::from_bytes(vm, &escaped, if string.is_ascii() { Encoding::US_ASCII } else { string.encoding() })
 }
 
-#[method(Regexp, "escape", "quote", singleton)]
+#[method(Regexp, "escape", "quote", singleton, borrows(strings))]
 fn escape(vm: &Vm, _: Value, subject: Subject) -> Str {
     escaped(vm, subject.0)
 }

@@ -4,12 +4,12 @@ use super::{Text, encode_char};
 use boule_vm::Builtin::{ArgumentError, IndexError, RangeError};
 use boule_vm::{Encoding, Rest, Result, Scheme, Str, Validity, Value, Vm, method};
 
-#[method(String, "+", intrinsic = StringPlus)]
+#[method(String, "+", intrinsic = StringPlus, borrows(strings, receiver))]
 fn plus(vm: &Vm, left: Str, right: Str) -> Result<Str> {
     left.joined(vm, right)
 }
 
-#[method(String, "*")]
+#[method(String, "*", borrows(receiver))]
 fn times(vm: &Vm, string: Str, count: i64) -> Result<Str> {
     let count = usize::try_from(count).map_err(|_| vm.error(ArgumentError, "negative argument"))?;
     let len = string.len().checked_mul(count).filter(|&len| len <= i64::MAX as usize);
@@ -25,7 +25,7 @@ fn times(vm: &Vm, string: Str, count: i64) -> Result<Str> {
     Ok(product)
 }
 
-#[method(String, "<<", mutates, intrinsic = StringAppend)]
+#[method(String, "<<", mutates, intrinsic = StringAppend, borrows(strings))]
 #[inline]
 fn append(vm: &mut Vm, string: Str, tail: Value) -> Result<Str> {
     match tail.as_string() {
@@ -64,7 +64,7 @@ pub fn append_code(vm: &Vm, string: Str, code: Value) -> Result<()> {
     Ok(())
 }
 
-#[method(String, "concat", mutates)]
+#[method(String, "concat", mutates, borrows(strings))]
 fn concat(vm: &mut Vm, string: Str, tails: Rest<'_>) -> Result<Str> {
     if let [tail] = *tails {
         return append(vm, string, tail);
@@ -76,7 +76,7 @@ fn concat(vm: &mut Vm, string: Str, tails: Rest<'_>) -> Result<Str> {
     append(vm, string, joined.into())
 }
 
-#[method(String, "prepend", mutates)]
+#[method(String, "prepend", mutates, borrows(strings))]
 fn prepend(vm: &mut Vm, string: Str, heads: Rest<'_>) -> Result<Str> {
     let joined = Str::from_bytes(vm, b"", string.encoding());
     for &head in heads.iter() {
@@ -86,7 +86,7 @@ fn prepend(vm: &mut Vm, string: Str, heads: Rest<'_>) -> Result<Str> {
     super::slice::splice(vm, string, 0..0, joined)
 }
 
-#[method(String, "insert", mutates)]
+#[method(String, "insert", mutates, borrows(strings))]
 fn insert(vm: &Vm, string: Str, index: i64, other: Str) -> Result<Str> {
     let text = Text::of(vm, string);
     let position = if index < 0 { index + 1 } else { index };

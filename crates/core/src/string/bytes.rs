@@ -41,7 +41,7 @@ fn setbyte(vm: &mut Vm, string: Str, index: i64, value: Value) -> Result<Value> 
     Ok(value)
 }
 
-#[method(String, "byteslice")]
+#[method(String, "byteslice", borrows(range, receiver))]
 fn byteslice(vm: &mut Vm, string: Str, index: Value, count: Option<i64>) -> Result<Option<Str>> {
     let range = match (count, vm.as_range(index)) {
         (Some(count), _) => span(vm.convert(index)?, count, string.len()),
@@ -99,7 +99,7 @@ fn bytesplice(vm: &mut Vm, string: Str, arguments: Rest<'_>) -> Result<Str> {
     splice(vm, string, target, source.substring(vm, part))
 }
 
-#[method(String, "append_as_bytes", mutates)]
+#[method(String, "append_as_bytes", mutates, borrows(strings))]
 fn append_as_bytes(vm: &mut Vm, string: Str, tails: Rest<'_>) -> Result<Str> {
     let mut bytes = Vec::new();
     for &tail in tails.iter() {
@@ -123,7 +123,7 @@ fn bytes(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
     yield_or_return(vm, string, bytes, block)
 }
 
-#[method(String, "b")]
+#[method(String, "b", borrows(receiver))]
 fn binary_copy(vm: &Vm, string: Str) -> Str {
     let copy = string.duplicate(vm);
     copy.set_encoding(Encoding::BINARY);

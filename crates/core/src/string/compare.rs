@@ -4,7 +4,7 @@ use super::{Mapping, Text, map_case};
 use boule_vm::{NIL, Result, Str, Value, Vm, method, sym};
 use std::cmp::Ordering;
 
-#[method(String, "==", "===", intrinsic = StringEqual)]
+#[method(String, "==", "===", intrinsic = StringEqual, borrows(strings))]
 fn equal(vm: &mut Vm, string: Str, other: Value) -> Result<bool> {
     match other.as_string() {
         Some(other) => Ok(string.equals(other)),
@@ -12,7 +12,7 @@ fn equal(vm: &mut Vm, string: Str, other: Value) -> Result<bool> {
     }
 }
 
-#[method(String, "eql?")]
+#[method(String, "eql?", borrows(strings, receiver))]
 fn eql(_: &Vm, string: Str, other: Value) -> bool {
     other.as_string().is_some_and(|other| string.equals(other))
 }
@@ -29,7 +29,7 @@ pub(super) fn order(vm: &Vm, left: Str, right: Str) -> Ordering {
     })
 }
 
-#[method(String, "<=>")]
+#[method(String, "<=>", borrows(strings))]
 fn compare(vm: &mut Vm, string: Str, other: Value) -> Result<Option<Ordering>> {
     match vm.try_to_string(other)? {
         Some(other) => Ok(Some(order(vm, string, other))),
@@ -59,12 +59,12 @@ fn compare_folded(vm: &Vm, left: Str, right: Str) -> Option<Ordering> {
     Some(folded(left).cmp(folded(right)))
 }
 
-#[method(String, "casecmp")]
+#[method(String, "casecmp", borrows(strings, receiver))]
 fn casecmp(vm: &mut Vm, string: Str, other: Value) -> Result<Option<Ordering>> {
     Ok(vm.try_to_string(other)?.and_then(|other| compare_folded(vm, string, other)))
 }
 
-#[method(String, "casecmp?")]
+#[method(String, "casecmp?", borrows(strings, receiver))]
 fn equal_ignoring_case(vm: &mut Vm, string: Str, other: Value) -> Result<Option<bool>> {
     let Some(other) = vm.try_to_string(other)?.filter(|&other| string.compatible_encoding(other).is_some()) else {
         return Ok(None);

@@ -77,7 +77,7 @@ fn initialize(vm: &mut Vm, string: Str, source: Option<Str>, keywords: Keywords<
     Ok(string)
 }
 
-#[method(String, "replace", mutates)]
+#[method(String, "replace", mutates, borrows(strings))]
 pub fn replace(vm: &Vm, string: Str, source: Str) -> Result<Str> {
     if string != source {
         string.truncate(0);
@@ -93,7 +93,7 @@ fn initialize_copy(vm: &Vm, string: Str, source: Str) -> Result<Str> {
     replace(vm, string, source)
 }
 
-#[method(String, "dup")]
+#[method(String, "dup", intrinsic = StringCopy)]
 fn dup(vm: &mut Vm, string: Str) -> Result<Str> {
     if is_plain(string) {
         let copy = string.duplicate(vm);
@@ -120,7 +120,7 @@ fn to_s(vm: &Vm, string: Str) -> Str {
     }
 }
 
-#[method(String, "to_sym", "intern")]
+#[method(String, "to_sym", "intern", borrows(receiver))]
 pub fn to_sym(vm: &Vm, string: Str) -> Result<Symbol> {
     if string.validity() == Validity::Broken {
         let (encoding, inspected) = (string.encoding().name(), inspect(vm, string).text(vm));
@@ -134,7 +134,7 @@ fn freeze(_: &Vm, string: Str) -> Str {
     frozen(string)
 }
 
-#[method(String, "+@")]
+#[method(String, "+@", intrinsic = StringThaw)]
 fn thaw(vm: &Vm, string: Str) -> Str {
     if string.value().is_frozen() || string.is_chilled() { string.duplicate(vm) } else { string }
 }
@@ -165,7 +165,7 @@ fn clear(_: &Vm, string: Str) -> Str {
     string
 }
 
-#[method(String, "ord")]
+#[method(String, "ord", intrinsic = StringOrd)]
 fn ord(vm: &Vm, string: Str) -> Result<u32> {
     match string.bytes(vm).first() {
         None => Err(vm.error(Builtin::ArgumentError, "empty string")),

@@ -36,17 +36,17 @@ fn pad(vm: &Vm, string: Str, width: i64, filler: Option<Str>, share: fn(usize) -
     Ok(padded)
 }
 
-#[method(String, "ljust")]
+#[method(String, "ljust", borrows(strings, receiver))]
 fn ljust(vm: &Vm, string: Str, width: i64, filler: Option<Str>) -> Result<Str> {
     pad(vm, string, width, filler, |_| 0)
 }
 
-#[method(String, "rjust")]
+#[method(String, "rjust", borrows(strings, receiver))]
 fn rjust(vm: &Vm, string: Str, width: i64, filler: Option<Str>) -> Result<Str> {
     pad(vm, string, width, filler, |missing| missing)
 }
 
-#[method(String, "center")]
+#[method(String, "center", borrows(strings, receiver))]
 fn center(vm: &Vm, string: Str, width: i64, filler: Option<Str>) -> Result<Str> {
     pad(vm, string, width, filler, |missing| missing / 2)
 }

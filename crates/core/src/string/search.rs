@@ -58,13 +58,13 @@ fn character_index(
     Ok(found.map(|range| Text::of(vm, string).index_of(range.start)))
 }
 
-#[method(String, "index")]
+#[method(String, "index", borrows(strings, receiver))]
 fn index(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<Option<usize>> {
     let from = Text::of(vm, string).offset_of(start.unwrap_or(0));
     character_index(vm, string, pattern, from, Direction::Forward)
 }
 
-#[method(String, "rindex")]
+#[method(String, "rindex", borrows(strings, receiver))]
 fn rindex(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<Option<usize>> {
     let from = start.and_then(|start| Text::of(vm, string).offset_of(start));
     let from = from.or(start.is_none_or(|start| start >= 0).then_some(string.len()));
@@ -78,22 +78,22 @@ fn byte_index(vm: &mut Vm, string: Str, pattern: Value, start: i64, direction: D
     Ok(locate(vm, string, pattern, from, direction)?.map(|range| range.start))
 }
 
-#[method(String, "byteindex")]
+#[method(String, "byteindex", borrows(strings, receiver))]
 fn byteindex(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<Option<usize>> {
     byte_index(vm, string, pattern, start.unwrap_or(0), Direction::Forward)
 }
 
-#[method(String, "byterindex")]
+#[method(String, "byterindex", borrows(strings, receiver))]
 fn byterindex(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<Option<usize>> {
     byte_index(vm, string, pattern, start.unwrap_or(i64::MAX).min(string.len() as i64), Direction::Backward)
 }
 
-#[method(String, "include?")]
+#[method(String, "include?", borrows(strings, receiver))]
 fn includes(vm: &Vm, string: Str, needle: Str) -> Result<bool> {
     Ok(find(vm, string, needle, 0)?.is_some())
 }
 
-#[method(String, "start_with?")]
+#[method(String, "start_with?", borrows(strings, receiver))]
 fn starts_with(vm: &mut Vm, string: Str, prefixes: Rest<'_>) -> Result<bool> {
     for &prefix in prefixes.iter() {
         let starts = match Pattern::coerce(vm, prefix)? {
@@ -110,7 +110,7 @@ fn starts_with(vm: &mut Vm, string: Str, prefixes: Rest<'_>) -> Result<bool> {
     Ok(false)
 }
 
-#[method(String, "end_with?")]
+#[method(String, "end_with?", borrows(strings, receiver))]
 fn ends_with(vm: &mut Vm, string: Str, suffixes: Rest<'_>) -> Result<bool> {
     for &suffix in suffixes.iter() {
         let suffix = vm.convert(suffix)?;

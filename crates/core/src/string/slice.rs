@@ -86,17 +86,23 @@ fn select(vm: &mut Vm, string: Str, selector: Value, second: Option<Value>, writ
     Ok(characters(vm, string, index, 1).filter(|range| writing || !range.is_empty()).ok_or(Miss::Index(index)))
 }
 
-#[method(String, "[]", "slice")]
-fn slice(vm: &mut Vm, string: Str, selector: Value, second: Option<Value>) -> Result<Option<Str>> {
+#[method(String, "[]", "slice", intrinsic = StringAt, borrows(strings, range))]
+fn slice(vm: &mut Vm, string: Str, selector: Value, second: Option<Value>) -> Result<Value> {
     let range = match (selector.as_fixnum(), second.map(Value::as_fixnum)) {
         (Some(index), None) => characters(vm, string, index, 1).filter(|range| !range.is_empty()),
         (Some(start), Some(Some(count))) => characters(vm, string, start, count),
         (_, None) if let Some(needle) = selector.as_string() => {
-            return Ok(super::search::find(vm, string, needle, 0)?.map(|_| needle.duplicate(vm)));
+            let found = super::search::find(vm, string, needle, 0)?;
+            return Ok(unless_only_tested(vm, found, |_| needle.duplicate(vm)));
         }
         _ => select(vm, string, selector, second, false)?.ok(),
     };
-    Ok(range.map(|range| string.substring(vm, range)))
+    Ok(unless_only_tested(vm, range, |range| string.substring(vm, range)))
+}
+
+#[inline]
+fn unless_only_tested<T>(vm: &Vm, found: Option<T>, text: impl FnOnce(T) -> Str) -> Value {
+    if vm.is_result_only_tested() { found.is_some().into() } else { vm.value(found.map(text)) }
 }
 
 #[method(String, "slice!", mutates)]

@@ -125,7 +125,7 @@ fn default_separator(vm: &mut Vm) -> Result<Value> {
     Ok(separator)
 }
 
-#[method(String, "split")]
+#[method(String, "split", borrows(strings, receiver))]
 fn split(vm: &mut Vm, string: Str, separator: Option<Value>, limit: Option<Value>, block: Block) -> Result<Value> {
     let limit = limit.map_or(Ok(0), |limit| crate::format::to_int(vm, limit))?;
     let separator = separator.and_then(Value::non_nil).map_or_else(|| default_separator(vm), Ok)?;

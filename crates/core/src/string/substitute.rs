@@ -164,20 +164,20 @@ fn store(vm: &Vm, string: Str, result: Option<Str>) -> Result<Option<Str>> {
     result.map(|result| replace(vm, string, result)).transpose()
 }
 
-#[method(String, "sub")]
+#[method(String, "sub", borrows(strings))]
 fn sub(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>, block: Block) -> Result<Str> {
     let replacement = Replacement::new(vm, with, block)?;
     Ok(substitute(vm, string, pattern, replacement, false)?.unwrap_or_else(|| string.duplicate(vm)))
 }
 
-#[method(String, "sub!", mutates)]
+#[method(String, "sub!", mutates, borrows(strings))]
 fn sub_in_place(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>, block: Block) -> Result<Option<Str>> {
     let replacement = Replacement::new(vm, with, block)?;
     let result = substitute(vm, string, pattern, replacement, false)?;
     store(vm, string, result)
 }
 
-#[method(String, "gsub")]
+#[method(String, "gsub", borrows(strings))]
 fn gsub(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>, block: Block) -> Result<Value> {
     if with.is_none() && !block.is_given() {
         return enumerator(vm, string.into(), sym!("gsub"), &[Some(pattern.value())], None);
@@ -186,7 +186,7 @@ fn gsub(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>, block: 
     Ok(substitute(vm, string, pattern, replacement, true)?.unwrap_or_else(|| string.duplicate(vm)).into())
 }
 
-#[method(String, "gsub!", mutates)]
+#[method(String, "gsub!", mutates, borrows(strings))]
 fn gsub_in_place(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>, block: Block) -> Result<Value> {
     if with.is_none() && !block.is_given() {
         return enumerator(vm, string.into(), sym!("gsub!"), &[Some(pattern.value())], None);
@@ -196,7 +196,7 @@ fn gsub_in_place(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>
     Ok(vm.value(store(vm, string, result)?))
 }
 
-#[method(String, "scan")]
+#[method(String, "scan", borrows(strings))]
 fn scan(vm: &mut Vm, string: Str, pattern: Pattern, block: Block) -> Result<Value> {
     let (mut matches, results) = (Matches::new(vm, string, pattern)?, Array::new(vm));
     Text::valid(vm, string)?;

@@ -85,7 +85,7 @@ impl CharSet {
     }
 }
 
-#[method(String, "count")]
+#[method(String, "count", borrows(strings, receiver))]
 fn count(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<usize> {
     vm.check_arity(selectors.len(), 1, usize::MAX)?;
     if let [selector] = *selectors
@@ -113,7 +113,7 @@ fn retain(vm: &Vm, string: Str, mut keeps: impl FnMut(u32) -> bool) -> Result<St
     result.append(vm, &text.bytes[copied..]).map(|()| result)
 }
 
-#[method(String, "delete")]
+#[method(String, "delete", borrows(strings, receiver))]
 fn delete(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
     vm.check_arity(selectors.len(), 1, usize::MAX)?;
     if string.is_empty() {
@@ -123,19 +123,19 @@ fn delete(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
     retain(vm, string, |code| !set.contains(code))
 }
 
-#[method(String, "delete!", mutates)]
+#[method(String, "delete!", mutates, borrows(strings))]
 fn delete_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Option<Str>> {
     let result = delete(vm, string, selectors)?;
     replace_if_changed(vm, string, result)
 }
 
-#[method(String, "squeeze")]
+#[method(String, "squeeze", borrows(strings, receiver))]
 fn squeeze(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
     let (set, mut previous) = (CharSet::new(vm, string, &selectors)?, None);
     retain(vm, string, |code| previous.replace(code) != Some(code) || !set.contains(code))
 }
 
-#[method(String, "squeeze!", mutates)]
+#[method(String, "squeeze!", mutates, borrows(strings))]
 fn squeeze_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Option<Str>> {
     let result = squeeze(vm, string, selectors)?;
     replace_if_changed(vm, string, result)
@@ -184,22 +184,22 @@ fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result
     Ok(selected.then_some(result))
 }
 
-#[method(String, "tr")]
+#[method(String, "tr", borrows(strings, receiver))]
 fn tr(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Str> {
     Ok(translate(vm, string, from, to, false)?.unwrap_or_else(|| string.duplicate(vm)))
 }
 
-#[method(String, "tr!", mutates)]
+#[method(String, "tr!", mutates, borrows(strings))]
 fn tr_in_place(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Option<Str>> {
     translate(vm, string, from, to, false)?.map(|result| replace(vm, string, result)).transpose()
 }
 
-#[method(String, "tr_s")]
+#[method(String, "tr_s", borrows(strings, receiver))]
 fn tr_s(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Str> {
     Ok(translate(vm, string, from, to, true)?.unwrap_or_else(|| string.duplicate(vm)))
 }
 
-#[method(String, "tr_s!", mutates)]
+#[method(String, "tr_s!", mutates, borrows(strings))]
 fn tr_s_in_place(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Option<Str>> {
     translate(vm, string, from, to, true)?.map(|result| replace(vm, string, result)).transpose()
 }

@@ -14,13 +14,13 @@ macro_rules! trimming {
         mod $name {
             use super::*;
 
-            #[method(String, $plain)]
+            #[method(String, $plain, borrows(strings))]
             fn copy($vm: &mut Vm, $string: Str $(, $argument: $type)?) -> Result<Str> {
                 let kept = $kept;
                 Ok($string.substring($vm, kept))
             }
 
-            #[method(String, $bang, mutates)]
+            #[method(String, $bang, mutates, borrows(strings))]
             fn in_place($vm: &mut Vm, $string: Str $(, $argument: $type)?) -> Result<Option<Str>> {
                 let kept = $kept;
                 keep($vm, $string, kept)

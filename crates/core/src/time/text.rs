@@ -34,7 +34,7 @@ fn plain(vm: &Vm, time: Time, template: &str) -> Result<Str> {
     format(vm, time, template.as_bytes(), b"", Encoding::US_ASCII)
 }
 
-#[method(Time, "strftime")]
+#[method(Time, "strftime", borrows(strings))]
 fn strftime(vm: &mut Vm, time: Time, template: Str) -> Result<Str> {
     if !template.encoding().is_ascii_compatible() {
         return Err(vm.error(ArgumentError, "format should have ASCII compatible encoding"));

@@ -49,7 +49,7 @@ impl Io {
     }
 }
 
-#[method(StringIO, "write")]
+#[method(StringIO, "write", borrows(strings))]
 fn write(vm: &mut Vm, io: Io, values: Rest<'_>) -> Result<usize> {
     io.writable(vm)?;
     values.iter().try_fold(0, |count, &value| {

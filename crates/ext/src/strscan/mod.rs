@@ -118,10 +118,10 @@ fn report(vm: &Vm, scanner: Gc<Scanner>, range: Option<Range<usize>>, gives_text
 
 macro_rules! searches {
     ($($function:ident $name:literal $reach:ident, advances: $advances:literal, text: $gives_text:literal;)*) => {$(
-        #[method(StringScanner, $name)]
+        #[method(StringScanner, $name, borrows(strings))]
         fn $function(vm: &mut Vm, scanner: Gc<Scanner>, pattern: Value) -> Result<Value> {
             let range = search(vm, scanner, pattern, Reach::$reach, $advances)?;
-            Ok(report(vm, scanner, range, $gives_text))
+            Ok(report(vm, scanner, range, $gives_text && !vm.is_result_only_tested()))
         }
     )*};
 }

@@ -33,8 +33,17 @@ fn size(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<usize>> {
     Ok(scanner.last_match(vm)?.map(|found| found.group_count()))
 }
 
-#[method(StringScanner, "[]")]
+#[method(StringScanner, "[]", borrows(strings))]
 fn at(vm: &mut Vm, scanner: Gc<Scanner>, group: Value) -> Result<Value> {
+    match (scanner.found.as_ref(), scanner.string, group.as_fixnum()) {
+        (Some(found), Some(string), Some(number @ 0..)) if vm.is_result_only_tested() => {
+            Ok(found.range(number as usize).is_some_and(|range| range.start <= string.len()).into())
+        }
+        _ => capture(vm, scanner, group),
+    }
+}
+
+fn capture(vm: &mut Vm, scanner: Gc<Scanner>, group: Value) -> Result<Value> {
     let Some(&found) = scanner.last_match(vm)? else { return Ok(NIL) };
     let number = found.group_number(vm, group)?;
     let number = usize::try_from(if number < 0 { number + found.group_count() as i64 } else { number });
@@ -52,7 +61,7 @@ fn values_at(vm: &mut Vm, scanner: Gc<Scanner>, groups: Rest<'_>) -> Result<Opti
         return Ok(None);
     }
     let values = Array::with_capacity(vm, groups.len())?;
-    groups.iter().try_for_each(|&group| at(vm, scanner, group).and_then(|value| values.push(vm, value)))?;
+    groups.iter().try_for_each(|&group| capture(vm, scanner, group).and_then(|value| values.push(vm, value)))?;
     Ok(Some(values))
 }
 
@@ -60,6 +69,6 @@ fn values_at(vm: &mut Vm, scanner: Gc<Scanner>, groups: Rest<'_>) -> Result<Opti
 fn named_captures(vm: &mut Vm, scanner: Gc<Scanner>) -> Result<Hash> {
     let names = scanner.regexp.map(|regexp| regexp.name_strings(vm)).unwrap_or_default();
     let (names, captures): (Array, _) = (vm.convert(vm.value(names))?, Hash::new(vm));
-    names.iter().try_for_each(|name| at(vm, scanner, name).and_then(|value| captures.insert(vm, name, value)))?;
+    names.iter().try_for_each(|name| capture(vm, scanner, name).and_then(|value| captures.insert(vm, name, value)))?;
     Ok(captures)
 }

@@ -5,20 +5,26 @@ use super::call_out::Generic;
 use super::state::{Type, Val};
 use super::{Builder, Flow};
 use crate::ir::{Cond, IntOp};
-use boule_bytecode::{BlockArg, Operator, Reg};
+use boule_bytecode::{BlockArg, CallKind, Operator, Reg};
 use boule_vm::call::{CallShape, CallSite};
 use boule_vm::class::{Body, Entry, Visibility};
-use boule_vm::compiled::{ExitReason, runtime};
+use boule_vm::code::Code;
+use boule_vm::compiled::{Effort, ExitReason, runtime};
 use boule_vm::frame::Frame;
 use boule_vm::object::Layout;
 use boule_vm::{Builtin, Gc, NIL};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 use std::mem::offset_of;
 
 /// A call that is about to be made.
 #[derive(Clone)]
 pub struct Call {
+    /// The code whose site it is: that of the top activation, unless it `is_for_symbol`.
+    pub owner: Gc<Code>,
     pub site: usize,
+    /// It is a `yield` to a Symbol, so the receiver is the value yielded.
+    pub is_for_symbol: bool,
     pub destination: Option<Reg>,
     /// The window's first register, counted from the real frame's.
     pub window: usize,
@@ -92,11 +98,27 @@ impl Builder<'_> {
         })
     }
 
-    pub fn gather(&mut self, dst: Reg, base: Reg, receiver: Val, index: u32, forwards: bool) -> Flow<Call> {
+    /// For a site that expects one length of its splat, or else spreads it at run time.
+    fn gather(&mut self, dst: Reg, base: Reg, receiver: Val, index: u32, forwards: bool) -> Flow<Call> {
+        let length = if let [length] = self.splat_lengths(base, index)[..] { Some(length) } else { None };
+        self.gather_spreading(dst, base, receiver, index, forwards, length)
+    }
+
+    fn gather_spreading(
+        &mut self,
+        dst: Reg,
+        base: Reg,
+        receiver: Val,
+        index: u32,
+        forwards: bool,
+        splat_length: Option<usize>,
+    ) -> Flow<Call> {
         let code = self.top().code;
         let site = &code.sites[index as usize];
         let mut call = Call {
+            owner: code,
             site: index as usize,
+            is_for_symbol: false,
             destination: Some(dst),
             window: self.top().base + usize::from(base),
             values: [vec![receiver], self.get_run(base + 1, site.shape.count())].concat(),
@@ -105,8 +127,10 @@ impl Builder<'_> {
             constructs: false,
             is_likely: true,
         };
-        if !site.is_static && (forwards || !self.spread(&mut call)?) {
-            call.shape.0 |= runtime::SPREAD;
+        match splat_length.filter(|_| !forwards) {
+            Some(length) => self.spread(&mut call, length)?,
+            None if site.is_static => {}
+            None => call.shape.0 |= runtime::SPREAD,
         }
         if forwards {
             let home = &self.activations[self.outermost_activation()];
@@ -123,36 +147,45 @@ impl Builder<'_> {
         Ok(call)
     }
 
-    /// Replaces a lone splat by its elements, if their number is known or has always been the same.
-    fn spread(&mut self, call: &mut Call) -> Flow<bool> {
-        const MOST_SPREAD: usize = 8;
+    /// The lengths that a site's lone splat is known or has been seen to have, if they are few.
+    fn splat_lengths(&mut self, base: Reg, index: u32) -> Vec<usize> {
+        const LONGEST: usize = 8;
+        const MOST_LENGTHS: usize = 4;
         let code = self.top().code;
-        let (info, site) = (&code.unit.calls[call.site], &code.sites[call.site]);
-        let ([index], false) = (&info.splats[..], info.keyword_splat) else { return Ok(false) };
-        let (at, seen) = (usize::from(*index) + 1, site.current.shape);
-        let is_steady = site.targets().count() > 0
-            && site.targets().all(|target| target.shape == seen)
-            && !site.is_megamorphic
-            && !seen.has_hash();
-        let count = self.virtual_elements(call.values[at]).map(|elements| elements.len());
-        let count = count
-            .or((seen.count() + 1).checked_sub(site.shape.count()).filter(|&count| is_steady && count <= MOST_SPREAD));
-        let Some(count) = count.filter(|_| self.failures() == 0) else { return Ok(false) };
+        let (info, site) = (&code.unit.calls[index as usize], &code.sites[index as usize]);
+        let (&[at], false, 0) = (&info.splats[..], info.keyword_splat, self.failures()) else { return Vec::new() };
+        let splat = self.get(base + 1 + at);
+        if let Some(elements) = self.virtual_elements(splat) {
+            return vec![elements.len()];
+        }
+        let length = |shape: CallShape| {
+            (shape.count() + 1).checked_sub(site.shape.count()).filter(|&length| length <= LONGEST && !shape.has_hash())
+        };
+        let lengths: Option<BTreeSet<usize>> = site.targets().map(|target| length(target.shape)).collect();
+        lengths.into_iter().filter(|lengths| lengths.len() <= MOST_LENGTHS && !site.is_megamorphic).flatten().collect()
+    }
+
+    /// Replaces a lone splat by its elements, of which there must be `count`.
+    fn spread(&mut self, call: &mut Call, count: usize) -> Flow {
+        let at = usize::from(call.owner.unit.calls[call.site].splats[0]) + 1;
         let elements = self.exact_elements(call.values[at], count)?;
         if let Some(&last) = elements.last().filter(|_| at + 1 == call.values.len()) {
             self.require_not_ruby2_keywords(last)?;
         }
         call.values.splice(at..=at, elements);
         call.shape = call.shape.with_leading(count).without_leading(1);
-        Ok(true)
+        Ok(())
     }
 
-    /// The method that the site finds for a class, if it may always call it. The code then depends on that.
-    pub fn resolve(&mut self, site: &CallSite, class_id: u32) -> Option<Gc<Entry>> {
-        let entry = self.vm.resolve_call(&self.top().code, class_id, site.name);
+    /// What the site finds for a class, unless it is a method that it may not always call. The code depends on that.
+    fn resolve(&mut self, call: &Call, class_id: u32) -> Option<Gc<Entry>> {
+        let site = &call.owner.sites[call.site];
+        let entry = self.vm.resolve_call(&call.owner, class_id, site.name);
         let caller = self.get(0);
         let is_visible = self.vm.is_visible(&entry, site.kind, None)
+            || entry.method.is_none()
             || entry.visibility == Visibility::Protected
+                && !call.is_for_symbol
                 && self
                     .known_class(caller)
                     .zip(entry.method)
@@ -168,8 +201,7 @@ impl Builder<'_> {
 
     /// Adds a way for each class that the receiver is known or has been seen to have.
     fn add_method_ways(&mut self, ways: &mut Vec<Way>, call: &Call, extra_classes: &[Builtin], is_operator: bool) {
-        let code = self.top().code;
-        let site = &code.sites[call.site];
+        let site = &call.owner.sites[call.site];
         let mut seen: Vec<(u32, Layout)> = extra_classes.iter().map(|&class| (class as u32, Layout::NONE)).collect();
         seen.extend(site.targets().map(|target| (target.key as u32, target.layout)));
         if let Some(class_id) = self.known_class(call.values[0]) {
@@ -187,7 +219,7 @@ impl Builder<'_> {
         }
         let mut methods: Vec<Way> = Vec::new();
         for (class_id, layout) in seen {
-            let Some(entry) = self.resolve(site, class_id) else {
+            let Some(entry) = self.resolve(call, class_id) else {
                 ways.push(Way::Generic);
                 continue;
             };
@@ -247,9 +279,38 @@ impl Builder<'_> {
         if self.top().code.sites[site as usize].targets().next().is_none() && self.may_skip_unreached() {
             return self.give_up(ExitReason::Unreached);
         }
-        let receiver = self.get(receiver);
-        let (call, mut ways) = (self.gather(dst, base, receiver, site, forwards)?, Vec::new());
+        let (receiver, mut lengths) = (self.get(receiver), self.splat_lengths(base, site));
+        if lengths.len() > 1 && (forwards || self.compiled.effort == Effort::Quick) {
+            lengths.clear();
+        }
+        // With several lengths, one more way takes any other.
+        self.first_that_works(lengths.len() + usize::from(lengths.len() != 1), |builder, way| {
+            let call = builder.gather_spreading(dst, base, receiver, site, forwards, lengths.get(way).copied())?;
+            let mut ways = Vec::new();
+            builder.add_method_ways(&mut ways, &call, &[], false);
+            builder.call_in_ways(&call, ways)
+        })
+    }
+
+    /// The site that the compiler put after a call with `&:name`, if one of the activations is making such a call.
+    fn site_for_symbol(&self, name: boule_vm::Symbol) -> Option<(Gc<Code>, usize)> {
+        self.activations.iter().rev().find_map(|&super::Activation { code, pc, .. }| {
+            let index = code.unit.insns[pc as usize].call_site()? as usize + 1;
+            let site = code.sites.get(index)?;
+            (site.name == name && site.kind == CallKind::Public && site.block == BlockArg::None)
+                .then_some((code, index))
+        })
+    }
+
+    fn yield_to_symbol(&mut self, mut call: Call, (owner, site): (Gc<Code>, usize)) -> Flow {
+        call.values.remove(0);
+        let shape = call.shape.without_leading(1);
+        let (call, mut ways) =
+            (Call { owner, site, shape, is_for_symbol: true, block: BlockValue::None, ..call }, vec![]);
         self.add_method_ways(&mut ways, &call, &[], false);
+        // No guard may exit: the failure would be held against this `yield` wherever it is inlined.
+        ways.retain(|way| !matches!(way, Way::Generic));
+        ways.push(Way::Generic);
         self.call_in_ways(&call, ways)
     }
 
@@ -270,7 +331,9 @@ impl Builder<'_> {
         let (site, window) = (&code.sites[index as usize], self.top().base + usize::from(code.registers));
         let shape = CallShape::positional(operands.len() - 1);
         let call = Call {
+            owner: code,
             site: index as usize,
+            is_for_symbol: false,
             destination,
             window,
             values: operands.to_vec(),
@@ -318,11 +381,10 @@ impl Builder<'_> {
 
     /// Makes the call in one way, if the receiver suits it.
     fn call_by(&mut self, mut call: Call, way: &Way) -> Flow {
-        let code = self.top().code;
-        let site = &code.sites[call.site];
+        let name = call.owner.sites[call.site].name;
         match *way {
             Way::Number { receiver, argument } => {
-                let Some(entry) = self.resolve(site, receiver as u32) else { return self.give_up(ExitReason::Class) };
+                let Some(entry) = self.resolve(&call, receiver as u32) else { return self.give_up(ExitReason::Class) };
                 if let Some(result) = self.number_intrinsic(entry, receiver, argument, &call.values)? {
                     return self.finish(&call, result);
                 }
@@ -330,8 +392,7 @@ impl Builder<'_> {
                 self.invoke(call, entry, Layout::NONE, false)
             }
             Way::Identity => {
-                let operator =
-                    Operator::binary(site.name.bytes()).filter(|&operator| self.vm.immediates_keep(operator));
+                let operator = Operator::binary(name.bytes()).filter(|&operator| self.vm.immediates_keep(operator));
                 let Some(operator) = operator else { return self.give_up(ExitReason::Class) };
                 self.vm.depend_on_operators(self.compiled.id);
                 if self.type_of(call.values[0]) != Type::Symbol && !matches!(call.values[0], Val::Bool(_)) {
@@ -397,6 +458,13 @@ impl Builder<'_> {
         call.block = self.method_block();
         match call.block {
             BlockValue::Literal(owner) if call.is_complete() => self.yield_to_literal(call, owner),
+            BlockValue::Symbol(name)
+                if call.is_complete()
+                    && call.shape.positional_count() > 0
+                    && let Some(site) = self.site_for_symbol(name) =>
+            {
+                self.yield_to_symbol(call, site)
+            }
             BlockValue::Unknown(bits) if call.is_complete() && !call.shape.has_keywords() => {
                 self.first_that_works(2, |builder, way| {
                     if way == 0 {

@@ -249,9 +249,11 @@ impl Builder<'_> {
     }
 
     pub fn call_native(&mut self, call: &Call, entry: Gc<Entry>, native: &NativeMethod) -> Flow {
-        let departure = self.depart_for(call, native.reads_frame, false);
+        let lending = Call { values: self.lend_values(call, native), ..call.clone() };
+        let departure = self.depart_for(&lending, native.reads_frame, false);
+        let is_tested = !call.constructs && self.is_only_tested(self.depth(), call.destination);
         let (frame, shape) = (self.callee_frame(departure), self.word(call.shape.0));
-        self.begin_frame(frame, call.window, Frame::NATIVE, call.block);
+        self.begin_frame(frame, call.window, Frame::NATIVE | if is_tested { Frame::TESTED } else { 0 }, call.block);
         self.store_object(frame, offset_of!(Frame, entry), Some(entry));
         self.store(frame, offset_of!(Frame, shape), shape);
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, frame);
@@ -260,19 +262,19 @@ impl Builder<'_> {
     }
 
     pub fn call_generic(&mut self, call: &Call, kind: Generic) -> Flow {
-        let code = self.top().code;
-        let departure = self.depart_for(call, code.unit.needs_frame, matches!(kind, Generic::Send));
+        let departure = self.depart_for(call, self.top().code.unit.needs_frame, matches!(kind, Generic::Send));
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, departure.caller);
         let (function, last) = match kind {
+            Generic::Send if call.is_for_symbol => (runtime::send_for_symbol as *const (), self.word(0)),
             Generic::Send => {
                 let caller = self.get(0);
-                (runtime::send as *const (), self.tagged(caller))
+                (runtime::send as _, self.tagged(caller))
             }
             Generic::Super(Some(from)) => (runtime::invoke_super as _, self.constant(from)),
             Generic::Super(None) => (runtime::invoke_super as _, self.word(0)),
             Generic::Yield => (runtime::yield_to as _, self.word(0)),
         };
-        let description = self.keep(GenericCall { code, site: call.site, shape: call.shape });
+        let description = self.keep(GenericCall { code: call.owner, site: call.site, shape: call.shape });
         let arguments = [
             self.word(description),
             self.int_with(IntOp::Add, self.regs, 8 * call.window as i64),
@@ -323,12 +325,16 @@ impl Builder<'_> {
 
     /// Calls a runtime function that runs no Ruby code, and that has done nothing if it fails.
     pub fn call_leaf(&mut self, function: *const (), arguments: &[Id]) -> Flow<Id> {
+        self.call_leaf_or(function, arguments, ExitReason::Unwind)
+    }
+
+    pub fn call_leaf_or(&mut self, function: *const (), arguments: &[Id], failure: ExitReason) -> Flow<Id> {
         let site = self.inline_site(0..0, false);
         let site = self.word(site);
         self.store(self.frame, offset_of!(Frame, pc), site);
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, self.frame);
         let outcome = self.call_runtime(function, arguments);
-        self.require_with(Cond::NotEqual, outcome, UNDEF.bits(), ExitReason::Unwind)?;
+        self.require_with(Cond::NotEqual, outcome, UNDEF.bits(), failure)?;
         Ok(outcome)
     }
 }

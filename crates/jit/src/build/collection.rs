@@ -1,4 +1,4 @@
-//! The fast forms of Array and String methods.
+//! The fast forms of Array methods, and the layout that Arrays share with Strings.
 
 use super::emit::Test;
 use super::state::{Effects, Place, Type, Val};
@@ -6,7 +6,7 @@ use super::{Builder, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Remember, Width};
 use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::object::{Header, Kind};
-use boule_vm::{Builtin, Hash, NIL, Str, Value};
+use boule_vm::{Builtin, Hash, NIL, Value};
 
 impl Builder<'_> {
     fn length(&mut self, object: Id) -> Id {
@@ -19,7 +19,7 @@ impl Builder<'_> {
     }
 
     /// The address of an Array's or String's contents. Both have a word where the pointer would be.
-    fn contents(&mut self, object: Id) -> Id {
+    pub fn contents(&mut self, object: Id) -> Id {
         self.remembered_word(Place::Contents(object), |builder| {
             let (pointer, embedded, is_spilled) =
                 (builder.load(object, 16), builder.int_with(IntOp::Add, object, 16), builder.is_spilled(object));
@@ -28,7 +28,7 @@ impl Builder<'_> {
     }
 
     /// The capacity in elements, or with `scale` 3 in bytes.
-    fn capacity(&mut self, object: Id, scale: i64) -> Id {
+    pub fn capacity(&mut self, object: Id, scale: i64) -> Id {
         let words = self.emit(Op::Load(Width::Byte, object, Header::CAPACITY_SHIFT as i32 / 8));
         let (embedded, spilled, is_spilled) =
             (self.int_with(IntOp::ShiftLeft, words, scale), self.load(object, 24), self.is_spilled(object));
@@ -41,7 +41,7 @@ impl Builder<'_> {
     }
 
     /// An index within the length. Negative ones are expected only if constant, or after a failure.
-    fn require_index(&mut self, object: Id, index: Val) -> Flow<Id> {
+    pub fn require_index(&mut self, object: Id, index: Val) -> Flow<Id> {
         let (mut index, length) = (self.require_integer(index)?, self.length(object));
         if self.known_word(index).is_some() || self.failures() > 0 {
             let (is_negative, from_end) =
@@ -185,15 +185,26 @@ impl Builder<'_> {
         self.require(is_plain, ExitReason::Type)
     }
 
-    /// `[a, b].max` or `min` of fixnums, without the Array.
-    pub fn extreme_of(&mut self, array: Val, cond: Cond) -> Flow<Option<Val>> {
-        let Some(elements) = self.virtual_elements(array).filter(|_| self.failures() == 0) else { return Ok(None) };
-        let spaceship =
-            self.depend_on(self.vm.find_instance_method(self.vm.class(Builtin::Integer), boule_vm::sym!("<=>")));
-        if spaceship.native().is_none()
-            || elements.iter().any(|&element| !matches!(self.type_of(element), Type::Any | Type::Fixnum))
+    /// `[a, b].max` or `min` of numbers, without the Array. `window` is free to hold them.
+    pub fn extreme_of(&mut self, array: Val, cond: Cond, window: usize) -> Flow<Option<Val>> {
+        let Some(elements) = self.virtual_elements(array).filter(|all| !all.is_empty()) else { return Ok(None) };
+        let types: Vec<Type> = elements.iter().map(|&element| self.type_of(element)).collect();
+        let classes = [Builtin::Integer, Builtin::Float];
+        if types.iter().any(|known| !matches!(known, Type::Any | Type::Fixnum | Type::Float))
+            || !classes.into_iter().all(|class| self.keeps_native(self.vm.class(class), boule_vm::sym!("<=>")))
         {
             return Ok(None);
+        }
+        if self.failures() > 0 || types.contains(&Type::Float) {
+            self.write_window(window, &elements);
+            let arguments = [
+                self.int_with(IntOp::Add, self.regs, 8 * window as i64),
+                self.word(elements.len() as u64),
+                self.word(if cond == Cond::Greater { 1 } else { u64::MAX }),
+            ];
+            let best = self.call_runtime(runtime::extreme_number as _, &arguments);
+            self.require_with(Cond::NotEqual, best, boule_vm::UNDEF.bits(), ExitReason::Type)?;
+            return Ok(Some(Val::Tagged(best)));
         }
         let mut best = None;
         for element in elements {
@@ -204,37 +215,5 @@ impl Builder<'_> {
             }));
         }
         Ok(best.map(|best| self.fixnum(best)))
-    }
-
-    pub fn get_byte(&mut self, string: Val, index: Val) -> Flow<Val> {
-        let string = self.tagged(string);
-        let (index, start) = (self.require_index(string, index)?, self.contents(string));
-        let address = self.int(IntOp::Add, start, index);
-        let byte = self.emit(Op::Load(Width::Byte, address, 0));
-        Ok(self.tag_integer(byte))
-    }
-
-    pub fn set_byte(&mut self, string: Val, index: Val, value: Val) -> Flow<Val> {
-        let string = self.tagged(string);
-        let (index, byte) = (self.require_index(string, index)?, self.require_integer(value)?);
-        self.require_unfrozen(string)?;
-        // A String that shares its buffer has no capacity.
-        let capacity = self.capacity(string, 3);
-        self.require_with(Cond::NotEqual, capacity, 0, ExitReason::Frozen)?;
-        let start = self.contents(string);
-        let address = self.int(IntOp::Add, start, index);
-        self.emit(Op::Store(Width::Byte, address, 0, byte));
-        let kind_byte = self.emit(Op::Load(Width::Byte, string, 1));
-        let unknown_validity = self.int_with(IntOp::And, kind_byte, !(Str::VALIDITY_MASK as i64 >> 8));
-        self.emit(Op::Store(Width::Byte, string, 1, unknown_validity));
-        Ok(value)
-    }
-
-    pub fn string_append(&mut self, receiver: Val, other: Val) -> Flow<Val> {
-        let (string, other) = (self.tagged(receiver), self.require_builtin(other, Builtin::String)?);
-        self.require_unfrozen(string)?;
-        self.call_leaf(runtime::string_append as _, &[string, other])?;
-        self.have_effects(Effects::LENGTHS);
-        Ok(receiver)
     }
 }

@@ -48,7 +48,12 @@ impl Builder<'_> {
         let number = snapshot.objects.len();
         if let Some(Object::Virtual { pool, header, words }) = self.state.objects.get(&key).cloned() {
             snapshot.object_numbers.insert(key, number as u32);
-            snapshot.objects.push(ExitObject { pool, header, words: Vec::new() });
+            snapshot.objects.push(ExitObject {
+                pool,
+                header,
+                recipe: self.object_notes[&key].recipe,
+                words: Vec::new(),
+            });
             snapshot.objects[number].words = words.into_iter().map(|word| self.hold(snapshot, word)).collect();
         }
         number as u32

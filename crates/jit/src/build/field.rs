@@ -88,6 +88,20 @@ impl Builder<'_> {
         })
     }
 
+    /// `instance_variable_get`. `None` if the name has to be checked.
+    pub fn named_field(&mut self, owner: Val, name: Symbol) -> Flow<Option<Val>> {
+        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        let is_plain = matches!(name.bytes(), [b'@', rest @ ..] if rest.iter().all(is_word)
+            && rest.first().is_some_and(|first| !first.is_ascii_digit()));
+        if !is_plain || self.vm.has_ractors() {
+            return Ok(None);
+        }
+        match self.known_layout(owner).filter(|layout| layout.is_shaped()) {
+            Some(layout) => self.access_field(owner, layout, name, None).map(Some),
+            None => Ok(Some(self.search_field(owner, name))),
+        }
+    }
+
     /// `GetField` if there is a `dst`, else `SetField`.
     pub fn field_instruction(&mut self, insn: Insn, site: u32, dst: Option<Reg>, value: Option<Val>) -> Flow {
         let (code, owner) = (self.top().code, self.get(0));

@@ -6,7 +6,7 @@ use super::{Builder, Flow};
 use crate::ir::{Cond, Id, Op, Width};
 use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::native::Intrinsic;
-use boule_vm::{Builtin, Hash, NIL, TRUE, UNDEF};
+use boule_vm::{Hash, NIL, TRUE, UNDEF};
 
 impl Builder<'_> {
     /// What a virtual Hash holds for a constant key: `Some(None)` if it certainly has no such key.
@@ -20,7 +20,7 @@ impl Builder<'_> {
 
     /// Calls a runtime function of a Hash and a key, which must not give `UNDEF`.
     fn look_up(&mut self, function: *const (), hash: Val, key: Val) -> Flow<Id> {
-        let arguments = [self.tagged(hash), self.tagged(key)];
+        let arguments = [self.tagged(hash), self.tagged(self.lent(key))];
         let found = self.call_runtime(function, &arguments);
         self.require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)?;
         Ok(found)
@@ -32,11 +32,9 @@ impl Builder<'_> {
             (Some(None), Some((_, &[_, default, ..]))) => return Ok(self.state.resolve(default)),
             _ => {}
         }
-        if let Val::Const(constant) = key
-            && let Some(text) =
-                constant.as_string().filter(|_| constant.is_frozen() && constant.is_exactly(Builtin::String))
-        {
-            let arguments = [self.tagged(hash), self.tagged(key), self.word(self.vm.hash_bytes(text.bytes(self.vm)))];
+        if let Some(text) = self.literal_text(key) {
+            let arguments =
+                [self.tagged(hash), self.constant(text), self.word(self.vm.hash_bytes(text.bytes(self.vm)))];
             let found = self.call_runtime(runtime::hash_at_string as _, &arguments);
             return self
                 .require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)
@@ -69,12 +67,20 @@ impl Builder<'_> {
             (HashFetch, &[hash, key, fallback]) if block == BlockValue::None => match self.virtual_entry(hash, key) {
                 Some(entry) => entry.unwrap_or(fallback),
                 Option::None => {
-                    let arguments = [self.tagged(hash), self.tagged(key), self.tagged(fallback)];
+                    let arguments = [self.tagged(hash), self.tagged(self.lent(key)), self.tagged(fallback)];
                     let found = self.call_runtime(runtime::hash_fetch_or as _, &arguments);
                     self.require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)?;
                     Val::Tagged(found)
                 }
             },
+            (HashStore, &[hash, key @ Val::Virtual(_), value])
+                if let (Some(text), 0) = (self.literal_text(key), self.failures()) =>
+            {
+                let arguments = [self.tagged(hash), self.constant(text), self.tagged(value)];
+                self.require_unfrozen(arguments[0])?;
+                self.call_leaf_or(runtime::hash_store_literal as _, &arguments, ExitReason::Identity)?;
+                value
+            }
             (HashLength | HashIsEmpty, &[hash]) => {
                 let hash = self.tagged(hash);
                 let length = self.emit(Op::Load(Width::Half, hash, 8));

@@ -2,16 +2,12 @@
 
 use super::activation::BlockValue;
 use super::emit::Test;
-use super::state::{Type, Val};
+use super::state::Val;
 use super::{Builder, Flow};
-use crate::ir::{Cond, IntOp};
+use crate::ir::Cond;
 use boule_bytecode::{Insn, Operand, Operator, Reg};
-use boule_vm::compiled::{ExitReason, runtime};
-use boule_vm::warning::{Category, Chill};
+use boule_vm::compiled::ExitReason;
 use boule_vm::{Builtin, NIL, UNDEF, Value};
-
-/// Longer literals are copied by the runtime.
-const LONGEST_INLINE_STRING: usize = 48;
 
 impl Builder<'_> {
     pub fn instruction(&mut self, insn: Insn) -> Flow {
@@ -23,7 +19,10 @@ impl Builder<'_> {
             LoadBool { value, dst } => (dst, Some(Val::Const(value.into()))),
             LoadInt { dst, value } => (dst, Some(Val::Const(value.into()))),
             LoadLiteral { dst, literal } => (dst, code.known_literal(self.vm, literal).map(Val::Const)),
-            NewString { chilled, dst, literal } => (dst, self.new_string(literal, chilled)),
+            NewString { chilled, dst, literal } => {
+                let text = code.known_literal(self.vm, literal).and_then(Value::as_string);
+                (dst, text.and_then(|text| self.copy_of(text, chilled)))
+            }
             GetOuter { dst, reg, depth } => (dst, Some(self.get_outer(depth, reg))),
             GetGlobal { dst, name, .. } => (dst, self.get_global(code.names[name as usize])),
             GetConstant { dst, site } => (dst, self.cached_constant(site, None)?),
@@ -159,47 +158,5 @@ impl Builder<'_> {
             BlockValue::Unknown(bits) => self.compare_with(Cond::NotEqual, bits, 0).into(),
             known => Val::Const((known != BlockValue::None).into()),
         }
-    }
-
-    fn new_string(&mut self, literal: u32, chilled: bool) -> Option<Val> {
-        let text = self.top().code.known_literal(self.vm, literal)?.as_string()?;
-        if text.len() <= LONGEST_INLINE_STRING && boule_vm::Str::embedded_form(self.vm, 0, text.len()).is_some() {
-            let copy = text.duplicate(self.vm);
-            return self
-                .new_object_like(if chilled { copy.chilled(self.vm, Chill::Literal) } else { copy }.into(), None);
-        }
-        if chilled && self.vm.shows(Category::Deprecated) {
-            return None;
-        }
-        let text = self.constant(text);
-        let copy = self.call_allocating(runtime::duplicate_string as _, &[text]);
-        Some(self.typed(copy, Type::Class(Builtin::String as u32)))
-    }
-
-    fn prepare_interpolation(&mut self, insn: Insn, dst: Reg, src: Reg) -> Flow {
-        let value = self.get(src);
-        self.vm.depend_on_operators(self.compiled.id);
-        self.first_that_works(3, |builder, way| {
-            match way {
-                0 if builder.vm.immediates_keep(Operator::ToString) => drop(builder.require_fixnum(value)?),
-                0 => return builder.give_up(ExitReason::Type),
-                1 => drop(builder.require_builtin(value, Builtin::String)?),
-                _ => return builder.execute(insn),
-            }
-            builder.set(dst, value);
-            Ok(())
-        })
-    }
-
-    fn interpolate(&mut self, first: Reg, count: usize) -> Flow<Val> {
-        let (parts, start) = (self.get_run(first, count), self.top().base + usize::from(first));
-        self.write_window(start, &parts);
-        let arguments = [
-            self.constant(self.top().code),
-            self.int_with(IntOp::Add, self.regs, 8 * start as i64),
-            self.word(count as u64),
-        ];
-        let string = self.call_leaf(runtime::interpolate as _, &arguments)?;
-        Ok(self.typed(string, Type::Class(Builtin::String as u32)))
     }
 }

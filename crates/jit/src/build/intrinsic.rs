@@ -72,7 +72,7 @@ impl Builder<'_> {
             (Sin, &[_, argument]) => self.math_function(FloatFunction::Sin, argument)?,
             (Cos, &[_, argument]) => self.math_function(FloatFunction::Cos, argument)?,
 
-            (ArrayLength | StringByteSize, &[receiver]) => self.length_of(receiver),
+            (ArrayLength | StringByteSize, &[receiver]) => self.length_of(self.lent(receiver)),
             (ArrayIsEmpty | StringIsEmpty, &[array]) => {
                 let length = self.length_of(array);
                 self.identical(length, Val::Const(Value::small(0))).into()
@@ -86,25 +86,19 @@ impl Builder<'_> {
             }
             (ArrayStore, &[array, index, value]) => self.array_store(array, index, value)?,
             (ArrayPush, &[array, value]) => self.array_push(array, value)?,
-            (ArrayMax, &[array]) => return self.extreme_of(array, Cond::Greater),
-            (ArrayMin, &[array]) => return self.extreme_of(array, Cond::Less),
+            (ArrayMax, &[array]) => return self.extreme_of(array, Cond::Greater, call.window),
+            (ArrayMin, &[array]) => return self.extreme_of(array, Cond::Less, call.window),
             (HashAt, &[hash, key]) if class.id == Builtin::Hash as u32 && self.keeps_native(class, sym!("default")) => {
                 self.hash_at(hash, key)?
             }
-            (StringGetByte, &[string, index]) => self.get_byte(string, index)?,
-            (StringSetByte, &[string, index, byte]) => self.set_byte(string, index, byte)?,
-            (StringAppend, &[string, other]) if self.type_of(other) != Type::Fixnum => {
-                self.string_append(string, other)?
-            }
-            (StringPlus, &[left, right]) => {
-                let arguments = [self.tagged(left), self.require_builtin(right, Builtin::String)?];
-                let sum = self.call_leaf(runtime::string_plus as _, &arguments)?;
-                self.typed(sum, Type::Class(Builtin::String as u32))
-            }
-            (StringEqual, &[left, right]) if !matches!(right, Val::Const(other) if other.is_immediate()) => {
-                let arguments = [self.tagged(left), self.require_builtin(right, Builtin::String)?];
-                let answer = self.call_runtime(runtime::string_equal as _, &arguments);
-                self.identical(Val::Tagged(answer), Val::Const(TRUE)).into()
+            (StringThaw, &[string]) => return Ok(self.thawed(string)),
+            (
+                StringGetByte | StringSetByte | StringAppend | StringPlus | StringEqual | StringAt | StringOrd
+                | StringCopy | IntegerDigits,
+                values,
+            ) => return self.string_intrinsic(intrinsic, values),
+            (FieldGet, &[owner, Val::Const(name)]) if let Some(name) = name.as_symbol() => {
+                return self.named_field(owner, name);
             }
             (_, values) if class.id == Builtin::Integer as u32 || class.id == Builtin::Float as u32 => {
                 let (receiver, usual) = if class.id == Builtin::Integer as u32 {
@@ -126,7 +120,7 @@ impl Builder<'_> {
         }))
     }
 
-    fn keeps_native(&mut self, class: boule_vm::Class, name: boule_vm::Symbol) -> bool {
+    pub fn keeps_native(&mut self, class: boule_vm::Class, name: boule_vm::Symbol) -> bool {
         self.depend_on(self.vm.find_instance_method(class, name)).native().is_some()
     }
 

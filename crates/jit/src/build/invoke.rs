@@ -77,7 +77,7 @@ impl Builder<'_> {
 
     /// The receiver is known to have the entry's method.
     pub fn invoke(&mut self, call: Call, entry: Gc<Entry>, layout: Layout, may_be_inline: bool) -> Flow {
-        let Some(method) = entry.method else { return self.call_generic(&call, Generic::Send) };
+        let Some(method) = entry.method else { return self.call_missing(call, entry) };
         match (&method.body, call.shape.0) {
             (&Body::Reader(name), 0) | (&Body::Writer(name), 1) if layout.is_shaped() && self.failures() < 2 => {
                 let result = self.access_field(call.values[0], layout, name, call.values.get(1).copied())?;
@@ -88,7 +88,15 @@ impl Builder<'_> {
                 self.finish(&call, result)
             }
             (Body::Native(native), _) if native.intrinsic == Intrinsic::New => self.construct(call, entry),
-            (Body::Native(native), _) if native.intrinsic == Intrinsic::Send => self.send_by_name(call),
+            (Body::Native(native), _) if native.intrinsic == Intrinsic::Send => {
+                self.named_target(&call, CallKind::Function).unwrap_or_else(|| self.call_generic(&call, Generic::Send))
+            }
+            (Body::Native(native), _)
+                if native.intrinsic == Intrinsic::PublicSend
+                    && let Some(flow) = self.named_target(&call, CallKind::Public) =>
+            {
+                flow
+            }
             (Body::Native(native), _) if native.intrinsic == Intrinsic::ProcCall && !call.shape.has_keywords() => self
                 .first_that_works(2, |builder, way| match way {
                     0 => builder.call_unknown_proc(&call, call.values[0], call.block),
@@ -150,19 +158,28 @@ impl Builder<'_> {
         }
     }
 
-    /// `send` with a name that is known is an ordinary call.
-    fn send_by_name(&mut self, call: Call) -> Flow {
-        if let Some(&Val::Const(name)) = call.values.get(1).filter(|_| call.shape.positional_count() > 0)
-            && let (Some(name), Some(class_id)) = (name.as_symbol(), self.known_class(call.values[0]))
-        {
-            let entry = self.depend_on(self.vm.find_refined_method(&self.top().code.nesting, class_id, name));
-            let mut direct = Call { shape: call.shape.without_leading(1), ..call.clone() };
-            direct.values.remove(1);
-            if self.can_invoke(&direct, entry) && self.vm.is_visible(&entry, CallKind::Function, None) {
-                return self.invoke(direct, entry, Layout::NONE, true);
-            }
+    /// `send` with a name that is known is an ordinary call. `None`, with nothing emitted, if it cannot be made one.
+    fn named_target(&mut self, call: &Call, kind: CallKind) -> Option<Flow> {
+        let &Val::Const(name) = call.values.get(1).filter(|_| call.shape.positional_count() > 0)? else { return None };
+        let (name, class_id) = (name.as_symbol()?, self.known_class(call.values[0])?);
+        let entry = self.depend_on(self.vm.find_refined_method(&call.owner.nesting, class_id, name));
+        let mut direct = Call { shape: call.shape.without_leading(1), ..call.clone() };
+        direct.values.remove(1);
+        (self.can_invoke(&direct, entry) && self.vm.is_visible(&entry, kind, None))
+            .then(|| self.invoke(direct, entry, Layout::NONE, true))
+    }
+
+    /// The receiver is known to lack the entry's method.
+    fn call_missing(&mut self, call: Call, missing: Gc<Entry>) -> Flow {
+        let handler = self.depend_on(self.vm.find_instance_method(missing.class, sym!("method_missing")));
+        let mut handled = Call { shape: call.shape.with_leading(1), ..call.clone() };
+        handled.values.insert(1, Val::Const(missing.name.into()));
+        if handler.native().is_some() || !self.can_invoke(&handled, handler) {
+            return self.call_generic(&call, Generic::Send);
         }
-        self.call_generic(&call, Generic::Send)
+        let site = self.word(std::ptr::from_ref(&call.owner.sites[call.site]) as u64);
+        self.call_runtime(boule_vm::compiled::runtime::note_missed_call as _, &[site]);
+        self.invoke(handled, handler, Layout::NONE, true)
     }
 
     pub fn yield_to_literal(&mut self, call: Call, owner: usize) -> Flow {
@@ -193,10 +210,11 @@ impl Builder<'_> {
     fn may_inline(&self, code: Gc<Code>, call: &Call) -> bool {
         let size = code.unit.insns.len();
         let limits = if self.compiled.effort == Effort::Quick { QUICK } else { THOROUGH };
-        let (largest, budget) = limits[usize::from(matches!(call.block, BlockValue::Literal(_)))];
+        let is_block_known = matches!(call.block, BlockValue::Literal(_) | BlockValue::Symbol(_));
+        let (largest, budget) = limits[usize::from(is_block_known)];
         let copies = self.activations.iter().filter(|activation| activation.code == code).count();
         let repeats = copies > 0 && !code.unit.is_core;
-        let is_worth_it = call.is_likely && (code.is_warm(self.vm) || matches!(call.block, BlockValue::Literal(_)));
+        let is_worth_it = call.is_likely && (code.is_warm(self.vm) || is_block_known);
         let weight = self.weight() + INSTRUCTION_WEIGHT * size;
         let is_affordable = size <= TINY && !repeats && weight <= HEAVIEST
             || is_worth_it && size <= largest && weight <= if repeats { budget / 3 } else { budget };
@@ -211,7 +229,7 @@ impl Builder<'_> {
     fn bound_values(&mut self, call: &Call, plan: &[Source]) -> Vec<Val> {
         let mut values = vec![call.values[0]];
         for source in plan {
-            values.push(match source {
+            let value = match source {
                 Source::Argument(index) => call.values[1 + index],
                 Source::Absent => Val::Const(UNDEF),
                 Source::Count(count) => Val::Const(boule_vm::Value::small(*count as i64)),
@@ -225,7 +243,11 @@ impl Builder<'_> {
                     self.new_hash(Builtin::Hash as u32, keys.len().max(2), &keys, &given).expect("the plan was checked")
                 }
                 Source::Forwarded(first) => Val::Const(call.shape.without_leading(*first).to_value()),
-            });
+            };
+            if matches!(source, Source::Rest(_) | Source::Keywords(_)) {
+                self.note_virtual(value, |notes| notes.outlasts_calls = true);
+            }
+            values.push(value);
         }
         values
     }

@@ -20,10 +20,12 @@ mod hash;
 mod instruction;
 mod intrinsic;
 mod invoke;
+mod lend;
 mod loops;
 mod merge;
 mod object;
 mod state;
+mod string;
 mod variable;
 
 use crate::ir::{BlockId, Function, Id, Op};
@@ -85,6 +87,7 @@ struct Builder<'a> {
     objects_made: u32,
     /// Those that some path has allocated.
     objects_allocated: FxHashSet<u32>,
+    object_notes: FxHashMap<u32, object::Notes>,
     keeps_allocations: bool,
     explanations: explain::Explanations,
     /// The most registers and frames in use at once, which the prologue checks for.
@@ -160,6 +163,7 @@ impl<'a> Builder<'a> {
             loops_opened: 0,
             objects_made: 0,
             objects_allocated: FxHashSet::default(),
+            object_notes: FxHashMap::default(),
             keeps_allocations: false,
             explanations: Default::default(),
             most_registers: 0,

@@ -5,13 +5,47 @@ use super::explain::Need;
 use super::state::{Object, Place, Type, Val};
 use crate::ir::{Id, Op, Remember};
 use boule_heap::Pool;
+use boule_vm::compiled::{Recipe, recipe};
 use boule_vm::object::{Header, Kind, Layout};
-use boule_vm::{Array, Builtin, Hash, NIL, Symbol, Value};
+use boule_vm::{Array, Builtin, Hash, NIL, Str, Symbol, Value};
+
+/// What is true of an object for as long as it is virtual.
+#[derive(Clone, Copy, Default)]
+pub struct Notes {
+    /// How the runtime makes it from its one word.
+    pub recipe: Option<Recipe>,
+    /// The frozen String that it is a copy of.
+    pub original: Option<Str>,
+    /// It stays virtual during calls that it is not passed to. Others are allocated, so that `each_object` finds them.
+    pub outlasts_calls: bool,
+}
 
 impl Builder<'_> {
     pub fn new_object(&mut self, pool: Pool, header: Header, words: Vec<Val>) -> Val {
+        self.new_noted_object(pool, header, words, Notes::default())
+    }
+
+    /// A String that the runtime can make from `source`.
+    pub fn new_string_by(&mut self, recipe: Recipe, source: Val) -> Val {
+        let (pool, header) = (self.vm.pool_for(32), Header::new(Kind::String, Builtin::String as u32));
+        self.new_noted_object(pool, header, vec![source], Notes { recipe: Some(recipe), ..Notes::default() })
+    }
+
+    pub fn notes_on(&self, value: Val) -> Option<Notes> {
+        let Val::Virtual(key) = self.state.resolve(value) else { return None };
+        self.object_notes.get(&key).copied()
+    }
+
+    pub fn note_virtual(&mut self, value: Val, change: impl FnOnce(&mut Notes)) {
+        if let Val::Virtual(key) = value {
+            change(self.object_notes.entry(key).or_default());
+        }
+    }
+
+    fn new_noted_object(&mut self, pool: Pool, header: Header, words: Vec<Val>, notes: Notes) -> Val {
         self.root(self.vm.class_with_id(header.class_id()));
         self.objects_made += 1;
+        self.object_notes.insert(self.objects_made, notes);
         self.note_origin(self.objects_made, header.class_id());
         self.state.objects.insert(self.objects_made, Object::Virtual { pool, header, words });
         let object = Val::Virtual(self.objects_made);
@@ -69,10 +103,26 @@ impl Builder<'_> {
         };
         self.explanations.nesting += 1;
         let point = self.allocation_point(key, pool);
+        let recipe = self.object_notes[&key].recipe;
         // The words come after the slot, so that a cycle finds it allocated.
-        let object = self.emit(Op::Allocate(pool, point));
+        let object = match recipe {
+            Some(recipe) => {
+                let arguments = [self.word(recipe as u64), self.tagged(words[0])];
+                self.call_allocating(recipe::follow as _, &arguments)
+            }
+            None => self.emit(Op::Allocate(pool, point)),
+        };
         self.objects_allocated.insert(key);
         self.state.objects.insert(key, Object::Allocated(object));
+        self.typed(object, Type::Class(header.class_id()));
+        if recipe.is_none() {
+            self.fill_slot(object, header, words);
+        }
+        self.explanations.nesting -= 1;
+        object
+    }
+
+    fn fill_slot(&mut self, object: Id, header: Header, words: Vec<Val>) {
         let bits = self.word(header.0);
         self.store(object, 0, bits);
         for (word, value) in (1..).zip(words) {
@@ -82,19 +132,24 @@ impl Builder<'_> {
                 self.state.facts.memory.insert(Place::Field(object, word), self.state.resolve(value));
             }
         }
-        self.explanations.nesting -= 1;
-        self.typed(object, Type::Class(header.class_id()));
         self.state.facts.memory.insert(Place::Young(object), Val::Dead);
         if header.is(Kind::Instance) {
             self.state.facts.layouts.insert(object, Layout::of(header));
         }
-        object
     }
 
-    /// Allocates every virtual object that a register holds, as a call or a loop needs.
+    fn outlasts_calls(&self, value: Val) -> bool {
+        let Some((_, words)) = self.virtual_object(value) else { return true };
+        self.notes_on(value).is_some_and(|notes| notes.outlasts_calls)
+            && words.iter().all(|&word| self.outlasts_calls(word))
+    }
+
+    /// Allocates the virtual objects that registers hold, as a call or a loop needs.
     pub fn allocate_all_virtuals(&mut self, need: Need) {
         for index in 0..self.state.regs.len() {
-            if let Val::Virtual(_) = self.state.regs[index] {
+            if let value @ Val::Virtual(_) = self.state.regs[index]
+                && !(matches!(need, Need::Call) && self.virtual_object(value).is_some() && self.outlasts_calls(value))
+            {
                 self.state.regs[index] =
                     Val::Tagged(self.for_need(need, |builder| builder.tagged(builder.state.regs[index])));
             }

@@ -12,7 +12,9 @@ impl Vm {
     pub(super) fn purge_weak_references(&mut self, collection: Collection) {
         let is_live = |value: Value| value.as_object().is_none_or(|object| self.heap().is_marked(object.address()));
         self.settle_samples(&is_live);
-        (self.hooks.purge_weak)(self, collection, &|value| is_live(value).then_some(value));
+        let survivor = |value| is_live(value).then_some(value);
+        (self.hooks.purge_weak)(self, collection, &survivor);
+        self.recent_keys.edit().purge(&survivor);
         let (extras, strings) = (self.extras.edit(), self.interned_strings.edit());
         for object in self.collector.young_extras.edit().drain(..).filter(|&object| !is_live(object.into())) {
             extras.remove(&object);
@@ -48,9 +50,9 @@ impl Vm {
     /// After objects have moved, while their old slots still say where to.
     pub(super) fn forward_weak_references(&self) {
         let forward = |object: Object| object.forwarded().unwrap_or(object);
-        (self.hooks.purge_weak)(self, Collection::Major, &|value| {
-            Some(value.as_object().map_or(value, |object| forward(object).into()))
-        });
+        let survivor = |value: Value| Some(value.as_object().map_or(value, |object| forward(object).into()));
+        (self.hooks.purge_weak)(self, Collection::Major, &survivor);
+        self.recent_keys.edit().purge(&survivor);
         let (extras, sites) = (self.extras.edit(), self.collector.allocation_sites.edit());
         *extras = std::mem::take(extras).into_iter().map(|(object, extras)| (forward(object), extras)).collect();
         *sites = std::mem::take(sites).into_iter().map(|(object, site)| (forward(object), site)).collect();

@@ -1,6 +1,6 @@
 //! Deoptimisation: rebuilding inlined frames and removed objects, so that the interpreter can go on.
 
-use super::Compiled;
+use super::{Compiled, Recipe};
 use crate::class::Entry;
 use crate::code::Code;
 use crate::frame::{Frame, FramePtr, Regs};
@@ -70,6 +70,8 @@ pub enum Held {
 pub struct ExitObject {
     pub pool: Pool,
     pub header: Header,
+    /// With one, the only word is its source, which is never an object of the exit.
+    pub recipe: Option<Recipe>,
     pub words: Vec<Held>,
 }
 
@@ -122,15 +124,20 @@ pub struct Exit {
 
 impl Vm {
     fn rebuild_frames(&mut self, real: FramePtr, exit: &Exit, words: Regs) -> Start {
-        let allocate = |object: &ExitObject| self.allocate_in(object.pool, object.pool.slot_bytes(), object.header);
-        let objects: Vec<Object> = exit.objects.iter().map(allocate).collect();
-        let value = |held: Held| match held {
+        let value_among = |objects: &[Value], held: Held| match held {
             Held::Constant(value) => value,
             Held::Word(index) => words.get(index as usize),
             Held::Float(index) => self.float(f64::from_bits(words.get(index as usize).bits())),
-            Held::Object(index) => objects[index as usize].into(),
+            Held::Object(index) => objects[index as usize],
         };
-        for (object, described) in objects.iter().zip(&exit.objects) {
+        let allocate = |object: &ExitObject| match object.recipe {
+            Some(recipe) => super::recipe::follow(self, recipe, value_among(&[], object.words[0])),
+            None => self.allocate_in(object.pool, object.pool.slot_bytes(), object.header).into(),
+        };
+        let objects: Vec<Value> = exit.objects.iter().map(allocate).collect();
+        let value = |held: Held| value_among(&objects, held);
+        for (object, described) in objects.iter().zip(&exit.objects).filter(|(_, object)| object.recipe.is_none()) {
+            let object = Object::at(object.bits() as usize);
             described.words.iter().zip(1..).for_each(|(&held, word)| object.set_word(word, value(held).bits()));
         }
 

@@ -5,10 +5,12 @@
 //! would be exactly where the interpreter would have put them.
 
 mod exit;
+pub mod recipe;
 pub mod runtime;
 mod tiers;
 
 pub use exit::{Exit, ExitBlock, ExitFrame, ExitObject, ExitReason, Held, Resume};
+pub use recipe::Recipe;
 pub use tiers::{JitState, Thresholds};
 pub(crate) use tiers::{LoopExit, enter_interpreter};
 

@@ -10,6 +10,7 @@ use crate::code::Code;
 use crate::frame::{FramePtr, Regs};
 use crate::object::Object;
 use crate::{Array, Block, Cause, Gc, Hash, NIL, Outcome, Result, Str, UNDEF, Value, Vm};
+use boule_bytecode::CallKind;
 use boule_heap::Pool;
 
 fn done(result: Result<()>) -> Outcome {
@@ -100,6 +101,19 @@ pub extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Blo
     call().into()
 }
 
+/// A `yield` to a Symbol, with the site that remembers what that Symbol has called.
+pub extern "C" fn send_for_symbol(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, _: usize) -> Outcome {
+    let GenericCall { code, site: index, shape } = *call;
+    let (site, receiver) = (&mut code.edit_plain().sites[index], window.get(0usize));
+    if !site.is_megamorphic {
+        vm.retarget_send(code, site, receiver, shape);
+        if site.current.entry.is_some_and(|entry| vm.is_visible(&entry, CallKind::Public, None)) {
+            return vm.call_target(code, index, window, block, receiver).into();
+        }
+    }
+    vm.dispatch_named(site.name, CallKind::Public, window, shape, block).and_then(|step| vm.complete(step)).into()
+}
+
 /// `from` is `None` if the `super` is written in the top frame's own method.
 pub extern "C" fn invoke_super(
     vm: &mut Vm,
@@ -150,12 +164,13 @@ pub extern "C" fn wipe_machine_stack(vm: &mut Vm, stack_pointer: usize) {
     }
 }
 
-pub extern "C" fn close_env(vm: &mut Vm, frame: FramePtr) {
-    vm.close_env(frame);
+/// Precedes a call of `method_missing`, whose `super` words its error by how the missing method was called.
+pub extern "C" fn note_missed_call(vm: &mut Vm, site: &crate::call::CallSite) {
+    vm.missed_call.set((site.kind, None));
 }
 
-pub extern "C" fn duplicate_string(vm: &mut Vm, string: Str) -> Value {
-    string.duplicate(vm).into()
+pub extern "C" fn close_env(vm: &mut Vm, frame: FramePtr) {
+    vm.close_env(frame);
 }
 
 pub extern "C" fn interpolate(vm: &mut Vm, code: Gc<Code>, parts: Regs, count: usize) -> Outcome {
@@ -168,6 +183,18 @@ pub extern "C" fn array_expecting(vm: &mut Vm, size: Value) -> Value {
 
 pub extern "C" fn array_push(vm: &mut Vm, array: Array, value: Value) -> Outcome {
     done(array.push(vm, value))
+}
+
+/// `max` or `min`, by whether `wanted` is 1 or -1. `UNDEF` unless all are Floats, or fixnums that a Float can hold.
+pub extern "C" fn extreme_number(_: &mut Vm, numbers: Regs, count: usize, wanted: i64) -> Value {
+    let exact = |value: Value| match value.as_fixnum() {
+        Some(integer) => (integer.unsigned_abs() < 1 << 53).then_some(integer as f64),
+        None => value.as_float(),
+    };
+    let better = |best: Value, &other: &Value| {
+        Some(if exact(other)?.partial_cmp(&exact(best)?)? as i64 == wanted { other } else { best })
+    };
+    numbers.slice(1usize, count - 1).iter().try_fold(numbers.get(0usize), better).unwrap_or(UNDEF)
 }
 
 pub extern "C" fn string_append(vm: &mut Vm, string: Str, other: Str) -> Outcome {
@@ -194,6 +221,11 @@ pub extern "C" fn plain_block(_: &mut Vm, value: Value) -> Value {
 /// `UNDEF` if the key is missing and there is a default Proc.
 pub extern "C" fn hash_at_immediate(_: &mut Vm, hash: Hash, key: Value) -> Value {
     hash.get_immediate(key).unwrap_or(if hash.has_default_proc() { UNDEF } else { hash.default() })
+}
+
+/// Stores under a frozen literal in place of a copy of it, unless it matters which String is the key.
+pub extern "C" fn hash_store_literal(vm: &mut Vm, hash: Hash, key: Str, value: Value) -> Outcome {
+    if hash.is_by_identity() { Outcome(UNDEF) } else { done(hash.insert(vm, key.into(), value)) }
 }
 
 // These five give `UNDEF` for a key that needs its own `hash` called, too.

@@ -11,7 +11,7 @@ use boule_bytecode::{Insn, Operator, Reg};
 /// The longest fixnum, with its sign.
 const MOST_DIGITS: usize = 20;
 
-fn decimal(integer: i64, buffer: &mut [u8; MOST_DIGITS]) -> &[u8] {
+pub(crate) fn decimal(integer: i64, buffer: &mut [u8; MOST_DIGITS]) -> &[u8] {
     let (mut rest, mut start) = (integer.unsigned_abs(), MOST_DIGITS);
     while rest != 0 || start == MOST_DIGITS {
         start -= 1;
@@ -73,7 +73,7 @@ impl Vm {
             }
             Splat { copy, dst, src } => {
                 let array = self.splat(regs.get(src))?;
-                (dst, if copy { Array::from_slice(self, array.as_slice(self)) } else { array }.into())
+                (dst, if copy { array.slice(self, 0..array.len()) } else { array }.into())
             }
             Destructure { rest, first, src, before, after } => {
                 return self.destructure(regs.offset(first), regs.get(src), before, rest, after);

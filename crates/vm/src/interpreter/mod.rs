@@ -8,5 +8,6 @@ mod send;
 mod unwind;
 
 pub use access::{ConstantSite, FieldAccess, FieldSite};
+pub(crate) use execute::decimal;
 pub(crate) use operators::Operators;
 pub(crate) use run::Start;

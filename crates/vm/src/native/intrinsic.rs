@@ -57,6 +57,8 @@ pub enum Intrinsic {
     Pred,
     IsEven,
     IsOdd,
+    /// `Integer#to_s`.
+    IntegerDigits,
     // Math.
     Sqrt,
     Sin,
@@ -82,6 +84,10 @@ pub enum Intrinsic {
     IdentityHash,
     /// `Kernel#respond_to?`.
     RespondsTo,
+    /// `Kernel#instance_variable_get`.
+    FieldGet,
+    /// `Kernel#public_send`.
+    PublicSend,
     /// `Kernel#freeze`.
     Freeze,
     /// `Kernel#__is_fixnum`, for core code.
@@ -131,4 +137,11 @@ pub enum Intrinsic {
     /// `String#==` and `===`.
     StringEqual,
     StringHash,
+    /// `[]` and `slice`.
+    StringAt,
+    StringOrd,
+    /// `dup`
+    StringCopy,
+    /// `+@`
+    StringThaw,
 }

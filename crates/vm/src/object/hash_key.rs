@@ -57,12 +57,33 @@ impl Vm {
         Ok(self.send(key, sym!("eql?"), &[stored])?.is_truthy())
     }
 
-    /// What a Hash stores for `key`: a frozen copy of a mutable String.
-    pub(super) fn stored_key(&self, key: Value) -> Value {
+    /// What a Hash stores for `key`, whose hash is given: a frozen copy of a mutable String.
+    pub(super) fn stored_key(&self, key: Value, hash: u64) -> Value {
         let is_mutable_plain = |_: &Str| !key.is_frozen() && self.real_class_of(key).id == Builtin::String as u32;
         let Some(string) = key.as_string().filter(is_mutable_plain) else { return key };
-        let copy = string.duplicate(self).value();
+        let recent = &mut self.recent_keys.edit().0[hash as usize % RecentKeys::SIZE];
+        if let Some(copy) = recent.filter(|copy| copy.encoding() == string.encoding() && copy.equals(string)) {
+            return copy.into();
+        }
+        let copy = recent.insert(string.duplicate(self)).value();
         copy.freeze();
         copy
+    }
+}
+
+/// The latest frozen copies of String keys, for Hashes with the same keys to share. It is not a root.
+pub(crate) struct RecentKeys([Option<Str>; Self::SIZE]);
+
+impl Default for RecentKeys {
+    fn default() -> Self {
+        Self([None; Self::SIZE])
+    }
+}
+
+impl RecentKeys {
+    const SIZE: usize = 512;
+
+    pub fn purge(&mut self, survivor: crate::collector::Survivor<'_>) {
+        self.0.iter_mut().for_each(|key| *key = key.and_then(|key| survivor(key.into())?.as_string()));
     }
 }

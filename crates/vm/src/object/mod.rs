@@ -57,6 +57,7 @@ pub use closure::{Env, Proc, ProcBody};
 pub(crate) use fields::Extras;
 pub use fields::{FieldPlace, FieldTable};
 pub use hash::Hash;
+pub(crate) use hash_key::RecentKeys;
 pub use header::{Header, Kind, Object};
 pub use range::RangeParts;
 pub(crate) use record::RecordType;

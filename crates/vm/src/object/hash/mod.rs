@@ -174,7 +174,7 @@ impl Hash {
         if self.is_iterating() {
             return Err(vm.error(Builtin::RuntimeError, "can't add a new key into hash during iteration"));
         }
-        let key = if self.is_by_identity() { key } else { vm.stored_key(key) };
+        let key = if self.is_by_identity() { key } else { vm.stored_key(key, hash) };
         while self.used() == self.capacity() {
             self.make_room(vm)?;
         }
