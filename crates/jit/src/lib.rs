@@ -156,6 +156,7 @@ impl Jit for Compiler {
             vm.state::<Statistics>().edit(vm).refusals += 1;
             return false;
         };
+        function.merge_overflow_checks();
         function.remove_dead_code();
         if self.options.fail_guards {
             function.fail_guards_at_random();

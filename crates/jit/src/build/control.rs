@@ -68,13 +68,14 @@ impl Builder<'_> {
     }
 
     pub fn jump_if(&mut self, test: Test, target: Pc) -> Flow {
-        match test {
-            Test::Known(true) => self.jump(target),
-            Test::Known(false) => Ok(()),
-            Test::Flag(flag) => {
-                let otherwise = self.split(flag);
+        match self.negate(test) {
+            Test::Known(false) => self.jump(target),
+            Test::Known(true) => Ok(()),
+            Test::Flag(goes_on) => {
+                let (taken, following) = (self.split(goes_on), self.suspend());
+                self.resume(taken);
                 self.go_to(target);
-                self.resume(otherwise);
+                self.resume(following);
                 Ok(())
             }
         }

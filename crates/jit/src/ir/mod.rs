@@ -4,6 +4,7 @@
 
 mod dead_code;
 mod failing_guards;
+mod overflow_checks;
 mod print;
 mod validate;
 

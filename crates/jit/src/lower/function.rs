@@ -4,7 +4,7 @@ use super::signature;
 use crate::ir::{Cond, ExitId, FloatFunction, FloatOp, Function, Id, IntOp, Op, Rep, Terminator, Width};
 use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::{FALSE, TRUE};
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{
     AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, SigRef, StackSlotData, StackSlotKind, TrapCode, Value,
@@ -117,6 +117,16 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// The comparison that is true when this one is false.
+    fn opposite(&mut self, id: Id) -> Option<Value> {
+        let (&Op::Compare(cond, a, b) | &Op::FloatCompare(cond, a, b)) = self.function.op(id) else { return None };
+        let (a, b, (of_words, of_floats)) = (self.value(a), self.value(b), conditions(cond));
+        Some(match self.function.op(id) {
+            Op::Compare(..) => self.builder.ins().icmp(of_words.complement(), a, b),
+            _ => self.builder.ins().fcmp(of_floats.complement(), a, b),
+        })
+    }
+
     fn exit_block(&mut self, exit: ExitId, reason: ExitReason) -> Block {
         let known = self.exit_blocks[exit.0 as usize].iter().find(|&&(other, _)| other == reason);
         known.map(|&(_, block)| block).unwrap_or_else(|| {
@@ -226,7 +236,8 @@ impl Lowering<'_, '_> {
                 self.builder.ins().jump(block(target), &arguments);
             }
             Terminator::Branch(flag, yes, no) => {
-                let (flag, negated) = self.condition(*flag);
+                // Cranelift places the second target next, and the builder's first is the one that usually follows.
+                let (flag, negated) = self.opposite(*flag).map_or_else(|| self.condition(*flag), |flag| (flag, true));
                 let (yes, no) = if negated { (no, yes) } else { (yes, no) };
                 self.builder.ins().brif(flag, block(yes), &[], block(no), &[]);
             }
