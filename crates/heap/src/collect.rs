@@ -8,9 +8,14 @@ use crate::{Address, Heap, PAGE_BYTES, Space};
 
 /// Small enough that a program whose objects die young keeps them in cache.
 pub(crate) const LEAST_YOUNG_BUDGET: usize = 1 << 20;
+/// What a small heap's grows to while collecting is costly.
+const BUSY_YOUNG_BUDGET: usize = 4 << 20;
 const MOST_YOUNG_BUDGET: usize = 32 << 20;
 pub(crate) const LEAST_OLD_BUDGET: usize = 3 << 19;
 const LEAST_STRESS_BUDGET: usize = 8 << 10;
+
+/// Of the program's time.
+const COSTLY_SHARE: f32 = 0.1;
 
 const PREFETCH_DISTANCE: usize = 8;
 const MARK_STACK_KEPT: usize = 1 << 16;
@@ -105,8 +110,9 @@ impl Heap {
         self.statistics.old_bytes > self.most_bytes
     }
 
-    /// Counts one pause, however many markings it took.
-    pub fn count_collection(&mut self, collection: Collection) {
+    /// Counts one pause, however many markings it took, and its `share` of the time since the last one ended.
+    pub fn count_collection(&mut self, collection: Collection, share: f32) {
+        self.collecting_share += (share - self.collecting_share) / 16.0;
         match collection {
             Collection::Minor => self.statistics.minor_collections += 1,
             Collection::Major => self.statistics.major_collections += 1,
@@ -236,10 +242,11 @@ impl Heap {
             self.old_budget = (old + LEAST_OLD_BUDGET.max(old * 3 / 4)).min(self.most_bytes.max(old + old / 16));
         } else {
             // Survivors cost marking now and a major collection later: give them longer to die.
-            let wanted =
-                if promoted * 16 > self.young_bytes { self.young_budget * 2 } else { self.young_budget * 7 / 8 };
-            let most = (self.old_budget / 2).clamp(LEAST_YOUNG_BUDGET, MOST_YOUNG_BUDGET);
-            self.young_budget = wanted.clamp(LEAST_YOUNG_BUDGET, most);
+            let grown = if promoted * 16 > self.young_bytes { self.young_budget * 2 } else { 0 };
+            let for_survivors = grown.min(self.old_budget / 2).min(MOST_YOUNG_BUDGET);
+            let for_time = if self.collecting_share > COSTLY_SHARE { self.young_budget * 5 / 4 } else { 0 };
+            let least = LEAST_YOUNG_BUDGET.max(self.young_budget * 7 / 8);
+            self.young_budget = least.max(for_survivors).max(for_time.min(BUSY_YOUNG_BUDGET));
         }
         if self.stress {
             // Verifying costs as much as the heap is large, so the interval grows with it.

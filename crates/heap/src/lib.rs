@@ -62,6 +62,8 @@ pub struct Heap {
     young_bytes: usize,
     young_budget: usize,
     old_budget: usize,
+    /// A moving average of the part of the time that collections take.
+    collecting_share: f32,
     stress: bool,
     mark_stack: Vec<Address>,
     statistics: Statistics,
@@ -87,6 +89,7 @@ impl Heap {
             young_bytes: 0,
             young_budget: collect::LEAST_YOUNG_BUDGET,
             old_budget: collect::LEAST_OLD_BUDGET.min(most_bytes),
+            collecting_share: 0.0,
             stress: false,
             mark_stack: Vec::new(),
             statistics: Statistics::default(),

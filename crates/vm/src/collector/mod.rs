@@ -49,6 +49,7 @@ pub struct Collector {
     pub time: Duration,
     pub longest_pause: Duration,
     pub latest: Option<CollectionRecord>,
+    latest_end: Option<Instant>,
     pub(crate) remembered: Inner<Vec<Object>>,
     pub(crate) carded: Inner<Vec<Array>>,
     pub(crate) contexts_run: Inner<Vec<Gc<Context>>>,
@@ -105,7 +106,9 @@ impl Vm {
         collector.time += pause;
         collector.longest_pause = collector.longest_pause.max(pause);
         collector.latest = Some(CollectionRecord { collection, by_program, pause });
-        self.heap().count_collection(collection);
+        let previous_end = collector.latest_end.replace(started + pause);
+        let cycle = previous_end.map_or(Duration::MAX, |end| started + pause - end).max(Duration::from_nanos(1));
+        self.heap().count_collection(collection, if by_program { 0.0 } else { pause.div_duration_f32(cycle) });
         (self.hooks.after_collection)(self);
     }
 
