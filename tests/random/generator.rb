@@ -44,8 +44,8 @@ class Generator
          -> { "redefine if i == #{@random.rand(60)}" })
   end
   def program
-    methods = Array.new(3) do
-      text = "def m#{@methods}(n, i)\na, b, c, d = n, 1, 0.5, i\no = Pt.new(a, 2)\nu = o\ns = '12'\nt = s\n#{body(@methods.zero? ? 1 : 2)}\n#{body(2)}\ncap(a + b + c + d + o.sum + u.sum + s.sum + t.sum)\nend"
+    methods = Array.new(pick(1, 1, 2, 3)) do
+      text = "def m#{@methods}(n, i)\na, b, c, d = n, 1, 0.5, i\no = Pt.new(a, 2)\nu = o\ns = '12'\nt = s\n#{body(pick(0, 0, 1))}\n#{body(pick(1, 1, 2))}\ncap(a + b + c + d + o.sum + u.sum + s.sum + t.sum)\nend"
       @methods += 1
       text
     end
@@ -71,7 +71,7 @@ class Generator
       $list = [1, 2, 3.5, 4]
       #{methods.join("\n")}
       $escaped = $text = nil
-      def run = Array.new(32) { |i| [m2(i % 5, i), $list, $escaped&.x, $text].inspect }
+      def run = Array.new(32) { |i| [m#{@methods - 1}(i % 5, i), $list, $escaped&.x, $text].inspect }
     RUBY
   end
 end
