@@ -37,7 +37,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Stream::default()).into()
 }
 
-/// An initialised StringIO.
+/// An initialised StringIO that is not frozen. Even reading changes one.
 #[derive(Clone, Copy)]
 struct Io {
     stream: Gc<Stream>,
@@ -48,6 +48,7 @@ impl FromValue for Io {
     #[inline]
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let stream: Gc<Stream> = vm.convert(value)?;
+        vm.check_frozen(value)?;
         Ok(Self { stream, buffer: stream.buffer.ok_or_else(|| vm.error(IOError, "not initialized"))? })
     }
 }
@@ -113,7 +114,7 @@ fn string(_: &Vm, io: Io) -> Option<Str> {
     io.buffer.string
 }
 
-#[method(StringIO, "string=", mutates)]
+#[method(StringIO, "string=")]
 fn set_string(vm: &Vm, io: Io, string: Nilable<Str>) -> Option<Str> {
     let writable = string.0.is_some_and(|string| !string.value().is_frozen());
     let (encoding, appends, readable) = (io.buffer.encoding, io.buffer.appends, string.0.is_some());

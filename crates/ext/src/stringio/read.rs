@@ -115,7 +115,7 @@ fn ungetc(vm: &mut Vm, io: Io, value: Value) -> Result<()> {
     let string = match value {
         NIL => string,
         _ if value.is_integer() => boule_core::string::append_code(vm, string, value).map(|()| string)?,
-        _ => vm.convert(value).and_then(|given| io.converted(vm, given))?,
+        _ => vm.convert(value).and_then(|given| Ok(io.try_converted(vm, given)?.unwrap_or(given)))?,
     };
     let bytes = string.bytes(vm).to_vec();
     io.push_back(vm, &bytes)

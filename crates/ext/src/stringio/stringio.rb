@@ -35,7 +35,7 @@ class StringIO
   end
 
   def reopen(*arguments, **options)
-    raise FrozenError.new("can't modify frozen #{self.class}: #{inspect}", receiver: self) if frozen?
+    __check_frozen
     raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 0..2)" if arguments.size > 2
 
     if arguments.empty?
@@ -46,7 +46,6 @@ class StringIO
     else
       __open(arguments[0], arguments[1], options)
     end
-    self.pos = 0
     self
   end
 
@@ -57,7 +56,6 @@ class StringIO
   end
 
   def set_encoding_by_bom
-    raise FrozenError.new("can't modify frozen #{self.class}: #{inspect}", receiver: self) if frozen?
     return if closed_read? || pos != 0
 
     start = string&.byteslice(0, 4)&.b
@@ -121,11 +119,7 @@ class StringIO
   def readbyte = getbyte || __end_of_file
   def readline(...) = gets(...) || __end_of_file
 
-  def sysread(length = nil, buffer = nil)
-    bytes = read(length, buffer)
-    __end_of_file if bytes.nil?
-    length.nil? ? bytes.force_encoding(Encoding::BINARY) : bytes
-  end
+  def sysread(length = nil, buffer = nil) = read(length, buffer) || __end_of_file
   alias readpartial sysread
 
   def read_nonblock(length, buffer = nil, exception: true)
@@ -186,7 +180,7 @@ class StringIO
 
     mode = String.new(mode)
     letters, encoding = mode.split(":", 2)
-    raise ArgumentError, "invalid access mode #{mode}" unless letters&.match?(/\A[rwa](?:[+xb]*|[+xt]*)\z/)
+    raise ArgumentError, "invalid access mode #{mode}" unless letters&.match?(/\A(?:w|[ra](?!.*x))(?:[+xb]*|[+xt]*)\z/)
 
     flags = { "r" => File::RDONLY, "w" => File::WRONLY | File::TRUNC, "a" => File::WRONLY | File::APPEND }[letters[0]]
     [letters.include?("+") ? flags & ~File::WRONLY | File::RDWR : flags, letters, encoding]

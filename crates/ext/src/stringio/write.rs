@@ -3,7 +3,7 @@
 use super::{Io, invalid_argument};
 use boule_core::encoding::transcode;
 use boule_core::string::spelled;
-use boule_vm::Builtin::{EncodingError, IOError};
+use boule_vm::Builtin::{EncodingCompatibilityError, EncodingError, IOError};
 use boule_vm::{Encoding, NIL, Rest, Result, Str, Validity, Value, Vm, method, sym};
 
 impl Io {
@@ -11,19 +11,30 @@ impl Io {
         if self.can_write() { self.modifiable(vm) } else { Err(vm.error(IOError, "not opened for writing")) }
     }
 
-    /// A text in the stream's encoding, if it can be converted.
-    pub(super) fn converted(self, vm: &mut Vm, text: Str) -> Result<Str> {
+    /// A text in the stream's encoding, or `None` if it cannot be converted.
+    pub(super) fn try_converted(self, vm: &mut Vm, text: Str) -> Result<Option<Str>> {
         let (ours, theirs) = (self.encoding(), text.encoding());
-        let is_raw = |encoding| matches!(encoding, Encoding::BINARY | Encoding::US_ASCII);
-        if ours == theirs || is_raw(ours) || theirs == Encoding::BINARY || text.is_ascii() && ours.is_ascii_compatible()
-        {
-            return Ok(text);
+        let is_raw = matches!(ours, Encoding::BINARY | Encoding::US_ASCII) || theirs == Encoding::BINARY;
+        if ours == theirs || is_raw || text.is_ascii() && ours.is_ascii_compatible() {
+            return Ok(Some(text));
         }
-        transcode(vm, text, ours).or_else(|unwind| {
-            vm.rescue(vm.class(EncodingError)).ok_or(unwind)?;
-            self.buffer.string.filter(|_| !is_raw(theirs)).map(|string| string.joint_encoding(vm, text)).transpose()?;
-            Ok(text)
-        })
+        transcode(vm, text, ours)
+            .map(Some)
+            .or_else(|unwind| vm.rescue(vm.class(EncodingError)).map(|_| None).ok_or(unwind))
+    }
+
+    fn converted(self, vm: &mut Vm, text: Str) -> Result<Str> {
+        match self.try_converted(vm, text)? {
+            Some(converted) => Ok(converted),
+            None if text.is_empty() || text.encoding() == Encoding::US_ASCII => Ok(text),
+            None => {
+                let (ours, theirs) = (self.encoding().display_name(), text.encoding().display_name());
+                Err(vm.error(
+                    EncodingCompatibilityError,
+                    format!("incompatible character encodings: {ours} and {theirs}"),
+                ))
+            }
+        }
     }
 
     #[inline]
