@@ -22,10 +22,23 @@ module Zlib
       nil
     end
 
-    def __run(flush)
+    # Threads take turns with a stream, a whole call at a time.
+    def __exclusively(&) = (@__lock ||= Thread::Mutex.new).synchronize(&)
+
+    def __check_idle = @__is_yielding && raise(InProgressError, "zlib stream is in progress")
+
+    def __yield_chunks(size)
+      @__is_yielding = true
+      yield __output.slice!(0, size) while __output.bytesize >= size
+    ensure
+      @__is_yielding = false
+    end
+
+    def __run(flush, &)
+      __check_idle
       chunk = 16_384
       loop do
-        yield __output.slice!(0, chunk) while block_given? && __output.bytesize >= chunk
+        __yield_chunks(chunk, &) if block_given?
         size = __output.bytesize
         room = block_given? ? chunk - size : size.clamp(1024, 1 << 20)
         status = __step(__output, room, flush)
@@ -90,12 +103,15 @@ module Zlib
     def initialize_copy(original)
       __check(__open_copy(original)) unless equal?(original)
       @__output = __output.dup
+      @__lock = @__is_yielding = nil
       self
     end
 
     def deflate(data, flush = nil, &)
-      __write(data, flush || NO_FLUSH, &)
-      __result(&)
+      __exclusively do
+        __write(data, flush || NO_FLUSH, &)
+        __result(&)
+      end
     end
 
     def <<(data)
@@ -106,6 +122,7 @@ module Zlib
     def __write(data, flush, &)
       return __run(FINISH, &) if data.nil?
 
+      __check_idle
       __feed(data)
       __run(flush, &) if flush != NO_FLUSH || avail_in > 0
     end
@@ -139,14 +156,23 @@ module Zlib
     def inflate(data, buffer: nil, &)
       raise TypeError, "buffer argument must be a string" unless buffer.nil? || (buffer = String.try_convert(buffer))
 
-      if finished?
-        result = data.nil? ? __take_output : String.new.tap { __pass_through(data) }
-      else
-        __write(data, &)
-        result = __result(&)
-        __pass_through("") if @__finished
+      __exclusively do
+        next __inflate(data, &) unless buffer
+        next __inflate(data) { yield __refill(buffer, it) } if block_given?
+
+        __refill(buffer, __inflate(data))
       end
-      result && buffer ? buffer.replace(result) : result
+    end
+
+    def __refill(buffer, bytes) = buffer.replace(bytes.force_encoding(buffer.encoding))
+
+    def __inflate(data, &)
+      return data.nil? ? __take_output : String.new.tap { __pass_through(data) } if finished?
+
+      __write(data, &)
+      result = __result(&)
+      __pass_through("") if @__finished
+      result
     end
 
     def <<(data)
@@ -156,6 +182,7 @@ module Zlib
     end
 
     def __write(data, &)
+      __check_idle
       __feed(data) unless data.nil?
       __run(data.nil? ? FINISH : SYNC_FLUSH, &) if data.nil? || avail_in > 0
     end
@@ -172,7 +199,6 @@ module Zlib
 
     def set_dictionary(dictionary)
       __check(__set_dictionary(dictionary))
-      __run(SYNC_FLUSH) if avail_in > 0
       dictionary
     end
 

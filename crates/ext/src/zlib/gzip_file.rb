@@ -30,18 +30,30 @@ module Zlib
       raise
     end
 
-    def __ready = @__io || raise(Error, "closed gzip stream")
+    def __ready = @__is_open || raise(Error, "closed gzip stream")
+
+    def __attach(io, stream)
+      @__io = io
+      @__stream = stream
+      @__is_open = true
+      __remember_path if io.respond_to?(:path)
+    end
+
+    def __remember_path
+      path = @__io.path
+      define_singleton_method(:path) { path }
+    rescue IOError
+      nil
+    end
 
     def __choose_encodings(options)
       external, internal = options[:encoding].to_s.split(":")
       @__external = Encoding.find(options[:external_encoding] || external || Encoding.default_external)
       @__internal = (options[:internal_encoding] || internal)&.then { |name| Encoding.find(name) }
       @__conversion = options.except(:encoding, :external_encoding, :internal_encoding)
-      path = @__io.path if @__io.respond_to?(:path)
-      define_singleton_method(:path) { path } if path
     end
 
-    def to_io = __ready
+    def to_io = __ready && @__io
     def crc = __ready && @__crc
     def level = __ready && @__level
     def os_code = __ready && @__os_code
@@ -57,17 +69,19 @@ module Zlib
     end
 
     def finish
-      io = __ready
+      io = to_io
       begin
         __end
       ensure
-        @__io = nil
+        @__io = @__is_open = nil
         @__stream.__close
       end
       io
     end
 
-    def close = finish.tap { |io| io.close if io.respond_to?(:close) }
+    def close
+      finish.tap { |io| io.close if io.respond_to?(:close) } if @__is_open
+    end
   end
 
   # Stands in for an IO, so that `gzip` and `gunzip` need no StringIO.
@@ -90,9 +104,12 @@ module Zlib
   end
 
   def self.gunzip(data)
-    reader = GzipReader.new(GzipFile.__memory(String.new(data).b), external_encoding: Encoding::BINARY)
+    data = String.new(data).b
+    raise GzipFile::Error, "unexpected end of string" if data.bytesize < 10
+
+    reader = GzipReader.new(GzipFile.__memory(data), external_encoding: Encoding::BINARY)
     reader.read.tap { reader.finish }
-  rescue GzipFile::NoFooter
-    raise GzipFile::Error, "unexpected end of string"
+  rescue GzipFile::NoFooter => e
+    raise e.input ? GzipFile::Error.new("unexpected end of string") : e
   end
 end

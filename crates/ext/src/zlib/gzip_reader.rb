@@ -17,8 +17,7 @@ module Zlib
     end
 
     def initialize(io, options = nil)
-      @__io = io
-      @__stream = Inflate.new(-MAX_WBITS)
+      __attach(io, Inflate.new(-MAX_WBITS))
       __choose_encodings(options || {})
       __restart
     end
@@ -61,7 +60,7 @@ module Zlib
       raise GzipFile::Error, "encrypted gzip file is not supported" if flags[5] == 1
       raise GzipFile::Error, format("unknown flags 0x%02x", flags) if flags >= 64
 
-      @__level = effort.anybits?(4) ? BEST_SPEED : effort.anybits?(2) ? BEST_COMPRESSION : 6
+      @__level = effort.anybits?(4) ? BEST_SPEED : effort.anybits?(2) ? BEST_COMPRESSION : DEFAULT_COMPRESSION
       if flags[2] == 1
         extra_length = __take_raw(2, GzipFile::Error, "not in gzip format").unpack1("v")
         __take_raw(extra_length, GzipFile::Error, "not in gzip format")
@@ -240,7 +239,7 @@ module Zlib
     end
 
     def rewind
-      __ready.seek(-@__raw_total, IO::SEEK_CUR)
+      to_io.seek(-@__raw_total, IO::SEEK_CUR)
       @__stream.reset
       __restart
       0

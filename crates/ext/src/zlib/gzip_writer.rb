@@ -3,8 +3,7 @@ module Zlib
     def self.open(path, ...) = __open(path, "wb", ...)
 
     def initialize(io, level = nil, strategy = nil, **options)
-      @__stream = Deflate.new(level, -MAX_WBITS, nil, strategy)
-      @__io = io
+      __attach(io, Deflate.new(level, -MAX_WBITS, nil, strategy))
       @__level = level || DEFAULT_COMPRESSION
       @__os_code = OS_CODE
       @__crc = 0
