@@ -38,6 +38,7 @@ mod digest_md5;
 mod digest_rmd160;
 mod digest_sha1;
 mod digest_sha2;
+mod enc;
 mod erb_escape;
 mod etc;
 mod fcntl;

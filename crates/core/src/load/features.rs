@@ -13,8 +13,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-/// Libraries that have become part of the core.
-const BUILT_IN: [&str; 8] = [
+/// Libraries that have become part of the core, and the lists of encodings and of conversions.
+const BUILT_IN: [&str; 10] = [
     "enumerator.so",
     "thread.rb",
     "fiber.so",
@@ -23,6 +23,8 @@ const BUILT_IN: [&str; 8] = [
     "pathname.so",
     "ruby2_keywords.rb",
     "set.rb",
+    "enc/encdb.so",
+    "enc/trans/transdb.so",
 ];
 
 /// Linked libraries whose Ruby half, of the same name, is not on the load path until its gem is activated.
