@@ -15,8 +15,35 @@ use std::collections::HashSet;
 class!(Ractor < Object);
 
 /// Classes whose instances are changed by what runs, frozen or not.
-const NEVER_SHAREABLE: [&str; 7] =
-    ["Thread", "Fiber", "Binding", "IO", "Thread::Mutex", "Thread::Queue", "Thread::ConditionVariable"];
+const NEVER_SHAREABLE: &[&str] = &[
+    "Binding",
+    "Digest::Base",
+    "Dir",
+    "Encoding::Converter",
+    "Enumerator",
+    "Fiber",
+    "File::Stat",
+    "IO",
+    "IO::Buffer",
+    "Monitor",
+    "ObjectSpace::WeakMap",
+    "Psych::Emitter",
+    "Psych::Parser",
+    "Random",
+    "StringIO",
+    "StringScanner",
+    "Thread",
+    "Thread::ConditionVariable",
+    "Thread::Mutex",
+    "Thread::Queue",
+    "ThreadGroup",
+    "Zlib::GzipFile",
+    "Zlib::ZStream",
+];
+
+fn is_never_shareable(class: Class) -> bool {
+    class.name.is_some_and(|name| NEVER_SHAREABLE.iter().any(|listed| listed.as_bytes() == name.bytes()))
+}
 
 /// Shareable without looking inside.
 fn is_always_shareable(vm: &Vm, value: Value) -> bool {
@@ -27,7 +54,7 @@ fn can_be_shared(vm: &Vm, value: Value) -> bool {
     let is_plain_data = value.as_string().is_some() || value.as_array().is_some() || value.as_hash().is_some();
     is_plain_data
         || value.as_proc().is_none_or(|closure| matches!(closure.body(), ProcBody::Symbol(_)))
-            && !NEVER_SHAREABLE.iter().filter_map(|&path| vm.find_class(path)).any(|class| vm.is_a(value, class))
+            && !vm.real_class_of(value).ancestors().any(is_never_shareable)
 }
 
 /// The objects that a program can reach from this one.
