@@ -32,6 +32,23 @@ pub(super) fn find_class(vm: &mut Vm, path: Symbol, is_module: bool) -> Result<C
 }
 
 impl Loader {
+    /// The two parts of a Rational or Complex.
+    fn listed_parts(&mut self, vm: &mut Vm) -> Result<[Value; 2]> {
+        let parts = self.value(vm)?.as_array().filter(|parts| parts.len() == 2);
+        parts.map(|parts| [parts.at(0), parts.at(1)]).ok_or_else(|| fail(vm, "dump format error"))
+    }
+
+    /// The same as Ruby 1.8 wrote them, when they were instance variables.
+    fn named_parts(&mut self, vm: &mut Vm, class: Builtin) -> Result<[Value; 2]> {
+        let holder = vm.new_instance(vm.class(Builtin::Object));
+        self.fields(vm, holder)?;
+        if matches!(class, Builtin::Complex) {
+            return Ok([sym!("@real"), sym!("@image")].map(|name| vm.field(holder, name)));
+        }
+        let parts = [sym!("@numerator"), sym!("@denominator")].map(|name| vm.field(holder, name));
+        if parts.iter().all(|part| part.is_integer()) { Ok(parts) } else { Err(vm.error(TypeError, "not an integer")) }
+    }
+
     pub(super) fn instance(&mut self, vm: &mut Vm, tag: u8, prefixes: &mut Prefixes) -> Result<Value> {
         let path = self.symbol(vm)?;
         // CRuby writes the message of a NameError as an object of a class that no program can name.
@@ -53,19 +70,15 @@ impl Loader {
             }
             return self.remember(vm, object);
         }
-        if tag == b'U'
+        if matches!(tag, b'U' | b'o')
             && let Some(maker) = [(Builtin::Rational, sym!("Rational")), (Builtin::Complex, sym!("Complex"))]
                 .iter()
                 .find(|maker| vm.class(maker.0) == class)
         {
             let number = self.objects.len();
             self.remember(vm, NIL)?;
-            let parts = self
-                .value(vm)?
-                .as_array()
-                .filter(|parts| parts.len() == 2)
-                .ok_or_else(|| fail(vm, "dump format error"))?;
-            let made = vm.send(NIL, maker.1, &[parts.at(0), parts.at(1)])?;
+            let parts = if tag == b'U' { self.listed_parts(vm)? } else { self.named_parts(vm, maker.0)? };
+            let made = vm.send(NIL, maker.1, &parts)?;
             return self.objects.set(vm, number, made).map(|()| made);
         }
         let object = self.remember(vm, vm.allocate_instance(class)?)?;
