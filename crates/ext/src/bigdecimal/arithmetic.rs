@@ -3,7 +3,7 @@
 use super::conversion::{check_count, expect_operand, is_rational, operand, to_integer, to_rational};
 use super::decimal::{Decimal, Rounding};
 use super::mode::{Mode, exception, rounding_from};
-use super::{FLOAT_DIGITS, domain_error, fitting, make, not_finite};
+use super::{FLOAT_DIGITS, domain_error, fitting, is_refused, make, not_finite, text};
 use boule_core::numeric::coerce::{coerce_and_send, coerce_with};
 use boule_vm::{Builtin, FALSE, NIL, Nilable, Result, Symbol, Unwind, Value, Vm, method, sym};
 use dashu_int::UBig;
@@ -18,9 +18,20 @@ fn precision(vm: &Vm, count: i128) -> (i128, Rounding) {
     (if count == 0 { mode.limit.into() } else { count }, mode.rounding)
 }
 
+/// Raises if the mode refuses an operation's infinite or undefined result. The words are not quite those of `make`.
+fn permitted(vm: &Vm, result: Decimal) -> Result<Decimal> {
+    if is_refused(vm, &result) {
+        return Err(domain_error(vm, format!("Computation results to '{}'", text::scientific(&result))));
+    }
+    Ok(result)
+}
+
 fn sum(vm: &Vm, left: Decimal, right: Decimal, count: i128) -> Result<Decimal> {
+    if left.is_nan() || right.is_nan() {
+        return Ok(Decimal::NAN);
+    }
     let (count, rounding) = precision(vm, count);
-    Ok(fitting(vm, left.add(right, count))?.rounded_to(count, rounding))
+    permitted(vm, fitting(vm, left.add(right, count))?.rounded_to(count, rounding))
 }
 
 fn difference(vm: &Vm, left: Decimal, right: Decimal, count: i128) -> Result<Decimal> {
@@ -29,7 +40,7 @@ fn difference(vm: &Vm, left: Decimal, right: Decimal, count: i128) -> Result<Dec
 
 fn product(vm: &Vm, left: Decimal, right: Decimal, count: i128) -> Result<Decimal> {
     let (count, rounding) = precision(vm, count);
-    Ok(fitting(vm, left.multiply(&right))?.rounded_to(count, rounding))
+    permitted(vm, fitting(vm, left.multiply(&right))?.rounded_to(count, rounding))
 }
 
 pub fn quotient(vm: &Vm, left: &Decimal, right: &Decimal, count: i128) -> Result<Decimal> {
@@ -50,7 +61,7 @@ pub fn quotient(vm: &Vm, left: &Decimal, right: &Decimal, count: i128) -> Result
 }
 
 fn ratio(vm: &Vm, left: Decimal, right: Decimal, count: i128) -> Result<Decimal> {
-    quotient(vm, &left, &right, count)
+    permitted(vm, quotient(vm, &left, &right, count)?)
 }
 
 /// Calls `body` with both operands as decimals, or else has the other side coerce them.

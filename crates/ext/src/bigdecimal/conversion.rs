@@ -1,9 +1,9 @@
 //! From other numbers, and back.
 
-use super::decimal::{Decimal, Rounding, power_of_ten};
+use super::decimal::{Decimal, Kind, Rounding, power_of_ten};
 use super::mode::{Mode, exception};
 use super::{FLOAT_DIGITS, Stored, domain_error, fitting, make, not_finite, text};
-use boule_vm::{Builtin, Keywords, NIL, Nilable, Result, Value, Vm, method, sym};
+use boule_vm::{Builtin, Keywords, NIL, Result, TRUE, Value, Vm, method, sym};
 use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, Sign};
 
@@ -47,9 +47,11 @@ pub fn operand(vm: &mut Vm, own: &Decimal, other: Value, count: i128) -> Result<
 }
 
 pub fn expect_operand(vm: &mut Vm, own: &Decimal, other: Value, count: i128) -> Result<Decimal> {
-    operand(vm, own, other, count)?.ok_or_else(|| {
-        vm.error(Builtin::TypeError, format!("{} can't be coerced into BigDecimal", vm.describe_type(other)))
-    })
+    if let Some(number) = operand(vm, own, other, count)? {
+        return Ok(number);
+    }
+    let shown = if other.is_symbol() { vm.inspect_text(other)? } else { vm.describe_type(other) };
+    Err(vm.error(Builtin::TypeError, format!("{shown} can't be coerced into BigDecimal")))
 }
 
 #[method(BigDecimal, "coerce")]
@@ -66,7 +68,10 @@ pub fn check_count(vm: &Vm, count: i64) -> Result<i128> {
 fn convert(vm: &mut Vm, value: Value, count: Option<i128>) -> Result<Value> {
     let refuse = |vm: &Vm, message: &str| Err(vm.error(Builtin::ArgumentError, message));
     let number = match (value.as_float(), count) {
-        _ if value.as_record::<Stored>().is_some() => return Ok(value),
+        _ if let Some(stored) = value.as_record::<Stored>() => match (stored.kind, count) {
+            (Kind::Finite, None) => return Ok(value),
+            _ => stored.decimal(),
+        },
         _ if let Some(integer) = value.as_big_integer() => from_integer(integer),
         (Some(float), Some(count)) if count > FLOAT_DIGITS && float.is_finite() && float != 0.0 => {
             return refuse(vm, "precision too large.");
@@ -92,19 +97,15 @@ fn convert(vm: &mut Vm, value: Value, count: Option<i128>) -> Result<Value> {
 }
 
 #[method(Kernel, "BigDecimal", module_function)]
-fn big_decimal(
-    vm: &mut Vm,
-    _: Value,
-    value: Value,
-    count: Option<Nilable<i64>>,
-    keywords: Keywords<'_>,
-) -> Result<Value> {
+fn big_decimal(vm: &mut Vm, _: Value, value: Value, count: Option<Value>, keywords: Keywords<'_>) -> Result<Value> {
     let [raises] = keywords.take(vm, [sym!("exception")])?;
-    let count = count.and_then(|count| count.0).map(|count| check_count(vm, count)).transpose()?;
-    convert(vm, value, count).or_else(|unwind| {
+    let raises = raises.map_or(Ok(TRUE), |option| vm.send(NIL, sym!("__raises_on_failure"), &[option]))? == TRUE;
+    let count = count.map(|count| vm.to_integer(count).and_then(|count| vm.convert(count))).transpose()?;
+    let count = count.map(|count| check_count(vm, count)).transpose();
+    count.and_then(|count| convert(vm, value, count)).or_else(|unwind| {
         let is_refusal =
             [Builtin::ArgumentError, Builtin::TypeError].into_iter().any(|class| vm.rescue(vm.class(class)).is_some());
-        if is_refusal && raises.is_some_and(|raises| !raises.is_truthy()) { Ok(NIL) } else { Err(unwind) }
+        if is_refusal && !raises { Ok(NIL) } else { Err(unwind) }
     })
 }
 

@@ -60,6 +60,13 @@ fn fitting<T>(vm: &Vm, result: std::result::Result<T, TooLarge>) -> Result<T> {
     result.map_err(|TooLarge| vm.error(Builtin::NoMemoryError, "failed to allocate memory"))
 }
 
+/// Whether the number is not finite, and the mode says to raise for that.
+#[inline]
+fn is_refused(vm: &Vm, number: &Decimal) -> bool {
+    let flag = if number.is_nan() { exception::NAN } else { exception::INFINITY };
+    !number.is_finite() && Mode::current(vm).exceptions & flag != 0
+}
+
 /// Makes the object for a result, or raises if the mode says to.
 fn make(vm: &Vm, mut number: Decimal) -> Result<Value> {
     let raises = |flag: i64| Mode::current(vm).exceptions & flag != 0;
@@ -72,7 +79,7 @@ fn make(vm: &Vm, mut number: Decimal) -> Result<Value> {
         }
         number = if overflows { Decimal::infinity(number.is_negative) } else { Decimal::zero(number.is_negative) };
     }
-    if !number.is_finite() && raises(if number.is_nan() { exception::NAN } else { exception::INFINITY }) {
+    if is_refused(vm, &number) {
         return Err(not_finite(vm, &number));
     }
     let Decimal { kind, is_negative, digits, exponent } = number;

@@ -54,7 +54,9 @@ pub fn parse(text: &[u8]) -> (Decimal, bool) {
             rest = after;
         }
     }
-    (Decimal::new(is_negative, digits.parse().unwrap_or(UBig::ZERO), exponent), rest.is_empty() && !digits.is_empty())
+    // Text that is too small to keep is zero, whatever the mode says of underflow.
+    let kept = digits.parse().ok().filter(|_| exponent >= i64::MIN.into());
+    (Decimal::new(is_negative, kept.unwrap_or(UBig::ZERO), exponent), rest.is_empty() && !digits.is_empty())
 }
 
 #[derive(Default)]
