@@ -92,7 +92,7 @@ class Pathname
   end
 
   def relative_path_from(base)
-    base = Pathname.new(base) unless Pathname === base
+    base = base.is_a?(Pathname) ? base.cleanpath : Pathname.new(base) unless Pathname === base
     if absolute? != base.absolute?
       raise ArgumentError, "different prefix: #{(absolute? ? "/" : "").inspect} and #{base.cleanpath.to_s.inspect}"
     end

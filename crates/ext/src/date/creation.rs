@@ -63,6 +63,9 @@ fn offset_from(vm: &mut Vm, offset: Option<Value>) -> Result<i32> {
         None => {
             arithmetic::expect_numeric(vm, offset)?;
             let exact = vm.send(offset, sym!("to_r"), &[])?;
+            if !exact.is_integer() && !vm.is_a(exact, vm.class(Builtin::Rational)) {
+                return Err(vm.wrong_type(exact, "Rational"));
+            }
             let seconds = vm.send(exact, sym!("*"), &[vm.value(DAY)])?;
             vm.send(seconds, sym!("round"), &[])?.as_fixnum()
         }

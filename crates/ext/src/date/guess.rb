@@ -27,7 +27,7 @@ class Date
     def __guess_time(text, parts)
       meridian = /[ap](?:m\b|\.m\.)/i
       pattern = /(?<!\d)(?<hour>\d+)
-                 (?:(?:\s*:\s*(?<min>\d+)(?:\s*:\s*(?<sec>\d+)(?:[,.](?<fraction>\d+)?)?(?:\s*s\b)?)?|
+                 (?:(?:\s*:\s*(?<min>\d+)(?:\s*:\s*(?<sec>\d+)(?:[,.](?<fraction>\d+)?)?)?|
                        \s*h(?:\s*(?<min>\d+)m?(?:\s*(?<sec>\d+)s?)?)?)(?:\s*(?<half>#{meridian}))?|
                     \s*(?<half>#{meridian}))
                  (?:\s*(?<zone>(?:gmt|utc?)?[-+]\d+(?:[,.:]\d+(?::\d+)?)?|

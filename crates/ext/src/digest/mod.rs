@@ -2,6 +2,7 @@
 
 use boule_vm::{Builtin, Class, Encoding, Gc, Result, Str, Value, Vm, class, method, module, record, sym};
 use sha2::digest::{DynDigest, core_api::BlockSizeUser};
+use std::any::TypeId;
 
 library!("digest.so");
 module!(Digest);
@@ -12,11 +13,12 @@ struct Running {
     /// `None` in an instance of the abstract class.
     state: Option<Box<dyn DynDigest>>,
     block_length: usize,
+    algorithm: Option<TypeId>,
 }
 record!(Running as "Digest::Base");
 
 fn start<D: DynDigest + BlockSizeUser + Default + 'static>() -> Running {
-    Running { state: Some(Box::new(D::default())), block_length: D::block_size() }
+    Running { state: Some(Box::new(D::default())), block_length: D::block_size(), algorithm: Some(TypeId::of::<D>()) }
 }
 
 fn allocate(vm: &Vm, class: Class) -> Value {
@@ -28,7 +30,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
         Some(b"SHA256") => start::<sha2::Sha256>(),
         Some(b"SHA384") => start::<sha2::Sha384>(),
         Some(b"SHA512") => start::<sha2::Sha512>(),
-        _ => Running { state: None, block_length: 0 },
+        _ => Running { state: None, block_length: 0, algorithm: None },
     };
     Gc::new(vm, class, running).into()
 }
@@ -47,8 +49,11 @@ fn reset(vm: &Vm, digest: Gc<Running>) -> Result<Gc<Running>> {
 
 #[method(Digest::Base, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, digest: Gc<Running>, original: Gc<Running>) -> Result<Gc<Running>> {
-    let copy = Running { state: Some(state(vm, original)?.box_clone()), block_length: original.block_length };
-    *digest.edit(vm) = copy;
+    let copy = state(vm, original)?.box_clone();
+    if digest.algorithm != original.algorithm {
+        return Err(vm.error(Builtin::TypeError, "different algorithms"));
+    }
+    digest.edit(vm).state = Some(copy);
     Ok(digest)
 }
 

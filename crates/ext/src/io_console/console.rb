@@ -24,10 +24,10 @@ class IO
     method ? @__console.__send__(method, *arguments, **options) : @__console
   end
 
-  def raw(**options, &) = __in_mode(console_mode.raw!(**options), &)
+  def raw(**options, &) = __in_mode(__raw_mode(options), &)
   def cooked(&) = __in_mode(console_mode.__cook, &)
   def noecho(&) = __in_mode(console_mode.__echo(false), &)
-  def raw!(**options) = tap { self.console_mode = console_mode.raw!(**options) }
+  def raw!(**options) = tap { self.console_mode = __raw_mode(options) }
   def cooked! = tap { self.console_mode = console_mode.__cook }
   def echo? = console_mode.__echo?
 
@@ -45,7 +45,7 @@ class IO
     output.write(String.__convert(prompt)) if prompt
     output.flush
     begin
-      noecho { gets($/) }&.chomp
+      noecho { gets("\n") }&.chomp("\n")
     ensure
       output.write("\n")
     end
@@ -89,6 +89,12 @@ class IO
     goto(*position)
   end
 
+  # Bad options are refused before the stream is asked whether it is a terminal.
+  def __raw_mode(options)
+    ConsoleMode.allocate.raw!(**options) unless options.empty?
+    console_mode.raw!(**options)
+  end
+
   def __in_mode(mode)
     previous = console_mode
     begin
@@ -120,6 +126,6 @@ class StringIO
   def getpass(prompt = nil)
     print(prompt) if prompt
     flush
-    gets($/)&.chomp.tap { puts }
+    gets("\n")&.chomp("\n").tap { puts }
   end
 end

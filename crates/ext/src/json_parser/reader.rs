@@ -203,8 +203,8 @@ impl<'a> Reader<'a> {
         if self.rooted.is_none() {
             self.rooted = Some(Array::from_slice(vm, &std::mem::take(&mut self.waiting)));
         }
-        let name = vm.to_s(key)?;
-        let shown = vm.inspect_text(name.into())?;
+        let name = if key.is_symbol() { vm.to_s(key)?.into() } else { key };
+        let shown = vm.inspect_text(name)?;
         if self.config.allow_duplicate_key.is_some() {
             return Err(self.raise(vm, object_start, format!("duplicate key {shown}").into()));
         }
