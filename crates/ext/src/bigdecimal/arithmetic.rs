@@ -61,7 +61,8 @@ pub fn quotient(vm: &Vm, left: &Decimal, right: &Decimal, count: i128) -> Result
 }
 
 fn ratio(vm: &Vm, left: Decimal, right: Decimal, count: i128) -> Result<Decimal> {
-    permitted(vm, quotient(vm, &left, &right, count)?)
+    let result = quotient(vm, &left, &right, count)?;
+    if left.is_finite() && !result.is_nan() { Ok(result) } else { permitted(vm, result) }
 }
 
 /// Calls `body` with both operands as decimals, or else has the other side coerce them.

@@ -3,9 +3,13 @@
 use dashu_int::UBig;
 use dashu_int::ops::DivRem;
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 /// No result may need more digits than this.
 const MOST_DIGITS: i128 = 1 << 30;
+
+/// The magnitudes that can be kept. The greatest ends the last whole group of nine digits.
+const MAGNITUDES: RangeInclusive<i128> = i64::MIN as i128..=i64::MAX as i128 / 9 * 9;
 
 pub struct TooLarge;
 
@@ -95,6 +99,10 @@ impl Decimal {
     /// The exponent when it is written as `0.digits`.
     pub fn magnitude(&self) -> i128 {
         self.length() + self.exponent
+    }
+
+    pub fn is_out_of_range(&self) -> bool {
+        self.exponent.abs() > 1 << 62 && !MAGNITUDES.contains(&self.magnitude())
     }
 
     /// Its digits, counting the zeros between them and the point.

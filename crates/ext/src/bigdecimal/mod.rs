@@ -26,14 +26,17 @@ pub struct Stored {
     kind: Kind,
     is_negative: bool,
     digits: Value,
-    exponent: i64,
+    /// The low and high bits of the exponent, which a long number near the least magnitude takes beyond 64.
+    exponent: u64,
+    exponent_high: i8,
 }
 record!(Stored as "BigDecimal": digits);
 
 impl Stored {
     fn decimal(&self) -> Decimal {
-        let Self { kind, is_negative, digits, exponent } = *self;
-        Decimal { kind, is_negative, digits: big(digits).unsigned_abs(), exponent: exponent.into() }
+        let Self { kind, is_negative, digits, exponent, exponent_high } = *self;
+        let exponent = i128::from(exponent_high) << 64 | i128::from(exponent);
+        Decimal { kind, is_negative, digits: big(digits).unsigned_abs(), exponent }
     }
 }
 
@@ -70,9 +73,7 @@ fn is_refused(vm: &Vm, number: &Decimal) -> bool {
 /// Makes the object for a result, or raises if the mode says to.
 fn make(vm: &Vm, mut number: Decimal) -> Result<Value> {
     let raises = |flag: i64| Mode::current(vm).exceptions & flag != 0;
-    if i64::try_from(number.exponent).is_err()
-        || number.exponent > 1 << 62 && i64::try_from(number.magnitude()).is_err()
-    {
+    if number.is_out_of_range() {
         let overflows = number.exponent > 0;
         if raises(if overflows { exception::INFINITY } else { exception::UNDERFLOW }) {
             return Err(domain_error(vm, if overflows { "exponent overflow" } else { "Exponent underflow" }));
@@ -83,7 +84,13 @@ fn make(vm: &Vm, mut number: Decimal) -> Result<Value> {
         return Err(not_finite(vm, &number));
     }
     let Decimal { kind, is_negative, digits, exponent } = number;
-    let stored = Stored { kind, is_negative, digits: vm.big_integer(&digits.into()), exponent: exponent as i64 };
+    let stored = Stored {
+        kind,
+        is_negative,
+        digits: vm.big_integer(&digits.into()),
+        exponent: exponent as u64,
+        exponent_high: (exponent >> 64) as i8,
+    };
     let value = Gc::new(vm, vm.state::<Classes>().0.expect("the library is set up"), stored).value();
     value.freeze();
     Ok(value)

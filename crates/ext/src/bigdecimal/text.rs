@@ -54,9 +54,10 @@ pub fn parse(text: &[u8]) -> (Decimal, bool) {
             rest = after;
         }
     }
+    let number = Decimal::new(is_negative, digits.parse().unwrap_or(UBig::ZERO), exponent);
     // Text that is too small to keep is zero, whatever the mode says of underflow.
-    let kept = digits.parse().ok().filter(|_| exponent >= i64::MIN.into());
-    (Decimal::new(is_negative, kept.unwrap_or(UBig::ZERO), exponent), rest.is_empty() && !digits.is_empty())
+    let number = if exponent < 0 && number.is_out_of_range() { Decimal::zero(is_negative) } else { number };
+    (number, rest.is_empty() && !digits.is_empty())
 }
 
 #[derive(Default)]
