@@ -312,7 +312,9 @@ fn inspect(vm: &Vm, scanner: Gc<Scanner>) -> String {
     const SHOWN: usize = 5;
     let (class, position) = (vm.class_name_of(scanner.into()), scanner.position);
     let quoted = |parts: [&[u8]; 2]| dump(vm, Str::from_bytes(vm, &parts.concat(), Encoding::BINARY)).text(vm);
-    let Some(bytes) = scanner.string.map(|string| string.bytes(vm)) else { return format!("#<{class} >") };
+    let Some(bytes) = scanner.string.map(|string| string.bytes(vm)) else {
+        return format!("#<{class} (uninitialized)>");
+    };
     let Some((before, after @ [_, ..])) = bytes.split_at_checked(position) else { return format!("#<{class} fin>") };
     let dots = |part: &[u8]| if part.len() > SHOWN { &b"..."[..] } else { b"" };
     let behind =
