@@ -15,7 +15,7 @@ pub(crate) const LEAST_OLD_BUDGET: usize = 3 << 19;
 const LEAST_STRESS_BUDGET: usize = 8 << 10;
 
 /// Of the program's time.
-const COSTLY_SHARE: f32 = 0.1;
+const COSTLY_SHARE: f32 = 0.16;
 
 const PREFETCH_DISTANCE: usize = 8;
 const MARK_STACK_KEPT: usize = 1 << 16;

@@ -4,6 +4,8 @@ module Kernel
     self
   end
 
+  def itself = self
+
   def then
     return to_enum(:then) { 1 } unless block_given?
 

@@ -82,11 +82,6 @@ fn is_nil(_: &Vm, object: Value) -> bool {
     object.is_nil()
 }
 
-#[method(Kernel, "itself")]
-fn itself(_: &Vm, object: Value) -> Value {
-    object
-}
-
 #[method(Kernel, "class", intrinsic = ClassOf)]
 fn class(vm: &Vm, object: Value) -> Class {
     vm.real_class_of(object)

@@ -42,6 +42,8 @@ pub struct Activation {
     /// Where its caller wants the result.
     pub destination: Option<Reg>,
     pub passing: Option<Gc<Code>>,
+    /// For a tiny method, the function's weight before it and the tiny methods that led to it.
+    pub tiny_since: Option<usize>,
     /// Tells this inlining of the code from any other.
     pub path: u64,
 
@@ -89,6 +91,7 @@ impl Builder<'_> {
             forwarded: None,
             destination: None,
             passing: None,
+            tiny_since: None,
             path: 0,
             pending: BTreeMap::new(),
             deferred: BTreeMap::new(),

@@ -25,6 +25,8 @@ const QUICK: [Limits; 2] = [(TINY, 0), (60, 1000)];
 const THOROUGH: [Limits; 2] = [(70, 1800), (400, 3500)];
 /// Past this weight, even tiny methods are called.
 const HEAVIEST: usize = 4500;
+/// For each `Effort`, the weight that tiny methods may add to the one that calls them. They can branch without end.
+const HEAVIEST_TINY_TREE: [usize; 2] = [60, 400];
 /// What one bytecode instruction adds to the weight, about.
 const INSTRUCTION_WEIGHT: usize = 6;
 const DEEPEST: usize = 14;
@@ -216,7 +218,9 @@ impl Builder<'_> {
         let repeats = copies > 0 && !code.unit.is_core;
         let is_worth_it = call.is_likely && (code.is_warm(self.vm) || is_block_known);
         let weight = self.weight() + INSTRUCTION_WEIGHT * size;
-        let is_affordable = size <= TINY && !repeats && weight <= HEAVIEST
+        let tree_weight = self.top().tiny_since.map_or(0, |before| self.weight() - before);
+        let is_free = size <= TINY && tree_weight <= HEAVIEST_TINY_TREE[self.compiled.effort as usize];
+        let is_affordable = is_free && !repeats && weight <= HEAVIEST
             || is_worth_it && size <= largest && weight <= if repeats { budget / 3 } else { budget };
         let has_frame_free_body = code.never_captured.holds() && !code.unit.needs_frame && !code.ruby2_keywords;
         has_frame_free_body
@@ -273,6 +277,8 @@ impl Builder<'_> {
             flags: caller_flags.into_iter().filter(|&(applies, _)| applies).map(|(_, flag)| flag).sum(),
             forwarded: forwarded.map(|first| call.shape.without_leading(first)),
             destination: call.destination,
+            tiny_since: (code.unit.insns.len() <= TINY && code.block_depth == 0 && call.block == BlockValue::None)
+                .then(|| self.top().tiny_since.unwrap_or(self.weight())),
             path: (self.top().path ^ code.value().bits())
                 .wrapping_add(self.top().pc.into())
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15),

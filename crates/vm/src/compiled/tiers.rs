@@ -33,6 +33,8 @@ impl Thresholds {
 
 /// Past this, a unit stays interpreted.
 const MOST_DISCARDS: u32 = 40;
+/// With this many waiting for the back end, a unit's first compilation is put off. The hottest ask again soonest.
+const LONGEST_QUEUE: usize = 24;
 
 struct HotLoop {
     head: Pc,
@@ -127,7 +129,7 @@ impl Vm {
     #[inline]
     pub(crate) fn has_compiled_entry(&mut self, frame: FramePtr) -> bool {
         let code = frame.running_code();
-        if code.jit.whole.is_none() {
+        if code.jit.whole.is_none() && self.compiled.edit().in_progress.len() < LONGEST_QUEUE {
             self.request_compilation(code, None);
         }
         let is_compiled = code.jit.outgoing.or(code.jit.whole).is_some_and(|compiled| compiled.entry.is_some());
