@@ -11,6 +11,12 @@ module OpenSSL
 
   class OpenSSLError
     def errors = @__errors || []
+
+    def detailed_message(**)
+      return super unless @__errors
+
+      [super, "OpenSSL error queue reported #{errors.size} errors:", *errors].join("\n")
+    end
   end
 
   class BNError < OpenSSLError; end
@@ -20,7 +26,10 @@ module OpenSSL
     def __der(object) = String.__convert(object.respond_to?(:to_der) ? object.to_der : object)
 
     # The bytes of a String or a stream.
-    def __content(source) = (IO === source ? source.read : __der(source)).b
+    def __bytes(source) = (IO === source ? source.read : String.__convert(source)).b
+
+    # The same, or the DER of an object that has one.
+    def __content(source) = __bytes(IO === source ? source : __der(source))
 
     def __to_pem(label, der) = "-----BEGIN #{label}-----\n#{[der].pack("m48")}-----END #{label}-----\n".b
 
@@ -46,6 +55,7 @@ module OpenSSL
     class AuthTagError < CipherError; end
 
     def self.ciphers = OpenSSL.__algorithms(2)
+    def self.__name(cipher) = (self === cipher ? cipher : new(cipher)).name
 
     # Each block of material is the repeated digest of the block before it, the password and the salt.
     def pkcs5_keyivgen(password, salt = nil, iterations = nil, digest = nil)
@@ -111,13 +121,10 @@ module OpenSSL
   class Provider
     class ProviderError < OpenSSLError; end
 
-    def self.load(name)
-      OpenSSL.__load_provider(name)
-      allocate.__name(-name)
+    def inspect
+      "#<#{self.class} name=#{name.inspect}>"
+    rescue ProviderError
+      "#<#{self.class} unloaded provider>"
     end
-
-    def name = @__name.dup
-    def inspect = "#<#{self.class} name=#{name.inspect}>"
-    def __name(name) = (@__name = name) && self
   end
 end

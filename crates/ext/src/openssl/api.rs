@@ -18,12 +18,14 @@ static API: OnceLock<Api> = OnceLock::new();
 macro_rules! functions {
     ($($name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
         struct Api {
+            /// The address of its handle, which is never closed.
+            library: usize,
             $($name: unsafe extern "C" fn($($type),*) $(-> $result)?,)*
         }
 
         impl Api {
             fn find(library: Ptr) -> Result<Self, String> {
-                Ok(Self {$(
+                Ok(Self {library: library as usize, $(
                     // SAFETY: the library is open, and this is the signature that its header gives the function.
                     $name: unsafe {
                         let address = libc::dlsym(library, concat!(stringify!($name), "\0").as_ptr().cast());
@@ -40,6 +42,19 @@ macro_rules! functions {
             unsafe { (API.get().expect("no class is left to call this if loading fails").$name)($($parameter),*) }
         })*
     };
+}
+
+/// Each gives its function, if this build of OpenSSL has it.
+macro_rules! optional_functions {
+    ($($name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+        pub fn $name() -> Option<unsafe extern "C" fn($($parameter: $type),*) $(-> $result)?> {
+            // SAFETY: the library is open, and this is the signature that its header gives the function.
+            unsafe {
+                let address = libc::dlsym(API.get()?.library as Ptr, concat!(stringify!($name), "\0").as_ptr().cast());
+                std::mem::transmute::<Ptr, Option<unsafe extern "C" fn($($type),*) $(-> $result)?>>(address)
+            }
+        }
+    )*};
 }
 
 pub fn load() -> Result<(), String> {
@@ -59,21 +74,30 @@ functions! {
     EVP_default_properties_is_fips_enabled(library: Ptr) -> int;
     EVP_default_properties_enable_fips(library: Ptr, is_on: int) -> int;
     OSSL_PROVIDER_try_load(library: Ptr, name: Text, keeps_fallbacks: int) -> Ptr;
+    OSSL_PROVIDER_unload(provider: Ptr) -> int;
+    OSSL_PROVIDER_get0_name(provider: Ptr) -> Text;
+    OSSL_PROVIDER_do_all(library: Ptr, visit: unsafe extern "C" fn(Ptr, Ptr) -> int, data: Ptr) -> int;
     OPENSSL_init_ssl(options: u64, settings: Ptr) -> int;
-    ERR_get_error() -> c_ulong;
+    ERR_get_error_all(file: *mut Text, line: *mut int, function: *mut Text, data: *mut Text,
+        flags: *mut int) -> c_ulong;
+    ERR_peek_error() -> c_ulong;
     ERR_clear_error();
     ERR_reason_error_string(code: c_ulong) -> Text;
-    ERR_error_string_n(code: c_ulong, room: Room, len: usize);
+    ERR_lib_error_string(code: c_ulong) -> Text;
     CRYPTO_free(memory: Ptr, file: Text, line: int);
     CRYPTO_memcmp(left: Bytes, right: Bytes, len: usize) -> int;
     OPENSSL_sk_new_null() -> Ptr;
     OPENSSL_sk_push(stack: Ptr, item: Ptr) -> int;
     OPENSSL_sk_num(stack: Ptr) -> int;
     OPENSSL_sk_value(stack: Ptr, index: int) -> Ptr;
+    OPENSSL_sk_shift(stack: Ptr) -> Ptr;
+    OPENSSL_sk_zero(stack: Ptr);
     OPENSSL_sk_free(stack: Ptr);
     BIO_s_mem() -> Ptr;
     BIO_new(method: Ptr) -> Ptr;
     BIO_new_mem_buf(bytes: Bytes, len: int) -> Ptr;
+    BIO_new_file(path: Text, mode: Text) -> Ptr;
+    BIO_write(bio: Ptr, bytes: Bytes, len: int) -> int;
     BIO_ctrl(bio: Ptr, command: int, number: long, pointer: Ptr) -> long;
     BIO_free_all(bio: Ptr);
 
@@ -86,6 +110,25 @@ functions! {
     OBJ_create(oid: Text, short: Text, long: Text) -> int;
     OBJ_NAME_do_all_sorted(kind: int, visit: unsafe extern "C" fn(Ptr, Ptr), data: Ptr);
     ASN1_OBJECT_free(object: Ptr);
+    d2i_ASN1_OBJECT(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_ASN1_OBJECT(item: Ptr, bytes: *mut Room) -> int;
+    d2i_ASN1_INTEGER(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_ASN1_INTEGER(item: Ptr, bytes: *mut Room) -> int;
+    ASN1_INTEGER_free(item: Ptr);
+    d2i_ASN1_BIT_STRING(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_ASN1_BIT_STRING(item: Ptr, bytes: *mut Room) -> int;
+    ASN1_BIT_STRING_free(item: Ptr);
+    d2i_ASN1_TYPE(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_ASN1_TYPE(item: Ptr, bytes: *mut Room) -> int;
+    ASN1_TYPE_free(item: Ptr);
+    d2i_X509_ALGOR(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_X509_ALGOR(item: Ptr, bytes: *mut Room) -> int;
+    X509_ALGOR_free(item: Ptr);
+    X509_ALGOR_new() -> Ptr;
+    ASN1_BIT_STRING_new() -> Ptr;
+    ASN1_INTEGER_dup(number: Ptr) -> Ptr;
+    ASN1_ANY_it() -> Ptr;
+    ASN1_item_sign(kind: Ptr, algorithm: Ptr, second: Ptr, signature: Ptr, item: Ptr, key: Ptr, digest: Ptr) -> int;
     ASN1_STRING_print(bio: Ptr, string: Ptr) -> int;
 
     RAND_bytes(room: Room, len: int) -> int;
@@ -155,6 +198,7 @@ functions! {
     EVP_PKEY_free(key: Ptr);
     EVP_PKEY_up_ref(key: Ptr) -> int;
     EVP_PKEY_eq(left: Ptr, right: Ptr) -> int;
+    EVP_PKEY_get0_DH(key: Ptr) -> Ptr;
     EVP_PKEY_get_id(key: Ptr) -> int;
     EVP_PKEY_get0_type_name(key: Ptr) -> Text;
     EVP_PKEY_get_bn_param(key: Ptr, name: Text, number: *mut Ptr) -> int;
@@ -204,6 +248,7 @@ functions! {
     EC_GROUP_free(group: Ptr);
     EC_GROUP_set_asn1_flag(group: Ptr, flag: int);
     EC_GROUP_get_degree(group: Ptr) -> int;
+    EC_GROUP_set_generator(group: Ptr, generator: Ptr, order: Ptr, cofactor: Ptr) -> int;
     EC_POINT_new(group: Ptr) -> Ptr;
     EC_POINT_free(point: Ptr);
     EC_POINT_oct2point(group: Ptr, point: Ptr, bytes: Bytes, len: usize, context: Ptr) -> int;
@@ -230,6 +275,12 @@ functions! {
     X509_REQ_print(bio: Ptr, item: Ptr) -> int;
     X509_REQ_sign(item: Ptr, key: Ptr, digest: Ptr) -> int;
     X509_REQ_verify(item: Ptr, key: Ptr) -> int;
+    d2i_NETSCAPE_SPKI(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_NETSCAPE_SPKI(item: Ptr, bytes: *mut Room) -> int;
+    NETSCAPE_SPKI_free(item: Ptr);
+    NETSCAPE_SPKI_print(bio: Ptr, item: Ptr) -> int;
+    NETSCAPE_SPKI_sign(item: Ptr, key: Ptr, digest: Ptr) -> int;
+    NETSCAPE_SPKI_verify(item: Ptr, key: Ptr) -> int;
     d2i_X509_NAME(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
     i2d_X509_NAME(item: Ptr, bytes: *mut Room) -> int;
     X509_NAME_free(item: Ptr);
@@ -248,12 +299,99 @@ functions! {
     X509V3_EXT_nconf(configuration: Ptr, context: Ptr, name: Text, value: Text) -> Ptr;
     NCONF_new(method: Ptr) -> Ptr;
     NCONF_free(configuration: Ptr);
+    NCONF_load_bio(configuration: Ptr, bio: Ptr, line: *mut long) -> int;
+    NCONF_get_section_names(configuration: Ptr) -> Ptr;
+    NCONF_get_section(configuration: Ptr, section: Text) -> Ptr;
+    NCONF_get_string(configuration: Ptr, section: Text, name: Text) -> Text;
+    CONF_get1_default_config_file() -> Text;
     d2i_PKCS12(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
     i2d_PKCS12(item: Ptr, bytes: *mut Room) -> int;
     PKCS12_free(item: Ptr);
     PKCS12_parse(item: Ptr, password: Text, key: *mut Ptr, certificate: *mut Ptr, others: *mut Ptr) -> int;
     PKCS12_create(password: Text, name: Text, key: Ptr, certificate: Ptr, others: Ptr, for_key: int,
         for_others: int, rounds: int, check_rounds: int, usage: int) -> Ptr;
+    PKCS12_set_mac(item: Ptr, password: Bytes, len: int, salt: Bytes, salt_len: int, rounds: int, digest: Ptr) -> int;
+
+    d2i_PKCS7(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_PKCS7(item: Ptr, bytes: *mut Room) -> int;
+    PKCS7_free(item: Ptr);
+    d2i_PKCS7_SIGNER_INFO(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_PKCS7_SIGNER_INFO(item: Ptr, bytes: *mut Room) -> int;
+    PKCS7_SIGNER_INFO_free(item: Ptr);
+    d2i_PKCS7_RECIP_INFO(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_PKCS7_RECIP_INFO(item: Ptr, bytes: *mut Room) -> int;
+    PKCS7_RECIP_INFO_free(item: Ptr);
+    PKCS7_new() -> Ptr;
+    PKCS7_dup(message: Ptr) -> Ptr;
+    PKCS7_ctrl(message: Ptr, command: int, number: long, pointer: Ptr) -> long;
+    PKCS7_print_ctx(bio: Ptr, message: Ptr, indent: int, settings: Ptr) -> int;
+    PKCS7_set_type(message: Ptr, kind: int) -> int;
+    PKCS7_set_cipher(message: Ptr, cipher: Ptr) -> int;
+    PKCS7_add_certificate(message: Ptr, certificate: Ptr) -> int;
+    PKCS7_add_crl(message: Ptr, revocations: Ptr) -> int;
+    PKCS7_add_signer(message: Ptr, signer: Ptr) -> int;
+    PKCS7_add_signature(message: Ptr, certificate: Ptr, key: Ptr, digest: Ptr) -> Ptr;
+    PKCS7_add_recipient(message: Ptr, certificate: Ptr) -> Ptr;
+    PKCS7_add_recipient_info(message: Ptr, recipient: Ptr) -> int;
+    PKCS7_content_new(message: Ptr, kind: int) -> int;
+    PKCS7_dataInit(message: Ptr, bio: Ptr) -> Ptr;
+    PKCS7_dataFinal(message: Ptr, bio: Ptr) -> int;
+    PKCS7_sign(certificate: Ptr, key: Ptr, others: Ptr, content: Ptr, flags: int) -> Ptr;
+    PKCS7_verify(message: Ptr, others: Ptr, store: Ptr, content: Ptr, output: Ptr, flags: int) -> int;
+    PKCS7_encrypt(certificates: Ptr, content: Ptr, cipher: Ptr, flags: int) -> Ptr;
+    PKCS7_decrypt(message: Ptr, key: Ptr, certificate: Ptr, output: Ptr, flags: int) -> int;
+    PEM_read_bio_PKCS7(bio: Ptr, message: *mut Ptr, ask_password: Ptr, password: Text) -> Ptr;
+    PEM_write_bio_PKCS7(bio: Ptr, message: Ptr) -> int;
+    SMIME_read_PKCS7(bio: Ptr, content: *mut Ptr) -> Ptr;
+    SMIME_write_PKCS7(bio: Ptr, message: Ptr, content: Ptr, flags: int) -> int;
+
+    d2i_OCSP_CERTID(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_OCSP_CERTID(item: Ptr, bytes: *mut Room) -> int;
+    OCSP_CERTID_free(item: Ptr);
+    d2i_OCSP_REQUEST(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_OCSP_REQUEST(item: Ptr, bytes: *mut Room) -> int;
+    OCSP_REQUEST_free(item: Ptr);
+    d2i_OCSP_RESPONSE(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_OCSP_RESPONSE(item: Ptr, bytes: *mut Room) -> int;
+    OCSP_RESPONSE_free(item: Ptr);
+    d2i_OCSP_BASICRESP(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_OCSP_BASICRESP(item: Ptr, bytes: *mut Room) -> int;
+    OCSP_BASICRESP_free(item: Ptr);
+    d2i_OCSP_SINGLERESP(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_OCSP_SINGLERESP(item: Ptr, bytes: *mut Room) -> int;
+    OCSP_SINGLERESP_free(item: Ptr);
+    OCSP_request_verify(request: Ptr, others: Ptr, store: Ptr, flags: c_ulong) -> int;
+    OCSP_basic_verify(response: Ptr, others: Ptr, store: Ptr, flags: c_ulong) -> int;
+
+    d2i_TS_REQ(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_TS_REQ(item: Ptr, bytes: *mut Room) -> int;
+    TS_REQ_free(item: Ptr);
+    d2i_TS_RESP(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_TS_RESP(item: Ptr, bytes: *mut Room) -> int;
+    TS_RESP_free(item: Ptr);
+    d2i_TS_TST_INFO(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_TS_TST_INFO(item: Ptr, bytes: *mut Room) -> int;
+    TS_TST_INFO_free(item: Ptr);
+    TS_REQ_print_bio(bio: Ptr, item: Ptr) -> int;
+    TS_RESP_print_bio(bio: Ptr, item: Ptr) -> int;
+    TS_TST_INFO_print_bio(bio: Ptr, item: Ptr) -> int;
+    TS_RESP_CTX_new() -> Ptr;
+    TS_RESP_CTX_free(responder: Ptr);
+    TS_RESP_CTX_set_signer_cert(responder: Ptr, certificate: Ptr) -> int;
+    TS_RESP_CTX_set_signer_key(responder: Ptr, key: Ptr) -> int;
+    TS_RESP_CTX_set_certs(responder: Ptr, others: Ptr) -> int;
+    TS_RESP_CTX_set_def_policy(responder: Ptr, policy: Ptr) -> int;
+    TS_RESP_CTX_add_md(responder: Ptr, digest: Ptr) -> int;
+    TS_RESP_CTX_set_serial_cb(responder: Ptr, callback: unsafe extern "C" fn(Ptr, Ptr) -> Ptr, data: Ptr);
+    TS_RESP_CTX_set_time_cb(responder: Ptr, callback: unsafe extern "C" fn(Ptr, Ptr, *mut long, *mut long) -> int,
+        data: Ptr);
+    TS_RESP_create_response(responder: Ptr, request: Ptr) -> Ptr;
+    TS_REQ_to_TS_VERIFY_CTX(request: Ptr, verification: Ptr) -> Ptr;
+    TS_VERIFY_CTX_free(verification: Ptr);
+    TS_VERIFY_CTX_add_flags(verification: Ptr, flags: int) -> int;
+    TS_VERIFY_CTX_set_store(verification: Ptr, store: Ptr) -> Ptr;
+    TS_VERIFY_CTX_set_certs(verification: Ptr, others: Ptr) -> Ptr;
+    TS_RESP_verify_response(verification: Ptr, response: Ptr) -> int;
 
     X509_get_default_cert_area() -> Text;
     X509_get_default_cert_dir() -> Text;
@@ -262,6 +400,8 @@ functions! {
     X509_verify_cert_error_string(code: long) -> Text;
     X509_STORE_new() -> Ptr;
     X509_STORE_free(store: Ptr);
+    X509_STORE_up_ref(store: Ptr) -> int;
+    X509_STORE_set_verify_cb(store: Ptr, callback: unsafe extern "C" fn(int, Ptr) -> int);
     X509_STORE_add_cert(store: Ptr, certificate: Ptr) -> int;
     X509_STORE_add_crl(store: Ptr, revocations: Ptr) -> int;
     X509_STORE_load_file(store: Ptr, path: Text) -> int;
@@ -283,6 +423,7 @@ functions! {
     X509_STORE_CTX_get_current_cert(context: Ptr) -> Ptr;
     X509_STORE_CTX_get0_current_crl(context: Ptr) -> Ptr;
     X509_STORE_CTX_get0_chain(context: Ptr) -> Ptr;
+    X509_chain_up_ref(certificates: Ptr) -> Ptr;
     X509_verify_cert(context: Ptr) -> int;
 
     TLS_method() -> Ptr;
@@ -316,6 +457,12 @@ functions! {
     SSL_CTX_set_alpn_select_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, *mut Bytes, Room, Bytes,
         c_uint, Ptr) -> int, data: Ptr);
     SSL_CTX_sess_set_new_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, Ptr) -> int);
+    SSL_CTX_sess_set_get_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, Bytes, int, *mut int) -> Ptr);
+    SSL_CTX_sess_set_remove_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, Ptr));
+    SSL_CTX_add_session(context: Ptr, session: Ptr) -> int;
+    SSL_CTX_remove_session(context: Ptr, session: Ptr) -> int;
+    SSL_CTX_set_info_callback(context: Ptr, callback: unsafe extern "C" fn(Ptr, int, int));
+    SSL_CTX_set_tmp_dh_callback(context: Ptr, callback: unsafe extern "C" fn(Ptr, int, int) -> Ptr);
     SSL_CTX_set_client_cert_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, *mut Ptr, *mut Ptr) -> int);
     SSL_CTX_set_keylog_callback(context: Ptr, callback: unsafe extern "C" fn(Ptr, Text));
     SSL_CIPHER_get_name(cipher: Ptr) -> Text;
@@ -337,6 +484,7 @@ functions! {
     SSL_state_string(ssl: Ptr) -> Text;
     SSL_state_string_long(ssl: Ptr) -> Text;
     SSL_get_version(ssl: Ptr) -> Text;
+    SSL_group_to_name(ssl: Ptr, group: int) -> Text;
     SSL_get_servername(ssl: Ptr, kind: int) -> Text;
     SSL_get_current_cipher(ssl: Ptr) -> Ptr;
     SSL_get_certificate(ssl: Ptr) -> Ptr;
@@ -356,4 +504,14 @@ functions! {
     i2d_SSL_SESSION(item: Ptr, bytes: *mut Room) -> int;
     SSL_SESSION_free(item: Ptr);
     SSL_SESSION_print(bio: Ptr, item: Ptr) -> int;
+}
+
+optional_functions! {
+    EC_GROUP_new_curve_GFp(field: Ptr, a: Ptr, b: Ptr, context: Ptr) -> Ptr;
+    EC_GROUP_new_curve_GF2m(field: Ptr, a: Ptr, b: Ptr, context: Ptr) -> Ptr;
+    SSL_CTX_set_next_protos_advertised_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, *mut Bytes, *mut c_uint,
+        Ptr) -> int, data: Ptr);
+    SSL_CTX_set_next_proto_select_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr, *mut Bytes, Room, Bytes,
+        c_uint, Ptr) -> int, data: Ptr);
+    SSL_get0_next_proto_negotiated(ssl: Ptr, bytes: *mut Bytes, len: *mut c_uint);
 }

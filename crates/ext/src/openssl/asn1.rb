@@ -16,7 +16,6 @@ module OpenSSL
 
       def initialize(value, tag, tag_class)
         raise ASN1Error, "invalid tag class" unless Symbol === tag_class
-        raise ASN1Error, "tag number for :UNIVERSAL too large" if tag_class == :UNIVERSAL && tag > 31
 
         @tag = tag
         @value = value

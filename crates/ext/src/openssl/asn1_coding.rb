@@ -36,6 +36,10 @@ module OpenSSL
       def __sequence(*parts) = __element(SEQUENCE, :UNIVERSAL, true, parts.join)
       def __set(*parts) = __element(SET, :UNIVERSAL, true, parts.sort.join)
       def __explicit(tag, *parts) = __element(tag, :CONTEXT_SPECIFIC, true, parts.join)
+      def __algorithm(name) = __sequence(ObjectId.new(name).to_der, Null.new(nil).to_der)
+
+      # Takes an optional field with an explicit tag from the start of the parts, and gives what is inside it.
+      def __take_tagged(parts, tag) = (__content(parts.shift) if parts[0]&.getbyte(0) == 0xa0 + tag)
 
       # The tag, its class, whether it is constructed, where the content starts, and its length if that is definite.
       def __header(der, at, limit)

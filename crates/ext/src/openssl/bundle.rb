@@ -26,5 +26,10 @@ module OpenSSL
     end
 
     def to_der = @__der.dup
+
+    def set_mac(password, salt = nil, rounds = nil, digest = nil)
+      @__der = OpenSSL.__seal_bundle(@__der, password, salt, rounds || 0, digest)
+      nil
+    end
   end
 end

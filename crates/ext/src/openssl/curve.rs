@@ -1,26 +1,35 @@
-//! Arithmetic on elliptic curves. A curve is the DER of its parameters, and a point its octets.
+//! Arithmetic on elliptic curves. A point is its octets, and a curve the DER of its parameters.
+//!
+//! Until it has a generator, a curve has no DER. It is an Array then: whether its field is binary, the field, a and b.
 
 use super::api::{self, Ptr, Text};
 use super::number::Number;
 use super::{Failure, Form, Owned, binary, text};
 use boule_core::errno::Int;
-use boule_vm::{Nilable, Result, Str, Value, Vm, method};
+use boule_vm::{Array, Nilable, Result, Str, Value, Vm, method};
 use std::ptr::{null, null_mut};
 
-const GROUP: Form = Form {
-    failure: Failure("PKey::EC::Group::Error"),
-    decode: api::d2i_ECPKParameters,
-    encode: api::i2d_ECPKParameters,
-    free: api::EC_GROUP_free,
-};
+const GROUP: Form =
+    Failure("PKey::EC::Group::Error").form(api::d2i_ECPKParameters, api::i2d_ECPKParameters, api::EC_GROUP_free);
 const FAILURE: Failure = Failure("PKey::EC::Point::Error");
 const UNCOMPRESSED: i32 = 4;
 
 struct Curve(Owned);
 
 impl boule_vm::FromValue for Curve {
-    fn from_value(vm: &mut Vm, der: Value) -> Result<Self> {
-        vm.convert(der).and_then(|der| GROUP.read(vm, der)).map(Self)
+    fn from_value(vm: &mut Vm, source: Value) -> Result<Self> {
+        if let Some(der) = source.as_string() {
+            return GROUP.read(vm, der).map(Self);
+        }
+        let parts: Array = vm.convert(source)?;
+        let mut number = |index| vm.convert::<Number>(parts.at(index));
+        let (field, a, b) = (number(1)?, number(2)?, number(3)?);
+        let make = if parts.at(0).is_truthy() { api::EC_GROUP_new_curve_GF2m() } else { api::EC_GROUP_new_curve_GFp() };
+        // SAFETY: the numbers are alive, and the curve, which copies them, is new.
+        unsafe {
+            let curve = make.map_or(null_mut(), |make| make(field.get(), a.get(), b.get(), null_mut()));
+            GROUP.failure.own(vm, curve, GROUP.free, "EC_GROUP_new_by_GF*").map(Self)
+        }
     }
 }
 
@@ -63,15 +72,34 @@ fn builtin_curves(_: &Vm, _: Value) -> Vec<[Option<String>; 2]> {
     }
 }
 
-/// The degree, the parameters spelled out as DER, and a description.
+#[method(OpenSSL::PKey::EC, "__degree", singleton)]
+fn degree(_: &Vm, _: Value, curve: Curve) -> i32 {
+    // SAFETY: the curve is alive.
+    unsafe { api::EC_GROUP_get_degree(curve.get()) }
+}
+
+/// The parameters, spelled out as DER, of the curve with this generator.
+#[method(OpenSSL::PKey::EC, "__with_generator", singleton)]
+fn with_generator(vm: &Vm, _: Value, curve: Curve, octets: Str, order: Number, cofactor: Number) -> Result<Str> {
+    let generator = curve.point(vm, octets)?;
+    // SAFETY: all are alive, and the curve is this call's own.
+    unsafe {
+        let result = api::EC_GROUP_set_generator(curve.get(), generator.get(), order.get(), cofactor.get());
+        GROUP.failure.check(vm, result, "EC_GROUP_set_generator")?;
+        api::EC_GROUP_set_asn1_flag(curve.get(), 0);
+        GROUP.write(vm, curve.get()).ok_or_else(|| GROUP.failure.raise(vm, ""))
+    }
+}
+
+/// The parameters spelled out as DER, and a description.
 #[method(OpenSSL::PKey::EC, "__describe_curve", singleton)]
-fn describe(vm: &Vm, _: Value, curve: Curve) -> Result<[Value; 3]> {
+fn describe(vm: &Vm, _: Value, curve: Curve) -> Result<[Value; 2]> {
     // SAFETY: the curve is alive, and this call's own.
     unsafe {
         let description =
             GROUP.failure.capture(vm, "ECPKParameters_print", |bio| api::ECPKParameters_print(bio, curve.get(), 0))?;
         api::EC_GROUP_set_asn1_flag(curve.get(), 0);
-        Ok([api::EC_GROUP_get_degree(curve.get()).into(), vm.value(GROUP.write(vm, curve.get())), description.into()])
+        Ok([vm.value(GROUP.write(vm, curve.get())), description.into()])
     }
 }
 

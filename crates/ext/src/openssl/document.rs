@@ -1,47 +1,61 @@
 //! What OpenSSL does for certificates, requests, revocation lists, names and extensions, given their DER.
 
 use super::api::{self, Ptr};
+use super::config::Config;
 use super::digest::Algorithm;
 use super::key::Key;
 use super::{Failure, Form, Owned, clear_errors, text};
 use boule_core::errno::c_string;
-use boule_vm::{Array, FromValue, Nilable, Result, Str, Symbol, Value, Vm, method, module};
+use boule_vm::{Array, FromValue, Gc, Nilable, Result, Str, Symbol, Value, Vm, method, module};
 use std::ptr::{null, null_mut};
 
 module!(OpenSSL::X509);
 
-pub const CERTIFICATE: Form = Form {
-    failure: Failure("X509::CertificateError"),
-    decode: api::d2i_X509,
-    encode: api::i2d_X509,
-    free: api::X509_free,
-};
-pub const REVOCATIONS: Form = Form {
-    failure: Failure("X509::CRLError"),
-    decode: api::d2i_X509_CRL,
-    encode: api::i2d_X509_CRL,
-    free: api::X509_CRL_free,
-};
-const REQUEST: Form = Form {
-    failure: Failure("X509::RequestError"),
-    decode: api::d2i_X509_REQ,
-    encode: api::i2d_X509_REQ,
-    free: api::X509_REQ_free,
-};
-pub const NAME: Form = Form {
-    failure: Failure("X509::NameError"),
-    decode: api::d2i_X509_NAME,
-    encode: api::i2d_X509_NAME,
-    free: api::X509_NAME_free,
-};
-const EXTENSION: Form = Form {
-    failure: Failure("X509::ExtensionError"),
-    decode: api::d2i_X509_EXTENSION,
-    encode: api::i2d_X509_EXTENSION,
-    free: api::X509_EXTENSION_free,
-};
+pub const CERTIFICATE: Form = Failure("X509::CertificateError").form(api::d2i_X509, api::i2d_X509, api::X509_free);
+pub const REVOCATIONS: Form = Failure("X509::CRLError").form(api::d2i_X509_CRL, api::i2d_X509_CRL, api::X509_CRL_free);
+const REQUEST: Form = Failure("X509::RequestError").form(api::d2i_X509_REQ, api::i2d_X509_REQ, api::X509_REQ_free);
+pub const NAME: Form = Failure("X509::NameError").form(api::d2i_X509_NAME, api::i2d_X509_NAME, api::X509_NAME_free);
+const EXTENSION: Form =
+    Failure("X509::ExtensionError").form(api::d2i_X509_EXTENSION, api::i2d_X509_EXTENSION, api::X509_EXTENSION_free);
 
-/// A kind of signed document, named by `:certificate`, `:request` or `:revocations`.
+const SIGNED_KEY: Form =
+    Failure("Netscape::SPKIError").form(api::d2i_NETSCAPE_SPKI, api::i2d_NETSCAPE_SPKI, api::NETSCAPE_SPKI_free);
+
+/// An argument that is an Array of the DER of certificates, as a stack that borrows them.
+pub struct Certificates {
+    stack: Owned,
+    _owners: Vec<Owned>,
+}
+
+impl Certificates {
+    pub fn get(&self) -> Ptr {
+        self.stack.get()
+    }
+
+    /// Takes the first off the stack, or gives null. It lives as long as the rest.
+    pub fn shift(&mut self) -> Ptr {
+        // SAFETY: the stack is alive.
+        unsafe { api::OPENSSL_sk_shift(self.get()) }
+    }
+}
+
+impl FromValue for Certificates {
+    fn from_value(vm: &mut Vm, list: Value) -> Result<Self> {
+        let list: Array = vm.convert(list)?;
+        let read = |der| vm.convert(der).and_then(|der| CERTIFICATE.read(vm, der));
+        let owners = list.iter().map(read).collect::<Result<Vec<_>>>()?;
+        // SAFETY: the stack is new, and is dropped with the certificates that it borrows.
+        unsafe {
+            let stack = CERTIFICATE.failure.own(vm, api::OPENSSL_sk_new_null(), api::OPENSSL_sk_free, "sk_X509_new")?;
+            for owner in &owners {
+                CERTIFICATE.failure.check(vm, api::OPENSSL_sk_push(stack.get(), owner.get()), "sk_X509_push")?;
+            }
+            Ok(Self { stack, _owners: owners })
+        }
+    }
+}
+
+/// A kind of signed document, named by `:certificate`, `:request`, `:spki` or `:revocations`.
 struct Kind {
     form: Form,
     print: unsafe fn(Ptr, Ptr) -> i32,
@@ -61,6 +75,12 @@ impl FromValue for Kind {
                 sign: api::X509_REQ_sign,
                 verify: api::X509_REQ_verify,
             },
+            b"spki" => Self {
+                form: SIGNED_KEY,
+                print: api::NETSCAPE_SPKI_print,
+                sign: api::NETSCAPE_SPKI_sign,
+                verify: api::NETSCAPE_SPKI_verify,
+            },
             _ => Self {
                 form: REVOCATIONS,
                 print: api::X509_CRL_print,
@@ -73,9 +93,8 @@ impl FromValue for Kind {
 
 /// The document at the start of the bytes, if OpenSSL accepts it.
 #[method(OpenSSL::X509, "__accept", singleton)]
-fn accept(vm: &Vm, _: Value, kind: Kind, der: Str) -> Result<Option<Str>> {
-    // SAFETY: it is of this form.
-    kind.form.read(vm, der).map(|document| unsafe { kind.form.write(vm, document.get()) })
+fn accept(vm: &Vm, _: Value, kind: Kind, der: Str) -> Result<Str> {
+    kind.form.accept(vm, der, "")
 }
 
 #[method(OpenSSL::X509, "__print", singleton)]
@@ -154,7 +173,14 @@ fn print_extension(vm: &Vm, _: Value, der: Str) -> Result<Str> {
 
 /// `sources` has the DER, or nil, of the issuer's and the subject's certificates, a request and a revocation list.
 #[method(OpenSSL::X509, "__make_extension", singleton)]
-fn make_extension(vm: &Vm, _: Value, name: Str, value: Str, sources: Array) -> Result<Option<Str>> {
+fn make_extension(
+    vm: &Vm,
+    _: Value,
+    name: Str,
+    value: Str,
+    sources: Array,
+    config: Nilable<Gc<Config>>,
+) -> Result<Option<Str>> {
     let read = |(form, der): (Form, Value)| der.as_string().map(|der| form.read(vm, der)).transpose();
     let sources = [CERTIFICATE, CERTIFICATE, REQUEST, REVOCATIONS]
         .into_iter()
@@ -168,10 +194,11 @@ fn make_extension(vm: &Vm, _: Value, name: Str, value: Str, sources: Array) -> R
     // SAFETY: the context refers only to what outlives it here, and the extension is new.
     unsafe {
         let context = context.as_mut_ptr().cast();
-        let configuration = EXTENSION.failure.own(vm, api::NCONF_new(null_mut()), api::NCONF_free, "NCONF_new")?;
+        let empty = EXTENSION.failure.own(vm, api::NCONF_new(null_mut()), api::NCONF_free, "NCONF_new")?;
+        let configuration = config.0.and_then(|config| config.get()).unwrap_or(empty.get());
         api::X509V3_set_ctx(context, source(0), source(1), source(2), source(3), 0);
-        api::X509V3_set_nconf(context, configuration.get());
-        let made = api::X509V3_EXT_nconf(configuration.get(), context, name.as_ptr(), value.as_ptr());
+        api::X509V3_set_nconf(context, configuration);
+        let made = api::X509V3_EXT_nconf(configuration, context, name.as_ptr(), value.as_ptr());
         let what = format!("{} = {}", name.to_string_lossy(), value.to_string_lossy());
         Ok(EXTENSION.write(vm, EXTENSION.failure.own(vm, made, EXTENSION.free, &what)?.get()))
     }

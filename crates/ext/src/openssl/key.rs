@@ -126,8 +126,10 @@ fn decode(vm: &Vm, _: Value, data: Str, password: Nilable<Str>, kind: Nilable<St
         }
         Key::take(found)
     };
-    let form = if memchr::memmem::find(data.bytes(vm), b"-----BEGIN ").is_some() { c"PEM" } else { c"DER" };
-    let key = [PRIVATE, PARAMETERS, PUBLIC].into_iter().find_map(|selection| attempt((selection, form)));
+    let is_pem = memchr::memmem::find(data.bytes(vm), b"-----BEGIN ").is_some();
+    let is_der = !is_pem || data.bytes(vm).starts_with(b"0");
+    let forms = [is_der.then_some(c"DER"), is_pem.then_some(c"PEM")].into_iter().flatten();
+    let key = forms.flat_map(|form| [PRIVATE, PARAMETERS, PUBLIC].map(|selection| (selection, form))).find_map(attempt);
     clear_errors();
     Ok(key)
 }
@@ -166,12 +168,19 @@ fn encode(
     }
 }
 
-/// Each option is a name and a value as `openssl genpkey` takes them.
-///
+/// Names and values as `openssl genpkey` takes them.
+pub struct Options(Hash);
+
+impl FromValue for Options {
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
+        value.as_hash().map(Self).ok_or_else(|| vm.wrong_type(value, "Hash"))
+    }
+}
+
 /// # Safety
 /// The context stays alive.
-pub unsafe fn apply_options(vm: &mut Vm, context: Ptr, options: Option<Nilable<Hash>>) -> Result<()> {
-    for (name, value) in options.and_then(|options| options.0).into_iter().flat_map(Hash::iter) {
+pub unsafe fn apply_options(vm: &mut Vm, context: Ptr, options: Option<Nilable<Options>>) -> Result<()> {
+    for (name, value) in options.and_then(|options| options.0).into_iter().flat_map(|options| options.0.iter()) {
         let (name, value) = (vm.to_s(name)?, vm.to_s(value)?);
         let (name, value) = (c_string(vm, name)?, c_string(vm, value)?);
         // SAFETY: the caller's promise; the rest are C strings.
@@ -192,7 +201,7 @@ unsafe extern "C" fn on_progress(context: Ptr) -> i32 {
 fn generate(
     vm: &mut Vm,
     model: Value,
-    options: Option<Nilable<Hash>>,
+    options: Option<Nilable<Options>>,
     progress: Block,
     start: unsafe fn(Ptr) -> i32,
     what: &str,
@@ -231,7 +240,7 @@ fn generate(
 }
 
 #[method(OpenSSL::PKey, "generate_key", module_function)]
-fn generate_key(vm: &mut Vm, _: Value, model: Value, options: Option<Nilable<Hash>>, block: Block) -> Result<Key> {
+fn generate_key(vm: &mut Vm, _: Value, model: Value, options: Option<Nilable<Options>>, block: Block) -> Result<Key> {
     generate(vm, model, options, block, api::EVP_PKEY_keygen_init, "EVP_PKEY_keygen")
 }
 
@@ -240,7 +249,7 @@ fn generate_parameters(
     vm: &mut Vm,
     _: Value,
     model: Value,
-    options: Option<Nilable<Hash>>,
+    options: Option<Nilable<Options>>,
     block: Block,
 ) -> Result<Key> {
     generate(vm, model, options, block, api::EVP_PKEY_paramgen_init, "EVP_PKEY_paramgen")

@@ -2,9 +2,9 @@
 
 use super::api::{self, Bytes, Ptr, Room};
 use super::digest::{Algorithm, new_context};
-use super::key::{FAILURE, Key, apply_options, sized_answer};
+use super::key::{FAILURE, Key, Options, apply_options, sized_answer};
 use super::{Owned, clear_errors};
-use boule_vm::{Builtin, Hash, Nilable, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Builtin, Nilable, Result, Str, Value, Vm, method, sym};
 use std::ptr::null_mut;
 
 type Start = unsafe fn(Ptr) -> i32;
@@ -15,7 +15,7 @@ fn digesting(
     vm: &mut Vm,
     key: &Key,
     digest: Nilable<Algorithm>,
-    options: Option<Nilable<Hash>>,
+    options: Option<Nilable<Options>>,
     start: StartDigesting,
 ) -> Result<Owned> {
     let (context, mut settings) = (new_context(vm)?, null_mut());
@@ -34,7 +34,7 @@ fn prepared(
     vm: &mut Vm,
     key: &Key,
     digest: Nilable<Algorithm>,
-    options: Option<Nilable<Hash>>,
+    options: Option<Nilable<Options>>,
     start: Start,
 ) -> Result<Owned> {
     let context = key.context(vm)?;
@@ -81,7 +81,7 @@ fn sign(
     receiver: Value,
     digest: Nilable<Algorithm>,
     data: Str,
-    options: Option<Nilable<Hash>>,
+    options: Option<Nilable<Options>>,
 ) -> Result<Str> {
     if vm.try_send(receiver, sym!("private?"), &[])?.is_some_and(|is_private| !is_private.is_truthy()) {
         return Err(vm.error(Builtin::ArgumentError, "private key is needed"));
@@ -98,7 +98,7 @@ fn verify(
     digest: Nilable<Algorithm>,
     signature: Str,
     data: Str,
-    options: Option<Nilable<Hash>>,
+    options: Option<Nilable<Options>>,
 ) -> Result<bool> {
     let context = digesting(vm, &key, digest, options, api::EVP_DigestVerifyInit)?;
     verdict(vm, &context, api::EVP_DigestVerify, signature, data)
@@ -110,7 +110,7 @@ fn sign_raw(
     key: Key,
     digest: Nilable<Algorithm>,
     data: Str,
-    options: Option<Nilable<Hash>>,
+    options: Option<Nilable<Options>>,
 ) -> Result<Str> {
     let context = prepared(vm, &key, digest, options, api::EVP_PKEY_sign_init)?;
     transform(vm, &context, api::EVP_PKEY_sign, data, "EVP_PKEY_sign")
@@ -123,7 +123,7 @@ fn verify_raw(
     digest: Nilable<Algorithm>,
     signature: Str,
     data: Str,
-    options: Option<Nilable<Hash>>,
+    options: Option<Nilable<Options>>,
 ) -> Result<bool> {
     let context = prepared(vm, &key, digest, options, api::EVP_PKEY_verify_init)?;
     verdict(vm, &context, api::EVP_PKEY_verify, signature, data)
@@ -135,20 +135,20 @@ fn recover(
     key: Key,
     digest: Nilable<Algorithm>,
     signature: Str,
-    options: Option<Nilable<Hash>>,
+    options: Option<Nilable<Options>>,
 ) -> Result<Str> {
     let context = prepared(vm, &key, digest, options, api::EVP_PKEY_verify_recover_init)?;
     transform(vm, &context, api::EVP_PKEY_verify_recover, signature, "EVP_PKEY_verify_recover")
 }
 
 #[method(OpenSSL::PKey::PKey, "encrypt")]
-fn encrypt(vm: &mut Vm, key: Key, data: Str, options: Option<Nilable<Hash>>) -> Result<Str> {
+fn encrypt(vm: &mut Vm, key: Key, data: Str, options: Option<Nilable<Options>>) -> Result<Str> {
     let context = prepared(vm, &key, Nilable(None), options, api::EVP_PKEY_encrypt_init)?;
     transform(vm, &context, api::EVP_PKEY_encrypt, data, "EVP_PKEY_encrypt")
 }
 
 #[method(OpenSSL::PKey::PKey, "decrypt")]
-fn decrypt(vm: &mut Vm, key: Key, data: Str, options: Option<Nilable<Hash>>) -> Result<Str> {
+fn decrypt(vm: &mut Vm, key: Key, data: Str, options: Option<Nilable<Options>>) -> Result<Str> {
     let context = prepared(vm, &key, Nilable(None), options, api::EVP_PKEY_decrypt_init)?;
     transform(vm, &context, api::EVP_PKEY_decrypt, data, "EVP_PKEY_decrypt")
 }

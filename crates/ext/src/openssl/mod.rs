@@ -1,28 +1,39 @@
 //! OpenSSL, on the system's `libssl.so.3`.
 //!
-//! Only what has a state or a secret is an OpenSSL structure: digests, ciphers, keys, stores and connections. Names,
-//! certificates, curves and sessions are Ruby objects, which hand OpenSSL their DER when it has work to do on them.
+//! Only what has a state or a secret is an OpenSSL structure: digests, ciphers, keys, stores, configurations,
+//! messages and connections. Names, certificates, curves, sessions and the rest are Ruby objects, which hand OpenSSL
+//! their DER when it has work to do on them.
 
 mod api;
 mod bundle;
 mod callback;
 mod cipher;
+mod config;
 mod curve;
 mod digest;
 mod document;
 mod key;
 mod key_operations;
 mod number;
+mod ocsp;
+mod pkcs7;
+mod provider;
 mod store;
+mod timestamp;
+mod tls_callbacks;
 mod tls_context;
 mod tls_socket;
 
 use api::{Bytes, Ptr, Room, Text};
 use boule_core::errno::c_string;
-use boule_vm::{Builtin, Cause, Encoding, Result, Str, Unwind, Value, Vm, class, method, module, setup, sym};
+use boule_vm::{
+    Builtin, Cause, Encoding, FromValue, Result, Str, Unwind, Value, Vm, class, method, module, setup, sym,
+};
 use libc::{c_int, c_long};
 use std::ffi::CStr;
+use std::io::Write;
 use std::ptr::{NonNull, null, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 library!("openssl.so", needs "digest");
 module!(OpenSSL);
@@ -79,21 +90,36 @@ fn binary(vm: &Vm, bytes: &[u8]) -> Str {
     Str::from_bytes(vm, bytes, Encoding::BINARY)
 }
 
+/// Whether errors are printed as they leave OpenSSL's queues, which belong to the process and not to the VM.
+static IS_DEBUGGING: AtomicBool = AtomicBool::new(false);
+
 /// Empties this thread's queue of errors. Gives each in full, and the reason of the last.
 fn take_errors() -> (Vec<String>, Option<String>) {
-    let (mut errors, mut reason, mut room) = (Vec::new(), None, [0_u8; 256]);
-    // SAFETY: a description is a C string that fits the room, and a reason is null or a C string that lasts.
+    const IS_TEXT: c_int = 2;
+    let (mut errors, mut reason, mut function, mut data, mut flags) = (Vec::new(), None, null(), null(), 0);
+    // SAFETY: the names are null or C strings, and so is data that is text. All are copied at once.
     unsafe {
-        while let code @ 1.. = api::ERR_get_error() {
-            api::ERR_error_string_n(code, room.as_mut_ptr(), room.len());
-            errors.extend(text(room.as_ptr().cast()));
-            reason = text(api::ERR_reason_error_string(code));
+        while let code @ 1.. =
+            api::ERR_get_error_all(null_mut(), null_mut(), &raw mut function, &raw mut data, &raw mut flags)
+        {
+            let detail = (flags & IS_TEXT != 0).then(|| text(data)).flatten().filter(|detail| !detail.is_empty());
+            let detail = detail.map(|detail| format!(" ({detail})")).unwrap_or_default();
+            let names =
+                [api::ERR_lib_error_string(code), function, api::ERR_reason_error_string(code)].map(|name| text(name));
+            reason = names[2].clone().map(|reason| reason + &detail);
+            errors.push(format!("error:{code:08X}:{}{detail}", names.map(Option::unwrap_or_default).join(":")));
         }
+    }
+    if IS_DEBUGGING.load(Relaxed) {
+        errors.iter().for_each(|error| _ = writeln!(std::io::stderr(), "warning: error on stack: {error}"));
     }
     (errors, reason)
 }
 
 fn clear_errors() {
+    if IS_DEBUGGING.load(Relaxed) {
+        take_errors();
+    }
     // SAFETY: it only touches this thread's queue.
     unsafe { api::ERR_clear_error() }
 }
@@ -135,15 +161,58 @@ impl Failure {
 
     /// What `write` puts into the stream that it is given, if it returns more than zero.
     fn capture(self, vm: &Vm, what: &str, write: impl FnOnce(Ptr) -> c_int) -> Result<Str> {
-        const GET_CONTENTS: c_int = 3;
-        let mut start: Bytes = null();
-        // SAFETY: the stream is new, and its contents are copied before it is freed.
-        unsafe {
-            let bio = self.own(vm, api::BIO_new(api::BIO_s_mem()), api::BIO_free_all, "BIO_new")?;
-            self.check(vm, write(bio.get()), what)?;
-            let len = api::BIO_ctrl(bio.get(), GET_CONTENTS, 0, (&raw mut start).cast()) as usize;
-            Ok(binary(vm, if len == 0 { &[] } else { std::slice::from_raw_parts(start, len) }))
-        }
+        let bio = self.memory(vm)?;
+        // SAFETY: it is a memory stream.
+        self.check(vm, write(bio.get()), what).map(|()| unsafe { contents(vm, &bio) })
+    }
+
+    /// An empty stream that keeps what is written to it.
+    fn memory(self, vm: &Vm) -> Result<Owned> {
+        // SAFETY: it is new.
+        unsafe { self.own(vm, api::BIO_new(api::BIO_s_mem()), api::BIO_free_all, "BIO_new") }
+    }
+
+    const fn form(self, decode: Decode, encode: Encode, free: unsafe fn(Ptr)) -> Form {
+        Form { failure: self, decode, encode, free }
+    }
+}
+
+/// # Safety
+/// It is a memory stream.
+unsafe fn contents(vm: &Vm, bio: &Owned) -> Str {
+    const GET_CONTENTS: c_int = 3;
+    let mut start: Bytes = null();
+    // SAFETY: the caller's promise. What it lends is copied at once.
+    unsafe {
+        let len = api::BIO_ctrl(bio.get(), GET_CONTENTS, 0, (&raw mut start).cast()) as usize;
+        binary(vm, if len == 0 { &[] } else { std::slice::from_raw_parts(start, len) })
+    }
+}
+
+/// A stream that reads a copy of a String, which no callback can change.
+struct Source {
+    bio: Owned,
+    _bytes: Vec<u8>,
+}
+
+impl Source {
+    fn new(vm: &Vm, string: Str) -> Result<Self> {
+        let (len, bytes) = (int_length(vm, string)?, string.bytes(vm).to_vec());
+        // SAFETY: the stream is new, and is dropped before the bytes that it reads.
+        let bio = unsafe {
+            Failure("OpenSSLError").own(vm, api::BIO_new_mem_buf(bytes.as_ptr(), len), api::BIO_free_all, "BIO_new")
+        }?;
+        Ok(Self { bio, _bytes: bytes })
+    }
+
+    fn get(&self) -> Ptr {
+        self.bio.get()
+    }
+}
+
+impl FromValue for Source {
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
+        vm.convert(value).and_then(|string| Self::new(vm, string))
     }
 }
 
@@ -151,20 +220,34 @@ fn int_length(vm: &Vm, string: Str) -> Result<c_int> {
     string.len().try_into().map_err(|_| vm.error(Builtin::ArgumentError, "string too long"))
 }
 
+type Decode = unsafe fn(*mut Ptr, *mut Bytes, c_long) -> Ptr;
+type Encode = unsafe fn(Ptr, *mut Room) -> c_int;
+
 /// How one kind of structure is read from DER, written as that, and freed.
 #[derive(Clone, Copy)]
 struct Form {
     failure: Failure,
-    decode: unsafe fn(*mut Ptr, *mut Bytes, c_long) -> Ptr,
-    encode: unsafe fn(Ptr, *mut Room) -> c_int,
+    decode: Decode,
+    encode: Encode,
     free: unsafe fn(Ptr),
 }
 
 impl Form {
-    fn read(self, vm: &Vm, der: Str) -> Result<Owned> {
+    fn decode(self, vm: &Vm, der: Str) -> Option<Owned> {
         let mut start = der.bytes(vm).as_ptr();
         // SAFETY: it reads only the bytes, and makes a new structure of the kind that `free` takes.
-        unsafe { self.failure.own(vm, (self.decode)(null_mut(), &raw mut start, der.len() as c_long), self.free, "") }
+        unsafe { Owned::new((self.decode)(null_mut(), &raw mut start, der.len() as c_long), self.free) }
+    }
+
+    fn read(self, vm: &Vm, der: Str) -> Result<Owned> {
+        self.decode(vm, der).ok_or_else(|| self.failure.raise(vm, ""))
+    }
+
+    /// The DER of the structure at the start of some BER, if OpenSSL accepts it.
+    fn accept(self, vm: &Vm, ber: Str, what: &str) -> Result<Str> {
+        // SAFETY: it is of this form.
+        let der = self.decode(vm, ber).and_then(|item| unsafe { self.write(vm, item.get()) });
+        der.ok_or_else(|| self.failure.raise(vm, what))
     }
 
     /// # Safety
@@ -264,6 +347,17 @@ fn errors(_: &Vm, _: Value) -> Vec<String> {
     take_errors().0
 }
 
+#[method(OpenSSL, "debug", module_function)]
+fn is_debugging(_: &Vm, _: Value) -> bool {
+    IS_DEBUGGING.load(Relaxed)
+}
+
+#[method(OpenSSL, "debug=", module_function)]
+fn set_debugging(_: &Vm, _: Value, is_on: Value) -> Value {
+    IS_DEBUGGING.store(is_on.is_truthy(), Relaxed);
+    is_on
+}
+
 #[method(OpenSSL, "fips_mode", module_function)]
 fn is_fips(_: &Vm, _: Value) -> bool {
     // SAFETY: null is the default library.
@@ -275,18 +369,6 @@ fn set_fips(vm: &Vm, _: Value, is_on: bool) -> Result<bool> {
     // SAFETY: null is the default library.
     let result = unsafe { api::EVP_default_properties_enable_fips(null_mut(), is_on.into()) };
     Failure("OpenSSLError").check(vm, result, "Setting FIPS mode").map(|()| is_on)
-}
-
-#[method(OpenSSL, "__load_provider", singleton)]
-fn load_provider(vm: &Vm, _: Value, name: Str) -> Result<()> {
-    let name = c_string(vm, name)?;
-    // SAFETY: the name is a C string. The provider stays for as long as the process.
-    let is_loaded = !unsafe { api::OSSL_PROVIDER_try_load(null_mut(), name.as_ptr(), 1) }.is_null();
-    Failure("Provider::ProviderError").check(
-        vm,
-        is_loaded,
-        &format!("Failed to load {} provider", name.to_string_lossy()),
-    )
 }
 
 #[method(OpenSSL, "fixed_length_secure_compare", singleton)]

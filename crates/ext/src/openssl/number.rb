@@ -31,7 +31,7 @@ module OpenSSL
     end
 
     def initialize(value, base = 10)
-      raise TypeError, "invalid value" if value.nil?
+      raise ArgumentError, "invalid argument" if value.nil?
 
       @__value = BN === value || Integer === value ? value.to_i : __parse(String.__convert(value).b, base)
     end

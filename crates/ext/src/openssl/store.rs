@@ -1,12 +1,11 @@
 //! Stores of trusted certificates, and the verification of chains.
 
 use super::api::{self, Ptr};
-use super::document::{CERTIFICATE, REVOCATIONS};
+use super::document::{CERTIFICATE, Certificates, REVOCATIONS};
 use super::{Failure, Owned, callback, clear_errors, text};
 use boule_core::errno::Int;
 use boule_core::file::FilePath;
-use boule_vm::{Array, Class, Gc, Hash, Result, Str, Symbol, Value, Vm, class, method, record, sym};
-use std::ptr::null_mut;
+use boule_vm::{Class, Gc, Hash, Result, Str, Symbol, Value, Vm, class, method, record, sym};
 
 class!(OpenSSL::X509::Store < Object, allocator = allocate);
 
@@ -23,8 +22,12 @@ impl Store {
 }
 
 fn allocate(vm: &Vm, class: Class) -> Value {
-    // SAFETY: it is new.
-    Gc::new(vm, class, Store(unsafe { Owned::new(api::X509_STORE_new(), api::X509_STORE_free) })).into()
+    // SAFETY: it is new, and the callback has the signature that OpenSSL calls it with.
+    let store = unsafe {
+        Owned::new(api::X509_STORE_new(), api::X509_STORE_free)
+            .inspect(|store| api::X509_STORE_set_verify_cb(store.get(), judge_for_store))
+    };
+    Gc::new(vm, class, Store(store)).into()
 }
 
 #[method(OpenSSL::X509::Store, "__add")]
@@ -107,12 +110,25 @@ unsafe fn progress(vm: &Vm, verification: Ptr) -> Value {
     }
 }
 
-/// The receiver's `__judge` answers with nil to leave OpenSSL's verdict, true to accept, or an error to reject with.
 pub unsafe extern "C" fn judge(is_sound: i32, verification: Ptr) -> i32 {
     // SAFETY: OpenSSL passes the verification that is under way.
+    unsafe { ask_verdict(sym!("__judge"), is_sound, verification) }
+}
+
+/// For the verifications that OpenSSL starts itself, as it does for a signed message.
+unsafe extern "C" fn judge_for_store(is_sound: i32, verification: Ptr) -> i32 {
+    // SAFETY: OpenSSL passes the verification that is under way.
+    unsafe { ask_verdict(sym!("__judge_for_store"), is_sound, verification) }
+}
+
+/// The receiver's method answers with nil to leave OpenSSL's verdict, true to accept, or an error to reject with.
+///
+/// # Safety
+/// The verification is under way.
+unsafe fn ask_verdict(method: Symbol, is_sound: i32, verification: Ptr) -> i32 {
+    // SAFETY: the caller's promise.
     unsafe {
-        let ask =
-            |vm: &mut Vm, judge| vm.send(judge, sym!("__judge"), &[(is_sound > 0).into(), progress(vm, verification)]);
+        let ask = |vm: &mut Vm, judge| vm.send(judge, method, &[(is_sound > 0).into(), progress(vm, verification)]);
         let error = match callback::run(ask) {
             Some(boule_vm::NIL) => return is_sound,
             Some(boule_vm::TRUE) => 0,
@@ -129,16 +145,18 @@ pub unsafe extern "C" fn judge(is_sound: i32, verification: Ptr) -> i32 {
 
 /// Whether the first certificate, helped by the rest, leads to a trusted one; and where the verification got to.
 #[method(OpenSSL::X509::Store, "__verify")]
-fn verify(vm: &mut Vm, store: Gc<Store>, certificates: Array, settings: Hash, judged_by: Value) -> Result<[Value; 2]> {
-    let read = |der| vm.convert(der).and_then(|der| CERTIFICATE.read(vm, der));
-    let certificates = certificates.iter().map(read).collect::<Result<Vec<_>>>()?;
-    // SAFETY: the stack only borrows the certificates, and the verification, which is dropped first, borrows both.
+fn verify(
+    vm: &mut Vm,
+    store: Gc<Store>,
+    mut others: Certificates,
+    settings: Hash,
+    judged_by: Value,
+) -> Result<[Value; 2]> {
+    let first = others.shift();
+    // SAFETY: the verification, which is dropped first, borrows the certificates.
     unsafe {
-        let others = FAILURE.own(vm, api::OPENSSL_sk_new_null(), api::OPENSSL_sk_free, "sk_X509_new_null")?;
-        certificates.iter().skip(1).for_each(|other| _ = api::OPENSSL_sk_push(others.get(), other.get()));
         let verification =
             FAILURE.own(vm, api::X509_STORE_CTX_new(), api::X509_STORE_CTX_free, "X509_STORE_CTX_new")?;
-        let first = certificates.first().map_or(null_mut(), Owned::get);
         FAILURE.check(
             vm,
             api::X509_STORE_CTX_init(verification.get(), store.get(vm)?, first, others.get()),

@@ -23,7 +23,9 @@ module OpenSSL
       def security_level = __number(:security_level)
       def session_cache_mode = __number(:cache_mode)
       def session_cache_size = __number(:cache_size)
-      def flush_sessions(time = nil) = __number(:flush_sessions, (time || Time.now).to_i) && self
+      def session_add(session) = __reporting_removals { __cache(X509.__expect(session, Session).to_der, true) }
+      def session_remove(session) = __reporting_removals { __cache(X509.__expect(session, Session).to_der, false) }
+      def flush_sessions(time = nil) = tap { __reporting_removals { __flush_cache((time || Time.now).to_i) } }
 
       def enable_fallback_scsv
         __number(:add_mode, 0x80)
@@ -67,7 +69,9 @@ module OpenSSL
         client_sigalgs: :set1_client_sigalgs_list }.each do |name, function|
         define_method(:"#{name}=") do |list|
           __check_frozen
-          __pass(function, Array === list ? list.map { Array(it)[0] }.join(":") : list) unless list.nil?
+          next if list.nil? && name.start_with?("cipher")
+
+          __pass(function, Array === list ? list.map { Array(it)[0] }.join(":") : list)
         end
       end
 
@@ -82,21 +86,46 @@ module OpenSSL
       def setup
         return if frozen?
 
-        %i[session_get_cb session_remove_cb renegotiation_cb tmp_dh_callback npn_protocols npn_select_cb].each do |name|
-          raise NotImplementedError, "SSLContext##{name} is not supported" if __send__(name)
-        end
         __use_certificate(cert, key, extra_chain_cert) if cert && key
         __set_up_verification()
         __number(:set_timeout, timeout) if timeout
         __pass(:set_session_id_context, session_id_context) if session_id_context
-        __pass(:set_alpn_protos, alpn_protocols.map { [it.bytesize, it].pack("Ca*") }.join) if alpn_protocols
-        %i[servername_cb alpn_select_cb session_new_cb client_cert_cb keylog_cb].each do |name|
+        __pass(:set_alpn_protos, __protocol_list(alpn_protocols)) if alpn_protocols
+        @__next_protocols = __protocol_list(npn_protocols) if npn_protocols
+        @__removed = [] if session_remove_cb
+        %i[servername_cb alpn_select_cb session_new_cb session_get_cb session_remove_cb client_cert_cb keylog_cb
+           renegotiation_cb tmp_dh_callback npn_protocols npn_select_cb].each do |name|
           __listen(name) if instance_variable_get(:"@#{name}")
         end
         Kernel.instance_method(:freeze).bind_call(self)
         true
       end
       alias freeze setup
+
+      def __next_protocols = @__next_protocols || ""
+
+      # The DER of the sessions that have left the cache, until `session_remove_cb` is told of them.
+      def __removed = @__removed
+
+      def __reporting_removals
+        yield
+      ensure
+        while (der = @__removed&.shift)
+          session_remove_cb.call([self, Session.new(der)])
+        end
+      end
+
+      # Each name follows its length.
+      def __protocol_list(names)
+        list = "".b
+        names.each do |name|
+          size = String.__convert(name).bytesize
+          raise SSLError, "Advertised protocol must have length 1..255" unless size.between?(1, 255)
+
+          [size, name].pack("Ca*", buffer: list)
+        end
+        list
+      end
 
       def __use_certificate(certificate, key, chain)
         __pass(:use_certificate, X509.__expect(certificate, X509::Certificate).to_der)

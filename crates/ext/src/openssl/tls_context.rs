@@ -1,13 +1,13 @@
 //! `SSLContext`: the settings that connections share. `tls_context.rb` keeps them until `setup` passes them here.
 
-use super::api::{self, Bytes, Ptr, Text};
+use super::api::{self, Ptr, Text};
 use super::document::CERTIFICATE;
 use super::key::Key;
 use super::store::{self, Store};
 use super::tls_socket::SESSION;
-use super::{Failure, Owned, binary, callback, items, text};
-use boule_core::errno::{Int, c_string};
-use boule_vm::{Array, Class, FromValue, Gc, Result, Str, Symbol, Value, Vm, class, method, module, record, sym};
+use super::{Failure, Owned, callback, items, text};
+use boule_core::errno::c_string;
+use boule_vm::{Class, FromValue, Gc, Result, Str, Symbol, Value, Vm, class, method, module, record};
 use std::ptr::null_mut;
 
 module!(OpenSSL::SSL);
@@ -16,7 +16,7 @@ class!(OpenSSL::SSL::SSLContext < Object, allocator = allocate);
 pub const FAILURE: Failure = Failure("SSL::SSLError");
 
 /// Commands of `SSL_CTX_ctrl`.
-mod command {
+pub mod command {
     pub const MODE: i32 = 33;
     pub const SET_SERVER_NAME_CALLBACK: i32 = 53;
     pub const ADD_CHAIN_CERTIFICATE: i32 = 89;
@@ -98,7 +98,6 @@ fn number(vm: &Vm, Context(context): Context, name: Symbol, number: Option<i64>)
             b"set_verify_mode" => api::SSL_CTX_set_verify(context, number as i32, store::judge),
             b"set_verify_depth" => api::SSL_CTX_set_verify_depth(context, number as i32),
             b"set_timeout" => _ = api::SSL_CTX_set_timeout(context, number),
-            b"flush_sessions" => api::SSL_CTX_flush_sessions(context, number),
             other => {
                 let command = numeric_command(other).ok_or_else(|| FAILURE.raise(vm, "unknown setting"))?;
                 return Ok(api::SSL_CTX_ctrl(context, command, number, null_mut()));
@@ -196,77 +195,18 @@ fn ciphers(vm: &Vm, Context(context): Context) -> Vec<[Value; 4]> {
     }
 }
 
-const FATAL_ALERT: i32 = 2;
-
-unsafe extern "C" fn on_server_name(ssl: Ptr, _: *mut i32, _: Ptr) -> i32 {
-    // SAFETY: OpenSSL passes the connection, which takes a reference to its new context.
-    let chosen = callback::run(|vm, socket| unsafe {
-        let name = vm.value(text(api::SSL_get_servername(ssl, 0)));
-        let context = vm.send(socket, sym!("__choose_context"), &[name])?;
-        context
-            .non_nil()
-            .map(|context| vm.convert(context).map(|Context(context)| api::SSL_set_SSL_CTX(ssl, context)))
-            .transpose()
-    });
-    chosen.map_or(FATAL_ALERT, |_| 0)
+/// Adds a session to the cache or removes it, and says whether that changed anything.
+#[method(OpenSSL::SSL::SSLContext, "__cache")]
+fn cache(vm: &mut Vm, receiver: Value, session: Str, is_wanted: bool) -> Result<bool> {
+    let (Context(context), session) = (vm.convert(receiver)?, SESSION.read(vm, session)?);
+    let change = if is_wanted { api::SSL_CTX_add_session } else { api::SSL_CTX_remove_session };
+    // SAFETY: both are alive, and the cache takes a reference of its own.
+    callback::allowing(vm, receiver, || unsafe { change(context, session.get()) } == 1)
 }
 
-unsafe extern "C" fn on_protocols(
-    _: Ptr,
-    chosen: *mut Bytes,
-    chosen_len: *mut u8,
-    offered: Bytes,
-    len: u32,
-    _: Ptr,
-) -> i32 {
-    // SAFETY: OpenSSL passes the list, and takes a place within it as the answer.
-    let answered = callback::run(|vm, socket| unsafe {
-        let offered = std::slice::from_raw_parts(offered, len as usize);
-        let offset = vm.send(socket, sym!("__choose_protocol"), &[binary(vm, offered).into()])?;
-        let entry = offered.get(vm.convert::<Int>(offset)?.0 as usize..).and_then(<[u8]>::split_first);
-        Ok(entry
-            .filter(|(len, rest)| rest.len() >= usize::from(**len))
-            .map(|(len, name)| (*chosen, *chosen_len) = (name.as_ptr(), *len)))
-    });
-    answered.flatten().map_or(FATAL_ALERT, |()| 0)
-}
-
-unsafe extern "C" fn on_session(_: Ptr, session: Ptr) -> i32 {
-    callback::run(|vm, socket| {
-        // SAFETY: OpenSSL passes the session, and keeps it since the answer is 0.
-        vm.send(socket, sym!("__note_session"), &[vm.value(unsafe { SESSION.write(vm, session) })])
-    });
-    0
-}
-
-unsafe extern "C" fn on_certificate_request(_: Ptr, certificate: *mut Ptr, key: *mut Ptr) -> i32 {
-    let answer = callback::run(|vm, socket| {
-        let pair: Array = vm.send(socket, sym!("__choose_certificate"), &[]).and_then(|pair| vm.convert(pair))?;
-        let (der, key): (Str, Key) = (vm.convert(pair.at(0))?, vm.convert(pair.at(1))?);
-        Ok((CERTIFICATE.read(vm, der)?, key))
-    });
-    // SAFETY: OpenSSL passes the two places, and takes over the references.
-    answer.map(|answer| unsafe { (*certificate, *key) = (answer.0.give_up(), answer.1.0.give_up()) }).is_some().into()
-}
-
-unsafe extern "C" fn on_secret(_: Ptr, line: Text) {
-    // SAFETY: OpenSSL passes a C string.
-    callback::run(|vm, socket| vm.send(socket, sym!("__log_secret"), &[vm.value(unsafe { text(line) })]));
-}
-
-/// Has connections tell their sockets of the event that an attribute with this name is the callback for.
-#[method(OpenSSL::SSL::SSLContext, "__listen")]
-fn listen(_: &Vm, Context(context): Context, attribute: Symbol) {
-    // SAFETY: the context is alive, and each callback has the signature that OpenSSL calls it with.
-    unsafe {
-        match attribute.bytes() {
-            b"servername_cb" => {
-                _ = api::SSL_CTX_callback_ctrl(context, command::SET_SERVER_NAME_CALLBACK, on_server_name)
-            }
-            b"alpn_select_cb" => api::SSL_CTX_set_alpn_select_cb(context, on_protocols, null_mut()),
-            b"session_new_cb" => api::SSL_CTX_sess_set_new_cb(context, on_session),
-            b"client_cert_cb" => api::SSL_CTX_set_client_cert_cb(context, on_certificate_request),
-            _ => api::SSL_CTX_set_keylog_callback(context, on_secret),
-        }
-    }
+#[method(OpenSSL::SSL::SSLContext, "__flush_cache")]
+fn flush_cache(vm: &mut Vm, receiver: Value, time: i64) -> Result<()> {
+    let Context(context) = vm.convert(receiver)?;
+    // SAFETY: the context is alive.
+    callback::allowing(vm, receiver, || unsafe { api::SSL_CTX_flush_sessions(context, time) })
 }

@@ -7,6 +7,8 @@ module OpenSSL
         @context = X509.__expect(context || SSLContext.new, SSLContext)
         @context.setup
         __attach(io, @context)
+        @__cache_owner = @context
+        @__removed = @context.__removed
         @io = io
         @sync_close = sync_close
         super()
@@ -43,6 +45,11 @@ module OpenSSL
         __resume(X509.__expect(session, Session).to_der)
       end
 
+      if OPENSSL_VERSION_NUMBER >= 0x30500000
+        def sigalg = __signature_algorithm(false)
+        def peer_sigalg = __signature_algorithm(true)
+      end
+
       private
 
       def sysread_nonblock(length, buffer = nil, exception: true)
@@ -60,16 +67,18 @@ module OpenSSL
       end
 
       def stop
-        __shut_down() if @__is_started
+        @__cache_owner.__reporting_removals { __shut_down() } if @__is_started
         nil
       end
 
       def __check_started = @__is_started || raise(SSLError, "SSL session is not started yet")
 
       def __handshake(is_server)
+        raise "SSL is not initialized" unless @__cache_owner
+
         @__peer ||= __describe_peer()
         @__is_started = true
-        __shake_hands(is_server)
+        @__cache_owner.__reporting_removals { __shake_hands(is_server) }
       end
 
       def __describe_peer
@@ -129,24 +138,52 @@ module OpenSSL
         @context = chosen
       end
 
-      # Where the choice is in a list of names that each follow their length.
-      def __choose_protocol(list)
+      # Where each name is in a list of names that follow their lengths.
+      def __protocol_offsets(list)
         offsets = {}
         at = 0
         while (size = list.getbyte(at))
           offsets[list.byteslice(at + 1, size)] = at
           at += 1 + size
         end
+        offsets
+      end
+
+      def __choose_protocol(list)
+        offsets = __protocol_offsets(list)
         offsets.fetch(String.__convert(@context.alpn_select_cb.call(offsets.keys)).b) do
           raise SSLError, "the protocol was not offered"
         end
       end
 
-      def __choose_certificate
-        certificate, key = @context.client_cert_cb.call(self)
-        [certificate.to_der, key]
+      def __offer_next_protocols = @context.__next_protocols
+
+      def __choose_next_protocol(list)
+        name = String.__convert(@context.npn_select_cb.call(__protocol_offsets(list).keys))
+        name.bytesize.between?(1, 255) ? name : raise(SSLError, "Selected protocol name must have length 1..255")
       end
 
+      # A callback that fails only leaves the client without a certificate.
+      def __choose_certificate
+        certificate, key = @context.client_cert_cb.call(self)
+        [X509.__certificate(certificate), X509.__expect_private(key)]
+      rescue StandardError
+        nil
+      end
+
+      def __choose_dh(is_export, bits)
+        key = @context.tmp_dh_callback&.call(self, is_export, bits)
+        @__dh = (key if PKey::DH === key)
+      end
+
+      def __find_session(id)
+        session = @__cache_owner.session_get_cb.call([self, id])
+        session.to_der if Session === session
+      end
+
+      # OpenSSL asks this when it builds the chain that is to be sent, which needs no judging.
+      def __judge_for_store(_is_sound, _progress) = nil
+      def __note_handshake = @context.renegotiation_cb&.call(self)
       def __note_session(der) = der && @context.session_new_cb&.call([self, Session.new(der)])
       def __log_secret(line) = @context.keylog_cb&.call([self, line])
     end

@@ -12,12 +12,8 @@ use std::ptr::{null, null_mut};
 
 class!(OpenSSL::SSL::SSLSocket < Object, allocator = allocate);
 
-pub const SESSION: Form = Form {
-    failure: Failure("SSL::Session::SessionError"),
-    decode: api::d2i_SSL_SESSION,
-    encode: api::i2d_SSL_SESSION,
-    free: api::SSL_SESSION_free,
-};
+pub const SESSION: Form =
+    Failure("SSL::Session::SessionError").form(api::d2i_SSL_SESSION, api::i2d_SSL_SESSION, api::SSL_SESSION_free);
 /// The most that one TLS record holds, and so that one read gives.
 const LARGEST_RECORD: usize = 1 << 14;
 
@@ -27,6 +23,8 @@ struct State {
     io: Option<Io>,
     /// OpenSSL has called back into Ruby, and must not be entered again to change the connection.
     is_busy: bool,
+    /// The answer of a callback, which OpenSSL reads after that has returned.
+    lent: Vec<u8>,
 }
 record!(State as "OpenSSL/SSL": io);
 
@@ -61,9 +59,16 @@ fn attach(vm: &mut Vm, state: Gc<State>, stream: Io, context: Context) -> Result
     unsafe {
         let ssl = FAILURE.own(vm, api::SSL_new(context.0), api::SSL_free, "SSL_new")?;
         FAILURE.check(vm, api::SSL_set_fd(ssl.get(), fd), "SSL_set_fd")?;
-        *state.edit(vm) = State { ssl: Some(ssl), io: Some(stream), is_busy: false };
+        *state.edit(vm) = State { ssl: Some(ssl), io: Some(stream), ..State::default() };
     }
     Ok(())
+}
+
+/// Where a copy of a String starts, and its length. The copy lasts until the socket next lends one.
+pub fn lend(vm: &mut Vm, socket: Value, string: Value) -> Result<(*const u8, usize)> {
+    let (state, string): (Gc<State>, Str) = (vm.convert(socket)?, vm.convert(string)?);
+    state.edit(vm).lent = string.bytes(vm).to_vec();
+    Ok((state.lent.as_ptr(), state.lent.len()))
 }
 
 impl Connection {
@@ -202,6 +207,9 @@ questions! {
     peer_chain "__peer_chain": |vm, ssl| CERTIFICATE.write_all(vm, api::SSL_get_peer_cert_chain(ssl));
     authorities "__authorities": |vm, ssl| NAME.write_all(vm, api::SSL_get_client_CA_list(ssl));
     session "__session": |vm, ssl| SESSION.write(vm, api::SSL_get_session(ssl));
+    protocol "alpn_protocol": |vm, ssl| borrowed(vm, |start, len| api::SSL_get0_alpn_selected(ssl, start, len));
+    next_protocol "npn_protocol": |vm, ssl|
+        api::SSL_get0_next_proto_negotiated().and_then(|ask| borrowed(vm, |start, len| ask(ssl, start, len)));
     finished "finished_message": |vm, ssl| filled(vm, |room| api::SSL_get_finished(ssl, room.as_mut_ptr(), room.len()));
     peer_finished "peer_finished_message": |vm, ssl|
         filled(vm, |room| api::SSL_get_peer_finished(ssl, room.as_mut_ptr(), room.len()));
@@ -213,13 +221,37 @@ fn filled(vm: &Vm, fill: impl FnOnce(&mut [u8]) -> usize) -> Option<Str> {
     bytes.get(..len).filter(|_| len > 0).map(|bytes| binary(vm, bytes))
 }
 
-#[method(OpenSSL::SSL::SSLSocket, "alpn_protocol")]
-fn protocol(vm: &Vm, connection: Connection) -> Option<Str> {
+/// # Safety
+/// `ask` writes where some bytes start and how many they are, or nothing.
+unsafe fn borrowed(vm: &Vm, ask: impl FnOnce(*mut *const u8, *mut u32)) -> Option<Str> {
     let (mut start, mut len) = (null(), 0);
-    // SAFETY: the connection is alive, and the name that it lends is copied at once.
+    ask(&raw mut start, &raw mut len);
+    // SAFETY: the caller's promise.
+    (len > 0).then(|| binary(vm, unsafe { std::slice::from_raw_parts(start, len as usize) }))
+}
+
+#[method(OpenSSL::SSL::SSLSocket, "group")]
+fn group(_: &Vm, Connection { ssl, .. }: Connection) -> Option<String> {
+    const GET_NEGOTIATED_GROUP: i32 = 134;
+    // SAFETY: the connection is alive. The command reads its session, and takes no pointer.
     unsafe {
-        api::SSL_get0_alpn_selected(connection.ssl, &raw mut start, &raw mut len);
-        (len > 0).then(|| binary(vm, std::slice::from_raw_parts(start, len as usize)))
+        let has_session = !api::SSL_get_session(ssl).is_null();
+        let group = has_session.then(|| api::SSL_ctrl(ssl, GET_NEGOTIATED_GROUP, 0, null_mut()) as i32);
+        text(api::SSL_group_to_name(ssl, group.filter(|&group| group != 0)?))
+    }
+}
+
+/// From OpenSSL 3.5.
+#[method(OpenSSL::SSL::SSLSocket, "__signature_algorithm")]
+fn signature_algorithm(_: &Vm, connection: Connection, is_peers: bool) -> Option<String> {
+    const GET_SIGNATURE_NAME: i32 = 140;
+    const GET_PEER_SIGNATURE_NAME: i32 = 141;
+    let (command, mut name) =
+        (if is_peers { GET_PEER_SIGNATURE_NAME } else { GET_SIGNATURE_NAME }, null::<libc::c_char>());
+    // SAFETY: the connection is alive, and writes a C string that lasts, if anything.
+    unsafe {
+        api::SSL_ctrl(connection.ssl, command, 0, (&raw mut name).cast());
+        text(name)
     }
 }
 

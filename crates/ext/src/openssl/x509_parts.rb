@@ -9,9 +9,41 @@ module OpenSSL
       ASN1::ObjectId.new((OpenSSL.__identifier(name) or raise error, what)[0]).to_der
     end
 
+    # What a TypeError calls a class, where that is not its path with slashes.
+    TYPE_NAMES = {
+      "X509::Certificate": "X509", "X509::Name": "X509/NAME", "X509::Store": "X509/STORE",
+      "X509::Extension": "X509/EXTENSION", "X509::Attribute": "X509/ATTRIBUTE", "X509::Request": "X509/REQ",
+      "X509::Revoked": "X509/REV", "PKey::PKey": "EVP_PKEY", "PKey::EC::Point": "EC_POINT",
+      "SSL::SSLContext": "SSL/CTX", "PKCS7::SignerInfo": "PKCS7/SIGNER_INFO",
+      "PKCS7::RecipientInfo": "PKCS7/RECIP_INFO", "OCSP::CertificateId": "OCSP/CERTID",
+      "OCSP::BasicResponse": "OCSP/BASICRESP", "OCSP::Request": "OCSP/REQUEST"
+    }.to_h { |path, name| ["OpenSSL::#{path}", "OpenSSL/#{name}".freeze] }.freeze
+    private_constant :TYPE_NAMES
+
     def self.__expect(object, kind)
-      kind === object ? object : raise(TypeError, "wrong argument type #{object.class} (expected #{kind})")
+      return object if kind === object
+
+      given = [nil, true, false].include?(object) ? object.inspect : object.class
+      raise TypeError, "wrong argument type #{given} (expected #{TYPE_NAMES[kind.name] || kind.name.gsub("::", "/")})"
     end
+
+    def self.__expect_private(key)
+      raise ArgumentError, "private key is needed" if key.respond_to?(:private?) && !key.private?
+
+      __expect(key, PKey::PKey)
+    end
+
+    # The DER of an argument.
+    def self.__certificate(certificate) = __expect(certificate, Certificate).to_der
+
+    def self.__certificates(list)
+      __expect(list, Array).map do |certificate|
+        Certificate === certificate ? certificate.to_der : raise(OpenSSLError, "object in array not of class ##type##")
+      end
+    end
+
+    # An algorithm and bits that stand in for those of a signature or a key.
+    def self.__blank_signature = [ASN1.__sequence(ASN1::ObjectId.new("0.0").to_der), ASN1::BitString.new("").to_der]
 
     # The members of a sequence. DER that is not one raises `error`.
     def self.__members(der, error)
@@ -114,21 +146,28 @@ module OpenSSL
     end
 
     class ExtensionFactory
-      attr_accessor :issuer_certificate, :subject_certificate, :subject_request, :crl, :config
+      attr_accessor :config
 
       def initialize(issuer = nil, subject = nil, request = nil, crl = nil)
-        @issuer_certificate = issuer
-        @subject_certificate = subject
-        @subject_request = request
-        @crl = crl
+        self.issuer_certificate = issuer if issuer
+        self.subject_certificate = subject if subject
+        self.subject_request = request if request
+        self.crl = crl if crl
+      end
+
+      { issuer_certificate: :Certificate, subject_certificate: :Certificate, subject_request: :Request,
+        crl: :CRL }.each do |name, kind|
+        attr_reader name
+
+        define_method(:"#{name}=") do |value|
+          instance_variable_set(:"@#{name}", X509.__expect(value, X509.const_get(kind)))
+        end
       end
 
       def create_ext(oid, value, critical = false)
-        raise NotImplementedError, "extensions cannot refer to a configuration" if config
-
         sources = [issuer_certificate, subject_certificate, subject_request, crl].map { it&.__draft }
         name = OpenSSL.__identifier(oid)&.at(1) || oid
-        Extension.new(X509.__make_extension(name, critical ? "critical,#{value}" : value, sources))
+        Extension.new(X509.__make_extension(name, critical ? "critical,#{value}" : value, sources, config))
       end
     end
 
@@ -150,11 +189,10 @@ module OpenSSL
       end
 
       def value=(values)
-        unless X509.__expect(values, ASN1::ASN1Data).tag == ASN1::SET
-          raise AttributeError, "attribute value must be ASN1::Set"
-        end
+        der = X509.__expect(values, ASN1::ASN1Data).to_der
+        raise AttributeError, "attribute value must be ASN1::Set" unless der.getbyte(0) == 0x20 | ASN1::SET
 
-        @__value = values.to_der
+        @__value = der
       end
     end
 

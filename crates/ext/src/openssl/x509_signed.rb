@@ -26,8 +26,7 @@ module OpenSSL
       end
 
       def sign(key, digest)
-        raise ArgumentError, "private key is needed" if key.respond_to?(:private?) && !key.private?
-
+        X509.__expect_private(key)
         fields = self.__blanks.slice(:algorithm, :signature).merge(@__fields)
         __load(X509.__sign(self.__kind, __assemble(fields), key, digest))
       end
@@ -44,8 +43,7 @@ module OpenSSL
       def __draft = __assemble(self.__blanks.merge(@__fields))
 
       def __blanks
-        algorithm = ASN1.__sequence(ASN1::ObjectId.new("0.0").to_der)
-        signature = ASN1::BitString.new("").to_der
+        algorithm, signature = X509.__blank_signature
         time = ASN1.__time(0)
         { algorithm:, signature:, key: ASN1.__sequence(algorithm, signature), start: time, finish: time }
       end
@@ -56,7 +54,6 @@ module OpenSSL
       def __key = PKey.__decode(@__fields[:key] || "", nil, nil) || raise(self.__error, "unable to get the public key")
       def __list(field) = @__fields[field] || []
       def __integer(number) = ASN1::Integer.new(number).to_der
-      def __tagged(parts, tag) = (ASN1.__content(parts.shift) if parts[0]&.getbyte(0) == 0xa0 + tag)
 
       def version = @__fields[:version] || 0
 
@@ -91,16 +88,17 @@ module OpenSSL
       def check_private_key(key) = key.private_to_der && key.public_to_der == @__fields[:key]
       def ==(other) = Certificate === other && self.__draft == other.__draft
 
+      def __key_bits = ASN1.decode(ASN1.__split(__field(@__fields, :key))[1]).value
       def __kind = :certificate
       def __label = "CERTIFICATE"
       def __error = CertificateError
 
       def __parse(parts)
-        version = __tagged(parts, 0)&.then { ASN1.decode(it).value.to_i }
+        version = ASN1.__take_tagged(parts, 0)&.then { ASN1.decode(it).value.to_i }
         serial, signed_with, issuer, validity, subject, key = parts.shift(6)
         start, finish = ASN1.__split(validity)
         unique_ids = parts.shift(parts.count { it.getbyte(0) != 0xa3 })
-        extensions = __tagged(parts, 3)&.then { ASN1.__split(it) }
+        extensions = ASN1.__take_tagged(parts, 3)&.then { ASN1.__split(it) }
         serial = ASN1.decode(serial).value.to_i
         { version:, serial:, signed_with:, issuer:, start:, finish:, subject:, key:, unique_ids:, extensions: }
       end
@@ -155,7 +153,7 @@ module OpenSSL
         signed_with, issuer, start = parts.shift(3)
         following = parts.shift if [ASN1::UTCTIME, ASN1::GENERALIZEDTIME].include?(parts[0]&.getbyte(0))
         revoked = ASN1.__split(parts.shift) if parts[0]&.getbyte(0) == 0x30
-        extensions = __tagged(parts, 0)&.then { ASN1.__split(it) }
+        extensions = ASN1.__take_tagged(parts, 0)&.then { ASN1.__split(it) }
         { version:, signed_with:, issuer:, start:, next: following, revoked:, extensions: }
       end
 

@@ -4,6 +4,12 @@ module OpenSSL
       attr_reader :error, :error_string, :chain
       attr_accessor :verify_callback
 
+      undef_method :initialize_copy
+
+      def initialize(*arguments)
+        __warn_caller("OpenSSL::X509::Store.new does not take any arguments") unless arguments.empty?
+      end
+
       def add_cert(certificate) = __add(X509.__expect(certificate, Certificate).to_der, true)
       def add_crl(revocations) = __add(X509.__expect(revocations, CRL).to_der, false)
       def set_default_paths = __load_default_paths()
@@ -18,12 +24,16 @@ module OpenSSL
         @error, @error_string, @chain = context.error, context.error_string, context.chain
         is_trusted
       end
+
+      def __judge_for_store(is_sound, progress) = StoreContext.allocate.__show(progress).__ask(verify_callback, is_sound)
     end
 
     class StoreContext
+      undef_method :initialize_copy
+
       def initialize(store, certificate = nil, untrusted = nil)
         @__store = X509.__expect(store, Store)
-        @__certificates = [*certificate, *untrusted].map { X509.__expect(it, Certificate).to_der }
+        @__certificates = [*certificate, *untrusted].map { X509.__expect(it, Certificate).__draft }
         @__settings = {}
       end
 
