@@ -72,9 +72,14 @@ fn cause(vm: &Vm, exception: Value) -> Value {
 
 #[method(Exception, "==")]
 fn equals(vm: &mut Vm, exception: Value, other: Value) -> Result<bool> {
-    if exception == other || vm.real_class_of(exception) != vm.real_class_of(other) {
-        return Ok(exception == other);
+    if exception == other {
+        return Ok(true);
     }
+    let class = vm.real_class_of(exception);
+    // A message that was never given does not match the default one of a class's `exception`.
+    let converts = vm.real_class_of(other) != class && !vm.field(exception, sym!("@__message")).is_nil();
+    let other = if converts { vm.try_send(other, sym!("exception"), &[])? } else { Some(other) };
+    let Some(other) = other.filter(|&other| vm.real_class_of(other) == class) else { return Ok(false) };
     for part in [sym!("message"), sym!("backtrace")] {
         let (own, others) = (vm.send(exception, part, &[])?, vm.send(other, part, &[])?);
         if !vm.equal(own, others)? {
