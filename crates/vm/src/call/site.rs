@@ -5,7 +5,7 @@ use crate::class::{Body, Entry, Visibility};
 use crate::code::Code;
 use crate::native::{Intrinsic, NativeMethod};
 use crate::object::{FieldPlace, Layout};
-use crate::{Gc, Symbol, Trace, Value, Visitor, Vm};
+use crate::{Class, Gc, Symbol, Trace, Value, Visitor, Vm};
 use boule_bytecode::{BlockArg, CallInfo, CallKind};
 
 /// The shortest way to make a call that has been made before.
@@ -42,6 +42,8 @@ pub struct Target {
     pub from: Option<Gc<Entry>>,
     /// For an attribute method: the receiver's layout.
     pub layout: Layout,
+    /// Its class is anonymous or one object's own, so the site must not be what keeps it alive.
+    is_weak: bool,
     pub action: Action,
 }
 
@@ -64,11 +66,24 @@ pub struct CallSite {
 
 impl Trace for CallSite {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        self.others.iter().chain([&self.current]).for_each(|target| visitor.visit(&[target.entry, target.from]));
+        for target in self.others.iter().chain([&self.current]) {
+            if target.is_weak { visitor.visit_weak_site(self) } else { visitor.visit(&[target.entry, target.from]) }
+        }
     }
 }
 
+/// A singleton class counts as named if it belongs to a module that is.
+fn is_named(class: Class) -> bool {
+    class
+        .attached()
+        .map_or(class.name.is_some() && !class.name_is_temporary, |owner| owner.as_class().is_some_and(is_named))
+}
+
 impl Target {
+    fn blank(self) -> Self {
+        Self { key: 0, entry: None, from: None, is_weak: false, action: Action::Dispatch, ..self }
+    }
+
     #[inline(always)]
     pub(crate) fn matches(&self, key: u64) -> bool {
         // SAFETY: a target without an entry has key 0, which is no class id or address.
@@ -108,7 +123,15 @@ impl CallSite {
             }
         };
         Self {
-            current: Target { key: 0, shape, entry: None, from: None, layout: Layout::NONE, action: Action::Dispatch },
+            current: Target {
+                key: 0,
+                shape,
+                entry: None,
+                from: None,
+                layout: Layout::NONE,
+                is_weak: false,
+                action: Action::Dispatch,
+            },
             name: names.get(info.name as usize).copied().unwrap_or(crate::sym!("call")),
             shape,
             block: info.block,
@@ -130,8 +153,17 @@ impl CallSite {
 
     /// Makes its next call look the method up again.
     pub(crate) fn forget(&mut self) {
-        self.current = Target { key: 0, entry: None, from: None, action: Action::Dispatch, ..self.current };
+        self.current = self.current.blank();
         (self.others, self.is_megamorphic) = (Vec::new(), false);
+    }
+
+    /// Drops the targets that the collection in progress has not reached.
+    pub(crate) fn purge(&mut self, is_live: &dyn Fn(Value) -> bool) {
+        let survives = |target: &Target| target.entry.iter().chain(&target.from).all(|entry| is_live(entry.value()));
+        self.others.retain(survives);
+        if !survives(&self.current) {
+            self.current = self.others.pop().unwrap_or(self.current.blank());
+        }
     }
 
     /// All that it remembers calling, stale entries included.
@@ -170,8 +202,9 @@ impl CallSite {
         {
             vm.check_block_is_used(&entry);
         }
-        let replaced =
-            std::mem::replace(&mut self.current, Target { key, shape, entry: Some(entry), from, layout, action });
+        let is_weak = !is_named(from.unwrap_or(entry).class);
+        let target = Target { key, shape, entry: Some(entry), from, layout, is_weak, action };
+        let replaced = std::mem::replace(&mut self.current, target);
         vm.barrier(owner.0);
         if !self.is_megamorphic && replaced.entry.is_some_and(|entry| entry.watch.holds()) {
             self.others.retain(|target| target.matches(target.key));

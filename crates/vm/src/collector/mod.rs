@@ -138,6 +138,7 @@ impl Vm {
         }
         self.trace_roots(&mut tracer.visitor(&mut self.heap().marker()));
         self.heap().marker().drain(&mut tracer);
+        tracer.purge_weak_sites();
         if self.collector.verify {
             self.verify_heap();
         }

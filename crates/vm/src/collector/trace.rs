@@ -3,10 +3,12 @@
 //! A reference in an instance, Array, Hash, Proc or environment is *movable*: it is updated when its
 //! object moves. One that a record or a stack holds pins its object instead.
 
+use crate::call::CallSite;
 use crate::object::{Env, Header, Kind, Object, RecordType};
 use crate::{Array, Hash, Proc, Str, Trace, Value, Vm};
 use boule_heap::{Address, Marker, Slot, Space, Tracer};
 use rustc_hash::FxHashSet;
+use std::ptr::NonNull;
 
 /// What a trace does besides marking.
 pub(crate) enum Pass {
@@ -24,6 +26,7 @@ pub struct Visitor<'a, 'heap> {
     marker: &'a mut Marker<'heap>,
     /// `None` for [`Pass::Plain`], which is nearly always the one.
     pass: Option<&'a mut Pass>,
+    weak_sites: &'a mut Vec<NonNull<CallSite>>,
 }
 
 impl Visitor<'_, '_> {
@@ -69,6 +72,11 @@ impl Visitor<'_, '_> {
         }
     }
 
+    /// A site with a target that is to be dropped unless something else reaches it.
+    pub(crate) fn visit_weak_site(&mut self, site: &CallSite) {
+        self.weak_sites.push(site.into());
+    }
+
     /// What a stack points at.
     pub(crate) fn visit_slot(&mut self, slot: Slot) {
         match (slot.space, &mut self.pass) {
@@ -86,6 +94,7 @@ pub(super) struct ObjectTracer<'a> {
     marks_classes: bool,
     /// Recently marked class ids, by their low bits.
     marked_classes: [u32; 64],
+    weak_sites: Vec<NonNull<CallSite>>,
 }
 
 impl<'a> ObjectTracer<'a> {
@@ -95,12 +104,22 @@ impl<'a> ObjectTracer<'a> {
             pass: Some(pass).filter(|pass| !matches!(pass, Pass::Plain)),
             marks_classes,
             marked_classes: [0; 64],
+            weak_sites: Vec::new(),
+        }
+    }
+
+    /// Once marking is complete.
+    pub fn purge_weak_sites(self) {
+        let is_live = |value: Value| self.vm.heap().is_marked(value.bits() as usize);
+        for mut site in self.weak_sites {
+            // SAFETY: its code has just been marked, sites never move, and nothing else runs during a collection.
+            unsafe { site.as_mut() }.purge(&is_live);
         }
     }
 
     #[inline]
     pub fn visitor<'b, 'heap>(&'b mut self, marker: &'b mut Marker<'heap>) -> Visitor<'b, 'heap> {
-        Visitor { marker, pass: self.pass.as_deref_mut() }
+        Visitor { marker, pass: self.pass.as_deref_mut(), weak_sites: &mut self.weak_sites }
     }
 
     #[inline(always)]
