@@ -9,6 +9,9 @@ attempt { provider.name }
 attempt { provider.unload }
 p OpenSSL.debug, (OpenSSL.debug = 1) && OpenSSL.debug, OpenSSL.debug = false
 
+# Only a provider knows these names.
+p OpenSSL::Digest.new("KECCAK-KMAC-128").digest_length, OpenSSL::Cipher.new("AES-128-CBC-CTS").key_len
+
 error = (OpenSSL::X509::ExtensionFactory.new.create_extension("subjectAltName", "IP:nowhere") rescue $!)
 p [error.message, error.errors.last, error.detailed_message.lines.last].map { it.end_with?("nowhere)") }
 

@@ -149,6 +149,7 @@ functions! {
     BN_mod_sqrt(result: Ptr, number: Ptr, modulus: Ptr, context: Ptr) -> Ptr;
 
     EVP_get_digestbyname(name: Text) -> Ptr;
+    EVP_MD_fetch(library: Ptr, name: Text, query: Text) -> Ptr;
     EVP_MD_get0_name(digest: Ptr) -> Text;
     EVP_MD_get_size(digest: Ptr) -> int;
     EVP_MD_get_block_size(digest: Ptr) -> int;
@@ -170,6 +171,7 @@ functions! {
         room: Room, size: usize) -> int;
 
     EVP_get_cipherbyname(name: Text) -> Ptr;
+    EVP_CIPHER_fetch(library: Ptr, name: Text, query: Text) -> Ptr;
     EVP_CIPHER_get0_name(cipher: Ptr) -> Text;
     EVP_CIPHER_get_flags(cipher: Ptr) -> c_ulong;
     EVP_CIPHER_CTX_new() -> Ptr;

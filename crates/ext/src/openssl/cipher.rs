@@ -1,7 +1,7 @@
 //! Symmetric ciphers.
 
 use super::api::{self, Ptr};
-use super::{Failure, Owned, binary, int_length, text};
+use super::{Failure, Owned, binary, int_length, lookup, text};
 use boule_core::errno::{Int, c_string};
 use boule_vm::Builtin::{ArgumentError, RuntimeError};
 use boule_vm::{Class, Encoding, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
@@ -70,9 +70,9 @@ fn initialize(vm: &Vm, cipher: Cipher, name: Str) -> Result<()> {
         return Err(vm.error(RuntimeError, "Cipher already initialized!"));
     }
     let (name, context) = (c_string(vm, name)?, new_context(vm)?);
-    // SAFETY: the name is a C string, the context is alive, and OpenSSL keeps the algorithm for good.
+    // SAFETY: the context is alive, and the algorithm is kept for good.
     unsafe {
-        let algorithm = api::EVP_get_cipherbyname(name.as_ptr());
+        let algorithm = lookup::cipher(&name);
         FAILURE.check(
             vm,
             !algorithm.is_null(),

@@ -1,7 +1,7 @@
 //! Digests, HMAC and key derivation.
 
 use super::api::{self, Ptr};
-use super::{Failure, Owned, binary, int_length, room, text};
+use super::{Failure, Owned, binary, int_length, lookup, room, text};
 use boule_core::errno::{Int, c_string};
 use boule_vm::{Builtin, Class, FromValue, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
 use std::ptr::{null, null_mut};
@@ -30,14 +30,7 @@ impl FromValue for Algorithm {
             return vm.convert::<Gc<Digest>>(value)?.state(vm).map(|state| state.1);
         };
         let name = c_string(vm, name)?;
-        // SAFETY: the names are C strings.
-        let found = unsafe {
-            match api::EVP_get_digestbyname(name.as_ptr()) {
-                found if found.is_null() => api::EVP_get_digestbyname(api::OBJ_nid2sn(api::OBJ_txt2nid(name.as_ptr()))),
-                found => found,
-            }
-        };
-        super::clear_errors();
+        let found = lookup::digest(&name);
         DIGEST
             .check(vm, !found.is_null(), &format!("unsupported digest algorithm: {}", name.to_string_lossy()))
             .map(|()| Self(found))

@@ -14,6 +14,7 @@ mod digest;
 mod document;
 mod key;
 mod key_operations;
+mod lookup;
 mod number;
 mod ocsp;
 mod pkcs7;

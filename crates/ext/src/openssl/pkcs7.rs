@@ -7,7 +7,7 @@ use super::digest::Algorithm;
 use super::document::{CERTIFICATE, Certificates, REVOCATIONS};
 use super::key::Key;
 use super::store::Store;
-use super::{Failure, Form, Owned, Source, callback, clear_errors, int_length, items, text};
+use super::{Failure, Form, Owned, Source, callback, clear_errors, int_length, items, lookup, text};
 use boule_core::errno::{Int, c_string};
 use boule_vm::{Class, FromValue, Gc, Nilable, Result, Str, Symbol, Value, Vm, class, method, record};
 use std::ptr::null_mut;
@@ -109,8 +109,7 @@ unsafe fn adopt(vm: &Vm, slot: Gc<Slot>, message: Ptr, what: &str) -> Result<()>
 }
 
 fn cipher_named(vm: &Vm, name: Str) -> Result<Ptr> {
-    // SAFETY: the name is a C string. OpenSSL keeps the cipher for good.
-    let cipher = unsafe { api::EVP_get_cipherbyname(c_string(vm, name)?.as_ptr()) };
+    let cipher = lookup::cipher(&c_string(vm, name)?);
     FAILURE.check(vm, !cipher.is_null(), "unsupported cipher algorithm").map(|()| cipher)
 }
 
