@@ -141,8 +141,17 @@ module OpenSSL
       def next_update = __time(:next)
       def revoked = __list(:revoked).map { Revoked.new.__load(it) }
       def extensions = __list(:extensions).map { Extension.new(it) }
-      def add_revoked(entry) = entry.tap { self.revoked += [entry] }
       def add_extension(extension) = extension.tap { self.extensions += [extension] }
+
+      # A list that was parsed may be in any order, so it is sorted before the first entry is put in its place.
+      def add_revoked(entry)
+        serial = X509.__expect(entry, Revoked).serial
+        self.revoked = revoked unless @__fields[:is_sorted]
+        entries = @__fields[:revoked]
+        place = entries.bsearch_index { Revoked.new.__load(it).serial > serial } || entries.size
+        @__fields.update(revoked: entries.dup.insert(place, entry.to_der), is_sorted: true)
+        entry
+      end
 
       def __kind = :revocations
       def __label = "X509 CRL"
