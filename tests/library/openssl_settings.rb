@@ -22,6 +22,7 @@ p OpenSSL::ASN1.decode(bundle.to_der).value[2].value.then { |digest, salt, round
 p OpenSSL::PKey.read(key.public_to_der + key.private_to_pem).private?, OpenSSL::ASN1::ASN1Data.new("", 40, :UNIVERSAL).to_der
 
 attempt { OpenSSL::BN.new(nil) }
+attempt { OpenSSL::PKCS12.allocate.to_der }
 attempt { key.sign("SHA256", "text", []) }
 attempt { certificate.subject = nil }
 attempt { OpenSSL::X509::Store.new.dup }

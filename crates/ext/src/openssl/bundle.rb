@@ -25,10 +25,10 @@ module OpenSSL
       @ca_certs = others&.map { X509::Certificate.new(it) }
     end
 
-    def to_der = @__der.dup
+    def to_der = @__der&.dup || raise(PKCS12Error, "illegal zero content")
 
     def set_mac(password, salt = nil, rounds = nil, digest = nil)
-      @__der = OpenSSL.__seal_bundle(@__der, password, salt, rounds || 0, digest)
+      @__der = OpenSSL.__seal_bundle(to_der, password, salt, rounds || 0, digest)
       nil
     end
   end

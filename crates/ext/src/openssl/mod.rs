@@ -12,6 +12,8 @@ mod config;
 mod curve;
 mod digest;
 mod document;
+mod failure;
+mod form;
 mod key;
 mod key_operations;
 mod lookup;
@@ -20,21 +22,21 @@ mod ocsp;
 mod pkcs7;
 mod provider;
 mod store;
+mod stream;
 mod timestamp;
 mod tls_callbacks;
 mod tls_context;
 mod tls_socket;
 
-use api::{Bytes, Ptr, Room, Text};
+use api::{Ptr, Text};
 use boule_core::errno::c_string;
-use boule_vm::{
-    Builtin, Cause, Encoding, FromValue, Result, Str, Unwind, Value, Vm, class, method, module, setup, sym,
-};
-use libc::{c_int, c_long};
+use boule_vm::{Builtin, Encoding, Result, Str, Value, Vm, class, method, module, setup, sym};
+use failure::{Failure, clear_errors};
+use form::Form;
+use libc::c_int;
 use std::ffi::CStr;
-use std::io::Write;
-use std::ptr::{NonNull, null, null_mut};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::ptr::{NonNull, null_mut};
+use stream::{Source, contents};
 
 library!("openssl.so", needs "digest");
 module!(OpenSSL);
@@ -91,187 +93,8 @@ fn binary(vm: &Vm, bytes: &[u8]) -> Str {
     Str::from_bytes(vm, bytes, Encoding::BINARY)
 }
 
-/// Whether errors are printed as they leave OpenSSL's queues, which belong to the process and not to the VM.
-static IS_DEBUGGING: AtomicBool = AtomicBool::new(false);
-
-/// Empties this thread's queue of errors. Gives each in full, and the reason of the last.
-fn take_errors() -> (Vec<String>, Option<String>) {
-    const IS_TEXT: c_int = 2;
-    let (mut errors, mut reason, mut function, mut data, mut flags) = (Vec::new(), None, null(), null(), 0);
-    // SAFETY: the names are null or C strings, and so is data that is text. All are copied at once.
-    unsafe {
-        while let code @ 1.. =
-            api::ERR_get_error_all(null_mut(), null_mut(), &raw mut function, &raw mut data, &raw mut flags)
-        {
-            let detail = (flags & IS_TEXT != 0).then(|| text(data)).flatten().filter(|detail| !detail.is_empty());
-            let detail = detail.map(|detail| format!(" ({detail})")).unwrap_or_default();
-            let names =
-                [api::ERR_lib_error_string(code), function, api::ERR_reason_error_string(code)].map(|name| text(name));
-            reason = names[2].clone().map(|reason| reason + &detail);
-            errors.push(format!("error:{code:08X}:{}{detail}", names.map(Option::unwrap_or_default).join(":")));
-        }
-    }
-    if IS_DEBUGGING.load(Relaxed) {
-        errors.iter().for_each(|error| _ = writeln!(std::io::stderr(), "warning: error on stack: {error}"));
-    }
-    (errors, reason)
-}
-
-fn clear_errors() {
-    if IS_DEBUGGING.load(Relaxed) {
-        take_errors();
-    }
-    // SAFETY: it only touches this thread's queue.
-    unsafe { api::ERR_clear_error() }
-}
-
-/// The path of an exception class, below `OpenSSL`.
-#[derive(Clone, Copy)]
-struct Failure(&'static str);
-
-impl Failure {
-    fn raise_with(self, vm: &Vm, describe: impl FnOnce(Option<String>) -> String) -> Unwind {
-        let (errors, reason) = take_errors();
-        let class =
-            vm.find_class(&format!("OpenSSL::{}", self.0)).unwrap_or_else(|| vm.class_named("OpenSSL::OpenSSLError"));
-        let unwind = vm.error_of(class, describe(reason));
-        if let Cause::Exception(exception) = vm.cause() {
-            vm.force_field(exception, sym!("@__errors"), vm.value(errors));
-        }
-        unwind
-    }
-
-    /// The message is `what`, then OpenSSL's reason if it has given one.
-    fn raise(self, vm: &Vm, what: &str) -> Unwind {
-        self.raise_with(vm, |reason| match reason {
-            Some(reason) if !what.is_empty() => format!("{what}: {reason}"),
-            reason => reason.unwrap_or_else(|| what.into()),
-        })
-    }
-
-    fn check(self, vm: &Vm, result: impl Into<i64>, what: &str) -> Result<()> {
-        if result.into() > 0 { Ok(()) } else { Err(self.raise(vm, what)) }
-    }
-
-    /// # Safety
-    /// As for [`Owned::new`].
-    unsafe fn own(self, vm: &Vm, pointer: Ptr, free: unsafe fn(Ptr), what: &str) -> Result<Owned> {
-        // SAFETY: the caller's promise.
-        unsafe { Owned::new(pointer, free) }.ok_or_else(|| self.raise(vm, what))
-    }
-
-    /// What `write` puts into the stream that it is given, if it returns more than zero.
-    fn capture(self, vm: &Vm, what: &str, write: impl FnOnce(Ptr) -> c_int) -> Result<Str> {
-        let bio = self.memory(vm)?;
-        // SAFETY: it is a memory stream.
-        self.check(vm, write(bio.get()), what).map(|()| unsafe { contents(vm, &bio) })
-    }
-
-    /// An empty stream that keeps what is written to it.
-    fn memory(self, vm: &Vm) -> Result<Owned> {
-        // SAFETY: it is new.
-        unsafe { self.own(vm, api::BIO_new(api::BIO_s_mem()), api::BIO_free_all, "BIO_new") }
-    }
-
-    const fn form(self, decode: Decode, encode: Encode, free: unsafe fn(Ptr)) -> Form {
-        Form { failure: self, decode, encode, free }
-    }
-}
-
-/// # Safety
-/// It is a memory stream.
-unsafe fn contents(vm: &Vm, bio: &Owned) -> Str {
-    const GET_CONTENTS: c_int = 3;
-    let mut start: Bytes = null();
-    // SAFETY: the caller's promise. What it lends is copied at once.
-    unsafe {
-        let len = api::BIO_ctrl(bio.get(), GET_CONTENTS, 0, (&raw mut start).cast()) as usize;
-        binary(vm, if len == 0 { &[] } else { std::slice::from_raw_parts(start, len) })
-    }
-}
-
-/// A stream that reads a copy of a String, which no callback can change.
-struct Source {
-    bio: Owned,
-    _bytes: Vec<u8>,
-}
-
-impl Source {
-    fn new(vm: &Vm, string: Str) -> Result<Self> {
-        let (len, bytes) = (int_length(vm, string)?, string.bytes(vm).to_vec());
-        // SAFETY: the stream is new, and is dropped before the bytes that it reads.
-        let bio = unsafe {
-            Failure("OpenSSLError").own(vm, api::BIO_new_mem_buf(bytes.as_ptr(), len), api::BIO_free_all, "BIO_new")
-        }?;
-        Ok(Self { bio, _bytes: bytes })
-    }
-
-    fn get(&self) -> Ptr {
-        self.bio.get()
-    }
-}
-
-impl FromValue for Source {
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
-        vm.convert(value).and_then(|string| Self::new(vm, string))
-    }
-}
-
 fn int_length(vm: &Vm, string: Str) -> Result<c_int> {
     string.len().try_into().map_err(|_| vm.error(Builtin::ArgumentError, "string too long"))
-}
-
-type Decode = unsafe fn(*mut Ptr, *mut Bytes, c_long) -> Ptr;
-type Encode = unsafe fn(Ptr, *mut Room) -> c_int;
-
-/// How one kind of structure is read from DER, written as that, and freed.
-#[derive(Clone, Copy)]
-struct Form {
-    failure: Failure,
-    decode: Decode,
-    encode: Encode,
-    free: unsafe fn(Ptr),
-}
-
-impl Form {
-    fn decode(self, vm: &Vm, der: Str) -> Option<Owned> {
-        let mut start = der.bytes(vm).as_ptr();
-        // SAFETY: it reads only the bytes, and makes a new structure of the kind that `free` takes.
-        unsafe { Owned::new((self.decode)(null_mut(), &raw mut start, der.len() as c_long), self.free) }
-    }
-
-    fn read(self, vm: &Vm, der: Str) -> Result<Owned> {
-        self.decode(vm, der).ok_or_else(|| self.failure.raise(vm, ""))
-    }
-
-    /// The DER of the structure at the start of some BER, if OpenSSL accepts it.
-    fn accept(self, vm: &Vm, ber: Str, what: &str) -> Result<Str> {
-        // SAFETY: it is of this form.
-        let der = self.decode(vm, ber).and_then(|item| unsafe { self.write(vm, item.get()) });
-        der.ok_or_else(|| self.failure.raise(vm, what))
-    }
-
-    /// # Safety
-    /// The item is null, or of this form.
-    unsafe fn write(self, vm: &Vm, item: Ptr) -> Option<Str> {
-        let mut start: Room = null_mut();
-        // SAFETY: the caller's promise. OpenSSL allocates the bytes, which are copied and then freed.
-        unsafe {
-            let len = usize::try_from((self.encode)(NonNull::new(item)?.as_ptr(), &raw mut start))
-                .ok()
-                .filter(|&len| len > 0)?;
-            let der = binary(vm, std::slice::from_raw_parts(start, len));
-            api::CRYPTO_free(start.cast(), null(), 0);
-            Some(der)
-        }
-    }
-
-    /// # Safety
-    /// The stack is null, or holds items of this form.
-    unsafe fn write_all(self, vm: &Vm, stack: Ptr) -> Option<Vec<Str>> {
-        // SAFETY: the caller's promise.
-        unsafe { items(stack).map(|items| items.filter_map(|item| self.write(vm, item)).collect()) }
-    }
 }
 
 /// # Safety
@@ -341,22 +164,6 @@ fn installation(vm: &Vm, _: Value) -> [Value; 6] {
         let [area, folder, file, private] = places.map(|place| vm.value(text(place())));
         [vm.value(text(api::OpenSSL_version(0))), vm.integer(api::OpenSSL_version_num()), area, folder, file, private]
     }
-}
-
-#[method(OpenSSL, "errors", module_function)]
-fn errors(_: &Vm, _: Value) -> Vec<String> {
-    take_errors().0
-}
-
-#[method(OpenSSL, "debug", module_function)]
-fn is_debugging(_: &Vm, _: Value) -> bool {
-    IS_DEBUGGING.load(Relaxed)
-}
-
-#[method(OpenSSL, "debug=", module_function)]
-fn set_debugging(_: &Vm, _: Value, is_on: Value) -> Value {
-    IS_DEBUGGING.store(is_on.is_truthy(), Relaxed);
-    is_on
 }
 
 #[method(OpenSSL, "fips_mode", module_function)]

@@ -1,6 +1,6 @@
 //! What OpenSSL does for OCSP, given DER: it reads the structures, and signs and verifies requests and responses.
 
-use super::api::{self, Ptr};
+use super::api;
 use super::digest::Algorithm;
 use super::document::Certificates;
 use super::key::Key;
@@ -33,11 +33,8 @@ fn accept(vm: &Vm, _: Value, name: Symbol, der: Str) -> Result<Str> {
 /// A request, or else a basic response.
 #[method(OpenSSL::X509::Store, "__trusts_ocsp?")]
 fn verify(vm: &mut Vm, store: Gc<Store>, is_request: bool, der: Str, others: Certificates, flags: Int) -> Result<bool> {
-    let (name, verify): (_, unsafe fn(Ptr, Ptr, Ptr, u64) -> i32) = if is_request {
-        (sym!("REQUEST"), api::OCSP_request_verify)
-    } else {
-        (sym!("BASICRESP"), api::OCSP_basic_verify)
-    };
+    let name = if is_request { sym!("REQUEST") } else { sym!("BASICRESP") };
+    let verify = if is_request { api::OCSP_request_verify } else { api::OCSP_basic_verify };
     let (document, trusted) = (form(name).read(vm, der)?, store.get(vm)?);
     // SAFETY: all are alive, and the document is of the form that the function takes.
     let check = || unsafe { verify(document.get(), others.get(), trusted, flags.0 as u64) };

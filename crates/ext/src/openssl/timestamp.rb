@@ -70,7 +70,8 @@ module OpenSSL
 
       # It may be unfinished: a blank stands for the algorithm.
       def __draft
-        imprint = ASN1.__sequence(@__algorithm || ASN1.__algorithm("0.0"), ASN1::OctetString.new(message_imprint).to_der)
+        algorithm = @__algorithm || ASN1.__algorithm("0.0")
+        imprint = ASN1.__sequence(algorithm, ASN1::OctetString.new(message_imprint).to_der)
         flag = ASN1::Boolean.new(true).to_der if cert_requested?
         ASN1.__sequence(ASN1::Integer.new(version).to_der, imprint, @__policy, @__nonce, flag, @__extensions)
       end
@@ -157,10 +158,10 @@ module OpenSSL
         policy = request.policy_id || default_policy_id
         raise TimestampError, "No policy id in the request and no default policy set" unless policy
 
-        parts = [certificate, ASN1::Integer.new(serial_number).to_der, Timestamp.__identifier(policy)]
+        parts = [certificate, ASN1::Integer.new(serial_number).to_der, Timestamp.__identifier(policy), request.__draft]
         others = X509.__certificates([*additional_certs])
         digests = Array === allowed_digests ? allowed_digests.map { Digest.new(it) } : []
-        Response.new(Timestamp.__respond(request.__draft, key, parts, others, digests, gen_time.to_i))
+        Response.new(Timestamp.__respond(key, parts, others, digests, gen_time.to_i))
       end
     end
   end

@@ -58,12 +58,11 @@ unsafe extern "C" fn give_time(_: Ptr, time: Ptr, seconds: *mut c_long, microsec
     1
 }
 
-/// `parts` has the DER of the signer's certificate, the serial number and the policy.
+/// `parts` has the DER of the signer's certificate, the serial number, the policy and the request.
 #[method(OpenSSL::Timestamp, "__respond", singleton)]
 fn respond(
     vm: &mut Vm,
     _: Value,
-    request: Source,
     key: Key,
     parts: Array,
     others: Certificates,
@@ -72,6 +71,7 @@ fn respond(
 ) -> Result<Option<Str>> {
     let mut read = |form: Form, index| vm.convert(parts.at(index)).and_then(|der| form.read(vm, der));
     let (certificate, serial, policy) = (read(CERTIFICATE, 0)?, read(INTEGER, 1)?, read(IDENTIFIER, 2)?);
+    let request: Source = vm.convert(parts.at(3))?;
     let digests = digests.iter().map(|digest| vm.convert(digest)).collect::<Result<Vec<Algorithm>>>()?;
     let mut time: c_long = time;
     // SAFETY: the responder is new, and is dropped before all that it is given. The response is new too.

@@ -25,7 +25,9 @@ module OpenSSL
         is_trusted
       end
 
-      def __judge_for_store(is_sound, progress) = StoreContext.allocate.__show(progress).__ask(verify_callback, is_sound)
+      def __judge_for_store(is_sound, progress)
+        StoreContext.allocate.__show(progress).__ask(verify_callback, is_sound)
+      end
     end
 
     class StoreContext
