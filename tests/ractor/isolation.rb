@@ -37,3 +37,4 @@ attempt { eval("# shareable_constant_value: literal\nA = [1, 'a', {b: ['c']}, SE
 attempt { eval("# shareable_constant_value: literal\nB = [Object.new]") }
 attempt { eval("# shareable_constant_value: experimental_copy\nC = OPEN; [C[0].frozen?, OPEN.frozen?]") }
 attempt { eval("# shareable_constant_value: experimental_everything\nD = OPEN; OPEN[0].frozen?") }
+p Ractor.new { [$/, $-0, $-i] }.value

@@ -15,10 +15,10 @@ pub struct Isolation {
     pub is_shareable: fn(&Vm, Value) -> bool,
 }
 
-/// The global variables that describe the running Ractor, thread or frame.
-const LOCAL_GLOBALS: [&str; 19] = [
+/// The global variables that any Ractor may use. Most describe the running Ractor, thread or frame.
+const LOCAL_GLOBALS: [&str; 22] = [
     "$stdin", "$stdout", "$stderr", "$>", "$VERBOSE", "$-v", "$-w", "$-W", "$DEBUG", "$-d", "$-p", "$-l", "$-a", "$$",
-    "$?", "$@", "$!", "$~", "$_",
+    "$?", "$@", "$!", "$~", "$_", "$/", "$-0", "$-i",
 ];
 
 impl Vm {
