@@ -18,7 +18,18 @@ pub(crate) struct PoolPages {
     pub roomy: Vec<u32>,
     /// Fuller pages: their short runs make allocation dear, so they only stave off growth.
     pub tight: Vec<u32>,
+    /// In its runs since the last collection.
+    handed_bytes: usize,
+    /// For how many more collections it counts as one that fills pages.
+    busy_for: u8,
 }
+
+/// A pool's first run after a collection. Each later one doubles what it has had, so that the budget is spent on
+/// what is used, however many pools are.
+const FIRST_RUN_BYTES: usize = 1024;
+/// A pool that takes less between collections, this many times over, gives back the unused end of its home page.
+const QUIET_BYTES: usize = PAGE_BYTES / 4;
+const BUSY_COLLECTIONS: u8 = 16;
 
 /// Under stress, runs are short so that the budget is noticed soon after it is spent.
 const STRESS_RUN_SLOTS: u32 = 16;
@@ -45,6 +56,11 @@ impl Heap {
                 let start = self.arena.start_of(index);
                 let page = self.arena.page_mut(index);
                 if let Some(mut run) = page.free_run(page.handed_out) {
+                    let handed_bytes = &mut self.pools[pool.index()].handed_bytes;
+                    if *handed_bytes < PAGE_BYTES {
+                        let slots = FIRST_RUN_BYTES.max(*handed_bytes).div_ceil(pool.slot_bytes());
+                        run.end = run.end.min(run.start + slots as u32);
+                    }
                     if self.stress || self.single_slot_runs {
                         run.end = run.end.min(run.start + if self.single_slot_runs { 1 } else { STRESS_RUN_SLOTS });
                     }
@@ -53,6 +69,7 @@ impl Heap {
                         (run.end, self.sample) = (run.start + slots, weight);
                     }
                     page.handed_out = run.end;
+                    *handed_bytes += run.len() * pool.slot_bytes();
                     let at = |slot: u32| start + slot as usize * pool.slot_bytes();
                     self.cursors[pool.index()] = Cursor { next: at(run.start), limit: at(run.end) };
                     self.young_bytes += run.len() * pool.slot_bytes();
@@ -74,7 +91,7 @@ impl Heap {
         if !pages.tight.is_empty() && !self.arena.has_resident_free_page() {
             return pages.tight.pop();
         }
-        let index = self.arena.take(1)?;
+        let index = self.arena.take_home(pool).or_else(|| self.arena.take(1))?;
         self.arena.page_mut(index).format_slots(pool);
         Some(index)
     }
@@ -132,6 +149,20 @@ impl Heap {
             self.slots_in_runs[pool.index()] -= unused as u64;
             if let Some(sampler) = &mut self.sampler {
                 sampler.take_back(pool, unused as u32);
+            }
+        }
+    }
+
+    /// Once marking is complete.
+    pub(crate) fn trim_quiet_pools(&mut self) {
+        for (pool, pages) in Pool::all().zip(&mut self.pools) {
+            if std::mem::take(&mut pages.handed_bytes) > QUIET_BYTES {
+                pages.busy_for = BUSY_COLLECTIONS;
+            } else if pages.busy_for > 0 {
+                pages.busy_for -= 1;
+                if pages.busy_for == 0 {
+                    self.arena.trim_home(pool);
+                }
             }
         }
     }

@@ -1,7 +1,12 @@
 //! One reservation of address space, cut into pages, and the table that describes them.
 
 use crate::page::{Page, PageUse};
-use crate::{Address, PAGE_BYTES};
+use crate::{Address, PAGE_BYTES, Pool};
+use std::ops::Range;
+
+/// The arena starts with a page for each pool, which is never freed. Most pools need only its first few kilobytes,
+/// and would leave a recycled page resident and idle.
+pub(crate) const HOME_PAGES: u32 = crate::pool::POOL_COUNT as u32;
 
 const MOST_BYTES: usize = 1 << 38;
 /// Beyond this the heap asks for huge pages, which spare it most faults and TLB misses but grow 2 MB at a time.
@@ -72,8 +77,8 @@ impl Arena {
                     base: pages.start.next_multiple_of(PAGE_BYTES),
                     table: table.start as *mut Page,
                     capacity: capacity as u32,
-                    frontier: 0,
-                    free: Vec::new(),
+                    frontier: HOME_PAGES,
+                    free: vec![0; HOME_PAGES.div_ceil(64) as usize],
                     search_from: 0,
                     in_use: 0,
                     _mappings: [pages, table],
@@ -155,6 +160,29 @@ impl Arena {
         Some(start)
     }
 
+    /// The pool's home page, the first time that it is asked for.
+    pub fn take_home(&mut self, pool: Pool) -> Option<u32> {
+        let index = Some(pool.index() as u32).filter(|&index| self.page(index).usage == PageUse::Free)?;
+        self.in_use += 1;
+        Some(index)
+    }
+
+    /// Gives the system what follows the last marked slot of the pool's home page.
+    pub fn trim_home(&self, pool: Pool) {
+        let index = pool.index() as u32;
+        // SAFETY: it has no preconditions.
+        let system_page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let used = self.page(index).marked_extent().next_multiple_of(system_page);
+        self.release(self.start_of(index) + used..self.start_of(index + 1));
+    }
+
+    fn release(&self, unused: Range<Address>) {
+        if !unused.is_empty() {
+            // SAFETY: the range is in our own mapping, and holds nothing that is alive.
+            unsafe { libc::madvise(unused.start as *mut libc::c_void, unused.len(), libc::MADV_DONTNEED) };
+        }
+    }
+
     /// Frees a page with no marks, or all the pages of the large buffer that starts there.
     pub fn give_back(&mut self, first: u32) {
         let page = self.page(first);
@@ -182,13 +210,8 @@ impl Arena {
                     index += 1;
                 }
             }
-            if index > start {
-                let bytes = (index - start) as usize * PAGE_BYTES;
-                // SAFETY: the range is free pages of our own mapping.
-                unsafe { libc::madvise(self.start_of(start) as *mut libc::c_void, bytes, libc::MADV_DONTNEED) };
-            } else {
-                index += 1;
-            }
+            self.release(self.start_of(start)..self.start_of(index));
+            index = index.max(start + 1);
         }
     }
 

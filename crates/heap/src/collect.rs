@@ -3,6 +3,7 @@
 //! A collection is: [`Heap::stop_allocation`]; [`Heap::resolve`] for each conservative root, while the
 //! old marks still say what is in use; [`Heap::start_marking`]; marking; [`Heap::finish_collection`].
 
+use crate::arena::HOME_PAGES;
 use crate::page::PageUse;
 use crate::{Address, Heap, PAGE_BYTES, Space};
 
@@ -212,6 +213,7 @@ impl Heap {
             self.file_page(index);
         }
         self.young_pages = pages;
+        self.trim_quiet_pools();
         self.set_budgets(collection, self.statistics.old_bytes - old_before);
     }
 
@@ -227,7 +229,7 @@ impl Heap {
             self.statistics.old_objects += u64::from(promoted);
         }
         let free = page.slots - page.marked;
-        if page.marked == 0 {
+        if page.marked == 0 && index >= HOME_PAGES {
             self.arena.give_back(index);
         } else if free * 2 >= page.slots {
             self.pools[page.pool.index()].roomy.push(index);

@@ -90,6 +90,12 @@ impl Page {
         self.dirty_cards = 0;
     }
 
+    /// Where its last marked slot ends.
+    pub fn marked_extent(&self) -> usize {
+        let last = self.marks.iter().enumerate().rfind(|&(_, &word)| word != 0);
+        last.map_or(0, |(index, word)| 64 * index + 64 - word.leading_zeros() as usize) * self.slot_bytes as usize
+    }
+
     /// The first run of unmarked slots at or after `from`.
     pub fn free_run(&self, from: u32) -> Option<Range<u32>> {
         if self.marked == 0 {
