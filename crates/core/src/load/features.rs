@@ -38,8 +38,11 @@ struct Index {
     names: FxHashSet<Box<[u8]>>,
     /// Absolute entries of `$LOAD_PATH` that exist, with symbolic links resolved.
     real_folders: FxHashMap<PathBuf, Rc<Path>>,
+    /// Names that were found to be loaded while `$LOAD_PATH` had the elements in `searched`, for a `require` in a loop.
+    loaded: FxHashSet<Box<[u8]>>,
+    searched: Vec<Value>,
 }
-record!(Index as "feature index": listed);
+record!(Index as "feature index": listed, searched);
 
 setup!(|vm| {
     let load_path = Array::new(vm);
@@ -71,6 +74,7 @@ fn refresh_index(vm: &mut Vm) -> Result<()> {
     if !features.starts_with(&index.listed) {
         index.listed.clear();
         index.names.clear();
+        index.loaded.clear();
     }
     let added = &features[index.listed.len()..];
     index.names.extend(added.iter().filter_map(|name| name.as_string()).map(|name| name.bytes(vm).into()));
@@ -97,7 +101,8 @@ fn real_folder(vm: &Vm, folder: PathBuf) -> Rc<Path> {
         return real.clone();
     }
     let expanded = expand(&folder);
-    let Ok(real) = expanded.canonicalize().map(Rc::<Path>::from) else { return expanded.into() };
+    let real = expanded.exists().then(|| expanded.canonicalize().ok()).flatten();
+    let Some(real) = real.map(Rc::<Path>::from) else { return expanded.into() };
     if folder.is_absolute() {
         known.insert(folder, real.clone());
     }
@@ -148,6 +153,25 @@ fn file_names(name: &Path) -> (Option<PathBuf>, Option<PathBuf>) {
 
 /// What `require` would do, if `skip_loaded`; otherwise what it would do the first time.
 pub fn find(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
+    if !skip_loaded || is_explicit(name) {
+        return search(vm, name, skip_loaded);
+    }
+    refresh_index(vm)?;
+    let (folders, index, bytes) = (load_path(vm)?, vm.state::<Index>(), name.as_os_str().as_bytes());
+    if index.searched != folders.as_slice(vm) {
+        (index.edit(vm).searched, index.edit(vm).loaded) = (folders.as_slice(vm).into(), FxHashSet::default());
+    } else if index.loaded.contains(bytes) {
+        return Ok(Feature::Loaded);
+    }
+    let feature = search(vm, name, true)?;
+    let is_fixed = |folder: &Value| folder.as_string().is_some_and(|folder| folder.bytes(vm).starts_with(b"/"));
+    if matches!(feature, Feature::Loaded) && index.searched.iter().all(is_fixed) {
+        index.edit(vm).loaded.insert(bytes.into());
+    }
+    Ok(feature)
+}
+
+fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
     let (ruby_name, native_name) = file_names(name);
     let places = ruby_name.as_ref().map_or(Ok(Vec::new()), |name| candidates(vm, name))?;
     refresh_index(vm)?;

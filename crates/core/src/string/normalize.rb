@@ -4,7 +4,7 @@ class String
   def unicode_normalized?(form = :nfc) = __normalizer.normalized?(self, form)
 
   def __normalizer
-    require "unicode_normalize/normalize.rb"
+    require "unicode_normalize/normalize.rb" unless UnicodeNormalize.respond_to?(:normalize)
     UnicodeNormalize
   end
 end
