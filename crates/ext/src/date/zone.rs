@@ -90,7 +90,9 @@ fn numeric(text: &str) -> Option<(i64, i64)> {
 pub fn offset_of(zone: &[u8]) -> Option<(i64, i64)> {
     let zone = String::from_utf8_lossy(zone).to_ascii_lowercase();
     let zone = zone.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-    if let Some(seconds) = named(&zone) {
+    if !zone.starts_with(['+', '-'])
+        && let Some(seconds) = named(&zone)
+    {
         return Some((seconds, 1));
     }
     let signed = zone.strip_prefix("gmt").or(zone.strip_prefix("utc")).unwrap_or(&zone);

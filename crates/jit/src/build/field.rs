@@ -80,7 +80,10 @@ impl Builder<'_> {
 
     /// Reads a field of an owner whose layout is not known.
     pub fn search_field(&mut self, owner: Val, name: Symbol) -> Val {
-        let index = if let Val::Const(owner) = owner { self.vm.class_field_index(owner, name) } else { None };
+        // Only a module has the singleton class of a module, though several may share one.
+        let like_owner = self.known_class(owner).and_then(|class_id| self.vm.class_with_id(class_id).attached());
+        let like_owner = if let Val::Const(owner) = owner { Some(owner) } else { like_owner };
+        let index = like_owner.and_then(|owner| self.vm.class_field_index(owner, name));
         let (owner, name) = (self.tagged(owner), self.constant(name));
         Val::Tagged(match index.map(|index| self.word(index as u64)) {
             Some(index) => self.call_runtime(runtime::get_class_field as _, &[owner, name, index]),
