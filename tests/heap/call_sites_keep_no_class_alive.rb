@@ -13,7 +13,7 @@ def extended = use(holder(:extended).extend(Greeting))
 def singleton = use(holder(:singleton).tap { |object| def object.greet = 3 })
 
 def anonymous
-  subclass = Class.new(Base) { def greet = super }
+  subclass = Class.new(Base) { def greet = super + 0 }
   subclass.instance_variable_set(:@payload, Payload.new(:anonymous))
   use(subclass.new)
 end

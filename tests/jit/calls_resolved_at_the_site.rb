@@ -21,7 +21,7 @@ def each_pair(list) = list.each_with_index.map(&:+)
 boxes = [Box.new(1), Box.new(2)]
 p Array.new(20_000) { [doubles(boxes), total(boxes), each_pair([5, 6])] }.uniq
 p doubles([Box.new(1.5), Struct.new(:double).new(7)]), attempt { doubles([nil]) }, attempt { boxes[0].siblings(boxes) }
-Box.class_eval { def double = :redefined }
+Box.define_method(:double) { :redefined }
 p doubles(boxes)
 Box.send(:private, :double)
 p attempt { doubles(boxes) }
@@ -35,7 +35,7 @@ def haunt(ghost, i) = ghost.anything(i & 1, key: 2) { }
 ghost = Ghost.new
 p Array.new(20_000) { haunt(ghost, _1) }.uniq
 p Array.new(5000) { [attempt { ghost.nope }, attempt { ghost.bare }] }.uniq
-Ghost.class_eval { def method_missing(*) = :other }
+Ghost.define_method(:method_missing) { |*| :other }
 p haunt(ghost, 0)
 Ghost.class_eval { def anything(*) = :defined }
 p haunt(ghost, 0)
