@@ -159,7 +159,11 @@ impl Builder<'_> {
                 return Ok(Val::Const(constant));
             }
             // Singleton classes that have no metaclass yet borrow another's, so its id alone does not name one object.
-            (&[class_id], _) if let Some(owner) = self.vm.class_with_id(class_id).attached() => {
+            // And `IO#reopen` takes its singleton class from an object.
+            (&[class_id], _)
+                if let Some(owner) = self.vm.class_with_id(class_id).attached()
+                    && owner.class_id() == class_id =>
+            {
                 let is_owner = self.identical(value, Val::Const(owner));
                 self.require(is_owner, ExitReason::Identity)?;
                 let object = self.tagged(value);

@@ -275,6 +275,10 @@ impl Vm {
     pub fn change_class(&self, value: Value, class: Class) {
         if let Some(object) = value.as_object() {
             self.invalidate(&mut self.class_of(value).edit_plain().instances_keep_class);
+            // Compiled code takes an object's identity as proof of its singleton class.
+            if self.class_of(value).attached().is_some() {
+                self.discard_all_compiled();
+            }
             object.set_class_id(class.id);
         }
     }
