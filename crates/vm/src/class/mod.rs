@@ -5,6 +5,7 @@ mod builtin;
 mod constant;
 mod instantiate;
 mod method;
+mod named;
 mod refinement;
 
 pub use builtin::Builtin;
@@ -160,22 +161,6 @@ impl Vm {
         self.real_class_of(value).display_name(self)
     }
 
-    pub fn find_class(&self, path: &str) -> Option<Class> {
-        path.split("::").try_fold(self.class(Builtin::Object), |scope, name| {
-            scope.constants.get(&Symbol::new(name))?.value?.as_class()
-        })
-    }
-
-    /// A class of the core library, by the path it had when it was first asked for.
-    pub fn class_named(&self, path: &str) -> Class {
-        if let Some(&class) = self.named_classes.edit().get(path) {
-            return class;
-        }
-        let class = self.find_class(path).unwrap_or_else(|| panic!("the core library defines {path}"));
-        self.named_classes.edit().insert(path.into(), class);
-        class
-    }
-
     fn create_class(&self, class_id: u32, kind: ClassKind, superclass: Option<Class>) -> Class {
         let table = self.classes.edit();
         let id = table.free_ids.pop().unwrap_or_else(|| {
@@ -299,21 +284,6 @@ impl Vm {
         }
         self.invalidate(&mut current.edit_plain().instances_keep_class);
         singleton
-    }
-
-    pub(crate) fn define_core_class(&self, path: &str, superclass: Option<Class>) -> Class {
-        let class = match superclass {
-            Some(_) => self.new_class(superclass),
-            None => self.new_module(self.class(Builtin::Module)),
-        };
-        self.bind_core_class(path, class);
-        class
-    }
-
-    fn bind_core_class(&self, path: &str, class: Class) {
-        self.named_classes.edit().insert(path.into(), class);
-        let (scope, name) = path.rsplit_once("::").unwrap_or(("Object", path));
-        self.define_constant(self.find_class(scope).unwrap_or(self.class(Builtin::Object)), name, class.into());
     }
 
     pub(crate) fn create_builtin_classes(&self) {
