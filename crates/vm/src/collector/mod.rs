@@ -1,7 +1,7 @@
 //! The VM's side of a collection: roots, and the order of its phases.
 //!
 //! Invariant: an object with the `OLD` bit refers only to marked objects, apart from the dirty cards of
-//! a carded Array. The barrier clears the bit and lists the object, and tracing sets it again.
+//! a carded Array or Hash. The barrier clears the bit and lists the object, and tracing sets it again.
 
 mod compact;
 mod inspect;
@@ -19,7 +19,7 @@ pub use weak::Survivor;
 use crate::context::Context;
 use crate::object::{Header, Object};
 use crate::vm::Inner;
-use crate::{Array, Class, Gc, Interrupt, Vm};
+use crate::{Class, Gc, Interrupt, Vm};
 use boule_heap::{Collection, Evacuation, Tracer};
 use rustc_hash::FxHashMap;
 use std::time::{Duration, Instant};
@@ -51,7 +51,7 @@ pub struct Collector {
     pub latest: Option<CollectionRecord>,
     latest_end: Option<Instant>,
     pub(crate) remembered: Inner<Vec<Object>>,
-    pub(crate) carded: Inner<Vec<Array>>,
+    pub(crate) carded: Inner<Vec<Object>>,
     pub(crate) contexts_run: Inner<Vec<Gc<Context>>>,
     /// Records with a destructor.
     pub(crate) young_owners: Inner<Vec<Object>>,
@@ -132,7 +132,7 @@ impl Vm {
         if collection == Collection::Minor {
             carded
                 .into_iter()
-                .for_each(|array| array.trace_cards(self, &mut tracer.visitor(&mut self.heap().marker())));
+                .for_each(|owner| owner.trace_cards(self, &mut tracer.visitor(&mut self.heap().marker())));
             remembered.iter().for_each(|object| tracer.trace(object.address(), &mut self.heap().marker()));
             tracer.visitor(&mut self.heap().marker()).visit(self.collector.young_classes.edit());
         }

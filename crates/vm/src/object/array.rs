@@ -207,7 +207,7 @@ impl Array {
         vm.heap().dirty_card(element);
         if !self.0.header().has(CARDED) {
             self.0.set_flag(CARDED, true);
-            vm.collector.carded.edit().push(self);
+            vm.collector.carded.edit().push(self.0);
         }
     }
 

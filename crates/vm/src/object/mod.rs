@@ -40,6 +40,7 @@ macro_rules! handle {
 
 mod allocate;
 mod array;
+mod cards;
 mod closure;
 mod fields;
 mod hash;
