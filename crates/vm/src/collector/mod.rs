@@ -170,7 +170,7 @@ impl Vm {
     }
 
     /// Every record of a type that has a destructor, some perhaps dead: only their own data may be used.
-    pub(crate) fn owning_records<T: crate::Record>(&self) -> Vec<Gc<T>> {
+    pub fn owning_records<T: crate::Record>(&self) -> Vec<Gc<T>> {
         let owners = self.collector.young_owners.edit().iter().chain(&self.collector.old_owners);
         owners.filter_map(|&object| crate::Value::from(object).as_record()).collect()
     }
