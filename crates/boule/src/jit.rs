@@ -7,6 +7,8 @@ pub struct JitOptions {
     pub disabled: bool,
     /// Compile at once and synchronously.
     pub eager: bool,
+    /// Go through every tier almost at once.
+    pub stress: bool,
     pub stats: bool,
     pub dump_ir: bool,
     pub perf: bool,
@@ -17,8 +19,8 @@ pub struct JitOptions {
 #[cfg(feature = "jit")]
 pub fn start(vm: &mut Vm, options: &JitOptions) {
     if !options.disabled {
-        let JitOptions { eager, dump_ir, perf, keep_allocations, fail_guards, .. } = *options;
-        boule_jit::enable(vm, boule_jit::Options { eager, dump_ir, perf, keep_allocations, fail_guards });
+        let JitOptions { eager, stress, dump_ir, perf, keep_allocations, fail_guards, .. } = *options;
+        boule_jit::enable(vm, boule_jit::Options { eager, stress, dump_ir, perf, keep_allocations, fail_guards });
     }
 }
 
@@ -30,6 +32,7 @@ pub fn report(vm: &mut Vm, options: &JitOptions) {
     }
     let statistics = boule_jit::statistics(vm);
     eprintln!("jit.compiles: {}", statistics.compiles);
+    eprintln!("jit.thorough_compiles: {}", statistics.thorough_compiles);
     eprintln!("jit.refusals: {}", statistics.refusals);
     eprintln!("jit.invalidations: {}", vm.invalidation_count());
     eprintln!("jit.build_microseconds: {}", statistics.build_time.as_micros());

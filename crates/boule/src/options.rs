@@ -291,6 +291,7 @@ impl Options {
             }
             "jit" | "yjit" | "zjit" => self.jit.disabled = false,
             "jit-eager" => self.jit.eager = true,
+            "jit-stress" => self.jit.stress = true,
             "jit-stats" => self.jit.stats = true,
             "jit-perf" => self.jit.perf = true,
             "jit-keep-allocations" => self.jit.keep_allocations = true,

@@ -101,6 +101,8 @@ pub enum Operation {
         source: u32,
         probe: u32,
     },
+    /// `[array, hash]`: appends the Hash unless it is empty, for `[first, **options]`.
+    PushKeywords,
     /// `[string]`
     ToSymbol,
     /// `[parts...]`, all Strings. `options` are those of [`crate::Literal::Regexp`]. If they fix the encoding,

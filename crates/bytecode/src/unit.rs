@@ -169,7 +169,7 @@ pub struct Mark {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SwitchTable {
-    /// Different keys, each an Integer that fits 62 bits, a Symbol, nil, true or false.
+    /// Different keys, each an Integer that fits 62 bits, a Symbol, nil, true, false, or a String whose bytes no other has.
     pub cases: Vec<(Literal, Pc)>,
     pub otherwise: Pc,
 }

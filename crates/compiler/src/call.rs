@@ -114,6 +114,13 @@ impl<'pr> Compiler<'pr> {
         };
         match (name, arguments) {
             (b"freeze" | b"-@", []) if receiver.as_string_node().is_some() => self.read_only(&receiver, dest),
+            (b"+@", []) if let Some(text) = receiver.as_string_node().filter(|text| !text.is_frozen()) => {
+                // A literal that is not chilled spares `+` its copy.
+                let base = self.topmost(dest);
+                self.string(self.string_text(&text), false, Dest::Reg(base));
+                let info = self.call_info(name, kind, 0);
+                self.finish_send(info, base, base, false, dest);
+            }
             (b"!" | b"nil?", []) => {
                 let src = self.held_operand(&receiver, true, dest);
                 let (then, site) = (Then::Continue, self.site(name, kind, 0));

@@ -3,11 +3,12 @@
 use crate::emit::append;
 use crate::registers::Dest;
 use crate::scope::{Compiler, Scope};
-use boule_bytecode::{Insn, Literal, NameId, Reg};
-use ruby_prism::{AssocNode, Node, NodeList};
+use boule_bytecode::{Insn, Literal, NameId, Operation, Reg};
+use ruby_prism::{AssocNode, KeywordHashNode, Node, NodeList};
 
 /// The most registers that a literal fills at once.
 const CHUNK: usize = 128;
+const SYMBOL_HASH_KEYS: usize = 8;
 
 /// The elements of a long Array literal that has only small Integers and nils.
 fn table_of(elements: &[Node<'_>]) -> Option<Vec<Option<i32>>> {
@@ -17,7 +18,12 @@ fn table_of(elements: &[Node<'_>]) -> Option<Vec<Option<i32>>> {
     };
     (elements.len() > CHUNK / 2).then(|| elements.iter().map(element).collect())?
 }
-const SYMBOL_HASH_KEYS: usize = 8;
+
+/// False for `*list`, and for keywords that are all `**`, which may come to nothing.
+fn is_one_element(node: &Node<'_>) -> bool {
+    let has_pair = |hash: KeywordHashNode<'_>| hash.elements().iter().any(|element| element.as_assoc_node().is_some());
+    node.as_splat_node().is_none() && node.as_keyword_hash_node().is_none_or(has_pair)
+}
 
 impl<'pr> Compiler<'pr> {
     /// The operand of `*` or `**`, which is the anonymous parameter if none is written.
@@ -46,7 +52,7 @@ impl<'pr> Compiler<'pr> {
             self.scope.top = top;
             return;
         }
-        let leading = elements.iter().take(CHUNK).take_while(|node| node.as_splat_node().is_none()).count();
+        let leading = elements.iter().take(CHUNK).take_while(|node| is_one_element(node)).count();
         let (leading, mut others) = elements.split_at(leading);
         let array = if others.is_empty() { self.result_register(dest) } else { self.scratch(dest) };
         let first = self.scope.top;
@@ -64,6 +70,11 @@ impl<'pr> Compiler<'pr> {
             self.scope.top = first;
             let insn = match element.as_splat_node() {
                 Some(splat) => Insn::ArraySplat { array, src: self.splat_operand(splat.expression(), Scope::REST) },
+                None if !is_one_element(element) => {
+                    let hash = self.push(element);
+                    self.perform(Operation::PushKeywords, &[array, hash], hash);
+                    continue;
+                }
                 None => Insn::ArrayPush { array, src: self.operand(element) },
             };
             self.emit(insn);

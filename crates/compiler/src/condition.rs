@@ -153,23 +153,28 @@ impl<'pr> Compiler<'pr> {
     }
 
     fn switch_cases(&mut self, clauses: &[(WhenNode<'pr>, Label)]) -> Option<Vec<(Literal, Label)>> {
-        let (mut cases, mut seen) = (Vec::new(), HashSet::new());
+        /// With fewer, comparing in turn is quicker, and compiled code need not make the subject.
+        const FEWEST_STRINGS: usize = 16;
+        let (mut cases, mut seen, mut strings) = (Vec::new(), HashSet::new(), HashSet::new());
         for (clause, body) in clauses {
             for test in &clause.conditions() {
-                let key = self.literal(&test)?;
-                let identity = match key {
-                    Literal::Integer(value) if (-1 << 61..1 << 61).contains(&value) => value,
-                    Literal::Symbol(name) => name.into(),
-                    Literal::Bool(value) => value.into(),
-                    Literal::Nil => 0,
+                let text = test.as_string_node().map(|string| Literal::String(self.string_text(&string)));
+                let key = text.or_else(|| self.literal(&test))?;
+                let mut is_new = |identity: i64| seen.insert((std::mem::discriminant(&key), identity));
+                let is_first = match &key {
+                    &Literal::Integer(value) if (-1 << 61..1 << 61).contains(&value) => is_new(value),
+                    &Literal::Symbol(name) => is_new(name.into()),
+                    &Literal::Bool(value) => is_new(value.into()),
+                    Literal::Nil => is_new(0),
+                    Literal::String(text) => strings.insert(text.bytes.clone()),
                     _ => return None,
                 };
-                if seen.insert((std::mem::discriminant(&key), identity)) {
+                if is_first {
                     cases.push((key, *body));
                 }
             }
         }
-        Some(cases)
+        (strings.is_empty() || strings.len() >= FEWEST_STRINGS).then_some(cases)
     }
 
     fn when_test(&mut self, test: &Node<'pr>, subject: Option<Reg>, body: Label) {

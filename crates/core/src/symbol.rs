@@ -23,7 +23,7 @@ fn all_symbols(vm: &mut Vm, _: Value) -> Vec<Symbol> {
 
 #[method(Symbol, "to_s", "id2name")]
 fn chilled_name(vm: &Vm, symbol: Symbol) -> Str {
-    to_s(vm, symbol).chilled(vm, boule_vm::warning::Chill::SymbolName)
+    to_s(vm, symbol).chilled(boule_vm::warning::Chill::SymbolName)
 }
 
 pub fn to_s(vm: &Vm, symbol: Symbol) -> Str {
@@ -36,12 +36,12 @@ record!(Names as "symbol names": 0);
 
 #[method(Symbol, "name")]
 pub fn name(vm: &Vm, symbol: Symbol) -> Str {
-    let names = vm.state::<Names>();
-    names
-        .0
-        .get(&symbol)
-        .copied()
-        .unwrap_or_else(|| *names.edit(vm).0.entry(symbol).or_insert(string::frozen(to_s(vm, symbol))))
+    let (names, interned) = (vm.state::<Names>(), || vm.interned_string(symbol.bytes(), symbol.encoding()));
+    match names.0.get(&symbol) {
+        Some(&known) => known,
+        None if symbol.is_lasting() => *names.edit(vm).0.entry(symbol).or_insert(interned()),
+        None => interned(),
+    }
 }
 
 #[method(Symbol, "to_sym", "intern")]

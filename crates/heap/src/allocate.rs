@@ -104,15 +104,23 @@ impl Heap {
 
     /// A buffer of at least `bytes`, and its real size. Its contents are arbitrary.
     pub fn allocate_buffer(&mut self, bytes: usize) -> Option<(Address, usize)> {
-        if bytes <= LARGEST_SLOT {
-            let pool = Pool::fitting(Space::Buffers, bytes);
-            return Some((self.allocate(pool)?, pool.slot_bytes()));
-        }
         // Some of what is in use may be garbage, which only the next collection can tell.
-        if bytes > self.most_bytes || self.arena.pages_in_use() * PAGE_BYTES + bytes > self.most_bytes / 2 * 3 {
+        let is_too_much = |heap: &Self| {
+            bytes > heap.most_bytes || heap.arena.pages_in_use() * PAGE_BYTES + bytes > heap.most_bytes / 2 * 3
+        };
+        if bytes > LARGEST_SLOT && is_too_much(self) {
             self.young_bytes = self.young_bytes.max(self.young_budget);
             self.old_budget = 0;
             return None;
+        }
+        self.allocate_buffer_past_limit(bytes)
+    }
+
+    /// Like [`Heap::allocate_buffer`], but fails only if the address space is used up.
+    pub fn allocate_buffer_past_limit(&mut self, bytes: usize) -> Option<(Address, usize)> {
+        if bytes <= LARGEST_SLOT {
+            let pool = Pool::fitting(Space::Buffers, bytes);
+            return Some((self.allocate(pool)?, pool.slot_bytes()));
         }
         let pages = u32::try_from(bytes.div_ceil(PAGE_BYTES)).ok()?;
         let index = self.arena.take(pages)?;

@@ -5,7 +5,7 @@
 
 use crate::arena::HOME_PAGES;
 use crate::page::PageUse;
-use crate::{Address, Heap, PAGE_BYTES, Space};
+use crate::{Address, Heap, OutsideBytes, PAGE_BYTES, Space};
 
 /// Small enough that a program whose objects die young keeps them in cache.
 pub(crate) const LEAST_YOUNG_BUDGET: usize = 1 << 20;
@@ -108,7 +108,23 @@ impl Heap {
 
     /// After a major collection: whether more is alive than the limit allows.
     pub fn is_exhausted(&self) -> bool {
-        self.statistics.old_bytes > self.most_bytes
+        self.held_bytes() > self.most_bytes
+    }
+
+    /// What has survived, and all that objects own outside the heap.
+    fn held_bytes(&self) -> usize {
+        self.statistics.old_bytes + OutsideBytes::total()
+    }
+
+    /// While nothing is collected: true when the pages in use pass the limit, and again for each sixteenth more,
+    /// which leaves a program room to handle it.
+    pub fn has_outgrown_limit(&mut self) -> bool {
+        let pages = self.arena.pages_in_use();
+        let has_outgrown = pages * PAGE_BYTES > self.most_bytes && pages > self.outgrown_at + self.outgrown_at / 16;
+        if has_outgrown {
+            self.outgrown_at = pages;
+        }
+        has_outgrown
     }
 
     /// Counts one pause, however many markings it took, and its `share` of the time since the last one ended.
@@ -127,7 +143,7 @@ impl Heap {
 
     pub fn due_collection(&self) -> Collection {
         let stress_major = self.stress && (self.statistics.minor_collections / 8 > self.statistics.major_collections);
-        if stress_major || self.statistics.old_bytes >= self.old_budget { Collection::Major } else { Collection::Minor }
+        if stress_major || self.held_bytes() >= self.old_budget { Collection::Major } else { Collection::Minor }
     }
 
     pub fn stop_allocation(&mut self) {
@@ -239,7 +255,7 @@ impl Heap {
     }
 
     fn set_budgets(&mut self, collection: Collection, promoted: usize) {
-        let old = self.statistics.old_bytes;
+        let old = self.held_bytes();
         if collection == Collection::Major {
             self.old_budget = (old + LEAST_OLD_BUDGET.max(old * 3 / 4)).min(self.most_bytes.max(old + old / 16));
         } else {
@@ -254,7 +270,7 @@ impl Heap {
             // Verifying costs as much as the heap is large, so the interval grows with it.
             self.young_budget = LEAST_STRESS_BUDGET.max(old / 16);
         }
-        self.young_bytes = 0;
+        (self.young_bytes, self.outgrown_at) = (0, 0);
         if collection == Collection::Major {
             self.arena.release_free_pages(self.bytes_soon_needed() / PAGE_BYTES);
         }
@@ -262,6 +278,6 @@ impl Heap {
 
     /// How much the heap will take in before the next major collection.
     pub(crate) fn bytes_soon_needed(&self) -> usize {
-        self.old_budget.saturating_sub(self.statistics.old_bytes) + self.young_budget.max(LEAST_YOUNG_BUDGET)
+        self.old_budget.saturating_sub(self.held_bytes()) + self.young_budget.max(LEAST_YOUNG_BUDGET)
     }
 }

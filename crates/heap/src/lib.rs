@@ -13,6 +13,7 @@ mod cards;
 mod census;
 mod collect;
 mod evacuate;
+mod outside;
 mod page;
 mod pool;
 mod sample;
@@ -23,6 +24,7 @@ pub use cards::CARD_BYTES;
 pub use census::PoolStatistics;
 pub use collect::{Collection, Marker, Slot, Tracer};
 pub use evacuate::Evacuation;
+pub use outside::OutsideBytes;
 pub use pool::{LARGEST_SLOT, Pool, Space};
 
 use arena::Arena;
@@ -55,6 +57,8 @@ pub struct Heap {
     slots_at_collection: [u64; POOL_COUNT],
     /// The most that may be alive after a major collection.
     most_bytes: usize,
+    /// How many pages were in use when [`Heap::has_outgrown_limit`] was last true.
+    outgrown_at: usize,
     single_slot_runs: bool,
     sampler: Option<Box<sample::Sampler>>,
     /// The weight of a sample that has not been taken yet.
@@ -83,6 +87,7 @@ impl Heap {
             slots_in_runs: [0; POOL_COUNT],
             slots_at_collection: [0; POOL_COUNT],
             most_bytes,
+            outgrown_at: 0,
             single_slot_runs: false,
             sampler: None,
             sample: None,

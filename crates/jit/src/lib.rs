@@ -8,7 +8,7 @@ mod code_memory;
 mod ir;
 mod lower;
 
-use boule_vm::compiled::{Compiled, EntryPoint, Jit, Thresholds};
+use boule_vm::compiled::{Compiled, Effort, EntryPoint, Jit, Thresholds};
 use boule_vm::{Gc, Interrupt, Vm, record};
 use code_memory::{CodeMemory, Placed};
 use lower::Backend;
@@ -17,10 +17,15 @@ use std::io::Write;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
+/// In safepoints, under stress.
+const LONGEST_DELAY: u32 = 5;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// Compile almost at once, without a thread, and check every graph.
     pub eager: bool,
+    /// Go through the usual tiers and thread, but almost at once and in the same way in every run. Check every graph.
+    pub stress: bool,
     /// Print each function's graph to standard output.
     pub dump_ir: bool,
     /// Name each function in `/tmp/perf-PID.map`.
@@ -34,6 +39,8 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Statistics {
     pub compiles: u64,
+    /// Of those, the ones that replace quick code.
+    pub thorough_compiles: u64,
     /// Functions that were too large, or that Cranelift refused.
     pub refusals: u64,
     /// On the program's thread.
@@ -48,6 +55,7 @@ record!(Statistics as "JIT statistics");
 struct Finished {
     id: u32,
     name: String,
+    effort: Effort,
     code: Result<Vec<u8>, String>,
     time: Duration,
 }
@@ -58,6 +66,8 @@ struct Machinery {
     trampoline: Placed,
     worker: Worker,
     perf_map: Option<File>,
+    /// Under stress: finished code, and how many more safepoints it waits, so that assumptions can break meanwhile.
+    delayed: Vec<(Finished, u32)>,
 }
 
 enum Worker {
@@ -72,10 +82,12 @@ struct Compiler {
 
 /// Turns compilation on.
 pub fn enable(vm: &mut Vm, options: Options) {
-    vm.set_jit(
-        Box::new(Compiler { options, machinery: None }),
-        if options.eager { Thresholds::EAGER } else { Thresholds::DEFAULT },
-    );
+    let thresholds = match options {
+        Options { eager: true, .. } => Thresholds::EAGER,
+        Options { stress: true, .. } => Thresholds::STRESS,
+        _ => Thresholds::DEFAULT,
+    };
+    vm.set_jit(Box::new(Compiler { options, machinery: None }), thresholds);
 }
 
 pub fn statistics(vm: &Vm) -> Statistics {
@@ -84,7 +96,8 @@ pub fn statistics(vm: &Vm) -> Statistics {
 
 fn finish(backend: &mut Backend, id: u32, function: &ir::Function, trampoline: usize) -> Finished {
     let started = Instant::now();
-    Finished { id, name: function.name.clone(), code: backend.compile(function, trampoline), time: started.elapsed() }
+    let code = backend.compile(function, trampoline);
+    Finished { id, name: function.name.clone(), effort: function.effort, code, time: started.elapsed() }
 }
 
 /// Gives memory back if the wait is long.
@@ -127,7 +140,7 @@ impl Machinery {
         };
         let perf_map =
             options.perf.then(|| File::create(format!("/tmp/perf-{}.map", std::process::id())).ok()).flatten();
-        Some(Self { memory, trampoline, worker, perf_map })
+        Some(Self { memory, trampoline, worker, perf_map, delayed: Vec::new() })
     }
 
     fn install(&mut self, vm: &mut Vm, finished: Finished) {
@@ -139,6 +152,7 @@ impl Machinery {
         let statistics = vm.state::<Statistics>().edit(vm);
         statistics.backend_time += finished.time;
         statistics.code_bytes += placed.as_ref().map_or(0, |placed| placed.range.len());
+        statistics.thorough_compiles += u64::from(placed.is_some() && finished.effort == Effort::Thorough);
         *if placed.is_some() { &mut statistics.compiles } else { &mut statistics.refusals } += 1;
         // SAFETY: the bytes are a function with this signature, and last as long as `placed`.
         let entry =
@@ -168,7 +182,7 @@ impl Jit for Compiler {
             (vm.hooks.flush_output)(vm);
             let _closed_pipe = std::io::stdout().write_all(format!("{function}\n").as_bytes());
         }
-        if (self.options.eager || cfg!(debug_assertions))
+        if (self.options.eager || self.options.stress || cfg!(debug_assertions))
             && let Err(fault) = function.validate()
         {
             panic!("invalid graph: {fault}\n{function}");
@@ -180,7 +194,14 @@ impl Jit for Compiler {
                 machinery.install(vm, finished);
                 true
             }
-            Worker::Thread { jobs, .. } => jobs.send((compiled.id, function)).is_ok(),
+            Worker::Thread { jobs, finished } => {
+                let is_sent = jobs.send((compiled.id, function)).is_ok();
+                if self.options.stress {
+                    machinery.delayed.extend(finished.recv().map(|finished| (finished, compiled.id % LONGEST_DELAY)));
+                    vm.interrupts().request(Interrupt::Compiled);
+                }
+                is_sent
+            }
         }
     }
 
@@ -195,6 +216,14 @@ impl Jit for Compiler {
             && let Ok(finished) = finished.try_recv()
         {
             machinery.install(vm, finished);
+        }
+        for (finished, wait) in std::mem::take(&mut machinery.delayed) {
+            if let Some(wait) = wait.checked_sub(1) {
+                machinery.delayed.push((finished, wait));
+                vm.interrupts().request(Interrupt::Compiled);
+            } else {
+                machinery.install(vm, finished);
+            }
         }
     }
 }

@@ -5,11 +5,10 @@
 use crate::call::CallSite;
 use crate::class::Nesting;
 use crate::compiled::{EntryPoint, JitState, Watch};
-use crate::interpreter::{ConstantSite, FieldSite};
+use crate::interpreter::{ConstantSite, FieldSite, Switch};
 use crate::{Encoding, Gc, Hash, NIL, Result, Str, Symbol, UNDEF, Value, Vm, record, sym};
 use boule_bytecode::{BigInt, BlockArg, Insn, Keyword, Literal, Pc, Reg, Text, Unit, UnitKind};
 use dashu_int::{IBig, UBig};
-use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 #[repr(C)]
@@ -39,7 +38,7 @@ pub struct Code {
     pub keywords: Box<[Symbol]>,
     /// The keys of each symbol-keyed Hash literal, and its `hints` word.
     pub key_lists: Box<[(&'static [Symbol], u64)]>,
-    pub switches: Box<[FxHashMap<Value, Pc>]>,
+    pub switches: Box<[Switch]>,
     children: Box<[Option<Gc<Code>>]>,
     pub unit: Arc<Unit>,
     pub nesting: Gc<Nesting>,
@@ -93,18 +92,32 @@ impl Code {
         let names: Box<[Symbol]> = unit.names.iter().map(intern).collect();
         let symbols = |ids: &[u32]| ids.iter().map(|&id| names[id as usize]).collect::<Vec<_>>();
         let params = &unit.params;
-        let is_plain = params.registers() == usize::from(params.required) && !(params.spreads && params.required == 1);
+        let is_plain = params.registers() == usize::from(params.required)
+            && !(params.spreads && params.required == 1)
+            && !crate::call::CallShape::positional(params.registers()).is_long();
         let key_list = |ids: &Vec<u32>| {
             let keys = vm.intern_names(&symbols(ids));
             (keys, Hash::hints_for(keys.iter().map(|&key| key.into())))
         };
-        let cases = |table: &boule_bytecode::SwitchTable| {
-            table.cases.iter().filter_map(|(key, target)| Some((immediate(key, &names)?, *target))).collect()
+        let string_case = |(key, target): &(Literal, Pc)| match key {
+            Literal::String(text) => Some((text.bytes[..].into(), (encoding_named(text.encoding.as_deref()), *target))),
+            _ => None,
+        };
+        let cases = |table: &boule_bytecode::SwitchTable| Switch {
+            immediates: table
+                .cases
+                .iter()
+                .filter_map(|(key, target)| Some((immediate(key, &names)?, *target)))
+                .collect(),
+            strings: table.cases.iter().filter_map(string_case).collect(),
+            otherwise: table.otherwise,
         };
         let mut sites: Box<[CallSite]> = unit.calls.iter().map(|info| CallSite::new(vm, info, &names)).collect();
         for insn in &unit.insns {
-            if let Insn::OptNew { site, .. } | Insn::SendForward { site, .. } = *insn {
-                sites[site as usize].has_initialize_site = sites[site as usize].name == sym!("new");
+            if let Insn::OptNew { site, .. } | Insn::SendForward { site, .. } = *insn
+                && sites[site as usize].name == sym!("new")
+            {
+                (sites[site as usize].has_initialize_site, sites[site as usize + 1].is_initialize_site) = (true, true);
             }
         }
         if nesting.refinements.is_some() {

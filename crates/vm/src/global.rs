@@ -25,7 +25,7 @@ pub fn read_only(vm: &mut Vm, name: Symbol, _: Value) -> Result<Value> {
 
 impl Vm {
     pub fn global_variable(&self, name: Symbol) -> Gc<Global> {
-        *self.globals.edit().entry(name).or_insert_with(|| Gc::internal(self, Global::default()))
+        *self.globals.edit().entry(name.pinned()).or_insert_with(|| Gc::internal(self, Global::default()))
     }
 
     pub fn define_global(&self, name: &str, getter: Option<Getter>, check: Option<Check>, initial: Value) {
@@ -35,7 +35,7 @@ impl Vm {
 
     pub fn alias_global(&self, new: Symbol, old: Symbol) {
         let variable = self.global_variable(old);
-        self.globals.edit().insert(new, variable);
+        self.globals.edit().insert(new.pinned(), variable);
         self.globals_changed();
     }
 

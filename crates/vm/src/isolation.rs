@@ -36,7 +36,7 @@ impl Vm {
     }
 
     #[inline]
-    fn is_confined(&self) -> bool {
+    pub(crate) fn is_confined(&self) -> bool {
         self.isolation.is_some_and(|isolation| (isolation.is_confined)(self))
     }
 

@@ -30,7 +30,7 @@ pub mod value;
 mod vm;
 pub mod warning;
 
-pub use boule_heap::{Collection, Evacuation, PAGE_BYTES, PoolStatistics};
+pub use boule_heap::{Collection, Evacuation, OutsideBytes, PAGE_BYTES, PoolStatistics};
 pub use boule_macros::method;
 pub use call::Block;
 pub use class::{Builtin, Class};

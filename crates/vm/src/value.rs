@@ -211,7 +211,10 @@ impl Value {
 
     /// A hash of the word itself, which for an object changes when it moves.
     #[inline]
-    pub(crate) const fn bits_hash(self) -> u64 {
+    pub(crate) fn bits_hash(self) -> u64 {
+        if let Some(hash) = self.passing_hash() {
+            return hash;
+        }
         let product = self.0 as u128 * 0x9e37_79b9_7f4a_7c15;
         (product >> 64) as u64 ^ product as u64
     }

@@ -40,8 +40,7 @@ impl Default for Warnings {
     }
 }
 
-/// Where a chilled String came from. Strings are chilled only while deprecations are shown, so that a program
-/// that would see no warning does not pay for the first change to each.
+/// Where a chilled String came from. Until its first change, which is deprecated, `+string` copies it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u64)]
 pub enum Chill {
@@ -49,17 +48,22 @@ pub enum Chill {
     SymbolName = Header::CHILLED | Header::CHILLED >> 1,
 }
 
+impl Chill {
+    /// The header bits of any kind.
+    pub const MASK: u64 = Self::SymbolName as u64;
+}
+
 impl Str {
     /// For a String that has just been made.
     #[inline]
-    pub fn chilled(self, vm: &Vm, chill: Chill) -> Self {
-        self.0.set_flag(chill as u64 * u64::from(vm.shows(Category::Deprecated)), true);
+    pub fn chilled(self, chill: Chill) -> Self {
+        self.0.set_flag(chill as u64, true);
         self
     }
 
     /// For a clone.
     pub fn chill_like(self, original: Self) {
-        self.0.set_flag(original.0.header().0 & Chill::SymbolName as u64, true);
+        self.0.set_flag(original.0.header().0 & Chill::MASK, true);
     }
 
     pub fn is_chilled(self) -> bool {
@@ -76,7 +80,7 @@ impl Vm {
     pub fn set_shown(&self, category: Category, is_shown: bool) {
         let was_shown = std::mem::replace(&mut self.warnings.edit().shown[category as usize], is_shown);
         if category == Category::Deprecated && was_shown != is_shown {
-            // Compiled code has chilled its literals, or not.
+            // Compiled code changes a chilled String itself only if there is no warning to give.
             self.discard_all_compiled();
         }
     }
@@ -164,13 +168,17 @@ impl Vm {
             return Err(self.frozen_error(value));
         }
         let Some(string) = value.as_string().filter(|string| string.is_chilled()) else { return Ok(()) };
-        let text = match string.0.header().0 & Chill::SymbolName as u64 == Chill::Literal as u64 {
+        let chill = string.0.header().0 & Chill::MASK;
+        string.0.set_flag(Chill::MASK, false);
+        if !self.shows(Category::Deprecated) {
+            return Ok(());
+        }
+        let text = match chill == Chill::Literal as u64 {
             true => "literal string will be frozen in the future \
                 (run with --debug-frozen-string-literal for more information)"
                 .into(),
             false => format!("string returned by :{}.to_s will be frozen in the future", string.text(self)),
         };
-        string.0.set_flag(Chill::SymbolName as u64, false);
         self.defer_warning(&text, Some(Category::Deprecated));
         Ok(())
     }

@@ -190,7 +190,7 @@ fn source_location(vm: &Vm, method: Either) -> Option<[Value; 2]> {
 #[method(Method, "super_method")]
 #[method(UnboundMethod, "super_method")]
 fn super_method(vm: &Vm, method: Value) -> Option<Value> {
-    let next = Some(vm.find_super_method(entry_of(method)?)).filter(|next| next.method.is_some())?;
+    let next = Some(vm.next_method(entry_of(method)?)).filter(|next| next.method.is_some())?;
     Some(receiver_of(method).map_or_else(|| unbound(vm, next).into(), |receiver| bound(vm, receiver, next).into()))
 }
 

@@ -1,6 +1,6 @@
 //! `dup` and `clone`.
 
-use crate::module::copy::copy_singleton_class;
+use crate::module::copy::{copy_module, copy_singleton_class};
 use boule_vm::{Arguments, Block, Builtin, FALSE, Hash, Keywords, NIL, Result, TRUE, Value, Vm, method, sym};
 
 fn is_its_own_copy(value: Value) -> bool {
@@ -13,6 +13,9 @@ fn allocate_copy(vm: &Vm, original: Value) -> Result<Value> {
         Some(copy) => copy,
         None => vm.allocate_instance(vm.real_class_of(original))?,
     };
+    if let Some((original, copy)) = original.as_class().zip(copy.as_class()) {
+        copy_module(vm, original, copy)?;
+    }
     vm.copy_fields(original, copy);
     crate::object_space::copy_finalizers(vm, original, copy);
     Ok(copy)
@@ -45,7 +48,7 @@ fn clone(vm: &mut Vm, original: Value, keywords: Keywords<'_>) -> Result<Value> 
 
 pub fn clone_object(vm: &mut Vm, original: Value, freeze: Option<bool>) -> Result<Value> {
     let copy = allocate_copy(vm, original)?;
-    // `Module#initialize_copy` does this itself, since `dup` must too.
+    // A module has its own already, since `dup` copies that too.
     if original.as_class().is_none() {
         copy_singleton_class(vm, original, copy)?;
     }

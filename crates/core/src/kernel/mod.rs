@@ -8,6 +8,7 @@ mod throw;
 
 use boule_vm::frame::FramePtr;
 use boule_vm::{Arguments, Block, Builtin, Class, Result, Str, Symbol, Value, Vm, method, sym};
+use names::AskedName;
 
 /// The Ruby frame that called the running native method, even if it is core code.
 pub fn calling_frame(vm: &Vm) -> Option<FramePtr> {
@@ -121,7 +122,12 @@ fn is_frozen(_: &Vm, object: Value) -> bool {
 }
 
 #[method(Kernel, "respond_to?", intrinsic = RespondsTo)]
-fn responds_to(vm: &mut Vm, object: Value, name: Symbol, include_private: Option<bool>) -> Result<bool> {
+fn responds_to(vm: &mut Vm, object: Value, name: AskedName, include_private: Option<bool>) -> Result<bool> {
+    let name = match name {
+        AskedName::Known(name) => name,
+        AskedName::Unknown(_) if !vm.has_own_respond_to_missing(object) => return Ok(false),
+        AskedName::Unknown(text) => vm.convert(text.into())?,
+    };
     vm.has_method_or_missing(object, name, include_private.unwrap_or(false))
 }
 

@@ -1,6 +1,6 @@
 //! What makes a name fit for a local variable, an instance variable, a class variable or a constant.
 
-use boule_vm::{Builtin, Cause, FromValue, Result, Symbol, Value, Vm, sym};
+use boule_vm::{Builtin, Cause, FromValue, Result, Str, Symbol, Value, Vm, sym};
 
 /// A name, and the Symbol or String that it was given as, which is what a `NameError` reports.
 #[derive(Clone, Copy)]
@@ -11,6 +11,22 @@ impl FromValue for GivenName {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let name = vm.convert(value)?;
         Ok(Self(name, if value.as_string().is_some() { value } else { name.into() }))
+    }
+}
+
+/// A name in a question, for which no Symbol is made.
+#[derive(Clone, Copy)]
+pub enum AskedName {
+    Known(Symbol),
+    /// There is no such Symbol, so nothing has this name.
+    Unknown(Str),
+}
+
+impl FromValue for AskedName {
+    #[inline]
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
+        let Some(text) = value.as_string() else { return vm.convert(value).map(Self::Known) };
+        Ok(Symbol::existing(text.bytes(vm), text.encoding()).map_or(Self::Unknown(text), Self::Known))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::define::for_each_name;
 use crate::kernel::names::{constant_name, is_constant_name};
 use boule_vm::class::Constant;
-use boule_vm::{Builtin, Class, Rest, Result, Str, Symbol, Unwind, Value, Vm, method, sym};
+use boule_vm::{Array, Builtin, Class, Rest, Result, Str, Symbol, Unwind, Value, Vm, method, sym};
 use std::collections::HashSet;
 
 /// Where the last name of a path was looked for, and the module that has it.
@@ -13,19 +13,24 @@ struct Search {
     owner: Option<Class>,
 }
 
-fn split_path(vm: &mut Vm, module: Class, path: Value) -> Result<(Class, Vec<Symbol>)> {
+/// The module to start from, the first name, and the others if there are any.
+fn split_path(vm: &mut Vm, module: Class, path: Value) -> Result<(Class, Symbol, Option<Array>)> {
     if let Some(name) = path.as_symbol() {
-        return Ok((module, vec![constant_name(vm, module.into(), name)?]));
+        return Ok((module, constant_name(vm, module.into(), name)?, None));
     }
     let string: Str = vm.convert(path)?;
     let path = string.bytes(vm);
     let (start, mut rest) = path.strip_prefix(b"::").map_or((module, path), |rest| (vm.class(Builtin::Object), rest));
-    let mut names = Vec::new();
+    let (mut first, mut others) = (None, None);
     loop {
         let end = memchr::memmem::find(rest, b"::");
         let part = Some(&rest[..end.unwrap_or(rest.len())]).filter(|part| !part.is_empty()).unwrap_or(path);
-        names.push(constant_name(vm, module.into(), Symbol::from_bytes(part, string.encoding()))?);
-        let Some(end) = end else { return Ok((start, names)) };
+        let name = constant_name(vm, module.into(), vm.passing_symbol(part, string.encoding())?)?;
+        if first.is_some() {
+            others.get_or_insert_with(|| Array::new(vm)).push(vm, name.into())?;
+        }
+        let first = *first.get_or_insert(name);
+        let Some(end) = end else { return Ok((start, first, others)) };
         rest = &rest[end + 2..];
     }
 }
@@ -33,8 +38,7 @@ fn split_path(vm: &mut Vm, module: Class, path: Value) -> Result<(Class, Vec<Sym
 /// Follows `A::B::C`. With `must_exist`, a missing module on the way goes to `const_missing`; without,
 /// it ends the search.
 fn search(vm: &mut Vm, module: Class, path: Value, inherited: Option<bool>, must_exist: bool) -> Result<Search> {
-    let (start, names) = split_path(vm, module, path)?;
-    let name = names[0];
+    let (start, name, inner_names) = split_path(vm, module, path)?;
     let from_object = vm.class(Builtin::Object).ancestors().filter(|_| start.is_module());
     let others = start.ancestors().chain(from_object).filter(|_| inherited != Some(false));
     let mut found = Search {
@@ -42,7 +46,7 @@ fn search(vm: &mut Vm, module: Class, path: Value, inherited: Option<bool>, must
         name,
         owner: [start].into_iter().chain(others).find(|owner| owner.own_constant(name).is_some()),
     };
-    for &name in &names[1..] {
+    for name in inner_names.into_iter().flat_map(Array::iter).filter_map(Value::as_symbol) {
         if found.owner.is_none() && !must_exist {
             break;
         }

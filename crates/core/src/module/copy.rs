@@ -1,30 +1,23 @@
 //! Copying a module, a class or a singleton class.
 
 use boule_vm::class::{Body, Definition, Method, Nesting};
-use boule_vm::{Builtin, Class, Gc, Result, Value, Vm, method};
+use boule_vm::{Builtin, Class, Gc, Result, Value, Vm};
 
-#[method(Module, "initialize_copy", private, mutates)]
-fn initialize_copy(vm: &Vm, copy: Class, original: Class) -> Result<Class> {
-    if copy.is_module() != original.is_module() {
-        return Err(vm.error(Builtin::TypeError, "initialize_copy should take same class object"));
+/// Fills a new module or class. It gets the original's singleton methods too, so the copy hooks among them run.
+pub fn copy_module(vm: &Vm, original: Class, copy: Class) -> Result<()> {
+    if original.attached().is_some() {
+        return Err(vm.error(Builtin::TypeError, "can't copy singleton class"));
     }
-    if !copy.is_module() {
-        super::check_uninitialized(vm, copy)?;
-        if original.attached().is_some() {
-            return Err(vm.error(Builtin::TypeError, "can't copy singleton class"));
-        }
-        vm.set_superclass(
-            copy,
-            original.superclass.ok_or_else(|| vm.error(Builtin::TypeError, "can't copy the root class"))?,
-        );
+    if original == vm.class(Builtin::BasicObject) {
+        return Err(vm.error(Builtin::TypeError, "can't copy the root class"));
+    }
+    if let Some(superclass) = original.superclass {
+        vm.set_superclass(copy, superclass);
         let record = copy.edit(vm);
         (record.allocator, record.members) = (original.allocator, original.members);
     }
-    if copy != original {
-        copy_contents(vm, original, copy);
-        copy_singleton_class(vm, original.into(), copy.into())?;
-    }
-    Ok(copy)
+    copy_contents(vm, original, copy);
+    copy_singleton_class(vm, original.into(), copy.into())
 }
 
 pub fn copy_singleton_class(vm: &Vm, original: Value, copy: Value) -> Result<()> {

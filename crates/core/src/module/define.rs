@@ -12,7 +12,7 @@ fn define_attributes(vm: &mut Vm, owner: Class, names: &[Value], readers: bool, 
     let location = vm.definition_location();
     let mut defined = Vec::new();
     for &name in names {
-        let name: Symbol = vm.convert(name)?;
+        let name = vm.convert::<Symbol>(name)?.pinned();
         if !is_identifier(name.bytes()) {
             return Err(vm.name_error(
                 Builtin::NameError,

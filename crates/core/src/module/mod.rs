@@ -11,7 +11,7 @@ mod visibility;
 
 use crate::kernel::names::is_constant_name;
 use boule_vm::call::EvalMode;
-use boule_vm::{Arguments, Block, Builtin, Class, Nilable, Result, Str, Symbol, Value, Vm, method, sym};
+use boule_vm::{Arguments, Block, Builtin, Class, Nilable, Result, Str, Value, Vm, method, sym};
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
@@ -115,7 +115,7 @@ fn rename(vm: &Vm, module: Class, name: Option<&str>, seen: &mut HashSet<Class>)
     if module.name.is_some() && !module.name_is_temporary || !seen.insert(module) {
         return;
     }
-    (module.edit(vm).name, module.edit(vm).name_is_temporary) = (name.map(Symbol::new), true);
+    (module.edit(vm).name, module.edit(vm).name_is_temporary) = (name.map(|name| vm.module_name(name)), true);
     for (constant, inner) in module.own_constants().filter_map(|(name, inner)| Some((name, inner.value?.as_class()?))) {
         rename(vm, inner, name.map(|name| format!("{name}::{constant}")).as_deref(), seen);
     }

@@ -1,5 +1,6 @@
 //! Listing methods, and asking whether one is defined.
 
+use crate::kernel::names::AskedName;
 use boule_vm::class::Definition;
 use boule_vm::class::Visibility::{self, Private, Protected, Public};
 use boule_vm::{Class, Symbol, Value, Vm, method};
@@ -39,7 +40,8 @@ fn of_object(vm: &Vm, object: Value, inherited: Option<bool>, wanted: &[Visibili
     names_in(before.chain([class]), wanted)
 }
 
-fn is_defined(vm: &Vm, module: Class, name: Symbol, inherited: Option<bool>, wanted: &[Visibility]) -> bool {
+fn is_defined(vm: &Vm, module: Class, name: AskedName, inherited: Option<bool>, wanted: &[Visibility]) -> bool {
+    let AskedName::Known(name) = name else { return false };
     let entry = vm.find_instance_method(module, name);
     let visibility = if inherited == Some(false) {
         module.own_definition(name).and_then(visibility_of)
@@ -80,22 +82,22 @@ fn undefined_instance_methods(_: &Vm, module: Class) -> Vec<Symbol> {
 }
 
 #[method(Module, "method_defined?")]
-fn is_method_defined(vm: &Vm, module: Class, name: Symbol, inherited: Option<bool>) -> bool {
+fn is_method_defined(vm: &Vm, module: Class, name: AskedName, inherited: Option<bool>) -> bool {
     is_defined(vm, module, name, inherited, VISIBLE)
 }
 
 #[method(Module, "public_method_defined?")]
-fn is_public_method_defined(vm: &Vm, module: Class, name: Symbol, inherited: Option<bool>) -> bool {
+fn is_public_method_defined(vm: &Vm, module: Class, name: AskedName, inherited: Option<bool>) -> bool {
     is_defined(vm, module, name, inherited, &[Public])
 }
 
 #[method(Module, "protected_method_defined?")]
-fn is_protected_method_defined(vm: &Vm, module: Class, name: Symbol, inherited: Option<bool>) -> bool {
+fn is_protected_method_defined(vm: &Vm, module: Class, name: AskedName, inherited: Option<bool>) -> bool {
     is_defined(vm, module, name, inherited, &[Protected])
 }
 
 #[method(Module, "private_method_defined?")]
-fn is_private_method_defined(vm: &Vm, module: Class, name: Symbol, inherited: Option<bool>) -> bool {
+fn is_private_method_defined(vm: &Vm, module: Class, name: AskedName, inherited: Option<bool>) -> bool {
     is_defined(vm, module, name, inherited, &[Private])
 }
 

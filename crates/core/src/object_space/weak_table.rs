@@ -17,7 +17,7 @@ pub struct Purge<'a> {
 impl Purge<'_> {
     /// Where the value is now, unless it is dead.
     pub fn follow(self, value: Value) -> Option<Value> {
-        if value.is_immediate() { Some(value) } else { (self.survivor)(value) }
+        (self.survivor)(value)
     }
 }
 

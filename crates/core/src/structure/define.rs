@@ -26,7 +26,7 @@ fn keyword_init(_: &Vm, class: Class) -> Option<bool> {
 fn member_names(vm: &mut Vm, values: &[Value]) -> Result<Vec<Symbol>> {
     let mut names = Vec::new();
     for &value in values {
-        let name = vm.convert(value)?;
+        let name = vm.convert::<Symbol>(value)?.pinned();
         if names.contains(&name) {
             return Err(vm.error(Builtin::ArgumentError, format!("duplicate member: {name}")));
         }

@@ -87,7 +87,12 @@ fn initialize_data(vm: &mut Vm, instance: Value, values: Rest<'_>, keywords: Key
         (_, pairs) => return vm.check_arity(values.len() + usize::from(pairs.is_some()), 0, 0),
     };
     let pairs = with_names_for_keys(vm, members, pairs)?;
-    let given = pairs.iter().map(|(key, _)| vm.convert(key)).collect::<Result<Vec<Symbol>>>()?;
+    let converted = boule_vm::Array::new(vm);
+    for (key, _) in pairs.iter() {
+        let name: Symbol = vm.convert(key)?;
+        converted.push(vm, name.into())?;
+    }
+    let given: Vec<Symbol> = converted.iter().filter_map(Value::as_symbol).collect();
     let absent_from = |names: &[Symbol], others: &[Symbol]| -> Vec<Value> {
         names.iter().filter(|name| !others.contains(name)).map(|&name| name.into()).collect()
     };

@@ -13,6 +13,7 @@ use boule_vm::frame::{Frame, SLACK};
 use boule_vm::{Gc, Interrupts, NIL, Symbol, Vm};
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::offset_of;
+use std::ops::Range;
 use std::rc::Rc;
 
 /// The block of a call.
@@ -29,6 +30,8 @@ pub enum BlockValue {
 pub struct Activation {
     pub code: Gc<Code>,
     pub liveness: Rc<Liveness>,
+    /// The locals that it keeps even when they are dead: see [`super::held`].
+    pub held: Range<Reg>,
     pub pc: Pc,
     /// Where its registers start, and where its caller's window did: lower if it forwards arguments.
     pub base: usize,
@@ -56,6 +59,17 @@ pub struct Activation {
     pub peeled: BTreeSet<Pc>,
 }
 
+impl Activation {
+    pub fn holds(&self, reg: usize) -> bool {
+        Reg::try_from(reg).is_ok_and(|reg| self.held.contains(&reg))
+    }
+
+    /// Whether the interpreter must be given the register, if it is to go on at `pc`.
+    pub fn needs(&self, pc: Pc, reg: usize) -> bool {
+        self.holds(reg) || self.liveness.is_live(pc, reg)
+    }
+}
+
 impl Builder<'_> {
     pub fn top(&self) -> &Activation {
         self.activations.last().expect("the real frame is always there")
@@ -81,6 +95,7 @@ impl Builder<'_> {
                 .entry(code.value())
                 .or_insert_with(|| Rc::new(Liveness::new(&code.unit)))
                 .clone(),
+            held: super::held::held_locals(&code, self.activations.is_empty()),
             pc: 0,
             base,
             window: base,
@@ -140,7 +155,7 @@ impl Builder<'_> {
             }
             return Val::InMemory;
         }
-        match (self.top().liveness.is_live(self.top().pc, index), is_unset) {
+        match (self.top().needs(self.top().pc, index), is_unset) {
             (true, false) => Val::Tagged(self.load(self.regs, 8 * index)),
             (true, true) if is_local => Val::Const(NIL),
             _ => Val::Dead,
@@ -154,8 +169,9 @@ impl Builder<'_> {
                 continue;
             };
             match now & 3 {
+                _ if !self.top().liveness.is_live(self.top().pc, reg.into()) => {}
                 1 | 3 => drop(self.require_fixnum(value)?),
-                2 => self.state.regs[usize::from(reg)] = Val::Float(self.require_float(value)?),
+                2 => self.state.regs[usize::from(reg)] = self.require_flonum(value)?,
                 _ => {}
             }
         }
@@ -198,8 +214,7 @@ impl Builder<'_> {
             self.terminate(Terminator::Branch(is_spent, promote, next));
             self.block = promote;
             let compiled = self.word(self.compiled.value().bits());
-            let outcome = self.call_runtime(runtime::promote as _, &[self.frame, compiled]);
-            self.terminate(Terminator::Return(outcome));
+            self.leave_prologue(ExitReason::Hot, runtime::promote as _, &[self.frame, compiled]);
             self.block = next;
         }
         if self.calls_out {
@@ -209,13 +224,19 @@ impl Builder<'_> {
         self.terminate(Terminator::Jump(body, Vec::new()));
 
         self.block = refuse;
+        self.leave_prologue(ExitReason::Interrupt, runtime::interpret_frame as _, &[self.frame]);
+    }
+
+    /// Hands the frame back untouched. A running one goes on at its loop; only a fresh one may be given to
+    /// `start_afresh`, which runs it from its first instruction.
+    fn leave_prologue(&mut self, reason: ExitReason, start_afresh: *const (), arguments: &[Id]) {
         if let Some(head) = self.compiled.loop_head {
             self.top_mut().pc = head;
             self.state.regs = vec![Val::InMemory; self.compiled.code.registers.into()];
             self.state.retry = None;
-            let _ended: Flow = self.give_up(ExitReason::Interrupt);
+            let _ended: Flow = self.give_up(reason);
         } else {
-            let outcome = self.call_runtime(runtime::interpret_frame as _, &[self.frame]);
+            let outcome = self.call_runtime(start_afresh, arguments);
             self.terminate(Terminator::Return(outcome));
         }
     }

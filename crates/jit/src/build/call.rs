@@ -186,10 +186,7 @@ impl Builder<'_> {
             || entry.method.is_none()
             || entry.visibility == Visibility::Protected
                 && !call.is_for_symbol
-                && self
-                    .known_class(caller)
-                    .zip(entry.method)
-                    .is_some_and(|(caller, method)| self.vm.class_with_id(caller).inherits(method.owner.real()));
+                && self.known_class(caller).is_some_and(|id| self.vm.class_with_id(id).inherits(entry.protector));
         is_visible.then(|| self.depend_on(entry))
     }
 

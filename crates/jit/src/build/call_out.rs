@@ -7,7 +7,7 @@ use super::explain::Need;
 use super::state::{Effects, Val};
 use super::{Builder, Ended, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Terminator, Width};
-use boule_bytecode::{Access, Insn, Reg};
+use boule_bytecode::{Access, Insn, Reg, UnitKind};
 use boule_vm::class::Entry;
 use boule_vm::code::Code;
 use boule_vm::compiled::runtime::{self, GenericCall};
@@ -102,11 +102,17 @@ impl Builder<'_> {
                 self.store_object(frame, offset_of!(Frame, passing), passing);
             }
             for index in window.max(1)..base + usize::from(code.locals_end) {
-                if self.state.regs[index] != Val::InMemory {
+                let is_in_place = depth == 0 && index < self.activations[0].held.start.into();
+                if self.state.regs[index] != Val::InMemory && !is_in_place {
                     self.write_window(index, &[self.state.regs[index]]);
                 }
             }
         }
+    }
+
+    /// Any callee may reach a script's variables, through `TOPLEVEL_BINDING`.
+    fn is_script(&self) -> bool {
+        self.compiled.code.unit.kind == UnitKind::Script
     }
 
     /// Readies the frames for a call. `first_dead` is where its window starts,
@@ -116,7 +122,7 @@ impl Builder<'_> {
         self.prune(self.depth(), self.top().pc);
         self.state.regs.iter_mut().skip(first_dead.unwrap_or(usize::MAX)).for_each(|value| *value = Val::Dead);
         self.allocate_all_virtuals(Need::Call);
-        if needs_frames {
+        if needs_frames || self.is_script() {
             self.put_frames_on_stack();
             return Departure { caller: self.frame_at(self.depth()), frames_on_stack: true };
         }
@@ -128,7 +134,7 @@ impl Builder<'_> {
 
     fn depart_for(&mut self, call: &Call, reads_frame: bool, may_retry: bool) -> Departure {
         self.write_window(call.window, &call.values);
-        let needs_frames = reads_frame || matches!(call.block, BlockValue::Literal(_));
+        let needs_frames = reads_frame || self.is_script() || matches!(call.block, BlockValue::Literal(_));
         self.depart(
             needs_frames,
             call.window..call.window + call.values.len(),
@@ -292,7 +298,7 @@ impl Builder<'_> {
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, departure.caller);
         let outcome = self.call_runtime(runtime::leave_block as _, &arguments);
         self.have_effects(Effects::ALL);
-        let exit = self.new_exit(Some(AfterCall { outcome, result: None, frames_on_stack: false }));
+        let exit = self.new_exit(Some(AfterCall { outcome, result: None, frames_on_stack: departure.frames_on_stack }));
         self.terminate(Terminator::Exit(exit, ExitReason::AfterCall));
         Err(Ended)
     }

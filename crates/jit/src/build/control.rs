@@ -1,13 +1,12 @@
 //! Control flow: the order in which an activation's instructions are built, jumps and returns.
 
 use super::emit::Test;
-use super::state::{Edge, Val};
+use super::state::Val;
 use super::{Builder, Ended, Flow, MOST_INSTRUCTIONS};
-use crate::ir::{Cond, IntOp, Terminator};
-use boule_bytecode::{HandlerKind, Operator, Pc, Reg, UnitKind};
+use crate::ir::Terminator;
+use boule_bytecode::{HandlerKind, Pc, UnitKind};
 use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::frame::Frame;
-use std::collections::BTreeMap;
 use std::mem::offset_of;
 
 impl Builder<'_> {
@@ -15,8 +14,9 @@ impl Builder<'_> {
     pub fn run_activation(&mut self) {
         while self.instructions <= MOST_INSTRUCTIONS {
             self.rewind_to_deferred_loop();
-            let Some((mut pc, edges)) = self.top_mut().pending.pop_first() else { return };
+            let Some((mut pc, mut edges)) = self.top_mut().pending.pop_first() else { return };
             self.top_mut().pc = pc;
+            self.hold_alike(&mut edges);
             self.merge(edges);
             if self.top().liveness.loop_ends.contains_key(&pc) {
                 self.arrive_at_loop(pc);
@@ -36,12 +36,12 @@ impl Builder<'_> {
         }
     }
 
-    /// Forgets the registers of the activation at `depth` that are dead at `pc`, and all above them.
+    /// Forgets the registers of the activation at `depth` that it does not need at `pc`, and all above them.
     pub fn prune(&mut self, depth: usize, pc: Pc) {
         let activation = &self.activations[depth];
         self.state.regs.resize(activation.base + usize::from(activation.code.registers), Val::Dead);
         for (reg, value) in self.state.regs[activation.base..].iter_mut().enumerate() {
-            if *value != Val::InMemory && !activation.liveness.is_live(pc, reg) {
+            if *value != Val::InMemory && !activation.needs(pc, reg) {
                 *value = Val::Dead;
             }
         }
@@ -147,50 +147,5 @@ impl Builder<'_> {
             _ if self.depth() == 0 => self.leave_block(value, true),
             _ => self.give_up(ExitReason::Unwind),
         }
-    }
-
-    pub fn switch(&mut self, src: Reg, table: u32) -> Flow {
-        if !self.vm.immediates_keep(Operator::CaseEqual) {
-            return Ok(());
-        }
-        self.vm.depend_on_operators(self.compiled.id);
-        let (code, value) = (self.top().code, self.get(src));
-        let (cases, otherwise) = (&code.switches[table as usize], code.unit.switches[table as usize].otherwise);
-        let has_integers = cases.keys().any(|key| key.is_fixnum());
-        let has_symbols = cases.keys().any(|key| key.is_symbol());
-        // After a failure, any other value goes on to the tests that follow.
-        self.first_that_works(if self.failures() > 0 { 2 } else { 1 }, |builder, way| {
-            if way == 1 {
-                return Ok(());
-            }
-            let word =
-                if has_integers && !has_symbols { builder.require_fixnum(value)? } else { builder.tagged(value) };
-            if !has_integers || has_symbols {
-                let tag = builder.int_with(IntOp::And, word, 3);
-                builder.require_with(Cond::NotEqual, tag, 2, ExitReason::Type)?;
-                let tag = builder.int_with(IntOp::And, word, 7);
-                builder.require_with(Cond::NotEqual, tag, 0, ExitReason::Type)?;
-            }
-            if let Val::Const(known) = value {
-                return builder.jump(cases.get(&known).copied().unwrap_or(otherwise));
-            }
-            let is_dense = cases.keys().all(|key| key.is_fixnum());
-            let key = if is_dense { builder.int_with(IntOp::ShiftRight, word, 1) } else { word };
-            let (from, state) = (builder.block, builder.suspend().state);
-            let mut blocks = BTreeMap::new();
-            let mut block_for = |builder: &mut Self, target: Pc| {
-                *blocks.entry(target).or_insert_with(|| {
-                    let block = builder.new_block(false);
-                    builder.resume(Edge { block, state: state.clone() });
-                    builder.go_to(target);
-                    block
-                })
-            };
-            let key_of = |key: boule_vm::Value| if is_dense { (key.bits() as i64 >> 1) as u64 } else { key.bits() };
-            let arms = cases.iter().map(|(&key, &target)| (key_of(key), block_for(builder, target))).collect();
-            let default = block_for(builder, otherwise);
-            builder.function.block_mut(from).terminator = Terminator::Switch(key, arms, default);
-            Err(Ended)
-        })
     }
 }

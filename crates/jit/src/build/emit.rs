@@ -252,6 +252,7 @@ impl Builder<'_> {
             }
             Val::Tagged(id) => self.state.facts.types.get(&id).copied().unwrap_or(Type::Any),
             Val::Float(_) => Type::Float,
+            Val::Virtual(key) if self.object_notes[&key].is_optional => Type::Any,
             virtual_object @ Val::Virtual(_) => {
                 self.virtual_object(virtual_object).map_or(Type::Any, |(header, _)| Type::Class(header.class_id()))
             }
@@ -286,7 +287,7 @@ impl Builder<'_> {
                     let point = builder.boxing_point(pool);
                     builder.emit(Op::BoxFloat(float, pool, point))
                 });
-                self.state.facts.memory.insert(Place::Unboxed(boxed), value);
+                self.state.facts.memory.insert(Place::Unboxed(boxed), Val::Float(float));
                 self.typed(boxed, Type::Float);
                 boxed
             }

@@ -48,18 +48,18 @@ impl Builder<'_> {
         let number = snapshot.objects.len();
         if let Some(Object::Virtual { pool, header, words }) = self.state.objects.get(&key).cloned() {
             snapshot.object_numbers.insert(key, number as u32);
-            snapshot.objects.push(ExitObject {
-                pool,
-                header,
-                recipe: self.object_notes[&key].recipe,
-                words: Vec::new(),
-            });
-            snapshot.objects[number].words = words.into_iter().map(|word| self.hold(snapshot, word)).collect();
+            let (notes, stand_in) = (self.object_notes[&key], Held::Constant(boule_vm::UNDEF));
+            snapshot.objects.push(ExitObject { pool, header, recipe: notes.recipe, words: Vec::new(), stand_in });
+            let mut words: Vec<Held> = words.into_iter().map(|word| self.hold(snapshot, word)).collect();
+            if notes.is_optional {
+                snapshot.objects[number].stand_in = words.remove(0);
+            }
+            snapshot.objects[number].words = words;
         }
         number as u32
     }
 
-    /// An exit from the current state. The top activation's dead registers are left out.
+    /// An exit from the current state. The top activation's dead temporaries are left out.
     pub fn new_exit(&mut self, after: Option<AfterCall>) -> ExitId {
         let mut snapshot = Snapshot::default();
         let frames_on_stack = after.as_ref().is_some_and(|after| after.frames_on_stack);
@@ -84,7 +84,7 @@ impl Builder<'_> {
         for index in 1..self.state.regs.len() {
             let (top, value) = (self.top(), self.state.regs[index]);
             if !matches!(value, Val::Dead | Val::InMemory)
-                && index.checked_sub(top.base).is_none_or(|reg| top.liveness.is_live(top.pc, reg))
+                && index.checked_sub(top.base).is_none_or(|reg| top.needs(top.pc, reg))
             {
                 registers.push((index as u32, self.hold(&mut snapshot, value)));
             }
@@ -134,7 +134,7 @@ impl Builder<'_> {
             () if !root.unit.rescuing.is_empty() => root.registers,
             () if self.is_captured() => root.locals_end,
             () if root.unit.params.forwarding => root.params_end,
-            () => 1,
+            () => self.activations[0].held.start,
         };
         let frame = |depth: usize| {
             let activation = &self.activations[depth];

@@ -114,6 +114,17 @@ impl Builder<'_> {
         Ok(float)
     }
 
+    /// A Float that is an immediate, unboxed: boxing it again gives the same value.
+    pub fn require_flonum(&mut self, value: Val) -> Flow<Val> {
+        let word = self.tagged(value);
+        let is_flonum = self.has_bits(word, 3, 2);
+        self.require(is_flonum, ExitReason::Type)?;
+        let value = self.typed(word, Type::Float);
+        let float = self.require_float(value)?;
+        self.state.facts.memory.remove(&Place::Boxed(float));
+        Ok(Val::Float(float))
+    }
+
     /// The address of a heap object.
     pub fn require_heap(&mut self, value: Val) -> Flow<Id> {
         if matches!(self.type_of(value), Type::Heap | Type::Class(_)) {

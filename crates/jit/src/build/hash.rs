@@ -18,9 +18,24 @@ impl Builder<'_> {
         )
     }
 
+    /// The key as a lookup may take it. A literal's original stands in for it unless the Hash compares by identity.
+    fn lent_key(&mut self, hash: Val, key: Val) -> Flow<Val> {
+        if self.lent(key) != key {
+            if self.failures() > 0 {
+                return Ok(Val::Tagged(self.tagged(key)));
+            }
+            let hash = self.tagged(hash);
+            let header = self.load(hash, 0);
+            let compares_contents = self.has_bits(header, boule_vm::object::Header::OWN_FLAG, 0);
+            self.require(compares_contents, ExitReason::Identity)?;
+        }
+        Ok(self.lent(key))
+    }
+
     /// Calls a runtime function of a Hash and a key, which must not give `UNDEF`.
     fn look_up(&mut self, function: *const (), hash: Val, key: Val) -> Flow<Id> {
-        let arguments = [self.tagged(hash), self.tagged(self.lent(key))];
+        let key = self.lent_key(hash, key)?;
+        let arguments = [self.tagged(hash), self.tagged(key)];
         let found = self.call_runtime(function, &arguments);
         self.require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)?;
         Ok(found)
@@ -32,6 +47,7 @@ impl Builder<'_> {
             (Some(None), Some((_, &[_, default, ..]))) => return Ok(self.state.resolve(default)),
             _ => {}
         }
+        let key = self.lent_key(hash, key)?;
         if let Some(text) = self.literal_text(key) {
             let arguments =
                 [self.tagged(hash), self.constant(text), self.word(self.vm.hash_bytes(text.bytes(self.vm)))];
@@ -67,7 +83,8 @@ impl Builder<'_> {
             (HashFetch, &[hash, key, fallback]) if block == BlockValue::None => match self.virtual_entry(hash, key) {
                 Some(entry) => entry.unwrap_or(fallback),
                 Option::None => {
-                    let arguments = [self.tagged(hash), self.tagged(self.lent(key)), self.tagged(fallback)];
+                    let key = self.lent_key(hash, key)?;
+                    let arguments = [self.tagged(hash), self.tagged(key), self.tagged(fallback)];
                     let found = self.call_runtime(runtime::hash_fetch_or as _, &arguments);
                     self.require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)?;
                     Val::Tagged(found)

@@ -4,32 +4,49 @@
 //! one rule peels a first iteration, and untangles the outer loops of code entered in an inner one.
 
 use super::explain::Need;
-use super::merge::Form;
-use super::state::{Effects, Val};
+use super::held::Outline;
+use super::merge::{Form, Slot};
+use super::state::{Effects, Type, Val};
 use super::{Builder, Ended, Flow};
-use crate::ir::{BlockId, Cond, Op, Terminator};
+use crate::ir::{BlockId, Cond, Id, Op, Terminator};
 use boule_bytecode::Pc;
 use boule_vm::compiled::{Effort, ExitReason};
 use boule_vm::context::Context;
 use boule_vm::{Gc, Vm};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 /// The most instructions in a loop that is peeled, which takes its invariant guards and loads out of it.
 const MOST_PEELED: usize = 120;
 
+/// A register, counted from the real frame's, or a word of the optional object in it.
+type Variable = (usize, Option<usize>);
+
 #[derive(Default)]
 pub struct LoopHints {
-    /// The registers that change, counted from the real frame's.
-    forms: FxHashMap<usize, Form>,
+    /// Those that change.
+    forms: FxHashMap<Variable, Form>,
+    /// The held locals that come round with something unmade in them.
+    outlines: BTreeMap<usize, Outline>,
     effects: Effects,
     /// Decided when the first back edge is met.
     peels: Option<bool>,
 }
 
+/// What goes round the loop.
+struct Carried {
+    variable: Variable,
+    slot: Slot,
+    at_head: Val,
+    /// If it is a parameter.
+    form: Option<Form>,
+}
+
 pub struct OpenLoop {
     block: BlockId,
-    /// The registers at the head, and the form of those that are parameters.
-    regs: Vec<(Val, Option<Form>)>,
+    carried: Vec<Carried>,
+    /// The register, key and outline of each optional object.
+    optionals: Vec<(usize, u32, Outline)>,
     instructions_before: usize,
     loops_before: usize,
 }
@@ -63,14 +80,19 @@ impl Builder<'_> {
         if has_side_entrance || is_first_iteration && self.hints(head).peels == Some(true) {
             return;
         }
+        self.unbox_changing_floats(head);
         self.allocate_all_virtuals(Need::Loop);
-        let (block, mut arguments, mut forms) = (self.new_block(false), Vec::new(), Vec::new());
-        for index in 0..self.state.regs.len() {
-            let value = self.state.regs[index];
-            let hint = self.hints(head).forms.get(&index).copied().filter(|_| value != Val::Dead);
-            let form = hint.map(|hint| hint.join(self.form_of(value)));
-            arguments.extend(form.map(|form| self.in_form(value, form)));
-            forms.push(form);
+        let mut outlines = self.hints(head).outlines.clone();
+        // Inlinings at one site share their hints, though their registers may lie differently.
+        outlines.retain(|&index, _| self.is_only_held(index));
+        let optionals: Vec<_> =
+            outlines.into_iter().map(|(index, outline)| (index, self.new_optional_key(&outline), outline)).collect();
+        let (block, mut carried) = (self.new_block(false), self.gather_carried(&optionals));
+        let mut arguments = Vec::new();
+        for item in &mut carried {
+            let (value, hint) = (item.slot.get(&self.state), self.hints(head).forms.get(&item.variable).copied());
+            item.form = hint.map(|hint| hint.join(self.form_of(value)));
+            arguments.extend(item.form.map(|form| self.for_need(Need::Loop, |builder| builder.in_form(value, form))));
         }
         self.terminate(Terminator::Jump(block, arguments));
         self.block = block;
@@ -78,15 +100,66 @@ impl Builder<'_> {
         self.have_effects(Effects(effects.0 | Effects::SAFEPOINT.0));
         self.state.loop_effects.retain(|&(other, _)| other != key);
         self.state.loop_effects.push((key, Effects::default()));
-        for (index, form) in forms.iter().enumerate() {
-            if let Some(form) = *form {
-                self.state.regs[index] = self.add_param(block, form);
-            }
+        for item in &mut carried {
+            item.at_head = item.form.map_or(item.slot.get(&self.state), |form| self.add_param(block, form));
+            item.slot.set(&mut self.state, item.at_head);
         }
         self.loops_opened += 1;
-        let regs = self.state.regs.iter().copied().zip(forms).collect();
-        let open = OpenLoop { block, regs, instructions_before: self.instructions, loops_before: self.loops_opened };
+        let (instructions_before, loops_before) = (self.instructions, self.loops_opened);
+        let open = OpenLoop { block, carried, optionals, instructions_before, loops_before };
         self.top_mut().open_loops.insert(head, open);
+    }
+
+    /// Expects the Floats that the loop computes afresh to start as immediates, which have no identity to lose.
+    fn unbox_changing_floats(&mut self, head: Pc) {
+        (self.state.retry, self.top_mut().passing) = (None, None);
+        for index in (0..self.state.regs.len()).take(if self.failures() == 0 { usize::MAX } else { 0 }) {
+            if let value @ Val::Tagged(_) = self.state.resolve(self.state.regs[index])
+                && self.hints(head).forms.get(&(index, None)) == Some(&Form::Float)
+                && self.type_of(value) == Type::Float
+            {
+                let Ok(float) = self.require_flonum(value) else { unreachable!("a Float may be a flonum") };
+                self.state.regs[index] = float;
+            }
+        }
+    }
+
+    fn gather_carried(&mut self, optionals: &[(usize, u32, Outline)]) -> Vec<Carried> {
+        let mut places = Vec::new();
+        for index in 0..self.state.regs.len() {
+            let Some((_, key, outline)) = optionals.iter().find(|optional| optional.0 == index) else {
+                places.push(((index, None), Slot::Reg(index)));
+                continue;
+            };
+            self.for_need(Need::Loop, |builder| builder.make_optional(index, *key, outline));
+            let words = self.virtual_object(Val::Virtual(*key)).map_or(0, |(_, words)| words.len());
+            places.extend((0..words).map(|word| ((index, Some(word)), Slot::Word(*key, word))));
+        }
+        places.retain(|(_, slot)| slot.get(&self.state) != Val::Dead);
+        places.into_iter().map(|(variable, slot)| Carried { variable, slot, at_head: Val::Dead, form: None }).collect()
+    }
+
+    /// What a back edge passes for something that goes round, if anything. A wrong guess has the build repeated.
+    fn pass_round(&mut self, head: Pc, &Carried { variable, slot, at_head, form }: &Carried) -> Option<Id> {
+        let value = slot.get(&self.state);
+        if form.is_none() && value == at_head {
+            return None;
+        }
+        let needed = match (form, self.form_of(value)) {
+            (None, Form::Float) if self.type_of(at_head) == Type::Float => Form::Float,
+            (_, own) => form.unwrap_or_else(|| self.form_of(at_head)).join(own),
+        };
+        if let (Slot::Reg(index), Form::Tagged(_)) = (slot, needed)
+            && let Some(outline) = self.outline_of(index)
+        {
+            self.hints(head).outlines.entry(index).or_insert(outline);
+        } else if form == Some(needed) {
+            return Some(self.for_need(Need::Loop, |builder| builder.in_form(value, needed)));
+        } else {
+            self.hints(head).forms.insert(variable, needed);
+        }
+        self.must_repeat = true;
+        None
     }
 
     /// A loop that runs for the life of the program must clear its callees' old frames, as the interpreter does.
@@ -120,20 +193,10 @@ impl Builder<'_> {
             self.wipe_after_callees();
         }
 
-        let mut arguments = Vec::new();
-        for (index, &(at_head, form)) in open.regs.iter().enumerate().filter(|(_, (value, _))| *value != Val::Dead) {
-            let value = self.state.regs[index];
-            if form.is_none() && value == at_head {
-                continue;
-            }
-            let needed = form.unwrap_or_else(|| self.form_of(at_head)).join(self.form_of(value));
-            if form == Some(needed) {
-                arguments.push(self.in_form(value, needed));
-            } else {
-                self.hints(head).forms.insert(index, needed);
-                self.must_repeat = true;
-            }
+        for (index, key, outline) in &open.optionals {
+            self.for_need(Need::Loop, |builder| builder.make_optional(*index, *key, outline));
         }
+        let arguments = open.carried.iter().filter_map(|item| self.pass_round(head, item)).collect();
         self.terminate(Terminator::Jump(open.block, arguments));
 
         let key = self.loop_key(head);

@@ -6,14 +6,15 @@ use super::state::{Edge, Object, State, Type, Val};
 use crate::ir::{BlockId, Id, Op, Rep, Terminator};
 use rustc_hash::FxHashSet;
 
+/// A register, or a word of a virtual object.
 #[derive(Clone, Copy)]
-enum Slot {
+pub enum Slot {
     Reg(usize),
     Word(u32, usize),
 }
 
 impl Slot {
-    fn get(self, state: &State) -> Val {
+    pub fn get(self, state: &State) -> Val {
         state.resolve(self.unresolved(state))
     }
 
@@ -25,7 +26,7 @@ impl Slot {
         }
     }
 
-    fn set(self, state: &mut State, value: Val) {
+    pub fn set(self, state: &mut State, value: Val) {
         match self {
             Self::Reg(index) => state.regs[index] = value,
             Self::Word(key, index) if let Some(Object::Virtual { words, .. }) = state.objects.get_mut(&key) => {
@@ -51,18 +52,21 @@ impl Form {
 }
 
 impl Builder<'_> {
-    fn on_edge<T>(&mut self, edge: &mut Edge, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn on_edge<T>(&mut self, edge: &mut Edge, body: impl FnOnce(&mut Self) -> T) -> T {
         std::mem::swap(&mut self.state, &mut edge.state);
         self.block = edge.block;
         let result = body(self);
+        edge.block = self.block;
         std::mem::swap(&mut self.state, &mut edge.state);
         result
     }
 
     pub fn form_of(&mut self, value: Val) -> Form {
-        match self.type_of(value) {
-            Type::Float => Form::Float,
-            known => Form::Tagged(known),
+        // A Float that may be an object stays that object.
+        match self.state.resolve(value) {
+            Val::Float(_) => Form::Float,
+            Val::Const(constant) if constant.is_flonum() => Form::Float,
+            _ => Form::Tagged(self.type_of(value)),
         }
     }
 

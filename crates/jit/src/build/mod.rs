@@ -17,6 +17,7 @@ mod explain;
 mod field;
 mod guard;
 mod hash;
+mod held;
 mod instruction;
 mod intrinsic;
 mod invoke;
@@ -26,6 +27,7 @@ mod merge;
 mod object;
 mod state;
 mod string;
+mod switch;
 mod variable;
 
 use crate::ir::{BlockId, Function, Id, Op};
@@ -110,7 +112,8 @@ pub fn build(vm: &Vm, compiled: Gc<Compiled>, keeps_allocations: bool) -> Option
             let record = compiled.edit(vm);
             (record.exits, record.resources) = (builder.exits, builder.resources);
             record.roots = builder.roots.into_iter().collect();
-            builder.function.removed_allocations = builder.objects_made as usize - builder.objects_allocated.len();
+            builder.function.removed_allocations =
+                (1..=builder.objects_made).filter(|key| !builder.objects_allocated.contains(key)).count();
             vm.note_decisions(compiled.id, builder.explanations.into_decisions());
             return Some(builder.function);
         }

@@ -18,6 +18,10 @@ pub struct Notes {
     pub original: Option<Str>,
     /// It stays virtual during calls that it is not passed to. Others are allocated, so that `each_object` finds them.
     pub outlasts_calls: bool,
+    /// Its first word is what there is instead, or `UNDEF`: see [`super::held`].
+    pub is_optional: bool,
+    /// For an optional one, the key of an object that it may be.
+    pub made_as: Option<u32>,
 }
 
 impl Builder<'_> {
@@ -27,7 +31,9 @@ impl Builder<'_> {
 
     /// A String that the runtime can make from `source`.
     pub fn new_string_by(&mut self, recipe: Recipe, source: Val) -> Val {
-        let (pool, header) = (self.vm.pool_for(32), Header::new(Kind::String, Builtin::String as u32));
+        let chill = if recipe == Recipe::Literal { Header::CHILLED } else { 0 };
+        let (pool, header) =
+            (self.vm.pool_for(32), Header(Header::new(Kind::String, Builtin::String as u32).0 | chill));
         self.new_noted_object(pool, header, vec![source], Notes { recipe: Some(recipe), ..Notes::default() })
     }
 
@@ -98,12 +104,26 @@ impl Builder<'_> {
     }
 
     pub fn allocate_virtual(&mut self, key: u32) -> Id {
-        let Some(Object::Virtual { pool, header, words }) = self.state.objects.get(&key).cloned() else {
+        let Some(Object::Virtual { pool, header, mut words }) = self.state.objects.get(&key).cloned() else {
             unreachable!("a resolved value names an object that is still virtual")
         };
+        if !self.object_notes[&key].is_optional {
+            return self.allocate_as(key, pool, header, words);
+        }
+        // What is allocated on one side of the branch is forgotten after it.
+        words.iter_mut().for_each(|word| *word = self.made_real(*word));
+        let word = self.unless_stand_in(words.remove(0), |builder| builder.allocate_as(key, pool, header, words));
+        self.state.objects.insert(key, Object::Allocated(word));
+        word
+    }
+
+    fn allocate_as(&mut self, key: u32, pool: Pool, header: Header, words: Vec<Val>) -> Id {
+        let Notes { recipe, made_as, .. } = self.object_notes[&key];
+        if recipe == Some(Recipe::Itself) {
+            return self.tagged(words[0]);
+        }
         self.explanations.nesting += 1;
-        let point = self.allocation_point(key, pool);
-        let recipe = self.object_notes[&key].recipe;
+        let point = self.allocation_point(made_as.unwrap_or(key), pool);
         // The words come after the slot, so that a cycle finds it allocated.
         let object = match recipe {
             Some(recipe) => {
@@ -112,7 +132,7 @@ impl Builder<'_> {
             }
             None => self.emit(Op::Allocate(pool, point)),
         };
-        self.objects_allocated.insert(key);
+        self.objects_allocated.insert(made_as.unwrap_or(key));
         self.state.objects.insert(key, Object::Allocated(object));
         self.typed(object, Type::Class(header.class_id()));
         if recipe.is_none() {
@@ -120,6 +140,11 @@ impl Builder<'_> {
         }
         self.explanations.nesting -= 1;
         object
+    }
+
+    /// The value, allocated now if it is virtual.
+    pub fn made_real(&mut self, value: Val) -> Val {
+        if let Val::Virtual(_) = value { Val::Tagged(self.tagged(value)) } else { value }
     }
 
     fn fill_slot(&mut self, object: Id, header: Header, words: Vec<Val>) {
@@ -146,14 +171,18 @@ impl Builder<'_> {
 
     /// Allocates the virtual objects that registers hold, as a call or a loop needs.
     pub fn allocate_all_virtuals(&mut self, need: Need) {
-        for index in 0..self.state.regs.len() {
-            if let value @ Val::Virtual(_) = self.state.regs[index]
-                && !(matches!(need, Need::Call) && self.virtual_object(value).is_some() && self.outlasts_calls(value))
-            {
-                self.state.regs[index] =
-                    Val::Tagged(self.for_need(need, |builder| builder.tagged(builder.state.regs[index])));
+        self.for_need(need, |builder| {
+            for index in 0..builder.state.regs.len() {
+                let value = builder.state.resolve(builder.state.regs[index]);
+                match (need, builder.virtual_object(value)) {
+                    (Need::Call, Some(_)) if builder.outlasts_calls(value) => {}
+                    (Need::Loop, Some((_, words))) if builder.outline_of(index).is_some() => {
+                        words.to_vec().into_iter().for_each(|word| _ = builder.made_real(word))
+                    }
+                    _ => builder.state.regs[index] = builder.made_real(value),
+                }
             }
-        }
+        });
     }
 
     /// The write barrier for storing `value`, which has been made a word, in `owner`.

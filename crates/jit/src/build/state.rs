@@ -110,7 +110,8 @@ impl Place {
             // A scope's address outlasts a call, but is cheaper to load again than to keep.
             Self::Scope(_) | Self::ScopeRegisters(_) | Self::Unboxed(_) => Effects::CALL,
             Self::Unfrozen(_) => Effects::LAYOUTS,
-            Self::Young(_) | Self::Boxed(_) => Effects::SAFEPOINT,
+            Self::Young(_) => Effects::SAFEPOINT,
+            Self::Boxed(_) => Effects::default(),
         }
     }
 }
@@ -154,10 +155,12 @@ pub struct State {
 }
 
 impl State {
-    /// Sees through an object that has been allocated since the value was copied.
+    /// Sees through an object that has been allocated, or a Float that has been boxed, since the value was copied.
+    /// A Float that does not fit a word has an identity, so it must never be boxed twice.
     pub fn resolve(&self, value: Val) -> Val {
         match value {
             Val::Virtual(key) if let Some(&Object::Allocated(id)) = self.objects.get(&key) => Val::Tagged(id),
+            Val::Float(id) if let Some(&boxed) = self.facts.memory.get(&Place::Boxed(id)) => boxed,
             _ => value,
         }
     }

@@ -1,9 +1,9 @@
 //! The fast forms of String methods, and the Strings that need not be made: literals that are only read,
 //! the digits of a fixnum, and single characters.
 
-use super::state::{Effects, Type, Val};
+use super::state::{Effects, Place, Type, Val};
 use super::{Builder, Flow};
-use crate::ir::{Cond, IntOp, Op, Width};
+use crate::ir::{Cond, Id, IntOp, Op, Width};
 use boule_bytecode::{Insn, Operator, Reg};
 use boule_vm::compiled::{ExitReason, Recipe, recipe, runtime};
 use boule_vm::native::Intrinsic;
@@ -21,11 +21,9 @@ impl Builder<'_> {
         let fits = original.len() <= LONGEST_INLINE_STRING && Str::embedded_form(self.vm, 0, original.len()).is_some();
         let copy = if fits {
             let copy = original.duplicate(self.vm);
-            self.new_object_like(if chilled { copy.chilled(self.vm, Chill::Literal) } else { copy }.into(), None)?
-        } else if chilled && self.vm.shows(Category::Deprecated) {
-            return None;
+            self.new_object_like(if chilled { copy.chilled(Chill::Literal) } else { copy }.into(), None)?
         } else {
-            self.new_string_by(Recipe::Copy, Val::Const(original.into()))
+            self.new_string_by(if chilled { Recipe::Literal } else { Recipe::Copy }, Val::Const(original.into()))
         };
         self.note_virtual(copy, |notes| (notes.original, notes.outlasts_calls) = (Some(original), true));
         Some(copy)
@@ -128,6 +126,22 @@ impl Builder<'_> {
         Ok(self.identical(Val::Tagged(answer), Val::Const(TRUE)).into())
     }
 
+    /// Readies a String for a change. Only the interpreter warns of a chilled one.
+    fn require_changeable(&mut self, string: Id) -> Flow {
+        if self.vm.shows(Category::Deprecated) {
+            return self.require_unfrozen(string);
+        }
+        if !self.state.facts.memory.contains_key(&Place::Unfrozen(string)) {
+            let flags = self.emit(Op::Load(Width::Byte, string, 0));
+            let is_unfrozen = self.has_bits(flags, Header::FROZEN, 0);
+            self.require(is_unfrozen, ExitReason::Frozen)?;
+            let thawed = self.int_with(IntOp::And, flags, !(Chill::MASK as i64));
+            self.emit(Op::Store(Width::Byte, string, 0, thawed));
+            self.state.facts.memory.insert(Place::Unfrozen(string), Val::Dead);
+        }
+        Ok(())
+    }
+
     fn get_byte(&mut self, string: Val, index: Val) -> Flow<Val> {
         let string = self.tagged(string);
         let (index, start) = (self.require_index(string, index)?, self.contents(string));
@@ -139,7 +153,7 @@ impl Builder<'_> {
     fn set_byte(&mut self, string: Val, index: Val, value: Val) -> Flow<Val> {
         let string = self.tagged(string);
         let (index, byte) = (self.require_index(string, index)?, self.require_integer(value)?);
-        self.require_unfrozen(string)?;
+        self.require_changeable(string)?;
         // A String that shares its buffer has no capacity.
         let capacity = self.capacity(string, 3);
         self.require_with(Cond::NotEqual, capacity, 0, ExitReason::Frozen)?;
@@ -158,7 +172,7 @@ impl Builder<'_> {
             Some(integer) => (recipe::append_digits as *const (), self.tagged(integer)),
             None => (runtime::string_append as _, self.require_builtin(self.lent(other), Builtin::String)?),
         };
-        self.require_unfrozen(string)?;
+        self.require_changeable(string)?;
         self.call_leaf(function, &[string, other])?;
         self.have_effects(Effects::LENGTHS);
         Ok(receiver)

@@ -166,7 +166,8 @@ impl Builder<'_> {
             self.require(test, ExitReason::Identity)?;
         }
         watch.edit(self.vm).add(self.compiled.id);
-        Ok(Some(Val::Const(site.value)))
+        // Machine code keeps no Symbol alive.
+        Ok(Some(Val::Const(site.value.as_symbol().map_or(site.value, |name| name.pinned().into()))))
     }
 
     /// Whether an instruction that has never run is left to the interpreter, which keeps cold code out.

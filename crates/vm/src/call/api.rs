@@ -39,14 +39,13 @@ impl Vm {
         &mut self,
         receiver: Value,
         arguments: Arguments<'_>,
-        start: impl FnOnce(&mut Self, Regs) -> Result<Step>,
+        start: impl FnOnce(&mut Self, Regs, CallShape) -> Result<Step>,
     ) -> Result<Value> {
         let regs = self.frame.top();
-        self.check_room(regs, 1 + arguments.values.len())?;
         self.check_machine_stack()?;
+        let written = self.write_arguments(regs, 1, arguments.values, 0)?;
         regs.set(0usize, receiver);
-        regs.write(1, arguments.values);
-        let step = start(self, regs)?;
+        let step = start(self, regs, arguments.shape.without_leading(arguments.values.len() - written))?;
         self.complete(step)
     }
 
@@ -62,8 +61,8 @@ impl Vm {
         arguments: Arguments<'_>,
         block: Block,
     ) -> Result<Value> {
-        self.call_from_native(receiver, arguments, |vm, regs| {
-            vm.dispatch_named(name, CallKind::Function, regs, arguments.shape, block)
+        self.call_from_native(receiver, arguments, |vm, regs, shape| {
+            vm.dispatch_named(name, CallKind::Function, regs, shape, block)
         })
     }
 
@@ -75,8 +74,8 @@ impl Vm {
         block: Block,
     ) -> Result<Value> {
         let entry = self.find_method_for_caller(receiver.class_id(), name);
-        self.call_from_native(receiver, arguments, |vm, regs| {
-            vm.dispatch_found(entry, CallKind::Public, regs, arguments.shape, block)
+        self.call_from_native(receiver, arguments, |vm, regs, shape| {
+            vm.dispatch_found(entry, CallKind::Public, regs, shape, block)
         })
     }
 
@@ -88,7 +87,7 @@ impl Vm {
         arguments: Arguments<'_>,
         block: Block,
     ) -> Result<Value> {
-        self.call_from_native(receiver, arguments, |vm, regs| vm.dispatch(entry, regs, arguments.shape, block))
+        self.call_from_native(receiver, arguments, |vm, regs, shape| vm.dispatch(entry, regs, shape, block))
     }
 
     /// Calls a method if the receiver has it or answers for it, as implicit conversions do.
@@ -139,8 +138,12 @@ impl Vm {
         Ok(Some(self.send(receiver, sym!("respond_to?"), &arguments[..1 + usize::from(takes_flag)])?.is_truthy()))
     }
 
+    pub fn has_own_respond_to_missing(&self, receiver: Value) -> bool {
+        self.program_method(receiver, sym!("respond_to_missing?")).is_some()
+    }
+
     fn responds_to_missing(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<Option<bool>> {
-        if self.program_method(receiver, sym!("respond_to_missing?")).is_none() {
+        if !self.has_own_respond_to_missing(receiver) {
             return Ok(None);
         }
         Ok(Some(self.send(receiver, sym!("respond_to_missing?"), &[name.into(), include_private.into()])?.is_truthy()))
@@ -153,8 +156,8 @@ impl Vm {
 
     /// `block.call(*arguments, &passed)`
     pub fn call_block_with(&mut self, block: Block, arguments: Arguments<'_>, passed: Block) -> Result<Value> {
-        self.call_from_native(NIL, arguments, |vm, regs| {
-            vm.enter_block(block, regs, arguments.shape, passed, BlockUse::default())
+        self.call_from_native(NIL, arguments, |vm, regs, shape| {
+            vm.enter_block(block, regs, shape, passed, BlockUse::default())
         })
     }
 
@@ -181,7 +184,7 @@ impl Vm {
         arguments: Arguments<'_>,
     ) -> Result<Value> {
         let how = BlockUse { receiver: Some(receiver), flags: mode.flags(), code, entry: None };
-        self.call_from_native(NIL, arguments, |vm, regs| vm.enter_block(block, regs, arguments.shape, Block::NONE, how))
+        self.call_from_native(NIL, arguments, |vm, regs, shape| vm.enter_block(block, regs, shape, Block::NONE, how))
     }
 
     /// Runs a script or the body of a class.
@@ -198,7 +201,7 @@ impl Vm {
         prepare: impl FnOnce(&Self, FramePtr),
     ) -> Result<Value> {
         let code = Code::new(self, unit, nesting);
-        self.call_from_native(receiver, Arguments::positional(&[]), |vm, regs| {
+        self.call_from_native(receiver, Arguments::positional(&[]), |vm, regs, _| {
             let step = vm.push_bound(code, regs, Ok(regs), 0, Block::NONE, |frame| frame.entry = None)?;
             regs.fill(1..code.locals_end.into(), NIL);
             prepare(vm, vm.frame);
@@ -217,7 +220,7 @@ impl Vm {
         adopt: Option<Adopt<'_>>,
     ) -> Result<Value> {
         code.edit(self).block_depth = outer.code().block_depth;
-        self.call_from_native(receiver, Arguments { values: &[], shape: CallShape::positional(0) }, |vm, regs| {
+        self.call_from_native(receiver, Arguments { values: &[], shape: CallShape::positional(0) }, |vm, regs, _| {
             let step = vm.push_bound(code, regs, Ok(regs), Frame::BLOCK | mode.flags(), Block::NONE, |frame| {
                 frame.outer = Some(outer.frame())
             })?;

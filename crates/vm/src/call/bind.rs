@@ -1,5 +1,6 @@
 //! Binding: rearranging a window of arguments, in place, into a callee's parameters.
 
+use super::long::full_count;
 use super::{CallShape, Step, Strictness};
 use crate::code::Code;
 use crate::frame::{Frame, Regs};
@@ -11,7 +12,6 @@ use smallvec::SmallVec;
 pub(crate) enum Mismatch {
     Count { given: usize },
     Keywords(&'static str, Array),
-    NoKeywordsAccepted,
     Raised(Unwind),
 }
 
@@ -82,7 +82,6 @@ impl Vm {
                 self.arity_error(given, least, most, &note)
             }
             Mismatch::Keywords(problem, keys) => self.keyword_error(problem, &Vec::from(keys.as_slice(self))),
-            Mismatch::NoKeywordsAccepted => self.error(Builtin::ArgumentError, "no keywords accepted"),
             Mismatch::Raised(unwind) => unwind,
         }
     }
@@ -94,7 +93,8 @@ impl Vm {
         self.check_room(regs, shape.count() + usize::from(code.registers))?;
         if shape.has_keywords() {
             if params.refuses_keywords {
-                return Err(Mismatch::NoKeywordsAccepted);
+                // This one is the caller's error.
+                return Err(self.error(Builtin::ArgumentError, "no keywords accepted").into());
             }
             let given = shape.positional_count();
             let stay_keywords = params.takes_keywords() || params.forwarding && given >= least;
@@ -110,30 +110,36 @@ impl Vm {
             shape = self.spread_lone_array(regs, most)?;
             self.check_room(regs, shape.count() + usize::from(code.registers))?;
         }
+        if shape.is_long() {
+            shape =
+                self.expose_ends(regs, shape, usize::from(params.required + params.optional), params.post.into())?;
+            self.check_room(regs, shape.count() + usize::from(code.registers))?;
+        }
         let given = shape.positional_count();
-        if strictness == Strictness::Method && !(least..=most).contains(&given) {
-            return Err(Mismatch::Count { given });
+        let count = if shape.is_long() { full_count(regs.slice(1usize, given)) } else { given };
+        if strictness == Strictness::Method && !(least..=most).contains(&count) {
+            return Err(Mismatch::Count { given: count });
         }
         if params.packs {
             let packed = if given == 1 {
                 regs.get(1usize)
             } else {
-                self.value((given > 1).then(|| Array::from_slice(self, regs.slice(1usize, given))))
+                self.value((given > 1).then(|| self.array_of_arguments(regs.slice(1usize, given))).transpose()?)
             };
-            regs.write(1, &[packed, Value::small(given as i64)]);
+            regs.write(1, &[packed, Value::small(count as i64)]);
             return Ok(regs);
         }
         if params.forwarding {
             return Ok(bind_forwarding(params, regs, shape));
         }
         if !params.takes_keywords() {
-            self.bind_positional(params, regs, given);
+            self.bind_positional(params, regs, given)?;
             return Ok(regs);
         }
         // Still in the window while `bind_keywords` can call out, and nothing after it can collect.
         let mut keywords = SmallVec::from_elem(UNDEF, code.keywords.len());
         self.protecting(regs, shape.count(), |vm| vm.bind_keywords(code, regs, shape, &mut keywords))?;
-        self.bind_positional(params, regs, given);
+        self.bind_positional(params, regs, given)?;
         regs.write(params.first_keyword(), &keywords);
         Ok(regs)
     }
@@ -145,27 +151,25 @@ impl Vm {
             array => array,
         };
         let Some(array) = array else { return Ok(CallShape::positional(1)) };
-        let count = array.len().min(most);
-        self.check_room(regs, count)?;
-        regs.write(1, &array.as_slice(self)[..count]);
-        Ok(CallShape::positional(count))
+        self.write_arguments(regs, 1, &array.as_slice(self)[..array.len().min(most)], 0).map(CallShape::positional)
     }
 
     /// Pads with nil and drops extras, as a proc does: a method's count has been checked.
-    fn bind_positional(&self, params: &Params, regs: Regs, given: usize) {
+    fn bind_positional(&self, params: &Params, regs: Regs, given: usize) -> Result<()> {
         let [required, optional, post] = [params.required, params.optional, params.post].map(usize::from);
         regs.fill(1 + given..1 + required + post, NIL);
         let spare = given.saturating_sub(required + post);
         let optional_given = spare.min(optional);
         let rest_start = 1 + required + optional_given;
         let rest_count = if params.rest { spare - optional_given } else { 0 };
-        let rest = params.rest.then(|| Array::from_slice(self, regs.slice(rest_start, rest_count)));
+        let rest = params.rest.then(|| self.array_of_arguments(regs.slice(rest_start, rest_count))).transpose()?;
         let optional_end = 1 + required + optional;
         regs.shift(rest_start + rest_count, optional_end + usize::from(params.rest), post);
         regs.fill(rest_start..optional_end, UNDEF);
         if let Some(rest) = rest {
             regs.set(optional_end, rest.into());
         }
+        Ok(())
     }
 
     /// Fills `bound` with each keyword parameter's value, then the Hash for `**rest` if there is one.

@@ -1,6 +1,7 @@
 //! The general way to make any call. Sites and compiled code have shortcuts; this is what they stand for.
 
 use super::block::BlockUse;
+use super::long::full_count;
 use super::{CallShape, Strictness};
 use crate::class::{Body, Entry, Visibility};
 use crate::frame::{Frame, Regs};
@@ -56,9 +57,7 @@ impl Vm {
             (None, _) => false,
             (_, Visibility::Public) => true,
             _ if kind != CallKind::Public => true,
-            (Some(method), Visibility::Protected) => {
-                caller.is_some_and(|caller| self.is_a(caller, method.owner.real()))
-            }
+            (_, Visibility::Protected) => caller.is_some_and(|caller| self.is_a(caller, entry.protector)),
             (_, Visibility::Private) => false,
         }
     }
@@ -128,14 +127,18 @@ impl Vm {
                 {
                     Err(self.unwind(Cause::NeedsFrame))
                 }
+                _ if shape.is_long() => {
+                    self.call_native_with_long_list(native, entry, regs, shape, block).map(Step::Done)
+                }
                 _ => self.call_native(native, Some(entry), regs, shape, block).map(Step::Done),
             },
             Body::Reader(name) => {
-                self.check_arity(shape.positional_count() + usize::from(shape.has_keywords()), 0, 0)?;
+                let given = full_count(regs.slice(1usize, shape.positional_count()));
+                self.check_arity(given + usize::from(shape.has_keywords()), 0, 0)?;
                 self.check_field_read(receiver, name, self.field(receiver, name)).map(Step::Done)
             }
             Body::Writer(name) => {
-                let given = shape.positional_count();
+                let given = full_count(regs.slice(1usize, shape.positional_count()));
                 self.check_arity(given + usize::from(shape.has_keywords()), 1, 1)?;
                 let value = match given {
                     1 => regs.get(1usize),

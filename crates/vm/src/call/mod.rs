@@ -4,6 +4,7 @@ mod api;
 mod bind;
 mod block;
 mod dispatch;
+mod long;
 mod missing;
 mod plan;
 mod redirect;

@@ -48,7 +48,7 @@ impl Vm {
             Strictness::Proc => !(params.spreads && shape == CallShape::positional(1)),
         };
         let keywords_fit = params.forwarding || !shape.has_hash();
-        if !fits || !keywords_fit {
+        if !fits || !keywords_fit || shape.is_long() {
             return None;
         }
         let argument = |index: usize| if index < given { Source::Argument(index) } else { Source::Nil };

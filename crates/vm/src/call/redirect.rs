@@ -94,7 +94,7 @@ impl Vm {
         arguments: Arguments<'_>,
         block: Block,
     ) -> Result<Value> {
-        self.call_from_native(receiver, arguments, |vm, regs| vm.redirect(intrinsic, regs, arguments.shape, block))
+        self.call_from_native(receiver, arguments, |vm, regs, shape| vm.redirect(intrinsic, regs, shape, block))
     }
 }
 

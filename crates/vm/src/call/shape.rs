@@ -79,7 +79,7 @@ impl Vm {
     fn name_list_id(&self, names: &[Symbol]) -> usize {
         let table = self.name_lists.edit();
         table.ids.get(names).copied().unwrap_or_else(|| {
-            let list: &'static [Symbol] = names.to_vec().leak();
+            let list: &'static [Symbol] = names.iter().map(|name| name.pinned()).collect::<Vec<_>>().leak();
             table.ids.insert(list, table.lists.len());
             table.lists.push(list);
             table.lists.len() - 1

@@ -57,6 +57,8 @@ pub struct CallSite {
     pub is_static: bool,
     /// It is named `new`, and the next site is for its `initialize`.
     pub has_initialize_site: bool,
+    /// It is that next site. `Class#new` makes the call, so the code's refinements do not apply.
+    pub is_initialize_site: bool,
     /// The kinds of operands that an operator's fast forms have met, other than two fixnums.
     pub operands: u8,
     /// It has called more than it can remember.
@@ -138,6 +140,7 @@ impl CallSite {
             kind: info.kind,
             is_static: info.is_static(),
             has_initialize_site: false,
+            is_initialize_site: false,
             operands: 0,
             is_megamorphic: false,
             others: Vec::new(),
@@ -218,6 +221,7 @@ impl CallSite {
             entry.method.filter(|_| self.kind != CallKind::Public || entry.visibility == Visibility::Public)?;
         let place = |name| layout.is_shaped().then(|| vm.shapes().find(layout, name))?;
         match (&method.body, shape.0) {
+            _ if shape.is_long() => None,
             (Body::Ruby { .. }, _) => ruby_action(vm, method.code(vm)?, shape),
             (&Body::Reader(name), 0) => Some(Action::Read(place(name)?)),
             (&Body::Writer(name), 1) if !layout.is_frozen() => Some(Action::Write(place(name)?)),

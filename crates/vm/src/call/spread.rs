@@ -34,9 +34,8 @@ impl Vm {
             && let Some(array) = regs.get(index + 1).as_array()
             && array.at(-1).as_hash().is_none()
         {
-            self.check_room(regs, named.count() + array.len())?;
-            regs.write(named.count(), array.as_slice(self));
-            return Ok(CallShape::positional(named.count() - 1 + array.len()));
+            let written = self.write_arguments(regs, named.count(), array.as_slice(self), 0)?;
+            return Ok(CallShape::positional(named.count() - 1 + written));
         }
         for &index in &info.splats {
             let value = regs.get(index + 1);
@@ -57,12 +56,11 @@ impl Vm {
             let at = usize::from(index) + 1;
             let array = regs.get(at).as_array();
             let elements = array.map_or(&[][..], |array| array.as_slice(self));
-            self.check_room(regs, shape.count() + elements.len())?;
             ends_in_splat |= at == named.count() && !elements.is_empty();
             let after: SmallVec<[Value; 8]> = SmallVec::from_slice(regs.slice(at + 1, shape.count() - at));
-            regs.write(at, elements);
-            regs.write(at + elements.len(), &after);
-            shape = shape.with_leading(elements.len()).without_leading(1);
+            let written = self.write_arguments(regs, at, elements, after.len())?;
+            regs.write(at + written, &after);
+            shape = shape.with_leading(written).without_leading(1);
         }
         if ends_in_splat
             && is_last

@@ -77,13 +77,13 @@ impl Vm {
         if let Some(module) = constant.value.or(constant.early_value).and_then(Value::as_class) {
             self.name_module(scope, name, module);
         }
-        scope.edit(self).constants.insert(name, constant);
+        scope.edit(self).constants.insert(name.pinned(), constant);
         self.constant_changed(name);
     }
 
     pub fn remove_constant(&self, scope: Class, name: Symbol) -> Option<Constant> {
         self.constant_changed(name);
-        scope.edit(self).constants.shift_remove(&name)
+        scope.edit(self).constants.swap_remove(&name)
     }
 
     fn name_module(&self, scope: Class, name: Symbol, module: Class) {
@@ -93,10 +93,16 @@ impl Vm {
             return;
         }
         let record = module.edit(self);
-        record.name = Some(if at_top { name } else { Symbol::new(&format!("{}::{name}", scope.display_name(self))) });
+        record.name =
+            Some(if at_top { name } else { self.module_name(&format!("{}::{name}", scope.display_name(self))) });
         record.name_is_temporary = !permanent;
         let inner = module.own_constants().filter_map(|(name, constant)| Some((name, constant.value?.as_class()?)));
         inner.filter(|_| permanent).for_each(|(name, inner)| self.name_module(module, name, inner));
+    }
+
+    /// A name that dies with its module. Inside an anonymous one, each is different.
+    pub fn module_name(&self, path: &str) -> Symbol {
+        self.passing_symbol(path.as_bytes(), crate::Encoding::UTF_8).unwrap_or_else(|_| Symbol::new(path))
     }
 
     /// Holds until any constant of this name is set, removed or brought in by a module.

@@ -59,7 +59,7 @@ record!(Method as "method": owner, body);
 
 impl Method {
     pub fn new(name: Symbol, owner: Class, body: Body) -> Self {
-        Self { name, owner, body, location: None, was_aliased: false }
+        Self { name: name.pinned(), owner, body, location: None, was_aliased: false }
     }
 
     /// The unit of a `def` or a `define_method` block.
@@ -119,12 +119,31 @@ pub struct Entry {
     pub found_in: Class,
     /// The class whose chain has `found_in`, which tells two uses of one module apart.
     holder: Class,
+    /// If it is protected, the caller must be an instance of this.
+    pub protector: Class,
     /// What `super` finds from here, once asked.
     next: Option<Gc<Entry>>,
 }
-record!(Entry as "method entry": class, method, found_in, holder, next);
+record!(Entry as "method entry": class, name, method, found_in, holder, protector, next);
+
+/// A class forgets the names that it lacks each time that it has been asked for this many.
+const MOST_MISSES: u16 = 1024;
 
 impl Entry {
+    fn missing(class: Class, name: Symbol) -> Self {
+        Self {
+            watch: Watch::default(),
+            class,
+            name,
+            method: None,
+            visibility: Visibility::Public,
+            found_in: class,
+            holder: class,
+            protector: class,
+            next: None,
+        }
+    }
+
     pub fn native(&self) -> Option<&'static NativeMethod> {
         if let Body::Native(native) = self.method?.body { Some(native) } else { None }
     }
@@ -139,7 +158,7 @@ impl Class {
         self.methods.get(&name).copied()
     }
 
-    /// Its own method table in order of definition, hidden names included.
+    /// Its own method table, hidden names included.
     pub fn own_definitions(self) -> Vec<(Symbol, Definition)> {
         self.methods.iter().map(|(&name, &definition)| (name, definition)).collect()
     }
@@ -156,8 +175,8 @@ impl Vm {
     pub fn set_definition(&self, owner: Class, name: Symbol, definition: Option<Definition>) {
         let methods = &mut owner.edit(self).methods;
         match definition {
-            Some(definition) => methods.insert(name, definition),
-            None => methods.shift_remove(&name),
+            Some(definition) => methods.insert(name.pinned(), definition),
+            None => methods.swap_remove(&name),
         };
         self.method_changed(owner, name);
         if let Some(refined) = owner.refined {
@@ -199,30 +218,40 @@ impl Vm {
 
     #[inline(never)]
     fn add_entry(&self, class: Class, name: Symbol) -> Gc<Entry> {
-        let entry = self.search(class, name, class.ancestors_with_holders());
-        class.edit(self).entries.insert(name, entry);
+        if !name.is_lasting() {
+            // No method has such a name, and no cache may keep it.
+            let mut entry = Entry::missing(class, name);
+            self.invalidate(&mut entry.watch);
+            return Gc::internal(self, entry);
+        }
+        let (entry, record) = (self.search(class, name, class.ancestors_with_holders()), class.edit(self));
+        record.misses += u16::from(entry.method.is_none());
+        if record.misses == MOST_MISSES {
+            record.misses = 0;
+            let unneeded = record.entries.extract_if(|_, entry| entry.method.is_none() && !entry.watch.is_relied_on());
+            unneeded.for_each(|(_, entry)| self.invalidate(&mut entry.edit_plain().watch));
+        }
+        record.entries.insert(name, entry);
         entry
     }
 
     pub(super) fn search(&self, class: Class, name: Symbol, places: impl Iterator<Item = (Class, Class)>) -> Gc<Entry> {
-        self.looked_up_names.edit().insert(name);
-        let (mut method, mut visibility, mut place) = (None, None, (class, class));
-        for (holder, module) in places {
-            match module.own_definition(name) {
+        self.looked_up_names.edit().insert(name.pinned());
+        let (mut entry, mut changed) = (Entry::missing(class, name), None);
+        for (holder, found_in) in places {
+            match found_in.own_definition(name) {
                 None => {}
-                Some(Definition::Inherited(changed)) => visibility = visibility.or(Some(changed)),
+                Some(Definition::Inherited(visibility)) => changed = changed.or(Some((visibility, found_in))),
                 Some(Definition::Undefined) => break,
-                Some(Definition::Method(found, own)) => {
-                    (method, visibility, place) = (Some(found), visibility.or(Some(own)), (holder, module));
+                Some(Definition::Method(method, own)) => {
+                    let (visibility, giver) = changed.unwrap_or((own, method.owner));
+                    let protector = giver.refined.unwrap_or(giver);
+                    entry = Entry { method: Some(method), visibility, found_in, holder, protector, ..entry };
                     break;
                 }
             }
         }
-        let (visibility, (holder, found_in)) = (visibility.unwrap_or_default(), place);
-        Gc::internal(
-            self,
-            Entry { watch: Watch::default(), class, name, method, visibility, found_in, holder, next: None },
-        )
+        Gc::internal(self, entry)
     }
 
     /// What `super` calls from the method of `entry`.
@@ -230,15 +259,41 @@ impl Vm {
         if let Some(next) = entry.next.filter(|next| next.watch.holds()) {
             return next;
         }
-        let (name, owner) = entry.method.map_or((entry.name, entry.found_in), |method| (method.name, method.owner));
-        let places = self.places_for_super(entry.class, entry.method);
-        let here = places.iter().position(|&place| place == (entry.holder, entry.found_in));
-        let start =
-            here.and_then(|here| Some(here + places[here..].iter().position(|&(_, module)| module == owner)?)).or(here);
-        let next = self.search(entry.class, name, places.into_iter().skip(start.map_or(0, |start| start + 1)));
-        entry.class.edit(self).super_entries.push(next);
+        let next = self.search_after(entry, entry.method.map_or(entry.found_in, |method| method.owner));
         entry.edit(self).next = Some(next);
         next
+    }
+
+    /// `Method#super_method`. For an alias of a superclass's method that is the method itself, which `super` skips.
+    pub fn next_method(&self, entry: Gc<Entry>) -> Gc<Entry> {
+        let is_first = self.find_instance_method(entry.class, entry.name).found_in == entry.found_in;
+        match entry.method {
+            Some(method) if is_first && !method.owner.is_module() => self.search_after(entry, entry.found_in),
+            _ => self.find_super_method(entry),
+        }
+    }
+
+    /// Looks for the entry's method, by its first name, in what follows `owner`.
+    fn search_after(&self, entry: Gc<Entry>, owner: Class) -> Gc<Entry> {
+        let places = self.places_for_super(entry.class, entry.method);
+        let here = places.iter().position(|&place| place == (entry.holder, entry.found_in));
+        // A class's alias may be of a method that is prepended to it.
+        let from = match entry.found_in == entry.holder {
+            true => places.iter().position(|&(holder, _)| holder == entry.holder),
+            false => here,
+        };
+        let start =
+            from.and_then(|from| Some(from + places[from..].iter().position(|&(_, module)| module == owner)?)).or(here);
+        let name = entry.method.map_or(entry.name, |method| method.name);
+        let found = self.search(entry.class, name, places.into_iter().skip(start.map_or(0, |start| start + 1)));
+        // An entry that is made for one call, as by `bind_call`, must not add another each time.
+        let identity = |entry: &Entry| (entry.name, entry.method, entry.visibility, entry.found_in, entry.holder);
+        entry.class.super_entries.iter().copied().find(|known| identity(known) == identity(&found)).unwrap_or_else(
+            || {
+                entry.class.edit(self).super_entries.push(found);
+                found
+            },
+        )
     }
 
     /// A copy that no later change invalidates.
@@ -252,14 +307,10 @@ impl Vm {
         if ordinary.method == entry.method {
             return ordinary;
         }
-        let Entry { name, method, visibility, found_in, .. } = *entry;
         let holder = class
             .ancestors_with_holders()
-            .find(|&(_, module)| module == found_in.refined.unwrap_or(found_in))
+            .find(|&(_, module)| module == entry.found_in.refined.unwrap_or(entry.found_in))
             .map_or(class, |(holder, _)| holder);
-        Gc::internal(
-            self,
-            Entry { watch: Watch::default(), class, name, method, visibility, found_in, holder, next: None },
-        )
+        Gc::internal(self, Entry { watch: Watch::default(), class, holder, next: None, ..*entry })
     }
 }

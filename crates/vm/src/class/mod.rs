@@ -54,6 +54,10 @@ pub struct ClassRecord {
     pub(crate) descendants: Vec<Class>,
     pub(crate) methods: IndexMap<Symbol, Definition, FxBuildHasher>,
     pub(crate) entries: FxHashMap<Symbol, Gc<Entry>>,
+    /// How many of the lookups since `entries` was last thinned have found nothing.
+    pub(crate) misses: u16,
+    /// How many shapes its instances have added, other than by regular sites.
+    pub(crate) shapes_added: u16,
     pub(crate) super_entries: Vec<Gc<Entry>>,
     pub(crate) constants: IndexMap<Symbol, Constant, FxBuildHasher>,
     pub class_variables: FieldTable,
@@ -64,7 +68,7 @@ pub struct ClassRecord {
 
 impl Trace for ClassRecord {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&self.attached());
+        visitor.visit(&(self.attached(), self.name));
         visitor.visit(&[self.superclass, self.refined]);
         visitor.visit(&self.chain);
         visitor.visit(&self.methods);
@@ -181,6 +185,8 @@ impl Vm {
             descendants: Vec::new(),
             methods: IndexMap::default(),
             entries: FxHashMap::default(),
+            misses: 0,
+            shapes_added: 0,
             super_entries: Vec::new(),
             constants: IndexMap::default(),
             class_variables: FieldTable::default(),

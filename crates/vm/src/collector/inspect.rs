@@ -135,7 +135,7 @@ impl Vm {
         let site = AllocationSite {
             file: Symbol::new(location.file()),
             line: location.line(),
-            class_path: method.and_then(|method| method.owner.name),
+            class_path: method.and_then(|method| method.owner.name).map(Symbol::pinned),
             method: method.map(|method| method.name),
             generation: statistics.minor_collections + statistics.major_collections,
         };

@@ -138,6 +138,9 @@ impl Vm {
         }
         self.trace_roots(&mut tracer.visitor(&mut self.heap().marker()));
         self.heap().marker().drain(&mut tracer);
+        if collection == Collection::Major {
+            self.sweep_symbols(&mut tracer.visitor(&mut self.heap().marker()));
+        }
         tracer.purge_weak_sites();
         if self.collector.verify {
             self.verify_heap();

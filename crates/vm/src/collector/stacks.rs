@@ -63,7 +63,7 @@ impl Vm {
         for address in context.ranges_in_use().into_iter().flat_map(|range| range.step_by(8)) {
             // SAFETY: the range is an aligned part of a stack that is mapped while its context lives.
             let word = unsafe { (address as *const usize).read_volatile() };
-            let inside = self.heap().resolve(word);
+            let inside = self.heap().resolve(Value::raw(word as u64).passing_spelling().unwrap_or(word));
             context.found.extend(inside);
             // A loop over a buffer may hold only a pointer just past its end.
             if inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers) {

@@ -50,12 +50,24 @@ impl Visitor<'_, '_> {
         if self.pass.is_some() {
             return values.iter_mut().for_each(|value| self.visit_in_pass(value));
         }
-        values.iter().filter_map(|value| value.as_object()).for_each(|object| self.marker.mark(object.address()));
+        for value in values {
+            match value.as_object() {
+                Some(object) => self.marker.mark(object.address()),
+                None => self.visit_immediate(*value),
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn visit_immediate(&mut self, value: Value) {
+        if let Some(spelling) = value.passing_spelling() {
+            self.visit_buffer(spelling);
+        }
     }
 
     #[inline(never)]
     fn visit_in_pass(&mut self, value: &mut Value) {
-        let Some(mut object) = value.as_object() else { return };
+        let Some(mut object) = value.as_object() else { return self.visit_immediate(*value) };
         match self.pass {
             Some(Pass::List(values)) => return values.push(*value),
             Some(Pass::Forward) if let Some(moved) = object.forwarded() => (object, *value) = (moved, moved.into()),

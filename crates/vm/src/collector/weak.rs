@@ -10,7 +10,10 @@ pub type Survivor<'a> = &'a dyn Fn(Value) -> Option<Value>;
 impl Vm {
     /// A minor collection looks only at the entries made since the last one.
     pub(super) fn purge_weak_references(&mut self, collection: Collection) {
-        let is_live = |value: Value| value.as_object().is_none_or(|object| self.heap().is_marked(object.address()));
+        let is_live = |value: Value| {
+            let place = value.as_object().map(Object::address).or(value.passing_spelling());
+            place.is_none_or(|address| self.heap().is_marked(address))
+        };
         self.settle_samples(&is_live);
         let survivor = |value| is_live(value).then_some(value);
         (self.hooks.purge_weak)(self, collection, &survivor);

@@ -9,6 +9,8 @@ use crate::object::{Header, Object};
 use crate::{Block, Cause, Gc, NIL, Outcome, UNDEF, Value, Vm};
 use boule_bytecode::{Pc, Reg};
 use boule_heap::Pool;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 /// What code that was entered at a loop returns when the interpreter that entered it is to go on.
 pub(super) const RESUME: Value = Value::raw(0x34);
@@ -73,6 +75,8 @@ pub struct ExitObject {
     /// With one, the only word is its source, which is never an object of the exit.
     pub recipe: Option<Recipe>,
     pub words: Vec<Held>,
+    /// What there is in its place, unless that is `UNDEF`. It is never an object of the exit.
+    pub stand_in: Held,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -124,19 +128,27 @@ pub struct Exit {
 
 impl Vm {
     fn rebuild_frames(&mut self, real: FramePtr, exit: &Exit, words: Regs) -> Start {
+        // Each is boxed once, so that variables which hold the same Float still do.
+        let floats = RefCell::new(FxHashMap::default());
         let value_among = |objects: &[Value], held: Held| match held {
             Held::Constant(value) => value,
             Held::Word(index) => words.get(index as usize),
-            Held::Float(index) => self.float(f64::from_bits(words.get(index as usize).bits())),
+            Held::Float(index) => {
+                let float = f64::from_bits(words.get(index as usize).bits());
+                Value::flonum(float).unwrap_or_else(|| *floats.borrow_mut().entry(index).or_insert(self.float(float)))
+            }
             Held::Object(index) => objects[index as usize],
         };
-        let allocate = |object: &ExitObject| match object.recipe {
-            Some(recipe) => super::recipe::follow(self, recipe, value_among(&[], object.words[0])),
-            None => self.allocate_in(object.pool, object.pool.slot_bytes(), object.header).into(),
+        let stand_in = |object: &ExitObject| Some(value_among(&[], object.stand_in)).filter(|&value| value != UNDEF);
+        let allocate = |object: &ExitObject| match (stand_in(object), object.recipe) {
+            (Some(value), _) => value,
+            (_, Some(recipe)) => super::recipe::follow(self, recipe, value_among(&[], object.words[0])),
+            _ => self.allocate_in(object.pool, object.pool.slot_bytes(), object.header).into(),
         };
         let objects: Vec<Value> = exit.objects.iter().map(allocate).collect();
         let value = |held: Held| value_among(&objects, held);
-        for (object, described) in objects.iter().zip(&exit.objects).filter(|(_, object)| object.recipe.is_none()) {
+        let is_unfilled = |(_, object): &(&Value, &ExitObject)| object.recipe.is_none() && stand_in(object).is_none();
+        for (object, described) in objects.iter().zip(&exit.objects).filter(is_unfilled) {
             let object = Object::at(object.bits() as usize);
             described.words.iter().zip(1..).for_each(|(&held, word)| object.set_word(word, value(held).bits()));
         }
@@ -155,7 +167,7 @@ impl Vm {
             }
             (frame.pc, frame.passing) = (code.address_of(described.pc) as usize, described.passing);
             if !described.locals_in_memory {
-                // The real frame's parameters are old but harmless, and one may be `...`.
+                // Those of the real frame's parameters that the exit does not have are still in place.
                 frame.regs.fill(if depth == 0 { code.params_end.into() } else { 1 }..code.locals_end.into(), NIL);
             }
         }

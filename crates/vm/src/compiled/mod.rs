@@ -52,6 +52,10 @@ impl Watch {
         !self.broken
     }
 
+    pub(crate) fn is_relied_on(&self) -> bool {
+        !self.dependents.is_empty()
+    }
+
     /// Makes the [`Compiled`] with this id depend on it.
     pub fn add(&mut self, compiled: u32) {
         if self.dependents.last() != Some(&compiled) {

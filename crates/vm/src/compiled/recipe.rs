@@ -1,5 +1,6 @@
 //! Strings that compiled code puts off making, because one unchanging value says all about them.
 
+use crate::warning::Chill;
 use crate::{Encoding, NIL, Outcome, Str, UNDEF, Validity, Value, Vm};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -7,10 +8,14 @@ use crate::{Encoding, NIL, Outcome, Str, UNDEF, Validity, Value, Vm};
 pub enum Recipe {
     /// A copy of a frozen String.
     Copy,
+    /// The same, chilled as a literal is.
+    Literal,
     /// A fixnum in decimal.
     Digits,
     /// One byte, from a fixnum that has it in its low eight bits and its encoding's index above them.
     Character,
+    /// No String, but the source itself: an unboxed Float that a variable may hold.
+    Itself,
 }
 
 pub extern "C" fn follow(vm: &Vm, recipe: Recipe, source: Value) -> Value {
@@ -22,7 +27,11 @@ pub extern "C" fn follow(vm: &Vm, recipe: Recipe, source: Value) -> Value {
         (Recipe::Character, Some(code)) => {
             (Str::from_bytes(vm, &[code as u8], Encoding((code >> 8) as u8)), (code as u8).is_ascii())
         }
-        _ => return source.as_string().map_or(NIL, |original| original.duplicate(vm).into()),
+        (Recipe::Itself, _) => return source,
+        (Recipe::Literal, _) => {
+            return vm.value(source.as_string().map(|text| text.duplicate(vm).chilled(Chill::Literal)));
+        }
+        _ => return vm.value(source.as_string().map(|original| original.duplicate(vm))),
     };
     string.set_validity(is_ascii.then_some(Validity::Ascii));
     string.into()

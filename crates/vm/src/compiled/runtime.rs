@@ -293,6 +293,11 @@ pub extern "C" fn get_class_field(vm: &mut Vm, class: crate::Class, name: Value,
     }
 }
 
+/// Where a `case` goes, or -1 if only its tests can tell.
+pub extern "C" fn switch_target(_: &mut Vm, switch: &crate::interpreter::Switch, subject: Value) -> i64 {
+    switch.target(subject).map_or(-1, i64::from)
+}
+
 pub extern "C" fn is_a(vm: &mut Vm, value: Value, class: crate::Class) -> Value {
     vm.is_a(value, class).into()
 }

@@ -29,6 +29,8 @@ impl Thresholds {
     pub const DEFAULT: Self = Self { calls: 400, iterations: 1500, loop_step: 100, thorough: 200_000, exits: 12 };
     /// One interpreted run gives the compiler something to go on.
     pub const EAGER: Self = Self { calls: 1, iterations: 2, loop_step: 0, thorough: 0, exits: 2 };
+    /// The usual tiers, all within a short test.
+    pub const STRESS: Self = Self { calls: 2, iterations: 4, loop_step: 1, thorough: 12, exits: 2 };
 }
 
 /// Past this, a unit stays interpreted.
@@ -111,7 +113,7 @@ pub extern "C" fn interpret_frame(vm: &mut Vm, frame: FramePtr) -> Outcome {
     vm.interpret(frame, Start::Fresh).into()
 }
 
-/// Called by quick code whose count has run out, in place of running the frame.
+/// Called by a whole unit's quick code whose count has run out, in place of running the frame.
 pub extern "C" fn promote(vm: &mut Vm, frame: FramePtr, quick: Gc<Compiled>) -> Outcome {
     quick.edit_plain().until_thorough = i64::MAX;
     let code = frame.running_code();

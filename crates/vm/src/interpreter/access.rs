@@ -79,12 +79,14 @@ pub struct ConstantSite {
     /// For `Scope::Name`: the scope that `value` was found through.
     pub scope: Value,
     pub watch: Option<Gc<Watch>>,
+    /// In place of `watch`, if only the main Ractor may read the value.
+    main_watch: Option<Gc<Watch>>,
 }
-record!(ConstantSite as "constant site": value, scope, watch);
+record!(ConstantSite as "constant site": value, scope, watch, main_watch);
 
 impl ConstantSite {
     pub(crate) fn new(name: Symbol) -> Self {
-        Self { name, value: NIL, scope: NIL, watch: None }
+        Self { name, value: NIL, scope: NIL, watch: None, main_watch: None }
     }
 
     #[inline(always)]
@@ -119,8 +121,11 @@ impl Vm {
     }
 
     pub(super) fn set_field_at(&self, site: &mut FieldSite, receiver: Value, value: Value) -> Result<()> {
-        let name = site.name;
-        match (site.access(receiver, |layout| self.plan_field_write(layout, name)), receiver.as_object()) {
+        // An irregular site leaves new shapes to `set_field`, which limits them.
+        let (name, is_irregular, shapes) = (site.name, site.is_irregular, self.shapes());
+        let is_usual = |layout| shapes.find(layout, name).is_some() || shapes.known_after(layout, name).is_some();
+        let plan = |layout| (!is_irregular || is_usual(layout)).then(|| self.plan_field_write(layout, name))?;
+        match (site.access(receiver, plan), receiver.as_object()) {
             (Some(FieldAccess { after, place: Some(place), .. }), Some(object)) => {
                 object.set_layout(after);
                 object.write_field(self, place, value);
@@ -133,7 +138,8 @@ impl Vm {
     /// A bare constant if `scope` is `None`.
     pub(super) fn get_constant_at(&mut self, code: Gc<Code>, site: u32, scope: Option<Value>) -> Result<Value> {
         let cache = &code.constants[site as usize];
-        if cache.is_filled() && scope.is_none_or(|scope| scope == cache.scope) {
+        let is_filled = cache.is_filled() || cache.main_watch.is_some_and(|watch| watch.holds() && !self.is_confined());
+        if is_filled && scope.is_none_or(|scope| scope == cache.scope) {
             return Ok(cache.value);
         }
         let name = cache.name;
@@ -148,11 +154,12 @@ impl Vm {
         if let Some(owner) = owner.filter(|_| constant.private && scope.is_some()) {
             return self.refuse_private_constant(module, owner, name);
         }
-        if let Some(value) =
-            constant.value.filter(|&value| !constant.deprecated && (code.unit.is_core || self.is_for_all(value)))
-        {
-            let watch = Some(self.constant_watch(name));
-            code.edit(self).constants[site as usize] = ConstantSite { name, value, scope: scope.unwrap_or(NIL), watch };
+        if let Some(value) = constant.value.filter(|_| !constant.deprecated) {
+            let found = Some(self.constant_watch(name));
+            let (watch, main_watch) =
+                if code.unit.is_core || self.is_for_all(value) { (found, None) } else { (None, found) };
+            code.edit(self).constants[site as usize] =
+                ConstantSite { name, value, scope: scope.unwrap_or(NIL), watch, main_watch };
         }
         match owner.map(|owner| self.read_constant(owner, name)).transpose()?.flatten() {
             // An autoload may have made it private.

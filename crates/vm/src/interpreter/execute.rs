@@ -34,7 +34,7 @@ impl Vm {
             NewString { chilled, dst, literal } => {
                 let text: Value = code.literal(self, literal)?;
                 let copy = self.convert::<Str>(text)?.duplicate(self);
-                (dst, if chilled { copy.chilled(self, Chill::Literal) } else { copy }.into())
+                (dst, if chilled { copy.chilled(Chill::Literal) } else { copy }.into())
             }
             GetField { dst, site } => {
                 let (site, receiver) = (&mut code.edit_plain().fields[site as usize], regs.get(0usize));

@@ -5,9 +5,11 @@ mod execute;
 mod operators;
 mod run;
 mod send;
+mod switch;
 mod unwind;
 
 pub use access::{ConstantSite, FieldAccess, FieldSite};
 pub(crate) use execute::decimal;
 pub(crate) use operators::Operators;
 pub(crate) use run::Start;
+pub use switch::Switch;

@@ -451,13 +451,11 @@ impl Vm {
                                         jump_if!(is_given, target)
                                     }
                                     Insn::Switch { src, table } => {
-                                        let value = regs.get(src);
-                                        let applies = value.is_immediate()
-                                            && !value.is_flonum()
-                                            && self.immediates_keep(Operator::CaseEqual);
-                                        let otherwise = || code.unit.switches[table as usize].otherwise;
-                                        let target = || code.switches[table as usize].get(&value).copied();
-                                        jump_if!(applies, target().unwrap_or_else(otherwise))
+                                        let switch = row(&code.switches, table);
+                                        match switch.target(regs.get(src)) {
+                                            Some(target) => jump_if!(switch.applies(self), target),
+                                            None => next!(),
+                                        }
                                     }
                                     Insn::Loop { target } => {
                                         code.edit_plain().loops_until_check -= 1;

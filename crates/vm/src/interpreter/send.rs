@@ -19,9 +19,12 @@ impl Vm {
 
     #[inline(never)]
     pub(crate) fn retarget_send(&self, code: Gc<Code>, site: &mut CallSite, receiver: Value, shape: CallShape) {
-        let (class_id, name) = (receiver.class_id(), site.name);
+        let (class_id, name, constructs) = (receiver.class_id(), site.name, site.is_initialize_site);
         site.retarget(self, code, class_id.into(), receiver, shape, || {
-            (self.resolve_call(&code, class_id, name), None)
+            (
+                if constructs { self.cached_method(class_id, name) } else { self.resolve_call(&code, class_id, name) },
+                None,
+            )
         });
     }
 

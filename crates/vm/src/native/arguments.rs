@@ -43,7 +43,7 @@ impl<'a> Arguments<'a> {
 
     /// The values as a `*rest` parameter would see them: with any keywords as a last, new Hash.
     pub fn to_array(self, vm: &mut Vm) -> Result<crate::Array> {
-        let array = crate::Array::from_slice(vm, self.values());
+        let array = vm.array_of_arguments(self.values())?;
         if let Some(hash) = self.keywords().to_hash(vm)? {
             array.push(vm, hash.into())?;
         }

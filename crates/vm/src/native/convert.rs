@@ -218,13 +218,13 @@ from_value! {
     Proc: |vm, value| value.as_proc().ok_or_else(|| vm.wrong_type(value, "Proc"));
     /// A class or a module.
     Class: |vm, value| value.as_class().ok_or_else(|| vm.error(Builtin::TypeError, "class or module required"));
-    /// A Symbol or a String.
+    /// A Symbol or a String. It may be a passing one.
     Symbol: |vm, value| value.as_symbol().map_or_else(|| string_to_symbol(vm, value), Ok);
 }
 
 fn string_to_symbol(vm: &mut Vm, value: Value) -> Result<Symbol> {
     if let Some(string) = vm.try_to_string(value)? {
-        return Ok(Symbol::from_bytes(string.bytes(vm), string.encoding()));
+        return vm.passing_symbol(string.bytes(vm), string.encoding());
     }
     let inspected = vm.inspect_text(value)?;
     Err(vm.error(Builtin::TypeError, format!("{inspected} is not a symbol nor a string")))

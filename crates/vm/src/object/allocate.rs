@@ -2,8 +2,8 @@
 
 use super::{Header, Object};
 use crate::profiler::Sampled;
-use crate::{Builtin, Interrupt, Result, Value, Vm};
-use boule_heap::{Address, Pool, Space};
+use crate::{Builtin, Interrupt, Result, Unwind, Value, Vm};
+use boule_heap::{Address, OutsideBytes, Pool, Space};
 
 impl Vm {
     /// A slot with only its header written. The caller fills in all that tracing reads.
@@ -63,15 +63,42 @@ impl Vm {
     pub(crate) fn try_allocate_buffer(&self, owner: Object, bytes: usize) -> Result<(Address, usize)> {
         let buffer = (bytes <= self.largest_buffer).then(|| self.heap().allocate_buffer(bytes)).flatten();
         self.check_budget();
-        if let Some((weight, (start, _))) = self.heap().take_sample().zip(buffer) {
-            self.sample(Sampled::Buffer { owner, start }, weight);
-        }
-        buffer.ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))
+        buffer.inspect(|&(start, _)| self.note_buffer(owner, start)).ok_or_else(|| self.no_memory())
     }
 
-    /// For sizes no larger than something that exists already.
+    #[cold]
+    pub(crate) fn no_memory(&self) -> Unwind {
+        self.error(Builtin::NoMemoryError, "failed to allocate memory")
+    }
+
+    /// For sizes no larger than something that exists already. Past the heap's limit, the next safepoint raises.
     pub(crate) fn allocate_buffer(&self, owner: Object, bytes: usize) -> (Address, usize) {
-        self.try_allocate_buffer(owner, bytes).unwrap_or_else(|_| self.out_of_memory())
+        let buffer = self.heap().allocate_buffer_past_limit(bytes).unwrap_or_else(|| self.out_of_memory());
+        self.note_buffer(owner, buffer.0);
+        buffer
+    }
+
+    fn note_buffer(&self, owner: Object, start: Address) {
+        self.check_budget();
+        if let Some(weight) = self.heap().take_sample() {
+            self.sample(Sampled::Buffer { owner, start }, weight);
+        }
+    }
+
+    /// A buffer that belongs to no object, and that only a major collection frees.
+    pub(crate) fn allocate_old_buffer(&self, bytes: usize) -> Result<Address> {
+        let buffer = self.heap().allocate_buffer(bytes);
+        self.check_budget();
+        self.heap().take_sample();
+        let (start, _) = buffer.ok_or_else(|| self.no_memory())?;
+        self.heap().marker().mark_buffer(start);
+        Ok(start)
+    }
+
+    /// Counts memory outside the heap as part of it, for as long as the result is kept.
+    pub fn outside_bytes(&self, bytes: usize) -> OutsideBytes {
+        self.note_outside_bytes(bytes);
+        OutsideBytes::new(bytes)
     }
 
     /// Counts memory that an object holds outside the heap towards the next collection.
@@ -82,8 +109,13 @@ impl Vm {
 
     #[inline]
     fn check_budget(&self) {
-        if self.heap().wants_collection() && !self.collector.disabled {
+        if !self.heap().wants_collection() {
+            return;
+        }
+        if !self.collector.disabled {
             self.interrupts.request(Interrupt::Collect);
+        } else if self.heap().has_outgrown_limit() {
+            self.interrupts.request(Interrupt::OutOfMemory);
         }
     }
 

@@ -28,6 +28,9 @@ pub(crate) struct Extras {
     hash: Option<u64>,
 }
 
+/// Shapes are never freed, so instances whose fields come in ever new orders fall back to tables.
+const MOST_SHAPES_OF_A_CLASS: u16 = 2048;
+
 /// A spill buffer's room follows from how full it is, so it need not be stored.
 fn spill_room(spilled: usize) -> usize {
     spilled.next_power_of_two().max(4)
@@ -132,7 +135,7 @@ impl Vm {
     /// Sets an instance variable even on a frozen object. An immediate is left alone.
     pub fn force_field(&self, owner: Value, name: Symbol, value: Value) {
         let Some(object) = owner.as_object() else { return };
-        let layout = object.layout();
+        let (layout, name) = (object.layout(), name.pinned());
         if layout.is_shaped() {
             if let Some(place) = self.shapes().find(layout, name).or_else(|| self.add_field(object, name)) {
                 return object.write_field(self, place, value);
@@ -148,7 +151,11 @@ impl Vm {
     /// Gives the instance room for one more field, which the caller must write at once.
     fn add_field(&self, object: Object, name: Symbol) -> Option<FieldPlace> {
         let old = object.layout();
-        let new = self.layout_with(old, name)?;
+        let new = self.shapes().known_after(old, name).or_else(|| {
+            let added = &mut self.real_class_of(object.into()).edit_plain().shapes_added;
+            *added = added.saturating_add(1);
+            (*added <= MOST_SHAPES_OF_A_CLASS).then(|| self.layout_with(old, name))?
+        })?;
         let (count, capacity) = self.shapes().count_and_capacity(old);
         if count >= capacity {
             let spilled = count + 1 - capacity;
@@ -240,6 +247,8 @@ impl Vm {
 
     pub fn object_id(&self, value: Value) -> Value {
         let Some(object) = value.as_object() else {
+            // The bits of a Symbol that has been freed may become another's.
+            value.as_symbol().map(Symbol::pinned);
             return if value.is_nil() { Value::small(8) } else { self.integer(value.bits() as i64) };
         };
         *self.extras(object).id.get_or_insert_with(|| {

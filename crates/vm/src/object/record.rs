@@ -175,14 +175,18 @@ impl<T> From<Gc<T>> for Value {
 impl Trace for Value {
     #[inline]
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        if let Some(object) = self.as_object() {
-            visitor.visit_fixed(object);
+        match self.as_object() {
+            Some(object) => visitor.visit_fixed(object),
+            None => visitor.visit_immediate(*self),
         }
     }
 }
 
 impl Trace for Symbol {
-    fn trace(&self, _: &mut Visitor<'_, '_>) {}
+    #[inline]
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit_immediate((*self).into());
+    }
 }
 
 macro_rules! trace_by {

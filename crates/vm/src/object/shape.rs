@@ -64,6 +64,8 @@ struct Shape {
 }
 
 const MOST_SHAPES: usize = 1 << (32 - Header::SHAPE_SHIFT);
+/// Past this many, a name that came from data gets no shape, so that the rest are left for those in code.
+const MOST_SHAPES_FOR_DATA: usize = 1 << 16;
 const MOST_FIELDS: u16 = 512;
 /// Roots are where unrelated classes part ways, so only later shapes are limited in their children.
 const MOST_CHILDREN: u16 = 512;
@@ -122,7 +124,8 @@ impl Shapes {
 
     #[inline]
     pub fn find(&self, layout: Layout, name: Symbol) -> Option<FieldPlace> {
-        let shape = layout.shape() as u32;
+        // A passing Symbol names no field, and another may take its bits.
+        let shape = name.is_lasting().then_some(layout.shape() as u32)?;
         let mixed = (crate::Value::from(name).bits() ^ u64::from(shape)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let recent = &self.found[(mixed >> 40) as usize % FOUND_KEPT];
         match recent.get() {
@@ -145,14 +148,20 @@ impl Shapes {
         names
     }
 
+    /// The layout after adding a field, if some instance has had it already.
+    pub(crate) fn known_after(&self, layout: Layout, name: Symbol) -> Option<Layout> {
+        self.transitions.get(&(layout.shape() as u32, name)).map(|&child| Layout::with_shape(child as usize))
+    }
+
     /// The layout after adding a field, or `None` if the instance should fall back to a table.
     pub fn add(&mut self, layout: Layout, name: Symbol) -> Option<Layout> {
-        let (parent, next) = (layout.shape(), self.shapes.len());
-        if let Some(&child) = self.transitions.get(&(parent as u32, name)) {
-            return Some(Layout::with_shape(child as usize));
+        if let Some(known) = self.known_after(layout, name) {
+            return Some(known);
         }
+        let (parent, next) = (layout.shape(), self.shapes.len());
+        let most = if name.came_from_data() { MOST_SHAPES_FOR_DATA } else { MOST_SHAPES };
         let Shape { count, capacity, children, .. } = self.shapes[parent];
-        if next == MOST_SHAPES || count == MOST_FIELDS || count > 0 && children == MOST_CHILDREN {
+        if next >= most || count == MOST_FIELDS || count > 0 && children == MOST_CHILDREN {
             return None;
         }
         self.shapes[parent].children = children.saturating_add(1);

@@ -53,7 +53,7 @@ impl Vm {
     pub fn set_class_variable(&self, base: Class, name: Symbol, value: Value) -> Result<()> {
         let owner = self.class_variable_owner(base, name)?.unwrap_or(base);
         self.check_frozen(owner.into())?;
-        owner.edit(self).class_variables.insert(name, value);
+        owner.edit(self).class_variables.insert(name.pinned(), value);
         Ok(())
     }
 }

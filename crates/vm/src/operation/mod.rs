@@ -9,7 +9,7 @@ mod modules;
 
 pub use methods::DefaultVisibility;
 
-use crate::{Array, Block, Builtin, NIL, Result, Str, Symbol, Value, Vm, sym};
+use crate::{Array, Block, Builtin, NIL, Result, Str, Value, Vm, sym};
 use boule_bytecode::{NameId, Operation, SpecialVariable};
 
 impl Vm {
@@ -70,6 +70,8 @@ impl Vm {
                 });
             }
             Operation::Count { source, probe } => (self.hooks.count)(self, source, probe),
+            Operation::PushKeywords if operands[1].as_hash().is_some_and(crate::Hash::is_empty) => {}
+            Operation::PushKeywords => self.convert::<Array>(operands[0])?.push(self, operands[1])?,
             Operation::ToSymbol => return self.interpolated_symbol(operands[0]),
             Operation::NewRegexp { options } => return self.new_regexp(operands, options),
             Operation::Once { child } => return self.once(child),
@@ -131,7 +133,7 @@ impl Vm {
             let (encoding, shown) = (text.encoding().name(), self.inspect_text(string)?);
             return Err(self.error(Builtin::EncodingError, format!("invalid symbol in encoding {encoding} :{shown}")));
         }
-        Ok(Symbol::from_bytes(text.bytes(self), text.encoding()).into())
+        self.passing_symbol(text.bytes(self), text.encoding()).map(Value::from)
     }
 
     fn new_regexp(&mut self, parts: &[Value], options: u32) -> Result<Value> {

@@ -1,4 +1,6 @@
-//! Symbols: interned names. They are immutable and live as long as the process, so all VMs share them.
+//! Symbols: interned names, in one table for the process. Those made here last for good; see [`passing`] for the rest.
+
+mod passing;
 
 use crate::value::SYMBOL_TAG;
 use crate::{Encoding, Value};
@@ -7,9 +9,9 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt;
 use std::num::NonZeroU64;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-/// The bits of the tagged value: the address of its `Spelling`, shifted past the tag.
+/// The bits of the tagged value: the address of its `Spelling`, plus one if it is passing, shifted past the tag.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Symbol(NonZeroU64);
@@ -21,12 +23,48 @@ struct Spelling<'a> {
     hidden: bool,
 }
 
+impl<'a> Spelling<'a> {
+    fn new(bytes: &'a [u8], encoding: Encoding, hidden: bool) -> Self {
+        let encoding = if bytes.is_ascii() && encoding.is_ascii_compatible() { Encoding::US_ASCII } else { encoding };
+        Self { bytes, encoding, hidden }
+    }
+}
+
 /// With each symbol, whether anything but a [`sym!`] has named it. Those are interned as native code first
 /// reaches them, which programs should not be able to tell.
-type Table = HashMap<Spelling<'static>, (Symbol, Cell<bool>), foldhash::fast::RandomState>;
+type Names<'a> = HashMap<Spelling<'a>, (Symbol, Cell<bool>), foldhash::fast::RandomState>;
 
-static TABLE: LazyLock<Mutex<Table>> =
-    LazyLock::new(|| Mutex::new(Table::with_capacity_and_hasher(3000, Default::default())));
+struct Table {
+    names: Names<'static>,
+    /// Those whose spellings are in the heap, pinned or not.
+    passing: Vec<Symbol>,
+}
+
+const FIRST_CAPACITY: usize = 3000;
+
+impl Table {
+    fn lock() -> MutexGuard<'static, Self> {
+        static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(|| {
+            let names = Names::with_capacity_and_hasher(FIRST_CAPACITY, Default::default());
+            Mutex::new(Table { names, passing: Vec::new() })
+        });
+        TABLE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn find(&self, spelling: Spelling<'_>, listed: bool) -> Option<Symbol> {
+        let by_any_spelling: &Names<'_> = &self.names;
+        let (symbol, is_listed) = by_any_spelling.get(&spelling)?;
+        is_listed.set(is_listed.get() || listed);
+        Some(*symbol)
+    }
+
+    /// `address` is that of a `Spelling`, plus one if it is passing.
+    fn add(&mut self, address: usize, listed: bool) -> Symbol {
+        let symbol = Symbol(NonZeroU64::MIN.saturating_add(((address as u64) << 8) + SYMBOL_TAG - 1));
+        self.names.insert(*symbol.spelling(), (symbol, Cell::new(listed)));
+        symbol
+    }
+}
 
 /// The [`Symbol`] for a literal, interned once. `__name` and `@__name` are hidden, as in core Ruby code.
 #[macro_export]
@@ -66,25 +104,17 @@ impl Symbol {
     }
 
     fn enter(bytes: &[u8], encoding: Encoding, hidden: bool, listed: bool) -> Self {
-        let encoding = if bytes.is_ascii() && encoding.is_ascii_compatible() { Encoding::US_ASCII } else { encoding };
-        let mut table = TABLE.lock().unwrap_or_else(PoisonError::into_inner);
-        let by_any_spelling: &HashMap<Spelling<'_>, _, _> = &table;
-        if let Some((symbol, is_listed)) = by_any_spelling.get(&Spelling { bytes, encoding, hidden }) {
-            is_listed.set(is_listed.get() || listed);
-            return *symbol;
+        let (mut table, spelling) = (Table::lock(), Spelling::new(bytes, encoding, hidden));
+        if let Some(known) = table.find(spelling, listed) {
+            return known.pinned();
         }
-        let spelling: &'static Spelling<'_> =
-            Box::leak(Box::new(Spelling { bytes: bytes.to_vec().leak(), encoding, hidden }));
-        let symbol =
-            Self(NonZeroU64::MIN.saturating_add(((std::ptr::from_ref(spelling) as u64) << 8) + SYMBOL_TAG - 1));
-        table.insert(*spelling, (symbol, Cell::new(listed)));
-        symbol
+        let lasting = Box::leak(Box::new(Spelling { bytes: bytes.to_vec().leak(), ..spelling }));
+        table.add(std::ptr::from_ref(lasting) as usize, listed)
     }
 
-    /// Those interned so far that programs can see.
+    /// Those that exist and that programs can see.
     pub(crate) fn all() -> Vec<Self> {
-        let table = TABLE.lock().unwrap_or_else(PoisonError::into_inner);
-        table.values().filter(|(_, is_listed)| is_listed.get()).map(|&(symbol, _)| symbol).collect()
+        Table::lock().names.values().filter(|(_, is_listed)| is_listed.get()).map(|&(symbol, _)| symbol).collect()
     }
 
     #[inline]
@@ -93,9 +123,15 @@ impl Symbol {
     }
 
     #[inline]
+    fn address(self) -> usize {
+        (self.0.get() >> 8) as usize & !1
+    }
+
+    #[inline]
     fn spelling(self) -> &'static Spelling<'static> {
-        // SAFETY: `intern` made these bits from a leaked `Spelling`.
-        unsafe { &*((self.0.get() >> 8) as *const Spelling<'_>) }
+        // SAFETY: `Table::add` made these bits from a `Spelling`. That is leaked, or else in a buffer which never
+        // moves, and which a pointer into it keeps alive as much as the Symbol does.
+        unsafe { &*(self.address() as *const Spelling<'_>) }
     }
 
     pub fn bytes(self) -> &'static [u8] {

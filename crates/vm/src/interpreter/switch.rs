@@ -1,0 +1,45 @@
+//! `case` on literals: going straight to the clause that the tests would come to.
+
+use super::operators::STRING;
+use crate::{Builtin, Encoding, Value, Vm};
+use boule_bytecode::{Operator, Pc};
+use rustc_hash::FxHashMap;
+
+pub struct Switch {
+    pub immediates: FxHashMap<Value, Pc>,
+    pub(crate) strings: FxHashMap<Box<[u8]>, (Encoding, Pc)>,
+    pub otherwise: Pc,
+}
+
+impl Switch {
+    pub fn has_strings(&self) -> bool {
+        !self.strings.is_empty()
+    }
+
+    /// Whether `===` is the core library's for all its keys. [`Vm::depend_on_operators`] watches it.
+    #[inline(always)]
+    pub fn applies(&self, vm: &Vm) -> bool {
+        vm.immediates_keep(Operator::CaseEqual) && (!self.has_strings() || vm.intact(Operator::CaseEqual) & STRING != 0)
+    }
+
+    /// `None` if only the tests can tell.
+    #[inline(always)]
+    pub(crate) fn target(&self, subject: Value) -> Option<Pc> {
+        if subject.is_immediate() && !subject.is_flonum() {
+            return Some(self.immediates.get(&subject).copied().unwrap_or(self.otherwise));
+        }
+        self.has_strings().then(|| self.string_target(subject))?
+    }
+
+    #[inline(never)]
+    fn string_target(&self, subject: Value) -> Option<Pc> {
+        let string = subject.as_string().filter(|_| subject.is_exactly(Builtin::String))?;
+        match self.strings.get(string.contents()) {
+            Some(&(encoding, target)) => {
+                let is_ascii = || string.is_ascii() && encoding.is_ascii_compatible();
+                (encoding == string.encoding() || is_ascii()).then_some(target)
+            }
+            None => Some(self.otherwise),
+        }
+    }
+}

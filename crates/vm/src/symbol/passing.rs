@@ -1,0 +1,107 @@
+//! Passing Symbols: those that a program makes from data, which are freed once nothing refers to them.
+//!
+//! One is an immediate like any other, but its spelling is in a buffer of the heap. Immediates fire no write barrier,
+//! so the buffer starts out marked and only a major collection frees it.
+//!
+//! Invariant: a Symbol that is kept anywhere but in an object, on a stack or in a traced field has been
+//! [`Symbol::pinned`]. The names of methods, constants and variables all are.
+
+use super::{FIRST_CAPACITY, Spelling, Symbol, Table};
+use crate::value::SYMBOL_TAG;
+use crate::{Encoding, Result, Value, Visitor, Vm};
+use boule_heap::Address;
+use std::cell::Cell;
+
+/// What the buffer starts with. The name's bytes follow.
+#[repr(C)]
+struct Passing {
+    spelling: Spelling<'static>,
+    /// Of the name, so that `hash` answers the same when the Symbol is made again.
+    hash: u64,
+    is_pinned: Cell<bool>,
+}
+
+impl Value {
+    /// For any word: where the spelling is, if these are the bits of a passing Symbol.
+    #[inline(always)]
+    pub(crate) const fn passing_spelling(self) -> Option<Address> {
+        if self.bits() & 0x1ff == 0x100 | SYMBOL_TAG { Some((self.bits() >> 8) as Address & !1) } else { None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn passing_hash(self) -> Option<u64> {
+        self.passing().map(|passing| passing.hash)
+    }
+
+    #[inline(always)]
+    fn passing(self) -> Option<&'static Passing> {
+        // SAFETY: `passing_symbol` made these bits from a `Passing`, which lives as long as they do.
+        self.passing_spelling().map(|address| unsafe { &*(address as *const Passing) })
+    }
+}
+
+impl Symbol {
+    /// Makes it last for good.
+    #[inline]
+    pub fn pinned(self) -> Self {
+        Value::from(self).passing().inspect(|passing| passing.is_pinned.set(true));
+        self
+    }
+
+    /// False if it may be freed, in which case nothing has it as its name.
+    #[inline]
+    pub fn is_lasting(self) -> bool {
+        Value::from(self).passing().is_none_or(|passing| passing.is_pinned.get())
+    }
+
+    /// Whether it was first made from data, not named by code.
+    pub(crate) fn came_from_data(self) -> bool {
+        Value::from(self).passing_spelling().is_some()
+    }
+
+    /// The Symbol with this name, if there is one already.
+    pub fn existing(bytes: &[u8], encoding: Encoding) -> Option<Self> {
+        Table::lock().find(Spelling::new(bytes, encoding, false), false)
+    }
+}
+
+impl Vm {
+    /// The Symbol for a name that comes from a program's data. A Rust collection does not keep it alive.
+    pub fn passing_symbol(&self, bytes: &[u8], encoding: Encoding) -> Result<Symbol> {
+        let spelling = Spelling::new(bytes, encoding, false);
+        if let Some(known) = Table::lock().find(spelling, true) {
+            return Ok(known);
+        }
+        let start = self.allocate_old_buffer(size_of::<Passing>() + bytes.len())?;
+        let (hash, name) = (self.hash_bytes(bytes), (start + size_of::<Passing>()) as *mut u8);
+        // SAFETY: the buffer is new, aligned, and has room for both. It is never written again but for the `Cell`.
+        unsafe {
+            name.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            let spelling = Spelling { bytes: std::slice::from_raw_parts(name, bytes.len()), ..spelling };
+            (start as *mut Passing).write(Passing { spelling, hash, is_pinned: Cell::new(false) });
+        }
+        let mut table = Table::lock();
+        let symbol = table.add(start + 1, true);
+        table.passing.push(symbol);
+        Ok(symbol)
+    }
+
+    /// Once the rest of a major marking is complete, and before any buffer is reused.
+    pub(crate) fn sweep_symbols(&self, visitor: &mut Visitor<'_, '_>) {
+        let Table { names, passing } = &mut *Table::lock();
+        passing.retain(|symbol| {
+            if symbol.is_lasting() {
+                visitor.visit(symbol);
+            }
+            let is_live = self.heap().is_marked(symbol.address());
+            if !is_live {
+                names.remove(symbol.spelling());
+            }
+            is_live
+        });
+        if names.capacity() > 4 * names.len().max(FIRST_CAPACITY) {
+            names.shrink_to(2 * names.len());
+            passing.shrink_to(2 * passing.len());
+        }
+    }
+}
