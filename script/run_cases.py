@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the tests under tests/ against a built Boule: each Ruby test in five modes, and the command line's.
+"""Runs the tests under tests/ against a built Boule: each Ruby test in every mode, and the command line's.
 
 script/run_cases.py
 script/run_cases.py --ruby target/debug/boule --mode interpreted language/ cli/

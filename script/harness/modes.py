@@ -1,7 +1,7 @@
 """The ways in which a Ruby test runs, and the proofs that each took effect."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,12 +18,14 @@ class Mode:
     flags: tuple[str, ...]
 
 
+DEFAULT = Mode("default", ())
 INTERPRETED = Mode("interpreted", ("--disable-jit", "--jit-stats"))
 EAGER = Mode("eager", ("--jit-eager", "--jit-stats"))
-STRESS = Mode("stress", ("--gc-stress", "--gc-verify"))
+TIERED = Mode("tiered", ("--jit-stress", "--jit-stats"))
+STRESS = Mode("stress", ("--jit-stress", "--gc-stress", "--gc-verify"))
 FIXED_SLOTS = Mode("fixed-slots", ("--gc-fixed-slots",))
 FAILING_GUARDS = Mode("failing-guards", ("--jit-eager", "--jit-fail-guards", "--jit-stats"))
-MODES = {mode.name: mode for mode in (INTERPRETED, EAGER, FAILING_GUARDS, STRESS, FIXED_SLOTS)}
+MODES = {mode.name: mode for mode in (DEFAULT, INTERPRETED, EAGER, TIERED, FAILING_GUARDS, STRESS, FIXED_SLOTS)}
 
 
 def compiles(outcome: Outcome) -> int:
@@ -52,6 +54,13 @@ def prove_interpreted(ruby: Ruby) -> None:
 def prove_eager(ruby: Ruby) -> None:
     if not compiles(probe(ruby, EAGER.flags, "few_calls.rb")):
         raise Failure("nothing was compiled under --jit-eager")
+
+
+def prove_tiers(ruby: Ruby, flags: tuple[str, ...], program: str) -> None:
+    outcome = probe(ruby, (*flags, "--jit-stats"), program)
+    thorough = re.search(r"^jit\.thorough_compiles: (\d+)$", outcome.stderr, re.MULTILINE)
+    if not thorough or not 0 < int(thorough[1]) < compiles(outcome):
+        raise Failure(f"{program} was not compiled quickly and then thoroughly")
 
 
 def prove_failing_guards(ruby: Ruby) -> None:
@@ -84,8 +93,10 @@ def prove_fixed_slots(ruby: Ruby) -> None:
 
 
 def proofs(ruby: Ruby, modes: list[Mode]) -> Iterator[Test]:
-    prove = {
+    prove: dict[Mode, Callable[[Ruby], None]] = {
+        DEFAULT: partial(prove_tiers, flags=DEFAULT.flags, program="until_thorough.rb"),
         INTERPRETED: prove_interpreted,
+        TIERED: partial(prove_tiers, flags=TIERED.flags, program="short_loop.rb"),
         EAGER: prove_eager,
         FAILING_GUARDS: prove_failing_guards,
         STRESS: prove_stress,

@@ -1,6 +1,10 @@
+require_relative "observations"
+
 # Makes a random program from a seed: arithmetic edges, objects that escape or not, Strings, blocks,
 # exceptions and redefinition. Its result must be the same interpreted, compiled and under CRuby.
 class Generator
+  include Observations
+
   VARS = %w[a b c d].freeze
   def initialize(seed) = (@random = Random.new(seed); @methods = 0; @counter = 0)
   def pick(*choices) = choices[@random.rand(choices.size)].then { Proc === _1 ? _1.call : _1 }
@@ -34,17 +38,19 @@ class Generator
   def statement(depth)
     simple = [-> { "#{var} = #{num}" }, -> { "#{var} = cap(#{var} + #{num(2)})" }, -> { "#{pick("o", "u")} = #{object(1)}" }, -> { "#{pick("o", "u")}.#{pick("x", "y")} = cap(#{num(2)})" },
               -> { "#{pick("o", "u")}.link = #{object(0)}" }, -> { "$list[i & 3] = cap(#{num(2)})" }, -> { "$escaped = #{object(1)} if #{test(1)}" }, -> { "#{var}, #{var} = pair(#{num(1)}, #{num(1)})" },
-              -> { "#{pick("s", "t", "$text")} = #{text(1)}" }, -> { name = pick("s", "t"); "#{name} << #{text(0)} if #{name}.size < 9" }]
+              -> { "#{pick("s", "t", "$text")} = #{text(1)}" }, -> { name = pick("s", "t"); "#{name} << #{text(0)} if #{name}.size < 9" },
+              -> { effect }, -> { effect }, -> { unread }, -> { unread }, -> { identity }]
     return pick(*simple) if depth.zero?
     pick(*simple, -> { "if #{test(2)}\n#{body(depth - 1)}\nelse\n#{body(depth - 1)}\nend" },
          -> { k = "k#{@counter += 1}"; "#{k} = 0\nwhile (#{k} += 1) < #{pick(3, 5)}\n#{block_body(depth - 1)}\nend" },
          -> { "#{pick("3.times", "[a, b].each", "(1..2).each", "1.upto(3)")} do |e|\n#{var} = cap(e + #{var})\n#{block_body(depth - 1)}\nend" },
          -> { "begin\n#{body(depth - 1)}\nfail_if(#{test(1)})\n#{body(depth - 1)}\nrescue IOError\n#{body(depth - 1)}\n#{pick("", -> { "ensure\n#{statement(0)}" })}\nend" },
          -> { "case int(#{num(1)}) & 3\nwhen 0 then #{statement(0)}\nwhen 1, 2 then #{statement(0)}\nend" },
-         -> { "redefine if i == #{@random.rand(60)}" })
+         -> { "redefine if i == #{@random.rand(60)}" }, -> { long_loop(depth) }, -> { long_loop(depth) }, -> { kept_alive(depth) }, -> { kept_alive(depth) },
+         -> { reflection }, -> { exceptional(depth) })
   end
   def program
-    methods = Array.new(pick(1, 1, 2, 3)) do
+    methods = Array.new(pick(1, 1, 1, 2)) do
       text = "def m#{@methods}(n, i)\na, b, c, d = n, 1, 0.5, i\no = Pt.new(a, 2)\nu = o\ns = '12'\nt = s\n#{body(pick(0, 0, 1))}\n#{body(pick(1, 1, 2))}\ncap(a + b + c + d + o.sum + u.sum + s.sum + t.sum)\nend"
       @methods += 1
       text
@@ -68,10 +74,11 @@ class Generator
       def kept(&block) = block.call
       def fail_if(flag) = (raise IOError if flag)
       def redefine = Pt.class_eval { def sum = @x - @y }
+      #{Observations::SUPPORT}
       $list = [1, 2, 3.5, 4]
       #{methods.join("\n")}
       $escaped = $text = nil
-      def run = Array.new(32) { |i| [m#{@methods - 1}(i % 5, i), $list, $escaped&.x, $text].inspect }
+      def run = Array.new(32) { |i| [m#{@methods - 1}(i % 5, i), $list, $escaped&.x, $text, $log.slice!(0..)].inspect }
     RUBY
   end
 end

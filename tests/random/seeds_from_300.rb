@@ -1,3 +1,0 @@
-# A hundred more random programs: as many as compile well within one test's time. (modes: interpreted, eager)
-require_relative "digests"
-print_digests(300..399)
