@@ -25,7 +25,7 @@ churn
 GC.compact
 
 p local, local.equal?(made(1)), holders.values_at(0, 1, 2, 4), holders[3].inspect[/&:\w+/], holders[1][made(3)]
-p captured.call, $global, fiber.resume, error.name, ghost.name
+p captured.call, $global, fiber.resume, error.name.to_sym, ghost.name
 p type.instance_methods(false), type.constants, type.class_variables, object.instance_variables, record.members
 p object.send("made_#{14}"), inner.name, Thread.current.keys.grep(/made/)
 p made(22).hash == hash_before

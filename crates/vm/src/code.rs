@@ -56,7 +56,7 @@ fn encoding_named(name: Option<&str>) -> Encoding {
     name.map_or(Encoding::UTF_8, |name| Encoding::find(name).unwrap_or(Encoding::BINARY))
 }
 
-fn intern(name: &boule_bytecode::Name) -> Symbol {
+pub fn intern(name: &boule_bytecode::Name) -> Symbol {
     Symbol::intern(&name.text.bytes, encoding_named(name.text.encoding.as_deref()), name.hidden)
 }
 

@@ -115,7 +115,7 @@ fn rename(vm: &Vm, module: Class, name: Option<&str>, seen: &mut HashSet<Class>)
     if module.name.is_some() && !module.name_is_temporary || !seen.insert(module) {
         return;
     }
-    (module.edit(vm).name, module.edit(vm).name_is_temporary) = (name.map(|name| vm.module_name(name)), true);
+    (module.edit(vm).name, module.edit(vm).name_is_temporary) = (name.map(|name| vm.passing_name(name)), true);
     for (constant, inner) in module.own_constants().filter_map(|(name, inner)| Some((name, inner.value?.as_class()?))) {
         rename(vm, inner, name.map(|name| format!("{name}::{constant}")).as_deref(), seen);
     }

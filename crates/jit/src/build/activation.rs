@@ -213,30 +213,31 @@ impl Builder<'_> {
             let is_spent = self.emit(Op::Compare(Cond::Less, left, zero));
             self.terminate(Terminator::Branch(is_spent, promote, next));
             self.block = promote;
-            let compiled = self.word(self.compiled.value().bits());
-            self.leave_prologue(ExitReason::Hot, runtime::promote as _, &[self.frame, compiled]);
+            self.leave_prologue(ExitReason::Hot, runtime::promote as _);
             self.block = next;
         }
-        if self.calls_out {
+        // The collector must find it for as long as it may be returned to.
+        if self.calls_out || self.loops_opened > 0 {
             let compiled = self.word(self.compiled.value().bits());
             self.store(self.frame, offset_of!(Frame, shape), compiled);
         }
         self.terminate(Terminator::Jump(body, Vec::new()));
 
         self.block = refuse;
-        self.leave_prologue(ExitReason::Interrupt, runtime::interpret_frame as _, &[self.frame]);
+        self.leave_prologue(ExitReason::Interrupt, runtime::decline as _);
     }
 
     /// Hands the frame back untouched. A running one goes on at its loop; only a fresh one may be given to
     /// `start_afresh`, which runs it from its first instruction.
-    fn leave_prologue(&mut self, reason: ExitReason, start_afresh: *const (), arguments: &[Id]) {
+    fn leave_prologue(&mut self, reason: ExitReason, start_afresh: *const ()) {
         if let Some(head) = self.compiled.loop_head {
             self.top_mut().pc = head;
             self.state.regs = vec![Val::InMemory; self.compiled.code.registers.into()];
             self.state.retry = None;
             let _ended: Flow = self.give_up(reason);
         } else {
-            let outcome = self.call_runtime(start_afresh, arguments);
+            let compiled = self.word(self.compiled.value().bits());
+            let outcome = self.call_runtime(start_afresh, &[self.frame, compiled]);
             self.terminate(Terminator::Return(outcome));
         }
     }

@@ -75,16 +75,30 @@ impl Builder<'_> {
         })
     }
 
-    fn has_one_reference(&self, key: u32) -> bool {
-        let (mut pending, mut seen) = (self.state.regs.clone(), FxHashSet::default());
+    /// Whether the value is in more than one place among these and the virtual objects that they reach.
+    fn occurs_twice(&self, wanted: Val, mut pending: Vec<Val>) -> bool {
+        let (mut count, mut seen) = (0, FxHashSet::default());
         while let Some(value) = pending.pop() {
-            match (value, self.virtual_object(value)) {
-                (Val::Virtual(other), Some((_, words))) if seen.insert(other) => pending.extend(words),
-                (Val::Virtual(other), _) if other == key => return false,
-                _ => {}
+            count += usize::from(value == wanted);
+            if let (Val::Virtual(key), Some((_, words))) = (value, self.virtual_object(value))
+                && seen.insert(key)
+            {
+                pending.extend(words);
             }
         }
-        true
+        count > 1
+    }
+
+    /// Boxes an unboxed Float that can be read from two places, one of which is about to become a parameter.
+    /// Otherwise each could be boxed apart. True if it has.
+    pub fn box_if_shared(&mut self, value: Val) -> bool {
+        let readable = || (0..self.state.regs.len()).filter(|&index| !self.is_only_held(index));
+        let is_shared = matches!(value, Val::Float(_))
+            && self.occurs_twice(value, readable().map(|index| self.state.regs[index]).collect());
+        if is_shared {
+            self.tagged(value);
+        }
+        is_shared
     }
 
     /// The outline and words, as an optional object, of what a held local has and need not make real.
@@ -97,7 +111,9 @@ impl Builder<'_> {
                 let notes = Notes { recipe: Some(Recipe::Itself), outlasts_calls: true, ..Notes::default() };
                 (self.vm.pool_for(16), Header(0), notes, vec![float])
             }
-            Val::Virtual(key) if self.is_only_held(index) && self.has_one_reference(key) => {
+            value @ Val::Virtual(key)
+                if self.is_only_held(index) && !self.occurs_twice(value, self.state.regs.clone()) =>
+            {
                 let Object::Virtual { pool, header, words } = self.state.objects.get(&key)?.clone() else {
                     return None;
                 };

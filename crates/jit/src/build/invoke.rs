@@ -225,6 +225,7 @@ impl Builder<'_> {
         let has_frame_free_body = code.never_captured.holds() && !code.unit.needs_frame && !code.ruby2_keywords;
         has_frame_free_body
             && is_affordable
+            && (code.block_depth > 0 || !self.names_computed_global(&code.unit))
             && self.activations.len() < DEEPEST
             && (!repeats || copies < MOST_RECURSION)
     }

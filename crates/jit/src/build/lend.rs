@@ -32,6 +32,7 @@ impl Builder<'_> {
             return None;
         }
         let range = self.vm.range(NIL, NIL, exclusive.is_truthy());
+        self.owned.push(range);
         let address = self.constant(range);
         for (offset, end) in [(8, begin), (16, end)] {
             let word = self.tagged(end);

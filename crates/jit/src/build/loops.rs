@@ -113,9 +113,11 @@ impl Builder<'_> {
     /// Expects the Floats that the loop computes afresh to start as immediates, which have no identity to lose.
     fn unbox_changing_floats(&mut self, head: Pc) {
         (self.state.retry, self.top_mut().passing) = (None, None);
-        for index in (0..self.state.regs.len()).take(if self.failures() == 0 { usize::MAX } else { 0 }) {
-            if let value @ Val::Tagged(_) = self.state.resolve(self.state.regs[index])
-                && self.hints(head).forms.get(&(index, None)) == Some(&Form::Float)
+        for index in 0..self.state.regs.len() {
+            let Some(&form) = self.hints(head).forms.get(&(index, None)) else { continue };
+            self.box_if_shared(self.state.resolve(self.state.regs[index]));
+            if let (value @ Val::Tagged(_), Form::Float) = (self.state.resolve(self.state.regs[index]), form)
+                && self.failures() == 0
                 && self.type_of(value) == Type::Float
             {
                 let Ok(float) = self.require_flonum(value) else { unreachable!("a Float may be a flonum") };
@@ -195,6 +197,9 @@ impl Builder<'_> {
 
         for (index, key, outline) in &open.optionals {
             self.for_need(Need::Loop, |builder| builder.make_optional(*index, *key, outline));
+        }
+        for item in open.carried.iter().filter(|item| item.form == Some(Form::Float)) {
+            self.box_if_shared(item.slot.get(&self.state));
         }
         let arguments = open.carried.iter().filter_map(|item| self.pass_round(head, item)).collect();
         self.terminate(Terminator::Jump(open.block, arguments));

@@ -116,6 +116,11 @@ impl Builder<'_> {
                     }
                     continue 'again;
                 }
+                let mut box_shared =
+                    |edge| self.on_edge(edge, |builder| builder.box_if_shared(slot.get(&builder.state)));
+                if !is_dead && edges.iter_mut().any(&mut box_shared) {
+                    continue 'again;
+                }
                 differing.push(slot);
             }
             return differing;

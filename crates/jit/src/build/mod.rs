@@ -68,6 +68,8 @@ struct Builder<'a> {
     constants: FxHashMap<u64, Id>,
     exits: Vec<Exit>,
     roots: FxHashSet<Value>,
+    /// Those of the roots that nothing else refers to.
+    owned: Vec<Value>,
     resources: Vec<Box<dyn Any>>,
 
     block: BlockId,
@@ -111,7 +113,7 @@ pub fn build(vm: &Vm, compiled: Gc<Compiled>, keeps_allocations: bool) -> Option
         if !builder.must_repeat {
             let record = compiled.edit(vm);
             (record.exits, record.resources) = (builder.exits, builder.resources);
-            record.roots = builder.roots.into_iter().collect();
+            (record.roots, record.owned) = (builder.roots.into_iter().collect(), builder.owned);
             builder.function.removed_allocations =
                 (1..=builder.objects_made).filter(|key| !builder.objects_allocated.contains(key)).count();
             vm.note_decisions(compiled.id, builder.explanations.into_decisions());
@@ -152,6 +154,7 @@ impl<'a> Builder<'a> {
             constants: FxHashMap::default(),
             exits: Vec::new(),
             roots: FxHashSet::default(),
+            owned: Vec::new(),
             resources: Vec::new(),
             block: BlockId(0),
             state: State::default(),

@@ -4,7 +4,7 @@ use super::activation::BlockValue;
 use super::state::{Effects, Place, Val};
 use super::{Builder, Flow};
 use crate::ir::{Id, IntOp, Remember};
-use boule_bytecode::Reg;
+use boule_bytecode::{Insn, Reg, Unit};
 use boule_vm::compiled::ExitReason;
 use boule_vm::frame::Frame;
 use boule_vm::global::Global;
@@ -133,6 +133,18 @@ impl Builder<'_> {
         self.vm.global_names_watch().add(self.compiled.id);
         let variable = self.vm.global_variable(name);
         (variable, self.constant(variable))
+    }
+
+    /// Whether the unit or its blocks use a global that may be an alias of `$~` or its kin, which need their frame.
+    pub fn names_computed_global(&self, unit: &Unit) -> bool {
+        let is_computed = |insn: &Insn| {
+            let (Insn::GetGlobal { name, .. } | Insn::SetGlobal { name, .. }) = *insn else { return false };
+            self.vm.global_names_watch().add(self.compiled.id);
+            self.vm.global_variable(boule_vm::code::intern(&unit.names[name as usize])).getter.is_some()
+        };
+        !unit.is_core
+            && (unit.insns.iter().any(is_computed)
+                || unit.children.iter().any(|child| self.names_computed_global(child.unit())))
     }
 
     /// `None` if the variable is computed.

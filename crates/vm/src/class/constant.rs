@@ -23,6 +23,7 @@ pub struct Constant {
 impl Trace for Constant {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
         visitor.visit(&[self.value, self.autoload, self.loader, self.early_value]);
+        visitor.visit(&[self.location, self.early_location].map(|location| location.map(|(file, _)| file)));
     }
 }
 
@@ -94,14 +95,14 @@ impl Vm {
         }
         let record = module.edit(self);
         record.name =
-            Some(if at_top { name } else { self.module_name(&format!("{}::{name}", scope.display_name(self))) });
+            Some(if at_top { name } else { self.passing_name(&format!("{}::{name}", scope.display_name(self))) });
         record.name_is_temporary = !permanent;
         let inner = module.own_constants().filter_map(|(name, constant)| Some((name, constant.value?.as_class()?)));
         inner.filter(|_| permanent).for_each(|(name, inner)| self.name_module(module, name, inner));
     }
 
-    /// A name that dies with its module. Inside an anonymous one, each is different.
-    pub fn module_name(&self, path: &str) -> Symbol {
+    /// For the name of a module or a file, of which a program can make any number. What keeps it must trace it.
+    pub fn passing_name(&self, path: &str) -> Symbol {
         self.passing_symbol(path.as_bytes(), crate::Encoding::UTF_8).unwrap_or_else(|_| Symbol::new(path))
     }
 

@@ -7,7 +7,7 @@ use super::{Class, Nesting};
 use crate::code::Code;
 use crate::compiled::Watch;
 use crate::native::{Intrinsic, NativeMethod};
-use crate::{Gc, Proc, Symbol, Trace, Value, Visitor, Vm, record};
+use crate::{Gc, Proc, Record, Symbol, Trace, Value, Visitor, Vm, record};
 use boule_bytecode::Child;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,7 +55,17 @@ pub struct Method {
     /// Where an attribute was declared. Other methods have their location in their code.
     pub location: Option<(Symbol, i32)>,
 }
-record!(Method as "method": owner, body);
+
+impl Record for Method {
+    const NAME: &'static str = "method";
+}
+
+impl Trace for Method {
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit(&(self.owner, self.location.map(|(file, _)| file)));
+        visitor.visit(&self.body);
+    }
+}
 
 impl Method {
     pub fn new(name: Symbol, owner: Class, body: Body) -> Self {

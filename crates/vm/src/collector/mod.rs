@@ -139,6 +139,7 @@ impl Vm {
         self.trace_roots(&mut tracer.visitor(&mut self.heap().marker()));
         self.heap().marker().drain(&mut tracer);
         if collection == Collection::Major {
+            self.sweep_compiled(&mut tracer.visitor(&mut self.heap().marker()));
             self.sweep_symbols(&mut tracer.visitor(&mut self.heap().marker()));
         }
         tracer.purge_weak_sites();

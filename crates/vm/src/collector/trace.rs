@@ -4,6 +4,7 @@
 //! object moves. One that a record or a stack holds pins its object instead.
 
 use crate::call::CallSite;
+use crate::compiled::Compiled;
 use crate::object::{Env, Header, Kind, Object, RecordType};
 use crate::{Array, Hash, Proc, Str, Trace, Value, Vm};
 use boule_heap::{Address, Marker, Slot, Space, Tracer};
@@ -27,12 +28,17 @@ pub struct Visitor<'a, 'heap> {
     /// `None` for [`Pass::Plain`], which is nearly always the one.
     pass: Option<&'a mut Pass>,
     weak_sites: &'a mut Vec<NonNull<CallSite>>,
+    is_major: bool,
 }
 
 impl Visitor<'_, '_> {
     #[inline]
     pub fn visit(&mut self, item: &(impl Trace + ?Sized)) {
         item.trace(self);
+    }
+
+    pub(crate) fn is_major(&self) -> bool {
+        self.is_major
     }
 
     #[inline]
@@ -92,7 +98,13 @@ impl Visitor<'_, '_> {
     /// What a stack points at.
     pub(crate) fn visit_slot(&mut self, slot: Slot) {
         match (slot.space, &mut self.pass) {
-            (Space::Objects, _) => return self.visit_fixed(Object::at(slot.start)),
+            (Space::Objects, _) => {
+                let object = Object::at(slot.start);
+                if let Some(running) = self.is_major.then(|| Value::from(object).as_record::<Compiled>()).flatten() {
+                    self.visit(&running.roots);
+                }
+                return self.visit_fixed(object);
+            }
             (Space::Buffers, Some(Pass::Pin(pinned))) => drop(pinned.insert(slot.start)),
             _ => {}
         }
@@ -131,7 +143,12 @@ impl<'a> ObjectTracer<'a> {
 
     #[inline]
     pub fn visitor<'b, 'heap>(&'b mut self, marker: &'b mut Marker<'heap>) -> Visitor<'b, 'heap> {
-        Visitor { marker, pass: self.pass.as_deref_mut(), weak_sites: &mut self.weak_sites }
+        Visitor {
+            marker,
+            pass: self.pass.as_deref_mut(),
+            weak_sites: &mut self.weak_sites,
+            is_major: self.marks_classes,
+        }
     }
 
     #[inline(always)]

@@ -255,8 +255,5 @@ pub extern "C" fn deoptimise(
         // Going back to the interpreter that entered the loop keeps the machine stack from growing.
         return Outcome(if start == Start::Unwind { UNWIND } else { RESUME });
     }
-    let outcome = vm.interpret(frame, start).into();
-    // The caller's machine code is still to be returned to.
-    std::hint::black_box(compiled);
-    outcome
+    compiled.while_running(|| vm.interpret(frame, start).into())
 }

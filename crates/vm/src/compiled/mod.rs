@@ -17,7 +17,7 @@ pub(crate) use tiers::{LoopExit, enter_interpreter};
 use crate::class::Entry;
 use crate::code::Code;
 use crate::frame::FramePtr;
-use crate::{Gc, Outcome, Value, Vm, record};
+use crate::{Gc, Outcome, Record, Trace, Value, Visitor, Vm, record};
 use boule_bytecode::Pc;
 use boule_heap::Collection;
 use rustc_hash::FxHashMap;
@@ -109,12 +109,35 @@ pub struct Compiled {
     pub loop_head: Option<Pc>,
     pub(crate) entry: Option<EntryPoint>,
     pub exits: Vec<Exit>,
-    /// Every object that the machine code, its exits and its sites refer to.
+    /// Every object that the machine code, its exits and its sites refer to. A major collection keeps them only for
+    /// code that is running or being compiled, and otherwise throws the code away if one has died.
     pub roots: Vec<Value>,
+    /// Those of them that were made for it.
+    pub owned: Vec<Value>,
     /// What the compiler needs kept for as long as the code can run, the machine code itself included.
     pub resources: Vec<Box<dyn Any>>,
 }
-record!(Compiled as "compiled code": code, roots);
+
+impl Record for Compiled {
+    const NAME: &'static str = "compiled code";
+}
+
+impl Trace for Compiled {
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit(&self.code);
+        visitor.visit(if visitor.is_major() { &self.owned } else { &self.roots });
+    }
+}
+
+impl Gc<Compiled> {
+    /// Runs what its machine code has called, and keeps it on the stack meanwhile: that is still to be returned to.
+    #[inline(always)]
+    fn while_running(self, body: impl FnOnce() -> Outcome) -> Outcome {
+        let outcome = body();
+        std::hint::black_box(self);
+        outcome
+    }
+}
 
 impl Compiled {
     pub(crate) fn is_valid(&self) -> bool {
@@ -133,7 +156,13 @@ pub(crate) struct CompiledTable {
     exits: [u64; ExitReason::ALL.len()],
     invalidations: u64,
 }
-record!(CompiledTable as "compiled table": in_progress);
+
+impl Trace for CompiledTable {
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit(&self.in_progress);
+        self.in_progress.iter().for_each(|compiled| visitor.visit(&compiled.roots));
+    }
+}
 
 impl CompiledTable {
     pub fn retain_live(&mut self, collection: Collection, is_live: &dyn Fn(Value) -> bool) {
@@ -176,8 +205,21 @@ impl Vm {
         for compiled in
             self.compiled.edit().by_id.values().copied().filter(|compiled| compiled.is_valid()).collect::<Vec<_>>()
         {
-            self.discard(compiled);
-            compiled.code.edit_plain().jit.discards = compiled.code.jit.discards.saturating_sub(1);
+            self.retire(compiled);
+        }
+    }
+
+    /// Once a major marking is complete: throws away the code that refers to something dead, and pins what the rest does.
+    pub(crate) fn sweep_compiled(&self, visitor: &mut Visitor<'_, '_>) {
+        let is_live = |value: Value| self.heap().is_marked(value.bits() as usize);
+        let all: Vec<_> = self.compiled.edit().by_id.values().copied().collect();
+        for compiled in all.into_iter().filter(|compiled| is_live(compiled.value())) {
+            if compiled.roots.iter().all(|&root| is_live(root)) {
+                visitor.visit(&compiled.roots);
+            } else {
+                self.retire(compiled);
+                (compiled.edit_plain().roots, compiled.edit_plain().exits) = Default::default();
+            }
         }
     }
 

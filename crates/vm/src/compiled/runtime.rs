@@ -1,7 +1,7 @@
 //! The functions that compiled code calls. Before each, it sets the VM's top frame and that frame's `pc`.
 
 pub use super::exit::deoptimise;
-pub use super::tiers::{interpret_frame, promote};
+pub use super::tiers::{decline, promote};
 
 use super::Watch;
 use crate::call::{BlockUse, CallShape};

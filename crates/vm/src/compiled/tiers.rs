@@ -100,8 +100,13 @@ pub(crate) extern "C" fn enter_interpreter(vm: &mut Vm, frame: FramePtr) -> Outc
     }
 }
 
-/// Interprets a frame from its start. Compiled code falls back on it when its prologue's checks fail.
-pub extern "C" fn interpret_frame(vm: &mut Vm, frame: FramePtr) -> Outcome {
+/// Called by a whole unit's code whose prologue's checks have failed, in place of running the frame.
+pub extern "C" fn decline(vm: &mut Vm, frame: FramePtr, compiled: Gc<Compiled>) -> Outcome {
+    compiled.while_running(|| interpret_frame(vm, frame))
+}
+
+/// Interprets a frame from its start.
+fn interpret_frame(vm: &mut Vm, frame: FramePtr) -> Outcome {
     vm.frame = frame.caller();
     if let Err(unwind) =
         vm.check_room(frame.regs, frame.running_code().registers.into()).and_then(|()| vm.check_machine_stack())
@@ -123,7 +128,7 @@ pub extern "C" fn promote(vm: &mut Vm, frame: FramePtr, quick: Gc<Compiled>) -> 
         vm.frame = frame;
         vm.request_compilation(code, None);
     }
-    (code.entry)(vm, frame)
+    quick.while_running(|| (code.entry)(vm, frame))
 }
 
 impl Vm {
@@ -198,6 +203,7 @@ impl Vm {
             entry: None,
             exits: Vec::new(),
             roots: Vec::new(),
+            owned: Vec::new(),
             resources: Vec::new(),
         };
         let compiled = self.without_stack(|vm| Gc::internal(vm, record));
@@ -243,6 +249,13 @@ impl Vm {
             (hot.effort, hot.iterations, hot.compiled) = (Effort::Thorough, self.thresholds.iterations, None);
             code.jit.effort = Effort::Thorough;
         }
+    }
+
+    /// Discards it without counting that against its code.
+    pub(super) fn retire(&self, compiled: Gc<Compiled>) {
+        let discards = compiled.code.jit.discards;
+        self.discard(compiled);
+        compiled.code.edit_plain().jit.discards = discards;
     }
 
     pub(super) fn discard(&self, compiled: Gc<Compiled>) {

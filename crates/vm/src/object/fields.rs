@@ -96,6 +96,7 @@ impl Vm {
     fn extras(&self, object: Object) -> &mut Extras {
         if !object.header().has(Header::HAS_EXTRAS) {
             object.set_flag(Header::HAS_EXTRAS, true);
+            self.note_outside_bytes(size_of::<Extras>());
             self.collector.young_extras.edit().push(object);
         }
         self.extras.edit().entry(object).or_default()

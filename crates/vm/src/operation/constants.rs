@@ -34,7 +34,7 @@ impl Vm {
 
     /// The file and line of the code that is defining something.
     pub fn definition_location(&self) -> Option<(Symbol, i32)> {
-        self.caller_location().map(|location| (Symbol::new(location.file()), location.line()))
+        self.caller_location().map(|location| (self.passing_name(location.file()), location.line()))
     }
 
     /// `Scope::Name`, or `Name` alone at the top level.
