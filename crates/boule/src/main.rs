@@ -9,6 +9,7 @@ use boule_core::{DESCRIPTION, Exit, Script};
 // Its libraries register themselves when it is linked.
 use boule_ext as _;
 use boule_vm::Vm;
+use boule_vm::thread::StackSizes;
 use corosensei::stack::{DefaultStack, Stack};
 use options::{Action, Options};
 use profile::ProgramProfile;
@@ -16,9 +17,14 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-const MACHINE_STACK_BYTES: usize = 64 << 20;
 /// More than the guard page that the stack's limit includes.
 const GUARD_BYTES: usize = 64 << 10;
+
+/// It runs before Rust's start-up, which would open `/dev/null` in their place and so hide the loss of output.
+#[used]
+// SAFETY: the section holds functions for the loader to call, and this one needs nothing of Rust's runtime.
+#[unsafe(link_section = ".init_array")]
+static FILL_STANDARD_STREAMS: extern "C" fn() = boule_core::system::descriptor::fill_closed_standard_streams;
 
 fn main() -> ExitCode {
     Options::parse(std::env::args_os().skip(1)).and_then(act).unwrap_or_else(|problem| {
@@ -64,7 +70,7 @@ fn run_or_check(vm: &mut Vm, options: &Options, script: &Script) -> boule_vm::Re
 fn run(options: &Options, script: &Script) -> Result<Exit, String> {
     options.profile.as_ref().map_or(Ok(()), profile::Destination::check)?;
     let no_memory = "failed to allocate memory (NoMemoryError)";
-    let stack = DefaultStack::new(MACHINE_STACK_BYTES).map_err(|_| no_memory)?;
+    let stack = DefaultStack::new(StackSizes::get().main.machine).map_err(|_| no_memory)?;
     let range = stack.limit().get() + GUARD_BYTES..stack.base().get();
     let vm = Vm::new(options.heap).ok_or(no_memory)?;
     flush_output_on_panic(vm);

@@ -88,13 +88,16 @@ class << ENV
 
   def delete_if(&) = block_given? ? reject!(&) || self : to_enum(:delete_if) { size }
   def keep_if(&) = block_given? ? select!(&) || self : to_enum(:keep_if) { size }
-  def clear = delete_if { true }
-  def shift = to_a.first&.tap { |name, _| __setenv(name, nil) }
+  def clear = Thread.__atomically { delete_if { true } }
+  def shift = Thread.__atomically { to_a.first&.tap { |name, _| __setenv(name, nil) } }
 
   def update(*others)
     others.each do |other|
-      {}.update(other).each_pair do |name, value|
-        __setenv(name, block_given? && key?(name) ? yield(name, __getenv(name), value) : value)
+      pairs = {}.update(other)
+      if block_given?
+        pairs.each_pair { |name, value| __setenv(name, key?(name) ? yield(name, __getenv(name), value) : value) }
+      else
+        Thread.__atomically { pairs.each_pair { |name, value| __setenv(name, value) } }
       end
     end
     self
@@ -103,6 +106,6 @@ class << ENV
 
   def replace(other)
     pairs = {}.update(other).to_h { |name, value| [String.__convert(name), String.__convert(value)] }
-    update(pairs).keep_if { |name, _| pairs.key?(name) }
+    Thread.__atomically { update(pairs).keep_if { |name, _| pairs.key?(name) } }
   end
 end

@@ -140,7 +140,9 @@ fn handle(vm: &mut Vm, signal: i32, handler: Option<Value>) -> Result<Value> {
                 _ => vm.new_exception(vm.class(Builtin::SignalException), name_of(signal.into()).unwrap_or_default()),
             };
             vm.force_field(exception, sym!("@__signo"), signal.into());
-            Err(vm.raise(exception))
+            // `Thread.handle_interrupt` can hold it back.
+            crate::thread::enqueue(vm, crate::thread::current(vm), exception);
+            Ok(NIL)
         }
         (_, Some("EXIT")) => vm.send(vm.main, sym!("exit"), &[]),
         (Some(code), Some(_)) => {
@@ -207,7 +209,6 @@ fn kill(vm: &mut Vm, _: Value, signal: Value, processes: Rest<'_>) -> Result<usi
     for &process in processes.iter() {
         let process = vm.convert(process).and_then(|process| int(vm, process))?;
         let target = if signal < 0 { process.saturating_abs().wrapping_neg() } else { process };
-        (vm.hooks.flush_output)(vm);
         signals::send(target, signal.saturating_abs()).map_err(|error| system_error(vm, &error, NIL))?;
     }
     vm.poll().map(|()| processes.len())

@@ -2,15 +2,19 @@
 
 use crate::call::CallShape;
 use crate::frame::{Frame, FramePtr, Regs};
+use crate::thread::Spares;
 use crate::{Builtin, Gc, NIL, Record, Result, Symbol, Trace, Value, Visitor, Vm};
 use boule_heap::{Mapping, Slot};
 use std::ops::Range;
+use std::rc::Rc;
 
 /// Left for the work of raising `SystemStackError`, and for native code between checks.
 const MACHINE_STACK_RESERVE: usize = 96 << 10;
 
 pub struct Context {
     region: Option<Mapping>,
+    /// Where the region goes when it is done with.
+    spares: Option<Rc<Spares>>,
     /// Its top frame while another context runs.
     pub(crate) frame: FramePtr,
     machine_stack: Range<usize>,
@@ -30,6 +34,12 @@ pub struct Context {
     pub catch_tags: Vec<Value>,
     /// The objects are on the machine stack too, which keeps them in place.
     recursion_guards: rustc_hash::FxHashSet<(Symbol, [Value; 2])>,
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.give_up_region();
+    }
 }
 
 impl Record for Context {
@@ -82,16 +92,13 @@ fn with_registers_spilled<T>(body: impl FnOnce(usize) -> T) -> T {
 }
 
 impl Context {
-    /// Enough for about 17,000 levels of a small method.
-    pub const THREAD_BYTES: usize = 2 << 20;
-    pub const FIBER_BYTES: usize = 512 << 10;
-
     pub(crate) fn with_region(region: Mapping) -> Self {
         let mut frame = FramePtr::at(region.end()).callee();
         frame.regs = Regs(region.start() as *mut Value);
         (frame.flags, frame.shape) = (Frame::NATIVE | Frame::SCRATCH | Frame::BOTTOM, CallShape::positional(0));
         Self {
             region: Some(region),
+            spares: None,
             frame,
             machine_stack: 0..0,
             machine_top: 0,
@@ -102,6 +109,23 @@ impl Context {
             base_exception: NIL,
             catch_tags: Vec::new(),
             recursion_guards: Default::default(),
+        }
+    }
+
+    /// The one way for a context to end, whether or not its frames have returned. Closures keep the variables of
+    /// those that have not. It must not be running, and never runs again.
+    pub fn abandon(vm: &Vm, context: Gc<Self>) {
+        let frames = context.suspended_frame().into_iter().flat_map(FramePtr::stack);
+        frames.filter(|frame| frame.is(Frame::HAS_ENV)).for_each(|frame| vm.close_env(frame));
+        let ended = context.edit_plain();
+        ended.machine_top = 0;
+        ended.found.clear();
+        ended.give_up_region();
+    }
+
+    fn give_up_region(&mut self) {
+        if let (Some(region), Some(spares)) = (self.region.take(), &self.spares) {
+            spares.keep_region(region);
         }
     }
 
@@ -140,12 +164,13 @@ impl Vm {
 
     /// A context with `bytes` for its registers and frames.
     pub fn new_context(&self, bytes: usize) -> Result<Gc<Context>> {
-        let spare = self.spare_regions.edit().pop_if(|region| region.end() - region.start() == bytes);
-        let region = spare
-            .or_else(|| Mapping::new(bytes))
-            .ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))?;
+        let spares = self.spare_stacks();
+        let region =
+            spares.region(bytes).ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))?;
         self.note_outside_bytes(16 << 10);
-        Ok(Gc::internal(self, Context::with_region(region)))
+        let mut context = Context::with_region(region);
+        context.spares = Some(spares);
+        Ok(Gc::internal(self, context))
     }
 
     /// Runs `body` as all that `context` ever does, on the current machine stack, which is
@@ -160,11 +185,8 @@ impl Vm {
         context.edit_plain().machine_stack = machine_stack;
         self.resume_context(context);
         let result = body(self);
-        let ended = context.edit_plain();
-        ended.machine_top = 0;
-        ended.found.clear();
-        let spares = self.spare_regions.edit();
-        spares.extend(ended.region.take().filter(|_| spares.len() < 16));
+        context.edit_plain().frame = self.frame;
+        Context::abandon(self, context);
         result
     }
 
@@ -191,14 +213,6 @@ impl Vm {
         if !std::mem::replace(&mut context.edit_plain().has_run, true) {
             self.collector.contexts_run.edit().push(context);
         }
-    }
-
-    /// Runs a call that may wait, letting other threads run. It must not touch any Ruby object.
-    pub fn blocking<T>(&mut self, call: impl FnOnce() -> T) -> Result<T> {
-        let (mut call, mut result) = (Some(call), None);
-        (self.hooks.blocking)(self, &mut || result = call.take().map(|call| call()));
-        self.poll()?;
-        Ok(result.expect("the hook runs the call once"))
     }
 
     /// Runs `body` unless this fiber is already inside a guard with the same three keys.

@@ -55,6 +55,8 @@ pub struct Hooks {
     pub purge_weak: fn(&Vm, crate::Collection, crate::Survivor<'_>),
     pub after_collection: fn(&Vm),
     pub current_thread: fn(&Vm) -> Value,
+    /// The thread or fiber that an autoload begun now would belong to.
+    pub current_loader: fn(&Vm) -> Value,
     /// Serves [`boule_bytecode::Operation::Count`].
     pub count: fn(&Vm, u32, u32),
 }
@@ -86,7 +88,6 @@ pub struct Vm {
     pub(crate) interned_strings: Inner<FxHashMap<u64, Str>>,
     pub(crate) recent_keys: Inner<crate::object::RecentKeys>,
     pub(crate) last_object_id: Inner<i64>,
-    pub(crate) spare_regions: Inner<Vec<Mapping>>,
     pub(crate) compiled: Inner<CompiledTable>,
     pub(crate) jit: Option<Box<dyn Jit>>,
     pub(crate) thresholds: Thresholds,
@@ -124,7 +125,7 @@ impl Vm {
     pub fn new(options: HeapOptions) -> Option<&'static mut Self> {
         // SAFETY: `sysconf` has no preconditions.
         let memory = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES).saturating_mul(libc::sysconf(libc::_SC_PAGESIZE)) };
-        let main_context = Context::with_region(Mapping::new(Context::THREAD_BYTES)?);
+        let main_context = Context::with_region(Mapping::new(crate::thread::StackSizes::get().main.values)?);
         let vm = Box::leak(Box::new(Self {
             frame: main_context.frame,
             interrupts: Interrupts::default(),
@@ -149,7 +150,6 @@ impl Vm {
             interned_strings: Inner::default(),
             recent_keys: Inner::default(),
             last_object_id: Inner(UnsafeCell::new(8)),
-            spare_regions: Inner::default(),
             compiled: Inner::default(),
             jit: None,
             thresholds: Thresholds::NEVER,
@@ -176,6 +176,7 @@ impl Vm {
                 purge_weak: |_, _, _| {},
                 after_collection: |_| {},
                 current_thread: |_| NIL,
+                current_loader: |_| NIL,
                 count: |_, _, _| {},
             },
             _shared: PhantomPinned,

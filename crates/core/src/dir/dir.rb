@@ -58,15 +58,18 @@ class Dir
     end
 
     def __visit(enter, leave)
-      __check_move(true)
-      enter.call
-      outer = @__visitor
-      begin
+      outer = nil
+      Thread.__atomically do
+        __check_move(true)
+        enter.call
+        outer = @__visitor
         @__visitor = Thread.current
+      end
+      begin
         yield
       ensure
         @__visitor = outer
-        leave.call
+        Thread.__uninterrupted(&leave)
       end
     end
 

@@ -10,7 +10,7 @@ pub const CASEFOLD: i32 = 8;
 pub const EXTGLOB: i32 = 16;
 
 /// Where the first `{`, its commas and its `}` are.
-fn first_braces(pattern: &[u8], flags: i32) -> Option<Vec<usize>> {
+pub(super) fn first_braces(pattern: &[u8], flags: i32) -> Option<Vec<usize>> {
     let (mut marks, mut depth, mut is_escaped) = (Vec::new(), 0, false);
     for (at, &byte) in pattern.iter().enumerate() {
         match (byte, depth) {

@@ -26,17 +26,17 @@ fn home(vm: &Vm, _: Value, user: Option<Nilable<Str>>) -> Result<Str> {
 
 #[method(Dir, "__chdir", singleton)]
 fn chdir(vm: &Vm, _: Value, path: FilePath) -> Result<i32> {
-    path.apply(vm, "dir_chdir0", std::env::set_current_dir).map(|()| 0)
+    std::env::set_current_dir(&path).map(|()| 0).map_err(|error| path.failure(vm, &error, "dir_chdir0"))
 }
 
 #[method(Dir, "mkdir", singleton)]
-fn mkdir(vm: &Vm, _: Value, path: FilePath, mode: Option<i64>) -> Result<i32> {
+fn mkdir(vm: &mut Vm, _: Value, path: FilePath, mode: Option<i64>) -> Result<i32> {
     path.apply(vm, "dir_s_mkdir", |path| fs::DirBuilder::new().mode(mode.unwrap_or(0o777) as u32).create(path))
         .map(|()| 0)
 }
 
 #[method(Dir, "rmdir", "delete", "unlink", singleton)]
-fn rmdir(vm: &Vm, _: Value, path: FilePath) -> Result<i32> {
+fn rmdir(vm: &mut Vm, _: Value, path: FilePath) -> Result<i32> {
     path.apply(vm, "dir_s_rmdir", fs::remove_dir).map(|()| 0)
 }
 
@@ -46,6 +46,6 @@ fn fchdir(vm: &Vm, _: Value, fd: Int) -> Result<i32> {
 }
 
 #[method(Dir, "chroot", singleton)]
-fn chroot(vm: &Vm, _: Value, path: FilePath) -> Result<i32> {
+fn chroot(vm: &mut Vm, _: Value, path: FilePath) -> Result<i32> {
     path.apply(vm, "dir_s_chroot", std::os::unix::fs::chroot).map(|()| 0)
 }

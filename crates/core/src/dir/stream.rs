@@ -38,7 +38,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 fn initialize(vm: &mut Vm, dir: Dir, path: FilePath, keywords: Keywords<'_>) -> Result<Dir> {
     let [encoding] = keywords.take(vm, [sym!("encoding")])?;
     let encoding = encoding.and_then(Value::non_nil).map(|name| crate::encoding::from_value(vm, name)).transpose()?;
-    let opened = crate::io::with_room(vm, |_| Ok(Handle::open(path.as_c_str())))?;
+    let opened = crate::io::with_room(vm, |vm| crate::thread::blocking_call(vm, || Handle::open(path.as_c_str())))?;
     let handle = opened.map_err(|error| path.failure(vm, &error, "dir_initialize"))?;
     let encoding = encoding.or(Some(crate::encoding::default_external(vm)));
     *dir.edit(vm) = Directory { handle: Some(handle), path: Some(path.to_ruby(vm)), encoding };
@@ -84,7 +84,10 @@ pub fn location(vm: &Vm, value: Value) -> Result<Option<String>> {
 #[method(Dir, "read", "__read")]
 fn read(vm: &mut Vm, dir: Dir) -> Result<Option<Str>> {
     let encoding = dir.encoding(vm)?;
-    let name = with_handle(vm, dir, |handle| handle.next_name().map(|name| Str::from_bytes(vm, name, encoding)))?;
+    let next = |handle: &mut Handle| {
+        Ok::<_, std::io::Error>(handle.next_name()?.map(|name| Str::from_bytes(vm, name, encoding)))
+    };
+    let name = or_raise(vm, with_handle(vm, dir, next)?, "readdir")?;
     Ok(name.map(|name| crate::env::to_internal(vm, name)))
 }
 

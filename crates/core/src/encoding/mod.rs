@@ -15,6 +15,7 @@ mod transcoder;
 pub use charset::{from_unicode, repertoire, to_unicode};
 pub use defaults::{default_external, default_internal, external, locale};
 pub use options::Options;
+pub use route::ascii_compatible_form;
 pub use transcode::{transcode, transcode_with};
 pub use transcoder::Transcoder;
 

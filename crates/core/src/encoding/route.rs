@@ -79,6 +79,6 @@ pub(super) fn decorate(steps: &mut Vec<Step>, decorators: &[Decorator]) {
 }
 
 /// The encoding in which a converter takes what is inserted into its output.
-pub(super) fn ascii_compatible_form(encoding: Encoding) -> Option<Encoding> {
+pub fn ascii_compatible_form(encoding: Encoding) -> Option<Encoding> {
     parent(encoding).filter(|_| !encoding.is_ascii_compatible())
 }

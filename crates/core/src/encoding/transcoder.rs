@@ -20,6 +20,17 @@ impl Transcoder {
         self.0.run(input, limit, is_last).map_err(|fault| vm.raise(self.0.exception(vm, &fault)))
     }
 
+    /// After a failure, the input that was only read to find it.
+    pub fn put_back(&mut self) -> Vec<u8> {
+        self.0.pipeline.put_back(usize::MAX)
+    }
+
+    /// The rest of the output, for input that ended with a whole character.
+    pub fn finish(mut self) -> Vec<u8> {
+        _ = self.0.pipeline.finish();
+        self.0.pipeline.output
+    }
+
     pub fn output(&mut self) -> &mut Vec<u8> {
         &mut self.0.pipeline.output
     }
@@ -39,6 +50,16 @@ impl Options {
 
     pub fn for_writing(self) -> Self {
         self.keeping(|decorator| decorator != Decorator::Universal)
+    }
+
+    /// The options that can be applied to each piece of a text, and those that must see the whole of it.
+    pub fn split_by_state(self) -> (Self, Self) {
+        let has_state = |decorator| decorator == Decorator::XmlAttributeQuote;
+        (self.keeping(|decorator| !has_state(decorator)), self.keeping(has_state))
+    }
+
+    pub fn is_decorated(self) -> bool {
+        !self.decorators().is_empty()
     }
 
     pub fn with_universal_newlines(self) -> Self {

@@ -47,7 +47,8 @@ pub struct Fiber {
     unwinding: Option<Cause>,
     is_killed: bool,
     /// It does its own waiting, even if its thread has a scheduler.
-    is_blocking: bool,
+    pub(crate) is_blocking: bool,
+    pub(crate) defers_interrupts: bool,
     /// What `Thread#[]` reads.
     pub(crate) locals: Option<Hash>,
     pub(crate) storage: Option<Hash>,
@@ -74,6 +75,7 @@ impl Fiber {
                 unwinding: None,
                 is_killed: false,
                 is_blocking: true,
+                defers_interrupts: false,
                 locals: None,
                 storage: None,
             },

@@ -109,13 +109,14 @@ impl FilePath {
         unwind
     }
 
+    /// Runs the operation without the lock, since a file system can be slow.
     pub fn apply<'a, T>(
         &'a self,
-        vm: &Vm,
+        vm: &mut Vm,
         function: &str,
-        operation: impl FnOnce(&'a Self) -> std::io::Result<T>,
+        mut operation: impl FnMut(&'a Self) -> std::io::Result<T>,
     ) -> Result<T> {
-        operation(self).map_err(|error| self.failure(vm, &error, function))
+        crate::thread::blocking_call(vm, || operation(self))?.map_err(|error| self.failure(vm, &error, function))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{FilePath, mode_bits};
 use crate::errno::{Int, os_error};
-use crate::io::{Stream, with_file};
+use crate::io::{Stream, with_file, with_file_unlocked};
 use crate::process::unsigned_int;
 use crate::system::descriptor;
 use crate::time::to_timespec;
@@ -24,9 +24,15 @@ fn each_path(vm: &mut Vm, paths: Rest<'_>, operation: impl Fn(&FilePath) -> io::
     Ok(paths.len())
 }
 
-fn between(vm: &Vm, function: &str, from: &FilePath, to: &FilePath, result: io::Result<()>) -> Result<i32> {
+fn between(
+    vm: &mut Vm,
+    function: &str,
+    from: &FilePath,
+    to: &FilePath,
+    operation: impl FnMut() -> io::Result<()>,
+) -> Result<i32> {
     let place = || format!(" @ {function} - ({}, {})", from.as_ref().display(), to.as_ref().display());
-    result.map(|()| 0).map_err(|error| os_error(vm, &error, &place()))
+    crate::thread::blocking_call(vm, operation)?.map(|()| 0).map_err(|error| os_error(vm, &error, &place()))
 }
 
 #[method(File, "delete", "unlink", singleton)]
@@ -91,32 +97,33 @@ fn lutime(vm: &mut Vm, _: Value, accessed: Value, modified: Value, paths: Rest<'
 }
 
 #[method(File, "rename", singleton)]
-fn rename(vm: &Vm, _: Value, from: FilePath, to: FilePath) -> Result<i32> {
-    between(vm, "rb_file_s_rename", &from, &to, fs::rename(&from, &to))
+fn rename(vm: &mut Vm, _: Value, from: FilePath, to: FilePath) -> Result<i32> {
+    between(vm, "rb_file_s_rename", &from, &to, || fs::rename(&from, &to))
 }
 
 #[method(File, "link", singleton)]
-fn link(vm: &Vm, _: Value, from: FilePath, to: FilePath) -> Result<i32> {
-    between(vm, "rb_file_s_link", &from, &to, fs::hard_link(&from, &to))
+fn link(vm: &mut Vm, _: Value, from: FilePath, to: FilePath) -> Result<i32> {
+    between(vm, "rb_file_s_link", &from, &to, || fs::hard_link(&from, &to))
 }
 
 #[method(File, "symlink", singleton)]
-fn symlink(vm: &Vm, _: Value, from: FilePath, to: FilePath) -> Result<i32> {
-    between(vm, "rb_file_s_symlink", &from, &to, std::os::unix::fs::symlink(&from, &to))
+fn symlink(vm: &mut Vm, _: Value, from: FilePath, to: FilePath) -> Result<i32> {
+    between(vm, "rb_file_s_symlink", &from, &to, || std::os::unix::fs::symlink(&from, &to))
 }
 
 #[method(File, "readlink", singleton)]
-fn readlink(vm: &Vm, _: Value, path: FilePath) -> Result<boule_vm::Str> {
-    Ok(crate::encoding::external(vm, path.apply(vm, "rb_readlink", fs::read_link)?.as_os_str().as_bytes()))
+fn readlink(vm: &mut Vm, _: Value, path: FilePath) -> Result<boule_vm::Str> {
+    let target = path.apply(vm, "rb_readlink", fs::read_link)?;
+    Ok(crate::encoding::external(vm, target.as_os_str().as_bytes()))
 }
 
 #[method(File, "truncate", singleton)]
-fn truncate(vm: &Vm, _: Value, path: FilePath, len: i64) -> Result<i32> {
+fn truncate(vm: &mut Vm, _: Value, path: FilePath, len: i64) -> Result<i32> {
     path.apply(vm, "rb_file_s_truncate", |path| Ok(unistd::truncate(path.as_c_str(), len)?)).map(|()| 0)
 }
 
 #[method(File, "mkfifo", singleton)]
-fn mkfifo(vm: &Vm, _: Value, path: FilePath, mode: Option<i64>) -> Result<i32> {
+fn mkfifo(vm: &mut Vm, _: Value, path: FilePath, mode: Option<i64>) -> Result<i32> {
     let mode = mode_bits(mode.unwrap_or(0o666) as u32);
     path.apply(vm, "rb_file_s_mkfifo", |path| Ok(unistd::mkfifo(path.as_c_str(), mode)?)).map(|()| 0)
 }
@@ -134,7 +141,7 @@ fn truncate_open(vm: &mut Vm, io: Gc<Stream>, len: i64) -> Result<i32> {
     if io.file.is_some() && !io.writable {
         return Err(vm.error(boule_vm::Builtin::IOError, "not opened for writing"));
     }
-    with_file(vm, io, "rb_file_truncate", |file| file.set_len(len as u64)).map(|()| 0)
+    with_file_unlocked(vm, io, "rb_file_truncate", |file| file.set_len(len as u64)).map(|()| 0)
 }
 
 #[method(File, "chmod")]
@@ -146,15 +153,9 @@ fn chmod_open(vm: &mut Vm, io: Gc<Stream>, mode: Value) -> Result<i32> {
 #[method(File, "flock")]
 fn flock(vm: &mut Vm, io: Gc<Stream>, operation: i64) -> Result<Value> {
     let operation = operation as i32;
-    let attempt = |file: &fs::File| match descriptor::lock(file.as_raw_fd(), operation | libc::LOCK_NB) {
-        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(false),
-        result => result.map(|_| true),
+    let lock = |file: &fs::File| match descriptor::lock(file.as_raw_fd(), operation) {
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(false.into()),
+        result => result.map(|_| 0.into()),
     };
-    while !with_file(vm, io, "rb_file_flock", attempt)? {
-        if operation & libc::LOCK_NB != 0 {
-            return Ok(false.into());
-        }
-        crate::thread::nap(vm, std::time::Duration::from_millis(10))?;
-    }
-    Ok(0.into())
+    with_file_unlocked(vm, io, "rb_file_flock", lock)
 }

@@ -99,6 +99,7 @@ fn join_all(vm: &mut Vm, parts: impl Iterator<Item = Value>, room: usize) -> Res
 }
 
 fn join_array(vm: &mut Vm, parts: Array) -> Result<Str> {
+    vm.poll()?;
     join_all(vm, parts.iter(), 0)
 }
 
@@ -170,7 +171,13 @@ fn follow_links(path: &Path, must_exist: bool, links_left: &mut u32) -> io::Resu
         resolved = match next.read_link() {
             Ok(target) => {
                 *links_left = links_left.checked_sub(1).ok_or_else(|| io::Error::from_raw_os_error(libc::ELOOP))?;
-                follow_links(&resolved.join(target), !may_be_absent, links_left)?
+                let target = resolved.join(target);
+                // The system follows a link such as `/dev/fd/3` to a pipe, though its text is no path.
+                if !target.exists() && next.exists() {
+                    next
+                } else {
+                    follow_links(&target, !may_be_absent, links_left)?
+                }
             }
             Err(error) if error.raw_os_error() == Some(libc::EINVAL) => next,
             Err(error) if may_be_absent && error.kind() == io::ErrorKind::NotFound => next,
@@ -180,7 +187,7 @@ fn follow_links(path: &Path, must_exist: bool, links_left: &mut u32) -> io::Resu
     Ok(resolved)
 }
 
-fn resolve(vm: &Vm, path: &FilePath, base: Option<Nilable<FilePath>>, must_exist: bool) -> Result<Str> {
+fn resolve(vm: &mut Vm, path: &FilePath, base: Option<Nilable<FilePath>>, must_exist: bool) -> Result<Str> {
     const MOST_LINKS: u32 = 40;
     let whole = rooted(vm, path.bytes(), base.and_then(|base| base.0).as_ref(), false)?;
     let resolved =
@@ -189,11 +196,11 @@ fn resolve(vm: &Vm, path: &FilePath, base: Option<Nilable<FilePath>>, must_exist
 }
 
 #[method(File, "realpath", singleton)]
-fn realpath(vm: &Vm, _: Value, path: FilePath, base: Option<Nilable<FilePath>>) -> Result<Str> {
+fn realpath(vm: &mut Vm, _: Value, path: FilePath, base: Option<Nilable<FilePath>>) -> Result<Str> {
     resolve(vm, &path, base, true)
 }
 
 #[method(File, "realdirpath", singleton)]
-fn realdirpath(vm: &Vm, _: Value, path: FilePath, base: Option<Nilable<FilePath>>) -> Result<Str> {
+fn realdirpath(vm: &mut Vm, _: Value, path: FilePath, base: Option<Nilable<FilePath>>) -> Result<Str> {
     resolve(vm, &path, base, false)
 }

@@ -40,20 +40,22 @@ impl FromValue for Subject {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         match if value.as_string().is_some() { None } else { try_to_io(vm, value)? } {
             Some(io) => Ok(Self(Some(with_file(vm, io, "rb_stat", File::metadata)?))),
-            None => Ok(Self(fs::metadata(vm.convert::<FilePath>(value)?).ok())),
+            None => {
+                let path: FilePath = vm.convert(value)?;
+                Ok(Self(crate::thread::blocking_call(vm, || fs::metadata(&path))?.ok()))
+            }
         }
     }
 }
 
 #[method(File, "stat", singleton)]
-fn stat(vm: &Vm, _: Value, path: FilePath) -> Result<Gc<Slot>> {
-    Ok(wrap(vm, path.apply(vm, "rb_file_s_stat", fs::metadata)?))
+fn stat(vm: &mut Vm, _: Value, path: FilePath) -> Result<Gc<Slot>> {
+    path.apply(vm, "rb_file_s_stat", fs::metadata).map(|metadata| wrap(vm, metadata))
 }
 
 #[method(File::Stat, "initialize", private)]
-fn initialize(vm: &Vm, slot: Gc<Slot>, path: FilePath) -> Result<()> {
-    slot.edit(vm).0 = Some(path.apply(vm, "rb_stat_init", fs::metadata)?);
-    Ok(())
+fn initialize(vm: &mut Vm, slot: Gc<Slot>, path: FilePath) -> Result<()> {
+    path.apply(vm, "rb_stat_init", fs::metadata).map(|metadata| slot.edit(vm).0 = Some(metadata))
 }
 
 #[method(File::Stat, "initialize_copy", private, mutates)]
@@ -63,8 +65,8 @@ fn initialize_copy(vm: &Vm, slot: Gc<Slot>, original: Gc<Slot>) -> Gc<Slot> {
 }
 
 #[method(File, "lstat", singleton)]
-fn lstat(vm: &Vm, _: Value, path: FilePath) -> Result<Gc<Slot>> {
-    Ok(wrap(vm, path.apply(vm, "rb_file_s_lstat", fs::symlink_metadata)?))
+fn lstat(vm: &mut Vm, _: Value, path: FilePath) -> Result<Gc<Slot>> {
+    path.apply(vm, "rb_file_s_lstat", fs::symlink_metadata).map(|metadata| wrap(vm, metadata))
 }
 
 #[method(IO, "stat")]
@@ -153,7 +155,8 @@ fn stat_of_either(vm: &mut Vm, _: Value, file: Value, function: Str) -> Result<G
         return io_stat(vm, io);
     }
     let path: FilePath = vm.convert(file)?;
-    Ok(wrap(vm, path.apply(vm, &function.text(vm), fs::metadata)?))
+    let function = function.text(vm).into_owned();
+    path.apply(vm, &function, fs::metadata).map(|metadata| wrap(vm, metadata))
 }
 
 macro_rules! fields {
@@ -239,6 +242,6 @@ fn ftype(_: &Vm, stat: Stat) -> &'static str {
 }
 
 #[method(File, "ftype", singleton)]
-fn type_of_path(vm: &Vm, _: Value, path: FilePath) -> Result<&'static str> {
-    Ok(ftype(vm, Stat(path.apply(vm, "rb_file_s_ftype", fs::symlink_metadata)?)))
+fn type_of_path(vm: &mut Vm, _: Value, path: FilePath) -> Result<&'static str> {
+    path.apply(vm, "rb_file_s_ftype", fs::symlink_metadata).map(|metadata| ftype(vm, Stat(metadata)))
 }

@@ -1,20 +1,24 @@
 //! Closing streams, and halves of them.
 
-use super::transfer::{flush, unlist};
-use super::wait::release_waiters;
+use super::output::flush;
+use super::transfer::evict;
 use super::{Io, Kind};
 use crate::errno::{Int, or_raise};
 use crate::system::descriptor;
+use crate::{fiber, thread};
 use boule_vm::Builtin::IOError;
 use boule_vm::{NIL, Nilable, Result, Vm, method};
 
 fn release(vm: &mut Vm, io: Io) -> Result<()> {
-    unlist(vm, io);
-    let released = io.edit(vm).release();
-    if !io.waiters.is_empty() {
-        release_waiters(vm, io)?;
-    }
-    released.map_err(|error| io.failure(vm, &error, "fptr_finalize_flush"))?;
+    let fd = io.edit(vm).detach();
+    let close_descriptor = |vm: &mut Vm| {
+        // Only output that the system has yet to store or send can make it slow.
+        let can_block = io.writable && io.kind != Kind::Other;
+        let close = || fd.map_or(Ok(0), descriptor::close);
+        let closed = if can_block { thread::unlocked(vm, close) } else { close() };
+        closed.map(drop).map_err(|error| io.failure(vm, &error, "fptr_finalize_flush"))
+    };
+    vm.ensure(|vm| evict(vm, io), close_descriptor)?;
     let Some(child) = io.edit(vm).child.take() else { return Ok(()) };
     let status = crate::process::wait(vm, NIL, Int(child), Nilable(None)).or_else(|unwind| {
         // The program may have waited for the child itself.
@@ -24,10 +28,20 @@ fn release(vm: &mut Vm, io: Io) -> Result<()> {
     Ok(())
 }
 
+/// Those who are in the middle of a write are told that it has failed. What was accepted before is written.
+fn finish_output(vm: &mut Vm, io: Io) -> Result<()> {
+    io.edit(vm).end_conversion();
+    if io.file.is_none() || !io.has_output() {
+        return Ok(());
+    }
+    io.edit(vm).closer = Some(fiber::current(vm));
+    evict(vm, io)?;
+    // A file takes its output soon, so a timeout or a kill need not cost it that.
+    if io.kind == Kind::Regular { thread::uninterrupted(vm, |vm| flush(vm, io)) } else { flush(vm, io) }
+}
+
 fn close_own(vm: &mut Vm, io: Io) -> Result<()> {
-    // What a waiting thread has yet to write is given up with it.
-    let finish_output = |vm: &mut Vm| if io.waiters.is_empty() || !io.sync { flush(vm, io) } else { Ok(()) };
-    vm.ensure(finish_output, |vm| release(vm, io))
+    vm.ensure(|vm| finish_output(vm, io), |vm| release(vm, io))
 }
 
 #[method(IO, "close")]
@@ -69,6 +83,7 @@ fn close_read(vm: &mut Vm, io: Io) -> Result<()> {
     flush(vm, writer)?;
     // The stream goes on as its writing half.
     std::mem::swap(&mut io.edit(vm).file, &mut writer.edit(vm).file);
+    std::mem::swap(&mut io.edit(vm).encoder, &mut writer.edit(vm).encoder);
     let stream = io.edit(vm);
     (stream.readable, stream.writable, stream.sync) = (false, true, writer.sync);
     stream.discard_input();

@@ -1,16 +1,15 @@
 //! Direct requests to the system about a descriptor.
 
-use super::Io;
-use super::transfer::flush;
+use super::transfer::blocking_call;
+use super::{Io, with_file_unlocked};
 use crate::errno::{Int, or_raise};
 use crate::system::descriptor;
 use crate::system::request::{self, Argument};
-use crate::thread::blocking_call;
 use boule_vm::Builtin::NotImplementedError;
 use boule_vm::{FALSE, NIL, Nilable, Rest, Result, TRUE, Value, Vm, method};
 use nix::errno::Errno;
 use nix::fcntl::{PosixFadviseAdvice as Advice, posix_fadvise};
-use std::os::fd::RawFd;
+use std::os::fd::{AsRawFd, RawFd};
 
 /// Room for any structure of a request that does not give its size.
 const USUAL_ROOM: usize = 256;
@@ -32,15 +31,15 @@ fn request(
         }
         other => (vm.convert::<i64>(other)? as usize, None),
     };
-    flush(vm, io)?;
-    let (fd, len) = (io.descriptor(vm)?, string.map_or(0, |string| string.len()).max(room));
+    let len = string.map_or(0, |string| string.len()).max(room);
     let mut argument = string.map_or(Argument::Number(number), |string| {
         // A copy, which other threads cannot move, with room to spare for a request that writes more than it declares.
         let mut bytes = string.bytes(vm).to_vec();
         bytes.resize(len + 4096, 0);
         Argument::Bytes(bytes)
     });
-    let result = blocking_call(vm, || call(fd, &mut argument))?.map_err(|error| io.failure(vm, &error, function))?;
+    let result = blocking_call(vm, io, |file| call(file.as_raw_fd(), &mut argument))?;
+    let result = result.map_err(|error| io.failure(vm, &error, function))?;
     if let (Some(string), Argument::Bytes(bytes)) = (string, argument) {
         string.splice(vm, 0..string.len(), &bytes[..len])?;
     }
@@ -49,6 +48,8 @@ fn request(
 
 #[method(IO, "fcntl")]
 fn fcntl(vm: &mut Vm, io: Io, Int(command): Int, argument: Option<Value>) -> Result<i32> {
+    // As every descriptor that Ruby makes, the copy is not inherited.
+    let command = if command == libc::F_DUPFD { libc::F_DUPFD_CLOEXEC } else { command };
     request(vm, io, "rb_fcntl", argument, size_of::<libc::flock>(), |fd, argument| {
         request::fcntl(fd, command, argument)
     })
@@ -73,12 +74,12 @@ fn set_close_on_exec(vm: &mut Vm, io: Io, closes: bool) -> Result<()> {
 
 #[method(IO, "fsync")]
 fn fsync(vm: &mut Vm, io: Io) -> Result<i32> {
-    request(vm, io.writer.unwrap_or(io), "rb_io_fsync", None, 0, |fd, _| descriptor::sync_all(fd))
+    with_file_unlocked(vm, io.writer.unwrap_or(io), "rb_io_fsync", |file| descriptor::sync_all(file.as_raw_fd()))
 }
 
 #[method(IO, "fdatasync")]
 fn fdatasync(vm: &mut Vm, io: Io) -> Result<i32> {
-    request(vm, io.writer.unwrap_or(io), "rb_io_fsync", None, 0, |fd, _| descriptor::sync_data(fd))
+    with_file_unlocked(vm, io.writer.unwrap_or(io), "rb_io_fsync", |file| descriptor::sync_data(file.as_raw_fd()))
 }
 
 #[method(IO, "advise")]

@@ -1,9 +1,9 @@
 //! Reading lines.
 
 use super::Io;
+use super::input::prepare_reading;
 use super::read::{character_end, or_eof, take_text};
 use super::text::{Appetite, fill_text};
-use super::transfer::prepare_reading;
 use crate::errno::Int;
 use crate::string::{ascii, enumerator, snapshot};
 use boule_vm::Builtin::ArgumentError;
@@ -157,7 +157,12 @@ impl Lines {
             if searched == self.limit {
                 return self.finish_character(vm, io, encoding).map(|len| (len, 0));
             }
-            if !fill_text(vm, io, appetite)? {
+            let version = io.edit(vm).text_ahead().version();
+            let has_more = fill_text(vm, io, appetite)?;
+            if io.edit(vm).text_ahead().version() != version {
+                // Another reader has taken some meanwhile.
+                searched = 0;
+            } else if !has_more {
                 return Ok((searched, 0));
             }
         }

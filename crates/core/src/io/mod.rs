@@ -3,9 +3,11 @@
 mod buffer;
 mod close;
 mod control;
+mod input;
 mod lines;
 mod mode;
 mod open;
+mod output;
 mod popen;
 mod position;
 mod read;
@@ -20,11 +22,15 @@ mod write;
 pub use crate::system::descriptor::{is_nonblocking, set_nonblocking};
 pub use close::close;
 pub use open::{adopt, with_room};
+pub use output::{
+    flush, flush_at_exit, flush_standard_output, is_broken_standard_pipe, leave_output_to_parent, write_what_fits,
+    writer_of,
+};
 pub use read::{read_available, would_block};
 pub use stream::{Kind, Stream};
 pub use text::Coding;
-pub use transfer::{flush, is_broken_standard_pipe, writer_of};
 pub use wait::{timed_out, wait, wait_within};
+pub use whole_file::read_path;
 pub use write::write_available;
 
 use boule_vm::{Class, Gc, Result, Str, Value, Vm, class, method, sym};
@@ -57,6 +63,20 @@ pub fn with_file<T>(
 ) -> Result<T> {
     flush(vm, io)?;
     call(io.open_file(vm)?).map_err(|error| io.failure(vm, &error, function))
+}
+
+/// As [`with_file`], for a call that can block. Input that was read ahead is given back, since it may go stale.
+pub fn with_file_unlocked<T>(
+    vm: &mut Vm,
+    io: Io,
+    function: &str,
+    call: impl FnMut(&std::fs::File) -> std::io::Result<T>,
+) -> Result<T> {
+    flush(vm, io)?;
+    if io.writable {
+        io.edit(vm).rewind_input();
+    }
+    transfer::blocking_call(vm, io, call)?.map_err(|error| io.failure(vm, &error, function))
 }
 
 #[method(IO, "try_convert", singleton)]

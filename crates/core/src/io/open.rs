@@ -1,38 +1,42 @@
 //! Making streams.
 
 use super::mode::Mode;
+use super::output::flush;
 use super::stream::{Kind, Stream};
 use super::text::{Coding, read_byte_order_mark, set_encoding};
-use super::transfer::{flush, flush_all};
 use super::{Io, to_io, try_to_io, with_file};
 use crate::errno::{Int, errno_error, or_raise};
 use crate::file::FilePath;
 use crate::process::unsigned_int;
 use crate::system::descriptor;
 use boule_vm::Builtin::{ArgumentError, IOError, RuntimeError};
-use boule_vm::{Arguments, Block, Class, Gc, Keywords, NIL, Nilable, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Arguments, Block, Class, Collection, Gc, Keywords, NIL, Nilable, Result, Str, Value, Vm, method, sym};
 use libc::{O_ACCMODE, O_APPEND, O_CREAT, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
 use nix::fcntl::OFlag;
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 use std::os::fd::{AsRawFd, IntoRawFd};
+use std::path::Path;
 
 /// Makes descriptors. If there is no room for more, it tries again once unreachable streams have been closed.
 pub fn with_room<T>(vm: &mut Vm, mut make: impl FnMut(&mut Vm) -> Result<io::Result<T>>) -> Result<io::Result<T>> {
     match make(vm)? {
         Err(error) if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) => {
-            flush_all(vm);
-            vm.send(vm.class_named("GC").into(), sym!("start"), &[])?;
+            vm.collect(Collection::Major);
+            crate::object_space::run_due_finalizers(vm)?;
             make(vm)
         }
         result => Ok(result),
     }
 }
 
+pub(super) fn try_open(vm: &mut Vm, path: &Path, flags: i32, permissions: u32) -> Result<io::Result<File>> {
+    let (flags, bits) = (OFlag::from_bits_retain(flags) | OFlag::O_CLOEXEC, crate::file::mode_bits(permissions));
+    with_room(vm, |vm| crate::thread::blocking_call(vm, || Ok(nix::fcntl::open(path, flags, bits)?.into())))
+}
+
 fn open_path(vm: &mut Vm, path: &FilePath, flags: i32, permissions: u32) -> Result<File> {
-    let (all_flags, bits) = (OFlag::from_bits_retain(flags) | OFlag::O_CLOEXEC, crate::file::mode_bits(permissions));
-    let open = || Ok(File::from(nix::fcntl::open(path.as_c_str(), all_flags, bits)?));
-    let opened = with_room(vm, |vm| crate::thread::blocking_call(vm, open))?;
+    let opened = try_open(vm, path.as_ref(), flags, permissions)?;
     let mut file = opened.map_err(|error| path.failure(vm, &error, "rb_sysopen"))?;
     if flags & O_APPEND != 0 && flags & O_ACCMODE == O_WRONLY {
         // A pipe or a terminal has no position.
@@ -53,8 +57,8 @@ pub(super) fn open_file(vm: &mut Vm, io: Io, path: &FilePath, mode: Mode, permis
     let file = open_path(vm, path, flags, permissions)?;
     mode.apply(io.edit(vm), file, flags);
     io.edit(vm).path = (flags & libc::O_TMPFILE != libc::O_TMPFILE).then(|| path.to_ruby(vm));
-    if mode.allows_mark {
-        read_byte_order_mark(vm, io)?;
+    if mode.allows_mark && read_byte_order_mark(vm, io).is_err() {
+        return vm.ensure(|vm| Err(vm.unwind(vm.cause())), |vm| super::close(vm, io));
     }
     Ok(io)
 }
@@ -211,7 +215,9 @@ fn initialize_copy(vm: &mut Vm, io: Io, original: Value) -> Result<Io> {
     let original = to_io(vm, original)?;
     if io != original {
         original.edit(vm).rewind_input();
-        let file = with_file(vm, original, "rb_io_init_copy", File::try_clone)?;
+        flush(vm, original)?;
+        let file = with_room(vm, |vm| Ok(original.open_file(vm)?.try_clone()))?;
+        let file = file.map_err(|error| original.failure(vm, &error, "rb_io_init_copy"))?;
         io.edit(vm).attach(file);
         copy_settings(vm, io, original);
         if let Some(writer) = original.writer {
@@ -241,7 +247,9 @@ fn take_over(vm: &mut Vm, io: Io, source: Io) -> Result<()> {
             (io.path.map(|path| path.text(vm)).unwrap_or_default(), access_letters(io), access_letters(source));
         return Err(vm.error(ArgumentError, format!("{name} can't change access mode from \"{old}\" to \"{new}\"")));
     }
+    io.edit(vm).end_conversion();
     flush(vm, io)?;
+    io.edit(vm).rewind_input();
     source.edit(vm).rewind_input();
     let file = with_file(vm, source, "io_reopen", |file| match fd {
         Some(fd) => {

@@ -1,20 +1,21 @@
 //! Reading bytes and characters.
 
+use super::input::{fill, fill_more, fill_to, prepare_reading, prepare_reading_bytes, read_stretch, try_fill};
 use super::stream::{BUFFER_SIZE, Kind};
 use super::text::{Appetite, fill_text};
-use super::transfer::{fill, fill_to, prepare_reading, prepare_reading_bytes, try_fill};
-use super::{Io, with_file};
+use super::transfer::{Private, blocking_call, call_hook, hook_result};
+use super::{Io, buffer};
 use crate::errno::error_of_class;
+use crate::fiber::scheduler;
 use crate::process::strict_flag;
 use crate::system::descriptor::set_nonblocking;
 use boule_vm::Builtin::{ArgumentError, EOFError, IOError, RangeError};
 use boule_vm::Scan;
 use boule_vm::{Encoding, Keywords, NIL, Nilable, Result, Str, Value, Vm, method, sym};
-use std::io::Seek;
 use std::os::unix::fs::FileExt;
 
-/// The most that one read from a pipe or a socket asks for.
-const LARGEST_READ: usize = 1 << 16;
+/// No message is longer, and no pipe or socket holds more.
+const LARGEST_MESSAGE: usize = 1 << 24;
 
 pub(super) fn or_eof<T>(vm: &Vm, item: Option<T>) -> Result<T> {
     item.ok_or_else(|| vm.error(EOFError, "end of file reached"))
@@ -25,13 +26,18 @@ fn checked_target(vm: &Vm, target: Option<Nilable<Str>>) -> Result<Option<Str>> 
     target.map(|target| vm.check_frozen(target.into())).transpose().map(|_| target)
 }
 
+fn overwrite(vm: &Vm, target: Str, bytes: &[u8]) -> Result<Str> {
+    vm.check_frozen(target.into())?;
+    // Bytes that it shares are then not copied first.
+    target.truncate(0);
+    target.append(vm, bytes).map(|()| target)
+}
+
 /// Moves up to `count` bytes that were read ahead to the caller's String, which keeps its encoding, or to a new one.
 fn take(vm: &Vm, io: Io, count: usize, target: Option<Str>) -> Result<Str> {
     let bytes = &io.input.bytes()[..count.min(io.input.len())];
     let string = match target {
-        Some(target) => {
-            vm.check_frozen(target.into()).and_then(|()| target.splice(vm, 0..target.len(), bytes)).map(|()| target)?
-        }
+        Some(target) => overwrite(vm, target, bytes)?,
         None => Str::from_bytes(vm, bytes, Encoding::BINARY),
     };
     io.edit(vm).input.consume(count);
@@ -50,30 +56,30 @@ pub(super) fn length(vm: &Vm, count: i64) -> Result<usize> {
     count.try_into().map_err(|_| vm.error(ArgumentError, format!("negative length {count} given")))
 }
 
-/// Takes up to `count` bytes. Most of a long stretch of a file goes straight into the String.
-fn read_bytes(vm: &mut Vm, io: Io, count: usize, target: Option<Str>) -> Result<Str> {
-    let left_in_file =
-        |mut file: &std::fs::File| Some(file.metadata().ok()?.len().saturating_sub(file.stream_position().ok()?));
-    let wanted = count.saturating_sub(io.input.len());
-    let left = io.file.as_ref().filter(|_| io.kind == Kind::Regular && wanted > BUFFER_SIZE).and_then(left_in_file);
-    let Some(left) = left.filter(|&left| left > 0) else {
-        // Nothing more is read than was asked for: another process, or `sysread`, may want what follows.
-        while io.input.len() < count
-            && fill(vm, io, (count - io.input.len()).min(io.input.len().clamp(BUFFER_SIZE, 1 << 20)))?
-        {}
-        return take(vm, io, count, target);
+/// Reads ahead until there are `count` bytes, or for `usize::MAX` to the end. It asks for just what is missing: a
+/// message must not be cut, and another process, or `sysread`, may want what follows.
+fn fill_exactly(vm: &mut Vm, io: Io, count: usize) -> Result<()> {
+    let fill_once = |vm: &mut Vm| match count {
+        usize::MAX => fill_more(vm, io),
+        _ => fill(vm, io, (count - io.input.len()).min(LARGEST_MESSAGE)),
     };
-    let string = take(vm, io, count, target)?;
-    let start = string.len();
-    string.resize(vm, start + wanted.min(left as usize))?;
-    let read = io.try_read(&mut string.bytes_mut(vm)?[start..]);
-    string.truncate(start + read.as_ref().map_or(0, |count| count.unwrap_or(0)));
-    read.map_err(|error| io.failure(vm, &error, "io_fread"))?;
-    // The file may have grown.
-    let more = fill_to(vm, io, count.saturating_sub(string.len()))?;
-    string.append(vm, &io.input.bytes()[..more])?;
-    io.edit(vm).input.consume(more);
-    Ok(string)
+    while io.input.len() < count && fill_once(vm)? {}
+    Ok(())
+}
+
+/// Takes up to `count` bytes. A long stretch of a file goes straight into the String.
+fn read_bytes(vm: &mut Vm, io: Io, count: usize, target: Option<Str>) -> Result<Str> {
+    let least_direct = if target.is_some() { 16 * BUFFER_SIZE } else { BUFFER_SIZE };
+    if io.kind != Kind::Regular || count.saturating_sub(io.input.len()) <= least_direct {
+        return fill_exactly(vm, io, count).and_then(|()| take(vm, io, count, target));
+    }
+    let string = read_stretch(vm, io, count)?;
+    // The file may have grown, or be one whose size says nothing.
+    let missing = if count == usize::MAX { count } else { count - string.len() };
+    fill_exactly(vm, io, missing).inspect_err(|_| io.edit(vm).input.unread(string.bytes(vm)))?;
+    string.append(vm, &io.input.bytes()[..missing.min(io.input.len())])?;
+    io.edit(vm).input.consume(missing);
+    target.map_or(Ok(string), |target| overwrite(vm, target, string.bytes(vm)))
 }
 
 pub(super) fn read_all(vm: &mut Vm, io: Io, target: Option<Str>) -> Result<Str> {
@@ -101,14 +107,15 @@ pub(super) fn read(
 }
 
 fn largest_read(io: Io, count: usize) -> usize {
-    count.min(if io.kind == Kind::Regular { 1 << 24 } else { LARGEST_READ })
+    count.min(if io.kind == Kind::Regular { i32::MAX as usize } else { LARGEST_MESSAGE })
 }
 
 #[method(IO, "readpartial")]
 fn readpartial(vm: &mut Vm, io: Io, count: i64, target: Option<Nilable<Str>>) -> Result<Str> {
     let (count, target) = (length(vm, count)?, checked_target(vm, target)?);
     prepare_reading_bytes(vm, io)?;
-    let has_more = count == 0 || !io.input.is_empty() || fill(vm, io, largest_read(io, count))?;
+    while count > 0 && io.input.is_empty() && fill(vm, io, largest_read(io, count))? {}
+    let has_more = count == 0 || !io.input.is_empty();
     or_eof(vm, has_more.then_some(take(vm, io, count, target)?))
 }
 
@@ -185,16 +192,29 @@ pub fn read_available(vm: &mut Vm, io: Io, count: i64, target: Option<Nilable<St
 #[method(IO, "pread")]
 fn pread(vm: &mut Vm, io: Io, count: i64, offset: i64, target: Option<Nilable<Str>>) -> Result<Str> {
     let count = count.try_into().map_err(|_| vm.error(ArgumentError, "negative string size (or size too big)"))?;
-    let (target, bytes) = (checked_target(vm, target)?, Str::from_bytes(vm, b"", Encoding::BINARY));
+    let target = checked_target(vm, target)?;
     if count == 0 {
-        return Ok(target.unwrap_or(bytes));
+        return Ok(target.unwrap_or_else(|| Str::from_bytes(vm, b"", Encoding::BINARY)));
     }
     prepare_reading_bytes(vm, io)?;
-    bytes.resize(vm, count)?;
-    let read = io.open_file(vm)?.read_at(bytes.bytes_mut(vm)?, offset as u64);
-    bytes.truncate(with_file(vm, io, "rb_io_pread", |_| read)?);
+    let mut space = Private::zeroed(vm, count)?;
+    let (read, bytes) = match scheduler::with_hook(vm, sym!("io_pread"))? {
+        Some(scheduler) => {
+            let bytes = space.into_string();
+            let answer = buffer::lend(vm, bytes, 0, |vm, buffer| {
+                let arguments = [io.into(), buffer, vm.integer(offset), vm.value(count), 0.into()];
+                call_hook(vm, io, scheduler, sym!("io_pread"), &arguments)
+            })?;
+            (hook_result(vm, answer, count)?, bytes)
+        }
+        None => {
+            let room = space.bytes_mut(vm)?;
+            (blocking_call(vm, io, |file| file.read_at(room, offset as u64))?, space.into_string())
+        }
+    };
+    bytes.truncate(read.map_err(|error| io.failure(vm, &error, "rb_io_pread"))?);
     or_eof(vm, (!bytes.is_empty()).then_some(()))?;
-    target.map_or(Ok(bytes), |target| target.splice(vm, 0..target.len(), bytes.bytes(vm)).map(|()| target))
+    target.map_or(Ok(bytes), |target| overwrite(vm, target, bytes.bytes(vm)))
 }
 
 #[method(IO, "eof?", "eof")]

@@ -43,7 +43,7 @@ fn define_streams(vm: &mut Vm) -> Result<()> {
     for (name, event) in [("READABLE", libc::POLLIN), ("PRIORITY", libc::POLLPRI), ("WRITABLE", libc::POLLOUT)] {
         vm.define_constant(class, name, i32::from(event).into());
     }
-    vm.hooks.flush_output = super::transfer::flush_all;
+    vm.hooks.flush_output = super::write_what_fits;
     Ok(())
 }
 

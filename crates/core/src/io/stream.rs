@@ -1,14 +1,13 @@
 //! The state of an IO.
-//!
-//! A transfer first waits, without the VM's lock, until it cannot block, and then runs with the lock.
-//! So the buffers are whole whenever another thread or an interrupt sees them, and no byte is lost.
 
 use super::text::Coding;
 use crate::encoding::Transcoder;
 use crate::errno::os_error;
 use crate::fiber::Fiber;
+use crate::thread::{Thread, Turn};
 use boule_vm::Builtin::IOError;
 use boule_vm::{Gc, Result, Str, Unwind, Value, Vm, record};
+use std::collections::TryReserveError;
 use std::fs::File;
 use std::io::{self, IsTerminal, Seek, SeekFrom};
 use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
@@ -21,6 +20,7 @@ pub const BUFFER_SIZE: usize = 8192;
 pub struct Queue {
     bytes: Vec<u8>,
     taken: usize,
+    version: usize,
 }
 
 impl Queue {
@@ -39,21 +39,29 @@ impl Queue {
         self.len() == 0
     }
 
+    /// It changes whenever the front does, after which an offset into the bytes means something else.
+    #[inline]
+    pub fn version(&self) -> usize {
+        self.version
+    }
+
     #[inline]
     pub fn consume(&mut self, count: usize) {
-        self.taken += count.min(self.len());
+        let count = count.min(self.len());
+        (self.taken, self.version) = (self.taken + count, self.version + count);
         if self.is_empty() {
             self.clear();
         }
     }
 
     pub fn clear(&mut self) {
-        self.taken = 0;
+        (self.taken, self.version) = (0, self.version + self.len());
         self.bytes.clear();
         self.bytes.shrink_to(16 * BUFFER_SIZE);
     }
 
     pub fn unread(&mut self, bytes: &[u8]) {
+        self.version += bytes.len();
         match self.taken.checked_sub(bytes.len()) {
             Some(start) => {
                 self.bytes[start..self.taken].copy_from_slice(bytes);
@@ -61,6 +69,21 @@ impl Queue {
             }
             None => _ = self.bytes.splice(..std::mem::take(&mut self.taken), bytes.iter().copied()),
         }
+    }
+
+    /// An empty vector for [`Self::append`]: the queue's own, if that holds nothing.
+    pub fn spare_storage(&mut self) -> Vec<u8> {
+        if self.bytes.is_empty() { std::mem::take(&mut self.bytes) } else { Vec::new() }
+    }
+
+    pub fn append(&mut self, bytes: Vec<u8>) -> std::result::Result<(), TryReserveError> {
+        if self.is_empty() {
+            (self.bytes, self.taken) = (bytes, 0);
+        } else {
+            self.back().try_reserve(bytes.len())?;
+            self.bytes.extend_from_slice(&bytes);
+        }
+        Ok(())
     }
 
     /// The storage, for adding to.
@@ -77,7 +100,7 @@ impl Queue {
 pub enum Kind {
     #[default]
     Uninitialized,
-    /// It never has to be waited for.
+    /// It always counts as ready, though a call on it may be slow.
     Regular,
     Socket,
     Terminal,
@@ -108,19 +131,26 @@ pub struct Stream {
     pub(super) text: Queue,
     pub(super) decoder: Option<Box<Transcoder>>,
     pub(super) output: Queue,
-    /// It is among the streams to flush at exit.
-    pub(super) is_listed: bool,
-    pub(super) waiters: Vec<Gc<Fiber>>,
+    /// Some of the output has been taken from the buffer for a system call, and may come back.
+    pub(super) is_flushing: bool,
+    /// The last step of converting output, if that has a state to keep between writes.
+    pub(super) encoder: Option<Box<Transcoder>>,
+    pub(super) reading: Turn,
+    pub(super) writing: Turn,
+    /// The threads that are in a system call on the descriptor.
+    pub(super) callers: Vec<Gc<Thread>>,
+    /// The fibers that are in a scheduler's hook for it.
+    pub(super) scheduled: Vec<Gc<Fiber>>,
+    /// Who is writing the last of the output, so as to close it.
+    pub(super) closer: Option<Gc<Fiber>>,
 }
-record!(Stream as "IO": path, coding, timeout, writer, waiters);
+record!(Stream as "IO": path, coding, timeout, writer, reading, writing, callers, scheduled, closer);
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.is_borrowed {
-            self.file.take().map(File::into_raw_fd);
-        }
+        self.write_last_output();
         // There is nobody left to tell of a failure.
-        let _ = self.release();
+        let _ = self.detach().map(crate::system::descriptor::close);
     }
 }
 
@@ -155,6 +185,15 @@ impl Stream {
         os_error(vm, error, &self.path.map(|path| format!(" @ {function} - {}", path.text(vm))).unwrap_or_default())
     }
 
+    pub(super) fn is_standard(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| file.as_raw_fd() <= 2)
+    }
+
+    #[inline]
+    pub(super) fn has_output(&self) -> bool {
+        !self.output.is_empty() || self.is_flushing
+    }
+
     pub fn has_input(&self) -> bool {
         !self.input.is_empty() || !self.text.is_empty()
     }
@@ -177,12 +216,10 @@ impl Stream {
         }
     }
 
-    /// Closes the descriptor, unless it is borrowed or one of the standard three, which the process goes on needing.
-    pub(super) fn release(&mut self) -> io::Result<()> {
-        (self.output, self.input, self.text, self.decoder) = Default::default();
-        match self.file.take().map(File::into_raw_fd) {
-            Some(fd @ 3..) if !self.is_borrowed => crate::system::descriptor::close(fd).map(drop),
-            _ => Ok(()),
-        }
+    /// Leaves the stream closed. Returns the descriptor to close, unless that is borrowed or one of the standard three,
+    /// which the process goes on needing.
+    pub(super) fn detach(&mut self) -> Option<RawFd> {
+        (self.output, self.input, self.text, self.decoder, self.encoder, self.closer) = Default::default();
+        self.file.take().map(File::into_raw_fd).filter(|&fd| fd > 2 && !self.is_borrowed)
     }
 }

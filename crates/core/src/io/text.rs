@@ -1,7 +1,7 @@
 //! A stream's encodings, and the conversion of what is read and written.
 
+use super::input::{fill, fill_more, fill_to};
 use super::stream::{BUFFER_SIZE, Queue, Stream};
-use super::transfer::{fill, fill_to};
 use super::{Io, edit_open};
 use crate::encoding::{self, Options, Transcoder, default_external, default_internal};
 use boule_vm::Builtin::ArgumentError;
@@ -10,11 +10,13 @@ use boule_vm::{Encoding, Keywords, Result, Str, Value, Vm, method, record, sym};
 #[derive(Clone, Copy, Default)]
 pub struct Coding {
     pub is_binary: bool,
-    /// It was opened with `t`, or with a newline conversion.
+    /// It was opened with `t`.
     pub is_text: bool,
     /// `None` follows the default, and converts nothing that is written.
     pub external: Option<Encoding>,
     pub internal: Option<Encoding>,
+    /// The internal encoding that was asked for, even if it is the external one: a byte order mark may change that.
+    wanted: Option<Encoding>,
     pub options: Options,
 }
 record!(Coding as "coding": options);
@@ -29,7 +31,14 @@ pub(super) enum Internal {
 
 impl Coding {
     pub const fn binary(options: Options) -> Self {
-        Self { is_binary: true, is_text: false, external: Some(Encoding::BINARY), internal: None, options }
+        Self {
+            is_binary: true,
+            is_text: false,
+            external: Some(Encoding::BINARY),
+            internal: None,
+            wanted: None,
+            options,
+        }
     }
 
     pub(super) fn choose(&mut self, vm: &Vm, external: Option<Encoding>, internal: Internal) {
@@ -40,6 +49,7 @@ impl Coding {
             Internal::Nothing => None,
             Internal::Given(internal) => Some(internal),
         };
+        self.wanted = internal;
         (self.external, self.internal) =
             (internal.map(|_| actual).or(external), internal.filter(|&other| other != actual));
     }
@@ -72,18 +82,23 @@ impl Coding {
 
     /// Takes the conversion options, and checks that they suit the rest.
     pub(super) fn finish(&mut self, vm: &mut Vm, keywords: Keywords<'_>, is_readable: bool) -> Result<()> {
-        self.options = Options::from_keywords(vm, keywords)?;
-        let is_wide = self.internal.is_none() && !self.external(vm).is_ascii_compatible();
-        if is_readable && is_wide && !self.is_binary {
-            return Err(vm.error(ArgumentError, "ASCII incompatible encoding needs binmode"));
+        if !keywords.is_empty() {
+            self.options = Options::from_keywords(vm, keywords)?;
         }
-        if !self.options.is_plain() && self.options.converts_newlines() {
-            if self.is_binary {
-                return Err(vm.error(ArgumentError, "newline decorator with binary mode"));
-            }
-            self.is_text = true;
+        if is_readable {
+            self.check_readable(vm)?;
+        }
+        if self.is_binary && !self.options.is_plain() && self.options.converts_newlines() {
+            return Err(vm.error(ArgumentError, "newline decorator with binary mode"));
         }
         Ok(())
+    }
+
+    fn check_readable(&self, vm: &Vm) -> Result<()> {
+        if self.is_binary || self.internal.is_some() || self.external(vm).is_ascii_compatible() {
+            return Ok(());
+        }
+        Err(vm.error(ArgumentError, "ASCII incompatible encoding needs binmode"))
     }
 
     fn external(&self, vm: &Vm) -> Encoding {
@@ -98,23 +113,47 @@ impl Coding {
 
     #[inline]
     pub(super) fn converts_input(&self) -> bool {
-        self.internal.is_some() || self.is_text
+        self.internal.is_some() || self.is_text || self.options.has_universal_newlines()
     }
 
     #[inline]
     pub(super) fn keeps_ascii_output(&self) -> bool {
         self.options.is_plain() && self.external.is_none_or(Encoding::is_ascii_compatible)
     }
+}
 
-    #[inline]
-    pub(super) fn encode(self, vm: &mut Vm, string: Str) -> Result<Str> {
-        let target = self.external.filter(|&external| external != Encoding::BINARY).unwrap_or(string.encoding());
-        if self.options.is_plain() && (target == string.encoding() || target.is_ascii_compatible() && string.is_ascii())
-        {
-            return Ok(string);
-        }
-        encoding::transcode_with(vm, string, target, &self.options.for_writing())
+/// The bytes that a stream writes for a String.
+#[inline]
+pub(super) fn encode(vm: &mut Vm, io: Io, string: Str) -> Result<Str> {
+    let options = io.coding.options;
+    let target = io.coding.external.filter(|&external| external != Encoding::BINARY);
+    let needs_nothing = |target: Encoding| {
+        target == string.encoding() && !target.is_dummy() || target.is_ascii_compatible() && string.is_ascii()
+    };
+    if options.is_plain() && target.is_none_or(needs_nothing) {
+        Ok(string)
+    } else {
+        convert_output(vm, io, string, target)
     }
+}
+
+/// Each String is converted by itself as far as a form that has no state. The stream's encoder does the rest.
+fn convert_output(vm: &mut Vm, io: Io, string: Str, target: Option<Encoding>) -> Result<Str> {
+    let (stateless, stateful) = io.coding.options.for_writing().split_by_state();
+    let last = target.filter(|target| target.is_dummy() || stateful.is_decorated());
+    let ends = last.and_then(|target| Some((encoding::ascii_compatible_form(target)?, target)));
+    let middle = ends.map(|ends| ends.0).or(target).unwrap_or(string.encoding());
+    let string = encoding::transcode_with(vm, string, middle, &stateless)?;
+    if ends.is_none() && !stateful.is_decorated() {
+        return Ok(string);
+    }
+    let encoder = match &mut io.edit(vm).encoder {
+        Some(encoder) => encoder,
+        absent => absent.insert(Box::new(Transcoder::new(vm, ends, &stateful)?)),
+    };
+    let fed = encoder.feed(vm, &mut string.bytes(vm), usize::MAX, false);
+    // After a failure, what came before it waits for the next write: the encoder's state counts on it.
+    fed.map(|()| Str::from_bytes(vm, &std::mem::take(encoder.output()), Encoding::BINARY))
 }
 
 impl Stream {
@@ -124,7 +163,15 @@ impl Stream {
         if self.coding.converts_input() { &mut self.text } else { &mut self.input }
     }
 
+    /// Adds to the output whatever the encoder ends with, such as a shift back to ASCII.
+    pub(super) fn end_conversion(&mut self) {
+        if let Some(encoder) = self.encoder.take() {
+            self.output.back().extend(encoder.finish());
+        }
+    }
+
     fn recode(&mut self, coding: Coding) {
+        self.end_conversion();
         let unread = std::mem::take(&mut self.text);
         (self.coding, self.decoder) = (coding, None);
         self.text_ahead().unread(unread.bytes());
@@ -146,7 +193,11 @@ fn convert_input(vm: &Vm, io: Io, appetite: Appetite, is_last: bool) -> Result<b
     let mut decoder = match stream.decoder.take() {
         Some(decoder) => decoder,
         None => {
-            let options = if coding.is_text { coding.options.with_universal_newlines() } else { coding.options };
+            let options = if coding.is_text && !coding.options.converts_newlines() {
+                coding.options.with_universal_newlines()
+            } else {
+                coding.options
+            };
             let ends = coding.internal.map(|internal| (coding.external(vm), internal));
             Box::new(Transcoder::new(vm, ends, &options.for_reading())?)
         }
@@ -163,6 +214,9 @@ fn convert_input(vm: &Vm, io: Io, appetite: Appetite, is_last: bool) -> Result<b
     let result = decoder.feed(vm, &mut rest, if is_last { usize::MAX } else { limit }, is_last);
     let (used, has_text) = (offered.len() - rest.len(), !decoder.output().is_empty());
     stream.input.consume(used);
+    if result.is_err() {
+        stream.input.unread(&decoder.put_back());
+    }
     stream.text.back().append(decoder.output());
     stream.decoder = Some(decoder).filter(|_| !is_last);
     result.map(|()| has_text)
@@ -171,11 +225,13 @@ fn convert_input(vm: &Vm, io: Io, appetite: Appetite, is_last: bool) -> Result<b
 /// Adds to the text that is read ahead. False at the end of the file.
 pub(super) fn fill_text(vm: &mut Vm, io: Io, appetite: Appetite) -> Result<bool> {
     if !io.coding.converts_input() {
-        return fill(vm, io, io.input.len().clamp(BUFFER_SIZE, 1 << 20));
+        return fill_more(vm, io);
     }
+    let len = io.text.len();
     loop {
         let is_last = io.input.is_empty() && !fill(vm, io, BUFFER_SIZE)?;
-        let has_text = convert_input(vm, io, appetite, is_last)?;
+        // Another reader may have converted some meanwhile.
+        let has_text = convert_input(vm, io, appetite, is_last)? || io.text.len() > len;
         if has_text || is_last {
             return Ok(has_text);
         }
@@ -201,9 +257,9 @@ pub(super) fn read_byte_order_mark(vm: &mut Vm, io: Io) -> Result<Option<Encodin
         if io.input.bytes().starts_with(mark) {
             let stream = io.edit(vm);
             stream.input.consume(mark.len());
-            let internal = stream.coding.internal.map_or(Internal::Nothing, Internal::Given);
+            let internal = stream.coding.wanted.map_or(Internal::Nothing, Internal::Given);
             stream.coding.choose(vm, Some(encoding), internal);
-            return Ok(Some(encoding));
+            return stream.coding.check_readable(vm).map(|()| Some(encoding));
         }
     }
     Ok(None)

@@ -1,249 +1,179 @@
-//! Moving bytes between a stream's buffers and its descriptor.
+//! System calls on a stream's descriptor. `input.rs` and `output.rs` move its buffers' bytes with these.
+//!
+//! - A call that can block runs without the VM's lock, on memory that no other thread can reach.
+//! - Its result is recorded in the stream before any interrupt is served, so an interrupt loses and repeats nothing.
+//! - The descriptor is closed only once every thread has left its calls, so none reaches a file that reuses the number.
 
-use super::stream::{BUFFER_SIZE, Kind, Stream};
-use super::wait::wait;
+use super::stream::Kind;
 use super::{Io, buffer};
-use crate::fiber::scheduler;
-use crate::system::descriptor::{is_nonblocking, is_ready, receive_now, send_now};
+use crate::fiber::{self, scheduler};
+use crate::system::descriptor::{self, is_nonblocking, is_ready};
 use crate::thread;
 use boule_vm::Builtin::{IOError, NoMemoryError};
-use boule_vm::{Builtin, Cause, Encoding, Result, Str, Unwind, Value, Vm, record, sym};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::AsRawFd;
+use boule_vm::{Array, Gc, Result, Str, Symbol, Value, Vm, sym};
+use std::fs::File;
+use std::io::{self, ErrorKind, IoSlice, Write};
+use std::os::fd::RawFd;
+use std::time::Duration;
 
-/// Files that are written and never closed must not be kept open without end.
-const MOST_UNFLUSHED: usize = 32;
+const CLOSED_MEANWHILE: &str = "stream closed in another thread";
 
-/// Keeps alive each stream that may have output in its buffer.
-#[derive(Default)]
-struct Unflushed(Vec<Io>);
-record!(Unflushed as "unflushed streams": 0);
+/// How many bytes one call moved. `None` if it should be made again once the stream is ready.
+pub(super) type Moved = io::Result<Option<usize>>;
 
-/// `None` for a transfer that should be tried again.
-fn unless_transient(result: io::Result<usize>) -> io::Result<Option<usize>> {
+pub(super) fn unless_transient(result: io::Result<usize>) -> Moved {
     match result {
         Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) => Ok(None),
         other => other.map(Some),
     }
 }
 
-impl Stream {
-    /// One read that does not block. `None` if it would have.
-    pub fn try_read(&self, space: &mut [u8]) -> io::Result<Option<usize>> {
-        let Some(mut file) = self.file.as_ref() else { return Ok(Some(0)) };
-        let fd = file.as_raw_fd();
-        unless_transient(match self.kind {
-            Kind::Socket => receive_now(fd, space),
-            Kind::Terminal | Kind::Other if !is_ready(fd, libc::POLLIN, 0) => return Ok(None),
-            _ => file.read(space),
-        })
+/// The descriptor, for an operation that found the stream open and has let others run since.
+pub(super) fn still_open(vm: &Vm, io: Io) -> Result<RawFd> {
+    if io.file.is_none() || io.closer.is_some_and(|closer| closer != fiber::current(vm)) {
+        return Err(vm.error(IOError, CLOSED_MEANWHILE));
     }
-
-    /// One write that does not block. `None` if it would have.
-    pub fn try_write(&self, bytes: &[u8]) -> io::Result<Option<usize>> {
-        let mut file = self.file.as_ref().ok_or_else(|| io::Error::from_raw_os_error(libc::EBADF))?;
-        let fd = file.as_raw_fd();
-        unless_transient(match self.kind {
-            Kind::Socket => send_now(fd, bytes),
-            Kind::Regular => file.write(bytes),
-            _ if is_nonblocking(fd)? => file.write(bytes),
-            // A pipe that is ready takes at least this much.
-            _ if is_ready(fd, libc::POLLOUT, 0) => file.write(&bytes[..bytes.len().min(libc::PIPE_BUF)]),
-            _ => return Ok(None),
-        })
-    }
-
-    fn write_some(&mut self) -> io::Result<bool> {
-        let written = self.try_write(self.output.bytes())?;
-        self.output.consume(written.unwrap_or(0));
-        Ok(written.is_some())
-    }
+    io.descriptor(vm)
 }
 
-/// Writes out every buffer that no thread is busy with. There is nobody left to tell of a failure.
-pub fn flush_all(vm: &Vm) {
-    vm.state::<Unflushed>().edit(vm).0.retain(|io| {
-        let stream = io.edit(vm);
-        while !stream.output.is_empty() && stream.waiters.is_empty() {
-            match (stream.write_some(), &stream.file) {
-                (Ok(true), _) => {}
-                (Ok(false), Some(file)) => _ = is_ready(file.as_raw_fd(), libc::POLLOUT, -1),
-                _ => stream.output.clear(),
-            }
+/// Runs a system call, and no Ruby code, such that closing the stream interrupts it and waits for it.
+pub(super) fn as_caller<T>(vm: &mut Vm, io: Io, call: impl FnOnce(&mut Vm) -> T) -> T {
+    let thread = thread::current(vm);
+    io.edit(vm).callers.push(thread);
+    let result = call(vm);
+    io.edit(vm).callers.retain(|&other| other != thread);
+    result
+}
+
+/// Calls a scheduler's hook, such that closing the stream raises in the fiber.
+pub(super) fn call_hook(vm: &mut Vm, io: Io, scheduler: Value, hook: Symbol, arguments: &[Value]) -> Result<Value> {
+    let fiber = fiber::current(vm);
+    if io.scheduled.contains(&fiber) {
+        return vm.send(scheduler, hook, arguments);
+    }
+    io.edit(vm).scheduled.push(fiber);
+    let answer = vm.send(scheduler, hook, arguments);
+    io.edit(vm).scheduled.retain(|&other| other != fiber);
+    answer
+}
+
+/// Has all who are using a stream that is being closed find that out.
+pub(super) fn evict(vm: &mut Vm, io: Io) -> Result<()> {
+    io.callers.iter().filter(|caller| caller.is_alive()).for_each(|caller| caller.interrupt_call());
+    while io.callers.iter().any(|caller| caller.is_alive()) {
+        thread::unlocked(vm, || std::thread::sleep(Duration::from_micros(50)));
+    }
+    let waiters = io.scheduled.iter().filter(|&&waiter| waiter != fiber::current(vm)).map(|waiter| waiter.value());
+    for waiter in Array::from_slice(vm, &waiters.collect::<Vec<_>>()).iter() {
+        let fiber: Gc<fiber::Fiber> = vm.convert(waiter)?;
+        let is_waiting = io.scheduled.contains(&fiber) && fiber.thread.is_alive();
+        io.edit(vm).scheduled.retain(|&other| other != fiber);
+        if let Some(scheduler) = fiber.thread.scheduler.filter(|_| is_waiting) {
+            let exception = vm.new_exception(vm.class(IOError), CLOSED_MEANWHILE);
+            vm.try_send(scheduler, sym!("fiber_interrupt"), &[waiter, exception])?;
         }
-        stream.is_listed = !stream.output.is_empty();
-        stream.is_listed
-    });
-}
-
-/// A broken pipe on standard output or error carries its signal: unrescued, it ends the program as that would have.
-pub(super) fn write_failure(vm: &Vm, io: Io, error: &io::Error) -> Unwind {
-    let unwind = io.failure(vm, error, "io_writev");
-    let is_standard = io.file.as_ref().is_some_and(|file| matches!(file.as_raw_fd(), 1 | 2));
-    if let (Cause::Exception(exception), ErrorKind::BrokenPipe, true) = (vm.cause(), error.kind(), is_standard) {
-        vm.force_field(exception, sym!("@__signo"), libc::SIGPIPE.into());
-    }
-    unwind
-}
-
-pub fn is_broken_standard_pipe(vm: &Vm, exception: Value) -> bool {
-    vm.is_a(exception, vm.class(Builtin::SystemCallError)) && !vm.field(exception, sym!("@__signo")).is_nil()
-}
-
-/// What a scheduler's `io_read` or `io_write` makes of these bytes: a count, or minus an error number.
-fn scheduled(
-    vm: &mut Vm,
-    scheduler: Value,
-    hook: boule_vm::Symbol,
-    io: Io,
-    bytes: Str,
-) -> Result<io::Result<Option<usize>>> {
-    let count =
-        buffer::lend(vm, bytes, |vm, buffer| vm.send(scheduler, hook, &[io.into(), buffer, 0.into(), 0.into()]))?;
-    let count: i64 = vm.convert(count)?;
-    let failure = |_| io::Error::from_raw_os_error(count.saturating_neg() as i32);
-    Ok(unless_transient(usize::try_from(count).map(|count| count.min(bytes.len())).map_err(failure)))
-}
-
-fn flush_some(vm: &mut Vm, io: Io) -> Result<()> {
-    let progress = match scheduler::with_hook(vm, sym!("io_write"))? {
-        Some(scheduler) => {
-            // Other fibers may write meanwhile, so these bytes leave the buffer first.
-            let bytes = Str::from_bytes(vm, io.output.bytes(), Encoding::BINARY);
-            io.edit(vm).output.clear();
-            scheduled(vm, scheduler, sym!("io_write"), io, bytes)?.map(|written| {
-                io.edit(vm).output.unread(bytes.bytes(vm).get(written.unwrap_or(0)..).unwrap_or_default());
-                written.is_some_and(|count| count > 0)
-            })
-        }
-        // Asking first would take three calls for each 4 KB of a program's piped output.
-        None if io.timeout.is_nil() && scheduler::current(vm).is_none() && thread::is_alone(vm) => {
-            vm.poll()?;
-            let written = unless_transient(io.open_file(vm)?.write(io.output.bytes()));
-            written.map(|count| count.inspect(|&count| io.edit(vm).output.consume(count)).is_some())
-        }
-        None => io.edit(vm).write_some(),
-    };
-    if progress.map_err(|error| write_failure(vm, io, &error))? { Ok(()) } else { wait(vm, io, libc::POLLOUT) }
-}
-
-#[inline]
-pub fn flush(vm: &mut Vm, io: Io) -> Result<()> {
-    while !io.output.is_empty() {
-        flush_some(vm, io).inspect_err(|_| {
-            // The rest of an interrupted write is given up, or closing would block on it in turn.
-            if (io.sync || io.output.len() >= BUFFER_SIZE) && io.waiters.is_empty() {
-                io.edit(vm).output.clear();
-            }
-        })?;
     }
     Ok(())
 }
 
-/// The stream that writes for this one, which is open for that.
-#[inline]
-pub fn writer_of(vm: &Vm, io: Io) -> Result<Io> {
-    let io = io.writer.unwrap_or(io);
+/// Makes a call without the lock, again and again for as long as interrupts end it but do not raise.
+pub fn blocking_call<T>(vm: &mut Vm, io: Io, mut call: impl FnMut(&File) -> io::Result<T>) -> Result<io::Result<T>> {
     io.open_file(vm)?;
-    if io.writable { Ok(io) } else { Err(vm.error(IOError, "not opened for writing")) }
-}
-
-/// Adds to the output of what [`writer_of`] gave. [`finish_writing`] must follow.
-#[inline]
-pub(super) fn add_output(vm: &Vm, io: Io, mut bytes: &[u8]) -> Result<()> {
-    let stream = io.edit(vm);
-    stream.rewind_input();
-    if bytes.len() >= BUFFER_SIZE && stream.output.is_empty() && scheduler::current(vm).is_none() {
-        bytes = &bytes[stream.try_write(bytes).map_err(|error| write_failure(vm, io, &error))?.unwrap_or(0)..];
-    }
-    let output = stream.output.back();
-    output.try_reserve(bytes.len()).map_err(|_| vm.error(NoMemoryError, "failed to allocate memory"))?;
-    output.extend_from_slice(bytes);
-    Ok(())
-}
-
-#[inline]
-pub(super) fn finish_writing(vm: &mut Vm, io: Io) -> Result<()> {
-    if io.sync || io.kind == Kind::Terminal || io.output.len() >= BUFFER_SIZE {
-        return flush(vm, io);
-    }
-    if !io.is_listed {
-        let unflushed = vm.state::<Unflushed>();
-        if unflushed.0.len() >= MOST_UNFLUSHED {
-            flush_all(vm);
-        }
-        unflushed.edit(vm).0.push(io);
-        io.edit(vm).is_listed = true;
-    }
-    Ok(())
-}
-
-pub(super) fn unlist(vm: &Vm, io: Io) {
-    if std::mem::take(&mut io.edit(vm).is_listed) {
-        vm.state::<Unflushed>().edit(vm).0.retain(|&other| other != io);
-    }
-}
-
-/// Checks that characters can be read.
-#[inline]
-pub(super) fn prepare_reading(vm: &mut Vm, io: Io) -> Result<()> {
-    io.open_file(vm)?;
-    if !io.readable {
-        return Err(vm.error(IOError, "not opened for reading"));
-    }
-    // A socket's two directions have nothing to do with each other.
-    if io.kind == Kind::Socket && io.sync { Ok(()) } else { flush(vm, io) }
-}
-
-#[inline]
-pub(super) fn prepare_reading_bytes(vm: &mut Vm, io: Io) -> Result<()> {
-    prepare_reading(vm, io)?;
-    if io.text.is_empty() { Ok(()) } else { Err(vm.error(IOError, "byte oriented read for character buffered IO")) }
-}
-
-/// Reads up to `most` more bytes ahead, if that would not block. Zero at the end of the file.
-pub(super) fn try_fill(vm: &Vm, io: Io, most: usize) -> Result<Option<usize>> {
-    let mut input = std::mem::take(&mut io.edit(vm).input);
-    let (bytes, mut result) = (input.back(), Err(io::Error::from_raw_os_error(libc::ENOMEM)));
-    let len = bytes.len();
-    if bytes.try_reserve(most).is_ok() {
-        bytes.resize(len + most, 0);
-        result = io.try_read(&mut bytes[len..]);
-        bytes.truncate(len + result.as_ref().map_or(0, |count| count.unwrap_or(0)));
-    }
-    io.edit(vm).input = input;
-    result.map_err(|error| io.failure(vm, &error, "io_fread"))
-}
-
-/// Reads up to `most` more bytes ahead. False at the end of the file.
-pub(super) fn fill(vm: &mut Vm, io: Io, most: usize) -> Result<bool> {
     loop {
-        vm.poll()?;
-        io.open_file(vm)?;
-        let count = match scheduler::with_hook(vm, sym!("io_read"))? {
-            Some(scheduler) => {
-                let space = Str::from_bytes(vm, &vec![0; most], Encoding::BINARY);
-                let count = scheduled(vm, scheduler, sym!("io_read"), io, space)?;
-                let count = count.map_err(|error| io.failure(vm, &error, "io_fread"))?;
-                io.edit(vm).input.back().extend(&space.bytes(vm)[..count.unwrap_or(0)]);
-                count
-            }
-            None => try_fill(vm, io, most)?,
-        };
-        match count {
-            Some(count) => return Ok(count > 0),
-            None => wait(vm, io, libc::POLLIN)?,
-        }
-        // Another thread may have read ahead meanwhile.
-        if !io.input.is_empty() && !is_ready(io.descriptor(vm)?, libc::POLLIN, 0) {
-            return Ok(true);
+        thread::serve_interrupts(vm)?;
+        let file = descriptor::borrow(still_open(vm, io)?);
+        match as_caller(vm, io, |vm| thread::unlocked(vm, || call(&file))) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            result => return Ok(result),
         }
     }
 }
 
-/// Reads ahead until there are `count` bytes, or no more. Returns how many of them there are.
-#[inline]
-pub(super) fn fill_to(vm: &mut Vm, io: Io, count: usize) -> Result<usize> {
-    while io.input.len() < count && fill(vm, io, io.input.len().clamp(BUFFER_SIZE, 1 << 20))? {}
-    Ok(io.input.len().min(count))
+/// One read or write, which for a socket must not block. It serves no interrupts.
+pub(super) fn attempt(vm: &mut Vm, io: Io, event: i16, call: impl FnOnce(RawFd) -> io::Result<usize>) -> Result<Moved> {
+    let fd = still_open(vm, io)?;
+    let may_wait_inside = io.timeout.is_nil() && scheduler::current(vm).is_none();
+    let can_block = match io.kind {
+        Kind::Socket => false,
+        Kind::Regular => true,
+        // Nobody wants the lock, so it is not worth a system call to find out.
+        _ if may_wait_inside && thread::is_alone(vm) => true,
+        _ if is_nonblocking(fd).unwrap_or(true) => false,
+        _ if may_wait_inside || is_ready(fd, event, 0) => true,
+        _ => return Ok(Ok(None)),
+    };
+    let result = if can_block { as_caller(vm, io, |vm| thread::unlocked(vm, || call(fd))) } else { call(fd) };
+    Ok(unless_transient(result))
+}
+
+/// One read of up to `most` bytes, which are added to `bytes`.
+pub(super) fn read_once(vm: &mut Vm, io: Io, bytes: &mut Vec<u8>, most: usize) -> Result<Moved> {
+    bytes.try_reserve(most).map_err(|_| vm.error(NoMemoryError, "failed to allocate memory"))?;
+    let read = if io.kind == Kind::Socket { descriptor::receive_now } else { descriptor::read };
+    attempt(vm, io, libc::POLLIN, |fd| read(fd, bytes, most))
+}
+
+pub(super) fn write_parts<const N: usize>(kind: Kind, fd: RawFd, parts: [&[u8]; N]) -> io::Result<usize> {
+    let mut present = parts.into_iter().filter(|part| !part.is_empty());
+    match (present.next(), present.next()) {
+        _ if kind == Kind::Socket => descriptor::send_now(fd, &parts.map(IoSlice::new)),
+        (only, None) => descriptor::borrow(fd).write(only.unwrap_or_default()),
+        _ => descriptor::borrow(fd).write_vectored(&parts.map(IoSlice::new)),
+    }
+}
+
+/// A String that no program can reach, so that a system call may use its bytes while other threads run. It must be
+/// kept on the machine stack, which stops the collector from moving or freeing them.
+pub(super) struct Private(Str);
+
+impl Private {
+    /// A long one shares the original's bytes until that is changed.
+    pub fn copy_of(vm: &Vm, string: Str) -> Self {
+        Self(string.duplicate(vm))
+    }
+
+    pub fn from_bytes(vm: &Vm, bytes: &[u8]) -> Result<Self> {
+        let string = Str::with_capacity(vm, bytes.len(), boule_vm::Encoding::BINARY)?;
+        string.append(vm, bytes).map(|()| Self(string))
+    }
+
+    pub fn zeroed(vm: &Vm, len: usize) -> Result<Self> {
+        let private = Self::from_bytes(vm, b"")?;
+        private.0.resize(vm, len).map(|()| private)
+    }
+
+    pub fn bytes(&self, vm: &Vm) -> &[u8] {
+        // SAFETY: only the holder can change the String, and the slice itself pins the bytes.
+        unsafe { &*std::ptr::from_ref(self.0.bytes(vm)) }
+    }
+
+    pub fn bytes_mut(&mut self, vm: &Vm) -> Result<&mut [u8]> {
+        // SAFETY: as in `bytes`, and they are no longer shared.
+        self.0.bytes_mut(vm).map(|bytes| unsafe { &mut *std::ptr::from_mut(bytes) })
+    }
+
+    pub fn into_string(self) -> Str {
+        self.0
+    }
+}
+
+/// What one call of a scheduler's `io_read` or `io_write` does with the bytes from `start` on.
+pub(super) fn transfer_by_hook(
+    vm: &mut Vm,
+    io: Io,
+    (scheduler, hook): (Value, Symbol),
+    bytes: Str,
+    start: usize,
+) -> Result<Moved> {
+    still_open(vm, io)?;
+    let call = |vm: &mut Vm, buffer| call_hook(vm, io, scheduler, hook, &[io.into(), buffer, 0.into(), 0.into()]);
+    let count = buffer::lend(vm, bytes, start, call)?;
+    Ok(unless_transient(hook_result(vm, count, bytes.len() - start)?))
+}
+
+/// A hook gives a count, or minus an error number.
+pub(super) fn hook_result(vm: &mut Vm, answer: Value, most: usize) -> Result<io::Result<usize>> {
+    let count: i64 = vm.convert(answer)?;
+    let failure = |_| io::Error::from_raw_os_error(count.saturating_neg() as i32);
+    Ok(usize::try_from(count).map(|count| count.min(most)).map_err(failure))
 }

@@ -1,18 +1,19 @@
 //! Waiting until streams are ready.
 
-use super::transfer::{flush, prepare_reading, writer_of};
-use super::{Io, to_io};
+use super::input::prepare_reading;
+use super::output::{flush, writer_of};
+use super::transfer::{as_caller, call_hook, still_open};
+use super::{Io, Stream, to_io};
 use crate::errno::Int;
-use crate::fiber::{self, scheduler};
-use crate::thread::{self, Wait};
-use boule_vm::Builtin::{ArgumentError, IOError};
+use crate::fiber::scheduler;
+use crate::thread::{self, Turn, Wait};
+use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Array, NIL, Rest, Result, Unwind, Value, Vm, class, method, sym};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLPRI};
-use std::time::Duration;
 
 class!(IO::TimeoutError < IOError);
 
-const CLOSED_MEANWHILE: &str = "stream closed in another thread";
+const TIMED_OUT: &str = "Blocking operation timed out!";
 
 /// Those of the wanted events that would not block now. Neither a read nor a write blocks on a broken stream.
 fn ready_events(entry: &libc::pollfd) -> i16 {
@@ -21,31 +22,23 @@ fn ready_events(entry: &libc::pollfd) -> i16 {
 }
 
 fn poll_once(vm: &mut Vm, io: Io, events: i16, limit: Wait) -> Result<i16> {
+    let fd = still_open(vm, io)?;
     if let Some(scheduler) = scheduler::current(vm) {
-        let answer = vm.send(
-            scheduler,
-            sym!("io_wait"),
-            &[io.into(), i32::from(events).into(), vm.value(limit.seconds_left())],
-        )?;
+        let arguments = [io.into(), i32::from(events).into(), vm.value(limit.seconds_left())];
+        let answer = call_hook(vm, io, scheduler, sym!("io_wait"), &arguments)?;
         return Ok(answer.as_fixnum().map_or(if answer.is_truthy() { events } else { 0 }, |ready| ready as i16));
     }
-    let mut entry = [libc::pollfd { fd: io.descriptor(vm)?, events, revents: 0 }];
-    thread::poll_descriptors(vm, &mut entry, limit.deadline()).map(|()| ready_events(&entry[0]))
+    let mut entry = [libc::pollfd { fd, events, revents: 0 }];
+    as_caller(vm, io, |vm| thread::poll_until_interrupt(vm, &mut entry, limit.deadline()))?;
+    thread::serve_interrupts(vm).map(|()| ready_events(&entry[0]))
 }
 
 /// The events that are ready, which are none if the time is up. They have the values of `poll`'s and of IO's constants.
 pub fn wait_within(vm: &mut Vm, io: Io, events: i16, limit: Wait) -> Result<i16> {
-    let fiber = fiber::current(vm);
     loop {
-        io.open_file(vm)?;
-        io.edit(vm).waiters.push(fiber);
-        let ready = poll_once(vm, io, events, limit);
-        io.edit(vm).waiters.retain(|&other| other != fiber);
-        let ready = ready?;
-        if io.file.is_none() {
-            return Err(vm.error(IOError, CLOSED_MEANWHILE));
-        }
-        if ready != 0 || limit.is_over() || scheduler::of(fiber).is_some() {
+        let ready = poll_once(vm, io, events, limit)?;
+        still_open(vm, io)?;
+        if ready != 0 || limit.is_over() || scheduler::current(vm).is_some() {
             return Ok(ready);
         }
     }
@@ -59,30 +52,20 @@ pub fn timed_out(vm: &Vm, message: &str) -> Unwind {
 pub fn wait(vm: &mut Vm, io: Io, events: i16) -> Result<()> {
     let limit = Wait::for_interval(vm, Some(io.timeout), Wait::Forever)?;
     if wait_within(vm, io, events, limit)? == 0 && !io.timeout.is_nil() {
-        return Err(timed_out(vm, "Blocking operation timed out!"));
+        return Err(timed_out(vm, TIMED_OUT));
     }
     Ok(())
 }
 
-/// Has those who wait for a stream that has just been closed find that out.
-pub(super) fn release_waiters(vm: &mut Vm, io: Io) -> Result<()> {
-    let closer = thread::current(vm);
-    for fiber in Array::from_slice(vm, &io.waiters.iter().map(|fiber| fiber.value()).collect::<Vec<_>>()).iter() {
-        let waiter: boule_vm::Gc<fiber::Fiber> = vm.convert(fiber)?;
-        if let Some(scheduler) = scheduler::of(waiter) {
-            let exception = vm.new_exception(vm.class(IOError), CLOSED_MEANWHILE);
-            vm.try_send(scheduler, sym!("fiber_interrupt"), &[fiber, exception])?;
-        } else if waiter.thread != closer && waiter.thread.is_alive() {
-            waiter.thread.interrupt_call();
-            // Its `poll` keeps the file open, and with it a port or a lock, until it returns.
-            for _ in 0..100 {
-                if io.waiters.contains(&waiter) {
-                    vm.unlocked(|| std::thread::sleep(Duration::from_micros(50)));
-                }
-            }
-        }
-    }
-    Ok(())
+/// Runs `body` in one of the stream's turns, waiting for that as long as its timeout allows.
+pub(super) fn in_turn<T>(
+    vm: &mut Vm,
+    io: Io,
+    turn: fn(&mut Stream) -> &mut Turn,
+    body: impl FnOnce(&mut Vm) -> Result<T>,
+) -> Result<T> {
+    let limit = Wait::for_interval(vm, Some(io.timeout), Wait::Forever)?;
+    Turn::take(vm, io.into(), limit, |vm| turn(io.edit(vm)), body)?.ok_or_else(|| timed_out(vm, TIMED_OUT))
 }
 
 #[method(IO, "timeout")]
@@ -101,6 +84,7 @@ fn set_timeout(vm: &mut Vm, io: Io, timeout: Value) -> Result<Io> {
 /// Without a timeout of its own, the stream's applies.
 fn wait_for(vm: &mut Vm, io: Io, events: i16, timeout: Option<Value>) -> Result<i16> {
     let limit = Wait::for_interval(vm, timeout.and_then(Value::non_nil).or(Some(io.timeout)), Wait::Forever)?;
+    io.open_file(vm)?;
     wait_within(vm, io, events, limit)
 }
 
@@ -187,7 +171,7 @@ fn select(vm: &mut Vm, _: Value, arguments: Rest<'_>) -> Result<Value> {
             entries.push(libc::pollfd { fd: -1, events, revents: 0 });
         }
     }
-    let streams = || given.iter().skip(1).step_by(2).filter_map(Value::as_record::<super::Stream>);
+    let streams = || given.iter().skip(1).step_by(2).filter_map(Value::as_record::<Stream>);
     loop {
         for (entry, io) in entries.iter_mut().zip(streams()) {
             entry.fd = io.descriptor(vm)?;

@@ -2,14 +2,37 @@
 
 use super::lines::Lines;
 use super::mode::Mode;
-use super::open::{open_file, permissions};
+use super::open::{open_file, permissions, try_open};
 use super::read::{length, read};
-use super::stream::Stream;
+use super::stream::{BUFFER_SIZE, Stream};
 use super::text::Coding;
 use super::{Io, close::close, position::seek, write::write};
 use crate::file::FilePath;
+use crate::system::descriptor;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Arguments, Array, Block, Gc, Keywords, NIL, Nilable, Rest, Result, Str, Value, Vm, method, sym};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::Path;
+
+/// All of a file, which may be a named pipe or a terminal. Other threads run meanwhile, and interrupts end it.
+pub fn read_path(vm: &mut Vm, path: &Path) -> Result<io::Result<Vec<u8>>> {
+    let (file, mut bytes) = (try_open(vm, path, libc::O_RDONLY, 0)?, Vec::new());
+    let file = match file {
+        Ok(file) => file,
+        Err(error) => return Ok(Err(error)),
+    };
+    loop {
+        let read = crate::thread::blocking_call(vm, || {
+            let most = bytes.len().max(8 * BUFFER_SIZE);
+            bytes.try_reserve(most)?;
+            descriptor::read(file.as_raw_fd(), &mut bytes, most)
+        })?;
+        if !matches!(read, Ok(1..)) {
+            return Ok(read.map(|_| bytes));
+        }
+    }
+}
 
 /// Opens the file with `flags`, unless the options give a mode.
 fn with_open<T>(

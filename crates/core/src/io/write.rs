@@ -1,59 +1,77 @@
 //! Writing. All but `write` itself works on any object that has a `write`.
 
+use super::output::{flush, put, put_now, write_failure, writer_of};
 use super::read::{raises, stop_blocking, would_block};
-use super::transfer::{add_output, finish_writing, flush, write_failure, writer_of};
-use super::{Io, wait, with_file};
+use super::transfer::{Private, attempt, blocking_call, call_hook, hook_result, write_parts};
+use super::{Io, Kind, buffer, is_nonblocking, wait};
+use crate::fiber::scheduler;
 use crate::string::{Text, ascii};
-use boule_vm::{Array, Encoding, Keywords, NIL, Rest, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Encoding, Keywords, NIL, Rest, Result, Str, Value, Vm, method, sym};
 use std::os::unix::fs::FileExt;
 
 #[inline]
 fn encoded(vm: &mut Vm, io: Io, value: Value) -> Result<Str> {
     let string = vm.to_s(value)?;
-    io.writer.unwrap_or(io).coding.encode(vm, string)
+    super::text::encode(vm, io.writer.unwrap_or(io), string)
 }
 
 #[method(IO, "write", borrows(strings))]
 pub(super) fn write(vm: &mut Vm, io: Io, values: Rest<'_>) -> Result<usize> {
-    if let [value] = *values {
-        let string = encoded(vm, io, value)?;
-        if string.is_empty() {
-            return Ok(0);
+    let string = match *values {
+        [value] => encoded(vm, io, value)?,
+        _ => {
+            let room = values.iter().filter_map(|value| value.as_string()).map(Str::len).sum();
+            let joined = Str::with_capacity(vm, room, Encoding::BINARY)?;
+            for &value in values.iter() {
+                let string = encoded(vm, io, value)?;
+                joined.append(vm, string.bytes(vm))?;
+            }
+            writer_of(vm, io).map(|_| joined)?
         }
-        let (writer, len) = (writer_of(vm, io)?, string.len());
-        add_output(vm, writer, string.bytes(vm))?;
-        return finish_writing(vm, writer).map(|()| len);
+    };
+    let len = string.len();
+    if len > 0 {
+        let writer = writer_of(vm, io)?;
+        put(vm, writer, string, b"")?;
     }
-    // All are converted first, so that nothing runs while the pieces go into the buffer together.
-    let strings = Array::with_capacity(vm, values.len())?;
-    values.iter().try_for_each(|&value| encoded(vm, io, value).and_then(|string| strings.push(vm, string.into())))?;
-    let (writer, mut total) = (writer_of(vm, io)?, 0);
-    for string in strings.iter().filter_map(Value::as_string) {
-        add_output(vm, writer, string.bytes(vm))?;
-        total += string.len();
-    }
-    finish_writing(vm, writer).map(|()| total)
+    Ok(len)
 }
 
 /// Writes at once, and without conversion.
 #[method(IO, "__write_bytes")]
 fn write_bytes(vm: &mut Vm, io: Io, bytes: Str) -> Result<()> {
     let writer = writer_of(vm, io)?;
-    add_output(vm, writer, bytes.bytes(vm))?;
-    flush(vm, writer)
+    writer.edit(vm).rewind_input();
+    put_now(vm, writer, bytes, b"")
+}
+
+/// One write, past the buffer. `None` if it would block.
+fn write_once(vm: &mut Vm, writer: Io, bytes: &[u8]) -> Result<Option<usize>> {
+    let kind = writer.kind;
+    writer.edit(vm).rewind_input();
+    let moved = attempt(vm, writer, libc::POLLOUT, |fd| write_parts(kind, fd, [bytes]))?;
+    moved.map_err(|error| write_failure(vm, writer, &error))
 }
 
 #[method(IO, "syswrite")]
 fn syswrite(vm: &mut Vm, io: Io, value: Value) -> Result<usize> {
     let (string, writer) = (vm.to_s(value)?, writer_of(vm, io)?);
+    let string = Private::copy_of(vm, string);
     if !writer.output.is_empty() {
         vm.warn("syswrite for buffered IO")?;
     }
-    writer.edit(vm).rewind_input();
+    let (bytes, mut written) = (string.bytes(vm), 0);
     loop {
-        match writer.try_write(string.bytes(vm)).map_err(|error| write_failure(vm, writer, &error))? {
-            Some(count) => return Ok(count),
-            None => wait(vm, writer, libc::POLLOUT)?,
+        crate::thread::serve_interrupts(vm)?;
+        let Some(count) = write_once(vm, writer, &bytes[written..])? else {
+            wait(vm, writer, libc::POLLOUT)?;
+            continue;
+        };
+        written += count;
+        // The system would go on by itself for a socket that blocks, but is never asked to wait for one.
+        let goes_on = written < bytes.len() && writer.kind == Kind::Socket;
+        if !goes_on || is_nonblocking(writer.descriptor(vm)?).unwrap_or(true) {
+            return Ok(written);
         }
     }
 }
@@ -65,10 +83,11 @@ fn write_nonblock(vm: &mut Vm, io: Io, value: Value, keywords: Keywords<'_>) -> 
 
 pub fn write_available(vm: &mut Vm, io: Io, value: Value, raises: bool) -> Result<Value> {
     let (string, writer) = (vm.to_s(value)?, writer_of(vm, io)?);
+    let string = Private::copy_of(vm, string);
     flush(vm, writer)?;
     stop_blocking(vm, writer)?;
-    writer.edit(vm).rewind_input();
-    match writer.try_write(string.bytes(vm)).map_err(|error| write_failure(vm, writer, &error))? {
+    let bytes = string.bytes(vm);
+    match write_once(vm, writer, bytes)? {
         Some(count) => Ok(vm.value(count)),
         None => would_block(vm, raises, false, "write"),
     }
@@ -77,9 +96,21 @@ pub fn write_available(vm: &mut Vm, io: Io, value: Value, raises: bool) -> Resul
 #[method(IO, "pwrite")]
 fn pwrite(vm: &mut Vm, io: Io, value: Value, offset: i64) -> Result<usize> {
     let (string, writer) = (vm.to_s(value)?, writer_of(vm, io)?);
+    let string = Private::copy_of(vm, string);
     flush(vm, writer)?;
-    let written = writer.open_file(vm)?.write_at(string.bytes(vm), offset as u64);
-    with_file(vm, writer, "rb_io_pwrite", |_| written)
+    let bytes = string.bytes(vm);
+    let written = match scheduler::with_hook(vm, sym!("io_pwrite"))? {
+        Some(scheduler) => {
+            let (len, string) = (bytes.len(), crate::string::frozen(string.into_string()));
+            let answer = buffer::lend(vm, string, 0, |vm, buffer| {
+                let arguments = [writer.into(), buffer, vm.integer(offset), vm.value(len), 0.into()];
+                call_hook(vm, writer, scheduler, sym!("io_pwrite"), &arguments)
+            })?;
+            hook_result(vm, answer, len)?
+        }
+        None => blocking_call(vm, writer, |file| file.write_at(bytes, offset as u64))?,
+    };
+    written.map_err(|error| writer.failure(vm, &error, "rb_io_pwrite"))
 }
 
 /// The target as a stream, if its `write` is the one above.
@@ -99,11 +130,9 @@ fn emit(vm: &mut Vm, target: Value, piece: Value) -> Result<()> {
 
 /// Writes the text and a newline, in one call if `write` takes both.
 fn emit_line(vm: &mut Vm, target: Value, text: Str) -> Result<()> {
-    if let Some(io) = plain_stream(vm, target).filter(|io| io.coding.keeps_ascii_output()) {
+    if let Some(io) = plain_stream(vm, target).filter(|io| io.writer.unwrap_or(*io).coding.keeps_ascii_output()) {
         let (text, writer) = (encoded(vm, io, text.into())?, writer_of(vm, io)?);
-        add_output(vm, writer, text.bytes(vm))?;
-        add_output(vm, writer, b"\n")?;
-        return finish_writing(vm, writer);
+        return put(vm, writer, text, b"\n");
     }
     let pieces = [text.into(), ascii(vm, "\n").into()];
     if crate::callable::parameters::arity_of(vm, vm.find_method(target, sym!("write")).method) == 1 {
@@ -131,10 +160,10 @@ fn put_line(vm: &mut Vm, target: Value, line: Str) -> Result<()> {
 fn put_lines(vm: &mut Vm, target: Value, value: Value) -> Result<()> {
     let array = if value.as_string().is_some() { None } else { vm.try_to_array(value)? };
     let Some(array) = array else { return vm.to_s(value).and_then(|line| put_line(vm, target, line)) };
-    vm.check_machine_stack()?;
-    match vm.guard_recursion(sym!("puts"), array.into(), NIL, |vm| {
-        array.iter().try_for_each(|item| put_lines(vm, target, item))
-    })? {
+    vm.poll()?;
+    match vm
+        .guard_recursion(sym!("puts"), value, NIL, |vm| array.iter().try_for_each(|item| put_lines(vm, target, item)))?
+    {
         Some(()) => Ok(()),
         None => put_line(vm, target, ascii(vm, "[...]")),
     }

@@ -1,17 +1,27 @@
 //! Constants that require a file when they are first read.
 
+use super::in_progress::Loading;
 use super::path_string;
-use super::require::{is_provided, to_path};
+use super::require::{Progress, is_provided, progress_of, to_path};
+use crate::fiber;
 use crate::kernel::names::is_constant_name;
-use crate::thread::{self, Thread};
 use boule_vm::class::Constant;
 use boule_vm::{Builtin, Class, Result, Symbol, Value, Vm, method, setup, sym};
-use std::time::Duration;
 
 setup!(|vm| {
-    vm.hooks.current_thread = |vm| thread::current(vm).into();
+    vm.hooks.current_loader = loader;
     Ok(())
 });
+
+/// Who sees a constant while its file is still running. Only fibers that a scheduler runs can wait for each other.
+fn loader(vm: &Vm) -> Value {
+    let fiber = fiber::current(vm);
+    if fiber.thread.scheduler.is_some() && fiber.thread.root != Some(fiber) {
+        fiber.into()
+    } else {
+        fiber.thread.into()
+    }
+}
 
 #[method(Module, "autoload")]
 fn autoload(vm: &mut Vm, module: Class, name: Symbol, path: Value) -> Result<()> {
@@ -71,17 +81,21 @@ fn pending_autoload(vm: &mut Vm, module: Class, name: Symbol) -> Result<Option<V
 
 #[method(Module, "__autoload")]
 fn load_constant(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
-    let waiting = || module.own_constant(name).filter(|constant| constant.value.is_none()).cloned();
-    let current = thread::current(vm);
-    let is_another =
-        |loader: Value| loader.as_record::<Thread>().is_some_and(|other| other != current && other.is_alive());
-    while waiting().and_then(|constant| constant.loader).is_some_and(is_another) {
-        thread::nap(vm, Duration::from_millis(1))?;
+    let Some(path) = module.own_constant(name).and_then(|constant| constant.autoload) else { return Ok(()) };
+    let feature = to_path(vm, path)?;
+    // Another that has begun the autoload is waiting for this `require`.
+    if progress_of(vm, &feature)? == Progress::Ours {
+        return Ok(());
     }
+    Loading::Autoload.in_turn(vm, &feature, |vm| load_in_turn(vm, module, name))
+}
+
+fn load_in_turn(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
+    let waiting = || module.own_constant(name).filter(|constant| constant.value.is_none()).cloned();
     let Some(path) = pending_autoload(vm, module, name)? else { return Ok(()) };
     let Some(constant) = waiting().filter(|constant| !vm.is_loader(constant)) else { return Ok(()) };
 
-    let loading = Constant { loader: Some(current.into()), early_value: None, ..constant };
+    let loading = Constant { loader: Some(loader(vm)), early_value: None, ..constant };
     vm.store_constant(module, name, loading);
     let result = vm.send(vm.main, sym!("require"), &[path]);
     match waiting().filter(|constant| vm.is_loader(constant)) {

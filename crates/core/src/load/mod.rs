@@ -5,6 +5,7 @@ pub mod binding;
 mod eval;
 mod features;
 pub mod gems;
+mod in_progress;
 pub mod library;
 mod require;
 pub mod stdlib;

@@ -1,24 +1,17 @@
 //! `require`, `require_relative` and `load`.
 
 use super::features::{self, Feature, candidates, expand};
+use super::in_progress::Loading;
 use super::stdlib::Installation;
 use super::{Sources, caller_directory, compile_file, note_real_path, path_string, real_path_of};
 use crate::program::{Script, Settings};
-use crate::thread::{self, Thread};
 use boule_compiler::Options;
 use boule_vm::class::Nesting;
-use boule_vm::{Builtin, Class, Gc, Result, Str, Unwind, Value, Vm, method, record, sym};
-use std::collections::HashMap;
+use boule_vm::{Builtin, Class, Gc, Result, Str, Unwind, Value, Vm, method, sym};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
-
-/// The files that are being required, each with the thread that runs it.
-#[derive(Default)]
-struct InProgress(HashMap<PathBuf, Gc<Thread>>);
-record!(InProgress as "requires in progress": 0);
 
 pub fn configure(vm: &mut Vm, settings: &Settings, script: &Script) -> Result<()> {
     vm.state::<Sources>().edit(vm).frozen_string_literal = settings.frozen_string_literal;
@@ -71,15 +64,25 @@ fn not_found(vm: &Vm, name: &Path) -> Unwind {
     }
 }
 
-/// Whether requiring this now would return false: it is loaded, or this thread is loading it.
-pub fn is_provided(vm: &mut Vm, name: &Path) -> Result<bool> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Loaded,
+    /// The running code is part of requiring it.
+    Ours,
+    Pending,
+}
+
+pub fn progress_of(vm: &mut Vm, name: &Path) -> Result<Progress> {
     Ok(match features::find(vm, name, true)? {
-        Feature::Loaded => true,
-        Feature::Ruby(path) | Feature::Linked(_, path) => {
-            vm.state::<InProgress>().0.get(&path) == Some(&thread::current(vm))
-        }
-        Feature::Foreign(_) | Feature::Missing => false,
+        Feature::Loaded => Progress::Loaded,
+        Feature::Ruby(path) | Feature::Linked(_, path) if Loading::Require.is_ours(vm, &path) => Progress::Ours,
+        _ => Progress::Pending,
     })
+}
+
+/// Whether requiring this now would return false at once.
+pub fn is_provided(vm: &mut Vm, name: &Path) -> Result<bool> {
+    Ok(progress_of(vm, name)? != Progress::Pending)
 }
 
 /// `require`, as Ruby code would call it: RubyGems or the program may have redefined it.
@@ -89,39 +92,35 @@ pub fn require(vm: &mut Vm, name: &str) -> Result<bool> {
 
 /// `None` if there is no such feature.
 fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
-    let (in_progress, current) = (vm.state::<InProgress>(), thread::current(vm));
-    let (path, library) = loop {
-        let (path, library) = match features::find(vm, name, true)? {
-            Feature::Loaded => return Ok(Some(false)),
-            Feature::Missing => return Ok(None),
-            Feature::Foreign(path) => {
-                return Err(load_error(
-                    vm,
-                    name,
-                    &format!(" ({} is a C extension, which Boule cannot load)", path.display()),
-                ));
-            }
-            Feature::Linked(library, path) => (path, Some(library)),
-            Feature::Ruby(path) => (path, None),
-        };
-        match in_progress.0.get(&path).filter(|loader| loader.is_alive()) {
-            None => break (path, library),
-            Some(&loader) if loader != current => thread::nap(vm, Duration::from_millis(1))?,
-            Some(_) if vm.is_verbose() && library.is_none() => {
-                let warning = format!("loading in progress, circular require considered harmful - {}", path.display());
-                return vm.warn(warning).map(|()| Some(false));
-            }
-            Some(_) => return Ok(Some(false)),
+    let (path, library) = match features::find(vm, name, true)? {
+        Feature::Loaded => return Ok(Some(false)),
+        Feature::Missing => return Ok(None),
+        Feature::Foreign(path) => {
+            let explanation = format!(" ({} is a C extension, which Boule cannot load)", path.display());
+            return Err(load_error(vm, name, &explanation));
         }
+        Feature::Linked(library, path) => (path, Some(library)),
+        Feature::Ruby(path) => (path, None),
     };
-    in_progress.edit(vm).0.insert(path.clone(), current);
-    let result = match library {
-        Some(library) => library.install(vm),
-        None => run_file(vm, &path, None),
-    };
-    in_progress.edit(vm).0.remove(&path);
-    result.map_err(|unwind| explain_missing_ruby_vm(vm, name).unwrap_or(unwind))?;
-    features::provide(vm, &path).map(|()| Some(true))
+    if Loading::Require.is_ours(vm, &path) {
+        if vm.is_verbose() && library.is_none() {
+            vm.warn(format!("loading in progress, circular require considered harmful - {}", path.display()))?;
+        }
+        return Ok(Some(false));
+    }
+    let has_to_wait = Loading::Require.is_under_way(vm, &path);
+    Loading::Require.in_turn(vm, &path, |vm| {
+        if has_to_wait && matches!(features::find(vm, name, true)?, Feature::Loaded) {
+            return Ok(Some(false));
+        }
+        let result = match library {
+            // Half of a library cannot be installed again.
+            Some(library) => crate::thread::uninterrupted(vm, |vm| library.install(vm)),
+            None => run_file(vm, &path, None),
+        };
+        result.map_err(|unwind| explain_missing_ruby_vm(vm, name).unwrap_or(unwind))?;
+        features::provide(vm, &path).map(|()| Some(true))
+    })
 }
 
 /// A file that cannot load without CRuby's internals fails as a C extension does, so that it can be optional.
@@ -132,7 +131,7 @@ fn explain_missing_ruby_vm(vm: &Vm, name: &Path) -> Option<Unwind> {
 }
 
 fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {
-    let source = std::fs::read(path).map_err(|_| load_error(vm, path, ""))?;
+    let source = crate::io::read_path(vm, path)?.map_err(|_| load_error(vm, path, ""))?;
     note_real_path(vm, path);
     let options =
         Options { file: path.to_string_lossy().into_owned(), label: "<top (required)>".into(), ..Options::default() };

@@ -35,7 +35,8 @@ pub fn notice_mention(vm: &Vm, source: &[u8]) {
     }
 }
 
-fn share_scope(vm: &Vm) {
+/// Also for when the frame is about to go without having returned.
+pub fn share_scope(vm: &Vm) {
     let state = vm.state::<TopLevel>();
     if let Some((binding, frame)) = state.binding.zip(state.edit(vm).unshared.take()) {
         binding.edit(vm).env = vm.capture(frame);

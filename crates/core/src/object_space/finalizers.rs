@@ -82,9 +82,10 @@ pub fn run_due_finalizers(vm: &mut Vm) -> Result<()> {
         return Ok(());
     }
     finalizers.edit(vm).runner = Some(thread::current(vm));
-    let result = drain(vm);
+    // What a finalizer raises is only reported, so a signal or a timeout must wait until they are over.
+    let result = thread::uninterrupted(vm, drain);
     finalizers.edit(vm).runner = None;
-    result
+    result.and_then(|()| vm.poll())
 }
 
 /// Runs the finalizers of the living too, and any that those define.
@@ -98,7 +99,7 @@ pub fn run_all_finalizers(vm: &mut Vm) {
             return;
         }
         // The program is over, so a jump out of a finalizer has nowhere to go.
-        let _ = drain(vm);
+        let _ = thread::uninterrupted(vm, drain);
     }
 }
 

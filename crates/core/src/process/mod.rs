@@ -11,7 +11,7 @@ pub use session::strict_flag;
 pub use title::assign_program_name;
 
 use crate::errno::{Int, os_error};
-use crate::thread;
+use crate::{io, thread};
 use boule_vm::global::read_only;
 use boule_vm::{Block, NIL, Nilable, Result, Value, Vm, class, method, setup, sym};
 
@@ -41,13 +41,22 @@ fn last_status(vm: &Vm, _: Value) -> Value {
     vm.field(thread::current(vm).into(), sym!("@__last_status"))
 }
 
-#[method(Process, "_fork", singleton)]
-fn fork_process(vm: &mut Vm, _: Value) -> Result<i32> {
-    // Or both processes would write what is buffered.
-    (vm.hooks.flush_output)(vm);
+/// Output that cannot be written first is left in the buffers of both processes.
+fn fork_with_output(vm: &mut Vm) -> Result<i32> {
+    io::flush_standard_output(vm)?;
+    io::write_what_fits(vm);
     let child = thread::fork(vm).map_err(|error| os_error(vm, &error, " - fork(2)"))?;
     if child == 0 {
-        vm.send(vm.class_named("Random").into(), sym!("srand"), &[])?;
+        crate::random::forget_seed(vm);
+    }
+    Ok(child)
+}
+
+#[method(Process, "_fork", singleton)]
+fn fork_process(vm: &mut Vm, _: Value) -> Result<i32> {
+    let child = fork_with_output(vm)?;
+    if child == 0 {
+        io::leave_output_to_parent(vm);
     }
     Ok(child)
 }
@@ -56,15 +65,15 @@ fn fork_process(vm: &mut Vm, _: Value) -> Result<i32> {
 #[method(Kernel, "fork", module_function)]
 #[method(Process, "fork", singleton)]
 fn fork(vm: &mut Vm, _: Value, block: Block) -> Result<Option<i64>> {
-    let child = vm.send(vm.class_named("Process").into(), sym!("_fork"), &[])?;
-    match vm.convert(child)? {
-        0 if block.is_given() => {
-            let result = vm.call_block(block, &[]).map(drop);
-            crate::finish(vm, result).end_process()
-        }
-        0 => Ok(None),
-        child => Ok(Some(child)),
+    let parent = std::process::id();
+    let child =
+        vm.send(vm.class_named("Process").into(), sym!("_fork"), &[]).and_then(|child| vm.convert::<i64>(child));
+    // An override can fail in the child, which must still not go on with its parent's code.
+    if block.is_given() && child.as_ref().map_or(std::process::id() != parent, |&child| child == 0) {
+        let result = child.and_then(|_| vm.call_block(block, &[])).map(drop);
+        crate::finish(vm, result).end_process()
     }
+    child.map(|child| (child != 0).then_some(child))
 }
 
 /// The status of a child that has changed state, or nil if `WNOHANG` finds none.
@@ -77,7 +86,6 @@ pub fn wait(vm: &mut Vm, _: Value, Int(child): Int, flags: Nilable<Int>) -> Resu
     {
         return Ok(status);
     }
-    (vm.hooks.flush_output)(vm);
     match thread::blocking_call(vm, || crate::system::process::wait(child, flags))? {
         Ok((0, _)) => Ok(NIL),
         Ok((child, bits)) => Ok(new_status(vm, NIL, child.into(), bits.into())),

@@ -47,7 +47,7 @@ pub fn strict_flag(vm: &mut Vm, value: Value, name: &str) -> Result<bool> {
 }
 
 fn continue_as_child(vm: &mut Vm) -> Result<()> {
-    if super::fork_process(vm, NIL)? != 0 {
+    if super::fork_with_output(vm)? != 0 {
         // The child does all that is left to do.
         system::process::exit_at_once(0);
     }
@@ -65,7 +65,9 @@ fn daemon(vm: &mut Vm, _: Value, keeps_directory: Option<Value>, keeps_streams: 
     if !keeps_directory {
         or_raise(vm, std::env::set_current_dir("/"), "daemon")?;
     }
-    if !keeps_streams && let Ok(null) = std::fs::File::options().read(true).write(true).open("/dev/null") {
+    if !keeps_streams {
+        let null = crate::io::with_room(vm, |_| Ok(std::fs::File::options().read(true).write(true).open("/dev/null")))?;
+        let null = or_raise(vm, null, "daemon")?;
         for fd in 0..3 {
             or_raise(vm, descriptor::redirect(null.as_raw_fd(), fd), "daemon")?;
         }

@@ -53,7 +53,8 @@ pub fn finish(vm: &mut Vm, result: Result<()>) -> Exit {
         report_uncaught(vm, exception);
     }
     crate::object_space::run_all_finalizers(vm);
-    (vm.hooks.flush_output)(vm);
+    let flushed = crate::io::flush_at_exit(vm);
+    let last = uncaught(vm, flushed).or(last);
     let number = |exception, field| vm.field(exception, field).as_fixnum().map(|number| number as i32);
     match last {
         None => Exit::Status(0),
@@ -69,7 +70,7 @@ fn report_uncaught(vm: &mut Vm, exception: Value) {
         && vm.real_class_of(exception) != vm.class(Builtin::SignalException)
         && !crate::io::is_broken_standard_pipe(vm, exception)
     {
-        (vm.hooks.flush_output)(vm);
+        crate::io::write_what_fits(vm);
         report(vm, exception);
     }
 }
@@ -106,7 +107,6 @@ fn exit(vm: &mut Vm, _: Value, status: Option<Value>) -> Result<()> {
 #[method(Process, "exit!", singleton)]
 fn exit_at_once(vm: &mut Vm, _: Value, status: Option<Value>) -> Result<()> {
     let status = exit_status(vm, status.unwrap_or(FALSE))?;
-    (vm.hooks.flush_output)(vm);
     Exit::Status(status as i32).end_process()
 }
 

@@ -6,7 +6,6 @@ mod twister;
 use boule_vm::{Array, Builtin, Class, Encoding, Gc, Result, Str, Value, Vm, class, method, module, record};
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
-use std::io::Read;
 use twister::{Twister, WORDS};
 
 module!(Random::Formatter);
@@ -78,7 +77,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 }
 
 fn read_entropy(vm: &Vm, buffer: &mut [u8]) -> Result<()> {
-    let filled = std::fs::File::open("/dev/urandom").and_then(|mut source| source.read_exact(buffer));
+    let filled = crate::system::process::fill_with_entropy(buffer);
     filled.map_err(|_| vm.error(Builtin::RuntimeError, "failed to get urandom"))
 }
 
@@ -108,6 +107,11 @@ fn shared(vm: &Vm, receiver: Value) -> Result<Gc<Generator>> {
     }
     let generator = Gc::new(vm, vm.class_named("Random"), Generator::new(new_seed(vm, receiver)?));
     Ok(*state.edit(vm).0.insert(generator))
+}
+
+/// A forked child must not draw its parent's numbers.
+pub fn forget_seed(vm: &Vm) {
+    vm.state::<Shared>().edit(vm).0 = None;
 }
 
 #[method(Random, "initialize", private, mutates)]

@@ -2,6 +2,7 @@
 
 use crate::errno::{Int, c_string, os_error};
 use crate::file::{FilePath, os_path};
+use crate::io::{flush_standard_output, with_room, write_what_fits};
 use crate::process::{GroupId, Limit, UserId, resource_named, strict_flag, unsigned_int};
 use crate::system::descriptor;
 use crate::system::spawn::Plan;
@@ -67,7 +68,8 @@ fn apply_setting(vm: &mut Vm, plan: &mut Plan, name: Symbol, value: Value) -> Re
         },
         "chdir" => {
             let path: FilePath = vm.convert(value)?;
-            let opened = std::fs::File::options().read(true).custom_flags(libc::O_PATH | libc::O_DIRECTORY).open(&path);
+            let flags = libc::O_PATH | libc::O_DIRECTORY;
+            let opened = with_room(vm, |_| Ok(std::fs::File::options().read(true).custom_flags(flags).open(&path)))?;
             let opened = opened.map_err(|error| os_error(vm, &error, &format!(" - {}", path.as_ref().display())))?;
             plan.directory = Some(opened.into());
         }
@@ -107,9 +109,18 @@ fn spawn(
     let given_path = plan.environment.iter().find_map(|entry| entry.as_bytes().strip_prefix(b"PATH="));
     let search_path = given_path.or(own_path.as_ref().map(|path| path.as_encoded_bytes())).unwrap_or(DEFAULT_PATH);
     plan.program = find_program(&name, search_path).map_err(|error| fail(vm, error))?;
-    plan.redirections = copy_sources(descriptors.as_chunks().0).map_err(|error| fail(vm, error))?;
-    (vm.hooks.flush_output)(vm);
+    flush_standard_output(vm)?;
+    let copies = with_room(vm, |_| Ok(copy_sources(descriptors.as_chunks().0)))?;
+    plan.redirections = copies.map_err(|error| fail(vm, error))?;
+    if replaces_process {
+        write_what_fits(vm);
+    }
     if replaces_process { Err(plan.replace_process()) } else { plan.spawn() }.map_err(|error| fail(vm, error))
+}
+
+#[method(Process, "__flush_output", singleton)]
+fn flush_output(vm: &mut Vm, _: Value) -> Result<()> {
+    flush_standard_output(vm)
 }
 
 #[method(Process, "__flag", singleton)]

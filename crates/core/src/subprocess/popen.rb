@@ -15,20 +15,23 @@ class IO
       end
       command ||= [String.__convert(arguments[0])]
       mode = arguments[1]
-      io = command == ["-"] ? __fork_child(mode, options) : __open_child(environment + command, mode, options)
-      return io unless block_given?
-
-      unless io
-        yield nil
-        [$stdout, $stderr].each(&:flush)
-        exit!(0)
-      end
-
-      begin
-        yield io
-      ensure
+      parent = Process.pid
+      is_fork = command == ["-"]
+      io = is_fork ? __fork_child(mode, options) : __open_child(environment + command, mode, options)
+      block_given? ? yield(io) : io
+    ensure
+      if block_given? && io
         IO.__finish(io)
+      elsif block_given? && is_fork && Process.pid != parent
+        Thread.__uninterrupted { __end_child() }
       end
+    end
+
+    # However its block ends, the child must not go on with its parent's code.
+    def __end_child
+      [$stdout, $stderr].each(&:flush)
+    ensure
+      exit!(0)
     end
 
     def __open_child(command, mode, options)
@@ -41,7 +44,7 @@ class IO
       pid = Process.__start([*command, pipes.merge(settings)], false)
       io.__attach_child(pid)
     ensure
-      [input, output, (io unless pid)].compact.each(&:close)
+      Thread.__uninterrupted { [input, output, (io unless pid)].compact.each(&:close) }
     end
 
     # The stream in the parent, and nil in the child.
@@ -56,15 +59,16 @@ class IO
       STDOUT.sync = true
       nil
     ensure
-      [input, output].compact.each(&:close)
+      Thread.__uninterrupted { [input, output].compact.each(&:close) }
     end
 
+    # Closing waits for the command, so an interrupt leaves the stream to the collector.
     def __read_command(command)
       Process.__set_last_status(nil)
       io = __open_child([command], "r", {})
-      io.read
-    ensure
-      io&.close
+      output = io.read
+      io.close
+      output
     end
   end
 end

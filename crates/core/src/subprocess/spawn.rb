@@ -20,7 +20,7 @@ module Process
         __set_last_status(Status.__new(-1, 127 << 8)) unless replaces_process
         raise
       ensure
-        opened.each(&:close)
+        Thread.__uninterrupted { opened.each(&:close) }
       end
     end
 
@@ -104,6 +104,8 @@ module Kernel
 
   def system(*arguments, exception: false, **options)
     Process.__flag(exception, "exception")
+    # A failure here must not pass for the command's.
+    Process.__flush_output
     begin
       pid = Process.__start(options.empty? ? arguments.dup : [*arguments, options], false)
     rescue SystemCallError

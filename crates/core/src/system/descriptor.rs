@@ -4,15 +4,21 @@
 //! cannot hold for them. A stale number gives `EBADF`, or reaches another file, but never touches memory.
 
 use crate::errno::checked;
-use libc::c_int;
+use libc::{c_int, c_void};
 use std::fs::File;
-use std::io;
-use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::io::{self, IoSlice};
+use std::mem::ManuallyDrop;
+use std::os::fd::{FromRawFd, IntoRawFd, OwnedFd, RawFd};
 
 /// The caller has seen that the descriptor is open, and decides whether the `File` is to close it.
 pub fn adopt(fd: RawFd) -> File {
     // SAFETY: that others may share the descriptor is Ruby's rule.
     unsafe { File::from_raw_fd(fd) }
+}
+
+/// For calling `File`'s methods on a descriptor that stays its owner's.
+pub fn borrow(fd: RawFd) -> ManuallyDrop<File> {
+    ManuallyDrop::new(adopt(fd))
 }
 
 /// Functions of integers alone, which fail with a negative number.
@@ -65,16 +71,45 @@ pub fn is_ready(fd: RawFd, events: i16, milliseconds: i32) -> bool {
     unsafe { libc::poll(&raw mut entry, 1, milliseconds) > 0 }
 }
 
-/// Reads from a socket without blocking, whatever its mode.
-pub fn receive_now(fd: RawFd, space: &mut [u8]) -> io::Result<usize> {
-    // SAFETY: it writes no more than the space holds.
-    checked(unsafe { libc::recv(fd, space.as_mut_ptr().cast(), space.len(), libc::MSG_DONTWAIT) })
-        .map(|count| count as usize)
+/// Adds up to `most` bytes to those that there are, within the capacity that they have to spare.
+fn read_into(bytes: &mut Vec<u8>, most: usize, call: impl FnOnce(*mut c_void, usize) -> isize) -> io::Result<usize> {
+    let space = &mut bytes.spare_capacity_mut()[..most];
+    let count = checked(call(space.as_mut_ptr().cast(), most))? as usize;
+    // SAFETY: both callers' calls fill as many bytes of the space as they return.
+    unsafe { bytes.set_len(bytes.len() + count) };
+    Ok(count)
 }
 
-/// Writes to a socket without blocking, whatever its mode.
-pub fn send_now(fd: RawFd, bytes: &[u8]) -> io::Result<usize> {
-    // SAFETY: it reads only the bytes.
-    checked(unsafe { libc::send(fd, bytes.as_ptr().cast(), bytes.len(), libc::MSG_DONTWAIT) })
-        .map(|count| count as usize)
+pub fn read(fd: RawFd, bytes: &mut Vec<u8>, most: usize) -> io::Result<usize> {
+    // SAFETY: it writes no more than the space holds.
+    read_into(bytes, most, |space, len| unsafe { libc::read(fd, space, len) })
+}
+
+/// Reads from a socket without blocking, whatever its mode.
+pub fn receive_now(fd: RawFd, bytes: &mut Vec<u8>, most: usize) -> io::Result<usize> {
+    // SAFETY: it writes no more than the space holds.
+    read_into(bytes, most, |space, len| unsafe { libc::recv(fd, space, len, libc::MSG_DONTWAIT) })
+}
+
+/// Writes the parts to a socket as one message, without blocking, whatever its mode.
+pub fn send_now(fd: RawFd, parts: &[IoSlice<'_>]) -> io::Result<usize> {
+    // SAFETY: zeros are a valid `msghdr`, an `IoSlice` is an `iovec`, and the call only reads them.
+    let count = unsafe {
+        let mut header: libc::msghdr = std::mem::zeroed();
+        (header.msg_iov, header.msg_iovlen) = (parts.as_ptr().cast_mut().cast(), parts.len());
+        libc::sendmsg(fd, &raw const header, libc::MSG_DONTWAIT)
+    };
+    checked(count).map(|count| count as usize)
+}
+
+/// Puts the end of a pipe, whose other end is closed, in the place of each standard stream that is not open. No file
+/// then takes its number, reading it finds the end, and writing it fails.
+pub extern "C" fn fill_closed_standard_streams() {
+    for fd in (0..3).filter(|&fd| status_flags(fd).is_err()) {
+        let Ok((reader, writer)) = nix::unistd::pipe() else { return };
+        let ends = [reader, writer].map(IntoRawFd::into_raw_fd);
+        // One of them has this number already, so neither call can fail.
+        _ = redirect(ends[usize::from(fd > 0)], fd);
+        ends.into_iter().filter(|&end| end != fd).for_each(|end| _ = close(end));
+    }
 }

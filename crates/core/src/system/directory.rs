@@ -1,6 +1,7 @@
 //! An open directory stream, with the positions that `nix`'s lacks.
 
 use crate::errno::checked;
+use nix::errno::Errno;
 use std::ffi::CStr;
 use std::io;
 use std::mem::ManuallyDrop;
@@ -30,9 +31,17 @@ impl Handle {
         unsafe { libc::dirfd(self.0.as_ptr()) }
     }
 
-    pub fn next_name(&mut self) -> Option<&[u8]> {
+    pub fn next_name(&mut self) -> io::Result<Option<&[u8]>> {
+        // Nothing else tells a failure from the end.
+        Errno::clear();
         // SAFETY: the stream is open. The name is a C string until the stream is next used, which the borrow prevents.
-        unsafe { libc::readdir(self.0.as_ptr()).as_ref().map(|entry| CStr::from_ptr(entry.d_name.as_ptr()).to_bytes()) }
+        let name =
+            unsafe { libc::readdir(self.0.as_ptr()).as_ref().map(|entry| CStr::from_ptr(entry.d_name.as_ptr())) };
+        if name.is_none() && Errno::last_raw() != 0 {
+            Err(io::Error::last_os_error())
+        } else {
+            Ok(name.map(CStr::to_bytes))
+        }
     }
 
     pub fn position(&self) -> i64 {

@@ -58,3 +58,16 @@ pub fn usage(of_children: bool) -> libc::rusage {
         usage
     }
 }
+
+/// It needs no descriptor.
+pub fn fill_with_entropy(mut space: &mut [u8]) -> io::Result<()> {
+    while !space.is_empty() {
+        // SAFETY: it writes no more than the space holds.
+        match checked(unsafe { libc::getrandom(space.as_mut_ptr().cast(), space.len(), 0) }) {
+            Ok(count) => space = &mut space[count as usize..],
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}

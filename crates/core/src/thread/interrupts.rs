@@ -2,12 +2,16 @@
 
 use super::{Thread, current, main, wait};
 use crate::exception::raise::exception_from;
+use crate::fiber;
 use boule_vm::thread::signals;
 use boule_vm::{Arguments, Block, Builtin, Cause, Gc, Hash, Interrupt, NIL, Result, Value, Vm, method, sym};
 
 /// The VM's hook for [`Interrupt::External`].
 pub fn serve(vm: &mut Vm) -> Result<()> {
     let thread = current(vm);
+    if thread.is_atomic {
+        return Ok(());
+    }
     // Another thread may have changed it.
     vm.set_thread_priority(thread.priority);
     if vm.is_slice_over() || signals::any_pending() && thread != main(vm) {
@@ -23,6 +27,9 @@ pub fn serve(vm: &mut Vm) -> Result<()> {
 
 /// The position of the first pending interrupt that the thread's masks let through.
 fn deliverable(vm: &Vm, thread: Gc<Thread>, is_blocking: bool) -> Option<usize> {
+    if thread.fiber.is_some_and(|fiber| fiber.defers_interrupts) {
+        return None;
+    }
     thread.pending.iter().position(|&interrupt| {
         let class = vm.class_of(interrupt);
         let timing = thread.masks.iter().rev().find_map(|mask| {
@@ -45,7 +52,11 @@ pub fn is_due(vm: &Vm, thread: Gc<Thread>) -> bool {
 pub fn deliver(vm: &mut Vm, is_blocking: bool) -> Result<()> {
     let thread = current(vm);
     if signals::any_pending() && thread == main(vm) {
-        crate::signal::run_handlers(vm)?;
+        let handled = crate::signal::run_handlers(vm);
+        match handled.as_ref().map_err(|_| vm.cause()) {
+            Err(Cause::Exception(exception)) if fiber::current(vm).defers_interrupts => enqueue(vm, thread, exception),
+            _ => handled?,
+        }
     }
     let Some(interrupt) = deliverable(vm, thread, is_blocking).and_then(|index| thread.edit(vm).pending.remove(index))
     else {
@@ -59,6 +70,35 @@ pub fn deliver(vm: &mut Vm, is_blocking: bool) -> Result<()> {
     }
     thread.edit(vm).is_dying = true;
     if thread == main(vm) { vm.send(NIL, sym!("exit"), &[]).map(drop) } else { Err(vm.unwind(Cause::Kill)) }
+}
+
+/// Runs `body` with exceptions from outside, and requests to die, held back until the first safepoint after it.
+pub fn uninterrupted<T>(vm: &mut Vm, body: impl FnOnce(&mut Vm) -> T) -> T {
+    let fiber = fiber::current(vm);
+    let was_deferring = std::mem::replace(&mut fiber.edit(vm).defers_interrupts, true);
+    let result = body(vm);
+    fiber.edit(vm).defers_interrupts = was_deferring;
+    if !fiber.thread.pending.is_empty() {
+        vm.interrupts().request(Interrupt::External);
+    }
+    result
+}
+
+/// For the clean-up of a core method that is written in Ruby.
+#[method(Thread, "__uninterrupted", singleton)]
+fn run_uninterrupted(vm: &mut Vm, _: Value, block: Block) -> Result<Value> {
+    uninterrupted(vm, |vm| vm.call_block(block, &[]))
+}
+
+/// No other thread, signal handler or finalizer runs during the block, which must not wait or call a program's code.
+#[method(Thread, "__atomically", singleton)]
+fn atomically(vm: &mut Vm, _: Value, block: Block) -> Result<Value> {
+    let thread = current(vm);
+    let was_atomic = std::mem::replace(&mut thread.edit(vm).is_atomic, true);
+    let result = vm.call_block(block, &[]);
+    thread.edit(vm).is_atomic = was_atomic;
+    vm.interrupts().request(Interrupt::External);
+    result
 }
 
 /// Has the thread raise an exception, or for nil die, as soon as it can.

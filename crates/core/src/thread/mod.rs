@@ -7,16 +7,19 @@ pub mod mutex;
 mod queue;
 mod settings;
 mod system_call;
+mod turn;
 mod wait;
 
-pub use system_call::{blocking_call, poll_descriptors, unlocked};
+pub use interrupts::{enqueue, uninterrupted};
+pub use system_call::{blocking_call, poll_descriptors, poll_until_interrupt, serve_interrupts, unlocked};
+pub use turn::Turn;
 pub use wait::{Wait, nap};
 
 use crate::callable::proc_place;
 use crate::exception::report::{report, write_error};
 use crate::fiber::{self, Fiber, scheduler};
 use boule_vm::context::Context;
-use boule_vm::thread::Waker;
+use boule_vm::thread::{StackSizes, Waker};
 use boule_vm::trace::event;
 use boule_vm::{
     Arguments, Array, Block, Builtin, Cause, Class, Encoding, Gc, Hash, NIL, Nilable, Proc, Result, Str, Unwind, Value,
@@ -25,6 +28,7 @@ use boule_vm::{
 use boule_vm::{class, method, record, setup, sym};
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 class!(Thread < Object, allocator = none);
 
@@ -50,6 +54,10 @@ pub struct Thread {
     /// It is running a signal's handler.
     pub(crate) is_in_trap: bool,
     is_dying: bool,
+    /// Programs see it as dead, though it may still be running its joiners' schedulers.
+    has_ended: bool,
+    /// It is inside `Thread.__atomically`.
+    is_atomic: bool,
     /// The one that runs on its own stack.
     context: Option<Gc<Context>>,
     pub root: Option<Gc<Fiber>>,
@@ -113,6 +121,7 @@ setup!(|vm| {
     vm.state::<Threads>().edit(vm).new_ones_report = true;
     boule_vm::thread::signals::listen(vm.interrupts(), thread.waker.clone());
     vm.hooks.external_interrupt = interrupts::serve;
+    vm.hooks.current_thread = |vm| current(vm).into();
     Ok(())
 });
 
@@ -177,7 +186,7 @@ fn initialize(vm: &mut Vm, thread: Gc<Thread>, arguments: Arguments<'_>, block: 
     record.reports = vm.state::<Threads>().new_ones_report;
     crate::ractor::inherit(vm, thread);
 
-    let context = vm.new_context(Context::THREAD_BYTES)?;
+    let context = vm.new_context(StackSizes::get().thread.values)?;
     let storage = fiber::storage::inherited(vm)?;
     vm.spawn_thread(context, thread.waker.clone(), run)
         .map_err(|error| thread_error(vm, format!("can't create Thread: {error}")))?;
@@ -206,34 +215,42 @@ fn run(vm: &mut Vm) {
         // It forked, and this is the child.
         crate::finish(vm, result.map(drop)).end_process();
     }
-    match vm.ensure(|_| result, scheduler::close).map_err(|_| vm.cause()) {
+    let outcome = vm.ensure(|_| result, scheduler::close).map_err(|_| vm.cause());
+    // How it ended is settled, and a late `kill` or `raise` must not cut the report of that short.
+    fiber::current(vm).edit(vm).defers_interrupts = true;
+    match outcome {
         Ok(value) => thread.edit(vm).result = value,
         Err(Cause::Exception(exception)) => {
             thread.edit(vm).exception = Some(exception);
-            // There is nobody left to tell if the report itself fails.
-            let _ = announce_failure(vm, thread, exception);
+            announce_failure(vm, thread, exception);
         }
         Err(_) => {}
     }
     mutex::release_all(vm, thread);
+    thread.edit(vm).has_ended = true;
+    while !thread.joiners.is_empty() {
+        if wait::wake_all(vm, thread.into(), |vm| &mut thread.edit(vm).joiners).is_err() {
+            thread.edit(vm).exception = thread.exception.or(vm.rescue(vm.class(Builtin::Exception)));
+        }
+    }
     let record = thread.edit(vm);
-    (record.state, record.arguments) = (State::Dead, None);
-    let _ = wait::wake_all(vm, thread.into(), |vm| &mut thread.edit(vm).joiners);
+    (record.state, record.arguments, record.pending) = (State::Dead, None, VecDeque::new());
     vm.state::<Threads>().edit(vm).living.retain(|&other| other != thread);
     wait::check_deadlock(vm);
 }
 
-fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) -> Result<()> {
+fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) {
     let is_exit = vm.is_a(exception, vm.class(Builtin::SystemExit));
     if thread.reports && !is_exit {
         let heading = format!("{} terminated with exception (report_on_exception is true):\n", describe(vm, thread));
-        write_error(vm, &heading)?;
+        // There is nobody left to tell if this fails.
+        let _ = write_error(vm, &heading);
         report(vm, exception);
     }
-    if is_exit || thread.aborts || vm.state::<Threads>().all_abort || vm.global(sym!("$DEBUG"))?.is_truthy() {
+    let is_debugging = vm.global(sym!("$DEBUG")).is_ok_and(Value::is_truthy);
+    if is_exit || thread.aborts || vm.state::<Threads>().all_abort || is_debugging {
         interrupts::enqueue(vm, main(vm), exception);
     }
-    Ok(())
 }
 
 /// Ends every thread but the main one, letting their `ensure` clauses run.
@@ -241,7 +258,12 @@ pub fn kill_other_threads(vm: &mut Vm) {
     while let Some(&thread) = vm.state::<Threads>().living.get(1) {
         let others = vm.state::<Threads>().living[1..].to_vec();
         others.into_iter().for_each(|other| interrupts::enqueue(vm, other, NIL));
-        if wait_for_end(vm, thread, Wait::Stuck).is_err() {
+        let waited = if thread.has_ended {
+            nap(vm, Duration::from_millis(1))
+        } else {
+            wait_for_end(vm, thread, Wait::Stuck).map(drop)
+        };
+        if waited.is_err() {
             return;
         }
     }
@@ -251,13 +273,18 @@ pub fn kill_other_threads(vm: &mut Vm) {
 pub fn fork(vm: &mut Vm) -> std::io::Result<i32> {
     let (survivor, waker) = (current(vm), Arc::<Waker>::default());
     let others: Vec<_> = vm.state::<Threads>().living.iter().copied().filter(|&other| other != survivor).collect();
-    let contexts: Vec<_> = others.iter().filter_map(|other| other.context).collect();
-    let child = vm.fork(waker.clone(), &contexts)?;
+    let child = vm.fork(waker.clone())?;
     if child == 0 {
+        if survivor != main(vm) {
+            crate::load::top_level::share_scope(vm);
+        }
+        others.iter().filter_map(|other| other.context).for_each(|context| Context::abandon(vm, context));
+        let fiber = fiber::current(vm).edit(vm);
+        (fiber.defers_interrupts, fiber.is_blocking) = (false, true);
         let record = survivor.edit(vm);
         (record.waker, record.pending) = (waker, VecDeque::new());
-        (record.scheduler, record.native_id) = (None, Some(native_id()));
-        others.iter().for_each(|other| other.edit(vm).state = State::Dead);
+        (record.scheduler, record.native_id, record.is_in_trap) = (None, Some(native_id()), false);
+        others.iter().for_each(|other| (other.edit(vm).state, other.edit(vm).has_ended) = (State::Dead, true));
         others.into_iter().for_each(|other| mutex::release_all(vm, other));
         vm.state::<Threads>().edit(vm).living = vec![survivor];
     }
@@ -265,7 +292,7 @@ pub fn fork(vm: &mut Vm) -> std::io::Result<i32> {
 }
 
 fn wait_for_end(vm: &mut Vm, thread: Gc<Thread>, wait: Wait) -> Result<bool> {
-    wait::until(vm, thread.into(), wait, |vm| &mut thread.edit(vm).joiners, |_| !thread.is_alive())
+    wait::until(vm, thread.into(), wait, |vm| &mut thread.edit(vm).joiners, |_| thread.has_ended)
 }
 
 #[method(Thread, "join")]
@@ -307,22 +334,27 @@ fn main_thread(vm: &Vm, _: Value) -> Gc<Thread> {
 
 #[method(Thread, "list", singleton)]
 fn list(vm: &Vm, _: Value) -> Vec<Gc<Thread>> {
-    vm.state::<Threads>().living.iter().copied().filter(|&thread| crate::ractor::includes(vm, thread)).collect()
+    vm.state::<Threads>()
+        .living
+        .iter()
+        .copied()
+        .filter(|&thread| !thread.has_ended && crate::ractor::includes(vm, thread))
+        .collect()
 }
 
 #[method(Thread, "alive?")]
 fn is_alive(_: &Vm, thread: Gc<Thread>) -> bool {
-    thread.is_alive()
+    !thread.has_ended
 }
 
 #[method(Thread, "stop?")]
 fn is_stopped(_: &Vm, thread: Gc<Thread>) -> bool {
-    thread.state != State::Runnable
+    thread.state != State::Runnable || thread.has_ended
 }
 
 fn describe_state(thread: Gc<Thread>) -> &'static str {
     match thread.state {
-        State::Dead => "dead",
+        _ if thread.has_ended => "dead",
         State::Sleeping => "sleep",
         State::Stuck => "sleep_forever",
         _ if thread.is_dying => "aborting",
@@ -332,10 +364,10 @@ fn describe_state(thread: Gc<Thread>) -> &'static str {
 
 #[method(Thread, "status")]
 fn status(vm: &Vm, thread: Gc<Thread>) -> Value {
-    match thread.state {
-        State::Dead => thread.exception.map_or(false.into(), |_| NIL),
-        _ => vm.value(describe_state(thread).trim_end_matches("_forever")),
+    if thread.has_ended {
+        return thread.exception.map_or(false.into(), |_| NIL);
     }
+    vm.value(describe_state(thread).trim_end_matches("_forever"))
 }
 
 #[method(Thread, "inspect", "to_s")]

@@ -1,6 +1,6 @@
 //! `Mutex` and `ConditionVariable`.
 
-use super::wait::{self, Line, Wait};
+use super::wait::{self, Line, Wait, Waiter};
 use super::{Thread, current, thread_error};
 use crate::fiber::{self, Fiber, scheduler};
 use boule_vm::{Builtin, Class, Gc, Result, Symbol, Value, Vm, class, method, record, setup, sym};
@@ -122,23 +122,21 @@ fn sleep(vm: &mut Vm, mutex: Gc<Mutex>, interval: Option<Value>) -> Result<Optio
 
 /// The caller expects to hold the mutex however it leaves, so an interrupt waits until it does.
 fn relock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<()> {
-    let mut interrupted = None;
-    while !try_lock(vm, mutex) {
-        match wait_until_free(vm, mutex, Wait::Forever) {
-            Err(unwind) if scheduler::current(vm).is_some() => return Err(unwind),
-            Err(_) => interrupted = Some(vm.cause()),
-            Ok(()) => {}
+    super::uninterrupted(vm, |vm| {
+        while !try_lock(vm, mutex) {
+            wait_until_free(vm, mutex, Wait::Forever)?;
         }
-    }
-    interrupted.map_or(Ok(()), |cause| Err(vm.unwind(cause)))
+        Ok(())
+    })?;
+    vm.poll()
 }
 
 #[method(Thread::ConditionVariable, "wait")]
 fn wait_for_signal(vm: &mut Vm, condition: Gc<Condition>, mutex: Value, interval: Option<Value>) -> Result<Value> {
-    let fiber = fiber::current(vm);
-    condition.edit(vm).waiting.push_back(fiber);
+    let waiter = Waiter::current(vm);
+    condition.edit(vm).waiting.push_back(waiter);
     let result = vm.send(mutex, sym!("sleep"), &[interval.unwrap_or_default()]);
-    condition.edit(vm).waiting.retain(|&other| other != fiber);
+    condition.edit(vm).waiting.retain(|&other| other != waiter);
     result
 }
 

@@ -2,12 +2,38 @@
 
 use super::{State, Thread, Threads, current, interrupts, main, thread_error};
 use crate::fiber::{self, Fiber, scheduler};
-use boule_vm::{Builtin, Gc, Result, Symbol, Value, Vm, method, sym};
+use boule_vm::{Builtin, Gc, Result, Symbol, Value, Vm, method, record, sym};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 /// The fibers that wait for one thing.
-pub type Line = VecDeque<Gc<Fiber>>;
+pub type Line = VecDeque<Waiter>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Waiter {
+    pub fiber: Gc<Fiber>,
+    /// As it began to wait. When it is woken it may be inside `Fiber.blocking`, in its scheduler's own code.
+    is_scheduled: bool,
+}
+record!(Waiter as "waiter": fiber);
+
+impl Waiter {
+    pub fn current(vm: &Vm) -> Self {
+        let fiber = fiber::current(vm);
+        Self { fiber, is_scheduled: scheduler::of(fiber).is_some() }
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.fiber.thread.is_alive()
+    }
+
+    /// Tells its scheduler, if it has one. Nobody else would, so no interrupt may cut this short.
+    pub fn unblock(self, vm: &mut Vm, blocker: Value) -> Result<bool> {
+        let Some(scheduler) = self.fiber.thread.scheduler.filter(|_| self.is_scheduled) else { return Ok(false) };
+        interrupts::uninterrupted(vm, |vm| vm.send(scheduler, sym!("unblock"), &[blocker, self.fiber.into()]))?;
+        Ok(true)
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wait {
@@ -108,6 +134,14 @@ pub fn nap(vm: &mut Vm, duration: Duration) -> Result<()> {
     doze(vm, Wait::Until(Instant::now() + duration))
 }
 
+/// Waits once for `blocker`, through the scheduler if there is one.
+pub fn pause(vm: &mut Vm, blocker: Value, wait: Wait) -> Result<()> {
+    match scheduler::current(vm) {
+        Some(scheduler) => vm.send(scheduler, sym!("block"), &[blocker, vm.value(wait.seconds_left())]).map(drop),
+        None => doze(vm, wait),
+    }
+}
+
 /// Waits in the line of `blocker` until `is_ready`, which gives true, or until the time is up.
 pub fn until(
     vm: &mut Vm,
@@ -120,13 +154,10 @@ pub fn until(
         if wait.is_over() {
             return Ok(false);
         }
-        let fiber = fiber::current(vm);
-        line(vm).push_back(fiber);
-        let result = match scheduler::of(fiber) {
-            Some(scheduler) => vm.send(scheduler, sym!("block"), &[blocker, vm.value(wait.seconds_left())]).map(drop),
-            None => doze(vm, wait),
-        };
-        line(vm).retain(|&other| other != fiber);
+        let waiter = Waiter::current(vm);
+        line(vm).push_back(waiter);
+        let result = pause(vm, blocker, wait);
+        line(vm).retain(|&other| other != waiter);
         if result.is_err() && is_ready(vm) {
             // This fiber may have been the one chosen, and will not use its turn.
             return vm.ensure(|_| result.map(|()| false), |vm| wake_first(vm, blocker, line));
@@ -139,11 +170,11 @@ pub fn until(
 #[inline]
 pub fn wake_first(vm: &mut Vm, blocker: Value, line: impl Fn(&Vm) -> &mut Line) -> Result<()> {
     // A fork leaves dead threads in line.
-    let first = std::iter::from_fn(|| line(vm).pop_front()).find(|fiber| fiber.thread.is_alive());
-    match first.map(|fiber| (fiber, scheduler::of(fiber))) {
-        Some((fiber, Some(scheduler))) => _ = vm.send(scheduler, sym!("unblock"), &[blocker, fiber.into()])?,
-        Some((fiber, None)) => wake(vm, fiber.thread),
-        None => {}
+    let first = std::iter::from_fn(|| line(vm).pop_front()).find(Waiter::is_alive);
+    if let Some(waiter) = first
+        && !waiter.unblock(vm, blocker)?
+    {
+        wake(vm, waiter.fiber.thread);
     }
     Ok(())
 }

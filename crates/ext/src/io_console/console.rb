@@ -35,10 +35,7 @@ class IO
     self.console_mode = console_mode.__echo(echoes)
   end
 
-  # A stream is waited for before it is read, so the terminal's own timer would never start.
-  def getch(min: nil, time: nil, intr: nil)
-    raw(min: 1, intr:) { getc if (min || (time ? 0 : 1)) > 0 || wait_readable(time || 0) }
-  end
+  def getch(**options) = raw(**options) { getc }
 
   def getpass(prompt = nil)
     output = equal?($stdin) ? $stderr : self

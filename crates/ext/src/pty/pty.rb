@@ -11,7 +11,7 @@ module PTY
     begin
       yield pair
     ensure
-      pair.each(&:close)
+      Thread.__uninterrupted { pair.each(&:close) }
     end
   end
 
@@ -52,6 +52,6 @@ module PTY
     writer.sync = true
     [reader, writer, pid]
   ensure
-    [master, slave].compact.each(&:close)
+    Thread.__uninterrupted { [master, slave].compact.each(&:close) }
   end
 end

@@ -78,7 +78,7 @@ class Socket
       service = __service(service)
       hints = [family, type, protocol, flags]
       scheduler = Fiber.current_scheduler
-      is_name = host && flags.nobits?(AI_NUMERICHOST) && !host.match?(/\A[\d.]+\z|:/)
+      is_name = flags.nobits?(AI_NUMERICHOST) && __name?(host)
       return __look_up(host, service, hints, timeout) unless is_name && scheduler.respond_to?(:address_resolve)
 
       found = Array(scheduler.address_resolve(host)).flat_map do |address|
@@ -88,6 +88,8 @@ class Socket
       end
       found.empty? ? __look_up(host, service, [family, type, protocol, flags | AI_NUMERICHOST], nil) : found
     end
+
+    def __name?(host) = host && !host.match?(/\A[\d.]+\z|:/)
 
     # One answer per address, where no type would give three.
     def __resolve_once(host, service, family = 0, type = 0, protocol = 0, flags = 0)

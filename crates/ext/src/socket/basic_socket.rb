@@ -6,7 +6,7 @@ class BasicSocket
     begin
       yield sockets
     ensure
-      sockets.each(&:close)
+      Thread.__uninterrupted { sockets.each(&:close) }
     end
   end
 
@@ -115,7 +115,7 @@ class BasicSocket
     yield
     is_done = true
   ensure
-    __abandon() unless is_done
+    Thread.__uninterrupted { __abandon() } unless is_done
   end
 
   def __abandon = (close if @__is_opened)

@@ -37,7 +37,12 @@ class TCPSocket < IPSocket
     end
 
     deadline = open_timeout && (__now() + open_timeout)
-    found = Socket.__resolve(host, port, 0, Socket::SOCK_STREAM, 0, 0, resolv_timeout || open_timeout)
+    limits = [deadline, resolv_timeout && (__now() + resolv_timeout), connect_timeout]
+    name = Socket.__host(host)
+    races = __races?(fast_fallback)
+    unless races && Socket.__name?(name) && !Fiber.current_scheduler.respond_to?(:address_resolve)
+      found = Socket.__resolve(name, port, 0, Socket::SOCK_STREAM, 0, 0, resolv_timeout || open_timeout)
+    end
     sources = Socket.__resolve(local_host, local_port, 0, Socket::SOCK_STREAM) if local_host || local_port
     target = -> { Socket.__describe_target(host, port) }
     prepare = lambda do |socket, family, type, protocol|
@@ -46,8 +51,10 @@ class TCPSocket < IPSocket
     end
     time_out = -> { raise IO::TimeoutError, "user specified timeout for #{host} port #{port}" }
     __set_up do
-      if found.size > 1 && __races?(fast_fallback)
-        __take_over(__race(found, prepare, target, deadline, connect_timeout) || time_out.call)
+      if !found
+        __with_look_ups(name, port) { __take_over(__race([], it, prepare, target, limits) || time_out.call) }
+      elsif found.size > 1 && races
+        __take_over(__race(found, [], prepare, target, limits) || time_out.call)
       else
         __each_until_success(found) do |packed, family, type, protocol|
           prepare.call(self, family, type, protocol)

@@ -72,13 +72,26 @@ fn send(
     let (mut address, mut controls) =
         (address.0.unwrap_or(Address { len: 0, ..Address::ROOM }), pack_controls(vm, controls.0)?);
     io::flush(vm, socket)?;
-    let sent = attempt(vm, socket, (name, libc::POLLOUT), impatience, |vm, fd| {
-        let mut part = libc::iovec { iov_base: data.bytes(vm).as_ptr().cast_mut().cast(), iov_len: data.len() };
-        let header = header(&mut address, &mut part, &mut controls);
-        // SAFETY: it only reads what the header points to, all of which outlives the call.
-        Ok(checked(unsafe { libc::sendmsg(fd, &raw const header, flags | libc::MSG_DONTWAIT) }))
-    })?;
-    Ok(sent.map_or_else(|symbol| symbol, |count| vm.integer(count as i64)))
+    let (data, mut sent) = (boule_core::string::snapshot(vm, data), 0);
+    loop {
+        let count = attempt(vm, socket, (name, libc::POLLOUT), impatience, |vm, fd| {
+            let rest = &data.bytes(vm)[sent..];
+            let mut part = libc::iovec { iov_base: rest.as_ptr().cast_mut().cast(), iov_len: rest.len() };
+            let header = header(&mut address, &mut part, &mut controls);
+            // SAFETY: it only reads what the header points to, all of which outlives the call.
+            Ok(checked(unsafe { libc::sendmsg(fd, &raw const header, flags | libc::MSG_DONTWAIT) }))
+        })?;
+        match count {
+            Ok(count) => sent += count as usize,
+            Err(symbol) => return Ok(symbol),
+        }
+        // The system would go on by itself for a socket that blocks, but is never asked to wait for one.
+        let goes_on = sent < data.len() && impatience.0.is_none() && flags & libc::MSG_DONTWAIT == 0;
+        if !goes_on || io::is_nonblocking(socket.descriptor(vm)?).unwrap_or(true) {
+            return Ok(vm.value(sent));
+        }
+        controls.clear();
+    }
 }
 
 struct Received {

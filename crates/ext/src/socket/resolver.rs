@@ -4,12 +4,14 @@ use super::{Address, failure};
 use boule_core::errno::{Int, c_string, system_call};
 use boule_core::io;
 use boule_core::thread::{self, Wait};
-use boule_vm::{Cause, Encoding, Nilable, Result, Str, Unwind, Value, Vm, class, method, sym};
+use boule_vm::{Cause, Encoding, Gc, Nilable, Result, Str, Unwind, Value, Vm, class, method, record, sym};
 use libc::{c_char, c_int};
 use std::ffi::{CStr, CString};
+use std::io::PipeReader;
 use std::net::IpAddr;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::ptr::{null, null_mut};
+use std::sync::mpsc::Receiver;
 
 class!(Socket::ResolutionError < SocketError);
 
@@ -34,12 +36,13 @@ fn text(vm: &Vm, bytes: &[u8]) -> Str {
 }
 
 /// The C library's look-ups cannot be interrupted, so one that may be slow gets a thread, which can be left behind.
-fn in_background<T: Send + 'static>(
+/// The pipe is readable once the answer has been sent.
+fn start_in_background<T: Send + 'static>(
     vm: &mut Vm,
-    limit: Wait,
     look_up: impl FnOnce() -> T + Send + 'static,
-) -> Result<Option<T>> {
-    let (reader, mut writer) = std::io::pipe().map_err(|error| failure(vm, &error, "pipe(2)"))?;
+) -> Result<(PipeReader, Receiver<T>)> {
+    let made = io::with_room(vm, |_| Ok(std::io::pipe()))?;
+    let (reader, mut writer) = made.map_err(|error| failure(vm, &error, "pipe(2)"))?;
     let (sender, receiver) = std::sync::mpsc::channel();
     let run = move || {
         // Nobody may be listening any more.
@@ -47,6 +50,15 @@ fn in_background<T: Send + 'static>(
         let _ = std::io::Write::write(&mut writer, b"!");
     };
     std::thread::Builder::new().spawn(run).map_err(|error| failure(vm, &error, "pthread_create"))?;
+    Ok((reader, receiver))
+}
+
+fn in_background<T: Send + 'static>(
+    vm: &mut Vm,
+    limit: Wait,
+    look_up: impl FnOnce() -> T + Send + 'static,
+) -> Result<Option<T>> {
+    let (reader, receiver) = start_in_background(vm, look_up)?;
     let mut entry = [libc::pollfd { fd: reader.as_raw_fd(), events: libc::POLLIN, revents: 0 }];
     loop {
         thread::poll_descriptors(vm, &mut entry, limit.deadline())?;
@@ -95,11 +107,9 @@ fn spell_out(
     Some(found).filter(|found| !found.is_empty() && [0, actual].contains(&family))
 }
 
-fn look_up(
-    host: &Option<CString>,
-    service: &Option<CString>,
-    hints: [c_int; 4],
-) -> std::result::Result<Vec<Found>, c_int> {
+type Answer = std::result::Result<Vec<Found>, c_int>;
+
+fn look_up(host: &Option<CString>, service: &Option<CString>, hints: [c_int; 4]) -> Answer {
     let [host, service] = [host, service].map(|name| name.as_deref().map_or(null(), CStr::as_ptr));
     // SAFETY: zeros are a valid `addrinfo`. The list is the C library's, and is copied before it is freed.
     unsafe {
@@ -147,11 +157,37 @@ fn addresses(
         let found = in_background(vm, limit, move || look_up(&host, &service, numbers))?;
         found.ok_or_else(|| io::timed_out(vm, "user specified timeout for name resolution"))?
     };
+    describe_answer(vm, found)
+}
+
+fn describe_answer(vm: &Vm, found: Answer) -> Result<Vec<[Value; 5]>> {
     let describe = |Found { address, numbers: [family, kind, protocol], canonical_name }| {
         let name = canonical_name.map(|name| text(vm, &name));
         [vm.value(address), family.into(), kind.into(), protocol.into(), vm.value(name)]
     };
     Ok(found.map_err(|code| resolution_error(vm, "getaddrinfo(3)", code))?.into_iter().map(describe).collect())
+}
+
+struct LookUp {
+    answer: Receiver<Answer>,
+}
+record!(LookUp as "look-up");
+
+/// For a host's addresses in one family, to connect to. The stream is readable once `__finish_look_up` can be called.
+#[method(Socket, "__start_look_up", singleton)]
+fn start_look_up(vm: &mut Vm, _: Value, host: Str, service: Nilable<Str>, Int(family): Int) -> Result<io::Io> {
+    let (host, service) = (Some(c_string(vm, host)?), service.0.map(|name| c_string(vm, name)).transpose()?);
+    let (reader, answer) =
+        start_in_background(vm, move || look_up(&host, &service, [family, libc::SOCK_STREAM, 0, 0]))?;
+    let stream = io::adopt(vm, vm.class_named("IO"), OwnedFd::from(reader).into(), libc::O_RDONLY);
+    vm.force_field(stream.into(), sym!("@__look_up"), Gc::internal(vm, LookUp { answer }).into());
+    Ok(stream)
+}
+
+#[method(Socket, "__finish_look_up", singleton)]
+fn finish_look_up(vm: &mut Vm, _: Value, stream: Value) -> Result<Vec<[Value; 5]>> {
+    let look_up: Gc<LookUp> = vm.convert(vm.field(stream, sym!("@__look_up")))?;
+    describe_answer(vm, look_up.answer.try_recv().unwrap_or(Err(libc::EAI_AGAIN)))
 }
 
 /// The host and the service.

@@ -159,6 +159,6 @@ impl Vm {
     }
 
     pub fn is_loader(&self, constant: &Constant) -> bool {
-        constant.loader.is_some_and(|loader| loader == (self.hooks.current_thread)(self))
+        constant.loader.is_some_and(|loader| loader == (self.hooks.current_loader)(self))
     }
 }

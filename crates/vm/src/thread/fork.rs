@@ -1,8 +1,7 @@
 //! `fork`: the child has only the calling thread, so it starts afresh with all that the others shared.
 
 use super::{SharedLock, Waker, signals};
-use crate::context::Context;
-use crate::{Gc, Vm};
+use crate::Vm;
 use std::io;
 use std::sync::Arc;
 
@@ -24,9 +23,9 @@ fn all_signals() -> libc::sigset_t {
 }
 
 impl Vm {
-    /// Returns the child's id, or 0 in the child. There, signals are reported to `waker`, and the contexts
-    /// that are on the stacks of `other_threads` have ended.
-    pub fn fork(&mut self, waker: Arc<Waker>, other_threads: &[Gc<Context>]) -> io::Result<libc::pid_t> {
+    /// Returns the child's id, or 0 in the child, where signals are reported to `waker`. The child must abandon the
+    /// contexts of the other threads before it collects or starts a thread: the system will reuse their stacks.
+    pub fn fork(&mut self, waker: Arc<Waker>) -> io::Result<libc::pid_t> {
         // The child forgets the parent's pending signals, and must not lose one of its own with them.
         let mask = set_signal_mask(all_signals());
         // SAFETY: this thread holds the lock, so no other is in the middle of changing the VM.
@@ -36,8 +35,6 @@ impl Vm {
             // Threads that no longer exist are in line for the old one.
             self.state::<SharedLock>().edit_plain().lock = Arc::default();
             signals::listen(self.interrupts(), waker);
-            // The system will reuse or unmap their stacks.
-            self.leave_context(|vm| other_threads.iter().for_each(|&context| vm.run_context(context, 0..0, |_| ())));
             self.after_fork();
         }
         set_signal_mask(mask);

@@ -6,9 +6,12 @@
 mod fork;
 mod lock;
 pub mod signals;
+mod stacks;
 mod strand;
 mod waker;
 
+pub(crate) use stacks::Spares;
+pub use stacks::StackSizes;
 pub use strand::Strand;
 pub use waker::Waker;
 
@@ -17,7 +20,6 @@ use crate::{Gc, Vm, record};
 use lock::Lock;
 use std::sync::Arc;
 
-const MACHINE_STACK_BYTES: usize = 16 << 20;
 /// What the system and the standard library may have used of a new thread's stack.
 const STARTUP_BYTES: usize = 256 << 10;
 
@@ -47,16 +49,17 @@ impl Vm {
     ) -> std::io::Result<()> {
         share_allocator_arenas();
         let (lock, interrupts, launch) = (self.lock(), self.interrupts(), Launch(self, context));
+        let bytes = StackSizes::get().thread.machine;
         let run = move || {
             let (launch, top) = (launch, crate::context::stack_pointer());
             waker.attach();
             lock.acquire(interrupts, 0);
             // SAFETY: this thread holds the lock.
             let vm = unsafe { &mut *launch.0 };
-            vm.run_context(launch.1, top - (MACHINE_STACK_BYTES - STARTUP_BYTES)..top, |vm| run_below(vm, body));
+            vm.run_context(launch.1, top - (bytes - STARTUP_BYTES)..top, |vm| run_below(vm, body));
             lock.release();
         };
-        std::thread::Builder::new().stack_size(MACHINE_STACK_BYTES).spawn(run).map(drop)
+        std::thread::Builder::new().stack_size(bytes).spawn(run).map(drop)
     }
 
     /// Runs `call` while other threads may use the VM. It must not touch any Ruby object.

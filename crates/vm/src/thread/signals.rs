@@ -5,13 +5,15 @@ use crate::{Interrupt, Interrupts};
 use libc::c_int;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering::SeqCst};
 
 /// Sent between threads, only to make a system call fail with `EINTR`.
 pub const NUDGE: c_int = libc::SIGVTALRM;
 
 /// Bit `n - 1` for signal `n`. Signals belong to the process, so this cannot be part of a VM.
 static PENDING: AtomicU64 = AtomicU64::new(0);
+/// How often each has come since it was last taken. A count is raised before its bit is set.
+static COUNTS: [AtomicU32; 64] = [const { AtomicU32::new(0) }; _];
 /// Null, or a leaked box. A forked child replaces it.
 static LISTENER: AtomicPtr<Listener> = AtomicPtr::new(std::ptr::null_mut());
 
@@ -60,6 +62,7 @@ pub enum Disposition {
 pub fn listen(interrupts: &'static Interrupts, waker: Arc<Waker>) {
     waker.attach();
     PENDING.store(0, SeqCst);
+    COUNTS.iter().for_each(|count| count.store(0, SeqCst));
     let listener = Listener { interrupts, waker, reminder: Reminder::for_this_thread() };
     LISTENER.store(Box::into_raw(Box::new(listener)), SeqCst);
     drop(set_disposition(NUDGE, Disposition::Catch));
@@ -74,6 +77,7 @@ extern "C" fn note(signal: c_int) {
         }
         return;
     }
+    COUNTS[signal as usize - 1].fetch_add(1, SeqCst);
     PENDING.fetch_or(1 << (signal - 1), SeqCst);
     interrupts.request(Interrupt::External);
     // This is an atomic swap and a futex call, both safe in a handler.
@@ -110,11 +114,17 @@ pub fn any_pending() -> bool {
     PENDING.load(SeqCst) != 0
 }
 
-/// The lowest signal that has been caught and not yet taken.
+/// The lowest signal that has been caught more often than it has been taken.
 pub fn take() -> Option<c_int> {
-    let before =
-        PENDING.fetch_update(SeqCst, SeqCst, |pending| (pending != 0).then(|| pending & (pending - 1))).ok()?;
-    Some(before.trailing_zeros() as c_int + 1)
+    loop {
+        let before =
+            PENDING.fetch_update(SeqCst, SeqCst, |pending| (pending != 0).then(|| pending & (pending - 1))).ok()?;
+        let index = before.trailing_zeros();
+        if let Ok(count) = COUNTS[index as usize].fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1)) {
+            PENDING.fetch_or(u64::from(count > 1) << index, SeqCst);
+            return Some(index as c_int + 1);
+        }
+    }
 }
 
 pub fn send(process: libc::pid_t, signal: c_int) -> io::Result<()> {

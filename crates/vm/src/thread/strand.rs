@@ -3,15 +3,15 @@
 //! Coroutines only nest, so the thread's own stack resumes them all: a switch between two of them
 //! passes through it.
 
+use super::{Spares, StackSizes};
 use crate::context::Context;
 use crate::{Builtin, Gc, Result, Vm, record};
-use corosensei::stack::{DefaultStack, Stack};
+use corosensei::stack::Stack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
+use std::rc::Rc;
 
-const STACK_BYTES: usize = 1 << 20;
 /// More than the guard page that a stack's limit includes.
 const GUARD_BYTES: usize = 64 << 10;
-const MOST_SPARE_STACKS: usize = 16;
 
 /// Each time it stops, it names the strand to run next.
 type Body = Coroutine<*mut Vm, Gc<Strand>, Gc<Strand>>;
@@ -21,43 +21,47 @@ pub struct Strand {
     /// `None` if this is the thread's own stack.
     root: Option<Gc<Strand>>,
     coroutine: Option<Box<Body>>,
+    spares: Rc<Spares>,
     /// Set once the coroutine has started.
     yielder: *const Yielder<*mut Vm, Gc<Strand>>,
 }
 record!(Strand as "strand": context, root);
 
-impl Drop for Strand {
-    fn drop(&mut self) {
-        if let Some(coroutine) = &mut self.coroutine {
+impl Strand {
+    fn new(vm: &Vm, context: Gc<Context>, root: Option<Gc<Self>>) -> Gc<Self> {
+        Gc::internal(vm, Self { context, root, coroutine: None, spares: vm.spare_stacks(), yielder: std::ptr::null() })
+    }
+
+    fn give_up_stack(&mut self) {
+        if let Some(mut coroutine) = self.coroutine.take() {
             // SAFETY: nothing outside an abandoned stack borrows from it. What it owns is leaked.
             unsafe { coroutine.force_reset() };
+            self.spares.keep_machine_stack(coroutine.into_stack());
         }
     }
 }
 
-#[derive(Default)]
-struct SpareStacks(Vec<DefaultStack>);
-record!(SpareStacks as "spare stacks");
+impl Drop for Strand {
+    fn drop(&mut self) {
+        self.give_up_stack();
+    }
+}
 
 impl Vm {
     /// The strand of a thread's own stack.
     pub fn root_strand(&self, context: Gc<Context>) -> Gc<Strand> {
-        Gc::internal(self, Strand { context, root: None, coroutine: None, yielder: std::ptr::null() })
+        Strand::new(self, context, None)
     }
 
     /// A strand of the same thread as `sibling`. The first switch to it runs `body`, which ends by
     /// naming the strand to go on with.
     pub fn new_strand(&self, sibling: Gc<Strand>, body: fn(&mut Self) -> Gc<Strand>) -> Result<Gc<Strand>> {
-        let stack = self.state::<SpareStacks>().edit_plain().0.pop().map_or_else(|| DefaultStack::new(STACK_BYTES), Ok);
-        let stack = stack.map_err(|error| {
+        let stack = self.spare_stacks().machine_stack().map_err(|error| {
             self.error(Builtin::FiberError, format!("can't allocate machine stack to fiber: {error}"))
         })?;
         let (range, context) =
-            (stack.limit().get() + GUARD_BYTES..stack.base().get(), self.new_context(Context::FIBER_BYTES)?);
-        let strand = Gc::internal(
-            self,
-            Strand { context, root: sibling.root.or(Some(sibling)), coroutine: None, yielder: std::ptr::null() },
-        );
+            (stack.limit().get() + GUARD_BYTES..stack.base().get(), self.new_context(StackSizes::get().fiber.values)?);
+        let strand = Strand::new(self, context, sibling.root.or(Some(sibling)));
         strand.edit_plain().coroutine = Some(Box::new(Coroutine::with_stack(stack, move |yielder, vm: *mut Self| {
             strand.edit_plain().yielder = yielder;
             // SAFETY: the thread that resumes a coroutine holds the lock, and has left its own context.
@@ -86,10 +90,7 @@ impl Vm {
             next = match slot.as_mut().expect("the strand has not ended").resume(self) {
                 CoroutineResult::Yield(chosen) => chosen,
                 CoroutineResult::Return(chosen) => {
-                    let spares = &mut self.state::<SpareStacks>().edit_plain().0;
-                    spares.extend(
-                        slot.take().map(|ended| ended.into_stack()).filter(|_| spares.len() < MOST_SPARE_STACKS),
-                    );
+                    next.edit_plain().give_up_stack();
                     chosen
                 }
             };

@@ -1,19 +1,17 @@
 //! Reading and writing a buffer's bytes.
 
 use super::{Buffer, READONLY, State, bytes_mut, failure, natural};
-use crate::io::{Io, wait};
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Encoding, Gc, Nilable, Result, Str, Symbol, Value, Vm, method, sym};
+use boule_vm::{Encoding, Gc, Nilable, Result, Str, Symbol, Value, Vm, method};
 use dashu_int::{IBig, UBig};
 use std::cmp::Ordering;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 
 fn or_default(vm: &mut Vm, value: Option<Value>, what: &str) -> Result<Option<usize>> {
     value.and_then(Value::non_nil).map(|value| natural(vm, value, what)).transpose()
 }
 
-fn within(vm: &Vm, buffer: Buffer, offset: usize, length: Option<usize>) -> Result<Range<usize>> {
+pub(super) fn within(vm: &Vm, buffer: Buffer, offset: usize, length: Option<usize>) -> Result<Range<usize>> {
     match length {
         None if offset > buffer.size => {
             Err(vm.error(ArgumentError, "The given offset is bigger than the buffer size!"))
@@ -24,7 +22,7 @@ fn within(vm: &Vm, buffer: Buffer, offset: usize, length: Option<usize>) -> Resu
     }
 }
 
-fn span(vm: &mut Vm, buffer: Buffer, offset: Option<Value>, length: Option<Value>) -> Result<Range<usize>> {
+pub(super) fn span(vm: &mut Vm, buffer: Buffer, offset: Option<Value>, length: Option<Value>) -> Result<Range<usize>> {
     let (offset, length) = (or_default(vm, offset, "Offset")?, or_default(vm, length, "Length")?);
     within(vm, buffer, offset.unwrap_or(0), length)
 }
@@ -188,82 +186,4 @@ fn apply_mask(vm: &Vm, buffer: Buffer, mask: Buffer, operator: Symbol) -> Result
         }
     }
     Ok(buffer)
-}
-
-/// Transfers until at least `length` bytes have gone, at `position` in the file if that is given. Returns their count,
-/// or minus an error number.
-fn transfer(
-    vm: &mut Vm,
-    buffer: Buffer,
-    io: Io,
-    position: Option<i64>,
-    extent: [Option<Value>; 2],
-    is_reading: bool,
-) -> Result<Value> {
-    let least = span(vm, buffer, extent[1], extent[0])?;
-    let hook = match (is_reading, position) {
-        (true, None) => sym!("io_read"),
-        (true, Some(_)) => sym!("io_pread"),
-        (false, None) => sym!("io_write"),
-        (false, Some(_)) => sym!("io_pwrite"),
-    };
-    if let Some(scheduler) = crate::fiber::scheduler::with_hook(vm, hook)? {
-        let place = position.map(|position| vm.integer(position));
-        let arguments =
-            [&[io.into(), buffer.into()], place.as_slice(), &[least.len(), least.start].map(|count| vm.value(count))];
-        return vm.send(scheduler, hook, &arguments.concat());
-    }
-    let mut done = 0;
-    loop {
-        let (file, rest) = (io.open_file(vm)?, within(vm, buffer, least.start + done, None)?);
-        let result = match (is_reading, position.map(|position| (position as u64).wrapping_add(done as u64))) {
-            (true, None) => io.try_read(&mut bytes_mut(vm, buffer)?[rest]),
-            (true, Some(at)) => file.read_at(&mut bytes_mut(vm, buffer)?[rest], at).map(Some),
-            (false, None) => io.try_write(&buffer.bytes(vm)?[rest]),
-            (false, Some(at)) => file.write_at(&buffer.bytes(vm)?[rest], at).map(Some),
-        };
-        match result {
-            Err(error) => return Ok((-error.raw_os_error().unwrap_or(libc::EIO)).into()),
-            Ok(Some(count)) if count == 0 || done + count >= least.len() => return Ok(vm.value(done + count)),
-            Ok(Some(count)) => done += count,
-            Ok(None) if crate::io::is_nonblocking(io.descriptor(vm)?).unwrap_or(true) => {
-                return Ok((-libc::EAGAIN).into());
-            }
-            Ok(None) => wait(vm, io, if is_reading { libc::POLLIN } else { libc::POLLOUT })?,
-        }
-    }
-}
-
-#[method(IO::Buffer, "read")]
-fn read(vm: &mut Vm, buffer: Buffer, io: Io, length: Option<Value>, offset: Option<Value>) -> Result<Value> {
-    transfer(vm, buffer, io, None, [length, offset], true)
-}
-
-#[method(IO::Buffer, "write")]
-fn write(vm: &mut Vm, buffer: Buffer, io: Io, length: Option<Value>, offset: Option<Value>) -> Result<Value> {
-    transfer(vm, buffer, io.writer.unwrap_or(io), None, [length, offset], false)
-}
-
-#[method(IO::Buffer, "pread")]
-fn pread(
-    vm: &mut Vm,
-    buffer: Buffer,
-    io: Io,
-    position: i64,
-    length: Option<Value>,
-    offset: Option<Value>,
-) -> Result<Value> {
-    transfer(vm, buffer, io, Some(position), [length, offset], true)
-}
-
-#[method(IO::Buffer, "pwrite")]
-fn pwrite(
-    vm: &mut Vm,
-    buffer: Buffer,
-    io: Io,
-    position: i64,
-    length: Option<Value>,
-    offset: Option<Value>,
-) -> Result<Value> {
-    transfer(vm, buffer, io.writer.unwrap_or(io), Some(position), [length, offset], false)
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod memory;
+mod transfer;
 
 use super::{Io, with_file};
 use crate::errno::os_error;
@@ -133,16 +134,22 @@ fn bytes_mut(vm: &Vm, buffer: Buffer) -> Result<&mut [u8]> {
     Ok(&mut whole[buffer.start..buffer.start + buffer.size])
 }
 
-fn lend_as<T>(vm: &mut Vm, class: Class, string: Str, body: impl FnOnce(&mut Vm, Value) -> Result<T>) -> Result<T> {
-    let buffer = Gc::new(vm, class, State::over(string));
+fn lend_as<T>(vm: &mut Vm, class: Class, state: State, body: impl FnOnce(&mut Vm, Value) -> Result<T>) -> Result<T> {
+    let buffer = Gc::new(vm, class, state);
     let result = body(vm, buffer.into());
     *buffer.edit(vm) = State::default();
     result
 }
 
-/// Runs `body` with a buffer whose bytes are the String's.
-pub(super) fn lend<T>(vm: &mut Vm, string: Str, body: impl FnOnce(&mut Vm, Value) -> Result<T>) -> Result<T> {
-    lend_as(vm, vm.class_named("IO::Buffer"), string, body)
+/// Runs `body` with a buffer whose bytes are the String's from `start` on.
+pub(super) fn lend<T>(
+    vm: &mut Vm,
+    string: Str,
+    start: usize,
+    body: impl FnOnce(&mut Vm, Value) -> Result<T>,
+) -> Result<T> {
+    let state = State { start, size: string.len() - start, ..State::over(string) };
+    lend_as(vm, vm.class_named("IO::Buffer"), state, body)
 }
 
 #[derive(Default)]
@@ -177,7 +184,7 @@ fn initialize_copy(vm: &Vm, buffer: Buffer, original: Buffer) -> Result<Buffer> 
 fn for_string(vm: &mut Vm, class: Class, string: Str, block: Block) -> Result<Value> {
     warn_once(vm)?;
     if block.is_given() {
-        return lend_as(vm, class, string, |vm, buffer| vm.call_block(block, &[buffer]));
+        return lend_as(vm, class, State::over(string), |vm, buffer| vm.call_block(block, &[buffer]));
     }
     Ok(Gc::new(vm, class, State::over(frozen(string.duplicate(vm)))).into())
 }

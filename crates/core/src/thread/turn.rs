@@ -1,0 +1,62 @@
+//! Taking turns at something that one fiber at a time may do, such as writing to a stream or loading a file.
+//!
+//! Unlike a Mutex, a turn passes straight to the next in line: a thread that lets others run only during its turns
+//! would otherwise never be seen without one.
+
+use super::wait::{self, Line, Wait, Waiter};
+use crate::fiber::{self, scheduler};
+use boule_vm::{Result, Value, Vm, record};
+
+/// The first in line whose thread is alive has the turn. A fork leaves dead ones.
+#[derive(Default)]
+pub struct Turn(Line);
+record!(Turn as "turn": 0);
+
+impl Turn {
+    fn holder(&self) -> Option<Waiter> {
+        self.0.iter().copied().find(Waiter::is_alive)
+    }
+
+    pub fn is_free(&self) -> bool {
+        self.holder().is_none()
+    }
+
+    /// Whether the running fiber has the turn, or shares it because waiting would stop the holder too.
+    pub fn is_ours(&self, vm: &Vm) -> bool {
+        let fiber = fiber::current(vm);
+        self.holder().is_some_and(|Waiter { fiber: holder, .. }| {
+            holder == fiber || holder.thread == fiber.thread && scheduler::of(fiber).is_none()
+        })
+    }
+
+    /// Runs `body` in the running fiber's turn. `None` if the time is up first. A scheduler is told of `blocker`.
+    pub fn take<T>(
+        vm: &mut Vm,
+        blocker: Value,
+        limit: Wait,
+        turn: impl Fn(&Vm) -> &mut Self,
+        body: impl FnOnce(&mut Vm) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let waiter = Waiter::current(vm);
+        turn(vm).0.push_back(waiter);
+        let wait_and_run = |vm: &mut Vm| {
+            while !turn(vm).is_ours(vm) {
+                if limit.is_over() {
+                    return Ok(None);
+                }
+                wait::pause(vm, blocker, limit)?;
+            }
+            body(vm).map(Some)
+        };
+        vm.ensure(wait_and_run, |vm| Self::leave(vm, blocker, waiter, &turn))
+    }
+
+    fn leave(vm: &mut Vm, blocker: Value, waiter: Waiter, turn: impl Fn(&Vm) -> &mut Self) -> Result<()> {
+        let turn = turn(vm);
+        let holder = turn.holder();
+        turn.0.iter().rposition(|&other| other == waiter).map(|index| turn.0.remove(index));
+        let Some(next) = turn.holder().filter(|&next| Some(next) != holder) else { return Ok(()) };
+        wait::disturb(vm, next.fiber.thread);
+        next.unblock(vm, blocker).map(drop)
+    }
+}
