@@ -2,7 +2,7 @@
 
 use boule_bytecode::Unit;
 use boule_vm::linkme::distributed_slice;
-use boule_vm::{Result, Vm, record};
+use boule_vm::{Builtin, Result, Vm, record};
 use std::sync::Arc;
 
 pub struct Library {
@@ -19,6 +19,17 @@ pub struct Library {
 #[distributed_slice]
 #[linkme(crate = boule_vm::linkme)]
 pub static LIBRARIES: [Library];
+
+/// What a library needs of the system. It is checked before anything is defined.
+pub struct Prerequisite {
+    /// As the library's.
+    pub module: &'static str,
+    pub check: fn(&Vm) -> Result<()>,
+}
+
+#[distributed_slice]
+#[linkme(crate = boule_vm::linkme)]
+pub static PREREQUISITES: [Prerequisite];
 
 /// The modules of the libraries that have been set up. That happens once, whatever becomes of `$LOADED_FEATURES`.
 #[derive(Default)]
@@ -38,7 +49,22 @@ impl Library {
         if installed.0.contains(&self.module) {
             return Ok(());
         }
+        let mut prerequisites = PREREQUISITES.iter().filter(|prerequisite| prerequisite.module == self.module);
+        prerequisites.try_for_each(|prerequisite| (prerequisite.check)(vm))?;
         installed.edit(vm).0.push(self.module);
+        let result = self.define(vm);
+        if result.is_err() {
+            installed.edit(vm).0.retain(|&module| module != self.module);
+        }
+        match installed.0[..] {
+            // The core comes first, when no constant is a program's.
+            [first] if first == self.module => vm.remember_classes_in(vm.class(Builtin::Object)),
+            _ => vm.remember_classes_of(self.module),
+        }
+        result
+    }
+
+    fn define(&self, vm: &mut Vm) -> Result<()> {
         vm.install_natives(self.module)?;
         let mut units = self.ruby;
         while let Some((length, rest)) = units.split_first_chunk() {

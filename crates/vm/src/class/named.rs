@@ -1,23 +1,49 @@
 //! The classes that native code knows by their paths.
+//!
+//! Invariant: a path keeps the class that it had when its library was set up, whatever becomes of the constant.
 
 use super::{Builtin, Class};
 use crate::{Symbol, Vm};
 
 impl Vm {
+    /// What the constants hold now. No autoload runs.
     pub fn find_class(&self, path: &str) -> Option<Class> {
         path.split("::").try_fold(self.class(Builtin::Object), |scope, name| {
             scope.constants.get(&Symbol::new(name))?.value?.as_class()
         })
     }
 
-    /// A class of the core library, by the path it had when it was first asked for.
+    /// A class of the core, or of a library that has been set up.
+    pub fn known_class(&self, path: &str) -> Option<Class> {
+        self.named_classes.edit().get(path).copied()
+    }
+
+    /// A class of the core or of a library. If a program has kept it from being defined, it is an error class with
+    /// that name and no constant, so that what native code does with it ends in an exception.
     pub fn class_named(&self, path: &str) -> Class {
-        if let Some(&class) = self.named_classes.edit().get(path) {
-            return class;
+        self.known_class(path).unwrap_or_else(|| {
+            let class = self.find_class(path).unwrap_or_else(|| {
+                let stand_in = self.new_class(Some(self.class(Builtin::StandardError)));
+                let record = stand_in.edit(self);
+                (record.name, record.name_is_temporary) = (Some(Symbol::new(path)), true);
+                stand_in
+            });
+            self.named_classes.edit().insert(path.into(), class);
+            class
+        })
+    }
+
+    /// Makes known the classes that are defined within a module, at any depth.
+    pub fn remember_classes_in(&self, scope: Class) {
+        for (name, constant) in scope.own_constants() {
+            let Some(class) = constant.value.and_then(|value| value.as_class()) else { continue };
+            let path = self.qualified_name(scope, name);
+            let is_defined_here = class != scope && class.name.is_some_and(|name| name.bytes() == path.as_bytes());
+            self.named_classes.edit().entry(path).or_insert(class);
+            if is_defined_here {
+                self.remember_classes_in(class);
+            }
         }
-        let class = self.find_class(path).unwrap_or_else(|| panic!("the core library defines {path}"));
-        self.named_classes.edit().insert(path.into(), class);
-        class
     }
 
     pub(crate) fn define_core_class(&self, path: &str, superclass: Option<Class>) -> Class {
@@ -32,6 +58,6 @@ impl Vm {
     pub(super) fn bind_core_class(&self, path: &str, class: Class) {
         self.named_classes.edit().insert(path.into(), class);
         let (scope, name) = path.rsplit_once("::").unwrap_or(("Object", path));
-        self.define_constant(self.find_class(scope).unwrap_or(self.class(Builtin::Object)), name, class.into());
+        self.define_constant(self.known_class(scope).unwrap_or(self.class(Builtin::Object)), name, class.into());
     }
 }

@@ -150,6 +150,14 @@ impl Vm {
                 (module, self.scoped_constant_owner(module, name))
             }
         };
+        // As in C code, a top-level name in the core library means its class, whatever a program binds to it.
+        let is_top_level = scope.is_none() && owner.is_none_or(|owner| owner == self.class(crate::Builtin::Object));
+        if let Some(class) = (code.unit.is_core && is_top_level).then(|| self.known_class(&name.text())).flatten() {
+            let (value, watch) = (class.into(), Some(self.constant_watch(name)));
+            code.edit(self).constants[site as usize] =
+                ConstantSite { name, value, scope: NIL, watch, main_watch: None };
+            return Ok(value);
+        }
         let constant = owner.and_then(|owner| owner.own_constant(name).cloned()).unwrap_or_default();
         if let Some(owner) = owner.filter(|_| constant.private && scope.is_some()) {
             return self.refuse_private_constant(module, owner, name);
