@@ -12,6 +12,7 @@ macro_rules! match_node {
 
 mod arguments;
 mod assignment;
+mod block_argument;
 mod call;
 mod collection;
 mod condition;
@@ -144,14 +145,19 @@ fn stack_address() -> usize {
 
 fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Compiled, SyntaxError> {
     let parse_options = parse_options(options);
+    let stack_limit = stack_address().saturating_sub(stack) + STACK_MARGIN;
     let parsed = ruby_prism::parse_with_options(source, &parse_options);
+    let amended =
+        parsed.is_failure().then(|| block_argument::parenthesised(source, &parse_options, stack_limit)).flatten();
+    let added = amended.as_ref().map_or(0, |amended| amended.len() - source.len());
+    let parsed = amended.as_ref().map_or(parsed, |amended| ruby_prism::parse_with_options(amended, &parse_options));
     let report = diagnostics::Report::of(&parsed);
     let program = report.program()?;
-    let mut compiler = Compiler::new(options, report.encoding(), stack_address().saturating_sub(stack) + STACK_MARGIN);
+    let mut compiler = Compiler::new(options, report.encoding(), stack_limit);
     let unit = compiler.program(&program)?;
     let data_offset = parsed.data_loc().map(|data| {
         let marker = data.as_slice().iter().position(|&byte| byte == b'\n');
-        marker.map_or(source.len(), |newline| data.start() as usize + newline + 1)
+        marker.map_or(source.len(), |newline| data.start() as usize - added + newline + 1)
     });
     let warnings = [report.warnings(options.first_line), compiler.warnings].concat();
     Ok(Compiled {
