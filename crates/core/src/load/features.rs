@@ -137,6 +137,7 @@ pub enum Feature {
     Linked(&'static Library, PathBuf),
     /// A C extension.
     Foreign(PathBuf),
+    /// Or the standard library has it, but RubyGems must first be loaded to offer a newer one.
     Missing,
 }
 
@@ -202,7 +203,11 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
         let sources = vm.state::<Sources>();
         let other_names = path.canonicalize().ok().and_then(|real| sources.names_by_real_path.get(&real));
         let is_loaded = other_names.into_iter().flatten().any(|name| is_listed(name));
-        return Ok(if is_loaded { Feature::Loaded } else { Feature::Ruby(path) });
+        return Ok(match ruby_name.filter(|name| skip_loaded && !is_explicit(name)) {
+            _ if is_loaded => Feature::Loaded,
+            Some(name) if super::gems::is_superseded(vm, &name, &path)? => Feature::Missing,
+            _ => Feature::Ruby(path),
+        });
     }
     if HALVES_OF_GEMS.iter().any(|half| name == Path::new(half)) {
         return Ok(Feature::Missing);

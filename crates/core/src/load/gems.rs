@@ -1,5 +1,7 @@
 //! Loads RubyGems on first need, so that a program that uses no gem does not pay for it.
 
+pub mod updates;
+
 use super::features::{self, Feature};
 use super::stdlib::Installation;
 use super::{require, require::is_provided};
@@ -33,14 +35,32 @@ pub fn configure(vm: &mut Vm, settings: &Settings) -> Result<()> {
     vm.send(vm.class_named("Kernel").into(), sym!("__defer_gem"), &[]).map(drop)
 }
 
+/// Whether a file of the standard library must wait for RubyGems, which has a newer copy to offer.
+pub(super) fn is_superseded(vm: &mut Vm, name: &Path, found: &Path) -> Result<bool> {
+    let is_standard =
+        || Installation::of(vm).library().is_some_and(|standard| is_same_file(&standard.join(name), found));
+    if !vm.state::<Deferred>().gems || name == Path::new("rubygems.rb") || !updates::have(vm, name) || !is_standard() {
+        return Ok(false);
+    }
+    can_load(vm)
+}
+
+fn is_same_file(left: &Path, right: &Path) -> bool {
+    left.canonicalize().is_ok_and(|left| right.canonicalize().is_ok_and(|right| left == right))
+}
+
+/// A program may have loaded RubyGems itself, or taken the standard library off the load path.
+fn can_load(vm: &mut Vm) -> Result<bool> {
+    let name = Path::new("rubygems");
+    Ok(vm.state::<Deferred>().gems
+        && !is_provided(vm, name)?
+        && !matches!(features::find(vm, name, true)?, Feature::Missing))
+}
+
 /// For a feature that is not on the load path: whether RubyGems has just been loaded, and so may now find it.
 pub(super) fn load_for(vm: &mut Vm, feature: &Path) -> Result<bool> {
     let could_be_in_gem = feature.is_relative() && !feature.starts_with(".") && !feature.starts_with("..");
-    if !could_be_in_gem || !vm.state::<Deferred>().gems || is_provided(vm, Path::new("rubygems"))? {
-        return Ok(false);
-    }
-    // A program may have taken the standard library off the load path.
-    if matches!(features::find(vm, Path::new("rubygems"), true)?, Feature::Missing) {
+    if !could_be_in_gem || !can_load(vm)? {
         return Ok(false);
     }
     vm.state::<Deferred>().edit(vm).gems = false;
@@ -51,7 +71,7 @@ pub(super) fn load_for(vm: &mut Vm, feature: &Path) -> Result<bool> {
 /// A failure only costs the suggestion.
 pub fn load_suggestions(vm: &mut Vm, exception: Value) -> bool {
     let correctable = ["NameError", "KeyError", "LoadError", "NoMatchingPatternKeyError"];
-    let is_correctable = |path: &&str| vm.find_class(path).is_some_and(|class| vm.is_a(exception, class));
+    let is_correctable = |path: &&str| vm.is_a(exception, vm.class_named(path));
     if !vm.state::<Deferred>().did_you_mean || !correctable.iter().any(is_correctable) {
         return false;
     }

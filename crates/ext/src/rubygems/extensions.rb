@@ -2,8 +2,7 @@
 # fits the Ruby half that comes with the standard library, so that Ruby half is used whatever version is asked for.
 module Boule
   module Gems
-    NATIVE = %w[bigdecimal date digest erb etc fcntl io-console io-nonblock io-wait json openssl prism psych stringio
-                strscan zlib].freeze
+    NATIVE = __native.each(&:freeze).freeze
     # Any version of these works without its extension, or with the one that Boule has.
     SELF_SUFFICIENT = %w[cgi pathname racc].freeze
 
@@ -32,10 +31,14 @@ module Boule
       FileUtils.touch(spec.gem_build_complete_path)
     end
 
-    module Specification
+    # It goes above `Gem::Specification`, where Bundler wraps this method through an alias.
+    module BasicSpecification
       # The other Ruby's extensions are put on the load path, so that `require` can say what they are.
-      def missing_extensions? = false
       def extension_dir = Dir.glob(File.join(BUNDLED, "extensions/*/*", full_name)).first || super
+    end
+
+    module Specification
+      def missing_extensions? = false
 
       def full_require_paths
         version, folders = Gems.provided(name) if NATIVE.include?(name) && !default_gem?
@@ -46,6 +49,7 @@ module Boule
       end
     end
 
+    Gem::BasicSpecification.prepend(BasicSpecification)
     [Gem::Specification, Gem::StubSpecification].each { |kind| kind.prepend(Specification) }
 
     Gem.pre_install do |installer|

@@ -1,5 +1,6 @@
 //! What RubyGems asks of a Ruby implementation: where its gems are, and what it can do with extensions.
 
+use boule_core::load::gems::updates::NATIVE_GEMS;
 use boule_core::load::path_string;
 use boule_core::load::stdlib::Installation;
 use boule_vm::{Str, Value, Vm, method, module};
@@ -10,4 +11,9 @@ module!(Boule::Gems);
 #[method(Boule::Gems, "__home", singleton)]
 fn home(vm: &Vm, _: Value) -> Str {
     path_string(vm, &Installation::of(vm).home)
+}
+
+#[method(Boule::Gems, "__native", singleton)]
+fn native(_: &Vm, _: Value) -> [&'static str; NATIVE_GEMS.len()] {
+    NATIVE_GEMS
 }
