@@ -403,6 +403,11 @@ impl Vm {
         }
     }
 
+    /// Sets the `$~` that code in this scope reads, whichever frame is running.
+    pub fn set_last_match_in(&self, scope: Env, value: Value) {
+        self.own_scope(scope.frame().outermost()).notes_mut(self).last_match = value;
+    }
+
     pub fn last_line(&self) -> Value {
         self.special_variable_scope().and_then(FramePtr::existing_notes).map_or(NIL, |notes| notes.last_line)
     }

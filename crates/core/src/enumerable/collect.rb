@@ -1,12 +1,27 @@
 # Enumerable: the methods that gather elements or results into a collection.
 #
-# `each` may yield several values at once. Most methods treat those as one Array, through `__each_element`; a few
-# hand them to the block as they came. A block written `|*element, __count|` gets an Array only for several values.
+# `each` may yield several values at once. Most methods treat those as one Array, through `__each_element`, or
+# `__yield_packed` if their block gets it; a few hand them to the block as they came. A block written
+# `|*element, __count|` gets an Array only for several values. What a program's `yield` gets back is nil.
 # Array, Hash and Range yield singly, and so skip all that.
 module Enumerable
   def __yields_singly = false
   def __each_element(&) = __each_packed(&)
-  def __each_packed = each { |*element, __count| yield element }
+  def __each_packed = each { |*element, __count| yield element; nil }
+
+  # Whether the elements are a Hash's entries, which a block that needs two values gets as a key and a value.
+  def __yields_entries = Hash === self
+
+  # Yields no values, or several in an Array that even a lambda may take apart.
+  def __yield_packed(values, count, &)
+    return yield if count == 0
+
+    __spreads_arrays(&) ? yield(values) : __yield_loosely(values, &)
+  end
+
+  # Where a Regexp must leave its match, if a program's `each` may be nearer than the caller when it is tried.
+  def __scope_for(pattern) = (__caller_scope if !__yields_singly && __plain_regexp?(pattern))
+  def __matches?(pattern, element, scope) = scope ? __match_in(scope, pattern, element) : pattern === element
   def __size_if_known = (size if respond_to?(:size))
   def __warn_unused_block = __warn_caller("given block not used")
 
@@ -27,12 +42,12 @@ module Enumerable
     return to_enum(:map) { __size_if_known } unless block_given?
 
     result = []
-    if Hash === self && (Hash.equal?(self.class) && __spreads_arrays(&) || __needs_key_and_value(&))
+    if __yields_entries && (__yields_singly && __spreads_arrays(&) || __lambda_arity(&)&.>(1))
       __each_element { |key, value| result.__push(yield(key, value)) }
     elsif __yields_singly
       __each_element { |element| result.__push(yield(element)) }
     else
-      each { |*element, __count| result.__push(__count == 1 ? yield(element) : yield(*element)) }
+      each { |*element, __count| result.__push(__count == 1 ? yield(element) : yield(*element)); nil }
     end
     result
   end
@@ -45,7 +60,7 @@ module Enumerable
     if __yields_singly
       __each_element { |element| result.__push_flat(yield(element)) }
     else
-      each { |*element, __count| result.__push_flat(__count == 1 ? yield(element) : yield(*element)) }
+      each { |*element, __count| result.__push_flat(__count == 1 ? yield(element) : yield(*element)); nil }
     end
     result
   end
@@ -58,26 +73,36 @@ module Enumerable
     if __yields_singly
       __each_element { |element| (mapped = yield(element)) && result.__push(mapped) }
     else
-      each { |*element, __count| (mapped = (__count == 1 ? yield(element) : yield(*element))) && result.__push(mapped) }
+      each do |*element, __count|
+        mapped = __count == 1 ? yield(element) : yield(*element)
+        result.__push(mapped) if mapped
+        nil
+      end
     end
     result
   end
 
-  def select
+  def select(&)
     return to_enum(:select) { __size_if_known } unless block_given?
 
     result = []
-    __each_element { |element| result.__push(element) if yield element }
+    each do |*element, __count|
+      result.__push(element) if __count == 1 ? yield(element) : __yield_packed(element, __count, &)
+      nil
+    end
     result
   end
   alias filter select
   alias find_all select
 
-  def reject
+  def reject(&)
     return to_enum(:reject) { __size_if_known } unless block_given?
 
     result = []
-    __each_element { |element| result.__push(element) unless yield element }
+    each do |*element, __count|
+      result.__push(element) unless __count == 1 ? yield(element) : __yield_packed(element, __count, &)
+      nil
+    end
     result
   end
 
@@ -90,33 +115,44 @@ module Enumerable
   def grep(pattern, &) = __grep(pattern, true, &)
   def grep_v(pattern, &) = __grep(pattern, false, &)
 
-  def __grep(pattern, wanted)
+  def __grep(pattern, wanted, &)
     result = []
-    leaves_last_match = !block_given? && Regexp === pattern && Regexp.equal?(pattern.class)
-    __each_element do |element|
+    is_regexp = Regexp === pattern && __plain_regexp?(pattern)
+    leaves_last_match = is_regexp && !block_given?
+    scope = __scope_for(pattern) if is_regexp && block_given?
+    each do |*element, __count|
       text = Symbol === element ? element : String.try_convert(element) if leaves_last_match
-      matches = leaves_last_match ? pattern.match?(text) : pattern === element
-      result.__push(block_given? ? yield(element) : element) if matches ? wanted : !wanted
+      matches = leaves_last_match ? pattern.match?(text) : __matches?(pattern, element, scope)
+      next unless matches ? wanted : !wanted
+
+      element = __count == 1 ? yield(element) : __yield_packed(element, __count, &) if block_given?
+      result.__push(element)
+      nil
     end
     result
   end
 
-  def partition
+  def partition(&)
     return to_enum(:partition) { __size_if_known } unless block_given?
 
     chosen = []
     others = []
-    __each_element { |element| (yield(element) ? chosen : others).__push(element) }
+    each do |*element, __count|
+      is_chosen = __count == 1 ? yield(element) : __yield_packed(element, __count, &)
+      (is_chosen ? chosen : others).__push(element)
+      nil
+    end
     [chosen, others]
   end
 
-  def group_by
+  def group_by(&)
     return to_enum(:group_by) { __size_if_known } unless block_given?
 
     groups = {}
-    __each_element do |element|
-      key = yield element
+    each do |*element, __count|
+      key = __count == 1 ? yield(element) : __yield_packed(element, __count, &)
       (groups.__at(key) || groups.__store(key, [])).__push(element)
+      nil
     end
     groups
   end
@@ -137,6 +173,7 @@ module Enumerable
     result = {}
     each(*arguments) do |*element, __count|
       result.__store_pair(block_given? ? (__count == 1 ? yield(element) : yield(*element)) : element)
+      nil
     end
     result
   end
@@ -151,6 +188,7 @@ module Enumerable
     each do |*element, __count|
       key = block_given? ? (__count == 1 ? yield(element) : yield(*element)) : element
       seen.__store(key, element) unless seen.__has_key(key)
+      nil
     end
     seen.values
   end
@@ -177,7 +215,12 @@ module Enumerable
     return to_enum(:take_while) unless block_given?
 
     result = []
-    each { |*element, __count| (__count == 1 ? yield(element) : yield(*element)) ? result.__push(element) : break }
+    each do |*element, __count|
+      break unless __count == 1 ? yield(element) : yield(*element)
+
+      result.__push(element)
+      nil
+    end
     result
   end
 
@@ -190,21 +233,25 @@ module Enumerable
     result
   end
 
-  def drop_while
+  def drop_while(&)
     return to_enum(:drop_while) unless block_given?
 
     result = []
-    __each_element { |element| result.__push(element) unless result.empty? && yield(element) }
+    each do |*element, __count|
+      is_dropped = result.empty? && (__count == 1 ? yield(element) : __yield_packed(element, __count, &))
+      result.__push(element) unless is_dropped
+      nil
+    end
     result
   end
 
-  def zip(*others)
+  def zip(*others, &)
     sources = __zip_sources(others)
     result = [] unless block_given?
     index = -1
     __each_element do |element|
       row = __zip_row(element, sources, index += 1)
-      result ? result.__push(row) : yield(row)
+      result ? result.__push(row) : others.empty? ? yield(row) : __yield_packed(row, row.__size, &)
     end
     result
   end

@@ -4,12 +4,13 @@ module Enumerable
 
   def sort_by(&) = block_given? ? __sort_by(&) : to_enum(:sort_by) { __size_if_known }
 
-  def __sort_by
+  def __sort_by(&)
     elements = []
     keys = []
-    __each_element do |element|
-      keys.__push(yield(element))
+    each do |*element, __count|
+      keys.__push(__count == 1 ? yield(element) : __yield_packed(element, __count, &))
       elements.__push(element)
+      nil
     end
     elements.__ordered_by(keys)
   end
@@ -45,11 +46,11 @@ module Enumerable
     count.nil? ? __extreme_by(1, &) : __extremes_by(count, true, &)
   end
 
-  def __extreme_by(direction)
+  def __extreme_by(direction, &)
     best = best_key = nil
     started = false
-    __each_element do |element|
-      key = yield element
+    each do |*element, __count|
+      key = __count == 1 ? yield(element) : __yield_packed(element, __count, &)
       if !started
         started = true
       elsif key.__is_fixnum && best_key.__is_fixnum
@@ -59,6 +60,7 @@ module Enumerable
       end
       best_key = key
       best = element
+      nil
     end
     best
   end
@@ -72,11 +74,14 @@ module Enumerable
     (descending ? sorted.reverse! : sorted).__take(count)
   end
 
-  def minmax_by
+  def minmax_by(&)
     return to_enum(:minmax_by) { __size_if_known } unless block_given?
 
     keyed = []
-    __each_element { |element| keyed.__push([yield(element), element]) }
+    each do |*element, __count|
+      keyed.__push([__count == 1 ? yield(element) : __yield_packed(element, __count, &), element])
+      nil
+    end
     [-1, 1].map { |direction| keyed.__extreme_by(direction) { |pair| pair.__at(0) }&.__at(1) }
   end
 end

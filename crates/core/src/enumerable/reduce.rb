@@ -56,19 +56,22 @@ module Enumerable
       __warn_unused_block if block_given?
       __each_element { |element| count += 1 if __equal(element, wanted) }
     elsif !block_given?
-      each { count += 1 }
+      each { count += 1; nil }
     elsif __yields_singly
       __each_element { |element| count += 1 if yield element }
     else
-      each { |*element, __count| count += 1 if (__count == 1 ? yield(element) : yield(*element)) }
+      each { |*element, __count| count += 1 if (__count == 1 ? yield(element) : yield(*element)); nil }
     end
     count
   end
 
-  def find(if_none = nil)
+  def find(if_none = nil, &)
     return to_enum(:find, *[if_none].compact) unless block_given?
 
-    __each_element { |element| return element if yield element }
+    are_entries = __yields_entries
+    each do |*element, __count|
+      return element if __count == 1 && !are_entries ? yield(element) : __yield_packed(element, __count, &)
+    end
     if_none&.call
   end
   alias detect find
@@ -82,6 +85,7 @@ module Enumerable
       return index if by_block ? (__count == 1 ? yield(element) : yield(*element)) : __equal(element, wanted)
 
       index += 1
+      nil
     end
     nil
   end
@@ -107,8 +111,9 @@ module Enumerable
       end
     else
       __warn_unused_block if !no_pattern && block_given?
+      scope = __scope_for(pattern) unless no_pattern
       __each_element do |element|
-        passes = no_pattern ? (block_given? ? yield(element) : element) : pattern === element
+        passes = no_pattern ? (block_given? ? yield(element) : element) : __matches?(pattern, element, scope)
         break if (passes ? wanted : !wanted) && (count += 1) == enough
       end
     end

@@ -5,7 +5,7 @@ module Enumerable
 
     index = -1
     if arguments.empty?
-      __each_element { |element| yield element, index += 1 }
+      each { |*element, __count| yield element, index += 1 }
     else
       each(*arguments) { |*element, __count| yield element, index += 1 }
     end
@@ -15,14 +15,14 @@ module Enumerable
   def each_with_object(memo)
     return to_enum(:each_with_object, memo) { __size_if_known } unless block_given?
 
-    __each_element { |element| yield element, memo }
+    each { |*element, __count| yield element, memo }
     memo
   end
 
-  def each_entry(*arguments)
+  def each_entry(*arguments, &)
     return to_enum(:each_entry, *arguments) { __size_if_known } unless block_given?
 
-    each(*arguments) { |*element, __count| yield element }
+    each(*arguments) { |*element, __count| __count == 1 ? yield(element) : __yield_packed(element, __count, &); nil }
     self
   end
 
@@ -30,7 +30,7 @@ module Enumerable
     return to_enum(:reverse_each, *arguments) { __size_if_known } unless block_given?
 
     elements = []
-    each(*arguments) { |*element, __count| elements.__push(element) }
+    each(*arguments) { |*element, __count| elements.__push(element); nil }
     elements.reverse_each(&)
     self
   end
@@ -79,11 +79,18 @@ module Enumerable
     return if !count.nil? && (count = __to_long(count)) <= 0
 
     seen = []
-    __each_element do |element|
+    counts = []
+    each do |*element, __count|
       seen.__push(element)
-      yield element
+      counts.__push(__count)
+      __count == 1 ? yield(element) : __yield_packed(element, __count, &)
+      nil
     end
-    seen.cycle(count && count - 1, &)
+    until seen.empty? || (count && (count -= 1) == 0)
+      seen.each_with_index do |element, index|
+        counts.__at(index) == 1 ? yield(element) : __yield_packed(element, counts.__at(index), &)
+      end
+    end
   end
 
   def __cycle_size(size, count)
@@ -133,7 +140,7 @@ module Enumerable
       raise ArgumentError, "wrong number of arguments (given #{pattern.size}, expected 1)"
     end
 
-    __runs { |_, element| test ? test.call(element) : pattern.__at(0) === element }
+    __runs { |_, element| test ? test.call(element) : __matches_later?(pattern.__at(0), element) }
   end
 
   def slice_after(*pattern, &test)
@@ -146,7 +153,7 @@ module Enumerable
       run = []
       __each_element do |element|
         run.__push(element)
-        next unless test ? test.call(element) : pattern.__at(0) === element
+        next unless test ? test.call(element) : __matches_later?(pattern.__at(0), element)
 
         yielder << run
         run = []
@@ -154,6 +161,11 @@ module Enumerable
       yielder << run unless run.empty?
       nil
     end
+  end
+
+  # Whoever gave the pattern is no longer the caller, so a Regexp leaves no match.
+  def __matches_later?(pattern, element)
+    __plain_regexp?(pattern) ? __match_in(nil, pattern, element) : pattern === element
   end
 
   # An Enumerator of runs. The block gets the run so far, or nil, and tells whether the element starts another.

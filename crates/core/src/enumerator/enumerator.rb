@@ -53,6 +53,10 @@ class Enumerator
     @__receiver.__send__(@__name, *@__arguments, *extra, **@__keywords, &)
   end
 
+  def __yields_entries
+    Enumerable === @__receiver && (@__name == :each || @__name == :each_pair) && @__receiver.__yields_entries
+  end
+
   def size = @__size.respond_to?(:call) ? @__size.call(*@__arguments, **@__keywords) : @__size
 
   def with_index(offset = nil)

@@ -1,4 +1,6 @@
 # Lazy enumerators. Each step is a Generator that draws on the step before it only while it is being walked.
+#
+# Steps pass on an element, and whether it is an Array that stands for several values. `map` and its like spread those.
 class Enumerator
   class Lazy
     alias force to_a
@@ -27,10 +29,27 @@ class Enumerator
       name ? "#{source.inspect}:#{name}#{__argument_list(arguments, @__keywords)}" : source.inspect
     end
 
-    # The next step. Its block runs once for each walk, and gets the yielder and the arguments for `each`.
-    def __then(name, arguments = [], size = nil, &)
-      Lazy.allocate.__label(self, name, arguments).__wrap(Generator.new(&), :each, [], {}, size)
+    # The next step. Its block runs once for each walk, and gets a Proc for its results and the arguments for `each`.
+    def __then(name, shown = [], size = nil, &step)
+      generator = Generator.new do |yielder, *arguments|
+        step.call(proc { |element, _| yielder << element; element }, arguments)
+        nil
+      end
+      Lazy.allocate.__label(self, name, shown).__wrap(generator, :each, [], {}, size).__with_step(step)
     end
+
+    def __with_step(step)
+      @__step = step
+      self
+    end
+
+    def __feed(arguments, &out)
+      return @__step.call(out, @__arguments + arguments) if @__step
+
+      each(*arguments) { |*element, __count| yield element, __count > 1 }
+    end
+
+    def __spread(block, element, is_packed) = is_packed ? block.call(*element) : block.call(element)
 
     def __needs(block, name)
       raise ArgumentError, "tried to call lazy #{name} without a block" unless block
@@ -47,25 +66,27 @@ class Enumerator
 
     def map(&block)
       __needs(block, :map)
-      __then(:map, [], -> { size }) { |out, *arguments| each(*arguments) { |*values| out << block.call(*values) } }
+      __then(:map, [], -> { size }) do |out, arguments|
+        __feed(arguments) { |element, is_packed| out.call(__spread(block, element, is_packed), false) }
+      end
     end
     alias collect map
 
     def flat_map(&block)
       __needs(block, :flat_map)
-      __then(:flat_map) do |out, *arguments|
-        each(*arguments) do |*values|
-          result = block.call(*values)
+      __then(:flat_map) do |out, arguments|
+        __feed(arguments) do |element, is_packed|
+          result = __spread(block, element, is_packed)
           inner = result.respond_to?(:force) && result.respond_to?(:each) ? result : Array.try_convert(result)
-          inner ? inner.each { |*elements| out.yield(*elements) } : out << result
+          inner ? inner.each { |*values, __count| out.call(values, __count > 1) } : out.call(result, false)
         end
       end
     end
     alias collect_concat flat_map
 
     def __filter(name, shown = [], &test)
-      __then(name, shown) do |out, *arguments|
-        each(*arguments) { |*element, __count| out << element if test.call(element) }
+      __then(name, shown) do |out, arguments|
+        __feed(arguments) { |element, is_packed| out.call(element, is_packed) if test.call(element) }
       end
     end
 
@@ -86,18 +107,23 @@ class Enumerator
     def grep_v(pattern, &block) = __grep_lazily(:grep_v, pattern, false, block)
 
     def __grep_lazily(name, pattern, wanted, block)
-      __then(name, [pattern]) do |out, *arguments|
-        each(*arguments) do |*values|
-          element = values.__packed
-          out << (block ? block.call(element) : element) if pattern === element ? wanted : !wanted
+      scope = __scope_for(pattern)
+      __then(name, [pattern]) do |out, arguments|
+        __feed(arguments) do |element, is_packed|
+          next unless __matches?(pattern, element, scope) ? wanted : !wanted
+
+          block ? out.call(block.call(element), false) : out.call(element, is_packed)
         end
       end
     end
 
     def filter_map(&block)
       __needs(block, :filter_map)
-      __then(:filter_map) do |out, *arguments|
-        each(*arguments) { |*values| (mapped = block.call(*values)) && out << mapped }
+      __then(:filter_map) do |out, arguments|
+        __feed(arguments) do |element, is_packed|
+          mapped = __spread(block, element, is_packed)
+          out.call(mapped, false) if mapped
+        end
       end
     end
 
@@ -105,16 +131,20 @@ class Enumerator
       limit = __to_long(count)
       raise ArgumentError, "attempt to take negative size" if limit < 0
 
-      __then(:take, [count], -> { size&.then { |whole| whole < limit ? whole : limit } }) do |out, *arguments|
+      __then(:take, [count], -> { size&.then { |whole| whole < limit ? whole : limit } }) do |out, arguments|
+        next if limit == 0
+
         taken = 0
-        each(*arguments) { |*element, __count| out << element; break if (taken += 1) == limit } if limit > 0
+        __feed(arguments) { |element, is_packed| out.call(element, is_packed); break if (taken += 1) == limit }
       end
     end
 
     def take_while(&block)
       __needs(block, :take_while)
-      __then(:take_while) do |out, *arguments|
-        each(*arguments) { |*values| block.call(*values) ? out << values.__packed : (break) }
+      __then(:take_while) do |out, arguments|
+        __feed(arguments) do |element, is_packed|
+          __spread(block, element, is_packed) ? out.call(element, is_packed) : break
+        end
       end
     end
 
@@ -122,26 +152,28 @@ class Enumerator
       limit = __to_long(count)
       raise ArgumentError, "attempt to drop negative size" if limit < 0
 
-      __then(:drop, [count], -> { size&.then { |whole| whole < limit ? 0 : whole - limit } }) do |out, *arguments|
+      __then(:drop, [count], -> { size&.then { |whole| whole < limit ? 0 : whole - limit } }) do |out, arguments|
         seen = 0
-        each(*arguments) { |*element, __count| out << element if (seen += 1) > limit }
+        __feed(arguments) { |element, is_packed| out.call(element, is_packed) if (seen += 1) > limit }
       end
     end
 
     def drop_while(&block)
       __needs(block, :drop_while)
-      __then(:drop_while) do |out, *arguments|
+      __then(:drop_while) do |out, arguments|
         dropping = true
-        each(*arguments) { |*values| out << values.__packed unless dropping &&= block.call(*values) }
+        __feed(arguments) do |element, is_packed|
+          out.call(element, is_packed) unless dropping &&= __spread(block, element, is_packed)
+        end
       end
     end
 
     def uniq(&block)
-      __then(:uniq) do |out, *arguments|
+      __then(:uniq) do |out, arguments|
         seen = {}
-        each(*arguments) do |*values|
-          key = block ? block.call(values.__packed) : values.__packed
-          seen.__store(key, true) && out << values.__packed unless seen.__has_key(key)
+        __feed(arguments) do |element, is_packed|
+          key = block ? block.call(element) : element
+          seen.__store(key, true) && out.call(element, is_packed) unless seen.__has_key(key)
         end
       end
     end
@@ -150,25 +182,25 @@ class Enumerator
       return super if block_given?
 
       __zip_sources(others)
-      __then(:zip, others, -> { size }) do |out, *arguments|
+      __then(:zip, others, -> { size }) do |out, arguments|
         sources = __zip_sources(others)
         index = -1
-        each(*arguments) { |*element, __count| out << __zip_row(element, sources, index += 1) }
+        __feed(arguments) { |element, is_packed| out.call(__zip_row(element, sources, index += 1), is_packed) }
       end
     end
 
     def with_index(offset = 0, &block)
-      __then(:with_index, [offset || 0], -> { size }) do |out, *arguments|
+      __then(:with_index, [offset || 0], -> { size }) do |out, arguments|
         index = (offset.nil? ? 0 : __to_integer(offset)) - 1
-        each(*arguments) do |*values|
+        __feed(arguments) do |element, _|
           index += 1
-          block&.call(values.__packed, index)
-          out << (block ? values.__packed : [values.__packed, index])
+          block&.call(element, index)
+          block ? out.call(element, false) : out.call([element, index], true)
         end
       end
     end
 
-    def each_with_index(*, &) = with_index(0, &)
+    def each_with_index(*, &) = block_given? ? eager.with_index(0, &) : to_enum(:each_with_index) { size }
 
     def chunk(&) = block_given? ? super.lazy : Lazy.__over(self, :chunk, [], {}, -> { size })
     def chunk_while(...) = super.lazy

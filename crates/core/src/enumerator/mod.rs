@@ -1,5 +1,7 @@
 //! Enumerator and its relatives, which are written in Ruby.
 
+mod yielding;
+
 use boule_vm::class;
 
 class!(Enumerator < Object);
