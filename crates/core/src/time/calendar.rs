@@ -6,7 +6,7 @@ use dashu_int::ops::DivRemEuclid;
 pub const DAY: i64 = 86_400;
 /// The calendar, weekdays included, repeats every 400 years.
 const DAYS_PER_ERA: i64 = 146_097;
-const SECONDS_PER_ERA: i64 = DAYS_PER_ERA * DAY;
+pub const SECONDS_PER_ERA: i64 = DAYS_PER_ERA * DAY;
 /// From 1 March of the year 0 to 1 January 1970.
 const EPOCH_DAY: i64 = 719_468;
 
@@ -35,6 +35,8 @@ pub struct Civil {
     pub weekday: i64,
     /// From 1.
     pub day_of_year: i64,
+    /// It is the second after `second_of_day`, in the same minute.
+    pub is_leap_second: bool,
 }
 
 impl Civil {
@@ -53,6 +55,7 @@ impl Civil {
             second_of_day: seconds.rem_euclid(DAY),
             weekday: (days + 4).rem_euclid(7),
             day_of_year: days - day_number(year, 1, 1) + 1,
+            is_leap_second: false,
         }
     }
 
@@ -63,6 +66,10 @@ impl Civil {
     }
 
     pub fn clock(self) -> [i64; 3] {
-        [self.second_of_day / 3600, self.second_of_day / 60 % 60, self.second_of_day % 60]
+        [
+            self.second_of_day / 3600,
+            self.second_of_day / 60 % 60,
+            self.second_of_day % 60 + i64::from(self.is_leap_second),
+        ]
     }
 }

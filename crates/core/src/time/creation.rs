@@ -2,7 +2,7 @@
 
 use super::calendar::midnight;
 use super::zone::{Place, Zone};
-use super::{BILLION, Instant, State, Time, exact, parse};
+use super::{BILLION, Instant, State, Time, exact, leap, parse};
 use boule_vm::Builtin::{ArgumentError, TypeError};
 use boule_vm::{Class, Gc, Keywords, NIL, Nilable, Rest, Result, Symbol, Value, Vm, method, sym};
 use dashu_int::IBig;
@@ -94,6 +94,8 @@ impl Reading {
             Place::Object => zone.consult(vm, sym!("__offset_showing"), vm.big_integer(&reading))?,
             _ => zone,
         };
+        let leaps = if leap::are_counted() { leap::before(&(&reading - found.offset), second == 60) } else { 0 };
+        let reading = reading + leaps;
         let instant = if self.subsecond.is_zero() && found.excess.is_none() {
             Instant { seconds: vm.big_integer(&(reading - found.offset)), nanoseconds: 0, excess: None }
         } else {

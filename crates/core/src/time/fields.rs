@@ -1,7 +1,7 @@
 //! Reading a Time's fields.
 
 use super::calendar::Civil;
-use super::{Time, exact};
+use super::{Time, exact, leap};
 use boule_vm::{Result, Value, Vm, method};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
@@ -10,10 +10,13 @@ impl Time {
     /// The reading, and the years to add to its own if they are too many for it.
     pub(super) fn reading(self, vm: &Vm) -> (Civil, IBig) {
         let (instant, zone) = (self.instant(), self.zone(vm));
-        match instant.seconds.as_fixnum().filter(|_| zone.excess.is_none()) {
-            Some(seconds) => (Civil::at(seconds + i64::from(zone.offset)), IBig::ZERO),
-            None => Civil::in_any_era(&(instant.exact() + zone.exact_offset()).floor()),
-        }
+        let (leaps, is_leap_second) =
+            if leap::are_counted() { leap::until(&instant.whole_seconds()) } else { (0, false) };
+        let (civil, years) = match instant.seconds.as_fixnum().filter(|_| zone.excess.is_none()) {
+            Some(seconds) => (Civil::at(seconds + i64::from(zone.offset) - leaps), IBig::ZERO),
+            None => Civil::in_any_era(&((instant.exact() + zone.exact_offset()).floor() - leaps)),
+        };
+        (Civil { is_leap_second, ..civil }, years)
     }
 
     /// The fraction of a second that the local clock shows.

@@ -5,6 +5,7 @@ mod calendar;
 mod creation;
 mod exact;
 mod fields;
+mod leap;
 mod parse;
 mod strftime;
 mod text;

@@ -71,8 +71,15 @@ class Time
       digits ? digits.unpack1("H3").ljust(3, "0").to_i : 0
     end
 
+    # The name may be only an abbreviation.
+    def __timezone_named(name)
+      find_timezone(name)
+    rescue StandardError
+      nil
+    end
+
     def __restore_zone(time, offset, name)
-      found = find_timezone(name) if String === name && respond_to?(:find_timezone)
+      found = __timezone_named(name) if String === name && respond_to?(:find_timezone)
       return time.localtime(found) if found && !(String === found)
 
       time.localtime(offset).__name_zone(String === name && !name.include?("\0") ? name : nil)

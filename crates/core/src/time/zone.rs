@@ -1,6 +1,6 @@
 //! Where a Time is read: UTC, the system's zone, a fixed offset, or a timezone object (see `timezone.rb`).
 
-use super::calendar::DAY;
+use super::calendar::{DAY, SECONDS_PER_ERA};
 use super::exact::{self, Fraction};
 use super::{Instant, State, Time};
 use boule_vm::Builtin::ArgumentError;
@@ -26,7 +26,7 @@ pub struct Zone {
     pub offset: i32,
     /// What the offset has of one more second.
     pub excess: Option<Gc<Fraction>>,
-    /// The timezone object, an abbreviation as a Symbol, or nil.
+    /// The timezone object, the system's abbreviation as a Symbol, a loaded Time's as a String, or nil.
     pub name: Value,
 }
 record!(Zone as "zone": excess, name);
@@ -39,6 +39,7 @@ unsafe extern "C" {
 pub fn forget_local_zone() {
     // SAFETY: the environment changes only under the VM's lock, which the caller holds.
     unsafe { tzset() }
+    super::leap::forget();
 }
 
 impl Zone {
@@ -48,8 +49,13 @@ impl Zone {
     pub fn local_at(seconds: &IBig) -> Self {
         // The C library's years fit 32 bits.
         const LIMIT: i64 = 1 << 55;
-        let seconds = i64::try_from(seconds).unwrap_or(if *seconds < IBig::ZERO { -LIMIT } else { LIMIT });
-        let seconds = seconds.clamp(-LIMIT, LIMIT);
+        // It follows a zone's last rule for a few million years, and the calendar repeats.
+        const LAST_ERA: i64 = 1000 * SECONDS_PER_ERA;
+        let seconds = match i64::try_from(seconds) {
+            Ok(seconds @ ..LAST_ERA) => seconds.max(-LIMIT),
+            _ if *seconds < IBig::ZERO => -LIMIT,
+            _ => LAST_ERA + seconds % SECONDS_PER_ERA,
+        };
         // SAFETY: zeros are a valid `tm`; `localtime_r` leaves the name null or points it at a C string, read at once.
         let (fields, name) = unsafe {
             let mut fields: libc::tm = std::mem::zeroed();
@@ -166,7 +172,6 @@ impl Zone {
         match self.place {
             Place::Local => Ok(Self::LOCAL),
             Place::Object => self.consult(vm, sym!("__offset_at"), instant.seconds),
-            Place::Fixed => Ok(Self { name: NIL, ..self }),
             _ => Ok(self),
         }
     }
@@ -192,11 +197,12 @@ impl Time {
 #[method(Time, "zone")]
 pub fn zone_name(vm: &Vm, time: Time) -> Value {
     let zone = time.zone(vm);
-    match (zone.place, zone.name.as_symbol()) {
+    let loaded = || zone.name.as_string().map(|name| name.bytes(vm));
+    match (zone.place, zone.name.as_symbol().map(Symbol::bytes).or_else(loaded)) {
         (Place::Utc, _) => crate::string::ascii(vm, "UTC").into(),
         (Place::Object, _) | (_, None) => zone.name,
-        (_, Some(name)) if name.bytes().is_ascii() => Str::from_bytes(vm, name.bytes(), Encoding::US_ASCII).into(),
-        (_, Some(name)) => crate::encoding::external(vm, name.bytes()).into(),
+        (_, Some(name)) if name.is_ascii() => Str::from_bytes(vm, name, Encoding::US_ASCII).into(),
+        (_, Some(name)) => crate::encoding::external(vm, name).into(),
     }
 }
 
@@ -253,7 +259,7 @@ fn getlocal(vm: &mut Vm, time: Time, zone: Option<Value>) -> Result<Time> {
 #[method(Time, "__name_zone")]
 fn name_zone(vm: &Vm, time: Gc<State>, name: Nilable<Str>) -> Gc<State> {
     if let (Some(name), Place::Fixed) = (name.0, time.zone.place) {
-        time.edit(vm).zone.name = Symbol::intern(name.bytes(vm), Encoding::BINARY, true).into();
+        time.edit(vm).zone.name = name.duplicate(vm).into();
     }
     time
 }
