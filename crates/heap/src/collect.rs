@@ -138,7 +138,7 @@ impl Heap {
 
     #[inline]
     pub fn wants_collection(&self) -> bool {
-        self.young_bytes >= self.young_budget
+        self.young_bytes + OutsideBytes::total().saturating_sub(self.old_outside_bytes) >= self.young_budget
     }
 
     pub fn due_collection(&self) -> Collection {
@@ -270,7 +270,7 @@ impl Heap {
             // Verifying costs as much as the heap is large, so the interval grows with it.
             self.young_budget = LEAST_STRESS_BUDGET.max(old / 16);
         }
-        (self.young_bytes, self.outgrown_at) = (0, 0);
+        (self.young_bytes, self.outgrown_at, self.old_outside_bytes) = (0, 0, OutsideBytes::total());
         if collection == Collection::Major {
             self.arena.release_free_pages(self.bytes_soon_needed() / PAGE_BYTES);
         }

@@ -13,7 +13,7 @@ mod cards;
 mod census;
 mod collect;
 mod evacuate;
-mod outside;
+pub mod outside;
 mod page;
 mod pool;
 mod sample;
@@ -63,6 +63,8 @@ pub struct Heap {
     sampler: Option<Box<sample::Sampler>>,
     /// The weight of a sample that has not been taken yet.
     sample: Option<std::num::NonZeroU32>,
+    /// How much was owned outside the heap after the last collection. What has come since is young.
+    old_outside_bytes: usize,
     young_bytes: usize,
     young_budget: usize,
     old_budget: usize,
@@ -91,6 +93,7 @@ impl Heap {
             single_slot_runs: false,
             sampler: None,
             sample: None,
+            old_outside_bytes: 0,
             young_bytes: 0,
             young_budget: collect::LEAST_YOUNG_BUDGET,
             old_budget: collect::LEAST_OLD_BUDGET.min(most_bytes),

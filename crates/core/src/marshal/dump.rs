@@ -1,5 +1,6 @@
 //! `Marshal.dump`.
 
+use super::sink::Sink;
 use super::{VERSION, hidden_fields};
 use crate::regexp::Regexp;
 use boule_vm::Builtin::{self, ArgumentError, TypeError};
@@ -10,8 +11,10 @@ use dashu_int::ops::UnsignedAbs;
 use rustc_hash::FxHashMap;
 
 struct Dumper {
-    output: Vec<u8>,
+    output: Sink,
     symbols: FxHashMap<Symbol, usize>,
+    /// Keeps those alive, so that no other Symbol takes the place of one.
+    written_symbols: Array,
     /// By encoding, the one String that names it, so that later uses are links.
     encoding_names: Array,
     /// The number of each object written so far, by identity.
@@ -28,6 +31,11 @@ fn float_text(number: f64) -> String {
     if !number.is_finite() {
         return number.to_string().to_lowercase();
     }
+    if number.fract() != 0.0 {
+        let text = crate::float::float_text(number);
+        let Some((mantissa, exponent)) = text.split_once("e-") else { return text };
+        return format!("{}e-{}", mantissa.trim_end_matches(".0"), exponent.trim_start_matches('0'));
+    }
     let scientific = format!("{number:e}");
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
     let digits = mantissa.bytes().filter(u8::is_ascii_digit).count() as i32;
@@ -37,23 +45,31 @@ fn float_text(number: f64) -> String {
 impl Dumper {
     fn integer(&mut self, number: i64) {
         match number {
-            -123..=122 => self.output.push((number + 5 * number.signum()) as u8),
+            -123..=122 => self.output.pending.push((number + 5 * number.signum()) as u8),
             _ => {
                 let len = (1..4).find(|len| matches!(number >> (8 * len), 0 | -1)).unwrap_or(4);
-                self.output.push((len * number.signum()) as u8);
-                self.output.extend(&number.to_le_bytes()[..len as usize]);
+                self.output.pending.push((len * number.signum()) as u8);
+                self.output.pending.extend(&number.to_le_bytes()[..len as usize]);
             }
         }
     }
 
     fn tagged(&mut self, tag: u8, number: usize) {
-        self.output.push(tag);
+        self.output.pending.push(tag);
         self.integer(number as i64);
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
         self.integer(bytes.len() as i64);
-        self.output.extend(bytes);
+        self.output.pending.extend(bytes);
+    }
+
+    fn string(&mut self, vm: &mut Vm, string: Str) -> Result<()> {
+        if i32::try_from(string.len()).is_err() {
+            return Err(vm.error(ArgumentError, "long too big to dump"));
+        }
+        self.integer(string.len() as i64);
+        self.output.append(vm, string)
     }
 
     fn symbol(&mut self, vm: &mut Vm, symbol: Symbol) -> Result<()> {
@@ -61,6 +77,7 @@ impl Dumper {
             self.tagged(b';', number);
             return Ok(());
         }
+        self.written_symbols.push(vm, symbol.into())?;
         self.symbols.insert(symbol, self.symbols.len());
         self.name(vm, b':', symbol)
     }
@@ -71,7 +88,7 @@ impl Dumper {
             if name.encoding() == Encoding::US_ASCII { Encoding::BINARY } else { name.encoding() },
         )?;
         self.with_fields(vm, fields, |this, _| {
-            this.output.push(tag);
+            this.output.pending.push(tag);
             this.bytes(name.bytes());
             Ok(())
         })
@@ -108,13 +125,20 @@ impl Dumper {
         if fields.is_empty() {
             return body(self, vm);
         }
-        self.output.push(b'I');
+        self.output.pending.push(b'I');
         body(self, vm)?;
-        self.fields(vm, fields)
+        self.integer(fields.len() as i64 / 2);
+        // An encoding is no level of nesting.
+        let has_encoding = [sym!("E"), sym!("encoding")].map(Value::from).contains(&fields.at(0));
+        fields.iter().enumerate().try_for_each(|(index, item)| {
+            let depth_left = self.depth_left;
+            self.depth_left = if has_encoding && index < 2 { -1 } else { depth_left };
+            self.value(vm, item).map(|()| self.depth_left = depth_left)
+        })
     }
 
     fn class_name(&mut self, vm: &mut Vm, tag: u8, class: Class) -> Result<()> {
-        self.output.push(tag);
+        self.output.pending.push(tag);
         let name = permanent_name(vm, class)?;
         self.symbol(vm, name)
     }
@@ -160,10 +184,11 @@ impl Dumper {
         if self.depth_left == 0 {
             return Err(vm.error(ArgumentError, "exceed depth limit"));
         }
+        self.output.drain_if_full(vm)?;
         match (value, value.as_fixnum(), value.as_symbol()) {
-            (NIL, ..) => self.output.push(b'0'),
-            (TRUE, ..) => self.output.push(b'T'),
-            (FALSE, ..) => self.output.push(b'F'),
+            (NIL, ..) => self.output.pending.push(b'0'),
+            (TRUE, ..) => self.output.pending.push(b'T'),
+            (FALSE, ..) => self.output.pending.push(b'F'),
             (_, Some(number @ -0x4000_0000..0x4000_0000), _) => self.tagged(b'i', number as usize),
             (_, Some(number), _) => {
                 self.object_count += 1;
@@ -184,11 +209,11 @@ impl Dumper {
     }
 
     fn big_integer(&mut self, number: IBig) {
-        self.output.push(b'l');
+        self.output.pending.push(b'l');
         let sign = if number < IBig::ZERO { b'-' } else { b'+' };
         let bytes = number.unsigned_abs().to_le_bytes();
         self.tagged(sign, bytes.len().div_ceil(2));
-        self.output.extend(bytes.iter().chain((bytes.len() % 2 == 1).then_some(&0)));
+        self.output.pending.extend(bytes.iter().chain((bytes.len() % 2 == 1).then_some(&0)));
     }
 
     /// What `_dump` gives. The object is numbered after the fields of its String.
@@ -198,8 +223,7 @@ impl Dumper {
         let fields = self.encoding_fields(vm, string.encoding())?;
         self.with_fields(vm, with_visible_fields(vm, fields, data)?, |this, vm| {
             this.class_name(vm, b'u', vm.real_class_of(value))?;
-            this.bytes(string.bytes(vm));
-            Ok(())
+            this.string(vm, string)
         })?;
         self.remember(vm, value)
     }
@@ -216,7 +240,7 @@ impl Dumper {
             }
             let (default, pairs) = (hash.default().non_nil(), Array::new(vm));
             hash.iter().try_for_each(|(key, value)| pairs.extend(vm, &[key, value]))?;
-            this.output.push(if default.is_some() { b'}' } else { b'{' });
+            this.output.pending.push(if default.is_some() { b'}' } else { b'{' });
             this.fields(vm, pairs)?;
             default.map_or(Ok(()), |default| this.value(vm, default))
         })
@@ -234,7 +258,7 @@ impl Dumper {
             self.class_name(vm, b'U', class)?;
             self.value(vm, form)?;
         } else if let Some(number) = value.as_float() {
-            self.output.push(b'f');
+            self.output.pending.push(b'f');
             self.bytes(float_text(number).as_bytes());
         } else if let Some(number) = value.as_big_integer() {
             self.big_integer(number);
@@ -243,16 +267,15 @@ impl Dumper {
             self.name(vm, if module.is_module() { b'm' } else { b'c' }, name)?;
         } else if let Some(string) = value.as_string() {
             self.builtin(vm, value, Builtin::String, self.encoding_fields(vm, string.encoding())?, |this, vm| {
-                this.output.push(b'"');
-                this.bytes(string.bytes(vm));
-                Ok(())
+                this.output.pending.push(b'"');
+                this.string(vm, string)
             })?;
         } else if let Some(regexp) = value.as_record::<Regexp>() {
             let (source, options) = regexp.source_and_options(vm)?;
             self.builtin(vm, value, Builtin::Regexp, self.encoding_fields(vm, source.encoding())?, |this, vm| {
-                this.output.push(b'/');
-                this.bytes(source.bytes(vm));
-                this.output.push(options as u8);
+                this.output.pending.push(b'/');
+                this.string(vm, source)?;
+                this.output.pending.push(options as u8);
                 Ok(())
             })?;
         } else if let Some(array) = value.as_array() {
@@ -363,16 +386,16 @@ fn dump(vm: &mut Vm, _: Value, value: Value, second: Option<Value>, third: Optio
     let objects = Hash::new(vm);
     objects.rehash(vm, true)?;
     let mut dumper = Dumper {
-        output: VERSION.into(),
+        output: Sink::new(target, Encoding::BINARY),
+        written_symbols: Array::new(vm),
         symbols: FxHashMap::default(),
         encoding_names: Array::new(vm),
         objects,
         object_count: 0,
         depth_left,
     };
+    target.map(|target| vm.try_send(target, sym!("binmode"), &[])).transpose()?;
+    dumper.output.pending.extend(VERSION);
     dumper.value(vm, value)?;
-    let data = Str::from_bytes(vm, &dumper.output, Encoding::BINARY).into();
-    let Some(target) = target else { return Ok(data) };
-    vm.try_send(target, sym!("binmode"), &[])?;
-    vm.send(target, sym!("write"), &[data]).map(|_| target)
+    dumper.output.finish(vm)
 }

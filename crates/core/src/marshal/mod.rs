@@ -2,6 +2,7 @@
 
 mod dump;
 mod load;
+pub mod sink;
 
 use boule_vm::{Builtin, Result, Str, Symbol, Value, Vm, method, module, setup};
 
@@ -40,6 +41,8 @@ fn hidden_fields(vm: &Vm, class: boule_vm::Class) -> Vec<(Symbol, Symbol)> {
         &[("@__exclusive", "excl"), ("@__begin", "begin"), ("@__end", "end")]
     } else if class.inherits(vm.class(Builtin::Exception)) {
         &EXCEPTION_FIELDS
+    } else if class.inherits(vm.class_named("Process::Status")) {
+        &[("@__bits", "status"), ("@__pid", "pid")]
     } else {
         &[]
     };

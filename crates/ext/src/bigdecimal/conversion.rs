@@ -16,7 +16,7 @@ fn from_float(float: f64, count: i128) -> Decimal {
     let exact = match float {
         _ if float.is_nan() => Decimal::NAN,
         _ if float.is_infinite() => Decimal::infinity(float < 0.0),
-        _ => text::parse(format!("{float:e}").as_bytes()).0,
+        _ => text::parse(boule_core::float::float_text(float).as_bytes()).0,
     };
     let is_short_tie = exact.length() == count + 1 && count < FLOAT_DIGITS - 2 && &exact.digits % 10u8 == 5;
     match count {

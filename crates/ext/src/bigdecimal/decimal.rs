@@ -1,5 +1,6 @@
 //! Decimal numbers of any size, and their arithmetic. Knows no Ruby.
 
+use crate::memory::has_room;
 use dashu_int::UBig;
 use dashu_int::ops::DivRem;
 use std::cmp::Ordering;
@@ -11,7 +12,14 @@ const MOST_DIGITS: i128 = 1 << 30;
 /// The magnitudes that can be kept. The greatest ends the last whole group of nine digits.
 const MAGNITUDES: RangeInclusive<i128> = i64::MIN as i128..=i64::MAX as i128 / 9 * 9;
 
+/// The memory that work on a number takes, per digit: operands, result and scratch space.
+const DIGIT_COST: usize = 4;
+
 pub struct TooLarge;
+
+pub fn make_room(digits: i128) -> Result<(), TooLarge> {
+    if digits <= MOST_DIGITS && has_room(DIGIT_COST * digits.max(0) as usize) { Ok(()) } else { Err(TooLarge) }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -45,7 +53,7 @@ pub struct Decimal {
 pub fn power_of_ten(count: i128) -> Result<UBig, TooLarge> {
     match count {
         0..=38 => Ok(10u128.pow(count as u32).into()),
-        39..=MOST_DIGITS => Ok(UBig::from(10u8).pow(count as usize)),
+        39.. => make_room(count).map(|()| UBig::from(10u8).pow(count as usize)),
         _ => Err(TooLarge),
     }
 }
@@ -193,10 +201,9 @@ impl Decimal {
     pub fn multiply(&self, other: &Self) -> Result<Self, TooLarge> {
         let is_negative = self.is_negative != other.is_negative;
         Ok(match (self.kind, other.kind) {
-            (Kind::Finite, Kind::Finite) if self.digits.as_words().len() + other.digits.as_words().len() > 1 << 26 => {
-                return Err(TooLarge);
-            }
             (Kind::Finite, Kind::Finite) => {
+                let words = self.digits.as_words().len() + other.digits.as_words().len();
+                make_room(i128::from(u64::MAX.ilog10()) * words as i128)?;
                 Self::new(is_negative, &self.digits * &other.digits, self.exponent + other.exponent)
             }
             _ if self.is_nan() || other.is_nan() || self.is_zero() || other.is_zero() => Self::NAN,

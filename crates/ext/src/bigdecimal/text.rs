@@ -1,12 +1,9 @@
 //! Reading and writing a BigDecimal.
 
-use super::decimal::{Decimal, Kind, TooLarge};
+use super::decimal::{Decimal, Kind, TooLarge, make_room};
 use super::{fitting, make};
 use boule_vm::{Builtin, Encoding, Result, Str, Value, Vm, method};
 use dashu_int::UBig;
-
-/// The zeros that positional notation may add.
-const MOST_ZEROS: i128 = 1 << 30;
 
 /// Appends a run of digits, which single underscores may separate, and gives the rest.
 fn read_digits<'a>(mut text: &'a [u8], digits: &mut String) -> &'a [u8] {
@@ -99,7 +96,7 @@ impl Style {
             Kind::Infinite => return Ok(format!("{sign}Infinity")),
             _ if number.is_zero() => return Ok(format!("{sign}0.0")),
             _ if !self.is_positional => return Ok(format!("{sign}0.{}e{point}", self.grouped(&digits, false))),
-            _ if point.abs() > MOST_ZEROS => return Err(TooLarge),
+            _ if make_room(point.abs()).is_err() => return Err(TooLarge),
             _ if number.exponent >= 0 => (digits + &"0".repeat(number.exponent as usize), "0".into()),
             _ if point <= 0 => ("0".into(), "0".repeat(-point as usize) + &digits),
             _ => (digits[..point as usize].into(), digits[point as usize..].into()),
@@ -126,7 +123,7 @@ fn to_s(vm: &mut Vm, number: Decimal, style: Option<Value>) -> Result<Str> {
             group => Style { group: group as usize, ..Style::default() },
         },
     };
-    Ok(ascii(vm, &fitting(vm, style.write(&number))?))
+    crate::memory::new_string(vm, fitting(vm, style.write(&number))?.as_bytes(), Encoding::US_ASCII)
 }
 
 #[method(BigDecimal, "inspect")]

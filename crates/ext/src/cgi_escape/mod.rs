@@ -44,22 +44,22 @@ fn html(vm: &Vm, _: Value, text: Str) -> Result<Option<Str>> {
 }
 
 #[method(CGI::EscapeExt, "__escape_url")]
-fn url(vm: &Vm, _: Value, text: Str, space_is_plus: bool) -> Option<Str> {
-    let mut escaped = Vec::with_capacity(text.len());
+fn url(vm: &Vm, _: Value, text: Str, space_is_plus: bool) -> Result<Option<Str>> {
+    let escaped = Str::with_capacity(vm, text.len(), text.encoding())?;
     for &byte in text.bytes(vm) {
         let digit = |nibble: u8| b"0123456789ABCDEF"[usize::from(nibble)];
         match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_' | b'~' => escaped.push(byte),
-            b' ' if space_is_plus => escaped.push(b'+'),
-            _ => escaped.extend([b'%', digit(byte >> 4), digit(byte & 15)]),
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_' | b'~' => escaped.append(vm, &[byte])?,
+            b' ' if space_is_plus => escaped.append(vm, b"+")?,
+            _ => escaped.append(vm, &[b'%', digit(byte >> 4), digit(byte & 15)])?,
         }
     }
-    text.encoding().is_ascii_compatible().then(|| Str::from_bytes(vm, &escaped, text.encoding()))
+    Ok(text.encoding().is_ascii_compatible().then_some(escaped))
 }
 
 #[method(CGI::EscapeExt, "__unescape_url")]
-fn unescape_url(vm: &Vm, _: Value, text: Str, plus_is_space: bool) -> Option<Str> {
-    let (mut rest, mut plain) = (text.bytes(vm), Vec::with_capacity(text.len()));
+fn unescape_url(vm: &Vm, _: Value, text: Str, plus_is_space: bool) -> Result<Option<Str>> {
+    let (mut rest, plain) = (text.bytes(vm), Str::with_capacity(vm, text.len(), Encoding::BINARY)?);
     let digit = |byte: u8| char::from(byte).to_digit(16);
     while !rest.is_empty() {
         let (byte, length) = match *rest {
@@ -69,10 +69,10 @@ fn unescape_url(vm: &Vm, _: Value, text: Str, plus_is_space: bool) -> Option<Str
             [b'+', ..] if plus_is_space => (b' ', 1),
             _ => (rest[0], 1),
         };
-        plain.push(byte);
+        plain.append(vm, &[byte])?;
         rest = &rest[length..];
     }
-    text.encoding().is_ascii_compatible().then(|| Str::from_bytes(vm, &plain, Encoding::BINARY))
+    Ok(text.encoding().is_ascii_compatible().then_some(plain))
 }
 
 /// The character that the text after an ampersand stands for, and that text's length.

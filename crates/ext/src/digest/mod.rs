@@ -1,5 +1,6 @@
 //! `Digest::Base`: a running hash of one of the algorithms that Boule has.
 
+use crate::unlocked;
 use boule_vm::{Builtin, Class, Encoding, Gc, Result, Str, Value, Vm, class, method, module, record, sym};
 use sha2::digest::{DynDigest, core_api::BlockSizeUser};
 use std::any::TypeId;
@@ -14,11 +15,18 @@ struct Running {
     state: Option<Box<dyn DynDigest>>,
     block_length: usize,
     algorithm: Option<TypeId>,
+    /// Tells a long update whether another thread has used the state meanwhile.
+    uses: u64,
 }
 record!(Running as "Digest::Base");
 
 fn start<D: DynDigest + BlockSizeUser + Default + 'static>() -> Running {
-    Running { state: Some(Box::new(D::default())), block_length: D::block_size(), algorithm: Some(TypeId::of::<D>()) }
+    Running {
+        state: Some(Box::new(D::default())),
+        block_length: D::block_size(),
+        algorithm: Some(TypeId::of::<D>()),
+        uses: 0,
+    }
 }
 
 fn allocate(vm: &Vm, class: Class) -> Value {
@@ -30,13 +38,14 @@ fn allocate(vm: &Vm, class: Class) -> Value {
         Some(b"SHA256") => start::<sha2::Sha256>(),
         Some(b"SHA384") => start::<sha2::Sha384>(),
         Some(b"SHA512") => start::<sha2::Sha512>(),
-        _ => Running { state: None, block_length: 0, algorithm: None },
+        _ => Running { state: None, block_length: 0, algorithm: None, uses: 0 },
     };
     Gc::new(vm, class, running).into()
 }
 
 fn state(vm: &Vm, digest: Gc<Running>) -> Result<&mut Box<dyn DynDigest>> {
     let refusal = || vm.error(Builtin::NotImplementedError, "Digest::Base is an abstract class");
+    digest.edit(vm).uses += 1;
     digest.edit(vm).state.as_mut().ok_or_else(refusal)
 }
 
@@ -53,12 +62,21 @@ fn initialize_copy(vm: &Vm, digest: Gc<Running>, original: Gc<Running>) -> Resul
     if digest.algorithm != original.algorithm {
         return Err(vm.error(Builtin::TypeError, "different algorithms"));
     }
-    digest.edit(vm).state = Some(copy);
+    *state(vm, digest)? = copy;
     Ok(digest)
 }
 
+/// A long update is made on a copy, without the lock. So it happens whole or not at all, as a short one does.
 #[method(Digest::Base, "update", "<<")]
-fn update(vm: &Vm, digest: Gc<Running>, data: Str) -> Result<Gc<Running>> {
+fn update(vm: &mut Vm, digest: Gc<Running>, data: Str) -> Result<Gc<Running>> {
+    if data.len() >= unlocked::LEAST_BYTES {
+        let (mut copy, uses) = (state(vm, digest)?.box_clone(), digest.uses);
+        unlocked::in_pieces(vm, data, |piece| copy.update(piece))?;
+        if digest.uses == uses {
+            *state(vm, digest)? = copy;
+            return Ok(digest);
+        }
+    }
     state(vm, digest)?.update(data.bytes(vm));
     Ok(digest)
 }
@@ -79,8 +97,10 @@ fn block_length(_: &Vm, digest: Gc<Running>) -> usize {
 }
 
 #[method(Digest, "hexencode", module_function)]
-fn hexencode(vm: &Vm, _: Value, data: Str) -> Str {
-    let nibbles = data.bytes(vm).iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    let digits: Vec<u8> = nibbles.map(|nibble| b"0123456789abcdef"[usize::from(nibble)]).collect();
-    Str::from_bytes(vm, &digits, Encoding::US_ASCII)
+fn hexencode(vm: &Vm, _: Value, data: Str) -> Result<Str> {
+    let digits = Str::with_capacity(vm, 2 * data.len(), Encoding::US_ASCII)?;
+    for byte in data.bytes(vm) {
+        digits.append(vm, &[byte >> 4, byte & 15].map(|nibble| b"0123456789abcdef"[usize::from(nibble)]))?;
+    }
+    Ok(digits)
 }

@@ -16,8 +16,9 @@ setup!(|vm| boule_core::load::require(vm, "json/ext/generator/state").map(drop))
 
 /// The text, or `io` once the text has been written to it.
 fn generate_to(vm: &mut Vm, state: Gc<State>, object: Value, io: Value) -> Result<Value> {
-    let text = Writer::new(state).finish(vm, |writer, vm| writer.value(vm, object))?;
-    if io.is_truthy() { vm.send(io, sym!("write"), &[text]).map(|_| io) } else { Ok(text) }
+    let io = io.is_truthy().then_some(io);
+    let result = Writer::new(state, io).finish(vm, |writer, vm| writer.value(vm, object))?;
+    io.map_or(Ok(result), |io| vm.send(io, sym!("flush"), &[]).map(|_| io))
 }
 
 #[method(JSON::Ext::Generator::State, "generate")]
@@ -54,7 +55,7 @@ macro_rules! generator_methods {
         $(#[method(JSON::Ext::Generator::GeneratorMethods::$name, "to_json")])*
         fn to_json(vm: &mut Vm, object: Value, arguments: Rest<'_>) -> Result<Value> {
             let state = state_from(vm, &arguments)?;
-            Writer::new(state).finish(vm, |writer, vm| writer.built_in(vm, object))
+            Writer::new(state, None).finish(vm, |writer, vm| writer.built_in(vm, object))
         }
     };
 }

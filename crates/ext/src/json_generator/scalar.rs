@@ -12,8 +12,7 @@ fn push_escape(output: &mut Vec<u8>, character: char) {
 }
 
 /// `text` is valid UTF-8.
-pub fn push_string(output: &mut Vec<u8>, mut text: &[u8], state: &State) {
-    output.push(b'"');
+pub fn push_escaped(output: &mut Vec<u8>, mut text: &[u8], state: &State) {
     if state.ascii_only || state.script_safe {
         for character in String::from_utf8_lossy(text).chars() {
             match character {
@@ -32,7 +31,6 @@ pub fn push_string(output: &mut Vec<u8>, mut text: &[u8], state: &State) {
             text = rest;
         }
     }
-    output.push(b'"');
 }
 
 /// A finite Float, in full unless it is whole and has more than 15 digits, or has 8 zeros after the point.

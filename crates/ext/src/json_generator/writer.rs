@@ -1,13 +1,15 @@
 //! Walks an object and writes its JSON.
 
-use super::scalar::{push_float, push_string};
+use super::scalar::{push_escaped, push_float};
 use super::state::State;
+use crate::memory::Snapshot;
+use boule_core::marshal::sink::{PIECE_BYTES, Sink};
 use boule_vm::{Array, Builtin, Encoding, FALSE, Gc, Hash, NIL, Result, Str, TRUE, Unwind, Validity, Value, Vm, sym};
 use std::io::Write;
 
 pub struct Writer {
     state: Gc<State>,
-    output: Vec<u8>,
+    output: Sink,
     depth: i64,
 }
 
@@ -50,22 +52,20 @@ fn to_utf8(vm: &mut Vm, text: Str) -> Result<Str> {
 }
 
 impl Writer {
-    pub fn new(state: Gc<State>) -> Self {
-        Self {
-            state,
-            output: Vec::with_capacity(state.buffer_initial_length.clamp(0, 1 << 20) as usize),
-            depth: state.depth,
-        }
+    pub fn new(state: Gc<State>, io: Option<Value>) -> Self {
+        Self { state, output: Sink::new(io, Encoding::UTF_8), depth: state.depth }
     }
 
+    /// The text, or the IO that it has been written to.
     pub fn finish(mut self, vm: &mut Vm, write: impl FnOnce(&mut Self, &mut Vm) -> Result<()>) -> Result<Value> {
         let depth = self.depth;
         let written = write(&mut self, vm);
         self.state.edit(vm).depth = depth;
-        written.map(|()| Str::from_bytes(vm, &self.output, Encoding::UTF_8).into())
+        written.and_then(|()| self.output.finish(vm))
     }
 
     pub fn value(&mut self, vm: &mut Vm, object: Value) -> Result<()> {
+        self.output.drain_if_full(vm)?;
         self.converted_value(vm, object, self.state.as_json.is_some())
     }
 
@@ -101,24 +101,27 @@ impl Writer {
         } else {
             return vm.to_s(object).and_then(|text| self.string(vm, text));
         };
-        self.output.extend(text.as_string().ok_or_else(|| vm.wrong_type(text, "String"))?.bytes(vm));
-        Ok(())
+        let text = text.as_string().ok_or_else(|| vm.wrong_type(text, "String"))?;
+        self.output.append(vm, text)
     }
 
     /// Writes it as its core class would, whatever its own class.
     pub fn built_in(&mut self, vm: &mut Vm, object: Value) -> Result<()> {
         match object {
-            NIL => self.output.extend(b"null"),
-            TRUE => self.output.extend(b"true"),
-            FALSE => self.output.extend(b"false"),
+            NIL => self.output.pending.extend(b"null"),
+            TRUE => self.output.pending.extend(b"true"),
+            FALSE => self.output.pending.extend(b"false"),
             _ if let Some(text) = object.as_string() => self.string(vm, text)?,
-            _ if let Some(small) = object.as_fixnum() => drop(write!(self.output, "{small}")),
+            _ if let Some(small) = object.as_fixnum() => drop(write!(self.output.pending, "{small}")),
             _ if let Some(hash) = object.as_hash() => self.hash(vm, hash)?,
             _ if let Some(array) = object.as_array() => self.array(vm, array)?,
-            _ if let Some(big) = object.as_big_integer() => drop(write!(self.output, "{big}")),
+            _ if object.is_integer() => {
+                let digits = vm.send(object, sym!("to_s"), &[]).and_then(|digits| vm.convert(digits))?;
+                self.output.append(vm, digits)?;
+            }
             _ => match object.as_float() {
-                Some(float) if float.is_finite() => push_float(&mut self.output, float),
-                Some(_) if self.state.allow_nan => self.output.extend(vm.to_s(object)?.bytes(vm)),
+                Some(float) if float.is_finite() => push_float(&mut self.output.pending, float),
+                Some(_) if self.state.allow_nan => self.output.pending.extend(vm.to_s(object)?.bytes(vm)),
                 _ => return Err(not_allowed(vm, object, "in JSON")),
             },
         }
@@ -127,25 +130,45 @@ impl Writer {
 
     fn string(&mut self, vm: &mut Vm, text: Str) -> Result<()> {
         let text = if is_written_as_is(text) { text } else { to_utf8(vm, text)? };
-        push_string(&mut self.output, text.bytes(vm), &self.state);
+        if text.len() < PIECE_BYTES {
+            self.short_string(text.bytes(vm));
+            return Ok(());
+        }
+        self.long_string(vm, &Snapshot::of(vm, text))
+    }
+
+    #[inline]
+    fn short_string(&mut self, text: &[u8]) {
+        self.output.pending.push(b'"');
+        push_escaped(&mut self.output.pending, text, &self.state);
+        self.output.pending.push(b'"');
+    }
+
+    #[inline(never)]
+    fn long_string(&mut self, vm: &mut Vm, text: &Snapshot) -> Result<()> {
+        let mut rest = text.bytes(vm);
+        self.output.pending.push(b'"');
+        while !rest.is_empty() {
+            let character_start = (PIECE_BYTES..rest.len()).find(|&at| !(0x80..0xc0).contains(&rest[at]));
+            let piece;
+            (piece, rest) = rest.split_at(character_start.unwrap_or(rest.len()));
+            push_escaped(&mut self.output.pending, piece, &self.state);
+            self.output.drain_if_full(vm)?;
+        }
+        self.output.pending.push(b'"');
         Ok(())
     }
 
     #[inline]
-    fn push(&mut self, vm: &Vm, text: Option<Str>) {
-        text.inspect(|text| self.output.extend(text.bytes(vm)));
+    fn push(&mut self, vm: &mut Vm, text: Option<Str>) -> Result<()> {
+        text.map_or(Ok(()), |text| self.output.append(vm, text))
     }
 
-    fn new_line(&mut self, vm: &Vm, line_break: Option<Str>) -> Result<()> {
-        self.push(vm, line_break);
-        if let Some(indent) = self.state.indent {
-            let bytes = indent.len().saturating_mul(self.depth.max(0) as usize);
-            self.output
-                .try_reserve(bytes)
-                .map_err(|_| vm.error(Builtin::NoMemoryError, "failed to allocate memory"))?;
-            (0..self.depth).for_each(|_| self.output.extend(indent.bytes(vm)));
-        }
-        Ok(())
+    #[inline]
+    fn new_line(&mut self, vm: &mut Vm, line_break: Option<Str>) -> Result<()> {
+        self.push(vm, line_break)?;
+        let Some(indent) = self.state.indent else { return Ok(()) };
+        (0..self.depth).try_for_each(|_| self.output.append(vm, indent).and_then(|()| self.output.drain_if_full(vm)))
     }
 
     fn open(&mut self, vm: &Vm, opener: u8) -> Result<()> {
@@ -155,24 +178,24 @@ impl Writer {
             return Err(vm.error_of(vm.class_named("JSON::NestingError"), message));
         }
         self.depth = self.depth.saturating_add(1);
-        self.output.push(opener);
+        self.output.pending.push(opener);
         vm.check_machine_stack()
     }
 
     /// `line_break` is `None` for an empty collection.
-    fn close(&mut self, vm: &Vm, closer: u8, line_break: Option<Str>) -> Result<()> {
+    fn close(&mut self, vm: &mut Vm, closer: u8, line_break: Option<Str>) -> Result<()> {
         self.depth -= 1;
         if line_break.is_some() {
             self.new_line(vm, line_break)?;
         }
-        self.output.push(closer);
+        self.output.pending.push(closer);
         Ok(())
     }
 
     fn array(&mut self, vm: &mut Vm, array: Array) -> Result<()> {
         self.open(vm, b'[')?;
         for (index, element) in array.iter().enumerate() {
-            self.output.extend((index > 0).then_some(b','));
+            self.output.pending.extend((index > 0).then_some(b','));
             self.new_line(vm, self.state.array_nl)?;
             self.value(vm, element)?;
         }
@@ -190,12 +213,12 @@ impl Writer {
                 let raises = self.state.allow_duplicate_key.is_some();
                 vm.send(vm.class_named("JSON").into(), sym!("on_mixed_keys_hash"), &[hash.into(), raises.into()])?;
             }
-            self.output.extend((index > 0).then_some(b','));
+            self.output.pending.extend((index > 0).then_some(b','));
             self.new_line(vm, self.state.object_nl)?;
             self.key(vm, key, self.state.as_json.is_some())?;
-            self.push(vm, self.state.space_before);
-            self.output.push(b':');
-            self.push(vm, self.state.space);
+            self.push(vm, self.state.space_before)?;
+            self.output.pending.push(b':');
+            self.push(vm, self.state.space)?;
             self.value(vm, value)?;
         }
         self.close(vm, b'}', self.state.object_nl.filter(|_| !hash.is_empty()))
@@ -204,7 +227,7 @@ impl Writer {
     fn key(&mut self, vm: &mut Vm, key: Value, may_convert: bool) -> Result<()> {
         match (key.as_symbol(), key.as_string()) {
             (Some(name), _) if name.encoding() == Encoding::US_ASCII => {
-                push_string(&mut self.output, name.bytes(), &self.state);
+                self.short_string(name.bytes());
                 Ok(())
             }
             (None, text) if self.state.strict && may_convert && !text.is_some_and(is_written_as_is) => {

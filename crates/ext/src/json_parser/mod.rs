@@ -5,6 +5,7 @@ mod number;
 mod reader;
 pub mod string;
 
+use crate::memory::Snapshot;
 use boule_vm::{Class, Encoding, Gc, Hash, Result, Str, Symbol, Value, Vm};
 use boule_vm::{class, method, module, record, sym};
 
@@ -94,9 +95,8 @@ fn parse_with(vm: &mut Vm, config: Config, mut source: Str) -> Result<Value> {
         let encoded = vm.send(source.into(), sym!("encode"), &[vm.value("UTF-8")])?;
         source = vm.convert(encoded)?;
     }
-    // A copy, since a callback may change the String.
-    let text = source.bytes(vm).to_vec();
-    reader::Reader::new(vm, &text, config).document(vm)
+    let text = Snapshot::of(vm, source);
+    reader::Reader::new(vm, text.bytes(vm), config).document(vm)
 }
 
 #[method(JSON::Ext::ParserConfig, "parse")]

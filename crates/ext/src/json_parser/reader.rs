@@ -2,6 +2,10 @@
 
 use super::Config;
 use boule_vm::{Array, FALSE, Hash, NIL, Result, TRUE, Value, Vm, sym};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// More elements than this wait in the heap, where they count towards its limit.
+const MOST_UNROOTED: usize = 1 << 16;
 
 pub(super) struct Reader<'a> {
     pub text: &'a [u8],
@@ -9,7 +13,7 @@ pub(super) struct Reader<'a> {
     pub at: usize,
     pub config: Config,
     pub unescaped: Vec<u8>,
-    /// A Ruby Array if callbacks can start a collection; otherwise nothing needs to be rooted.
+    /// Takes the place of `waiting` before the first safepoint.
     rooted: Option<Array>,
     waiting: Vec<Value>,
     depth: i64,
@@ -111,6 +115,22 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    fn root(&mut self, vm: &Vm) {
+        if self.rooted.is_none() {
+            self.rooted = Some(Array::from_slice(vm, &std::mem::take(&mut self.waiting)));
+        }
+    }
+
+    /// Between two elements.
+    #[inline]
+    fn poll(&mut self, vm: &mut Vm) -> Result<()> {
+        if vm.interrupts().pending.load(Relaxed) == 0 && self.waiting.len() < MOST_UNROOTED {
+            return Ok(());
+        }
+        self.root(vm);
+        vm.poll()
+    }
+
     fn height(&self) -> usize {
         self.rooted.map_or(self.waiting.len(), Array::len)
     }
@@ -154,9 +174,14 @@ impl<'a> Reader<'a> {
         while has_more {
             let element = self.value(vm)?;
             self.push(vm, element)?;
+            self.poll(vm)?;
             has_more = self.has_more(vm, b']', "expected ',' or ']' after array value")?;
         }
-        let array = Array::from_slice(vm, &self.rooted.map_or(&self.waiting[..], |stack| stack.as_slice(vm))[height..]);
+        let elements = &self.rooted.map_or(&self.waiting[..], |stack| stack.as_slice(vm))[height..];
+        let array = match elements.len() {
+            ..MOST_UNROOTED => Array::from_slice(vm, elements),
+            count => Array::with_capacity(vm, count).and_then(|array| array.extend(vm, elements).map(|()| array))?,
+        };
         self.close(height);
         Ok(array.into())
     }
@@ -183,6 +208,7 @@ impl<'a> Reader<'a> {
             }
             let value = self.value(vm)?;
             self.push(vm, value)?;
+            self.poll(vm)?;
             has_more = self.has_more(vm, b'}', "expected ',' or '}' after object value, got: {}")?;
         }
         let (hash, mut repeated) = (Hash::with_capacity(vm, (self.height() - height) / 2)?, None);
@@ -200,9 +226,7 @@ impl<'a> Reader<'a> {
 
     #[cold]
     fn report_duplicate(&mut self, vm: &mut Vm, key: Value, object_start: usize) -> Result<()> {
-        if self.rooted.is_none() {
-            self.rooted = Some(Array::from_slice(vm, &std::mem::take(&mut self.waiting)));
-        }
+        self.root(vm);
         let name = if key.is_symbol() { vm.to_s(key)?.into() } else { key };
         let shown = vm.inspect_text(name)?;
         if self.config.allow_duplicate_key.is_some() {

@@ -1,7 +1,8 @@
 //! JSON's strings.
 
 use super::reader::Reader;
-use boule_vm::{Encoding, Result, Str, Symbol, Validity, Value, Vm};
+use crate::memory::{exhausted, new_string};
+use boule_vm::{Encoding, Result, Validity, Value, Vm};
 
 const ONES: u64 = u64::MAX / 255;
 const HIGH_BITS: u64 = ONES << 7;
@@ -39,12 +40,16 @@ impl Reader<'_> {
             &self.unescaped
         };
         if is_key && self.config.symbolize_names {
-            return Ok(Symbol::from_bytes(bytes, Encoding::UTF_8).into());
+            let name = match is_ascii {
+                true => vm.passing_symbol(bytes, Encoding::UTF_8),
+                false => boule_core::string::to_sym(vm, new_string(vm, bytes, Encoding::UTF_8)?),
+            };
+            return name.map(Value::from);
         }
         if is_key || self.config.freeze {
             return Ok(vm.interned_string(bytes, Encoding::UTF_8).into());
         }
-        let string = Str::from_bytes(vm, bytes, Encoding::UTF_8);
+        let string = new_string(vm, bytes, Encoding::UTF_8)?;
         string.set_validity(is_ascii.then_some(Validity::Ascii));
         Ok(string.into())
     }
@@ -67,6 +72,7 @@ impl Reader<'_> {
     /// Leaves the text in `unescaped`.
     fn unescape(&mut self, vm: &Vm, start: usize, end: usize) -> Result<()> {
         self.unescaped.clear();
+        self.unescaped.try_reserve(end - start).map_err(|_| exhausted(vm))?;
         self.at = start;
         loop {
             let (run, rest) = (self.at, &self.text[self.at..end]);

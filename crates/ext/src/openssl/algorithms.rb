@@ -32,10 +32,6 @@ module OpenSSL
     def __content(source) = __bytes(IO === source ? source : __der(source))
 
     def __to_pem(label, der) = "-----BEGIN #{label}-----\n#{[der].pack("m48")}-----END #{label}-----\n".b
-
-    def __from_pem(text, label)
-      text.scan(/^-----BEGIN (?:[A-Z0-9]+ )?#{label}-----\r?\n(.*?)^-----END /mn).map { |(body)| body.unpack1("m") }
-    end
   end
 
   class Digest

@@ -39,7 +39,7 @@ macro_rules! functions {
 
         $(pub unsafe fn $name($($parameter: $type),*) $(-> $result)? {
             // SAFETY: the caller keeps to the function's documentation.
-            unsafe { (API.get().expect("no class is left to call this if loading fails").$name)($($parameter),*) }
+            unsafe { (API.get().expect("loading is a prerequisite of the library").$name)($($parameter),*) }
         })*
     };
 }
@@ -81,9 +81,12 @@ functions! {
     ERR_get_error_all(file: *mut Text, line: *mut int, function: *mut Text, data: *mut Text,
         flags: *mut int) -> c_ulong;
     ERR_peek_error() -> c_ulong;
+    ERR_peek_last_error() -> c_ulong;
     ERR_clear_error();
     ERR_reason_error_string(code: c_ulong) -> Text;
     ERR_lib_error_string(code: c_ulong) -> Text;
+    CRYPTO_set_mem_functions(allocate: unsafe extern "C" fn(usize, Text, int) -> Ptr,
+        reallocate: unsafe extern "C" fn(Ptr, usize, Text, int) -> Ptr, free: unsafe extern "C" fn(Ptr, Text, int)) -> int;
     CRYPTO_free(memory: Ptr, file: Text, line: int);
     CRYPTO_memcmp(left: Bytes, right: Bytes, len: usize) -> int;
     OPENSSL_sk_new_null() -> Ptr;
@@ -101,6 +104,13 @@ functions! {
     BIO_ctrl(bio: Ptr, command: int, number: long, pointer: Ptr) -> long;
     BIO_free_all(bio: Ptr);
 
+    PEM_read_bio_X509(bio: Ptr, item: *mut Ptr, ask_password: Ptr, password: Text) -> Ptr;
+    PEM_read_bio_X509_CRL(bio: Ptr, item: *mut Ptr, ask_password: Ptr, password: Text) -> Ptr;
+    PEM_read_bio_X509_REQ(bio: Ptr, item: *mut Ptr, ask_password: Ptr, password: Text) -> Ptr;
+    PEM_read_bio_ECPKParameters(bio: Ptr, item: *mut Ptr, ask_password: Ptr, password: Text) -> Ptr;
+    PEM_read_bio_PKCS7(bio: Ptr, item: *mut Ptr, ask_password: Ptr, password: Text) -> Ptr;
+    PEM_read_bio_SSL_SESSION(bio: Ptr, item: *mut Ptr, ask_password: Ptr, password: Text) -> Ptr;
+
     OBJ_txt2obj(name: Text, is_numeric: int) -> Ptr;
     OBJ_obj2txt(room: Room, len: int, object: Ptr, is_numeric: int) -> int;
     OBJ_obj2nid(object: Ptr) -> int;
@@ -109,6 +119,7 @@ functions! {
     OBJ_nid2ln(nid: int) -> Text;
     OBJ_create(oid: Text, short: Text, long: Text) -> int;
     OBJ_NAME_do_all_sorted(kind: int, visit: unsafe extern "C" fn(Ptr, Ptr), data: Ptr);
+    ASN1_get_object(bytes: *mut Bytes, len: *mut long, tag: *mut int, class: *mut int, most: long) -> int;
     ASN1_OBJECT_free(object: Ptr);
     d2i_ASN1_OBJECT(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
     i2d_ASN1_OBJECT(item: Ptr, bytes: *mut Room) -> int;
@@ -197,6 +208,8 @@ functions! {
     OSSL_ENCODER_CTX_set_passphrase(context: Ptr, bytes: Bytes, len: usize) -> int;
     OSSL_ENCODER_to_bio(context: Ptr, bio: Ptr) -> int;
     OSSL_ENCODER_CTX_free(context: Ptr);
+    d2i_PUBKEY(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_PUBKEY(item: Ptr, bytes: *mut Room) -> int;
     EVP_PKEY_free(key: Ptr);
     EVP_PKEY_up_ref(key: Ptr) -> int;
     EVP_PKEY_eq(left: Ptr, right: Ptr) -> int;
@@ -220,6 +233,8 @@ functions! {
     EVP_PKEY_paramgen_init(context: Ptr) -> int;
     EVP_PKEY_keygen_init(context: Ptr) -> int;
     EVP_PKEY_CTX_set_cb(context: Ptr, callback: unsafe extern "C" fn(Ptr) -> int);
+    EVP_PKEY_CTX_set_app_data(context: Ptr, data: Ptr);
+    EVP_PKEY_CTX_get_app_data(context: Ptr) -> Ptr;
     EVP_PKEY_CTX_get_keygen_info(context: Ptr, index: int) -> int;
     EVP_PKEY_generate(context: Ptr, key: *mut Ptr) -> int;
     EVP_PKEY_check(context: Ptr) -> int;
@@ -262,6 +277,7 @@ functions! {
     d2i_X509(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
     i2d_X509(item: Ptr, bytes: *mut Room) -> int;
     X509_free(item: Ptr);
+    X509_check_private_key(item: Ptr, key: Ptr) -> int;
     X509_print(bio: Ptr, item: Ptr) -> int;
     X509_sign(item: Ptr, key: Ptr, digest: Ptr) -> int;
     X509_verify(item: Ptr, key: Ptr) -> int;
@@ -279,6 +295,7 @@ functions! {
     X509_REQ_verify(item: Ptr, key: Ptr) -> int;
     d2i_NETSCAPE_SPKI(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
     i2d_NETSCAPE_SPKI(item: Ptr, bytes: *mut Room) -> int;
+    NETSCAPE_SPKI_b64_decode(text: Bytes, len: int) -> Ptr;
     NETSCAPE_SPKI_free(item: Ptr);
     NETSCAPE_SPKI_print(bio: Ptr, item: Ptr) -> int;
     NETSCAPE_SPKI_sign(item: Ptr, key: Ptr, digest: Ptr) -> int;
@@ -291,6 +308,9 @@ functions! {
     X509_NAME_hash_old(name: Ptr) -> c_ulong;
     X509_NAME_print_ex(bio: Ptr, name: Ptr, indent: int, flags: c_ulong) -> int;
     X509_NAME_oneline(name: Ptr, room: Room, len: int) -> Text;
+    d2i_X509_ATTRIBUTE(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
+    i2d_X509_ATTRIBUTE(item: Ptr, bytes: *mut Room) -> int;
+    X509_ATTRIBUTE_free(item: Ptr);
     d2i_X509_EXTENSION(item: *mut Ptr, bytes: *mut Bytes, len: long) -> Ptr;
     i2d_X509_EXTENSION(item: Ptr, bytes: *mut Room) -> int;
     X509_EXTENSION_free(item: Ptr);
@@ -342,7 +362,6 @@ functions! {
     PKCS7_verify(message: Ptr, others: Ptr, store: Ptr, content: Ptr, output: Ptr, flags: int) -> int;
     PKCS7_encrypt(certificates: Ptr, content: Ptr, cipher: Ptr, flags: int) -> Ptr;
     PKCS7_decrypt(message: Ptr, key: Ptr, certificate: Ptr, output: Ptr, flags: int) -> int;
-    PEM_read_bio_PKCS7(bio: Ptr, message: *mut Ptr, ask_password: Ptr, password: Text) -> Ptr;
     PEM_write_bio_PKCS7(bio: Ptr, message: Ptr) -> int;
     SMIME_read_PKCS7(bio: Ptr, content: *mut Ptr) -> Ptr;
     SMIME_write_PKCS7(bio: Ptr, message: Ptr, content: Ptr, flags: int) -> int;
@@ -419,6 +438,8 @@ functions! {
     X509_STORE_CTX_init(context: Ptr, store: Ptr, certificate: Ptr, untrusted: Ptr) -> int;
     X509_STORE_CTX_get0_param(context: Ptr) -> Ptr;
     X509_STORE_CTX_set_verify_cb(context: Ptr, callback: unsafe extern "C" fn(int, Ptr) -> int);
+    X509_STORE_CTX_set_purpose(context: Ptr, purpose: int) -> int;
+    X509_STORE_CTX_set_trust(context: Ptr, trust: int) -> int;
     X509_STORE_CTX_get_error(context: Ptr) -> int;
     X509_STORE_CTX_set_error(context: Ptr, code: int);
     X509_STORE_CTX_get_error_depth(context: Ptr) -> int;

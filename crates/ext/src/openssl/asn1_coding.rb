@@ -43,19 +43,7 @@ module OpenSSL
 
       # The tag, its class, whether it is constructed, where the content starts, and its length if that is definite.
       def __header(der, at, limit)
-        take = -> { at < limit ? der.getbyte((at += 1) - 1) : raise(ASN1Error, "header too long") }
-        first = take.call
-        tag = first & 31
-        if tag == 31
-          tag = byte = 0
-          tag = (tag << 7) | ((byte = take.call) & 0x7f) while (tag == 0 || byte > 0x7f) && tag < 1 << 31
-        end
-        size = take.call
-        size = size == 0x80 ? nil : (size & 0x7f).times.inject(0) { |sum, _| (sum << 8) | take.call } if size > 0x7f
-        raise ASN1Error, "too long" if size && size > limit - at
-        raise ASN1Error, "indefinite length for primitive value" unless size || first.anybits?(0x20)
-
-        [tag, self.__tag_classes[first >> 6], first.anybits?(0x20), at, size]
+        OpenSSL.__header(der, at, limit).tap { it[1] = self.__tag_classes[it[1]] }
       end
 
       def __content(der)

@@ -2,9 +2,10 @@
 
 use super::api::{self, Ptr};
 use super::{Failure, Owned, binary, int_length, lookup, text};
+use crate::unlocked::{LEAST_BYTES, at_once};
 use boule_core::errno::{Int, c_string};
 use boule_vm::Builtin::{ArgumentError, RuntimeError};
-use boule_vm::{Class, Encoding, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
+use boule_vm::{Class, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
 use std::ptr::{null, null_mut};
 
 class!(OpenSSL::Cipher < Object, allocator = allocate);
@@ -66,7 +67,7 @@ fn new_context(vm: &Vm) -> Result<Owned> {
 
 #[method(OpenSSL::Cipher, "initialize", private)]
 fn initialize(vm: &Vm, cipher: Cipher, name: Str) -> Result<()> {
-    if cipher.context.is_some() {
+    if !cipher.algorithm.is_null() {
         return Err(vm.error(RuntimeError, "Cipher already initialized!"));
     }
     let (name, context) = (c_string(vm, name)?, new_context(vm)?);
@@ -86,6 +87,9 @@ fn initialize(vm: &Vm, cipher: Cipher, name: Str) -> Result<()> {
 
 #[method(OpenSSL::Cipher, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, cipher: Cipher, original: Cipher) -> Result<Cipher> {
+    if !cipher.algorithm.is_null() {
+        cipher.context(vm)?;
+    }
     let context = new_context(vm)?;
     // SAFETY: both are alive.
     FAILURE.check(vm, unsafe { api::EVP_CIPHER_CTX_copy(context.get(), original.context(vm)?) }, "")?;
@@ -187,19 +191,29 @@ fn set_iv(vm: &Vm, cipher: Cipher, iv: Str) -> Result<Str> {
 }
 
 #[method(OpenSSL::Cipher, "update")]
-fn update(vm: &Vm, cipher: Cipher, data: Str, buffer: Option<Nilable<Str>>) -> Result<Str> {
+fn update(vm: &mut Vm, cipher: Cipher, data: Str, buffer: Option<Nilable<Str>>) -> Result<Str> {
     let (context, len, mut written) = (cipher.context(vm)?, int_length(vm, data)?, 0);
     FAILURE.check(vm, cipher.has_key, "key not set")?;
-    let output = buffer.and_then(|buffer| buffer.0).unwrap_or_else(|| binary(vm, b""));
-    vm.check_frozen(output.into())?;
-    let data = if data.value() == output.value() { binary(vm, data.bytes(vm)) } else { data };
+    let buffer = buffer.and_then(|buffer| buffer.0);
+    buffer.map(|buffer| vm.check_frozen(buffer.into())).transpose()?;
+    // Other threads run during a long update, and must reach neither its output nor its context.
+    let is_usable = |buffer: &Str| data.len() < LEAST_BYTES && buffer.value() != data.value();
+    let output = buffer.filter(is_usable).unwrap_or_else(|| binary(vm, b""));
     output.resize(vm, data.len() + SLACK)?;
-    output.set_encoding(Encoding::BINARY);
-    let start = output.bytes_mut(vm)?.as_mut_ptr();
-    // SAFETY: the context is alive, and it writes at most a block more than it reads.
-    let result = unsafe { api::EVP_CipherUpdate(context, start, &raw mut written, data.bytes(vm).as_ptr(), len) };
+    let (start, owner) = (output.bytes_mut(vm)?.as_mut_ptr(), cipher.edit(vm).context.take());
+    // SAFETY: the context is alive, and it writes at most a block more than it reads, to a String that this frame keeps.
+    let result = at_once(vm, data, |data| unsafe {
+        api::EVP_CipherUpdate(context, start, &raw mut written, data.as_ptr(), len)
+    });
+    cipher.edit(vm).context = owner;
     output.truncate(if result > 0 { written as usize } else { 0 });
-    FAILURE.check(vm, result, "").map(|()| output)
+    FAILURE.check(vm, result, "")?;
+    match buffer {
+        Some(buffer) if buffer.value() != output.value() => {
+            buffer.splice(vm, 0..buffer.len(), output.bytes(vm)).map(|()| buffer)
+        }
+        _ => Ok(output),
+    }
 }
 
 #[method(OpenSSL::Cipher, "final")]

@@ -9,8 +9,9 @@ use boule_core::errno::Int;
 use boule_vm::{Array, Nilable, Result, Str, Value, Vm, method};
 use std::ptr::{null, null_mut};
 
-const GROUP: Form =
-    Failure("PKey::EC::Group::Error").form(api::d2i_ECPKParameters, api::i2d_ECPKParameters, api::EC_GROUP_free);
+const GROUP: Form = Failure("PKey::EC::Group::Error")
+    .form(api::d2i_ECPKParameters, api::i2d_ECPKParameters, api::EC_GROUP_free)
+    .with_pem(api::PEM_read_bio_ECPKParameters);
 const FAILURE: Failure = Failure("PKey::EC::Point::Error");
 const UNCOMPRESSED: i32 = 4;
 
@@ -148,4 +149,13 @@ fn multiply(
         )
     };
     FAILURE.check(vm, result, "EC_POINT_mul").and_then(|()| curve.octets(vm, &product, UNCOMPRESSED))
+}
+
+/// The DER of the parameters in BER or PEM, or nil if there are none.
+#[method(OpenSSL::PKey::EC, "__accept_curve", singleton)]
+fn accept_curve(vm: &Vm, _: Value, data: Str) -> Result<Option<Str>> {
+    let curve = GROUP.parse(vm, data)?;
+    super::clear_errors();
+    // SAFETY: it is of this form.
+    Ok(curve.and_then(|curve| unsafe { GROUP.write(vm, curve.get()) }))
 }

@@ -1,16 +1,18 @@
 //! Digests, HMAC and key derivation.
 
 use super::api::{self, Ptr};
+use super::hashing::{OF_DIGEST, OF_HMAC, Running};
 use super::{Failure, Owned, binary, int_length, lookup, room, text};
+use crate::memory::{copy, new_string};
 use boule_core::errno::{Int, c_string};
-use boule_vm::{Builtin, Class, FromValue, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
+use boule_vm::{Builtin, Class, Encoding, FromValue, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
 use std::ptr::{null, null_mut};
 
 class!(OpenSSL::Digest < Digest::Class, allocator = allocate);
 class!(OpenSSL::HMAC < Object, allocator = allocate_hmac);
 
-const DIGEST: Failure = Failure("Digest::DigestError");
-const HMAC: Failure = Failure("HMACError");
+const DIGEST: Failure = OF_DIGEST.failure;
+const HMAC: Failure = OF_HMAC.failure;
 const KDF: Failure = Failure("KDF::KDFError");
 const LARGEST_DIGEST: usize = 64;
 
@@ -37,14 +39,20 @@ impl FromValue for Algorithm {
     }
 }
 
-struct Digest(Option<(Owned, Algorithm)>);
+struct Digest(Option<(Running, Algorithm)>);
 record!(Digest as "OpenSSL/Digest");
 
 impl Digest {
+    fn running(&self, vm: &Vm) -> Result<&(Running, Algorithm)> {
+        self.0.as_ref().ok_or_else(|| vm.error(Builtin::RuntimeError, "Digest CTX wasn't initialized!"))
+    }
+
     fn state(&self, vm: &Vm) -> Result<(Ptr, Algorithm)> {
-        let (context, algorithm) =
-            self.0.as_ref().ok_or_else(|| vm.error(Builtin::RuntimeError, "Digest CTX wasn't initialized!"))?;
-        Ok((context.get(), *algorithm))
+        self.running(vm).map(|(running, algorithm)| (running.get(), *algorithm))
+    }
+
+    fn start(&mut self, context: Owned, algorithm: Algorithm) {
+        self.0 = Some((Running::after(self.0.as_ref().map(|state| &state.0), context), algorithm));
     }
 }
 
@@ -58,21 +66,21 @@ pub fn new_context(vm: &Vm) -> Result<Owned> {
 }
 
 #[method(OpenSSL::Digest, "initialize", private)]
-fn initialize(vm: &Vm, digest: Gc<Digest>, algorithm: Algorithm, data: Option<Nilable<Str>>) -> Result<Gc<Digest>> {
+fn initialize(vm: &mut Vm, digest: Gc<Digest>, algorithm: Algorithm, data: Option<Nilable<Str>>) -> Result<Gc<Digest>> {
     let context = new_context(vm)?;
     // SAFETY: both are alive.
     let result = unsafe { api::EVP_DigestInit_ex(context.get(), algorithm.0, null_mut()) };
     DIGEST.check(vm, result, "Digest initialization failed")?;
-    digest.edit(vm).0 = Some((context, algorithm));
+    digest.edit(vm).start(context, algorithm);
     data.and_then(|data| data.0).map_or(Ok(digest), |data| update(vm, digest, data))
 }
 
 #[method(OpenSSL::Digest, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, digest: Gc<Digest>, original: Gc<Digest>) -> Result<Gc<Digest>> {
-    let ((source, algorithm), context) = (original.state(vm)?, new_context(vm)?);
-    // SAFETY: both are alive.
-    DIGEST.check(vm, unsafe { api::EVP_MD_CTX_copy_ex(context.get(), source) }, "EVP_MD_CTX_copy")?;
-    digest.edit(vm).0 = Some((context, algorithm));
+    let &(ref source, algorithm) = original.running(vm)?;
+    // SAFETY: it is a digest's.
+    let context = unsafe { OF_DIGEST.duplicate(vm, source) }?;
+    digest.edit(vm).start(context, algorithm);
     Ok(digest)
 }
 
@@ -86,10 +94,10 @@ fn reset(vm: &Vm, digest: Gc<Digest>) -> Result<Gc<Digest>> {
 }
 
 #[method(OpenSSL::Digest, "update", "<<")]
-fn update(vm: &Vm, digest: Gc<Digest>, data: Str) -> Result<Gc<Digest>> {
-    // SAFETY: the context is alive, and it reads only the bytes.
-    let result = unsafe { api::EVP_DigestUpdate(digest.state(vm)?.0, data.bytes(vm).as_ptr(), data.len()) };
-    DIGEST.check(vm, result, "EVP_DigestUpdate").map(|()| digest)
+fn update(vm: &mut Vm, digest: Gc<Digest>, data: Str) -> Result<Gc<Digest>> {
+    let running = &raw const digest.running(vm)?.0;
+    // SAFETY: it is a digest's, and this frame keeps the record.
+    unsafe { OF_DIGEST.absorb(vm, running, data) }.map(|()| digest)
 }
 
 #[method(OpenSSL::Digest, "finish", private)]
@@ -119,20 +127,21 @@ fn block_length(_: &Vm, algorithm: Algorithm) -> i32 {
     unsafe { api::EVP_MD_get_block_size(algorithm.0) }
 }
 
-struct Hmac(Option<Owned>);
+struct Hmac(Option<Running>);
 record!(Hmac as "OpenSSL/HMAC");
 
 impl Hmac {
-    fn context(&self, vm: &Vm) -> Result<Ptr> {
-        self.0.as_ref().map(Owned::get).ok_or_else(|| vm.error(Builtin::RuntimeError, "HMAC wasn't initialized"))
+    fn running(&self, vm: &Vm) -> Result<&Running> {
+        self.0.as_ref().ok_or_else(|| vm.error(Builtin::RuntimeError, "HMAC wasn't initialized"))
     }
 
     fn copy(&self, vm: &Vm) -> Result<Owned> {
-        // SAFETY: the copy is new, and the original alive.
-        unsafe {
-            let copy = HMAC.own(vm, api::HMAC_CTX_new(), api::HMAC_CTX_free, "HMAC_CTX_new")?;
-            HMAC.check(vm, api::HMAC_CTX_copy(copy.get(), self.context(vm)?), "HMAC_CTX_copy").map(|()| copy)
-        }
+        // SAFETY: it is an HMAC's.
+        unsafe { OF_HMAC.duplicate(vm, self.running(vm)?) }
+    }
+
+    fn start(&mut self, context: Owned) {
+        self.0 = Some(Running::after(self.0.as_ref(), context));
     }
 }
 
@@ -147,28 +156,33 @@ fn initialize_hmac(vm: &Vm, hmac: Gc<Hmac>, key: Str, algorithm: Algorithm) -> R
         let context = HMAC.own(vm, api::HMAC_CTX_new(), api::HMAC_CTX_free, "HMAC_CTX_new")?;
         let result =
             api::HMAC_Init_ex(context.get(), key.bytes(vm).as_ptr(), int_length(vm, key)?, algorithm.0, null_mut());
-        HMAC.check(vm, result, "HMAC_Init_ex").map(|()| hmac.edit(vm).0 = Some(context))
+        HMAC.check(vm, result, "HMAC_Init_ex").map(|()| hmac.edit(vm).start(context))
     }
 }
 
 #[method(OpenSSL::HMAC, "initialize_copy", private, mutates)]
 fn copy_hmac(vm: &Vm, hmac: Gc<Hmac>, original: Gc<Hmac>) -> Result<Gc<Hmac>> {
-    hmac.edit(vm).0 = Some(original.copy(vm)?);
+    let context = original.copy(vm)?;
+    hmac.edit(vm).start(context);
     Ok(hmac)
 }
 
 #[method(OpenSSL::HMAC, "update", "<<")]
-fn update_hmac(vm: &Vm, hmac: Gc<Hmac>, data: Str) -> Result<Gc<Hmac>> {
-    // SAFETY: the context is alive, and it reads only the bytes.
-    HMAC.check(vm, unsafe { api::HMAC_Update(hmac.context(vm)?, data.bytes(vm).as_ptr(), data.len()) }, "HMAC_Update")
-        .map(|()| hmac)
+fn update_hmac(vm: &mut Vm, hmac: Gc<Hmac>, data: Str) -> Result<Gc<Hmac>> {
+    let running = std::ptr::from_ref(hmac.running(vm)?);
+    // SAFETY: it is an HMAC's, and this frame keeps the record.
+    unsafe { OF_HMAC.absorb(vm, running, data) }.map(|()| hmac)
 }
 
 #[method(OpenSSL::HMAC, "reset")]
 fn reset_hmac(vm: &Vm, hmac: Gc<Hmac>) -> Result<Gc<Hmac>> {
     // SAFETY: the context is alive. Without a key or a digest, it keeps those that it has.
-    HMAC.check(vm, unsafe { api::HMAC_Init_ex(hmac.context(vm)?, null(), 0, null_mut(), null_mut()) }, "HMAC_Init_ex")
-        .map(|()| hmac)
+    HMAC.check(
+        vm,
+        unsafe { api::HMAC_Init_ex(hmac.running(vm)?.get(), null(), 0, null_mut(), null_mut()) },
+        "HMAC_Init_ex",
+    )
+    .map(|()| hmac)
 }
 
 #[method(OpenSSL::HMAC, "digest")]
@@ -192,9 +206,10 @@ fn derive_key(
         return Ok(key);
     }
     secrets.into_iter().try_for_each(|secret| int_length(vm, secret).map(drop))?;
-    let [password, salt, mut bytes] = [secrets[0], secrets[1], key].map(|string| string.bytes(vm).to_vec());
+    let [password, salt, bytes] = [secrets[0], secrets[1], key].map(|string| copy(vm, string.bytes(vm)));
+    let (password, salt, mut bytes) = (password?, salt?, bytes?);
     let result = boule_core::thread::unlocked(vm, || derive(&password, &salt, &mut bytes));
-    KDF.check(vm, result, what).map(|()| binary(vm, &bytes))
+    KDF.check(vm, result, what).and_then(|()| new_string(vm, &bytes, Encoding::BINARY))
 }
 
 #[method(OpenSSL, "__pbkdf2", singleton)]

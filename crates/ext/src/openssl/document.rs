@@ -4,20 +4,27 @@ use super::api::{self, Ptr};
 use super::config::Config;
 use super::digest::Algorithm;
 use super::key::Key;
-use super::{Failure, Form, Owned, clear_errors, text};
+use super::{Failure, Form, Owned, Source, clear_errors, int_length, text};
 use boule_core::errno::c_string;
 use boule_vm::{Array, FromValue, Gc, Nilable, Result, Str, Symbol, Value, Vm, method, module};
 use std::ptr::{null, null_mut};
 
 module!(OpenSSL::X509);
 
-pub const CERTIFICATE: Form = Failure("X509::CertificateError").form(api::d2i_X509, api::i2d_X509, api::X509_free);
-pub const REVOCATIONS: Form = Failure("X509::CRLError").form(api::d2i_X509_CRL, api::i2d_X509_CRL, api::X509_CRL_free);
-const REQUEST: Form = Failure("X509::RequestError").form(api::d2i_X509_REQ, api::i2d_X509_REQ, api::X509_REQ_free);
+pub const CERTIFICATE: Form = Failure("X509::CertificateError")
+    .form(api::d2i_X509, api::i2d_X509, api::X509_free)
+    .with_pem(api::PEM_read_bio_X509);
+pub const REVOCATIONS: Form = Failure("X509::CRLError")
+    .form(api::d2i_X509_CRL, api::i2d_X509_CRL, api::X509_CRL_free)
+    .with_pem(api::PEM_read_bio_X509_CRL);
+const REQUEST: Form = Failure("X509::RequestError")
+    .form(api::d2i_X509_REQ, api::i2d_X509_REQ, api::X509_REQ_free)
+    .with_pem(api::PEM_read_bio_X509_REQ);
 pub const NAME: Form = Failure("X509::NameError").form(api::d2i_X509_NAME, api::i2d_X509_NAME, api::X509_NAME_free);
 const EXTENSION: Form =
     Failure("X509::ExtensionError").form(api::d2i_X509_EXTENSION, api::i2d_X509_EXTENSION, api::X509_EXTENSION_free);
-
+const ATTRIBUTE: Form =
+    Failure("X509::AttributeError").form(api::d2i_X509_ATTRIBUTE, api::i2d_X509_ATTRIBUTE, api::X509_ATTRIBUTE_free);
 const SIGNED_KEY: Form =
     Failure("Netscape::SPKIError").form(api::d2i_NETSCAPE_SPKI, api::i2d_NETSCAPE_SPKI, api::NETSCAPE_SPKI_free);
 
@@ -91,10 +98,62 @@ impl FromValue for Kind {
     }
 }
 
-/// The document at the start of the bytes, if OpenSSL accepts it.
+/// The DER of the first document in BER or PEM, if OpenSSL accepts it.
 #[method(OpenSSL::X509, "__accept", singleton)]
-fn accept(vm: &Vm, _: Value, kind: Kind, der: Str) -> Result<Str> {
-    kind.form.accept(vm, der, "")
+fn accept(vm: &Vm, _: Value, kind: Kind, data: Str) -> Result<Str> {
+    kind.form.accept(vm, data, "")
+}
+
+/// The same for a `:name`, an `:extension` or an `:attribute`.
+#[method(OpenSSL::X509, "__accept_part", singleton)]
+fn accept_part(vm: &Vm, _: Value, part: Symbol, ber: Str) -> Result<Str> {
+    match part.bytes() {
+        b"name" => NAME.accept(vm, ber, ""),
+        b"extension" => EXTENSION.accept(vm, ber, ""),
+        _ => ATTRIBUTE.accept(vm, ber, ""),
+    }
+}
+
+/// The same for a signed key, in BER or Base64.
+#[method(OpenSSL::X509, "__accept_signed_key", singleton)]
+fn accept_signed_key(vm: &Vm, _: Value, data: Str) -> Result<Option<Str>> {
+    let len = int_length(vm, data)?;
+    // SAFETY: it reads only the bytes, as it is told of some. The structure is new, and of this form.
+    unsafe {
+        let item = SIGNED_KEY.decode(vm, data).or_else(|| {
+            let text = Some(data.bytes(vm).as_ptr()).filter(|_| len > 0)?;
+            Owned::new(api::NETSCAPE_SPKI_b64_decode(text, len), SIGNED_KEY.free).inspect(|_| clear_errors())
+        });
+        Ok(SIGNED_KEY.write(vm, item.ok_or_else(|| SIGNED_KEY.failure.raise(vm, ""))?.get()))
+    }
+}
+
+/// The DER of the one certificate in BER, or else of all those in PEM.
+#[method(OpenSSL::X509, "__accept_certificates", singleton)]
+fn accept_certificates(vm: &Vm, _: Value, data: Str) -> Result<Array> {
+    /// OpenSSL's error for the end of the text: the PEM library's "no start line".
+    const NO_MORE: u64 = 9 << 23 | 108;
+    let list = Array::new(vm);
+    // SAFETY: it is given only certificates.
+    let keep = |certificate: Owned| list.push(vm, vm.value(unsafe { CERTIFICATE.write(vm, certificate.get()) }));
+    if let Some(certificate) = CERTIFICATE.decode(vm, data) {
+        return keep(certificate).map(|()| list);
+    }
+    clear_errors();
+    let text = Source::new(vm, data)?;
+    std::iter::from_fn(|| CERTIFICATE.next_in_pem(&text)).try_for_each(keep)?;
+    // SAFETY: it only reads this thread's queue.
+    CERTIFICATE.failure.check(vm, unsafe { api::ERR_peek_last_error() } == NO_MORE, "")?;
+    clear_errors();
+    CERTIFICATE.failure.check(vm, !list.is_empty(), "No certificates found in file").map(|()| list)
+}
+
+#[method(OpenSSL::X509, "__is_key_of?", singleton)]
+fn is_key_of(vm: &Vm, _: Value, certificate: Str, key: Key) -> Result<bool> {
+    // SAFETY: both are alive.
+    let answer = unsafe { api::X509_check_private_key(CERTIFICATE.read(vm, certificate)?.get(), key.get()) };
+    clear_errors();
+    Ok(answer == 1)
 }
 
 #[method(OpenSSL::X509, "__print", singleton)]

@@ -2,6 +2,7 @@
 
 use super::api::{self, Ptr};
 use super::{Owned, text};
+use crate::memory::{exhausted, notice_growth};
 use boule_vm::{Cause, Result, Unwind, Value, Vm, method, sym};
 use libc::c_int;
 use std::io::Write;
@@ -11,8 +12,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// Whether errors are printed as they leave OpenSSL's queues, which belong to the process and not to the VM.
 static IS_DEBUGGING: AtomicBool = AtomicBool::new(false);
 
-/// Empties this thread's queue of errors. Gives each in full, and the reason of the last.
-fn take_errors() -> (Vec<String>, Option<String>) {
+/// Errors in full, and the reason of the last.
+pub type Errors = (Vec<String>, Option<String>);
+
+/// Empties this thread's queue of errors.
+pub fn take_errors() -> Errors {
     const IS_TEXT: c_int = 2;
     let (mut errors, mut reason, mut function, mut data, mut flags) = (Vec::new(), None, null(), null(), 0);
     // SAFETY: the names are null or C strings, and so is data that is text. All are copied at once.
@@ -48,10 +52,19 @@ pub struct Failure(pub &'static str);
 
 impl Failure {
     pub fn raise_with(self, vm: &Vm, describe: impl FnOnce(Option<String>) -> String) -> Unwind {
-        let (errors, reason) = take_errors();
-        let class =
-            vm.find_class(&format!("OpenSSL::{}", self.0)).unwrap_or_else(|| vm.class_named("OpenSSL::OpenSSLError"));
-        let unwind = vm.error_of(class, describe(reason));
+        self.raise_for(vm, take_errors(), describe)
+    }
+
+    pub fn raise_for(
+        self,
+        vm: &Vm,
+        (errors, reason): Errors,
+        describe: impl FnOnce(Option<String>) -> String,
+    ) -> Unwind {
+        if reason.as_deref() == Some("malloc failure") {
+            return exhausted(vm);
+        }
+        let unwind = vm.error_of(vm.class_named(&format!("OpenSSL::{}", self.0)), describe(reason));
         if let Cause::Exception(exception) = vm.cause() {
             vm.force_field(exception, sym!("@__errors"), vm.value(errors));
         }
@@ -60,19 +73,25 @@ impl Failure {
 
     /// The message is `what`, then OpenSSL's reason if it has given one.
     pub fn raise(self, vm: &Vm, what: &str) -> Unwind {
-        self.raise_with(vm, |reason| match reason {
+        self.raise_after(vm, take_errors(), what)
+    }
+
+    pub fn raise_after(self, vm: &Vm, errors: Errors, what: &str) -> Unwind {
+        self.raise_for(vm, errors, |reason| match reason {
             Some(reason) if !what.is_empty() => format!("{what}: {reason}"),
             reason => reason.unwrap_or_else(|| what.into()),
         })
     }
 
     pub fn check(self, vm: &Vm, result: impl Into<i64>, what: &str) -> Result<()> {
+        notice_growth(vm);
         if result.into() > 0 { Ok(()) } else { Err(self.raise(vm, what)) }
     }
 
     /// # Safety
     /// As for [`Owned::new`].
     pub unsafe fn own(self, vm: &Vm, pointer: Ptr, free: unsafe fn(Ptr), what: &str) -> Result<Owned> {
+        notice_growth(vm);
         // SAFETY: the caller's promise.
         unsafe { Owned::new(pointer, free) }.ok_or_else(|| self.raise(vm, what))
     }

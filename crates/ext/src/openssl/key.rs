@@ -1,12 +1,11 @@
-//! Keys: making, reading, writing and describing them. A key never changes once it has been made.
+//! Keys: reading, writing and describing them. A key never changes once it has been made.
 
 use super::api::{self, Ptr};
 use super::number::Number;
-use super::{Failure, Owned, binary, callback, clear_errors, int_length, text};
+use super::{Failure, Owned, binary, clear_errors, int_length, text};
 use boule_core::errno::c_string;
 use boule_vm::{
-    Block, Builtin, Class, FromValue, Gc, Hash, Nilable, Result, Str, Symbol, Value, Vm, class, method, module, record,
-    sym,
+    Builtin, Class, FromValue, Gc, Hash, Nilable, Result, Str, Symbol, Value, Vm, class, method, module, record,
 };
 use dashu_int::IBig;
 use std::ffi::CStr;
@@ -126,12 +125,19 @@ fn decode(vm: &Vm, _: Value, data: Str, password: Nilable<Str>, kind: Nilable<St
         }
         Key::take(found)
     };
-    let is_pem = memchr::memmem::find(data.bytes(vm), b"-----BEGIN ").is_some();
-    let is_der = !is_pem || data.bytes(vm).starts_with(b"0");
-    let forms = [is_der.then_some(c"DER"), is_pem.then_some(c"PEM")].into_iter().flatten();
+    let forms = [c"DER", c"PEM"].into_iter();
     let key = forms.flat_map(|form| [PRIVATE, PARAMETERS, PUBLIC].map(|selection| (selection, form))).find_map(attempt);
     clear_errors();
+    crate::memory::notice_growth(vm);
     Ok(key)
+}
+
+/// The key in the DER of a `SubjectPublicKeyInfo`, and nothing else.
+#[method(OpenSSL::PKey, "__decode_public", singleton)]
+fn decode_public(vm: &Vm, _: Value, der: Str) -> Option<Key> {
+    let key = FAILURE.form(api::d2i_PUBKEY, api::i2d_PUBKEY, api::EVP_PKEY_free).decode(vm, der);
+    clear_errors();
+    key.map(Key)
 }
 
 /// `part` is `:private`, `:public` or `:parameters`. The rest are OpenSSL's names.
@@ -188,71 +194,6 @@ pub unsafe fn apply_options(vm: &mut Vm, context: Ptr, options: Option<Nilable<O
         FAILURE.check(vm, result, &format!("EVP_PKEY_CTX_ctrl_str(ctx, {name:?}, {value:?})"))?;
     }
     Ok(())
-}
-
-/// Yields the stage and the count within it. Zero stops the generation.
-unsafe extern "C" fn on_progress(context: Ptr) -> i32 {
-    // SAFETY: OpenSSL passes the context that is generating, which has these two figures.
-    let figures = [0, 1].map(|index| unsafe { api::EVP_PKEY_CTX_get_keygen_info(context, index) }.into());
-    let report = |vm: &mut Vm, block| vm.send(block, sym!("call"), &figures).and_then(|_| vm.poll());
-    callback::run(report).is_some().into()
-}
-
-fn generate(
-    vm: &mut Vm,
-    model: Value,
-    options: Option<Nilable<Options>>,
-    progress: Block,
-    start: unsafe fn(Ptr) -> i32,
-    what: &str,
-) -> Result<Key> {
-    // SAFETY: the context is new and this call's alone, and so is the key that it makes.
-    unsafe {
-        let context = if model.as_record::<Slot>().is_some() {
-            vm.convert::<Key>(model)?.context(vm)?
-        } else {
-            let name = vm.convert(model).and_then(|name| c_string(vm, name))?;
-            let context = api::EVP_PKEY_CTX_new_from_name(null_mut(), name.as_ptr(), null());
-            FAILURE.own(
-                vm,
-                context,
-                api::EVP_PKEY_CTX_free,
-                &format!("algorithm {} not found", name.to_string_lossy()),
-            )?
-        };
-        FAILURE.check(vm, start(context.get()), &format!("{what}_init"))?;
-        apply_options(vm, context.get(), options)?;
-        let make = || {
-            let mut key = null_mut();
-            api::EVP_PKEY_generate(context.get(), &raw mut key);
-            Key::take(key)
-        };
-        let key = match vm.block_to_proc(progress) {
-            // The block needs the lock, and its safepoints give other threads their turns.
-            Some(progress) => {
-                api::EVP_PKEY_CTX_set_cb(context.get(), on_progress);
-                callback::allowing(vm, progress.into(), make)?
-            }
-            None => boule_core::thread::unlocked(vm, make),
-        };
-        key.ok_or_else(|| FAILURE.raise(vm, what))
-    }
-}
-
-#[method(OpenSSL::PKey, "generate_key", module_function)]
-fn generate_key(vm: &mut Vm, _: Value, model: Value, options: Option<Nilable<Options>>, block: Block) -> Result<Key> {
-    generate(vm, model, options, block, api::EVP_PKEY_keygen_init, "EVP_PKEY_keygen")
-}
-
-#[method(OpenSSL::PKey, "generate_parameters", module_function)]
-fn generate_parameters(
-    vm: &mut Vm,
-    _: Value,
-    model: Value,
-    options: Option<Nilable<Options>>,
-    block: Block,
-) -> Result<Key> {
-    generate(vm, model, options, block, api::EVP_PKEY_paramgen_init, "EVP_PKEY_paramgen")
 }
 
 #[method(OpenSSL::PKey, "__from_raw", singleton)]

@@ -108,10 +108,13 @@ module OpenSSL
           @__coefficients = coefficients
         end
 
+        def __identifier_of(name)
+          number, = (OpenSSL.__identifier(name) unless name.include?("\0"))
+          number ? ASN1::ObjectId.new(number).to_der : raise(Error, "unknown curve name (#{name})")
+        end
+
         def __read(text)
-          is_name = text.match?(/\A[\w.-]+\z/n)
-          number, = is_name ? OpenSSL.__identifier(text) || raise(Error, "unknown curve name (#{text})") : nil
-          der = number ? ASN1::ObjectId.new(number).to_der : OpenSSL.__from_pem(text, "PARAMETERS")[0] || text
+          der = EC.__accept_curve(text) || __identifier_of(text)
           @__explicit, = EC.__describe_curve(der)
           @__named = der if der.getbyte(0) == ASN1::OBJECT
         end

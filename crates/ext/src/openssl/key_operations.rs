@@ -3,7 +3,8 @@
 use super::api::{self, Bytes, Ptr, Room};
 use super::digest::{Algorithm, new_context};
 use super::key::{FAILURE, Key, Options, apply_options, sized_answer};
-use super::{Owned, clear_errors};
+use super::{Owned, binary, clear_errors};
+use crate::unlocked::at_once;
 use boule_vm::{Builtin, Nilable, Result, Str, Value, Vm, method, sym};
 use std::ptr::null_mut;
 
@@ -52,24 +53,31 @@ fn prepared(
     }
 }
 
-fn transform(vm: &Vm, context: &Owned, operation: Transform, data: Str, what: &str) -> Result<Str> {
+fn transform(vm: &mut Vm, context: &Owned, operation: Transform, data: Str, what: &str) -> Result<Str> {
     // SAFETY: the context was started for this operation, and the room is null or as long as it asked for.
-    sized_answer(vm, what, |room, len| unsafe {
-        operation(context.get(), room, len, data.bytes(vm).as_ptr(), data.len())
-    })
+    let answer = at_once(vm, data, |data| unsafe {
+        let mut len = 0;
+        (operation(context.get(), null_mut(), &raw mut len, data.as_ptr(), data.len()) > 0).then_some(())?;
+        let mut bytes = vec![0; len];
+        (operation(context.get(), bytes.as_mut_ptr(), &raw mut len, data.as_ptr(), data.len()) > 0).then_some(())?;
+        bytes.truncate(len);
+        Some(bytes)
+    });
+    answer.map(|bytes| binary(vm, &bytes)).ok_or_else(|| FAILURE.raise(vm, what))
 }
 
 fn verdict(
-    vm: &Vm,
+    vm: &mut Vm,
     context: &Owned,
     check: unsafe fn(Ptr, Bytes, usize, Bytes, usize) -> i32,
     signature: Str,
     data: Str,
 ) -> Result<bool> {
+    let signature = crate::memory::copy(vm, signature.bytes(vm))?;
     // SAFETY: the context was started for this check, which reads only the bytes.
-    let answer = unsafe {
-        check(context.get(), signature.bytes(vm).as_ptr(), signature.len(), data.bytes(vm).as_ptr(), data.len())
-    };
+    let answer = at_once(vm, data, |data| unsafe {
+        check(context.get(), signature.as_ptr(), signature.len(), data.as_ptr(), data.len())
+    });
     FAILURE.check(vm, answer >= 0, "EVP_DigestVerify")?;
     clear_errors();
     Ok(answer == 1)

@@ -14,13 +14,16 @@ mod digest;
 mod document;
 mod failure;
 mod form;
+mod hashing;
 mod key;
+mod key_generation;
 mod key_operations;
 mod lookup;
 mod number;
 mod ocsp;
 mod pkcs7;
 mod provider;
+mod startup;
 mod store;
 mod stream;
 mod timestamp;
@@ -30,7 +33,7 @@ mod tls_socket;
 
 use api::{Ptr, Text};
 use boule_core::errno::c_string;
-use boule_vm::{Builtin, Encoding, Result, Str, Value, Vm, class, method, module, setup, sym};
+use boule_vm::{Builtin, Encoding, Result, Str, Value, Vm, class, method, module};
 use failure::{Failure, clear_errors};
 use form::Form;
 use libc::c_int;
@@ -42,16 +45,7 @@ library!("openssl.so", needs "digest");
 module!(OpenSSL);
 class!(OpenSSL::OpenSSLError < StandardError);
 
-setup!(|vm| {
-    const LOAD_DESCRIPTIONS_AND_ALGORITHMS: u64 = 0x20_000e;
-    if let Err(problem) = api::load() {
-        vm.remove_constant(vm.class(Builtin::Object), sym!("OpenSSL"));
-        return Err(vm.error(Builtin::LoadError, format!("openssl needs the system's OpenSSL 3 (libssl3): {problem}")));
-    }
-    // SAFETY: it takes no settings.
-    unsafe { api::OPENSSL_init_ssl(LOAD_DESCRIPTIONS_AND_ALGORITHMS, null_mut()) };
-    Ok(())
-});
+const MODULE: &str = module_path!();
 
 /// One of OpenSSL's structures, or one reference to it.
 struct Owned {
@@ -139,6 +133,24 @@ fn identifier(vm: &Vm, _: Value, name: Str) -> Result<Option<[Option<String>; 3]
     };
     clear_errors();
     Ok(found)
+}
+
+/// Of the value that starts at `at` and ends by `limit`: the tag, the number of its class, whether it is constructed,
+/// where its content starts, and the length of that if it is definite.
+#[method(OpenSSL, "__header", singleton)]
+fn header(vm: &Vm, _: Value, ber: Str, at: i64, limit: i64) -> Result<[Value; 5]> {
+    const FAILED: c_int = 0x80;
+    const CONSTRUCTED: c_int = 0x20;
+    const INDEFINITE: c_int = 1;
+    let bytes = ber.bytes(vm).get(at as usize..limit as usize).unwrap_or_default();
+    let (mut content, mut len, mut tag, mut class) = (bytes.as_ptr(), 0, 0, 0);
+    // SAFETY: it reads only the bytes, and moves the pointer within them.
+    let form =
+        unsafe { api::ASN1_get_object(&raw mut content, &raw mut len, &raw mut tag, &raw mut class, bytes.len() as _) };
+    Failure("ASN1::ASN1Error").check(vm, form & FAILED == 0, "")?;
+    let start = at as usize + (content.addr() - bytes.as_ptr().addr());
+    let len = vm.value((form & INDEFINITE == 0).then_some(len));
+    Ok([tag.into(), (class >> 6).into(), (form & CONSTRUCTED != 0).into(), vm.value(start), len])
 }
 
 #[method(OpenSSL, "__register_identifier", singleton)]

@@ -5,14 +5,11 @@ module OpenSSL
     # A signed public key and challenge. It keeps the DER of the key, and of the signature's algorithm and bits.
     class SPKI
       def initialize(source = nil)
-        return if source.nil?
-
-        data = String.__convert(source).b
-        __load(X509.__accept(:spki, data.match?(%r{\A[A-Za-z0-9+/=\s]{4,}\z}n) ? data.unpack1("m") : data))
+        __load(X509.__accept_signed_key(source)) unless source.nil?
       end
 
       def challenge = (@__challenge || "").b
-      def public_key = PKey.__decode(@__key || "", nil, nil) || raise(SPKIError, "decode error")
+      def public_key = PKey.__decode_public(@__key || "") || raise(SPKIError, "decode error")
       def sign(key, digest) = __load(X509.__sign(:spki, self.__draft, X509.__expect_private(key), Digest.new(digest)))
       def verify(key) = X509.__verify(:spki, self.__draft, key)
       def to_der = @__signature ? self.__draft : raise(SPKIError, "i2d_NETSCAPE_SPKI: illegal zero content")

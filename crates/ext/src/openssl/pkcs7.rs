@@ -15,7 +15,7 @@ use std::ptr::null_mut;
 class!(OpenSSL::PKCS7 < Object, allocator = allocate);
 
 const FAILURE: Failure = Failure("PKCS7::PKCS7Error");
-const MESSAGE: Form = FAILURE.form(api::d2i_PKCS7, api::i2d_PKCS7, api::PKCS7_free);
+const MESSAGE: Form = FAILURE.form(api::d2i_PKCS7, api::i2d_PKCS7, api::PKCS7_free).with_pem(api::PEM_read_bio_PKCS7);
 const SIGNER: Form = FAILURE.form(api::d2i_PKCS7_SIGNER_INFO, api::i2d_PKCS7_SIGNER_INFO, api::PKCS7_SIGNER_INFO_free);
 const RECIPIENT: Form = FAILURE.form(api::d2i_PKCS7_RECIP_INFO, api::i2d_PKCS7_RECIP_INFO, api::PKCS7_RECIP_INFO_free);
 const UNREADABLE: &str = "Could not parse the PKCS7";
@@ -122,16 +122,7 @@ fn initialize_copy(vm: &Vm, slot: Gc<Slot>, original: Message) -> Result<Gc<Slot
 /// From BER or PEM.
 #[method(OpenSSL::PKCS7, "__parse")]
 fn parse(vm: &Vm, slot: Gc<Slot>, data: Str) -> Result<()> {
-    let message = match MESSAGE.decode(vm, data) {
-        Some(message) => message.give_up(),
-        None => {
-            clear_errors();
-            // With a password, it never asks the terminal for one.
-            let (source, password) = (Source::new(vm, data)?, c"".as_ptr());
-            // SAFETY: the source is alive, and the password is a C string.
-            unsafe { api::PEM_read_bio_PKCS7(source.get(), null_mut(), null_mut(), password) }
-        }
-    };
+    let message = MESSAGE.parse(vm, data)?.map_or(null_mut(), Owned::give_up);
     // SAFETY: it is null or new.
     unsafe { adopt(vm, slot, message, UNREADABLE) }
 }
@@ -145,7 +136,7 @@ fn parse_mail(vm: &Vm, slot: Gc<Slot>, source: Source) -> Result<Option<Str>> {
         let message = api::SMIME_read_PKCS7(source.get(), &raw mut content);
         let content = Owned::new(content, api::BIO_free_all);
         adopt(vm, slot, message, UNREADABLE)?;
-        Ok(content.map(|content| super::contents(vm, &content)))
+        content.map(|content| super::contents(vm, &content)).transpose()
     }
 }
 
@@ -211,7 +202,7 @@ fn verify(
         let is_sound = callback::allowing(vm, store.into(), check)? == 1;
         let reason = (!is_sound).then(|| text(api::ERR_reason_error_string(api::ERR_peek_error()))).flatten();
         clear_errors();
-        Ok([is_sound.into(), vm.value(reason), super::contents(vm, &output).into()])
+        Ok([is_sound.into(), vm.value(reason), super::contents(vm, &output)?.into()])
     }
 }
 

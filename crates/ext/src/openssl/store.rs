@@ -5,7 +5,7 @@ use super::document::{CERTIFICATE, Certificates, REVOCATIONS};
 use super::{Failure, Owned, callback, clear_errors, text};
 use boule_core::errno::Int;
 use boule_core::file::FilePath;
-use boule_vm::{Class, Gc, Hash, Result, Str, Symbol, Value, Vm, class, method, record, sym};
+use boule_vm::{Array, Class, Gc, Nilable, Result, Str, Symbol, Value, Vm, class, method, record, sym};
 
 class!(OpenSSL::X509::Store < Object, allocator = allocate);
 
@@ -143,16 +143,19 @@ unsafe fn ask_verdict(method: Symbol, is_sound: i32, verification: Ptr) -> i32 {
     }
 }
 
-/// Whether the first certificate, helped by the rest, leads to a trusted one; and where the verification got to.
+/// Whether the certificate, helped by the others, leads to a trusted one; and where the verification got to.
+/// `settings` has pairs of a name and a number, which add up in order.
 #[method(OpenSSL::X509::Store, "__verify")]
 fn verify(
     vm: &mut Vm,
     store: Gc<Store>,
-    mut others: Certificates,
-    settings: Hash,
+    target: Nilable<Str>,
+    others: Certificates,
+    settings: Array,
     judged_by: Value,
 ) -> Result<[Value; 2]> {
-    let first = others.shift();
+    let target = target.0.map(|der| CERTIFICATE.read(vm, der)).transpose()?;
+    let first = target.as_ref().map_or(std::ptr::null_mut(), Owned::get);
     // SAFETY: the verification, which is dropped first, borrows the certificates.
     unsafe {
         let verification =
@@ -162,13 +165,21 @@ fn verify(
             api::X509_STORE_CTX_init(verification.get(), store.get(vm)?, first, others.get()),
             "X509_STORE_CTX_init",
         )?;
-        for (name, number) in settings.iter() {
-            let (name, number) = (vm.convert(name)?, vm.convert(number)?);
-            change(vm, api::X509_STORE_CTX_get0_param(verification.get()), name, number)?;
+        for setting in settings.iter() {
+            let setting: Array = vm.convert(setting)?;
+            let (name, number): (Symbol, i64) = (vm.convert(setting.at(0))?, vm.convert(setting.at(1))?);
+            // A verification's purpose brings its kind of trust with it, which its settings' alone would not.
+            match name.bytes() {
+                b"purpose" => {
+                    FAILURE.check(vm, api::X509_STORE_CTX_set_purpose(verification.get(), number as i32), "")?
+                }
+                b"trust" => FAILURE.check(vm, api::X509_STORE_CTX_set_trust(verification.get(), number as i32), "")?,
+                _ => change(vm, api::X509_STORE_CTX_get0_param(verification.get()), name, number)?,
+            }
         }
         api::X509_STORE_CTX_set_verify_cb(verification.get(), judge);
         let answer = callback::allowing(vm, judged_by, || api::X509_verify_cert(verification.get()))?;
-        CERTIFICATE.failure.check(vm, answer >= 0, "X509_verify_cert")?;
+        FAILURE.check(vm, answer >= 0, "X509_verify_cert")?;
         clear_errors();
         Ok([(answer == 1).into(), progress(vm, verification.get())])
     }

@@ -1,8 +1,9 @@
 //! OpenSSL's streams in memory, which carry Strings to it and back.
 
 use super::api::{self, Bytes, Ptr};
-use super::{Failure, Owned, binary, int_length};
-use boule_vm::{FromValue, Result, Str, Value, Vm};
+use super::{Failure, Owned, int_length};
+use crate::memory::{copy, new_string};
+use boule_vm::{Encoding, FromValue, Result, Str, Value, Vm};
 use libc::c_int;
 use std::ptr::null;
 
@@ -11,7 +12,7 @@ impl Failure {
     pub fn capture(self, vm: &Vm, what: &str, write: impl FnOnce(Ptr) -> c_int) -> Result<Str> {
         let bio = self.memory(vm)?;
         // SAFETY: it is a memory stream.
-        self.check(vm, write(bio.get()), what).map(|()| unsafe { contents(vm, &bio) })
+        self.check(vm, write(bio.get()), what).and_then(|()| unsafe { contents(vm, &bio) })
     }
 
     /// An empty stream that keeps what is written to it.
@@ -23,13 +24,13 @@ impl Failure {
 
 /// # Safety
 /// It is a memory stream.
-pub unsafe fn contents(vm: &Vm, bio: &Owned) -> Str {
+pub unsafe fn contents(vm: &Vm, bio: &Owned) -> Result<Str> {
     const GET_CONTENTS: c_int = 3;
     let mut start: Bytes = null();
     // SAFETY: the caller's promise. What it lends is copied at once.
     unsafe {
         let len = api::BIO_ctrl(bio.get(), GET_CONTENTS, 0, (&raw mut start).cast()) as usize;
-        binary(vm, if len == 0 { &[] } else { std::slice::from_raw_parts(start, len) })
+        new_string(vm, if len == 0 { &[] } else { std::slice::from_raw_parts(start, len) }, Encoding::BINARY)
     }
 }
 
@@ -41,7 +42,7 @@ pub struct Source {
 
 impl Source {
     pub fn new(vm: &Vm, string: Str) -> Result<Self> {
-        let (len, bytes) = (int_length(vm, string)?, string.bytes(vm).to_vec());
+        let (len, bytes) = (int_length(vm, string)?, copy(vm, string.bytes(vm))?);
         // SAFETY: the stream is new, and is dropped before the bytes that it reads.
         let bio = unsafe {
             Failure("OpenSSLError").own(vm, api::BIO_new_mem_buf(bytes.as_ptr(), len), api::BIO_free_all, "BIO_new")

@@ -77,16 +77,22 @@ module OpenSSL
 
       def add_certificate(certificate, key, chain = nil)
         __check_frozen
+        X509.__expect(certificate, X509::Certificate)
         raise ArgumentError, "public key mismatch" unless certificate.check_private_key(key)
 
-        __use_certificate(certificate, key, chain)
+        chain = X509.__certificates(chain || [])
+        __use_certificate(certificate, key)
+        __number(:clear_chain)
+        chain.each { __pass(:add1_chain_cert, it) }
         self
       end
 
       def setup
         return if frozen?
 
-        __use_certificate(cert, key, extra_chain_cert) if cert && key
+        __use_certificate(cert, key) if cert && key
+        __number(:clear_extra_chain)
+        extra_chain_cert&.each { __pass(:add_extra_chain_cert, X509.__certificate(it)) }
         __set_up_verification()
         __number(:set_timeout, timeout) if timeout
         __pass(:set_session_id_context, session_id_context) if session_id_context
@@ -127,18 +133,17 @@ module OpenSSL
         list
       end
 
-      def __use_certificate(certificate, key, chain)
+      def __use_certificate(certificate, key)
         __pass(:use_certificate, X509.__expect(certificate, X509::Certificate).to_der)
         __use_key(key)
-        chain&.each { __pass(:add1_chain_cert, it.to_der) }
       end
 
       def __set_up_verification
-        __use_store(cert_store) if cert_store
-        Array(client_ca).each { __pass(:add_client_CA, it.to_der) }
+        __use_store(cert_store) unless cert_store.nil?
+        Array(client_ca).each { __pass(:add_client_CA, X509.__certificate(it)) }
         __pass(:load_verify_file, File.path(ca_file)) if ca_file
         __pass(:load_verify_dir, File.path(ca_path)) if ca_path
-        __number(:set_verify_mode, verify_mode || VERIFY_NONE)
+        __number(:set_verify_mode, verify_mode.nil? ? VERIFY_NONE : verify_mode)
         __number(:set_verify_depth, verify_depth) if verify_depth
       end
 
@@ -160,8 +165,7 @@ module OpenSSL
         data = SSLSocket === source ? source.__session : OpenSSL.__content(source)
         raise SessionError, "no session available" unless data
 
-        der = (OpenSSL.__from_pem(data, "SESSION PARAMETERS")[0] if data.start_with?("-")) || data
-        @__members = X509.__members(der, SessionError)
+        @__members = ASN1.__split(__accept(data))
       end
 
       def id = ASN1.__content(@__members[3])
@@ -178,6 +182,12 @@ module OpenSSL
 
       def timeout=(seconds)
         __retag(2, __to_long(seconds))
+      end
+
+      def __accept(data)
+        SSL.__accept_session(data)
+      rescue SessionError => e
+        raise ArgumentError, e.message, cause: nil
       end
 
       def __tagged(tag)

@@ -17,6 +17,7 @@ pub const FAILURE: Failure = Failure("SSL::SSLError");
 
 /// Commands of `SSL_CTX_ctrl`.
 pub mod command {
+    pub const ADD_EXTRA_CHAIN_CERTIFICATE: i32 = 14;
     pub const MODE: i32 = 33;
     pub const SET_SERVER_NAME_CALLBACK: i32 = 53;
     pub const ADD_CHAIN_CERTIFICATE: i32 = 89;
@@ -50,6 +51,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
             api::SSL_CTX_ctrl(context.get(), command::CHOOSE_DH_PARAMETERS, 1, null_mut());
         })
     };
+    crate::memory::notice_growth(vm);
     Gc::new(vm, class, Slot(context)).into()
 }
 
@@ -75,6 +77,8 @@ fn numeric_command(name: &[u8]) -> Option<i32> {
         b"cache_size" => 43,
         b"set_cache_mode" => 44,
         b"cache_mode" => 45,
+        b"clear_extra_chain" => 83,
+        b"clear_chain" => 88,
         b"set_min_version" => 123,
         b"set_max_version" => 124,
         _ => 20 + STATISTICS.iter().position(|&known| known == name)? as i32,
@@ -111,7 +115,8 @@ fn number(vm: &Vm, Context(context): Context, name: Symbol, number: Option<i64>)
 #[method(OpenSSL::SSL::SSLContext, "__pass")]
 fn pass(vm: &Vm, Context(context): Context, function: Symbol, value: Str) -> Result<()> {
     let (start, len) = (value.bytes(vm).as_ptr(), super::int_length(vm, value)? as u32);
-    // SAFETY: the context is alive, and copies or takes a reference to what it keeps.
+    // SAFETY: the context is alive, and copies or takes a reference to what it keeps, but takes over an extra
+    // certificate.
     let result: i64 = unsafe {
         let with_text =
             |call: unsafe fn(Ptr, Text) -> i32| c_string(vm, value).map(|text| call(context, text.as_ptr()).into());
@@ -132,6 +137,14 @@ fn pass(vm: &Vm, Context(context): Context, function: Symbol, value: Str) -> Res
             b"add_client_CA" => api::SSL_CTX_add_client_CA(context, CERTIFICATE.read(vm, value)?.get()).into(),
             b"add1_chain_cert" => {
                 api::SSL_CTX_ctrl(context, command::ADD_CHAIN_CERTIFICATE, 1, CERTIFICATE.read(vm, value)?.get())
+            }
+            b"add_extra_chain_cert" => {
+                let certificate = CERTIFICATE.read(vm, value)?;
+                let result = api::SSL_CTX_ctrl(context, command::ADD_EXTRA_CHAIN_CERTIFICATE, 0, certificate.get());
+                if result > 0 {
+                    certificate.give_up();
+                }
+                result
             }
             _ => 0,
         }

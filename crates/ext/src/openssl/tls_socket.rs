@@ -12,8 +12,9 @@ use std::ptr::{null, null_mut};
 
 class!(OpenSSL::SSL::SSLSocket < Object, allocator = allocate);
 
-pub const SESSION: Form =
-    Failure("SSL::Session::SessionError").form(api::d2i_SSL_SESSION, api::i2d_SSL_SESSION, api::SSL_SESSION_free);
+pub const SESSION: Form = Failure("SSL::Session::SessionError")
+    .form(api::d2i_SSL_SESSION, api::i2d_SSL_SESSION, api::SSL_SESSION_free)
+    .with_pem(api::PEM_read_bio_SSL_SESSION);
 /// The most that one TLS record holds, and so that one read gives.
 const LARGEST_RECORD: usize = 1 << 14;
 
@@ -23,6 +24,8 @@ struct State {
     io: Option<Io>,
     /// OpenSSL has called back into Ruby, and must not be entered again to change the connection.
     is_busy: bool,
+    /// After a fatal error, OpenSSL must not be asked to say goodbye.
+    has_failed: bool,
     /// The answer of a callback, which OpenSSL reads after that has returned.
     lent: Vec<u8>,
 }
@@ -74,6 +77,7 @@ pub fn lend(vm: &mut Vm, socket: Value, string: Value) -> Result<(*const u8, usi
 impl Connection {
     /// A count for success, nil for the end of the stream, or the Symbol of what to wait for.
     fn advance(self, vm: &mut Vm, name: &str, step: impl FnOnce(Ptr) -> i32) -> Result<Value> {
+        const PROTOCOL_ERROR: i32 = 1;
         const WANTS_READ: i32 = 2;
         const WANTS_WRITE: i32 = 3;
         const SYSTEM_ERROR: i32 = 5;
@@ -91,7 +95,10 @@ impl Connection {
         self.state.edit(vm).is_busy = false;
         let (result, errno) = outcome?;
         // SAFETY: the connection is alive.
-        match unsafe { api::SSL_get_error(self.ssl, result) } {
+        let code = unsafe { api::SSL_get_error(self.ssl, result) };
+        self.state.edit(vm).has_failed |= matches!(code, PROTOCOL_ERROR | SYSTEM_ERROR);
+        crate::memory::notice_growth(vm);
+        match code {
             0 => Ok(result.into()),
             WANTS_READ => Ok(sym!("wait_readable").into()),
             WANTS_WRITE => Ok(sym!("wait_writable").into()),
@@ -153,7 +160,7 @@ fn write(vm: &mut Vm, connection: Connection, data: Str) -> Result<Value> {
 /// Says goodbye if that can be done at once. The peer may be gone already, so a failure is no news.
 #[method(OpenSSL::SSL::SSLSocket, "__shut_down")]
 fn shut_down(_: &Vm, Connection { state, ssl }: Connection) {
-    if !state.is_busy && state.io.is_some_and(|stream| stream.file.is_some()) {
+    if !state.is_busy && !state.has_failed && state.io.is_some_and(|stream| stream.file.is_some()) {
         // SAFETY: the connection is alive, and so is its descriptor.
         unsafe { api::SSL_shutdown(ssl) };
         clear_errors();
@@ -293,6 +300,11 @@ fn keying_material(
             ) > 0
     };
     FAILURE.check(vm, succeeded, "SSL_export_keying_material").map(|()| material)
+}
+
+#[method(OpenSSL::SSL, "__accept_session", singleton)]
+fn accept_session(vm: &Vm, _: Value, data: Str) -> Result<Str> {
+    SESSION.accept(vm, data, "unknown type")
 }
 
 #[method(OpenSSL::SSL, "__print_session", singleton)]

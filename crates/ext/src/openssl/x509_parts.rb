@@ -45,12 +45,7 @@ module OpenSSL
     # An algorithm and bits that stand in for those of a signature or a key.
     def self.__blank_signature = [ASN1.__sequence(ASN1::ObjectId.new("0.0").to_der), ASN1::BitString.new("").to_der]
 
-    # The members of a sequence. DER that is not one raises `error`.
-    def self.__members(der, error)
-      der.getbyte(0) == 0x30 ? ASN1.__split(der) : raise(error, "wrong tag")
-    rescue ASN1::ASN1Error => e
-      raise error, e.message
-    end
+    def self.__members(part, source) = ASN1.__split(__accept_part(part, OpenSSL.__content(source)))
 
     class Name
       include Comparable
@@ -68,7 +63,7 @@ module OpenSSL
       # It keeps the DER of each entry, in groups: one for each relative name.
       def initialize(source = [], template = nil)
         entries = Array.try_convert(source)
-        @__groups = entries ? [] : X509.__members(OpenSSL.__content(source), NameError).map { ASN1.__split(it) }
+        @__groups = entries ? [] : X509.__members(:name, source).map { ASN1.__split(it) }
         entries&.each do |entry|
           oid, value, type = X509.__expect(entry, Array)
           add_entry(oid, value, type || (template || OBJECT_TYPE_TEMPLATE)[oid])
@@ -113,9 +108,7 @@ module OpenSSL
         if value
           self.oid, self.value, self.critical = oid, value, critical
         elsif oid
-          @__oid, *flag, data = X509.__members(OpenSSL.__content(oid), ExtensionError)
-          raise ExtensionError, "field missing" unless data
-
+          @__oid, *flag, data = X509.__members(:extension, oid)
           @__critical = flag.any? && ASN1.decode(flag[0]).value
           @__value = ASN1.__content(data)
         end
@@ -176,7 +169,7 @@ module OpenSSL
         if value
           self.oid, self.value = oid, value
         elsif oid
-          @__oid, @__value = X509.__members(OpenSSL.__content(oid), AttributeError)
+          @__oid, @__value = X509.__members(:attribute, oid)
         end
       end
 

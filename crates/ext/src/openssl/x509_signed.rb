@@ -4,18 +4,18 @@ module OpenSSL
     signed = Module.new do
       def initialize(source = nil)
         @__fields = {}
-        return if source.nil?
-
-        data = OpenSSL.__content(source)
-        der = OpenSSL.__from_pem(data, self.__label)[0] unless data.start_with?("0\x82".b)
-        __load(X509.__accept(self.__kind, der || data))
+        __load(X509.__accept(self.__kind, OpenSSL.__content(source))) unless source.nil?
       end
 
       def initialize_copy(_original)
         @__fields = @__fields.dup
       end
 
-      def to_der = ASN1.__sequence(__body(@__fields), __field(@__fields, :algorithm), __field(@__fields, :signature))
+      def to_der
+        self.__as_read ||
+          ASN1.__sequence(__body(@__fields), __field(@__fields, :algorithm), __field(@__fields, :signature))
+      end
+
       def to_pem = OpenSSL.__to_pem(self.__label, to_der)
       alias_method :to_s, :to_pem
       def to_text = X509.__print(self.__kind, self.__draft)
@@ -34,13 +34,17 @@ module OpenSSL
       def __load(der)
         body, algorithm, signature = ASN1.__split(der)
         @__fields = __parse(ASN1.__split(body)).merge(algorithm:, signature:).compact
+        @__read = [@__fields.dup, der]
         self
       end
+
+      # Until a field changes, it is the very bytes that were signed, however those spell the fields.
+      def __as_read = (@__read[1].dup if @__read && @__read[0] == @__fields)
 
       def __assemble(fields) = ASN1.__sequence(__body(fields), fields[:algorithm], fields[:signature])
 
       # It may be unfinished: blanks stand for the fields that OpenSSL could not read it without.
-      def __draft = __assemble(self.__blanks.merge(@__fields))
+      def __draft = self.__as_read || __assemble(self.__blanks.merge(@__fields))
 
       def __blanks
         algorithm, signature = X509.__blank_signature
@@ -51,7 +55,7 @@ module OpenSSL
       def __field(fields, name) = fields[name] || raise(self.__error, "illegal zero content")
       def __name(field) = Name.new(@__fields[field] || [])
       def __time(field) = @__fields[field] && ASN1.decode(@__fields[field]).value
-      def __key = PKey.__decode(@__fields[:key] || "", nil, nil) || raise(self.__error, "unable to get the public key")
+      def __key = PKey.__decode_public(@__fields[:key] || "") || raise(self.__error, "unable to get the public key")
       def __list(field) = @__fields[field] || []
       def __integer(number) = ASN1::Integer.new(number).to_der
 
@@ -68,13 +72,7 @@ module OpenSSL
     end
 
     class Certificate
-      def self.load(source)
-        data = OpenSSL.__content(source)
-        blocks = OpenSSL.__from_pem(data, "CERTIFICATE")
-        raise CertificateError, "No certificates found in file" if blocks.empty? && !data.start_with?("0")
-
-        (blocks.empty? ? [data] : blocks).map { new(it) }
-      end
+      def self.load(source) = X509.__accept_certificates(OpenSSL.__bytes(source)).map { Certificate.new(it) }
 
       def serial = BN.new(@__fields[:serial] || 0)
       def subject = __name(:subject)
@@ -85,7 +83,7 @@ module OpenSSL
       def extensions = __list(:extensions).map { Extension.new(it) }
       def add_extension(extension) = extension.tap { self.extensions += [extension] }
       def tbs_bytes = __body(self.__blanks.slice(:algorithm).merge(@__fields))
-      def check_private_key(key) = key.private_to_der && key.public_to_der == @__fields[:key]
+      def check_private_key(key) = X509.__is_key_of?(self.__draft, X509.__expect_private(key))
       def ==(other) = Certificate === other && self.__draft == other.__draft
 
       def __key_bits = ASN1.decode(ASN1.__split(__field(@__fields, :key))[1]).value

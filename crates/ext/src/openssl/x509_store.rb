@@ -35,8 +35,11 @@ module OpenSSL
 
       def initialize(store, certificate = nil, untrusted = nil)
         @__store = X509.__expect(store, Store)
-        @__certificates = [*certificate, *untrusted].map { X509.__expect(it, Certificate).__draft }
-        @__settings = {}
+        @__target = X509.__expect(certificate, Certificate).__draft unless certificate.nil?
+        @__untrusted = X509.__expect(untrusted.nil? ? [] : untrusted, Array).map do |other|
+          X509.__expect(other, Certificate).__draft
+        end
+        @__settings = []
       end
 
       def error = @__error || V_OK
@@ -52,12 +55,12 @@ module OpenSSL
       end
 
       %i[flags purpose trust time].each do |name|
-        define_method(:"#{name}=") { |value| @__settings[name] = name == :time ? value.to_i : __to_long(value) }
+        define_method(:"#{name}=") { |value| @__settings << [name, name == :time ? value.to_i : __to_long(value)] }
       end
 
       def __run(callback)
         @__callback = callback
-        is_trusted, progress = @__store.__verify(@__certificates, @__settings, self)
+        is_trusted, progress = @__store.__verify(@__target, @__untrusted, @__settings, self)
         __show(progress)
         is_trusted
       end

@@ -1,5 +1,7 @@
 //! `Psych::Emitter`: events, written to an IO by libyaml.
 
+use crate::memory::{copy, exhausted, has_room, new_string, notice_growth};
+use boule_vm::OutsideBytes;
 use boule_vm::{Array, Builtin, Class, Encoding, Gc, Nilable, Result, Str, Value, Vm, class, method, record, sym};
 use std::ffi::{CStr, CString, c_void};
 use std::mem::MaybeUninit;
@@ -7,6 +9,11 @@ use std::ptr::{null, null_mut};
 use unsafe_libyaml::{self as yaml, yaml_emitter_t, yaml_event_t};
 
 class!(Psych::Emitter < Psych::Handler, allocator = allocate);
+
+/// What libyaml's buffers take.
+const EMITTER_BYTES: usize = 48 << 10;
+/// The most memory that a scalar takes, per byte: its event, and its escapes in an output that doubles.
+const SCALAR_COST: usize = 12;
 
 /// Invariant: `raw` is initialised and writes to `output`, and neither leaves its box.
 struct Emitter {
@@ -18,6 +25,7 @@ struct Emitter {
     indentation: i64,
     line_width: i64,
     canonical: bool,
+    _held: OutsideBytes,
 }
 record!(Emitter as "Psych::Emitter");
 
@@ -42,7 +50,10 @@ fn allocate(vm: &Vm, class: Class) -> Value {
         yaml::yaml_emitter_set_unicode(raw.as_mut_ptr(), true);
         yaml::yaml_emitter_set_output(raw.as_mut_ptr(), collect_output, (&raw mut *output).cast());
     }
-    Gc::new(vm, class, Emitter { raw, output, failure: None, indentation: 2, line_width: 0, canonical: false }).into()
+    let _held = OutsideBytes::new(EMITTER_BYTES);
+    notice_growth(vm);
+    Gc::new(vm, class, Emitter { raw, output, failure: None, indentation: 2, line_width: 0, canonical: false, _held })
+        .into()
 }
 
 fn configure(vm: &Vm, emitter: Gc<Emitter>, change: impl FnOnce(&mut Emitter)) {
@@ -106,7 +117,7 @@ fn emit(vm: &mut Vm, emitter: Gc<Emitter>, fill: impl FnOnce(*mut yaml_event_t) 
         return Err(vm.error(Builtin::RuntimeError, problem));
     }
     if !state.output.is_empty() {
-        let text = Str::from_bytes(vm, &with_wide_escapes(std::mem::take(&mut *state.output)), Encoding::UTF_8);
+        let text = new_string(vm, &with_wide_escapes(std::mem::take(&mut *state.output)), Encoding::UTF_8)?;
         vm.send(vm.field(emitter.into(), sym!("@__io")), sym!("write"), &[text.into()])?;
     }
     Ok(emitter)
@@ -132,7 +143,7 @@ fn utf8(vm: &mut Vm, value: Value) -> Result<Vec<u8>> {
         let encoded = vm.send(value, sym!("encode"), &[vm.value("UTF-8")])?;
         text = vm.convert(encoded)?;
     }
-    Ok(text.bytes(vm).to_vec())
+    if has_room(SCALAR_COST * text.len()) { copy(vm, text.bytes(vm)) } else { Err(exhausted(vm)) }
 }
 
 /// An anchor, a tag or the like, which may be nil.

@@ -1,9 +1,10 @@
 //! Psych's parser and emitter, on libyaml.
 
 mod emitter;
+mod input;
 mod parser;
 
-use boule_vm::{Builtin, Class, Result, Str, Symbol, Value, Vm, class, method, module, sym};
+use boule_vm::{Builtin, Class, Encoding, Result, Str, Symbol, Value, Vm, class, method, module, sym};
 
 library!("psych.so", needs "psych/syntax_error");
 module!(Psych::Visitors);
@@ -28,9 +29,10 @@ fn build_exception(vm: &mut Vm, _: Value, class: Class, message: Value) -> Resul
 fn path_to_class(vm: &mut Vm, _: Value, path: Str) -> Result<Class> {
     let (path, mut scope) = (path.text(vm).into_owned(), vm.class(Builtin::Object));
     let mut end = 0;
-    for name in path.split("::").map(Symbol::new) {
-        end += name.bytes().len() + 2;
-        let Some(constant) = vm.read_constant(scope, name)? else {
+    for name in path.split("::") {
+        end += name.len() + 2;
+        let name = Symbol::existing(name.as_bytes(), Encoding::UTF_8);
+        let Some(constant) = name.map_or(Ok(None), |name| vm.read_constant(scope, name))? else {
             return Err(
                 vm.error(Builtin::ArgumentError, format!("undefined class/module {}", &path[..end.min(path.len())]))
             );

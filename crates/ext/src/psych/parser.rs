@@ -1,6 +1,10 @@
 //! `Psych::Parser`: libyaml's events, sent to a handler.
 
-use boule_vm::{Array, Builtin, Encoding, NIL, Result, Str, Symbol, Unwind, Value, Vm, class, method, setup, sym};
+use super::input::Input;
+use crate::memory::{new_string, notice_growth};
+use boule_vm::OutsideBytes;
+use boule_vm::{Array, Builtin, Encoding, Gc, NIL, Result, Str, Symbol, Unwind, Value, Vm};
+use boule_vm::{class, method, record, setup, sym};
 use std::ffi::CStr;
 use std::mem::MaybeUninit;
 use unsafe_libyaml::{self as yaml, yaml_event_t, yaml_event_type_t as Kind, yaml_mark_t, yaml_parser_t};
@@ -13,10 +17,36 @@ setup!(|vm| {
     Ok(())
 });
 
-/// Invariant: `raw` is initialised, stays in its box, and reads `_text`.
+/// What libyaml's buffers take.
+const PARSER_BYTES: usize = 64 << 10;
+
+/// Invariant: `raw` is initialised, and stays in its box.
 struct Parser {
     raw: Box<MaybeUninit<yaml_parser_t>>,
-    _text: Vec<u8>,
+    _held: OutsideBytes,
+}
+
+/// Frees a parser whose fiber is never resumed.
+struct Keeper(Option<Parser>);
+record!(Keeper as "YAML parser");
+
+/// How a `yaml_parser_t` starts. The port keeps C's layout, but has made the mark private.
+#[repr(C)]
+struct ParserHead {
+    error: yaml::yaml_error_type_t,
+    problem: [u64; 2],
+    problem_value: i32,
+    problem_mark: yaml_mark_t,
+    context: usize,
+    context_mark: yaml_mark_t,
+    input: [usize; 5],
+    is_at_end: bool,
+    buffer: [usize; 4],
+    unread: u64,
+    raw_buffer: [usize; 4],
+    encoding: yaml::yaml_encoding_t,
+    offset: u64,
+    mark: yaml_mark_t,
 }
 
 struct Event(yaml_event_t);
@@ -44,23 +74,36 @@ unsafe fn optional_text(vm: &Vm, text: *const u8) -> Value {
 }
 
 impl Parser {
-    fn new(text: Vec<u8>, encoding: yaml::yaml_encoding_t) -> Self {
+    fn new(input: *mut Input, encoding: yaml::yaml_encoding_t) -> Self {
         let mut raw = Box::new(MaybeUninit::uninit());
-        // SAFETY: it is initialised before its other uses, which cannot fail, and the text lives as long as it does.
+        // SAFETY: it is initialised before its other uses, which cannot fail, and only keep the pointer.
         unsafe {
             let _always_succeeds = yaml::yaml_parser_initialize(raw.as_mut_ptr());
             yaml::yaml_parser_set_encoding(raw.as_mut_ptr(), encoding);
-            yaml::yaml_parser_set_input_string(raw.as_mut_ptr(), text.as_ptr(), text.len() as u64);
+            yaml::yaml_parser_set_input(raw.as_mut_ptr(), Input::supply, input.cast());
         }
-        Self { raw, _text: text }
+        Self { raw, _held: OutsideBytes::new(PARSER_BYTES) }
     }
 
-    fn next(&mut self) -> Option<Event> {
+    /// # Safety
+    /// `input` is alive, and is the one that the parser was made with.
+    unsafe fn next(&mut self, vm: &mut Vm, input: *mut Input) -> Result<Option<Event>> {
         let mut event = MaybeUninit::uninit();
-        // SAFETY: the type's invariant. A success fills the event.
+        // SAFETY: the type's invariant, and the caller's promise. A success fills the event.
         unsafe {
-            yaml::yaml_parser_parse(self.raw.as_mut_ptr(), event.as_mut_ptr()).ok.then(|| Event(event.assume_init()))
+            Input::supplying(input, vm, || {
+                let succeeded = yaml::yaml_parser_parse(self.raw.as_mut_ptr(), event.as_mut_ptr()).ok;
+                succeeded.then(|| Event(event.assume_init()))
+            })
         }
+    }
+
+    /// How far it has read: the index of the character, its line and its column. The port's index counts bytes.
+    fn mark(&self, input: &mut Input) -> [u64; 3] {
+        // SAFETY: the type's invariant, and that is how it starts in the one version that Cargo.toml allows.
+        let ParserHead { mark, encoding, .. } = unsafe { &*self.raw.as_ptr().cast() };
+        let characters = input.characters_before(mark.index);
+        [if *encoding == yaml::YAML_UTF8_ENCODING { characters } else { mark.index }, mark.line, mark.column]
     }
 
     fn syntax_error(&self, vm: &mut Vm, path: Value) -> Unwind {
@@ -108,7 +151,7 @@ impl Event {
                     let scalar = data.scalar;
                     let bytes = std::slice::from_raw_parts(scalar.value, scalar.length as usize);
                     let (plain, quoted) = (scalar.plain_implicit.into(), scalar.quoted_implicit.into());
-                    let value = Str::from_bytes(vm, bytes, Encoding::UTF_8).into();
+                    let value = new_string(vm, bytes, Encoding::UTF_8)?.into();
                     call(
                         sym!("scalar"),
                         &[value, text(scalar.anchor), text(scalar.tag), plain, quoted, number(scalar.style as u32)],
@@ -137,36 +180,54 @@ impl Event {
     }
 }
 
-#[method(Psych::Parser, "__parse_text")]
-fn parse_text(
-    vm: &mut Vm,
-    owner: Value,
-    handler: Value,
-    text: Str,
-    encoding: i64,
-    path: Value,
-    internal: Value,
-) -> Result<Value> {
+/// `source` is a String, or anything with `read`.
+#[method(Psych::Parser, "__parse_source")]
+fn parse_source(vm: &mut Vm, owner: Value, handler: Value, source: Value, encoding: i64, path: Value) -> Result<Value> {
     let encodings =
         [yaml::YAML_ANY_ENCODING, yaml::YAML_UTF8_ENCODING, yaml::YAML_UTF16LE_ENCODING, yaml::YAML_UTF16BE_ENCODING];
     let encoding =
         encodings.get(encoding as usize).ok_or_else(|| vm.error(Builtin::ArgumentError, "unknown encoding"))?;
-    let mut parser = Parser::new(text.bytes(vm).to_vec(), *encoding);
-    let mark = Array::from_slice(vm, &[Value::small(0); 3]);
+    let (mut input, keeper) = (Input::new(vm, source), Gc::internal(vm, Keeper(None)));
+    let input = &raw mut input;
+    let parser = &raw mut *keeper.edit(vm).0.insert(Parser::new(input, *encoding));
+    notice_growth(vm);
+    // SAFETY: records never move, and this frame keeps both that one and the input alive. Nothing else uses them.
+    let result = unsafe { send_events(vm, &mut *parser, input, owner, handler, path) };
+    keeper.edit(vm).0 = None;
+    result.map(|()| owner)
+}
+
+/// # Safety
+/// `input` is alive, and is the one that the parser was made with.
+unsafe fn send_events(
+    vm: &mut Vm,
+    parser: &mut Parser,
+    input: *mut Input,
+    owner: Value,
+    handler: Value,
+    path: Value,
+) -> Result<()> {
+    let internal =
+        boule_core::encoding::default_internal(vm).map(|internal| boule_core::encoding::object(vm, internal));
+    let (mark, number) = (Array::from_slice(vm, &[Value::small(0); 3]), |number: u64| Value::small(number as i64));
     vm.force_field(owner, sym!("@__mark"), mark.into());
     loop {
-        let Some(event) = parser.next() else { return Err(parser.syntax_error(vm, path)) };
-        let (start, end): (yaml_mark_t, yaml_mark_t) = (event.0.start_mark, event.0.end_mark);
-        let number = |number: u64| Value::small(number as i64);
-        mark.splice(vm, 0..mark.len(), &[end.index, end.line, end.column].map(number))?;
-        vm.send(handler, sym!("event_location"), &[start.line, start.column, end.line, end.column].map(number))?;
+        // SAFETY: the caller's promise.
+        let (event, place) = unsafe { (parser.next(vm, input)?, parser.mark(&mut *input)) };
+        mark.splice(vm, 0..mark.len(), &if event.is_some() { place } else { [0; 3] }.map(number))?;
+        let Some(event) = event else { return Err(parser.syntax_error(vm, path)) };
+        let (start, end) = (event.0.start_mark, event.0.end_mark);
+        let is_last = event.0.type_ == Kind::YAML_STREAM_END_EVENT;
         let (name, mut arguments, count) = event.message(vm)?;
-        for argument in arguments.iter_mut().filter(|argument| internal.is_truthy() && argument.as_string().is_some()) {
-            *argument = vm.send(owner, sym!("__export"), &[*argument, internal])?;
+        drop(event);
+        vm.send(handler, sym!("event_location"), &[start.line, start.column, end.line, end.column].map(number))?;
+        for argument in arguments.iter_mut().filter(|argument| argument.as_string().is_some()) {
+            *argument =
+                internal.map_or(Ok(*argument), |internal| vm.send(owner, sym!("__export"), &[*argument, internal]))?;
         }
         vm.send(handler, name, &arguments[..count])?;
-        if event.0.type_ == Kind::YAML_STREAM_END_EVENT {
-            return Ok(owner);
+        if is_last {
+            return Ok(());
         }
     }
 }

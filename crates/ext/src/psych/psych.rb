@@ -1,6 +1,6 @@
 module Psych
   class Parser
-    # Where the latest event ended.
+    # How far libyaml has read, which may be past the latest event.
     def mark = Mark.new(*(@__mark || [0, 0, 0]))
 
     def __export(text, encoding)
@@ -11,26 +11,18 @@ module Psych
 
     private
 
-    def _native_parse(handler, yaml, path)
-      text = yaml.respond_to?(:read) ? __read_all(yaml) : String.try_convert(yaml) || String.new(yaml)
-      encoding = { "UTF-8" => UTF8, "UTF-16LE" => UTF16LE, "UTF-16BE" => UTF16BE }[text.encoding.name]
-      encoding ||= ANY if yaml.respond_to?(:read)
-      text = __export(text, Encoding::UTF_8) unless encoding
-      __parse_text(handler, text, encoding || UTF8, path, Encoding.default_internal)
-    end
-
     # A stream in an encoding that libyaml lacks is read as if it had none.
-    def __read_all(io)
-      text = String.new
-      while (chunk = io.read(16_384))
-        chunk = String.__convert(chunk)
-        break if chunk.empty?
-
-        text << chunk.b
+    def _native_parse(handler, yaml, path)
+      if yaml.respond_to?(:read)
+        encoding = yaml.external_encoding if yaml.respond_to?(:external_encoding)
+        return __parse_source(handler, yaml, __number_of(encoding) || ANY, path)
       end
-      encoding = io.external_encoding if io.respond_to?(:external_encoding)
-      %w[UTF-8 UTF-16LE UTF-16BE].include?(encoding&.name) ? text.force_encoding(encoding) : text
+      text = String.__convert(yaml)
+      encoding = __number_of(text.encoding)
+      __parse_source(handler, encoding ? text : __export(text, Encoding::UTF_8), encoding || UTF8, path)
     end
+
+    def __number_of(encoding) = { "UTF-8" => UTF8, "UTF-16LE" => UTF16LE, "UTF-16BE" => UTF16BE }[encoding&.name]
   end
 
   class Emitter

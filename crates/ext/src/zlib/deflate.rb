@@ -3,10 +3,11 @@ module Zlib
   class ZStream
     def __check(status)
       return if status == 0
+      raise NoMemoryError, "failed to allocate memory" if status == -4
 
       error, usual = { 1 => [StreamEnd, "stream end"], 2 => [NeedDict, "need dictionary"],
                        -2 => [StreamError, "stream error"], -3 => [DataError, "data error"],
-                       -4 => [MemError, "insufficient memory"], -5 => [BufError, "buffer error"] }
+                       -5 => [BufError, "buffer error"] }
                      .fetch(status, [VersionError, "incompatible version"])
       raise error, __message || usual
     end
@@ -40,7 +41,7 @@ module Zlib
       loop do
         __yield_chunks(chunk, &) if block_given?
         size = __output.bytesize
-        room = block_given? ? chunk - size : size.clamp(1024, 1 << 20)
+        room = block_given? ? chunk - size : [size, avail_in / 16].max.clamp(1024, 8 << 20)
         status = __step(__output, room, flush)
         is_full = __output.bytesize - size == room
         case status

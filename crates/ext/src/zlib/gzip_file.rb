@@ -46,11 +46,27 @@ module Zlib
       nil
     end
 
+    # As for a File, except that `Encoding.default_internal` counts only once an encoding is named.
     def __choose_encodings(options)
-      external, internal = options[:encoding].to_s.split(":")
-      @__external = Encoding.find(options[:external_encoding] || external || Encoding.default_external)
-      @__internal = (options[:internal_encoding] || internal)&.then { |name| Encoding.find(name) }
+      external, internal = __named_encodings(options)
+      @__external = external ? Encoding.find(external) : Encoding.default_external
+      internal ||= Encoding.default_internal if external
+      internal = Encoding.find(internal) unless internal.nil? || internal == "-"
+      @__internal = internal if Encoding === internal && ![internal, Encoding::BINARY].include?(@__external)
       @__conversion = options.except(:encoding, :external_encoding, :internal_encoding)
+    end
+
+    def __named_encodings(options)
+      internal = options[:internal_encoding] || "-" if options.key?(:internal_encoding)
+      return options[:external_encoding], internal if options[:external_encoding] || internal
+      return options[:encoding] if options[:encoding].nil? || Encoding === options[:encoding]
+
+      String.__convert(options[:encoding]).sub(/\Abom\|/i, "").split(":", 2).map do |name|
+        name == "-" ? name : Encoding.find(name)
+      rescue ArgumentError
+        __warn_caller("Unsupported encoding #{name} ignored")
+        nil
+      end
     end
 
     def to_io = __ready && @__io

@@ -111,6 +111,8 @@ module Zlib
     def __text(data)
       data.force_encoding(@__external)
       @__internal ? data.encode(@__internal, **@__conversion) : data
+    rescue EncodingError
+      data.b
     end
 
     def __length(length)
@@ -255,7 +257,7 @@ module Zlib
     alias tell pos
     alias total_out pos
     def lineno = __ready && @__lineno
-    def external_encoding = __ready && @__external
+    def external_encoding = __ready && (@__internal || @__external)
 
     def lineno=(number)
       __ready

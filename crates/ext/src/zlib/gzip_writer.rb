@@ -51,12 +51,18 @@ module Zlib
       __ready
       objects.sum do |object|
         data = String === object ? object : object.to_s
-        data = data.encode(@__external, **@__conversion) if @__internal
+        data = __converted(data) if @__internal
         @__crc = Zlib.crc32(data, @__crc)
         __send_output(@__sync ? SYNC_FLUSH : NO_FLUSH) { @__stream << data }
         @__io.flush if @__sync && @__io.respond_to?(:flush)
         data.bytesize
       end
+    end
+
+    def __converted(text)
+      text.encode(@__external)
+    rescue EncodingError
+      text
     end
 
     def flush(flush = nil)

@@ -2,7 +2,7 @@
 
 mod stream;
 
-use boule_vm::{Str, Value, Vm, method, module, setup};
+use boule_vm::{Result, Str, Value, Vm, method, module, setup};
 use libz_sys as z;
 use std::ffi::CStr;
 
@@ -20,12 +20,11 @@ fn zlib_version(_: &Vm, _: Value) -> String {
 }
 
 #[method(Zlib, "__update_sum", singleton)]
-fn update_sum(vm: &Vm, _: Value, is_crc: bool, sum: i64, data: Str) -> u64 {
-    let update = if is_crc { z::crc32 } else { z::adler32 };
-    // SAFETY: each call reads just its chunk.
-    data.bytes(vm)
-        .chunks(1 << 30)
-        .fold(sum as u32 as _, |sum, chunk| unsafe { update(sum, chunk.as_ptr(), chunk.len() as _) })
+fn update_sum(vm: &mut Vm, _: Value, is_crc: bool, sum: i64, data: Str) -> Result<u64> {
+    let (update, mut sum) = (if is_crc { z::crc32 } else { z::adler32 }, u64::from(sum as u32));
+    // SAFETY: each call reads just its piece.
+    crate::unlocked::in_pieces(vm, data, |piece| sum = unsafe { update(sum, piece.as_ptr(), piece.len() as _) })?;
+    Ok(sum)
 }
 
 #[method(Zlib, "crc32_combine", module_function)]

@@ -5,6 +5,7 @@
 
 mod compact;
 mod inspect;
+mod safepoint;
 mod stacks;
 mod trace;
 mod weak;

@@ -13,10 +13,10 @@ pub(super) fn find_module(vm: &mut Vm, path: Symbol) -> Result<Class> {
     }
     let encoding = if path.encoding() == Encoding::BINARY { Encoding::UTF_8 } else { path.encoding() };
     for end in memchr::memmem::find_iter(bytes, "::").chain([bytes.len()]) {
-        let name = Symbol::from_bytes(&bytes[start..end], encoding);
+        let name = Symbol::existing(&bytes[start..end], encoding);
         start = bytes.len().min(end + 2);
-        let found =
-            vm.scoped_constant_owner(scope, name).map(|owner| vm.read_constant(owner, name)).transpose()?.flatten();
+        let place = name.and_then(|name| Some((vm.scoped_constant_owner(scope, name)?, name)));
+        let found = place.map_or(Ok(None), |(owner, name)| vm.read_constant(owner, name))?;
         let found = found
             .ok_or_else(|| fail(vm, format!("undefined class/module {}", String::from_utf8_lossy(&bytes[..start]))))?;
         scope =

@@ -18,7 +18,7 @@ enum Source {
 
 struct Loader {
     source: Source,
-    symbols: Vec<Symbol>,
+    symbols: Array,
     objects: Array,
     /// By number: whether a link to the object is shown to the filter, as it is once the object is whole.
     is_complete: Vec<bool>,
@@ -102,17 +102,19 @@ impl Loader {
 
     fn symbol_link(&mut self, vm: &mut Vm) -> Result<Symbol> {
         let number = self.integer(vm)?;
-        self.symbols.get(number as usize).copied().ok_or_else(|| fail(vm, "bad symbol"))
+        self.symbols.get(number as usize).and_then(Value::as_symbol).ok_or_else(|| fail(vm, "bad symbol"))
     }
 
     fn new_symbol(&mut self, vm: &mut Vm, has_fields: bool) -> Result<Symbol> {
         let (name, number) = (self.bytes(vm)?, self.symbols.len());
-        self.symbols.push(Symbol::from_bytes(name.bytes(vm), Encoding::BINARY));
+        let mut symbol = vm.passing_symbol(name.bytes(vm), Encoding::BINARY)?;
+        self.symbols.push(vm, symbol.into())?;
         if has_fields {
             self.fields(vm, name.into())?;
-            self.symbols[number] = crate::string::to_sym(vm, name)?;
+            symbol = crate::string::to_sym(vm, name)?;
+            self.symbols.set(vm, number, symbol.into())?;
         }
-        Ok(self.symbols[number])
+        Ok(symbol)
     }
 
     fn class(&mut self, vm: &mut Vm) -> Result<Class> {
@@ -222,7 +224,7 @@ impl Loader {
                     self.fields(vm, path.into())?;
                 }
                 let has_variables = !vm.fields(path.into()).is_empty();
-                let path = Symbol::from_bytes(path.bytes(vm), path.encoding());
+                let path = vm.passing_symbol(path.bytes(vm), path.encoding())?;
                 let module = if tag == b'M' { find_module(vm, path) } else { find_class(vm, path, tag == b'm') }?;
                 if has_variables {
                     let kind = if module.is_module() { "module" } else { "class" };
@@ -303,7 +305,7 @@ fn load(vm: &mut Vm, _: Value, source: Value, filter: Option<Value>, keywords: K
     };
     let mut loader = Loader {
         source,
-        symbols: Vec::new(),
+        symbols: Array::new(vm),
         objects: Array::new(vm),
         is_complete: Vec::new(),
         filter: filter.and_then(Value::non_nil),

@@ -1,0 +1,62 @@
+//! Memory whose size a program chooses: running out of it is a `NoMemoryError`.
+
+use boule_vm::{Builtin, Encoding, Result, Str, Unwind, Vm};
+
+/// Less than this is not worth asking about beforehand.
+const LEAST_DOUBTFUL: usize = 1 << 20;
+
+pub fn exhausted(vm: &Vm) -> Unwind {
+    vm.error(Builtin::NoMemoryError, "failed to allocate memory")
+}
+
+#[inline]
+pub fn new_string(vm: &Vm, bytes: &[u8], encoding: Encoding) -> Result<Str> {
+    let string = Str::with_capacity(vm, bytes.len(), encoding)?;
+    string.append(vm, bytes).map(|()| string)
+}
+
+/// A copy outside the heap.
+pub fn copy(vm: &Vm, bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut copy = Vec::new();
+    copy.try_reserve_exact(bytes.len()).map_err(|_| exhausted(vm))?;
+    copy.extend_from_slice(bytes);
+    Ok(copy)
+}
+
+/// Whether this much can be had. For the crates that abort the process when they cannot allocate.
+pub fn has_room(bytes: usize) -> bool {
+    bytes < LEAST_DOUBTFUL || {
+        let mut trial = Vec::<u8>::new();
+        let succeeded = trial.try_reserve_exact(bytes).is_ok();
+        std::hint::black_box(trial);
+        succeeded
+    }
+}
+
+/// Asks for a collection if what is held outside the heap has grown enough.
+pub fn notice_growth(vm: &Vm) {
+    vm.note_outside_bytes(0);
+}
+
+/// A String's bytes as they are now, whatever callbacks and other threads do to it. A long one shares its buffer.
+///
+/// It must stay on the stack, where the collector finds it and does not move it.
+pub struct Snapshot(Str);
+
+impl Snapshot {
+    pub fn of(vm: &Vm, string: Str) -> Self {
+        Self(string.duplicate(vm))
+    }
+
+    pub fn bytes(&self, vm: &Vm) -> &[u8] {
+        let bytes = self.0.bytes(vm);
+        // SAFETY: nothing else refers to the copy, so it never changes; and it is kept in place until `drop`.
+        unsafe { std::slice::from_raw_parts(bytes.as_ptr(), bytes.len()) }
+    }
+}
+
+impl Drop for Snapshot {
+    fn drop(&mut self) {
+        std::hint::black_box(self.0);
+    }
+}
