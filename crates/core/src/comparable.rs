@@ -34,26 +34,54 @@ pub fn ordering_of(vm: &mut Vm, answer: Value, left: Value, right: Value) -> Res
     }
 }
 
-/// `left <=> right`, or `ArgumentError` if they have no order.
-#[inline]
-pub fn compare(vm: &mut Vm, left: Value, right: Value) -> Result<Ordering> {
-    if let Some(Some(ordering)) = compare_numbers(left, right) {
-        return Ok(ordering);
+/// Applies `<=>`, without a call where numbers or Strings still have their own.
+#[derive(Default)]
+pub struct Comparer {
+    /// The class that was last found to have it.
+    unchanged_class: Option<u32>,
+}
+
+impl Comparer {
+    /// Whether the value's `<=>` is the core library's.
+    #[inline]
+    pub fn is_native_for(&mut self, vm: &Vm, value: Value) -> bool {
+        let class = Some(value.class_id());
+        if self.unchanged_class != class && vm.find_method(value, sym!("<=>")).native().is_some() {
+            self.unchanged_class = class;
+        }
+        self.unchanged_class == class
     }
-    if let (Some(ours), Some(theirs)) = (left.as_string(), right.as_string())
-        && left.class_id() == Builtin::String as u32
-        && ours.encoding() == theirs.encoding()
-    {
-        return Ok(ours.bytes(vm).cmp(theirs.bytes(vm)));
+
+    /// `left <=> right`
+    #[inline]
+    pub fn answer(&mut self, vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
+        let known = compare_numbers(left, right).flatten().or_else(|| {
+            let (ours, theirs) = (left.as_string()?, right.as_string()?);
+            Some(crate::string::order(vm, ours, theirs))
+        });
+        match known {
+            Some(ordering) if self.is_native_for(vm, left) => Ok(Value::small(ordering as i64)),
+            _ => vm.send(left, sym!("<=>"), &[right]),
+        }
     }
-    let answer = vm.send(left, sym!("<=>"), &[right])?;
-    ordering_of(vm, answer, left, right)
+
+    /// `ArgumentError` if they have no order.
+    #[inline]
+    pub fn compare(&mut self, vm: &mut Vm, left: Value, right: Value) -> Result<Ordering> {
+        let answer = self.answer(vm, left, right)?;
+        ordering_of(vm, answer, left, right)
+    }
+}
+
+#[method(Integer, "__has_native_order")]
+fn has_native_order(vm: &Vm, integer: Value) -> bool {
+    Comparer::default().is_native_for(vm, integer)
 }
 
 #[method(Kernel, "__order")]
 #[method(Comparable, "__order")]
 fn order(vm: &mut Vm, _: Value, left: Value, right: Value) -> Result<Ordering> {
-    compare(vm, left, right)
+    Comparer::default().compare(vm, left, right)
 }
 
 #[method(Kernel, "__sign_of_answer")]

@@ -6,10 +6,17 @@ use std::ops::Range;
 pub const CARD_BYTES: usize = PAGE_BYTES / 64;
 
 impl Heap {
+    /// The range must lie in a buffer with pages of its own.
     #[inline]
-    pub fn dirty_card(&mut self, address: Address) {
-        if let Some(index) = self.arena.index_of(address) {
-            self.arena.page_mut(index).dirty_cards |= 1 << (address % PAGE_BYTES / CARD_BYTES);
+    pub fn dirty_cards(&mut self, range: Range<Address>) {
+        let mut start = range.start;
+        while start < range.end
+            && let Some(index) = self.arena.index_of(start)
+        {
+            let end = range.end.min((start + 1).next_multiple_of(PAGE_BYTES));
+            let [first, last] = [start, end - 1].map(|address| address % PAGE_BYTES / CARD_BYTES);
+            self.arena.page_mut(index).dirty_cards |= (u64::MAX << first) & (u64::MAX >> (63 - last));
+            start = end;
         }
     }
 

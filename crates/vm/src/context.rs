@@ -34,6 +34,8 @@ pub struct Context {
     pub catch_tags: Vec<Value>,
     /// The objects are on the machine stack too, which keeps them in place.
     recursion_guards: rustc_hash::FxHashSet<(Symbol, [Value; 2])>,
+    /// How many objects it is finding the hashes of, one within another.
+    pub(crate) hash_depth: usize,
 }
 
 impl Drop for Context {
@@ -109,6 +111,7 @@ impl Context {
             base_exception: NIL,
             catch_tags: Vec::new(),
             recursion_guards: Default::default(),
+            hash_depth: 0,
         }
     }
 
@@ -225,6 +228,10 @@ impl Vm {
     ) -> Result<Option<T>> {
         let (context, guard) = (self.context, (kind, [object, partner]));
         self.check_machine_stack()?;
+        // Shared parts make a walk of nested objects take any time at all. A flat one stays atomic.
+        if !context.recursion_guards.is_empty() {
+            self.poll()?;
+        }
         if !context.edit_plain().recursion_guards.insert(guard) {
             return Ok(None);
         }

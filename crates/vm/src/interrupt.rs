@@ -62,12 +62,23 @@ impl Vm {
         if self.interrupts.any() { self.serve_interrupts() } else { Ok(()) }
     }
 
+    /// The safepoint for native loops that allocate but must be atomic: no Ruby code runs, and no other thread.
+    #[inline]
+    pub fn poll_collector(&mut self) -> Result<()> {
+        let is_due =
+            self.interrupts.pending.load(Relaxed) & (Interrupt::Collect as u32 | Interrupt::OutOfMemory as u32) != 0;
+        if is_due { self.serve_collector() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn serve_collector(&mut self) -> Result<()> {
+        self.serve_quiet_interrupts();
+        if self.interrupts.take(Interrupt::OutOfMemory) { Err(self.no_memory()) } else { Ok(()) }
+    }
+
     #[cold]
     pub(crate) fn serve_interrupts(&mut self) -> Result<()> {
-        self.serve_quiet_interrupts();
-        if self.interrupts.take(Interrupt::OutOfMemory) {
-            return Err(self.error(crate::Builtin::NoMemoryError, "failed to allocate memory"));
-        }
+        self.serve_collector()?;
         if self.interrupts.take(Interrupt::External) {
             self.reset_stack_trigger();
             (self.hooks.external_interrupt)(self)?;

@@ -63,7 +63,7 @@ class Array
     return yield [] if count == 0
 
     picks = Array.new(count, -1)
-    taken = Array.new(__size, false)
+    taken = []
     place = 0
     while place >= 0
       index = picks.__at(place)

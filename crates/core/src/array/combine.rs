@@ -25,13 +25,16 @@ fn repeat(vm: &mut Vm, array: Array, count: Value) -> Result<Value> {
     let result = Array::with_capacity(vm, len)?;
     result.resize(vm, len)?;
     let repeated = array.as_slice(vm).iter().cycle();
-    result.as_mut_slice(vm).iter_mut().zip(repeated).for_each(|(slot, &element)| *slot = element);
+    result.edit(vm, 0..len)?.iter_mut().zip(repeated).for_each(|(slot, &element)| *slot = element);
     Ok(result.into())
 }
 
 /// The flattened elements, and whether any was an Array. It keeps its own stack, so depth is no limit.
 fn flattened(vm: &mut Vm, array: Array, depth: Option<Nilable<i64>>) -> Result<(Array, bool)> {
     let depth = depth.and_then(|depth| usize::try_from(depth.0?).ok());
+    if depth == Some(0) {
+        return Ok((super::copy(vm, array), false));
+    }
     let (result, parents) = (Array::with_capacity(vm, array.len())?, Array::new(vm));
     let (mut current, mut index, mut resume_at, mut changed) = (array, 0, Vec::new(), false);
     loop {
@@ -53,7 +56,8 @@ fn flattened(vm: &mut Vm, array: Array, depth: Option<Nilable<i64>>) -> Result<(
             return Err(vm.error(Builtin::ArgumentError, "tried to flatten recursive array"));
         }
         (current, index, changed) = (inner, 0, true);
-        vm.poll()?;
+        // Only depth can make it take much longer than the Arrays took to build.
+        if parents.len() > 1 { vm.poll() } else { vm.poll_collector() }?;
     }
 }
 
@@ -92,7 +96,8 @@ fn across(vm: &Vm, arrays: Array, pick: impl Fn(usize) -> usize) -> Result<Value
 }
 
 fn deliver(vm: &mut Vm, row: Value, rows: Array, block: Block) -> Result<()> {
-    if block.is_given() { vm.call_block(block, &[row]).map(drop) } else { rows.push(vm, row).and_then(|()| vm.poll()) }
+    if block.is_given() { vm.call_block(block, &[row]).map(drop) } else { rows.push(vm, row) }?;
+    vm.poll()
 }
 
 #[method(Array, "zip")]
@@ -106,8 +111,14 @@ fn zip(vm: &mut Vm, array: Array, others: Rest<'_>, block: Block) -> Result<Opti
         columns.push(vm, column)?;
     }
     let rows = Array::with_capacity(vm, if block.is_given() { 0 } else { array.len() })?;
+    let lambda = block.as_value().and_then(Value::as_proc).filter(|closure| closure.is_lambda());
+    let spreads = lambda.map_or(Ok(0), |lambda| lambda.arity(vm))? > 1;
     for (index, _) in array.iter().enumerate() {
-        deliver(vm, across(vm, columns, |_| index)?, rows, block)?;
+        let row = across(vm, columns, |_| index)?;
+        match row.as_array().filter(|_| spreads) {
+            Some(values) => vm.call_block(block, &Vec::from_iter(values.iter())).and_then(|_| vm.poll())?,
+            None => deliver(vm, row, rows, block)?,
+        }
     }
     Ok((!block.is_given()).then_some(rows))
 }
@@ -120,7 +131,10 @@ fn transpose(vm: &mut Vm, array: Array) -> Result<Array> {
         return Err(vm.error(Builtin::IndexError, format!("element size differs ({} should be {width})", uneven.len())));
     }
     let columns = Array::with_capacity(vm, width)?;
-    (0..width).try_for_each(|index| columns.push(vm, across(vm, rows, |_| index)?))?;
+    for index in 0..width {
+        columns.push(vm, across(vm, rows, |_| index)?)?;
+        vm.poll_collector()?;
+    }
     Ok(columns)
 }
 

@@ -1,18 +1,32 @@
 //! Equality and order of Arrays, including those that contain themselves.
 
+use crate::comparable::Comparer;
+use crate::hash::is_leaf;
 use boule_vm::{Array, NIL, Result, Symbol, Value, Vm, method, sym};
 
-/// Runs a comparison of two containers. `None` if the same pair is being compared further out.
-fn compare_nested<T>(
+/// The first answer that `differ` gives for two elements at one index. There is none either if the same two Arrays
+/// are being compared further out, which is only looked for once an element could lead back to them.
+#[inline]
+fn first_difference<T>(
     vm: &mut Vm,
     name: Symbol,
     [left, right]: [Array; 2],
-    compare: impl FnOnce(&mut Vm) -> Result<T>,
+    mut differ: impl FnMut(&mut Vm, Value, Value) -> Result<Option<T>>,
 ) -> Result<Option<T>> {
-    if left.iter().all(crate::hash::is_leaf) {
-        return compare(vm).map(Some);
+    let mut pairs = left.iter().zip(right.iter());
+    while let Some((ours, theirs)) = pairs.next() {
+        if !is_leaf(ours) {
+            let rest = |vm: &mut Vm| {
+                let mut pairs = [(ours, theirs)].into_iter().chain(pairs);
+                pairs.find_map(|(ours, theirs)| differ(vm, ours, theirs).transpose()).transpose()
+            };
+            return Ok(vm.guard_recursion(name, left.into(), right.into(), rest)?.flatten());
+        }
+        if let Some(answer) = differ(vm, ours, theirs)? {
+            return Ok(Some(answer));
+        }
     }
-    vm.guard_recursion(name, left.into(), right.into(), compare)
+    Ok(None)
 }
 
 fn all_match(
@@ -21,18 +35,11 @@ fn all_match(
     [left, right]: [Array; 2],
     matches: impl Fn(&mut Vm, Value, Value) -> Result<bool>,
 ) -> Result<bool> {
-    if left == right || left.len() != right.len() {
-        return Ok(left == right);
+    if left.len() != right.len() || left.starts_with_same_storage(right) {
+        return Ok(left.len() == right.len());
     }
-    let answer = compare_nested(vm, name, [left, right], |vm| {
-        for (ours, theirs) in left.iter().zip(right.iter()) {
-            if !matches(vm, ours, theirs)? {
-                return Ok(false);
-            }
-        }
-        Ok(left.len() == right.len())
-    });
-    Ok(answer?.unwrap_or(true))
+    let differ = |vm: &mut Vm, ours, theirs| Ok((!matches(vm, ours, theirs)?).then_some(()));
+    Ok(first_difference(vm, name, [left, right], differ)?.is_none() && left.len() == right.len())
 }
 
 #[method(Array, "==")]
@@ -54,17 +61,9 @@ fn compare(vm: &mut Vm, array: Array, other: Value) -> Result<Value> {
     if array == other {
         return Ok(0.into());
     }
-    let first_difference = compare_nested(vm, sym!("<=>"), [array, other], |vm| {
-        for (ours, theirs) in array.iter().zip(other.iter()) {
-            let answer = match crate::numeric::compare_numbers(ours, theirs) {
-                Some(ordering) => vm.value(ordering),
-                None => vm.send(ours, sym!("<=>"), &[theirs])?,
-            };
-            if answer != 0.into() {
-                return Ok(Some(answer));
-            }
-        }
-        Ok(None)
+    let mut comparer = Comparer::default();
+    let answer = first_difference(vm, sym!("<=>"), [array, other], |vm, ours, theirs| {
+        Ok(Some(comparer.answer(vm, ours, theirs)?).filter(|&answer| answer != 0.into()))
     })?;
-    Ok(first_difference.flatten().unwrap_or_else(|| vm.value(array.len().cmp(&other.len()))))
+    Ok(answer.unwrap_or_else(|| vm.value(array.len().cmp(&other.len()))))
 }

@@ -1,7 +1,7 @@
 //! Changing an Array in place.
 
-use super::copy;
 use super::index::{available, covered, from_front, index_too_small, part, replace_span, span_or_error};
+use super::working_copy;
 use boule_vm::{Array, Block, Builtin, NIL, Nilable, Rest, Result, Value, Vm, method};
 
 #[method(Array, "<<", "__push", mutates, intrinsic = ArrayPush)]
@@ -63,12 +63,12 @@ fn concat(vm: &mut Vm, array: Array, others: Rest<'_>) -> Result<Array> {
 #[method(Array, "replace", "__replace", mutates)]
 #[method(Array, "initialize_copy", private, mutates)]
 pub(super) fn replace(vm: &Vm, array: Array, source: Array) -> Result<Array> {
-    array.splice(vm, 0..array.len(), source.as_slice(vm)).map(|()| array)
+    array.replace(vm, source).map(|()| array)
 }
 
 #[method(Array, "clear", "__clear", mutates)]
 fn clear(_: &Vm, array: Array) -> Array {
-    array.truncate(0);
+    array.clear();
     array
 }
 
@@ -84,12 +84,7 @@ fn delete_at(vm: &Vm, array: Array, index: i64) -> Result<Value> {
     let Some(index) = from_front(array, index).filter(|&index| index < array.len()) else { return Ok(NIL) };
     vm.check_frozen(array.into())?;
     let removed = array.at(index as i64);
-    if index == 0 {
-        array.drop_front(1);
-    } else {
-        array.splice(vm, index..index + 1, &[])?;
-    }
-    Ok(removed)
+    array.splice(vm, index..index + 1, &[]).map(|()| removed)
 }
 
 #[method(Array, "slice!", mutates)]
@@ -99,7 +94,8 @@ fn cut(vm: &mut Vm, array: Array, index: Value, count: Option<Value>) -> Result<
         return delete_at(vm, array, index);
     }
     let Some(range) = covered(vm, array, index, count)? else { return Ok(NIL) };
-    let removed = part(vm, array, range.clone());
+    // Sharing would make the next change to either copy all of it.
+    let removed = Array::try_from_slice(vm, &array.as_slice(vm)[range.clone()])?;
     array.splice(vm, range, &[])?;
     Ok(removed.into())
 }
@@ -123,22 +119,21 @@ fn delete(vm: &mut Vm, array: Array, unwanted: Value, block: Block) -> Result<Va
 }
 
 #[method(Array, "compact!", mutates)]
-fn compact_in_place(vm: &Vm, array: Array) -> Option<Array> {
-    let (elements, mut kept) = (array.as_mut_slice(vm), 0);
+fn compact_in_place(vm: &Vm, array: Array) -> Result<Option<Array>> {
+    let Some(first) = array.iter().position(Value::is_nil) else { return Ok(None) };
+    let (elements, mut kept) = (array.edit(vm, first..array.len())?, 0);
     for index in 0..elements.len() {
         elements[kept] = elements[index];
         kept += usize::from(elements[index] != NIL);
     }
-    let changed = kept < array.len();
-    array.truncate(kept);
-    changed.then_some(array)
+    array.truncate(first + kept);
+    Ok(Some(array))
 }
 
 #[method(Array, "compact")]
-fn compact(vm: &Vm, array: Array) -> Array {
-    let result = copy(vm, array);
-    compact_in_place(vm, result);
-    result
+fn compact(vm: &Vm, array: Array) -> Result<Array> {
+    let result = working_copy(vm, array)?;
+    compact_in_place(vm, result).map(|_| result)
 }
 
 #[method(Array, "fill", mutates)]
@@ -162,10 +157,11 @@ fn fill(vm: &mut Vm, array: Array, arguments: Rest<'_>, block: Block) -> Result<
     }
     array.resize(vm, end.max(array.len()))?;
     if !block.is_given() {
-        array.as_mut_slice(vm)[start..end].fill(arguments[0]);
+        array.edit(vm, start..end)?.fill(arguments[0]);
         return Ok(array);
     }
     for index in start..end {
+        vm.poll()?;
         let value = vm.call_block(block, &[Value::small(index as i64)])?;
         if index >= array.len() {
             break;
@@ -177,24 +173,25 @@ fn fill(vm: &mut Vm, array: Array, arguments: Rest<'_>, block: Block) -> Result<
 }
 
 #[method(Array, "reverse!", mutates)]
-fn reverse_in_place(vm: &Vm, array: Array) -> Array {
-    array.as_mut_slice(vm).reverse();
-    array
+fn reverse_in_place(vm: &Vm, array: Array) -> Result<Array> {
+    array.edit(vm, 0..array.len())?.reverse();
+    Ok(array)
 }
 
 #[method(Array, "reverse")]
-fn reverse(vm: &Vm, array: Array) -> Array {
-    reverse_in_place(vm, copy(vm, array))
+fn reverse(vm: &Vm, array: Array) -> Result<Array> {
+    reverse_in_place(vm, working_copy(vm, array)?)
 }
 
 #[method(Array, "rotate!", mutates)]
-fn rotate_in_place(vm: &Vm, array: Array, count: Option<i64>) -> Array {
-    let count = count.unwrap_or(1).checked_rem_euclid(array.len() as i64).unwrap_or(0);
-    array.as_mut_slice(vm).rotate_left(count as usize);
-    array
+fn rotate_in_place(vm: &Vm, array: Array, count: Option<i64>) -> Result<Array> {
+    if let Some(count @ 1..) = count.unwrap_or(1).checked_rem_euclid(array.len() as i64) {
+        array.edit(vm, 0..array.len())?.rotate_left(count as usize);
+    }
+    Ok(array)
 }
 
 #[method(Array, "rotate")]
-fn rotate(vm: &Vm, array: Array, count: Option<i64>) -> Array {
-    rotate_in_place(vm, copy(vm, array), count)
+fn rotate(vm: &Vm, array: Array, count: Option<i64>) -> Result<Array> {
+    rotate_in_place(vm, working_copy(vm, array)?, count)
 }

@@ -92,7 +92,7 @@ class Array
     return block_given? ? __last_index(&) : to_enum(:rindex) if by_block
 
     __warn_unused_block if block_given?
-    __last_index { |element| __equal(element, wanted) }
+    __rindex(wanted)
   end
 
   def find(if_none = nil)
@@ -132,11 +132,13 @@ class Array
 
   # How many elements pass the test (or, unless `wanted`, fail it), looking no further than `enough`.
   def __count_matches(pattern, no_pattern, wanted, enough)
+    return __size == 0 ? 0 : __count_truthy(wanted, enough) if no_pattern && !block_given?
+
     __warn_unused_block if !no_pattern && block_given? && __size > 0
     index = count = 0
     while index < __size && count < enough
       element = __at(index)
-      passes = no_pattern ? (block_given? ? yield(element) : element) : pattern === element
+      passes = no_pattern ? yield(element) : pattern === element
       count += 1 if passes ? wanted : !wanted
       index += 1
     end

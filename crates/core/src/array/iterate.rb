@@ -92,10 +92,12 @@ class Array
   alias collect! map!
 
   def to_h
+    # Without a block, no other thread's change may show.
+    elements = block_given? ? self : __copy
     result = {}
     index = 0
-    while index < __size
-      element = block_given? ? yield(__at(index)) : __at(index)
+    while index < elements.__size
+      element = block_given? ? yield(elements.__at(index)) : elements.__at(index)
       pair = Array.try_convert(element)
       raise TypeError, "wrong element type #{element.class} at #{index} (expected array)" unless pair
       raise ArgumentError, "wrong array length at #{index} (expected 2, was #{pair.__size})" unless pair.__size == 2

@@ -15,7 +15,7 @@ mod text;
 pub use index::span_of_range;
 pub use text::append_inspected;
 
-use boule_vm::{Array, Builtin, Class, NIL, Rest, Result, Value, Vm, method, sym};
+use boule_vm::{Array, Block, Builtin, Class, NIL, Rest, Result, Value, Vm, method, sym};
 
 fn checked_length(vm: &Vm, length: i64) -> Result<usize> {
     match usize::try_from(length) {
@@ -45,7 +45,18 @@ fn empty_like(vm: &Vm, array: Array) -> Result<Array> {
 
 #[method(Array, "__copy")]
 fn copy(vm: &Vm, array: Array) -> Array {
-    Array::from_slice(vm, array.as_slice(vm))
+    array.duplicate(vm)
+}
+
+/// A copy that is about to be changed, so that sharing would only cost the original its buffer.
+pub fn working_copy(vm: &Vm, array: Array) -> Result<Array> {
+    Array::try_from_slice(vm, array.as_slice(vm))
+}
+
+/// The safepoint for a loop that runs Ruby code only if it has a block, and is otherwise atomic.
+#[inline]
+pub fn poll_between(vm: &mut Vm, block: Block) -> Result<()> {
+    if block.is_given() { vm.poll() } else { vm.poll_collector() }
 }
 
 /// `dup` in one step, for an Array that has no instance variables and copies as all Arrays do.
@@ -71,14 +82,14 @@ fn prepare(vm: &mut Vm, array: Array, size: Value, filler: Value, has_filler: bo
     if has_block && has_filler {
         vm.warn("block supersedes default value argument")?;
     }
-    array.reserve(vm, length.saturating_sub(array.len()))?;
     array.truncate(0);
+    array.reserve(vm, length)?;
     if has_block {
         return Ok(length);
     }
     array.resize(vm, length)?;
     if filler != NIL {
-        array.as_mut_slice(vm).fill(filler);
+        array.edit(vm, 0..length)?.fill(filler);
     }
     Ok(0)
 }

@@ -61,18 +61,25 @@ fn filtered(
         if keeps(vm, element)? {
             kept.push(vm, element)?;
         }
+        vm.poll_collector()?;
     }
     Ok(kept)
 }
 
 #[method(Array, "-")]
 fn minus(vm: &mut Vm, array: Array, other: Array) -> Result<Array> {
+    if other.is_empty() {
+        return Ok(super::copy(vm, array));
+    }
     let unwanted = Membership::of(vm, other, array.len())?;
     filtered(vm, array.iter(), |vm, element| Ok(!unwanted.contains(vm, element)?))
 }
 
 #[method(Array, "&")]
 fn and(vm: &mut Vm, array: Array, other: Array) -> Result<Array> {
+    if other.is_empty() {
+        return Ok(Array::new(vm));
+    }
     let (wanted, seen) = (Membership::of(vm, other, array.len())?, Membership::empty(vm, array.len().min(other.len())));
     filtered(vm, array.iter(), |vm, element| Ok(wanted.contains(vm, element)? && seen.add(vm, element)?))
 }
@@ -103,12 +110,21 @@ fn union(vm: &mut Vm, array: Array, others: Rest<'_>) -> Result<Array> {
 
 #[method(Array, "intersect?")]
 fn intersects(vm: &mut Vm, array: Array, other: Array) -> Result<bool> {
+    // The shorter is hashed, and the longer is read only as far as the first that both have.
+    let is_hashed = array.len().min(other.len()) > MOST_SEARCHED;
+    let (array, other) =
+        if other.is_empty() || is_hashed && array.len() < other.len() { (other, array) } else { (array, other) };
     let wanted = Membership::of(vm, other, array.len())?;
     array
         .iter()
         .map(|element| wanted.contains(vm, element))
         .find(|found| !matches!(found, Ok(false)))
         .unwrap_or(Ok(false))
+}
+
+fn uniq_key(vm: &mut Vm, element: Value, block: Block) -> Result<Value> {
+    super::poll_between(vm, block)?;
+    if block.is_given() { vm.call_block(block, &[element]) } else { Ok(element) }
 }
 
 #[method(Array, "uniq")]
@@ -118,7 +134,7 @@ fn uniq(vm: &mut Vm, array: Array, block: Block) -> Result<Array> {
     }
     let seen = Membership::Hashed(Hash::new(vm));
     filtered(vm, array.iter(), |vm, element| {
-        let key = if block.is_given() { vm.call_block(block, &[element])? } else { element };
+        let key = uniq_key(vm, element, block)?;
         seen.add(vm, key)
     })
 }
@@ -130,7 +146,7 @@ fn uniq_in_place(vm: &mut Vm, array: Array, block: Block) -> Result<Option<Array
     }
     let firsts = Hash::with_capacity(vm, array.len().min(MOST_SEARCHED))?;
     for element in array.iter() {
-        let key = if block.is_given() { vm.call_block(block, &[element])? } else { element };
+        let key = uniq_key(vm, element, block)?;
         if firsts.position_of(vm, key)?.is_none() {
             firsts.insert(vm, key, element)?;
         }

@@ -1,7 +1,8 @@
 //! Sorting. It works on a private copy, and tolerates a comparison that raises or contradicts itself.
 
-use super::copy;
 use super::search::order_by;
+use super::working_copy;
+use crate::comparable::Comparer;
 use boule_vm::{Array, Block, NIL, Result, Value, Vm, method};
 
 fn merge_sort(
@@ -33,16 +34,18 @@ fn sort_key(value: Value, floats: bool) -> Option<i64> {
 
 /// The indices of `keys` in sorted order. Indices, unlike values, stay right across a collection.
 fn sorted_indices(vm: &mut Vm, keys: Array, block: Block) -> Result<Vec<usize>> {
-    let floats = keys.at(0).as_float().is_some();
+    vm.check_native_room(5 * size_of::<usize>() * keys.len())?;
+    let (floats, mut comparer) = (keys.at(0).as_float().is_some(), Comparer::default());
+    let is_native = !block.is_given() && comparer.is_native_for(vm, keys.at(0));
     let simple = keys.iter().zip(0..).map(|(key, index)| Some((sort_key(key, floats)?, index)));
-    if let Some(mut pairs) = (!block.is_given()).then(|| simple.collect::<Option<Vec<(i64, usize)>>>()).flatten() {
+    if let Some(mut pairs) = is_native.then(|| simple.collect::<Option<Vec<(i64, usize)>>>()).flatten() {
         pairs.sort_unstable();
         return Ok(pairs.into_iter().map(|(_, index)| index).collect());
     }
     let mut indices: Vec<usize> = (0..keys.len()).collect();
     merge_sort(&mut indices, &mut Vec::new(), &mut |left, right| {
-        vm.poll()?;
-        Ok(order_by(vm, block, keys.at(left as i64), keys.at(right as i64))?.is_gt())
+        let [left, right] = [left, right].map(|index| keys.at(index as i64));
+        Ok(order_by(vm, &mut comparer, block, left, right)?.is_gt())
     })?;
     Ok(indices)
 }
@@ -58,9 +61,9 @@ fn ordered_by(vm: &mut Vm, array: Array, keys: Array, block: Block) -> Result<Ar
 
 #[method(Array, "sort")]
 pub(super) fn sort(vm: &mut Vm, array: Array, block: Block) -> Result<Array> {
-    let elements = copy(vm, array);
-    if !block.is_given() && elements.iter().all(Value::is_fixnum) {
-        elements.as_mut_slice(vm).sort_unstable_by_key(|element| element.bits() as i64);
+    let elements = working_copy(vm, array)?;
+    if !block.is_given() && elements.iter().all(Value::is_fixnum) && Comparer::default().is_native_for(vm, 0.into()) {
+        elements.edit(vm, 0..elements.len())?.sort_unstable_by_key(|element| element.bits() as i64);
         return Ok(elements);
     }
     ordered_by(vm, elements, elements, block)
@@ -70,5 +73,5 @@ pub(super) fn sort(vm: &mut Vm, array: Array, block: Block) -> Result<Array> {
 fn sort_in_place(vm: &mut Vm, array: Array, block: Block) -> Result<Array> {
     let sorted = sort(vm, array, block)?;
     vm.check_frozen(array.into())?;
-    super::edit::replace(vm, array, sorted)
+    array.splice(vm, 0..array.len(), sorted.as_slice(vm)).map(|()| array)
 }

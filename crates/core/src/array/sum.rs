@@ -24,12 +24,14 @@ fn sum(vm: &mut Vm, array: Array, mut total: Value) -> Result<Value> {
     while let Some(term) = terms.next() {
         if total.is_integer() && term.is_integer() {
             total = add(vm, total, term)?;
+            vm.poll_collector()?;
             continue;
         }
         let is_inexact = term.as_float().or(total.as_float()).is_some();
         let reals = if is_inexact { as_real(vm, total)?.zip(as_real(vm, term)?) } else { None };
         let Some((start, first)) = reals else {
             total = vm.send(total, sym!("+"), &[term])?;
+            vm.poll()?;
             continue;
         };
         let (mut sum, mut lost) = (start + first, rounding_error(vm, start + first, start, first));

@@ -39,6 +39,7 @@ impl Joiner {
                 self.output.concat(vm, separator)?;
             }
             self.add_element(vm, element)?;
+            vm.poll_collector()?;
         }
         Ok(())
     }
@@ -70,13 +71,14 @@ pub fn append_inspected(vm: &mut Vm, output: Str, value: Value, leading: bool) -
     if leading {
         output.set_encoding(inspected.encoding());
     }
-    output.concat(vm, inspected)
+    output.concat(vm, inspected)?;
+    vm.poll_collector()
 }
 
 #[method(Array, "inspect", "to_s")]
 fn inspect(vm: &mut Vm, array: Array) -> Result<Str> {
     let output = Str::from_bytes(vm, b"[", Encoding::US_ASCII);
-    let listed = vm.guard_recursion(sym!("inspect"), array.into(), NIL, |vm| {
+    let listed = crate::string::guard_inspection(vm, array.into(), |vm| {
         array.iter().enumerate().try_for_each(|(index, element)| {
             output.append(vm, if index == 0 { b"" } else { b", " })?;
             append_inspected(vm, output, element, index == 0)

@@ -1,6 +1,7 @@
 //! `%f`, `%e`, `%g` and `%a`.
 
 use super::{Field, Number};
+use crate::numeric::huge;
 use boule_vm::{Builtin, NIL, Result, Value, Vm, sym};
 use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, UBig};
@@ -50,8 +51,10 @@ fn exact(vm: &mut Vm, field: &Field, value: Value) -> Result<Number> {
     let (numerator, denominator) = (part(sym!("numerator"))?, part(sym!("denominator"))?.unsigned_abs().max(UBig::ONE));
     let (prefix, precision) = (field.sign(numerator < IBig::ZERO).into(), field.precision.unwrap_or(6));
     let computed = if denominator.is_one() { 0 } else { precision };
-    let scaled =
-        ((numerator.unsigned_abs() * UBig::from(10_u8).pow(computed) + (&denominator >> 1)) / denominator).to_string();
+    let unit = huge::power(vm, 10.into(), computed, 4 * computed)?;
+    let scaled = huge::multiply(vm, numerator.unsigned_abs().into(), unit)? + (&denominator >> 1);
+    let (scaled, _) = huge::truncated_division(vm, scaled, denominator.into())?;
+    let scaled = huge::digits_text(vm, scaled.unsigned_abs(), 10)?;
     let mut digits =
         "0".repeat((computed + 1).saturating_sub(scaled.len())) + &scaled + &"0".repeat(precision - computed);
     if precision > 0 {
@@ -61,6 +64,7 @@ fn exact(vm: &mut Vm, field: &Field, value: Value) -> Result<Number> {
 }
 
 pub(super) fn format(vm: &mut Vm, kind: u8, field: &Field, value: Value) -> Result<Number> {
+    vm.check_native_room(field.precision.unwrap_or(0).saturating_mul(4))?;
     if kind == b'f' && (value.is_integer() || vm.is_a(value, vm.class(Builtin::Rational))) {
         return exact(vm, field, value);
     }

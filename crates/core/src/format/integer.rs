@@ -1,17 +1,17 @@
 //! `%d`, `%x`, `%o` and `%b`.
 
 use super::{Field, Number};
+use crate::numeric::huge::digits_text;
 use boule_vm::{NIL, Result, Value, Vm, sym};
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 
 /// A negative number in two's complement, with one of its endless leading digits.
-fn complement(magnitude: &UBig, radix: u32) -> String {
+fn complement(vm: &mut Vm, magnitude: UBig, radix: u32) -> Result<String> {
     let bits = radix.ilog2() as usize;
-    let digits =
-        ((UBig::ONE << ((magnitude.bit_len() / bits + 2) * bits)) - magnitude).in_radix(radix as _).to_string();
+    let digits = digits_text(vm, (UBig::ONE << ((magnitude.bit_len() / bits + 2) * bits)) - magnitude, radix)?;
     let highest = &digits[..1];
-    format!("{highest}{}", digits.trim_start_matches(highest))
+    Ok(format!("{highest}{}", digits.trim_start_matches(highest)))
 }
 
 pub(super) fn format(vm: &mut Vm, kind: u8, field: &Field, value: Value) -> Result<Number> {
@@ -25,10 +25,10 @@ pub(super) fn format(vm: &mut Vm, kind: u8, field: &Field, value: Value) -> Resu
         _ => (10, ""),
     };
     let is_complement = is_negative && radix != 10 && !field.plus && !field.space;
-    let mut digits =
-        if is_complement { complement(&magnitude, radix) } else { magnitude.in_radix(radix as _).to_string() };
-    let starts_with_zero = magnitude.is_zero() || radix == 8 && (is_complement || field.precision > Some(digits.len()));
-    if magnitude.is_zero() && field.precision == Some(0) && !(field.alternate && radix == 8) {
+    let is_zero = magnitude.is_zero();
+    let mut digits = if is_complement { complement(vm, magnitude, radix) } else { digits_text(vm, magnitude, radix) }?;
+    let starts_with_zero = is_zero || radix == 8 && (is_complement || field.precision > Some(digits.len()));
+    if is_zero && field.precision == Some(0) && !(field.alternate && radix == 8) {
         digits.clear();
     }
     let marker = if field.alternate && !starts_with_zero { marker } else { "" };

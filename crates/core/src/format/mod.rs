@@ -5,7 +5,7 @@ mod integer;
 
 use crate::string::{Text, encode_char};
 use boule_vm::Builtin::{self, ArgumentError, RangeError};
-use boule_vm::{Array, Encoding, Hash, Rest, Result, Str, Symbol, Unwind, Value, Vm, method, sym};
+use boule_vm::{Array, Encoding, Hash, Rest, Result, Str, Unwind, Value, Vm, method, sym};
 
 /// The flags, width and precision of one directive.
 #[derive(Default)]
@@ -120,7 +120,7 @@ impl Formatter {
     fn named_argument(&mut self, vm: &mut Vm, closer: u8) -> Result<Value> {
         let rest = &self.template.bytes(vm)[self.position..];
         let end = memchr::memchr(closer, rest).ok_or_else(|| fail(vm, "malformed name - unmatched parenthesis"))?;
-        let key = Value::from(Symbol::from_bytes(&rest[1..end], self.template.encoding()));
+        let key = Value::from(vm.passing_symbol(&rest[1..end], self.template.encoding())?);
         let shown = String::from_utf8_lossy(&rest[..=end]).into_owned();
         self.position += end + 1;
         match std::mem::replace(&mut self.addressing, Addressing::Named) {

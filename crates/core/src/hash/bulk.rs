@@ -1,6 +1,6 @@
 //! Operations on all of a Hash: listing, copying, merging and rehashing.
 
-use boule_vm::{Array, Block, Builtin, Class, Hash, NIL, Rest, Result, Value, Vm, method};
+use boule_vm::{Array, Block, Builtin, Class, Hash, NIL, Nilable, Rest, Result, Value, Vm, method};
 
 fn list(vm: &Vm, hash: Hash, element: impl Fn(Value, Value) -> Value) -> Result<Array> {
     let list = Array::with_capacity(vm, hash.len())?;
@@ -19,8 +19,13 @@ fn values(vm: &Vm, hash: Hash) -> Result<Array> {
 }
 
 #[method(Hash, "to_a", "__pairs")]
-fn to_a(vm: &Vm, hash: Hash) -> Result<Array> {
-    list(vm, hash, |key, value| vm.value([key, value]))
+fn to_a(vm: &mut Vm, hash: Hash) -> Result<Array> {
+    let pairs = Array::with_capacity(vm, hash.len())?;
+    for (key, value) in hash.iter() {
+        pairs.push(vm, vm.value([key, value]))?;
+        vm.poll_collector()?;
+    }
+    Ok(pairs)
 }
 
 #[method(Hash, "[]", singleton)]
@@ -122,6 +127,7 @@ fn update(vm: &mut Vm, hash: Hash, others: Rest<'_>, block: Block) -> Result<Has
                 vm.check_frozen(hash.into())?;
             }
             hash.insert(vm, key, value)?;
+            crate::array::poll_between(vm, block)?;
         }
     }
     Ok(hash)
@@ -151,6 +157,37 @@ fn except(vm: &mut Vm, hash: Hash, keys: Rest<'_>) -> Result<Hash> {
     keys.iter().try_for_each(|&key| result.remove(vm, key).map(drop)).map(|()| result)
 }
 
+/// `transform_keys` without a block.
+#[method(Hash, "__renamed_by")]
+fn renamed_by(vm: &mut Vm, hash: Hash, mapping: Hash) -> Result<Hash> {
+    let result = Hash::with_capacity(vm, hash.len())?;
+    for (key, value) in hash.iter() {
+        let key = mapping.get(vm, key)?.unwrap_or(key);
+        result.insert(vm, key, value)?;
+    }
+    Ok(result)
+}
+
+/// `transform_keys!`. An entry that a renamed one has replaced is still renamed in its turn.
+#[method(Hash, "__rename", mutates)]
+fn rename(vm: &mut Vm, hash: Hash, mapping: Nilable<Hash>, block: Block) -> Result<Hash> {
+    let stored = empty_like(vm, hash)?;
+    for (key, value) in hash.duplicate(vm)?.iter() {
+        let new_key = match mapping.0.map(|mapping| mapping.get(vm, key)).transpose()?.flatten() {
+            None if block.is_given() => vm.call_block(block, &[key])?,
+            mapped => mapped.unwrap_or(key),
+        };
+        vm.check_frozen(hash.into())?;
+        if stored.position_of(vm, key)?.is_none() {
+            hash.remove(vm, key)?;
+        }
+        hash.insert(vm, new_key, value)?;
+        stored.insert(vm, new_key, NIL)?;
+        crate::array::poll_between(vm, block)?;
+    }
+    Ok(hash)
+}
+
 #[method(Hash, "invert")]
 fn invert(vm: &mut Vm, hash: Hash) -> Result<Hash> {
     let result = Hash::with_capacity(vm, hash.len())?;
@@ -160,7 +197,7 @@ fn invert(vm: &mut Vm, hash: Hash) -> Result<Hash> {
 #[method(Hash, "compact!", mutates)]
 fn compact_in_place(_: &Vm, hash: Hash) -> Option<Hash> {
     let is_nil = |&position: &usize| hash.entry(position).is_some_and(|(_, value)| value == NIL);
-    ((0..hash.used()).filter(is_nil).filter_map(|position| hash.remove_at(position)).count() > 0).then_some(hash)
+    (hash.positions().filter(is_nil).filter_map(|position| hash.remove_at(position)).count() > 0).then_some(hash)
 }
 
 #[method(Hash, "compact")]

@@ -1,6 +1,7 @@
-//! `hash` for containers. All that reach a cycle get one hash, since `eql?` cannot tell how often it is unrolled.
+//! `hash` for containers.
 
-use boule_vm::{Builtin, NIL, Result, Value, Vm, method, sym};
+use boule_vm::object::HashStep;
+use boule_vm::{Builtin, Result, Value, Vm, method, sym};
 
 /// Whether the value is of a kind that refers to nothing, so that comparing or hashing it cannot recurse.
 #[inline]
@@ -15,42 +16,32 @@ fn mix(state: u64, next: u64) -> u64 {
     (product >> 64) as u64 ^ product as u64
 }
 
-/// `None` if the element reaches a cycle.
 #[inline]
-fn element_digest(vm: &mut Vm, element: Value) -> Result<Option<u64>> {
+fn element_digest(vm: &mut Vm, element: Value) -> Result<u64> {
     let is_container = !is_leaf(element)
         && vm.find_method(element, sym!("hash")).native().is_some_and(|native| native.names.contains(&"__digest"));
-    if is_container { container_digest(vm, element) } else { vm.hash_key(element).map(Some) }
+    if is_container { container_digest(vm, element) } else { vm.hash_key(element) }
 }
 
-fn sequence_digest(vm: &mut Vm, mut state: u64, elements: impl IntoIterator<Item = Value>) -> Result<Option<u64>> {
-    for element in elements {
-        let Some(digest) = element_digest(vm, element)? else { return Ok(None) };
-        state = mix(state, digest);
-    }
-    Ok(Some(state))
+fn sequence_digest(vm: &mut Vm, start: u64, elements: impl IntoIterator<Item = Value>) -> Result<u64> {
+    elements.into_iter().try_fold(start, |state, element| Ok(mix(state, element_digest(vm, element)?)))
 }
 
-fn contents_digest(vm: &mut Vm, container: Value) -> Result<Option<u64>> {
+fn contents_digest(vm: &mut Vm, container: Value) -> Result<u64> {
     if let Some(array) = container.as_array() {
         return sequence_digest(vm, Builtin::Array as u64, array.iter());
     }
     if let Some(hash) = container.as_hash() {
         let mut entries = hash.iter().map(|entry| sequence_digest(vm, 1, <[Value; 2]>::from(entry)));
-        return entries.try_fold(Some(Builtin::Hash as u64), |sum, entry| {
-            Ok(sum.zip(entry?).map(|(sum, entry)| sum.wrapping_add(entry)))
-        });
+        return entries.try_fold(Builtin::Hash as u64, |sum, entry| Ok(sum.wrapping_add(entry?)));
     }
     let (class, values) = (vm.real_class_of(container), crate::structure::values(vm, container)?);
     sequence_digest(vm, class.id.into(), values.iter())
 }
 
-fn container_digest(vm: &mut Vm, container: Value) -> Result<Option<u64>> {
-    if container.as_array().is_some_and(|array| array.iter().all(is_leaf)) {
-        return contents_digest(vm, container);
-    }
-    vm.check_machine_stack()?;
-    Ok(vm.guard_recursion(sym!("hash"), container, NIL, |vm| contents_digest(vm, container))?.flatten())
+/// In the form that [`Vm::hash_key`] gives.
+fn container_digest(vm: &mut Vm, container: Value) -> Result<u64> {
+    Ok(vm.hash_within(container, HashStep::ReadingContents, |vm| contents_digest(vm, container))? | 1)
 }
 
 #[method(Array, "hash", "__digest")]
@@ -58,5 +49,5 @@ fn container_digest(vm: &mut Vm, container: Value) -> Result<Option<u64>> {
 #[method(Struct, "hash", "__digest")]
 #[method(Data, "hash", "__digest")]
 fn hash(vm: &mut Vm, container: Value) -> Result<Value> {
-    Ok(Value::small(container_digest(vm, container)?.unwrap_or(0) as i64 >> 1))
+    Ok(Value::small(container_digest(vm, container)? as i64 >> 1))
 }

@@ -3,7 +3,7 @@
 use crate::array::append_inspected;
 use crate::kernel::names::is_identifier;
 use crate::{string, symbol};
-use boule_vm::{Encoding, Hash, NIL, Result, Str, Symbol, Vm, method, sym};
+use boule_vm::{Encoding, Hash, Result, Str, Symbol, Vm, method};
 
 fn is_label(name: &[u8]) -> bool {
     is_identifier(name.strip_suffix(b"?").or_else(|| name.strip_suffix(b"!")).unwrap_or(name))
@@ -19,7 +19,7 @@ fn append_label(vm: &mut Vm, output: Str, key: Symbol) -> Result<()> {
 #[method(Hash, "inspect", "to_s")]
 fn inspect(vm: &mut Vm, hash: Hash) -> Result<Str> {
     let output = Str::from_bytes(vm, b"{", Encoding::US_ASCII);
-    let listed = vm.guard_recursion(sym!("inspect"), hash.into(), NIL, |vm| {
+    let listed = string::guard_inspection(vm, hash.into(), |vm| {
         hash.iter().enumerate().try_for_each(|(index, (key, value))| {
             output.append(vm, if index == 0 { b"" } else { b", " })?;
             match key.as_symbol() {

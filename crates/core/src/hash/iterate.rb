@@ -58,14 +58,15 @@ class Hash
     __each_position { |position| __set_value_at(position, yield(__value_at(position))) }
   end
 
-  def transform_keys(mapping = (no_mapping = true; nil), &)
-    return to_enum(:transform_keys) { __size } if no_mapping && !block_given?
+  def transform_keys(mapping = (no_mapping = true; nil))
+    return no_mapping ? to_enum(:transform_keys) { __size } : __renamed_by(mapping) unless block_given?
 
     mapping = __to_hash(mapping) unless no_mapping
     result = {}
     __each_position do |position|
+      key = __key_at(position)
       value = __value_at(position)
-      result.__store(__renamed(__key_at(position), mapping, &), value)
+      result.__store(mapping&.__has_key(key) ? mapping.__lookup(key, nil) : yield(key), value)
     end
     result
   end
@@ -73,22 +74,7 @@ class Hash
   def transform_keys!(mapping = (no_mapping = true; nil), &)
     return to_enum(:transform_keys!) { __size } if no_mapping && !block_given?
 
-    mapping = __to_hash(mapping) unless no_mapping
-    __check_frozen
-    stored = __empty_like
-    __pairs.each do |key, value|
-      new_key = __renamed(key, mapping, &)
-      __delete(key) unless stored.__has_key(key)
-      __store(new_key, value)
-      stored.__store(new_key, true)
-    end
-    self
-  end
-
-  def __renamed(key, mapping)
-    return mapping.__lookup(key, nil) if mapping&.__has_key(key)
-
-    block_given? ? yield(key) : key
+    __rename(no_mapping ? nil : __to_hash(mapping), &)
   end
 
   def to_h

@@ -121,6 +121,7 @@ fn for_each_key(vm: &mut Vm, keys: Rest<'_>, find: impl Fn(&mut Vm, Value) -> Re
     for &key in keys.iter() {
         let value = find(vm, key)?;
         values.push(vm, value)?;
+        vm.poll_collector()?;
     }
     Ok(values)
 }

@@ -68,7 +68,7 @@ class Integer
     return self >> first if last.nil? || (first && (first <=> last) == 1)
 
     width = last - (first || 0) + (range.exclude_end? ? 0 : 1)
-    return __bit_field(first, width) if first
+    return __bits(first, width) if first
     return 0 if width < 0 || __bit_field(0, width) == 0
 
     raise ArgumentError, "The beginless range for Integer#[] results in infinity"

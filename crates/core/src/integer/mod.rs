@@ -1,14 +1,17 @@
-//! Integer: conversions and divisors. Its operators are in [`crate::numeric`].
+//! Integer: conversions and digits. Its operators are in [`crate::numeric`].
 
 mod bits;
+mod divisors;
 mod text;
 
-use crate::numeric::{as_double, big};
+pub use divisors::common_divisor;
+
+use crate::numeric::{as_double, huge};
 use boule_vm::{Array, Builtin, FromValue, Result, Value, Vm, method, sym};
-use dashu_int::ops::{DivRem, Gcd};
+use dashu_int::ops::BitTest;
 use dashu_int::{IBig, Sign};
 
-/// No power or shift makes an Integer longer than this: the arithmetic would abort if memory ran out.
+/// No power or shift makes an Integer longer than this.
 pub const MOST_BITS: usize = 1 << 32;
 
 /// An argument that must fit 32 bits.
@@ -40,35 +43,42 @@ fn to_f(_: &Vm, integer: Value) -> Option<f64> {
     as_double(integer)
 }
 
-#[method(Integer, "gcd")]
-fn gcd(vm: &Vm, integer: Value, other: Value) -> Result<Value> {
-    if let (Some(mut left), Some(mut right)) = (integer.as_fixnum(), other.as_fixnum()) {
-        while right != 0 {
-            (left, right) = (right, left % right);
+/// Appends the digits of a number below the square of the last of `powers`, which are the radix and its repeated
+/// squares. With `pads`, zeros bring them to as many as such a number can have.
+fn push_digits(vm: &mut Vm, digits: Array, number: IBig, powers: &[IBig], pads: bool) -> Result<()> {
+    let Some((power, lower)) = powers.split_last() else { return digits.push(vm, vm.try_big_integer(&number)?) };
+    if let (Ok(mut rest), Ok(radix)) = (u64::try_from(&number), u64::try_from(&powers[0])) {
+        let end = digits.len() + if pads { 1 << powers.len() } else { 1 };
+        while rest > 0 || digits.len() < end {
+            digits.push(vm, vm.integer(rest % radix))?;
+            rest /= radix;
         }
-        return Ok(vm.integer(left.abs()));
+        return Ok(());
     }
-    let other = other.as_big_integer().ok_or_else(|| vm.error(Builtin::TypeError, "not an integer"))?;
-    Ok(vm.value(IBig::from(big(integer).gcd(other))))
+    if !pads && number < *power {
+        return push_digits(vm, digits, number, lower, false);
+    }
+    let (high, low) = huge::truncated_division(vm, number, power.clone())?;
+    vm.poll()?;
+    push_digits(vm, digits, low, lower, true)?;
+    push_digits(vm, digits, high, lower, pads)
 }
 
 #[method(Integer, "digits")]
-fn digits(vm: &mut Vm, mut rest: IBig, radix: Option<IBig>) -> Result<Array> {
+fn digits(vm: &mut Vm, number: IBig, radix: Option<IBig>) -> Result<Array> {
     let radix = radix.unwrap_or(10.into());
     if radix < IBig::from(2) {
         let message =
             if radix.sign() == Sign::Negative { "negative radix".into() } else { format!("invalid radix {radix}") };
         return Err(vm.error(Builtin::ArgumentError, message));
     }
-    if rest.sign() == Sign::Negative {
+    if number.sign() == Sign::Negative {
         return Err(vm.error_of(vm.class_named("Math::DomainError"), "out of domain"));
     }
-    let digits = Array::new(vm);
-    while digits.is_empty() || !rest.is_zero() {
-        let (quotient, digit) = rest.div_rem(&radix);
-        digits.push(vm, vm.value(digit))?;
-        rest = quotient;
-        vm.poll()?;
+    let (digits, mut powers) = (Array::new(vm), vec![radix]);
+    while let Some(power) = powers.last().filter(|power| 2 * (power.bit_len() - 1) < number.bit_len()) {
+        let square = huge::multiply(vm, power.clone(), power.clone())?;
+        powers.push(square);
     }
-    Ok(digits)
+    push_digits(vm, digits, number, &powers, false).map(|()| digits)
 }

@@ -1,9 +1,10 @@
 //! Integers as digits and as characters.
 
 use super::Int;
-use crate::numeric::big;
+use crate::numeric::huge;
 use crate::numeric::parse::check_radix;
 use boule_vm::{Builtin, Encoding, Result, Str, Validity, Value, Vm, method, sym};
+use dashu_int::{IBig, Sign};
 
 #[inline]
 fn small_digits(number: i64, radix: u64, buffer: &mut [u8; 65]) -> &[u8] {
@@ -18,14 +19,20 @@ fn small_digits(number: i64, radix: u64, buffer: &mut [u8; 65]) -> &[u8] {
 }
 
 #[method(Integer, "to_s", "inspect", intrinsic = IntegerDigits)]
-fn to_s(vm: &Vm, integer: Value, radix: Option<Int>) -> Result<Str> {
+fn to_s(vm: &mut Vm, integer: Value, radix: Option<Int>) -> Result<Str> {
     let radix = radix.map_or(Ok(10), |radix| check_radix(vm, radix.0))?;
     let ascii = |digits: &[u8]| Str::from_bytes(vm, digits, Encoding::US_ASCII);
     let string = match integer.as_fixnum() {
         // A constant radix turns the divisions into multiplications.
         Some(small) if radix == 10 => ascii(small_digits(small, 10, &mut [0; 65])),
         Some(small) => ascii(small_digits(small, radix.into(), &mut [0; 65])),
-        None => ascii(big(integer).in_radix(radix as _).to_string().as_bytes()),
+        None => {
+            let [(sign, magnitude)] = huge::operands(vm, [integer])?.map(IBig::into_parts);
+            let digits = huge::digits_text(vm, magnitude, radix)?;
+            let string = Str::with_capacity(vm, digits.len() + 1, Encoding::US_ASCII)?;
+            string.append(vm, if sign == Sign::Negative { b"-" } else { b"" })?;
+            string.append(vm, digits.as_bytes()).map(|()| string)?
+        }
     };
     string.set_validity(Some(Validity::Ascii));
     Ok(string)

@@ -1,10 +1,11 @@
 //! The arithmetic operators of Integer and Float. Division rounds towards negative infinity.
 
-use super::{Operands, big, coerce_and_send};
+use super::{Operands, big, coerce_and_send, compare_numbers, huge};
 use crate::float::{decompose, truncate_to_integer};
-use boule_vm::{Builtin, Result, Unwind, Value, Vm, method, sym};
+use crate::integer::common_divisor;
+use boule_vm::{Builtin, NIL, Result, Unwind, Value, Vm, method, sym};
 use dashu_int::IBig;
-use dashu_int::ops::{Abs, BitTest, DivRem, Gcd, UnsignedAbs};
+use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
 
 pub fn zero_division(vm: &Vm) -> Unwind {
     vm.error(Builtin::ZeroDivisionError, "divided by 0")
@@ -17,13 +18,19 @@ fn small_division(vm: &Vm, dividend: i64, divisor: i64) -> Result<(i64, i64)> {
     Ok(if rest != 0 && (rest < 0) != (divisor < 0) { (quotient - 1, rest + divisor) } else { (quotient, rest) })
 }
 
-/// The quotient, and a remainder with the sign of the divisor.
-pub fn floored_division(vm: &Vm, dividend: IBig, divisor: &IBig) -> Result<(IBig, IBig)> {
-    if divisor.is_zero() {
-        return Err(zero_division(vm));
+fn is_negative(integer: Value) -> bool {
+    compare_numbers(integer, 0.into()).flatten().is_some_and(std::cmp::Ordering::is_lt)
+}
+
+/// What is `wanted` of the floored quotient and remainder of two Integers, as an Integer.
+fn big_division(vm: &mut Vm, [dividend, divisor]: [Value; 2], wanted: [bool; 2]) -> Result<[Value; 2]> {
+    if huge::word_count(dividend) < huge::word_count(divisor) && is_negative(dividend) == is_negative(divisor) {
+        return Ok([0.into(), dividend]);
     }
-    let (quotient, rest) = dividend.div_rem(divisor);
-    Ok(if !rest.is_zero() && rest.sign() != divisor.sign() { (quotient - 1, rest + divisor) } else { (quotient, rest) })
+    let [dividend, divisor] = huge::operands(vm, [dividend, divisor])?;
+    let (quotient, rest) = huge::floored_division(vm, dividend, divisor)?;
+    let result = |number, is_wanted| if is_wanted { vm.try_big_integer(&number) } else { Ok(NIL) };
+    Ok([result(quotient, wanted[0])?, result(rest, wanted[1])?])
 }
 
 fn float_modulo(dividend: f64, divisor: f64) -> f64 {
@@ -36,7 +43,9 @@ fn float_modulo(dividend: f64, divisor: f64) -> f64 {
 pub fn add(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     Ok(match Operands::of(left, right) {
         Operands::Small(left, right) => vm.integer(left + right),
-        Operands::Big(left, right) => vm.value(left + right),
+        Operands::Big => {
+            huge::operands(vm, [left, right]).and_then(|[left, right]| vm.try_big_integer(&(left + right)))?
+        }
         Operands::Float(left, right) => vm.float(left + right),
         Operands::Foreign => coerce_and_send(vm, left, sym!("+"), right)?,
     })
@@ -47,7 +56,9 @@ pub fn add(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 fn subtract(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     Ok(match Operands::of(left, right) {
         Operands::Small(left, right) => vm.integer(left - right),
-        Operands::Big(left, right) => vm.value(left - right),
+        Operands::Big => {
+            huge::operands(vm, [left, right]).and_then(|[left, right]| vm.try_big_integer(&(left - right)))?
+        }
         Operands::Float(left, right) => vm.float(left - right),
         Operands::Foreign => coerce_and_send(vm, left, sym!("-"), right)?,
     })
@@ -58,7 +69,11 @@ fn subtract(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 fn multiply(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     Ok(match Operands::of(left, right) {
         Operands::Small(left, right) => vm.integer(i128::from(left) * i128::from(right)),
-        Operands::Big(left, right) => vm.value(left * right),
+        Operands::Big => {
+            let [left, right] = huge::operands(vm, [left, right])?;
+            let product = huge::multiply(vm, left, right)?;
+            vm.try_big_integer(&product)?
+        }
         Operands::Float(left, right) => vm.float(left * right),
         Operands::Foreign => coerce_and_send(vm, left, sym!("*"), right)?,
     })
@@ -69,7 +84,7 @@ fn multiply(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 fn divide(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     Ok(match Operands::of(left, right) {
         Operands::Small(left, right) => vm.integer(small_division(vm, left, right)?.0),
-        Operands::Big(left, right) => vm.value(floored_division(vm, left, &right)?.0),
+        Operands::Big => big_division(vm, [left, right], [true, false])?[0],
         Operands::Float(left, right) => vm.float(left / right),
         Operands::Foreign => coerce_and_send(vm, left, sym!("/"), right)?,
     })
@@ -80,7 +95,7 @@ fn divide(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 fn modulo(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     Ok(match Operands::of(left, right) {
         Operands::Small(left, right) => Value::small(small_division(vm, left, right)?.1),
-        Operands::Big(left, right) => vm.value(floored_division(vm, left, &right)?.1),
+        Operands::Big => big_division(vm, [left, right], [false, true])?[1],
         Operands::Float(_, 0.0) => return Err(zero_division(vm)),
         Operands::Float(left, right) => vm.float(float_modulo(left, right)),
         Operands::Foreign => coerce_and_send(vm, left, sym!("%"), right)?,
@@ -90,7 +105,7 @@ fn modulo(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 #[method(Integer, "div")]
 fn floored_quotient(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     match Operands::of(left, right) {
-        Operands::Small(..) | Operands::Big(..) => divide(vm, left, right),
+        Operands::Small(..) | Operands::Big => divide(vm, left, right),
         Operands::Float(_, 0.0) => Err(zero_division(vm)),
         Operands::Float(left, right) => truncate_to_integer(vm, (left / right).floor()),
         Operands::Foreign => coerce_and_send(vm, left, sym!("div"), right),
@@ -102,7 +117,7 @@ fn floored_quotient(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 fn divmod(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     Ok(match Operands::of(left, right) {
         Operands::Small(left, right) => vm.value(<[i64; 2]>::from(small_division(vm, left, right)?)),
-        Operands::Big(left, right) => vm.value(<[IBig; 2]>::from(floored_division(vm, left, &right)?)),
+        Operands::Big => big_division(vm, [left, right], [true; 2]).map(|both| vm.value(both))?,
         Operands::Float(_, 0.0) => return Err(zero_division(vm)),
         Operands::Float(left, right) => {
             let (truncated, floored) = (left % right, float_modulo(left, right));
@@ -118,8 +133,12 @@ fn divmod(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 fn remainder(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     match Operands::of(left, right) {
         Operands::Small(left, right) => left.checked_rem(right).map(Value::small).ok_or_else(|| zero_division(vm)),
-        Operands::Big(_, right) if right.is_zero() => Err(zero_division(vm)),
-        Operands::Big(left, right) => Ok(vm.value(left % right)),
+        Operands::Big if huge::word_count(left) < huge::word_count(right) => Ok(left),
+        Operands::Big => {
+            let [left, right] = huge::operands(vm, [left, right])?;
+            let (_, rest) = huge::truncated_division(vm, left, right)?;
+            vm.try_big_integer(&rest)
+        }
         _ => vm.send(left, sym!("__remainder"), &[right]),
     }
 }
@@ -139,25 +158,29 @@ fn big_quotient(dividend: IBig, divisor: IBig) -> f64 {
 }
 
 /// As in CRuby, a fraction whose lowest terms have a short divisor is divided as two Floats, and so rounded twice.
-pub(super) fn integer_quotient(dividend: IBig, divisor: IBig) -> f64 {
+pub(super) fn integer_quotient(vm: &mut Vm, dividend: IBig, divisor: IBig) -> Result<f64> {
     if divisor.is_zero() {
-        return big_quotient(dividend, divisor);
+        return Ok(big_quotient(dividend, divisor));
     }
-    let common = IBig::from((&dividend).gcd(&divisor));
-    let (dividend, divisor) = (dividend / &common, divisor / common);
+    let common = common_divisor(vm, dividend.clone(), divisor.clone())?;
+    let dividend = huge::truncated_division(vm, dividend, common.clone())?.0;
+    let divisor = huge::truncated_division(vm, divisor, common)?.0;
     let [dividend_bits, divisor_bits] = [&dividend, &divisor].map(|term| term.unsigned_abs().bit_len());
     let is_short = divisor_bits <= 53 || divisor_bits <= 62 && dividend_bits > 62;
-    match dividend.to_f64().value() {
+    Ok(match dividend.to_f64().value() {
         rounded if is_short && rounded.is_finite() => rounded / divisor.to_f64().value(),
         _ => big_quotient(dividend, divisor),
-    }
+    })
 }
 
 #[method(Integer, "fdiv")]
 fn float_quotient(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     Ok(match Operands::of(left, right) {
         Operands::Small(left, right) if left.abs().max(right.abs()) < 1 << 53 => vm.float(left as f64 / right as f64),
-        Operands::Small(..) | Operands::Big(..) => vm.float(integer_quotient(big(left), big(right))),
+        Operands::Small(..) | Operands::Big => {
+            let [left, right] = huge::operands(vm, [left, right])?;
+            integer_quotient(vm, left, right).map(|quotient| vm.float(quotient))?
+        }
         Operands::Float(overflowed, right) if overflowed.is_infinite() && right.is_finite() => {
             let (mantissa, exponent) = decompose(right);
             let (up, down) = ((-exponent).max(0) as usize, exponent.max(0) as usize);
@@ -174,8 +197,11 @@ fn quo(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 }
 
 #[method(Integer, "-@", intrinsic = Negate)]
-fn negate_integer(vm: &Vm, integer: Value) -> Value {
-    integer.as_fixnum().map_or_else(|| vm.value(-big(integer)), |small| vm.integer(-small))
+fn negate_integer(vm: &Vm, integer: Value) -> Result<Value> {
+    match integer.as_fixnum() {
+        Some(small) => Ok(vm.integer(-small)),
+        None => huge::operands(vm, [integer]).and_then(|[number]| vm.try_big_integer(&-number)),
+    }
 }
 
 #[method(Float, "-@", intrinsic = Negate)]
@@ -184,8 +210,8 @@ fn negate_float(_: &Vm, float: f64) -> f64 {
 }
 
 #[method(Integer, "abs", "magnitude", intrinsic = Abs)]
-fn integer_abs(vm: &Vm, integer: Value) -> Value {
-    integer.as_fixnum().map_or_else(|| vm.value(big(integer).abs()), |small| vm.integer(small.abs()))
+fn integer_abs(vm: &Vm, integer: Value) -> Result<Value> {
+    if is_negative(integer) { negate_integer(vm, integer) } else { Ok(integer) }
 }
 
 #[method(Float, "abs", "magnitude", intrinsic = Abs)]

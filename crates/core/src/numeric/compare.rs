@@ -1,16 +1,34 @@
 //! Comparing Integers and Floats, exactly even when they are mixed.
 
 use super::coerce::{coerce_and_compare, coerce_and_relate};
-use super::{as_double, big};
+use super::huge::word_count;
+use super::{MOST_FLOAT_WORDS, as_double, big};
 use crate::comparable::ordering_of;
 use crate::float::exact_integer;
 use boule_vm::{Result, Symbol, Value, Vm, method, sym};
+use dashu_int::Sign;
 use std::cmp::Ordering;
+
+/// For two Integers that are not both fixnums.
+fn compare_big(left: Value, right: Value) -> Ordering {
+    let side = |sign| if sign == Sign::Negative { Ordering::Less } else { Ordering::Greater };
+    let with_right = |sign, ours: &[u64]| {
+        let by_size = right.with_big_digits(|other_sign, theirs| {
+            let by_words = || ours.len().cmp(&theirs.len()).then_with(|| ours.iter().rev().cmp(theirs.iter().rev()));
+            if sign == other_sign { by_words() } else { Ordering::Greater }
+        });
+        let by_size = by_size.unwrap_or(Ordering::Greater);
+        if sign == Sign::Negative { by_size.reverse() } else { by_size }
+    };
+    let ordering = if left == right { Some(Ordering::Equal) } else { left.with_big_digits(with_right) };
+    ordering.or_else(|| right.with_big_digits(|sign, _| side(sign).reverse())).unwrap_or(Ordering::Equal)
+}
 
 fn compare_with_float(integer: Value, float: f64) -> Option<Ordering> {
     match integer.as_fixnum() {
         Some(small) if small.abs() < 1 << 53 => (small as f64).partial_cmp(&float),
         _ if !float.is_finite() => 0.0.partial_cmp(&float),
+        _ if word_count(integer) > MOST_FLOAT_WORDS => Some(compare_big(integer, 0.into())),
         _ => Some(big(integer).cmp(&exact_integer(float)).then(0.0.partial_cmp(&float.fract())?)),
     }
 }
@@ -25,7 +43,7 @@ pub fn compare_numbers(left: Value, right: Value) -> Option<Option<Ordering>> {
         (Some(left), Some(right)) => Some(left.partial_cmp(&right)),
         (None, Some(right)) => left.is_integer().then(|| compare_with_float(left, right)),
         (Some(left), None) => right.is_integer().then(|| compare_with_float(right, left).map(Ordering::reverse)),
-        (None, None) => (left.is_integer() && right.is_integer()).then(|| Some(big(left).cmp(&big(right)))),
+        (None, None) => (left.is_integer() && right.is_integer()).then(|| Some(compare_big(left, right))),
     }
 }
 
@@ -97,8 +115,7 @@ fn is_eql(vm: &mut Vm, left: Value, right: Value) -> Result<bool> {
 #[method(Integer, "hash")]
 #[method(Float, "hash")]
 fn hash(vm: &mut Vm, number: Value) -> Result<i64> {
-    let without_negative_zero = number.as_float().map_or(number, |float| vm.float(float + 0.0));
-    Ok(vm.hash_key(without_negative_zero)? as i64 >> 1)
+    Ok(vm.hash_key(number)? as i64 >> 1)
 }
 
 #[method(Integer, "zero?", intrinsic = IsZero)]

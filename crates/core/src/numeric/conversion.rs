@@ -1,7 +1,7 @@
 //! `Kernel#Integer` and `Kernel#Float`.
 
 use super::as_double;
-use super::parse::{check_radix, strict_float, strict_integer};
+use super::parse::{check_radix, strict_float, strict_numeral};
 use crate::float::truncate_to_integer;
 use crate::integer::Int;
 use boule_vm::{Builtin, FALSE, Keywords, NIL, Result, Str, TRUE, Unwind, Value, Vm, method, sym};
@@ -19,7 +19,7 @@ fn parse_integer(vm: &mut Vm, string: Str, radix: i32) -> Result<Value> {
     if !(-1..=0).contains(&radix) {
         check_radix(vm, radix.saturating_abs())?;
     }
-    strict_integer(vm, string.bytes(vm), radix).ok_or_else(|| invalid_text(vm, "Integer", string))
+    strict_numeral(string.bytes(vm), radix).ok_or_else(|| invalid_text(vm, "Integer", string))?.into_integer(vm)
 }
 
 /// `Integer(value)`

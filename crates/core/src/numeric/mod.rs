@@ -4,24 +4,29 @@ mod arithmetic;
 pub mod coerce;
 mod compare;
 mod conversion;
+pub mod huge;
 pub mod parse;
 mod power;
 pub mod rounding;
 mod step;
 
-pub use arithmetic::{add, floored_division, zero_division};
+pub use arithmetic::{add, zero_division};
 pub use coerce::{coerce_and_send, coerce_with, coercion_failed};
 pub use compare::compare_numbers;
 pub use conversion::to_float;
 
 use boule_vm::class::Definition;
 use boule_vm::{Builtin, Class, Result, Value, Vm, method, setup, sym};
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
+
+/// An Integer of more words than this is beyond every Float.
+const MOST_FLOAT_WORDS: usize = 16;
 
 /// The operands of a binary operator, in the narrowest form that holds both.
 enum Operands {
     Small(i64, i64),
-    Big(IBig, IBig),
+    /// Both are Integers. They are not copied, since that is not always needed.
+    Big,
     Float(f64, f64),
     /// The right one is neither an Integer nor a Float.
     Foreign,
@@ -34,7 +39,7 @@ impl Operands {
             return Self::Small(left, right);
         }
         if left.is_integer() && right.is_integer() {
-            return Self::Big(big(left), big(right));
+            return Self::Big;
         }
         as_double(left).zip(as_double(right)).map_or(Self::Foreign, |(left, right)| Self::Float(left, right))
     }
@@ -50,7 +55,12 @@ pub fn big(integer: Value) -> IBig {
 pub fn as_double(number: Value) -> Option<f64> {
     match number.as_fixnum() {
         Some(small) => Some(small as f64),
-        None => number.as_float().or_else(|| Some(number.as_big_integer()?.to_f64().value())),
+        None => number.as_float().or_else(|| {
+            number.with_big_digits(|sign, words| match words.len() {
+                ..=MOST_FLOAT_WORDS => sign * UBig::from_words(words).to_f64().value(),
+                _ => sign * f64::INFINITY,
+            })
+        }),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reading numbers from text: the lenient `String#to_i` family, and the strict forms under `Integer()` and `Float()`.
 
+use super::huge;
 use crate::encoding::require_ascii_compatible;
 use crate::integer::Int;
 use boule_vm::{Builtin, NIL, Result, Str, Value, Vm, method};
@@ -7,6 +8,31 @@ use dashu_int::IBig;
 
 fn is_space(byte: &u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
+}
+
+/// An Integer that has been read. A long one is still digits, since converting those can take long.
+pub(super) enum Numeral {
+    Short(i64),
+    Long { sign: i64, radix: u32, digits: String },
+}
+
+impl Numeral {
+    fn number(&self) -> IBig {
+        match self {
+            Self::Short(small) => (*small).into(),
+            Self::Long { sign, radix, digits } => IBig::from_str_radix(digits, *radix).unwrap_or_default() * sign,
+        }
+    }
+
+    #[inline]
+    pub(super) fn into_integer(self, vm: &mut Vm) -> Result<Value> {
+        let words = match &self {
+            Self::Short(small) => return Ok(vm.integer(*small)),
+            Self::Long { digits, .. } => digits.len() / 16,
+        };
+        let number = huge::compute(vm, [words; 2], move || self.number())?;
+        vm.try_big_integer(&number)
+    }
 }
 
 struct Scanner<'a>(&'a [u8]);
@@ -65,14 +91,14 @@ impl<'a> Scanner<'a> {
         if (-1..=0).contains(&radix) { 10 } else { radix.unsigned_abs() }
     }
 
-    fn integer(&mut self, vm: &Vm, radix: i32) -> Option<Value> {
+    fn integer(&mut self, radix: i32) -> Option<Numeral> {
         let sign = if self.sign() { -1 } else { 1 };
         let radix = self.radix(radix);
         let run = self.digit_run(radix);
         let mut digits = run.iter().filter_map(|&byte| char::from(byte).to_digit(radix));
         match digits.try_fold(0i64, |sum, digit| sum.checked_mul(radix.into())?.checked_add(digit.into())) {
-            Some(small) => (!run.is_empty()).then(|| vm.integer(sign * small)),
-            None => Some(vm.value(IBig::from_str_radix(&without_underscores(run), radix).ok()? * sign)),
+            Some(small) => (!run.is_empty()).then_some(Numeral::Short(sign * small)),
+            None => Some(Numeral::Long { sign, radix, digits: without_underscores(run) }),
         }
     }
 
@@ -140,9 +166,14 @@ pub fn check_radix(vm: &Vm, radix: i32) -> Result<u32> {
 }
 
 /// The Integer that all of `text` spells.
-pub fn strict_integer(vm: &Vm, text: &[u8], radix: i32) -> Option<Value> {
+pub(super) fn strict_numeral(text: &[u8], radix: i32) -> Option<Numeral> {
     let mut scanner = Scanner::after_spaces(text);
-    scanner.integer(vm, radix).filter(|_| scanner.is_finished())
+    scanner.integer(radix).filter(|_| scanner.is_finished())
+}
+
+/// The same as a value, for callers that cannot pass a safepoint.
+pub fn strict_integer(vm: &Vm, text: &[u8], radix: i32) -> Option<Value> {
+    strict_numeral(text, radix).map(|numeral| vm.value(numeral.number()))
 }
 
 /// The Float that all of `text` spells.
@@ -151,13 +182,13 @@ pub fn strict_float(text: &[u8]) -> Option<f64> {
     scanner.float(true).filter(|_| scanner.is_finished())
 }
 
-fn leading_integer(vm: &Vm, string: Str, radix: i32) -> Result<Value> {
+fn leading_integer(vm: &mut Vm, string: Str, radix: i32) -> Result<Value> {
     require_ascii_compatible(vm, string)?;
-    Ok(Scanner::after_spaces(string.bytes(vm)).integer(vm, radix).unwrap_or(0.into()))
+    Scanner::after_spaces(string.bytes(vm)).integer(radix).unwrap_or(Numeral::Short(0)).into_integer(vm)
 }
 
 #[method(String, "to_i", borrows(receiver))]
-fn to_i(vm: &Vm, string: Str, radix: Option<Int>) -> Result<Value> {
+fn to_i(vm: &mut Vm, string: Str, radix: Option<Int>) -> Result<Value> {
     let radix = radix.map_or(10, |radix| radix.0);
     if radix != 0 {
         check_radix(vm, radix)?;
@@ -166,12 +197,12 @@ fn to_i(vm: &Vm, string: Str, radix: Option<Int>) -> Result<Value> {
 }
 
 #[method(String, "hex")]
-fn hex(vm: &Vm, string: Str) -> Result<Value> {
+fn hex(vm: &mut Vm, string: Str) -> Result<Value> {
     leading_integer(vm, string, 16)
 }
 
 #[method(String, "oct")]
-fn oct(vm: &Vm, string: Str) -> Result<Value> {
+fn oct(vm: &mut Vm, string: Str) -> Result<Value> {
     leading_integer(vm, string, -8)
 }
 

@@ -1,11 +1,11 @@
 //! Powers and roots of Integers and Floats.
 
-use super::{Operands, big, coerce_and_send, floored_division, zero_division};
+use super::{Operands, big, coerce_and_send, huge, zero_division};
 use crate::integer::MOST_BITS;
 use boule_vm::{Builtin, NIL, Result, Value, Vm, method, sym};
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::ops::{BitTest, SquareRoot, UnsignedAbs};
-use dashu_int::{IBig, Sign};
+use dashu_int::{IBig, Sign, UBig};
 
 fn integer_power(vm: &mut Vm, base: IBig, exponent: IBig) -> Result<Value> {
     let bits = (&base).unsigned_abs().bit_len();
@@ -14,10 +14,10 @@ fn integer_power(vm: &mut Vm, base: IBig, exponent: IBig) -> Result<Value> {
     let power = match usize::try_from(&exponent) {
         Ok(0) => IBig::ONE,
         _ if bits <= 1 => base.pow(2 - usize::from(exponent.bit(0))),
-        Ok(exponent) if exponent.saturating_mul(bits) <= MOST_BITS => base.pow(exponent),
+        Ok(exponent) if exponent.saturating_mul(bits) <= MOST_BITS => huge::power(vm, base, exponent, exponent * bits)?,
         _ => return Err(vm.error(Builtin::ArgumentError, "exponent is too large")),
     };
-    let power = vm.value(power);
+    let power = vm.try_big_integer(&power)?;
     if is_negative { vm.send(NIL, sym!("__rational"), &[1.into(), power]) } else { Ok(power) }
 }
 
@@ -30,7 +30,11 @@ fn power(vm: &mut Vm, base: Value, exponent: Value) -> Result<Value> {
             Some(power) => Ok(vm.integer(power)),
             None => integer_power(vm, base.into(), exponent.into()),
         },
-        Operands::Big(base, exponent) => integer_power(vm, base, exponent),
+        Operands::Big if exponent == 0.into() => Ok(1.into()),
+        Operands::Big if exponent == 1.into() => Ok(base),
+        Operands::Big => {
+            huge::operands(vm, [base, exponent]).and_then(|[base, exponent]| integer_power(vm, base, exponent))
+        }
         Operands::Float(base, 2.0) => Ok(vm.float(base * base)),
         Operands::Float(base, exponent) if base < 0.0 && exponent != exponent.round() && !exponent.is_nan() => {
             let arguments = [vm.float((-base).powf(exponent)), vm.float(exponent)];
@@ -57,15 +61,38 @@ fn modular_power(vm: &mut Vm, base: Value, exponent: Value, modulus: Option<Valu
     if modulus.is_zero() {
         return Err(zero_division(vm));
     }
-    let ring = ConstDivisor::new((&modulus).unsigned_abs());
-    let residue = ring.reduce(big(base)).pow(&exponent.unsigned_abs()).residue();
-    Ok(vm.value(floored_division(vm, residue.into(), &modulus)?.1))
+    let (_, base) = huge::floored_division(vm, big(base), modulus.clone())?;
+    let residue = power_in_ring(vm, base, &exponent.unsigned_abs(), (&modulus).unsigned_abs())?;
+    let (_, residue) = huge::floored_division(vm, residue.into(), modulus)?;
+    vm.try_big_integer(&residue)
+}
+
+fn power_in_ring(vm: &mut Vm, base: IBig, exponent: &UBig, modulus: UBig) -> Result<UBig> {
+    /// In products of two words: about a twentieth of a second's worth.
+    const MOST_UNINTERRUPTED: usize = 1 << 25;
+    let words = modulus.as_words().len();
+    vm.check_native_room(320 * words)?;
+    let ring = ConstDivisor::new(modulus);
+    let base = ring.reduce(base);
+    if exponent.bit_len().saturating_mul((words + 2).pow(2)) <= MOST_UNINTERRUPTED {
+        return Ok(base.pow(exponent).residue());
+    }
+    let mut power = ring.reduce(1_u8);
+    let factors: Vec<_> = std::iter::successors(Some(power.clone()), |lower| Some(lower * &base)).take(16).collect();
+    for place in (0..exponent.bit_len().div_ceil(4)).rev() {
+        let digit = exponent.as_words()[place / 16] >> (place % 16 * 4) & 15;
+        power = power.sqr().sqr().sqr().sqr() * &factors[digit as usize];
+        vm.poll()?;
+    }
+    Ok(power.residue())
 }
 
 #[method(Integer, "sqrt", singleton)]
-fn integer_square_root(vm: &Vm, _: Value, square: IBig) -> Result<IBig> {
+fn integer_square_root(vm: &mut Vm, _: Value, square: IBig) -> Result<Value> {
     if square.sign() == Sign::Negative {
         return Err(crate::math::domain_error(vm, "\"isqrt\""));
     }
-    Ok(square.unsigned_abs().sqrt().into())
+    let (half, square) = (huge::words_in(&square) / 2, square.unsigned_abs());
+    let root = huge::compute(vm, [half; 2], move || square.sqrt())?;
+    vm.try_big_integer(&root.into())
 }

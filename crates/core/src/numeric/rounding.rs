@@ -1,7 +1,7 @@
 //! `round`, `floor`, `ceil` and `truncate` of Integer and Float, and the rounded division under Rational's.
 
 use super::arithmetic::integer_quotient;
-use super::{big, floored_division};
+use super::{big, huge};
 use crate::float::{decompose, truncate_to_integer};
 use crate::integer::{Int, MOST_BITS};
 use boule_vm::{Builtin, Keywords, Result, Symbol, Value, Vm, method, sym};
@@ -44,9 +44,9 @@ impl Rounding {
     }
 
     /// The rounded quotient by a positive divisor.
-    fn divide(self, vm: &Vm, dividend: IBig, divisor: &IBig) -> Result<IBig> {
+    fn divide(self, vm: &mut Vm, dividend: IBig, divisor: &IBig) -> Result<IBig> {
         let is_negative = dividend.sign() == Sign::Negative;
-        let (below, rest) = floored_division(vm, dividend, divisor)?;
+        let (below, rest) = huge::floored_division(vm, dividend, divisor.clone())?;
         let goes_up = match (self, (&rest << 1usize).cmp(divisor)) {
             _ if rest.is_zero() => false,
             (Self::Floor, _) => false,
@@ -72,7 +72,7 @@ impl Rounding {
     }
 
     /// Rounds a finite Float. A boundary that is nearest to this very Float counts as reached, so 2.675 is a tie.
-    fn to_places(self, vm: &Vm, float: f64, places: i32) -> Result<f64> {
+    fn to_places(self, vm: &mut Vm, float: f64, places: i32) -> Result<f64> {
         let (mantissa, exponent) = decompose(float);
         let magnitude = exponent + 53;
         if places >= 17 - if magnitude > 0 { magnitude / 4 } else { magnitude / 3 - 1 } {
@@ -86,7 +86,7 @@ impl Rounding {
             let unit = IBig::from(10).pow(places as usize);
             let scaled = IBig::from(mantissa) * &unit;
             let kept = self.divide(vm, scaled, &(IBig::ONE << exponent.unsigned_abs() as usize))?;
-            return Ok(integer_quotient(kept, unit));
+            return integer_quotient(vm, kept, unit);
         }
         let (scale, size) = (10f64.powi(places), float.abs());
         let nearest = (size * scale).round();
@@ -111,7 +111,7 @@ impl Rounding {
         Ok((kept / scale).copysign(float))
     }
 
-    fn to_tens(self, vm: &Vm, integer: IBig, zeros: usize) -> Result<Value> {
+    fn to_tens(self, vm: &mut Vm, integer: IBig, zeros: usize) -> Result<Value> {
         let can_go_outwards = matches!(self, Self::Floor | Self::Ceiling);
         if integer.is_zero() || !can_go_outwards && zeros > (&integer).unsigned_abs().bit_len() {
             return Ok(0.into());
@@ -119,22 +119,25 @@ impl Rounding {
         if zeros > MOST_BITS / 256 {
             return Err(vm.error(Builtin::ArgumentError, "exponent is too large"));
         }
-        let unit = IBig::from(10).pow(zeros);
-        Ok(vm.value(self.divide(vm, integer, &unit)? * unit))
+        let unit = huge::power(vm, 10.into(), zeros, 4 * zeros)?;
+        let units = self.divide(vm, integer, &unit)?;
+        let rounded = huge::multiply(vm, units, unit)?;
+        vm.try_big_integer(&rounded)
     }
 
     #[inline]
-    fn apply(self, vm: &Vm, number: Value, places: Option<Int>) -> Result<Value> {
+    fn apply(self, vm: &mut Vm, number: Value, places: Option<Int>) -> Result<Value> {
         let places = places.map_or(0, |places| places.0);
         match (number.as_float(), places) {
             (None, 0..) => Ok(number),
             (None, _) => self.to_tens(vm, big(number), places.unsigned_abs() as usize),
             (Some(float), 0) => truncate_to_integer(vm, self.whole(float)),
             (Some(float), 1..) if !float.is_finite() || float == 0.0 => Ok(number),
-            (Some(float), 1..) => Ok(vm.float(self.to_places(vm, float, places)?)),
+            (Some(float), 1..) => self.to_places(vm, float, places).map(|rounded| vm.float(rounded)),
             (Some(float), _) => {
                 let whole = if matches!(self, Self::Floor | Self::Ceiling) { self.whole(float) } else { float };
-                self.to_tens(vm, big(truncate_to_integer(vm, whole)?), places.unsigned_abs() as usize)
+                let whole = big(truncate_to_integer(vm, whole)?);
+                self.to_tens(vm, whole, places.unsigned_abs() as usize)
             }
         }
     }
@@ -149,30 +152,30 @@ fn round(vm: &mut Vm, number: Value, places: Option<Int>, keywords: Keywords<'_>
 
 #[method(Integer, "floor")]
 #[method(Float, "floor")]
-fn floor(vm: &Vm, number: Value, places: Option<Int>) -> Result<Value> {
+fn floor(vm: &mut Vm, number: Value, places: Option<Int>) -> Result<Value> {
     Rounding::Floor.apply(vm, number, places)
 }
 
 #[method(Integer, "ceil")]
 #[method(Float, "ceil")]
-fn ceil(vm: &Vm, number: Value, places: Option<Int>) -> Result<Value> {
+fn ceil(vm: &mut Vm, number: Value, places: Option<Int>) -> Result<Value> {
     Rounding::Ceiling.apply(vm, number, places)
 }
 
 #[method(Integer, "truncate")]
 #[method(Float, "truncate")]
-fn truncate(vm: &Vm, number: Value, places: Option<Int>) -> Result<Value> {
+fn truncate(vm: &mut Vm, number: Value, places: Option<Int>) -> Result<Value> {
     Rounding::Truncate.apply(vm, number, places)
 }
 
 /// The quotient by a positive divisor, rounded as the method named `manner` would.
 #[method(Integer, "__rounded_quotient")]
-fn rounded_quotient(vm: &mut Vm, dividend: IBig, divisor: IBig, manner: Symbol, half: Value) -> Result<IBig> {
+fn rounded_quotient(vm: &mut Vm, dividend: IBig, divisor: IBig, manner: Symbol, half: Value) -> Result<Value> {
     let rounding = match manner.bytes() {
         b"floor" => Rounding::Floor,
         b"ceil" => Rounding::Ceiling,
         b"truncate" => Rounding::Truncate,
         _ => Rounding::to_nearest(vm, Some(half))?,
     };
-    rounding.divide(vm, dividend, &divisor)
+    rounding.divide(vm, dividend, &divisor).and_then(|quotient| vm.try_big_integer(&quotient))
 }

@@ -3,7 +3,7 @@
 use super::{Count, Directive, Kind, Layout, digit_place, parse, printable};
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Array, Block, Encoding, Keywords, NIL, Result, Str, Value, Vm, method, sym};
-use dashu_int::IBig;
+use dashu_int::UBig;
 
 struct Unpacker<'a> {
     vm: &'a Vm,
@@ -41,7 +41,7 @@ impl<'a> Unpacker<'a> {
     }
 
     fn give(&self, bytes: &[u8], encoding: Encoding) -> Result<()> {
-        self.values.push(self.vm, Str::from_bytes(self.vm, bytes, encoding).into())
+        self.values.push(self.vm, Str::try_from_bytes(self.vm, bytes, encoding)?.into())
     }
 
     fn fail<T>(&self, message: impl AsRef<str>) -> Result<T> {
@@ -71,12 +71,17 @@ impl<'a> Unpacker<'a> {
         }
     }
 
-    fn compressed(&mut self) -> Option<Value> {
+    fn compressed(&mut self) -> Result<Option<Value>> {
         let len = self.rest().iter().position(u8::is_ascii).map(|last| last + 1);
         let groups = self.take(len.unwrap_or(usize::MAX));
-        len.map(|_| {
-            self.vm.big_integer(&groups.iter().fold(IBig::ZERO, |number, group| (number << 7) + (group & 0x7f)))
-        })
+        self.vm.check_native_room(4 * groups.len())?;
+        // Eight groups of seven bits make seven bytes.
+        let seven_bytes = |eight: &[u8]| {
+            let bits = eight.iter().fold(0, |bits: u64, group| bits << 7 | u64::from(group & 0x7f));
+            bits.to_le_bytes().into_iter().take(7)
+        };
+        let number = || UBig::from_le_bytes(&groups.rchunks(8).flat_map(seven_bytes).collect::<Vec<_>>());
+        len.map(|_| self.vm.try_big_integer(&number().into())).transpose()
     }
 
     fn string(&mut self, letter: u8, count: Count) -> Result<()> {
@@ -98,7 +103,7 @@ impl<'a> Unpacker<'a> {
             Ok(0) => self.values.push(self.vm, NIL),
             Ok(address) => {
                 let bytes = super::pointers::follow(self.vm, self.packed, address)?;
-                let len = most.or_else(|| memchr::memchr(0, &bytes)).unwrap_or(usize::MAX);
+                let len = most.or_else(|| memchr::memchr(0, bytes)).unwrap_or(usize::MAX);
                 self.give(&bytes[..len.min(bytes.len())], Encoding::BINARY)
             }
         }
@@ -122,11 +127,15 @@ impl<'a> Unpacker<'a> {
                 .try_for_each(|bytes| self.values.push(vm, number(vm, bytes, layout)))?;
             return self.values.resize(vm, self.values.len() + if self.pads { count - present } else { 0 });
         }
+        if b"mMu".contains(&letter) {
+            vm.check_native_room(4 * left)?;
+        }
         match letter {
             b'a' | b'A' | b'Z' => self.string(letter, count),
             b'b' | b'B' | b'h' | b'H' => {
                 let bits = digit_place(letter, 0).0;
                 let count = count.or(1, usize::MAX).min(left * 8 / bits);
+                vm.check_native_room(count)?;
                 let bytes = self.take((count * bits).div_ceil(8));
                 let digit = |index: usize| {
                     b"0123456789abcdef"
@@ -158,7 +167,7 @@ impl<'a> Unpacker<'a> {
                     let value = if letter == b'U' && !self.rest().is_empty() {
                         Some(self.character()?)
                     } else {
-                        self.compressed()
+                        self.compressed()?
                     };
                     let Some(value) = value else { break };
                     self.values.push(vm, value)?;
@@ -191,7 +200,7 @@ fn unpack(vm: &mut Vm, string: Str, template: Str, keywords: Keywords<'_>, block
     if !block.is_given() {
         return Ok(values.into());
     }
-    values.iter().try_for_each(|value| vm.call_block(block, &[value]).map(drop)).map(|()| NIL)
+    values.iter().try_for_each(|value| vm.call_block(block, &[value]).and_then(|_| vm.poll())).map(|()| NIL)
 }
 
 #[method(String, "unpack1", borrows(strings, receiver))]

@@ -18,9 +18,13 @@ impl Packer {
         self.items.get(self.used - 1).ok_or_else(|| vm.error(ArgumentError, "too few arguments"))
     }
 
-    fn next_bytes(&mut self, vm: &mut Vm) -> Result<Vec<u8>> {
+    fn next_string(&mut self, vm: &mut Vm) -> Result<Str> {
         let Nilable::<Str>(string) = self.next(vm).and_then(|item| vm.convert(item))?;
-        Ok(string.map(|string| string.bytes(vm).to_vec()).unwrap_or_default())
+        // The output may be one of the items.
+        Ok(string.map_or_else(
+            || Str::new(vm, ""),
+            |string| if string == self.output { string.duplicate(vm) } else { string },
+        ))
     }
 
     /// Appends exactly `len` bytes: these, cut short or followed by `filler`.
@@ -76,7 +80,6 @@ impl Packer {
         self.output.append(vm, &(0..number.bit_len().div_ceil(7).max(1)).rev().map(group).collect::<Vec<_>>())
     }
 
-    /// The address of a copy of a String that ends with a null byte. The copy lives as long as the output.
     fn pointer(&mut self, vm: &mut Vm, least: usize) -> Result<()> {
         let Nilable::<Str>(Some(string)) = self.next(vm).and_then(|item| vm.convert(item))? else {
             return self.output.append(vm, &0_usize.to_ne_bytes());
@@ -84,14 +87,15 @@ impl Packer {
         if string.len() < least {
             return Err(vm.error(ArgumentError, format!("too short buffer for P({} for {least})", string.len())));
         }
-        let address = super::pointers::attach(vm, self.output, string.bytes(vm));
+        let address = super::pointers::attach(vm, self.output, string)?;
         self.output.append(vm, &address.to_ne_bytes())
     }
 
     fn digits(&mut self, vm: &mut Vm, letter: u8, count: Count) -> Result<()> {
-        let text = self.next_bytes(vm)?;
+        let text = self.next_string(vm)?.bytes(vm);
         let (count, bits) = (count.or(1, text.len()), digit_place(letter, 0).0);
         let given = count.min(text.len());
+        vm.check_native_room(given)?;
         let mut bytes = vec![0; (given * bits).div_ceil(8)];
         for (index, &digit) in text[..given].iter().enumerate() {
             let value = if bits == 4 && digit.is_ascii_alphabetic() { ((digit & 15) + 9) & 15 } else { digit };
@@ -105,18 +109,20 @@ impl Packer {
         let len = self.output.len();
         match letter {
             b'a' | b'A' | b'Z' => {
-                let bytes = self.next_bytes(vm)?;
+                let bytes = self.next_string(vm)?.bytes(vm);
                 let len = count.or(1, bytes.len() + usize::from(letter == b'Z'));
-                self.put_field(vm, &bytes, len, if letter == b'A' { b' ' } else { 0 })
+                self.put_field(vm, bytes, len, if letter == b'A' { b' ' } else { 0 })
             }
             b'b' | b'B' | b'h' | b'H' => self.digits(vm, letter, count),
             b'm' | b'u' => {
                 let string: Str = self.next(vm).and_then(|item| vm.convert(item))?;
+                vm.check_native_room(5 * string.len())?;
                 let encode = if letter == b'm' { printable::to_base64 } else { printable::to_uuencoded };
                 self.output.append(vm, &encode(string.bytes(vm), count.or(1, 1)))
             }
             b'M' => {
                 let string = self.next(vm).and_then(|item| vm.to_s(item))?;
+                vm.check_native_room(8 * string.len())?;
                 self.output.append(vm, &printable::to_quoted(string.bytes(vm), count.or(1, 1)))
             }
             b'p' => (0..count.or(1, self.items.len().saturating_sub(self.used))).try_for_each(|_| self.pointer(vm, 0)),
@@ -128,6 +134,7 @@ impl Packer {
             ),
             b'@' => self.output.resize(vm, count.or(1, 0)),
             _ => (0..count.or(1, self.items.len().saturating_sub(self.used))).try_for_each(|_| {
+                vm.poll_collector()?;
                 let item = self.next(vm)?;
                 match number {
                     Some(layout) => self.number(vm, item, layout),

@@ -41,14 +41,16 @@ fn shuffle_in_place(vm: &mut Vm, array: Array, keywords: Keywords<'_>) -> Result
         if array.len() != len {
             return Err(vm.error(Builtin::RuntimeError, "modified during shuffle"));
         }
-        array.as_mut_slice(vm).swap(last, other);
+        let (ours, theirs) = (array.at(last as i64), array.at(other as i64));
+        array.set(vm, last, theirs)?;
+        array.set(vm, other, ours)?;
     }
     Ok(array)
 }
 
 #[method(Array, "shuffle")]
 fn shuffle(vm: &mut Vm, array: Array, keywords: Keywords<'_>) -> Result<Array> {
-    shuffle_in_place(vm, Array::from_slice(vm, array.as_slice(vm)), keywords)
+    shuffle_in_place(vm, crate::array::working_copy(vm, array)?, keywords)
 }
 
 #[method(Array, "sample")]

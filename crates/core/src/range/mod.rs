@@ -34,7 +34,7 @@ fn integers(vm: &Vm, _: Value, first: i64, end: i64) -> Result<Array> {
     let count = end.saturating_sub(first).max(0) as usize;
     let integers = Array::with_capacity(vm, count)?;
     integers.resize(vm, count)?;
-    integers.as_mut_slice(vm).iter_mut().zip(first..).for_each(|(slot, integer)| *slot = Value::small(integer));
+    integers.edit(vm, 0..count)?.iter_mut().zip(first..).for_each(|(slot, integer)| *slot = Value::small(integer));
     Ok(integers)
 }
 

@@ -45,7 +45,7 @@ impl Pattern {
             Self::Regexp(regexp) => Regexp::search(regexp, vm, subject, Starts::AtOrAfter(from)),
             Self::Literal(needle) => {
                 subject.joint_encoding(vm, needle)?;
-                let start = Text::of(vm, subject).find(needle.bytes(vm), from);
+                let start = Text::at_places(vm, subject).find(needle.bytes(vm), from);
                 Ok(start.map(|start| Match::of_range(NIL, subject, start..start + needle.len())))
             }
         }

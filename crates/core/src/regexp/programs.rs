@@ -1,6 +1,6 @@
 //! Running a Regexp: choosing the program for a subject's encoding, and watching a search that takes long.
 
-use super::engine::{self, Effort, Program, Scratch, Starts, Syntax, UNSET, Verdict};
+use super::engine::{self, Effort, Program, Scratch, Starts, Stopped, Syntax, UNSET, Verdict};
 use super::{FIXEDENCODING, Match, NOENCODING, Regexp, parse, timeout};
 use crate::string::{Text, invalid_bytes};
 use boule_vm::Builtin::{EncodingCompatibilityError, RangeError, RegexpError, RuntimeError};
@@ -12,7 +12,9 @@ use std::time::Instant;
 /// A quick search gets this many steps, and some more for each byte.
 const LEAST_FUEL: usize = 20_000;
 const FUEL_PER_BYTE: usize = 16;
-/// A thorough search looks at the clock, and lets other threads run, after this many.
+/// Past this many, even a quick search is watched.
+const MOST_UNWATCHED_FUEL: usize = 4_000_000;
+/// A watched search looks at the clock, and lets other threads run, after this many.
 const FUEL_BETWEEN_POLLS: isize = 50_000;
 
 thread_local! {
@@ -111,45 +113,65 @@ impl Regexp {
             LEAST_FUEL + FUEL_PER_BYTE * if matches!(starts, Starts::AtOrBefore(_)) { subject.len() } else { left };
         let text = Text::of(vm, subject).after(origin);
         let quick = SCRATCH.with_borrow_mut(|scratch| {
-            match program.search(text, starts, scratch, fuel as isize, &mut || None) {
+            match program.search(text, starts, scratch, fuel.min(MOST_UNWATCHED_FUEL) as isize, &mut || None) {
                 Verdict::Found(start) => Some(Some(report(vm, start, scratch.offsets(self.group_count)))),
                 Verdict::NotFound => Some(None),
-                Verdict::Stopped => None,
+                Verdict::Stopped(_) => None,
             }
         });
         if let Some(found) = quick {
             return Ok(found);
         }
-        let found = self.run_thoroughly(vm, subject, origin, starts, encoding)?;
+        let found = self.run_watched(vm, subject, origin, starts, program, fuel)?;
         Ok(found.map(|(start, scratch)| report(vm, start, scratch.offsets(self.group_count))))
     }
 
+    /// Searches with an eye on the clock and on interrupts: with the quick program if it has not had all its `fuel`
+    /// yet, and then with the thorough one.
     #[cold]
-    fn run_thoroughly(
+    fn run_watched(
         &self,
         vm: &mut Vm,
         subject: Str,
         origin: usize,
         starts: Starts,
-        encoding: Encoding,
+        quick: &Program,
+        fuel: usize,
     ) -> Result<Option<(usize, Scratch)>> {
-        let (program, copy) = (self.other_program(vm, encoding, Effort::Thorough)?, subject.bytes(vm).to_vec());
-        let text = Text::of(vm, subject).in_copy(&copy).after(origin);
-        let (limit, began, mut outcome) = (self.timeout.or_else(|| timeout::shared(vm)), Instant::now(), Ok(()));
-        let mut refuel = || {
-            outcome = match limit.is_some_and(|seconds| began.elapsed().as_secs_f64() > seconds) {
-                true => Err(vm.error_of(vm.class_named("Regexp::TimeoutError"), "regexp match timeout")),
-                false => vm.poll(),
+        let (limit, began, mut scratch) =
+            (self.timeout.or_else(|| timeout::shared(vm)), Instant::now(), Scratch::default());
+        let encoding = self.encoding_for(vm, subject)?;
+        let verdict = subject.with_steady_bytes(vm, |vm, bytes| {
+            let text = Text::of(vm, subject).in_copy(bytes).after(origin);
+            let mut search = |vm: &mut Vm, program: &Program, mut fuel: usize| {
+                vm.check_native_room(8 * program.memory_words(bytes.len()))?;
+                let mut outcome = Ok(());
+                let mut refuel = || {
+                    fuel = fuel.checked_sub(FUEL_BETWEEN_POLLS as usize)?;
+                    outcome = match limit.is_some_and(|seconds| began.elapsed().as_secs_f64() > seconds) {
+                        true => Err(vm.error_of(vm.class_named("Regexp::TimeoutError"), "regexp match timeout")),
+                        false => vm.poll(),
+                    };
+                    outcome.is_ok().then_some(FUEL_BETWEEN_POLLS)
+                };
+                let verdict = program.search(text, starts, &mut scratch, 0, &mut refuel);
+                outcome.map(|()| verdict)
             };
-            outcome.is_ok().then_some(FUEL_BETWEEN_POLLS)
-        };
-        let mut scratch = Scratch::default();
-        let verdict = program.search(text, starts, &mut scratch, 0, &mut refuel);
-        outcome?;
-        if subject.bytes(vm) != copy {
-            return Err(vm.error(RuntimeError, "string modified"));
+            let verdict = match (fuel > MOST_UNWATCHED_FUEL).then(|| search(vm, quick, fuel)).transpose()? {
+                None | Some(Verdict::Stopped(Stopped::ByCaller)) => {
+                    let thorough = self.other_program(vm, encoding, Effort::Thorough)?;
+                    search(vm, &thorough, usize::MAX)?
+                }
+                Some(verdict) => verdict,
+            };
+            let is_unchanged = std::ptr::eq(subject.bytes(vm), bytes) || subject.bytes(vm) == bytes;
+            if is_unchanged { Ok(verdict) } else { Err(vm.error(RuntimeError, "string modified")) }
+        })?;
+        match verdict {
+            Verdict::Found(start) => Ok(Some((start, scratch))),
+            Verdict::NotFound => Ok(None),
+            Verdict::Stopped(_) => Err(vm.no_memory()),
         }
-        Ok(if let Verdict::Found(start) = verdict { Some((start, scratch)) } else { None })
     }
 
     /// The first match, in the direction given. A start may be past the end.

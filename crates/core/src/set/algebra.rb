@@ -8,16 +8,16 @@ class Set
   alias difference -
 
   def &(other)
-    result = self.class.new
-    walked, searched = Set === other && other.size > size ? [self, other] : [other, self]
-    __each_of(walked) { |element| result.add(element) if searched.include?(element) }
-    result
+    listed = __listed(other)
+    common = listed ? __table.__common_members(listed, -1) : {}
+    __each_of(other) { |element| common.__add_member(element) if __table.__has_key(element) } unless listed
+    self.class.allocate.__adopt(common)
   end
   alias intersection &
 
   def ^(other)
     result = dup
-    (Set === other ? other : Set.new(other)).each { |element| result.add(element) unless result.delete?(element) }
+    result.__table.__toggle_members(Set === other ? other.__table : __add_all(other, __table.__empty_like))
     result
   end
 
@@ -42,15 +42,16 @@ class Set
   def <=>(other)
     return unless Set === other
 
-    order = size <=> other.size
-    order if order > 0 ? superset?(other) : subset?(other)
+    return 1 if __table > other.__table
+
+    __table < other.__table ? -1 : (0 if __table <= other.__table)
   end
 
   def intersect?(other)
     raise ArgumentError, "value must be enumerable" unless Enumerable === other
 
-    walked, searched = Set === other && size < other.size ? [self, other] : [other, self]
-    walked.any? { |element| searched.include?(element) }
+    listed = __listed(other)
+    listed ? !__table.__common_members(listed, 1).empty? : other.any? { |element| __table.__has_key(element) }
   end
 
   def disjoint?(other) = !intersect?(other)
@@ -68,14 +69,17 @@ class Set
     return Set.new(classify(&block).values) unless block.arity == 2
 
     elements = to_a
-    neighbours = elements.map do |from|
-      elements.each_index.select { |index| !from.equal?(elements[index]) && yield(from, elements[index]) }
+    # Each element's group, as the index of the first in it. The block has to relate two both ways round.
+    groups = Array.new(elements.size) { it }
+    elements.each_with_index do |later, last|
+      last.times do |index|
+        next unless yield(elements[index], later) && yield(later, elements[index]) && groups[index] != groups[last]
+
+        kept, joined = [groups[index], groups[last]].minmax
+        groups.map! { |group| group == joined ? kept : group }
+      end
     end
-    reach = elements.each_index.map do |start|
-      reached = [start]
-      reached.each { |index| reached.concat(neighbours[index] - reached) }
-    end
-    groups = reach.each_with_index.map { |reached, start| reached.select { |index| reach[index].include?(start) }.sort }
-    Set.new(groups.uniq) { |group| self.class.new(elements.values_at(*group)) }
+    index = -1
+    Set.new(elements.group_by { groups[index += 1] }.values) { |members| self.class.new(members) }
   end
 end

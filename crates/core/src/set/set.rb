@@ -2,16 +2,17 @@
 class Set
   include Enumerable
 
-  def self.[](*elements) = new(elements)
+  def self.[](*elements) = allocate.__adopt({}).merge(elements)
 
   def initialize(elements = nil)
     @__table = {}
     return if elements.nil?
 
-    block_given? ? __each_of(elements) { |element| add(yield(element)) } : merge(elements)
+    block_given? ? __each_of(elements) { |element| __table.__add_member(yield(element)) } : __add_all(elements, __table)
   end
 
   def initialize_copy(original)
+    __check_frozen
     @__table = original.__table.__copy
     self
   end
@@ -32,11 +33,24 @@ class Set
     __table
   end
 
-  def __each_of(elements, &)
-    return elements.each_entry(&) if elements.respond_to?(:each_entry)
-    raise ArgumentError, "value must be enumerable" unless elements.respond_to?(:each)
+  def __require_enumerable(elements)
+    return if elements.respond_to?(:each_entry) || elements.respond_to?(:each)
 
-    elements.each(&)
+    raise ArgumentError, "value must be enumerable"
+  end
+
+  def __each_of(elements, &)
+    __require_enumerable(elements)
+    elements.respond_to?(:each_entry) ? elements.each_entry(&) : elements.each(&)
+  end
+
+  # What the table's own methods can read: an Array, or a Set's table. Nil for any other collection.
+  def __listed(elements) = Set === elements ? elements.__table : (elements if Array === elements)
+
+  def __add_all(elements, table)
+    listed = __listed(elements)
+    listed ? table.__add_members(listed) : __each_of(elements) { |element| table.__add_member(element) }
+    table
   end
 
   def size = __table.__size
@@ -60,15 +74,12 @@ class Set
   def __each_element(&) = Set.equal?(self.class) ? each(&) : __each_packed(&)
 
   def add(element)
-    table = __writable
-    raise "can't add a new item into set during iteration" if table.__is_iterating && !table.__has_key(element)
-
-    table.__store(element, true)
+    __writable.__add_member(element)
     self
   end
   alias << add
 
-  def add?(element) = (add(element) unless __writable.__has_key(element))
+  def add?(element) = (self if __writable.__add_member(element))
 
   def delete(element)
     __writable.__delete(element)
@@ -85,23 +96,21 @@ class Set
   def merge(*sources, **nil)
     raise "cannot add to set during iteration" if __writable.__is_iterating
 
-    sources.each do |source|
-      Set === source ? __table.update(source.__table) : __each_of(source) { |element| __table.__store(element, true) }
-    end
+    sources.each { |source| __add_all(source, __table) }
     self
   end
 
   def subtract(elements)
     table = __writable
-    __each_of(elements) { |element| table.__delete(element) }
+    listed = __listed(elements)
+    listed ? table.__delete_members(listed) : __each_of(elements) { |element| table.__delete(element) }
     self
   end
 
   def replace(elements)
     raise "cannot replace set during iteration" if __writable.__is_iterating
-    return initialize_copy(elements) if Set === elements
 
-    @__table = __empty_like.merge(elements).__table
+    __table.__replace(Set === elements ? elements.__table : __add_all(elements, __table.__empty_like))
     self
   end
 
@@ -118,8 +127,6 @@ class Set
     __table.rehash
     self
   end
-
-  def __empty_like = self.class.allocate.__adopt(__table.__empty_like)
 
   def __adopt(table)
     @__table = table
@@ -147,22 +154,20 @@ class Set
   def collect!(&) = block_given? ? replace(Set.new(__writable.__keys.map(&))) : to_enum(:collect!) { size }
   alias map! collect!
 
-  def flatten = self.class.new.__absorb(self, [])
-  def flatten! = (replace(flatten) if any?(Set))
-
-  def __absorb(set, parents)
-    raise ArgumentError, "tried to flatten recursive Set" if parents.any? { |parent| parent.equal?(set) }
-
-    set.each { |element| Set === element ? __absorb(element, parents + [set]) : add(element) }
-    self
+  def flatten
+    table = {}
+    __each_flat([]) { |element| table.__add_member(element) }
+    self.class.allocate.__adopt(table)
   end
 
-  def inspect
-    plain = instance_of?(Set)
-    __unless_recursing(:inspect, plain ? "Set[...]" : "#<#{self.class}: {...}>") do
-      listed = to_a.map(&:inspect).join(", ")
-      plain ? "Set[#{listed}]" : "#<#{self.class}: {#{listed}}>"
-    end
+  def flatten! = (replace(flatten) if to_a.any?(Set))
+
+  def __each_flat(parents, &)
+    raise ArgumentError, "tried to flatten recursive Set" if parents.any? { |parent| parent.equal?(self) }
+
+    to_a.each { |element| Set === element ? element.__each_flat(parents + [self], &) : yield(element) }
   end
+
+  def inspect = __unless_recursing(:inspect, "#{self.class}[...]") { "#{self.class}#{__table.__keys.inspect}" }
   alias to_s inspect
 end

@@ -88,7 +88,7 @@ fn prepend(vm: &mut Vm, string: Str, heads: Rest<'_>) -> Result<Str> {
 
 #[method(String, "insert", mutates, borrows(strings))]
 fn insert(vm: &Vm, string: Str, index: i64, other: Str) -> Result<Str> {
-    let text = Text::of(vm, string);
+    let text = Text::reaching(vm, string, index.unsigned_abs() as usize);
     let position = if index < 0 { index + 1 } else { index };
     let offset = if index == -1 { Some(string.len()) } else { text.offset_of(position) };
     let offset = offset.ok_or_else(|| vm.error(IndexError, format!("index {position} out of string")))?;

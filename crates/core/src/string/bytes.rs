@@ -1,10 +1,9 @@
 //! A String as bytes, whatever its encoding.
 
 use super::slice::{range_span, span, splice};
-use super::split::yield_or_return;
 use super::text::Text;
 use boule_vm::Builtin::{ArgumentError, IndexError, RangeError, TypeError};
-use boule_vm::{Array, Block, Encoding, Rest, Result, Str, Validity, Value, Vm, method};
+use boule_vm::{Arguments, Array, Block, Encoding, Rest, Result, Str, Validity, Value, Vm, method, sym};
 use dashu_int::IBig;
 use std::ops::Range;
 
@@ -35,7 +34,13 @@ fn setbyte(vm: &mut Vm, string: Str, index: i64, value: Value) -> Result<Value> 
     let byte = low_byte(vm, value)?;
     let index =
         byte_index(string, index).ok_or_else(|| vm.error(IndexError, format!("index {index} out of string")))?;
-    let validity = string.known_validity().filter(|&validity| validity == Validity::Ascii && byte.is_ascii());
+    let validity = match string.known_validity() {
+        _ if string.encoding() == Encoding::BINARY && !byte.is_ascii() => Some(Validity::Valid),
+        Some(Validity::Ascii) => byte.is_ascii().then_some(Validity::Ascii),
+        known => {
+            known.filter(|_| Text::of(vm, string).has_plain_ascii() && (byte | string.bytes(vm)[index]).is_ascii())
+        }
+    };
     string.bytes_mut(vm)?[index] = byte;
     string.set_validity(validity);
     Ok(value)
@@ -45,14 +50,14 @@ fn setbyte(vm: &mut Vm, string: Str, index: i64, value: Value) -> Result<Value> 
 fn byteslice(vm: &mut Vm, string: Str, index: Value, count: Option<i64>) -> Result<Option<Str>> {
     let range = match (count, vm.as_range(index)) {
         (Some(count), _) => span(vm.convert(index)?, count, string.len()),
-        (None, Some(range)) => range_span(vm, range, |_| string.len())?,
+        (None, Some(range)) => range_span(vm, range, string)?,
         (None, None) => byte_index(string, vm.convert(index)?).map(|index| index..index + 1),
     };
     Ok(range.map(|range| string.substring(vm, range)))
 }
 
 pub(super) fn check_boundary(vm: &Vm, string: Str, offset: usize) -> Result<()> {
-    if offset <= string.len() && Text::of(vm, string).is_boundary(offset) {
+    if offset <= string.len() && Text::at_places(vm, string).is_boundary(offset) {
         return Ok(());
     }
     Err(vm.error(IndexError, format!("offset {offset} does not land on character boundary")))
@@ -64,7 +69,7 @@ fn selected_bytes(vm: &mut Vm, string: Str, selector: &[Value]) -> Result<Range<
         [] => Ok(0..string.len()),
         [value] => {
             let range = vm.as_range(value).ok_or_else(|| vm.wrong_type(value, "Range"))?;
-            if let Some(range) = range_span(vm, range, |_| string.len())? {
+            if let Some(range) = range_span(vm, range, string)? {
                 return Ok(range);
             }
             let inspected = vm.inspect_text(value)?;
@@ -101,26 +106,33 @@ fn bytesplice(vm: &mut Vm, string: Str, arguments: Rest<'_>) -> Result<Str> {
 
 #[method(String, "append_as_bytes", mutates, borrows(strings))]
 fn append_as_bytes(vm: &mut Vm, string: Str, tails: Rest<'_>) -> Result<Str> {
-    let mut bytes = Vec::new();
+    if let Some(&wrong) = tails.iter().find(|tail| tail.as_string().is_none() && !tail.is_integer()) {
+        let class = vm.class_name_of(wrong);
+        return Err(vm.error(TypeError, format!("wrong argument type {class} (expected String or Integer)")));
+    }
+    let (len, known) = (string.len(), string.known_validity());
     for &tail in tails.iter() {
         match tail.as_string() {
-            Some(tail) => bytes.extend_from_slice(tail.bytes(vm)),
-            None if tail.is_integer() => bytes.push(low_byte(vm, tail)?),
-            None => {
-                let class = vm.class_name_of(tail);
-                return Err(vm.error(TypeError, format!("wrong argument type {class} (expected String or Integer)")));
-            }
+            Some(tail) => string.append(vm, &tail.bytes(vm)[..if tail == string { len } else { tail.len() }])?,
+            None => low_byte(vm, tail).and_then(|byte| string.append(vm, &[byte]))?,
         }
     }
-    string.append(vm, &bytes)?;
+    string.set_validity(match (known, string.encoding().validate(&string.bytes(vm)[len..])) {
+        (None | Some(Validity::Broken), _) | (_, Validity::Broken) => None,
+        (_, Validity::Ascii) => known,
+        (_, Validity::Valid) => Some(Validity::Valid),
+    });
     Ok(string)
 }
 
 #[method(String, "bytes")]
 fn bytes(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
+    if block.is_given() {
+        return vm.send_with(string.into(), sym!("__each_byte"), Arguments::positional(&[]), block);
+    }
     let bytes = Array::with_capacity(vm, string.len())?;
     string.bytes(vm).iter().try_for_each(|&byte| bytes.push(vm, Value::small(byte.into())))?;
-    yield_or_return(vm, string, bytes, block)
+    Ok(bytes.into())
 }
 
 #[method(String, "b", borrows(receiver))]

@@ -51,25 +51,75 @@ impl Mapping {
     }
 }
 
-fn map_char(char: char, mapping: Mapping, rules: Rules, mapped: &mut String) {
-    match (mapping, rules, char) {
+const IOTA_BELOW: char = '\u{345}';
+const CAPITAL_IOTA: char = '\u{399}';
+
+/// Unicode's title case, where that is not the first of the upper case followed by the rest in lower case.
+fn irregular_title(char: char) -> Option<char> {
+    match char {
+        'Ǆ'..='ǆ' => Some('ǅ'),
+        'Ǉ'..='ǉ' => Some('ǈ'),
+        'Ǌ'..='ǌ' => Some('ǋ'),
+        'Ǳ'..='ǳ' => Some('ǲ'),
+        // Georgian has capitals only for words that are all in them.
+        '\u{10d0}'..='\u{10ff}' | '\u{1c90}'..='\u{1cbf}' => char.to_lowercase().next(),
+        // Greek capitals that have the iota beside them.
+        '\u{1f80}'..='\u{1faf}' => char::from_u32(u32::from(char) | 8),
+        'ᾳ' | 'ᾼ' => Some('ᾼ'),
+        'ῃ' | 'ῌ' => Some('ῌ'),
+        'ῳ' | 'ῼ' => Some('ῼ'),
+        _ => None,
+    }
+}
+
+fn push_title(char: char, mapped: &mut String) {
+    if let Some(title) = irregular_title(char) {
+        return mapped.push(title);
+    }
+    let mut has_capital = false;
+    for upper in char.to_uppercase() {
+        match upper {
+            _ if !has_capital => mapped.push(upper),
+            CAPITAL_IOTA => mapped.push(IOTA_BELOW),
+            _ => mapped.extend(upper.to_lowercase()),
+        }
+        has_capital |= upper.is_uppercase();
+    }
+}
+
+/// A character in title case stands for a capital and a small letter, which each change.
+fn push_swapped_title(char: char, mapped: &mut String) -> bool {
+    match char {
+        'ǅ' => mapped.push_str("dŽ"),
+        'ǈ' => mapped.push_str("lJ"),
+        'ǋ' => mapped.push_str("nJ"),
+        'ǲ' => mapped.push_str("dZ"),
+        '\u{1f80}'..='\u{1fff}' if irregular_title(char) == Some(char) => {
+            mapped.extend(char.to_uppercase().take(1).flat_map(char::to_lowercase).chain([CAPITAL_IOTA]));
+        }
+        _ => return false,
+    }
+    true
+}
+
+fn map_char(char: char, mapping: Mapping, is_first: bool, rules: Rules, mapped: &mut String) {
+    if mapping == Mapping::Swap && push_swapped_title(char, mapped) {
+        return;
+    }
+    match (mapping.resolve(is_first, !char.is_lowercase()), rules, char) {
         (Mapping::Lower, Rules::Turkic, 'I') => mapped.push('ı'),
         (Mapping::Lower, Rules::Turkic, 'İ') => mapped.push('i'),
         (Mapping::Lower, Rules::Fold, 'ẞ') => mapped.push_str("ss"),
+        // Cherokee had only capitals when its folding was fixed.
+        (Mapping::Lower, Rules::Fold, '\u{13a0}'..='\u{13ff}' | '\u{ab70}'..='\u{abbf}') => {
+            mapped.extend(char.to_uppercase())
+        }
         (Mapping::Lower, Rules::Fold, _) if char != 'ı' => {
             mapped.extend(char.to_uppercase().flat_map(char::to_lowercase))
         }
         (Mapping::Lower, ..) => mapped.extend(char.to_lowercase()),
         (_, Rules::Turkic, 'i') => mapped.push('İ'),
-        // These digraphs have a title case of their own.
-        (Mapping::Title, _, 'Ǆ'..='ǆ') => mapped.push('ǅ'),
-        (Mapping::Title, _, 'Ǉ'..='ǉ') => mapped.push('ǈ'),
-        (Mapping::Title, _, 'Ǌ'..='ǌ') => mapped.push('ǋ'),
-        (Mapping::Title, _, 'Ǳ'..='ǳ') => mapped.push('ǲ'),
-        (Mapping::Title, ..) => {
-            let mut upper = char.to_uppercase();
-            mapped.extend(upper.next().into_iter().chain(upper.flat_map(char::to_lowercase)));
-        }
+        (Mapping::Title, ..) => push_title(char, mapped),
         _ => mapped.extend(char.to_uppercase()),
     }
 }
@@ -112,7 +162,7 @@ pub fn map_case(vm: &Vm, string: Str, mapping: Mapping, options: &[Value]) -> Re
     let (rules, text) = (effective_rules(vm, string, mapping, options)?, Text::of(vm, string));
     let encoding = text.encoding;
     if rules == Rules::Ascii && text.has_plain_ascii() {
-        let result = Str::from_bytes(vm, text.bytes, encoding);
+        let result = Str::try_from_bytes(vm, text.bytes, encoding)?;
         result.set_validity(string.known_validity());
         return map_bytes(vm, result, mapping).map(|_| result);
     }
@@ -124,7 +174,7 @@ pub fn map_case(vm: &Vm, string: Str, mapping: Mapping, options: &[Value]) -> Re
         let code = text.code_at(range.start).filter(|&code| code < 0x80 || rules != Rules::Ascii);
         mapped.clear();
         if let Some(char) = code.and_then(|code| to_unicode(code, encoding)) {
-            map_char(char, mapping.resolve(range.start == 0, !char.is_lowercase()), rules, &mut mapped);
+            map_char(char, mapping, range.start == 0, rules, &mut mapped);
         }
         // A character whose other case is not in the encoding stays as it is.
         if mapped.is_empty() || mapped.chars().any(|char| from_unicode(char, encoding).is_none()) {

@@ -17,15 +17,21 @@ fn eql(_: &Vm, string: Str, other: Value) -> bool {
     other.as_string().is_some_and(|other| string.equals(other))
 }
 
-#[method(String, "hash", intrinsic = StringHash)]
+#[method(String, "hash")]
 fn hash(vm: &Vm, string: Str) -> Value {
     Value::small(vm.hash_bytes(string.bytes(vm)) as i64 >> 1)
 }
 
 #[inline]
-pub(super) fn order(vm: &Vm, left: Str, right: Str) -> Ordering {
-    left.bytes(vm).cmp(right.bytes(vm)).then_with(|| {
-        if left.equals(right) { Ordering::Equal } else { left.encoding().index().cmp(&right.encoding().index()) }
+pub fn order(vm: &Vm, left: Str, right: Str) -> Ordering {
+    let (ours, theirs) = (left.bytes(vm), right.bytes(vm));
+    let by_bytes = if ours.as_ptr() == theirs.as_ptr() { ours.len().cmp(&theirs.len()) } else { ours.cmp(theirs) };
+    by_bytes.then_with(|| {
+        if left.encoding() == right.encoding() || left.equals(right) {
+            Ordering::Equal
+        } else {
+            left.encoding().index().cmp(&right.encoding().index())
+        }
     })
 }
 
@@ -48,7 +54,7 @@ fn compare_reversed(vm: &mut Vm, value: Value, other: Value) -> Result<Option<Or
 
 fn compare_folded(vm: &Vm, left: Str, right: Str) -> Option<Ordering> {
     left.compatible_encoding(right)?;
-    let (left, right) = (Text::of(vm, left), Text::of(vm, right));
+    let (left, right) = (Text::at_places(vm, left), Text::at_places(vm, right));
     if left.has_plain_ascii() && right.has_plain_ascii() {
         return Some(left.bytes.iter().map(u8::to_ascii_lowercase).cmp(right.bytes.iter().map(u8::to_ascii_lowercase)));
     }

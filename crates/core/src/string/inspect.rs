@@ -3,7 +3,7 @@
 use super::Text;
 use crate::encoding::{default_external, default_internal, require_ascii_compatible, to_unicode};
 use boule_vm::Builtin::RuntimeError;
-use boule_vm::{Encoding, Result, Str, Value, Vm, method};
+use boule_vm::{Encoding, Hash, NIL, Result, Str, Symbol, Value, Vm, method, sym};
 use ferroni::encodings::utf8::ONIG_ENCODING_UTF8;
 use ferroni::oniguruma::ONIGENC_CTYPE_PRINT;
 use ferroni::regenc::Encoding as _;
@@ -61,10 +61,22 @@ fn escape(text: Text<'_>, shown: Option<Encoding>, adds_quotes: bool) -> Vec<u8>
     quoted
 }
 
-#[method(String, "inspect")]
+/// A byte can take four characters, in a `Vec` that doubles.
+fn check_room_to_escape(vm: &Vm, string: Str) -> Result<()> {
+    vm.check_native_room(string.len().saturating_mul(8))
+}
+
+/// For a name, or for a message.
 pub fn inspect(vm: &Vm, string: Str) -> Str {
     let encoding = inspection_encoding(vm);
     Str::from_bytes(vm, &escape(Text::of(vm, string), Some(encoding), true), encoding)
+}
+
+#[method(String, "inspect")]
+fn inspect_any_length(vm: &Vm, string: Str) -> Result<Str> {
+    check_room_to_escape(vm, string)?;
+    let encoding = inspection_encoding(vm);
+    Str::try_from_bytes(vm, &escape(Text::of(vm, string), Some(encoding), true), encoding)
 }
 
 /// Calls `inspect`, and escapes a result in another encoding, so that it can be printed or joined to others.
@@ -74,19 +86,46 @@ pub fn inspect_value(vm: &mut Vm, value: Value) -> Result<Str> {
     if inspected.encoding() == shown || inspected.is_ascii() {
         return Ok(inspected);
     }
-    Ok(Str::from_bytes(vm, &escape(Text::of(vm, inspected), Some(shown), false), Encoding::US_ASCII))
+    check_room_to_escape(vm, inspected)?;
+    Str::try_from_bytes(vm, &escape(Text::of(vm, inspected), Some(shown), false), Encoding::US_ASCII)
 }
 
-#[method(String, "dump")]
-pub fn dump(vm: &Vm, string: Str) -> Str {
+/// Runs `describe`, unless this fiber is inside the object's `inspect` already, or the library's `pp` is printing it.
+pub fn guard_inspection<T>(
+    vm: &mut Vm,
+    object: Value,
+    describe: impl FnOnce(&mut Vm) -> Result<T>,
+) -> Result<Option<T>> {
+    let table_in = |owner: Option<Hash>, name: Symbol| owner?.get_immediate(name)?.as_hash();
+    let printed = table_in(table_in(crate::fiber::current(vm).locals, sym!("__recursive_key__")), sym!("inspect"));
+    if printed.is_some_and(|printed| printed.position_of_plain(vm, object).flatten().is_some()) {
+        return Ok(None);
+    }
+    vm.guard_recursion(sym!("inspect"), object, NIL, describe)
+}
+
+fn dumped(vm: &Vm, string: Str) -> (Vec<u8>, Encoding) {
     let encoding = string.encoding();
     let read_as = if encoding == Encoding::UTF_8 { encoding } else { Encoding::BINARY };
     let mut quoted = escape(Text::unchecked(string.bytes(vm), read_as), None, true);
     if encoding.is_ascii_compatible() {
-        return Str::from_bytes(vm, &quoted, encoding);
+        return (quoted, encoding);
     }
     quoted.extend(format!(".dup.force_encoding(\"{}\")", encoding.name()).bytes());
-    Str::from_bytes(vm, &quoted, Encoding::BINARY)
+    (quoted, Encoding::BINARY)
+}
+
+/// For a message.
+pub fn dump(vm: &Vm, string: Str) -> Str {
+    let (bytes, encoding) = dumped(vm, string);
+    Str::from_bytes(vm, &bytes, encoding)
+}
+
+#[method(String, "dump")]
+fn dump_any_length(vm: &Vm, string: Str) -> Result<Str> {
+    check_room_to_escape(vm, string)?;
+    let (bytes, encoding) = dumped(vm, string);
+    Str::try_from_bytes(vm, &bytes, encoding)
 }
 
 fn hex(digits: Option<&[u8]>) -> Option<u32> {
@@ -99,6 +138,7 @@ fn hex(digits: Option<&[u8]>) -> Option<u32> {
 #[method(String, "undump")]
 fn undump(vm: &Vm, string: Str) -> Result<Str> {
     require_ascii_compatible(vm, string)?;
+    vm.check_native_room(2 * string.len())?;
     let fail = |message| vm.error(RuntimeError, message);
     let malformed = "invalid dumped string; not wrapped with '\"' nor '\"...\".force_encoding(\"...\")' form";
     let mut rest = match string.bytes(vm) {
@@ -111,7 +151,7 @@ fn undump(vm: &Vm, string: Str) -> Result<Str> {
     loop {
         let used = match rest {
             [] => return Err(fail("unterminated dumped string")),
-            [b'"'] => return Ok(Str::from_bytes(vm, &bytes, encoding)),
+            [b'"'] => return Str::try_from_bytes(vm, &bytes, encoding),
             [b'"', ..] if has_unicode => {
                 return Err(fail("dumped string contained Unicode escape but used force_encoding"));
             }
@@ -120,7 +160,7 @@ fn undump(vm: &Vm, string: Str) -> Result<Str> {
                 let name = name.and_then(|name| name.strip_suffix(b"\")")).filter(|name| !name.contains(&b'"'));
                 let encoding = Encoding::find(&String::from_utf8_lossy(name.ok_or_else(|| fail(malformed))?));
                 let encoding = encoding.ok_or_else(|| fail("dumped string has unknown encoding name"))?;
-                return Ok(Str::from_bytes(vm, &bytes, encoding));
+                return Str::try_from_bytes(vm, &bytes, encoding);
             }
             [b'\\', b'x', digits @ ..] => {
                 bytes.push(hex(digits.get(..2)).ok_or_else(|| fail("invalid hex escape"))? as u8);

@@ -11,6 +11,7 @@ class String
     end
     self
   end
+  alias __each_byte each_byte
 
   def each_char
     return to_enum(:each_char) { size } unless block_given?

@@ -6,7 +6,9 @@ mod case;
 mod compare;
 mod crypt;
 mod inspect;
+mod lines;
 mod pad;
+mod parts;
 mod scrub;
 mod search;
 mod slice;
@@ -19,9 +21,11 @@ mod trim;
 
 pub use append::append_code;
 pub use case::{Mapping, has_cases, map_case};
-pub use inspect::{dump, inspect, inspect_value, inspection_encoding, is_printable};
+pub use compare::order;
+pub use inspect::{dump, guard_inspection, inspect, inspect_value, inspection_encoding, is_printable};
+pub use lines::chomp_separator;
+pub use parts::enumerator;
 pub use scrub::scrub;
-pub use split::{chomp_separator, enumerator};
 pub use text::{Text, encode_char, invalid_bytes, is_space, spelled};
 
 use boule_vm::Builtin::{self, EncodingError};
@@ -79,13 +83,7 @@ fn initialize(vm: &mut Vm, string: Str, source: Option<Str>, keywords: Keywords<
 
 #[method(String, "replace", mutates, borrows(strings))]
 pub fn replace(vm: &Vm, string: Str, source: Str) -> Result<Str> {
-    if string != source {
-        string.truncate(0);
-        string.append(vm, source.bytes(vm))?;
-        string.set_encoding(source.encoding());
-        string.set_validity(source.known_validity());
-    }
-    Ok(string)
+    string.replace(vm, source).map(|()| string)
 }
 
 #[method(String, "initialize_copy", private, mutates)]
@@ -122,11 +120,11 @@ fn to_s(vm: &Vm, string: Str) -> Str {
 
 #[method(String, "to_sym", "intern", borrows(receiver))]
 pub fn to_sym(vm: &Vm, string: Str) -> Result<Symbol> {
-    if string.validity() == Validity::Broken {
+    if string.validity() == Validity::Broken && !string.encoding().is_single_byte() {
         let (encoding, inspected) = (string.encoding().name(), inspect(vm, string).text(vm));
         return Err(vm.error(EncodingError, format!("invalid symbol in encoding {encoding} :{inspected}")));
     }
-    Ok(Symbol::from_bytes(string.bytes(vm), string.encoding()))
+    vm.passing_symbol(string.bytes(vm), string.encoding())
 }
 
 #[method(String, "freeze")]
@@ -160,8 +158,7 @@ fn is_empty(_: &Vm, string: Str) -> bool {
 
 #[method(String, "clear", mutates)]
 fn clear(_: &Vm, string: Str) -> Str {
-    string.truncate(0);
-    string.set_validity(None);
+    string.clear();
     string
 }
 
@@ -170,13 +167,13 @@ fn ord(vm: &Vm, string: Str) -> Result<u32> {
     match string.bytes(vm).first() {
         None => Err(vm.error(Builtin::ArgumentError, "empty string")),
         Some(&byte) if byte.is_ascii() && string.encoding().unit() == 1 => Ok(byte.into()),
-        Some(_) => Text::of(vm, string).code_at(0).ok_or_else(|| text::invalid_bytes(vm, string)),
+        Some(_) => Text::at_places(vm, string).code_at(0).ok_or_else(|| text::invalid_bytes(vm, string)),
     }
 }
 
 #[method(String, "reverse")]
 fn reverse(vm: &Vm, string: Str) -> Result<Str> {
-    let reversed = Str::from_bytes(vm, string.bytes(vm), string.encoding());
+    let reversed = Str::try_from_bytes(vm, string.bytes(vm), string.encoding())?;
     let (text, bytes) = (Text::of(vm, string), reversed.bytes_mut(vm)?);
     if !text.is_single_byte() {
         text.ranges().for_each(|range| bytes[range].reverse());

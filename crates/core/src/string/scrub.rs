@@ -39,6 +39,7 @@ pub fn scrub(vm: &mut Vm, string: Str, replacement: Option<Nilable<Str>>, block:
     let (result, mut buffer) = (Str::with_capacity(vm, string.len(), encoding)?, [0; 4]);
     let default = encode_char(if encoding.is_unicode() { 0xfffd } else { '?'.into() }, encoding, &mut buffer);
     while offset < string.len() {
+        crate::array::poll_between(vm, block)?;
         let (text, start) = (Text::of(vm, string), offset);
         let invalid =
             text.after(start).ranges().map(|range| start + range.start).find(|&at| text.code_at(at).is_none());

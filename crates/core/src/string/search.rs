@@ -8,7 +8,7 @@ use boule_vm::{Arguments, Block, Gc, NIL, Rest, Result, Str, Validity, Value, Vm
 use std::ops::Range;
 
 pub(super) fn find(vm: &Vm, string: Str, needle: Str, from: usize) -> Result<Option<usize>> {
-    Ok(can_contain(vm, string, needle)?.then(|| Text::of(vm, string).find(needle.bytes(vm), from)).flatten())
+    Ok(can_contain(vm, string, needle)?.then(|| Text::at_places(vm, string).find(needle.bytes(vm), from)).flatten())
 }
 
 /// A broken needle is in no String; one of an incompatible encoding is an error.
@@ -35,7 +35,7 @@ fn locate(
         (Pattern::Literal(needle), _) if !can_contain(vm, string, needle)? => Ok(None),
         (Pattern::Literal(needle), Some(from)) => {
             let search = if direction == Direction::Forward { Text::find } else { Text::rfind };
-            Ok(search(Text::of(vm, string), needle.bytes(vm), from).map(|start| start..start + needle.len()))
+            Ok(search(Text::at_places(vm, string), needle.bytes(vm), from).map(|start| start..start + needle.len()))
         }
         (Pattern::Regexp(regexp), from) => {
             let starts = from.map(if direction == Direction::Forward { Starts::AtOrAfter } else { Starts::AtOrBefore });
@@ -44,6 +44,10 @@ fn locate(
             Ok(found.map(|found| found.whole()))
         }
     }
+}
+
+fn offset_of(vm: &Vm, string: Str, index: i64) -> Option<usize> {
+    Text::reaching(vm, string, index.unsigned_abs() as usize).offset_of(index)
 }
 
 fn character_index(
@@ -55,18 +59,18 @@ fn character_index(
 ) -> Result<Option<usize>> {
     let pattern = Pattern::coerce(vm, pattern)?;
     let found = locate(vm, string, pattern, from.filter(|&from| from <= string.len()), direction)?;
-    Ok(found.map(|range| Text::of(vm, string).index_of(range.start)))
+    Ok(found.map(|range| Text::reaching(vm, string, range.start).index_of(range.start)))
 }
 
 #[method(String, "index", borrows(strings, receiver))]
 fn index(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<Option<usize>> {
-    let from = Text::of(vm, string).offset_of(start.unwrap_or(0));
+    let from = offset_of(vm, string, start.unwrap_or(0));
     character_index(vm, string, pattern, from, Direction::Forward)
 }
 
 #[method(String, "rindex", borrows(strings, receiver))]
 fn rindex(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<Option<usize>> {
-    let from = start.and_then(|start| Text::of(vm, string).offset_of(start));
+    let from = start.and_then(|start| offset_of(vm, string, start));
     let from = from.or(start.is_none_or(|start| start >= 0).then_some(string.len()));
     character_index(vm, string, pattern, from, Direction::Backward)
 }
@@ -99,7 +103,7 @@ fn starts_with(vm: &mut Vm, string: Str, prefixes: Rest<'_>) -> Result<bool> {
         let starts = match Pattern::coerce(vm, prefix)? {
             Pattern::Literal(prefix) => {
                 string.joint_encoding(vm, prefix)?;
-                Text::of(vm, string).starts_with(prefix.bytes(vm))
+                Text::at_places(vm, string).starts_with(prefix.bytes(vm))
             }
             regexp => locate(vm, string, regexp, Some(0), Direction::Backward)?.is_some(),
         };
@@ -115,7 +119,7 @@ fn ends_with(vm: &mut Vm, string: Str, suffixes: Rest<'_>) -> Result<bool> {
     for &suffix in suffixes.iter() {
         let suffix = vm.convert(suffix)?;
         string.joint_encoding(vm, suffix)?;
-        if Text::of(vm, string).ends_with(suffix.bytes(vm)) {
+        if Text::at_places(vm, string).ends_with(suffix.bytes(vm)) {
             return Ok(true);
         }
     }

@@ -4,7 +4,7 @@ use super::Text;
 use crate::regexp::{Pattern, Regexp};
 use boule_vm::Builtin::{IndexError, RangeError};
 use boule_vm::object::RangeParts;
-use boule_vm::{Gc, Nilable, Result, Str, Unwind, Validity, Value, Vm, method};
+use boule_vm::{Gc, Nilable, Result, Str, Unwind, Value, Vm, method};
 use std::ops::Range;
 
 /// `count` of `len` things from `start`, which counts from the end if negative.
@@ -14,10 +14,10 @@ pub(super) fn span(start: i64, count: i64, len: usize) -> Option<Range<usize>> {
     Some(start..len.min(start + usize::try_from(count).ok()?))
 }
 
-/// What a Range selects. The length is asked for after the ends are converted, since that can change it.
-pub(super) fn range_span(vm: &mut Vm, range: RangeParts, len: impl Fn(&Vm) -> usize) -> Result<Option<Range<usize>>> {
+/// The bytes that a Range of offsets selects.
+pub(super) fn range_span(vm: &mut Vm, range: RangeParts, string: Str) -> Result<Option<Range<usize>>> {
     let (Nilable::<i64>(begin), Nilable::<i64>(end)) = (vm.convert(range.begin)?, vm.convert(range.end)?);
-    let len = len(vm);
+    let len = string.len();
     let Some(rest) = span(begin.unwrap_or(0), i64::MAX, len) else { return Ok(None) };
     let end = end.map_or(len as i64, |end| {
         (if end < 0 { end + len as i64 } else { end }).saturating_add((!range.exclusive).into())
@@ -27,9 +27,24 @@ pub(super) fn range_span(vm: &mut Vm, range: RangeParts, len: impl Fn(&Vm) -> us
 
 #[inline]
 fn characters(vm: &Vm, string: Str, start: i64, count: i64) -> Option<Range<usize>> {
-    let text = Text::of(vm, string);
+    let text = Text::reaching(vm, string, start.unsigned_abs().max(count.unsigned_abs()) as usize);
     let start = text.offset_of(start)?;
     Some(start..text.advance(start, usize::try_from(count).ok()?).unwrap_or(string.len()))
+}
+
+/// The bytes of the characters that a Range selects, found without counting the rest.
+fn characters_in(vm: &mut Vm, string: Str, range: RangeParts) -> Result<Option<Range<usize>>> {
+    let (Nilable::<i64>(first), Nilable::<i64>(last)) = (vm.convert(range.begin)?, vm.convert(range.end)?);
+    let (first, included) = (first.unwrap_or(0), i64::from(!range.exclusive));
+    let text = Text::reaching(vm, string, first.unsigned_abs().max(last.unwrap_or(0).unsigned_abs()) as usize);
+    let Some(start) = text.offset_of(first) else { return Ok(None) };
+    let end = match last {
+        Some(last @ 0..) if first >= 0 => text.advance(start, (last - first).saturating_add(included).max(0) as usize),
+        Some(last @ 0..) => text.offset_of(last.saturating_add(included)),
+        Some(last) if last + included < 0 => text.offset_of(last + included).or(Some(start)),
+        _ => None,
+    };
+    Ok(Some(start..end.unwrap_or(string.len()).max(start)))
 }
 
 /// Why a selector selects nothing.
@@ -77,10 +92,7 @@ fn select(vm: &mut Vm, string: Str, selector: Value, second: Option<Value>, writ
         return Ok(start.map(|start| start..start + needle.len()).ok_or(Miss::Substring));
     }
     if let Some(range) = vm.as_range(selector) {
-        let range = range_span(vm, range, |vm| Text::of(vm, string).len())?;
-        return Ok(range
-            .and_then(|range| characters(vm, string, range.start as i64, range.len() as i64))
-            .ok_or(Miss::Range));
+        return Ok(characters_in(vm, string, range)?.ok_or(Miss::Range));
     }
     let index = vm.convert(selector)?;
     Ok(characters(vm, string, index, 1).filter(|range| writing || !range.is_empty()).ok_or(Miss::Index(index)))
@@ -140,12 +152,7 @@ fn store(vm: &mut Vm, string: Str, selector: Value, second: Value, third: Option
 
 /// Replaces bytes with another String's, reconciling the encodings.
 pub(super) fn splice(vm: &Vm, string: Str, range: Range<usize>, replacement: Str) -> Result<Str> {
-    let encoding = string.joint_encoding(vm, replacement)?;
-    let stays_ascii = string.known_validity() == Some(Validity::Ascii) && replacement.is_ascii();
-    string.splice(vm, range, replacement.bytes(vm))?;
-    string.set_encoding(encoding);
-    string.set_validity(stays_ascii.then_some(Validity::Ascii));
-    Ok(string)
+    string.replace_part(vm, range, replacement).map(|()| string)
 }
 
 #[method(String, "chr")]
@@ -157,7 +164,7 @@ fn first_character(vm: &Vm, string: Str) -> Str {
 #[method(String, "__char_at")]
 fn char_at(vm: &Vm, string: Str, offset: i64) -> Option<Str> {
     let offset = usize::try_from(offset).ok().filter(|&offset| offset < string.len())?;
-    Some(string.substring(vm, offset..Text::of(vm, string).next(offset)))
+    Some(string.substring(vm, offset..Text::reaching(vm, string, offset).next(offset)))
 }
 
 #[method(String, "__snapshot")]

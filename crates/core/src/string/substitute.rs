@@ -31,7 +31,7 @@ impl Matches {
         let (found, range) = (found.detached(vm), found.whole());
         self.subject = found.subject();
         let is_stuck = range.is_empty() || range.end <= self.from;
-        self.from = if is_stuck { Text::of(vm, self.subject).next(range.end.max(self.from)) } else { range.end };
+        self.from = if is_stuck { Text::at_places(vm, self.subject).next(range.end.max(self.from)) } else { range.end };
         self.last = Some(found);
         Ok(self.last)
     }

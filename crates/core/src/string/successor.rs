@@ -1,9 +1,10 @@
 //! `succ` and `upto`.
 
 use super::compare::order;
-use super::{Text, encode_char, enumerator, replace};
-use boule_vm::{Block, Encoding, Result, Str, Value, Vm, method, sym};
+use super::{Text, encode_char, enumerator};
+use boule_vm::{Block, Encoding, Result, Str, Validity, Value, Vm, method, sym};
 use dashu_int::UBig;
+use smallvec::SmallVec;
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,15 +47,14 @@ fn step_any(code: u32, encoding: Encoding) -> Step {
     Step::Wraps { to: (0..code.min(0x90_0000)).find(|&first| len(first) == len(code)).unwrap_or(code), carry: 1 }
 }
 
-#[method(String, "succ", "next")]
-fn successor(vm: &Vm, string: Str) -> Result<Str> {
-    let (text, encoding, result) = (Text::of(vm, string), string.encoding(), string.duplicate(vm));
-    let put = |range, code| result.splice(vm, range, encode_char(code, encoding, &mut [0; 6]).unwrap_or_default());
-    let chars: Vec<(Range<usize>, u32)> =
-        text.ranges().filter_map(|range| Some((range.clone(), text.code_at(range.start)?))).collect();
-    let has_alphanumeric = chars.iter().any(|&(_, code)| step_alphanumeric(code, encoding).is_some());
-    let mut carried: Option<(usize, u32)> = None;
-    for (range, code) in chars.into_iter().rev() {
+/// The characters to put in place of ranges of bytes, from the end backwards.
+fn changes(text: Text<'_>) -> SmallVec<[(Range<usize>, u32); 4]> {
+    let (encoding, before) = (text.encoding, |end: usize| (end > 0).then(|| text.previous(end)..end));
+    let backwards = std::iter::successors(before(text.bytes.len()), |later| before(later.start))
+        .filter_map(|range| Some((range.clone(), text.code_at(range.start)?)));
+    let has_alphanumeric = backwards.clone().any(|(_, code)| step_alphanumeric(code, encoding).is_some());
+    let (mut changes, mut carried) = (SmallVec::new(), None::<(usize, u32)>);
+    for (range, code) in backwards {
         let step = if has_alphanumeric { step_alphanumeric(code, encoding) } else { Some(step_any(code, encoding)) };
         let Some(step) = step else { continue };
         // A carry crosses punctuation, but not from ASCII digits to letters or back.
@@ -63,23 +63,35 @@ fn successor(vm: &Vm, string: Str) -> Result<Str> {
             break;
         }
         match step {
-            Step::To(next) => return put(range, next).map(|()| result),
+            Step::To(next) => {
+                changes.push((range, next));
+                return changes;
+            }
             Step::Wraps { to, carry } => {
                 carried = Some((range.start, carry));
-                put(range, to)?;
+                changes.push((range, to));
             }
         }
     }
-    if !string.is_empty() {
-        let (at, carry) = carried.unwrap_or((0, 1));
-        put(at..at, carry)?;
-    }
-    Ok(result)
+    let (at, carry) = carried.unwrap_or((0, 1));
+    changes.extend((!text.is_empty()).then_some((at..at, carry)));
+    changes
 }
 
 #[method(String, "succ!", "next!", mutates)]
 fn successor_in_place(vm: &Vm, string: Str) -> Result<Str> {
-    replace(vm, string, successor(vm, string)?)
+    let mut validity = string.known_validity().filter(|&validity| validity != Validity::Broken);
+    for (range, code) in changes(Text::at_places(vm, string)) {
+        validity = validity.filter(|_| code < 0x80 && string.bytes(vm)[range.clone()].is_ascii());
+        string.splice(vm, range, encode_char(code, string.encoding(), &mut [0; 6]).unwrap_or_default())?;
+    }
+    string.set_validity(validity);
+    Ok(string)
+}
+
+#[method(String, "succ", "next")]
+fn successor(vm: &Vm, string: Str) -> Result<Str> {
+    successor_in_place(vm, string.duplicate(vm))
 }
 
 /// The number that a String spells without leading zeros.
@@ -95,8 +107,9 @@ fn upto(vm: &mut Vm, first: Str, last: Value, exclusive: Option<Value>, block: B
     }
     let (last, exclusive): (Str, _) = (vm.convert(last)?, exclusive.is_some_and(Value::is_truthy));
     let encoding = first.joint_encoding(vm, last)?;
-    let give =
-        |vm: &mut Vm, bytes: &[u8]| vm.call_block(block, &[Str::from_bytes(vm, bytes, encoding).into()]).map(drop);
+    let give = |vm: &mut Vm, bytes: &[u8]| {
+        vm.call_block(block, &[Str::from_bytes(vm, bytes, encoding).into()]).and_then(|_| vm.poll())
+    };
     if let (&[from @ ..0x80], &[to @ ..0x80]) = (first.bytes(vm), last.bytes(vm)) {
         (from..to + u8::from(!exclusive)).try_for_each(|byte| give(vm, &[byte]))?;
     } else if let (Some(mut number), Some(to)) = (canonical_number(first.bytes(vm)), canonical_number(last.bytes(vm))) {
@@ -109,6 +122,7 @@ fn upto(vm: &mut Vm, first: Str, last: Value, exclusive: Option<Value>, block: B
         while !(current.equals(after_last) || exclusive && current.equals(last)) {
             let next = (!current.equals(last)).then(|| successor(vm, current)).transpose()?;
             vm.call_block(block, &[current.into()])?;
+            vm.poll()?;
             let Some(next) = next.filter(|next| !next.is_empty() && next.len() <= last.len()) else { break };
             current = next;
         }

@@ -11,6 +11,8 @@ use unicode_segmentation::UnicodeSegmentation;
 enum Form {
     SingleByte,
     ValidUtf8,
+    /// UTF-32, valid or not.
+    FourBytes,
     /// Each character has to be checked against the encoding's scheme.
     Scanned,
 }
@@ -24,6 +26,13 @@ pub struct Text<'a> {
 
 fn is_continuation(byte: u8) -> bool {
     byte & 0xc0 == 0x80
+}
+
+/// Counted in small sums, which vectorise.
+fn count_utf8(bytes: &[u8]) -> usize {
+    let count =
+        |chunk: &[u8]| chunk.iter().fold(0_u8, |count, &byte| count.wrapping_add((!is_continuation(byte)).into()));
+    bytes.chunks(128).map(|chunk| usize::from(count(chunk))).sum()
 }
 
 /// White space as `split` and `strip` see it.
@@ -57,19 +66,41 @@ pub fn invalid_bytes(vm: &Vm, string: Str) -> Unwind {
 impl<'a> Text<'a> {
     #[inline]
     pub fn of(vm: &'a Vm, string: Str) -> Self {
-        let encoding = string.encoding();
-        let has_long_characters = encoding == Encoding::UTF_8 || !encoding.is_single_byte();
-        let form = match has_long_characters.then(|| string.validity()) {
-            None | Some(Validity::Ascii) => Form::SingleByte,
-            Some(Validity::Valid) if encoding == Encoding::UTF_8 => Form::ValidUtf8,
+        let (bytes, encoding) = (string.bytes(vm), string.encoding());
+        if encoding != Encoding::UTF_8 && (encoding.is_single_byte() || encoding.unit() > 1) {
+            return Self::unchecked(bytes, encoding);
+        }
+        let form = match string.validity() {
+            Validity::Ascii => Form::SingleByte,
+            Validity::Valid if encoding == Encoding::UTF_8 => Form::ValidUtf8,
             _ => Form::Scanned,
         };
-        Self { bytes: string.bytes(vm), encoding, form }
+        Self { bytes, encoding, form }
+    }
+
+    /// For work that steps over about `reach` characters: a long String is not read through for the sake of a few.
+    #[inline]
+    pub fn reaching(vm: &'a Vm, string: Str, reach: usize) -> Self {
+        match string.known_validity() {
+            None if string.len() > 1024 && reach <= 64 => Self::unchecked(string.bytes(vm), string.encoding()),
+            _ => Self::of(vm, string),
+        }
+    }
+
+    /// For work that only looks at the characters around some offsets.
+    #[inline]
+    pub fn at_places(vm: &'a Vm, string: Str) -> Self {
+        Self::reaching(vm, string, 0)
     }
 
     /// Bytes of which nothing is known yet. Making it does not read them.
     pub fn unchecked(bytes: &'a [u8], encoding: Encoding) -> Self {
-        Self { bytes, encoding, form: if encoding.is_single_byte() { Form::SingleByte } else { Form::Scanned } }
+        let form = match encoding.unit() {
+            4 => Form::FourBytes,
+            _ if encoding.is_single_byte() => Form::SingleByte,
+            _ => Form::Scanned,
+        };
+        Self { bytes, encoding, form }
     }
 
     /// Raises `ArgumentError` for a broken String.
@@ -96,7 +127,7 @@ impl<'a> Text<'a> {
     /// Whether a byte below 128 is always a character of its own, wherever it stands.
     #[inline]
     pub fn has_plain_ascii(self) -> bool {
-        self.form != Form::Scanned || self.encoding.scheme() == Scheme::Utf8
+        matches!(self.form, Form::SingleByte | Form::ValidUtf8) || self.encoding.scheme() == Scheme::Utf8
     }
 
     #[inline]
@@ -113,7 +144,8 @@ impl<'a> Text<'a> {
     pub fn index_of(self, offset: usize) -> usize {
         match self.form {
             Form::SingleByte => offset,
-            Form::ValidUtf8 => self.bytes[..offset].iter().filter(|&&byte| !is_continuation(byte)).count(),
+            Form::ValidUtf8 => count_utf8(&self.bytes[..offset]),
+            Form::FourBytes => offset.div_ceil(4),
             Form::Scanned => self.ranges().take_while(|range| range.start < offset).count(),
         }
     }
@@ -128,11 +160,17 @@ impl<'a> Text<'a> {
     }
 
     fn advance_slowly(self, mut start: usize, mut count: usize) -> Option<usize> {
-        const STRIDE: usize = 32;
-        if self.form == Form::ValidUtf8 && count > STRIDE {
-            while count > STRIDE && start + STRIDE <= self.bytes.len() {
-                count -= self.after(start).index_of(STRIDE);
-                start += STRIDE;
+        if self.form == Form::FourBytes {
+            let end = start.div_ceil(4).checked_add(count).filter(|&end| end <= self.len())?;
+            return Some(self.bytes.len().min(4 * end));
+        }
+        if count > self.bytes.len() {
+            return None;
+        }
+        if self.form == Form::ValidUtf8 && count > 16 {
+            // So many bytes hold no more characters than are still to be passed.
+            while count > 16 && start + count <= self.bytes.len() {
+                (start, count) = (start + count, count - count_utf8(&self.bytes[start..start + count]));
             }
             start += self.bytes[start..].iter().take_while(|&&byte| is_continuation(byte)).count();
         }
@@ -147,6 +185,10 @@ impl<'a> Text<'a> {
             self.advance(0, count)
         } else if self.is_single_byte() {
             self.bytes.len().checked_sub(count)
+        } else if count > self.bytes.len() {
+            None
+        } else if self.form == Form::FourBytes || self.form == Form::ValidUtf8 && count > self.bytes.len() / 16 {
+            self.advance(0, self.len().checked_sub(count)?)
         } else {
             (0..count).try_fold(self.bytes.len(), |offset, _| (offset > 0).then(|| self.previous(offset)))
         }
@@ -158,6 +200,8 @@ impl<'a> Text<'a> {
         match (self.form, self.bytes.get(offset)) {
             (Form::SingleByte, _) | (_, None) | (Form::ValidUtf8, Some(..0xc0)) => offset + 1,
             (Form::ValidUtf8, Some(lead)) => offset + lead.leading_ones() as usize,
+            (Form::FourBytes, _) => self.bytes.len().min(offset + 4),
+            (Form::Scanned, Some(..0x80)) if self.encoding.unit() == 1 => offset + 1,
             (Form::Scanned, _) => match self.scan(offset) {
                 Scan::Char(len) => offset + len,
                 _ => self.bytes.len().min(offset + self.encoding.unit()),
@@ -201,7 +245,7 @@ impl<'a> Text<'a> {
         match self.form {
             Form::SingleByte => true,
             Form::ValidUtf8 => self.bytes.get(offset).is_none_or(|&byte| !is_continuation(byte)),
-            Form::Scanned => offset == 0 || self.next(self.previous(offset)) == offset,
+            Form::FourBytes | Form::Scanned => offset == 0 || self.next(self.previous(offset)) == offset,
         }
     }
 

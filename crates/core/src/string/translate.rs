@@ -2,7 +2,8 @@
 
 use super::{Text, encode_char, replace, replace_if_changed};
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Rest, Result, Str, Value, Vm, method};
+use boule_vm::{Encoding, Rest, Result, Str, Value, Vm, method};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::RangeInclusive;
 
@@ -61,10 +62,13 @@ impl Selector {
     }
 }
 
-/// What becomes of each byte of a String whose characters are all single bytes.
-fn byte_table<T: Copy>(outcome: impl Fn(u32) -> T) -> impl FnMut(u8) -> T {
-    let mut known = [None; 256];
-    move |byte| *known[usize::from(byte)].get_or_insert_with(|| outcome(byte.into()))
+/// Works out what becomes of each character once, since that takes time in proportion to the selectors.
+fn remembering<T: Copy>(outcome: impl Fn(u32) -> T) -> impl FnMut(u32) -> T {
+    let (mut low, mut high) = ([None; 256], FxHashMap::default());
+    move |code| match low.get_mut(code as usize) {
+        Some(known) => *known.get_or_insert_with(|| outcome(code)),
+        None => *high.entry(code).or_insert_with(|| outcome(code)),
+    }
 }
 
 /// The characters that all of some selectors select.
@@ -90,21 +94,29 @@ fn count(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<usize> {
     vm.check_arity(selectors.len(), 1, usize::MAX)?;
     if let [selector] = *selectors
         && let Some(&[byte @ ..0x80]) = selector.as_string().map(|selector| selector.bytes(vm))
-        && Text::of(vm, string).has_plain_ascii()
+        && Text::valid(vm, string)?.has_plain_ascii()
     {
         return Ok(memchr::memchr_iter(byte, string.bytes(vm)).count());
     }
     let set = CharSet::new(vm, string, &selectors)?;
     let text = Text::valid(vm, string)?;
+    let mut is_selected = remembering(|code| set.contains(code));
     if text.is_single_byte() {
-        let mut is_selected = byte_table(|code| set.contains(code));
-        return Ok(text.bytes.iter().filter(|&&byte| is_selected(byte)).count());
+        return Ok(text.bytes.iter().filter(|&&byte| is_selected(byte.into())).count());
     }
-    Ok(text.codes().filter(|&code| set.contains(code)).count())
+    Ok(text.codes().filter(|&code| is_selected(code)).count())
 }
 
-fn retain(vm: &Vm, string: Str, mut keeps: impl FnMut(u32) -> bool) -> Result<Str> {
-    let (text, result) = (Text::valid(vm, string)?, Str::with_capacity(vm, string.len(), string.encoding())?);
+/// `tr` and `squeeze` take any byte of US-ASCII as a character.
+fn lenient_text(vm: &Vm, string: Str) -> Result<Text<'_>> {
+    match string.encoding() {
+        Encoding::US_ASCII => Ok(Text::unchecked(string.bytes(vm), Encoding::BINARY)),
+        _ => Text::valid(vm, string),
+    }
+}
+
+fn retain(vm: &Vm, string: Str, text: Text<'_>, mut keeps: impl FnMut(u32) -> bool) -> Result<Str> {
+    let result = Str::with_capacity(vm, string.len(), string.encoding())?;
     let mut copied = 0;
     for dropped in text.ranges().filter(|range| !text.code_at(range.start).is_some_and(&mut keeps)) {
         result.append(vm, &text.bytes[copied..dropped.start])?;
@@ -120,7 +132,7 @@ fn delete(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
         return Ok(string.duplicate(vm));
     }
     let set = CharSet::new(vm, string, &selectors)?;
-    retain(vm, string, |code| !set.contains(code))
+    retain(vm, string, Text::valid(vm, string)?, remembering(|code| !set.contains(code)))
 }
 
 #[method(String, "delete!", mutates, borrows(strings))]
@@ -132,7 +144,8 @@ fn delete_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Opti
 #[method(String, "squeeze", borrows(strings, receiver))]
 fn squeeze(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
     let (set, mut previous) = (CharSet::new(vm, string, &selectors)?, None);
-    retain(vm, string, |code| previous.replace(code) != Some(code) || !set.contains(code))
+    let mut is_selected = remembering(|code| set.contains(code));
+    retain(vm, string, lenient_text(vm, string)?, |code| previous.replace(code) != Some(code) || !is_selected(code))
 }
 
 #[method(String, "squeeze!", mutates, borrows(strings))]
@@ -152,31 +165,33 @@ fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result
     };
     let encoding = if to.is_empty() || !string.is_ascii() { string.encoding() } else { encoding };
     let (from, to) = (Selector::parse(vm, from, true)?, Selector::parse(vm, to, false)?);
-    let (text, result) = (Text::valid(vm, string)?, Str::with_capacity(vm, string.len(), encoding)?);
+    let text = if squeezes || to.ranges.is_empty() { Text::valid(vm, string) } else { lenient_text(vm, string) }?;
+    let result = Str::with_capacity(vm, string.len(), encoding)?;
     let (mut previous, mut selected) = (None, false);
+    // `None` for a character that is not selected, and `Some(None)` for one that is deleted.
+    let mut translated =
+        remembering(|code| from.contains(code).then(|| to.at(from.position(code).unwrap_or(usize::MAX))));
     let widest = if encoding.is_single_byte() { 0xff } else { 0x7f };
     if text.is_single_byte()
         && !squeezes
         && to.ranges.iter().map(|range| *range.end()).max().is_some_and(|last| last <= widest)
     {
-        let mut translated =
-            byte_table(|code| to.at(from.position(code).unwrap_or(usize::MAX)).filter(|_| from.contains(code)));
         result.append(vm, text.bytes)?;
         for byte in result.bytes_mut(vm)? {
-            if let Some(new) = translated(*byte) {
+            if let Some(new) = translated((*byte).into()).flatten() {
                 (*byte, selected) = (new as u8, true);
             }
         }
         return Ok(selected.then_some(result));
     }
     for range in text.ranges() {
-        let Some(code) = text.code_at(range.start).filter(|&code| from.contains(code)) else {
+        let Some(new) = text.code_at(range.start).and_then(&mut translated) else {
             previous = None;
             result.append(vm, &text.bytes[range])?;
             continue;
         };
         selected = true;
-        let Some(new) = to.at(from.position(code).unwrap_or(usize::MAX)) else { continue };
+        let Some(new) = new else { continue };
         if previous.replace(new) != Some(new) || !squeezes {
             result.append(vm, encode_char(new, encoding, &mut [0; 4]).unwrap_or_default())?;
         }

@@ -34,7 +34,7 @@ trimming! {
     lstrip "lstrip" "lstrip!" |vm, string, selectors: Rest<'_>| stripped(vm, string, &selectors, true, false)?;
     rstrip "rstrip" "rstrip!" |vm, string, selectors: Rest<'_>| stripped(vm, string, &selectors, false, true)?;
     chomp "chomp" "chomp!" |vm, string, separator: Option<Value>| 0..chomped(vm, string, separator)?;
-    chop "chop" "chop!" |vm, string| 0..chopped(Text::of(vm, string));
+    chop "chop" "chop!" |vm, string| 0..chopped(Text::at_places(vm, string));
     prefix "delete_prefix" "delete_prefix!" |vm, string, prefix: Str|
         affix_len(vm, string, prefix, Text::starts_with)?..string.len();
     suffix "delete_suffix" "delete_suffix!" |vm, string, suffix: Str|
@@ -45,16 +45,12 @@ fn keep(vm: &Vm, string: Str, kept: Range<usize>) -> Result<Option<Str>> {
     if kept.len() == string.len() {
         return Ok(None);
     }
-    string.truncate(kept.end);
-    if kept.start > 0 {
-        string.splice(vm, 0..kept.start, b"")?;
-    }
-    Ok(Some(string))
+    string.keep(vm, kept).map(|()| Some(string))
 }
 
 fn stripped(vm: &mut Vm, string: Str, selectors: &[Value], left: bool, right: bool) -> Result<Range<usize>> {
     let set = (!selectors.is_empty()).then(|| CharSet::new(vm, string, selectors)).transpose()?;
-    let (text, encoding) = (Text::of(vm, string), string.encoding().name());
+    let (text, encoding) = (Text::at_places(vm, string), string.encoding().name());
     let is_stripped = |offset| match (text.code_at(offset), &set) {
         (None, None) if text.is_single_byte() => Ok(false),
         (None, _) => Err(vm.error(ArgumentError, format!("invalid byte sequence in {encoding}"))),
@@ -115,5 +111,5 @@ fn affix_len<'a>(vm: &'a Vm, string: Str, affix: Str, has: fn(Text<'a>, &[u8]) -
         return Ok(0);
     }
     string.joint_encoding(vm, affix)?;
-    Ok(if has(Text::of(vm, string), affix.bytes(vm)) { affix.len() } else { 0 })
+    Ok(if has(Text::at_places(vm, string), affix.bytes(vm)) { affix.len() } else { 0 })
 }

@@ -6,7 +6,11 @@ use super::{Builder, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Remember, Width};
 use boule_vm::compiled::{ExitReason, runtime};
 use boule_vm::object::{Header, Kind};
-use boule_vm::{Builtin, Hash, NIL, Value};
+use boule_vm::{Array, Builtin, Hash, NIL, Outcome, Value, Vm};
+
+extern "C" fn stop_sharing(vm: &mut Vm, array: Array) -> Outcome {
+    if array.value().is_frozen() { Ok(()) } else { array.reserve(vm, 0) }.map(|()| NIL).into()
+}
 
 impl Builder<'_> {
     fn length(&mut self, object: Id) -> Id {
@@ -87,9 +91,27 @@ impl Builder<'_> {
         Ok(Val::Tagged(self.load(address, 0)))
     }
 
+    /// An Array that shares its buffer fails the test for frozenness. After a failure, it is given its own first.
+    fn require_writable(&mut self, array: Id) -> Flow {
+        if self.failures() > 0 && !self.state.facts.memory.contains_key(&Place::Unfrozen(array)) {
+            let flags = self.emit(Op::Load(Width::Byte, array, 0));
+            let (shared, zero) = (self.int_with(IntOp::And, flags, Header::CHILLED as i64), self.word(0));
+            let has_own = self.emit(Op::Compare(Cond::Equal, shared, zero));
+            let sharing = self.split(has_own);
+            let owning = self.suspend();
+            self.function.block_mut(sharing.block).is_cold = true;
+            self.resume(sharing);
+            self.call_leaf(stop_sharing as _, &[array])?;
+            let copied = self.suspend();
+            self.merge(vec![owning, copied]);
+            self.have_effects(Effects::LENGTHS);
+        }
+        self.require_unfrozen(array)
+    }
+
     pub fn array_store(&mut self, array: Val, index: Val, value: Val) -> Flow<Val> {
         let array = self.tagged(array);
-        self.require_unfrozen(array)?;
+        self.require_writable(array)?;
         if self.failures() > 0 {
             // Storing just past the end is how an Array is often filled.
             let (index, length, capacity) = (self.require_integer(index)?, self.length(array), self.capacity(array, 0));
@@ -118,7 +140,7 @@ impl Builder<'_> {
 
     pub fn array_push(&mut self, receiver: Val, value: Val) -> Flow<Val> {
         let (array, word) = (self.tagged(receiver), self.tagged(value));
-        self.require_unfrozen(array)?;
+        self.require_writable(array)?;
         let (length, capacity) = (self.length(array), self.capacity(array, 0));
         let has_room = self.emit(Op::Compare(Cond::Below, length, capacity));
         let full = self.split(has_room);

@@ -96,6 +96,21 @@ impl Encoding {
         }
     }
 
+    /// Whether one look at valid text shows that a character starts or ends at an offset.
+    pub(crate) fn is_sure_boundary(self, bytes: &[u8], offset: usize) -> bool {
+        let is_low_surrogate = |high_byte: usize| bytes[high_byte] & 0xfc == 0xdc;
+        match self.scheme() {
+            _ if offset == 0 || offset == bytes.len() || self.is_single_byte() => true,
+            _ if !offset.is_multiple_of(self.unit()) => false,
+            Scheme::Utf8 => bytes[offset] & 0xc0 != 0x80,
+            Scheme::Utf16Be => !is_low_surrogate(offset),
+            Scheme::Utf16Le => !is_low_surrogate(offset + 1),
+            Scheme::Utf32Be | Scheme::Utf32Le => true,
+            // No scheme has a byte below the digits inside a longer character.
+            _ => bytes[offset] < b'0' || bytes[offset - 1] < b'0',
+        }
+    }
+
     pub fn validate(self, bytes: &[u8]) -> Validity {
         match self.scheme() {
             _ if self.is_ascii_compatible() && bytes.is_ascii() => Validity::Ascii,

@@ -136,7 +136,6 @@ pub enum Intrinsic {
     StringPlus,
     /// `String#==` and `===`.
     StringEqual,
-    StringHash,
     /// `[]` and `slice`.
     StringAt,
     StringOrd,

@@ -66,8 +66,22 @@ impl Vm {
         buffer.inspect(|&(start, _)| self.note_buffer(owner, start)).ok_or_else(|| self.no_memory())
     }
 
+    /// `NoMemoryError` unless `malloc` has this much to give: for work in Rust, which would abort without it.
+    #[inline]
+    pub fn check_native_room(&self, bytes: usize) -> Result<()> {
+        const ALWAYS_THERE: usize = 1 << 20;
+        let has_room = || {
+            let mut trial = Vec::<u8>::new();
+            let outcome = trial.try_reserve_exact(bytes);
+            // An allocation that nothing uses may be optimised away.
+            std::hint::black_box(trial);
+            outcome.is_ok()
+        };
+        if bytes <= ALWAYS_THERE || has_room() { Ok(()) } else { Err(self.no_memory()) }
+    }
+
     #[cold]
-    pub(crate) fn no_memory(&self) -> Unwind {
+    pub fn no_memory(&self) -> Unwind {
         self.error(Builtin::NoMemoryError, "failed to allocate memory")
     }
 

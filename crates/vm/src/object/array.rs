@@ -15,13 +15,14 @@ handle!(
     Array, Array, as_array
 );
 
-/// A large Array that is in the remembered set for its dirty cards only.
-const CARDED: u64 = Header::OWN_FLAG;
-
 /// The bit that sends a String's writers down their slow path does the same for an Array that shares its buffer.
 const SHARED: u64 = Header::CHILLED;
 /// Fewer elements are cheaper to copy than to share.
 const LEAST_SHARED: usize = 128;
+/// A whole copy is usually made to be changed, so sharing it pays later.
+const LEAST_SHARED_WHOLE: usize = 512;
+/// A slice this long is shared however small a part of the original it is, which bounds the cost of any slice.
+const ALWAYS_SHARED: usize = 2048;
 
 impl Array {
     /// Ruby's limit on a length.
@@ -80,35 +81,79 @@ impl Array {
         Ok(array)
     }
 
+    /// If the heap is full, it is the next safepoint that raises. [`Array::try_from_slice`] is for any great number.
     #[inline]
     pub fn from_slice(vm: &Vm, values: &[Value]) -> Self {
-        let array = Self::with_capacity(vm, values.len()).unwrap_or_else(|_| vm.out_of_memory());
-        // SAFETY: the new Array has room for them, and is young.
-        unsafe { crate::frame::copy_values(values.as_ptr(), array.elements(), values.len()) };
-        array.set_len(values.len());
-        array
+        let array = Self::embedded(vm, Builtin::Array as u32, values.len()).unwrap_or_else(|| {
+            let array = Self::small(vm, Builtin::Array as u32, 2);
+            let (buffer, bytes) = vm.allocate_buffer(array.0, size_of_val(values));
+            array.point_at(buffer as *mut Value, bytes / 8);
+            array
+        });
+        array.filled_with(values)
+    }
+
+    #[inline]
+    pub fn try_from_slice(vm: &Vm, values: &[Value]) -> Result<Self> {
+        Ok(Self::with_capacity(vm, values.len())?.filled_with(values))
+    }
+
+    #[inline(always)]
+    fn filled_with(self, values: &[Value]) -> Self {
+        // SAFETY: both callers have just made this Array with room for them, so it is young too.
+        unsafe { crate::frame::copy_values(values.as_ptr(), self.elements(), values.len()) };
+        self.set_len(values.len());
+        self
     }
 
     /// A new Array of the elements in `range`, which must lie within this one.
     #[inline]
     pub fn slice(self, vm: &Vm, range: Range<usize>) -> Self {
-        let values = &self.as_slice(vm)[range];
         // A short piece would keep all of a long buffer alive, and make the original's next write copy it.
-        if !self.is_spilled() || values.len() < LEAST_SHARED.max(self.len() / 8) {
-            return Self::from_slice(vm, values);
+        if !self.is_spilled() || range.len() < (self.len() / 8).clamp(LEAST_SHARED, ALWAYS_SHARED) {
+            return Self::from_slice(vm, &self.as_slice(vm)[range]);
         }
         let part = Self::small(vm, Builtin::Array as u32, 2);
-        part.point_at(values.as_ptr().cast_mut(), values.len());
-        part.set_len(values.len());
-        [self, part].iter().for_each(|sharer| sharer.0.set_flag(SHARED, true));
+        part.share(self, range);
         part
     }
 
-    #[inline(always)]
-    fn unshare(self, vm: &Vm) {
-        if self.0.header().has(SHARED) {
-            self.reallocate(vm, 0, self.len() + 1).unwrap_or_else(|_| vm.out_of_memory());
+    /// A new Array of the same elements.
+    #[inline]
+    pub fn duplicate(self, vm: &Vm) -> Self {
+        if self.len() < LEAST_SHARED_WHOLE {
+            Self::from_slice(vm, self.contents())
+        } else {
+            self.slice(vm, 0..self.len())
         }
+    }
+
+    /// Takes `source`'s elements in place of its own.
+    pub fn replace(self, vm: &Vm, source: Self) -> Result<()> {
+        if self == source {
+            return Ok(());
+        }
+        if source.len() < LEAST_SHARED_WHOLE {
+            self.clear();
+            return self.extend(vm, source.contents());
+        }
+        self.share(source, 0..source.len());
+        vm.barrier(self.0);
+        Ok(())
+    }
+
+    /// `source` must be spilled, and the range not empty.
+    fn share(self, source: Self, range: Range<usize>) {
+        let values = &mut source.contents()[range];
+        self.point_at(values.as_mut_ptr(), values.len());
+        self.set_len(values.len());
+        [self, source].iter().for_each(|sharer| sharer.0.set_flag(SHARED, true));
+    }
+
+    /// Whether the elements of both start at one place, as they do for an Array and a copy that shares them.
+    #[inline]
+    pub fn starts_with_same_storage(self, other: Self) -> bool {
+        self.elements() == other.elements()
     }
 
     #[inline]
@@ -153,12 +198,17 @@ impl Array {
         self.contents()
     }
 
-    /// The elements, for rearranging or overwriting in bulk.
+    /// Some of the elements, for rearranging or overwriting in bulk.
     #[inline]
-    pub fn as_mut_slice(self, vm: &Vm) -> &mut [Value] {
-        self.unshare(vm);
-        vm.barrier(self.0);
-        self.contents()
+    #[expect(clippy::mut_from_ref, reason = "the borrow of the VM only keeps safepoints out")]
+    pub fn edit(self, vm: &Vm, range: Range<usize>) -> Result<&mut [Value]> {
+        self.reserve(vm, 0)?;
+        let part = &mut self.contents()[range];
+        if self.0.header().has(Header::OLD) && !part.is_empty() {
+            let start = part.as_ptr() as usize;
+            self.0.remember_part(vm, start..start + size_of_val(part), 8 * self.capacity());
+        }
+        Ok(part)
     }
 
     #[inline]
@@ -180,9 +230,8 @@ impl Array {
     /// Stores at any index, padding with nil.
     #[inline]
     pub fn set(self, vm: &Vm, index: usize, value: Value) -> Result<()> {
-        self.unshare(vm);
-        if index >= self.len() {
-            self.resize(vm, index.saturating_add(1))?;
+        if index >= self.len() || self.0.header().has(SHARED) {
+            self.resize(vm, index.saturating_add(1).max(self.len()))?;
         }
         self.overwrite(vm, index, value);
         Ok(())
@@ -198,17 +247,10 @@ impl Array {
         }
     }
 
-    /// The slow half of the barrier. A large Array stays old, so that each store marks its card.
-    #[inline(never)]
+    /// The slow half of the barrier.
+    #[inline]
     pub(crate) fn remember_element(self, vm: &Vm, element: usize) {
-        if self.capacity() * 8 <= LARGEST_SLOT {
-            return vm.remember(self.0);
-        }
-        vm.heap().dirty_card(element);
-        if !self.0.header().has(CARDED) {
-            self.0.set_flag(CARDED, true);
-            vm.collector.carded.edit().push(self.0);
-        }
+        self.0.remember_part(vm, element..element + 8, 8 * self.capacity());
     }
 
     #[inline]
@@ -233,6 +275,16 @@ impl Array {
         self.set_len(len.min(self.len()));
     }
 
+    /// Empties it, and lets go of a buffer that is large or shared.
+    pub fn clear(self) {
+        self.set_len(0);
+        if self.capacity() * 8 > LARGEST_SLOT || self.0.header().has(SHARED) {
+            // Compaction may have moved it to the least slot that a spilled Array fits.
+            self.0.set_header(self.0.header().with_byte(Header::CAPACITY_SHIFT, 2));
+            self.0.set_flag(Header::SPILLED | SHARED, false);
+        }
+    }
+
     /// Truncates, or pads with nil.
     pub fn resize(self, vm: &Vm, len: usize) -> Result<()> {
         let old_len = self.len();
@@ -249,7 +301,7 @@ impl Array {
         if needed > self.capacity() {
             return self.reallocate(vm, 0, needed.max(len + len / 2 + 8));
         }
-        if self.0.header().has(SHARED) { self.reallocate(vm, 0, needed.max(1)) } else { Ok(()) }
+        if self.0.header().has(SHARED) { self.reallocate(vm, 0, needed + 1) } else { Ok(()) }
     }
 
     #[inline(never)]
@@ -293,7 +345,8 @@ impl Array {
         let elements = self.elements() as usize;
         let buffer = self.is_spilled().then(|| vm.heap().slot_start(elements)).flatten();
         if self.0.header().has(SHARED) || buffer.is_none_or(|start| (elements - start) / 8 < count) {
-            self.reallocate(vm, count + len / 2, len + 8)?;
+            // Room is left behind too, or pushing and unshifting in turn would each take away the other's.
+            self.reallocate(vm, count + len / 2, len + len / 4)?;
         }
         self.point_at(self.elements().wrapping_sub(count), self.capacity() + count);
         self.set_len(len + count);
@@ -312,13 +365,21 @@ impl Array {
         }
         let old_len = self.len();
         let len = old_len - range.len() + values.len();
+        if values.is_empty() && range.end == old_len {
+            self.truncate(len);
+            return Ok(());
+        }
+        if values.is_empty() && range.start == 0 {
+            self.drop_front(range.end);
+            return Ok(());
+        }
         self.reserve(vm, len.saturating_sub(old_len))?;
         self.set_len(len.max(old_len));
-        let contents = self.as_mut_slice(vm);
+        let changed = self.edit(vm, range.start..if len == old_len { range.end } else { self.len() })?;
         if len != old_len {
-            contents.copy_within(range.end..old_len, range.start + values.len());
+            changed.copy_within(range.len()..old_len - range.start, values.len());
         }
-        contents[range.start..][..values.len()].copy_from_slice(values);
+        changed[..values.len()].copy_from_slice(values);
         self.set_len(len);
         Ok(())
     }
@@ -335,15 +396,12 @@ impl Array {
         let array = Self(object);
         if array.is_spilled() {
             visitor.visit_buffer(array.elements() as usize);
-            if object.header().has(CARDED) {
-                object.set_flag(CARDED, false);
-            }
         }
+        object.forget_cards();
         visitor.visit_movable(array.contents());
     }
 
-    pub(crate) fn trace_cards(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {
-        self.0.set_flag(CARDED, false);
+    pub(super) fn trace_cards(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {
         let start = self.elements() as usize;
         for card in vm.heap().take_dirty_cards(start..start + 8 * self.len()) {
             visitor.visit_movable(&mut self.contents()[(card.start - start) / 8..(card.end - start) / 8]);

@@ -1,10 +1,44 @@
-//! The barrier for large buffers, which marks the cards that are written in place of rescanning all.
+//! The barrier for Arrays and Hashes with large buffers. Such an object stays old, so that each store marks its
+//! card, and a minor collection reads only the marked ones.
 
-use super::{Array, Object, Visitor};
+use super::{Array, Hash, Header, Kind, Object, Visitor};
 use crate::Vm;
+use boule_heap::{Address, LARGEST_SLOT};
+use std::ops::Range;
+
+/// It is on the collector's list of objects with dirty cards.
+const CARDED: u64 = 1 << (Header::SHAPE_SHIFT + 2);
 
 impl Object {
+    /// Notes that part of this old object's contents, which take at least `all_bytes`, may now refer to anything.
+    #[inline(never)]
+    pub(super) fn remember_part(self, vm: &Vm, part: Range<Address>, all_bytes: usize) {
+        if all_bytes <= LARGEST_SLOT {
+            return vm.remember(self);
+        }
+        vm.heap().dirty_cards(part);
+        if !self.header().has(CARDED) {
+            self.set_flag(CARDED, true);
+            vm.collector.carded.edit().push(self);
+        }
+    }
+
+    /// The header is left unwritten if it is right already, so that a forked child keeps sharing the page.
+    #[inline]
+    pub(super) fn forget_cards(self) {
+        if self.header().has(CARDED) {
+            self.set_flag(CARDED, false);
+        }
+    }
+
     pub(crate) fn trace_cards(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {
-        Array(self).trace_cards(vm, visitor);
+        self.forget_cards();
+        // Otherwise it has left that buffer, and the cards of one that it now shares are another object's to take.
+        if self.header().has(Header::OLD) && self.header().has(Header::SPILLED) {
+            match self.header().kind() {
+                Kind::Array => Array(self).trace_cards(vm, visitor),
+                _ => Hash(self).trace_cards(vm, visitor),
+            }
+        }
     }
 }

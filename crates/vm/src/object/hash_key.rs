@@ -1,9 +1,25 @@
 //! `hash` and `eql?` as a Hash applies them: directly for built-in keys, by dispatch for the rest.
 
-use super::{Kind, Str};
+use super::Str;
 use crate::native::Intrinsic;
-use crate::{Builtin, Result, Value, Vm, sym};
+use crate::value::FLONUM_ZERO;
+use crate::{Builtin, Cause, NIL, Result, Value, Vm, sym};
 use std::hash::{BuildHasher, Hasher};
+
+pub(super) const ZERO: Value = Value::raw(FLONUM_ZERO);
+
+/// The hash of all that reaches a cycle, since `eql?` cannot tell how often one is unrolled.
+const CYCLIC: u64 = 1;
+
+/// A cycle is descended for ever, so it is only looked for below this depth, which few keys reach.
+const MOST_UNGUARDED: usize = 8;
+
+/// What is being done to an object to find its hash.
+#[derive(Clone, Copy)]
+pub enum HashStep {
+    CallingMethod,
+    ReadingContents,
+}
 
 #[inline]
 pub(super) fn plain_string(value: Value) -> Option<Str> {
@@ -19,37 +35,66 @@ impl Vm {
         hasher.finish()
     }
 
-    /// The hash under which `key` is stored. For Integer, Float, Symbol and String it calls nothing.
+    /// The bits of the fixnum that `key.hash` gives, or that a larger answer comes down to. For Integer, Float,
+    /// Symbol and String it calls nothing.
     #[inline]
     pub fn hash_key(&mut self, key: Value) -> Result<u64> {
-        if key.is_immediate() { Ok(key.bits_hash()) } else { self.hash_object(key) }
+        Ok(if key.is_immediate() { key.bits_hash() } else { self.hash_object(key)? } | 1)
     }
 
     fn hash_object(&mut self, key: Value) -> Result<u64> {
-        if let Some(string) = plain_string(key) {
+        // As in CRuby, even a subclass's own `hash` is not called.
+        if let Some(string) = key.as_string() {
             return Ok(self.hash_bytes(string.contents()));
         }
         if let Some(float) = key.as_float() {
-            return Ok(self.hasher.hash_one(float.to_bits()));
+            return Ok(if float == 0.0 { ZERO.bits_hash() } else { self.hasher.hash_one(float.to_bits()) });
         }
-        if key.object_of(Kind::BigInt).is_some() {
-            return Ok(self.hasher.hash_one(key.as_big_integer()));
+        if let Some(hash) = key.with_big_digits(|sign, words| self.hasher.hash_one((sign, words))) {
+            return Ok(hash);
         }
-        match (self.cached_method(key.class_id(), sym!("hash")).intrinsic(), key.as_string()) {
-            (Intrinsic::IdentityHash, _) => return Ok(self.identity_hash(key)),
-            (Intrinsic::StringHash, Some(string)) => return Ok(self.hash_bytes(string.contents())),
-            _ => {}
+        if self.cached_method(key.class_id(), sym!("hash")).intrinsic() == Intrinsic::IdentityHash {
+            return Ok(self.identity_hash(key));
         }
-        let answer = self.send(key, sym!("hash"), &[])?;
-        let integer = self.to_integer(answer)?;
-        self.hash_key(integer)
+        self.hash_within(key, HashStep::CallingMethod, |vm| {
+            let answer = vm.send(key, sym!("hash"), &[])?;
+            let integer = vm.to_integer(answer)?;
+            if integer.is_fixnum() { Ok(integer.bits()) } else { vm.hash_key(integer) }
+        })
+    }
+
+    /// Runs a step that may ask for other objects' hashes. If they lead round in a cycle, the outermost step ends.
+    #[inline]
+    pub fn hash_within(
+        &mut self,
+        owner: Value,
+        step: HashStep,
+        body: impl FnOnce(&mut Self) -> Result<u64>,
+    ) -> Result<u64> {
+        let (context, depth) = (self.context, self.context.hash_depth);
+        // A flat key is hashed in one go, so that storing it is atomic.
+        if depth > 1 {
+            self.poll()?;
+        }
+        context.edit_plain().hash_depth = depth + 1;
+        let hash = if depth < MOST_UNGUARDED {
+            body(self)
+        } else {
+            let guarded = self.guard_recursion(sym!("hash"), owner, Value::small(step as i64), body);
+            guarded.and_then(|hash| hash.ok_or_else(|| self.unwind(Cause::Throw { tag: context.into(), value: NIL })))
+        };
+        context.edit_plain().hash_depth = depth;
+        hash.or_else(|unwind| match self.cause() {
+            Cause::Throw { tag, .. } if depth == 0 && tag == context.into() => Ok(CYCLIC),
+            _ => Err(unwind),
+        })
     }
 
     /// `key.eql?(stored)`.
     #[inline]
     pub fn keys_match(&mut self, key: Value, stored: Value) -> Result<bool> {
         if key == stored || key.is_immediate() {
-            return Ok(key == stored);
+            return Ok(key == stored || key == ZERO && stored.as_float() == Some(0.0));
         }
         if let (Some(key), Some(stored)) = (plain_string(key), stored.as_string()) {
             return Ok(key.equals(stored));
@@ -61,7 +106,7 @@ impl Vm {
     pub(super) fn stored_key(&self, key: Value, hash: u64) -> Value {
         let is_mutable_plain = |_: &Str| !key.is_frozen() && self.real_class_of(key).id == Builtin::String as u32;
         let Some(string) = key.as_string().filter(is_mutable_plain) else { return key };
-        let recent = &mut self.recent_keys.edit().0[hash as usize % RecentKeys::SIZE];
+        let recent = &mut self.recent_keys.edit().0[(hash >> 1) as usize % RecentKeys::SIZE];
         if let Some(copy) = recent.filter(|copy| copy.encoding() == string.encoding() && copy.equals(string)) {
             return copy.into();
         }

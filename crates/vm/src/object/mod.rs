@@ -51,6 +51,7 @@ mod range;
 mod record;
 mod shape;
 mod string;
+mod validity;
 
 use crate::Visitor;
 pub use array::Array;
@@ -58,6 +59,7 @@ pub use closure::{Env, Proc, ProcBody};
 pub(crate) use fields::Extras;
 pub use fields::{FieldPlace, FieldTable};
 pub use hash::Hash;
+pub use hash_key::HashStep;
 pub(crate) use hash_key::RecentKeys;
 pub use header::{Header, Kind, Object};
 pub use range::RangeParts;

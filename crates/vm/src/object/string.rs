@@ -5,7 +5,7 @@
 
 use super::{Header, Kind, Object, Visitor};
 use crate::{Builtin, Class, Encoding, Result, Validity, Vm};
-use boule_heap::Pool;
+use boule_heap::{LARGEST_SLOT, Pool};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -16,6 +16,8 @@ handle!(
 
 /// Shorter strings are cheaper to copy than to share.
 const LEAST_SHARED: usize = 256;
+/// An ending this long is shared however small a part of the original it is.
+const ALWAYS_SHARED_TAIL: usize = 8192;
 
 impl Str {
     pub const VALIDITY_SHIFT: u32 = Header::SHAPE_SHIFT;
@@ -62,11 +64,24 @@ impl Str {
         Self::from_bytes(vm, text.as_bytes(), Encoding::UTF_8)
     }
 
+    /// If the heap is full, it is the next safepoint that raises. [`Str::try_from_bytes`] is for any great number.
     #[inline]
     pub fn from_bytes(vm: &Vm, bytes: &[u8], encoding: Encoding) -> Self {
-        let string = Self::with_capacity(vm, bytes.len(), encoding).unwrap_or_else(|_| vm.out_of_memory());
+        let string = Self::embedded(vm, Builtin::String as u32, bytes.len(), encoding).unwrap_or_else(|| {
+            let string = Self::empty(vm, Builtin::String as u32, encoding);
+            let (buffer, capacity) = vm.allocate_buffer(string.0, bytes.len());
+            string.point_at(buffer, capacity);
+            string
+        });
         string.append_reserved(bytes);
         string
+    }
+
+    #[inline]
+    pub fn try_from_bytes(vm: &Vm, bytes: &[u8], encoding: Encoding) -> Result<Self> {
+        let string = Self::with_capacity(vm, bytes.len(), encoding)?;
+        string.append_reserved(bytes);
+        Ok(string)
     }
 
     /// A mutable String with the same contents.
@@ -80,19 +95,60 @@ impl Str {
     /// A new String of the bytes in `range`, which must lie within this one.
     #[inline]
     pub fn substring(self, vm: &Vm, range: Range<usize>) -> Self {
-        let bytes = &self.bytes(vm)[range];
-        // A short piece would keep all of a long buffer alive.
-        let part = if self.is_spilled() && bytes.len() >= LEAST_SHARED.max(self.len() / 8) {
-            let part = Self::empty(vm, Builtin::String as u32, self.encoding());
-            self.0.set_word(3, 0);
-            part.point_at(bytes.as_ptr() as usize, 0);
-            part.set_len(bytes.len());
-            part
-        } else {
-            Self::from_bytes(vm, bytes, self.encoding())
-        };
+        if range.len() >= LEAST_SHARED && self.is_spilled() {
+            return self.long_substring(vm, range);
+        }
+        let part = Self::from_bytes(vm, &self.bytes(vm)[range], self.encoding());
         part.set_validity(self.known_validity().filter(|&validity| validity == Validity::Ascii));
         part
+    }
+
+    fn long_substring(self, vm: &Vm, range: Range<usize>) -> Self {
+        // A short piece would keep all of a long buffer alive.
+        let is_worth_sharing =
+            range.len() >= self.len() / 8 || range.len() >= ALWAYS_SHARED_TAIL && range.end == self.len();
+        let part =
+            Self::from_bytes(vm, if is_worth_sharing { b"" } else { &self.contents()[range.clone()] }, self.encoding());
+        if is_worth_sharing {
+            part.share(self, range.clone());
+        }
+        part.set_validity(self.validity_of_part(range));
+        part
+    }
+
+    /// `source` must be spilled, and the range not empty.
+    fn share(self, source: Self, range: Range<usize>) {
+        let bytes = &source.contents()[range];
+        source.0.set_word(3, 0);
+        self.point_at(bytes.as_ptr() as usize, 0);
+        self.set_len(bytes.len());
+    }
+
+    /// Takes `source`'s bytes and encoding in place of its own.
+    pub fn replace(self, vm: &Vm, source: Self) -> Result<()> {
+        if self == source {
+            return Ok(());
+        }
+        if source.is_spilled() && source.len() >= LEAST_SHARED {
+            self.share(source, 0..source.len());
+            vm.barrier(self.0);
+        } else {
+            self.clear();
+            self.append(vm, source.contents())?;
+        }
+        self.set_encoding(source.encoding());
+        self.set_validity(source.known_validity());
+        Ok(())
+    }
+
+    /// Lends the bytes as they are now to code that passes safepoints.
+    pub fn with_steady_bytes<T>(self, vm: &mut Vm, read: impl FnOnce(&mut Vm, &[u8]) -> T) -> T {
+        let copy = self.duplicate(vm);
+        copy.0.freeze();
+        let result = read(vm, copy.contents());
+        // While the copy is on the stack, neither it nor its buffer moves.
+        std::hint::black_box(copy);
+        result
     }
 
     #[inline]
@@ -159,39 +215,10 @@ impl Str {
 
     /// Relabels the bytes.
     pub fn set_encoding(self, encoding: Encoding) {
-        self.0.set_header(self.0.header().with_byte(Header::OWN_BYTE_SHIFT, encoding.index()));
-        self.set_validity(None);
-    }
-
-    #[inline]
-    pub fn known_validity(self) -> Option<Validity> {
-        match self.0.header().0 >> Self::VALIDITY_SHIFT & 3 {
-            0 => None,
-            1 => Some(Validity::Ascii),
-            2 => Some(Validity::Valid),
-            _ => Some(Validity::Broken),
+        if encoding != self.encoding() {
+            self.set_validity(self.validity_as(encoding));
+            self.0.set_header(self.0.header().with_byte(Header::OWN_BYTE_SHIFT, encoding.index()));
         }
-    }
-
-    /// Records what the caller knows of the bytes, to save a scan. It must be what `validate` would say.
-    #[inline]
-    pub fn set_validity(self, validity: Option<Validity>) {
-        let bits = validity.map_or(0, |validity| validity as u64) << Self::VALIDITY_SHIFT;
-        self.0.set_word(0, self.0.word(0) & !Self::VALIDITY_MASK | bits);
-    }
-
-    #[inline]
-    pub fn validity(self) -> Validity {
-        self.known_validity().unwrap_or_else(|| {
-            let validity = self.encoding().validate(self.contents());
-            self.set_validity(Some(validity));
-            validity
-        })
-    }
-
-    #[inline]
-    pub fn is_ascii(self) -> bool {
-        self.validity() == Validity::Ascii
     }
 
     /// `eql?`: the same bytes, meaning the same characters.
@@ -320,13 +347,61 @@ impl Str {
         }
         let old_len = self.len();
         let len = old_len - range.len() + bytes.len();
+        if bytes.is_empty() && range.end == old_len {
+            self.truncate(len);
+            return Ok(());
+        }
+        // A long rest stays where it is, and the String starts further on.
+        if range.start == 0 && len < old_len && old_len - range.end >= LEAST_SHARED && self.is_spilled() {
+            let dropped = old_len - len;
+            self.point_at(self.start() as usize + dropped, self.capacity().saturating_sub(dropped));
+            self.set_len(len);
+            self.set_validity(None);
+            if !bytes.is_empty() {
+                self.bytes_mut(vm)?[..bytes.len()].copy_from_slice(bytes);
+            }
+            return Ok(());
+        }
         self.reserve(vm, len.saturating_sub(old_len))?;
         self.set_len(len.max(old_len));
         let contents = self.bytes_mut(vm)?;
-        contents.copy_within(range.end..old_len, range.start + bytes.len());
+        if len != old_len {
+            contents.copy_within(range.end..old_len, range.start + bytes.len());
+        }
         contents[range.start..][..bytes.len()].copy_from_slice(bytes);
         self.set_len(len);
         Ok(())
+    }
+
+    /// [`Str::splice`] for another String: it reconciles the encodings and keeps what is known of the validity.
+    pub fn replace_part(self, vm: &Vm, range: Range<usize>, other: Self) -> Result<()> {
+        let (encoding, validity) = (self.joint_encoding(vm, other)?, self.validity_with_part(range.clone(), other));
+        self.splice(vm, range, other.contents())?;
+        self.set_encoding(encoding);
+        self.set_validity(validity);
+        Ok(())
+    }
+
+    /// Keeps only the bytes in `range`, without moving many.
+    pub fn keep(self, vm: &Vm, range: Range<usize>) -> Result<()> {
+        let validity = self.validity_of_part(range.clone());
+        self.set_len(range.end);
+        if range.start > 0 {
+            self.splice(vm, 0..range.start, b"")?;
+        }
+        self.set_validity(validity);
+        Ok(())
+    }
+
+    /// Empties it, and lets go of a buffer that is large or shared.
+    pub fn clear(self) {
+        self.set_len(0);
+        self.set_validity(None);
+        if !(1..=LARGEST_SLOT).contains(&self.capacity()) {
+            // Compaction may have moved it to the least slot that a spilled String fits.
+            self.0.set_header(self.0.header().with_byte(Header::CAPACITY_SHIFT, 2));
+            self.0.set_flag(Header::SPILLED, false);
+        }
     }
 
     /// Truncates, or pads with zero bytes.
@@ -339,8 +414,9 @@ impl Str {
     }
 
     pub fn truncate(self, len: usize) {
-        self.set_len(len.min(self.len()));
-        self.set_validity(self.known_validity().filter(|&validity| validity == Validity::Ascii));
+        let len = len.min(self.len());
+        self.set_validity(self.validity_of_part(0..len));
+        self.set_len(len);
     }
 
     /// Copies the bytes to a String that has only its header, and room for them.
@@ -395,6 +471,6 @@ fn same_bytes(left: &[u8], right: &[u8]) -> bool {
             4..8 => ends_match::<4>(left, right),
             8..16 => ends_match::<8>(left, right),
             16..=32 => ends_match::<16>(left, right),
-            _ => left == right,
+            _ => std::ptr::eq(left, right) || left == right,
         }
 }

@@ -14,6 +14,7 @@ impl Node {
         let each = || self.children().iter().map(Self::lengths);
         match self {
             Self::Char(_) | Self::Set(_) => (1, 1),
+            Self::Folded(letters, _) => (letters.len().div_ceil(3), letters.len()),
             Self::Anchor(_) | Self::Keep | Self::Look { .. } => (0, 0),
             Self::Grapheme => (1, usize::MAX),
             Self::Backreference { .. } | Self::Call(_) | Self::Absent(_) => (0, usize::MAX),
@@ -39,6 +40,10 @@ impl Node {
         }
     }
 
+    fn has_calls(&self) -> bool {
+        self.any(&mut |node| matches!(node, Self::Call(_)))
+    }
+
     /// The alternatives of a look-behind, each of which must have one length.
     pub(super) fn top_alternatives(&self) -> &[Self] {
         if let Self::Alternatives(branches) = self { branches } else { std::slice::from_ref(self) }
@@ -50,6 +55,27 @@ impl Syntax {
     /// repetitions and calls are written out.
     pub(super) fn can_remember(&self) -> bool {
         self.room_after(&self.root, &self.bodies(), LARGEST_EXPANSION, DEEPEST_CALLS).is_some()
+    }
+
+    /// How many characters a part of a look-behind takes, if that is always the same.
+    pub(super) fn fixed_length(&self, node: &Node, bodies: &[&Node]) -> Option<usize> {
+        let ends = !node.has_calls() || self.room_after(node, bodies, LARGEST_EXPANSION, DEEPEST_CALLS).is_some();
+        ends.then(|| self.length_through_calls(node, bodies))?
+    }
+
+    fn length_through_calls(&self, node: &Node, bodies: &[&Node]) -> Option<usize> {
+        let mut each = node.children().iter().map(|child| self.length_through_calls(child, bodies));
+        match node {
+            Node::Call(target) => self.length_through_calls(bodies[self.numbers(target)[0]], bodies),
+            Node::Sequence(_) | Node::Capture(..) | Node::Atomic(_) => {
+                each.try_fold(0, |sum: usize, part| Some(sum.saturating_add(part?)))
+            }
+            Node::Alternatives(_) => each.reduce(|all, branch| all.filter(|_| all == branch))?,
+            Node::Repeat(_, times) => {
+                Some(each.next()??.saturating_mul(times.min as usize)).filter(|_| times.min == times.max)
+            }
+            _ => Some(node.lengths()).filter(|(least, most)| least == most).map(|(least, _)| least),
+        }
     }
 
     fn room_after(&self, node: &Node, bodies: &[&Node], room: usize, depth: usize) -> Option<usize> {
@@ -92,32 +118,32 @@ fn check_target(syntax: &Syntax, target: &Target, is_call: bool) -> Parsed<()> {
     })
 }
 
-fn check_node(syntax: &Syntax, node: &Node) -> Parsed<()> {
+fn check_targets(syntax: &Syntax, node: &Node) -> Parsed<()> {
     match node {
         Node::Backreference { target, .. } | Node::Conditional(target, _) => check_target(syntax, target, false)?,
         Node::Call(target) => check_target(syntax, target, true)?,
-        Node::Look { behind: true, negated, body } => {
-            let varies = body.top_alternatives().iter().map(Node::lengths).any(|(least, most)| least != most);
-            let mut is_barred = |node: &Node| match node {
-                Node::Capture(..) => *negated,
-                Node::Repeat(_, times) => times.min != times.max,
-                Node::Anchor(anchor) => matches!(anchor, Anchor::End | Anchor::EndOrFinalNewline),
-                _ => matches!(node, Node::Look { behind: false, .. } | Node::Atomic(_) | Node::Conditional(..)),
-            };
-            if varies || body.any(&mut is_barred) {
-                return Err("invalid pattern in look-behind".into());
-            }
-        }
         _ => {}
     }
-    node.children().iter().try_for_each(|child| check_node(syntax, child))
+    node.children().iter().try_for_each(|child| check_targets(syntax, child))
+}
+
+fn is_invalid_look_behind(syntax: &Syntax, bodies: &[&Node], node: &Node) -> bool {
+    let Node::Look { behind: true, negated, body } = node else { return false };
+    let mut is_barred = |node: &Node| match node {
+        Node::Capture(..) => *negated,
+        Node::Repeat(_, times) => times.min != times.max,
+        Node::Anchor(anchor) => matches!(anchor, Anchor::End | Anchor::EndOrFinalNewline),
+        _ => matches!(node, Node::Look { behind: false, .. } | Node::Atomic(_) | Node::Conditional(..)),
+    };
+    body.top_alternatives().iter().any(|branch| syntax.fixed_length(branch, bodies).is_none())
+        || body.any(&mut is_barred)
 }
 
 /// Whether a node has a way through that only passes groups marked in `passable`, and characters if they are allowed.
 fn has_path(syntax: &Syntax, node: &Node, passable: &[bool], through_characters: bool) -> bool {
     let mut each = node.children().iter().map(|child| has_path(syntax, child, passable, through_characters));
     match node {
-        Node::Char(_) | Node::Set(_) | Node::Grapheme => through_characters,
+        Node::Char(_) | Node::Set(_) | Node::Folded(..) | Node::Grapheme => through_characters,
         Node::Call(target) => passable[syntax.numbers(target)[0]],
         Node::Repeat(_, times) if times.min == 0 => true,
         Node::Look { .. } | Node::Absent(_) if !through_characters => true,
@@ -166,7 +192,10 @@ fn recurses_for_ever(syntax: &Syntax) -> bool {
 }
 
 pub(super) fn check(syntax: &Syntax) -> Parsed<()> {
-    check_node(syntax, &syntax.root)?;
-    let has_calls = syntax.root.any(&mut |node| matches!(node, Node::Call(_)));
-    if has_calls && recurses_for_ever(syntax) { Err("never ending recursion".into()) } else { Ok(()) }
+    check_targets(syntax, &syntax.root)?;
+    let bodies = syntax.bodies();
+    if syntax.root.any(&mut |node| is_invalid_look_behind(syntax, &bodies, node)) {
+        return Err("invalid pattern in look-behind".into());
+    }
+    if syntax.root.has_calls() && recurses_for_ever(syntax) { Err("never ending recursion".into()) } else { Ok(()) }
 }

@@ -18,8 +18,25 @@ pub const POSIX_CLASSES: [&str; 14] = [
 /// Ruby counts these as parts of words.
 const JOINERS: std::ops::RangeInclusive<u32> = 0x200c..=0x200d;
 
+/// regex-syntax knows the versions before this one.
+#[rustfmt::skip]
+const NEW_IN_UNICODE_17: &[(u32, u32)] = &[
+    (0x88f, 0x88f), (0xc5c, 0xc5c), (0xcdc, 0xcdc), (0x1acf, 0x1add), (0x1ae0, 0x1aeb), (0x20c1, 0x20c1),
+    (0x2b96, 0x2b96), (0xa7ce, 0xa7cf), (0xa7d2, 0xa7d2), (0xa7d4, 0xa7d4), (0xa7f1, 0xa7f1), (0xfbc3, 0xfbd2),
+    (0xfd90, 0xfd91), (0xfdc8, 0xfdce), (0x10940, 0x10959), (0x10ec5, 0x10ec7), (0x10ed0, 0x10ed8),
+    (0x10efa, 0x10efb), (0x11b60, 0x11b67), (0x11db0, 0x11ddb), (0x11de0, 0x11de9), (0x16ea0, 0x16eb8),
+    (0x16ebb, 0x16ed3), (0x16ff2, 0x16ff6), (0x187f8, 0x187ff), (0x18d09, 0x18d1e), (0x18d80, 0x18df2),
+    (0x1ccfa, 0x1ccfc), (0x1ceba, 0x1ced0), (0x1cee0, 0x1cef0), (0x1e6c0, 0x1e6de), (0x1e6e0, 0x1e6f5),
+    (0x1e6fe, 0x1e6ff), (0x1f6d8, 0x1f6d8), (0x1f777, 0x1f77a), (0x1f8d0, 0x1f8d8), (0x1fa54, 0x1fa57),
+    (0x1fa8a, 0x1fa8a), (0x1fa8e, 0x1fa8e), (0x1fac8, 0x1fac8), (0x1facd, 0x1facd), (0x1faea, 0x1faea),
+    (0x1faef, 0x1faef), (0x1fbfa, 0x1fbfa), (0x2b73a, 0x2b73f), (0x2cea2, 0x2cead), (0x323b0, 0x33479),
+];
+
 /// The characters that a version of Unicode had. ferroni lacks these tables.
 fn age(version: &str) -> Option<CodeSet> {
+    if version == "17.0" {
+        return Some(age("16.0")?.ranges().chain(NEW_IN_UNICODE_17.iter().copied()).collect());
+    }
     let is_number = version.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     let parsed = regex_syntax::parse(&format!("\\p{{age={version}}}")).ok().filter(|_| is_number)?;
     let HirKind::Class(Class::Unicode(class)) = parsed.kind() else { return None };
@@ -78,8 +95,8 @@ pub fn is_word(code: u32, encoding: Encoding) -> bool {
 struct Folds {
     /// Every two characters that differ only in case, both ways round, in order.
     pairs: Vec<(u32, u32)>,
-    /// Characters whose other case is several.
-    expansions: Vec<(u32, Vec<u32>)>,
+    /// Characters whose other case is several, in order.
+    expansions: Vec<(char, Box<[char]>)>,
 }
 
 static FOLDS: LazyLock<Folds> = LazyLock::new(|| {
@@ -87,11 +104,15 @@ static FOLDS: LazyLock<Folds> = LazyLock::new(|| {
     UNICODE.apply_all_case_fold(ONIGENC_CASE_FOLD_MIN, &mut |code, folded| {
         match *folded {
             [other] => folds.pairs.push((code, other)),
-            _ => folds.expansions.push((code, folded.to_vec())),
+            _ => {
+                let several = folded.iter().filter_map(|&code| char::from_u32(code)).collect();
+                folds.expansions.extend(char::from_u32(code).map(|char| (char, several)));
+            }
         }
         0
     });
     folds.pairs.sort_unstable();
+    folds.expansions.sort_unstable();
     folds
 });
 
@@ -114,12 +135,20 @@ pub fn other_cases(code: u32, encoding: Encoding) -> Vec<u32> {
     }
 }
 
-/// The characters that one stands for in another case, as `ß` does for `ss`.
-pub fn expansion(code: u32, encoding: Encoding) -> Option<&'static [u32]> {
-    if code < 0x80 || !encoding.is_unicode() {
-        return None;
-    }
-    FOLDS.expansions.iter().find(|expansion| expansion.0 == code).map(|expansion| &*expansion.1)
+/// The characters that stand for several in another case, as `ß` does for `ss`: each one's code, and the several.
+pub fn expansions(encoding: Encoding) -> impl Iterator<Item = (u32, &'static [char])> {
+    let known = if has_cases(encoding) { &FOLDS.expansions[..] } else { &[] };
+    known.iter().filter_map(move |(char, several)| Some((from_unicode(*char, encoding)?, &**several)))
+}
+
+pub fn expansion(char: char) -> Option<&'static [char]> {
+    let index = (!char.is_ascii()).then(|| FOLDS.expansions.binary_search_by_key(&char, |known| known.0).ok())??;
+    Some(&FOLDS.expansions[index].1)
+}
+
+pub fn is_same_letter(left: char, right: char) -> bool {
+    left.eq_ignore_ascii_case(&right)
+        || !(left.is_ascii() && right.is_ascii()) && other_cases(left.into(), Encoding::UTF_8).contains(&right.into())
 }
 
 pub fn with_other_cases(set: &CodeSet, encoding: Encoding) -> CodeSet {

@@ -4,6 +4,7 @@ use super::IGNORECASE;
 use super::characters::{POSIX_CLASSES, ascii_part, property};
 use super::parse::{Parsed, Parser, Repertoire};
 use super::sets::CodeSet;
+use super::tree::Node;
 
 const UNCLOSED: &str = "premature end of char-class";
 
@@ -16,20 +17,26 @@ struct Members {
 
 impl Parser<'_> {
     /// After the opening bracket.
-    pub(super) fn class(&mut self) -> Parsed<CodeSet> {
-        let (negated, start) = (self.eat(b"^"), self.rest);
+    pub(super) fn class(&mut self) -> Parsed<Node> {
+        let negated = self.eat(b"^");
+        let (set, listed) = (self.class_set()?, self.listed.drain(..).collect());
+        Ok(if negated { Node::Set(set.complement()) } else { self.class_in_any_case(set, &listed) })
+    }
+
+    fn class_set(&mut self) -> Parsed<CodeSet> {
+        let start = self.rest;
         let set = self.class_members()?;
         if !self.has(IGNORECASE) {
-            return Ok(set.negated_if(negated));
+            return Ok(set);
         }
         // `\W` has the Kelvin sign, which must not bring `k` in; nor may `\w` do the reverse.
         let text = &start[..start.len() - self.rest.len()];
         if !text.windows(2).any(|pair| matches!(pair, [b'\\', b'w' | b'W' | b'D' | b'S' | b'H'])) {
-            return Ok(self.in_any_case(set).negated_if(negated));
+            return Ok(self.in_any_case(set));
         }
         let sides = [CodeSet::spanning(b"\0\x7f"), CodeSet::spanning(b"\0\x7f").complement()];
         let [within, beyond] = sides.map(|side| self.in_any_case(set.intersection(&side)).intersection(&side));
-        Ok(within.union(&beyond).negated_if(negated))
+        Ok(within.union(&beyond))
     }
 
     fn class_members(&mut self) -> Parsed<CodeSet> {
@@ -49,6 +56,7 @@ impl Parser<'_> {
                 continue;
             }
             let Members { listed, sets } = std::mem::take(&mut members);
+            self.listed.extend(&listed);
             let side = listed.into_iter().chain(sets.ranges()).collect::<CodeSet>();
             let both = common.map(|common| common.intersection(&side)).unwrap_or(side);
             if is_closed {

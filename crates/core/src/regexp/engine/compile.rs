@@ -132,6 +132,10 @@ impl Compiler<'_> {
         match node {
             Node::Char(code) => (none.with(self.bytes_of(*code).first().copied()), false),
             Node::Set(set) => (self.first_bytes(set), false),
+            Node::Folded(_, first) => {
+                let codes = first.ranges().flat_map(|(low, high)| low..=high);
+                (none.with(codes.filter_map(|code| self.bytes_of(code).first().copied())), false)
+            }
             Node::Anchor(Anchor::End) => (ByteSet::END, false),
             Node::Anchor(Anchor::LineEnd | Anchor::EndOrFinalNewline) => {
                 (ByteSet::END.with(self.bytes_of(0x0a).first().copied()), false)
@@ -188,6 +192,7 @@ impl Compiler<'_> {
             Node::Repeat(body, times) => return self.repeat(body, *times, follow),
             Node::Look { behind, negated, body } => return self.look(body, *behind, *negated),
             Node::Set(set) => Op::Class(self.class(set.clone())),
+            Node::Folded(letters, _) => Op::Folded(letters.clone()),
             Node::Anchor(anchor) => Op::Anchor(*anchor),
             Node::Keep => Op::Mark(0),
             Node::Grapheme => Op::Grapheme,
@@ -343,7 +348,8 @@ impl Compiler<'_> {
             let (branches, mut exits) = (body.top_alternatives(), Vec::new());
             for (index, branch) in branches.iter().enumerate() {
                 let choice = (index + 1 < branches.len()).then(|| self.choice(ByteSet::ALL, ByteSet::ALL));
-                self.emit(Op::StepBack(branch.lengths().0.try_into().unwrap_or(u32::MAX)));
+                let length = self.syntax.fixed_length(branch, &self.bodies).and_then(|length| length.try_into().ok());
+                self.emit(Op::StepBack(length.unwrap_or(u32::MAX)));
                 self.node(branch, ByteSet::ALL);
                 exits.extend(choice.map(|_| self.emit(Op::Jump(0))));
                 choice.into_iter().for_each(|choice| self.land(choice));

@@ -1,7 +1,7 @@
 //! Reads what follows a backslash.
 
 use super::group::Reference;
-use super::parse::{Parsed, Parser, Repertoire};
+use super::parse::{Atom, Parsed, Parser, Repertoire};
 use super::sets::CodeSet;
 use super::tree::{Anchor, Node, Target};
 use super::{IGNORECASE, characters};
@@ -11,7 +11,7 @@ use boule_vm::Scan;
 const TOO_SHORT: &str = "too short escape sequence";
 
 impl Parser<'_> {
-    pub(super) fn escape(&mut self, before: &mut Vec<Node>) -> Parsed<Node> {
+    pub(super) fn escape(&mut self) -> Parsed<Atom> {
         let (ascii, ignores_case) = (self.mode.repertoire == Repertoire::Ascii, self.has(IGNORECASE));
         let rest = self.rest;
         let node = match *rest {
@@ -26,25 +26,23 @@ impl Parser<'_> {
             [letter @ (b'k' | b'g'), b'<' | b'\'', ..] => {
                 self.take(1);
                 if letter == b'g' {
-                    return Ok(Node::Call(self.reference(Reference::Call)?.0));
+                    return Ok(Atom::Other(Node::Call(self.reference(Reference::Call)?.0)));
                 }
                 let (target, level) = self.reference(Reference::Backward)?;
-                return Ok(Node::Backreference { target, ignores_case, level });
+                return Ok(Atom::Other(Node::Backreference { target, ignores_case, level }));
             }
             [b'1'..=b'9', ..] if let Some(number) = self.group_number() => {
-                return Ok(Node::Backreference { target: Target::Number(number), ignores_case, level: None });
+                return Ok(Atom::Other(Node::Backreference {
+                    target: Target::Number(number),
+                    ignores_case,
+                    level: None,
+                }));
             }
-            _ if let Some(set) = self.set_escape()? => return Ok(Node::Set(set)),
-            _ => {
-                let mut literals: Vec<Node> =
-                    self.character_escape()?.into_iter().map(|code| self.literal(code)).collect();
-                let last = literals.pop().unwrap_or(Node::EMPTY);
-                before.append(&mut literals);
-                return Ok(last);
-            }
+            _ if let Some(set) = self.set_escape()? => return Ok(Atom::Other(Node::Set(set))),
+            _ => return Ok(Atom::Literal(self.character_escape()?.into())),
         };
         self.take(1);
-        Ok(node)
+        Ok(Atom::Other(node))
     }
 
     /// Digits are a backreference if they are one digit, or there have been that many groups. Else they are octal.

@@ -29,7 +29,10 @@ impl Parser<'_> {
             [("=", false, false), ("!", false, true), ("<=", true, false), ("<!", true, true)]
         {
             if self.eat(opener.as_bytes()) {
-                return Ok(Node::Look { behind, negated, body: self.enclosed()? });
+                let outer = std::mem::replace(&mut self.is_looking_behind, behind);
+                let body = self.enclosed()?;
+                self.is_looking_behind = outer;
+                return Ok(Node::Look { behind, negated, body });
             }
         }
         let rest = self.rest;

@@ -9,6 +9,7 @@ mod characters;
 mod class;
 mod compile;
 mod escape;
+mod folding;
 mod group;
 mod matcher;
 mod parse;
@@ -18,7 +19,7 @@ mod sets;
 mod tree;
 
 pub use compile::compile;
-pub use matcher::{Scratch, UNSET};
+pub use matcher::{Scratch, Stopped, UNSET};
 pub use parse::parse;
 pub use program::{Effort, Program};
 pub use search::{Starts, Verdict};

@@ -2,9 +2,10 @@
 
 use super::sets::CodeSet;
 use super::tree::{Anchor, Node, Repetition, Syntax, UNBOUNDED};
-use super::{EXTENDED, IGNORECASE, MULTILINE, analysis, characters};
+use super::{EXTENDED, MULTILINE, analysis};
 use crate::string::{Text, is_space};
 use boule_vm::Encoding;
+use smallvec::{SmallVec, smallvec};
 
 pub(super) type Parsed<T> = Result<T, String>;
 
@@ -25,6 +26,13 @@ pub(super) struct Mode {
     pub repertoire: Repertoire,
 }
 
+/// What a quantifier applies to.
+pub(super) enum Atom {
+    /// Of several characters, only the last is repeated.
+    Literal(SmallVec<[u32; 4]>),
+    Other(Node),
+}
+
 pub(super) struct Parser<'a> {
     codes: &'a [u32],
     /// What is left to read, a byte for each character, with 0x80 for any beyond ASCII.
@@ -36,6 +44,9 @@ pub(super) struct Parser<'a> {
     pub has_unnamed: bool,
     /// The latest repeat is inside a group that sets options, so repeating that is no cause for a warning.
     pub repeat_has_options: bool,
+    pub is_looking_behind: bool,
+    /// The characters and ranges that the latest class spells out.
+    pub listed: Vec<(u32, u32)>,
     depth_left: usize,
     pub syntax: Syntax,
 }
@@ -64,6 +75,8 @@ pub fn parse(source: Text<'_>, options: i64, encoding: Encoding, most_depth: usi
             captures_unnamed,
             has_unnamed: false,
             repeat_has_options: false,
+            is_looking_behind: false,
+            listed: Vec::new(),
             depth_left: most_depth,
             syntax,
         };
@@ -166,13 +179,24 @@ impl<'a> Parser<'a> {
     }
 
     fn sequence(&mut self) -> Parsed<Node> {
-        let mut nodes = Vec::new();
+        let (mut nodes, mut literal) = (Vec::new(), Vec::new());
         loop {
             self.skip_comments()?;
             if matches!(self.rest, [] | [b'|' | b')', ..]) {
+                nodes.extend(self.literals(&literal));
                 return Ok(only_or(nodes, Node::Sequence));
             }
-            let atom = self.atom(&mut nodes)?;
+            let atom = match self.atom()? {
+                Atom::Other(node) => node,
+                Atom::Literal(codes) => {
+                    literal.extend(codes);
+                    if !self.is_at_repetition()? {
+                        continue;
+                    }
+                    only_or(self.literals(literal.pop().as_slice()), Node::Sequence)
+                }
+            };
+            nodes.extend(self.literals(&std::mem::take(&mut literal)));
             match self.repeated(atom)? {
                 Node::Sequence(inner) => nodes.extend(inner),
                 node => nodes.push(node),
@@ -180,37 +204,26 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// An escape for several characters puts all but the last in `before`.
-    fn atom(&mut self, before: &mut Vec<Node>) -> Parsed<Node> {
+    fn is_at_repetition(&mut self) -> Parsed<bool> {
+        self.skip_comments()?;
+        let start = self.rest;
+        self.repetition().map(|repetition| repetition.is_some()).inspect(|_| self.rest = start)
+    }
+
+    fn atom(&mut self) -> Parsed<Atom> {
         if self.repetition()?.is_some() {
             return Err("target of repeat operator is not specified".into());
         }
         let (first, code) = (self.rest[0], self.take(1)[0]);
-        Ok(match first {
+        Ok(Atom::Other(match first {
             b'(' => self.group()?,
-            b'[' => Node::Set(self.class()?),
-            b'\\' => self.escape(before)?,
+            b'[' => self.class()?,
+            b'\\' => return self.escape(),
             b'.' => Node::Set(CodeSet::of((!self.has(MULTILINE)).then_some('\n'.into())).complement()),
             b'^' => Node::Anchor(Anchor::LineStart),
             b'$' => Node::Anchor(Anchor::LineEnd),
-            _ => self.literal(code),
-        })
-    }
-
-    pub fn literal(&self, code: u32) -> Node {
-        if !self.has(IGNORECASE) {
-            return Node::Char(code);
-        }
-        let any_case = |code| match characters::other_cases(code, self.encoding) {
-            others if others.is_empty() => Node::Char(code),
-            others => Node::Set(CodeSet::of(others.into_iter().chain([code]))),
-        };
-        match characters::expansion(code, self.encoding) {
-            Some(codes) => {
-                Node::Alternatives(vec![any_case(code), Node::Sequence(codes.iter().copied().map(any_case).collect())])
-            }
-            None => any_case(code),
-        }
+            _ => return Ok(Atom::Literal(smallvec![code])),
+        }))
     }
 
     /// A repeat inside a group with options, which is how an interpolated Regexp arrives, gets no warning.

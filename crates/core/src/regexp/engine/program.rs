@@ -28,6 +28,7 @@ pub(super) enum Op {
     Byte(u8),
     Bytes(Box<[u8]>),
     Class(u32),
+    Folded(Box<[char]>),
     /// As many characters of a class as there are. With a guard, it gives them back one by one.
     Run {
         class: u32,

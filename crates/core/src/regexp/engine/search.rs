@@ -28,7 +28,7 @@ pub enum Verdict {
     /// Where the attempt began, which is before the match if there is a `\K`.
     Found(usize),
     NotFound,
-    Stopped,
+    Stopped(Stopped),
 }
 
 impl Program {
@@ -43,6 +43,11 @@ impl Program {
         }
     }
 
+    /// How many words it takes to remember failed choices in a text of this length, or none if it is to do without.
+    pub fn memory_words(&self, len: usize) -> usize {
+        Some((self.memory_count * (len + 1)).div_ceil(64)).filter(|&words| words <= LARGEST_MEMORY).unwrap_or(0)
+    }
+
     /// Leaves the groups' offsets in `scratch`. Whenever the fuel runs out, `refuel` gives more or stops the search.
     /// The text must be shorter than [`UNSET`], and the start within it.
     #[inline]
@@ -55,9 +60,8 @@ impl Program {
         refuel: &mut dyn FnMut() -> Option<isize>,
     ) -> Verdict {
         scratch.reset(self.register_count);
-        let words = (self.memory_count * (text.bytes.len() + 1)).div_ceil(64);
-        let mut memory =
-            (1..=LARGEST_MEMORY).contains(&words).then(|| Memory { failures: vec![0; words], ..Memory::default() });
+        let words = self.memory_words(text.bytes.len());
+        let mut memory = (words > 0).then(|| Memory { failures: vec![0; words], ..Memory::default() });
         let search_start = starts.offset();
         let mut matcher =
             Matcher { program: self, text, search_start, scratch, memory: memory.as_mut(), call: UNSET, fuel, refuel };
@@ -76,7 +80,7 @@ impl Program {
                 Verdict::Found(start)
             }
             Ok(None) => Verdict::NotFound,
-            Err(Stopped) => Verdict::Stopped,
+            Err(why) => Verdict::Stopped(why),
         }
     }
 }

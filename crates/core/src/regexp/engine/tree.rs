@@ -43,6 +43,8 @@ pub enum Target {
 pub enum Node {
     Char(u32),
     Set(CodeSet),
+    /// Whatever characters fold to these together, as `ß` does to `ss`. The set has those that may come first.
+    Folded(Box<[char]>, CodeSet),
     Sequence(Vec<Node>),
     Alternatives(Vec<Node>),
     Repeat(Box<Node>, Repetition),

@@ -1,7 +1,7 @@
 //! Copying a Hash's entries without hashing their keys again.
 
 use super::table::Table;
-use super::{BY_IDENTITY, Hash};
+use super::{BY_IDENTITY, Hash, hint};
 use crate::{Builtin, Result, Vm};
 
 impl Hash {
@@ -35,7 +35,7 @@ impl Hash {
             return if is_compact {
                 self.copy_table(vm, source, &table)
             } else {
-                self.rebuild(vm, source.len(), &table.entries[..source.used()])
+                self.rebuild(vm, source.len(), table.live_entries(source.used()))
             };
         }
         self.pack_entries(source);
@@ -54,10 +54,9 @@ impl Hash {
     fn pack_entries(self, source: Self) {
         let (hints, mut kept) = (source.0.word(3).to_le_bytes(), [0; 8]);
         let mut count = 0;
-        for (position, (key, value)) in (0..source.used()).filter_map(|at| Some((at, source.entry(at)?))) {
+        for (position, (key, value)) in source.positions().filter_map(|at| Some((at, source.entry(at)?))) {
             self.set_pair(count, key, value);
-            kept[count] =
-                source.table().map_or_else(|| hints[position], |table| (table.entries[position].hash >> 56) as u8);
+            kept[count] = source.table().map_or_else(|| hints[position], |table| hint(table.entries[position].digest));
             count += 1;
         }
         self.0.set_word(3, u64::from_le_bytes(kept));

@@ -1,7 +1,7 @@
 //! Hashes: entries in insertion order, plus an index once there are too many to search in place.
 //!
 //! Embedded: `[header, length and used, default, hints, key, value, ...]`, where `hints` has one byte of
-//! each key's hash. Spilled: `[header, length and used, default, table]`. A deleted entry's key is `UNDEF`.
+//! each key's digest. Spilled: `[header, length and used, default, table]`. A deleted entry's key is `UNDEF`.
 
 mod copy;
 mod search;
@@ -21,6 +21,18 @@ const BY_IDENTITY: u64 = Header::OWN_FLAG;
 const DEFAULT_IS_PROC: u64 = Header::OWN_FLAG << 1;
 const RUBY2_KEYWORDS: u64 = Header::OWN_FLAG << 2;
 
+/// What a key is filed under. It depends only on the Integer that the key's `hash` method gives, which is the upper
+/// 63 bits of `hash`, so an object that borrows another's `hash` and `eql?` finds that one's entry.
+#[inline]
+fn digest(hash: u64) -> u32 {
+    Value::raw(hash | 1).bits_hash() as u32
+}
+
+#[inline]
+fn hint(digest: u32) -> u8 {
+    (digest >> 24) as u8
+}
+
 impl Hash {
     const MOST_EMBEDDED: usize = 8;
     pub const RUBY2_KEYWORDS_FLAG: u64 = RUBY2_KEYWORDS;
@@ -38,7 +50,7 @@ impl Hash {
 
     /// The `hints` word for immediate keys in this order.
     pub fn hints_for(keys: impl Iterator<Item = Value>) -> u64 {
-        keys.enumerate().map(|(position, key)| (key.bits_hash() >> 56) << (8 * position)).sum()
+        keys.enumerate().map(|(position, key)| u64::from(hint(digest(key.bits_hash()))) << (8 * position)).sum()
     }
 
     /// An empty Hash, with no room at all if `capacity` entries cannot be embedded.
@@ -65,7 +77,7 @@ impl Hash {
     pub fn with_capacity(vm: &Vm, capacity: usize) -> Result<Self> {
         let hash = Self::embedded(vm, Builtin::Hash as u32, if capacity == 0 { 4 } else { capacity });
         if hash.capacity() < capacity {
-            hash.rebuild(vm, capacity, &[])?;
+            hash.rebuild(vm, capacity, [])?;
         }
         Ok(hash)
     }
@@ -142,17 +154,22 @@ impl Hash {
     /// The position of the first entry at or after `position`.
     #[inline]
     pub fn next_position(self, position: usize) -> Option<usize> {
-        let first = self.table().map_or(0, |table| table.head.first as usize);
-        (position.max(first)..self.used()).find(|&position| self.entry(position).is_some())
+        match self.table() {
+            Some(table) => table.next_live(position, self.used()),
+            None => (position..self.used()).find(|&position| self.0.value_at(Self::FIRST_PAIR + 2 * position) != UNDEF),
+        }
     }
 
-    /// Iterates by position, so it is safe across safepoints and while the Hash changes.
-    pub fn iter(self) -> impl Iterator<Item = (Value, Value)> {
+    /// The positions of the entries. It is safe across safepoints and while the Hash changes.
+    #[inline]
+    pub fn positions(self) -> impl Iterator<Item = usize> {
         let mut next = 0;
-        std::iter::from_fn(move || {
-            next = self.next_position(next)? + 1;
-            self.entry(next - 1)
-        })
+        std::iter::from_fn(move || self.next_position(next).inspect(|position| next = position + 1))
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = (Value, Value)> {
+        self.positions().filter_map(move |position| self.entry(position))
     }
 
     /// Changes the value of the entry at `position`, if there is one.
@@ -160,16 +177,24 @@ impl Hash {
     pub fn set_value(self, vm: &Vm, position: usize, value: Value) {
         if let Some((key, _)) = self.entry(position) {
             self.set_pair(position, key, value);
-            vm.barrier_for(self.0, value);
+            if self.0.header().has(Header::OLD) && !value.is_immediate() {
+                self.remember_entry(vm, position);
+            }
         }
     }
 
     /// `self[key] = value`. A new key is refused during iteration; a mutable String key is copied and frozen.
+    #[inline]
     pub fn insert(self, vm: &mut Vm, key: Value, value: Value) -> Result<()> {
+        self.add(vm, key, value).map(drop)
+    }
+
+    /// [`Hash::insert`], which also says whether the key is new.
+    pub fn add(self, vm: &mut Vm, key: Value, value: Value) -> Result<bool> {
         let hash = self.hash_of(vm, key)?;
         if let Some(position) = self.search(vm, key, hash)? {
             self.set_value(vm, position, value);
-            return Ok(());
+            return Ok(false);
         }
         if self.is_iterating() {
             return Err(vm.error(Builtin::RuntimeError, "can't add a new key into hash during iteration"));
@@ -180,27 +205,28 @@ impl Hash {
         }
         let position = self.used();
         if let Some(mut table) = self.table() {
-            table.put(position, Entry { key, value, hash });
+            table.put(position, Entry::new(key, value, digest(hash)));
         } else {
             self.set_pair(position, key, value);
             let mut hints = self.0.word(3).to_le_bytes();
-            hints[position] = (hash >> 56) as u8;
+            hints[position] = hint(digest(hash));
             self.0.set_word(3, u64::from_le_bytes(hints));
         }
         self.set_counts(self.len() + 1, position + 1);
-        vm.barrier_for(self.0, key);
-        vm.barrier_for(self.0, value);
-        Ok(())
+        if self.0.header().has(Header::OLD) && !(key.is_immediate() && value.is_immediate()) {
+            self.remember_entry(vm, position);
+        }
+        Ok(true)
     }
 
     /// Deletes the entry at `position`, if there is one, and returns its key and value.
     pub fn remove_at(self, position: usize) -> Option<(Value, Value)> {
         let pair = self.entry(position)?;
-        self.set_pair(position, UNDEF, NIL);
-        self.set_counts(self.len() - 1, self.used());
-        if let Some(table) = self.table() {
-            table.head.first = self.next_position(0).unwrap_or(self.used()) as u64;
+        match self.table() {
+            Some(mut table) => table.remove(position, self.used()),
+            None => self.set_pair(position, UNDEF, NIL),
         }
+        self.set_counts(self.len() - 1, self.used());
         Some(pair)
     }
 
@@ -209,10 +235,11 @@ impl Hash {
     }
 
     pub fn clear(self) {
-        self.0.set_flag(Header::SPILLED, self.0.header().byte(Header::CAPACITY_SHIFT) == 0 && self.table().is_some());
-        if let Some(table) = self.table() {
-            table.index.fill(NO_ENTRY);
-            table.head.first = 0;
+        // A table is kept for reuse only if the entries that it held pay for wiping its index.
+        let has_no_other_room = self.0.header().byte(Header::CAPACITY_SHIFT) == 0;
+        match self.table().filter(|table| has_no_other_room && table.index.len() <= 8 * self.len().clamp(8, 1024)) {
+            Some(table) => table.index.fill(NO_ENTRY),
+            None => self.0.set_flag(Header::SPILLED, false),
         }
         self.set_counts(0, 0);
     }
@@ -277,13 +304,11 @@ impl Hash {
     pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
         let hash = Self(object);
         visitor.visit_movable(object.values(2..3));
-        let Some(table) = hash.table() else {
+        object.forget_cards();
+        let Some(mut table) = hash.table() else {
             return visitor.visit_movable(object.values(Self::FIRST_PAIR..Self::FIRST_PAIR + 2 * hash.used()));
         };
         visitor.visit_buffer(object.word(3) as usize);
-        for entry in &mut table.entries[..hash.used()] {
-            visitor.visit_movable(std::slice::from_mut(&mut entry.key));
-            visitor.visit_movable(std::slice::from_mut(&mut entry.value));
-        }
+        table.trace(hash.used(), visitor);
     }
 }

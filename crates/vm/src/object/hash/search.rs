@@ -1,8 +1,8 @@
 //! Finding a key in a Hash, without calling its methods where that is possible.
 
-use super::Hash;
+use super::{Hash, digest, hint};
 use crate::object::Str;
-use crate::object::hash_key::plain_string;
+use crate::object::hash_key::{ZERO, plain_string};
 use crate::{Result, Value, Vm};
 
 impl Hash {
@@ -14,6 +14,14 @@ impl Hash {
     #[inline]
     pub(crate) fn position_of_immediate(self, key: Value) -> Option<usize> {
         self.position_of_identical(key, key.bits_hash())
+            .or_else(|| (key == ZERO).then(|| self.position_of_minus_zero())?)
+    }
+
+    /// -0.0 is the only object on the heap that an immediate is `eql?` to.
+    #[cold]
+    fn position_of_minus_zero(self) -> Option<usize> {
+        self.position_where(ZERO.bits_hash(), |stored| stored.as_float() == Some(0.0))
+            .filter(|_| !self.is_by_identity())
     }
 
     /// Finds a key that only matches itself: an immediate, or any key of an identity Hash.
@@ -22,7 +30,7 @@ impl Hash {
         let Some(table) = self.table() else {
             return (0..self.used()).find(|&position| self.0.value_at(Self::FIRST_PAIR + 2 * position) == key);
         };
-        let mut probe = hash as u32;
+        let mut probe = digest(hash);
         loop {
             let position = table.index[(probe & table.head.mask) as usize] as usize;
             if table.entries.get(position)?.key == key {
@@ -34,19 +42,24 @@ impl Hash {
 
     #[inline]
     pub(crate) fn position_of_string(self, key: Str, hash: u64) -> Option<usize> {
-        let matches =
-            |stored: Value| stored == key.value() || stored.as_string().is_some_and(|stored| key.equals(stored));
+        self.position_where(hash, |stored| {
+            stored == key.value() || stored.as_string().is_some_and(|stored| key.equals(stored))
+        })
+    }
+
+    #[inline(always)]
+    fn position_where(self, hash: u64, matches: impl Fn(Value) -> bool) -> Option<usize> {
+        let digest = digest(hash);
         let Some(table) = self.table() else {
             let hints = self.0.word(3).to_le_bytes();
             let key_at = |position| self.0.value_at(Self::FIRST_PAIR + 2 * position);
-            return (0..self.used())
-                .find(|&position| hints[position % 8] == (hash >> 56) as u8 && matches(key_at(position)));
+            return (0..self.used()).find(|&position| hints[position % 8] == hint(digest) && matches(key_at(position)));
         };
-        let mut probe = hash as u32;
+        let mut probe = digest;
         loop {
             let position = table.index[(probe & table.head.mask) as usize] as usize;
             let entry = table.entries.get(position)?;
-            if entry.hash == hash && matches(entry.key) {
+            if entry.digest == digest && matches(entry.key) {
                 return Some(position);
             }
             probe = probe.wrapping_add(1);
@@ -67,7 +80,10 @@ impl Hash {
 
     #[inline]
     pub(super) fn search(self, vm: &mut Vm, key: Value, hash: u64) -> Result<Option<usize>> {
-        if key.is_immediate() || self.is_by_identity() {
+        if key.is_immediate() {
+            return Ok(self.position_of_immediate(key));
+        }
+        if self.is_by_identity() {
             return Ok(self.position_of_identical(key, hash));
         }
         plain_string(key)
@@ -76,14 +92,16 @@ impl Hash {
 
     /// `eql?` can change anything, so the storage is read afresh for each candidate.
     fn search_by_calls(self, vm: &mut Vm, key: Value, hash: u64) -> Result<Option<usize>> {
+        let digest = digest(hash);
         for step in 0.. {
             let (position, is_candidate) = match self.table() {
                 Some(table) => {
-                    let position = table.index[(hash as usize).wrapping_add(step) & table.head.mask as usize] as usize;
+                    let position =
+                        table.index[(digest as usize).wrapping_add(step) & table.head.mask as usize] as usize;
                     let Some(entry) = table.entries.get(position) else { break };
-                    (position, entry.hash == hash)
+                    (position, entry.digest == digest)
                 }
-                None if step < self.used() => (step, self.0.word(3).to_le_bytes()[step] == (hash >> 56) as u8),
+                None if step < self.used() => (step, self.0.word(3).to_le_bytes()[step] == hint(digest)),
                 None => break,
             };
             if is_candidate

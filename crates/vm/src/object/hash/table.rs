@@ -1,8 +1,11 @@
 //! The table of a Hash that has spilled, and its growth.
+//!
+//! A deleted entry leaves the index, so that no search passes it. It stays among the entries as a *hole*, and
+//! adjacent holes are stepped over as one.
 
-use super::Hash;
-use crate::object::Header;
-use crate::{Builtin, NIL, Result, UNDEF, Value, Vm};
+use super::{Hash, digest};
+use crate::object::{Header, Visitor};
+use crate::{NIL, Result, UNDEF, Value, Vm};
 
 pub(super) const NO_ENTRY: u32 = u32::MAX;
 
@@ -11,7 +14,22 @@ pub(super) const NO_ENTRY: u32 = u32::MAX;
 pub(super) struct Entry {
     pub(super) key: Value,
     pub(super) value: Value,
-    pub(super) hash: u64,
+    /// In the last of a run of holes: where the run starts.
+    pub(super) digest: u32,
+    /// In a hole: a later position, up to which all are holes. In the first of a run, that is the run's end.
+    holes_end: u32,
+}
+
+impl Entry {
+    #[inline]
+    pub(super) const fn new(key: Value, value: Value, digest: u32) -> Self {
+        Self { key, value, digest, holes_end: 0 }
+    }
+
+    fn trace(&mut self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit_movable(std::slice::from_mut(&mut self.key));
+        visitor.visit_movable(std::slice::from_mut(&mut self.value));
+    }
 }
 
 /// A buffer: this head, `capacity` entries, then `mask + 1` entry numbers, probed linearly.
@@ -19,8 +37,6 @@ pub(super) struct Entry {
 pub(super) struct TableHead {
     capacity: u32,
     pub(super) mask: u32,
-    /// No live entry comes before this one, so that `shift` need not skip the same holes again.
-    pub(super) first: u64,
 }
 
 pub(super) struct Table<'a> {
@@ -43,11 +59,65 @@ impl Table<'_> {
 
     pub(super) fn put(&mut self, position: usize, entry: Entry) {
         self.entries[position] = entry;
-        let mut probe = entry.hash as u32 & self.head.mask;
+        let mut probe = entry.digest & self.head.mask;
         while self.index[probe as usize] != NO_ENTRY {
             probe = (probe + 1) & self.head.mask;
         }
         self.index[probe as usize] = position as u32;
+    }
+
+    /// Makes a hole of the live entry at `position`. `used` is one past the last entry.
+    pub(super) fn remove(&mut self, position: usize, used: usize) {
+        self.unindex(position);
+        let hole = |at: usize| self.entries[..used].get(at).filter(|entry| entry.key == UNDEF);
+        let start = hole(position.wrapping_sub(1)).map_or(position as u32, |before| before.digest);
+        let end = hole(position + 1).map_or(position as u32 + 1, |after| after.holes_end);
+        self.entries[position] = Entry { key: UNDEF, value: NIL, digest: start, holes_end: end };
+        self.entries[start as usize].holes_end = end;
+        self.entries[end as usize - 1].digest = start;
+    }
+
+    /// Later numbers move back into the gap, unless that would put them before where their search starts.
+    fn unindex(&mut self, position: usize) {
+        let mask = self.head.mask;
+        let mut gap = self.entries[position].digest & mask;
+        while self.index[gap as usize] != position as u32 {
+            gap = (gap + 1) & mask;
+        }
+        let mut probe = (gap + 1) & mask;
+        while let Some(later) = self.entries.get(self.index[probe as usize] as usize) {
+            if probe.wrapping_sub(later.digest) & mask >= probe.wrapping_sub(gap) & mask {
+                self.index[gap as usize] = self.index[probe as usize];
+                gap = probe;
+            }
+            probe = (probe + 1) & mask;
+        }
+        self.index[gap as usize] = NO_ENTRY;
+    }
+
+    /// The first position from this one on, and before `used`, that is no hole.
+    #[inline]
+    pub(super) fn next_live(&self, mut position: usize, used: usize) -> Option<usize> {
+        loop {
+            match self.entries[..used].get(position)? {
+                Entry { key: UNDEF, holes_end, .. } => position = *holes_end as usize,
+                _ => return Some(position),
+            }
+        }
+    }
+
+    pub(super) fn live_entries(&self, used: usize) -> impl Iterator<Item = Entry> {
+        std::iter::successors(self.next_live(0, used), move |&position| self.next_live(position + 1, used))
+            .map(|position| self.entries[position])
+    }
+
+    #[inline]
+    pub(super) fn trace(&mut self, used: usize, visitor: &mut Visitor<'_, '_>) {
+        let mut next = 0;
+        while let Some(position) = self.next_live(next, used) {
+            self.entries[position].trace(visitor);
+            next = position + 1;
+        }
     }
 }
 
@@ -59,32 +129,32 @@ impl Hash {
 
     /// Makes room for `capacity` entries in a Hash that has none. Any other is left as it is.
     pub fn reserve(self, vm: &Vm, capacity: usize) -> Result<()> {
-        if self.is_empty() && capacity > self.capacity() { self.rebuild(vm, capacity, &[]) } else { Ok(()) }
+        if self.is_empty() && capacity > self.capacity() { self.rebuild(vm, capacity, []) } else { Ok(()) }
     }
 
     pub(super) fn make_room(self, vm: &mut Vm) -> Result<()> {
         if let Some(table) = self.table() {
-            return self.rebuild(vm, 2 * self.len().max(4), &table.entries[..self.used()]);
+            return self.rebuild(vm, 2 * self.len().max(4), table.live_entries(self.used()));
         }
         if self.len() < self.used() {
             return self.copy_entries(vm, self);
         }
-        let mut entries = [Entry { key: UNDEF, value: NIL, hash: 0 }; Self::MOST_EMBEDDED];
+        let mut entries = [Entry::new(UNDEF, NIL, 0); Self::MOST_EMBEDDED];
         for (entry, (key, value)) in entries.iter_mut().zip(self.iter()) {
-            *entry = Entry { key, value, hash: self.hash_of(vm, key)? };
+            *entry = Entry::new(key, value, digest(self.hash_of(vm, key)?));
         }
-        self.rebuild(vm, 2 * self.len().max(4), &entries)
+        self.rebuild(vm, 2 * self.len().max(4), entries.into_iter().filter(|entry| entry.key != UNDEF))
     }
 
-    /// Moves to a new table with room for `capacity`, holding the live ones of `entries`.
-    pub(super) fn rebuild(self, vm: &Vm, capacity: usize, entries: &[Entry]) -> Result<()> {
+    /// Moves to a new table with room for `capacity`, holding `entries`.
+    pub(super) fn rebuild(self, vm: &Vm, capacity: usize, entries: impl IntoIterator<Item = Entry>) -> Result<()> {
         if capacity > 1 << 30 {
-            return Err(vm.error(Builtin::NoMemoryError, "failed to allocate memory"));
+            return Err(vm.no_memory());
         }
         let mut table = self.install_table(vm, capacity, (capacity + capacity / 2 + 2).next_power_of_two())?;
         table.index.fill(NO_ENTRY);
         let mut count = 0;
-        for &entry in entries.iter().filter(|entry| entry.key != UNDEF) {
+        for entry in entries {
             table.put(count, entry);
             count += 1;
         }
@@ -98,12 +168,26 @@ impl Hash {
         let (buffer, _) =
             vm.try_allocate_buffer(self.0, size_of::<TableHead>() + capacity * size_of::<Entry>() + slots * 4)?;
         // SAFETY: the buffer was just sized for this head and what it describes.
-        unsafe {
-            (buffer as *mut TableHead).write(TableHead { capacity: capacity as u32, mask: slots as u32 - 1, first: 0 })
-        };
+        unsafe { (buffer as *mut TableHead).write(TableHead { capacity: capacity as u32, mask: slots as u32 - 1 }) };
         self.0.set_flag(Header::SPILLED, true);
         self.0.set_word(3, buffer as u64);
         vm.barrier(self.0);
         Ok(Table::at(buffer))
+    }
+
+    /// The slow half of the barrier.
+    pub(super) fn remember_entry(self, vm: &Vm, position: usize) {
+        let Some(table) = self.table() else { return vm.remember(self.0) };
+        let entry = (&raw const table.entries[position]).addr();
+        self.0.remember_part(vm, entry..entry + 1, size_of_val(table.entries));
+    }
+
+    pub(in crate::object) fn trace_cards(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {
+        let Some(table) = self.table() else { return };
+        let start = table.entries.as_ptr().addr();
+        for card in vm.heap().take_dirty_cards(start..start + size_of::<Entry>() * self.used()) {
+            let [first, end] = [card.start, card.end].map(|address| (address - start).div_ceil(size_of::<Entry>()));
+            table.entries[first..end].iter_mut().for_each(|entry| entry.trace(visitor));
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Frame, Matcher, Scratch, UNSET};
 use crate::regexp::engine::characters::other_cases;
+use crate::regexp::engine::folding::match_folded;
 use crate::regexp::engine::program::{Op, Pc, Register};
 
 impl Matcher<'_> {
@@ -10,8 +11,9 @@ impl Matcher<'_> {
         (end != UNSET).then_some((start.min(end) as usize, end as usize))
     }
 
-    fn repeats(&self, (start, end): (usize, usize), ignores_case: bool, position: usize) -> Option<usize> {
+    fn repeats(&mut self, (start, end): (usize, usize), ignores_case: bool, position: usize) -> Option<usize> {
         let text = self.text;
+        self.fuel -= ((end - start) / if ignores_case { 1 } else { 32 }) as isize;
         if !ignores_case {
             return text.bytes[position..].starts_with(&text.bytes[start..end]).then_some(position + end - start);
         }
@@ -58,6 +60,10 @@ impl Matcher<'_> {
     /// Notes that the choices still open above a height of the stack have led to the end of their group.
     fn remember_success(&mut self, height: usize, pc: Pc, end: usize) {
         let Some(known) = &mut self.memory else { return };
+        // Remembering only saves time, so it is left out if there is no room for it.
+        if known.successes.try_reserve(self.scratch.stack.len() - height).is_err() {
+            return;
+        }
         for frame in &self.scratch.stack[height..] {
             if let Frame::Visit { memory, position } = *frame {
                 known.successes.insert((memory, position), (pc, end as u32));
@@ -68,6 +74,7 @@ impl Matcher<'_> {
     fn drop_choices(&mut self, height: usize) {
         let stack = &mut self.scratch.stack;
         let mut kept = height;
+        self.fuel -= (stack.len() - height) as isize;
         for index in height..stack.len() {
             if !matches!(stack[index], Frame::Choice { .. } | Frame::Retreat { .. } | Frame::Visit { .. }) {
                 stack[kept] = stack[index];
@@ -108,6 +115,7 @@ impl Matcher<'_> {
         let text = self.text;
         match *op {
             Op::Grapheme => return (position < text.bytes.len()).then(|| text.next_grapheme(position)),
+            Op::Folded(ref letters) => return match_folded(text, letters, position),
             Op::Remember(memory) => {
                 let (word, bit) = self.memory_bit(memory, position);
                 let Some(known) = &self.memory else { return Some(position) };
@@ -156,7 +164,10 @@ impl Matcher<'_> {
                 self.drop_choices(height);
                 return None;
             }
-            Op::StepBack(count) => return (0..count).try_fold(position, |at, _| (at > 0).then(|| text.previous(at))),
+            Op::StepBack(count) => {
+                self.fuel -= position.min(count as usize) as isize;
+                return (0..count).try_fold(position, |at, _| (at > 0).then(|| text.previous(at)));
+            }
             Op::Backreference { ref groups, ignores_case, level: Some(level) } => {
                 return self.repeats(self.captured_at_level(groups, level)?, ignores_case, position);
             }
@@ -172,6 +183,7 @@ impl Matcher<'_> {
                 }
             }
             Op::Call(group) => {
+                self.fuel -= 1;
                 self.call(group, std::mem::replace(pc, self.program.subroutines[group as usize]), position)
             }
             Op::Return(group) => *pc = self.finish_call(group, position),

@@ -97,8 +97,12 @@ pub(super) struct Memory {
     pub successes: FxHashMap<(u32, u32), (Pc, u32)>,
 }
 
-/// The matcher was told to stop.
-pub(super) struct Stopped;
+#[derive(Clone, Copy)]
+pub enum Stopped {
+    /// It was given no more fuel.
+    ByCaller,
+    OutOfMemory,
+}
 
 pub(super) struct Matcher<'a> {
     pub program: &'a Program,
@@ -233,6 +237,15 @@ impl Matcher<'_> {
         None
     }
 
+    /// Asks for more fuel, and makes room for the frames that it could be spent on.
+    #[cold]
+    fn take_fuel(&mut self) -> Result<(), Stopped> {
+        self.fuel = (self.refuel)().ok_or(Stopped::ByCaller)?;
+        let Scratch { stack, calls, .. } = &mut *self.scratch;
+        let room = stack.try_reserve(stack.len() / 8).and_then(|()| calls.try_reserve(calls.len() / 8));
+        room.map_err(|_| Stopped::OutOfMemory)
+    }
+
     /// Where a match that starts at this position ends, if there is one.
     pub fn attempt(&mut self, mut position: usize) -> Result<Option<usize>, Stopped> {
         let (program, bytes, mut pc) = (self.program, self.text.bytes, 0);
@@ -248,6 +261,7 @@ impl Matcher<'_> {
                 Op::Class(class) => self.step(&program.classes[class as usize], position),
                 Op::Run { class, min, max, retreat } => {
                     let class = &program.classes[class as usize];
+                    self.fuel -= (min / 16) as isize;
                     (0..min).try_fold(position, |position, _| self.step(class, position)).map(|least| {
                         let end = self.span(class, least, if max == UNBOUNDED { max } else { max - min });
                         self.fuel -= (end - position) as isize;
@@ -260,6 +274,9 @@ impl Matcher<'_> {
                 Op::Anchor(anchor) => self.holds(anchor, position).then_some(position),
                 Op::Jump(target) => {
                     (pc, self.fuel) = (target, self.fuel - 1);
+                    if self.fuel < 0 {
+                        self.take_fuel()?;
+                    }
                     continue;
                 }
                 Op::Branch { guard, other } | Op::Choose { guard, other } => {
@@ -279,7 +296,12 @@ impl Matcher<'_> {
                     continue;
                 }
                 Op::Accept => return Ok(Some(position)),
-                _ => self.rare_step(op, &mut pc, position),
+                _ => {
+                    if self.fuel < 0 {
+                        self.take_fuel()?;
+                    }
+                    self.rare_step(op, &mut pc, position)
+                }
             };
             if let Some(next) = next {
                 position = next;
@@ -287,7 +309,7 @@ impl Matcher<'_> {
             }
             self.fuel -= 1;
             if self.fuel < 0 {
-                self.fuel = (self.refuel)().ok_or(Stopped)?;
+                self.take_fuel()?;
             }
             let Some(resumed) = self.backtrack() else { return Ok(None) };
             (pc, position) = resumed;
