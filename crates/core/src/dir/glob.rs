@@ -87,7 +87,7 @@ impl Search {
 
     /// `directory` is empty or ends with a slash. Only where no wildcard led can one match `.`.
     ///
-    /// Braces are expanded, in their own order, only once the walk reaches them. All that `**` finds is sorted together.
+    /// Braces are expanded, in their own order, once the walk reaches them. All that `**` finds is sorted together.
     fn walk(&mut self, vm: &mut Vm, directory: &[u8], pattern: &[u8], lists_dot: bool) -> Result<()> {
         vm.poll()?;
         vm.check_machine_stack()?;

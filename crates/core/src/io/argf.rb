@@ -98,11 +98,9 @@ ARGF.class.class_eval do
   def readchar = getc || raise(EOFError, "end of file reached")
   def readbyte = getbyte || raise(EOFError, "end of file reached")
 
-  def readlines(...)
+  def readlines(*arguments, **options)
     lines = []
-    while (line = __next_line(...))
-      lines << line
-    end
+    __each_line("readlines", arguments, options) { lines << it }
     lines
   end
   alias_method :to_a, :readlines
@@ -110,9 +108,7 @@ ARGF.class.class_eval do
   def each_line(*arguments, **options)
     return to_enum(:each_line, *arguments, **options) unless block_given?
 
-    while (line = __next_line(*arguments, **options))
-      yield line
-    end
+    __each_line("each_line", arguments, options) { yield it }
     self
   end
   alias_method :each, :each_line
@@ -170,6 +166,14 @@ ARGF.class.class_eval do
   end
 
   def __stream(problem) = __advance() ? @__file : raise(ArgumentError, problem)
+
+  def __each_line(name, arguments, options)
+    while (line = __next_line(*arguments, **options))
+      raise ArgumentError, "invalid limit: 0 for #{name}" if line.empty? && arguments.last == 0
+
+      yield line
+    end
+  end
 
   def __next_line(...)
     while __advance()

@@ -130,7 +130,7 @@ fn for_fd(vm: &mut Vm, class: Class, fd: Int, mode: Option<Value>, keywords: Key
 
 /// Closes anything that is like an IO, unless it is closed already.
 #[method(IO, "__finish", singleton)]
-fn finish(vm: &mut Vm, _: Value, io: Value) -> Result<()> {
+pub(super) fn finish(vm: &mut Vm, _: Value, io: Value) -> Result<()> {
     if vm.try_send(io, sym!("closed?"), &[])?.is_some_and(Value::is_truthy) {
         return Ok(());
     }

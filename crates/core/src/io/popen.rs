@@ -38,6 +38,15 @@ fn attach_child(vm: &Vm, io: Io, child: Int) -> Io {
     io
 }
 
+/// Closes the stream of a block. A thread that is being killed, as all are at exit, does not wait for the child.
+#[method(IO, "__finish_child")]
+fn finish_child(vm: &mut Vm, io: Io) -> Result<()> {
+    if crate::thread::current(vm).is_dying() {
+        io.edit(vm).child = None;
+    }
+    super::open::finish(vm, boule_vm::NIL, io.into())
+}
+
 #[method(IO, "pid")]
 fn pid(vm: &Vm, io: Io) -> Result<Option<i32>> {
     io.open_file(vm).map(|_| io.child)

@@ -21,7 +21,7 @@ class IO
       block_given? ? yield(io) : io
     ensure
       if block_given? && io
-        IO.__finish(io)
+        io.__finish_child
       elsif block_given? && is_fork && Process.pid != parent
         Thread.__uninterrupted { __end_child() }
       end

@@ -73,7 +73,14 @@ module Process
           targets.each { sources[it] = descriptor }
         end
       end
-      sources.merge(within_child.transform_values { sources.fetch(it, it) }).flatten
+      sources.merge(within_child.transform_values { __final_source(it, within_child, sources) }).flatten
+    end
+
+    def __final_source(descriptor, within_child, sources)
+      within_child.size.times { descriptor = within_child.fetch(descriptor, descriptor) }
+      raise ArgumentError, "cyclic child fd redirection from #{descriptor}" if within_child.key?(descriptor)
+
+      sources.fetch(descriptor, descriptor)
     end
 
     def __source_descriptor(source, is_output, opened)

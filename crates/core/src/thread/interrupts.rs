@@ -66,7 +66,9 @@ pub fn deliver(vm: &mut Vm, is_blocking: bool) -> Result<()> {
         vm.interrupts().request(Interrupt::External);
     }
     if !interrupt.is_nil() {
-        return Err(vm.raise(interrupt));
+        // Its `exception` runs here too, where some libraries have it throw.
+        let exception = uninterrupted(vm, |vm| exception_from(vm, Arguments::positional(&[interrupt]), NIL))?;
+        return Err(vm.raise(exception));
     }
     thread.edit(vm).is_dying = true;
     if thread == main(vm) { vm.send(NIL, sym!("exit"), &[]).map(drop) } else { Err(vm.unwind(Cause::Kill)) }

@@ -90,6 +90,10 @@ impl Thread {
         self.state != State::Dead
     }
 
+    pub fn is_dying(&self) -> bool {
+        self.is_dying
+    }
+
     /// Makes the system call that it waits in, if any, return early.
     pub fn interrupt_call(&self) {
         self.waker.interrupt_call();

@@ -153,7 +153,7 @@ fn length(_: &Vm, queue: Gc<Queue>) -> usize {
 
 #[method(Thread::Queue, "num_waiting")]
 fn waiting_count(_: &Vm, queue: Gc<Queue>) -> usize {
-    queue.readers.len() + queue.writers.len()
+    queue.readers.iter().chain(&queue.writers).filter(|waiter| waiter.is_alive()).count()
 }
 
 #[method(Thread::Queue, "freeze")]

@@ -102,10 +102,9 @@ fn put_lines(vm: &mut Vm, target: Value, value: Value) -> Result<()> {
     let Some(array) = (if value.as_string().is_some() { None } else { vm.try_to_array(value)? }) else {
         return vm.to_s(value).and_then(|line| put_line(vm, target, line));
     };
-    vm.check_machine_stack()?;
+    vm.poll()?;
     let each = |vm: &mut Vm| array.iter().try_for_each(|item| put_lines(vm, target, item));
-    vm.guard_recursion(sym!("puts"), array.into(), NIL, each)?
-        .map_or_else(|| put_line(vm, target, Str::new(vm, "[...]")), Ok)
+    vm.guard_recursion(sym!("puts"), value, NIL, each)?.map_or_else(|| put_line(vm, target, Str::new(vm, "[...]")), Ok)
 }
 
 #[method(StringIO, "puts")]

@@ -1,4 +1,4 @@
-//! Moving a buffer's bytes to and from a stream. They go by way of a copy: another thread may free the buffer meanwhile.
+//! Moving a buffer's bytes to and from a stream. A call that can block gets a copy: the buffer may be freed meanwhile.
 
 use super::access::{span, within};
 use super::{Buffer, bytes_mut};
