@@ -3,6 +3,7 @@ require "json"
 require "strscan"
 require "yaml"
 require "date"
+require "zlib"
 
 def without(scope, name, stub = nil)
   kept = scope.send(:remove_const, name)
@@ -19,6 +20,9 @@ end
   without(JSON, :NestingError, stub) { JSON.parse("[[[1]]]", max_nesting: 1) }
   without(Object, :StringScanner, stub) { it.new("").unscan }
   without(Date, :Error, stub) { Date.new(2001, 2, 30) }
+  without(Zlib, :BufError, stub) { Zlib.inflate("x") }
+  without(Object, :Zlib, stub) { p it.gunzip(it.gzip("a")) }
+  without(Enumerator, :Lazy, stub) { p [1].lazy.map(&:succ).to_a }
   without(Object, :Math, stub) { it.sqrt(-1) }
   without(Object, :ClosedQueueError, stub) { Queue.new.close << 1 }
   without(Encoding, :ConverterNotFoundError, stub) { "é".encode("UTF-7") }

@@ -1,36 +1,13 @@
-//! Memory whose size a program chooses: running out of it is a `NoMemoryError`.
+//! The libraries' memory outside the heap, and how they hold on to a String's bytes.
 
-use boule_vm::{Builtin, Encoding, Result, Str, Unwind, Vm};
-
-/// Less than this is not worth asking about beforehand.
-const LEAST_DOUBTFUL: usize = 1 << 20;
-
-pub fn exhausted(vm: &Vm) -> Unwind {
-    vm.error(Builtin::NoMemoryError, "failed to allocate memory")
-}
-
-#[inline]
-pub fn new_string(vm: &Vm, bytes: &[u8], encoding: Encoding) -> Result<Str> {
-    let string = Str::with_capacity(vm, bytes.len(), encoding)?;
-    string.append(vm, bytes).map(|()| string)
-}
+use boule_vm::{Result, Str, Vm};
 
 /// A copy outside the heap.
 pub fn copy(vm: &Vm, bytes: &[u8]) -> Result<Vec<u8>> {
     let mut copy = Vec::new();
-    copy.try_reserve_exact(bytes.len()).map_err(|_| exhausted(vm))?;
+    copy.try_reserve_exact(bytes.len()).map_err(|_| vm.no_memory())?;
     copy.extend_from_slice(bytes);
     Ok(copy)
-}
-
-/// Whether this much can be had. For the crates that abort the process when they cannot allocate.
-pub fn has_room(bytes: usize) -> bool {
-    bytes < LEAST_DOUBTFUL || {
-        let mut trial = Vec::<u8>::new();
-        let succeeded = trial.try_reserve_exact(bytes).is_ok();
-        std::hint::black_box(trial);
-        succeeded
-    }
 }
 
 /// Asks for a collection if what is held outside the heap has grown enough.

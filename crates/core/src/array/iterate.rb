@@ -91,13 +91,15 @@ class Array
   end
   alias collect! map!
 
-  def to_h
+  def to_h(&)
     # Without a block, no other thread's change may show.
     elements = block_given? ? self : __copy
+    is_lambda = block_given? && __lambda_arity(&)
     result = {}
     index = 0
     while index < elements.__size
-      element = block_given? ? yield(elements.__at(index)) : elements.__at(index)
+      element = elements.__at(index)
+      element = is_lambda ? __yield_loosely(element, &) : yield(element) if block_given?
       pair = Array.try_convert(element)
       raise TypeError, "wrong element type #{element.class} at #{index} (expected array)" unless pair
       raise ArgumentError, "wrong array length at #{index} (expected 2, was #{pair.__size})" unless pair.__size == 2

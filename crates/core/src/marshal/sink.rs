@@ -33,8 +33,7 @@ impl Sink {
             Some(io) => drop(vm.send(io, sym!("write"), &[text.into()])?),
             None => self.text = Some(text),
         }
-        vm.let_collector_run();
-        Ok(())
+        vm.poll_collector()
     }
 
     /// Adds the bytes of a String of any length. A safepoint.

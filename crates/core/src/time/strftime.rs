@@ -27,6 +27,7 @@ pub struct Moment<'a> {
 pub enum Problem {
     Unfinished,
     TooWide,
+    NoMemory,
 }
 
 #[derive(Default)]
@@ -213,6 +214,10 @@ impl Moment<'_> {
                 if flags.width.is_some_and(|width| width > longest.saturating_sub(output.len())) {
                     return Err(Problem::TooWide);
                 }
+                flags
+                    .width
+                    .map_or(Ok(()), |width| output.try_reserve(width + template.len()))
+                    .map_err(|_| Problem::NoMemory)?;
                 match rest {
                     [] if flags.colons == 0 => return Err(Problem::Unfinished),
                     [letter, after @ ..] if self.directive(output, *letter, &flags).is_some() => {

@@ -22,7 +22,8 @@ fn format(vm: &Vm, time: Time, template: &[u8], zone_name: &[u8], encoding: Enco
     let mut output = Vec::with_capacity(64);
     let shown = || String::from_utf8_lossy(template);
     match moment.write(&mut output, template) {
-        Ok(()) => Ok(Str::from_bytes(vm, &output, encoding)),
+        Ok(()) => Str::try_from_bytes(vm, &output, encoding),
+        Err(Problem::NoMemory) => Err(vm.no_memory()),
         Err(Problem::Unfinished) => Err(vm.error(ArgumentError, format!("invalid format: {}", shown()))),
         Err(Problem::TooWide) => {
             Err(os_error(vm, &std::io::Error::from_raw_os_error(libc::ERANGE), &format!(" - {}", shown())))

@@ -1,6 +1,6 @@
 //! Decimal numbers of any size, and their arithmetic. Knows no Ruby.
 
-use crate::memory::has_room;
+use boule_heap::outside::has_room;
 use dashu_int::UBig;
 use dashu_int::ops::DivRem;
 use std::cmp::Ordering;

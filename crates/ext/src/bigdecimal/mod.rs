@@ -60,7 +60,7 @@ fn not_finite(vm: &Vm, number: &Decimal) -> Unwind {
 }
 
 fn fitting<T>(vm: &Vm, result: std::result::Result<T, TooLarge>) -> Result<T> {
-    result.map_err(|TooLarge| crate::memory::exhausted(vm))
+    result.map_err(|TooLarge| vm.no_memory())
 }
 
 /// Whether the number is not finite, and the mode says to raise for that.

@@ -123,7 +123,7 @@ fn to_s(vm: &mut Vm, number: Decimal, style: Option<Value>) -> Result<Str> {
             group => Style { group: group as usize, ..Style::default() },
         },
     };
-    crate::memory::new_string(vm, fitting(vm, style.write(&number))?.as_bytes(), Encoding::US_ASCII)
+    Str::try_from_bytes(vm, fitting(vm, style.write(&number))?.as_bytes(), Encoding::US_ASCII)
 }
 
 #[method(BigDecimal, "inspect")]

@@ -201,6 +201,8 @@ impl Writer<'_> {
                     let error = self.vm.send(self.vm.class_named("Errno::ERANGE").into(), sym!("new"), &[shown])?;
                     return Err(self.vm.raise(error));
                 }
+                // The output may double, and a number is padded before it is added.
+                flags.width.map_or(Ok(()), |width| self.vm.check_native_room(3 * (self.output.len() + width)))?;
                 if let [letter, after @ ..] = rest
                     && self.directive(*letter, flags)?
                 {
@@ -217,7 +219,7 @@ impl Writer<'_> {
 fn format(vm: &mut Vm, date: Gc<Date>, template: &[u8], encoding: Encoding) -> Result<Str> {
     let mut writer = Writer { vm, date: *date, output: Vec::with_capacity(32), template };
     writer.format(template)?;
-    Ok(Str::from_bytes(writer.vm, &writer.output, encoding))
+    Str::try_from_bytes(writer.vm, &writer.output, encoding)
 }
 
 fn format_given(vm: &mut Vm, date: Gc<Date>, template: Str) -> Result<Str> {

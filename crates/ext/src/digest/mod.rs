@@ -99,8 +99,9 @@ fn block_length(_: &Vm, digest: Gc<Running>) -> usize {
 #[method(Digest, "hexencode", module_function)]
 fn hexencode(vm: &Vm, _: Value, data: Str) -> Result<Str> {
     let digits = Str::with_capacity(vm, 2 * data.len(), Encoding::US_ASCII)?;
-    for byte in data.bytes(vm) {
-        digits.append(vm, &[byte >> 4, byte & 15].map(|nibble| b"0123456789abcdef"[usize::from(nibble)]))?;
+    digits.resize(vm, 2 * data.len())?;
+    for (pair, byte) in digits.bytes_mut(vm)?.as_chunks_mut().0.iter_mut().zip(data.bytes(vm)) {
+        *pair = [byte >> 4, byte & 15].map(|nibble| b"0123456789abcdef"[usize::from(nibble)]);
     }
     Ok(digits)
 }

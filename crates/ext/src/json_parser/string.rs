@@ -1,8 +1,7 @@
 //! JSON's strings.
 
 use super::reader::Reader;
-use crate::memory::{exhausted, new_string};
-use boule_vm::{Encoding, Result, Validity, Value, Vm};
+use boule_vm::{Encoding, Result, Str, Validity, Value, Vm};
 
 const ONES: u64 = u64::MAX / 255;
 const HIGH_BITS: u64 = ONES << 7;
@@ -42,14 +41,14 @@ impl Reader<'_> {
         if is_key && self.config.symbolize_names {
             let name = match is_ascii {
                 true => vm.passing_symbol(bytes, Encoding::UTF_8),
-                false => boule_core::string::to_sym(vm, new_string(vm, bytes, Encoding::UTF_8)?),
+                false => boule_core::string::to_sym(vm, Str::try_from_bytes(vm, bytes, Encoding::UTF_8)?),
             };
             return name.map(Value::from);
         }
         if is_key || self.config.freeze {
             return Ok(vm.interned_string(bytes, Encoding::UTF_8).into());
         }
-        let string = new_string(vm, bytes, Encoding::UTF_8)?;
+        let string = Str::try_from_bytes(vm, bytes, Encoding::UTF_8)?;
         string.set_validity(is_ascii.then_some(Validity::Ascii));
         Ok(string.into())
     }
@@ -72,7 +71,7 @@ impl Reader<'_> {
     /// Leaves the text in `unescaped`.
     fn unescape(&mut self, vm: &Vm, start: usize, end: usize) -> Result<()> {
         self.unescaped.clear();
-        self.unescaped.try_reserve(end - start).map_err(|_| exhausted(vm))?;
+        self.unescaped.try_reserve(end - start).map_err(|_| vm.no_memory())?;
         self.at = start;
         loop {
             let (run, rest) = (self.at, &self.text[self.at..end]);

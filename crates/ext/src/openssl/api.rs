@@ -86,7 +86,8 @@ functions! {
     ERR_reason_error_string(code: c_ulong) -> Text;
     ERR_lib_error_string(code: c_ulong) -> Text;
     CRYPTO_set_mem_functions(allocate: unsafe extern "C" fn(usize, Text, int) -> Ptr,
-        reallocate: unsafe extern "C" fn(Ptr, usize, Text, int) -> Ptr, free: unsafe extern "C" fn(Ptr, Text, int)) -> int;
+        reallocate: unsafe extern "C" fn(Ptr, usize, Text, int) -> Ptr,
+        free: unsafe extern "C" fn(Ptr, Text, int)) -> int;
     CRYPTO_free(memory: Ptr, file: Text, line: int);
     CRYPTO_memcmp(left: Bytes, right: Bytes, len: usize) -> int;
     OPENSSL_sk_new_null() -> Ptr;

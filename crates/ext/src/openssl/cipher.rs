@@ -201,7 +201,7 @@ fn update(vm: &mut Vm, cipher: Cipher, data: Str, buffer: Option<Nilable<Str>>) 
     let output = buffer.filter(is_usable).unwrap_or_else(|| binary(vm, b""));
     output.resize(vm, data.len() + SLACK)?;
     let (start, owner) = (output.bytes_mut(vm)?.as_mut_ptr(), cipher.edit(vm).context.take());
-    // SAFETY: the context is alive, and it writes at most a block more than it reads, to a String that this frame keeps.
+    // SAFETY: the context is alive, and it writes at most a block more than it reads, to a String held here.
     let result = at_once(vm, data, |data| unsafe {
         api::EVP_CipherUpdate(context, start, &raw mut written, data.as_ptr(), len)
     });

@@ -2,7 +2,7 @@
 
 use super::api::{self, Ptr};
 use super::{Owned, text};
-use crate::memory::{exhausted, notice_growth};
+use crate::memory::notice_growth;
 use boule_vm::{Cause, Result, Unwind, Value, Vm, method, sym};
 use libc::c_int;
 use std::io::Write;
@@ -62,7 +62,7 @@ impl Failure {
         describe: impl FnOnce(Option<String>) -> String,
     ) -> Unwind {
         if reason.as_deref() == Some("malloc failure") {
-            return exhausted(vm);
+            return vm.no_memory();
         }
         let unwind = vm.error_of(vm.class_named(&format!("OpenSSL::{}", self.0)), describe(reason));
         if let Cause::Exception(exception) = vm.cause() {

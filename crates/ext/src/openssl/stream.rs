@@ -2,7 +2,7 @@
 
 use super::api::{self, Bytes, Ptr};
 use super::{Failure, Owned, int_length};
-use crate::memory::{copy, new_string};
+use crate::memory::copy;
 use boule_vm::{Encoding, FromValue, Result, Str, Value, Vm};
 use libc::c_int;
 use std::ptr::null;
@@ -30,7 +30,7 @@ pub unsafe fn contents(vm: &Vm, bio: &Owned) -> Result<Str> {
     // SAFETY: the caller's promise. What it lends is copied at once.
     unsafe {
         let len = api::BIO_ctrl(bio.get(), GET_CONTENTS, 0, (&raw mut start).cast()) as usize;
-        new_string(vm, if len == 0 { &[] } else { std::slice::from_raw_parts(start, len) }, Encoding::BINARY)
+        Str::try_from_bytes(vm, if len == 0 { &[] } else { std::slice::from_raw_parts(start, len) }, Encoding::BINARY)
     }
 }
 

@@ -52,6 +52,10 @@ fn allocate(vm: &Vm, class: Class) -> Value {
         })
     };
     crate::memory::notice_growth(vm);
+    // An allocator cannot raise. Any other failure is reported when the context is used.
+    if context.is_none() && !boule_heap::outside::has_room(16 << 20) {
+        vm.interrupts().request(boule_vm::Interrupt::OutOfMemory);
+    }
     Gc::new(vm, class, Slot(context)).into()
 }
 

@@ -1,6 +1,6 @@
 //! `Psych::Emitter`: events, written to an IO by libyaml.
 
-use crate::memory::{copy, exhausted, has_room, new_string, notice_growth};
+use crate::memory::notice_growth;
 use boule_vm::OutsideBytes;
 use boule_vm::{Array, Builtin, Class, Encoding, Gc, Nilable, Result, Str, Value, Vm, class, method, record, sym};
 use std::ffi::{CStr, CString, c_void};
@@ -117,7 +117,7 @@ fn emit(vm: &mut Vm, emitter: Gc<Emitter>, fill: impl FnOnce(*mut yaml_event_t) 
         return Err(vm.error(Builtin::RuntimeError, problem));
     }
     if !state.output.is_empty() {
-        let text = new_string(vm, &with_wide_escapes(std::mem::take(&mut *state.output)), Encoding::UTF_8)?;
+        let text = Str::try_from_bytes(vm, &with_wide_escapes(std::mem::take(&mut *state.output)), Encoding::UTF_8)?;
         vm.send(vm.field(emitter.into(), sym!("@__io")), sym!("write"), &[text.into()])?;
     }
     Ok(emitter)
@@ -143,7 +143,7 @@ fn utf8(vm: &mut Vm, value: Value) -> Result<Vec<u8>> {
         let encoded = vm.send(value, sym!("encode"), &[vm.value("UTF-8")])?;
         text = vm.convert(encoded)?;
     }
-    if has_room(SCALAR_COST * text.len()) { copy(vm, text.bytes(vm)) } else { Err(exhausted(vm)) }
+    vm.check_native_room(SCALAR_COST * text.len()).map(|()| text.bytes(vm).to_vec())
 }
 
 /// An anchor, a tag or the like, which may be nil.

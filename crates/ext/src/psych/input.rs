@@ -1,6 +1,6 @@
 //! What libyaml reads: a String, or an IO as it is needed.
 
-use crate::memory::{exhausted, has_room, notice_growth};
+use crate::memory::notice_growth;
 use boule_vm::OutsideBytes;
 use boule_vm::{Result, Str, Unwind, Value, Vm, sym};
 use std::collections::VecDeque;
@@ -81,14 +81,14 @@ impl Input {
         room[..piece.len()].copy_from_slice(piece);
         if !piece.is_ascii() {
             let places = (self.total..).zip(piece).filter(|(_, byte)| (0x80..0xc0).contains(*byte));
-            self.continuations.0.try_reserve(piece.len()).map_err(|_| exhausted(vm))?;
+            self.continuations.0.try_reserve(piece.len()).map_err(|_| vm.no_memory())?;
             self.continuations.0.extend(places.map(|(place, _)| place));
         }
         (self.at, self.total) = (self.at + piece.len(), self.total + piece.len() as u64);
         let unparsed = self.unparsed.0 + piece.len();
         self.unparsed = (unparsed, OutsideBytes::new(unparsed));
         notice_growth(vm);
-        if has_room(SCALAR_COST * unparsed) { Ok(piece.len()) } else { Err(exhausted(vm)) }
+        vm.check_native_room(SCALAR_COST * unparsed).map(|()| piece.len())
     }
 
     /// How many characters of UTF-8 come before a place. The places that are asked about never go back.

@@ -1,7 +1,7 @@
 //! `Psych::Parser`: libyaml's events, sent to a handler.
 
 use super::input::Input;
-use crate::memory::{new_string, notice_growth};
+use crate::memory::notice_growth;
 use boule_vm::OutsideBytes;
 use boule_vm::{Array, Builtin, Encoding, Gc, NIL, Result, Str, Symbol, Unwind, Value, Vm};
 use boule_vm::{class, method, record, setup, sym};
@@ -151,7 +151,7 @@ impl Event {
                     let scalar = data.scalar;
                     let bytes = std::slice::from_raw_parts(scalar.value, scalar.length as usize);
                     let (plain, quoted) = (scalar.plain_implicit.into(), scalar.quoted_implicit.into());
-                    let value = new_string(vm, bytes, Encoding::UTF_8)?.into();
+                    let value = Str::try_from_bytes(vm, bytes, Encoding::UTF_8)?.into();
                     call(
                         sym!("scalar"),
                         &[value, text(scalar.anchor), text(scalar.tag), plain, quoted, number(scalar.style as u32)],

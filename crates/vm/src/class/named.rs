@@ -2,8 +2,8 @@
 //!
 //! Invariant: a path keeps the class that it had when its library was set up, whatever becomes of the constant.
 
-use super::{Builtin, Class};
-use crate::{Symbol, Vm};
+use super::{Builtin, Class, Nesting};
+use crate::{Gc, Symbol, Vm};
 
 impl Vm {
     /// What the constants hold now. No autoload runs.
@@ -31,6 +31,28 @@ impl Vm {
             self.named_classes.edit().insert(path.into(), class);
             class
         })
+    }
+
+    /// The class that Boule's own Ruby means by a name, as C code would: whatever a program has since bound to it.
+    /// `owner` has the constant that the name finds now.
+    pub(crate) fn class_meant(
+        &self,
+        nesting: Gc<Nesting>,
+        scope: Option<Class>,
+        owner: Option<Class>,
+        name: Symbol,
+    ) -> Option<Class> {
+        let known_in = |module| self.known_class(&self.qualified_name(module, name));
+        if let Some(scope) = scope {
+            return known_in(scope);
+        }
+        for module in nesting.modules() {
+            match known_in(module) {
+                None if owner != Some(module) => {}
+                known => return known,
+            }
+        }
+        known_in(Some(self.class(Builtin::Object)).filter(|&object| owner.is_none_or(|owner| owner == object))?)
     }
 
     /// Makes known the classes that are defined within a module, at any depth.

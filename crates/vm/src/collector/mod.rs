@@ -5,7 +5,6 @@
 
 mod compact;
 mod inspect;
-mod safepoint;
 mod stacks;
 mod trace;
 mod weak;

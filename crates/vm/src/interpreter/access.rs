@@ -150,12 +150,11 @@ impl Vm {
                 (module, self.scoped_constant_owner(module, name))
             }
         };
-        // As in C code, a top-level name in the core library means its class, whatever a program binds to it.
-        let is_top_level = scope.is_none() && owner.is_none_or(|owner| owner == self.class(crate::Builtin::Object));
-        if let Some(class) = (code.unit.is_core && is_top_level).then(|| self.known_class(&name.text())).flatten() {
-            let (value, watch) = (class.into(), Some(self.constant_watch(name)));
-            code.edit(self).constants[site as usize] =
-                ConstantSite { name, value, scope: NIL, watch, main_watch: None };
+        let (nesting, written_scope) = (code.nesting, scope.map(|_| module));
+        if let Some(class) = code.unit.is_core.then(|| self.class_meant(nesting, written_scope, owner, name)).flatten()
+        {
+            let (value, scope, watch) = (class.into(), scope.unwrap_or(NIL), Some(self.constant_watch(name)));
+            code.edit(self).constants[site as usize] = ConstantSite { name, value, scope, watch, main_watch: None };
             return Ok(value);
         }
         let constant = owner.and_then(|owner| owner.own_constant(name).cloned()).unwrap_or_default();
