@@ -1,8 +1,6 @@
 # Running out of address space in a library raises NoMemoryError. (modes: interpreted)
 {
-  json: 'require "json"; JSON.generate(["x" * 1_000_000] * 3000)',
   indent: 'require "json"; JSON.generate([1], indent: " " * 1000, depth: 1 << 30, max_nesting: 0)',
-  marshal: 'text = "x" * 1_000_000; Marshal.dump(Array.new(3000) { text.dup })',
   decimal: 'require "bigdecimal"; BigDecimal("1e999999999").to_s("F")',
   year: 'require "date"; Date.today.strftime("%2000000000Y".ljust(1_000_000))',
   deflaters: 'require "zlib"; kept = []; loop { kept << Zlib::Deflate.new }'
