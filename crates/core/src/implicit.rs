@@ -69,7 +69,12 @@ fn warn_caller(vm: &mut Vm, _: Value, message: Str) -> Result<()> {
 /// The block's value, or `fallback` if it is already running under `name` for this receiver.
 #[method(Kernel, "__unless_recursing")]
 fn unless_recursing(vm: &mut Vm, object: Value, name: Symbol, fallback: Value, block: Block) -> Result<Value> {
-    Ok(vm.guard_recursion(name, object, NIL, |vm| vm.call_block(block, &[]))?.unwrap_or(fallback))
+    let body = |vm: &mut Vm| vm.call_block(block, &[]);
+    let result = match name == sym!("inspect") {
+        true => crate::string::guard_inspection(vm, object, body),
+        false => vm.guard_recursion(name, object, NIL, body),
+    };
+    Ok(result?.unwrap_or(fallback))
 }
 
 #[method(Kernel, "Array", module_function)]

@@ -44,6 +44,8 @@ pub struct Code {
     pub nesting: Gc<Nesting>,
     /// Holds until one of its frames gets an environment. So long, only its own blocks can see its locals.
     pub never_captured: Watch,
+    /// Holds until one of its frames reads `$~` or `$_`, which inlined code does not have.
+    pub reads_no_special_variable: Watch,
     pub jit: JitState,
     /// What `insns` points to: a copy of the unit's, which tracing changes while frames are in it.
     pub(crate) running: Box<[Insn]>,
@@ -150,6 +152,7 @@ impl Code {
                 switches: unit.switches.iter().map(cases).collect(),
                 children: vec![None; unit.children.len()].into(),
                 never_captured: Watch::default(),
+                reads_no_special_variable: Watch::default(),
                 jit: JitState::default(),
                 names,
                 unit,
@@ -192,6 +195,9 @@ impl Code {
     /// `Method#arity` or `Proc#arity`.
     pub fn arity(&self, is_lambda: bool) -> i64 {
         let params = &self.unit.params;
+        if params.packs {
+            return -1;
+        }
         let needs_keyword = params.keywords.iter().any(|keyword: &Keyword| keyword.required);
         let required = i64::from(params.required + params.post);
         let least = required + i64::from(needs_keyword);

@@ -366,6 +366,14 @@ impl Vm {
         None
     }
 
+    /// The caller's `$~` and `$_`, to be read. The compiler cannot know every name by which a program does that.
+    fn special_variables(&self) -> Option<Gc<Notes>> {
+        if let Some(code) = self.caller_frame().and_then(|frame| frame.outermost().ruby_code()) {
+            self.invalidate(&mut code.edit_plain().reads_no_special_variable);
+        }
+        self.special_variable_scope()?.existing_notes()
+    }
+
     /// A thread or fiber has its own `$~` and `$_` for the method that its block is written in.
     #[inline]
     fn own_scope(&self, scope: FramePtr) -> FramePtr {
@@ -378,8 +386,7 @@ impl Vm {
 
     /// `$~`. A match that was kept without a class becomes a MatchData.
     pub fn last_match(&self) -> Value {
-        let found =
-            self.special_variable_scope().and_then(FramePtr::existing_notes).map_or(NIL, |notes| notes.last_match);
+        let found = self.special_variables().map_or(NIL, |notes| notes.last_match);
         if let Some(unseen) = found.as_object().filter(|_| found.class_id() == 0) {
             unseen.set_class_id(crate::Builtin::MatchData as u32);
         }
@@ -409,7 +416,7 @@ impl Vm {
     }
 
     pub fn last_line(&self) -> Value {
-        self.special_variable_scope().and_then(FramePtr::existing_notes).map_or(NIL, |notes| notes.last_line)
+        self.special_variables().map_or(NIL, |notes| notes.last_line)
     }
 
     pub fn set_last_line(&self, value: Value) {

@@ -153,7 +153,7 @@ fn inspect(vm: &mut Vm, object: Value) -> Result<Str> {
     let plain = vm.default_to_s(object);
     let text = Str::new(vm, &plain[..plain.len() - 1]);
     let names = fields_to_inspect(vm, object)?;
-    let listed = vm.guard_recursion(sym!("inspect"), object, Value::default(), |vm| {
+    let listed = crate::string::guard_inspection(vm, object, |vm| {
         for (index, &name) in names.iter().enumerate() {
             let shown = crate::string::inspect_value(vm, vm.field(object, name))?;
             text.append(vm, format!("{} {name}=", if index == 0 { "" } else { "," }).as_bytes())?;

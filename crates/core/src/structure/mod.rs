@@ -7,7 +7,7 @@ mod initialize;
 use crate::array::append_inspected;
 use crate::kernel::names::is_identifier;
 use boule_vm::class::Members;
-use boule_vm::{Array, Builtin, Hash, NIL, Result, Str, Symbol, Value, Vm, method, sym};
+use boule_vm::{Array, Builtin, Hash, Result, Str, Symbol, Value, Vm, method, sym};
 
 fn members_of(vm: &Vm, instance: Value) -> Result<Members> {
     vm.real_class_of(instance).members.ok_or_else(|| vm.error(Builtin::TypeError, "uninitialized struct"))
@@ -84,7 +84,7 @@ fn inspect(vm: &mut Vm, instance: Value) -> Result<Str> {
     let shown_name = if class_name.starts_with('#') { "" } else { &class_name };
     let opening = if members.is_data { "#<data " } else { "#<struct " };
     let output = Str::new(vm, &format!("{opening}{shown_name}"));
-    let listed = vm.guard_recursion(sym!("inspect"), instance, NIL, |vm| {
+    let listed = crate::string::guard_inspection(vm, instance, |vm| {
         (0..members.names.len()).try_for_each(|index| {
             let (name, value) = member_at(vm, instance, members, index);
             output.append(vm, if index > 0 { b", " } else { &b" "[..shown_name.len().min(1)] })?;

@@ -222,7 +222,10 @@ impl Builder<'_> {
         let is_free = size <= TINY && tree_weight <= HEAVIEST_TINY_TREE[self.compiled.effort as usize];
         let is_affordable = is_free && !repeats && weight <= HEAVIEST
             || is_worth_it && size <= largest && weight <= if repeats { budget / 3 } else { budget };
-        let has_frame_free_body = code.never_captured.holds() && !code.unit.needs_frame && !code.ruby2_keywords;
+        let has_frame_free_body = code.never_captured.holds()
+            && code.reads_no_special_variable.holds()
+            && !code.unit.needs_frame
+            && !code.ruby2_keywords;
         has_frame_free_body
             && is_affordable
             && (code.block_depth > 0 || !self.names_computed_global(&code.unit))
@@ -259,6 +262,7 @@ impl Builder<'_> {
 
     fn inline(&mut self, call: &Call, code: Gc<Code>, plan: &[Source], complete: impl FnOnce(&mut Activation)) -> Flow {
         code.edit(self.vm).never_captured.add(self.compiled.id);
+        code.edit(self.vm).reads_no_special_variable.add(self.compiled.id);
         self.function.inlined.extend((code.block_depth == 0).then(|| code.unit.label.clone()));
         let values = self.bound_values(call, plan);
         self.prune(self.depth(), self.top().pc);

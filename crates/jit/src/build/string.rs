@@ -9,7 +9,7 @@ use boule_vm::compiled::{ExitReason, Recipe, recipe, runtime};
 use boule_vm::native::Intrinsic;
 use boule_vm::object::Header;
 use boule_vm::warning::{Category, Chill};
-use boule_vm::{Builtin, Str, TRUE, UNDEF};
+use boule_vm::{Builtin, Str, TRUE, UNDEF, Validity};
 
 /// Longer literals are copied by the runtime.
 const LONGEST_INLINE_STRING: usize = 48;
@@ -160,9 +160,15 @@ impl Builder<'_> {
         let start = self.contents(string);
         let address = self.int(IntOp::Add, start, index);
         self.emit(Op::Store(Width::Byte, address, 0, byte));
-        let kind_byte = self.emit(Op::Load(Width::Byte, string, 1));
-        let unknown_validity = self.int_with(IntOp::And, kind_byte, !(Str::VALIDITY_MASK as i64 >> 8));
-        self.emit(Op::Store(Width::Byte, string, 1, unknown_validity));
+        // ASCII stays ASCII if the byte is. Any other validity is forgotten.
+        let (kind_byte, mask) = (self.emit(Op::Load(Width::Byte, string, 1)), Str::VALIDITY_MASK >> 8);
+        let (validity, high_bit) =
+            (self.int_with(IntOp::And, kind_byte, mask as i64), self.int_with(IntOp::And, byte, 0x80));
+        let both = self.int(IntOp::Or, validity, high_bit);
+        let stays_ascii = self.compare_with(Cond::Equal, both, (Validity::Ascii as u64) << Str::VALIDITY_SHIFT >> 8);
+        let forgotten = self.int_with(IntOp::And, kind_byte, !(mask as i64));
+        let kind_byte = self.select(stays_ascii, kind_byte, forgotten);
+        self.emit(Op::Store(Width::Byte, string, 1, kind_byte));
         Ok(value)
     }
 
