@@ -63,7 +63,7 @@ def measure(size)
   made = Hash.new { |known, (kind, count)| known[[kind, count]] = Array.new(2) { RECEIVERS[kind][1].call(count) } }
   $stdin.set_encoding("UTF-8").each_line(chomp: true) do |line|
     kind, code = line.split("\t")
-    job = eval("->(runs, x, y, n) { _kept = (#{code}) while (runs -= 1) >= 0 }") # rubocop:disable Security/Eval
+    job = eval("->(runs, x, y, n) { _kept = (#{code}) while (runs -= 1) >= 0 }")
     small, large = [size, size * STEP].map do |count|
       original, twin = made[[kind, count]]
       seconds_per_run(job, kind == "emptied" ? original : original.dup, twin, count)

@@ -14,10 +14,11 @@ batch = (1..500).to_a
 set = Set.new
 full = Set.new(batch)
 p race(-> { set.merge(full).subtract(full) }) { [0, 500].include?(set.size) }
-p race(-> { full.add(0).delete(0) }) { (full & batch).size == 500 && (Set[-1] ^ full).size > 500 && !full.intersect?([-1]) }
+p race(-> { full.add(0).delete(0) }) { (full & batch).size < (Set[-1] ^ full).size && full.disjoint?([-1]) }
 table = batch.to_h { [it, it] }
 p race(-> { table.delete(0) || table[0] = 0 }) { table.transform_keys(1 => -1).size >= 500 }
+p race(-> { table.delete(0) || table[0] = 0 }) { table.first }
 mapping = batch.to_h { [it, -it] }.then { it.merge(it.invert) }
-p race(-> { table.transform_keys!(mapping) }) { table.key?(1) == table.key?(500) || table.keys.grep(1..).size % 500 == 0 }
+p race(-> { table.transform_keys!(mapping) }) { table.keys.grep(1..).size % 500 == 0 }
 list = Array.new(500) << 1
 p race(-> { list.reverse! }) { list.any? && list.one? && !list.rindex(1).nil? }

@@ -1,7 +1,9 @@
 # hash, ==, <=> and inspect of a very large nested Array can be ended by Timeout. (modes: interpreted, eager)
 require "timeout"
 def tree = 40.times.inject([1]) { |node, _| [node, node] }
-jobs = { hash: -> { tree.hash }, equal: -> { tree == tree }, compare: -> { tree <=> tree }, inspect: -> { tree.inspect } }
+left, right = tree, tree
+jobs = { hash: -> { left.hash }, equal: -> { left == right }, compare: -> { left <=> right } }
+jobs[:inspect] = -> { left.inspect }
 children = jobs.transform_values do |job|
   pid = fork do
     Process.setrlimit(:CPU, 1)

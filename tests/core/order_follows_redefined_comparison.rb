@@ -6,5 +6,5 @@ p long.min(4), long.max(4), long.each.max(3), long.max(3) { |a, b| b <=> a }, lo
 Reversed = Module.new { def <=>(other) = -super }
 [Integer, Float, String].each { it.prepend(Reversed) }
 [[1, 3, 2], [1.5, 3.5, 2.5], %w[a c b]].each do |list|
-  p [list.sort, list.sort_by(&:itself), list.minmax, list.each.min, list.min(2), list <=> list.rotate]
+  p [list.sort, list.sort_by(&:itself), list.minmax, list.each.min, list.max_by(&:itself), list.min(2), list <=> list.rotate]
 end

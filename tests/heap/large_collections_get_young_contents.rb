@@ -20,3 +20,7 @@ writes = [
   end
 end
 p list.compact.tally, other.compact.uniq, table.compact
+
+copies = Array.new(600) { "shared #{it}" }.then { |all| [all.dup, all.drop(300), all.dup.tap { it.shift(590) }] }
+GC.compact
+p copies.map { [it.size, it.first, it.last] }

@@ -62,20 +62,26 @@ class Array
   def __each_arrangement(count, repeats)
     return yield [] if count == 0
 
-    picks = Array.new(count, -1)
-    taken = []
+    picks = Array.new(count)
+    # The free indices are a linked list. The one after `index` is at `index + 1`, where nil stands for the next.
+    links = []
+    # For each place, the link that leads to its pick.
+    sources = Array.new(count, 0)
     place = 0
     while place >= 0
-      index = picks.__at(place)
-      taken.__store(index, false) if index >= 0
-      index += 1
-      index += 1 while taken.__at(index)
+      if (last = picks.__at(place))
+        links.__store(sources.__at(place), last)
+        sources.__store(place, last + 1)
+      end
+      source = sources.__at(place)
+      index = links.__at(source) || source
       if index == __size
-        picks.__store(place, -1)
+        picks.__store(place, nil)
+        sources.__store(place, 0)
         place -= 1
       else
         picks.__store(place, index)
-        taken.__store(index, !repeats)
+        links.__store(source, links.__at(index + 1) || index + 1) unless repeats
         place == count - 1 ? yield(picks.map { |pick| __at(pick) }) : place += 1
       end
     end

@@ -193,10 +193,10 @@ module Enumerable
     seen.values
   end
 
-  def first(count = (only = true; nil))
-    return __take(count) unless only
+  def first(count = (only = true; nil)) = only ? __first : __take(count)
 
-    __each_element { |element| return element }
+  def __first
+    each { |*element, __count| return element } # rubocop:disable Lint/UnreachableLoop
     nil
   end
 

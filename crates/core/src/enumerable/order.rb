@@ -15,9 +15,23 @@ module Enumerable
     elements.__ordered_by(keys)
   end
 
-  def min(count = nil, &) = count.nil? ? __extreme(-1, &) : __elements.min(count, &)
-  def max(count = nil, &) = count.nil? ? __extreme(1, &) : __elements.max(count, &)
+  def min(count = nil, &) = count.nil? ? __extreme(-1, &) : __extremes(count, :min, &)
+  def max(count = nil, &) = count.nil? ? __extreme(1, &) : __extremes(count, :max, &)
   def minmax(&) = __elements.minmax(&)
+
+  def __extremes_count(count)
+    count = __to_long(count)
+    count < 0 ? raise(ArgumentError, "negative size (#{count})") : count
+  end
+
+  # The candidates are thinned out as they come, so that memory goes by `count` and not by the collection.
+  def __extremes(count, name, &)
+    return [] if (count = __extremes_count(count)) == 0
+
+    kept = []
+    __each_element { |element| kept = kept.__send__(name, count, &) if kept.__push(element).__size > 4 * count + 1024 }
+    kept.__send__(name, count, &)
+  end
 
   # The first element that lies furthest in `direction`, which is 1 or -1.
   def __extreme(direction)
@@ -49,11 +63,12 @@ module Enumerable
   def __extreme_by(direction, &)
     best = best_key = nil
     started = false
+    is_native = 0.__has_native_order
     each do |*element, __count|
       key = __count == 1 ? yield(element) : __yield_packed(element, __count, &)
       if !started
         started = true
-      elsif key.__is_fixnum && best_key.__is_fixnum
+      elsif is_native && key.__is_fixnum && best_key.__is_fixnum
         next unless direction > 0 ? key > best_key : key < best_key
       elsif __order(key, best_key) != direction
         next
@@ -66,11 +81,21 @@ module Enumerable
   end
 
   def __extremes_by(count, descending, &)
-    count = __to_long(count)
-    raise ArgumentError, "negative size (#{count})" if count < 0
-    return [] if count == 0
+    return [] if (count = __extremes_count(count)) == 0
 
-    sorted = __sort_by(&)
+    elements = []
+    keys = []
+    each do |*element, __count|
+      keys.__push(__count == 1 ? yield(element) : __yield_packed(element, __count, &))
+      next if elements.__push(element).__size <= 4 * count + 1024
+
+      places = Array.new(keys.__size) { it }.__ordered_by(keys)
+      places = descending ? places.last(count) : places.first(count)
+      elements = places.map { elements.__at(it) }
+      keys = places.map { keys.__at(it) }
+      nil
+    end
+    sorted = elements.__ordered_by(keys)
     (descending ? sorted.reverse! : sorted).__take(count)
   end
 

@@ -27,6 +27,7 @@ class Enumerator
     __wrap(Generator.new(&block), :each, [], {}, size)
   end
 
+  # `keywords` may be nil, for none.
   def __wrap(receiver, name, arguments, keywords, size)
     raise TypeError, "#{name.inspect} is not a symbol nor a string" unless Symbol === name || String === name
 
@@ -48,7 +49,10 @@ class Enumerator
     raise ArgumentError, "uninitialized enumerator" unless @__name
     return self if extra.empty? && !block_given?
     return dup.__wrap(@__receiver, @__name, @__arguments + extra, @__keywords, nil) unless block_given?
-    return @__receiver.__send__(@__name, &) if extra.empty? && @__arguments.empty? && @__keywords.empty?
+
+    count = @__arguments.__size if extra.empty? && (!@__keywords || @__keywords.empty?)
+    return @__receiver.__send__(@__name, &) if 0 == count
+    return @__receiver.__send__(@__name, @__arguments.__at(0), &) if 1 == count
 
     @__receiver.__send__(@__name, *@__arguments, *extra, **@__keywords, &)
   end
@@ -88,7 +92,7 @@ class Enumerator
 
   def __argument_list(arguments, keywords)
     listed = arguments.map(&:inspect)
-    listed.__push(keywords.inspect[1..-2]) unless keywords.empty?
+    listed.__push(keywords.inspect[1..-2]) if keywords&.any?
     "(#{listed.join(", ")})" unless listed.empty?
   end
 

@@ -68,8 +68,11 @@ class Enumerator
         raise RangeError, "#{inspect} out of range"
       end
 
-      part = start && array.__copy[start, count]
-      part && (stride < 0 ? part.reverse! : part).each_slice(stride.abs).map { |slice| slice.__at(0) }
+      return unless start && start <= array.__size
+
+      count = array.__size - start if count > array.__size - start
+      first = stride < 0 ? start + count - 1 : start
+      Array.new(count.ceildiv(stride.abs)) { |place| array.__at(first + place * stride) }
     end
   end
 end

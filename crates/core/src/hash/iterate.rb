@@ -5,6 +5,9 @@ class Hash
   def __yields_singly = Hash.equal?(self.class)
   def __each_element(&) = Hash.equal?(self.class) ? each(&) : __each_packed(&)
 
+  # In one step, so that no other thread finds it being iterated.
+  def __first = __walks_table ? __first_entry : super
+
   def __each_position
     counted = __begin_iteration
     position = -1
@@ -21,6 +24,7 @@ class Hash
     __each_position { |position| yield [__key_at(position), __value_at(position)] }
   end
   alias each_pair each
+  alias __each each
 
   def each_key
     return to_enum(:each_key) { __size } unless block_given?

@@ -149,6 +149,18 @@ fn delete(vm: &mut Vm, hash: Hash, key: Value, block: Block) -> Result<Value> {
     }
 }
 
+/// Whether a Hash's or a Set's `each` is still the core library's.
+#[method(Hash, "__walks_table")]
+#[method(Set, "__walks_table")]
+fn walks_table(vm: &Vm, collection: Value) -> bool {
+    vm.find_method(collection, sym!("each")).method == vm.find_method(collection, sym!("__each")).method
+}
+
+#[method(Hash, "__first_entry")]
+fn first_entry(_: &Vm, hash: Hash) -> Option<[Value; 2]> {
+    hash.iter().next().map(Into::into)
+}
+
 #[method(Hash, "shift", mutates)]
 fn shift(_: &Vm, hash: Hash) -> Option<[Value; 2]> {
     hash.remove_at(hash.next_position(0)?).map(Into::into)
@@ -208,11 +220,4 @@ fn remove_at(_: &Vm, hash: Hash, position: i64) {
 #[method(Hash, "__is_iterating")]
 fn is_iterating(_: &Vm, hash: Hash) -> bool {
     hash.is_iterating()
-}
-
-/// Whether the block is a lambda that would refuse a key and value in one Array.
-#[method(Hash, "__needs_key_and_value")]
-fn needs_key_and_value(vm: &mut Vm, _: Hash, block: Block) -> Result<bool> {
-    let lambda = block.as_value().and_then(Value::as_proc).filter(|closure| closure.is_lambda());
-    lambda.map_or(Ok(false), |lambda| Ok(lambda.arity(vm)? == 2))
 }

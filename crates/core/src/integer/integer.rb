@@ -58,6 +58,8 @@ class Integer
   def nobits?(mask) = self & __to_integer(mask) == 0
 
   def __bit_field(position, width)
+    return 0 if position < 0 && width >= 0 && width <= -position
+
     shifted = self >> position
     width < 0 || (shifted >= 0 && width >= shifted.bit_length) ? shifted : shifted & ((1 << width) - 1)
   end

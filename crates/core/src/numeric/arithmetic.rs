@@ -22,10 +22,13 @@ fn is_negative(integer: Value) -> bool {
     compare_numbers(integer, 0.into()).flatten().is_some_and(std::cmp::Ordering::is_lt)
 }
 
-/// What is `wanted` of the floored quotient and remainder of two Integers, as an Integer.
+/// What is `wanted` of the floored quotient and remainder of two Integers.
 fn big_division(vm: &mut Vm, [dividend, divisor]: [Value; 2], wanted: [bool; 2]) -> Result<[Value; 2]> {
-    if huge::word_count(dividend) < huge::word_count(divisor) && is_negative(dividend) == is_negative(divisor) {
-        return Ok([0.into(), dividend]);
+    if huge::word_count(dividend) < huge::word_count(divisor) {
+        if dividend == 0.into() || is_negative(dividend) == is_negative(divisor) {
+            return Ok([0.into(), dividend]);
+        }
+        return Ok([(-1).into(), if wanted[1] { add(vm, dividend, divisor)? } else { NIL }]);
     }
     let [dividend, divisor] = huge::operands(vm, [dividend, divisor])?;
     let (quotient, rest) = huge::floored_division(vm, dividend, divisor)?;

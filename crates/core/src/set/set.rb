@@ -69,9 +69,11 @@ class Set
     __table.each_key(&)
     self
   end
+  alias __each each
 
   def __yields_singly = Set.equal?(self.class)
   def __each_element(&) = Set.equal?(self.class) ? each(&) : __each_packed(&)
+  def __first = __walks_table ? __table.__first_entry&.__at(0) : super
 
   def add(element)
     __writable.__add_member(element)

@@ -4,6 +4,7 @@ class Set
   class CoreSet < Set; end
 
   def self.inherited(subclass)
+    super
     return unless equal?(Set)
 
     subclass.include(SubclassCompatible)

@@ -26,13 +26,15 @@ class String
   end
 
   def each_line(separator = (is_default = true; $/), chomp: false, &block)
-    return to_enum(:each_line, *([separator] unless is_default), **({ chomp: } if chomp)) unless block_given?
+    unless block_given?
+      return Enumerator.allocate.__wrap(self, :each_line, is_default ? [] : [separator], ({ chomp: } if chomp), nil)
+    end
 
-    text = self.__plain_lines if is_default && !chomp
+    text = self.__plain_lines(separator) unless chomp
     return is_default ? __lines(chomp:, &block) : __lines(separator, chomp:, &block) unless text
 
     offset = 0
-    while (line = text.__line_at(offset))
+    while (line = text.__line_at(offset, separator))
       offset += line.__bytesize
       yield line
     end

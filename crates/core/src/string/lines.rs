@@ -80,15 +80,17 @@ fn lines(vm: &mut Vm, string: Str, separator: Option<Value>, keywords: Keywords<
     Ok(lines.finish())
 }
 
-/// A copy that `each_line` can walk with `__line_at`, or nil if lines end with anything but a newline byte.
+/// A copy that `each_line` can walk with `__line_at`, or nil if the separator takes more than a search.
 #[method(String, "__plain_lines")]
-fn plain_lines(vm: &mut Vm, string: Str) -> Result<Option<Str>> {
-    let is_newline = vm.global(sym!("$/"))?.as_string().is_some_and(|separator| separator.bytes(vm) == b"\n");
-    Ok((is_newline && string.encoding().is_ascii_compatible()).then(|| super::snapshot(vm, string)))
+fn plain_lines(vm: &Vm, string: Str, separator: Value) -> Option<Str> {
+    let is_plain = separator.as_string().is_some_and(|separator| !separator.is_empty() && separator.is_ascii());
+    (is_plain && string.encoding().is_ascii_compatible()).then(|| super::snapshot(vm, string))
 }
 
 #[method(String, "__line_at")]
-fn line_at(vm: &Vm, string: Str, offset: i64) -> Option<Str> {
-    let (start, rest) = (offset as usize, string.bytes(vm).get(offset as usize..).filter(|rest| !rest.is_empty())?);
-    Some(string.substring(vm, start..memchr::memchr(b'\n', rest).map_or(string.len(), |at| start + at + 1)))
+fn line_at(vm: &Vm, string: Str, offset: i64, separator: Str) -> Option<Str> {
+    let start = usize::try_from(offset).ok().filter(|&start| start < string.len())?;
+    // The block may have emptied the separator.
+    let found = Text::at_places(vm, string).find(separator.bytes(vm), start).filter(|_| !separator.is_empty());
+    Some(string.substring(vm, start..found.map_or(string.len(), |at| at + separator.len())))
 }

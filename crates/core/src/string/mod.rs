@@ -139,11 +139,7 @@ fn thaw(vm: &Vm, string: Str) -> Str {
 
 #[method(String, "-@", "dedup")]
 fn dedup(vm: &Vm, string: Str) -> Str {
-    if is_plain(string) && vm.fields(string.into()).is_empty() {
-        vm.interned_string(string.bytes(vm), string.encoding())
-    } else {
-        snapshot(vm, string)
-    }
+    if is_plain(string) && vm.fields(string.into()).is_empty() { string.interned(vm) } else { snapshot(vm, string) }
 }
 
 #[method(String, "length", "size")]

@@ -36,15 +36,17 @@ trimming! {
     chomp "chomp" "chomp!" |vm, string, separator: Option<Value>| 0..chomped(vm, string, separator)?;
     chop "chop" "chop!" |vm, string| 0..chopped(Text::at_places(vm, string));
     prefix "delete_prefix" "delete_prefix!" |vm, string, prefix: Str|
-        affix_len(vm, string, prefix, Text::starts_with)?..string.len();
+        prefix_len(vm, string, prefix)?..string.len();
     suffix "delete_suffix" "delete_suffix!" |vm, string, suffix: Str|
-        0..string.len() - affix_len(vm, string, suffix, Text::ends_with)?;
+        0..string.len() - suffix_len(vm, string, suffix)?;
 }
 
 fn keep(vm: &Vm, string: Str, kept: Range<usize>) -> Result<Option<Str>> {
     if kept.len() == string.len() {
         return Ok(None);
     }
+    // Converting the argument may have frozen it.
+    vm.check_frozen(string.into())?;
     string.keep(vm, kept).map(|()| Some(string))
 }
 
@@ -98,7 +100,7 @@ fn chomped(vm: &mut Vm, string: Str, separator: Option<Value>) -> Result<usize> 
     if *separator.bytes(vm) == *spelled(b"\n", separator.encoding()) {
         return Ok(without_newline(text, len).or_else(|| without(text, len, b"\r")).unwrap_or(len));
     }
-    Ok(len - affix_len(vm, string, separator, Text::ends_with)?)
+    Ok(len - suffix_len(vm, string, separator)?)
 }
 
 fn chopped(text: Text<'_>) -> usize {
@@ -106,10 +108,15 @@ fn chopped(text: Text<'_>) -> usize {
     without_newline(text, len).unwrap_or_else(|| if len == 0 { 0 } else { text.previous(len) })
 }
 
-fn affix_len<'a>(vm: &'a Vm, string: Str, affix: Str, has: fn(Text<'a>, &[u8]) -> bool) -> Result<usize> {
-    if affix.validity() == Validity::Broken {
+fn prefix_len(vm: &Vm, string: Str, prefix: Str) -> Result<usize> {
+    string.joint_encoding(vm, prefix)?;
+    Ok(if Text::at_places(vm, string).starts_with(prefix.bytes(vm)) { prefix.len() } else { 0 })
+}
+
+fn suffix_len(vm: &Vm, string: Str, suffix: Str) -> Result<usize> {
+    if suffix.validity() == Validity::Broken {
         return Ok(0);
     }
-    string.joint_encoding(vm, affix)?;
-    Ok(if has(Text::at_places(vm, string), affix.bytes(vm)) { affix.len() } else { 0 })
+    string.joint_encoding(vm, suffix)?;
+    Ok(if Text::at_places(vm, string).ends_with(suffix.bytes(vm)) { suffix.len() } else { 0 })
 }

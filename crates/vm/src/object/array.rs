@@ -3,7 +3,9 @@
 //! The pointer may be anywhere inside its buffer, and the capacity counts from there, which is what
 //! makes `shift` and `unshift` cheap. The capacity is never zero, so the pointer is never past the end.
 //!
-//! A long slice shares its buffer with the original. Both are marked, and copy their elements before they write any.
+//! A long slice or copy shares its buffer with the original. Both are marked, and copy their elements before they
+//! write any. In place of a capacity they have their *root*: a hidden Array of all that the buffer held, so that
+//! those are traced once however many share them. A root is marked too, and has zero there.
 
 use super::{Header, Kind, Object, Visitor};
 use crate::{Builtin, Class, NIL, Result, Value, Vm};
@@ -114,7 +116,7 @@ impl Array {
             return Self::from_slice(vm, &self.as_slice(vm)[range]);
         }
         let part = Self::small(vm, Builtin::Array as u32, 2);
-        part.share(self, range);
+        part.share(vm, self, range);
         part
     }
 
@@ -137,17 +139,24 @@ impl Array {
             self.clear();
             return self.extend(vm, source.contents());
         }
-        self.share(source, 0..source.len());
-        vm.barrier(self.0);
+        self.share(vm, source, 0..source.len());
         Ok(())
     }
 
     /// `source` must be spilled, and the range not empty.
-    fn share(self, source: Self, range: Range<usize>) {
-        let values = &mut source.contents()[range];
-        self.point_at(values.as_mut_ptr(), values.len());
-        self.set_len(values.len());
-        [self, source].iter().for_each(|sharer| sharer.0.set_flag(SHARED, true));
+    fn share(self, vm: &Vm, source: Self, range: Range<usize>) {
+        let join = |sharer: Self, values: &mut [Value], root: u64| {
+            sharer.point_at(values.as_mut_ptr(), root as usize);
+            sharer.set_len(values.len());
+            sharer.0.set_flag(SHARED, true);
+            vm.barrier(sharer.0);
+        };
+        if !source.0.header().has(SHARED) {
+            let root = Self::small(vm, 0, 2);
+            join(root, source.contents(), 0);
+            join(source, source.contents(), root.value().bits());
+        }
+        join(self, &mut source.contents()[range], source.0.word(3));
     }
 
     /// Whether the elements of both start at one place, as they do for an Array and a copy that shares them.
@@ -178,7 +187,11 @@ impl Array {
 
     #[inline]
     pub fn capacity(self) -> usize {
-        if self.is_spilled() { self.0.word(3) as usize } else { self.0.header().byte(Header::CAPACITY_SHIFT) }
+        match self.0.header() {
+            header if !header.has(Header::SPILLED) => header.byte(Header::CAPACITY_SHIFT),
+            header if header.has(SHARED) => self.len(),
+            _ => self.0.word(3) as usize,
+        }
     }
 
     #[inline]
@@ -256,7 +269,7 @@ impl Array {
     #[inline]
     pub fn push(self, vm: &Vm, value: Value) -> Result<()> {
         let len = self.len();
-        if len == self.capacity() || self.0.header().has(SHARED) {
+        if len == self.capacity() {
             self.reserve(vm, 1)?;
         }
         self.set_len(len + 1);
@@ -329,7 +342,8 @@ impl Array {
     pub fn drop_front(self, count: usize) {
         let (len, count) = (self.len(), count.min(self.len()));
         if self.is_spilled() && count < len {
-            self.point_at(self.elements().wrapping_add(count), self.capacity() - count);
+            let used_up = if self.0.header().has(SHARED) { 0 } else { count };
+            self.point_at(self.elements().wrapping_add(count), self.0.word(3) as usize - used_up);
         } else {
             self.contents().copy_within(count.., 0);
         }
@@ -398,7 +412,8 @@ impl Array {
             visitor.visit_buffer(array.elements() as usize);
         }
         object.forget_cards();
-        visitor.visit_movable(array.contents());
+        let has_root = object.header().has(SHARED) && object.word(3) != 0;
+        visitor.visit_movable(if has_root { object.values(3..4) } else { array.contents() });
     }
 
     pub(super) fn trace_cards(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {

@@ -33,7 +33,7 @@ impl Object {
 
     pub(crate) fn trace_cards(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {
         self.forget_cards();
-        // Otherwise it has left that buffer, and the cards of one that it now shares are another object's to take.
+        // Otherwise it has left that buffer, or shares it now, and is traced in full.
         if self.header().has(Header::OLD) && self.header().has(Header::SPILLED) {
             match self.header().kind() {
                 Kind::Array => Array(self).trace_cards(vm, visitor),

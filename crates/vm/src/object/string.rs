@@ -19,6 +19,9 @@ const LEAST_SHARED: usize = 256;
 /// An ending this long is shared however small a part of the original it is.
 const ALWAYS_SHARED_TAIL: usize = 8192;
 
+/// It is known to be the interned String with its contents.
+const INTERNED: u64 = 1 << (Header::SHAPE_SHIFT + 2);
+
 impl Str {
     pub const VALIDITY_SHIFT: u32 = Header::SHAPE_SHIFT;
     pub const VALIDITY_MASK: u64 = 3 << Self::VALIDITY_SHIFT;
@@ -139,6 +142,18 @@ impl Str {
         self.set_encoding(source.encoding());
         self.set_validity(source.known_validity());
         Ok(())
+    }
+
+    /// The one frozen String with these contents. Asking that one again does not read it.
+    pub fn interned(self, vm: &Vm) -> Self {
+        if self.0.header().has(INTERNED) {
+            return self;
+        }
+        let interned = vm.interned_string(self.contents(), self.encoding());
+        if interned.len() >= LEAST_SHARED {
+            interned.0.set_flag(INTERNED, true);
+        }
+        interned
     }
 
     /// Lends the bytes as they are now to code that passes safepoints.

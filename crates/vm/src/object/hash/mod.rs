@@ -227,6 +227,10 @@ impl Hash {
             None => self.set_pair(position, UNDEF, NIL),
         }
         self.set_counts(self.len() - 1, self.used());
+        // A large table is let go of with its last entry. Shrinking it sooner would move entries under an iterator.
+        if self.is_empty() && self.capacity() > 128 {
+            self.clear();
+        }
         Some(pair)
     }
 
