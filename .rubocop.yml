@@ -16,18 +16,20 @@ Lint/InterpolationCheck:
 
 # A block's `__count` is filled in by the compiler: see docs/architecture.md.
 Lint/UnderscorePrefixedVariableName:
-  Exclude: [crates/core/src/enumerable/*]
+  Exclude: [crates/core/src/enumerable/*, crates/core/src/enumerator/lazy.rb]
 
 # Each oddity below is the subject of the tests that have it, or a behaviour that the core library must have.
 Lint/BinaryOperatorWithIdenticalOperands:
   Exclude:
     - tests/allocation/most_used_methods.rb
     - tests/core/{collection_cycles,hash_transforms}.rb
-    - tests/jit/float_special_values.rb
+    - tests/jit/{float_special_values,floats_keep_their_identity}.rb
     - tests/library/bigdecimal.rb
     - tests/limits/deeply_nested_data.rb
 Lint/DuplicateMethods:
-  Exclude: [tests/new/argument_shapes_and_order.rb, tests/new/redefine_initialize_at_hot_site.rb]
+  Exclude:
+    - tests/forward/target_changes_while_hot.rb
+    - tests/new/{argument_shapes_and_order,redefine_initialize_at_hot_site}.rb
 Lint/EachWithObjectArgument:
   Exclude: [tests/allocation/most_used_methods.rb]
 Lint/EnsureReturn:
@@ -41,7 +43,10 @@ Lint/FloatComparison:
 Lint/LiteralAsCondition:
   Exclude: [tests/module/refinements.rb]
 Lint/LiteralInInterpolation:
-  Exclude: [tests/core/regexp_interpolated_encoding.rb]
+  Exclude:
+    - tests/concurrency/fork_keeps_locals_of_other_threads.rb
+    - tests/core/regexp_interpolated_encoding.rb
+    - tests/memory/passing_symbols.rb
 Lint/MissingSuper:
   Exclude:
     - crates/core/src/numeric/numeric.rb
@@ -51,7 +56,7 @@ Lint/MissingSuper:
 Lint/MixedRegexpCaptureTypes:
   Exclude: [tests/robustness/awkward_arguments.rb]
 Lint/RedundantSplatExpansion:
-  Exclude: [tests/forward/*, tests/language/*]
+  Exclude: [tests/forward/*, tests/language/*, tests/streams/serialisers_write_and_read_in_pieces.rb]
 Lint/RescueException:
   Exclude:
     - tests/language/catch_and_throw.rb
@@ -63,7 +68,9 @@ Lint/ShadowingOuterLocalVariable:
 Lint/StructNewOverride:
   Exclude: [tests/jit/polymorphic_site.rb]
 Lint/SuppressedException:
-  Exclude: [tests/limits/deeply_nested_*]
+  Exclude:
+    - tests/concurrency/{fork_block_runs_without_free_descriptors,lookahead_in_a_loop_is_linear}.rb
+    - tests/limits/deeply_nested_*
 Lint/UnreachableLoop:
   Exclude:
     - tests/allocation/most_used_methods.rb
@@ -76,16 +83,16 @@ Lint/UnusedMethodArgument:
   Exclude:
     - tests/callable/method_objects.rb
     - tests/forward/*
-    - tests/jit/core_operators_redefined.rb
+    - tests/jit/{core_operators_redefined,unread_locals_are_seen_by_tracing}.rb
     - tests/new/argument_shapes_and_order.rb
 Lint/UselessAssignment:
   Exclude:
-    - tests/jit/binding_reaches_hot_frame.rb
+    - tests/jit/{binding_reaches_hot_frame,unread_locals_are_seen_by_tracing}.rb
     - tests/limits/million_link_chain.rb
     - tests/limits/ten_thousand_fibers.rb
     - tests/new/argument_shapes_and_order.rb
 Lint/UselessMethodDefinition:
-  Exclude: [tests/forward/*]
+  Exclude: [tests/forward/*, tests/memory/long_argument_lists.rb]
 Lint/UselessTimes:
   Exclude: [tests/jit/last_match_in_hot_methods.rb, tests/language/backtrace_through_core_methods.rb]
 Lint/Void:
