@@ -45,8 +45,7 @@ impl Parser<'_> {
         if !self.has(IGNORECASE) {
             return codes.iter().copied().map(Node::Char).collect();
         }
-        // A look-behind has to know how many characters it takes.
-        if self.is_looking_behind || !crate::string::has_cases(self.encoding) {
+        if !crate::string::has_cases(self.encoding) {
             return codes.iter().map(|&code| self.any_case(code)).collect();
         }
         let (mut nodes, mut letters) = (Vec::new(), Vec::new());
@@ -67,6 +66,8 @@ impl Parser<'_> {
         // How many letters from the first on one character can stand for.
         let reach = |letters: &[char]| match *letters {
             [_] => 1,
+            // A look-behind has to know how many characters it takes.
+            _ if self.is_looking_behind => 1,
             // Within ASCII there are only the ligatures of `f` and `s`.
             [first, second, ..] if second.is_ascii() && first.is_ascii() && !"fFsS".contains(first) => 1,
             _ => expansions(self.encoding)
