@@ -64,7 +64,7 @@ fn parts(vm: &Vm, value: Value) -> Vec<Value> {
     let entries =
         value.as_hash().into_iter().flat_map(|hash| hash.iter().flat_map(<[Value; 2]>::from).chain([hash.default()]));
     let receiver = value.as_record::<BoundMethod>().map(|method| method.receiver);
-    fields.chain(elements).chain(entries).chain(receiver).collect()
+    fields.chain(elements).chain(entries).chain(receiver).filter(|part| !part.is_immediate()).collect()
 }
 
 fn is_shareable(vm: &Vm, value: Value) -> bool {
@@ -152,19 +152,17 @@ fn literal_part(_: &Vm, _: Value, collection: Value, index: i64) -> Option<Value
 /// The running thread's Ractor, or nil for the main one.
 #[method(Ractor, "__running", singleton)]
 fn running(vm: &Vm, _: Value) -> Value {
-    vm.field(thread::current(vm).into(), sym!("@__ractor"))
+    thread::current(vm).ractor
 }
 
 /// Puts a new thread in the running Ractor.
 pub fn inherit(vm: &Vm, thread: Gc<Thread>) {
-    if let Some(ractor) = running(vm, NIL).non_nil() {
-        vm.force_field(thread.into(), sym!("@__ractor"), ractor);
-    }
+    thread.edit(vm).ractor = running(vm, NIL);
 }
 
 /// Whether a thread is one of the running Ractor's.
 pub fn includes(vm: &Vm, thread: Gc<Thread>) -> bool {
-    vm.field(thread.into(), sym!("@__ractor")) == running(vm, NIL)
+    thread.ractor == running(vm, NIL)
 }
 
 /// The running Ractor's first thread, unless that is the program's.
@@ -173,9 +171,9 @@ pub fn main_thread(vm: &Vm) -> Option<Gc<Thread>> {
 }
 
 #[method(Ractor, "__adopt")]
-fn adopt(vm: &mut Vm, ractor: Value, thread: Value) {
-    vm.force_field(thread, sym!("@__ractor"), ractor);
-    vm.force_field(ractor, sym!("@__thread"), thread);
+fn adopt(vm: &mut Vm, ractor: Value, thread: Gc<Thread>) {
+    thread.edit(vm).ractor = ractor;
+    vm.force_field(ractor, sym!("@__thread"), thread.into());
     vm.isolate_ractors(Isolation {
         is_confined: |vm| !running(vm, NIL).is_nil(),
         is_shareable: |vm, value| check_shareable(vm, NIL, value),

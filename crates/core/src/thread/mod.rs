@@ -74,6 +74,8 @@ pub struct Thread {
     joiners: wait::Line,
     mutexes: Vec<Gc<mutex::Mutex>>,
     pub(crate) scheduler: Option<Value>,
+    /// Nil in the main one.
+    pub(crate) ractor: Value,
     group: Option<Gc<group::Group>>,
     variables: Option<Hash>,
     name: Option<Str>,
@@ -83,7 +85,7 @@ pub struct Thread {
     aborts: bool,
 }
 record!(Thread as "Thread": context, root, fiber, body, arguments, result, exception, pending, masks, joiners, mutexes,
-    scheduler, group, variables, name);
+    scheduler, ractor, group, variables, name);
 
 impl Thread {
     pub fn is_alive(&self) -> bool {

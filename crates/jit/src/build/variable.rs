@@ -171,7 +171,8 @@ impl Builder<'_> {
         let code = self.top().code;
         let site = &code.constants[site as usize];
         let Some(watch) = site.watch.filter(|_| site.is_filled() && (scope.is_none() || self.failures() == 0)) else {
-            return if self.may_skip_unreached() { self.give_up(ExitReason::Unreached) } else { Ok(None) };
+            let is_unreached = self.may_skip_unreached() && !site.is_filled_for_main_ractor();
+            return if is_unreached { self.give_up(ExitReason::Unreached) } else { Ok(None) };
         };
         if let Some(scope) = scope {
             let test = self.identical(scope, Val::Const(site.scope));

@@ -93,6 +93,11 @@ impl ConstantSite {
     pub fn is_filled(&self) -> bool {
         self.watch.is_some_and(|watch| watch.holds())
     }
+
+    #[inline]
+    pub fn is_filled_for_main_ractor(&self) -> bool {
+        self.main_watch.is_some_and(|watch| watch.holds())
+    }
 }
 
 impl Vm {
@@ -138,7 +143,7 @@ impl Vm {
     /// A bare constant if `scope` is `None`.
     pub(super) fn get_constant_at(&mut self, code: Gc<Code>, site: u32, scope: Option<Value>) -> Result<Value> {
         let cache = &code.constants[site as usize];
-        let is_filled = cache.is_filled() || cache.main_watch.is_some_and(|watch| watch.holds() && !self.is_confined());
+        let is_filled = cache.is_filled() || cache.is_filled_for_main_ractor() && !self.is_confined();
         if is_filled && scope.is_none_or(|scope| scope == cache.scope) {
             return Ok(cache.value);
         }
