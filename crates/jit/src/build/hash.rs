@@ -26,7 +26,7 @@ impl Builder<'_> {
             }
             let hash = self.tagged(hash);
             let header = self.load(hash, 0);
-            let compares_contents = self.has_bits(header, boule_vm::object::Header::OWN_FLAG, 0);
+            let compares_contents = self.has_bits(header, Hash::IDENTITY_FLAG, 0);
             self.require(compares_contents, ExitReason::Identity)?;
         }
         Ok(self.lent(key))

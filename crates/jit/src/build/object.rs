@@ -177,7 +177,8 @@ impl Builder<'_> {
                 match (need, builder.virtual_object(value)) {
                     (Need::Call, Some(_)) if builder.outlasts_calls(value) => {}
                     (Need::Loop, Some((_, words))) if builder.outline_of(index).is_some() => {
-                        words.to_vec().into_iter().for_each(|word| _ = builder.made_real(word))
+                        let words = words.to_vec();
+                        words.into_iter().for_each(|word| _ = builder.made_real(word))
                     }
                     _ => builder.state.regs[index] = builder.made_real(value),
                 }

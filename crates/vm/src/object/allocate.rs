@@ -69,15 +69,7 @@ impl Vm {
     /// `NoMemoryError` unless `malloc` has this much to give: for work in Rust, which would abort without it.
     #[inline]
     pub fn check_native_room(&self, bytes: usize) -> Result<()> {
-        const ALWAYS_THERE: usize = 1 << 20;
-        let has_room = || {
-            let mut trial = Vec::<u8>::new();
-            let outcome = trial.try_reserve_exact(bytes);
-            // An allocation that nothing uses may be optimised away.
-            std::hint::black_box(trial);
-            outcome.is_ok()
-        };
-        if bytes <= ALWAYS_THERE || has_room() { Ok(()) } else { Err(self.no_memory()) }
+        if boule_heap::outside::has_room(bytes) { Ok(()) } else { Err(self.no_memory()) }
     }
 
     #[cold]

@@ -213,7 +213,6 @@ impl Array {
 
     /// Some of the elements, for rearranging or overwriting in bulk.
     #[inline]
-    #[expect(clippy::mut_from_ref, reason = "the borrow of the VM only keeps safepoints out")]
     pub fn edit(self, vm: &Vm, range: Range<usize>) -> Result<&mut [Value]> {
         self.reserve(vm, 0)?;
         let part = &mut self.contents()[range];

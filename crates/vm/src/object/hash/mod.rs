@@ -35,6 +35,7 @@ fn hint(digest: u32) -> u8 {
 
 impl Hash {
     const MOST_EMBEDDED: usize = 8;
+    pub const IDENTITY_FLAG: u64 = BY_IDENTITY;
     pub const RUBY2_KEYWORDS_FLAG: u64 = RUBY2_KEYWORDS;
     /// The word of the first embedded key.
     pub const FIRST_PAIR: usize = 4;
