@@ -80,14 +80,15 @@ fn pending_autoload(vm: &mut Vm, module: Class, name: Symbol) -> Result<Option<V
 }
 
 #[method(Module, "__autoload")]
-fn load_constant(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
+pub(super) fn load_constant(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
     let Some(path) = module.own_constant(name).and_then(|constant| constant.autoload) else { return Ok(()) };
     let feature = to_path(vm, path)?;
     // Another that has begun the autoload is waiting for this `require`.
     if progress_of(vm, &feature)? == Progress::Ours {
         return Ok(());
     }
-    Loading::Autoload.in_turn(vm, &feature, |vm| load_in_turn(vm, module, name))
+    let load = |vm: &mut Vm| Loading::Autoload.in_turn(vm, &feature, |vm| load_in_turn(vm, module, name));
+    if super::gems::is_deferred(vm, &feature) { crate::thread::uninterrupted(vm, load) } else { load(vm) }
 }
 
 fn load_in_turn(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {

@@ -4,10 +4,13 @@ pub mod updates;
 
 use super::features::{self, Feature};
 use super::stdlib::Installation;
-use super::{require, require::is_provided};
+use super::{autoload, require, require::is_provided};
 use crate::program::Settings;
+use crate::thread::uninterrupted;
 use boule_vm::{Builtin, Result, Symbol, Value, Vm, record, sym};
 use std::path::Path;
+
+const RUBYGEMS: &str = "rubygems";
 
 /// What would be loaded at start-up, were that free.
 #[derive(Default)]
@@ -19,7 +22,7 @@ record!(Deferred as "deferred libraries");
 
 /// Constants that CRuby's programs find defined, because RubyGems has loaded them.
 const WITH_RUBYGEMS: [(&str, &str); 4] =
-    [("Gem", "rubygems"), ("RbConfig", "rbconfig"), ("Monitor", "monitor"), ("MonitorMixin", "monitor")];
+    [("Gem", RUBYGEMS), ("RbConfig", "rbconfig"), ("Monitor", "monitor"), ("MonitorMixin", "monitor")];
 
 pub fn configure(vm: &mut Vm, settings: &Settings) -> Result<()> {
     if !settings.gems || Installation::of(vm).library_root.is_err() {
@@ -51,7 +54,7 @@ fn is_same_file(left: &Path, right: &Path) -> bool {
 
 /// A program may have loaded RubyGems itself, or taken the standard library off the load path.
 fn can_load(vm: &mut Vm) -> Result<bool> {
-    let name = Path::new("rubygems");
+    let name = Path::new(RUBYGEMS);
     Ok(vm.state::<Deferred>().gems
         && !is_provided(vm, name)?
         && !matches!(features::find(vm, name, true)?, Feature::Missing))
@@ -63,8 +66,20 @@ pub(super) fn load_for(vm: &mut Vm, feature: &Path) -> Result<bool> {
     if !could_be_in_gem || !can_load(vm)? {
         return Ok(false);
     }
+    publish(vm)?;
+    uninterrupted(vm, |vm| require(vm, RUBYGEMS))?;
     vm.state::<Deferred>().edit(vm).gems = false;
-    require(vm, "rubygems")
+    Ok(true)
+}
+
+/// Whether this is RubyGems, still to be loaded. That must not be left half done, since nothing could finish it.
+pub(super) fn is_deferred(vm: &Vm, feature: &Path) -> bool {
+    feature == Path::new(RUBYGEMS) && vm.state::<Deferred>().gems
+}
+
+/// Loads RubyGems through its constant, so that other threads wait for it and see nothing of it until it is whole.
+pub(super) fn publish(vm: &mut Vm) -> Result<()> {
+    autoload::load_constant(vm, vm.class(Builtin::Object), sym!("Gem"))
 }
 
 /// Called before an error is described: whether did_you_mean has just been loaded for it.
@@ -75,6 +90,8 @@ pub fn load_suggestions(vm: &mut Vm, exception: Value) -> bool {
     if !vm.state::<Deferred>().did_you_mean || !correctable.iter().any(is_correctable) {
         return false;
     }
+    let is_pending = is_provided(vm, Path::new("did_you_mean")).is_ok_and(|is_provided| !is_provided);
+    let has_loaded = is_pending && uninterrupted(vm, |vm| require(vm, "did_you_mean")).is_ok();
     vm.state::<Deferred>().edit(vm).did_you_mean = false;
-    require(vm, "did_you_mean").unwrap_or(false)
+    has_loaded
 }

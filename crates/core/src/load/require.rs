@@ -145,6 +145,9 @@ fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {
 #[method(Kernel, "require", module_function)]
 fn require_from_ruby(vm: &mut Vm, _: Value, name: Value) -> Result<bool> {
     let name = to_path(vm, name)?;
+    if super::gems::is_deferred(vm, &name) {
+        super::gems::publish(vm)?;
+    }
     match require_feature(vm, &name)? {
         Some(loaded) => Ok(loaded),
         None if super::gems::load_for(vm, &name)? => require(vm, &name.to_string_lossy()),
