@@ -5,7 +5,7 @@
 
 use super::wait::{self, Line, Wait, Waiter};
 use crate::fiber::{self, scheduler};
-use boule_vm::{Result, Value, Vm, record};
+use boule_vm::{Block, Gc, Result, Value, Vm, method, record};
 
 /// The first in line whose thread is alive has the turn. A fork leaves dead ones.
 #[derive(Default)]
@@ -59,4 +59,16 @@ impl Turn {
         wait::disturb(vm, next.fiber.thread);
         next.unblock(vm, blocker).map(drop)
     }
+}
+
+#[method(Thread, "__new_turn", singleton)]
+fn new_turn(vm: &Vm, _: Value) -> Value {
+    Gc::internal(vm, Turn::default()).into()
+}
+
+/// For Boule's own Ruby. Unlike a Mutex, it can be entered again, and from a signal's handler.
+#[method(Thread, "__in_turn", singleton)]
+fn in_turn(vm: &mut Vm, _: Value, turn: Value, blocker: Value, block: Block) -> Result<Option<Value>> {
+    let Some(turn) = turn.as_record::<Turn>() else { return vm.call_block(block, &[]).map(Some) };
+    Turn::take(vm, blocker, Wait::Stuck, |vm| turn.edit(vm), |vm| vm.call_block(block, &[]))
 }

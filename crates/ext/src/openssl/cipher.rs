@@ -1,11 +1,12 @@
 //! Symmetric ciphers.
 
 use super::api::{self, Ptr};
-use super::{Failure, Owned, binary, int_length, lookup, text};
+use super::{Failure, Owned, binary, clear_errors, int_length, lookup, text};
 use crate::unlocked::{LEAST_BYTES, at_once};
 use boule_core::errno::{Int, c_string};
 use boule_vm::Builtin::{ArgumentError, RuntimeError};
 use boule_vm::{Class, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
+use std::cell::Cell;
 use std::ptr::{null, null_mut};
 
 class!(OpenSSL::Cipher < Object, allocator = allocate);
@@ -20,6 +21,8 @@ const SLACK: usize = 64;
 
 struct State {
     context: Option<Owned>,
+    /// How often the context has been asked for: a long update can tell by that whether another thread came between.
+    uses: Cell<usize>,
     algorithm: Ptr,
     has_key: bool,
     iv_length: Option<i32>,
@@ -31,6 +34,7 @@ type Cipher = Gc<State>;
 
 impl State {
     fn context(&self, vm: &Vm) -> Result<Ptr> {
+        self.uses.set(self.uses.get() + 1);
         self.context.as_ref().map(Owned::get).ok_or_else(|| vm.error(RuntimeError, "Cipher not initialized!"))
     }
 
@@ -56,8 +60,8 @@ impl State {
 }
 
 fn allocate(vm: &Vm, class: Class) -> Value {
-    Gc::new(vm, class, State { context: None, algorithm: null_mut(), has_key: false, iv_length: None, tag_length: 16 })
-        .into()
+    let (uses, algorithm) = (Cell::new(0), null_mut());
+    Gc::new(vm, class, State { context: None, uses, algorithm, has_key: false, iv_length: None, tag_length: 16 }).into()
 }
 
 fn new_context(vm: &Vm) -> Result<Owned> {
@@ -87,13 +91,11 @@ fn initialize(vm: &Vm, cipher: Cipher, name: Str) -> Result<()> {
 
 #[method(OpenSSL::Cipher, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, cipher: Cipher, original: Cipher) -> Result<Cipher> {
-    if !cipher.algorithm.is_null() {
-        cipher.context(vm)?;
-    }
+    cipher.uses.set(cipher.uses.get() + 1);
     let context = new_context(vm)?;
     // SAFETY: both are alive.
     FAILURE.check(vm, unsafe { api::EVP_CIPHER_CTX_copy(context.get(), original.context(vm)?) }, "")?;
-    *cipher.edit(vm) = State { context: Some(context), ..*original };
+    *cipher.edit(vm) = State { context: Some(context), uses: cipher.uses.clone(), ..*original };
     Ok(cipher)
 }
 
@@ -190,22 +192,41 @@ fn set_iv(vm: &Vm, cipher: Cipher, iv: Str) -> Result<Str> {
     cipher.restart(vm, None, Some(iv), -1).map(|()| iv)
 }
 
+/// Runs `work` on the context and the bytes. Long work is done on a copy, without the lock, so that it is one step to
+/// other threads. It is done again if one of them came between, and some ciphers' contexts cannot be copied.
+fn advance(vm: &mut Vm, cipher: Cipher, data: Str, mut work: impl FnMut(Ptr, &[u8]) -> i32) -> Result<i32> {
+    if data.len() >= LEAST_BYTES {
+        let (context, copy, uses) = (cipher.context(vm)?, new_context(vm)?, cipher.uses.get());
+        // SAFETY: both are alive.
+        if unsafe { api::EVP_CIPHER_CTX_copy(copy.get(), context) } > 0 {
+            let result = at_once(vm, data, |data| work(copy.get(), data));
+            if cipher.uses.get() == uses {
+                cipher.edit(vm).context = Some(copy);
+                cipher.uses.set(uses + 1);
+                return Ok(result);
+            }
+        }
+        clear_errors();
+    }
+    Ok(work(cipher.context(vm)?, data.bytes(vm)))
+}
+
 #[method(OpenSSL::Cipher, "update")]
 fn update(vm: &mut Vm, cipher: Cipher, data: Str, buffer: Option<Nilable<Str>>) -> Result<Str> {
-    let (context, len, mut written) = (cipher.context(vm)?, int_length(vm, data)?, 0);
+    let (_, len, mut written) = (cipher.context(vm)?, int_length(vm, data)?, 0);
     FAILURE.check(vm, cipher.has_key, "key not set")?;
     let buffer = buffer.and_then(|buffer| buffer.0);
     buffer.map(|buffer| vm.check_frozen(buffer.into())).transpose()?;
-    // Other threads run during a long update, and must reach neither its output nor its context.
-    let is_usable = |buffer: &Str| data.len() < LEAST_BYTES && buffer.value() != data.value();
-    let output = buffer.filter(is_usable).unwrap_or_else(|| binary(vm, b""));
+    // Other threads run during a long update, and must reach neither its input nor its output.
+    let is_long = data.len() >= LEAST_BYTES;
+    let output = buffer.filter(|buffer| !is_long && buffer.value() != data.value()).unwrap_or_else(|| binary(vm, b""));
+    let data = if is_long { data.duplicate(vm) } else { data };
     output.resize(vm, data.len() + SLACK)?;
-    let (start, owner) = (output.bytes_mut(vm)?.as_mut_ptr(), cipher.edit(vm).context.take());
+    let start = output.bytes_mut(vm)?.as_mut_ptr();
     // SAFETY: the context is alive, and it writes at most a block more than it reads, to a String held here.
-    let result = at_once(vm, data, |data| unsafe {
+    let result = advance(vm, cipher, data, |context, data| unsafe {
         api::EVP_CipherUpdate(context, start, &raw mut written, data.as_ptr(), len)
-    });
-    cipher.edit(vm).context = owner;
+    })?;
     output.truncate(if result > 0 { written as usize } else { 0 });
     FAILURE.check(vm, result, "")?;
     match buffer {

@@ -7,8 +7,12 @@ module Zlib
       @__level = level || DEFAULT_COMPRESSION
       @__os_code = OS_CODE
       @__crc = 0
+      @__turn = Thread.__new_turn
       __choose_encodings(options)
     end
+
+    # Other threads run during a long write, and the checksum must follow the order of the data.
+    def __in_turn(&) = Thread.__in_turn(@__turn, self, &)
 
     def __before_header
       __ready
@@ -52,8 +56,10 @@ module Zlib
       objects.sum do |object|
         data = String === object ? object : object.to_s
         data = __converted(data) if @__internal
-        @__crc = Zlib.crc32(data, @__crc)
-        __send_output(@__sync ? SYNC_FLUSH : NO_FLUSH) { @__stream << data }
+        __in_turn do
+          @__crc = Zlib.crc32(data, @__crc)
+          __send_output(@__sync ? SYNC_FLUSH : NO_FLUSH) { @__stream << data }
+        end
         @__io.flush if @__sync && @__io.respond_to?(:flush)
         data.bytesize
       end
@@ -67,10 +73,12 @@ module Zlib
 
     def flush(flush = nil)
       __ready
-      __send_output(flush || SYNC_FLUSH)
+      __in_turn { __send_output(flush || SYNC_FLUSH) }
       @__io.flush if @__io.respond_to?(:flush)
       self
     end
+
+    def finish = __in_turn { super }
 
     def __end
       __write_header
