@@ -30,7 +30,6 @@ fn release(vm: &mut Vm, io: Io) -> Result<()> {
 
 /// Those who are in the middle of a write are told that it has failed. What was accepted before is written.
 fn finish_output(vm: &mut Vm, io: Io) -> Result<()> {
-    io.edit(vm).end_conversion();
     if io.file.is_none() || !io.has_output() {
         return Ok(());
     }
@@ -41,7 +40,8 @@ fn finish_output(vm: &mut Vm, io: Io) -> Result<()> {
 }
 
 fn close_own(vm: &mut Vm, io: Io) -> Result<()> {
-    vm.ensure(|vm| finish_output(vm, io), |vm| release(vm, io))
+    let finish = |vm: &mut Vm| vm.ensure(|vm| super::text::end_text(vm, io), |vm| finish_output(vm, io));
+    vm.ensure(finish, |vm| release(vm, io))
 }
 
 #[method(IO, "close")]

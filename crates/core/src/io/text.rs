@@ -137,10 +137,10 @@ pub(super) fn encode(vm: &mut Vm, io: Io, string: Str) -> Result<Str> {
     }
 }
 
-/// Each String is converted by itself as far as a form that has no state. The stream's encoder does the rest.
+/// Each String is converted by itself as far as a form that is compatible with ASCII. The stream's encoder does the rest.
 fn convert_output(vm: &mut Vm, io: Io, string: Str, target: Option<Encoding>) -> Result<Str> {
     let (stateless, stateful) = io.coding.options.for_writing().split_by_state();
-    let last = target.filter(|target| target.is_dummy() || stateful.is_decorated());
+    let last = target.filter(|target| !target.is_ascii_compatible() || stateful.is_decorated());
     let ends = last.and_then(|target| Some((encoding::ascii_compatible_form(target)?, target)));
     let middle = ends.map(|ends| ends.0).or(target).unwrap_or(string.encoding());
     let string = encoding::transcode_with(vm, string, middle, &stateless)?;
@@ -152,8 +152,20 @@ fn convert_output(vm: &mut Vm, io: Io, string: Str, target: Option<Encoding>) ->
         absent => absent.insert(Box::new(Transcoder::new(vm, ends, &stateful)?)),
     };
     let fed = encoder.feed(vm, &mut string.bytes(vm), usize::MAX, false);
-    // After a failure, what came before it waits for the next write: the encoder's state counts on it.
+    // After a failure, what came before it waits for the next write if the encoder's state counts on it.
+    if fed.is_err() && !stateful.is_decorated() && !target.is_some_and(Encoding::is_dummy) {
+        encoder.output().clear();
+    }
     fed.map(|()| Str::from_bytes(vm, &std::mem::take(encoder.output()), Encoding::BINARY))
+}
+
+/// As [`Stream::end_conversion`], but raises if the text stopped in the middle of a character.
+pub(super) fn end_text(vm: &Vm, io: Io) -> Result<()> {
+    let Some(mut encoder) = io.edit(vm).encoder.take() else { return Ok(()) };
+    let ended = encoder.feed(vm, &mut &[][..], usize::MAX, true);
+    let rest = if ended.is_ok() { std::mem::take(encoder.output()) } else { encoder.finish() };
+    io.edit(vm).output.back().extend(rest);
+    ended
 }
 
 impl Stream {
