@@ -146,13 +146,14 @@ fn fill(vm: &mut Vm, array: Array, arguments: Rest<'_>, block: Block) -> Result<
         _ => {
             let (Nilable(start), Nilable::<i64>(count)) = (vm.convert(start)?, vm.convert(count.unwrap_or(NIL))?);
             let start = from_front(array, start.unwrap_or(0)).unwrap_or(0);
-            (start, count.map_or(array.len().saturating_sub(start), |count| count.max(0) as usize))
+            match count.map_or(array.len().checked_sub(start), |count| count.try_into().ok()) {
+                Some(count) => (start, count),
+                None => return Ok(array),
+            }
         }
     };
     let end = start.saturating_add(count);
-    if count == 0 {
-        return Ok(array);
-    } else if end > Array::MAX_LEN {
+    if end > Array::MAX_LEN {
         return Err(vm.error(Builtin::ArgumentError, "argument too big"));
     }
     array.resize(vm, end.max(array.len()))?;

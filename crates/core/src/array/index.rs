@@ -54,7 +54,7 @@ pub(super) fn part(vm: &Vm, array: Array, range: Range<usize>) -> Array {
 }
 
 pub(super) fn index_too_small(vm: &Vm, index: i64, minimum: usize) -> Unwind {
-    vm.error(Builtin::IndexError, format!("index {index} too small for array; minimum: -{minimum}"))
+    vm.error(Builtin::IndexError, format!("index {index} too small for array; minimum: {}", -(minimum as i64)))
 }
 
 #[method(Array, "[]", "slice", intrinsic = ArrayAt, borrows(range))]

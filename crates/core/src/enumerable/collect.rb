@@ -251,7 +251,7 @@ module Enumerable
     index = -1
     __each_element do |element|
       row = __zip_row(element, sources, index += 1)
-      result ? result.__push(row) : others.empty? ? yield(row) : __yield_packed(row, row.__size, &)
+      result ? result.__push(row) : others.empty? ? yield(element) : __yield_packed(row, row.__size, &)
     end
     result
   end

@@ -14,7 +14,9 @@ enum Kind {
 }
 
 fn kind(code: u32, encoding: Encoding) -> Option<Kind> {
-    let char = crate::encoding::to_unicode(code, encoding)?;
+    // Encodings such as Shift_JIS and Big5 have no letters beyond ASCII.
+    let knows_letters = code < 0x80 || encoding.is_unicode() || encoding.is_single_byte();
+    let char = crate::encoding::to_unicode(code, encoding).filter(|_| knows_letters)?;
     if char.is_ascii_digit() { Some(Kind::Digit) } else { char.is_alphabetic().then_some(Kind::Letter) }
 }
 

@@ -73,7 +73,8 @@ impl Vm {
     fn mix_in(&self, target: Class, module: Class, prepend: bool) {
         let prepended = target.chain.iter().position(|&own| own == target).unwrap_or(0);
         let includers = if target.is_module() { target.descendants.clone() } else { Vec::new() };
-        for holder in std::iter::once(target).chain(includers) {
+        // The latest first, as in CRuby: whether a subclass gets a module that its superclass gets depends on that.
+        for holder in std::iter::once(target).chain(includers.into_iter().rev()) {
             let Some(origin) = holder.chain.iter().position(|&own| own == target) else { continue };
             let mut at = if prepend { origin.saturating_sub(prepended) } else { origin + 1 };
             for added in module.chain.clone() {
