@@ -85,8 +85,9 @@ impl<'a> Unpacker<'a> {
     }
 
     fn string(&mut self, letter: u8, count: Count) -> Result<()> {
+        let ends_at_null = letter == b'Z' && matches!(count, Count::All);
         let through_null =
-            memchr::memchr(0, self.rest()).filter(|_| letter == b'Z').map_or(usize::MAX, |null| null + 1);
+            ends_at_null.then(|| memchr::memchr(0, self.rest())).flatten().map_or(usize::MAX, |null| null + 1);
         let field = self.take(count.or(1, through_null));
         let len = match letter {
             b'A' => field.iter().rposition(|byte| !b" \0".contains(byte)).map_or(0, |last| last + 1),
