@@ -49,11 +49,16 @@ impl Unit {
     pub fn validate(&self) -> Result<(), String> {
         let mut pending = vec![self];
         while let Some(unit) = pending.pop() {
-            let checked = unit.check_tables().and_then(|()| unit.check_insns()).and_then(|()| unit.check_temporaries());
-            checked.map_err(|problem| format!("{}:{} in {}: {problem}", unit.file, unit.first_line, unit.label))?;
+            unit.validate_alone()?;
             pending.extend(unit.children.iter().map(|child| &**child.unit()));
         }
         Ok(())
+    }
+
+    /// Leaves out the units inside it, which may still be encoded.
+    pub fn validate_alone(&self) -> Result<(), String> {
+        let checked = self.check_tables().and_then(|()| self.check_insns()).and_then(|()| self.check_temporaries());
+        checked.map_err(|problem| format!("{}:{} in {}: {problem}", self.file, self.first_line, self.label))
     }
 
     fn check_tables(&self) -> Checked {

@@ -91,6 +91,7 @@ fn honour_refinements(site: &mut CallSite) {
 
 impl Code {
     pub fn new(vm: &Vm, unit: Arc<Unit>, nesting: Gc<Nesting>) -> Gc<Self> {
+        debug_assert_eq!(unit.validate_alone(), Ok(()), "the interpreter checks no index or register");
         let names: Box<[Symbol]> = unit.names.iter().map(intern).collect();
         let symbols = |ids: &[u32]| ids.iter().map(|&id| names[id as usize]).collect::<Vec<_>>();
         let params = &unit.params;
