@@ -2,7 +2,7 @@
 """Runs the tests under tests/ against a built Boule: each Ruby test in every mode, and the command line's.
 
 script/run_cases.py
-script/run_cases.py --ruby target/debug/boule --mode interpreted language/ cli/
+script/run_cases.py --ruby target/quick/boule --mode interpreted language/ cli/
 """
 
 import argparse
@@ -46,7 +46,7 @@ def passes(test: Test) -> bool:
 
 def main() -> int:
     options = parse_options()
-    binary = shutil.which(options.ruby) or sys.exit(f"{options.ruby} not found: script/test builds it")
+    binary = shutil.which(options.ruby) or sys.exit(f"{options.ruby} not found: `cargo build --release` builds it")
     ruby = Ruby(Path(os.path.abspath(binary)), options.timeout)
     modes = [MODES[name] for name in options.mode or MODES]
     filters = [text.removeprefix("tests/") for text in options.filters]
