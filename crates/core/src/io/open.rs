@@ -247,7 +247,7 @@ fn take_over(vm: &mut Vm, io: Io, source: Io) -> Result<()> {
             (io.path.map(|path| path.text(vm)).unwrap_or_default(), access_letters(io), access_letters(source));
         return Err(vm.error(ArgumentError, format!("{name} can't change access mode from \"{old}\" to \"{new}\"")));
     }
-    io.edit(vm).end_conversion();
+    super::text::end_text(vm, io)?;
     flush(vm, io)?;
     io.edit(vm).rewind_input();
     source.edit(vm).rewind_input();
