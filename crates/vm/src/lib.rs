@@ -12,7 +12,6 @@ pub mod code;
 pub mod collector;
 pub mod compiled;
 pub mod context;
-mod encoding;
 mod error;
 pub mod frame;
 pub mod global;
@@ -30,12 +29,12 @@ pub mod value;
 mod vm;
 pub mod warning;
 
+pub use boule_encoding::{Encoding, Scan, Scheme, Validity};
 pub use boule_heap::{Collection, Evacuation, OutsideBytes, PAGE_BYTES, PoolStatistics};
 pub use boule_macros::method;
 pub use call::Block;
 pub use class::{Builtin, Class};
 pub use collector::{AllocationSite, CollectionRecord, CompactionReport, Footprint, Survivor, Visitor};
-pub use encoding::{Encoding, Scan, Scheme, Validity};
 pub use error::{Cause, Outcome, Result, Unwind};
 pub use interrupt::{Interrupt, Interrupts};
 #[doc(hidden)]

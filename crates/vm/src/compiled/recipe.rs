@@ -25,7 +25,7 @@ pub extern "C" fn follow(vm: &Vm, recipe: Recipe, source: Value) -> Value {
             true,
         ),
         (Recipe::Character, Some(code)) => {
-            (Str::from_bytes(vm, &[code as u8], Encoding((code >> 8) as u8)), (code as u8).is_ascii())
+            (Str::from_bytes(vm, &[code as u8], Encoding::from_index((code >> 8) as u8)), (code as u8).is_ascii())
         }
         (Recipe::Itself, _) => return source,
         (Recipe::Literal, _) => {

@@ -225,7 +225,7 @@ impl Str {
 
     #[inline]
     pub fn encoding(self) -> Encoding {
-        Encoding(self.0.header().byte(Header::OWN_BYTE_SHIFT) as u8)
+        Encoding::from_index(self.0.header().byte(Header::OWN_BYTE_SHIFT) as u8)
     }
 
     /// Relabels the bytes.

@@ -8,7 +8,7 @@ pub use scheme::{Scan, Scheme};
 use list::ENCODINGS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Encoding(pub(crate) u8);
+pub struct Encoding(u8);
 
 /// What is known of a String's bytes in its encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +41,13 @@ impl Encoding {
 
     pub fn find(name: &str) -> Option<Self> {
         Self::all().find(|encoding| encoding.names().iter().any(|known| known.eq_ignore_ascii_case(name)))
+    }
+
+    /// The encoding whose `index` this is.
+    #[inline]
+    pub fn from_index(index: u8) -> Self {
+        debug_assert!(usize::from(index) < Self::COUNT);
+        Self(index)
     }
 
     #[inline]
@@ -97,7 +104,7 @@ impl Encoding {
     }
 
     /// Whether one look at valid text shows that a character starts or ends at an offset.
-    pub(crate) fn is_sure_boundary(self, bytes: &[u8], offset: usize) -> bool {
+    pub fn is_sure_boundary(self, bytes: &[u8], offset: usize) -> bool {
         let is_low_surrogate = |high_byte: usize| bytes[high_byte] & 0xfc == 0xdc;
         match self.scheme() {
             _ if offset == 0 || offset == bytes.len() || self.is_single_byte() => true,
