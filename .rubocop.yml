@@ -16,7 +16,7 @@ Lint/InterpolationCheck:
 
 # A block's `__count` is filled in by the compiler: see docs/architecture.md.
 Lint/UnderscorePrefixedVariableName:
-  Exclude: [crates/core/src/enumerable/*, crates/core/src/enumerator/lazy.rb]
+  Exclude: [crates/core/src/collections/enumerable/*, crates/core/src/collections/enumerator/lazy.rb]
 
 # Each oddity below is the subject of the tests that have it, or a behaviour that the core library must have.
 Lint/BinaryOperatorWithIdenticalOperands:
@@ -39,7 +39,8 @@ Lint/FloatComparison:
     - tests/library/bigdecimal.rb
     - tests/jit/object_escapes_on_rare_branch.rb
     - tests/core/{integer_arithmetic,number_coercion}.rb
-    - crates/core/src/{complex,enumerable,random,rational}/*
+    - crates/core/src/collections/enumerable/*
+    - crates/core/src/numbers/{complex,random,rational}/*
 Lint/LiteralAsCondition:
   Exclude: [tests/module/refinements.rb]
 Lint/LiteralInInterpolation:
@@ -49,7 +50,7 @@ Lint/LiteralInInterpolation:
     - tests/memory/passing_symbols.rb
 Lint/MissingSuper:
   Exclude:
-    - crates/core/src/numeric/numeric.rb
+    - crates/core/src/numbers/numeric/numeric.rb
     - crates/ext/src/socket/*
     - crates/ext/src/zlib/*
     - tests/new/*
@@ -97,7 +98,7 @@ Lint/UselessTimes:
   Exclude: [tests/jit/last_match_in_hot_methods.rb, tests/language/backtrace_through_core_methods.rb]
 Lint/Void:
   Exclude:
-    - crates/core/src/{array,enumerable,enumerator}/*
+    - crates/core/src/collections/{array,enumerable,enumerator}/*
     - tests/allocation/most_used_methods.rb
     - tests/jit/deopt_in_the_middle_of_initialize.rb
     - tests/language/defined_unused.rb

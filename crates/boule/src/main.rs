@@ -5,7 +5,9 @@ mod options;
 mod profile;
 mod script;
 
-use boule_core::{DESCRIPTION, Exit, Script};
+use boule_core::memory::gc;
+use boule_system::os::descriptor;
+use boule_system::program::{self, DESCRIPTION, Exit, Script};
 // Its libraries register themselves when it is linked.
 use boule_ext as _;
 use boule_vm::Vm;
@@ -24,7 +26,7 @@ const GUARD_BYTES: usize = 64 << 10;
 #[used]
 // SAFETY: the section holds functions for the loader to call, and this one needs nothing of Rust's runtime.
 #[unsafe(link_section = ".init_array")]
-static FILL_STANDARD_STREAMS: extern "C" fn() = boule_core::system::descriptor::fill_closed_standard_streams;
+static FILL_STANDARD_STREAMS: extern "C" fn() = descriptor::fill_closed_standard_streams;
 
 fn main() -> ExitCode {
     Options::parse(std::env::args_os().skip(1)).and_then(act).unwrap_or_else(|problem| {
@@ -60,9 +62,9 @@ fn print(text: &str) -> Result<ExitCode, String> {
 
 fn run_or_check(vm: &mut Vm, options: &Options, script: &Script) -> boule_vm::Result<()> {
     if options.action == Action::Run {
-        return boule_core::run_script(vm, &options.settings, script);
+        return program::run_script(vm, &options.settings, script);
     }
-    let unit = boule_core::compile_script(vm, &options.settings, script)?.unit;
+    let unit = program::compile_script(vm, &options.settings, script)?.unit;
     let report = if options.action == Action::CheckSyntax { "Syntax OK\n".into() } else { unit.disassemble() };
     vm.send(vm.main, boule_vm::sym!("print"), &[vm.value(report)]).map(drop)
 }
@@ -78,21 +80,21 @@ fn run(options: &Options, script: &Script) -> Result<Exit, String> {
         vm.run_context(vm.context(), range, |vm| {
             vm.collector.verify = options.gc_verify;
             let mut profile = None;
-            let result = boule_core::boot(vm).and_then(|()| {
+            let result = program::boot(vm).and_then(|()| {
                 boule_profiler::install(vm)?;
                 vm.set_gc_stress(options.gc_stress);
                 jit::start(vm, &options.jit);
                 profile = options.profile.clone().map(|destination| ProgramProfile::start(vm, destination, script));
                 run_or_check(vm, options, script)
             });
-            let mut exit = boule_core::finish(vm, result);
+            let mut exit = program::finish(vm, result);
             if let Some(Err(problem)) = profile.map(|profile| profile.report(vm)) {
                 let _ = writeln!(io::stderr(), "boule: {problem}");
                 exit = if exit == Exit::Status(0) { Exit::Status(1) } else { exit };
             }
             jit::report(vm, &options.jit);
             if options.gc_stats {
-                let _ = io::stderr().write_all(boule_core::pool_report(vm).as_bytes());
+                let _ = io::stderr().write_all(gc::pool_report(vm).as_bytes());
             }
             exit
         })

@@ -2,7 +2,7 @@
 
 use crate::jit::JitOptions;
 use crate::profile::Destination;
-use boule_core::{Settings, Verbosity};
+use boule_system::program::{Settings, Verbosity};
 use boule_vm::HeapOptions;
 use std::ffi::{OsStr, OsString};
 use std::iter::Peekable;

@@ -1,8 +1,8 @@
 //! `--profile-allocations`: a profile of the whole program.
 
 use crate::script::reason;
-use boule_core::Script;
 use boule_profiler::{Format, Sources};
+use boule_system::program::Script;
 use boule_vm::Vm;
 use boule_vm::profiler::Profiling;
 use std::fs::File;

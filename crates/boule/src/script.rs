@@ -1,7 +1,8 @@
 //! Finding and reading the main script.
 
 use crate::options::Options;
-use boule_core::Script;
+use boule_system::feature::stdlib::Installation;
+use boule_system::program::Script;
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, Read};
@@ -42,7 +43,7 @@ pub fn read(options: &mut Options) -> Result<Script, String> {
 /// For `-S`: in `RUBYPATH`, among the commands of Boule's gems and of its standard library, then in `PATH`.
 fn search(name: OsString) -> PathBuf {
     let folders = |variable| env::split_paths(&env::var_os(variable).unwrap_or_default()).collect::<Vec<_>>();
-    let commands = boule_core::load::stdlib::Installation::default().command_folders();
+    let commands = Installation::default().command_folders();
     let places = [folders("RUBYPATH"), commands, folders("PATH")].concat();
     let mut candidates = places.iter().filter(|folder| !folder.as_os_str().is_empty()).map(|folder| folder.join(&name));
     candidates.find(|path| path.is_file()).unwrap_or_else(|| name.into())

@@ -1,38 +1,10 @@
 //! Ordering any two values by `<=>`, for Comparable, sorting, and minima and maxima.
 
-use crate::numeric::compare_numbers;
-use boule_vm::{Builtin, Result, Unwind, Value, Vm, method, sym};
+use crate::numbers::numeric::compare_numbers;
+use crate::protocol::order::ordering_of;
+use crate::strings::string;
+use boule_vm::{Result, Value, Vm, method, sym};
 use std::cmp::Ordering;
-
-/// How an error names an operand: by itself if it is that simple, else by its class.
-pub fn describe_operand(vm: &mut Vm, value: Value) -> Result<String> {
-    if value.is_immediate() || value.as_float().is_some() {
-        vm.inspect_text(value)
-    } else {
-        Ok(vm.class_name_of(value))
-    }
-}
-
-pub fn comparison_failed(vm: &mut Vm, left: Value, right: Value) -> Unwind {
-    match describe_operand(vm, right) {
-        Ok(right) => {
-            vm.error(Builtin::ArgumentError, format!("comparison of {} with {right} failed", vm.class_name_of(left)))
-        }
-        Err(unwind) => unwind,
-    }
-}
-
-/// Reads the `answer` that `<=>` or a block gave for `left` and `right`.
-#[inline]
-pub fn ordering_of(vm: &mut Vm, answer: Value, left: Value, right: Value) -> Result<Ordering> {
-    match answer.as_fixnum() {
-        Some(small) => Ok(small.cmp(&0)),
-        None if answer.is_nil() => Err(comparison_failed(vm, left, right)),
-        None if vm.send(answer, sym!(">"), &[0.into()])?.is_truthy() => Ok(Ordering::Greater),
-        None if vm.send(answer, sym!("<"), &[0.into()])?.is_truthy() => Ok(Ordering::Less),
-        None => Ok(Ordering::Equal),
-    }
-}
 
 /// Applies `<=>`, without a call where numbers or Strings still have their own.
 #[derive(Default)]
@@ -57,7 +29,7 @@ impl Comparer {
     pub fn answer(&mut self, vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
         let known = compare_numbers(left, right).flatten().or_else(|| {
             let (ours, theirs) = (left.as_string()?, right.as_string()?);
-            Some(crate::string::order(vm, ours, theirs))
+            Some(string::order(vm, ours, theirs))
         });
         match known {
             Some(ordering) if self.is_native_for(vm, left) => Ok(Value::small(ordering as i64)),

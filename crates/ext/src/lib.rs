@@ -12,9 +12,9 @@
 /// takes the place of the standard library's file. More names for the same library follow the first.
 macro_rules! library {
     ($($feature:literal)|+ $(, needs $($needed:literal),+)?) => {
-        #[boule_vm::linkme::distributed_slice(boule_core::load::library::LIBRARIES)]
+        #[boule_vm::linkme::distributed_slice(boule_system::feature::library::LIBRARIES)]
         #[linkme(crate = boule_vm::linkme)]
-        static LIBRARY: boule_core::load::library::Library = boule_core::load::library::Library {
+        static LIBRARY: boule_system::feature::library::Library = boule_system::feature::library::Library {
             features: &[$($feature),+],
             needs: &[$($($needed),+)?],
             module: module_path!(),

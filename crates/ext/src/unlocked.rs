@@ -1,7 +1,7 @@
 //! Long work on a String's bytes, during which other threads run.
 
 use crate::memory::Snapshot;
-use boule_core::thread::unlocked;
+use boule_system::thread::unlocked;
 use boule_vm::{Result, Str, Vm};
 use std::time::{Duration, Instant};
 

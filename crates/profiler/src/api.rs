@@ -1,8 +1,8 @@
 //! `Boule.profile_allocations`, and the `Boule::AllocationProfile` that it returns.
 
 use crate::{Format, Sources, table};
-use boule_core::errno::os_error;
-use boule_core::file::FilePath;
+use boule_system::errno::os_error;
+use boule_system::path::FilePath;
 use boule_vm::profiler::{Profile, Site, Verdict};
 use boule_vm::{Array, Block, Builtin, Gc, Hash, NIL, Result, Value, Vm, class, method, record, sym};
 

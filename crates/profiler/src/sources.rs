@@ -1,5 +1,6 @@
 //! Finding the text of a profile's sites.
 
+use boule_system::program::Script;
 use boule_vm::profiler::Site;
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -17,7 +18,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn new(title: &str, script: Option<&boule_core::Script>) -> Self {
+    pub fn new(title: &str, script: Option<&Script>) -> Self {
         Self {
             title: title.into(),
             folder: std::env::current_dir().unwrap_or_default(),

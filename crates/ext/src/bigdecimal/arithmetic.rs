@@ -4,7 +4,8 @@ use super::conversion::{check_count, expect_operand, is_rational, operand, to_in
 use super::decimal::{Decimal, Rounding};
 use super::mode::{Mode, exception, rounding_from};
 use super::{FLOAT_DIGITS, domain_error, fitting, is_refused, make, not_finite, text};
-use boule_core::numeric::coerce::{coerce_and_send, coerce_with};
+use boule_core::numbers::numeric::coerce::{coerce_and_send, coerce_with};
+use boule_core::protocol::order::comparison_failed;
 use boule_vm::{Builtin, FALSE, NIL, Nilable, Result, Symbol, Unwind, Value, Vm, method, sym};
 use dashu_int::UBig;
 use std::cmp::Ordering;
@@ -229,7 +230,7 @@ macro_rules! relations {
         #[method(BigDecimal, $symbol)]
         fn $function(vm: &mut Vm, own: Value, other: Value) -> Result<Value> {
             let answer = compare(vm, own, sym!($symbol), other, |order| order.is_some_and(Ordering::$holds).into())?;
-            answer.ok_or_else(|| boule_core::comparable::comparison_failed(vm, own, other))
+            answer.ok_or_else(|| comparison_failed(vm, own, other))
         }
     )*};
 }

@@ -3,6 +3,7 @@
 use super::decimal::{Decimal, Kind, Rounding, power_of_ten};
 use super::mode::{Mode, exception};
 use super::{FLOAT_DIGITS, Stored, domain_error, fitting, make, not_finite, text};
+use boule_text::number::float;
 use boule_vm::{Builtin, Keywords, NIL, Result, TRUE, Value, Vm, method, sym};
 use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, Sign};
@@ -16,7 +17,7 @@ fn from_float(float: f64, count: i128) -> Decimal {
     let exact = match float {
         _ if float.is_nan() => Decimal::NAN,
         _ if float.is_infinite() => Decimal::infinity(float < 0.0),
-        _ => text::parse(boule_core::float::float_text(float).as_bytes()).0,
+        _ => text::parse(float::float_text(float).as_bytes()).0,
     };
     let is_short_tie = exact.length() == count + 1 && count < FLOAT_DIGITS - 2 && &exact.digits % 10u8 == 5;
     match count {

@@ -6,7 +6,7 @@ mod decimal;
 mod mode;
 mod text;
 
-use boule_core::numeric::big;
+use boule_core::numbers::numeric::big;
 use boule_vm::class::Definition;
 use boule_vm::{Builtin, Encoding, FromValue, Gc, Result, Unwind, Value, Vm, class, method, record, setup, sym};
 use dashu_int::ops::UnsignedAbs;

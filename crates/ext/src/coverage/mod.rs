@@ -3,7 +3,7 @@
 mod report;
 
 use boule_compiler::{Compiled, Options, Probe, Probing};
-use boule_core::load::Prober;
+use boule_system::load::Prober;
 use boule_vm::class::Method;
 use boule_vm::frame::Frame;
 use boule_vm::{Builtin, Gc, Hash, Record, Result, Str, Symbol, Trace, Value, Visitor, Vm, method, module, setup, sym};

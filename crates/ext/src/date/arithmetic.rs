@@ -2,7 +2,7 @@
 
 use super::calendar::{LAST_DAY, LAST_YEAR};
 use super::{BILLION, DAY, Date, like, out_of_range, ratio};
-use boule_core::numeric::coerce::coerce_with;
+use boule_core::numbers::numeric::coerce::coerce_with;
 use boule_vm::{Builtin, Gc, NIL, Result, Value, Vm, method, sym};
 use std::cmp::Ordering;
 

@@ -7,7 +7,7 @@ mod strftime;
 mod strptime;
 mod zone;
 
-use boule_core::time::{MONTHS, WEEKDAYS};
+use boule_system::time::{MONTHS, WEEKDAYS};
 use boule_vm::{Builtin, Class, Encoding, Gc, Result, Str, Unwind, Value, Vm, class, method, record, setup, sym};
 use calendar::{Calendar, Civil};
 

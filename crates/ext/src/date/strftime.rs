@@ -2,6 +2,7 @@
 
 use super::calendar::weekday;
 use super::{BILLION, DAY, Date, MONTHS, WEEKDAYS};
+use boule_system::time;
 use boule_vm::{Builtin, Encoding, Gc, Result, Str, Value, Vm, method, sym};
 use std::io::Write;
 
@@ -48,7 +49,7 @@ impl Flags {
 
 /// The directives that stand for several.
 pub fn expansion(letter: u8) -> Option<&'static str> {
-    if letter == b'+' { Some("%a %b %e %H:%M:%S %Z %Y") } else { boule_core::time::expansion(letter) }
+    if letter == b'+' { Some("%a %b %e %H:%M:%S %Z %Y") } else { time::expansion(letter) }
 }
 
 struct Writer<'a> {

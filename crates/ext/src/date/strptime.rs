@@ -2,7 +2,7 @@
 
 use super::strftime::expansion;
 use super::{MONTHS, WEEKDAYS, zone};
-use boule_core::numeric::parse::strict_integer;
+use boule_core::numbers::numeric::parse::strict_integer;
 use boule_vm::{Builtin, Encoding, Hash, NIL, Result, Str, Symbol, Value, Vm, method, sym};
 use std::ops::RangeInclusive;
 

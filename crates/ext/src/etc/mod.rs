@@ -2,10 +2,10 @@
 
 mod names;
 
-use boule_core::encoding::external;
-use boule_core::errno::{Int, c_string, errno_error};
-use boule_core::io::Io;
-use boule_core::process::unsigned_int;
+use boule_core::protocol::arguments::{Int, c_string, unsigned_int};
+use boule_core::strings::encoding::external;
+use boule_system::errno::errno_error;
+use boule_system::io::Io;
 use boule_vm::{Result, Str, Value, Vm, method, module, setup};
 use libc::{c_char, c_long};
 use std::ffi::CStr;

@@ -1,6 +1,6 @@
 //! `Fcntl`: the numbers that `IO#fcntl` and `IO.sysopen` take.
 
-use boule_core::string::frozen;
+use boule_core::strings::string::frozen;
 use boule_vm::{Str, module, setup};
 
 library!("fcntl.so");

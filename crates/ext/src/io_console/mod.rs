@@ -1,7 +1,10 @@
 //! Terminals: their modes and sizes. `console.rb` has what is done with them, and the escape sequences.
 
-use boule_core::errno::{Int, checked, os_error};
-use boule_core::io::{self, Io};
+use boule_core::protocol::arguments::Int;
+use boule_core::strings::encoding;
+use boule_system::errno::os_error;
+use boule_system::io::{self, Io};
+use boule_system::os::checked;
 use boule_vm::{Builtin, Class, Gc, Keywords, Result, Str, Value, Vm, class, method, record, sym};
 use libc::{c_int, termios};
 
@@ -129,5 +132,5 @@ fn terminal_name(vm: &Vm, stream: Io) -> Result<Option<Str>> {
     // SAFETY: it writes no more than the room that it is told of.
     let is_terminal = unsafe { libc::ttyname_r(fd, name.as_mut_ptr().cast(), name.len()) } == 0;
     let name = std::ffi::CStr::from_bytes_until_nul(&name).ok().filter(|_| is_terminal);
-    Ok(name.map(|name| boule_core::encoding::external(vm, name.to_bytes())))
+    Ok(name.map(|name| encoding::external(vm, name.to_bytes())))
 }

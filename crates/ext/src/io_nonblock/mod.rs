@@ -1,19 +1,22 @@
 //! Asking and setting whether a stream's descriptor blocks.
 
-use boule_core::errno::os_error;
-use boule_core::io::{self, Io};
+use boule_system::errno::os_error;
+use boule_system::io::Io;
+use boule_system::os::descriptor;
 use boule_vm::{Block, Builtin, Result, Value, Vm, method};
 
 library!("io/nonblock.so");
 
 #[method(IO, "nonblock?")]
 fn is_nonblocking(vm: &Vm, stream: Io) -> Result<bool> {
-    io::is_nonblocking(stream.descriptor(vm)?).map_err(|error| os_error(vm, &error, ""))
+    descriptor::is_nonblocking(stream.descriptor(vm)?).map_err(|error| os_error(vm, &error, ""))
 }
 
 #[method(IO, "nonblock=")]
 fn set_nonblocking(vm: &Vm, stream: Io, is_on: bool) -> Result<Io> {
-    io::set_nonblocking(stream.descriptor(vm)?, is_on).map(|()| stream).map_err(|error| os_error(vm, &error, ""))
+    descriptor::set_nonblocking(stream.descriptor(vm)?, is_on)
+        .map(|()| stream)
+        .map_err(|error| os_error(vm, &error, ""))
 }
 
 #[method(IO, "nonblock")]

@@ -4,6 +4,7 @@ mod scalar;
 mod state;
 mod writer;
 
+use boule_system::feature;
 use boule_vm::{Class, Gc, Rest, Result, Value, Vm, method, module, setup, sym};
 use state::State;
 use writer::Writer;
@@ -12,7 +13,7 @@ library!("json/ext/generator.so", needs "json/common");
 module!(JSON::Ext::Generator);
 module!(JSON::Ext::Generator::GeneratorMethods);
 module!(JSON::Ext::Generator::GeneratorMethods::Object);
-setup!(|vm| boule_core::load::require(vm, "json/ext/generator/state").map(drop));
+setup!(|vm| feature::require(vm, "json/ext/generator/state").map(drop));
 
 /// The text, or `io` once the text has been written to it.
 fn generate_to(vm: &mut Vm, state: Gc<State>, object: Value, io: Value) -> Result<Value> {

@@ -3,7 +3,7 @@
 use super::scalar::{push_escaped, push_float};
 use super::state::State;
 use crate::memory::Snapshot;
-use boule_core::marshal::sink::{PIECE_BYTES, Sink};
+use boule_core::formats::marshal::sink::{PIECE_BYTES, Sink};
 use boule_vm::{Array, Builtin, Encoding, FALSE, Gc, Hash, NIL, Result, Str, TRUE, Unwind, Validity, Value, Vm, sym};
 use std::io::Write;
 

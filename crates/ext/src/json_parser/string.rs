@@ -1,6 +1,7 @@
 //! JSON's strings.
 
 use super::reader::Reader;
+use boule_core::strings::string;
 use boule_vm::{Encoding, Result, Str, Validity, Value, Vm};
 
 const ONES: u64 = u64::MAX / 255;
@@ -41,7 +42,7 @@ impl Reader<'_> {
         if is_key && self.config.symbolize_names {
             let name = match is_ascii {
                 true => vm.passing_symbol(bytes, Encoding::UTF_8),
-                false => boule_core::string::to_sym(vm, Str::try_from_bytes(vm, bytes, Encoding::UTF_8)?),
+                false => string::to_sym(vm, Str::try_from_bytes(vm, bytes, Encoding::UTF_8)?),
             };
             return name.map(Value::from);
         }

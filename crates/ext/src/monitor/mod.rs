@@ -1,6 +1,6 @@
 //! `Monitor`: a lock that its owner may take again.
 
-use boule_core::thread::mutex::{self, Mutex};
+use boule_system::thread::mutex::{self, Mutex};
 use boule_vm::{Builtin, Class, Gc, Result, Value, Vm, class, method, record, sym};
 
 library!("monitor.so");

@@ -2,8 +2,8 @@
 
 mod dump;
 
-use boule_core::bytecode::Bytecode;
-use boule_core::object_space::tally_types;
+use boule_core::memory::object_space::tally_types;
+use boule_core::objects::callable::bytecode::Bytecode;
 use boule_vm::{Class, Hash, Nilable, Result, Value, Vm, method};
 use rustc_hash::FxHashSet;
 

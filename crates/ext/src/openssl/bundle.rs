@@ -5,7 +5,7 @@ use super::digest::Algorithm;
 use super::document::{CERTIFICATE, Certificates};
 use super::key::Key;
 use super::{Failure, Form, clear_errors, int_length, items};
-use boule_core::errno::{Int, c_string};
+use boule_core::protocol::arguments::{Int, c_string};
 use boule_vm::{Array, Nilable, Result, Str, Value, Vm, method};
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};

@@ -3,7 +3,7 @@
 use super::api::{self, Ptr};
 use super::{Failure, Owned, binary, clear_errors, int_length, lookup, text};
 use crate::unlocked::{LEAST_BYTES, at_once};
-use boule_core::errno::{Int, c_string};
+use boule_core::protocol::arguments::{Int, c_string};
 use boule_vm::Builtin::{ArgumentError, RuntimeError};
 use boule_vm::{Class, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
 use std::cell::Cell;

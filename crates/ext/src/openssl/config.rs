@@ -2,7 +2,7 @@
 
 use super::api::{self, Ptr, Text};
 use super::{Failure, Owned, Source, binary, clear_errors, items, text};
-use boule_core::errno::c_string;
+use boule_core::protocol::arguments::c_string;
 use boule_vm::{Class, Gc, Result, Str, Value, Vm, class, method, record};
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};

@@ -5,7 +5,7 @@
 use super::api::{self, Ptr, Text};
 use super::number::Number;
 use super::{Failure, Form, Owned, binary, text};
-use boule_core::errno::Int;
+use boule_core::protocol::arguments::Int;
 use boule_vm::{Array, Nilable, Result, Str, Value, Vm, method};
 use std::ptr::{null, null_mut};
 

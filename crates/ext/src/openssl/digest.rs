@@ -4,7 +4,8 @@ use super::api::{self, Ptr};
 use super::hashing::{OF_DIGEST, OF_HMAC, Running};
 use super::{Failure, Owned, binary, int_length, lookup, room, text};
 use crate::memory::copy;
-use boule_core::errno::{Int, c_string};
+use boule_core::protocol::arguments::{Int, c_string};
+use boule_system::thread;
 use boule_vm::{Builtin, Class, Encoding, FromValue, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
 use std::ptr::{null, null_mut};
 
@@ -208,7 +209,7 @@ fn derive_key(
     secrets.into_iter().try_for_each(|secret| int_length(vm, secret).map(drop))?;
     let [password, salt, bytes] = [secrets[0], secrets[1], key].map(|string| copy(vm, string.bytes(vm)));
     let (password, salt, mut bytes) = (password?, salt?, bytes?);
-    let result = boule_core::thread::unlocked(vm, || derive(&password, &salt, &mut bytes));
+    let result = thread::unlocked(vm, || derive(&password, &salt, &mut bytes));
     KDF.check(vm, result, what).and_then(|()| Str::try_from_bytes(vm, &bytes, Encoding::BINARY))
 }
 

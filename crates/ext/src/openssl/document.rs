@@ -5,7 +5,7 @@ use super::config::Config;
 use super::digest::Algorithm;
 use super::key::Key;
 use super::{Failure, Form, Owned, Source, clear_errors, int_length, text};
-use boule_core::errno::c_string;
+use boule_core::protocol::arguments::c_string;
 use boule_vm::{Array, FromValue, Gc, Nilable, Result, Str, Symbol, Value, Vm, method, module};
 use std::ptr::{null, null_mut};
 

@@ -3,7 +3,7 @@
 use super::api::{self, Ptr};
 use super::number::Number;
 use super::{Failure, Owned, binary, clear_errors, int_length, text};
-use boule_core::errno::c_string;
+use boule_core::protocol::arguments::c_string;
 use boule_vm::{
     Builtin, Class, FromValue, Gc, Hash, Nilable, Result, Str, Symbol, Value, Vm, class, method, module, record,
 };

@@ -32,7 +32,7 @@ mod tls_context;
 mod tls_socket;
 
 use api::{Ptr, Text};
-use boule_core::errno::c_string;
+use boule_core::protocol::arguments::c_string;
 use boule_vm::{Builtin, Encoding, Result, Str, Value, Vm, class, method, module};
 use failure::{Failure, clear_errors};
 use form::Form;

@@ -2,7 +2,8 @@
 
 use super::api::{self, Ptr};
 use super::{Failure, Owned, int_length, room};
-use boule_core::errno::Int;
+use boule_core::protocol::arguments::Int;
+use boule_system::thread;
 use boule_vm::{FromValue, Nilable, Result, Str, Value, Vm, method, module};
 use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, UBig};
@@ -61,7 +62,7 @@ fn compute(vm: &mut Vm, operation: impl FnOnce(Ptr, Ptr) -> bool) -> Result<IBig
     // SAFETY: it is new.
     let (result, scratch) =
         (Number::new(vm)?, unsafe { FAILURE.own(vm, api::BN_CTX_new(), api::BN_CTX_free, "BN_CTX_new") }?);
-    let succeeded = boule_core::thread::unlocked(vm, || operation(result.get(), scratch.get()));
+    let succeeded = thread::unlocked(vm, || operation(result.get(), scratch.get()));
     FAILURE.check(vm, succeeded, "").map(|()| result.to_integer())
 }
 
@@ -114,7 +115,7 @@ fn new_prime(
 #[method(OpenSSL, "__prime?", singleton)]
 fn is_prime(vm: &mut Vm, _: Value, number: Number) -> bool {
     // SAFETY: it is alive, and the rest may be null.
-    boule_core::thread::unlocked(vm, || unsafe { api::BN_check_prime(number.get(), null_mut(), null_mut()) }) > 0
+    thread::unlocked(vm, || unsafe { api::BN_check_prime(number.get(), null_mut(), null_mut()) }) > 0
 }
 
 #[method(OpenSSL::Random, "random_bytes", "pseudo_bytes", module_function)]

@@ -6,7 +6,7 @@ use super::document::Certificates;
 use super::key::Key;
 use super::store::Store;
 use super::{Failure, Form, callback, clear_errors};
-use boule_core::errno::Int;
+use boule_core::protocol::arguments::Int;
 use boule_vm::{Gc, Nilable, Result, Str, Symbol, Value, Vm, method, module, sym};
 use std::ptr::null_mut;
 

@@ -8,7 +8,7 @@ use super::document::{CERTIFICATE, Certificates, REVOCATIONS};
 use super::key::Key;
 use super::store::Store;
 use super::{Failure, Form, Owned, Source, callback, clear_errors, int_length, items, lookup, text};
-use boule_core::errno::{Int, c_string};
+use boule_core::protocol::arguments::{Int, c_string};
 use boule_vm::{Class, FromValue, Gc, Nilable, Result, Str, Symbol, Value, Vm, class, method, record};
 use std::ptr::null_mut;
 

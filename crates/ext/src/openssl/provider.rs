@@ -2,7 +2,7 @@
 
 use super::api::{self, Ptr};
 use super::{Failure, text};
-use boule_core::errno::c_string;
+use boule_core::protocol::arguments::c_string;
 use boule_vm::{Gc, Result, Str, Value, Vm, class, method, record};
 use std::ptr::{NonNull, null_mut};
 

@@ -1,8 +1,8 @@
 //! Opens OpenSSL, and has it allocate where the collector can count its memory.
 
 use super::api::{self, Ptr, Text};
-use boule_core::load::library::{PREREQUISITES, Prerequisite};
 use boule_heap::outside;
+use boule_system::feature::library::{PREREQUISITES, Prerequisite};
 use boule_vm::{Builtin, Result, Vm};
 use libc::c_int;
 

@@ -3,8 +3,8 @@
 use super::api::{self, Ptr};
 use super::document::{CERTIFICATE, Certificates, REVOCATIONS};
 use super::{Failure, Owned, callback, clear_errors, text};
-use boule_core::errno::Int;
-use boule_core::file::FilePath;
+use boule_core::protocol::arguments::Int;
+use boule_system::path::FilePath;
 use boule_vm::{Array, Class, Gc, Nilable, Result, Str, Symbol, Value, Vm, class, method, record, sym};
 
 class!(OpenSSL::X509::Store < Object, allocator = allocate);

@@ -6,7 +6,7 @@ use super::key::Key;
 use super::tls_context::{Context, FAILURE, command};
 use super::tls_socket::{SESSION, lend};
 use super::{binary, callback, text};
-use boule_core::errno::Int;
+use boule_core::protocol::arguments::Int;
 use boule_vm::{Array, Nilable, Result, Str, Symbol, Vm, method, sym};
 use std::ptr::null_mut;
 

@@ -6,7 +6,7 @@ use super::key::Key;
 use super::store::{self, Store};
 use super::tls_socket::SESSION;
 use super::{Failure, Owned, callback, items, text};
-use boule_core::errno::c_string;
+use boule_core::protocol::arguments::c_string;
 use boule_vm::{Class, FromValue, Gc, Result, Str, Symbol, Value, Vm, class, method, module, record};
 use std::ptr::null_mut;
 

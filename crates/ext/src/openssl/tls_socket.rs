@@ -5,8 +5,10 @@ use super::document::{CERTIFICATE, NAME};
 use super::key::Key;
 use super::tls_context::{Context, FAILURE, describe_cipher};
 use super::{Failure, Form, Owned, binary, callback, clear_errors, room, store, text};
-use boule_core::errno::{c_string, errno_error, os_error};
-use boule_core::io::{self, Io};
+use boule_core::protocol::arguments::c_string;
+use boule_system::errno::{errno_error, os_error};
+use boule_system::io::Io;
+use boule_system::os::descriptor;
 use boule_vm::{Class, FromValue, Gc, NIL, Nilable, Result, Str, Value, Vm, class, method, record, sym};
 use std::ptr::{null, null_mut};
 
@@ -57,7 +59,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 fn attach(vm: &mut Vm, state: Gc<State>, stream: Io, context: Context) -> Result<()> {
     FAILURE.check(vm, state.ssl.is_none(), "SSL already initialized")?;
     let fd = stream.descriptor(vm)?;
-    io::set_nonblocking(fd, true).map_err(|error| os_error(vm, &error, ""))?;
+    descriptor::set_nonblocking(fd, true).map_err(|error| os_error(vm, &error, ""))?;
     // SAFETY: the connection is new, and takes a reference to the context. It never closes the descriptor.
     unsafe {
         let ssl = FAILURE.own(vm, api::SSL_new(context.0), api::SSL_free, "SSL_new")?;

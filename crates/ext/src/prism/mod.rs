@@ -9,7 +9,7 @@ mod parser;
 mod tree;
 
 use boule_compiler::{on_large_stack, stack_to_parse};
-use boule_core::errno::c_string;
+use boule_core::protocol::arguments::c_string;
 use boule_vm::{Array, Builtin, Encoding, Nilable, Result, Str, Symbol, Value, Vm, method, module};
 use form::Numbering;
 use parser::{Options, Parsed, Scope};

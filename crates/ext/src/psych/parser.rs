@@ -2,6 +2,7 @@
 
 use super::input::Input;
 use crate::memory::notice_growth;
+use boule_core::strings::encoding;
 use boule_vm::OutsideBytes;
 use boule_vm::{Array, Builtin, Encoding, Gc, NIL, Result, Str, Symbol, Unwind, Value, Vm};
 use boule_vm::{class, method, record, setup, sym};
@@ -207,8 +208,7 @@ unsafe fn send_events(
     handler: Value,
     path: Value,
 ) -> Result<()> {
-    let internal =
-        boule_core::encoding::default_internal(vm).map(|internal| boule_core::encoding::object(vm, internal));
+    let internal = encoding::default_internal(vm).map(|internal| encoding::object(vm, internal));
     let (mark, number) = (Array::from_slice(vm, &[Value::small(0); 3]), |number: u64| Value::small(number as i64));
     vm.force_field(owner, sym!("@__mark"), mark.into());
     loop {

@@ -1,7 +1,8 @@
 //! Pseudo-terminals.
 
-use boule_core::errno::{checked, os_error};
-use boule_core::io::{self, Io};
+use boule_system::errno::os_error;
+use boule_system::io::{self, Io};
+use boule_system::os::checked;
 use boule_vm::{Result, Str, Value, Vm, method, module};
 use std::ffi::CStr;
 use std::fs::File;

@@ -1,7 +1,7 @@
 //! `RbConfig`, describing Boule.
 
-use boule_core::load::path_string;
-use boule_core::load::stdlib::Installation;
+use boule_system::feature::sources::path_string;
+use boule_system::feature::stdlib::Installation;
 use boule_vm::{Value, Vm, method, module};
 use std::path::Path;
 

@@ -1,8 +1,8 @@
 //! What RubyGems asks of a Ruby implementation: where its gems are, and what it can do with extensions.
 
-use boule_core::load::gems::updates::NATIVE_GEMS;
-use boule_core::load::path_string;
-use boule_core::load::stdlib::Installation;
+use boule_system::feature::gems::updates::NATIVE_GEMS;
+use boule_system::feature::sources::path_string;
+use boule_system::feature::stdlib::Installation;
 use boule_vm::{Str, Value, Vm, method, module};
 
 library!("rubygems/defaults/boule.rb", needs "rbconfig");

@@ -1,9 +1,12 @@
 //! Binding, listening, accepting and connecting.
 
 use super::{Address, Impatience, NEW_FLAGS, attempt, failure, wrap};
-use boule_core::errno::{Int, checked, errno_error, error_of_class, system_call};
-use boule_core::io::{self, Io};
-use boule_core::thread::{self, Wait};
+use boule_core::protocol::arguments::Int;
+use boule_system::errno::{errno_error, error_of_class, system_call};
+use boule_system::io::{self, Io};
+use boule_system::os::checked;
+use boule_system::os::descriptor;
+use boule_system::thread::{self, Wait};
 use boule_vm::{Block, Class, Nilable, Result, Str, Unwind, Value, Vm, method, sym};
 use std::time::Duration;
 
@@ -45,7 +48,7 @@ fn accept(
     let accepted = attempt(vm, socket, ("accept(2)", libc::POLLIN), impatience, |vm, fd| {
         let (place, len) = address.places();
         // A descriptor that another program made may block.
-        io::set_nonblocking(fd, true).map_err(|error| failure(vm, &error, "fcntl(2)"))?;
+        descriptor::set_nonblocking(fd, true).map_err(|error| failure(vm, &error, "fcntl(2)"))?;
         // SAFETY: it writes no more than the room that it is told of.
         io::with_room(vm, |_| Ok(checked(unsafe { libc::accept4(fd, place, len, NEW_FLAGS) })))
     })?;
@@ -62,7 +65,7 @@ fn accept(
 fn start_connecting(vm: &Vm, socket: Io, address: &Address) -> Result<i32> {
     let fd = socket.descriptor(vm)?;
     // SAFETY: it reads only the address.
-    let result = io::set_nonblocking(fd, true)
+    let result = descriptor::set_nonblocking(fd, true)
         .and_then(|()| checked(unsafe { libc::connect(fd, address.pointer(), address.len) }));
     Ok(result.err().and_then(|error| error.raw_os_error()).unwrap_or(0))
 }

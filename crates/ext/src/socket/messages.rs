@@ -1,8 +1,11 @@
 //! Sending and receiving, with addresses and control messages.
 
 use super::{Address, Impatience, attempt};
-use boule_core::errno::{Int, checked};
-use boule_core::io::{self, Io};
+use boule_core::protocol::arguments::Int;
+use boule_core::strings::string;
+use boule_system::io::{self, Io};
+use boule_system::os::checked;
+use boule_system::os::descriptor;
 use boule_vm::Builtin::{ArgumentError, IOError};
 use boule_vm::{Array, Encoding, NIL, Nilable, Result, Str, Value, Vm, method};
 use libc::{c_int, cmsghdr};
@@ -72,7 +75,7 @@ fn send(
     let (mut address, mut controls) =
         (address.0.unwrap_or(Address { len: 0, ..Address::ROOM }), pack_controls(vm, controls.0)?);
     io::flush(vm, socket)?;
-    let (data, mut sent) = (boule_core::string::snapshot(vm, data), 0);
+    let (data, mut sent) = (string::snapshot(vm, data), 0);
     loop {
         let count = attempt(vm, socket, (name, libc::POLLOUT), impatience, |vm, fd| {
             let rest = &data.bytes(vm)[sent..];
@@ -87,7 +90,7 @@ fn send(
         }
         // The system would go on by itself for a socket that blocks, but is never asked to wait for one.
         let goes_on = sent < data.len() && impatience.0.is_none() && flags & libc::MSG_DONTWAIT == 0;
-        if !goes_on || io::is_nonblocking(socket.descriptor(vm)?).unwrap_or(true) {
+        if !goes_on || descriptor::is_nonblocking(socket.descriptor(vm)?).unwrap_or(true) {
             return Ok(vm.value(sent));
         }
         controls.clear();

@@ -7,8 +7,10 @@ mod constants;
 mod messages;
 mod resolver;
 
-use boule_core::errno::{Int, checked, errno_error, system_call};
-use boule_core::io::{self, Coding, Io, Kind};
+use boule_core::protocol::arguments::Int;
+use boule_system::errno::{errno_error, system_call};
+use boule_system::io::{self, Coding, Io, Kind};
+use boule_system::os::checked;
 use boule_vm::{Class, Encoding, FromValue, Gc, Nilable, Result, Str, Unwind, Value, Vm, class, method, record, sym};
 use libc::{c_int, sockaddr, socklen_t};
 use std::fs::File;

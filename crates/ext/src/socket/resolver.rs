@@ -1,9 +1,10 @@
 //! Names for addresses and services, addresses for names, and this machine's interfaces.
 
 use super::{Address, failure};
-use boule_core::errno::{Int, c_string, system_call};
-use boule_core::io;
-use boule_core::thread::{self, Wait};
+use boule_core::protocol::arguments::{Int, c_string};
+use boule_system::errno::system_call;
+use boule_system::io;
+use boule_system::thread::{self, Wait};
 use boule_vm::{Cause, Encoding, Gc, Nilable, Result, Str, Unwind, Value, Vm, class, method, record, sym};
 use libc::{c_char, c_int};
 use std::ffi::{CStr, CString};

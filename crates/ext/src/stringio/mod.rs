@@ -3,7 +3,7 @@
 mod read;
 mod write;
 
-use boule_core::encoding;
+use boule_core::strings::encoding;
 use boule_vm::Builtin::IOError;
 use boule_vm::{Class, Encoding, FromValue, Gc, Nilable, Result, Str, Unwind, Value, Vm, class, method, record};
 

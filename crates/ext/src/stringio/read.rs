@@ -1,7 +1,8 @@
 //! Reading from a StringIO.
 
 use super::{Io, invalid_argument};
-use boule_core::string::{Text, chomp_separator, enumerator, spelled};
+use boule_core::strings::string::{self, chomp_separator, enumerator};
+use boule_text::characters::{Text, spelled};
 use boule_vm::Builtin::{ArgumentError, EOFError, IOError};
 use boule_vm::{Array, Block, Encoding, Keywords, NIL, Nilable, Result, Str, Value, Vm, method, sym};
 
@@ -114,7 +115,7 @@ fn ungetc(vm: &mut Vm, io: Io, value: Value) -> Result<()> {
     let string = Str::from_bytes(vm, b"", io.encoding());
     let string = match value {
         NIL => string,
-        _ if value.is_integer() => boule_core::string::append_code(vm, string, value).map(|()| string)?,
+        _ if value.is_integer() => string::append_code(vm, string, value).map(|()| string)?,
         _ => vm.convert(value).and_then(|given| Ok(io.try_converted(vm, given)?.unwrap_or(given)))?,
     };
     let bytes = string.bytes(vm).to_vec();

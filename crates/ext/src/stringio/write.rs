@@ -1,8 +1,8 @@
 //! Writing to a StringIO.
 
 use super::{Io, invalid_argument};
-use boule_core::encoding::transcode;
-use boule_core::string::spelled;
+use boule_core::strings::encoding::transcode;
+use boule_text::characters::spelled;
 use boule_vm::Builtin::{EncodingCompatibilityError, EncodingError, IOError};
 use boule_vm::{Encoding, NIL, Rest, Result, Str, Validity, Value, Vm, method, sym};
 

@@ -2,8 +2,12 @@
 
 mod results;
 
-use boule_core::regexp::{Match, Pattern, Regexp, Starts};
-use boule_core::string::{Text, dump};
+use boule_core::numbers::numeric::parse;
+use boule_core::strings::encoding;
+use boule_core::strings::regexp::{Match, Pattern, Regexp};
+use boule_core::strings::string::{TextOfString, dump};
+use boule_text::characters::Text;
+use boule_text::regexp::Starts;
 use boule_vm::Builtin::{ArgumentError, RangeError};
 use boule_vm::{Class, Encoding, Gc, NIL, Result, Str, Value, Vm, class, method, record, sym};
 use std::ops::Range;
@@ -261,7 +265,7 @@ fn peek(vm: &Vm, scanner: Gc<Scanner>, len: i64) -> Result<Str> {
 }
 
 fn scan_integer(vm: &Vm, scanner: Gc<Scanner>, radix: u32) -> Result<Option<Value>> {
-    boule_core::encoding::require_ascii_compatible(vm, scanner.string(vm)?)?;
+    encoding::require_ascii_compatible(vm, scanner.string(vm)?)?;
     let (rest, is_digit) = (scanner.rest(vm)?, |byte: &u8| char::from(*byte).is_digit(radix));
     let mut start = usize::from(matches!(rest, [b'+' | b'-', ..]));
     if radix == 16 && matches!(&rest[start..], [b'0', b'x', digit, ..] if is_digit(digit)) {
@@ -269,7 +273,7 @@ fn scan_integer(vm: &Vm, scanner: Gc<Scanner>, radix: u32) -> Result<Option<Valu
     }
     let digits = rest[start..].iter().take_while(|byte| is_digit(byte)).count();
     let consumed = scanner.edit(vm).consume(vm, if digits == 0 { 0 } else { start + digits });
-    Ok(consumed.and_then(|range| boule_core::numeric::parse::strict_integer(vm, &rest[..range.len()], radix as i32)))
+    Ok(consumed.and_then(|range| parse::strict_integer(vm, &rest[..range.len()], radix as i32)))
 }
 
 #[method(StringScanner, "scan_base10_integer", private)]

@@ -4,8 +4,8 @@
 
 use crate::memory::{Snapshot, notice_growth};
 use crate::unlocked::{LEAST_BYTES, TURN};
-use boule_core::thread::unlocked;
 use boule_heap::outside;
+use boule_system::thread::unlocked;
 use boule_vm::{Class, Encoding, Gc, Result, Str, Value, Vm, class, method, record};
 use libz_sys as z;
 use std::ffi::{CStr, c_int, c_void};

@@ -1,0 +1,105 @@
+//! `ObjectSpace`: walking the heap, and all that refers to objects without keeping them alive.
+
+mod finalizers;
+mod weak_key_map;
+mod weak_map;
+mod weak_table;
+
+pub use finalizers::{Finalizer, Finalizers, copy_finalizers, latest_collection_found_finalizers};
+
+use crate::memory::gc::fill;
+use boule_vm::{Array, Block, Builtin, Class, Hash, Result, Value, Vm, method, module, setup};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use weak_table::Purge;
+
+module!(ObjectSpace);
+
+/// Every `WeakMap` and `WeakKeyMap`, itself held weakly.
+#[derive(Default)]
+struct WeakMaps {
+    list: RefCell<Vec<Value>>,
+}
+boule_vm::record!(WeakMaps as "weak maps");
+
+setup!(|vm| {
+    vm.state::<WeakMaps>();
+    vm.hooks.purge_weak = purge_weak;
+    Ok(())
+});
+
+fn enlist(vm: &Vm, map: Value) -> Value {
+    vm.state::<WeakMaps>().list.borrow_mut().push(map);
+    map
+}
+
+fn purge_weak(vm: &Vm, collection: boule_vm::Collection, survivor: boule_vm::Survivor<'_>) {
+    let maps = vm.state::<WeakMaps>();
+    let purge = Purge { survivor, is_minor: collection == boule_vm::Collection::Minor };
+    maps.list.borrow_mut().retain_mut(|map| {
+        let Some(moved) = survivor(*map) else { return false };
+        *map = moved;
+        moved.as_record::<weak_map::WeakMap>().inspect(|map| map.purge(purge));
+        moved.as_record::<weak_key_map::WeakKeyMap>().inspect(|map| map.purge(purge));
+        true
+    });
+    finalizers::purge(vm, purge);
+}
+
+#[method(ObjectSpace, "__live_objects", singleton)]
+fn live_objects(vm: &mut Vm, _: Value, class: Class) -> Array {
+    vm.live_objects(|vm, object| vm.is_a(object, class) && !is_unseen_metaclass(vm, object))
+}
+
+/// A metaclass gets one of its own when a program first has it.
+fn is_unseen_metaclass(vm: &Vm, object: Value) -> bool {
+    let is_metaclass =
+        object.as_class().and_then(|class| class.attached()?.as_class()).is_some_and(|of| !of.is_module());
+    is_metaclass && vm.existing_singleton_class(object).is_none()
+}
+
+#[method(ObjectSpace, "__objects_with_id", singleton)]
+fn objects_with_id(vm: &mut Vm, _: Value, id: Value) -> Array {
+    vm.live_objects(|vm, object| vm.given_object_id(object) == Some(id))
+}
+
+/// Fills a Hash as `count_objects` does, with the sum of `weigh` for each type of visible object.
+pub fn tally_types(
+    vm: &mut Vm,
+    into: Option<Value>,
+    leading: impl FnOnce(&Vm, &mut BTreeMap<&'static str, u64>) -> Vec<(&'static str, u64)>,
+    weigh: fn(&Vm, Value) -> u64,
+) -> Result<Hash> {
+    let table = into.map_or_else(|| Some(Hash::new(vm)), Value::as_hash);
+    let table = table.ok_or_else(|| vm.error(Builtin::TypeError, "non-hash given"))?;
+    vm.check_frozen(table.into())?;
+    (0..table.used()).filter(|&at| table.entry(at).is_some()).for_each(|at| table.set_value(vm, at, 0.into()));
+    let mut sums = BTreeMap::new();
+    for object in vm.objects_in_use() {
+        if let Some(footprint) = vm.footprint(object) {
+            *sums.entry(footprint.type_name).or_default() += weigh(vm, object);
+        }
+    }
+    let leading = leading(vm, &mut sums);
+    fill(vm, table, leading.into_iter().chain(sums))
+}
+
+/// The VM's own records count as `T_IMEMO`, so that the types and `FREE` add up to `TOTAL`.
+#[method(ObjectSpace, "count_objects", module_function)]
+fn count_objects(vm: &mut Vm, _: Value, into: Option<Value>) -> Result<Hash> {
+    let totals = |vm: &Vm, counts: &mut BTreeMap<_, u64>| {
+        let (slots, in_use) =
+            vm.pool_statistics().iter().fold((0, 0), |sum, pool| (sum.0 + pool.slots, sum.1 + pool.slots_in_use));
+        counts.insert("T_IMEMO", in_use.saturating_sub(counts.values().sum()));
+        vec![("TOTAL", slots), ("FREE", slots - in_use)]
+    };
+    tally_types(vm, into, totals, |_, _| 1)
+}
+
+/// The result of a weak map's `delete`.
+fn removed_or_yield(vm: &mut Vm, removed: Option<Value>, key: Value, block: Block) -> Result<Value> {
+    match removed {
+        None if block.is_given() => vm.call_block(block, &[key]),
+        _ => Ok(removed.unwrap_or_default()),
+    }
+}

@@ -1,0 +1,153 @@
+//! The result of a search. It is a plain value until a program asks for it as a MatchData.
+
+use super::Regexp;
+use crate::strings::string::{TextOfString, snapshot};
+use boule_text::characters::Text;
+use boule_text::regexp::UNSET;
+use boule_vm::Builtin::{self, IndexError};
+use boule_vm::{Array, Gc, NIL, Result, Str, Symbol, Value, Vm, record};
+use std::ops::Range;
+
+/// Enough for the whole match and `$1` to `$9`.
+const NEAR_OFFSETS: usize = 20;
+
+#[derive(Clone, Copy)]
+pub struct Match {
+    /// Nil after a search for a String, until someone asks.
+    pub(super) regexp: Value,
+    /// Frozen, if the Match is on the heap.
+    pub(super) subject: Str,
+    attempt: usize,
+    origin: usize,
+    group_count: u32,
+    /// Each group's start and end, in bytes from the origin.
+    near: [u32; NEAR_OFFSETS],
+    far: Option<Array>,
+}
+record!(Match as "MatchData": regexp, subject, far);
+
+impl Match {
+    #[inline]
+    pub(super) fn new(vm: &Vm, regexp: Value, subject: Str, attempt: usize, offsets: &[u32], origin: usize) -> Self {
+        let (first, others) = offsets.split_at(offsets.len().min(NEAR_OFFSETS));
+        let mut near = [UNSET; NEAR_OFFSETS];
+        match *first {
+            [start, end] => near[..2].copy_from_slice(&[start, end]),
+            _ => near[..first.len()].copy_from_slice(first),
+        }
+        let far = (!others.is_empty()).then(|| vm.value(others.to_vec())).and_then(Value::as_array);
+        Self { regexp, subject, attempt, origin, group_count: offsets.len() as u32 / 2, near, far }
+    }
+
+    /// A match without groups.
+    #[inline]
+    pub fn of_range(regexp: Value, subject: Str, range: Range<usize>) -> Self {
+        let mut near = [0; NEAR_OFFSETS];
+        near[1] = range.len() as u32;
+        Self { regexp, subject, attempt: range.start, origin: range.start, group_count: 1, near, far: None }
+    }
+
+    /// The same match in a copy of the subject that cannot change.
+    #[inline]
+    pub fn detached(&self, vm: &Vm) -> Self {
+        Self { subject: snapshot(vm, self.subject), ..*self }
+    }
+
+    pub fn to_object(&self, vm: &Vm) -> Gc<Self> {
+        Gc::new(vm, vm.class(Builtin::MatchData), self.detached(vm))
+    }
+
+    /// Sets `$~`. What it held is used again unless the program has seen it.
+    #[inline]
+    pub fn record(vm: &Vm, found: Option<&Self>) {
+        let Some(found) = found else { return vm.set_last_match(NIL) };
+        vm.set_unseen_last_match(|unseen| {
+            let Some(old) = unseen.and_then(Value::as_record::<Self>) else {
+                return Gc::internal(vm, found.detached(vm)).into();
+            };
+            *old.edit(vm) = found.detached(vm);
+            old.into()
+        });
+    }
+
+    pub fn subject(&self) -> Str {
+        self.subject
+    }
+
+    /// Where the match would start if there were no `\K`.
+    pub fn attempt(&self) -> usize {
+        self.attempt
+    }
+
+    /// Counting the whole match.
+    #[inline]
+    pub fn group_count(&self) -> usize {
+        self.group_count as usize
+    }
+
+    #[inline]
+    pub fn range(&self, group: usize) -> Option<Range<usize>> {
+        let offset = |index: usize| match self.near.get(index) {
+            Some(&offset) => Some(offset),
+            None => Some(self.far?.get(index - NEAR_OFFSETS)?.as_fixnum()? as u32),
+        };
+        let end = (group < self.group_count()).then(|| offset(2 * group + 1))?.filter(|&end| end != UNSET)?;
+        // `\K` in a look-ahead can put the start after the end.
+        Some(self.origin + offset(2 * group)?.min(end) as usize..self.origin + end as usize)
+    }
+
+    #[inline]
+    pub fn whole(&self) -> Range<usize> {
+        self.origin + self.near[0] as usize..self.origin + self.near[1] as usize
+    }
+
+    /// `None` also if the subject has become too short.
+    #[inline]
+    pub fn group(&self, vm: &Vm, group: usize) -> Option<Str> {
+        self.range(group).filter(|range| range.end <= self.subject.len()).map(|range| self.subject.substring(vm, range))
+    }
+
+    pub fn groups(&self, vm: &Vm, first: usize) -> Result<Array> {
+        let groups = Array::with_capacity(vm, self.group_count() - first)?;
+        (first..self.group_count()).try_for_each(|group| groups.push(vm, vm.value(self.group(vm, group))))?;
+        Ok(groups)
+    }
+
+    /// The highest group that matched.
+    pub fn last_range(&self) -> Option<Range<usize>> {
+        (1..self.group_count()).rev().find_map(|group| self.range(group))
+    }
+
+    pub(super) fn character_index(&self, vm: &Vm, offset: usize) -> usize {
+        if offset == 0 { 0 } else { Text::of(vm, self.subject).index_of(offset) }
+    }
+
+    pub fn has_names(&self) -> bool {
+        self.regexp.as_record::<Regexp>().is_some_and(|regexp| !regexp.names.is_empty())
+    }
+
+    pub fn names(&self, vm: &Vm) -> Array {
+        let names = self.regexp.as_record::<Regexp>().map(|regexp| regexp.name_strings(vm)).unwrap_or_default();
+        Array::from_slice(vm, &names.into_iter().map(Value::from).collect::<Vec<_>>())
+    }
+
+    /// Of the groups with this name, the last that matched.
+    pub fn named_number(&self, vm: &Vm, name: &[u8]) -> Result<usize> {
+        let number = self.regexp.as_record::<Regexp>().and_then(|regexp| {
+            let (_, numbers) = regexp.names.iter().find(|(known, _)| known == name)?;
+            numbers.iter().rfind(|&&number| self.range(number).is_some()).or(numbers.last()).copied()
+        });
+        number.ok_or_else(|| {
+            vm.error(IndexError, format!("undefined group name reference: {}", String::from_utf8_lossy(name)))
+        })
+    }
+
+    /// The number that a name or an Integer stands for. It may be out of range.
+    #[inline]
+    pub fn group_number(&self, vm: &mut Vm, group: Value) -> Result<i64> {
+        match group.as_symbol().map(Symbol::bytes).or_else(|| Some(group.as_string()?.bytes(vm))) {
+            Some(name) => Ok(self.named_number(vm, name)? as i64),
+            None => vm.convert(group),
+        }
+    }
+}

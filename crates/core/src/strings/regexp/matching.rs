@@ -1,0 +1,95 @@
+//! Regexp's methods that match.
+
+use super::{Match, Pattern, Regexp};
+use crate::strings::string::TextOfString;
+use crate::strings::symbol;
+use boule_text::characters::Text;
+use boule_vm::{Array, Block, FromValue, Gc, NIL, Nilable, Result, Str, Value, Vm, method, sym};
+
+/// What a Regexp is matched against: a String or a Symbol.
+pub(super) struct Subject(pub Str);
+
+impl FromValue for Subject {
+    #[inline]
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
+        value.as_symbol().map(|symbol| symbol::name(vm, symbol)).map_or_else(|| vm.convert(value), Ok).map(Self)
+    }
+}
+
+#[method(Regexp, "last_match", singleton, frame)]
+fn last_match(vm: &mut Vm, _: Value, group: Option<Value>) -> Result<Value> {
+    match (vm.last_match(), group) {
+        (found, Some(group)) if let Some(found) = found.as_record::<Match>() => {
+            let number = found.group_number(vm, group)?;
+            vm.send(found.into(), sym!("[]"), &[vm.integer(number)])
+        }
+        (found, _) => Ok(found),
+    }
+}
+
+/// Matches from the start, and sets `$~`.
+#[inline]
+fn match_whole(vm: &mut Vm, regexp: Gc<Regexp>, subject: Option<Subject>) -> Result<Option<Match>> {
+    let Some(Subject(subject)) = subject else {
+        Match::record(vm, None);
+        return Ok(None);
+    };
+    Pattern::Regexp(regexp).search_and_record(vm, subject, 0)
+}
+
+#[method(Regexp, "=~")]
+fn match_index(vm: &mut Vm, regexp: Gc<Regexp>, subject: Nilable<Subject>) -> Result<Option<usize>> {
+    Ok(match_whole(vm, regexp, subject.0)?.map(|found| found.character_index(vm, found.attempt())))
+}
+
+/// `=~`
+pub fn index_in(vm: &mut Vm, regexp: Gc<Regexp>, subject: Str) -> Result<Option<usize>> {
+    match_index(vm, regexp, Nilable(Some(Subject(subject))))
+}
+
+#[method(Regexp, "~", frame)]
+fn match_last_line(vm: &mut Vm, regexp: Gc<Regexp>) -> Result<Option<usize>> {
+    let line = vm.last_line().as_string().map(Subject);
+    match_index(vm, regexp, Nilable(line))
+}
+
+#[method(Regexp, "===")]
+fn case_equal(vm: &mut Vm, regexp: Gc<Regexp>, value: Value) -> Result<bool> {
+    let subject = if value.is_symbol() { Some(vm.convert(value)?) } else { vm.try_to_string(value)?.map(Subject) };
+    Ok(match_whole(vm, regexp, subject)?.is_some())
+}
+
+#[method(Regexp, "match")]
+fn match_data(
+    vm: &mut Vm,
+    regexp: Gc<Regexp>,
+    subject: Nilable<Subject>,
+    start: Option<i64>,
+    block: Block,
+) -> Result<Value> {
+    regexp.source(vm)?;
+    let start = start.unwrap_or(0);
+    let from = |subject: Str| Text::of(vm, subject).offset_of(start).or((start > 0).then_some(subject.len()));
+    let found = match subject.0.and_then(|Subject(subject)| Some((subject, from(subject)?))) {
+        Some((subject, from)) => Pattern::Regexp(regexp).search(vm, subject, from)?,
+        None => None,
+    };
+    if vm.is_result_only_tested() && !block.is_given() {
+        Match::record(vm, found.as_ref());
+        return Ok(found.is_some().into());
+    }
+    let found = found.map_or(NIL, |found| found.to_object(vm).into());
+    vm.set_last_match(found);
+    if block.is_given() && !found.is_nil() { vm.call_block(block, &[found]) } else { Ok(found) }
+}
+
+#[method(Regexp, "match?", borrows(strings))]
+fn matches(vm: &mut Vm, regexp: Gc<Regexp>, subject: Nilable<Subject>, start: Option<i64>) -> Result<bool> {
+    subject.0.map_or(Ok(false), |Subject(subject)| regexp.is_match(vm, subject, start.unwrap_or(0)))
+}
+
+/// For core Ruby code, which must leave its caller's `$~` alone.
+#[method(Regexp, "__captures")]
+fn captures(vm: &mut Vm, regexp: Gc<Regexp>, subject: Str) -> Result<Option<Array>> {
+    Pattern::Regexp(regexp).search(vm, subject, 0)?.map(|found| found.groups(vm, 1)).transpose()
+}

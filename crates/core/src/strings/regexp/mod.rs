@@ -1,0 +1,306 @@
+//! Regexp: making one, and asking about it.
+
+mod found;
+mod literal;
+mod match_data;
+mod matching;
+mod pattern;
+mod programs;
+mod source;
+mod timeout;
+
+pub use found::Match;
+pub use literal::check_literals;
+pub use matching::index_in;
+pub use pattern::Pattern;
+
+use crate::strings::encoding;
+use crate::strings::string::{TextOfString, frozen};
+use boule_text::characters::Text;
+use boule_text::regexp::{EXTENDED, GroupName, IGNORECASE, MULTILINE, Syntax};
+use boule_vm::Builtin::{self, ArgumentError, RegexpError, TypeError};
+use boule_vm::{
+    Arguments, Block, Class, Encoding, Gc, Hash, Keywords, NIL, Result, Str, Validity, Value, Vm, class, method,
+    record, setup, sym,
+};
+use programs::Programs;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+const FIXEDENCODING: i64 = 16;
+const NOENCODING: i64 = 32;
+
+class!(Regexp < Object, allocator = allocate);
+class!(Regexp::TimeoutError < RegexpError);
+setup!(|vm| {
+    let names = ["IGNORECASE", "EXTENDED", "MULTILINE", "FIXEDENCODING", "NOENCODING"];
+    for (name, bit) in names.into_iter().zip([IGNORECASE, EXTENDED, MULTILINE, FIXEDENCODING, NOENCODING]) {
+        vm.define_constant(vm.class(Builtin::Regexp), name, Value::small(bit));
+    }
+    Ok(())
+});
+
+/// It never changes once it has a source.
+#[derive(Clone, Default)]
+pub struct Regexp {
+    /// Frozen, and in the Regexp's encoding.
+    source: Option<Str>,
+    options: i64,
+    group_count: usize,
+    names: Rc<[GroupName]>,
+    timeout: Option<f64>,
+    programs: Rc<Programs>,
+}
+record!(Regexp as "Regexp": source);
+
+/// Patterns that were compiled lately, by their source, its encoding and their options. An interpolated literal
+/// is often the same each time.
+#[derive(Default)]
+struct Recent(FxHashMap<(u64, usize, i64), Regexp>);
+record!(Recent as "recent regexps": 0);
+
+const MOST_RECENT: usize = 256;
+
+fn allocate(vm: &Vm, class: Class) -> Value {
+    Gc::new(vm, class, Regexp::default()).into()
+}
+
+/// Parses for subjects in an encoding, no deeper than the machine stack allows.
+fn parse(vm: &Vm, source: Text<'_>, options: i64, encoding: Encoding) -> std::result::Result<Syntax, String> {
+    const BYTES_PER_LEVEL: usize = if cfg!(debug_assertions) { 8192 } else { 2048 };
+    let room = (&raw const options).addr().saturating_sub(vm.machine_stack_limit());
+    boule_text::regexp::parse(source, options, encoding, (room / BYTES_PER_LEVEL).clamp(8, 4096))
+}
+
+/// A valid pattern, with the encoding that it is tied to, if any.
+fn analyze(vm: &Vm, source: Str, options: i64) -> std::result::Result<(Syntax, Option<Encoding>), String> {
+    let (given, is_bytes) = (source.encoding(), options & NOENCODING != 0);
+    if given.is_dummy() {
+        return Err("can't make regexp with dummy encoding".into());
+    }
+    if is_bytes && given != Encoding::BINARY && !source.is_ascii() {
+        return Err("/.../n has a non escaped non ASCII character in non ASCII-8BIT script".into());
+    }
+    if source.validity() == Validity::Broken {
+        return Err("invalid multibyte character".into());
+    }
+    let own = if is_bytes { Encoding::BINARY } else { given };
+    let parse_in = |encoding| parse(vm, Text::of(vm, source), options, encoding);
+    // An escape can make an ASCII source Unicode, which has more properties, or binary, in which any byte is valid.
+    let syntax = match own {
+        Encoding::US_ASCII => parse_in(Encoding::BINARY).or_else(|error| parse_in(Encoding::UTF_8).map_err(|_| error)),
+        _ => parse_in(own),
+    }?;
+    let has_own_characters = syntax.has_high_bytes || !source.is_ascii();
+    let fixed = match () {
+        () if syntax.has_unicode && own != Encoding::UTF_8 && has_own_characters => {
+            return Err(format!("UTF-8 mixed within {} source", own.name()));
+        }
+        () if syntax.has_unicode && own != Encoding::UTF_8 && options & (FIXEDENCODING | NOENCODING) != 0 => {
+            return Err("incompatible character encoding".into());
+        }
+        () if syntax.has_unicode => Some(Encoding::UTF_8),
+        () if syntax.has_high_bytes && own == Encoding::US_ASCII => Some(Encoding::BINARY),
+        () if syntax.has_property && own != Encoding::US_ASCII => Some(own),
+        () => (has_own_characters || options & FIXEDENCODING != 0).then_some(own),
+    };
+    Ok((syntax, fixed))
+}
+
+impl Regexp {
+    pub fn new(vm: &Vm, source: Str, options: i64) -> Result<Gc<Self>> {
+        Ok(Gc::new(vm, vm.class(Builtin::Regexp), Self::compile(vm, source, options)?))
+    }
+
+    pub fn compile(vm: &Vm, source: Str, options: i64) -> Result<Self> {
+        Self::with_warnings(vm, source, options).map(|(regexp, _)| regexp)
+    }
+
+    fn with_warnings(vm: &Vm, source: Str, options: i64) -> Result<(Self, Vec<String>)> {
+        let options = options & (IGNORECASE | EXTENDED | MULTILINE | FIXEDENCODING | NOENCODING);
+        let (recent, key) =
+            (vm.state::<Recent>(), (vm.hash_bytes(source.bytes(vm)), source.encoding().index(), options));
+        let is_same = |known: &&Self| known.source.is_some_and(|known| known.bytes(vm) == source.bytes(vm));
+        if let Some(known) = recent.0.get(&key).filter(is_same) {
+            return Ok((known.clone(), Vec::new()));
+        }
+        let explain =
+            |message: String| format!("{message}: {}", source::literal(vm, source, options & !NOENCODING).text(vm));
+        let (syntax, fixed) =
+            analyze(vm, source, options).map_err(|message| vm.error(RegexpError, explain(message)))?;
+        let regexp = Self {
+            source: Some(frozen(Str::from_bytes(vm, source.bytes(vm), fixed.unwrap_or(Encoding::US_ASCII)))),
+            options: options | if fixed.is_some() { FIXEDENCODING } else { 0 },
+            group_count: syntax.group_count,
+            names: syntax.names.into(),
+            ..Self::default()
+        };
+        if syntax.warnings.is_empty() {
+            let recent = &mut recent.edit(vm).0;
+            if recent.len() == MOST_RECENT {
+                recent.clear();
+            }
+            recent.insert(key, regexp.clone());
+        }
+        Ok((regexp, syntax.warnings.into_iter().map(explain).collect()))
+    }
+
+    fn compile_and_warn(vm: &mut Vm, source: Str, options: i64) -> Result<Self> {
+        let (regexp, warnings) = Self::with_warnings(vm, source, options)?;
+        warnings.into_iter().try_for_each(|warning| vm.warn(warning)).map(|()| regexp)
+    }
+
+    #[inline]
+    fn source(&self, vm: &Vm) -> Result<Str> {
+        self.source.ok_or_else(|| vm.error(TypeError, "uninitialized Regexp"))
+    }
+
+    pub fn source_and_options(&self, vm: &Vm) -> Result<(Str, i64)> {
+        Ok((self.source(vm)?, self.options))
+    }
+
+    #[inline]
+    pub fn encoding(&self) -> Encoding {
+        self.source.map_or(Encoding::BINARY, Str::encoding)
+    }
+
+    pub fn name_strings(&self, vm: &Vm) -> Vec<Str> {
+        self.names.iter().map(|(name, _)| Str::from_bytes(vm, name, self.encoding())).collect()
+    }
+}
+
+#[method(Regexp, "__literal", singleton)]
+fn literal(vm: &mut Vm, _: Value, source: Str, options: i64) -> Result<Gc<Regexp>> {
+    let compiled = Regexp::compile_and_warn(vm, source, options)?;
+    let regexp = Gc::new(vm, vm.class(Builtin::Regexp), compiled);
+    regexp.value().freeze();
+    Ok(regexp)
+}
+
+#[method(Regexp, "compile", singleton)]
+fn compile(vm: &mut Vm, class: Class, arguments: Arguments<'_>) -> Result<Value> {
+    let regexp = allocate(vm, class);
+    vm.send_with(regexp, sym!("initialize"), arguments, Block::NONE)?;
+    Ok(regexp)
+}
+
+fn parse_options(vm: &mut Vm, options: Value) -> Result<i64> {
+    let Some(letters) = vm.try_to_string(options)? else {
+        if options.is_truthy() && !options.is_fixnum() && options != true.into() && vm.is_verbose() {
+            let shown = vm.inspect_text(options)?;
+            vm.warn(format!("expected true or false as ignorecase: {shown}"))?;
+        }
+        return Ok(options.as_fixnum().unwrap_or(options.is_truthy().into()));
+    };
+    let bit = |letter: &u8| b"ixm".iter().position(|known| known == letter).map(|position| 1 << position);
+    let bits = letters.bytes(vm).iter().try_fold(0, |bits, letter| Some(bits | bit(letter)?));
+    bits.ok_or_else(|| vm.error(ArgumentError, format!("unknown regexp option: {}", letters.text(vm))))
+}
+
+/// What the arguments of `new` describe.
+fn from_arguments(vm: &mut Vm, source: Value, options: Option<Value>, keywords: Keywords<'_>) -> Result<Regexp> {
+    let [seconds] = keywords.take(vm, [sym!("timeout")])?;
+    let timeout = timeout::parse(vm, seconds.unwrap_or(NIL))?;
+    let regexp = match source.as_record::<Regexp>() {
+        Some(other) => {
+            if options.is_some_and(|options| !options.is_nil()) {
+                vm.warn("flags ignored")?;
+            }
+            Regexp::compile(vm, other.source(vm)?, other.options)?
+        }
+        None => {
+            let (options, source) = (parse_options(vm, options.unwrap_or(NIL))?, vm.convert(source)?);
+            Regexp::compile_and_warn(vm, source, options)?
+        }
+    };
+    Ok(Regexp { timeout, ..regexp })
+}
+
+fn fill(vm: &Vm, regexp: Gc<Regexp>, contents: Regexp) -> Result<Gc<Regexp>> {
+    if regexp.source.is_some() {
+        return Err(vm.error(TypeError, "already initialized regexp"));
+    }
+    *regexp.edit(vm) = contents;
+    Ok(regexp)
+}
+
+#[method(Regexp, "initialize", private, mutates)]
+fn initialize(
+    vm: &mut Vm,
+    regexp: Gc<Regexp>,
+    source: Value,
+    options: Option<Value>,
+    keywords: Keywords<'_>,
+) -> Result<Gc<Regexp>> {
+    let contents = from_arguments(vm, source, options, keywords)?;
+    fill(vm, regexp, contents)
+}
+
+#[method(Regexp, "initialize_copy", private, mutates)]
+fn initialize_copy(vm: &Vm, regexp: Gc<Regexp>, original: Gc<Regexp>) -> Result<Gc<Regexp>> {
+    original.source(vm)?;
+    fill(vm, regexp, Regexp::clone(&original))
+}
+
+#[method(Regexp, "linear_time?", singleton)]
+fn is_linear(vm: &mut Vm, _: Value, source: Value, options: Option<Value>, keywords: Keywords<'_>) -> Result<bool> {
+    let regexp = from_arguments(vm, source, options, keywords)?;
+    Ok(regexp.syntax(vm, regexp.main_encoding())?.is_linear())
+}
+
+#[method(Regexp, "try_convert", singleton)]
+fn try_convert(vm: &mut Vm, _: Value, value: Value) -> Result<Option<Gc<Regexp>>> {
+    vm.try_convert(value, "Regexp", sym!("to_regexp"), Value::as_record)
+}
+
+#[method(Regexp, "source")]
+fn source(vm: &Vm, regexp: Gc<Regexp>) -> Result<Str> {
+    regexp.source(vm)
+}
+
+#[method(Regexp, "options")]
+fn options(vm: &Vm, regexp: Gc<Regexp>) -> Result<i64> {
+    regexp.source(vm).map(|_| regexp.options)
+}
+
+#[method(Regexp, "casefold?")]
+fn is_casefold(vm: &Vm, regexp: Gc<Regexp>) -> Result<bool> {
+    Ok(options(vm, regexp)? & IGNORECASE != 0)
+}
+
+#[method(Regexp, "fixed_encoding?")]
+fn is_fixed_encoding(_: &Vm, regexp: Gc<Regexp>) -> bool {
+    regexp.options & FIXEDENCODING != 0
+}
+
+#[method(Regexp, "encoding")]
+fn encoding(vm: &Vm, regexp: Gc<Regexp>) -> Value {
+    encoding::object(vm, regexp.encoding())
+}
+
+#[method(Regexp, "names")]
+fn names(vm: &Vm, regexp: Gc<Regexp>) -> Result<Vec<Str>> {
+    regexp.source(vm).map(|_| regexp.name_strings(vm))
+}
+
+#[method(Regexp, "named_captures")]
+fn named_captures(vm: &mut Vm, regexp: Gc<Regexp>) -> Result<Hash> {
+    let (captures, encoding) = (Hash::new(vm), regexp.source(vm)?.encoding());
+    for (name, numbers) in regexp.names.iter() {
+        let (name, numbers) = (Str::from_bytes(vm, name, encoding), vm.value(numbers.clone()));
+        captures.insert(vm, name.into(), numbers)?;
+    }
+    Ok(captures)
+}
+
+#[method(Regexp, "==", "eql?")]
+fn equal(vm: &Vm, regexp: Gc<Regexp>, other: Value) -> Result<bool> {
+    let Some(other) = other.as_record::<Regexp>() else { return Ok(false) };
+    let same_options = (regexp.options ^ other.options) & !NOENCODING == 0 && regexp.encoding() == other.encoding();
+    Ok(regexp == other || source(vm, regexp)?.equals(source(vm, other)?) && same_options)
+}
+
+#[method(Regexp, "hash")]
+fn hash(vm: &Vm, regexp: Gc<Regexp>) -> Result<i64> {
+    Ok((vm.hash_bytes(source(vm, regexp)?.bytes(vm)) as i64 >> 2) ^ (regexp.options & !NOENCODING))
+}

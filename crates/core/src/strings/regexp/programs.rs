@@ -1,0 +1,216 @@
+//! Running a Regexp: choosing the program for a subject's encoding, and watching a search that takes long.
+
+use super::{FIXEDENCODING, Match, NOENCODING, Regexp, parse, timeout};
+use crate::strings::string::{TextOfString, invalid_bytes};
+use boule_text::characters::Text;
+use boule_text::regexp::{Effort, Program, Scratch, Starts, Stopped, Syntax, UNSET, Verdict, compile};
+use boule_vm::Builtin::{EncodingCompatibilityError, RangeError, RegexpError, RuntimeError};
+use boule_vm::{Encoding, Gc, Result, Str, Validity, Vm};
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use std::time::Instant;
+
+/// A quick search gets this many steps, and some more for each byte.
+const LEAST_FUEL: usize = 20_000;
+const FUEL_PER_BYTE: usize = 16;
+/// Past this many, even a quick search is watched.
+const MOST_UNWATCHED_FUEL: usize = 4_000_000;
+/// A watched search looks at the clock, and lets other threads run, after this many.
+const FUEL_BETWEEN_POLLS: isize = 50_000;
+
+thread_local! {
+    /// For quick searches, which run no Ruby code, and so never nest.
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+/// Each is compiled when it is first needed.
+#[derive(Default)]
+pub(super) struct Programs {
+    main: OnceCell<Box<Program>>,
+    others: RefCell<Vec<(Encoding, Effort, Rc<Program>)>>,
+}
+
+impl Regexp {
+    /// A Regexp that is tied to no encoding reads ASCII and UTF-8 with one program.
+    #[inline]
+    pub(super) fn main_encoding(&self) -> Encoding {
+        Some(self.encoding()).filter(|&own| own != Encoding::US_ASCII).unwrap_or(Encoding::UTF_8)
+    }
+
+    pub(super) fn syntax(&self, vm: &Vm, encoding: Encoding) -> Result<Syntax> {
+        let source = self.source(vm)?;
+        parse(vm, Text::of(vm, source), self.options, encoding)
+            .map_err(|message| vm.error(RegexpError, format!("{message}: /{}/", source.text(vm))))
+    }
+
+    #[inline]
+    fn main_program(&self, vm: &Vm) -> Result<&Program> {
+        if let Some(program) = self.programs.main.get() {
+            return Ok(program);
+        }
+        let program = self.new_program(vm, self.main_encoding(), Effort::Quick)?;
+        Ok(self.programs.main.get_or_init(|| Box::new(program)))
+    }
+
+    #[cold]
+    fn new_program(&self, vm: &Vm, encoding: Encoding, effort: Effort) -> Result<Program> {
+        Ok(compile(&self.syntax(vm, encoding)?, encoding, effort))
+    }
+
+    fn other_program(&self, vm: &Vm, encoding: Encoding, effort: Effort) -> Result<Rc<Program>> {
+        let mut others = self.programs.others.borrow_mut();
+        if let Some(known) = others.iter().find(|known| known.0 == encoding && known.1 == effort) {
+            return Ok(known.2.clone());
+        }
+        let program = Rc::new(self.new_program(vm, encoding, effort)?);
+        others.push((encoding, effort, program.clone()));
+        Ok(program)
+    }
+
+    /// The encoding of the program that reads a subject.
+    #[inline]
+    fn encoding_for(&self, vm: &Vm, subject: Str) -> Result<Encoding> {
+        let (ours, theirs) = (self.source(vm)?.encoding(), subject.encoding());
+        match subject.validity() {
+            Validity::Broken => Err(invalid_bytes(vm, subject)),
+            Validity::Ascii if ours.is_ascii_compatible() => Ok(self.main_encoding()),
+            _ if ours == theirs || self.options & FIXEDENCODING == 0 && theirs.is_ascii_compatible() => Ok(theirs),
+            _ => {
+                let (ours, theirs) = (ours.display_name(), theirs.display_name());
+                let message = format!("incompatible encoding regexp match ({ours} regexp with {theirs} string)");
+                Err(vm.error(EncodingCompatibilityError, message))
+            }
+        }
+    }
+
+    /// Searches the subject as if it began at `origin`.
+    /// `report` gets where the attempt began, and each group's offsets.
+    /// All offsets count from the origin.
+    #[inline(always)]
+    fn run<T>(
+        &self,
+        vm: &mut Vm,
+        subject: Str,
+        origin: usize,
+        starts: Starts,
+        report: impl Fn(&Vm, usize, &[u32]) -> T,
+    ) -> Result<Option<T>> {
+        let encoding = self.encoding_for(vm, subject)?;
+        let other;
+        let program = if encoding == self.main_encoding() {
+            self.main_program(vm)?
+        } else {
+            other = self.other_program(vm, encoding, Effort::Quick)?;
+            &*other
+        };
+        let Some(left) = subject.len().checked_sub(origin + starts.offset()) else { return Ok(None) };
+        if program.fails_at_once(&subject.bytes(vm)[origin..], starts) {
+            return Ok(None);
+        }
+        if subject.len() >= UNSET as usize {
+            return Err(vm.error(RangeError, "string too long to match a regexp against"));
+        }
+        let fuel =
+            LEAST_FUEL + FUEL_PER_BYTE * if matches!(starts, Starts::AtOrBefore(_)) { subject.len() } else { left };
+        let text = Text::of(vm, subject).after(origin);
+        let quick = SCRATCH.with_borrow_mut(|scratch| {
+            match program.search(text, starts, scratch, fuel.min(MOST_UNWATCHED_FUEL) as isize, &mut || None) {
+                Verdict::Found(start) => Some(Some(report(vm, start, scratch.offsets(self.group_count)))),
+                Verdict::NotFound => Some(None),
+                Verdict::Stopped(_) => None,
+            }
+        });
+        if let Some(found) = quick {
+            return Ok(found);
+        }
+        let found = self.run_watched(vm, subject, origin, starts, program, fuel)?;
+        Ok(found.map(|(start, scratch)| report(vm, start, scratch.offsets(self.group_count))))
+    }
+
+    /// Searches with an eye on the clock and on interrupts: with the quick program if it has not had all its `fuel`
+    /// yet, and then with the thorough one.
+    #[cold]
+    fn run_watched(
+        &self,
+        vm: &mut Vm,
+        subject: Str,
+        origin: usize,
+        starts: Starts,
+        quick: &Program,
+        fuel: usize,
+    ) -> Result<Option<(usize, Scratch)>> {
+        let (limit, began, mut scratch) =
+            (self.timeout.or_else(|| timeout::shared(vm)), Instant::now(), Scratch::default());
+        let encoding = self.encoding_for(vm, subject)?;
+        let verdict = subject.with_steady_bytes(vm, |vm, bytes| {
+            let text = Text::of(vm, subject).in_copy(bytes).after(origin);
+            let mut search = |vm: &mut Vm, program: &Program, mut fuel: usize| {
+                vm.check_native_room(8 * program.memory_words(bytes.len()))?;
+                let mut outcome = Ok(());
+                let mut refuel = || {
+                    fuel = fuel.checked_sub(FUEL_BETWEEN_POLLS as usize)?;
+                    outcome = match limit.is_some_and(|seconds| began.elapsed().as_secs_f64() > seconds) {
+                        true => Err(vm.error_of(vm.class_named("Regexp::TimeoutError"), "regexp match timeout")),
+                        false => vm.poll(),
+                    };
+                    outcome.is_ok().then_some(FUEL_BETWEEN_POLLS)
+                };
+                let verdict = program.search(text, starts, &mut scratch, 0, &mut refuel);
+                outcome.map(|()| verdict)
+            };
+            let verdict = match (fuel > MOST_UNWATCHED_FUEL).then(|| search(vm, quick, fuel)).transpose()? {
+                None | Some(Verdict::Stopped(Stopped::ByCaller)) => {
+                    let thorough = self.other_program(vm, encoding, Effort::Thorough)?;
+                    search(vm, &thorough, usize::MAX)?
+                }
+                Some(verdict) => verdict,
+            };
+            let is_unchanged = std::ptr::eq(subject.bytes(vm), bytes) || subject.bytes(vm) == bytes;
+            if is_unchanged { Ok(verdict) } else { Err(vm.error(RuntimeError, "string modified")) }
+        })?;
+        match verdict {
+            Verdict::Found(start) => Ok(Some((start, scratch))),
+            Verdict::NotFound => Ok(None),
+            Verdict::Stopped(_) => Err(vm.no_memory()),
+        }
+    }
+
+    /// The first match, in the direction given. A start may be past the end.
+    #[inline]
+    pub fn search(regexp: Gc<Self>, vm: &mut Vm, subject: Str, starts: Starts) -> Result<Option<Match>> {
+        if regexp.options & NOENCODING != 0 {
+            regexp.warn_unless_binary(vm, subject)?;
+        }
+        Self::search_from(regexp, vm, subject, 0, starts)
+    }
+
+    /// As [`Self::search`], but anchors and look-behind see nothing before `origin`, from which the start counts.
+    #[inline(always)]
+    pub fn search_from(
+        regexp: Gc<Self>,
+        vm: &mut Vm,
+        subject: Str,
+        origin: usize,
+        starts: Starts,
+    ) -> Result<Option<Match>> {
+        regexp.run(vm, subject, origin, starts, |vm, attempt, offsets| {
+            Match::new(vm, regexp.into(), subject, origin + attempt, offsets, origin)
+        })
+    }
+
+    /// Whether there is a match at or after a character index.
+    #[inline]
+    pub fn is_match(&self, vm: &mut Vm, subject: Str, start: i64) -> Result<bool> {
+        let from = if start == 0 { Some(0) } else { Text::of(vm, subject).offset_of(start) };
+        let Some(from) = from else { return Ok(false) };
+        Ok(self.run(vm, subject, 0, Starts::AtOrAfter(from), |_, _, _| ())?.is_some())
+    }
+
+    fn warn_unless_binary(&self, vm: &mut Vm, subject: Str) -> Result<()> {
+        let encoding = subject.encoding();
+        if self.options & FIXEDENCODING != 0 || encoding == Encoding::BINARY || subject.validity() != Validity::Valid {
+            return Ok(());
+        }
+        vm.warn(format!("historical binary regexp match /.../n against {} string", encoding.name()))
+    }
+}

@@ -1,0 +1,129 @@
+//! Regexps as text: `inspect`, `to_s`, `escape` and `union`.
+
+use super::matching::Subject;
+use super::{EXTENDED, FIXEDENCODING, IGNORECASE, MULTILINE, NOENCODING, Regexp, analyze, try_convert};
+use crate::strings::string::{TextOfString, inspection_encoding};
+use boule_text::characters::{Text, is_space, spelled};
+use boule_vm::Builtin::ArgumentError;
+use boule_vm::{Array, Encoding, Gc, NIL, Rest, Result, Str, Value, Vm, method};
+
+const LETTERS: [(u8, i64); 3] = [(b'm', MULTILINE), (b'i', IGNORECASE), (b'x', EXTENDED)];
+
+fn letters(options: i64) -> Vec<u8> {
+    LETTERS.iter().filter(|letter| options & letter.1 != 0).map(|letter| letter.0).collect()
+}
+
+/// The source as it would stand between slashes. With `shown`, characters beyond ASCII stay only in that encoding.
+fn body(vm: &Vm, source: Str, shown: Option<Encoding>) -> Vec<u8> {
+    let (text, mut body, mut is_escaped) = (Text::of(vm, source), Vec::new(), false);
+    let written = if shown.is_some() { Encoding::US_ASCII } else { text.encoding };
+    for range in text.ranges() {
+        let ascii = text.ascii_at(range.start);
+        let escape = match (ascii, text.code_at(range.start)) {
+            (Some(b'/'), _) if !is_escaped => "\\/".into(),
+            (Some(byte), _) if is_escaped || is_space(byte) || byte.is_ascii_graphic() => char::from(byte).into(),
+            (None, Some(_)) if shown.is_none_or(|shown| shown == text.encoding) => {
+                body.extend(&text.bytes[range]);
+                String::new()
+            }
+            (None, Some(code @ 0x1_0000..)) if text.encoding.is_unicode() => format!("\\u{{{code:X}}}"),
+            (None, Some(code)) if text.encoding.is_unicode() => format!("\\u{code:04X}"),
+            (_, Some(code @ 0x100..)) => format!("\\x{{{code:X}}}"),
+            (_, code) => format!("\\x{:02X}", code.unwrap_or(text.bytes[range.start].into())),
+        };
+        body.extend(&*spelled(escape.as_bytes(), written));
+        is_escaped = ascii == Some(b'\\') && !is_escaped;
+    }
+    body
+}
+
+pub(super) fn literal(vm: &Vm, source: Str, options: i64) -> Str {
+    let suffix: &[u8] = if options & NOENCODING == 0 { b"" } else { b"n" };
+    let encoding = Some(source.encoding()).filter(|own| own.is_ascii_compatible()).unwrap_or(Encoding::US_ASCII);
+    let body = body(vm, source, Some(inspection_encoding(vm)));
+    Str::from_bytes(vm, &[b"/", &*body, b"/", &letters(options), suffix].concat(), encoding)
+}
+
+#[method(Regexp, "inspect")]
+fn inspect(vm: &Vm, regexp: Gc<Regexp>) -> Str {
+    regexp
+        .source
+        .map_or_else(|| Str::new(vm, &vm.default_to_s(regexp.into())), |source| literal(vm, source, regexp.options))
+}
+
+/// The inside and options of a source that is one group such as `(?i-m:...)`.
+fn unwrap_group(vm: &Vm, source: Str, mut options: i64) -> Option<(Str, i64)> {
+    let inside = source.bytes(vm).strip_prefix(b"(?")?.strip_suffix(b")")?;
+    let (colon, mut is_on) = (memchr::memchr(b':', inside)?, true);
+    for &flag in &inside[..colon] {
+        match LETTERS.iter().find(|letter| letter.0 == flag) {
+            Some(&(_, bit)) => options = if is_on { options | bit } else { options & !bit },
+            None if flag == b'-' && is_on => is_on = false,
+            None => return None,
+        }
+    }
+    // In `(?:a)|(?:b)` the first group does not end at the last parenthesis, and the inside is no pattern.
+    let inside = source.substring(vm, colon + 3..source.len() - 1);
+    analyze(vm, inside, options).ok().map(|_| (inside, options))
+}
+
+#[method(Regexp, "to_s")]
+fn to_s(vm: &Vm, regexp: Gc<Regexp>) -> Result<Str> {
+    let source = regexp.source(vm)?;
+    let (source, options) = unwrap_group(vm, source, regexp.options).unwrap_or((source, regexp.options));
+    let (on, off) = (letters(options), letters(!options));
+    let dash: &[u8] = if off.is_empty() { b"" } else { b"-" };
+    let (opening, encoding) = ([b"(?", &*on, dash, &off, b":"].concat(), source.encoding());
+    let parts = [&*spelled(&opening, encoding), &body(vm, source, None), &spelled(b")", encoding)].concat();
+    Ok(Str::from_bytes(vm, &parts, encoding))
+}
+
+pub(super) fn escaped(vm: &Vm, string: Str) -> Str {
+    let (text, mut escaped) = (Text::of(vm, string), Vec::with_capacity(string.len()));
+    for range in text.ranges() {
+        let letter = match text.ascii_at(range.start) {
+            Some(byte @ b'\t'..=b'\r') => b"tnvfr"[usize::from(byte - b'\t')],
+            Some(byte) if b"[]{}()|-*.\\?+^$# ".contains(&byte) => byte,
+            _ => {
+                escaped.extend_from_slice(&text.bytes[range]);
+                continue;
+            }
+        };
+        escaped.extend_from_slice(&spelled(&[b'\\', letter], text.encoding));
+    }
+    Str::from_bytes(vm, &escaped, if string.is_ascii() { Encoding::US_ASCII } else { string.encoding() })
+}
+
+#[method(Regexp, "escape", "quote", singleton, borrows(strings))]
+fn escape(vm: &Vm, _: Value, subject: Subject) -> Str {
+    escaped(vm, subject.0)
+}
+
+#[method(Regexp, "union", singleton)]
+fn union(vm: &mut Vm, _: Value, patterns: Rest<'_>) -> Result<Gc<Regexp>> {
+    let list = if let [only] = *patterns { vm.try_to_array(only)? } else { None };
+    let patterns = list.unwrap_or_else(|| Array::from_slice(vm, &patterns));
+    let (mut source, mut fixed, mut has_ascii) =
+        (Vec::from(if patterns.is_empty() { "(?!)" } else { "" }), None, false);
+    for (index, pattern) in patterns.iter().enumerate() {
+        let (alternative, is_fixed) = match try_convert(vm, NIL, pattern)? {
+            Some(regexp) if patterns.len() == 1 => return Ok(regexp),
+            Some(regexp) => (to_s(vm, regexp)?, regexp.options & FIXEDENCODING != 0),
+            None => vm.convert(pattern).map(|Subject(string)| (escaped(vm, string), !string.is_ascii()))?,
+        };
+        let encoding = alternative.encoding();
+        has_ascii |= !is_fixed;
+        match if is_fixed { fixed.replace(encoding) } else { fixed } {
+            Some(before) if is_fixed && before != encoding => {
+                let (before, after) = (before.display_name(), encoding.display_name());
+                return Err(vm.error(ArgumentError, format!("incompatible encodings: {before} and {after}")));
+            }
+            _ if let Some(wide) = fixed.filter(|fixed| has_ascii && !fixed.is_ascii_compatible()) => {
+                return Err(vm.error(ArgumentError, format!("ASCII incompatible encoding: {}", wide.name())));
+            }
+            _ => source.extend_from_slice(&spelled(if index == 0 { b"" } else { b"|" }, encoding)),
+        }
+        source.extend_from_slice(alternative.bytes(vm));
+    }
+    Regexp::new(vm, Str::from_bytes(vm, &source, fixed.unwrap_or(Encoding::US_ASCII)), 0)
+}

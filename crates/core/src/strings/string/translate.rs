@@ -1,0 +1,221 @@
+//! Character selectors such as `"^a-z"`, and the methods that take them.
+
+use super::{TextOfString, replace, replace_if_changed};
+use boule_text::characters::{Text, encode_char};
+use boule_vm::Builtin::ArgumentError;
+use boule_vm::{Encoding, Rest, Result, Str, Value, Vm, method};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::ops::RangeInclusive;
+
+struct Selector {
+    negated: bool,
+    ranges: SmallVec<[RangeInclusive<u32>; 6]>,
+}
+
+impl Selector {
+    fn parse(vm: &Vm, source: Str, may_negate: bool) -> Result<Self> {
+        const CARET: u32 = '^' as u32;
+        const DASH: u32 = '-' as u32;
+        const BACKSLASH: u32 = '\\' as u32;
+        let codes: SmallVec<[u32; 32]> = Text::valid(vm, source)?.codes().collect();
+        let negated = may_negate && matches!(codes[..], [CARET, _, ..]);
+        let (mut rest, mut ranges) = (&codes[usize::from(negated)..], SmallVec::new());
+        while let [BACKSLASH, first, after @ ..] | [first, after @ ..] = rest {
+            let last;
+            (last, rest) = match after {
+                [DASH, last, after @ ..] => (last, after),
+                _ => (first, after),
+            };
+            if first > last {
+                let shown = if *first < 0x80 {
+                    format!(" \"{}-{}\"", *first as u8 as char, *last as u8 as char)
+                } else {
+                    String::new()
+                };
+                return Err(vm.error(ArgumentError, format!("invalid range{shown} in string transliteration")));
+            }
+            ranges.push(*first..=*last);
+        }
+        Ok(Self { negated, ranges })
+    }
+
+    fn contains(&self, code: u32) -> bool {
+        self.ranges.iter().any(|range| range.contains(&code)) != self.negated
+    }
+
+    /// Where the character is last listed.
+    fn position(&self, code: u32) -> Option<usize> {
+        let index = self.ranges.iter().rposition(|range| range.contains(&code))?;
+        let before: usize = self.ranges[..index].iter().map(|range| range.clone().count()).sum();
+        Some(before + (code - self.ranges[index].start()) as usize)
+    }
+
+    /// The character at a position, or the last one.
+    fn at(&self, mut position: usize) -> Option<u32> {
+        for range in &self.ranges {
+            if let Some(code) = range.clone().nth(position) {
+                return Some(code);
+            }
+            position -= range.clone().count();
+        }
+        self.ranges.last().map(|range| *range.end())
+    }
+}
+
+/// Works out what becomes of each character once, since that takes time in proportion to the selectors.
+fn remembering<T: Copy>(outcome: impl Fn(u32) -> T) -> impl FnMut(u32) -> T {
+    let (mut low, mut high) = ([None; 256], FxHashMap::default());
+    move |code| match low.get_mut(code as usize) {
+        Some(known) => *known.get_or_insert_with(|| outcome(code)),
+        None => *high.entry(code).or_insert_with(|| outcome(code)),
+    }
+}
+
+/// The characters that all of some selectors select.
+pub(super) struct CharSet(SmallVec<[Selector; 1]>);
+
+impl CharSet {
+    pub fn new(vm: &mut Vm, string: Str, selectors: &[Value]) -> Result<Self> {
+        let parse = |&selector: &Value| {
+            let selector = vm.convert(selector)?;
+            string.joint_encoding(vm, selector)?;
+            Selector::parse(vm, selector, true)
+        };
+        selectors.iter().map(parse).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn contains(&self, code: u32) -> bool {
+        self.0.iter().all(|selector| selector.contains(code))
+    }
+}
+
+#[method(String, "count", borrows(strings, receiver))]
+fn count(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<usize> {
+    vm.check_arity(selectors.len(), 1, usize::MAX)?;
+    if let [selector] = *selectors
+        && let Some(&[byte @ ..0x80]) = selector.as_string().map(|selector| selector.bytes(vm))
+        && Text::valid(vm, string)?.has_plain_ascii()
+    {
+        return Ok(memchr::memchr_iter(byte, string.bytes(vm)).count());
+    }
+    let set = CharSet::new(vm, string, &selectors)?;
+    let text = Text::valid(vm, string)?;
+    let mut is_selected = remembering(|code| set.contains(code));
+    if text.is_single_byte() {
+        return Ok(text.bytes.iter().filter(|&&byte| is_selected(byte.into())).count());
+    }
+    Ok(text.codes().filter(|&code| is_selected(code)).count())
+}
+
+/// `tr` and `squeeze` take any byte of US-ASCII as a character.
+fn lenient_text(vm: &Vm, string: Str) -> Result<Text<'_>> {
+    match string.encoding() {
+        Encoding::US_ASCII => Ok(Text::unchecked(string.bytes(vm), Encoding::BINARY)),
+        _ => Text::valid(vm, string),
+    }
+}
+
+fn retain(vm: &Vm, string: Str, text: Text<'_>, mut keeps: impl FnMut(u32) -> bool) -> Result<Str> {
+    let result = Str::with_capacity(vm, string.len(), string.encoding())?;
+    let mut copied = 0;
+    for dropped in text.ranges().filter(|range| !text.code_at(range.start).is_some_and(&mut keeps)) {
+        result.append(vm, &text.bytes[copied..dropped.start])?;
+        copied = dropped.end;
+    }
+    result.append(vm, &text.bytes[copied..]).map(|()| result)
+}
+
+#[method(String, "delete", borrows(strings, receiver))]
+fn delete(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
+    vm.check_arity(selectors.len(), 1, usize::MAX)?;
+    if string.is_empty() {
+        return Ok(string.duplicate(vm));
+    }
+    let set = CharSet::new(vm, string, &selectors)?;
+    retain(vm, string, Text::valid(vm, string)?, remembering(|code| !set.contains(code)))
+}
+
+#[method(String, "delete!", mutates, borrows(strings))]
+fn delete_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Option<Str>> {
+    let result = delete(vm, string, selectors)?;
+    replace_if_changed(vm, string, result)
+}
+
+#[method(String, "squeeze", borrows(strings, receiver))]
+fn squeeze(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
+    let (set, mut previous) = (CharSet::new(vm, string, &selectors)?, None);
+    let mut is_selected = remembering(|code| set.contains(code));
+    retain(vm, string, lenient_text(vm, string)?, |code| previous.replace(code) != Some(code) || !is_selected(code))
+}
+
+#[method(String, "squeeze!", mutates, borrows(strings))]
+fn squeeze_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Option<Str>> {
+    let result = squeeze(vm, string, selectors)?;
+    replace_if_changed(vm, string, result)
+}
+
+/// The translated String, if any character was selected.
+fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result<Option<Str>> {
+    if string.is_empty() {
+        return Ok(None);
+    }
+    let encoding = match (string.joint_encoding(vm, from)?, string.joint_encoding(vm, to)?) {
+        (with_from, with_to) if with_from == with_to || to.is_empty() => with_from,
+        _ => from.joint_encoding(vm, to)?,
+    };
+    let encoding = if to.is_empty() || !string.is_ascii() { string.encoding() } else { encoding };
+    let (from, to) = (Selector::parse(vm, from, true)?, Selector::parse(vm, to, false)?);
+    let text = if squeezes || to.ranges.is_empty() { Text::valid(vm, string) } else { lenient_text(vm, string) }?;
+    let result = Str::with_capacity(vm, string.len(), encoding)?;
+    let (mut previous, mut selected) = (None, false);
+    // `None` for a character that is not selected, and `Some(None)` for one that is deleted.
+    let mut translated =
+        remembering(|code| from.contains(code).then(|| to.at(from.position(code).unwrap_or(usize::MAX))));
+    let widest = if encoding.is_single_byte() { 0xff } else { 0x7f };
+    if text.is_single_byte()
+        && !squeezes
+        && to.ranges.iter().map(|range| *range.end()).max().is_some_and(|last| last <= widest)
+    {
+        result.append(vm, text.bytes)?;
+        for byte in result.bytes_mut(vm)? {
+            if let Some(new) = translated((*byte).into()).flatten() {
+                (*byte, selected) = (new as u8, true);
+            }
+        }
+        return Ok(selected.then_some(result));
+    }
+    for range in text.ranges() {
+        let Some(new) = text.code_at(range.start).and_then(&mut translated) else {
+            previous = None;
+            result.append(vm, &text.bytes[range])?;
+            continue;
+        };
+        selected = true;
+        let Some(new) = new else { continue };
+        if previous.replace(new) != Some(new) || !squeezes {
+            result.append(vm, encode_char(new, encoding, &mut [0; 4]).unwrap_or_default())?;
+        }
+    }
+    Ok(selected.then_some(result))
+}
+
+#[method(String, "tr", borrows(strings, receiver))]
+fn tr(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Str> {
+    Ok(translate(vm, string, from, to, false)?.unwrap_or_else(|| string.duplicate(vm)))
+}
+
+#[method(String, "tr!", mutates, borrows(strings))]
+fn tr_in_place(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Option<Str>> {
+    translate(vm, string, from, to, false)?.map(|result| replace(vm, string, result)).transpose()
+}
+
+#[method(String, "tr_s", borrows(strings, receiver))]
+fn tr_s(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Str> {
+    Ok(translate(vm, string, from, to, true)?.unwrap_or_else(|| string.duplicate(vm)))
+}
+
+#[method(String, "tr_s!", mutates, borrows(strings))]
+fn tr_s_in_place(vm: &Vm, string: Str, from: Str, to: Str) -> Result<Option<Str>> {
+    translate(vm, string, from, to, true)?.map(|result| replace(vm, string, result)).transpose()
+}

@@ -1,0 +1,95 @@
+//! Loads RubyGems on first need, so that a program that uses no gem does not pay for it.
+
+pub mod updates;
+
+use super::search::{self, Feature, is_provided};
+use super::stdlib::Installation;
+use super::{autoload, require};
+use crate::thread::uninterrupted;
+use boule_vm::{Builtin, Result, Symbol, Value, Vm, record, sym};
+use std::path::Path;
+
+const RUBYGEMS: &str = "rubygems";
+
+/// What would be loaded at start-up, were that free.
+#[derive(Default)]
+struct Deferred {
+    gems: bool,
+    did_you_mean: bool,
+}
+record!(Deferred as "deferred libraries");
+
+/// Constants that CRuby's programs find defined, because RubyGems has loaded them.
+const WITH_RUBYGEMS: [(&str, &str); 4] =
+    [("Gem", RUBYGEMS), ("RbConfig", "rbconfig"), ("Monitor", "monitor"), ("MonitorMixin", "monitor")];
+
+/// Does what loading RubyGems at start-up would, as far as that is free.
+pub fn defer(vm: &mut Vm, did_you_mean: bool) -> Result<()> {
+    if Installation::of(vm).library_root.is_err() {
+        return Ok(());
+    }
+    *vm.state::<Deferred>().edit(vm) = Deferred { gems: true, did_you_mean };
+    let object = vm.class(Builtin::Object).value();
+    for (constant, feature) in WITH_RUBYGEMS.iter().chain(did_you_mean.then_some(&("DidYouMean", "did_you_mean"))) {
+        vm.send(object, sym!("autoload"), &[Symbol::new(constant).into(), vm.value(*feature)])?;
+    }
+    vm.send(vm.class_named("Kernel").into(), sym!("__defer_gem"), &[]).map(drop)
+}
+
+/// Whether a file of the standard library must wait for RubyGems, which has a newer copy to offer.
+pub(super) fn is_superseded(vm: &mut Vm, name: &Path, found: &Path) -> Result<bool> {
+    let is_standard =
+        || Installation::of(vm).library().is_some_and(|standard| is_same_file(&standard.join(name), found));
+    if !vm.state::<Deferred>().gems || name == Path::new("rubygems.rb") || !updates::have(vm, name) || !is_standard() {
+        return Ok(false);
+    }
+    can_load(vm)
+}
+
+fn is_same_file(left: &Path, right: &Path) -> bool {
+    left.canonicalize().is_ok_and(|left| right.canonicalize().is_ok_and(|right| left == right))
+}
+
+/// A program may have loaded RubyGems itself, or taken the standard library off the load path.
+fn can_load(vm: &mut Vm) -> Result<bool> {
+    let name = Path::new(RUBYGEMS);
+    Ok(vm.state::<Deferred>().gems
+        && !is_provided(vm, name)?
+        && !matches!(search::find(vm, name, true)?, Feature::Missing))
+}
+
+/// For a feature that is not on the load path: whether RubyGems has just been loaded, and so may now find it.
+pub(crate) fn load_for(vm: &mut Vm, feature: &Path) -> Result<bool> {
+    let could_be_in_gem = feature.is_relative() && !feature.starts_with(".") && !feature.starts_with("..");
+    if !could_be_in_gem || !can_load(vm)? {
+        return Ok(false);
+    }
+    publish(vm)?;
+    uninterrupted(vm, |vm| require(vm, RUBYGEMS))?;
+    vm.state::<Deferred>().edit(vm).gems = false;
+    Ok(true)
+}
+
+/// Whether this is RubyGems, still to be loaded. That must not be left half done, since nothing could finish it.
+pub(crate) fn is_deferred(vm: &Vm, feature: &Path) -> bool {
+    feature == Path::new(RUBYGEMS) && vm.state::<Deferred>().gems
+}
+
+/// Loads RubyGems through its constant, so that other threads wait for it and see nothing of it until it is whole.
+pub(crate) fn publish(vm: &mut Vm) -> Result<()> {
+    autoload::load_constant(vm, vm.class(Builtin::Object), sym!("Gem"))
+}
+
+/// Called before an error is described: whether did_you_mean has just been loaded for it.
+/// A failure only costs the suggestion.
+pub fn load_suggestions(vm: &mut Vm, exception: Value) -> bool {
+    let correctable = ["NameError", "KeyError", "LoadError", "NoMatchingPatternKeyError"];
+    let is_correctable = |path: &&str| vm.is_a(exception, vm.class_named(path));
+    if !vm.state::<Deferred>().did_you_mean || !correctable.iter().any(is_correctable) {
+        return false;
+    }
+    let is_pending = is_provided(vm, Path::new("did_you_mean")).is_ok_and(|is_provided| !is_provided);
+    let has_loaded = is_pending && uninterrupted(vm, |vm| require(vm, "did_you_mean")).is_ok();
+    vm.state::<Deferred>().edit(vm).did_you_mean = false;
+    has_loaded
+}

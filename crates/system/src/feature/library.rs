@@ -1,0 +1,72 @@
+//! Libraries that are linked into Boule, but define nothing until they are required.
+
+use boule_bytecode::Unit;
+use boule_vm::linkme::distributed_slice;
+use boule_vm::{Result, Vm, record};
+use std::sync::Arc;
+
+pub struct Library {
+    /// Its names, as `$LOADED_FEATURES` shows them.
+    pub features: &'static [&'static str],
+    /// What is required before it is set up.
+    pub needs: &'static [&'static str],
+    /// The Rust module that declares its natives.
+    pub module: &'static str,
+    /// Its Ruby, as `boule_compiler::precompile` gives it.
+    pub ruby: &'static [u8],
+}
+
+#[distributed_slice]
+#[linkme(crate = boule_vm::linkme)]
+pub static LIBRARIES: [Library];
+
+/// What a library needs of the system. It is checked before anything is defined.
+pub struct Prerequisite {
+    /// As the library's.
+    pub module: &'static str,
+    pub check: fn(&Vm) -> Result<()>,
+}
+
+#[distributed_slice]
+#[linkme(crate = boule_vm::linkme)]
+pub static PREREQUISITES: [Prerequisite];
+
+/// The modules of the libraries that have been set up. That happens once, whatever becomes of `$LOADED_FEATURES`.
+#[derive(Default)]
+struct Installed(Vec<&'static str>);
+record!(Installed as "installed libraries");
+
+impl Library {
+    pub(super) fn named(feature: &[u8]) -> Option<&'static Self> {
+        LIBRARIES.iter().find(|library| library.features.iter().any(|name| name.as_bytes() == feature))
+    }
+
+    pub fn install(&self, vm: &mut Vm) -> Result<()> {
+        for needed in self.needs {
+            super::require(vm, needed)?;
+        }
+        let installed = vm.state::<Installed>();
+        if installed.0.contains(&self.module) {
+            return Ok(());
+        }
+        let mut prerequisites = PREREQUISITES.iter().filter(|prerequisite| prerequisite.module == self.module);
+        prerequisites.try_for_each(|prerequisite| (prerequisite.check)(vm))?;
+        installed.edit(vm).0.push(self.module);
+        let result = vm.install_natives(self.module).and_then(|()| run_precompiled(vm, self.ruby));
+        if result.is_err() {
+            installed.edit(vm).0.retain(|&module| module != self.module);
+        }
+        vm.remember_classes_of(self.module);
+        result
+    }
+}
+
+/// Runs what `boule_compiler::precompile` gave.
+pub fn run_precompiled(vm: &mut Vm, mut units: &[u8]) -> Result<()> {
+    while let Some((length, rest)) = units.split_first_chunk() {
+        let encoded;
+        (encoded, units) = rest.split_at(u32::from_le_bytes(*length) as usize);
+        vm.run_unit(Arc::new(Unit::decode(encoded)), vm.main, vm.top_nesting())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,260 @@
+//! Resolving a name for `require`, against `$LOAD_PATH` and `$LOADED_FEATURES`.
+//!
+//! Programs change both Arrays freely, so each index here is checked against its Array before it is used.
+
+use super::in_progress::Loading;
+use super::library::Library;
+use super::sources::{Sources, path_string};
+use super::stdlib::Installation;
+use super::to_path;
+use boule_vm::global::read_only;
+use boule_vm::{Array, Result, Symbol, Value, Vm, method, record, setup, sym};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+/// Libraries that have become part of the core.
+const BUILT_IN: [&str; 8] = [
+    "enumerator.so",
+    "thread.rb",
+    "fiber.so",
+    "rational.so",
+    "complex.so",
+    "pathname.so",
+    "ruby2_keywords.rb",
+    "set.rb",
+];
+
+/// The lists of encodings and of conversions. They count as loaded, but ruby/spec lets only CRuby show them.
+const UNLISTED: [&str; 2] = ["enc/encdb.so", "enc/trans/transdb.so"];
+
+/// Linked libraries whose Ruby half, of the same name, is not on the load path until its gem is activated.
+const HALVES_OF_GEMS: [&str; 1] = ["bigdecimal"];
+
+#[derive(Default)]
+struct Index {
+    /// The elements of `$LOADED_FEATURES` that `names` was made from.
+    listed: Vec<Value>,
+    names: FxHashSet<Box<[u8]>>,
+    /// Absolute entries of `$LOAD_PATH` that exist, with symbolic links resolved.
+    real_folders: FxHashMap<PathBuf, Rc<Path>>,
+    /// Names that were found to be loaded while `$LOAD_PATH` had the elements in `searched`, for a `require` in a loop.
+    loaded: FxHashSet<Box<[u8]>>,
+    searched: Vec<Value>,
+}
+record!(Index as "feature index": listed, searched);
+
+setup!(|vm| {
+    let load_path = Array::new(vm);
+    vm.define_global("$LOAD_PATH", None, Some(read_only), load_path.into());
+    vm.define_global("$LOADED_FEATURES", None, Some(read_only), vm.value(BUILT_IN));
+    for (new, old) in [("$:", "$LOAD_PATH"), ("$-I", "$LOAD_PATH"), ("$\"", "$LOADED_FEATURES")] {
+        vm.alias_global(Symbol::new(new), Symbol::new(old));
+    }
+    Ok(())
+});
+
+pub fn load_path(vm: &mut Vm) -> Result<Array> {
+    vm.global(sym!("$LOAD_PATH")).and_then(|list| vm.convert(list))
+}
+
+fn loaded_features(vm: &mut Vm) -> Result<Array> {
+    vm.global(sym!("$LOADED_FEATURES")).and_then(|list| vm.convert(list))
+}
+
+pub fn provide(vm: &mut Vm, feature: &Path) -> Result<()> {
+    let name = path_string(vm, feature).value();
+    name.freeze();
+    loaded_features(vm)?.push(vm, name)
+}
+
+fn refresh_index(vm: &mut Vm) -> Result<()> {
+    let features = loaded_features(vm)?.as_slice(vm);
+    let index = vm.state::<Index>().edit(vm);
+    if !features.starts_with(&index.listed) {
+        index.listed.clear();
+        index.names.clear();
+        index.loaded.clear();
+    }
+    let added = &features[index.listed.len()..];
+    index.names.extend(added.iter().filter_map(|name| name.as_string()).map(|name| name.bytes(vm).into()));
+    index.listed.extend(added);
+    Ok(())
+}
+
+/// As `File.expand_path`: symbolic links stay as they are.
+pub fn expand(path: &Path) -> PathBuf {
+    let from_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    let absolute = from_home.unwrap_or_else(|| std::path::absolute(path).unwrap_or_else(|_| path.into()));
+    absolute.components().fold(PathBuf::new(), |mut expanded, component| {
+        match component {
+            Component::ParentDir => drop(expanded.pop()),
+            _ => expanded.push(component),
+        }
+        expanded
+    })
+}
+
+fn real_folder(vm: &Vm, folder: PathBuf) -> Rc<Path> {
+    let known = &mut vm.state::<Index>().edit(vm).real_folders;
+    if let Some(real) = known.get(&folder) {
+        return real.clone();
+    }
+    let expanded = expand(&folder);
+    let real = expanded.exists().then(|| expanded.canonicalize().ok()).flatten();
+    let Some(real) = real.map(Rc::<Path>::from) else { return expanded.into() };
+    if folder.is_absolute() {
+        known.insert(folder, real.clone());
+    }
+    real
+}
+
+/// Whether the name says where the file is, so that `$LOAD_PATH` is not searched.
+fn is_explicit(name: &Path) -> bool {
+    let bytes = name.as_os_str().as_bytes();
+    [&b"/"[..], b"./", b"../", b"~"].iter().any(|start| bytes.starts_with(start))
+}
+
+/// The places where a file of this name could be, in order.
+pub fn candidates(vm: &mut Vm, name: &Path) -> Result<Vec<PathBuf>> {
+    if is_explicit(name) {
+        return Ok(vec![expand(name)]);
+    }
+    let bytes = name.as_os_str().as_bytes();
+    let is_plain = !bytes.windows(2).any(|pair| pair == b"./" || pair == b"//");
+    let folders = load_path(vm)?;
+    let place = |folder| {
+        let folder = to_path(vm, folder)?;
+        let place = real_folder(vm, folder).join(name);
+        Ok(if is_plain { place } else { expand(&place) })
+    };
+    folders.iter().map(place).collect()
+}
+
+pub enum Feature {
+    Loaded,
+    Ruby(PathBuf),
+    Linked(&'static Library, PathBuf),
+    /// A C extension.
+    Foreign(PathBuf),
+    /// Or the standard library has it, but RubyGems must first be loaded to offer a newer one.
+    Missing,
+}
+
+/// The name with each extension that it may have.
+fn file_names(name: &Path) -> (Option<PathBuf>, Option<PathBuf>) {
+    let with =
+        |extension: &str| Some(OsStr::from_bytes(&[name.as_os_str().as_bytes(), extension.as_bytes()].concat()).into());
+    match name.extension().and_then(OsStr::to_str) {
+        Some("rb") => (Some(name.into()), None),
+        Some("so" | "o") => (None, Some(name.with_extension("so"))),
+        _ => (with(".rb"), with(".so")),
+    }
+}
+
+/// What `require` would do, if `skip_loaded`; otherwise what it would do the first time.
+pub fn find(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
+    if !skip_loaded || is_explicit(name) {
+        return search(vm, name, skip_loaded);
+    }
+    refresh_index(vm)?;
+    let (folders, index, bytes) = (load_path(vm)?, vm.state::<Index>(), name.as_os_str().as_bytes());
+    if index.searched != folders.as_slice(vm) {
+        (index.edit(vm).searched, index.edit(vm).loaded) = (folders.as_slice(vm).into(), FxHashSet::default());
+    } else if index.loaded.contains(bytes) {
+        return Ok(Feature::Loaded);
+    }
+    let feature = search(vm, name, true)?;
+    let is_fixed = |folder: &Value| folder.as_string().is_some_and(|folder| folder.bytes(vm).starts_with(b"/"));
+    if matches!(feature, Feature::Loaded) && index.searched.iter().all(is_fixed) {
+        index.edit(vm).loaded.insert(bytes.into());
+    }
+    Ok(feature)
+}
+
+fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
+    let (ruby_name, native_name) = file_names(name);
+    let places = ruby_name.as_ref().map_or(Ok(Vec::new()), |name| candidates(vm, name))?;
+    refresh_index(vm)?;
+    let index = vm.state::<Index>();
+    let is_listed = |path: &Path| skip_loaded && index.names.contains(path.as_os_str().as_bytes());
+    let linked = |name: &Option<PathBuf>| {
+        let name = name.as_ref()?;
+        let library = Library::named(name.as_os_str().as_bytes())?;
+        Some(if is_listed(name) { Feature::Loaded } else { Feature::Linked(library, name.clone()) })
+    };
+    if places.iter().chain(&ruby_name).any(|place| is_listed(place)) {
+        return Ok(Feature::Loaded);
+    }
+    let found = places.into_iter().find(|place| place.is_file());
+    if let Some(path) = ruby_name.as_ref().filter(|name| name.is_absolute())
+        && let Some(standard) = Installation::of(vm).library()
+        && let Some(replacement) = linked(&path.strip_prefix(standard).ok().map(Path::to_path_buf))
+    {
+        return Ok(replacement);
+    }
+    if let Some(replacement) = linked(&ruby_name) {
+        let standard = Installation::of(vm).library();
+        if found.as_ref().is_none_or(|path| standard.is_some_and(|standard| path.starts_with(standard))) {
+            return Ok(replacement);
+        }
+    }
+    if let Some(path) = found {
+        let sources = vm.state::<Sources>();
+        let other_names = path.canonicalize().ok().and_then(|real| sources.names_by_real_path.get(&real));
+        let is_loaded = other_names.into_iter().flatten().any(|name| is_listed(name));
+        return Ok(match ruby_name.filter(|name| skip_loaded && !is_explicit(name)) {
+            _ if is_loaded => Feature::Loaded,
+            Some(name) if super::gems::is_superseded(vm, &name, &path)? => Feature::Missing,
+            _ => Feature::Ruby(path),
+        });
+    }
+    if HALVES_OF_GEMS.iter().any(|half| name == Path::new(half)) {
+        return Ok(Feature::Missing);
+    }
+    if let Some(feature) = linked(&native_name) {
+        return Ok(feature);
+    }
+    let is_unlisted = |name: &Path| skip_loaded && UNLISTED.iter().any(|unlisted| name.as_os_str() == *unlisted);
+    if is_listed(name) || native_name.as_ref().is_some_and(|name| is_listed(name) || is_unlisted(name)) {
+        return Ok(Feature::Loaded);
+    }
+    let places = native_name.map_or(Ok(Vec::new()), |name| candidates(vm, &name))?;
+    if places.iter().any(|place| is_listed(place)) {
+        return Ok(Feature::Loaded);
+    }
+    Ok(places.into_iter().find(|place| place.is_file()).map_or(Feature::Missing, Feature::Foreign))
+}
+
+#[method(Kernel, "__resolve_feature_path", private)]
+fn resolve_feature_path(vm: &mut Vm, _: Value, name: Value) -> Result<Option<[Value; 2]>> {
+    let name = to_path(vm, name)?;
+    let (Feature::Ruby(path) | Feature::Linked(_, path) | Feature::Foreign(path)) = find(vm, &name, false)? else {
+        return Ok(None);
+    };
+    let kind = if path.extension().is_some_and(|extension| extension == "rb") { sym!("rb") } else { sym!("so") };
+    Ok(Some([kind.into(), path_string(vm, &path).into()]))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Loaded,
+    /// The running code is part of requiring it.
+    Ours,
+    Pending,
+}
+
+pub fn progress_of(vm: &mut Vm, name: &Path) -> Result<Progress> {
+    Ok(match find(vm, name, true)? {
+        Feature::Loaded => Progress::Loaded,
+        Feature::Ruby(path) | Feature::Linked(_, path) if Loading::Require.is_ours(vm, &path) => Progress::Ours,
+        _ => Progress::Pending,
+    })
+}
+
+/// Whether requiring this now would return false at once.
+pub fn is_provided(vm: &mut Vm, name: &Path) -> Result<bool> {
+    Ok(progress_of(vm, name)? != Progress::Pending)
+}

@@ -1,0 +1,39 @@
+//! Where the files that have been run really are.
+
+use boule_vm::backtrace::Location;
+use boule_vm::{Encoding, Gc, Str, Vm, method, record};
+use std::collections::HashMap;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+#[derive(Default)]
+pub(super) struct Sources {
+    /// Where each file that has been run really is, by the name that its code knows it by.
+    real_paths: HashMap<String, PathBuf>,
+    pub(super) names_by_real_path: HashMap<PathBuf, Vec<PathBuf>>,
+}
+record!(Sources as "sources");
+
+pub fn path_string(vm: &Vm, path: &Path) -> Str {
+    Str::from_bytes(vm, path.as_os_str().as_bytes(), Encoding::UTF_8)
+}
+
+/// `None` for code that does not come from a file.
+pub fn real_path_of(vm: &Vm, file: &str) -> Option<PathBuf> {
+    vm.state::<Sources>().real_paths.get(file).cloned()
+}
+
+/// Done before the file runs, since it may change the working directory.
+pub fn note_real_path(vm: &Vm, file: &Path) {
+    if let Ok(real) = file.canonicalize() {
+        let sources = vm.state::<Sources>().edit(vm);
+        if sources.real_paths.insert(file.to_string_lossy().into_owned(), real.clone()).is_none_or(|old| old != real) {
+            sources.names_by_real_path.entry(real).or_default().push(file.into());
+        }
+    }
+}
+
+#[method(Thread::Backtrace::Location, "absolute_path")]
+fn absolute_path(vm: &Vm, location: Gc<Location>) -> Option<Str> {
+    real_path_of(vm, location.file()).map(|path| path_string(vm, &path))
+}

@@ -1,0 +1,145 @@
+//! `require`, `require_relative` and `load`.
+
+use super::{FrozenLiterals, caller_directory, compile_file};
+use crate::feature::in_progress::Loading;
+use crate::feature::search::{self, Feature, candidates, expand};
+use crate::feature::sources::{note_real_path, path_string, real_path_of};
+use crate::feature::stdlib::Installation;
+use crate::feature::{gems, require, to_path};
+use boule_compiler::Options;
+use boule_core::objects::kernel::copy;
+use boule_vm::class::Nesting;
+use boule_vm::{Builtin, Class, Gc, Result, Unwind, Value, Vm, method, sym};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Sets up the load path, with `folders` at its front.
+pub fn configure(vm: &mut Vm, folders: &[Vec<u8>], frozen_string_literal: bool) -> Result<()> {
+    vm.state::<FrozenLiterals>().edit(vm).0 = frozen_string_literal;
+    let given = folders.iter().map(|folder| Path::new(OsStr::from_bytes(folder)));
+    let from_flags = given.filter(|folder| !folder.as_os_str().is_empty()).map(expand);
+    let from_environment = std::env::var_os("RUBYLIB").unwrap_or_default();
+    let load_path = search::load_path(vm)?;
+    for folder in from_flags.chain(std::env::split_paths(&from_environment)) {
+        if !folder.as_os_str().is_empty() {
+            load_path.push(vm, path_string(vm, &folder).into())?;
+        }
+    }
+    let installation = Installation::of(vm);
+    for folder in installation.library().into_iter().flat_map(|library| [installation.site_library(), library]) {
+        // RubyGems puts gems before the first folder with this mark.
+        let name = path_string(vm, &folder).value();
+        vm.force_field(name, sym!("@gem_prelude_index"), name);
+        name.freeze();
+        load_path.push(vm, name)?;
+    }
+    Ok(())
+}
+
+fn load_error(vm: &Vm, name: &Path, explanation: &str) -> Unwind {
+    let message = format!("cannot load such file -- {}{explanation}", name.display());
+    let exception = vm.new_exception(vm.class(Builtin::LoadError), message);
+    vm.force_field(exception, sym!("@__path"), path_string(vm, name).into());
+    vm.raise(exception)
+}
+
+fn not_found(vm: &Vm, name: &Path) -> Unwind {
+    match &Installation::of(vm).library_root {
+        Err(reason) if name.is_relative() && !name.starts_with(".") => {
+            let advice = "Put Ruby 4.0's `ruby` on PATH, or set BOULE_STDLIB to the folder that it is installed in";
+            load_error(vm, name, &format!(" ({reason}. {advice}; Boule's script/stdlib installs one.)"))
+        }
+        _ => load_error(vm, name, ""),
+    }
+}
+
+/// `None` if there is no such feature.
+fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
+    let (path, library) = match search::find(vm, name, true)? {
+        Feature::Loaded => return Ok(Some(false)),
+        Feature::Missing => return Ok(None),
+        Feature::Foreign(path) => {
+            let explanation = format!(" ({} is a C extension, which Boule cannot load)", path.display());
+            return Err(load_error(vm, name, &explanation));
+        }
+        Feature::Linked(library, path) => (path, Some(library)),
+        Feature::Ruby(path) => (path, None),
+    };
+    if Loading::Require.is_ours(vm, &path) {
+        if vm.is_verbose() && library.is_none() {
+            vm.warn(format!("loading in progress, circular require considered harmful - {}", path.display()))?;
+        }
+        return Ok(Some(false));
+    }
+    let has_to_wait = Loading::Require.is_under_way(vm, &path);
+    Loading::Require.in_turn(vm, &path, |vm| {
+        if has_to_wait && matches!(search::find(vm, name, true)?, Feature::Loaded) {
+            return Ok(Some(false));
+        }
+        let result = match library {
+            // Half of a library cannot be installed again.
+            Some(library) => crate::thread::uninterrupted(vm, |vm| library.install(vm)),
+            None => run_file(vm, &path, None),
+        };
+        result.map_err(|unwind| explain_missing_ruby_vm(vm, name).unwrap_or(unwind))?;
+        search::provide(vm, &path).map(|()| Some(true))
+    })
+}
+
+/// A file that cannot load without CRuby's internals fails as a C extension does, so that it can be optional.
+fn explain_missing_ruby_vm(vm: &Vm, name: &Path) -> Option<Unwind> {
+    let error = vm.rescue(vm.class(Builtin::NameError))?;
+    let needs_it = vm.field(error, sym!("@__name")) == sym!("RubyVM").into();
+    needs_it.then(|| load_error(vm, name, " (it needs RubyVM, which only CRuby has)"))
+}
+
+fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {
+    let source = crate::io::read_path(vm, path)?.map_err(|_| load_error(vm, path, ""))?;
+    note_real_path(vm, path);
+    let options =
+        Options { file: path.to_string_lossy().into_owned(), label: "<top (required)>".into(), ..Options::default() };
+    let unit = Arc::new(compile_file(vm, &source, options)?.unit);
+    let Some(module) = wrapper else { return vm.run_unit(unit, vm.main, vm.top_nesting()).map(drop) };
+    let receiver = copy::clone_object(vm, vm.main, None)?;
+    vm.include_module(vm.singleton_class(receiver)?, module);
+    vm.run_unit(unit, receiver, Gc::internal(vm, Nesting::new(module, Some(vm.top_nesting())))).map(drop)
+}
+
+#[method(Kernel, "require", module_function)]
+fn require_from_ruby(vm: &mut Vm, _: Value, name: Value) -> Result<bool> {
+    let name = to_path(vm, name)?;
+    if gems::is_deferred(vm, &name) {
+        gems::publish(vm)?;
+    }
+    match require_feature(vm, &name)? {
+        Some(loaded) => Ok(loaded),
+        None if gems::load_for(vm, &name)? => require(vm, &name.to_string_lossy()),
+        None => Err(not_found(vm, &name)),
+    }
+}
+
+#[method(Kernel, "require_relative", module_function, frame)]
+fn require_relative(vm: &mut Vm, _: Value, name: Value) -> Result<bool> {
+    let is_inline = vm
+        .caller_location()
+        .is_some_and(|location| matches!(location.file(), "-e" | "-") && real_path_of(vm, location.file()).is_none());
+    let directory = caller_directory(vm)
+        .filter(|_| !is_inline)
+        .ok_or_else(|| vm.error(Builtin::LoadError, "cannot infer basepath"))?;
+    let path = expand(&directory.join(to_path(vm, name)?));
+    require_feature(vm, &path)?.ok_or_else(|| not_found(vm, &path))
+}
+
+#[method(Kernel, "load", module_function)]
+fn load(vm: &mut Vm, _: Value, name: Value, wrap: Option<Value>) -> Result<bool> {
+    let name = to_path(vm, name)?;
+    let is_explicit = [".", ".."].iter().any(|start| name.starts_with(start));
+    let places = if is_explicit { Vec::new() } else { candidates(vm, &name)? };
+    let path = places.into_iter().find(|place| place.is_file()).unwrap_or(name);
+    let wrapper = wrap.filter(|wrap| wrap.is_truthy()).map(|wrap| {
+        wrap.as_class().filter(|module| module.is_module()).unwrap_or_else(|| vm.new_module(vm.class(Builtin::Module)))
+    });
+    run_file(vm, &path, wrapper).map(|()| true)
+}

@@ -1,0 +1,45 @@
+//! Processes: their ids, and forking.
+
+mod identity;
+mod resources;
+mod session;
+mod title;
+
+pub use identity::{GroupId, UserId};
+pub use resources::{Limit, resource_named};
+pub use title::assign_program_name;
+
+use crate::errno::os_error;
+use crate::{io, thread};
+use boule_core::numbers::random;
+use boule_vm::{Result, Value, Vm, method};
+
+#[method(Process, "pid", module_function)]
+fn process_id(_: &Vm, _: Value) -> u32 {
+    std::process::id()
+}
+
+#[method(Process, "ppid", module_function)]
+fn parent_id(_: &Vm, _: Value) -> u32 {
+    std::os::unix::process::parent_id()
+}
+
+/// Output that cannot be written first is left in the buffers of both processes.
+fn fork_with_output(vm: &mut Vm) -> Result<i32> {
+    io::flush_standard_output(vm)?;
+    io::write_what_fits(vm);
+    let child = thread::fork(vm).map_err(|error| os_error(vm, &error, " - fork(2)"))?;
+    if child == 0 {
+        random::forget_seed(vm);
+    }
+    Ok(child)
+}
+
+#[method(Process, "_fork", singleton)]
+fn fork_process(vm: &mut Vm, _: Value) -> Result<i32> {
+    let child = fork_with_output(vm)?;
+    if child == 0 {
+        io::leave_output_to_parent(vm);
+    }
+    Ok(child)
+}

@@ -1,0 +1,19 @@
+//! `fork`, whose block is all of a program.
+
+use super::finish;
+use boule_vm::{Block, Result, Value, Vm, method, sym};
+
+/// It goes through `Process._fork`, which libraries override to hear of every fork.
+#[method(Kernel, "fork", module_function)]
+#[method(Process, "fork", singleton)]
+fn fork(vm: &mut Vm, _: Value, block: Block) -> Result<Option<i64>> {
+    let parent = std::process::id();
+    let child =
+        vm.send(vm.class_named("Process").into(), sym!("_fork"), &[]).and_then(|child| vm.convert::<i64>(child));
+    // An override can fail in the child, which must still not go on with its parent's code.
+    if block.is_given() && child.as_ref().map_or(std::process::id() != parent, |&child| child == 0) {
+        let result = child.and_then(|_| vm.call_block(block, &[])).map(drop);
+        finish(vm, result).end_process()
+    }
+    child.map(|child| (child != 0).then_some(child))
+}

@@ -1,0 +1,116 @@
+//! The constants and global variables that describe the implementation and the running program.
+
+use boule_bytecode::SpecialVariable;
+use boule_core::protocol::caller::deprecate;
+use boule_vm::global::read_only;
+use boule_vm::{Builtin, Encoding, FALSE, NIL, Result, Symbol, Value, Vm, method, setup, sym};
+
+macro_rules! ruby_version {
+    () => {
+        "4.0.6"
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+macro_rules! platform {
+    () => {
+        "x86_64-linux"
+    };
+}
+
+#[cfg(target_arch = "aarch64")]
+macro_rules! platform {
+    () => {
+        "aarch64-linux"
+    };
+}
+
+/// `RUBY_DESCRIPTION`
+pub const DESCRIPTION: &str =
+    concat!("boule ", env!("CARGO_PKG_VERSION"), " (like ruby ", ruby_version!(), ") [", platform!(), "]");
+
+setup!(define_constants);
+setup!(define_variables);
+
+fn define_constants(vm: &mut Vm) -> Result<()> {
+    let texts = [
+        ("VERSION", ruby_version!()),
+        ("ENGINE", "boule"),
+        ("ENGINE_VERSION", env!("CARGO_PKG_VERSION")),
+        ("PLATFORM", platform!()),
+        ("DESCRIPTION", DESCRIPTION),
+        ("COPYRIGHT", "boule - Copyright (C) the Boule authors"),
+        ("RELEASE_DATE", "2026-07-14"),
+        ("REVISION", env!("CARGO_PKG_VERSION")),
+    ];
+    let values = texts.map(|(name, text)| (name, vm.interned_string(text.as_bytes(), Encoding::US_ASCII).value()));
+    for (name, value) in values.into_iter().chain([("PATCHLEVEL", Value::small(0))]) {
+        vm.define_constant(vm.class(Builtin::Object), &format!("RUBY_{name}"), value);
+        vm.define_constant(vm.class_named("Ruby"), name, value);
+    }
+    Ok(())
+}
+
+boule_vm::module!(Ruby);
+
+fn define_variables(vm: &mut Vm) -> Result<()> {
+    vm.define_global(
+        "$VERBOSE",
+        None,
+        Some(|_, _, value| Ok(if value.is_truthy() { true.into() } else { value })),
+        FALSE,
+    );
+    vm.define_global("$-W", Some(warning_level), Some(read_only), NIL);
+    vm.define_global("$DEBUG", None, None, FALSE);
+    vm.define_global(
+        "$=",
+        Some(|vm| deprecate(vm, "variable $= is no longer effective").map(|()| FALSE)),
+        Some(|vm, _, _| deprecate(vm, "variable $= is no longer effective; ignored").map(|()| FALSE)),
+        FALSE,
+    );
+    vm.define_global("$0", None, Some(crate::process::assign_program_name), NIL);
+    vm.define_global("$$", Some(|vm| Ok(vm.integer(std::process::id()))), Some(read_only), NIL);
+    vm.define_global("$@", Some(current_backtrace), Some(set_current_backtrace), NIL);
+    for (new, old) in [("$-v", "$VERBOSE"), ("$-w", "$VERBOSE"), ("$-d", "$DEBUG"), ("$PROGRAM_NAME", "$0")] {
+        vm.alias_global(Symbol::new(new), Symbol::new(old));
+    }
+
+    // The compiler knows these by name, so only their aliases come here.
+    use SpecialVariable::*;
+    vm.define_global("$!", Some(|vm| vm.special_variable(Error)), Some(read_only), NIL);
+    vm.define_global("$&", Some(|vm| vm.special_variable(Group(0))), Some(read_only), NIL);
+    vm.define_global("$`", Some(|vm| vm.special_variable(PreMatch)), Some(read_only), NIL);
+    vm.define_global("$'", Some(|vm| vm.special_variable(PostMatch)), Some(read_only), NIL);
+    vm.define_global("$+", Some(|vm| vm.special_variable(LastGroup)), Some(read_only), NIL);
+    vm.define_global(
+        "$~",
+        Some(|vm| Ok(vm.last_match())),
+        Some(|vm, _, value| vm.set_special_variable(LastMatch, value).map(|()| NIL)),
+        NIL,
+    );
+    vm.define_global(
+        "$_",
+        Some(|vm| Ok(vm.last_line())),
+        Some(|vm, _, value| vm.set_special_variable(LastLine, value).map(|()| NIL)),
+        NIL,
+    );
+    Ok(())
+}
+
+fn warning_level(vm: &mut Vm) -> Result<Value> {
+    Ok(Value::small(vm.global(sym!("$VERBOSE"))?.non_nil().map_or(0, |verbose| 1 + i64::from(verbose.is_truthy()))))
+}
+
+fn current_backtrace(vm: &mut Vm) -> Result<Value> {
+    vm.current_exception().non_nil().map_or(Ok(NIL), |exception| vm.send(exception, sym!("backtrace"), &[]))
+}
+
+fn set_current_backtrace(vm: &mut Vm, _: Symbol, backtrace: Value) -> Result<Value> {
+    let exception = vm.current_exception().non_nil().ok_or_else(|| vm.error(Builtin::ArgumentError, "$! not set"))?;
+    vm.send(exception, sym!("set_backtrace"), &[backtrace]).map(|_| NIL)
+}
+
+#[method(Kernel, "global_variables", module_function)]
+fn global_variables(vm: &Vm, _: Value) -> Vec<Symbol> {
+    vm.global_names().into_iter().chain((1..=9).map(|group| Symbol::new(&format!("${group}")))).collect()
+}

@@ -1,0 +1,179 @@
+//! `Ractor`: a group of threads, under the one lock, that shares only immutable objects with the others.
+//!
+//! Ports and a Ractor's life are in `ractor.rb`; what may be shared, and copying the rest, are here.
+
+mod closure;
+mod message;
+
+use crate::thread::{self, Thread};
+use boule_vm::call::BoundMethod;
+use boule_vm::isolation::Isolation;
+use boule_vm::object::ProcBody;
+use boule_vm::{Array, Builtin, Class, Gc, Keywords, NIL, Result, Symbol, Value, Vm, class, method, sym};
+use std::collections::HashSet;
+
+class!(Ractor < Object);
+
+/// Classes whose instances are changed by what runs, frozen or not.
+const NEVER_SHAREABLE: &[&str] = &[
+    "Binding",
+    "Digest::Base",
+    "Dir",
+    "Encoding::Converter",
+    "Enumerator",
+    "Fiber",
+    "File::Stat",
+    "IO",
+    "IO::Buffer",
+    "Monitor",
+    "ObjectSpace::WeakMap",
+    "Psych::Emitter",
+    "Psych::Parser",
+    "Random",
+    "StringIO",
+    "StringScanner",
+    "Thread",
+    "Thread::ConditionVariable",
+    "Thread::Mutex",
+    "Thread::Queue",
+    "ThreadGroup",
+    "Zlib::GzipFile",
+    "Zlib::ZStream",
+];
+
+fn is_never_shareable(class: Class) -> bool {
+    class.name.is_some_and(|name| NEVER_SHAREABLE.iter().any(|listed| listed.as_bytes() == name.bytes()))
+}
+
+/// Shareable without looking inside.
+fn is_always_shareable(vm: &Vm, value: Value) -> bool {
+    value.is_immediate() || value.as_class().is_some() || vm.field(value, sym!("@__is_shareable")).is_truthy()
+}
+
+fn can_be_shared(vm: &Vm, value: Value) -> bool {
+    let is_plain_data = value.as_string().is_some() || value.as_array().is_some() || value.as_hash().is_some();
+    is_plain_data
+        || value.as_proc().is_none_or(|closure| matches!(closure.body(), ProcBody::Symbol(_)))
+            && !vm.real_class_of(value).ancestors().any(is_never_shareable)
+}
+
+/// The objects that a program can reach from this one.
+fn parts(vm: &Vm, value: Value) -> Vec<Value> {
+    let fields = vm.fields(value).into_iter().map(|(_, field)| field).filter(|field| field.class_id() != 0);
+    let elements = value.as_array().into_iter().flat_map(Array::iter);
+    let entries =
+        value.as_hash().into_iter().flat_map(|hash| hash.iter().flat_map(<[Value; 2]>::from).chain([hash.default()]));
+    let receiver = value.as_record::<BoundMethod>().map(|method| method.receiver);
+    fields.chain(elements).chain(entries).chain(receiver).filter(|part| !part.is_immediate()).collect()
+}
+
+fn is_shareable(vm: &Vm, value: Value) -> bool {
+    let (mut pending, mut seen) = (vec![value], HashSet::new());
+    while let Some(value) = pending.pop() {
+        if is_always_shareable(vm, value) || !seen.insert(value) {
+            continue;
+        }
+        if !value.is_frozen() || !can_be_shared(vm, value) {
+            return false;
+        }
+        pending.extend(parts(vm, value));
+    }
+    true
+}
+
+#[method(Ractor, "shareable?", singleton)]
+fn check_shareable(vm: &Vm, _: Value, value: Value) -> bool {
+    is_shareable(vm, value) || is_environment(vm, value)
+}
+
+fn is_environment(vm: &Vm, value: Value) -> bool {
+    vm.class(Builtin::Object).own_constant(sym!("ENV")).is_some_and(|constant| constant.value == Some(value))
+}
+
+#[method(Ractor, "make_shareable", singleton)]
+fn make_shareable(vm: &mut Vm, receiver: Value, value: Value, keywords: Keywords<'_>) -> Result<Value> {
+    let [copy] = keywords.take(vm, [sym!("copy")])?;
+    if copy.is_some_and(Value::is_truthy) {
+        shareable_copy(vm, receiver, value)
+    } else {
+        freeze_deeply(vm, receiver, value)
+    }
+}
+
+#[method(Ractor, "__shareable_copy", singleton)]
+fn shareable_copy(vm: &mut Vm, receiver: Value, value: Value) -> Result<Value> {
+    let copy = message::pack(vm, receiver, value, false)?;
+    freeze_deeply(vm, receiver, copy)
+}
+
+#[method(Ractor, "__make_shareable", singleton)]
+fn freeze_deeply(vm: &mut Vm, _: Value, root: Value) -> Result<Value> {
+    let (pending, seen) = (Array::from_slice(vm, &[root]), message::identity_hash(vm)?);
+    while let Some(value) = pending.pop() {
+        if is_always_shareable(vm, value) || seen.get(vm, value)?.is_some() {
+            continue;
+        }
+        seen.insert(vm, value, NIL)?;
+        if let Some(closure) = value.as_proc() {
+            closure::make_shareable(vm, closure)?;
+        } else if !can_be_shared(vm, value) {
+            let message = format!("can not make shareable object for {}", vm.inspect_text(value)?);
+            return Err(vm.error_of(vm.class_named("Ractor::Error"), message));
+        }
+        if !value.is_frozen() {
+            vm.send(value, sym!("freeze"), &[])?;
+        }
+        if !value.is_frozen() {
+            return Err(vm.error_of(vm.class_named("Ractor::Error"), "#freeze does not freeze object correctly"));
+        }
+        pending.extend(vm, &parts(vm, value))?;
+    }
+    Ok(root)
+}
+
+#[method(Ractor, "__expect_shareable", singleton)]
+fn expect_shareable(vm: &Vm, _: Value, value: Value, scope: Value, name: Symbol) -> Result<Value> {
+    if is_shareable(vm, value) {
+        return Ok(value);
+    }
+    let path = scope.as_class().map_or(name.to_string(), |scope| vm.qualified_name(scope, name));
+    Err(vm.error_of(vm.class_named("Ractor::IsolationError"), format!("cannot assign unshareable object to {path}")))
+}
+
+/// An element of an Array, or a key or value of a Hash, counting both.
+#[method(Ractor, "__literal_part", singleton)]
+fn literal_part(_: &Vm, _: Value, collection: Value, index: i64) -> Option<Value> {
+    match collection.as_hash() {
+        Some(hash) => hash.iter().flat_map(<[Value; 2]>::from).nth(index as usize),
+        None => collection.as_array().map(|array| array.at(index)),
+    }
+}
+
+/// The running thread's Ractor, or nil for the main one.
+#[method(Ractor, "__running", singleton)]
+fn running(vm: &Vm, _: Value) -> Value {
+    thread::current(vm).ractor
+}
+
+#[method(Ractor, "__adopt")]
+fn adopt(vm: &mut Vm, ractor: Value, thread: Gc<Thread>) {
+    thread.edit(vm).ractor = ractor;
+    vm.force_field(ractor, sym!("@__thread"), thread.into());
+    vm.isolate_ractors(Isolation {
+        is_confined: |vm| !running(vm, NIL).is_nil(),
+        is_shareable: |vm, value| check_shareable(vm, NIL, value),
+    });
+}
+
+#[method(Ractor, "__allocate", singleton)]
+fn allocate(vm: &Vm, class: Class) -> Value {
+    let ractor = vm.new_instance(class);
+    vm.force_field(ractor, sym!("@__is_shareable"), true.into());
+    ractor
+}
+
+#[method(Ractor, "__warn_experimental", singleton)]
+fn warn_experimental(vm: &mut Vm, _: Value) -> Result<()> {
+    let text = "Ractor API is experimental and may change in future versions of Ruby.";
+    vm.warn_of(boule_vm::warning::Category::Experimental, text)
+}

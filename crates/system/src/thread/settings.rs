@@ -1,0 +1,68 @@
+//! What a program can set about one thread, or about them all.
+
+use super::{Thread, Threads, current};
+use boule_core::strings::string::frozen;
+use boule_vm::Builtin::ArgumentError;
+use boule_vm::{Gc, Nilable, Result, Str, Value, Vm, method};
+
+macro_rules! switches {
+    ($($module:ident $getter:literal $setter:literal $($placement:ident)?:
+        |$vm:ident, $receiver:ident: $type:ty| $owner:expr;)*) => {$(
+        mod $module {
+            use super::*;
+
+            #[method(Thread, $getter $(, $placement)?)]
+            fn get($vm: &Vm, $receiver: $type) -> bool {
+                $owner.edit($vm).$module
+            }
+
+            #[method(Thread, $setter $(, $placement)?)]
+            fn set($vm: &Vm, $receiver: $type, is_on: Value) -> Value {
+                $owner.edit($vm).$module = is_on.is_truthy();
+                is_on
+            }
+        }
+    )*};
+}
+
+switches! {
+    reports "report_on_exception" "report_on_exception=": |vm, thread: Gc<Thread>| thread;
+    aborts "abort_on_exception" "abort_on_exception=": |vm, thread: Gc<Thread>| thread;
+    new_ones_report "report_on_exception" "report_on_exception=" singleton: |vm, _class: Value| vm.state::<Threads>();
+    all_abort "abort_on_exception" "abort_on_exception=" singleton: |vm, _class: Value| vm.state::<Threads>();
+    ignores_deadlock "ignore_deadlock" "ignore_deadlock=" singleton: |vm, _class: Value| vm.state::<Threads>();
+}
+
+#[method(Thread, "priority")]
+fn priority(_: &Vm, thread: Gc<Thread>) -> i64 {
+    thread.priority.into()
+}
+
+#[method(Thread, "priority=")]
+fn set_priority(vm: &Vm, thread: Gc<Thread>, priority: i64) -> i64 {
+    thread.edit(vm).priority = priority.clamp(-3, 3) as i8;
+    vm.set_thread_priority(current(vm).priority);
+    thread.priority.into()
+}
+
+#[method(Thread, "name")]
+fn name(_: &Vm, thread: Gc<Thread>) -> Option<Str> {
+    thread.name
+}
+
+#[method(Thread, "name=")]
+fn set_name(vm: &Vm, thread: Gc<Thread>, Nilable(name): Nilable<Str>) -> Result<Option<Str>> {
+    match name {
+        Some(name) if !name.encoding().is_ascii_compatible() => {
+            return Err(vm.error(ArgumentError, format!("ASCII incompatible encoding ({})", name.encoding().name())));
+        }
+        Some(name) if name.bytes(vm).contains(&0) => return Err(vm.error(ArgumentError, "string contains null byte")),
+        _ => thread.edit(vm).name = name.map(|name| frozen(name.duplicate(vm))),
+    }
+    Ok(thread.name)
+}
+
+#[method(Thread, "native_thread_id")]
+fn native_id(_: &Vm, thread: Gc<Thread>) -> Option<i32> {
+    thread.native_id.filter(|_| thread.is_alive())
+}

@@ -1,0 +1,226 @@
+//! `TracePoint`: choosing which events to hear of.
+
+mod function;
+mod occurrence;
+
+use crate::thread::{self, Thread};
+use boule_bytecode::{MarkKind, Unit, UnitKind};
+use boule_core::objects::callable::method::entry_of;
+use boule_vm::object::ProcBody;
+use boule_vm::trace::{Events, Occurrence, event::*};
+use boule_vm::{Block, Builtin, Class, Gc, Hash, Keywords, Proc, Rest, Result, Unwind, Value, Vm};
+use boule_vm::{class, method, record, sym};
+use std::sync::Arc;
+
+class!(TracePoint < Object, allocator = none);
+
+const NAMES: [(&str, Events); 17] = [
+    ("line", LINE),
+    ("class", CLASS),
+    ("end", END),
+    ("call", CALL),
+    ("return", RETURN),
+    ("c_call", CORE_CALL),
+    ("c_return", CORE_RETURN),
+    ("raise", RAISE),
+    ("b_call", BLOCK_CALL),
+    ("b_return", BLOCK_RETURN),
+    ("thread_begin", THREAD_BEGIN),
+    ("thread_end", THREAD_END),
+    ("fiber_switch", FIBER_SWITCH),
+    ("script_compiled", SCRIPT_COMPILED),
+    ("rescue", RESCUE),
+    ("a_call", CALL | BLOCK_CALL | CORE_CALL),
+    ("a_return", RETURN | BLOCK_RETURN | CORE_RETURN),
+];
+
+fn event_name(event: Events) -> &'static str {
+    NAMES.iter().find(|&&(_, events)| events == event).map_or("unknown", |&(name, _)| name)
+}
+
+pub struct TracePoint {
+    events: Events,
+    body: Proc,
+    /// It is for `set_trace_func`, whose Proc takes the details as arguments.
+    is_function: bool,
+    thread: Option<Gc<Thread>>,
+    /// If it has a target: that unit and those inside it.
+    units: Vec<Arc<Unit>>,
+    line: Option<i32>,
+}
+record!(TracePoint as "tracepoint": body, thread);
+
+impl TracePoint {
+    fn new(vm: &Vm, class: Class, events: Events, body: Proc) -> Gc<Self> {
+        Gc::new(vm, class, Self { events, body, is_function: false, thread: None, units: Vec::new(), line: None })
+    }
+
+    fn hears(&self, vm: &Vm, occurrence: &Occurrence) -> bool {
+        let code = occurrence.frame.and_then(|frame| frame.ruby_code());
+        let is_target = |unit: &Arc<Unit>| code.is_some_and(|code| Arc::ptr_eq(unit, &code.unit));
+        self.events & occurrence.event != 0
+            && self.thread.is_none_or(|thread| thread == thread::current(vm))
+            && (self.units.is_empty() || occurrence.event & IN_BYTECODE != 0 && self.units.iter().any(is_target))
+            && self.line.is_none_or(|line| occurrence.event != LINE || occurrence.line == line)
+    }
+}
+
+const IN_BYTECODE: Events = LINE | CLASS | END | CALL | RETURN | BLOCK_CALL | BLOCK_RETURN | RESCUE;
+
+/// In the order in which they are called: those with a target come last, and otherwise the newest first.
+#[derive(Default)]
+struct Enabled(Vec<Gc<TracePoint>>);
+record!(Enabled as "trace points": 0);
+
+fn listen(vm: &mut Vm, occurrence: &Occurrence) -> Result<()> {
+    if occurrence::current(vm).is_some() {
+        return Ok(());
+    }
+    let listeners =
+        vm.state::<Enabled>().0.iter().copied().filter(|point| point.hears(vm, occurrence)).collect::<Vec<_>>();
+    let Some(listeners) = vm.value(listeners).as_array().filter(|list| !list.is_empty()) else { return Ok(()) };
+    occurrence::during(vm, Some(*occurrence), |vm| {
+        for point in listeners.iter().filter_map(Value::as_record::<TracePoint>) {
+            match point.is_function {
+                _ if !is_enabled(vm, point) => {}
+                true => function::call(vm, point.body, occurrence)?,
+                false => _ = vm.call_block(point.body.into(), &[point.into()])?,
+            }
+        }
+        Ok(())
+    })
+}
+
+fn set_enabled(vm: &mut Vm, point: Gc<TracePoint>, is_enabled: bool) {
+    let points = &mut vm.state::<Enabled>().edit(vm).0;
+    points.retain(|&other| other != point);
+    if is_enabled {
+        let untargeted = points.iter().take_while(|other| other.units.is_empty()).count();
+        points.insert(if point.units.is_empty() { 0 } else { untargeted }, point);
+    } else {
+        let record = point.edit(vm);
+        (record.thread, record.units, record.line) = (None, Vec::new(), None);
+    }
+    let events = points.iter().fold(0, |events, point| events | point.events);
+    vm.trace(events, listen);
+}
+
+fn argument_error(vm: &Vm, message: impl AsRef<str>) -> Unwind {
+    vm.error(Builtin::ArgumentError, message)
+}
+
+#[method(TracePoint, "new", singleton, frame)]
+fn new(vm: &mut Vm, class: Class, names: Rest<'_>, block: Block) -> Result<Gc<TracePoint>> {
+    let mut events = if names.is_empty() { Events::MAX } else { 0 };
+    for &name in names.iter() {
+        let name = vm.convert_by(name, "Symbol", sym!("to_sym"), Value::as_symbol)?;
+        let known = NAMES.iter().find(|(known, _)| known.as_bytes() == name.bytes());
+        events |= known.ok_or_else(|| argument_error(vm, format!("unknown event: {name}")))?.1;
+    }
+    let body = vm.block_to_proc(block).ok_or_else(|| argument_error(vm, "must be called with a block"))?;
+    Ok(TracePoint::new(vm, class, events, body))
+}
+
+#[method(TracePoint, "trace", singleton, frame)]
+fn trace(vm: &mut Vm, class: Class, names: Rest<'_>, block: Block) -> Result<Gc<TracePoint>> {
+    let point = new(vm, class, names, block)?;
+    set_enabled(vm, point, true);
+    Ok(point)
+}
+
+#[method(TracePoint, "stat", singleton)]
+fn stat(vm: &mut Vm, class: Value) -> Result<Hash> {
+    let (counts, active) = (Hash::new(vm), vm.value([vm.state::<Enabled>().0.len(), 0]));
+    counts.insert(vm, class, active).map(|()| counts)
+}
+
+#[method(TracePoint, "enabled?")]
+fn is_enabled(vm: &Vm, point: Gc<TracePoint>) -> bool {
+    vm.state::<Enabled>().0.contains(&point)
+}
+
+/// The unit of a method or Proc and those inside it, and the events that they can cause.
+fn target_units(vm: &Vm, target: Value, line: Option<i32>) -> Option<(Vec<Arc<Unit>>, Events)> {
+    let code = match target.as_proc().map(Proc::body) {
+        Some(ProcBody::Block { code, .. }) => code,
+        Some(ProcBody::Callable(method)) => entry_of(method)?.method?.code(vm)?,
+        _ => entry_of(target)?.method?.code(vm)?,
+    };
+    let (mut units, mut events) = (Vec::new(), if target.as_proc().is_some() { 0 } else { CALL | RETURN });
+    let mut pending = vec![Some(code.unit.clone()).filter(|unit| !unit.is_core)?];
+    while let Some(unit) = pending.pop() {
+        for mark in &unit.marks {
+            events |= match (mark.kind, unit.kind) {
+                (MarkKind::Line, _) if line.is_none_or(|line| line == mark.line) => LINE,
+                (MarkKind::Rescue, _) => RESCUE,
+                (MarkKind::Entry, UnitKind::Method) => CALL | RETURN,
+                (MarkKind::Entry, UnitKind::Block) => BLOCK_CALL | BLOCK_RETURN,
+                (MarkKind::Entry, _) => CLASS | END,
+                _ => 0,
+            };
+        }
+        pending.extend(unit.children.iter().map(|child| child.unit().clone()));
+        units.push(unit);
+    }
+    Some((units, events))
+}
+
+fn aim(vm: &mut Vm, point: Gc<TracePoint>, target: Value, line: Option<Value>) -> Result<()> {
+    if line.is_some() && point.events & LINE == 0 {
+        return Err(argument_error(vm, "target_line is specified, but line event is not specified"));
+    }
+    let line = line.map(|line| vm.convert::<i64>(line)).transpose()?.map(|line| i32::try_from(line).unwrap_or(-1));
+    let (units, events) =
+        target_units(vm, target, line).ok_or_else(|| argument_error(vm, "specified target is not supported"))?;
+    if events & point.events == 0 {
+        return Err(argument_error(vm, "can not enable any hooks"));
+    }
+    (point.edit(vm).units, point.edit(vm).line) = (units, line);
+    Ok(())
+}
+
+/// Runs the block, if there is one, and then puts things back. Otherwise says whether it was enabled.
+fn switch(vm: &mut Vm, point: Gc<TracePoint>, is_on: bool, block: Block) -> Result<Value> {
+    let was_on = is_enabled(vm, point);
+    set_enabled(vm, point, is_on);
+    if !block.is_given() {
+        return Ok(was_on.into());
+    }
+    let restore = |vm: &mut Vm| {
+        set_enabled(vm, point, was_on);
+        Ok(())
+    };
+    vm.ensure(|vm| vm.call_block(block, &[]), restore)
+}
+
+#[method(TracePoint, "enable")]
+fn enable(vm: &mut Vm, point: Gc<TracePoint>, keywords: Keywords<'_>, block: Block) -> Result<Value> {
+    let [target, line, chosen] = keywords.take(vm, [sym!("target"), sym!("target_line"), sym!("target_thread")])?;
+    let [target, line] = [target, line].map(|option| option.and_then(Value::non_nil));
+    let thread = match chosen.filter(|&chosen| chosen != sym!("default").into()) {
+        None => (block.is_given() && target.is_none() && line.is_none()).then(|| thread::current(vm)),
+        Some(chosen) if !chosen.is_truthy() => None,
+        Some(chosen) => Some(chosen.as_record().ok_or_else(|| vm.wrong_type(chosen, "VM/thread"))?),
+    };
+    if thread.is_some() && point.thread.is_some() {
+        return Err(argument_error(vm, "can not override target_thread filter"));
+    }
+    if !point.units.is_empty() || target.is_some() && is_enabled(vm, point) {
+        return Err(argument_error(vm, "can't nest-enable a targeting TracePoint"));
+    }
+    match target {
+        Some(target) => aim(vm, point, target, line)?,
+        None if line.is_some() => return Err(argument_error(vm, "only target_line is specified")),
+        None => {}
+    }
+    point.edit(vm).thread = thread;
+    switch(vm, point, true, block)
+}
+
+#[method(TracePoint, "disable")]
+fn disable(vm: &mut Vm, point: Gc<TracePoint>, block: Block) -> Result<Value> {
+    if block.is_given() && !point.units.is_empty() {
+        return Err(argument_error(vm, "can't disable a targeting TracePoint in a block"));
+    }
+    switch(vm, point, false, block)
+}

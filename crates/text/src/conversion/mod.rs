@@ -1,0 +1,7 @@
+//! Conversion between encodings, as a pipeline of steps by way of UTF-8.
+
+mod japanese;
+pub mod pipeline;
+mod refusal;
+pub mod route;
+pub mod step;

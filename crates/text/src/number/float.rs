@@ -1,0 +1,69 @@
+//! Floats as digits: the shortest that read back, and the forms of `%f`, `%e`, `%g` and `%a`.
+
+/// The fewest digits that read back as this finite Float's magnitude, and how many come before the point.
+fn shortest_decimal(float: f64) -> (String, i32) {
+    // Unlike the standard formatter, this breaks a tie between two shortest forms to even, as CRuby does.
+    let mut buffer = ryu::Buffer::new();
+    let text = buffer.format_finite(float.abs());
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = [whole, fraction].concat();
+    let significant = digits.trim_start_matches('0');
+    let point = exponent.parse::<i32>().unwrap_or_default() + significant.len() as i32 - fraction.len() as i32;
+    if significant.is_empty() { ("0".into(), 1) } else { (significant.trim_end_matches('0').into(), point) }
+}
+
+/// What `Float#to_s` says.
+pub fn float_text(float: f64) -> String {
+    let sign = if float.is_sign_negative() { "-" } else { "" };
+    if !float.is_finite() {
+        return if float.is_nan() { "NaN".into() } else { format!("{sign}Infinity") };
+    }
+    let (digits, point) = shortest_decimal(float);
+    let width = point.unsigned_abs() as usize;
+    match point {
+        -3..=0 => format!("{sign}0.{:0<width$}{digits}", ""),
+        1..=15 if digits.len() <= width => format!("{sign}{digits:0<width$}.0"),
+        1..=16 if digits.len() > width => format!("{sign}{}.{}", &digits[..width], &digits[width..]),
+        _ => format!("{sign}{}.{:0<1}e{:+03}", &digits[..1], &digits[1..], point - 1),
+    }
+}
+
+/// No Float has a digit other than zero this far after its point.
+const EXACT_DIGITS: usize = 1100;
+
+pub fn fixed(number: f64, precision: usize) -> String {
+    format!("{number:.*}", precision.min(EXACT_DIGITS)) + &"0".repeat(precision.saturating_sub(EXACT_DIGITS))
+}
+
+pub fn scientific(number: f64, precision: usize) -> (String, i64) {
+    let text = format!("{number:.*e}", precision.min(EXACT_DIGITS));
+    let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
+    (mantissa.to_owned() + &"0".repeat(precision.saturating_sub(EXACT_DIGITS)), exponent.parse().unwrap_or(0))
+}
+
+pub fn general(number: f64, precision: usize, keeps_zeros: bool) -> (String, Option<i64>) {
+    let (mantissa, exponent) = scientific(number, precision - 1);
+    let (digits, exponent) = match usize::try_from(precision as i64 - 1 - exponent) {
+        Ok(decimals) if exponent >= -4 => (fixed(number, decimals), None),
+        _ => (mantissa, Some(exponent)),
+    };
+    let is_trimmed = digits.contains('.') && !keeps_zeros;
+    (if is_trimmed { digits.trim_end_matches('0').trim_end_matches('.').into() } else { digits }, exponent)
+}
+
+pub fn hexadecimal(number: f64, precision: Option<usize>) -> (String, i64) {
+    // Scaling makes a subnormal number normal.
+    let (scaled, shift) = if number.is_subnormal() { (number * 2f64.powi(64), 64) } else { (number, 0) };
+    let (mut fraction, mut exponent) =
+        (scaled.to_bits() & ((1 << 52) - 1), (scaled.to_bits() >> 52) as i64 - 1023 - shift);
+    if let Some(precision @ ..13) = precision {
+        let unit = 1_u64 << (52 - 4 * precision);
+        fraction = (fraction + unit / 2 - 1 + u64::from((fraction | 1 << 52) & unit != 0)) & !(unit - 1);
+        exponent += (fraction >> 52) as i64;
+    }
+    let mut digits = format!("{:013x}", fraction & ((1 << 52) - 1)).trim_end_matches('0').to_owned();
+    digits += &"0".repeat(precision.unwrap_or(0).saturating_sub(digits.len()));
+    let point = if digits.is_empty() { "" } else { "." };
+    if number == 0.0 { (format!("0{point}{digits}"), 0) } else { (format!("1{point}{digits}"), exponent) }
+}
