@@ -17,7 +17,6 @@ use options::{Action, Options};
 use profile::ProgramProfile;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicPtr, Ordering};
 
 /// More than the guard page that the stack's limit includes.
 const GUARD_BYTES: usize = 64 << 10;
@@ -66,7 +65,7 @@ fn run_or_check(vm: &mut Vm, options: &Options, script: &Script) -> boule_vm::Re
     }
     let unit = program::compile_script(vm, &options.settings, script)?.unit;
     let report = if options.action == Action::CheckSyntax { "Syntax OK\n".into() } else { unit.disassemble() };
-    vm.send(vm.main, boule_vm::sym!("print"), &[vm.value(report)]).map(drop)
+    vm.send(vm.main(), boule_vm::sym!("print"), &[vm.value(report)]).map(drop)
 }
 
 fn run(options: &Options, script: &Script) -> Result<Exit, String> {
@@ -75,10 +74,10 @@ fn run(options: &Options, script: &Script) -> Result<Exit, String> {
     let stack = DefaultStack::new(StackSizes::get().main.machine).map_err(|_| no_memory)?;
     let range = stack.limit().get() + GUARD_BYTES..stack.base().get();
     let vm = Vm::new(options.heap).ok_or(no_memory)?;
-    flush_output_on_panic(vm);
+    flush_output_on_panic();
     Ok(corosensei::on_stack(stack, || {
         vm.run_context(vm.context(), range, |vm| {
-            vm.collector.verify = options.gc_verify;
+            vm.collector().verify.set(options.gc_verify);
             let mut profile = None;
             let result = program::boot(vm).and_then(|()| {
                 boule_profiler::install(vm)?;
@@ -102,12 +101,16 @@ fn run(options: &Options, script: &Script) -> Result<Exit, String> {
 }
 
 /// A panic is a bug in Boule, but what the program has printed so far should not be lost with it.
-fn flush_output_on_panic(vm: &mut Vm) {
-    let (vm, report) = (AtomicPtr::new(vm), std::panic::take_hook());
+fn flush_output_on_panic() {
+    let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        // SAFETY: the VM is never freed, and the process is about to abort: at worst the output is garbled.
-        if let Some(vm) = unsafe { vm.swap(std::ptr::null_mut(), Ordering::Relaxed).as_ref() } {
-            (vm.hooks.flush_output)(vm);
+        if let Some(vm) = Vm::current() {
+            // SAFETY: the thread holds the lock, and the process aborts before any other use of its `Vm` goes on.
+            let vm = unsafe { vm.as_ref() };
+            let flush = vm.hooks().flush_output;
+            // Flushing may panic in its turn.
+            vm.set_hooks(|hooks| hooks.flush_output = |_| {});
+            flush(vm);
         }
         report(panic);
     }));

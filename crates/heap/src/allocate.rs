@@ -1,13 +1,65 @@
 //! Bump allocation through runs of free slots.
 
+use crate::pool::POOL_COUNT;
 use crate::{Address, Heap, LARGEST_SLOT, PAGE_BYTES, Pool, Space};
+use std::cell::Cell;
+use std::ops::Range;
 
 /// A run is a whole number of slots, so it has room exactly when `next != limit`.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[repr(C)]
 pub struct Cursor {
-    pub next: Address,
-    pub limit: Address,
+    pub next: Cell<Address>,
+    pub limit: Cell<Address>,
+}
+
+impl Cursor {
+    /// The slots that it has yet to give.
+    pub(crate) fn rest(&self) -> Range<Address> {
+        self.next.get()..self.limit.get()
+    }
+
+    fn set(&self, run: Range<Address>) {
+        self.next.set(run.start);
+        self.limit.set(run.end);
+    }
+}
+
+/// Each pool's current run. A heap has one set, which stays with whoever is allocating from it.
+#[derive(Clone)]
+#[repr(transparent)]
+pub struct Cursors([Cursor; POOL_COUNT]);
+
+impl Default for Cursors {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| Cursor::default()))
+    }
+}
+
+impl Cursors {
+    #[inline(always)]
+    pub(crate) fn of(&self, pool: Pool) -> &Cursor {
+        // SAFETY: a `Pool` is only ever made from an index below `POOL_COUNT`.
+        unsafe { self.0.get_unchecked(pool.index()) }
+    }
+
+    /// Takes a slot from the pool's current run. `slot_bytes` must be the pool's.
+    #[inline(always)]
+    pub fn bump(&self, pool: Pool, slot_bytes: usize) -> Option<Address> {
+        debug_assert_eq!(slot_bytes, pool.slot_bytes());
+        let cursor = self.of(pool);
+        let slot = cursor.next.get();
+        if slot == cursor.limit.get() {
+            return None;
+        }
+        cursor.next.set(slot + slot_bytes);
+        Some(slot)
+    }
+
+    /// The slot that the pool will give next, if its run has one.
+    pub fn next_slot(&self, pool: Pool) -> Address {
+        self.of(pool).next.get()
+    }
 }
 
 #[derive(Default)]
@@ -35,22 +87,8 @@ const BUSY_COLLECTIONS: u8 = 16;
 const STRESS_RUN_SLOTS: u32 = 16;
 
 impl Heap {
-    /// Takes a slot from the pool's current run. `slot_bytes` must be the pool's.
-    #[inline(always)]
-    pub fn bump(&mut self, pool: Pool, slot_bytes: usize) -> Option<Address> {
-        debug_assert_eq!(slot_bytes, pool.slot_bytes());
-        // SAFETY: a `Pool` is only ever made from an index below `POOL_COUNT`.
-        let cursor = unsafe { self.cursors.get_unchecked_mut(pool.index()) };
-        let slot = cursor.next;
-        if slot == cursor.limit {
-            return None;
-        }
-        cursor.next = slot + slot_bytes;
-        Some(slot)
-    }
-
     /// Gives the pool's spent cursor a new run. Returns false if memory has run out.
-    pub fn refill(&mut self, pool: Pool) -> bool {
+    pub fn refill(&mut self, cursors: &Cursors, pool: Pool) -> bool {
         loop {
             if let Some(index) = self.pools[pool.index()].current {
                 let start = self.arena.start_of(index);
@@ -71,7 +109,7 @@ impl Heap {
                     page.handed_out = run.end;
                     *handed_bytes += run.len() * pool.slot_bytes();
                     let at = |slot: u32| start + slot as usize * pool.slot_bytes();
-                    self.cursors[pool.index()] = Cursor { next: at(run.start), limit: at(run.end) };
+                    cursors.of(pool).set(at(run.start)..at(run.end));
                     self.young_bytes += run.len() * pool.slot_bytes();
                     self.slots_in_runs[pool.index()] += run.len() as u64;
                     return true;
@@ -97,13 +135,13 @@ impl Heap {
     }
 
     /// A slot, unless memory has run out.
-    pub fn allocate(&mut self, pool: Pool) -> Option<Address> {
+    pub fn allocate(&mut self, cursors: &Cursors, pool: Pool) -> Option<Address> {
         let size = pool.slot_bytes();
-        self.bump(pool, size).or_else(|| self.refill(pool).then(|| self.bump(pool, size))?)
+        cursors.bump(pool, size).or_else(|| self.refill(cursors, pool).then(|| cursors.bump(pool, size))?)
     }
 
     /// A buffer of at least `bytes`, and its real size. Its contents are arbitrary.
-    pub fn allocate_buffer(&mut self, bytes: usize) -> Option<(Address, usize)> {
+    pub fn allocate_buffer(&mut self, cursors: &Cursors, bytes: usize) -> Option<(Address, usize)> {
         // Some of what is in use may be garbage, which only the next collection can tell.
         let is_too_much = |heap: &Self| {
             bytes > heap.most_bytes || heap.arena.pages_in_use() * PAGE_BYTES + bytes > heap.most_bytes / 2 * 3
@@ -113,14 +151,14 @@ impl Heap {
             self.old_budget = 0;
             return None;
         }
-        self.allocate_buffer_past_limit(bytes)
+        self.allocate_buffer_past_limit(cursors, bytes)
     }
 
     /// Like [`Heap::allocate_buffer`], but fails only if the address space is used up.
-    pub fn allocate_buffer_past_limit(&mut self, bytes: usize) -> Option<(Address, usize)> {
+    pub fn allocate_buffer_past_limit(&mut self, cursors: &Cursors, bytes: usize) -> Option<(Address, usize)> {
         if bytes <= LARGEST_SLOT {
             let pool = Pool::fitting(Space::Buffers, bytes);
-            return Some((self.allocate(pool)?, pool.slot_bytes()));
+            return Some((self.allocate(cursors, pool)?, pool.slot_bytes()));
         }
         let pages = u32::try_from(bytes.div_ceil(PAGE_BYTES)).ok()?;
         let index = self.arena.take(pages)?;
@@ -132,27 +170,22 @@ impl Heap {
         Some((self.arena.start_of(index), size))
     }
 
-    /// The slot that the pool will give next, if its run has one.
-    pub fn next_slot(&self, pool: Pool) -> Address {
-        self.cursors[pool.index()].next
-    }
-
     /// Counts memory that an object holds outside the heap against the budget.
     pub fn note_outside_bytes(&mut self, bytes: usize) {
         self.young_bytes += bytes;
     }
 
     /// Makes every allocation come to [`Heap::refill`], or stops that.
-    pub fn set_single_slot_runs(&mut self, on: bool) {
+    pub fn set_single_slot_runs(&mut self, cursors: &Cursors, on: bool) {
         self.single_slot_runs = on;
-        Pool::all().for_each(|pool| self.end_run(pool));
+        Pool::all().for_each(|pool| self.end_run(cursors, pool));
     }
 
     /// Takes back the unused part of the pool's run, so that `handed_out` covers only real allocations.
-    pub(crate) fn end_run(&mut self, pool: Pool) {
-        let cursor = std::mem::take(&mut self.cursors[pool.index()]);
+    pub(crate) fn end_run(&mut self, cursors: &Cursors, pool: Pool) {
+        let unused = cursors.of(pool).rest().len() / pool.slot_bytes();
+        cursors.of(pool).set(0..0);
         if let Some(index) = self.pools[pool.index()].current {
-            let unused = (cursor.limit - cursor.next) / pool.slot_bytes();
             self.arena.page_mut(index).handed_out -= unused as u32;
             self.slots_in_runs[pool.index()] -= unused as u64;
             if let Some(sampler) = &mut self.sampler {
@@ -175,9 +208,10 @@ impl Heap {
         }
     }
 
-    pub(crate) fn retire_cursors(&mut self) {
+    /// Ends every pool's run, and leaves its page.
+    pub fn stop_allocation(&mut self, cursors: &Cursors) {
         for pool in Pool::all() {
-            self.end_run(pool);
+            self.end_run(cursors, pool);
             self.pools[pool.index()].current = None;
         }
     }

@@ -1,7 +1,7 @@
 //! What is in the heap between collections.
 
 use crate::page::PageUse;
-use crate::{Address, Heap, Pool, Space};
+use crate::{Address, Cursors, Heap, Pool, Space};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PoolStatistics {
@@ -21,9 +21,8 @@ impl Heap {
         })
     }
 
-    fn allocated_from(&self, pool: Pool) -> u64 {
-        let cursor = self.cursors[pool.index()];
-        self.slots_in_runs[pool.index()] - ((cursor.limit - cursor.next) / pool.slot_bytes()) as u64
+    fn allocated_from(&self, cursors: &Cursors, pool: Pool) -> u64 {
+        self.slots_in_runs[pool.index()] - (cursors.of(pool).rest().len() / pool.slot_bytes()) as u64
     }
 
     /// Objects and buffers alike.
@@ -32,14 +31,14 @@ impl Heap {
     }
 
     /// Counted from the cursors' movement.
-    pub fn total_allocated_objects(&self) -> u64 {
-        Pool::all().filter(|pool| pool.space() == Space::Objects).map(|pool| self.allocated_from(pool)).sum()
+    pub fn total_allocated_objects(&self, cursors: &Cursors) -> u64 {
+        Pool::all().filter(|pool| pool.space() == Space::Objects).map(|pool| self.allocated_from(cursors, pool)).sum()
     }
 
     /// The pools of objects, from the smallest slot up.
-    pub fn pool_statistics(&self) -> Vec<PoolStatistics> {
+    pub fn pool_statistics(&self, cursors: &Cursors) -> Vec<PoolStatistics> {
         let blank = |pool: Pool| {
-            let total_allocated = self.allocated_from(pool);
+            let total_allocated = self.allocated_from(cursors, pool);
             let slots_in_use = total_allocated - self.slots_at_collection[pool.index()];
             PoolStatistics { slot_bytes: pool.slot_bytes() as u64, slots_in_use, total_allocated, ..Default::default() }
         };
@@ -58,14 +57,12 @@ impl Heap {
     }
 
     /// Every object that has not been found dead.
-    pub fn objects_in_use(&self) -> impl Iterator<Item = Address> {
+    pub fn objects_in_use(&self, cursors: &Cursors) -> impl Iterator<Item = Address> {
         self.object_pages().flat_map(move |index| {
             let (page, start) = (self.arena.page(index), self.arena.start_of(index));
-            let cursor = self.cursors[page.pool.index()];
+            let unused = cursors.of(page.pool).rest();
             let slots = (0..page.slots).filter(|&slot| slot < page.handed_out || page.is_marked(slot));
-            slots
-                .map(move |slot| start + (slot * page.slot_bytes) as usize)
-                .filter(move |slot| !(cursor.next..cursor.limit).contains(slot))
+            slots.map(move |slot| start + (slot * page.slot_bytes) as usize).filter(move |slot| !unused.contains(slot))
         })
     }
 }

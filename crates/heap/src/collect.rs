@@ -6,6 +6,7 @@
 use crate::arena::HOME_PAGES;
 use crate::page::PageUse;
 use crate::{Address, Heap, OutsideBytes, PAGE_BYTES, Space};
+use std::ops::Range;
 
 /// Small enough that a program whose objects die young keeps them in cache.
 pub(crate) const LEAST_YOUNG_BUDGET: usize = 1 << 20;
@@ -68,6 +69,16 @@ impl Marker<'_> {
         let Some(index) = self.0.arena.owner_of(inside) else { return };
         let page = self.0.arena.page_mut(index);
         page.mark(page.slot_at(inside));
+    }
+
+    #[inline]
+    pub fn is_marked(&self, inside: Address) -> bool {
+        self.0.is_marked(inside)
+    }
+
+    /// See [`Heap::take_dirty_cards`].
+    pub fn take_dirty_cards(&mut self, range: Range<Address>) -> Vec<Range<Address>> {
+        self.0.take_dirty_cards(range)
     }
 
     /// The next object that is marked but not yet traced.
@@ -144,10 +155,6 @@ impl Heap {
     pub fn due_collection(&self) -> Collection {
         let stress_major = self.stress && (self.statistics.minor_collections / 8 > self.statistics.major_collections);
         if stress_major || self.held_bytes() >= self.old_budget { Collection::Major } else { Collection::Minor }
-    }
-
-    pub fn stop_allocation(&mut self) {
-        self.retire_cursors();
     }
 
     /// The slot in use that contains `address`, if there is one. Any number may be passed.

@@ -5,7 +5,7 @@
 
 use crate::page::{Page, PageUse};
 use crate::pool::POOL_COUNT;
-use crate::{Address, Heap, PAGE_BYTES, Space};
+use crate::{Address, Cursors, Heap, PAGE_BYTES, Space};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Evacuation {
@@ -47,8 +47,8 @@ impl Heap {
         Counts(self.slots_in_runs, self.sampler.take())
     }
 
-    pub fn end_evacuation(&mut self, before: Counts) {
-        self.retire_cursors();
+    pub fn end_evacuation(&mut self, cursors: &Cursors, before: Counts) {
+        self.stop_allocation(cursors);
         (self.slots_in_runs, self.sampler) = (before.0, before.1);
         (0..self.arena.frontier()).for_each(|index| self.arena.page_mut(index).is_evacuating = false);
     }

@@ -18,7 +18,7 @@ mod page;
 mod pool;
 mod sample;
 
-pub use allocate::Cursor;
+pub use allocate::{Cursor, Cursors};
 pub use arena::Mapping;
 pub use cards::CARD_BYTES;
 pub use census::PoolStatistics;
@@ -44,10 +44,7 @@ pub struct Statistics {
     pub old_objects: u64,
 }
 
-#[repr(C)]
 pub struct Heap {
-    /// First, so that compiled code finds a pool's cursor at [`Pool::cursor_offset`].
-    cursors: [Cursor; POOL_COUNT],
     pools: [allocate::PoolPages; POOL_COUNT],
     arena: Arena,
     /// Pages allocated from since the last collection: all that a minor one has to look at.
@@ -82,7 +79,6 @@ impl Heap {
         let arena = Arena::reserve()?;
         let most_bytes = most_bytes.unwrap_or(usize::MAX).min(arena.bytes() / 8 * 5);
         Some(Self {
-            cursors: [Cursor::default(); POOL_COUNT],
             pools: std::array::from_fn(|_| allocate::PoolPages::default()),
             arena,
             young_pages: Vec::new(),

@@ -53,7 +53,7 @@ impl Pool {
         if self.0 & 1 == 0 { Space::Objects } else { Space::Buffers }
     }
 
-    /// Where this pool's [`crate::Cursor`] is inside a [`crate::Heap`].
+    /// Where this pool's [`crate::Cursor`] is inside the [`crate::Cursors`].
     pub const fn cursor_offset(self) -> usize {
         self.index() * size_of::<crate::Cursor>()
     }

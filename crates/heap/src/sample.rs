@@ -4,7 +4,7 @@
 //! follows. A sample stands for the slots of its pool since the one before, so the weights add up to the true count.
 
 use crate::pool::POOL_COUNT;
-use crate::{Heap, Pool};
+use crate::{Cursors, Heap, Pool};
 use std::num::NonZeroU32;
 
 #[derive(Clone, Copy)]
@@ -57,15 +57,15 @@ impl Sampler {
 
 impl Heap {
     /// Samples every allocation from now on, until the interval is changed.
-    pub fn start_sampling(&mut self) {
-        self.stop_sampling();
+    pub fn start_sampling(&mut self, cursors: &Cursors) {
+        self.stop_sampling(cursors);
         let gaps = [Gap { slots: NonZeroU32::MIN, left: 0 }; POOL_COUNT];
         self.sampler =
             Some(Box::new(Sampler { interval: 0, gaps, counts: [0; POOL_COUNT], random: 0x9e37_79b9_7f4a_7c15 }));
     }
 
-    pub fn stop_sampling(&mut self) {
-        Pool::all().for_each(|pool| self.end_run(pool));
+    pub fn stop_sampling(&mut self, cursors: &Cursors) {
+        Pool::all().for_each(|pool| self.end_run(cursors, pool));
         (self.sampler, self.sample) = (None, None);
     }
 

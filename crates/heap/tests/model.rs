@@ -2,7 +2,7 @@
 //!
 //! A node is `[serial number, link, link]`. The test remembers every store, as a barrier would.
 
-use boule_heap::{Address, Collection, Heap, Marker, Pool, Space, Tracer};
+use boule_heap::{Address, Collection, Cursors, Heap, Marker, Pool, Space, Tracer};
 use std::collections::{BTreeMap, BTreeSet};
 
 fn words<'a>(node: Address) -> &'a mut [usize; 3] {
@@ -20,6 +20,7 @@ impl Tracer for Links {
 
 struct World {
     heap: Heap,
+    cursors: Cursors,
     random: u64,
     roots: [Address; 64],
     written: Vec<Address>,
@@ -41,7 +42,7 @@ impl World {
 
     fn allocate(&mut self) {
         let bytes = 24 + [0, 16, 56, 600][self.below(4)];
-        let node = self.heap.allocate(Pool::fitting(Space::Objects, bytes)).expect("there is memory");
+        let node = self.heap.allocate(&self.cursors, Pool::fitting(Space::Objects, bytes)).expect("there is memory");
         self.allocations += 1;
         *words(node) = [self.allocations as usize, self.any_root(), 0];
         assert_eq!(self.model.insert(node, *words(node)), None, "a live slot was handed out again");
@@ -69,7 +70,7 @@ impl World {
     }
 
     fn collect(&mut self, collection: Collection) {
-        self.heap.stop_allocation();
+        self.heap.stop_allocation(&self.cursors);
         self.heap.start_marking(collection);
         let old: Vec<Address> = self.written.drain(..).filter(|&node| self.heap.is_marked(node)).collect();
         let mut marker = self.heap.marker();
@@ -87,7 +88,7 @@ impl World {
             assert_eq!(self.heap.slot_start(node + 23), Some(node));
         }
         assert_eq!(self.heap.statistics().old_objects, marked.len() as u64);
-        assert_eq!(self.heap.total_allocated_objects(), self.allocations);
+        assert_eq!(self.heap.total_allocated_objects(&self.cursors,), self.allocations);
     }
 }
 
@@ -95,8 +96,15 @@ impl World {
 fn the_heap_keeps_exactly_what_the_model_can_reach() {
     for random in 1..=8 {
         let heap = Heap::new(None).expect("there is address space");
-        let mut world =
-            World { heap, random, roots: [0; 64], written: Vec::new(), model: BTreeMap::new(), allocations: 0 };
+        let mut world = World {
+            heap,
+            cursors: Cursors::default(),
+            random,
+            roots: [0; 64],
+            written: Vec::new(),
+            model: BTreeMap::new(),
+            allocations: 0,
+        };
         for _ in 0..100_000 {
             match world.below(4000) {
                 0 => world.collect(Collection::Major),
@@ -110,10 +118,10 @@ fn the_heap_keeps_exactly_what_the_model_can_reach() {
 
 #[test]
 fn a_large_buffer_is_found_by_any_address_in_it_until_it_dies() {
-    let mut heap = Heap::new(None).expect("there is address space");
-    let (start, bytes) = heap.allocate_buffer(1_000_000).expect("there is memory");
+    let (mut heap, cursors) = (Heap::new(None).expect("there is address space"), &Cursors::default());
+    let (start, bytes) = heap.allocate_buffer(cursors, 1_000_000).expect("there is memory");
     assert_eq!(heap.slot_start(start + bytes - 1), Some(start));
-    heap.stop_allocation();
+    heap.stop_allocation(cursors);
     heap.start_marking(Collection::Minor);
     heap.finish_collection(Collection::Minor);
     assert_eq!((heap.slot_start(start), heap.pages_in_use()), (None, 0));

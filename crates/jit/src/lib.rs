@@ -116,11 +116,11 @@ fn next_job(queue: &Receiver<(u32, ir::Function)>, backend: &mut Backend) -> Opt
 impl Worker {
     fn spawn(vm: &Vm, mut backend: Backend, trampoline: usize) -> Option<Self> {
         let ((jobs, queue), (results, finished)) = (channel::<(u32, ir::Function)>(), channel());
-        let interrupts = vm.interrupts();
+        let doorbell = vm.doorbell();
         let work = move || {
             while let Some((id, function)) = next_job(&queue, &mut backend) {
                 if results.send(finish(&mut backend, id, &function, trampoline)).is_ok() {
-                    interrupts.request(Interrupt::Compiled);
+                    doorbell.ring(Interrupt::Compiled);
                 }
             }
         };
@@ -179,7 +179,7 @@ impl Jit for Compiler {
         statistics.build_time += started.elapsed();
         statistics.removed_allocations += function.removed_allocations as u64;
         if self.options.dump_ir {
-            (vm.hooks.flush_output)(vm);
+            (vm.hooks().flush_output)(vm);
             let _closed_pipe = std::io::stdout().write_all(format!("{function}\n").as_bytes());
         }
         if (self.options.eager || self.options.stress || cfg!(debug_assertions))

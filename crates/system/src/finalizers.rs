@@ -11,7 +11,7 @@ struct Runner(Option<Gc<Thread>>);
 record!(Runner as "finalizer runner": 0);
 
 setup!(|vm| {
-    vm.hooks.external_interrupt = serve;
+    vm.set_hooks(|hooks| hooks.external_interrupt = serve);
     Ok(())
 });
 

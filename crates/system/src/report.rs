@@ -87,8 +87,7 @@ fn decorate(vm: &Vm, exception: Value, message: &str, highlight: bool) -> String
         };
         return format!("{underlined}{name}{plain}");
     }
-    let name =
-        class.name.filter(|_| !class.name_is_temporary).map(|name| format!(" ({underlined}{name}{plain}{bold})"));
+    let name = class.permanent_name().map(|name| format!(" ({underlined}{name}{plain}{bold})"));
     let mut lines = message.split('\n');
     let first = format!("{bold}{}{}{plain}", lines.next().unwrap_or_default(), name.unwrap_or_default());
     lines.fold(first, |text, line| if line.is_empty() { text + "\n" } else { format!("{text}\n{bold}{line}{plain}") })

@@ -145,10 +145,10 @@ fn handle(vm: &mut Vm, signal: i32, handler: Option<Value>) -> Result<Value> {
             crate::thread::enqueue(vm, crate::thread::current(vm), exception);
             Ok(NIL)
         }
-        (_, Some("EXIT")) => vm.send(vm.main, sym!("exit"), &[]),
+        (_, Some("EXIT")) => vm.send(vm.main(), sym!("exit"), &[]),
         (Some(code), Some(_)) => {
             let scope = vm.read_constant(vm.class(Builtin::Object), sym!("TOPLEVEL_BINDING"))?;
-            vm.send(vm.main, sym!("eval"), &[code, scope.unwrap_or_default()])
+            vm.send(vm.main(), sym!("eval"), &[code, scope.unwrap_or_default()])
         }
         (Some(callable), None) => vm.send(callable, sym!("call"), &[signal.into()]),
     }

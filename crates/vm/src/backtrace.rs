@@ -47,7 +47,7 @@ impl Location {
     /// `block in Foo#bar`
     pub fn label(&self) -> String {
         let owner = self.method.and_then(owner_prefix);
-        let blocks = match self.code.filter(|_| self.core_name.is_none()).map_or(0, |code| code.block_depth) {
+        let blocks = match self.code.filter(|_| self.core_name.is_none()).map_or(0, |code| code.block_depth.get()) {
             0 => String::new(),
             1 => "block in ".into(),
             depth => format!("block ({depth} levels) in "),
@@ -62,7 +62,7 @@ pub fn owner_prefix(method: Gc<Method>) -> Option<String> {
         ClassKind::Singleton(object) => (object.as_class()?, '.'),
         _ => (method.owner, '#'),
     };
-    owner.name.filter(|_| !owner.name_is_temporary).map(|name| format!("{name}{separator}"))
+    owner.permanent_name().map(|name| format!("{name}{separator}"))
 }
 
 impl std::fmt::Display for Location {
@@ -81,7 +81,7 @@ fn for_each_activation(frame: FramePtr, mut visit: impl FnMut(Location)) {
         if code.is_some_and(|code| !code.unit.is_core) {
             visit(Location { code, pc, method, core_name: None });
         } else if let Some(entry) =
-            entry.filter(|entry| !entry.name.is_hidden() && code.is_none_or(|code| code.block_depth == 0))
+            entry.filter(|entry| !entry.name.is_hidden() && code.is_none_or(|code| code.block_depth.get() == 0))
         {
             visit(Location {
                 code: None,

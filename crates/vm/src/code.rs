@@ -5,19 +5,20 @@
 use crate::call::CallSite;
 use crate::class::Nesting;
 use crate::compiled::{EntryPoint, JitState, Watch};
+use crate::guarded::Guarded;
 use crate::interpreter::{ConstantSite, FieldSite, Switch};
 use crate::{Encoding, Gc, Hash, NIL, Result, Str, Symbol, UNDEF, Value, Vm, record, sym};
-use boule_bytecode::{BigInt, BlockArg, Insn, Keyword, Literal, Pc, Reg, Text, Unit, UnitKind};
+use boule_bytecode::{BigInt, Insn, Keyword, Literal, Pc, Reg, Text, Unit, UnitKind};
 use dashu_int::{IBig, UBig};
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 #[repr(C)]
 pub struct Code {
     /// Runs a frame that is ready at its first instruction: compiled code, or else the interpreter.
-    pub entry: EntryPoint,
-    pub insns: *const Insn,
-    pub(crate) calls_until_hot: i32,
-    pub(crate) loops_until_check: i32,
+    pub entry: Cell<EntryPoint>,
+    pub(crate) calls_until_hot: Cell<i32>,
+    pub(crate) loops_until_check: Cell<i32>,
     /// The number of arguments that need no rearranging, even for a proc; `u32::MAX` if there is none.
     pub exact_arguments: u32,
     /// One past the last register that a call fills.
@@ -25,32 +26,32 @@ pub struct Code {
     /// One past the last local variable.
     pub locals_end: Reg,
     pub registers: u16,
-    pub ruby2_keywords: bool,
+    pub ruby2_keywords: Cell<bool>,
     /// How many blocks deep it is in its method.
-    pub block_depth: u16,
+    pub block_depth: Cell<u16>,
     pub encoding: Encoding,
     pub sites: Box<[CallSite]>,
     pub fields: Box<[FieldSite]>,
     pub constants: Box<[ConstantSite]>,
     /// `UNDEF` until first used.
-    pub(crate) literals: Box<[Value]>,
+    pub(crate) literals: Box<[Cell<Value>]>,
     pub names: Box<[Symbol]>,
     pub keywords: Box<[Symbol]>,
     /// The keys of each symbol-keyed Hash literal, and its `hints` word.
     pub key_lists: Box<[(&'static [Symbol], u64)]>,
     pub switches: Box<[Switch]>,
-    children: Box<[Option<Gc<Code>>]>,
+    children: Box<[Cell<Option<Gc<Code>>>]>,
     pub unit: Arc<Unit>,
-    pub nesting: Gc<Nesting>,
+    nesting: Cell<Gc<Nesting>>,
     /// Holds until one of its frames gets an environment. So long, only its own blocks can see its locals.
     pub never_captured: Watch,
     /// Holds until one of its frames reads `$~` or `$_`, which inlined code does not have.
     pub reads_no_special_variable: Watch,
-    pub jit: JitState,
-    /// What `insns` points to: a copy of the unit's, which tracing changes while frames are in it.
-    pub(crate) running: Box<[Insn]>,
+    pub(crate) jit: Guarded<JitState>,
+    /// A copy of the unit's instructions, which tracing changes while frames are in it.
+    pub(crate) running: Box<[Cell<Insn>]>,
     /// Made when it is first traced.
-    pub(crate) detours: Option<Box<crate::trace::Detours>>,
+    pub(crate) detours: OnceCell<Box<crate::trace::Detours>>,
 }
 record!(Code as "code": sites, constants, literals, children, nesting, jit);
 
@@ -66,7 +67,7 @@ impl Vm {
     /// `Symbol.all_symbols`. Code interns its names when it first runs, so this does it for the code that has not.
     pub fn all_symbols(&self) -> Vec<Symbol> {
         let mut units: Vec<Arc<Unit>> = Vec::new();
-        for record in self.heap().objects_in_use().map(crate::object::Object::at).map(Value::from) {
+        for record in self.heap().objects_in_use(&self.cursors).map(crate::object::Object::at).map(Value::from) {
             units.extend(record.as_record::<Code>().map(|code| code.unit.clone()));
             units.extend(record.as_record::<crate::class::Method>().and_then(|method| method.unit()));
         }
@@ -83,12 +84,6 @@ impl Vm {
     }
 }
 
-fn honour_refinements(site: &mut CallSite) {
-    if let BlockArg::Value(reg) = site.block {
-        site.block = BlockArg::Refined(reg);
-    }
-}
-
 impl Code {
     pub fn new(vm: &Vm, unit: Arc<Unit>, nesting: Gc<Nesting>) -> Gc<Self> {
         debug_assert_eq!(unit.validate_alone(), Ok(()), "the interpreter checks no index or register");
@@ -99,7 +94,7 @@ impl Code {
             && !(params.spreads && params.required == 1)
             && !crate::call::CallShape::positional(params.registers()).is_long();
         let key_list = |ids: &Vec<u32>| {
-            let keys = vm.intern_names(&symbols(ids));
+            let keys = vm.runtime.name_lists.intern(&symbols(ids));
             (keys, Hash::hints_for(keys.iter().map(|&key| key.into())))
         };
         let string_case = |(key, target): &(Literal, Pc)| match key {
@@ -124,58 +119,73 @@ impl Code {
             }
         }
         if nesting.refinements.is_some() {
-            sites.iter_mut().for_each(honour_refinements);
+            sites.iter().for_each(CallSite::honour_refinements);
         }
         vm.note_outside_bytes(2 * size_of_val(&*unit.insns) + unit.calls.len() * size_of::<CallSite>());
-        let running: Box<[Insn]> = unit.insns.as_slice().into();
         let code = Gc::internal(
             vm,
             Self {
-                entry: crate::compiled::enter_interpreter,
-                insns: running.as_ptr(),
-                running,
-                detours: None,
-                calls_until_hot: vm.thresholds.calls,
-                loops_until_check: vm.thresholds.loop_step,
+                entry: Cell::new(crate::compiled::enter_interpreter),
+                running: unit.insns.iter().copied().map(Cell::new).collect(),
+                detours: OnceCell::new(),
+                calls_until_hot: Cell::new(vm.thresholds().calls),
+                loops_until_check: Cell::new(vm.thresholds().loop_step),
                 exact_arguments: if is_plain { params.required.into() } else { u32::MAX },
                 params_end: 1 + params.registers() as Reg,
                 locals_end: 1 + unit.locals.len() as Reg,
                 registers: unit.registers,
-                ruby2_keywords: false,
-                block_depth: 0,
+                ruby2_keywords: Cell::new(false),
+                block_depth: Cell::new(0),
                 encoding: encoding_named(unit.encoding.as_deref()),
                 sites,
                 fields: symbols(&unit.fields).into_iter().map(FieldSite::new).collect(),
                 constants: symbols(&unit.constants).into_iter().map(ConstantSite::new).collect(),
-                literals: unit.literals.iter().map(|literal| immediate(literal, &names).unwrap_or(UNDEF)).collect(),
+                literals: unit
+                    .literals
+                    .iter()
+                    .map(|literal| Cell::new(immediate(literal, &names).unwrap_or(UNDEF)))
+                    .collect(),
                 keywords: params.keywords.iter().map(|keyword| names[keyword.name as usize]).collect(),
                 key_lists: unit.key_lists.iter().map(key_list).collect(),
                 switches: unit.switches.iter().map(cases).collect(),
-                children: vec![None; unit.children.len()].into(),
+                children: vec![Cell::new(None); unit.children.len()].into(),
                 never_captured: Watch::default(),
                 reads_no_special_variable: Watch::default(),
-                jit: JitState::default(),
+                jit: Guarded::default(),
                 names,
                 unit,
-                nesting,
+                nesting: Cell::new(nesting),
             },
         );
-        if vm.tracing.is_on() {
-            vm.instrument(code.edit_plain());
+        if vm.realm.tracing.is_on() {
+            vm.instrument(&code);
         }
         code
+    }
+
+    #[inline]
+    pub fn nesting(&self) -> Gc<Nesting> {
+        self.nesting.get()
+    }
+
+    /// # Safety
+    /// `site` is one of its own, and not the last.
+    #[inline(always)]
+    pub(crate) unsafe fn site_after(&self, site: &CallSite) -> &CallSite {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.sites.as_ptr().with_addr(std::ptr::from_ref(site).addr()).add(1) }
     }
 
     /// The instruction at an address that a frame has saved.
     #[inline]
     pub(crate) fn position_of(&self, address: usize) -> Pc {
-        let detoured = self.detours.as_ref().and_then(|detours| detours.position_of(address));
-        detoured.unwrap_or_else(|| ((address - self.insns as usize) / size_of::<Insn>()) as Pc)
+        let detoured = self.detours.get().and_then(|detours| detours.position_of(address));
+        detoured.unwrap_or_else(|| ((address - self.address_of(0) as usize) / size_of::<Insn>()) as Pc)
     }
 
     #[inline]
     pub fn address_of(&self, pc: Pc) -> *const Insn {
-        self.insns.wrapping_add(pc as usize)
+        self.running.as_ptr().cast::<Insn>().wrapping_add(pc as usize)
     }
 
     /// The memory that its instructions, call info and caches take outside its slot.
@@ -211,46 +221,47 @@ impl Gc<Code> {
     /// The code of a block or lambda inside this one.
     #[inline]
     pub fn block(self, vm: &Vm, child: u32) -> Self {
-        self.children[child as usize].unwrap_or_else(|| self.load_block(vm, child))
+        self.children[child as usize].get().unwrap_or_else(|| self.load_block(vm, child))
     }
 
     #[inline(never)]
     fn load_block(self, vm: &Vm, child: u32) -> Self {
-        let code = Code::new(vm, self.unit.children[child as usize].unit().clone(), self.nesting);
-        code.edit(vm).block_depth = if self.unit.kind == UnitKind::Block { self.block_depth + 1 } else { 1 };
-        self.edit(vm).children[child as usize] = Some(code);
+        let code = Code::new(vm, self.unit.children[child as usize].unit().clone(), self.nesting());
+        code.block_depth.set(if self.unit.kind == UnitKind::Block { self.block_depth.get() + 1 } else { 1 });
+        self.for_writing(vm).children[child as usize].set(Some(code));
         code
     }
 
     /// The same block with caches of its own.
     pub fn copy_in(self, vm: &Vm, nesting: Gc<Nesting>) -> Self {
         let copy = Code::new(vm, self.unit.clone(), nesting);
-        (copy.edit(vm).block_depth, copy.edit(vm).ruby2_keywords) = (self.block_depth, self.ruby2_keywords);
+        copy.block_depth.set(self.block_depth.get());
+        copy.ruby2_keywords.set(self.ruby2_keywords.get());
         copy
     }
 
     /// Gives it and its blocks a nesting that differs only in its refinements.
     pub(crate) fn move_to(self, vm: &Vm, nesting: Gc<Nesting>) {
-        let code = self.edit(vm);
-        code.nesting = nesting;
-        if code.jit.has_been_compiled() || self.children.iter().any(Option::is_some) {
+        self.for_writing(vm).nesting.set(nesting);
+        let children = || self.children.iter().filter_map(Cell::get);
+        if self.jit.read().has_been_compiled() || children().next().is_some() {
             vm.discard_all_compiled();
         }
-        for site in &mut code.sites {
+        for site in &self.sites {
             site.forget();
-            honour_refinements(site);
+            site.honour_refinements();
         }
-        self.children.iter().flatten().for_each(|child| child.move_to(vm, nesting));
+        children().for_each(|child| child.move_to(vm, nesting));
     }
 
     /// The literal, if it has been made or can be without running Ruby code.
     pub fn known_literal(self, vm: &Vm, index: u32) -> Option<Value> {
-        if self.literals[index as usize] == UNDEF {
+        if self.literals[index as usize].get() == UNDEF {
             let literal = self.plain_literal(vm, &self.unit.literals[index as usize])?;
             vm.forget_allocation_site(literal);
-            self.edit(vm).literals[index as usize] = literal;
+            self.for_writing(vm).literals[index as usize].set(literal);
         }
-        Some(self.literals[index as usize])
+        Some(self.literals[index as usize].get())
     }
 
     #[inline]
@@ -259,7 +270,7 @@ impl Gc<Code> {
             return Ok(known);
         }
         let value = self.make_literal(vm, &self.unit.literals[index as usize])?;
-        self.edit(vm).literals[index as usize] = value;
+        self.for_writing(vm).literals[index as usize].set(value);
         Ok(value)
     }
 
@@ -319,30 +330,5 @@ fn immediate(literal: &Literal, names: &[Symbol]) -> Option<Value> {
         Literal::Float(float) => Value::flonum(float),
         Literal::Symbol(name) => Some(names[name as usize].into()),
         _ => None,
-    }
-}
-
-impl Vm {
-    /// The one frozen String with these contents: a frozen literal, or the result of `-string`.
-    pub fn interned_string(&self, bytes: &[u8], encoding: Encoding) -> Str {
-        let key = self.interning_key(bytes, encoding);
-        let known = self.interned_strings.edit().get(&key).copied();
-        known.filter(|string| string.bytes(self) == bytes && string.encoding() == encoding).unwrap_or_else(|| {
-            let string = Str::from_bytes(self, bytes, encoding);
-            string.validity();
-            string.value().freeze();
-            self.interned_strings.edit().insert(key, string);
-            self.collector.young_strings.edit().push(key);
-            string
-        })
-    }
-
-    pub(crate) fn is_interned(&self, string: Str) -> bool {
-        let key = self.interning_key(string.bytes(self), string.encoding());
-        self.interned_strings.edit().get(&key).is_some_and(|known| known.value() == string.value())
-    }
-
-    fn interning_key(&self, bytes: &[u8], encoding: Encoding) -> u64 {
-        self.hash_bytes(bytes) ^ encoding.index() as u64
     }
 }

@@ -2,40 +2,40 @@
 
 use crate::call::CallShape;
 use crate::frame::{Frame, FramePtr, Regs};
+use crate::guarded::{Guarded, assert_no_borrows};
 use crate::thread::Spares;
-use crate::{Builtin, Gc, NIL, Record, Result, Symbol, Trace, Value, Visitor, Vm};
+use crate::{Gc, NIL, Record, Result, Symbol, Trace, Value, Visitor, Vm};
 use boule_heap::{Mapping, Slot};
+use std::cell::Cell;
 use std::ops::Range;
-use std::rc::Rc;
 
 /// Left for the work of raising `SystemStackError`, and for native code between checks.
 const MACHINE_STACK_RESERVE: usize = 96 << 10;
 
 pub struct Context {
-    region: Option<Mapping>,
+    region: Guarded<Option<Mapping>>,
     /// Where the region goes when it is done with.
-    spares: Option<Rc<Spares>>,
+    spares: Option<&'static Spares>,
     /// Its top frame while another context runs.
-    pub(crate) frame: FramePtr,
-    machine_stack: Range<usize>,
+    pub(crate) frame: Cell<FramePtr>,
+    machine_bottom: Cell<usize>,
+    machine_limit: Cell<usize>,
     /// Where its machine stack ended when it was left; zero if it is not in use.
-    machine_top: usize,
+    machine_top: Cell<usize>,
     /// What its stacks pointed at when they were last scanned.
-    pub(crate) found: Vec<Slot>,
-    /// It has run since `found` was made, and is on the collector's list.
-    pub(crate) has_run: bool,
+    pub(crate) found: Guarded<Vec<Slot>>,
+    /// It has run since `found` was made, and is on the realm's list.
+    pub(crate) has_run: Cell<bool>,
     /// The highest address below which its machine stack has been wiped since it was last scanned.
-    pub wiped_below: usize,
-    /// The thread or fiber that it belongs to.
-    pub owner: Value,
-    /// `$!` outside any `rescue`.
-    pub base_exception: Value,
-    /// The tags of the `catch` calls that it is inside. Their frames keep them alive.
-    pub catch_tags: Vec<Value>,
+    pub wiped_below: Cell<usize>,
+    owner: Cell<Value>,
+    base_exception: Cell<Value>,
+    /// The tags of the `catch` calls that it is inside.
+    catch_tags: Guarded<Vec<Value>>,
     /// The objects are on the machine stack too, which keeps them in place.
-    recursion_guards: rustc_hash::FxHashSet<(Symbol, [Value; 2])>,
+    recursion_guards: Guarded<rustc_hash::FxHashSet<(Symbol, [Value; 2])>>,
     /// How many objects it is finding the hashes of, one within another.
-    pub(crate) hash_depth: usize,
+    pub(crate) hash_depth: Cell<usize>,
 }
 
 impl Drop for Context {
@@ -50,9 +50,10 @@ impl Record for Context {
 
 impl Trace for Context {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&[self.owner, self.base_exception]);
-        self.recursion_guards.iter().for_each(|(_, keys)| visitor.visit(keys));
-        self.found.iter().for_each(|&slot| visitor.visit_slot(slot));
+        visitor.visit(&[self.owner(), self.base_exception()]);
+        visitor.visit(&self.catch_tags);
+        self.recursion_guards.read().iter().for_each(|(_, keys)| visitor.visit(keys));
+        self.found.read().iter().for_each(|&slot| visitor.visit_slot(slot));
     }
 }
 
@@ -94,25 +95,37 @@ fn with_registers_spilled<T>(body: impl FnOnce(usize) -> T) -> T {
 }
 
 impl Context {
-    pub(crate) fn with_region(region: Mapping) -> Self {
+    pub(crate) fn with_region(region: Mapping, spares: Option<&'static Spares>) -> Self {
         let mut frame = FramePtr::at(region.end()).callee();
         frame.regs = Regs(region.start() as *mut Value);
         (frame.flags, frame.shape) = (Frame::NATIVE | Frame::SCRATCH | Frame::BOTTOM, CallShape::positional(0));
         Self {
-            region: Some(region),
-            spares: None,
-            frame,
-            machine_stack: 0..0,
-            machine_top: 0,
-            found: Vec::new(),
-            has_run: false,
-            wiped_below: usize::MAX,
-            owner: NIL,
-            base_exception: NIL,
-            catch_tags: Vec::new(),
+            region: Guarded::new(Some(region)),
+            spares,
+            frame: Cell::new(frame),
+            machine_bottom: Cell::new(0),
+            machine_limit: Cell::new(0),
+            machine_top: Cell::new(0),
+            found: Default::default(),
+            has_run: Cell::new(false),
+            wiped_below: Cell::new(usize::MAX),
+            owner: Cell::new(NIL),
+            base_exception: Cell::new(NIL),
+            catch_tags: Default::default(),
             recursion_guards: Default::default(),
-            hash_depth: 0,
+            hash_depth: Cell::new(0),
         }
+    }
+
+    /// The thread or fiber that it belongs to.
+    #[inline]
+    pub fn owner(&self) -> Value {
+        self.owner.get()
+    }
+
+    /// `$!` outside any `rescue`.
+    pub fn base_exception(&self) -> Value {
+        self.base_exception.get()
     }
 
     /// The one way for a context to end, whether or not its frames have returned. Closures keep the variables of
@@ -120,42 +133,52 @@ impl Context {
     pub fn abandon(vm: &Vm, context: Gc<Self>) {
         let frames = context.suspended_frame().into_iter().flat_map(FramePtr::stack);
         frames.filter(|frame| frame.is(Frame::HAS_ENV)).for_each(|frame| vm.close_env(frame));
-        let ended = context.edit_plain();
-        ended.machine_top = 0;
-        ended.found.clear();
-        ended.give_up_region();
+        context.machine_top.set(0);
+        context.found.write().clear();
+        context.catch_tags.write().clear();
+        context.give_up_region();
     }
 
-    fn give_up_region(&mut self) {
-        if let (Some(region), Some(spares)) = (self.region.take(), &self.spares) {
+    fn give_up_region(&self) {
+        if let (Some(region), Some(spares)) = (self.region.take(), self.spares) {
             spares.keep_region(region);
         }
     }
 
     /// The top frame of a context that has been left and not ended.
     pub fn suspended_frame(&self) -> Option<FramePtr> {
-        (self.machine_top != 0).then_some(self.frame)
+        (self.machine_top.get() != 0).then_some(self.frame.get())
     }
 
     #[inline]
     pub(crate) fn bottom_frame(&self) -> FramePtr {
-        self.region.as_ref().map_or(self.frame, |region| FramePtr::at(region.end()).callee())
+        self.region.read().as_ref().map_or(self.frame.get(), |region| FramePtr::at(region.end()).callee())
     }
 
     pub(crate) fn holds(&self, frame: FramePtr) -> bool {
-        self.region.as_ref().is_some_and(|region| (region.start()..region.end()).contains(&frame.address()))
+        self.region.read().as_ref().is_some_and(|region| (region.start()..region.end()).contains(&frame.address()))
     }
 
     /// The parts of its stacks that were in use when it was left.
     pub(crate) fn ranges_in_use(&self) -> [Range<usize>; 3] {
-        match self.region.as_ref().filter(|_| self.machine_top != 0) {
-            Some(region) => [
-                region.start()..self.frame.top().0 as usize,
-                self.frame.address()..region.end(),
-                self.machine_top..self.machine_stack.end,
+        match self.region.read().as_ref().zip(self.suspended_frame()) {
+            Some((region, frame)) => [
+                region.start()..frame.top().0 as usize,
+                frame.address()..region.end(),
+                self.machine_top.get()..self.machine_bottom.get(),
             ],
             None => [0..0, 0..0, 0..0],
         }
+    }
+}
+
+impl Gc<Context> {
+    pub fn set_owner(self, vm: &Vm, owner: Value) {
+        self.for_writing(vm).owner.set(owner);
+    }
+
+    pub fn set_base_exception(self, vm: &Vm, exception: Value) {
+        self.for_writing(vm).base_exception.set(exception);
     }
 }
 
@@ -167,13 +190,10 @@ impl Vm {
 
     /// A context with `bytes` for its registers and frames.
     pub fn new_context(&self, bytes: usize) -> Result<Gc<Context>> {
-        let spares = self.spare_stacks();
-        let region =
-            spares.region(bytes).ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))?;
+        let spares = &self.realm.spare_stacks;
+        let region = spares.region(bytes).ok_or_else(|| self.no_memory())?;
         self.note_outside_bytes(16 << 10);
-        let mut context = Context::with_region(region);
-        context.spares = Some(spares);
-        Ok(Gc::internal(self, context))
+        Ok(Gc::internal(self, Context::with_region(region, Some(spares))))
     }
 
     /// Runs `body` as all that `context` ever does, on the current machine stack, which is
@@ -185,10 +205,11 @@ impl Vm {
         machine_stack: Range<usize>,
         body: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        context.edit_plain().machine_stack = machine_stack;
+        context.machine_limit.set(machine_stack.start + MACHINE_STACK_RESERVE);
+        context.machine_bottom.set(machine_stack.end);
         self.resume_context(context);
         let result = body(self);
-        context.edit_plain().frame = self.frame;
+        context.frame.set(self.frame);
         Context::abandon(self, context);
         result
     }
@@ -197,10 +218,11 @@ impl Vm {
     /// again afterwards. `away` must not itself use the VM as this context.
     #[inline]
     pub fn leave_context<T>(&mut self, away: impl FnOnce(&mut Self) -> T) -> T {
+        assert_no_borrows();
         let (context, pending) = (self.context, self.pending.get());
         let result = with_registers_spilled(|machine_top| {
-            let saved = context.edit_plain();
-            (saved.frame, saved.machine_top) = (self.frame, machine_top);
+            context.frame.set(self.frame);
+            context.machine_top.set(machine_top);
             away(self)
         });
         self.resume_context(context);
@@ -210,12 +232,26 @@ impl Vm {
 
     #[inline]
     fn resume_context(&mut self, context: Gc<Context>) {
-        (self.context, self.frame) = (context, context.frame);
-        self.machine_stack_limit = context.machine_stack.start + MACHINE_STACK_RESERVE;
+        (self.context, self.frame) = (context, context.frame.get());
+        self.machine_stack_limit = context.machine_limit.get();
         self.reset_stack_trigger();
-        if !std::mem::replace(&mut context.edit_plain().has_run, true) {
-            self.collector.contexts_run.edit().push(context);
+        if !context.has_run.replace(true) {
+            self.realm.contexts_run.write().push(context);
         }
+    }
+
+    /// Runs `body` as the block of a `catch` with this tag.
+    pub fn catching<T>(&mut self, tag: Value, body: impl FnOnce(&mut Self) -> T) -> T {
+        let context = self.context;
+        context.for_writing(self).catch_tags.write().push(tag);
+        let result = body(self);
+        context.catch_tags.write().pop();
+        result
+    }
+
+    /// Whether this fiber is inside a `catch` with the tag.
+    pub fn is_catching(&self, tag: Value) -> bool {
+        self.context.catch_tags.read().contains(&tag)
     }
 
     /// Runs `body` unless this fiber is already inside a guard with the same three keys.
@@ -229,14 +265,14 @@ impl Vm {
         let (context, guard) = (self.context, (kind, [object, partner]));
         self.check_machine_stack()?;
         // Shared parts make a walk of nested objects take any time at all. A flat one stays atomic.
-        if !context.recursion_guards.is_empty() {
+        if !context.recursion_guards.read().is_empty() {
             self.poll()?;
         }
-        if !context.edit_plain().recursion_guards.insert(guard) {
+        if !context.recursion_guards.write().insert(guard) {
             return Ok(None);
         }
         let result = body(self);
-        context.edit_plain().recursion_guards.remove(&guard);
+        context.recursion_guards.write().remove(&guard);
         result.map(Some)
     }
 }

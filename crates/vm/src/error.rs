@@ -116,7 +116,7 @@ impl Vm {
                 Some(self.current_exception()).filter(|&cause| cause != exception).unwrap_or(NIL),
             );
         }
-        self.tracing.has_raised.set(true);
+        self.realm.tracing.has_raised.set(true);
         self.unwind(Cause::Exception(exception))
     }
 
@@ -147,7 +147,7 @@ impl Vm {
             let running = code.unit.rescuing.iter().filter(|range| (range.start..range.end).contains(&pc));
             running.map(|range| frame.regs.get(range.reg)).find(|held| held.as_record::<Cause>().is_none())
         };
-        self.frame.stack().find_map(rescued).unwrap_or(self.context.base_exception)
+        self.frame.stack().find_map(rescued).unwrap_or(self.context.base_exception())
     }
 
     /// Raises `ArgumentError` unless `given` is in `least..=most`. `usize::MAX` means no limit.

@@ -340,7 +340,7 @@ impl FramePtr {
             _ => None,
         };
         let chosen = if scope.is(Frame::CLASS_EVAL) { scope.receiver().as_class() } else { of_method() };
-        Ok(chosen.unwrap_or(scope.running_code().nesting.module))
+        Ok(chosen.unwrap_or(scope.running_code().nesting().module))
     }
 }
 
@@ -369,7 +369,7 @@ impl Vm {
     /// The caller's `$~` and `$_`, to be read. The compiler cannot know every name by which a program does that.
     fn special_variables(&self) -> Option<Gc<Notes>> {
         if let Some(code) = self.caller_frame().and_then(|frame| frame.outermost().ruby_code()) {
-            self.invalidate(&mut code.edit_plain().reads_no_special_variable);
+            self.invalidate(&code.reads_no_special_variable);
         }
         self.special_variable_scope()?.existing_notes()
     }

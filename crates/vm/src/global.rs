@@ -1,6 +1,10 @@
 //! Global variables.
 
+use crate::compiled::Watch;
+use crate::guarded::Guarded;
 use crate::{Array, Builtin, Gc, NIL, Result, Symbol, Value, Vm, record, sym};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 pub type Getter = fn(&mut Vm) -> Result<Value>;
 /// Sees a value that is being assigned, and returns what to store.
@@ -23,9 +27,22 @@ pub fn read_only(vm: &mut Vm, name: Symbol, _: Value) -> Result<Value> {
     Err(vm.name_error(Builtin::NameError, format!("{name} is a read-only variable"), name, NIL))
 }
 
+#[derive(Default)]
+pub(crate) struct Globals {
+    by_name: Guarded<IndexMap<Symbol, Gc<Global>, FxBuildHasher>>,
+    watch: Watch,
+}
+record!(Globals as "globals": by_name);
+
 impl Vm {
     pub fn global_variable(&self, name: Symbol) -> Gc<Global> {
-        *self.globals.edit().entry(name.pinned()).or_insert_with(|| Gc::internal(self, Global::default()))
+        *self
+            .runtime
+            .globals
+            .by_name
+            .write()
+            .entry(name.pinned())
+            .or_insert_with(|| Gc::internal(self, Global::default()))
     }
 
     pub fn define_global(&self, name: &str, getter: Option<Getter>, check: Option<Check>, initial: Value) {
@@ -35,18 +52,21 @@ impl Vm {
 
     pub fn alias_global(&self, new: Symbol, old: Symbol) {
         let variable = self.global_variable(old);
-        self.globals.edit().insert(new.pinned(), variable);
+        self.runtime.globals.by_name.write().insert(new.pinned(), variable);
         self.globals_changed();
     }
 
-    /// Compiled code has assumed which variable each name means, and that assigning one is only a store.
+    /// Compiled code assumes which variable each name means, and that assigning one is only a store.
+    pub fn globals_watch(&self) -> &Watch {
+        &self.runtime.globals.watch
+    }
+
     pub fn globals_changed(&self) {
-        self.invalidate(self.global_names_watch.edit());
-        *self.global_names_watch.edit() = Default::default();
+        self.discard_dependents(self.globals_watch());
     }
 
     pub fn global_names(&self) -> Vec<Symbol> {
-        self.globals.edit().keys().copied().collect()
+        self.runtime.globals.by_name.read().keys().copied().collect()
     }
 
     #[inline]
@@ -76,7 +96,7 @@ impl Vm {
         let newest_first: Vec<Value> = variable.tracers.iter().rev().copied().collect();
         let tracers = Array::from_slice(self, &newest_first);
         let run = |vm: &mut Self, tracer: Value| match tracer.as_string() {
-            Some(_) => vm.send(vm.main, sym!("eval"), &[tracer]).map(drop),
+            Some(_) => vm.send(vm.main(), sym!("eval"), &[tracer]).map(drop),
             None => vm.send(tracer, sym!("call"), &[value]).map(drop),
         };
         self.guard_recursion(sym!("trace_var"), variable.into(), NIL, |vm| {

@@ -1,7 +1,9 @@
 //! Interrupts: requests that the running code stop at its next safepoint.
 
+use crate::guarded::assert_no_borrows;
 use crate::{Result, Vm};
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
 
 #[derive(Clone, Copy, Debug)]
 #[repr(u32)]
@@ -20,7 +22,7 @@ impl Interrupt {
     pub const LOUD: u32 = Self::External as u32 | Self::OutOfMemory as u32;
 }
 
-/// The only part of the VM that other threads and signal handlers may touch without its lock.
+/// What one thread has been asked to do. Only a [`Doorbell`] writes it from outside.
 #[derive(Default)]
 #[repr(C)]
 pub struct Interrupts {
@@ -33,8 +35,13 @@ pub struct Interrupts {
 impl Interrupts {
     #[inline]
     pub fn request(&self, interrupt: Interrupt) {
-        if self.pending.load(Relaxed) & interrupt as u32 == 0 {
-            self.pending.fetch_or(interrupt as u32, Relaxed);
+        self.add(interrupt as u32);
+    }
+
+    #[inline]
+    fn add(&self, bits: u32) {
+        if self.pending.load(Relaxed) & bits != bits {
+            self.pending.fetch_or(bits, Relaxed);
         }
         self.stack_trigger.store(usize::MAX, Relaxed);
     }
@@ -49,22 +56,63 @@ impl Interrupts {
     }
 }
 
+/// Interrupts whichever thread holds a realm's lock, or is the next to. Any thread or signal handler may ring it.
+///
+/// A request is noted here before the holder is looked up, and a new holder names itself before it reads the note, so
+/// none is lost. One may be served twice, which does no harm.
+#[derive(Default)]
+pub struct Doorbell {
+    noted: AtomicU32,
+    holder: AtomicPtr<Interrupts>,
+}
+
+impl Doorbell {
+    pub fn ring(&self, interrupt: Interrupt) {
+        self.noted.fetch_or(interrupt as u32, SeqCst);
+        // SAFETY: it is null, or `direct_to` made it from a `&'static`.
+        if let Some(holder) = unsafe { self.holder.load(SeqCst).as_ref() } {
+            holder.request(interrupt);
+        }
+    }
+
+    pub(crate) fn direct_to(&self, holder: &'static Interrupts) {
+        self.holder.store(std::ptr::from_ref(holder).cast_mut(), SeqCst);
+        let noted = self.noted.swap(0, SeqCst);
+        if noted != 0 {
+            holder.add(noted);
+        }
+    }
+
+    /// What the holder has not served is left for the next.
+    pub(crate) fn take_back(&self, holder: &Interrupts) {
+        if holder.any() {
+            self.noted.fetch_or(holder.pending.swap(0, Relaxed), SeqCst);
+        }
+    }
+}
+
 impl Vm {
-    /// A VM is never freed, so this can be handed to another thread.
-    pub fn interrupts(&self) -> &'static Interrupts {
-        // SAFETY: `Vm::new` leaks the VM, and these fields are atomic.
-        unsafe { &*std::ptr::from_ref(&self.interrupts) }
+    #[inline]
+    pub fn interrupts(&self) -> &Interrupts {
+        self.interrupts
+    }
+
+    /// For another thread to keep.
+    pub fn doorbell(&self) -> &'static Doorbell {
+        &self.realm.doorbell
     }
 
     /// The safepoint for native loops.
     #[inline]
     pub fn poll(&mut self) -> Result<()> {
+        assert_no_borrows();
         if self.interrupts.any() { self.serve_interrupts() } else { Ok(()) }
     }
 
     /// The safepoint for native loops that allocate but must be atomic: no Ruby code runs, and no other thread.
     #[inline]
     pub fn poll_collector(&mut self) -> Result<()> {
+        assert_no_borrows();
         let is_due =
             self.interrupts.pending.load(Relaxed) & (Interrupt::Collect as u32 | Interrupt::OutOfMemory as u32) != 0;
         if is_due { self.serve_collector() } else { Ok(()) }
@@ -81,7 +129,7 @@ impl Vm {
         self.serve_collector()?;
         if self.interrupts.take(Interrupt::External) {
             self.reset_stack_trigger();
-            (self.hooks.external_interrupt)(self)?;
+            (self.hooks().external_interrupt)(self)?;
             self.emit_deferred_warnings()?;
         }
         Ok(())
@@ -89,7 +137,10 @@ impl Vm {
 
     /// Serves the requests that no Ruby code can notice.
     pub(crate) fn serve_quiet_interrupts(&mut self) {
-        if self.interrupts.take(Interrupt::Collect) && self.heap().wants_collection() && !self.collector.disabled {
+        if self.interrupts.take(Interrupt::Collect)
+            && self.heap().wants_collection()
+            && !self.collector().disabled.get()
+        {
             self.collect_when_due();
         }
         if self.interrupts.take(Interrupt::Compiled) {

@@ -23,27 +23,26 @@ const LOCAL_GLOBALS: [&str; 22] = [
 
 impl Vm {
     pub fn isolate_ractors(&mut self, isolation: Isolation) {
-        if self.isolation.replace(isolation).is_none() {
+        if self.runtime.isolation.replace(Some(isolation)).is_none() {
             self.discard_all_compiled();
-            let watches = std::mem::take(self.constant_watches.edit());
-            watches.into_values().for_each(|watch| self.invalidate(watch.edit_plain()));
+            self.runtime.names.take_constant_watches().for_each(|watch| self.invalidate(&watch));
         }
     }
 
     #[inline]
     pub fn has_ractors(&self) -> bool {
-        self.isolation.is_some()
+        self.runtime.isolation.get().is_some()
     }
 
     #[inline]
     pub(crate) fn is_confined(&self) -> bool {
-        self.isolation.is_some_and(|isolation| (isolation.is_confined)(self))
+        self.runtime.isolation.get().is_some_and(|isolation| (isolation.is_confined)(self))
     }
 
     /// Whether any Ractor may have the value.
     #[inline]
     pub(crate) fn is_for_all(&self, value: Value) -> bool {
-        self.isolation.is_none_or(|isolation| (isolation.is_shareable)(self, value))
+        self.runtime.isolation.get().is_none_or(|isolation| (isolation.is_shareable)(self, value))
     }
 
     #[cold]

@@ -1,8 +1,10 @@
 //! Warnings: their categories, those that must wait for a safepoint, and chilled Strings.
 
+use crate::guarded::Guarded;
 use crate::object::Header;
 use crate::{Arguments, Block, Hash, Interrupt, Result, Str, Symbol, Value, Vm, sym};
 use rustc_hash::FxHashSet;
+use std::cell::Cell;
 use std::collections::VecDeque;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,17 +28,27 @@ impl Category {
 }
 
 pub(crate) struct Warnings {
-    shown: [bool; Category::ALL.len()],
+    shown: [Cell<bool>; Category::ALL.len()],
     /// Whole messages, from where no Ruby code could run.
-    deferred: VecDeque<(String, Option<Category>)>,
+    deferred: Guarded<VecDeque<(String, Option<Category>)>>,
     /// The names of the methods that have been seen to use their block.
-    pub block_users: FxHashSet<Symbol>,
+    block_users: Guarded<FxHashSet<Symbol>>,
 }
 
 impl Default for Warnings {
     fn default() -> Self {
-        let shown = Category::ALL.map(|category| category == Category::Experimental);
-        Self { shown, deferred: VecDeque::new(), block_users: FxHashSet::default() }
+        let shown = Category::ALL.map(|category| Cell::new(category == Category::Experimental));
+        Self { shown, deferred: Guarded::default(), block_users: Guarded::default() }
+    }
+}
+
+impl Warnings {
+    pub fn note_block_user(&self, name: Symbol) {
+        self.block_users.write().insert(name);
+    }
+
+    fn next_deferred(&self) -> Option<(String, Option<Category>)> {
+        self.deferred.write().pop_front()
     }
 }
 
@@ -74,11 +86,11 @@ impl Str {
 impl Vm {
     #[inline]
     pub fn shows(&self, category: Category) -> bool {
-        self.warnings.edit().shown[category as usize]
+        self.runtime.warnings.shown[category as usize].get()
     }
 
     pub fn set_shown(&self, category: Category, is_shown: bool) {
-        let was_shown = std::mem::replace(&mut self.warnings.edit().shown[category as usize], is_shown);
+        let was_shown = self.runtime.warnings.shown[category as usize].replace(is_shown);
         if category == Category::Deprecated && was_shown != is_shown {
             // Compiled code changes a chilled String itself only if there is no warning to give.
             self.discard_all_compiled();
@@ -137,13 +149,14 @@ impl Vm {
     /// Warns at the next safepoint.
     pub fn defer_warning(&self, text: &str, category: Option<Category>) {
         if !self.is_silent() && category.is_none_or(|category| self.shows(category)) {
-            self.warnings.edit().deferred.push_back((self.at_caller(text), category));
+            let message = self.at_caller(text);
+            self.runtime.warnings.deferred.write().push_back((message, category));
             self.interrupts.request(Interrupt::External);
         }
     }
 
     pub(crate) fn emit_deferred_warnings(&mut self) -> Result<()> {
-        while let Some((message, category)) = self.warnings.edit().deferred.pop_front() {
+        while let Some((message, category)) = self.runtime.warnings.next_deferred() {
             self.emit_warning(Str::new(self, &message), category)?;
         }
         Ok(())
@@ -188,8 +201,8 @@ impl Vm {
         let is_strict = self.shows(Category::StrictUnusedBlock);
         let Some(method) = entry.method.filter(|_| is_strict || self.is_verbose()) else { return };
         let crate::class::Body::Ruby { source, .. } = &method.body else { return };
-        let is_expected =
-            method.name == sym!("initialize") || !is_strict && self.warnings.edit().block_users.contains(&method.name);
+        let is_expected = method.name == sym!("initialize")
+            || !is_strict && self.runtime.warnings.block_users.read().contains(&method.name);
         let (unit, has_warned) = (source.unit(), sym!("@__has_warned"));
         if is_expected || unit.uses_block || unit.is_core || self.find_field(method.into(), has_warned).is_some() {
             return;

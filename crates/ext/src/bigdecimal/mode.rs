@@ -50,12 +50,12 @@ record!(Mode as "BigDecimal's mode");
 
 impl Mode {
     pub fn current(vm: &Vm) -> Self {
-        let chosen = vm.field(vm.context().owner, sym!("@__decimal_mode")).as_record::<Self>();
+        let chosen = vm.field(vm.context().owner(), sym!("@__decimal_mode")).as_record::<Self>();
         chosen.map_or(Self { exceptions: 0, rounding: HalfUp, limit: 0 }, |mode| *mode)
     }
 
     fn choose(self, vm: &Vm) {
-        vm.force_field(vm.context().owner, sym!("@__decimal_mode"), Gc::internal(vm, self).into());
+        vm.force_field(vm.context().owner(), sym!("@__decimal_mode"), Gc::internal(vm, self).into());
     }
 }
 

@@ -15,7 +15,7 @@ library!("coverage.rb" | "coverage.so");
 module!(Coverage);
 setup!(|vm| {
     *vm.state::<Prober>().edit(vm) = Prober { choose: Some(choose), record: Some(record) };
-    vm.hooks.count = count;
+    vm.set_hooks(|hooks| hooks.count = count);
     Ok(())
 });
 

@@ -61,8 +61,8 @@ fn describe_contents(vm: &Vm, line: &mut Line, object: Value, type_name: &str) {
     } else if let Some(float) = object.as_float() {
         line.add("value", quoted(&format!("{float:?}")));
     } else if let Some(class) = object.as_class() {
-        class.superclass.inspect(|superclass| line.add("superclass", address(superclass.value())));
-        class.name.inspect(|name| line.add("name", quoted(&name.text())));
+        class.superclass().inspect(|superclass| line.add("superclass", address(superclass.value())));
+        class.name().inspect(|name| line.add("name", quoted(&name.text())));
         line.flag("singleton", class.attached().is_some());
     } else if type_name == "OBJECT" {
         line.add("ivars", vm.fields(object).iter().filter(|(name, _)| !name.is_hidden()).count());

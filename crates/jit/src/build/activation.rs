@@ -3,6 +3,7 @@
 use super::loops::OpenLoop;
 use super::state::{Edge, Val};
 use super::{Builder, Flow};
+use crate::ir::Width;
 use crate::ir::{BlockId, Cond, Id, IntOp, Op, Terminator};
 use boule_bytecode::{Liveness, Pc, Reg};
 use boule_vm::call::CallShape;
@@ -122,7 +123,7 @@ impl Builder<'_> {
 
     /// How often the current instruction's guards have got code thrown away.
     pub fn failures(&self) -> u8 {
-        self.top().code.jit.failures.get(&self.top().pc).copied().unwrap_or(0)
+        self.top().code.failures_at(self.top().pc)
     }
 
     pub fn build_root(&mut self) {
@@ -131,7 +132,7 @@ impl Builder<'_> {
         let root = self.new_activation(code, 0);
         self.activations.push(Activation { pc: head.unwrap_or(0), ..root });
         if !self.is_captured() {
-            code.edit(self.vm).never_captured.add(self.compiled.id);
+            code.never_captured.add(self.compiled.id);
         }
         let body = self.new_block(false);
         self.block = body;
@@ -204,7 +205,8 @@ impl Builder<'_> {
         let end = self.int_with(IntOp::Add, self.regs, needed as i64);
         check(self, end, self.frame);
         if self.compiled.loop_head.is_none() {
-            let trigger = self.load(self.vm_pointer, Vm::INTERRUPTS_OFFSET + offset_of!(Interrupts, stack_trigger));
+            let offset = Vm::INTERRUPTS_OFFSET + offset_of!(Interrupts, stack_trigger) as i32;
+            let trigger = self.emit(Op::Load(Width::Word, self.vm_pointer, offset));
             let pointer = self.emit(Op::StackPointer);
             check(self, trigger, pointer);
         }

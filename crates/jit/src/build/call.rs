@@ -123,7 +123,7 @@ impl Builder<'_> {
             window: self.top().base + usize::from(base),
             values: [vec![receiver], self.get_run(base + 1, site.shape.count())].concat(),
             shape: site.shape,
-            block: self.block_argument(site.block)?,
+            block: self.block_argument(site.block())?,
             constructs: false,
             is_likely: true,
         };
@@ -162,7 +162,11 @@ impl Builder<'_> {
             (shape.count() + 1).checked_sub(site.shape.count()).filter(|&length| length <= LONGEST && !shape.has_hash())
         };
         let lengths: Option<BTreeSet<usize>> = site.targets().map(|target| length(target.shape)).collect();
-        lengths.into_iter().filter(|lengths| lengths.len() <= MOST_LENGTHS && !site.is_megamorphic).flatten().collect()
+        lengths
+            .into_iter()
+            .filter(|lengths| lengths.len() <= MOST_LENGTHS && !site.is_megamorphic())
+            .flatten()
+            .collect()
     }
 
     /// Replaces a lone splat by its elements, of which there must be `count`.
@@ -192,7 +196,7 @@ impl Builder<'_> {
 
     pub fn depend_on(&mut self, entry: Gc<Entry>) -> Gc<Entry> {
         self.root(entry);
-        entry.edit(self.vm).watch.add(self.compiled.id);
+        entry.watch.add(self.compiled.id);
         entry
     }
 
@@ -210,7 +214,7 @@ impl Builder<'_> {
                 }
                 None => {}
             }
-        } else if site.is_megamorphic {
+        } else if site.is_megamorphic() {
             seen.truncate(extra_classes.len());
             ways.push(Way::Generic);
         }
@@ -246,7 +250,7 @@ impl Builder<'_> {
             // An operator calls these classes' methods only for operands that it has no fast form for.
             let missed_fast_form = is_operator
                 && (is(Builtin::Integer)
-                    || is(Builtin::Float) && site.operands == 0
+                    || is(Builtin::Float) && site.operands() == 0
                     || is(Builtin::Array) && extra_classes.is_empty());
             if !(is_operator && (is(Builtin::Integer) || is(Builtin::Float)) && entry.native().is_some())
                 || ways.is_empty()
@@ -294,7 +298,7 @@ impl Builder<'_> {
         self.activations.iter().rev().find_map(|&super::Activation { code, pc, .. }| {
             let index = code.unit.insns[pc as usize].call_site()? as usize + 1;
             let site = code.sites.get(index)?;
-            (site.name == name && site.kind == CallKind::Public && site.block == BlockArg::None)
+            (site.name == name && site.kind == CallKind::Public && site.block() == BlockArg::None)
                 .then_some((code, index))
         })
     }
@@ -341,10 +345,10 @@ impl Builder<'_> {
         };
         self.most_registers = self.most_registers.max(window + operands.len());
 
-        let met = |kind: u8| site.operands & kind != 0;
+        let met = |kind: u8| site.operands() & kind != 0;
         let types: Vec<Type> = operands.iter().map(|&operand| self.type_of(operand)).collect();
         // Two fixnums leave no trace in the profile.
-        let is_blank = site.operands == 0 && site.targets().all(|target| target.key == Builtin::Integer as u64);
+        let is_blank = site.operands() == 0 && site.targets().all(|target| target.key == Builtin::Integer as u64);
         let mut ways = Vec::new();
         for (receiver, left, argument, was_met) in [
             (Builtin::Integer, Type::Fixnum, Type::Fixnum, is_blank || self.failures() > 0),
@@ -433,7 +437,7 @@ impl Builder<'_> {
             None if self.outer_scopes == 0 => site.targets().filter_map(|target| target.from).collect(),
             None => Vec::new(),
         };
-        let needs_generic = origins.is_empty() || known.is_none() && (site.is_megamorphic || self.failures() > 1);
+        let needs_generic = origins.is_empty() || known.is_none() && (site.is_megamorphic() || self.failures() > 1);
         self.first_that_works(origins.len() + usize::from(needs_generic), |builder, way| {
             let Some(&from) = origins.get(way) else { return builder.call_generic(&call, Generic::Super(known)) };
             if known.is_none() {

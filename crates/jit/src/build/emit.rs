@@ -211,7 +211,7 @@ impl Builder<'_> {
         if !class.instances_keep_class.holds() {
             return Type::Heap;
         }
-        class.edit(self.vm).instances_keep_class.add(self.compiled.id);
+        class.instances_keep_class.add(self.compiled.id);
         known
     }
 

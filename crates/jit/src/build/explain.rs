@@ -53,7 +53,7 @@ impl Explanations {
 /// `Logger#info`, or just `info` if the site calls many methods.
 fn callee_of(site: &CallSite) -> String {
     let mut methods = site.targets().filter_map(|target| target.entry?.method);
-    let only = methods.next().filter(|&first| !site.is_megamorphic && methods.all(|other| other == first));
+    let only = methods.next().filter(|&first| !site.is_megamorphic() && methods.all(|other| other == first));
     format!("{}{}", only.and_then(boule_vm::backtrace::owner_prefix).unwrap_or_default(), site.name)
 }
 
@@ -162,7 +162,7 @@ impl Builder<'_> {
             Effort::Thorough => "which was not inlined",
         };
         if let Some(site) = current_site(activation) {
-            return match site.current.entry.and_then(|entry| entry.method).as_ref().map(|method| &method.body) {
+            return match site.current().entry.and_then(|entry| entry.method).as_ref().map(|method| &method.body) {
                 Some(Body::Writer(name)) => format!("stored in {name} {at}"),
                 Some(Body::Ruby { .. } | Body::Proc(_)) => format!("passed to {} {at}, {not_inlined}", callee_of(site)),
                 _ => format!("passed to {} {at}", callee_of(site)),
@@ -172,7 +172,7 @@ impl Builder<'_> {
             SetField { site, .. } => format!("stored in {} {at}", code.fields[site as usize].name),
             SetGlobal { name, .. } => format!("stored in {} {at}", code.names[name as usize]),
             SetOuter { .. } => format!("stored in a variable outside its block {at}"),
-            Return { .. } if code.block_depth > 0 => format!("returned by a block {at}, which was not inlined"),
+            Return { .. } if code.block_depth.get() > 0 => format!("returned by a block {at}, which was not inlined"),
             Return { .. } => format!("returned by {} {at}, which was not inlined", code.unit.label),
             ReturnFromBlock { .. } | Break { .. } => format!("returned out of a block {at}"),
             Yield { .. } => format!("yielded {at} to a block that was not inlined"),

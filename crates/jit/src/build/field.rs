@@ -111,13 +111,13 @@ impl Builder<'_> {
         let site = &code.fields[site as usize];
         let known = self.known_layout(owner);
         let layouts: Vec<Layout> =
-            known.map_or_else(|| site.seen.iter().map(|access| access.layout).collect(), |layout| vec![layout]);
+            known.map_or_else(|| site.seen().iter().map(|access| access.layout).collect(), |layout| vec![layout]);
         let cannot_write =
             value.is_some() && layouts.iter().all(|&layout| self.vm.plan_field_write(layout, site.name).is_none());
-        if layouts.is_empty() && !site.is_irregular && self.may_skip_unreached() {
+        if layouts.is_empty() && !site.is_irregular() && self.may_skip_unreached() {
             return self.give_up(ExitReason::Unreached);
         }
-        let needs_generic = layouts.is_empty() || cannot_write || site.is_irregular || self.failures() > 1;
+        let needs_generic = layouts.is_empty() || cannot_write || site.is_irregular() || self.failures() > 1;
         self.first_that_works(layouts.len() + usize::from(needs_generic), |builder, way| {
             let Some(&layout) = layouts.get(way) else {
                 let Some(dst) = dst.filter(|_| !builder.vm.has_ractors()) else { return builder.execute(insn) };

@@ -125,7 +125,7 @@ impl Builder<'_> {
     }
 
     fn responds_to(&mut self, class: boule_vm::Class, name: boule_vm::Symbol) -> Option<Val> {
-        let entry = self.depend_on(self.vm.find_refined_method(&self.top().code.nesting, class.id, name));
+        let entry = self.depend_on(self.vm.find_refined_method(&self.top().code.nesting(), class.id, name));
         let is_public = self.vm.is_visible(&entry, boule_bytecode::CallKind::Public, None);
         (is_public || self.keeps_native(class, sym!("respond_to_missing?"))).then_some(Val::Const(is_public.into()))
     }
@@ -135,10 +135,7 @@ impl Builder<'_> {
         if let Some(class_id) = self.known_class(value) {
             // A module's watch also breaks when something includes it.
             if module.is_module() {
-                module
-                    .instances_keep_class
-                    .holds()
-                    .then(|| module.edit(self.vm).instances_keep_class.add(self.compiled.id))?;
+                module.instances_keep_class.holds().then(|| module.instances_keep_class.add(self.compiled.id))?;
             }
             return Some(Val::Const(self.vm.class_with_id(class_id).inherits(module).into()));
         }
@@ -171,7 +168,9 @@ impl Builder<'_> {
     fn initialize_members(&mut self, entry: Gc<Entry>, call: &Call) -> Flow<Option<Val>> {
         let instance = call.values[0];
         let Some((header, [])) = self.virtual_object(instance) else { return Ok(None) };
-        let (Some(members), mut layout) = (entry.class.real().members, Layout::of(header)) else { return Ok(None) };
+        let (Some(members), mut layout) = (entry.class.real().members.get(), Layout::of(header)) else {
+            return Ok(None);
+        };
         let fits = members.fields.len() <= self.vm.shapes().count_and_capacity(layout).1 && !layout.is_frozen();
         let Some(values) = self.member_values(members, call).filter(|_| fits) else { return Ok(None) };
         for (&field, value) in members.fields.iter().zip(values) {

@@ -139,7 +139,7 @@ impl Builder<'_> {
         let is_receiver =
             |owner: &boule_vm::Value| !matches!(call.values[0], Val::Const(receiver) if receiver != *owner);
         let planned = new.class.attached().filter(is_receiver).and_then(|class| class.as_class()).and_then(|class| {
-            let shape = match class.members {
+            let shape = match class.members.get() {
                 Some(members)
                     if members.is_data && !call.shape.has_keywords() && call.shape.count() > members.names.len() =>
                 {
@@ -164,7 +164,7 @@ impl Builder<'_> {
     fn named_target(&mut self, call: &Call, kind: CallKind) -> Option<Flow> {
         let &Val::Const(name) = call.values.get(1).filter(|_| call.shape.positional_count() > 0)? else { return None };
         let (name, class_id) = (name.as_symbol()?, self.known_class(call.values[0])?);
-        let entry = self.depend_on(self.vm.find_refined_method(&call.owner.nesting, class_id, name));
+        let entry = self.depend_on(self.vm.find_refined_method(&call.owner.nesting(), class_id, name));
         let mut direct = Call { shape: call.shape.without_leading(1), ..call.clone() };
         direct.values.remove(1);
         (self.can_invoke(&direct, entry) && self.vm.is_visible(&entry, kind, None))
@@ -225,10 +225,10 @@ impl Builder<'_> {
         let has_frame_free_body = code.never_captured.holds()
             && code.reads_no_special_variable.holds()
             && !code.unit.needs_frame
-            && !code.ruby2_keywords;
+            && !code.ruby2_keywords.get();
         has_frame_free_body
             && is_affordable
-            && (code.block_depth > 0 || !self.names_computed_global(&code.unit))
+            && (code.block_depth.get() > 0 || !self.names_computed_global(&code.unit))
             && self.activations.len() < DEEPEST
             && (!repeats || copies < MOST_RECURSION)
     }
@@ -261,9 +261,9 @@ impl Builder<'_> {
     }
 
     fn inline(&mut self, call: &Call, code: Gc<Code>, plan: &[Source], complete: impl FnOnce(&mut Activation)) -> Flow {
-        code.edit(self.vm).never_captured.add(self.compiled.id);
-        code.edit(self.vm).reads_no_special_variable.add(self.compiled.id);
-        self.function.inlined.extend((code.block_depth == 0).then(|| code.unit.label.clone()));
+        code.never_captured.add(self.compiled.id);
+        code.reads_no_special_variable.add(self.compiled.id);
+        self.function.inlined.extend((code.block_depth.get() == 0).then(|| code.unit.label.clone()));
         let values = self.bound_values(call, plan);
         self.prune(self.depth(), self.top().pc);
         self.state.regs.resize(call.window, Val::Dead);
@@ -282,7 +282,9 @@ impl Builder<'_> {
             flags: caller_flags.into_iter().filter(|&(applies, _)| applies).map(|(_, flag)| flag).sum(),
             forwarded: forwarded.map(|first| call.shape.without_leading(first)),
             destination: call.destination,
-            tiny_since: (code.unit.insns.len() <= TINY && code.block_depth == 0 && call.block == BlockValue::None)
+            tiny_since: (code.unit.insns.len() <= TINY
+                && code.block_depth.get() == 0
+                && call.block == BlockValue::None)
                 .then(|| self.top().tiny_since.unwrap_or(self.weight())),
             path: (self.top().path ^ code.value().bits())
                 .wrapping_add(self.top().pc.into())

@@ -33,6 +33,7 @@ mod variable;
 use crate::ir::{BlockId, Function, Id, Op};
 use activation::Activation;
 use boule_bytecode::Liveness;
+use boule_vm::compiled::Parts;
 use boule_vm::compiled::{Compiled, Exit};
 use boule_vm::{Gc, Value, Vm};
 use loops::LoopHints;
@@ -111,9 +112,8 @@ pub fn build(vm: &Vm, compiled: Gc<Compiled>, keeps_allocations: bool) -> Option
             return None;
         }
         if !builder.must_repeat {
-            let record = compiled.edit(vm);
-            (record.exits, record.resources) = (builder.exits, builder.resources);
-            (record.roots, record.owned) = (builder.roots.into_iter().collect(), builder.owned);
+            let (exits, resources, owned) = (builder.exits, builder.resources, builder.owned);
+            compiled.set_parts(vm, Parts { exits, roots: builder.roots.into_iter().collect(), owned, resources });
             builder.function.removed_allocations =
                 (1..=builder.objects_made).filter(|key| !builder.objects_allocated.contains(key)).count();
             vm.note_decisions(compiled.id, builder.explanations.into_decisions());
@@ -132,7 +132,7 @@ impl<'a> Builder<'a> {
     fn new(vm: &'a Vm, compiled: Gc<Compiled>, learned: &'a mut Learned) -> Self {
         let unit = &compiled.code.unit;
         let line = compiled.loop_head.map_or(unit.first_line, |head| unit.line_at(head));
-        let part = match (compiled.loop_head, compiled.code.block_depth) {
+        let part = match (compiled.loop_head, compiled.code.block_depth.get()) {
             (Some(_), _) => "loop in ",
             (None, 0) => "",
             (None, _) => "block in ",

@@ -130,7 +130,7 @@ impl Builder<'_> {
     }
 
     fn global_variable(&mut self, name: Symbol) -> (Gc<Global>, Id) {
-        self.vm.global_names_watch().add(self.compiled.id);
+        self.vm.globals_watch().add(self.compiled.id);
         let variable = self.vm.global_variable(name);
         (variable, self.constant(variable))
     }
@@ -139,7 +139,7 @@ impl Builder<'_> {
     pub fn names_computed_global(&self, unit: &Unit) -> bool {
         let is_computed = |insn: &Insn| {
             let (Insn::GetGlobal { name, .. } | Insn::SetGlobal { name, .. }) = *insn else { return false };
-            self.vm.global_names_watch().add(self.compiled.id);
+            self.vm.globals_watch().add(self.compiled.id);
             self.vm.global_variable(boule_vm::code::intern(&unit.names[name as usize])).getter.is_some()
         };
         !unit.is_core
@@ -169,22 +169,22 @@ impl Builder<'_> {
     /// The constant that the site has cached, if it has one.
     pub fn cached_constant(&mut self, site: u32, scope: Option<Val>) -> Flow<Option<Val>> {
         let code = self.top().code;
-        let site = &code.constants[site as usize];
-        let Some(watch) = site.watch.filter(|_| site.is_filled() && (scope.is_none() || self.failures() == 0)) else {
-            let is_unreached = self.may_skip_unreached() && !site.is_filled_for_main_ractor();
+        let site = code.constants[site as usize].found();
+        let Some(watch) = site.watch.filter(|_| site.holds() && (scope.is_none() || self.failures() == 0)) else {
+            let is_unreached = self.may_skip_unreached() && !site.holds_for_main_ractor();
             return if is_unreached { self.give_up(ExitReason::Unreached) } else { Ok(None) };
         };
         if let Some(scope) = scope {
             let test = self.identical(scope, Val::Const(site.scope));
             self.require(test, ExitReason::Identity)?;
         }
-        watch.edit(self.vm).add(self.compiled.id);
+        watch.add(self.compiled.id);
         // Machine code keeps no Symbol alive.
         Ok(Some(Val::Const(site.value.as_symbol().map_or(site.value, |name| name.pinned().into()))))
     }
 
     /// Whether an instruction that has never run is left to the interpreter, which keeps cold code out.
     pub fn may_skip_unreached(&self) -> bool {
-        self.failures() == 0 && self.compiled.code.jit.discards < 8
+        self.failures() == 0 && self.compiled.code.discards() < 8
     }
 }

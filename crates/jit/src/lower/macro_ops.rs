@@ -73,7 +73,7 @@ impl Lowering<'_, '_> {
     }
 
     fn allocate(&mut self, pool: Pool, point: u64) -> Value {
-        let cursor = (Vm::HEAP_OFFSET + pool.cursor_offset()) as i32;
+        let cursor = (Vm::CURSORS_OFFSET + pool.cursor_offset()) as i32;
         let (refill, (ready, slot)) = (self.cold_block(), self.join_block(I64));
         let next = self.builder.ins().load(I64, MEMORY, self.vm, cursor);
         let limit = self.builder.ins().load(I64, MEMORY, self.vm, cursor + offset_of!(Cursor, limit) as i32);
@@ -113,7 +113,7 @@ impl Lowering<'_, '_> {
     }
 
     fn poll(&mut self, site: u64, exit: ExitId) {
-        let offset = (Vm::INTERRUPTS_OFFSET + offset_of!(Interrupts, pending)) as i32;
+        let offset = Vm::INTERRUPTS_OFFSET + offset_of!(Interrupts, pending) as i32;
         let (slow, done) = (self.cold_block(), self.next_block());
         let pending = self.builder.ins().load(I32, MEMORY, self.vm, offset);
         self.builder.ins().brif(pending, slow, &[], done, &[]);

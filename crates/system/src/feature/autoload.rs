@@ -10,7 +10,7 @@ use boule_vm::class::Constant;
 use boule_vm::{Builtin, Class, Result, Symbol, Value, Vm, method, setup, sym};
 
 setup!(|vm| {
-    vm.hooks.current_loader = loader;
+    vm.set_hooks(|hooks| hooks.current_loader = loader);
     Ok(())
 });
 
@@ -93,14 +93,14 @@ pub(super) fn load_constant(vm: &mut Vm, module: Class, name: Symbol) -> Result<
 }
 
 fn load_in_turn(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
-    let waiting = || module.own_constant(name).filter(|constant| constant.value.is_none()).cloned();
+    let waiting = || module.own_constant(name).filter(|constant| constant.value.is_none());
     let Some(path) = pending_autoload(vm, module, name)? else { return Ok(()) };
-    let Some(constant) = waiting().filter(|constant| !vm.is_loader(constant)) else { return Ok(()) };
+    let Some(constant) = waiting().filter(|&constant| !vm.is_loader(constant)) else { return Ok(()) };
 
     let loading = Constant { loader: Some(loader(vm)), early_value: None, ..constant };
     vm.store_constant(module, name, loading);
-    let result = vm.send(vm.main, sym!("require"), &[path]);
-    match waiting().filter(|constant| vm.is_loader(constant)) {
+    let result = vm.send(vm.main(), sym!("require"), &[path]);
+    match waiting().filter(|&constant| vm.is_loader(constant)) {
         Some(constant) if result.is_err() => {
             vm.store_constant(module, name, Constant { loader: None, early_value: None, ..constant })
         }

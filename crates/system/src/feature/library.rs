@@ -66,7 +66,7 @@ pub fn run_precompiled(vm: &mut Vm, mut units: &[u8]) -> Result<()> {
     while let Some((length, rest)) = units.split_first_chunk() {
         let encoded;
         (encoded, units) = rest.split_at(u32::from_le_bytes(*length) as usize);
-        vm.run_unit(Arc::new(Unit::decode(encoded)), vm.main, vm.top_nesting())?;
+        vm.run_unit(Arc::new(Unit::decode(encoded)), vm.main(), vm.top_nesting())?;
     }
     Ok(())
 }

@@ -24,5 +24,5 @@ pub fn to_path(vm: &mut Vm, value: Value) -> Result<PathBuf> {
 
 /// `require`, as Ruby code would call it: RubyGems or the program may have redefined it.
 pub fn require(vm: &mut Vm, name: &str) -> Result<bool> {
-    Ok(vm.send(vm.main, sym!("require"), &[vm.value(name)])?.is_truthy())
+    Ok(vm.send(vm.main(), sym!("require"), &[vm.value(name)])?.is_truthy())
 }

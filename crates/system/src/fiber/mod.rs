@@ -89,7 +89,7 @@ impl Fiber {
         let fiber = Self::new(vm, vm.class_named("Fiber"), thread);
         let record = fiber.edit(vm);
         (record.strand, record.state) = (Some(vm.root_strand(context)), State::Running);
-        context.edit(vm).owner = fiber.into();
+        context.set_owner(vm, fiber.into());
         fiber
     }
 }
@@ -100,7 +100,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 
 #[inline]
 pub fn current(vm: &Vm) -> Gc<Fiber> {
-    vm.context().owner.as_record().expect("every context belongs to a fiber")
+    vm.context().owner().as_record().expect("every context belongs to a fiber")
 }
 
 fn fiber_error(vm: &Vm, message: &str) -> Unwind {
@@ -176,7 +176,7 @@ fn prepare(vm: &Vm, from: Gc<Fiber>, fiber: Gc<Fiber>) -> Result<()> {
     if let (None, Some(sibling)) = (fiber.strand, from.strand) {
         fiber.body.ok_or_else(|| fiber_error(vm, "uninitialized Fiber"))?;
         let strand = vm.new_strand(sibling, run)?;
-        strand.context.edit(vm).owner = fiber.into();
+        strand.context.set_owner(vm, fiber.into());
         fiber.edit(vm).strand = Some(strand);
     }
     Ok(())

@@ -45,7 +45,7 @@ fn define_streams(vm: &mut Vm) -> Result<()> {
     for (name, event) in [("READABLE", libc::POLLIN), ("PRIORITY", libc::POLLPRI), ("WRITABLE", libc::POLLOUT)] {
         vm.define_constant(class, name, i32::from(event).into());
     }
-    vm.hooks.flush_output = super::write_what_fits;
+    vm.set_hooks(|hooks| hooks.flush_output = super::write_what_fits);
     Ok(())
 }
 
@@ -55,7 +55,7 @@ fn argf(vm: &Vm) -> Value {
 
 fn define_argf(vm: &mut Vm) -> Result<()> {
     let class = vm.new_class(Some(vm.class(Builtin::Object)));
-    class.edit(vm).name = Some(Symbol::new("ARGF.class"));
+    class.set_permanent_name(Symbol::new("ARGF.class"));
     let object = vm.new_instance(class);
     vm.define_constant(vm.class(Builtin::Object), "ARGF", object);
     vm.define_global("$<", None, Some(read_only), object);

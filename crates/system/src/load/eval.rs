@@ -59,7 +59,7 @@ fn eval(
         return eval_in_binding(vm, binding, text, file, line);
     }
     let env = calling_scope(vm)?;
-    let code = Source::new(text, file, line).compile(vm, env, env.code().nesting)?;
+    let code = Source::new(text, file, line).compile(vm, env, env.code().nesting())?;
     vm.run_eval(code, env, object, EvalMode::Plain, None)
 }
 
@@ -72,7 +72,7 @@ fn eval_in_binding(
     line: Option<Nilable<i64>>,
 ) -> Result<Value> {
     let env = binding.env;
-    let code = Source::new(text, file, line).compile(vm, env, env.code().nesting)?;
+    let code = Source::new(text, file, line).compile(vm, env, env.code().nesting())?;
     // Compiling can run Ruby code, which may have added a scope that this code does not expect.
     binding.edit(vm).env = env;
     run_in(vm, binding, code)
@@ -93,7 +93,7 @@ fn eval_as(vm: &mut Vm, receiver: Value, mode: EvalMode, arguments: &[Value], bl
         _ => vm.singleton_class(receiver).unwrap_or(vm.class_of(receiver)),
     };
     let is_instance_eval = !matches!(mode, EvalMode::Class);
-    let nesting = Gc::internal(vm, Nesting { is_instance_eval, ..Nesting::new(module, Some(env.code().nesting)) });
+    let nesting = Gc::internal(vm, Nesting { is_instance_eval, ..Nesting::new(module, Some(env.code().nesting())) });
     let code = Source { text, file, line }.compile(vm, env, nesting)?;
     vm.run_eval(code, env, receiver, mode, None)
 }

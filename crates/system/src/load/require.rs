@@ -101,8 +101,8 @@ fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {
     let options =
         Options { file: path.to_string_lossy().into_owned(), label: "<top (required)>".into(), ..Options::default() };
     let unit = Arc::new(compile_file(vm, &source, options)?.unit);
-    let Some(module) = wrapper else { return vm.run_unit(unit, vm.main, vm.top_nesting()).map(drop) };
-    let receiver = copy::clone_object(vm, vm.main, None)?;
+    let Some(module) = wrapper else { return vm.run_unit(unit, vm.main(), vm.top_nesting()).map(drop) };
+    let receiver = copy::clone_object(vm, vm.main(), None)?;
     vm.include_module(vm.singleton_class(receiver)?, module);
     vm.run_unit(unit, receiver, Gc::internal(vm, Nesting::new(module, Some(vm.top_nesting())))).map(drop)
 }

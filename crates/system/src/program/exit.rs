@@ -42,7 +42,7 @@ pub fn finish(vm: &mut Vm, result: Result<()>) -> Exit {
     let handlers = vm.state::<ExitHandlers>();
     handlers.edit(vm).0.extend(crate::signal::take_exit_handler(vm));
     while let Some(handler) = handlers.edit(vm).0.pop() {
-        vm.context().edit(vm).base_exception = last.unwrap_or_default();
+        vm.context().set_base_exception(vm, last.unwrap_or_default());
         let result = vm.call_block(handler.into(), &[]);
         if let Some(exception) = uncaught(vm, result) {
             report_uncaught(vm, exception);

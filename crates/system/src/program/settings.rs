@@ -65,7 +65,7 @@ impl Settings {
             gems::defer(vm, self.did_you_mean)?;
         }
         for library in &self.libraries {
-            vm.send(vm.main, sym!("require"), &[string(vm, library)])?;
+            vm.send(vm.main(), sym!("require"), &[string(vm, library)])?;
         }
         Ok(())
     }

@@ -42,7 +42,7 @@ const NEVER_SHAREABLE: &[&str] = &[
 ];
 
 fn is_never_shareable(class: Class) -> bool {
-    class.name.is_some_and(|name| NEVER_SHAREABLE.iter().any(|listed| listed.as_bytes() == name.bytes()))
+    class.name().is_some_and(|name| NEVER_SHAREABLE.iter().any(|listed| listed.as_bytes() == name.bytes()))
 }
 
 /// Shareable without looking inside.

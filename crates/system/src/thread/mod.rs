@@ -139,9 +139,9 @@ setup!(|vm| {
     );
     enlist(vm, thread, vm.context());
     vm.state::<Threads>().edit(vm).new_ones_report = true;
-    boule_vm::thread::signals::listen(vm.interrupts(), thread.waker.clone());
+    boule_vm::thread::signals::listen(vm.doorbell(), thread.waker.clone());
     *vm.state::<Threading>().edit(vm) = Threading { nap, fiber_locals: |vm| fiber::current(vm).locals };
-    vm.hooks.current_thread = |vm| current(vm).into();
+    vm.set_hooks(|hooks| hooks.current_thread = |vm| current(vm).into());
     Ok(())
 });
 
@@ -212,7 +212,7 @@ pub fn start(
         .map_err(|error| thread_error(vm, format!("can't create Thread: {error}")))?;
     enlist(vm, thread, context);
     running_fiber(vm, thread)?.edit(vm).storage = storage;
-    vm.hooks.blocking = system_call::release_lock_for;
+    vm.set_hooks(|hooks| hooks.blocking = system_call::release_lock_for);
     Ok(thread)
 }
 

@@ -29,7 +29,7 @@ pub(super) fn release_lock_for(vm: &mut Vm, call: &mut dyn FnMut()) {
 /// Runs `call` without the lock. Interrupts wait for the next safepoint, so its result cannot be lost.
 pub fn unlocked<T>(vm: &mut Vm, call: impl FnOnce() -> T) -> T {
     let (mut call, mut result) = (Some(call), None);
-    (vm.hooks.blocking)(vm, &mut || result = call.take().map(|call| call()));
+    (vm.hooks().blocking)(vm, &mut || result = call.take().map(|call| call()));
     result.expect("the hook runs the call once")
 }
 

@@ -188,13 +188,13 @@ pub fn check_deadlock(vm: &Vm) {
     let threads = vm.state::<Threads>();
     if !threads.ignores_deadlock && threads.living.iter().all(|thread| thread.state == State::Stuck) {
         let exception = vm.class(Builtin::Exception);
-        let name = Some(Symbol::new("fatal"));
+        let name = Symbol::new("fatal");
         let fatal = exception
             .subclasses()
             .into_iter()
-            .find(|class| class.name == name)
+            .find(|class| class.name() == Some(name))
             .unwrap_or_else(|| vm.new_class(Some(exception)));
-        fatal.edit(vm).name = name;
+        fatal.set_permanent_name(name);
         interrupts::enqueue(vm, main(vm), vm.new_exception(fatal, "No live threads left. Deadlock?"));
     }
 }

@@ -12,11 +12,11 @@ struct Current(Occurrence);
 record!(Current as "trace event");
 
 pub fn current(vm: &Vm) -> Option<Occurrence> {
-    vm.field(vm.context().owner, sym!("@__trace_event")).as_record::<Current>().map(|current| current.0)
+    vm.field(vm.context().owner(), sym!("@__trace_event")).as_record::<Current>().map(|current| current.0)
 }
 
 pub fn during<T>(vm: &mut Vm, occurrence: Option<Occurrence>, body: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
-    let (fiber, name) = (vm.context().owner, sym!("@__trace_event"));
+    let (fiber, name) = (vm.context().owner(), sym!("@__trace_event"));
     let outer = vm.field(fiber, name);
     vm.force_field(fiber, name, vm.value(occurrence.map(|occurrence| Gc::internal(vm, Current(occurrence)))));
     let result = body(vm);

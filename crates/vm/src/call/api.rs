@@ -41,6 +41,7 @@ impl Vm {
         arguments: Arguments<'_>,
         start: impl FnOnce(&mut Self, Regs, CallShape) -> Result<Step>,
     ) -> Result<Value> {
+        crate::guarded::assert_no_borrows();
         let regs = self.frame.top();
         self.check_machine_stack()?;
         let written = self.write_arguments(regs, 1, arguments.values, 0)?;
@@ -170,7 +171,7 @@ impl Vm {
         arguments: Arguments<'_>,
     ) -> Result<Value> {
         // What `using` activates must end with this run of the block.
-        let copy = block.code().filter(|code| code.unit.may_refine).map(|code| code.copy_in(self, code.nesting));
+        let copy = block.code().filter(|code| code.unit.may_refine).map(|code| code.copy_in(self, code.nesting()));
         self.call_copy_as(block, copy, receiver, mode, arguments)
     }
 
@@ -219,7 +220,7 @@ impl Vm {
         mode: EvalMode,
         adopt: Option<Adopt<'_>>,
     ) -> Result<Value> {
-        code.edit(self).block_depth = outer.code().block_depth;
+        code.block_depth.set(outer.code().block_depth.get());
         self.call_from_native(receiver, Arguments { values: &[], shape: CallShape::positional(0) }, |vm, regs, _| {
             let step = vm.push_bound(code, regs, Ok(regs), Frame::BLOCK | mode.flags(), Block::NONE, |frame| {
                 frame.outer = Some(outer.frame())

@@ -57,7 +57,7 @@ impl Vm {
         self.check_room(regs, code.registers.into())?;
         let mut frame = self.frame.callee();
         (frame.regs, frame.flags, frame.code, frame.block, frame.pc) =
-            (regs, flags, Some(code), block, code.insns as usize);
+            (regs, flags, Some(code), block, code.address_of(0) as usize);
         complete(&mut frame);
         self.frame = frame;
         let Err(mismatch) = bound else { return Ok(Step::Enter) };
@@ -102,7 +102,7 @@ impl Vm {
                 let hash = self.protecting(regs, shape.count(), |vm| {
                     vm.keywords_to_hash(shape, regs.slice(1 + given, shape.count() - given))
                 })?;
-                hash.set_ruby2_keywords(code.ruby2_keywords);
+                hash.set_ruby2_keywords(code.ruby2_keywords.get());
                 regs.set(1 + given, hash.into());
                 shape = CallShape::positional(given + 1);
             }

@@ -8,6 +8,7 @@ use crate::frame::{Frame, Regs};
 use crate::native::{Intrinsic, NativeCall, NativeMethod};
 use crate::{Block, Cause, Gc, Result, Symbol, Value, Vm};
 use boule_bytecode::CallKind;
+use std::cell::Cell;
 
 /// How a call began.
 #[derive(Clone, Copy)]
@@ -18,31 +19,39 @@ pub(crate) enum Step {
 }
 
 /// Recent lookups, for calls that have no site. Emptied by each collection, so it is not a root.
-pub(crate) struct MethodCache([Option<Gc<Entry>>; Self::SIZE]);
+pub(crate) struct MethodCache([Cell<Option<Gc<Entry>>>; Self::SIZE]);
 
 impl Default for MethodCache {
     fn default() -> Self {
-        Self([None; Self::SIZE])
+        Self([const { Cell::new(None) }; Self::SIZE])
     }
 }
 
 impl MethodCache {
     const SIZE: usize = 1024;
 
-    pub fn clear(&mut self) {
-        self.0.fill(None);
+    pub fn clear(&self) {
+        self.0.iter().for_each(|slot| slot.set(None));
+    }
+
+    #[inline(always)]
+    fn find_or(&self, class_id: u32, name: Symbol, look_up: impl FnOnce() -> Gc<Entry>) -> Gc<Entry> {
+        let mixed = (Value::from(name).bits() >> 12) as usize ^ (class_id as usize).wrapping_mul(0x9e5);
+        let slot = &self.0[mixed % Self::SIZE];
+        slot.get()
+            .filter(|entry| entry.name == name && entry.class.id == class_id && entry.watch.holds())
+            .unwrap_or_else(|| {
+                let entry = look_up();
+                slot.set(Some(entry));
+                entry
+            })
     }
 }
 
 impl Vm {
     #[inline(always)]
     pub(crate) fn cached_method(&self, class_id: u32, name: Symbol) -> Gc<Entry> {
-        let mixed = (Value::from(name).bits() >> 12) as usize ^ (class_id as usize).wrapping_mul(0x9e5);
-        let slot = &mut self.method_cache.edit().0[mixed % MethodCache::SIZE];
-        match *slot {
-            Some(entry) if entry.name == name && entry.class.id == class_id && entry.watch.holds() => entry,
-            _ => *slot.insert(self.uncached_method(class_id, name)),
-        }
+        self.realm.method_cache.find_or(class_id, name, || self.uncached_method(class_id, name))
     }
 
     #[inline(never)]
@@ -94,7 +103,7 @@ impl Vm {
     /// Calls the entry's method, whatever its visibility.
     #[inline]
     pub(crate) fn dispatch(&mut self, entry: Gc<Entry>, regs: Regs, shape: CallShape, block: Block) -> Result<Step> {
-        if self.tracing.follows_core_calls() {
+        if self.realm.tracing.follows_core_calls() {
             return self.dispatch_traced(entry, regs, shape, block);
         }
         self.dispatch_untraced(entry, regs, shape, block)
@@ -112,8 +121,8 @@ impl Vm {
         };
         let receiver = regs.get(0usize);
         match method.body {
-            Body::Ruby { code, .. } => {
-                let code = code.or_else(|| method.code(self)).expect("a Ruby method has code");
+            Body::Ruby { ref code, .. } => {
+                let code = code.get().or_else(|| method.code(self)).expect("a Ruby method has code");
                 let bound = self.bind(code, regs, shape, Strictness::Method);
                 self.push_bound(code, regs, bound, 0, block, |frame| frame.entry = Some(entry))
             }
@@ -184,8 +193,10 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn call_found(&mut self, entry: Gc<Entry>, regs: Regs, shape: CallShape, block: Block) -> Result<Value> {
         let step = match entry.method.as_ref().map(|method| &method.body) {
-            Some(&Body::Ruby { code: Some(code), .. })
-                if shape.0 == u64::from(code.exact_arguments) && !self.tracing.is_on() =>
+            Some(Body::Ruby { code, .. })
+                if let Some(code) = code.get()
+                    && shape.0 == u64::from(code.exact_arguments)
+                    && !self.realm.tracing.is_on() =>
             {
                 self.push_bound(code, regs, Ok(regs), 0, block, |frame| frame.entry = Some(entry))?
             }
@@ -200,7 +211,7 @@ impl Vm {
         let Step::Done(value) = step else {
             let frame = self.frame;
             let (receiver, constructs) = (frame.receiver(), frame.is(Frame::CONSTRUCT));
-            let outcome = (frame.running_code().entry)(self, frame);
+            let outcome = frame.running_code().entry.get()(self, frame);
             self.frame = frame.caller();
             return outcome.result().map(|value| if constructs { receiver } else { value });
         };

@@ -44,7 +44,7 @@ impl Vm {
     pub fn reported_name_by(&mut self, module: Class, methods: &[Symbol]) -> Result<String> {
         for &method in methods {
             let entry = self.find_method(module.into(), method);
-            if entry.method.is_none() || entry.native().is_some() || method != sym!("name") && module.name.is_some() {
+            if entry.method.is_none() || entry.native().is_some() || method != sym!("name") && module.name().is_some() {
                 continue;
             }
             match self.guard_recursion(method, module.into(), NIL, |vm| vm.send(module.into(), method, &[])) {
@@ -65,7 +65,7 @@ impl Vm {
             Some(class) => {
                 format!("{} {}", if class.is_module() { "module" } else { "class" }, self.reported_name(class)?)
             }
-            None if receiver == self.main => "main".into(),
+            None if receiver == self.main() => "main".into(),
             None if matches!(receiver, NIL | crate::TRUE | crate::FALSE) => self.describe_type(receiver),
             None if self.existing_singleton_class(receiver).is_some() => self.default_to_s(receiver),
             None => format!("an instance of {}", self.reported_name(self.real_class_of(receiver))?),

@@ -66,7 +66,7 @@ impl Vm {
     /// Allocates an instance in place of its class in the window, and gives the shape for `initialize`.
     #[inline]
     pub(crate) fn begin_new(&self, class: Class, regs: Regs, shape: CallShape) -> Result<(Value, CallShape)> {
-        let shape = match class.members {
+        let shape = match class.members.get() {
             Some(members) if members.is_data => self.data_arguments(members, shape)?,
             _ => shape,
         };

@@ -1,5 +1,6 @@
 //! The shape of a call's arguments: how many values there are, and which of them are keywords.
 
+use crate::guarded::Guarded;
 use crate::{Hash, Result, Symbol, Value, Vm};
 use rustc_hash::FxHashMap;
 
@@ -65,41 +66,47 @@ impl CallShape {
 
 /// Interned lists of names. They are few, so they are never freed. List 0 is the empty one.
 pub(crate) struct NameLists {
-    lists: Vec<&'static [Symbol]>,
-    ids: FxHashMap<&'static [Symbol], usize>,
+    lists: Guarded<Vec<&'static [Symbol]>>,
+    ids: Guarded<FxHashMap<&'static [Symbol], usize>>,
 }
 
 impl Default for NameLists {
     fn default() -> Self {
-        Self { lists: vec![&[]], ids: FxHashMap::from_iter([(&[][..], 0)]) }
+        Self { lists: Guarded::new(vec![&[]]), ids: Guarded::new(FxHashMap::from_iter([(&[][..], 0)])) }
+    }
+}
+
+impl NameLists {
+    fn id_of(&self, names: &[Symbol]) -> usize {
+        let (mut lists, mut ids) = (self.lists.write(), self.ids.write());
+        ids.get(names).copied().unwrap_or_else(|| {
+            let list: &'static [Symbol] = names.iter().map(|name| name.pinned()).collect::<Vec<_>>().leak();
+            ids.insert(list, lists.len());
+            lists.push(list);
+            lists.len() - 1
+        })
+    }
+
+    #[inline]
+    fn get(&self, id: usize) -> &'static [Symbol] {
+        self.lists.read()[id]
+    }
+
+    pub fn intern(&self, names: &[Symbol]) -> &'static [Symbol] {
+        self.get(self.id_of(names))
     }
 }
 
 impl Vm {
-    fn name_list_id(&self, names: &[Symbol]) -> usize {
-        let table = self.name_lists.edit();
-        table.ids.get(names).copied().unwrap_or_else(|| {
-            let list: &'static [Symbol] = names.iter().map(|name| name.pinned()).collect::<Vec<_>>().leak();
-            table.ids.insert(list, table.lists.len());
-            table.lists.push(list);
-            table.lists.len() - 1
-        })
-    }
-
-    pub(crate) fn intern_names(&self, names: &[Symbol]) -> &'static [Symbol] {
-        let id = self.name_list_id(names);
-        self.name_lists.edit().lists[id]
-    }
-
     /// `names` are different, and at most 255.
     pub fn shape_with_keywords(&self, positional: usize, names: &[Symbol]) -> CallShape {
-        CallShape(((self.name_list_id(names) << 8 | names.len()) << 32 | (positional + names.len())) as u64)
+        CallShape(((self.runtime.name_lists.id_of(names) << 8 | names.len()) << 32 | (positional + names.len())) as u64)
     }
 
     /// The names of the last values. Empty if the keywords are in a Hash.
     #[inline]
     pub fn keyword_names(&self, shape: CallShape) -> &'static [Symbol] {
-        self.name_lists.edit().lists[(shape.0 >> 40) as usize]
+        self.runtime.name_lists.get((shape.0 >> 40) as usize)
     }
 
     /// A new Hash of a call's keywords, given the values after its positional ones.

@@ -3,10 +3,12 @@
 use super::{CallShape, Source, Strictness};
 use crate::class::{Body, Entry, Visibility};
 use crate::code::Code;
+use crate::guarded::Guarded;
 use crate::native::{Intrinsic, NativeMethod};
 use crate::object::{FieldPlace, Layout};
 use crate::{Class, Gc, Symbol, Trace, Value, Visitor, Vm};
 use boule_bytecode::{BlockArg, CallInfo, CallKind};
+use std::cell::Cell;
 
 /// The shortest way to make a call that has been made before.
 #[derive(Clone, Copy)]
@@ -14,9 +16,9 @@ use boule_bytecode::{BlockArg, CallInfo, CallKind};
 pub enum Action {
     /// The arguments are the parameters.
     Enter(Gc<Code>),
-    /// Parameter `i` is the argument in register `sources[i]`, or absent if that is zero.
+    /// Each four bits of `sources`, from the lowest, are the register of a parameter's argument, or zero if it is absent.
     Permute {
-        sources: [u8; 15],
+        sources: u64,
         code: Gc<Code>,
     },
     Forward(Gc<Code>),
@@ -48,11 +50,11 @@ pub struct Target {
 }
 
 pub struct CallSite {
-    pub current: Target,
+    current: Guarded<Target>,
     pub name: Symbol,
     /// The arguments as written, with each splat counted as one value.
     pub shape: CallShape,
-    pub block: BlockArg,
+    block: Cell<BlockArg>,
     pub kind: CallKind,
     pub is_static: bool,
     /// It is named `new`, and the next site is for its `initialize`.
@@ -60,25 +62,23 @@ pub struct CallSite {
     /// It is that next site. `Class#new` makes the call, so the code's refinements do not apply.
     pub is_initialize_site: bool,
     /// The kinds of operands that an operator's fast forms have met, other than two fixnums.
-    pub operands: u8,
+    operands: Cell<u8>,
     /// It has called more than it can remember.
-    pub is_megamorphic: bool,
-    others: Vec<Target>,
+    is_megamorphic: Cell<bool>,
+    others: Guarded<Vec<Target>>,
 }
 
 impl Trace for CallSite {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        for target in self.others.iter().chain([&self.current]) {
-            if target.is_weak { visitor.visit_weak_site(self) } else { visitor.visit(&[target.entry, target.from]) }
+        for target in self.others.read().iter().chain([&*self.current.read()]) {
+            if target.is_weak { visitor.note_weak_reference() } else { visitor.visit(&[target.entry, target.from]) }
         }
     }
 }
 
 /// A singleton class counts as named if it belongs to a module that is.
 fn is_named(class: Class) -> bool {
-    class
-        .attached()
-        .map_or(class.name.is_some() && !class.name_is_temporary, |owner| owner.as_class().is_some_and(is_named))
+    class.attached().map_or(class.permanent_name().is_some(), |owner| owner.as_class().is_some_and(is_named))
 }
 
 impl Target {
@@ -87,15 +87,14 @@ impl Target {
     }
 
     #[inline(always)]
-    pub(crate) fn matches(&self, key: u64) -> bool {
+    fn matches(&self, key: u64) -> bool {
         // SAFETY: a target without an entry has key 0, which is no class id or address.
         self.key == key && unsafe { self.entry.unwrap_unchecked() }.watch.holds()
     }
 
-    /// Whether an ordinary call can use it.
     #[inline(always)]
-    pub(crate) fn serves(&self, receiver: Value, shape: CallShape) -> bool {
-        self.matches(receiver.class_id().into()) && self.shape == shape && self.suits_layout(receiver)
+    fn serves(&self, key: u64, receiver: Value, shape: CallShape) -> bool {
+        self.matches(key) && self.shape == shape && self.suits_layout(receiver)
     }
 
     #[inline(always)]
@@ -125,7 +124,7 @@ impl CallSite {
             }
         };
         Self {
-            current: Target {
+            current: Guarded::new(Target {
                 key: 0,
                 shape,
                 entry: None,
@@ -133,51 +132,93 @@ impl CallSite {
                 layout: Layout::NONE,
                 is_weak: false,
                 action: Action::Dispatch,
-            },
+            }),
             name: names.get(info.name as usize).copied().unwrap_or(crate::sym!("call")),
             shape,
-            block: info.block,
+            block: Cell::new(info.block),
             kind: info.kind,
             is_static: info.is_static(),
             has_initialize_site: false,
             is_initialize_site: false,
-            operands: 0,
-            is_megamorphic: false,
-            others: Vec::new(),
+            operands: Cell::new(0),
+            is_megamorphic: Cell::new(false),
+            others: Guarded::default(),
         }
     }
 
     #[inline(always)]
-    pub(crate) fn initialize_site<'a>(&mut self) -> &'a mut Self {
-        debug_assert!(self.has_initialize_site);
-        // SAFETY: only a site with one after it is given `Action::New`, and sites never move.
-        unsafe { &mut *std::ptr::from_mut(self).add(1) }
+    pub fn block(&self) -> BlockArg {
+        self.block.get()
+    }
+
+    pub(crate) fn honour_refinements(&self) {
+        if let BlockArg::Value(reg) = self.block() {
+            self.block.set(BlockArg::Refined(reg));
+        }
+    }
+
+    pub fn operands(&self) -> u8 {
+        self.operands.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn note_operands(&self, kinds: u8) {
+        self.operands.update(|operands| operands | kinds);
+    }
+
+    #[inline(always)]
+    pub fn is_megamorphic(&self) -> bool {
+        self.is_megamorphic.get()
+    }
+
+    /// The target of its latest call. The callee may come to this site again, so it is a copy.
+    #[inline(always)]
+    pub fn current(&self) -> Target {
+        *self.current.read()
+    }
+
+    /// Whether the current target is still right for this key.
+    #[inline(always)]
+    pub(crate) fn matches(&self, key: u64) -> bool {
+        self.current.read().matches(key)
+    }
+
+    /// Whether an ordinary call can use the current target.
+    #[inline(always)]
+    pub(crate) fn serves(&self, receiver: Value, shape: CallShape) -> bool {
+        self.current.read().serves(receiver.class_id().into(), receiver, shape)
     }
 
     /// Makes its next call look the method up again.
-    pub(crate) fn forget(&mut self) {
-        self.current = self.current.blank();
-        (self.others, self.is_megamorphic) = (Vec::new(), false);
+    pub(crate) fn forget(&self) {
+        *self.current.write() = self.current().blank();
+        self.others.take();
+        self.is_megamorphic.set(false);
     }
 
     /// Drops the targets that the collection in progress has not reached.
-    pub(crate) fn purge(&mut self, is_live: &dyn Fn(Value) -> bool) {
-        let survives = |target: &Target| target.entry.iter().chain(&target.from).all(|entry| is_live(entry.value()));
-        self.others.retain(survives);
-        if !survives(&self.current) {
-            self.current = self.others.pop().unwrap_or(self.current.blank());
+    pub(crate) fn purge(&self, is_live: impl Fn(Value) -> bool) {
+        let is_dead = |target: &Target| {
+            target.is_weak && !target.entry.iter().chain(&target.from).all(|entry| is_live(entry.value()))
+        };
+        if self.others.read().iter().any(is_dead) {
+            self.others.write().retain(|target| !is_dead(target));
+        }
+        if is_dead(&self.current()) {
+            *self.current.write() = self.others.write().pop().unwrap_or(self.current().blank());
         }
     }
 
     /// All that it remembers calling, stale entries included.
-    pub fn targets(&self) -> impl Iterator<Item = &Target> {
-        [&self.current].into_iter().chain(&self.others).filter(|target| target.entry.is_some())
+    pub fn targets(&self) -> impl Iterator<Item = Target> {
+        let others = (0..).map_while(|index| self.others.read().get(index).copied());
+        [self.current()].into_iter().chain(others).filter(|target| target.entry.is_some())
     }
 
-    /// Makes `current` the target for this call. `look_up` gives the entry, and for `super` the caller's.
+    /// Makes the target for this call the current one. `look_up` gives the entry, and for `super` the caller's.
     #[inline]
     pub(crate) fn retarget(
-        &mut self,
+        &self,
         vm: &Vm,
         owner: Gc<Code>,
         key: u64,
@@ -185,34 +226,33 @@ impl CallSite {
         shape: CallShape,
         look_up: impl FnOnce() -> (Gc<Entry>, Option<Gc<Entry>>),
     ) {
-        let layout = receiver.as_object().map_or(Layout::NONE, |object| object.layout());
-        let fits = |target: &Target| target.matches(key) && target.shape == shape && target.suits_layout(receiver);
-        if fits(&self.current) {
+        if self.current.read().serves(key, receiver, shape) {
             return;
         }
-        if let Some(known) = self.others.iter_mut().find(|target| fits(target)) {
-            return std::mem::swap(known, &mut self.current);
+        if let Some(known) = self.others.write().iter_mut().find(|target| target.serves(key, receiver, shape)) {
+            return std::mem::swap(known, &mut self.current.write());
         }
         let (entry, from) = look_up();
         let is_attribute = entry.method.is_some_and(|method| matches!(method.body, Body::Reader(_) | Body::Writer(_)));
-        let layout = if is_attribute && layout.is_shaped() { layout } else { Layout::NONE };
-        let shortcut = (!vm.tracing.follows_core_calls()).then(|| self.choose_action(vm, entry, layout, shape));
-        let action = shortcut.flatten().unwrap_or(Action::Dispatch);
-        if matches!(self.block, BlockArg::Literal(_) | BlockArg::Value(_))
+        let layout = receiver.as_object().map(|object| object.layout());
+        let layout = layout.filter(|layout| is_attribute && layout.is_shaped()).unwrap_or(Layout::NONE);
+        let shortcut = (!vm.realm.tracing.follows_core_calls()).then(|| self.choose_action(vm, entry, layout, shape));
+        let (action, replaced) = (shortcut.flatten().unwrap_or(Action::Dispatch), self.current());
+        if matches!(self.block(), BlockArg::Literal(_) | BlockArg::Value(_))
             && from.is_none()
             && !owner.unit.is_core
-            && self.current.entry.is_none()
+            && replaced.entry.is_none()
         {
             vm.check_block_is_used(&entry);
         }
         let is_weak = !is_named(from.unwrap_or(entry).class);
-        let target = Target { key, shape, entry: Some(entry), from, layout, is_weak, action };
-        let replaced = std::mem::replace(&mut self.current, target);
+        *self.current.write() = Target { key, shape, entry: Some(entry), from, layout, is_weak, action };
         vm.barrier(owner.0);
-        if !self.is_megamorphic && replaced.entry.is_some_and(|entry| entry.watch.holds()) {
-            self.others.retain(|target| target.matches(target.key));
-            self.is_megamorphic = self.others.len() + 1 == Self::MOST_TARGETS;
-            self.others.extend((!self.is_megamorphic).then_some(replaced));
+        if !self.is_megamorphic() && replaced.entry.is_some_and(|entry| entry.watch.holds()) {
+            let mut others = self.others.write();
+            others.retain(|target| target.matches(target.key));
+            self.is_megamorphic.set(others.len() + 1 == Self::MOST_TARGETS);
+            others.extend((!self.is_megamorphic()).then_some(replaced));
         }
     }
 
@@ -249,13 +289,16 @@ fn ruby_action(vm: &Vm, code: Gc<Code>, shape: CallShape) -> Option<Action> {
     if plan.iter().enumerate().all(|(index, source)| *source == Source::Argument(index)) {
         return Some(Action::Enter(code));
     }
-    let mut sources = [0; 15];
+    let mut sources = 0;
     for (index, source) in plan.into_iter().enumerate() {
-        *sources.get_mut(index)? = match source {
-            Source::Argument(argument) => 1 + argument as u8,
+        let register = match source {
+            _ if index == 15 => return None,
+            // Each argument is some parameter's, so there are no more of them than that.
+            Source::Argument(argument) => 1 + argument as u64,
             Source::Absent => 0,
             _ => return None,
         };
+        sources |= register << (4 * index);
     }
     Some(Action::Permute { sources, code })
 }

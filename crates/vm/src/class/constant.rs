@@ -4,7 +4,7 @@ use super::{Builtin, Class};
 use crate::compiled::Watch;
 use crate::{Gc, Result, Symbol, Trace, Value, Visitor, Vm, record, sym};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Constant {
     /// `None` while it waits for its autoload.
     pub value: Option<Value>,
@@ -54,16 +54,16 @@ impl Gc<Nesting> {
 }
 
 impl Class {
-    pub fn own_constant(&self, name: Symbol) -> Option<&Constant> {
-        self.constants.get(&name)
+    pub fn own_constant(self, name: Symbol) -> Option<Constant> {
+        self.constants.read().get(&name).copied()
     }
 
-    pub fn has_private_constant(&self, name: Symbol) -> bool {
+    pub fn has_private_constant(self, name: Symbol) -> bool {
         self.own_constant(name).is_some_and(|constant| constant.private)
     }
 
-    pub fn own_constants(&self) -> impl Iterator<Item = (Symbol, &Constant)> {
-        self.constants.iter().map(|(&name, constant)| (name, constant))
+    pub fn own_constants(self) -> impl Iterator<Item = (Symbol, Constant)> {
+        (0..).map_while(move |index| self.constants.read().get_index(index).map(|(&name, &constant)| (name, constant)))
     }
 }
 
@@ -78,25 +78,27 @@ impl Vm {
         if let Some(module) = constant.value.or(constant.early_value).and_then(Value::as_class) {
             self.name_module(scope, name, module);
         }
-        scope.edit(self).constants.insert(name.pinned(), constant);
+        scope.for_writing(self).constants.write().insert(name.pinned(), constant);
         self.constant_changed(name);
     }
 
     pub fn remove_constant(&self, scope: Class, name: Symbol) -> Option<Constant> {
         self.constant_changed(name);
-        scope.edit(self).constants.swap_remove(&name)
+        scope.constants.write().swap_remove(&name)
     }
 
     fn name_module(&self, scope: Class, name: Symbol, module: Class) {
         let at_top = scope.id == Builtin::Object as u32;
-        let permanent = at_top || scope.name.is_some() && !scope.name_is_temporary;
-        if module.name.is_some() && !(module.name_is_temporary && permanent) {
+        let permanent = at_top || scope.permanent_name().is_some();
+        if module.permanent_name().is_some() || module.name().is_some() && !permanent {
             return;
         }
-        let record = module.edit(self);
-        record.name =
-            Some(if at_top { name } else { self.passing_name(&format!("{}::{name}", scope.display_name(self))) });
-        record.name_is_temporary = !permanent;
+        let path = if at_top { name } else { self.passing_name(&format!("{}::{name}", scope.display_name(self))) };
+        if permanent {
+            module.set_permanent_name(path)
+        } else {
+            module.set_temporary_name(Some(path))
+        }
         let inner = module.own_constants().filter_map(|(name, constant)| Some((name, constant.value?.as_class()?)));
         inner.filter(|_| permanent).for_each(|(name, inner)| self.name_module(module, name, inner));
     }
@@ -108,12 +110,12 @@ impl Vm {
 
     /// Holds until any constant of this name is set, removed or brought in by a module.
     pub fn constant_watch(&self, name: Symbol) -> Gc<Watch> {
-        *self.constant_watches.edit().entry(name).or_insert_with(|| Gc::internal(self, Watch::default()))
+        self.runtime.names.constant_watch(name, || Gc::internal(self, Watch::default()))
     }
 
     pub(super) fn constant_changed(&self, name: Symbol) {
-        if let Some(watch) = self.constant_watches.edit().remove(&name) {
-            self.invalidate(watch.edit_plain());
+        if let Some(watch) = self.runtime.names.take_constant_watch(name) {
+            self.invalidate(&watch);
         }
     }
 
@@ -126,13 +128,14 @@ impl Vm {
         let receivers = is_of_object.then(|| [innermost, innermost.real()]).into_iter().flatten();
         let lexical = receivers.chain(nesting.modules());
         let mut places = lexical.chain([innermost]).chain(innermost.ancestors()).chain(attached).chain(object);
-        let is_visible = |constant: &Constant| constant.early_value.is_some() || !self.is_loader(constant);
+        let is_visible = |constant: Constant| constant.early_value.is_some() || !self.is_loader(constant);
         places.find(|module| module.own_constant(name).is_some_and(is_visible))
     }
 
     /// The module in which `scope::name` is found. A top-level constant is not found through another class.
     pub fn scoped_constant_owner(&self, scope: Class, name: Symbol) -> Option<Class> {
-        let owner = [scope].into_iter().chain(scope.ancestors()).find(|module| module.constants.contains_key(&name))?;
+        let owner =
+            [scope].into_iter().chain(scope.ancestors()).find(|module| module.constants.read().contains_key(&name))?;
         (owner.id != Builtin::Object as u32 || owner == scope).then_some(owner)
     }
 
@@ -150,15 +153,15 @@ impl Vm {
     }
 
     /// What an autoload that is still running has assigned, if the running thread is the one that did.
-    pub fn early_value(&self, constant: &Constant) -> Option<Value> {
+    pub fn early_value(&self, constant: Constant) -> Option<Value> {
         constant.early_value.filter(|_| self.is_loader(constant))
     }
 
-    pub fn constant_location(&self, constant: &Constant) -> Option<(Symbol, i32)> {
+    pub fn constant_location(&self, constant: Constant) -> Option<(Symbol, i32)> {
         self.early_value(constant).map_or(constant.location, |_| constant.early_location)
     }
 
-    pub fn is_loader(&self, constant: &Constant) -> bool {
-        constant.loader.is_some_and(|loader| loader == (self.hooks.current_loader)(self))
+    pub fn is_loader(&self, constant: Constant) -> bool {
+        constant.loader.is_some_and(|loader| loader == (self.hooks().current_loader)(self))
     }
 }

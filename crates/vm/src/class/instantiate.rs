@@ -2,7 +2,7 @@
 
 use super::{Body, Builtin, Class, ClassKind, Definition};
 use crate::call::CallShape;
-use crate::object::{Header, Kind, Layout, RangeParts, Shapes};
+use crate::object::{Header, Kind, Shapes};
 use crate::{Array, Hash, NIL, Result, Str, Symbol, Value, Vm, sym};
 use boule_heap::Pool;
 
@@ -34,14 +34,19 @@ pub struct Members {
 }
 
 impl Class {
+    pub(crate) fn set_allocator(self, allocator: Allocator) {
+        self.allocator.set(allocator);
+        self.instance_form.set(None);
+    }
+
     /// Makes later instances large enough for `count` fields.
     pub fn expect_fields(self, vm: &Vm, count: usize) {
         let pool = vm.pool_for((8 + 8 * count.max(1)).min(vm.largest_embedded()));
-        let is_larger = self.instance_form.is_none_or(|form| usize::from(form.slot_bytes) < pool.slot_bytes());
-        if is_larger && matches!(self.allocator, Allocator::Instance) {
+        let is_larger = self.instance_form.get().is_none_or(|form| usize::from(form.slot_bytes) < pool.slot_bytes());
+        if is_larger && matches!(self.allocator.get(), Allocator::Instance) {
             let header =
                 Header(Header::new(Kind::Instance, self.id).0 | Shapes::empty(pool.slot_bytes() / 8 - 1).header_bits());
-            self.edit(vm).instance_form = Some(InstanceForm { header, pool, slot_bytes: pool.slot_bytes() as u16 });
+            self.instance_form.set(Some(InstanceForm { header, pool, slot_bytes: pool.slot_bytes() as u16 }));
         }
     }
 }
@@ -50,12 +55,12 @@ impl Vm {
     /// How to allocate an instance, for a class whose instances are instance variables alone.
     #[inline]
     pub fn instance_form(&self, class: Class) -> Option<InstanceForm> {
-        class.instance_form.or_else(|| self.estimate_instance_form(class))
+        class.instance_form.get().or_else(|| self.estimate_instance_form(class))
     }
 
     #[inline(never)]
     fn estimate_instance_form(&self, class: Class) -> Option<InstanceForm> {
-        if !matches!(class.allocator, Allocator::Instance) {
+        if !matches!(class.allocator.get(), Allocator::Instance) {
             return None;
         }
         if !class.inherits(self.class(Builtin::Kernel)) {
@@ -76,10 +81,10 @@ impl Vm {
         let built_in = if class.inherits(self.class(Builtin::Exception)) {
             3
         } else {
-            class.members.map_or(0, |members| members.names.len())
+            class.members.get().map_or(0, |members| members.names.len())
         };
         class.expect_fields(self, names.len() + built_in);
-        class.instance_form
+        class.instance_form.get()
     }
 
     /// An object of instance variables alone. The class must be one that has such instances.
@@ -92,14 +97,14 @@ impl Vm {
     /// `Class#allocate`
     #[inline]
     pub fn allocate_instance(&self, class: Class) -> Result<Value> {
-        match class.allocator {
+        match class.allocator.get() {
             Allocator::Instance => Ok(self.new_instance(class)),
             Allocator::Custom(allocate) => Ok(allocate(self, class)),
             Allocator::None => Err(self.error(
                 Builtin::TypeError,
                 match class.kind {
                     ClassKind::Singleton(_) => "can't create instance of singleton class".into(),
-                    _ if class.superclass.is_none() => "can't instantiate uninitialized class".into(),
+                    _ if class.superclass().is_none() => "can't instantiate uninitialized class".into(),
                     _ => format!("allocator undefined for {}", class.display_name(self)),
                 },
             )),
@@ -110,17 +115,22 @@ impl Vm {
     /// [`Body::Reader`] or [`Body::Writer`] of the member's field.
     pub fn set_members(&self, class: Class, names: &[Symbol], is_data: bool, keyword_init: Option<bool>) -> Members {
         let fields: Vec<Symbol> = (0..names.len()).map(|index| Symbol::core(&format!("@__member{index}"))).collect();
-        let members =
-            Members { names: self.intern_names(names), fields: self.intern_names(&fields), is_data, keyword_init };
-        class.edit(self).members = Some(members);
+        let members = Members {
+            names: self.runtime.name_lists.intern(names),
+            fields: self.runtime.name_lists.intern(&fields),
+            is_data,
+            keyword_init,
+        };
+        class.members.set(Some(members));
         members
     }
 
     /// Sets every member of a Struct or Data, to nil where `values` ends. It does not check for frozenness.
     pub fn initialize_members(&self, instance: Value, members: Members, values: &[Value]) {
         let values = values.iter().copied().chain(std::iter::repeat(NIL));
-        let filled =
-            instance.as_object().and_then(|object| Some((object, self.members_layout(object.layout(), members)?)));
+        let filled = instance
+            .as_object()
+            .and_then(|object| Some((object, self.shapes().filled(object.layout(), members.fields)?)));
         let Some((object, layout)) = filled else {
             return members
                 .fields
@@ -131,16 +141,6 @@ impl Vm {
         (1..=members.fields.len()).zip(values).for_each(|(word, value)| object.set_word(word, value.bits()));
         object.set_layout(layout);
         self.barrier(object);
-    }
-
-    /// The layout of an empty instance after all its members are set, if they fit inline.
-    fn members_layout(&self, empty: Layout, members: Members) -> Option<Layout> {
-        let count = members.fields.len();
-        *self.member_layouts.edit().entry((empty, count)).or_insert_with(|| {
-            let (present, capacity) = empty.is_shaped().then(|| self.shapes().count_and_capacity(empty))?;
-            (present == 0 && count <= capacity && !empty.is_frozen()).then_some(())?;
-            members.fields.iter().try_fold(empty, |layout, &field| self.layout_with(layout, field))
-        })
     }
 
     /// The arguments of `Data.new` as `initialize` gets them: positional ones become keywords.
@@ -159,7 +159,7 @@ impl Vm {
 
     pub(super) fn set_builtin_allocators(&self) {
         use Builtin::*;
-        let set = |builtin, allocator| self.class(builtin).edit(self).allocator = allocator;
+        let set = |builtin, allocator| self.class(builtin).set_allocator(allocator);
         for builtin in [
             NilClass,
             TrueClass,
@@ -181,16 +181,5 @@ impl Vm {
         set(Hash, Allocator::Custom(|vm, class| self::Hash::with_class(vm, class).into()));
         set(Module, Allocator::Custom(|vm, class| vm.new_module(class).into()));
         set(Class, Allocator::Custom(|vm, _| vm.new_class(None).into()));
-    }
-
-    /// The header of every Range that a literal makes.
-    pub(crate) fn make_range_header(&self) -> Header {
-        let layout = RangeParts::field_names()
-            .into_iter()
-            .try_fold(Shapes::empty(3), |layout, name| self.layout_with(layout, name));
-        Header(
-            Header::new(Kind::Instance, Builtin::Range as u32).0
-                | layout.expect("shapes are plentiful at start").frozen().header_bits(),
-        )
     }
 }

@@ -9,6 +9,7 @@ use crate::compiled::Watch;
 use crate::native::{Intrinsic, NativeMethod};
 use crate::{Gc, Proc, Record, Symbol, Trace, Value, Visitor, Vm, record};
 use boule_bytecode::Child;
+use std::cell::Cell;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Visibility {
@@ -25,7 +26,7 @@ pub enum Body {
         source: Child,
         nesting: Gc<Nesting>,
         definee: Class,
-        code: Option<Gc<Code>>,
+        code: Cell<Option<Gc<Code>>>,
     },
     Native(&'static NativeMethod),
     /// Reads this instance variable.
@@ -35,10 +36,16 @@ pub enum Body {
     Proc(Proc),
 }
 
+impl Body {
+    pub fn ruby(source: Child, nesting: Gc<Nesting>, definee: Class) -> Self {
+        Self::Ruby { source, nesting, definee, code: Cell::new(None) }
+    }
+}
+
 impl Trace for Body {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
         match *self {
-            Self::Ruby { nesting, definee, code, .. } => visitor.visit(&(nesting, (definee, code))),
+            Self::Ruby { nesting, definee, ref code, .. } => visitor.visit(&(nesting, (definee, code.get()))),
             Self::Proc(closure) => visitor.visit(&closure),
             _ => {}
         }
@@ -46,9 +53,10 @@ impl Trace for Body {
 }
 
 /// A method as it was defined. Aliases share it, and `super` goes on from its name and owner.
+#[derive(Clone)]
 pub struct Method {
     /// Replacing it then gives no warning, which is why programs alias a method to its own name.
-    pub was_aliased: bool,
+    pub was_aliased: Cell<bool>,
     pub name: Symbol,
     pub owner: Class,
     pub body: Body,
@@ -69,7 +77,7 @@ impl Trace for Method {
 
 impl Method {
     pub fn new(name: Symbol, owner: Class, body: Body) -> Self {
-        Self { name: name.pinned(), owner, body, location: None, was_aliased: false }
+        Self { name: name.pinned(), owner, body, location: None, was_aliased: Cell::new(false) }
     }
 
     /// The unit of a `def` or a `define_method` block.
@@ -86,14 +94,11 @@ impl Gc<Method> {
     /// The code of a `def` or a `define_method` block.
     pub fn code(self, vm: &Vm) -> Option<Gc<Code>> {
         match &self.body {
-            Body::Ruby { code: Some(code), .. } => Some(*code),
-            Body::Ruby { source, nesting, .. } => {
-                let made = Code::new(vm, source.unit().clone(), *nesting);
-                if let Body::Ruby { code, .. } = &mut self.edit(vm).body {
-                    *code = Some(made);
-                }
-                Some(made)
-            }
+            Body::Ruby { source, nesting, code, .. } => code.get().or_else(|| {
+                code.set(Some(Code::new(vm, source.unit().clone(), *nesting)));
+                vm.barrier(self.0);
+                code.get()
+            }),
             Body::Proc(closure) => closure.code(),
             _ => None,
         }
@@ -132,7 +137,7 @@ pub struct Entry {
     /// If it is protected, the caller must be an instance of this.
     pub protector: Class,
     /// What `super` finds from here, once asked.
-    next: Option<Gc<Entry>>,
+    next: Cell<Option<Gc<Entry>>>,
 }
 record!(Entry as "method entry": class, name, method, found_in, holder, protector, next);
 
@@ -150,7 +155,7 @@ impl Entry {
             found_in: class,
             holder: class,
             protector: class,
-            next: None,
+            next: Cell::new(None),
         }
     }
 
@@ -165,12 +170,12 @@ impl Entry {
 
 impl Class {
     pub fn own_definition(self, name: Symbol) -> Option<Definition> {
-        self.methods.get(&name).copied()
+        self.methods.read().get(&name).copied()
     }
 
     /// Its own method table, hidden names included.
     pub fn own_definitions(self) -> Vec<(Symbol, Definition)> {
-        self.methods.iter().map(|(&name, &definition)| (name, definition)).collect()
+        self.methods.read().iter().map(|(&name, &definition)| (name, definition)).collect()
     }
 }
 
@@ -183,35 +188,32 @@ impl Vm {
 
     /// Changes or removes one row of a method table.
     pub fn set_definition(&self, owner: Class, name: Symbol, definition: Option<Definition>) {
-        let methods = &mut owner.edit(self).methods;
         match definition {
-            Some(definition) => methods.insert(name.pinned(), definition),
-            None => methods.swap_remove(&name),
+            Some(definition) => owner.for_writing(self).methods.write().insert(name.pinned(), definition),
+            None => owner.methods.write().swap_remove(&name),
         };
         self.method_changed(owner, name);
-        if let Some(refined) = owner.refined {
+        if let Some(refined) = owner.refined() {
             self.refined_method_changed(refined, name);
         }
     }
 
     pub(super) fn method_changed(&self, owner: Class, name: Symbol) {
-        if !self.looked_up_names.edit().contains(&name) {
+        if !self.runtime.names.was_looked_up(name) {
             return;
         }
         owner.for_each_descendant(|class| {
-            let record = class.edit_plain();
-            let stale = record
-                .entries
-                .remove(&name)
-                .into_iter()
-                .chain(record.super_entries.extract_if(.., |entry| entry.name == name));
-            stale.for_each(|entry| self.invalidate(&mut entry.edit_plain().watch));
+            let (mut entries, mut super_entries) = (class.entries.write(), class.super_entries.write());
+            let stale =
+                entries.remove(&name).into_iter().chain(super_entries.extract_if(.., |entry| entry.name == name));
+            stale.for_each(|entry| self.invalidate(&entry.watch));
         });
         self.operator_changed(name);
     }
 
     pub(super) fn forget_entries(&self, class: Class) {
-        let names: Vec<Symbol> = class.entries.values().chain(&class.super_entries).map(|entry| entry.name).collect();
+        let names: Vec<Symbol> =
+            class.entries.read().values().chain(&*class.super_entries.read()).map(|entry| entry.name).collect();
         names.into_iter().for_each(|name| self.method_changed(class, name));
     }
 
@@ -223,30 +225,33 @@ impl Vm {
 
     #[inline]
     pub fn find_instance_method(&self, class: Class, name: Symbol) -> Gc<Entry> {
-        class.entries.get(&name).copied().unwrap_or_else(|| self.add_entry(class, name))
+        let known = class.entries.read().get(&name).copied();
+        known.unwrap_or_else(|| self.add_entry(class, name))
     }
 
     #[inline(never)]
     fn add_entry(&self, class: Class, name: Symbol) -> Gc<Entry> {
         if !name.is_lasting() {
             // No method has such a name, and no cache may keep it.
-            let mut entry = Entry::missing(class, name);
-            self.invalidate(&mut entry.watch);
+            let entry = Entry::missing(class, name);
+            self.invalidate(&entry.watch);
             return Gc::internal(self, entry);
         }
-        let (entry, record) = (self.search(class, name, class.ancestors_with_holders()), class.edit(self));
-        record.misses += u16::from(entry.method.is_none());
-        if record.misses == MOST_MISSES {
-            record.misses = 0;
-            let unneeded = record.entries.extract_if(|_, entry| entry.method.is_none() && !entry.watch.is_relied_on());
-            unneeded.for_each(|(_, entry)| self.invalidate(&mut entry.edit_plain().watch));
+        let entry = self.search(class, name, class.ancestors_with_holders());
+        let mut entries = class.entries.write();
+        class.misses.update(|misses| misses + u16::from(entry.method.is_none()));
+        if class.misses.get() == MOST_MISSES {
+            class.misses.set(0);
+            let unneeded = entries.extract_if(|_, entry| entry.method.is_none() && !entry.watch.is_relied_on());
+            unneeded.for_each(|(_, entry)| self.invalidate(&entry.watch));
         }
-        record.entries.insert(name, entry);
+        entries.insert(name, entry);
+        self.barrier(class.0);
         entry
     }
 
     pub(super) fn search(&self, class: Class, name: Symbol, places: impl Iterator<Item = (Class, Class)>) -> Gc<Entry> {
-        self.looked_up_names.edit().insert(name.pinned());
+        self.runtime.names.note_lookup(name);
         let (mut entry, mut changed) = (Entry::missing(class, name), None);
         for (holder, found_in) in places {
             match found_in.own_definition(name) {
@@ -255,7 +260,7 @@ impl Vm {
                 Some(Definition::Undefined) => break,
                 Some(Definition::Method(method, own)) => {
                     let (visibility, giver) = changed.unwrap_or((own, method.owner));
-                    let protector = giver.refined.unwrap_or(giver);
+                    let protector = giver.refined().unwrap_or(giver);
                     entry = Entry { method: Some(method), visibility, found_in, holder, protector, ..entry };
                     break;
                 }
@@ -266,11 +271,11 @@ impl Vm {
 
     /// What `super` calls from the method of `entry`.
     pub fn find_super_method(&self, entry: Gc<Entry>) -> Gc<Entry> {
-        if let Some(next) = entry.next.filter(|next| next.watch.holds()) {
+        if let Some(next) = entry.next.get().filter(|next| next.watch.holds()) {
             return next;
         }
         let next = self.search_after(entry, entry.method.map_or(entry.found_in, |method| method.owner));
-        entry.edit(self).next = Some(next);
+        entry.for_writing(self).next.set(Some(next));
         next
     }
 
@@ -298,17 +303,16 @@ impl Vm {
         let found = self.search(entry.class, name, places.into_iter().skip(start.map_or(0, |start| start + 1)));
         // An entry that is made for one call, as by `bind_call`, must not add another each time.
         let identity = |entry: &Entry| (entry.name, entry.method, entry.visibility, entry.found_in, entry.holder);
-        entry.class.super_entries.iter().copied().find(|known| identity(known) == identity(&found)).unwrap_or_else(
-            || {
-                entry.class.edit(self).super_entries.push(found);
-                found
-            },
-        )
+        let known = entry.class.super_entries.read().iter().copied().find(|known| identity(known) == identity(&found));
+        known.unwrap_or_else(|| {
+            entry.class.for_writing(self).super_entries.write().push(found);
+            found
+        })
     }
 
     /// A copy that no later change invalidates.
     pub(crate) fn detached_entry(&self, entry: Gc<Entry>) -> Gc<Entry> {
-        Gc::internal(self, Entry { watch: Watch::default(), next: None, ..*entry })
+        Gc::internal(self, Entry { watch: Watch::default(), next: Cell::new(None), ..*entry })
     }
 
     /// The same method for a receiver of another class, as `UnboundMethod#bind` needs.
@@ -319,8 +323,8 @@ impl Vm {
         }
         let holder = class
             .ancestors_with_holders()
-            .find(|&(_, module)| module == entry.found_in.refined.unwrap_or(entry.found_in))
+            .find(|&(_, module)| module == entry.found_in.refined().unwrap_or(entry.found_in))
             .map_or(class, |(holder, _)| holder);
-        Gc::internal(self, Entry { watch: Watch::default(), class, holder, next: None, ..*entry })
+        Gc::internal(self, Entry { watch: Watch::default(), class, holder, next: Cell::new(None), ..*entry })
     }
 }

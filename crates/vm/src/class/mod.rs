@@ -1,4 +1,4 @@
-//! Classes and modules: their records, ids, names and singleton classes.
+//! Classes and modules: making them, their names, and singleton classes.
 
 mod ancestry;
 mod builtin;
@@ -6,108 +6,28 @@ mod constant;
 mod instantiate;
 mod method;
 mod named;
+mod record;
 mod refinement;
+mod table;
+mod watches;
 
 pub use builtin::Builtin;
 pub use constant::{Constant, Nesting};
 pub use instantiate::{Allocator, InstanceForm, Members};
 pub use method::{Body, Definition, Entry, Method, Visibility};
-
+pub(crate) use named::KnownClasses;
+pub use record::{Class, ClassKind, ClassRecord};
 pub use refinement::Refinements;
+pub(crate) use table::ClassTable;
+pub(crate) use watches::NameWatches;
 
-use crate::compiled::Watch;
-use crate::object::{FieldTable, Header, Kind};
-use crate::{FALSE, Gc, NIL, Result, Symbol, TRUE, Trace, Value, Visitor, Vm};
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
-/// A class or a module.
-pub type Class = Gc<ClassRecord>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ClassKind {
-    Class,
-    Module,
-    /// The singleton class of this object.
-    Singleton(Value),
-}
-
-pub struct ClassRecord {
-    pub id: u32,
-    pub kind: ClassKind,
-    /// How an instance starts, once [`Vm::instance_form`] has worked it out.
-    pub(crate) instance_form: Option<InstanceForm>,
-    /// Inherited when the class is made.
-    pub allocator: Allocator,
-    /// Set for Struct and Data classes, and inherited.
-    pub members: Option<Members>,
-    /// The full path.
-    pub name: Option<Symbol>,
-    /// The name is not reachable from `Object`, so a better one may replace it.
-    pub name_is_temporary: bool,
-    pub superclass: Option<Class>,
-    /// For a refinement: the class or module that it refines.
-    pub refined: Option<Class>,
-    /// Its own part of the ancestry: prepended modules, itself, then included modules.
-    pub(crate) chain: Vec<Class>,
-    /// Classes that inherit from it, and classes and modules that have it in their chain. Weak.
-    pub(crate) descendants: Vec<Class>,
-    pub(crate) methods: IndexMap<Symbol, Definition, FxBuildHasher>,
-    pub(crate) entries: FxHashMap<Symbol, Gc<Entry>>,
-    /// How many of the lookups since `entries` was last thinned have found nothing.
-    pub(crate) misses: u16,
-    /// How many shapes its instances have added, other than by regular sites.
-    pub(crate) shapes_added: u16,
-    pub(crate) super_entries: Vec<Gc<Entry>>,
-    pub(crate) constants: IndexMap<Symbol, Constant, FxBuildHasher>,
-    pub class_variables: FieldTable,
-    pub(crate) fields: FieldTable,
-    /// Holds until an instance gets a singleton class: so long, an instance's class id cannot change.
-    pub instances_keep_class: Watch,
-}
-
-impl Trace for ClassRecord {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&(self.attached(), self.name));
-        visitor.visit(&[self.superclass, self.refined]);
-        visitor.visit(&self.chain);
-        visitor.visit(&self.methods);
-        visitor.visit(&self.entries);
-        visitor.visit(&self.super_entries);
-        visitor.visit(&self.constants);
-        visitor.visit(&self.class_variables);
-        visitor.visit(&self.fields);
-    }
-}
-
-/// Keeps `ClassRecord` out of [`crate::Record`], so that a `Class` converts by its own rules.
-#[repr(transparent)]
-struct StoredClass(ClassRecord);
-crate::record!(StoredClass as "Module": 0);
-
-impl ClassRecord {
-    pub fn is_module(&self) -> bool {
-        self.kind == ClassKind::Module
-    }
-
-    /// The object whose singleton class this is.
-    pub fn attached(&self) -> Option<Value> {
-        if let ClassKind::Singleton(object) = self.kind { Some(object) } else { None }
-    }
-}
-
-impl Value {
-    /// A class or a module.
-    #[inline]
-    pub fn as_class(self) -> Option<Class> {
-        self.object_of(Kind::Class).map(Gc::unchecked)
-    }
-}
+use crate::object::Header;
+use crate::{FALSE, NIL, Result, TRUE, Value, Vm};
 
 impl Class {
     /// Itself, or for a singleton class the first real class above it.
     pub fn real(mut self) -> Self {
-        while let (ClassKind::Singleton(_), Some(superclass)) = (self.kind, self.superclass) {
+        while let (ClassKind::Singleton(_), Some(superclass)) = (self.kind, self.superclass()) {
             self = superclass;
         }
         self
@@ -115,11 +35,11 @@ impl Class {
 
     /// What `Module#to_s` says, without calling any Ruby method.
     pub fn display_name(self, vm: &Vm) -> String {
-        if let Some(refined) = self.refined {
+        if let Some(refined) = self.refined() {
             let namespace = vm.namespace_of(self).map(|namespace| namespace.display_name(vm));
             return format!("#<refinement:{}@{}>", refined.display_name(vm), namespace.unwrap_or_default());
         }
-        match (self.name, self.attached()) {
+        match (self.name(), self.attached()) {
             (Some(name), _) => name.to_string(),
             (None, Some(object)) => {
                 format!(
@@ -132,17 +52,10 @@ impl Class {
     }
 }
 
-/// Classes by id. Weak: the collector frees the id of a dead class.
-#[derive(Default)]
-pub(crate) struct ClassTable {
-    pub by_id: Vec<Option<Class>>,
-    pub free_ids: Vec<u32>,
-}
-
 impl Vm {
     #[inline]
     pub fn class_with_id(&self, id: u32) -> Class {
-        self.classes.edit().by_id[id as usize].expect("a live object's class is alive")
+        self.runtime.classes.get(id).expect("a live object's class is alive")
     }
 
     #[inline]
@@ -166,50 +79,11 @@ impl Vm {
     }
 
     fn create_class(&self, class_id: u32, kind: ClassKind, superclass: Option<Class>) -> Class {
-        let table = self.classes.edit();
-        let id = table.free_ids.pop().unwrap_or_else(|| {
-            table.by_id.push(None);
-            table.by_id.len() as u32 - 1
-        });
-        let record = ClassRecord {
-            id,
-            kind,
-            instance_form: None,
-            allocator: if kind == ClassKind::Class { Allocator::Instance } else { Allocator::None },
-            members: None,
-            name: None,
-            name_is_temporary: false,
-            superclass: None,
-            refined: None,
-            chain: Vec::new(),
-            descendants: Vec::new(),
-            methods: IndexMap::default(),
-            entries: FxHashMap::default(),
-            misses: 0,
-            shapes_added: 0,
-            super_entries: Vec::new(),
-            constants: IndexMap::default(),
-            class_variables: FieldTable::default(),
-            fields: FieldTable::default(),
-            instances_keep_class: Watch::default(),
-        };
-        let class = Class::unchecked(Gc::with_header(self, Header::new(Kind::Class, class_id), StoredClass(record)).0);
-        table.by_id[id as usize] = Some(class);
-        self.collector.young_classes.edit().push(class);
-        class.edit(self).chain.push(class);
+        let class = self.runtime.classes.add(|id| ClassRecord::create(self, class_id, id, kind));
         if let Some(superclass) = superclass {
-            self.link_superclass(class, superclass);
+            class.link_superclass(self, superclass);
         }
         class
-    }
-
-    fn link_superclass(&self, class: Class, superclass: Class) {
-        let record = class.edit(self);
-        record.superclass = Some(superclass);
-        if record.kind == ClassKind::Class {
-            (record.allocator, record.members) = (superclass.allocator, superclass.members);
-        }
-        superclass.edit_plain().descendants.push(class);
     }
 
     /// An anonymous class. No hook runs, and the superclass is not checked. Without a superclass it
@@ -217,7 +91,7 @@ impl Vm {
     pub fn new_class(&self, superclass: Option<Class>) -> Class {
         let class = self.create_class(Builtin::Class as u32, ClassKind::Class, superclass);
         if superclass.is_none() {
-            class.edit(self).allocator = Allocator::None;
+            class.allocator.set(Allocator::None);
         }
         self.attach_singleton(class.into());
         class
@@ -225,10 +99,10 @@ impl Vm {
 
     /// Completes a class that was made without a superclass.
     pub fn set_superclass(&self, class: Class, superclass: Class) {
-        self.link_superclass(class, superclass);
+        class.link_superclass(self, superclass);
         let metaclass = self.class_of(class.into());
-        self.class(Builtin::Class).edit_plain().descendants.retain(|&other| other != metaclass);
-        self.link_superclass(metaclass, self.class_of(superclass.into()));
+        self.class(Builtin::Class).descendants.write().retain(|&other| other != metaclass);
+        metaclass.link_superclass(self, self.class_of(superclass.into()));
         self.forget_entries(class);
         self.forget_entries(metaclass);
     }
@@ -265,7 +139,7 @@ impl Vm {
     /// Gives an object another class, which must expect the same record or layout.
     pub fn change_class(&self, value: Value, class: Class) {
         if let Some(object) = value.as_object() {
-            self.invalidate(&mut self.class_of(value).edit_plain().instances_keep_class);
+            self.invalidate(&self.class_of(value).instances_keep_class);
             // Compiled code takes an object's identity as proof of its singleton class.
             if self.class_of(value).attached().is_some() {
                 self.discard_all_compiled();
@@ -281,19 +155,18 @@ impl Vm {
         let current = self.class_of(value);
         let parent = value
             .as_class()
-            .and_then(|class| class.superclass)
+            .and_then(|class| class.superclass())
             .map_or(current, |parent| self.attach_singleton(parent.into()));
         let singleton = self.create_class(parent.value().class_id(), ClassKind::Singleton(value), Some(parent));
         if let Some(object) = value.as_object() {
             object.set_class_id(singleton.id);
             singleton.0.set_flag(Header::FROZEN, value.is_frozen());
         }
-        self.invalidate(&mut current.edit_plain().instances_keep_class);
+        self.invalidate(&current.instances_keep_class);
         singleton
     }
 
     pub(crate) fn create_builtin_classes(&self) {
-        self.classes.edit().by_id.push(None);
         let mut classes = vec![("BasicObject", self.create_class(Builtin::Class as u32, ClassKind::Class, None))];
         for &(path, parent) in builtin::BUILTINS {
             let (class_id, kind) =

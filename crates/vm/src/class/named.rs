@@ -3,19 +3,38 @@
 //! Invariant: a path keeps the class that it had when its library was set up, whatever becomes of the constant.
 
 use super::{Builtin, Class, Nesting};
-use crate::{Gc, Symbol, Vm};
+use crate::guarded::Guarded;
+use crate::{Gc, Symbol, Vm, record};
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+pub(crate) struct KnownClasses {
+    by_path: Guarded<FxHashMap<String, Class>>,
+}
+record!(KnownClasses as "known classes": by_path);
+
+impl KnownClasses {
+    fn get(&self, path: &str) -> Option<Class> {
+        self.by_path.read().get(path).copied()
+    }
+
+    /// A path that is known already keeps its class.
+    pub fn add(&self, path: String, class: Class) {
+        self.by_path.write().entry(path).or_insert(class);
+    }
+}
 
 impl Vm {
     /// What the constants hold now. No autoload runs.
     pub fn find_class(&self, path: &str) -> Option<Class> {
         path.split("::").try_fold(self.class(Builtin::Object), |scope, name| {
-            scope.constants.get(&Symbol::new(name))?.value?.as_class()
+            scope.own_constant(Symbol::new(name))?.value?.as_class()
         })
     }
 
     /// A class of the core, or of a library that has been set up.
     pub fn known_class(&self, path: &str) -> Option<Class> {
-        self.named_classes.edit().get(path).copied()
+        self.runtime.known_classes.get(path)
     }
 
     /// A class of the core or of a library. If a program has kept it from being defined, it is an error class with
@@ -24,11 +43,10 @@ impl Vm {
         self.known_class(path).unwrap_or_else(|| {
             let class = self.find_class(path).unwrap_or_else(|| {
                 let stand_in = self.new_class(Some(self.class(Builtin::StandardError)));
-                let record = stand_in.edit(self);
-                (record.name, record.name_is_temporary) = (Some(Symbol::new(path)), true);
+                stand_in.set_temporary_name(Some(Symbol::new(path)));
                 stand_in
             });
-            self.named_classes.edit().insert(path.into(), class);
+            self.runtime.known_classes.add(path.into(), class);
             class
         })
     }
@@ -60,8 +78,8 @@ impl Vm {
         for (name, constant) in scope.own_constants() {
             let Some(class) = constant.value.and_then(|value| value.as_class()) else { continue };
             let path = self.qualified_name(scope, name);
-            let is_defined_here = class != scope && class.name.is_some_and(|name| name.bytes() == path.as_bytes());
-            self.named_classes.edit().entry(path).or_insert(class);
+            let is_defined_here = class != scope && class.name().is_some_and(|name| name.bytes() == path.as_bytes());
+            self.runtime.known_classes.add(path, class);
             if is_defined_here {
                 self.remember_classes_in(class);
             }
@@ -78,7 +96,7 @@ impl Vm {
     }
 
     pub(super) fn bind_core_class(&self, path: &str, class: Class) {
-        self.named_classes.edit().insert(path.into(), class);
+        self.runtime.known_classes.add(path.into(), class);
         let (scope, name) = path.rsplit_once("::").unwrap_or(("Object", path));
         self.define_constant(self.known_class(scope).unwrap_or(self.class(Builtin::Object)), name, class.into());
     }

@@ -6,6 +6,7 @@
 use super::{Body, Class, Entry, Method, Nesting};
 use crate::code::Code;
 use crate::frame::{Frame, FramePtr};
+use crate::guarded::Guarded;
 use crate::{Array, Block, Gc, Proc, Result, Str, Symbol, Value, Vm, record, sym};
 use rustc_hash::FxHashMap;
 
@@ -16,7 +17,7 @@ pub struct Refinements {
     /// The modules whose `refine` blocks the code is in. All their refinements are active, later ones too.
     namespaces: Vec<Class>,
     /// By class id and name.
-    entries: FxHashMap<(u32, Symbol), Gc<Entry>>,
+    entries: Guarded<FxHashMap<(u32, Symbol), Gc<Entry>>>,
 }
 record!(Refinements as "refinements": used, namespaces, entries);
 
@@ -49,9 +50,9 @@ impl Vm {
     /// The module's refinement of `refined`, made now if it has none.
     pub fn refinement(&self, namespace: Class, refined: Class) -> Class {
         let mut all = self.refinements_in(namespace);
-        all.iter().copied().find(|known| known.refined == Some(refined)).unwrap_or_else(|| {
+        all.iter().copied().find(|known| known.refined() == Some(refined)).unwrap_or_else(|| {
             let refinement = self.new_module(self.class_named("Refinement"));
-            refinement.edit(self).refined = Some(refined);
+            refinement.set_refined(self, refined);
             self.force_field(refinement.into(), sym!("@__namespace"), namespace.into());
             all.push(refinement);
             self.force_field(namespace.into(), sym!("@__refinements"), self.value(all));
@@ -65,7 +66,7 @@ impl Vm {
         let added: Vec<Class> = ancestors.into_iter().rev().flat_map(|module| self.refinements_in(module)).collect();
         let scope = frame.visibility_scope();
         for code in [scope.running_code(), frame.running_code()] {
-            let nesting = code.nesting.extended(self, |refinements| {
+            let nesting = code.nesting().extended(self, |refinements| {
                 for &refinement in &added {
                     if !refinements.used.contains(&refinement) {
                         refinements.used.insert(0, refinement);
@@ -77,7 +78,7 @@ impl Vm {
     }
 
     pub(super) fn refined_method_changed(&self, refined: Class, name: Symbol) {
-        if self.refined_names.edit().insert(name) {
+        if self.runtime.names.note_refined(name) {
             // It may have passed `&:name` as a plain Symbol.
             self.discard_all_compiled();
         }
@@ -87,8 +88,7 @@ impl Vm {
 
     #[inline]
     pub fn is_refined_name(&self, name: Symbol) -> bool {
-        let names = self.refined_names.edit();
-        !names.is_empty() && names.contains(&name)
+        self.runtime.names.is_refined(name)
     }
 
     fn active_refinements(&self, refinements: Option<Gc<Refinements>>) -> Vec<Class> {
@@ -105,7 +105,7 @@ impl Vm {
             let starts_chain = places.last().is_none_or(|last| last.0 != holder);
             for refined in [starts_chain.then_some(holder), (module != holder).then_some(module)].into_iter().flatten()
             {
-                let refinements = active.iter().filter(|refinement| refinement.refined == Some(refined));
+                let refinements = active.iter().filter(|refinement| refinement.refined() == Some(refined));
                 places.extend(refinements.map(|&refinement| (holder, refinement)));
             }
             places.push((holder, module));
@@ -117,11 +117,11 @@ impl Vm {
     pub(super) fn places_for_super(&self, class: Class, method: Option<Gc<Method>>) -> Vec<(Class, Class)> {
         let nesting = method.and_then(|method| match method.body {
             Body::Ruby { nesting, .. } => Some(nesting),
-            Body::Proc(closure) => closure.code().map(|code| code.nesting),
+            Body::Proc(closure) => closure.code().map(|code| code.nesting()),
             _ => None,
         });
         let mut active = self.active_refinements(nesting.and_then(|nesting| nesting.refinements));
-        if let Some(owner) = method.map(|method| method.owner).filter(|owner| owner.refined.is_some()) {
+        if let Some(owner) = method.map(|method| method.owner).filter(|owner| owner.refined().is_some()) {
             active.retain(|&other| other != owner);
             active.insert(0, owner);
         }
@@ -139,17 +139,17 @@ impl Vm {
 
     #[inline(never)]
     fn search_refinements(&self, refinements: Gc<Refinements>, class_id: u32, name: Symbol) -> Gc<Entry> {
-        if let Some(&known) = refinements.entries.get(&(class_id, name)).filter(|known| known.watch.holds()) {
+        if let Some(&known) = refinements.entries.read().get(&(class_id, name)).filter(|known| known.watch.holds()) {
             return known;
         }
         let class = self.class_with_id(class_id);
         let places = self.refined_places(class, &self.active_refinements(Some(refinements)));
-        if !places.iter().any(|(_, module)| module.refined.is_some() && module.own_definition(name).is_some()) {
+        if !places.iter().any(|(_, module)| module.refined().is_some() && module.own_definition(name).is_some()) {
             return self.cached_method(class_id, name);
         }
         let entry = self.search(class, name, places.into_iter());
-        class.edit(self).super_entries.push(entry);
-        refinements.edit(self).entries.insert((class_id, name), entry);
+        class.for_writing(self).super_entries.write().push(entry);
+        refinements.for_writing(self).entries.write().insert((class_id, name), entry);
         entry
     }
 
@@ -157,7 +157,7 @@ impl Vm {
     #[inline]
     pub fn find_method_for_caller(&self, class_id: u32, name: Symbol) -> Gc<Entry> {
         match self.is_refined_name(name).then(|| self.calling_code()).flatten() {
-            Some(code) => self.find_refined_method(&code.nesting, class_id, name),
+            Some(code) => self.find_refined_method(&code.nesting(), class_id, name),
             None => self.cached_method(class_id, name),
         }
     }
@@ -171,10 +171,10 @@ impl Vm {
     /// What `"#{value}"` inserts in `code`.
     #[inline]
     pub(crate) fn refined_to_s(&mut self, code: Gc<Code>, value: Value) -> Result<Str> {
-        if code.nesting.refinements.is_none() || value.as_string().is_some() {
+        if code.nesting().refinements.is_none() || value.as_string().is_some() {
             return self.to_s(value);
         }
-        let entry = self.find_refined_method(&code.nesting, value.class_id(), sym!("to_s"));
+        let entry = self.find_refined_method(&code.nesting(), value.class_id(), sym!("to_s"));
         let text = self.call_entry(entry, value, crate::Arguments::positional(&[]), Block::NONE)?;
         Ok(text.as_string().unwrap_or_else(|| Str::new(self, &self.default_to_s(value))))
     }
@@ -184,11 +184,11 @@ impl Vm {
     pub(crate) fn refined_block(&mut self, code: Gc<Code>, value: Value) -> Result<Block> {
         if let Some(name) = value.as_symbol().filter(|&name| self.is_refined_name(name)) {
             let closure = Proc::from_symbol(self, name);
-            self.force_field(closure.into(), sym!("@__nesting"), code.nesting.into());
+            self.force_field(closure.into(), sym!("@__nesting"), code.nesting().into());
             return Ok(closure.into());
         }
-        let conversion = self.find_refined_method(&code.nesting, value.class_id(), sym!("to_proc"));
-        if conversion.found_in.refined.is_none() {
+        let conversion = self.find_refined_method(&code.nesting(), value.class_id(), sym!("to_proc"));
+        if conversion.found_in.refined().is_none() {
             return self.to_block(value);
         }
         let converted = self.call_entry(conversion, value, crate::Arguments::positional(&[]), Block::NONE)?;

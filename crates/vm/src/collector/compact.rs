@@ -36,7 +36,7 @@ impl Vm {
         self.mark_and_free(Collection::Major, &mut pass);
         let Pass::Pin(pinned) = pass else { return };
 
-        let before = self.heap().begin_evacuation(evacuation);
+        let before = self.heap_mut().begin_evacuation(evacuation);
         let mut compactor =
             Compactor { vm: self, pinned, tight_layouts: FxHashMap::default(), counts: Default::default() };
         let mut objects = Vec::new();
@@ -45,7 +45,7 @@ impl Vm {
             objects.drain(..).for_each(|address| compactor.consider(Object::at(address)));
         }
         let counts = compactor.counts;
-        self.heap().end_evacuation(before);
+        self.heap_mut().end_evacuation(&self.cursors, before);
         self.forward_weak_references();
         self.mark_and_free(Collection::Major, &mut Pass::Forward);
 
@@ -57,16 +57,17 @@ impl Vm {
                 .map(|(kind, row)| (kind.type_name(), row[column]))
                 .collect::<BTreeMap<_, _>>()
         });
-        self.collector.compactions += 1;
-        self.collector.moved_objects += moved.values().sum::<u64>();
-        self.collector.latest_compaction = CompactionReport { considered, moved, moved_up, moved_down };
+        let collector = self.collector();
+        collector.compactions.update(|count| count + 1);
+        collector.moved_objects.update(|count| count + moved.values().sum::<u64>());
+        *collector.latest_compaction.write() = CompactionReport { considered, moved, moved_up, moved_down };
     }
 }
 
 impl Compactor<'_> {
     fn consider(&mut self, object: Object) {
-        let (heap, header) = (self.vm.heap(), object.header());
-        let (kind, Some(slot)) = (header.kind(), heap.resolve(object.address())) else { return };
+        let (vm, header) = (self.vm, object.header());
+        let (kind, Some(slot)) = (header.kind(), vm.heap().resolve(object.address())) else { return };
         if matches!(kind, Kind::Env | Kind::Class | Kind::Record) {
             return;
         }
@@ -83,12 +84,12 @@ impl Compactor<'_> {
         let spilled_pool = (buffer.is_some() && kind != Kind::Instance).then(|| self.vm.pool_for(32));
         let pool = embedded.map(|(pool, _)| pool).or(spilled_pool).unwrap_or(Pool::fitting(Space::Objects, slot.bytes));
         if pool.slot_bytes() == slot.bytes
-            && !heap.is_evacuating(slot.start)
+            && !vm.heap().is_evacuating(slot.start)
             && !(embedded.is_some() && buffer.is_some())
         {
             return;
         }
-        let Some(copy) = heap.allocate(pool).map(Object::at) else { return };
+        let Some(copy) = vm.heap_mut().allocate(&vm.cursors, pool).map(Object::at) else { return };
         match embedded {
             Some((_, form)) => self.embed(object, copy, form),
             None => (0..pool.slot_bytes().min(slot.bytes) / 8).for_each(|word| copy.set_word(word, object.word(word))),
@@ -97,7 +98,7 @@ impl Compactor<'_> {
             // The smaller slot has no room for the entries that `clear` would put back in it.
             copy.set_header(copy.header().with_byte(Header::CAPACITY_SHIFT, 0));
         }
-        self.vm.keep_identity_hash(object, copy);
+        vm.realm.extras.keep_identity_hash(object, copy);
         object.forward_to(copy);
         let row = &mut self.counts[kind as usize];
         row[1] += 1;
@@ -142,7 +143,7 @@ impl Compactor<'_> {
 
     /// Moves a buffer out of a sparse page, and trims that of an Array or String that is mostly unused.
     fn move_buffer(&self, object: Object, word: usize, buffer: Slot) {
-        let (heap, pointer) = (self.vm.heap(), object.word(word) as usize);
+        let (vm, pointer) = (self.vm, object.word(word) as usize);
         let element_bytes = match object.header().kind() {
             Kind::String if Str(object).capacity() == 0 => return,
             Kind::Array if object.header().has(Header::CHILLED) => return,
@@ -152,8 +153,11 @@ impl Compactor<'_> {
         };
         let (from, bytes) =
             element_bytes.map_or((buffer.start, buffer.bytes), |size| (pointer, size * object.word(1) as usize));
-        let is_worth_moving = heap.is_evacuating(pointer) || bytes < buffer.bytes / 3;
-        let Some((to, room)) = is_worth_moving.then(|| heap.allocate_buffer(bytes)).flatten() else { return };
+        let is_worth_moving = vm.heap().is_evacuating(pointer) || bytes < buffer.bytes / 3;
+        let Some((to, room)) = is_worth_moving.then(|| vm.heap_mut().allocate_buffer(&vm.cursors, bytes)).flatten()
+        else {
+            return;
+        };
         // SAFETY: both buffers hold `bytes`, and nothing else points into the old one.
         unsafe { (to as *mut u8).copy_from_nonoverlapping(from as *const u8, bytes) };
         object.set_word(word, to as u64);
@@ -165,5 +169,5 @@ fn tight_layout(vm: &Vm, layout: Layout) -> Option<(Pool, Layout)> {
     let names = vm.shapes().names(layout);
     let pool = vm.embedding_pool(8 + 8 * names.len().max(1))?;
     let empty = Shapes::empty(pool.slot_bytes() / 8 - 1);
-    Some((pool, names.into_iter().try_fold(empty, |layout, name| vm.layout_with(layout, name))?))
+    Some((pool, vm.shapes().add_all(empty, &names)?))
 }

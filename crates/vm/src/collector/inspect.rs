@@ -73,7 +73,7 @@ impl Vm {
     pub fn references(&self, value: Value) -> Vec<Value> {
         let mut pass = Pass::List(Vec::new());
         if let Some(object) = value.as_object() {
-            ObjectTracer::new(self, false, &mut pass).visit_references(object, &mut self.heap().marker());
+            ObjectTracer::new(self, false, &mut pass).visit_references(object, &mut self.heap_mut().marker());
         }
         if let Pass::List(values) = pass { values } else { Vec::new() }
     }
@@ -81,7 +81,7 @@ impl Vm {
     /// Every object that programs can see and that has not been found dead. The list is not a root.
     pub fn objects_in_use(&self) -> Vec<Value> {
         self.heap()
-            .objects_in_use()
+            .objects_in_use(&self.cursors)
             .map(Object::at)
             .filter(|object| object.header().class_id() != 0)
             .map(Value::from)
@@ -91,7 +91,7 @@ impl Vm {
     /// Every live object that programs can see and that `keep` accepts, after a full collection. While
     /// collection is disabled the dead ones are included: that is how memory profilers count them.
     pub fn live_objects(&mut self, keep: impl Fn(&Self, Value) -> bool) -> Array {
-        if !self.collector.disabled {
+        if !self.collector().disabled.get() {
             self.collect(Collection::Major);
         }
         let mut objects = self.objects_in_use();
@@ -104,11 +104,11 @@ impl Vm {
     }
 
     pub fn pool_statistics(&self) -> Vec<PoolStatistics> {
-        self.heap().pool_statistics()
+        self.heap().pool_statistics(&self.cursors)
     }
 
     pub fn total_allocated_objects(&self) -> u64 {
-        self.heap().total_allocated_objects()
+        self.heap().total_allocated_objects(&self.cursors)
     }
 
     pub fn heap_pages(&self) -> usize {
@@ -118,8 +118,8 @@ impl Vm {
     /// While this is on, every allocation takes the slow path and nothing runs compiled, so that no
     /// object is removed or missed.
     pub fn trace_allocations(&mut self, on: bool) {
-        self.collector.traces_allocations = on;
-        self.heap().set_single_slot_runs(on);
+        self.collector().traces_allocations.set(on);
+        self.heap_mut().set_single_slot_runs(&self.cursors, on);
         if on {
             self.discard_all_compiled();
         }
@@ -135,26 +135,26 @@ impl Vm {
         let site = AllocationSite {
             file: Symbol::new(location.file()),
             line: location.line(),
-            class_path: method.and_then(|method| method.owner.name).map(Symbol::pinned),
+            class_path: method.and_then(|method| method.owner.name()).map(Symbol::pinned),
             method: method.map(|method| method.name),
             generation: statistics.minor_collections + statistics.major_collections,
         };
-        self.collector.allocation_sites.edit().insert(object, site);
+        self.collector().allocation_sites.write().insert(object, site);
     }
 
     /// For a literal: it is made at its first use, but belongs to its code, not to the line's run.
     #[cold]
     pub(crate) fn forget_allocation_site(&self, literal: Value) {
-        if let Some(object) = literal.as_object().filter(|_| self.collector.traces_allocations) {
-            self.collector.allocation_sites.edit().remove(&object);
+        if let Some(object) = literal.as_object().filter(|_| self.collector().traces_allocations.get()) {
+            self.collector().allocation_sites.write().remove(&object);
         }
     }
 
     pub fn allocation_site(&self, value: Value) -> Option<AllocationSite> {
-        self.collector.allocation_sites.edit().get(&value.as_object()?).copied()
+        self.collector().allocation_sites.read().get(&value.as_object()?).copied()
     }
 
     pub fn clear_allocation_sites(&self) {
-        self.collector.allocation_sites.edit().clear();
+        self.collector().allocation_sites.write().clear();
     }
 }

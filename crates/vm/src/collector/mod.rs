@@ -16,12 +16,12 @@ pub(crate) use trace::Pass;
 pub use trace::Visitor;
 pub use weak::Survivor;
 
-use crate::context::Context;
+use crate::guarded::Guarded;
 use crate::object::{Header, Object};
-use crate::vm::Inner;
-use crate::{Class, Gc, Interrupt, Vm};
+use crate::{Interrupt, Symbol, Value, Vm};
 use boule_heap::{Collection, Evacuation, Tracer};
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 use trace::ObjectTracer;
 
@@ -33,39 +33,51 @@ pub struct CollectionRecord {
     pub pause: Duration,
 }
 
+/// The collector's settings, and what it has done.
 #[derive(Default)]
 pub struct Collector {
-    pub disabled: bool,
+    pub disabled: Cell<bool>,
     /// Major collections wait for the program to ask, unless the heap is at its limit.
-    pub defers_major: bool,
+    pub defers_major: Cell<bool>,
     /// Check the invariant after every collection, and poison what died.
-    pub verify: bool,
+    pub verify: Cell<bool>,
     /// Compact when a major collection leaves many pages half empty.
-    pub auto_compact: bool,
-    pub verified_collections: u64,
-    pub compactions: u64,
-    pub moved_objects: u64,
-    pub latest_compaction: CompactionReport,
-    pub time: Duration,
-    pub longest_pause: Duration,
-    pub latest: Option<CollectionRecord>,
-    latest_end: Option<Instant>,
-    pub(crate) remembered: Inner<Vec<Object>>,
-    pub(crate) carded: Inner<Vec<Object>>,
-    pub(crate) contexts_run: Inner<Vec<Gc<Context>>>,
-    /// Records with a destructor.
-    pub(crate) young_owners: Inner<Vec<Object>>,
-    old_owners: Vec<Object>,
-    /// A minor collection keeps these, so that tracing an instance need not mark its class.
-    pub(crate) young_classes: Inner<Vec<Class>>,
-    pub(crate) young_extras: Inner<Vec<Object>>,
-    pub(crate) young_strings: Inner<Vec<u64>>,
-    pub(crate) traces_allocations: bool,
-    pub(crate) profiler: Inner<Option<Box<crate::profiler::Profiler>>>,
-    allocation_sites: Inner<FxHashMap<Object, AllocationSite>>,
+    pub auto_compact: Cell<bool>,
+    pub verified_collections: Cell<u64>,
+    pub compactions: Cell<u64>,
+    pub moved_objects: Cell<u64>,
+    latest_compaction: Guarded<CompactionReport>,
+    pub time: Cell<Duration>,
+    pub longest_pause: Cell<Duration>,
+    pub latest: Cell<Option<CollectionRecord>>,
+    latest_end: Cell<Option<Instant>>,
+    pub(crate) traces_allocations: Cell<bool>,
+    /// Weak.
+    allocation_sites: Guarded<FxHashMap<Object, AllocationSite>>,
+}
+
+impl Collector {
+    pub fn latest_compaction(&self) -> CompactionReport {
+        self.latest_compaction.read().clone()
+    }
+
+    /// Gives the pause's share of the time since the last one ended.
+    fn note_pause(&self, started: Instant, record: CollectionRecord) -> f32 {
+        let (pause, ended) = (record.pause, started + record.pause);
+        self.time.update(|time| time + pause);
+        self.longest_pause.update(|longest| longest.max(pause));
+        self.latest.set(Some(record));
+        let cycle = self.latest_end.replace(Some(ended)).map_or(Duration::MAX, |previous| ended - previous);
+        pause.div_duration_f32(cycle.max(Duration::from_nanos(1)))
+    }
 }
 
 impl Vm {
+    #[inline]
+    pub fn collector(&self) -> &Collector {
+        &self.realm.collector
+    }
+
     /// Collects now, even if collection is disabled.
     pub fn collect(&mut self, collection: Collection) {
         self.pause(collection, true, |vm| vm.collect_and_tidy(collection));
@@ -74,7 +86,7 @@ impl Vm {
     /// A major collection, after which every object that can moves to the pool that fits it.
     pub fn compact(&mut self, evacuation: Evacuation) -> CompactionReport {
         self.pause(Collection::Major, true, |vm| vm.collect_and_move(evacuation));
-        self.collector.latest_compaction.clone()
+        self.collector().latest_compaction()
     }
 
     pub fn is_major_collection_due(&self) -> bool {
@@ -83,7 +95,7 @@ impl Vm {
 
     /// The collection that allocation has asked for.
     pub(crate) fn collect_when_due(&mut self) {
-        let is_deferred = self.collector.defers_major && !self.heap().is_exhausted();
+        let is_deferred = self.collector().defers_major.get() && !self.heap().is_exhausted();
         let collection = if is_deferred { Collection::Minor } else { self.heap().due_collection() };
         self.pause(collection, false, |vm| vm.collect_and_tidy(collection));
         if collection == Collection::Major && self.heap().is_exhausted() {
@@ -95,21 +107,17 @@ impl Vm {
     fn pause(&mut self, collection: Collection, by_program: bool, work: impl FnOnce(&mut Self)) {
         let started = Instant::now();
         self.leave_context(|vm| {
-            vm.heap().stop_allocation();
+            vm.heap_mut().stop_allocation(&vm.cursors);
             vm.scan_stacks(collection);
             work(vm);
             if by_program && collection == Collection::Major {
-                vm.heap().release_free_pages();
+                vm.heap_mut().release_free_pages();
             }
         });
-        let (pause, collector) = (started.elapsed(), &mut self.collector);
-        collector.time += pause;
-        collector.longest_pause = collector.longest_pause.max(pause);
-        collector.latest = Some(CollectionRecord { collection, by_program, pause });
-        let previous_end = collector.latest_end.replace(started + pause);
-        let cycle = previous_end.map_or(Duration::MAX, |end| started + pause - end).max(Duration::from_nanos(1));
-        self.heap().count_collection(collection, if by_program { 0.0 } else { pause.div_duration_f32(cycle) });
-        (self.hooks.after_collection)(self);
+        let share =
+            self.collector().note_pause(started, CollectionRecord { collection, by_program, pause: started.elapsed() });
+        self.heap_mut().count_collection(collection, if by_program { 0.0 } else { share });
+        (self.hooks().after_collection)(self);
     }
 
     #[inline(never)]
@@ -119,46 +127,50 @@ impl Vm {
             return self.collect_and_move(Evacuation::Everything);
         }
         self.mark_and_free(collection, &mut Pass::Plain);
-        if is_major && self.collector.auto_compact && self.heap().is_fragmented() {
+        if is_major && self.collector().auto_compact.get() && self.heap().is_fragmented() {
             self.collect_and_move(Evacuation::Sparse);
         }
     }
 
-    fn mark_and_free(&mut self, collection: Collection, pass: &mut Pass) {
-        self.heap().start_marking(collection);
-        let mut tracer = ObjectTracer::new(self, collection == Collection::Major, pass);
-        let remembered = std::mem::take(self.collector.remembered.edit());
-        let carded = std::mem::take(self.collector.carded.edit());
+    /// All of it under one borrow of the heap: whatever is traced reaches that through its visitor.
+    fn mark(&self, collection: Collection, pass: &mut Pass) {
+        let mut heap = self.heap_mut();
+        heap.start_marking(collection);
+        let (marker, mut tracer) = (&mut heap.marker(), ObjectTracer::new(self, collection == Collection::Major, pass));
+        let (written, carded) = (self.realm.written.whole.take(), self.realm.written.carded.take());
         if collection == Collection::Minor {
-            carded
-                .into_iter()
-                .for_each(|owner| owner.trace_cards(self, &mut tracer.visitor(&mut self.heap().marker())));
-            remembered.iter().for_each(|object| tracer.trace(object.address(), &mut self.heap().marker()));
-            tracer.visitor(&mut self.heap().marker()).visit(self.collector.young_classes.edit());
+            carded.into_iter().for_each(|owner| owner.trace_cards(&mut tracer.visitor(marker)));
+            written.iter().for_each(|object| tracer.trace(object.address(), marker));
         }
-        self.trace_roots(&mut tracer.visitor(&mut self.heap().marker()));
-        self.heap().marker().drain(&mut tracer);
+        self.trace_roots(&mut tracer.visitor(marker));
+        marker.drain(&mut tracer);
         if collection == Collection::Major {
-            self.sweep_compiled(&mut tracer.visitor(&mut self.heap().marker()));
-            self.sweep_symbols(&mut tracer.visitor(&mut self.heap().marker()));
+            self.sweep_compiled(&mut tracer.visitor(marker));
+            Symbol::sweep(&mut tracer.visitor(marker));
         }
-        tracer.purge_weak_sites();
-        if self.collector.verify {
+        tracer.purge_weak_sites(|value: Value| marker.is_marked(value.bits() as usize));
+    }
+
+    fn mark_and_free(&mut self, collection: Collection, pass: &mut Pass) {
+        self.realm.method_cache.clear();
+        self.mark(collection, pass);
+        if self.collector().verify.get() {
             self.verify_heap();
         }
         self.purge_weak_references(collection);
-        if self.collector.verify {
-            self.heap().poison_dead_slots(collection);
+        if self.collector().verify.get() {
+            self.heap_mut().poison_dead_slots(collection);
         }
-        self.heap().finish_collection(collection);
+        self.heap_mut().finish_collection(collection);
     }
 
     /// Traces every marked object again. Anything that this marks was missed: by a barrier, or a `Trace`.
     fn verify_heap(&mut self) {
-        let (pass, marked) = (&mut Pass::Plain, self.heap().marked_slots());
+        let mut heap = self.heap_mut();
+        let (pass, marked) = (&mut Pass::Plain, heap.marked_slots());
         let mut tracer = ObjectTracer::new(self, true, pass);
-        for address in self.heap().marked_objects().collect::<Vec<_>>() {
-            let (header, mut marker) = (Object::at(address).header(), self.heap().marker());
+        for address in heap.marked_objects().collect::<Vec<_>>() {
+            let (header, mut marker) = (Object::at(address).header(), heap.marker());
             assert!(header.has(Header::OLD), "heap verification: a marked {:?} is not old", header.kind());
             tracer.trace(address, &mut marker);
             if let Some(lost) = marker.untraced().map(|missed| Object::at(missed).header()) {
@@ -169,19 +181,18 @@ impl Vm {
                 );
             }
         }
-        assert_eq!(self.heap().marked_slots(), marked, "heap verification: a live object's buffer is unmarked");
-        self.collector.verified_collections += 1;
+        assert_eq!(heap.marked_slots(), marked, "heap verification: a live object's buffer is unmarked");
+        self.collector().verified_collections.update(|count| count + 1);
     }
 
     /// Every record of a type that has a destructor, some perhaps dead: only their own data may be used.
-    pub fn owning_records<T: crate::Record>(&self) -> Vec<Gc<T>> {
-        let owners = self.collector.young_owners.edit().iter().chain(&self.collector.old_owners);
-        owners.filter_map(|&object| crate::Value::from(object).as_record()).collect()
+    pub fn owning_records<T: crate::Record>(&self) -> Vec<crate::Gc<T>> {
+        self.realm.destructors.records()
     }
 
     /// Makes collections very frequent, and has the major ones move all they can.
     pub fn set_gc_stress(&self, stress: bool) {
-        self.heap().set_stress(stress);
+        self.heap_mut().set_stress(stress);
     }
 
     pub fn gc_stress(&self) -> bool {

@@ -40,9 +40,9 @@ impl Vm {
     /// old pointer, and one dead node of a changing graph can hold ever more.
     #[inline(always)]
     pub(crate) fn claim_stack_wipe(&self, here: usize) -> bool {
-        let is_due = here > self.context.wiped_below;
+        let is_due = here > self.context.wiped_below.get();
         if is_due {
-            self.context.edit_plain().wiped_below = here;
+            self.context.wiped_below.set(here);
         }
         is_due
     }
@@ -50,26 +50,26 @@ impl Vm {
     /// Finds what the stacks of every context that has run point at. The others' findings still stand.
     pub(super) fn scan_stacks(&self, collection: Collection) {
         let mut known = FxHashMap::default();
-        for context in self.collector.contexts_run.edit().drain(..) {
+        for context in self.realm.contexts_run.write().drain(..) {
             let frames = context.suspended_frame().filter(|_| collection == Collection::Major);
             frames.into_iter().flat_map(FramePtr::stack).for_each(|frame| clear_stale_words(frame, &mut known));
-            self.scan_context(context.edit(self));
+            self.scan_context(&context.for_writing(self));
         }
     }
 
-    fn scan_context(&self, context: &mut Context) {
-        (context.has_run, context.wiped_below) = (false, 0);
-        context.found.clear();
+    fn scan_context(&self, context: &Context) {
+        context.has_run.set(false);
+        context.wiped_below.set(0);
+        let (heap, mut found) = (self.heap(), context.found.write());
+        found.clear();
         for address in context.ranges_in_use().into_iter().flat_map(|range| range.step_by(8)) {
             // SAFETY: the range is an aligned part of a stack that is mapped while its context lives.
             let word = unsafe { (address as *const usize).read_volatile() };
-            let inside = self.heap().resolve(Value::raw(word as u64).passing_spelling().unwrap_or(word));
-            context.found.extend(inside);
+            let inside = heap.resolve(Value::raw(word as u64).passing_spelling().unwrap_or(word));
+            found.extend(inside);
             // A loop over a buffer may hold only a pointer just past its end.
             if inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers) {
-                context
-                    .found
-                    .extend(self.heap().resolve(word.wrapping_sub(1)).filter(|slot| slot.space == Space::Buffers));
+                found.extend(heap.resolve(word.wrapping_sub(1)).filter(|slot| slot.space == Space::Buffers));
             }
         }
     }

@@ -3,13 +3,13 @@
 //! A reference in an instance, Array, Hash, Proc or environment is *movable*: it is updated when its
 //! object moves. One that a record or a stack holds pins its object instead.
 
-use crate::call::CallSite;
+use crate::code::Code;
 use crate::compiled::Compiled;
 use crate::object::{Env, Header, Kind, Object, RecordType};
-use crate::{Array, Hash, Proc, Str, Trace, Value, Vm};
+use crate::{Array, Gc, Hash, Proc, Str, Trace, Value, Vm};
 use boule_heap::{Address, Marker, Slot, Space, Tracer};
 use rustc_hash::FxHashSet;
-use std::ptr::NonNull;
+use std::ops::Range;
 
 /// What a trace does besides marking.
 pub(crate) enum Pass {
@@ -27,8 +27,8 @@ pub struct Visitor<'a, 'heap> {
     marker: &'a mut Marker<'heap>,
     /// `None` for [`Pass::Plain`], which is nearly always the one.
     pass: Option<&'a mut Pass>,
-    weak_sites: &'a mut Vec<NonNull<CallSite>>,
     is_major: bool,
+    has_met_weak_reference: bool,
 }
 
 impl Visitor<'_, '_> {
@@ -90,9 +90,18 @@ impl Visitor<'_, '_> {
         }
     }
 
-    /// A site with a target that is to be dropped unless something else reaches it.
-    pub(crate) fn visit_weak_site(&mut self, site: &CallSite) {
-        self.weak_sites.push(site.into());
+    /// The record being traced has a reference that is to be dropped unless something else reaches its object.
+    pub(crate) fn note_weak_reference(&mut self) {
+        self.has_met_weak_reference = true;
+    }
+
+    pub(crate) fn is_marked(&self, inside: Address) -> bool {
+        self.marker.is_marked(inside)
+    }
+
+    /// The parts of a large buffer that have been written since the last collection.
+    pub(crate) fn take_dirty_cards(&mut self, range: Range<Address>) -> Vec<Range<Address>> {
+        self.marker.take_dirty_cards(range)
     }
 
     /// What a stack points at.
@@ -101,7 +110,7 @@ impl Visitor<'_, '_> {
             (Space::Objects, _) => {
                 let object = Object::at(slot.start);
                 if let Some(running) = self.is_major.then(|| Value::from(object).as_record::<Compiled>()).flatten() {
-                    self.visit(&running.roots);
+                    running.trace_roots(self);
                 }
                 return self.visit_fixed(object);
             }
@@ -118,7 +127,8 @@ pub(super) struct ObjectTracer<'a> {
     marks_classes: bool,
     /// Recently marked class ids, by their low bits.
     marked_classes: [u32; 64],
-    weak_sites: Vec<NonNull<CallSite>>,
+    /// Those with sites that hold a target weakly.
+    weak_holders: Vec<Gc<Code>>,
 }
 
 impl<'a> ObjectTracer<'a> {
@@ -128,27 +138,18 @@ impl<'a> ObjectTracer<'a> {
             pass: Some(pass).filter(|pass| !matches!(pass, Pass::Plain)),
             marks_classes,
             marked_classes: [0; 64],
-            weak_sites: Vec::new(),
+            weak_holders: Vec::new(),
         }
     }
 
     /// Once marking is complete.
-    pub fn purge_weak_sites(self) {
-        let is_live = |value: Value| self.vm.heap().is_marked(value.bits() as usize);
-        for mut site in self.weak_sites {
-            // SAFETY: its code has just been marked, sites never move, and nothing else runs during a collection.
-            unsafe { site.as_mut() }.purge(&is_live);
-        }
+    pub fn purge_weak_sites(self, is_live: impl Fn(Value) -> bool) {
+        self.weak_holders.iter().flat_map(|code| &code.sites).for_each(|site| site.purge(&is_live));
     }
 
     #[inline]
     pub fn visitor<'b, 'heap>(&'b mut self, marker: &'b mut Marker<'heap>) -> Visitor<'b, 'heap> {
-        Visitor {
-            marker,
-            pass: self.pass.as_deref_mut(),
-            weak_sites: &mut self.weak_sites,
-            is_major: self.marks_classes,
-        }
+        Visitor { marker, pass: self.pass.as_deref_mut(), has_met_weak_reference: false, is_major: self.marks_classes }
     }
 
     #[inline(always)]
@@ -156,8 +157,7 @@ impl<'a> ObjectTracer<'a> {
         let (vm, header) = (self.vm, object.header());
         let visitor = &mut self.visitor(marker);
         if header.has(Header::HAS_EXTRAS) {
-            let fields = vm.extras.edit().get_mut(&object).into_iter().flat_map(|extras| extras.fields.values_mut());
-            fields.for_each(|value| visitor.visit_movable(std::slice::from_mut(value)));
+            vm.realm.extras.trace_row(object, visitor);
         }
         match header.kind() {
             Kind::Instance => object.trace_fields(vm.shapes(), visitor),
@@ -168,7 +168,12 @@ impl<'a> ObjectTracer<'a> {
             Kind::BigInt => object.trace_big_integer(visitor),
             Kind::Proc => Proc::trace_contents(object, visitor),
             Kind::Env => Env::trace_contents(object, visitor),
-            Kind::Class | Kind::Record => (RecordType::of(object).trace)(object, visitor),
+            Kind::Class | Kind::Record => {
+                (RecordType::of(object).trace)(object, visitor);
+                if visitor.has_met_weak_reference {
+                    self.weak_holders.extend(Value::from(object).as_record());
+                }
+            }
         }
     }
 }
@@ -184,7 +189,7 @@ impl Tracer for ObjectTracer<'_> {
         }
         if self.marks_classes && self.marked_classes[class_id as usize % 64] != class_id {
             self.marked_classes[class_id as usize % 64] = class_id;
-            let class = self.vm.classes.edit().by_id[class_id as usize];
+            let class = self.vm.runtime.classes.get(class_id);
             self.visitor(marker).visit(&class);
         }
         self.visit_references(object, marker);

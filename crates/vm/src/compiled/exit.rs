@@ -201,7 +201,7 @@ impl Vm {
         if words.get(index as usize) != UNDEF
             || exit.frames.iter().any(is_handled)
             || frames.any(|frame| frame.is(Frame::HAS_ENV))
-            || self.tracing.is_on()
+            || self.realm.tracing.is_on()
         {
             return None;
         }
@@ -215,19 +215,16 @@ impl Vm {
 
     /// Counts an exit, and throws the code away if its guess keeps failing.
     fn note_exit(&self, compiled: Gc<Compiled>, index: usize, reason: ExitReason) {
-        self.compiled.edit().exits[reason as usize] += 1;
+        self.runtime.compiled.exits[reason as usize].update(|count| count + 1);
         if reason == ExitReason::Hot {
             self.promote_loop(compiled);
         }
-        let exit = &mut compiled.edit_plain().exits[index];
+        let exit = &mut compiled.parts.write().exits[index];
         exit.times_taken = exit.times_taken.saturating_add(1);
         if (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid() {
             exit.wrong_guesses += 1;
-            if let Some(frame) = exit.frames.last().filter(|_| exit.wrong_guesses >= self.thresholds.exits) {
-                let failures = frame.code.edit_plain().jit.failures.entry(frame.pc).or_default();
-                *failures = failures.saturating_add(u8::from(
-                    reason != ExitReason::Unreached || *failures > 0 || frame.code.jit.discards > 2,
-                ));
+            if let Some(frame) = exit.frames.last().filter(|_| exit.wrong_guesses >= self.thresholds().exits) {
+                frame.code.jit.write().note_failure(frame.pc, reason);
                 self.discard(compiled);
             }
         }
@@ -243,14 +240,16 @@ pub extern "C" fn deoptimise(
     exit: usize,
     words: Regs,
 ) -> Outcome {
-    let described = &compiled.exits[exit >> 8];
     vm.note_exit(compiled, exit >> 8, ExitReason::ALL[exit & 0xff]);
-    if compiled.loop_head.is_none()
-        && let Some(outcome) = vm.outcome_of_unwinding(frame, described, words)
-    {
-        return outcome;
-    }
-    let start = vm.without_stack(|vm| vm.rebuild_frames(frame, described, words));
+    let start = {
+        let described = &compiled.parts.read().exits[exit >> 8];
+        if compiled.loop_head.is_none()
+            && let Some(outcome) = vm.outcome_of_unwinding(frame, described, words)
+        {
+            return outcome;
+        }
+        vm.without_stack(|vm| vm.rebuild_frames(frame, described, words))
+    };
     if compiled.loop_head.is_some() {
         // Going back to the interpreter that entered the loop keeps the machine stack from growing.
         return Outcome(if start == Start::Unwind { UNWIND } else { RESUME });

@@ -3,7 +3,6 @@
 pub use super::exit::deoptimise;
 pub use super::tiers::{decline, promote};
 
-use super::Watch;
 use crate::call::{BlockUse, CallShape};
 use crate::class::Entry;
 use crate::code::Code;
@@ -26,8 +25,8 @@ pub extern "C" fn refill(vm: &mut Vm, pool: usize, _: usize) {
 /// Takes the place of [`refill`] in code that is compiled once the VM has a profiler.
 pub extern "C" fn refill_at(vm: &mut Vm, point: &crate::profiler::AllocationPoint, frame: FramePtr) {
     vm.refill(point.pool);
-    if let Some(weight) = vm.heap().take_sample() {
-        vm.sample_at(point, frame, Object::at(vm.heap().next_slot(point.pool)), weight);
+    if let Some(weight) = vm.take_sample() {
+        vm.sample_at(point, frame, Object::at(vm.cursors.next_slot(point.pool)), weight);
     }
 }
 
@@ -51,7 +50,7 @@ pub extern "C" fn poll(vm: &mut Vm, frame: FramePtr, _: usize) {
 
 /// Runs instruction `pc` of `code` on these registers.
 pub extern "C" fn execute(vm: &mut Vm, code: Gc<Code>, pc: usize, regs: Regs) -> Outcome {
-    done(vm.execute(code, regs, &code.unit.insns[pc]))
+    done(vm.execute(code, regs, code.unit.insns[pc]))
 }
 
 /// Completes the window of a call with splats or `...`, and gives its shape.
@@ -86,14 +85,14 @@ pub extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Blo
     let GenericCall { code, site: index, shape } = *call;
     let mut call = || {
         let shape = complete_window(vm, code, index, window, shape)?;
-        let (site, receiver) = (&mut code.edit_plain().sites[index], window.get(0usize));
-        if site.is_megamorphic && !site.has_initialize_site {
-            let entry = vm.find_refined_method(&code.nesting, receiver.class_id(), site.name);
+        let (site, receiver) = (&code.sites[index], window.get(0usize));
+        if site.is_megamorphic() && !site.has_initialize_site {
+            let entry = vm.find_refined_method(&code.nesting(), receiver.class_id(), site.name);
             if vm.is_visible(&entry, site.kind, Some(caller)) {
                 return vm.call_found(entry, window, shape, block);
             }
         }
-        if !site.current.serves(receiver, shape) {
+        if !site.serves(receiver, shape) {
             vm.retarget_send(code, site, receiver, shape);
         }
         vm.call_target(code, index, window, block, caller)
@@ -104,10 +103,10 @@ pub extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Blo
 /// A `yield` to a Symbol, with the site that remembers what that Symbol has called.
 pub extern "C" fn send_for_symbol(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, _: usize) -> Outcome {
     let GenericCall { code, site: index, shape } = *call;
-    let (site, receiver) = (&mut code.edit_plain().sites[index], window.get(0usize));
-    if !site.is_megamorphic {
+    let (site, receiver) = (&code.sites[index], window.get(0usize));
+    if !site.is_megamorphic() {
         vm.retarget_send(code, site, receiver, shape);
-        if site.current.entry.is_some_and(|entry| vm.is_visible(&entry, CallKind::Public, None)) {
+        if site.current().entry.is_some_and(|entry| vm.is_visible(&entry, CallKind::Public, None)) {
             return vm.call_target(code, index, window, block, receiver).into();
         }
     }
@@ -125,7 +124,7 @@ pub extern "C" fn invoke_super(
     let GenericCall { code, site: index, shape } = *call;
     let mut call = || {
         let shape = complete_window(vm, code, index, window, shape)?;
-        let (site, receiver) = (&mut code.edit_plain().sites[index], window.get(0usize));
+        let (site, receiver) = (&code.sites[index], window.get(0usize));
         let from = from.map_or_else(|| vm.super_origin(vm.frame, site.kind), Ok)?;
         vm.retarget_super(code, site, from, receiver, shape);
         vm.call_target(code, index, window, block, receiver)
@@ -287,8 +286,9 @@ pub extern "C" fn get_field(vm: &mut Vm, owner: Value, name: Value) -> Value {
 
 /// `index` is where the class had the variable when the code was compiled.
 pub extern "C" fn get_class_field(vm: &mut Vm, class: crate::Class, name: Value, index: usize) -> Value {
-    match class.fields.get_index(index) {
-        Some((&found, &value)) if name == found.into() => value,
+    let known = class.fields.read().get_index(index).map(|(&name, &value)| (name, value));
+    match known {
+        Some((found, value)) if name == found.into() => value,
         _ => get_field(vm, class.into(), name),
     }
 }
@@ -309,7 +309,7 @@ impl Vm {
     }
 
     pub fn class_field_index(&self, owner: Value, name: crate::Symbol) -> Option<usize> {
-        owner.as_class()?.fields.get_index_of(&name)
+        owner.as_class()?.fields.read().get_index_of(&name)
     }
 
     /// The pool, header and other words of an object that has just been made, for compiled code to copy.
@@ -318,10 +318,5 @@ impl Vm {
         let pool = Pool::fitting(boule_heap::Space::Objects, self.heap().resolve(object.address())?.bytes);
         let words = fresh.as_string().map_or(pool.slot_bytes() / 8, |string| 2 + string.len().div_ceil(8));
         Some((pool, object.header(), (1..words).map(|word| object.word(word)).collect()))
-    }
-
-    /// Holds until an `alias` changes which variable a global's name means.
-    pub fn global_names_watch(&self) -> &mut Watch {
-        self.global_names_watch.edit()
     }
 }

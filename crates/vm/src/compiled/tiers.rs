@@ -1,13 +1,14 @@
 //! Moving between the interpreter and compiled code.
 
 use super::exit::{RESUME, UNWIND};
-use super::{Compiled, Effort};
+use super::{Compiled, Effort, ExitReason};
 use crate::code::Code;
 use crate::frame::FramePtr;
 use crate::interpreter::Start;
 use crate::{Gc, Outcome, Trace, UNDEF, Value, Visitor, Vm};
 use boule_bytecode::Pc;
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Thresholds {
@@ -33,6 +34,12 @@ impl Thresholds {
     pub const STRESS: Self = Self { calls: 2, iterations: 4, loop_step: 1, thorough: 12, exits: 2 };
 }
 
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self::NEVER
+    }
+}
+
 /// Past this, a unit stays interpreted.
 const MOST_DISCARDS: u32 = 40;
 /// With this many waiting for the back end, a unit's first compilation is put off. The hottest ask again soonest.
@@ -47,21 +54,48 @@ struct HotLoop {
 
 /// What one `Code` has had compiled, and what went wrong before.
 #[derive(Default)]
-pub struct JitState {
+pub(crate) struct JitState {
     whole: Option<Gc<Compiled>>,
     loops: Vec<HotLoop>,
     effort: Effort,
     /// Its quick code, which runs until `whole` is ready.
     outgoing: Option<Gc<Compiled>>,
-    /// How many of its compiled functions have been thrown away.
-    pub discards: u32,
-    /// How often the guards of each instruction, wherever it was inlined, have caused that.
-    pub failures: FxHashMap<Pc, u8>,
+    discards: u32,
+    failures: FxHashMap<Pc, u8>,
 }
 
 impl JitState {
     pub(crate) fn has_been_compiled(&self) -> bool {
         self.whole.is_some() || !self.loops.is_empty()
+    }
+
+    pub(super) fn note_failure(&mut self, pc: Pc, reason: ExitReason) {
+        let failures = self.failures.entry(pc).or_default();
+        let counts = reason != ExitReason::Unreached || *failures > 0 || self.discards > 2;
+        *failures = failures.saturating_add(counts.into());
+    }
+
+    fn hot_loop(&mut self, head: Option<Pc>) -> Option<&mut HotLoop> {
+        self.loops.iter_mut().find(|hot| Some(hot.head) == head)
+    }
+
+    /// Adds to a loop's count. True when that has made it due for compiling.
+    fn count_iterations(&mut self, head: Pc, thresholds: Thresholds) -> bool {
+        let index = self.loops.iter().position(|hot| hot.head == head).unwrap_or_else(|| {
+            self.loops.push(HotLoop { head, iterations: 0, effort: Effort::Quick, compiled: None });
+            self.loops.len() - 1
+        });
+        let hot = &mut self.loops[index];
+        hot.iterations = hot.iterations.saturating_add(thresholds.loop_step.saturating_add(1));
+        let is_due = hot.compiled.is_none() && hot.iterations >= thresholds.iterations;
+        if is_due {
+            hot.iterations = 0;
+        }
+        is_due
+    }
+
+    fn place_of(&mut self, loop_head: Option<Pc>) -> &mut Option<Gc<Compiled>> {
+        self.loops.iter_mut().find(|hot| Some(hot.head) == loop_head).map_or(&mut self.whole, |hot| &mut hot.compiled)
     }
 }
 
@@ -75,7 +109,31 @@ impl Trace for JitState {
 impl Code {
     /// Whether it has been called often enough that inlining it may pay.
     pub fn is_warm(&self, vm: &Vm) -> bool {
-        self.jit.whole.is_some() || self.jit.discards > 0 || self.calls_until_hot <= vm.thresholds.calls / 2 + 1
+        self.jit.read().whole.is_some()
+            || self.discards() > 0
+            || self.calls_until_hot.get() <= vm.thresholds().calls / 2 + 1
+    }
+
+    /// How many of its compiled functions have been thrown away.
+    pub fn discards(&self) -> u32 {
+        self.jit.read().discards
+    }
+
+    /// How often the guards of this instruction, wherever it was inlined, have caused that.
+    pub fn failures_at(&self, pc: Pc) -> u8 {
+        self.jit.read().failures.get(&pc).copied().unwrap_or(0)
+    }
+
+    /// True if the count has run out.
+    #[inline(always)]
+    pub(crate) fn count_call(&self) -> bool {
+        self.calls_until_hot.update(|left| left - 1);
+        self.calls_until_hot.get() < 0
+    }
+
+    fn set_entry(&self, entry: super::EntryPoint, calls_until_hot: i32) {
+        self.entry.set(entry);
+        self.calls_until_hot.set(calls_until_hot);
     }
 }
 
@@ -91,10 +149,9 @@ pub(crate) enum LoopExit {
 /// The entry point of code that is not compiled.
 pub(crate) extern "C" fn enter_interpreter(vm: &mut Vm, frame: FramePtr) -> Outcome {
     let code = frame.running_code();
-    code.edit_plain().calls_until_hot -= 1;
     vm.frame = frame;
-    if code.calls_until_hot < 0 && vm.has_compiled_entry(frame) {
-        (code.entry)(vm, frame)
+    if code.count_call() && vm.has_compiled_entry(frame) {
+        code.entry.get()(vm, frame)
     } else {
         interpret_frame(vm, frame)
     }
@@ -120,15 +177,15 @@ fn interpret_frame(vm: &mut Vm, frame: FramePtr) -> Outcome {
 
 /// Called by a whole unit's quick code whose count has run out, in place of running the frame.
 pub extern "C" fn promote(vm: &mut Vm, frame: FramePtr, quick: Gc<Compiled>) -> Outcome {
-    quick.edit_plain().until_thorough = i64::MAX;
+    quick.until_thorough.set(i64::MAX);
     let code = frame.running_code();
-    if code.jit.whole == Some(quick) {
-        let jit = &mut code.edit(vm).jit;
-        (jit.effort, jit.outgoing) = (Effort::Thorough, Some(quick));
+    if code.jit.read().whole == Some(quick) {
+        code.jit.write().effort = Effort::Thorough;
+        code.for_writing(vm).jit.write().outgoing = Some(quick);
         vm.frame = frame;
         vm.request_compilation(code, None);
     }
-    quick.while_running(|| (code.entry)(vm, frame))
+    quick.while_running(|| code.entry.get()(vm, frame))
 }
 
 impl Vm {
@@ -136,37 +193,31 @@ impl Vm {
     #[inline]
     pub(crate) fn has_compiled_entry(&mut self, frame: FramePtr) -> bool {
         let code = frame.running_code();
-        if code.jit.whole.is_none() && self.compiled.edit().in_progress.len() < LONGEST_QUEUE {
+        if code.jit.read().whole.is_none() && self.runtime.compiled.in_progress.read().len() < LONGEST_QUEUE {
             self.request_compilation(code, None);
         }
-        let is_compiled = code.jit.outgoing.or(code.jit.whole).is_some_and(|compiled| compiled.entry.is_some());
-        code.edit_plain().calls_until_hot = if is_compiled { 0 } else { self.thresholds.calls.max(1000) };
+        let jit = code.jit.read();
+        let is_compiled = jit.outgoing.or(jit.whole).is_some_and(|compiled| compiled.entry.get().is_some());
+        code.calls_until_hot.set(if is_compiled { 0 } else { self.thresholds().calls.max(1000) });
         is_compiled
     }
 
     #[inline(never)]
     pub(crate) fn enter_hot_loop(&mut self, frame: FramePtr, head: Pc) -> LoopExit {
-        let (code, step) = (frame.running_code(), self.thresholds.loop_step);
-        if code.loops_until_check >= 0 {
+        let code = frame.running_code();
+        if code.loops_until_check.get() >= 0 {
             return LoopExit::NotEntered;
         }
-        code.edit_plain().loops_until_check = step;
-        let loops = &mut code.edit_plain().jit.loops;
-        let index = loops.iter().position(|hot| hot.head == head).unwrap_or_else(|| {
-            loops.push(HotLoop { head, iterations: 0, effort: Effort::Quick, compiled: None });
-            loops.len() - 1
-        });
-        loops[index].iterations = loops[index].iterations.saturating_add(step.saturating_add(1));
-        if loops[index].compiled.is_none() && loops[index].iterations >= self.thresholds.iterations {
-            loops[index].iterations = 0;
+        code.loops_until_check.set(self.thresholds().loop_step);
+        if code.jit.write().count_iterations(head, self.thresholds()) {
             self.request_compilation(code, Some(head));
             // A loop this hot makes the whole unit worth compiling if it is called again.
-            code.edit_plain().calls_until_hot = code.calls_until_hot.min(0);
+            code.calls_until_hot.update(|left| left.min(0));
         }
-        let Some(entry) = code.jit.loops[index].compiled.and_then(|compiled| compiled.entry) else {
+        let Some(entry) = code.jit.write().place_of(Some(head)).and_then(|compiled| compiled.entry.get()) else {
             return LoopExit::NotEntered;
         };
-        code.edit_plain().loops_until_check = 0;
+        code.loops_until_check.set(0);
         match entry(self, frame).0 {
             RESUME => LoopExit::Resume,
             UNWIND => LoopExit::Unwind,
@@ -179,42 +230,32 @@ impl Vm {
 
     #[inline(never)]
     fn request_compilation(&mut self, code: Gc<Code>, loop_head: Option<Pc>) {
-        if self.jit.is_none()
-            || self.collector.traces_allocations
-            || self.tracing.needs_interpreter()
-            || code.detours.is_some() && code.unit.kind == boule_bytecode::UnitKind::ModuleBody
-            || code.jit.discards >= MOST_DISCARDS
+        if self.runtime.compiled.jit.read().is_none()
+            || self.collector().traces_allocations.get()
+            || self.realm.tracing.needs_interpreter()
+            || code.detours.get().is_some() && code.unit.kind == boule_bytecode::UnitKind::ModuleBody
+            || code.discards() >= MOST_DISCARDS
             || !self.has_stack_to_compile()
         {
             return;
         }
-        let effort =
-            code.jit.loops.iter().find(|hot| Some(hot.head) == loop_head).map_or(code.jit.effort, |hot| hot.effort);
-        let table = self.compiled.edit();
-        table.last_id += 1;
-        let id = table.last_id;
-        let record = Compiled {
-            validity: u64::MAX,
-            until_thorough: self.thresholds.thorough,
-            effort: if self.thresholds.thorough == 0 { Effort::Thorough } else { effort },
+        let (table, thorough, of_whole) = (&self.runtime.compiled, self.thresholds().thorough, code.jit.read().effort);
+        let effort = code.jit.write().hot_loop(loop_head).map_or(of_whole, |hot| hot.effort);
+        let record = |id| Compiled {
+            validity: Cell::new(u64::MAX),
+            until_thorough: Cell::new(thorough),
+            effort: if thorough == 0 { Effort::Thorough } else { effort },
             id,
             code,
             loop_head,
-            entry: None,
-            exits: Vec::new(),
-            roots: Vec::new(),
-            owned: Vec::new(),
-            resources: Vec::new(),
+            entry: Cell::new(None),
+            parts: Default::default(),
         };
-        let compiled = self.without_stack(|vm| Gc::internal(vm, record));
-        let table = self.compiled.edit();
-        table.by_id.insert(id, compiled);
-        table.young.push(id);
-        table.in_progress.push(compiled);
-        *place_of(code.edit(self), loop_head) = Some(compiled);
+        let compiled = self.without_stack(|vm| table.begin(|id| Gc::internal(vm, record(id))));
+        *code.for_writing(self).jit.write().place_of(loop_head) = Some(compiled);
         if self.without_stack(|vm| vm.with_jit(|jit, vm| jit.compile(vm, compiled))) != Some(true) {
             // It stays in its place without an entry, so that it is not asked for again.
-            self.compiled.edit().in_progress.retain(|&other| other != compiled);
+            table.end(compiled.id);
         }
     }
 
@@ -226,62 +267,59 @@ impl Vm {
     /// Ends the compilation with this id: puts the code to use, unless an assumption has broken meanwhile
     /// or there is no `entry`.
     pub fn install(&mut self, id: u32, entry: Option<super::EntryPoint>, resource: Box<dyn std::any::Any>) {
-        let Some(compiled) = self.compiled.edit().in_progress.extract_if(.., |compiled| compiled.id == id).next()
-        else {
-            return;
-        };
+        let Some(compiled) = self.runtime.compiled.end(id) else { return };
         self.settle_decisions(id, entry.is_some() && compiled.is_valid());
         let Some(entry) = entry.filter(|_| compiled.is_valid()) else { return };
-        compiled.edit_plain().entry = Some(entry);
-        compiled.edit_plain().resources.push(resource);
-        let code = compiled.code.edit_plain();
-        match compiled.loop_head {
+        compiled.entry.set(Some(entry));
+        compiled.parts.write().resources.push(resource);
+        let code = compiled.code;
+        if compiled.loop_head.is_some() {
+            code.loops_until_check.set(0);
             // The interpreter's frame is wiped before it enters a loop that may never return.
-            Some(_) => (code.loops_until_check, self.context.edit_plain().wiped_below) = (0, 0),
-            None => (code.entry, code.calls_until_hot, code.jit.outgoing) = (entry, 0, None),
+            self.context.wiped_below.set(0);
+        } else {
+            code.set_entry(entry, 0);
+            code.jit.write().outgoing = None;
         }
     }
 
     /// Has the interpreter ask for thorough code as soon as it comes to this loop again.
     pub(super) fn promote_loop(&self, quick: Gc<Compiled>) {
-        let code = quick.code.edit_plain();
-        if let Some(hot) = code.jit.loops.iter_mut().find(|hot| hot.compiled == Some(quick)) {
-            (hot.effort, hot.iterations, hot.compiled) = (Effort::Thorough, self.thresholds.iterations, None);
-            code.jit.effort = Effort::Thorough;
+        let jit = &mut *quick.code.jit.write();
+        if let Some(hot) = jit.loops.iter_mut().find(|hot| hot.compiled == Some(quick)) {
+            (hot.effort, hot.iterations, hot.compiled) = (Effort::Thorough, self.thresholds().iterations, None);
+            jit.effort = Effort::Thorough;
         }
     }
 
     /// Discards it without counting that against its code.
-    pub(super) fn retire(&self, compiled: Gc<Compiled>) {
-        let discards = compiled.code.jit.discards;
+    pub(super) fn retire_code(&self, compiled: Gc<Compiled>) {
+        let discards = compiled.code.discards();
         self.discard(compiled);
-        compiled.code.edit_plain().jit.discards = discards;
+        compiled.code.jit.write().discards = discards;
     }
 
     pub(super) fn discard(&self, compiled: Gc<Compiled>) {
-        if std::mem::take(&mut compiled.edit_plain().validity) == 0 {
+        if compiled.validity.replace(0) == 0 {
             return;
         }
-        self.compiled.edit().invalidations += 1;
-        let code = compiled.code.edit_plain();
-        if code.jit.outgoing == Some(compiled) {
-            (code.entry, code.jit.outgoing) = (enter_interpreter, None);
+        self.runtime.compiled.invalidations.update(|count| count + 1);
+        let (code, thresholds) = (compiled.code, self.thresholds());
+        let mut jit = code.jit.write();
+        if jit.outgoing.take_if(|outgoing| *outgoing == compiled).is_some() {
+            code.entry.set(enter_interpreter);
         }
-        if place_of(code, compiled.loop_head).take_if(|current| *current == compiled).is_none() {
+        if jit.place_of(compiled.loop_head).take_if(|current| *current == compiled).is_none() {
             return;
         }
-        code.jit.outgoing.take_if(|_| compiled.loop_head.is_none());
-        code.jit.discards += 1;
+        jit.outgoing.take_if(|_| compiled.loop_head.is_none());
+        jit.discards += 1;
         // Each failure doubles the wait, which gives the profile time to settle.
-        let wait = |threshold: i32| (threshold / 8 + 1).saturating_mul(1 << code.jit.discards.min(12) >> 1);
-        match code.jit.loops.iter_mut().find(|hot| Some(hot.head) == compiled.loop_head) {
-            Some(hot) => hot.iterations = self.thresholds.iterations - wait(self.thresholds.iterations),
-            None => (code.entry, code.calls_until_hot) = (enter_interpreter, wait(self.thresholds.calls)),
+        let patience = 1 << jit.discards.min(12) >> 1;
+        let wait = |threshold: i32| (threshold / 8 + 1).saturating_mul(patience);
+        match jit.hot_loop(compiled.loop_head) {
+            Some(hot) => hot.iterations = thresholds.iterations - wait(thresholds.iterations),
+            None => code.set_entry(enter_interpreter, wait(thresholds.calls)),
         }
     }
-}
-
-fn place_of(code: &mut Code, loop_head: Option<Pc>) -> &mut Option<Gc<Compiled>> {
-    let JitState { whole, loops, .. } = &mut code.jit;
-    loops.iter_mut().find(|hot| Some(hot.head) == loop_head).map_or(whole, |hot| &mut hot.compiled)
 }

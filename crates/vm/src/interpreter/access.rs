@@ -2,8 +2,10 @@
 
 use crate::code::Code;
 use crate::compiled::Watch;
+use crate::guarded::Guarded;
 use crate::object::{FieldPlace, Layout};
 use crate::{Class, Gc, NIL, Result, Symbol, Value, Vm, record, sym};
+use std::cell::Cell;
 
 /// How one layout is accessed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,16 +19,15 @@ pub struct FieldAccess {
 
 pub struct FieldSite {
     /// `word` and `after` serve this layout, which has the field inline.
-    pub(super) layout: Layout,
-    pub(super) after: Layout,
-    pub(super) word: u16,
+    pub(super) layout: Cell<Layout>,
+    pub(super) after: Cell<Layout>,
+    pub(super) word: Cell<u16>,
     /// `spilled` serves this layout, which has the field in its buffer.
-    pub(super) spilled_layout: Layout,
-    pub(super) spilled: (u16, u16),
-    /// It has met a receiver without a shape, or too many layouts.
-    pub is_irregular: bool,
+    pub(super) spilled_layout: Cell<Layout>,
+    spilled: Cell<(u16, u16)>,
+    is_irregular: Cell<bool>,
     pub name: Symbol,
-    pub seen: Vec<FieldAccess>,
+    seen: Guarded<Vec<FieldAccess>>,
 }
 
 impl FieldSite {
@@ -34,38 +35,52 @@ impl FieldSite {
 
     pub(crate) fn new(name: Symbol) -> Self {
         Self {
-            layout: Layout::NONE,
-            after: Layout::NONE,
-            word: 0,
-            spilled_layout: Layout::NONE,
-            spilled: (0, 0),
-            is_irregular: false,
+            layout: Cell::new(Layout::NONE),
+            after: Cell::new(Layout::NONE),
+            word: Cell::new(0),
+            spilled_layout: Cell::new(Layout::NONE),
+            spilled: Cell::new((0, 0)),
+            is_irregular: Cell::new(false),
             name,
-            seen: Vec::new(),
+            seen: Guarded::default(),
         }
+    }
+
+    /// Whether it has met a receiver without a shape, or too many layouts.
+    pub fn is_irregular(&self) -> bool {
+        self.is_irregular.get()
+    }
+
+    pub fn seen(&self) -> Vec<FieldAccess> {
+        self.seen.read().clone()
     }
 
     #[inline(always)]
     pub(super) fn spilled_place(&self) -> FieldPlace {
-        FieldPlace::Spilled { word: self.spilled.0, index: self.spilled.1 }
+        let (word, index) = self.spilled.get();
+        FieldPlace::Spilled { word, index }
     }
 
     #[inline(always)]
-    fn access(&mut self, receiver: Value, plan: impl FnOnce(Layout) -> Option<FieldAccess>) -> Option<FieldAccess> {
+    fn access(&self, receiver: Value, plan: impl FnOnce(Layout) -> Option<FieldAccess>) -> Option<FieldAccess> {
+        let mut seen = self.seen.write();
         let layout = receiver.as_object().map(|object| object.layout()).filter(|layout| layout.is_shaped());
-        let known = layout.and_then(|layout| self.seen.iter().find(|access| access.layout == layout).copied());
+        let known = layout.and_then(|layout| seen.iter().find(|access| access.layout == layout).copied());
         let access = known.or_else(|| {
-            let planned = layout.and_then(plan);
-            self.is_irregular |= layout.is_none() || self.seen.len() == Self::MOST_LAYOUTS;
-            self.seen.extend(planned.filter(|_| self.seen.len() < Self::MOST_LAYOUTS));
+            let (planned, is_full) = (layout.and_then(plan), seen.len() == Self::MOST_LAYOUTS);
+            self.is_irregular.update(|is_irregular| is_irregular || layout.is_none() || is_full);
+            seen.extend(planned.filter(|_| !is_full));
             planned
         })?;
         match access.place {
             Some(FieldPlace::Inline { word }) => {
-                (self.layout, self.after, self.word) = (access.layout, access.after, word)
+                self.layout.set(access.layout);
+                self.after.set(access.after);
+                self.word.set(word);
             }
             Some(FieldPlace::Spilled { word, index }) => {
-                (self.spilled_layout, self.spilled) = (access.layout, (word, index))
+                self.spilled_layout.set(access.layout);
+                self.spilled.set((word, index));
             }
             None => {}
         }
@@ -73,8 +88,9 @@ impl FieldSite {
     }
 }
 
-pub struct ConstantSite {
-    pub name: Symbol,
+/// What a constant's site last found.
+#[derive(Clone, Copy, Default)]
+pub struct FoundConstant {
     pub value: Value,
     /// For `Scope::Name`: the scope that `value` was found through.
     pub scope: Value,
@@ -82,21 +98,34 @@ pub struct ConstantSite {
     /// In place of `watch`, if only the main Ractor may read the value.
     main_watch: Option<Gc<Watch>>,
 }
-record!(ConstantSite as "constant site": value, scope, watch, main_watch);
+record!(FoundConstant as "found constant": value, scope, watch, main_watch);
 
-impl ConstantSite {
-    pub(crate) fn new(name: Symbol) -> Self {
-        Self { name, value: NIL, scope: NIL, watch: None, main_watch: None }
-    }
-
+impl FoundConstant {
     #[inline(always)]
-    pub fn is_filled(&self) -> bool {
+    pub fn holds(&self) -> bool {
         self.watch.is_some_and(|watch| watch.holds())
     }
 
     #[inline]
-    pub fn is_filled_for_main_ractor(&self) -> bool {
+    pub fn holds_for_main_ractor(&self) -> bool {
         self.main_watch.is_some_and(|watch| watch.holds())
+    }
+}
+
+pub struct ConstantSite {
+    pub name: Symbol,
+    found: Cell<FoundConstant>,
+}
+record!(ConstantSite as "constant site": found);
+
+impl ConstantSite {
+    pub(crate) fn new(name: Symbol) -> Self {
+        Self { name, found: Cell::default() }
+    }
+
+    #[inline(always)]
+    pub fn found(&self) -> FoundConstant {
+        self.found.get()
     }
 }
 
@@ -112,12 +141,12 @@ impl Vm {
             return Some(existing);
         }
         let (count, capacity) = self.shapes().count_and_capacity(layout);
-        let after = (count < capacity).then(|| self.layout_with(layout, name))??;
+        let after = (count < capacity).then(|| self.shapes().add(layout, name))??;
         Some(FieldAccess { layout, after, place: Some(self.shapes().place(after, count)) })
     }
 
     #[inline(never)]
-    pub(super) fn get_field_at(&self, site: &mut FieldSite, receiver: Value) -> Value {
+    pub(super) fn get_field_at(&self, site: &FieldSite, receiver: Value) -> Value {
         let name = site.name;
         match (site.access(receiver, |layout| Some(self.plan_field_read(layout, name))), receiver.as_object()) {
             (Some(access), Some(object)) => access.place.map_or(NIL, |place| object.read_field(place)),
@@ -125,9 +154,9 @@ impl Vm {
         }
     }
 
-    pub(super) fn set_field_at(&self, site: &mut FieldSite, receiver: Value, value: Value) -> Result<()> {
+    pub(super) fn set_field_at(&self, site: &FieldSite, receiver: Value, value: Value) -> Result<()> {
         // An irregular site leaves new shapes to `set_field`, which limits them.
-        let (name, is_irregular, shapes) = (site.name, site.is_irregular, self.shapes());
+        let (name, is_irregular, shapes) = (site.name, site.is_irregular(), self.shapes());
         let is_usual = |layout| shapes.find(layout, name).is_some() || shapes.known_after(layout, name).is_some();
         let plan = |layout| (!is_irregular || is_usual(layout)).then(|| self.plan_field_write(layout, name))?;
         match (site.access(receiver, plan), receiver.as_object()) {
@@ -142,27 +171,31 @@ impl Vm {
 
     /// A bare constant if `scope` is `None`.
     pub(super) fn get_constant_at(&mut self, code: Gc<Code>, site: u32, scope: Option<Value>) -> Result<Value> {
-        let cache = &code.constants[site as usize];
-        let is_filled = cache.is_filled() || cache.is_filled_for_main_ractor() && !self.is_confined();
+        let (name, cache) = (code.constants[site as usize].name, code.constants[site as usize].found());
+        let is_filled = cache.holds() || cache.holds_for_main_ractor() && !self.is_confined();
         if is_filled && scope.is_none_or(|scope| scope == cache.scope) {
             return Ok(cache.value);
         }
-        let name = cache.name;
         let (module, owner) = match scope {
-            None => (code.nesting.module, self.lexical_constant_owner(code.nesting, name)),
+            None => (code.nesting().module, self.lexical_constant_owner(code.nesting(), name)),
             Some(scope) => {
                 let module = self.expect_module(scope)?;
                 (module, self.scoped_constant_owner(module, name))
             }
         };
-        let (nesting, written_scope) = (code.nesting, scope.map(|_| module));
+        let (nesting, written_scope) = (code.nesting(), scope.map(|_| module));
         if let Some(class) = code.unit.is_core.then(|| self.class_meant(nesting, written_scope, owner, name)).flatten()
         {
             let (value, scope, watch) = (class.into(), scope.unwrap_or(NIL), Some(self.constant_watch(name)));
-            code.edit(self).constants[site as usize] = ConstantSite { name, value, scope, watch, main_watch: None };
+            code.for_writing(self).constants[site as usize].found.set(FoundConstant {
+                value,
+                scope,
+                watch,
+                main_watch: None,
+            });
             return Ok(value);
         }
-        let constant = owner.and_then(|owner| owner.own_constant(name).cloned()).unwrap_or_default();
+        let constant = owner.and_then(|owner| owner.own_constant(name)).unwrap_or_default();
         if let Some(owner) = owner.filter(|_| constant.private && scope.is_some()) {
             return self.refuse_private_constant(module, owner, name);
         }
@@ -170,8 +203,12 @@ impl Vm {
             let found = Some(self.constant_watch(name));
             let (watch, main_watch) =
                 if code.unit.is_core || self.is_for_all(value) { (found, None) } else { (None, found) };
-            code.edit(self).constants[site as usize] =
-                ConstantSite { name, value, scope: scope.unwrap_or(NIL), watch, main_watch };
+            code.for_writing(self).constants[site as usize].found.set(FoundConstant {
+                value,
+                scope: scope.unwrap_or(NIL),
+                watch,
+                main_watch,
+            });
         }
         match owner.map(|owner| self.read_constant(owner, name)).transpose()?.flatten() {
             // An autoload may have made it private.

@@ -27,9 +27,9 @@ pub(crate) fn decimal(integer: i64, buffer: &mut [u8; MOST_DIGITS]) -> &[u8] {
 
 impl Vm {
     #[inline(never)]
-    pub(crate) fn execute(&mut self, code: Gc<Code>, regs: Regs, insn: &Insn) -> Result<()> {
+    pub(crate) fn execute(&mut self, code: Gc<Code>, regs: Regs, insn: Insn) -> Result<()> {
         use Insn::*;
-        let (dst, value) = match *insn {
+        let (dst, value) = match insn {
             LoadLiteral { dst, literal } => (dst, code.literal(self, literal)?),
             NewString { chilled, dst, literal } => {
                 let text: Value = code.literal(self, literal)?;
@@ -37,15 +37,11 @@ impl Vm {
                 (dst, if chilled { copy.chilled(Chill::Literal) } else { copy }.into())
             }
             GetField { dst, site } => {
-                let (site, receiver) = (&mut code.edit_plain().fields[site as usize], regs.get(0usize));
+                let (site, receiver) = (&code.fields[site as usize], regs.get(0usize));
                 (dst, self.check_field_read(receiver, site.name, self.get_field_at(site, receiver))?)
             }
             SetField { src, site } => {
-                return self.set_field_at(
-                    &mut code.edit_plain().fields[site as usize],
-                    regs.get(0usize),
-                    regs.get(src),
-                );
+                return self.set_field_at(&code.fields[site as usize], regs.get(0usize), regs.get(src));
             }
             GetGlobal { quiet, dst, name } => {
                 let name = code.names[name as usize];

@@ -8,8 +8,8 @@ mod send;
 mod switch;
 mod unwind;
 
-pub use access::{ConstantSite, FieldAccess, FieldSite};
+pub use access::{ConstantSite, FieldAccess, FieldSite, FoundConstant};
 pub(crate) use execute::decimal;
-pub(crate) use operators::Operators;
+pub(crate) use operators::{FastForms, Operators};
 pub(crate) use run::Start;
 pub use switch::Switch;

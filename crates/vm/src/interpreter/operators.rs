@@ -3,8 +3,9 @@
 use crate::call::CallSite;
 use crate::class::Entry;
 use crate::compiled::Watch;
-use crate::{Builtin, Gc, Symbol, Trace, Value, Visitor, Vm};
+use crate::{Builtin, Gc, Symbol, Value, Vm, record};
 use boule_bytecode::Operator;
+use std::cell::{Cell, OnceCell};
 
 pub(super) const INTEGER: u8 = 1;
 pub(super) const FLOAT: u8 = 1 << 1;
@@ -29,60 +30,68 @@ const CLASSES: [(Builtin, u8); 9] = [
     (Builtin::FalseClass, CONSTANTS),
 ];
 
+/// For each operator, the classes that still have the core library's method, unless calls to that are traced.
+pub(crate) type FastForms = [Cell<u8>; Operator::ALL.len()];
+
 #[derive(Default)]
 pub(crate) struct Operators {
-    /// For each operator, the classes that still have the core library's method.
-    intact: [std::cell::Cell<u8>; Operator::ALL.len()],
-    /// What `intact` is, except while calls to the core library are traced.
-    kept: [std::cell::Cell<u8>; Operator::ALL.len()],
-    names: Vec<Symbol>,
-    /// The core library's methods, by operator and then as in `CLASSES`.
-    originals: Vec<Gc<Entry>>,
-    watch: crate::vm::Inner<Watch>,
+    /// The fast forms, traced or not.
+    kept: FastForms,
+    /// For each operator, once the core library is whole: its name, and the methods of the `CLASSES`.
+    originals: OnceCell<Vec<(Symbol, [Gc<Entry>; CLASSES.len()])>>,
+    watch: Watch,
 }
+record!(Operators as "operators": originals);
 
-impl Trace for Operators {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&self.originals);
+impl Operators {
+    fn find(&self, name: Symbol) -> Option<(Operator, &[Gc<Entry>])> {
+        let mut rows = Operator::ALL.iter().zip(self.originals.get()?);
+        rows.find(|(_, row)| row.0 == name).map(|(&operator, row)| (operator, &row.1[..]))
+    }
+
+    /// The method that core code gets for an Integer operator, whatever a program has done to it.
+    pub fn original_for_integers(&self, name: Symbol) -> Option<Gc<Entry>> {
+        Some(self.find(name)?.1[0])
     }
 }
 
 impl Vm {
-    pub(crate) fn record_operators(&mut self) {
-        self.operators.names = Operator::ALL.iter().map(|operator| Symbol::new(operator.name())).collect();
-        for name in self.operators.names.clone() {
-            let originals =
-                CLASSES.map(|(class, _)| self.detached_entry(self.find_instance_method(self.class(class), name)));
-            self.operators.originals.extend(originals);
-        }
-        self.operators.kept.iter().for_each(|kept| kept.set(u8::MAX));
+    pub(crate) fn record_operators(&self) {
+        let row = |name| {
+            (name, CLASSES.map(|(class, _)| self.detached_entry(self.find_instance_method(self.class(class), name))))
+        };
+        let operators = &self.runtime.operators;
+        operators
+            .originals
+            .get_or_init(|| Operator::ALL.iter().map(|operator| row(Symbol::new(operator.name()))).collect());
+        operators.kept.iter().for_each(|kept| kept.set(u8::MAX));
         self.update_fast_forms();
     }
 
     pub(crate) fn update_fast_forms(&self) {
         for (&operator, (intact, kept)) in
-            Operator::ALL.iter().zip(self.operators.intact.iter().zip(&self.operators.kept))
+            Operator::ALL.iter().zip(self.fast_forms.iter().zip(&self.runtime.operators.kept))
         {
-            let is_traced = self.tracing.follows_core_calls() && operator != Operator::ToString;
+            let is_traced = self.realm.tracing.follows_core_calls() && operator != Operator::ToString;
             intact.set(if is_traced { 0 } else { kept.get() });
         }
     }
 
     /// Sites that see the refinement must not take the fast form, so none does.
     pub(crate) fn operator_refined(&self, refined: crate::Class, name: Symbol) {
-        if let Some(index) = self.operators.names.iter().position(|&operator| operator == name) {
+        if let Some((operator, _)) = self.runtime.operators.find(name) {
             let affected = CLASSES.iter().filter(|&&(class, _)| self.class(class).inherits(refined));
-            self.lose_fast_forms(Operator::ALL[index], affected.fold(EVERYWHERE, |lost, &(_, bit)| lost | bit));
+            self.lose_fast_forms(operator, affected.fold(EVERYWHERE, |lost, &(_, bit)| lost | bit));
         }
     }
 
     pub(crate) fn operator_changed(&self, name: Symbol) {
-        let Some(index) = self.operators.names.iter().position(|&operator| operator == name) else { return };
-        let mut lost = EVERYWHERE;
-        for (&(class, bit), original) in CLASSES.iter().zip(&self.operators.originals[index * CLASSES.len()..]) {
+        let Some((operator, originals)) = self.runtime.operators.find(name) else { return };
+        let (kept, mut lost) = (self.runtime.operators.kept[operator as usize].get(), EVERYWHERE);
+        for (&(class, bit), original) in CLASSES.iter().zip(originals) {
             let now = self.find_instance_method(self.class(class), name);
             if (now.method, now.visibility) != (original.method, original.visibility) {
-                if original.native().is_some() && self.operators.kept[index].get() & bit != 0 && bit != CONSTANTS {
+                if original.native().is_some() && kept & bit != 0 && bit != CONSTANTS {
                     let method = format!("{}#{name}", self.class(class).display_name(self));
                     let text = format!("Redefining '{method}' disables interpreter and JIT optimizations");
                     self.defer_warning(&text, Some(crate::warning::Category::Performance));
@@ -90,24 +99,23 @@ impl Vm {
                 lost |= bit;
             }
         }
-        self.lose_fast_forms(Operator::ALL[index], lost);
+        self.lose_fast_forms(operator, lost);
     }
 
     fn lose_fast_forms(&self, operator: Operator, lost: u8) {
         let is_watched = matches!(operator, Operator::Not | Operator::IsNil) || lost != EVERYWHERE;
         if is_watched && self.intact(operator) & lost != 0 {
-            self.invalidate(self.operators.watch.edit());
-            *self.operators.watch.edit() = Watch::default();
+            self.discard_dependents(&self.runtime.operators.watch);
         }
         for affected in [operator].into_iter().chain((operator == Operator::Equal).then_some(Operator::NotEqual)) {
-            self.operators.kept[affected as usize].update(|kept| kept & !lost);
+            self.runtime.operators.kept[affected as usize].update(|kept| kept & !lost);
         }
         self.update_fast_forms();
     }
 
     #[inline(always)]
     pub(super) fn intact(&self, operator: Operator) -> u8 {
-        self.operators.intact[operator as usize].get()
+        self.fast_forms[operator as usize].get()
     }
 
     /// Whether `!` or `nil?` means the same for every object. [`Vm::depend_on_operators`] watches it.
@@ -122,15 +130,7 @@ impl Vm {
     }
 
     pub fn depend_on_operators(&self, compiled: u32) {
-        self.operators.watch.edit().add(compiled);
-    }
-
-    /// The method that core code gets for an Integer operator, whatever a program has done to it.
-    pub(super) fn original_integer_operator(&self, name: Symbol) -> Option<Gc<Entry>> {
-        Some(
-            self.operators.originals
-                [self.operators.names.iter().position(|&operator| operator == name)? * CLASSES.len()],
-        )
+        self.runtime.operators.watch.add(compiled);
     }
 
     /// The fast forms for anything but two fixnums. `site` learns what it met.
@@ -140,7 +140,7 @@ impl Vm {
         operator: Operator,
         left: Value,
         right: Value,
-        site: &mut CallSite,
+        site: &CallSite,
     ) -> Option<Value> {
         use Operator::*;
         let intact = self.intact(operator);
@@ -156,7 +156,7 @@ impl Vm {
                 (false, false) => None,
             };
             if let Some((left, right, class, met)) = floats {
-                site.operands |= met;
+                site.note_operands(met);
                 return if intact & class != 0 { Some(self.float_operator(operator, left, right)) } else { None };
             }
         }
@@ -177,7 +177,7 @@ impl Vm {
             }
             _ => return None,
         };
-        site.operands |= met;
+        site.note_operands(met);
         (intact & class == class).then_some(result)
     }
 

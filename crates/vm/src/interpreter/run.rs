@@ -30,10 +30,11 @@ pub(crate) enum Start {
 struct Cursor(*const Insn);
 
 impl Cursor {
+    /// A copy, since tracing may replace it while it runs.
     #[inline(always)]
-    fn insn<'a>(self) -> &'a Insn {
+    fn insn(self) -> Insn {
         // SAFETY: validated bytecode never leaves its unit, which the frame's code keeps alive.
-        unsafe { &*self.0 }
+        unsafe { *self.0 }
     }
 
     #[inline(always)]
@@ -58,10 +59,10 @@ impl Cursor {
 
 /// An element of one of a `Code`'s tables.
 #[inline(always)]
-fn row<'a, T>(table: &[T], index: u32) -> &'a mut T {
+fn element<T>(table: &[T], index: u32) -> &T {
     debug_assert!((index as usize) < table.len());
-    // SAFETY: validated bytecode's indices are in range, and the tables never move or resize.
-    unsafe { &mut *table.as_ptr().cast_mut().add(index as usize) }
+    // SAFETY: validated bytecode's indices are in range.
+    unsafe { table.get_unchecked(index as usize) }
 }
 
 /// An object that is known not to be an immediate.
@@ -72,11 +73,12 @@ fn object(value: Value) -> Object {
 
 /// Makes the arguments in `window` the parameters; see [`Action::Permute`].
 #[inline(always)]
-fn permute(window: Regs, sources: &[u8; 15], count: usize) {
+fn permute(window: Regs, sources: u64, count: usize) {
     let scratch = window.offset(1 + count);
-    (0..count).for_each(|index| {
-        scratch.set(index, if sources[index % 15] == 0 { UNDEF } else { window.get(sources[index % 15]) })
-    });
+    for index in 0..count {
+        let source = (sources >> (4 * index) & 15) as usize;
+        scratch.set(index, if source == 0 { UNDEF } else { window.get(source) });
+    }
     window.write(1, scratch.slice(0usize, count));
 }
 
@@ -102,7 +104,7 @@ impl Vm {
         let mut pc = Cursor(frame.pc as *const Insn);
         let mut failed = start == Start::Unwind;
         if start == Start::Fresh {
-            (pc, frame.pc) = (Cursor(code.insns), code.insns as usize);
+            (pc, frame.pc) = (Cursor(code.address_of(0)), code.address_of(0) as usize);
             regs.fill(code.params_end.into()..code.locals_end.into(), NIL);
             failed = self.poll().is_err();
         }
@@ -215,17 +217,17 @@ impl Vm {
                         }
 
                         let (step, flags, receiver) = 'step: {
-                            let (mut site, window, block, mut flags): (&mut CallSite, Regs, Block, u64) = 'call: {
+                            let (mut site, window, block, mut flags): (&CallSite, Regs, Block, u64) = 'call: {
                                 // Calls the method behind an operator, in a window above the frame.
                                 macro_rules! call_operator {
                                     ($site:expr, $flags:expr, $($operand:expr),+) => {{
-                                        let (site, window) = (row(&code.sites, $site), regs.offset(code.registers));
+                                        let (site, window) = (element(&code.sites, $site), regs.offset(code.registers));
                                         let operands = [$($operand),+];
                                         for (index, &operand) in operands.iter().enumerate() {
                                             window.set(index, operand);
                                         }
                                         save_pc!();
-                                        if !site.current.matches(operands[0].class_id().into()) {
+                                        if !site.matches(operands[0].class_id().into()) {
                                             self.retarget_send(code, site, operands[0], site.shape);
                                         }
                                         break 'call (site, window, Block::NONE, $flags);
@@ -245,7 +247,7 @@ impl Vm {
                                         } else {
                                             // These may allocate, and a profiler asks where.
                                             save_pc!();
-                                            let (operator, site) = (Operator::$operator, row(&code.sites, $site));
+                                            let (operator, site) = (Operator::$operator, element(&code.sites, $site));
                                             if let Some(value) = self.other_operands(operator, left, right, site) {
                                                 $finish!($($before),+, value)
                                             }
@@ -255,7 +257,7 @@ impl Vm {
                                 }
                                 macro_rules! block_of {
                                     ($site:expr) => {
-                                        match $site.block {
+                                        match $site.block() {
                                             BlockArg::None => Block::NONE,
                                             BlockArg::Literal(child) => Block::literal(frame, code.block(self, child)),
                                             BlockArg::Value(reg) => attempt!(self.to_block(regs.get(reg))),
@@ -268,10 +270,10 @@ impl Vm {
                                 // Readies a call's window, and gives its site, window, block and shape.
                                 macro_rules! prepare {
                                     ($site:expr, $base:expr, $receiver:expr, $forwards:expr) => {{
-                                        let (site, window) = (row(&code.sites, $site), regs.offset($base));
+                                        let (site, window) = (element(&code.sites, $site), regs.offset($base));
                                         window.set(0usize, $receiver);
                                         save_pc!();
-                                        let block = if matches!(site.block, BlockArg::None) {
+                                        let block = if matches!(site.block(), BlockArg::None) {
                                             Block::NONE
                                         } else {
                                             block_of!(site)
@@ -295,9 +297,7 @@ impl Vm {
                                     ($site:expr, $base:expr, $receiver:expr, $forwards:expr) => {{
                                         let receiver = regs.get($receiver);
                                         let (site, window, block, shape) = prepare!($site, $base, receiver, $forwards);
-                                        if !site.current.matches(receiver.class_id().into())
-                                            || site.current.shape != shape
-                                        {
+                                        if !site.matches(receiver.class_id().into()) || site.current().shape != shape {
                                             self.retarget_send(code, site, receiver, shape);
                                         }
                                         break 'call (site, window, block, 0);
@@ -308,7 +308,7 @@ impl Vm {
                                         let receiver = regs.get(0usize);
                                         let (site, window, block, shape) = prepare!($site, $base, receiver, $forwards);
                                         let from = attempt!(self.super_origin(frame, site.kind));
-                                        if !site.current.matches(from.value().bits()) || site.current.shape != shape {
+                                        if !site.matches(from.value().bits()) || site.current().shape != shape {
                                             self.retarget_super(code, site, from, receiver, shape);
                                         }
                                         break 'call (site, window, block, 0);
@@ -320,7 +320,8 @@ impl Vm {
                                         [$($sum:ident $sum_int:ident),*] [$($test:ident $test_int:ident),*]
                                         $($others:tt)*
                                     ) => {
-                                        match *pc.insn() {
+                                        // SAFETY: as in `Cursor::insn`. Matching in place reads only the operands that an arm needs.
+match unsafe { *pc.0 } {
                                             $(Insn::$sum { dst, left, right, site, .. } => {
                                                 operate!($sum, next!(dst), left, regs.get(right), site)
                                             })*
@@ -356,7 +357,7 @@ impl Vm {
                                             && let Some(index) = index.as_fixnum()
                                             && (index as usize) < Array(object(receiver)).len()
                                         {
-                                            row(&code.sites, site).operands |= CallSite::ARRAY;
+                                            element(&code.sites, site).note_operands(CallSite::ARRAY);
                                             Array(object(receiver)).overwrite(self, index as usize, value);
                                             next!()
                                         }
@@ -380,7 +381,7 @@ impl Vm {
                                     Insn::LoadNil { dst } => next!(dst, NIL),
                                     Insn::LoadBool { value, dst } => next!(dst, value.into()),
                                     Insn::LoadInt { dst, value } => next!(dst, value.into()),
-                                    Insn::LoadLiteral { dst, literal } => match *row(&code.literals, literal) {
+                                    Insn::LoadLiteral { dst, literal } => match element(&code.literals, literal).get() {
                                         UNDEF => execute!(),
                                         value => next!(dst, value),
                                     },
@@ -394,12 +395,12 @@ impl Vm {
                                         next!()
                                     }
                                     Insn::GetField { dst, site } => {
-                                        let site = row(&code.fields, site);
+                                        let site = element(&code.fields, site);
                                         match regs.get(0usize).as_object() {
-                                            Some(owner) if owner.layout() == site.layout => {
-                                                next!(dst, owner.value_at(site.word.into()))
+                                            Some(owner) if owner.layout() == site.layout.get() => {
+                                                next!(dst, owner.value_at(site.word.get().into()))
                                             }
-                                            Some(owner) if owner.layout() == site.spilled_layout => {
+                                            Some(owner) if owner.layout() == site.spilled_layout.get() => {
                                                 next!(dst, owner.read_field(site.spilled_place()))
                                             }
                                             _ if self.has_ractors() => execute!(),
@@ -407,25 +408,25 @@ impl Vm {
                                         }
                                     }
                                     Insn::SetField { src, site } => {
-                                        let (site, value) = (row(&code.fields, site), regs.get(src));
+                                        let (site, value) = (element(&code.fields, site), regs.get(src));
                                         match regs.get(0usize).as_object() {
-                                            Some(owner) if owner.layout() == site.layout => {
-                                                owner.set_layout(site.after);
-                                                owner.write_field(self, FieldPlace::Inline { word: site.word }, value);
+                                            Some(owner) if owner.layout() == site.layout.get() => {
+                                                owner.set_layout(site.after.get());
+                                                owner.write_field(self, FieldPlace::Inline { word: site.word.get() }, value);
                                             }
-                                            Some(owner) if owner.layout() == site.spilled_layout => {
+                                            Some(owner) if owner.layout() == site.spilled_layout.get() => {
                                                 owner.write_field(self, site.spilled_place(), value)
                                             }
                                             _ => execute!(),
                                         }
                                         next!()
                                     }
-                                    Insn::GetConstant { dst, site } => match row(&code.constants, site) {
-                                        site if site.is_filled() => next!(dst, site.value),
+                                    Insn::GetConstant { dst, site } => match element(&code.constants, site).found() {
+                                        site if site.holds() => next!(dst, site.value),
                                         _ => execute!(),
                                     },
-                                    Insn::GetScopedConstant { dst, scope, site } => match row(&code.constants, site) {
-                                        site if site.scope == regs.get(scope) && site.is_filled() => {
+                                    Insn::GetScopedConstant { dst, scope, site } => match element(&code.constants, site).found() {
+                                        site if site.scope == regs.get(scope) && site.holds() => {
                                             next!(dst, site.value)
                                         }
                                         _ => execute!(),
@@ -451,15 +452,15 @@ impl Vm {
                                         jump_if!(is_given, target)
                                     }
                                     Insn::Switch { src, table } => {
-                                        let switch = row(&code.switches, table);
+                                        let switch = element(&code.switches, table);
                                         match switch.target(regs.get(src)) {
                                             Some(target) => jump_if!(switch.applies(self), target),
                                             None => next!(),
                                         }
                                     }
                                     Insn::Loop { target } => {
-                                        code.edit_plain().loops_until_check -= 1;
-                                        if code.loops_until_check < 0 || self.interrupts.any() {
+                                        code.loops_until_check.update(|left| left - 1);
+                                        if code.loops_until_check.get() < 0 || self.interrupts.any() {
                                             save_pc!();
                                             attempt!(self.poll());
                                             if self.claim_stack_wipe(stack_pointer()) {
@@ -533,38 +534,39 @@ impl Vm {
                             // The site's current target is right for the receiver's class and the arguments' shape.
                             let mut receiver = window.get(0usize);
                             let value = loop {
-                                let target = &site.current;
-                                match target.action {
-                                    Action::Enter(callee) => enter!(callee, window, flags, block, entry = target.entry),
-                                    Action::Permute { ref sources, code: callee } => {
+                                match site.current().action {
+                                    Action::Enter(callee) => {
+                                        enter!(callee, window, flags, block, entry = site.current().entry)
+                                    }
+                                    Action::Permute { sources, code: callee } => {
                                         permute(window, sources, usize::from(callee.params_end) - 1);
-                                        enter!(callee, window, flags, block, entry = target.entry)
+                                        enter!(callee, window, flags, block, entry = site.current().entry)
                                     }
                                     Action::Forward(callee) => {
-                                        attempt!(
-                                            self.check_room(
-                                                window,
-                                                target.shape.count() + usize::from(callee.registers)
-                                            )
-                                        );
-                                        let own = bind_forwarding(&callee.unit.params, window, target.shape);
-                                        enter!(callee, own, flags, block, entry = target.entry)
+                                        attempt!(self.check_room(
+                                            window,
+                                            site.current().shape.count() + usize::from(callee.registers)
+                                        ));
+                                        let own = bind_forwarding(&callee.unit.params, window, site.current().shape);
+                                        enter!(callee, own, flags, block, entry = site.current().entry)
                                     }
                                     Action::New => {
                                         let (instance, shape) = attempt!(self.begin_new(
                                             Gc::unchecked(object(receiver)),
                                             window,
-                                            target.shape
+                                            site.current().shape
                                         ));
-                                        (receiver, flags, site) = (instance, Frame::CONSTRUCT, site.initialize_site());
-                                        if !site.current.matches(object(instance).header().class_id().into())
-                                            || site.current.shape != shape
+                                        // SAFETY: only a site with its `initialize` site after it has this action.
+                                        site = unsafe { code.site_after(site) };
+                                        (receiver, flags) = (instance, Frame::CONSTRUCT);
+                                        if !site.matches(object(instance).header().class_id().into())
+                                            || site.current().shape != shape
                                         {
                                             self.retarget_send(code, site, instance, shape);
                                         }
                                     }
                                     Action::Read(_) | Action::Write(_)
-                                        if object(receiver).layout() != target.layout =>
+                                        if object(receiver).layout() != site.current().layout =>
                                     {
                                         self.retarget_attribute(code, site, receiver);
                                     }
@@ -581,9 +583,9 @@ impl Vm {
                                     Action::Native(native) => {
                                         break attempt!(self.call_native(
                                             native,
-                                            target.entry,
+                                            site.current().entry,
                                             window,
-                                            target.shape,
+                                            site.current().shape,
                                             block
                                         ));
                                     }
@@ -618,10 +620,9 @@ impl Vm {
 
                     // `frame` and `regs` are the callee's, which has not begun.
                     self.frame = frame;
-                    (code, pc) = (callee, Cursor(callee.insns));
-                    code.edit_plain().calls_until_hot -= 1;
-                    if code.calls_until_hot < 0 && self.has_compiled_entry(frame) {
-                        let outcome = (code.entry)(self, frame);
+                    (code, pc) = (callee, Cursor(callee.address_of(0)));
+                    if code.count_call() && self.has_compiled_entry(frame) {
+                        let outcome = code.entry.get()(self, frame);
                         self.frame = frame;
                         match outcome.result() {
                             Ok(value)

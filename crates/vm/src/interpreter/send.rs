@@ -1,6 +1,6 @@
 //! The parts of a call instruction that the interpreter's loop and compiled code share.
 
-use crate::call::{Action, CallShape, CallSite, Step};
+use crate::call::{Action, CallShape, CallSite, Step, Target};
 use crate::class::Entry;
 use crate::code::Code;
 use crate::frame::{Frame, FramePtr, Regs};
@@ -12,13 +12,13 @@ impl Vm {
     pub fn resolve_call(&self, code: &Code, class_id: u32, name: Symbol) -> Gc<Entry> {
         let ignores_redefinition = code.unit.is_core && class_id == Builtin::Integer as u32 && name != sym!("to_s");
         ignores_redefinition
-            .then(|| self.original_integer_operator(name))
+            .then(|| self.runtime.operators.original_for_integers(name))
             .flatten()
-            .unwrap_or_else(|| self.find_refined_method(&code.nesting, class_id, name))
+            .unwrap_or_else(|| self.find_refined_method(&code.nesting(), class_id, name))
     }
 
     #[inline(never)]
-    pub(crate) fn retarget_send(&self, code: Gc<Code>, site: &mut CallSite, receiver: Value, shape: CallShape) {
+    pub(crate) fn retarget_send(&self, code: Gc<Code>, site: &CallSite, receiver: Value, shape: CallShape) {
         let (class_id, name, constructs) = (receiver.class_id(), site.name, site.is_initialize_site);
         site.retarget(self, code, class_id.into(), receiver, shape, || {
             (
@@ -32,7 +32,7 @@ impl Vm {
     pub(crate) fn retarget_super(
         &self,
         code: Gc<Code>,
-        site: &mut CallSite,
+        site: &CallSite,
         from: Gc<Entry>,
         receiver: Value,
         shape: CallShape,
@@ -42,8 +42,8 @@ impl Vm {
 
     /// Keeps the method of an attribute site, for a receiver of another layout.
     #[inline(never)]
-    pub(crate) fn retarget_attribute(&self, code: Gc<Code>, site: &mut CallSite, receiver: Value) {
-        let crate::call::Target { key, shape, entry, from, .. } = site.current;
+    pub(crate) fn retarget_attribute(&self, code: Gc<Code>, site: &CallSite, receiver: Value) {
+        let Target { key, shape, entry, from, .. } = site.current();
         if let Some(entry) = entry {
             site.retarget(self, code, key, receiver, shape, || (entry, from));
         }
@@ -80,19 +80,19 @@ impl Vm {
     /// Begins a call to the site's current target, the general way.
     #[inline(never)]
     pub(crate) fn dispatch_target(&mut self, site: &CallSite, regs: Regs, block: Block, caller: Value) -> Result<Step> {
-        let (Some(entry), shape) = (site.current.entry, site.current.shape) else { return Ok(Step::Done(NIL)) };
-        if self.is_visible(&entry, site.kind, Some(caller)) {
-            self.dispatch(entry, regs, shape, block)
-        } else {
-            self.dispatch_missing(entry, site.kind, regs, shape, block)
+        let (Target { entry, shape, .. }, kind) = (site.current(), site.kind);
+        match entry {
+            None => Ok(Step::Done(NIL)),
+            Some(entry) if self.is_visible(&entry, kind, Some(caller)) => self.dispatch(entry, regs, shape, block),
+            Some(entry) => self.dispatch_missing(entry, kind, regs, shape, block),
         }
     }
 
     #[inline(never)]
     fn construct_at(&mut self, code: Gc<Code>, index: usize, regs: Regs, block: Block, caller: Value) -> Result<Value> {
         let class = self.convert(regs.get(0usize))?;
-        let (instance, shape) = self.begin_new(class, regs, code.sites[index].current.shape)?;
-        self.retarget_send(code, &mut code.edit_plain().sites[index + 1], instance, shape);
+        let (instance, shape) = self.begin_new(class, regs, code.sites[index].current().shape)?;
+        self.retarget_send(code, &code.sites[index + 1], instance, shape);
         self.call_target(code, index + 1, regs, block, caller).map(|_| instance)
     }
 
@@ -107,12 +107,14 @@ impl Vm {
         caller: Value,
     ) -> Result<Value> {
         let site = &code.sites[index];
-        let step = match (site.current.action, site.current.entry) {
+        let step = match (site.current().action, site.current().entry) {
             (Action::Enter(callee), entry) => {
                 self.push_bound(callee, regs, Ok(regs), 0, block, |frame| frame.entry = entry)?
             }
             (Action::New, _) => return self.construct_at(code, index, regs, block, caller),
-            (Action::Native(native), entry) => return self.call_native(native, entry, regs, site.current.shape, block),
+            (Action::Native(native), entry) => {
+                return self.call_native(native, entry, regs, site.current().shape, block);
+            }
             (Action::Read(place), _) => {
                 Step::Done(regs.get(0usize).as_object().map_or(NIL, |object| object.read_field(place)))
             }

@@ -49,7 +49,7 @@ impl Vm {
         let is_making_the_call = |owner: &FramePtr| {
             let code = owner.running_code();
             let site = code.unit.insns.get(owner.position() as usize).and_then(|insn| insn.call_site());
-            site.is_some_and(|site| match code.sites[site as usize].block {
+            site.is_some_and(|site| match code.sites[site as usize].block() {
                 BlockArg::Literal(child) => Arc::ptr_eq(&code.block(self, child).unit, &frame.running_code().unit),
                 _ => false,
             })
@@ -65,7 +65,7 @@ impl Vm {
     }
 
     pub(super) fn land(&mut self, frame: FramePtr) -> Landing {
-        if !self.tracing.is_on() {
+        if !self.realm.tracing.is_on() {
             return self.find_landing(frame);
         }
         self.report_raise();

@@ -72,15 +72,15 @@ impl Vm {
                 let class = class.ok_or_else(|| {
                     self.error(Builtin::TypeError, format!("{path} is not a {kind} ({})", self.class_name_of(existing)))
                 })?;
-                if class.superclass != superclass {
+                if class.superclass() != superclass {
                     return Err(self.error(Builtin::TypeError, format!("superclass mismatch for class {path}")));
                 }
-                self.named_classes.edit().entry(path.into()).or_insert(class);
+                self.runtime.known_classes.add(path.into(), class);
                 class
             }
         };
         if let Some(allocator) = declaration.allocator {
-            (class.edit(self).allocator, class.edit(self).instance_form) = (allocator, None);
+            class.set_allocator(allocator);
         }
         Ok(class)
     }

@@ -1,15 +1,37 @@
 //! Allocation and the write barrier. Neither ever collects.
 
 use super::{Header, Object};
+use crate::guarded::{Guarded, Reading, Writing};
 use crate::profiler::Sampled;
 use crate::{Builtin, Interrupt, Result, Unwind, Value, Vm};
-use boule_heap::{Address, OutsideBytes, Pool, Space};
+use boule_heap::{Address, Heap, OutsideBytes, Pool, Space};
+
+/// The old objects that have been given references since the last collection.
+#[derive(Default)]
+pub(crate) struct Written {
+    /// To be traced in full.
+    pub whole: Guarded<Vec<Object>>,
+    /// Those that have dirty cards.
+    pub carded: Guarded<Vec<Object>>,
+}
 
 impl Vm {
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn heap(&self) -> Reading<'static, Heap> {
+        self.realm.heap.read()
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn heap_mut(&self) -> Writing<'static, Heap> {
+        self.realm.heap.write()
+    }
+
     /// A slot with only its header written. The caller fills in all that tracing reads.
     #[inline(always)]
     pub(crate) fn allocate_in(&self, pool: Pool, slot_bytes: usize, header: Header) -> Object {
-        let object = Object::at(match self.heap().bump(pool, slot_bytes) {
+        let object = Object::at(match self.cursors.bump(pool, slot_bytes) {
             Some(slot) => slot,
             None => self.refill_and_bump(pool),
         });
@@ -42,18 +64,23 @@ impl Vm {
     #[cold]
     fn refill_and_bump(&self, pool: Pool) -> Address {
         self.refill(pool);
-        let slot = self.heap().bump(pool, pool.slot_bytes()).expect("a refilled cursor has room");
-        if self.collector.traces_allocations {
+        let slot = self.cursors.bump(pool, pool.slot_bytes()).expect("a refilled cursor has room");
+        if self.collector().traces_allocations.get() {
             self.note_allocation_site(Object::at(slot));
         }
-        if let Some(weight) = self.heap().take_sample() {
+        if let Some(weight) = self.take_sample() {
             self.sample(Sampled::Object(Object::at(slot)), weight);
         }
         slot
     }
 
+    #[inline]
+    pub(crate) fn take_sample(&self) -> Option<u32> {
+        self.heap_mut().take_sample()
+    }
+
     pub(crate) fn refill(&self, pool: Pool) {
-        if !self.heap().refill(pool) {
+        if !self.heap_mut().refill(&self.cursors, pool) {
             self.out_of_memory();
         }
         self.check_budget();
@@ -61,7 +88,9 @@ impl Vm {
 
     /// A buffer for `owner` and its real size, or `NoMemoryError`: for sizes that the program chooses.
     pub(crate) fn try_allocate_buffer(&self, owner: Object, bytes: usize) -> Result<(Address, usize)> {
-        let buffer = (bytes <= self.largest_buffer).then(|| self.heap().allocate_buffer(bytes)).flatten();
+        let buffer = (bytes <= self.runtime.largest_buffer)
+            .then(|| self.heap_mut().allocate_buffer(&self.cursors, bytes))
+            .flatten();
         self.check_budget();
         buffer.inspect(|&(start, _)| self.note_buffer(owner, start)).ok_or_else(|| self.no_memory())
     }
@@ -79,25 +108,26 @@ impl Vm {
 
     /// For sizes no larger than something that exists already. Past the heap's limit, the next safepoint raises.
     pub(crate) fn allocate_buffer(&self, owner: Object, bytes: usize) -> (Address, usize) {
-        let buffer = self.heap().allocate_buffer_past_limit(bytes).unwrap_or_else(|| self.out_of_memory());
+        let buffer = self.heap_mut().allocate_buffer_past_limit(&self.cursors, bytes);
+        let buffer = buffer.unwrap_or_else(|| self.out_of_memory());
         self.note_buffer(owner, buffer.0);
         buffer
     }
 
     fn note_buffer(&self, owner: Object, start: Address) {
         self.check_budget();
-        if let Some(weight) = self.heap().take_sample() {
+        if let Some(weight) = self.take_sample() {
             self.sample(Sampled::Buffer { owner, start }, weight);
         }
     }
 
     /// A buffer that belongs to no object, and that only a major collection frees.
     pub(crate) fn allocate_old_buffer(&self, bytes: usize) -> Result<Address> {
-        let buffer = self.heap().allocate_buffer(bytes);
+        let buffer = self.heap_mut().allocate_buffer(&self.cursors, bytes);
         self.check_budget();
-        self.heap().take_sample();
+        self.take_sample();
         let (start, _) = buffer.ok_or_else(|| self.no_memory())?;
-        self.heap().marker().mark_buffer(start);
+        self.heap_mut().marker().mark_buffer(start);
         Ok(start)
     }
 
@@ -109,7 +139,7 @@ impl Vm {
 
     /// Counts memory that an object holds outside the heap towards the next collection.
     pub fn note_outside_bytes(&self, bytes: usize) {
-        self.heap().note_outside_bytes(bytes);
+        self.heap_mut().note_outside_bytes(bytes);
         self.check_budget();
     }
 
@@ -118,15 +148,15 @@ impl Vm {
         if !self.heap().wants_collection() {
             return;
         }
-        if !self.collector.disabled {
+        if !self.collector().disabled.get() {
             self.interrupts.request(Interrupt::Collect);
-        } else if self.heap().has_outgrown_limit() {
+        } else if self.heap_mut().has_outgrown_limit() {
             self.interrupts.request(Interrupt::OutOfMemory);
         }
     }
 
     pub(crate) fn out_of_memory(&self) -> ! {
-        (self.hooks.flush_output)(self);
+        (self.hooks().flush_output)(self);
         eprintln!("boule: failed to allocate memory (NoMemoryError)");
         std::process::exit(1);
     }
@@ -150,6 +180,6 @@ impl Vm {
     #[inline(never)]
     pub(crate) fn remember(&self, owner: Object) {
         owner.set_flag(Header::OLD, false);
-        self.collector.remembered.edit().push(owner);
+        self.realm.written.whole.write().push(owner);
     }
 }

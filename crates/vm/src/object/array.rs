@@ -415,9 +415,9 @@ impl Array {
         visitor.visit_movable(if has_root { object.values(3..4) } else { array.contents() });
     }
 
-    pub(super) fn trace_cards(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {
+    pub(super) fn trace_cards(self, visitor: &mut Visitor<'_, '_>) {
         let start = self.elements() as usize;
-        for card in vm.heap().take_dirty_cards(start..start + 8 * self.len()) {
+        for card in visitor.take_dirty_cards(start..start + 8 * self.len()) {
             visitor.visit_movable(&mut self.contents()[(card.start - start) / 8..(card.end - start) / 8]);
         }
     }

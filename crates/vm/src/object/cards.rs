@@ -16,10 +16,10 @@ impl Object {
         if all_bytes <= LARGEST_SLOT {
             return vm.remember(self);
         }
-        vm.heap().dirty_cards(part);
+        vm.heap_mut().dirty_cards(part);
         if !self.header().has(CARDED) {
             self.set_flag(CARDED, true);
-            vm.collector.carded.edit().push(self);
+            vm.realm.written.carded.write().push(self);
         }
     }
 
@@ -31,13 +31,13 @@ impl Object {
         }
     }
 
-    pub(crate) fn trace_cards(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {
+    pub(crate) fn trace_cards(self, visitor: &mut Visitor<'_, '_>) {
         self.forget_cards();
         // Otherwise it has left that buffer, or shares it now, and is traced in full.
         if self.header().has(Header::OLD) && self.header().has(Header::SPILLED) {
             match self.header().kind() {
-                Kind::Array => Array(self).trace_cards(vm, visitor),
-                _ => Hash(self).trace_cards(vm, visitor),
+                Kind::Array => Array(self).trace_cards(visitor),
+                _ => Hash(self).trace_cards(visitor),
             }
         }
     }

@@ -128,7 +128,7 @@ impl Vm {
         if frame.inline_site().is_some_and(|site| !site.locals_in_memory) {
             frame.regs.fill(code.params_end.into()..count, NIL);
         }
-        self.invalidate(&mut code.edit_plain().never_captured);
+        self.invalidate(&code.never_captured);
         let outer = frame.enclosing().map(|outer| self.capture(outer).frame());
         let block = self.frame_block_proc(frame);
         if let Some(reg) = code.lazy_block_register() {

@@ -19,15 +19,6 @@ pub enum FieldPlace {
     },
 }
 
-/// What an object has no room for in itself.
-#[derive(Default)]
-pub(crate) struct Extras {
-    pub fields: FieldTable,
-    id: Option<Value>,
-    /// Its identity hash, if that was taken at an earlier address.
-    hash: Option<u64>,
-}
-
 /// Shapes are never freed, so instances whose fields come in ever new orders fall back to tables.
 const MOST_SHAPES_OF_A_CLASS: u16 = 2048;
 
@@ -85,28 +76,15 @@ impl Object {
 impl Vm {
     #[inline]
     pub fn shapes(&self) -> &Shapes {
-        self.shapes.edit()
+        &self.runtime.shapes
     }
 
-    /// The layout after adding a field to `layout`; see [`Shapes::add`].
-    pub fn layout_with(&self, layout: Layout, name: Symbol) -> Option<Layout> {
-        self.shapes.edit().add(layout, name)
-    }
-
-    fn extras(&self, object: Object) -> &mut Extras {
-        if !object.header().has(Header::HAS_EXTRAS) {
-            object.set_flag(Header::HAS_EXTRAS, true);
-            self.note_outside_bytes(size_of::<Extras>());
-            self.collector.young_extras.edit().push(object);
-        }
-        self.extras.edit().entry(object).or_default()
-    }
-
+    /// Uses the table of an object that has no shape, if it has a table.
     #[inline]
-    fn field_table(&self, object: Object) -> Option<&mut FieldTable> {
+    fn with_field_table<T>(&self, object: Object, act: impl FnOnce(&mut FieldTable) -> T) -> Option<T> {
         match Value::from(object).as_class() {
-            Some(class) => Some(&mut class.edit_plain().fields),
-            None => object.header().has(Header::HAS_EXTRAS).then(|| &mut self.extras(object).fields),
+            Some(class) => Some(act(&mut class.fields.write())),
+            None => self.realm.extras.with(object, |extras| act(&mut extras.fields)),
         }
     }
 
@@ -117,7 +95,7 @@ impl Vm {
         if object.layout().is_shaped() {
             return self.shapes().find(object.layout(), name).map(|place| object.read_field(place));
         }
-        self.field_table(object)?.get(&name).copied()
+        self.with_field_table(object, |table| table.get(&name).copied())?
     }
 
     /// The instance variable, or nil.
@@ -141,11 +119,14 @@ impl Vm {
             if let Some(place) = self.shapes().find(layout, name).or_else(|| self.add_field(object, name)) {
                 return object.write_field(self, place, value);
             }
-            self.extras(object).fields = self.fields(owner).into_iter().collect();
+            self.with_extras(object, |extras| extras.fields = self.fields(owner).into_iter().collect());
             object.set_layout(Layout::TABLE);
             object.set_flag(Header::FROZEN, layout.is_frozen());
         }
-        self.field_table(object).unwrap_or_else(|| &mut self.extras(object).fields).insert(name, value);
+        let insert = |table: &mut FieldTable| table.insert(name, value);
+        if self.with_field_table(object, insert).is_none() {
+            self.with_extras(object, |extras| insert(&mut extras.fields));
+        }
         self.barrier(object);
     }
 
@@ -153,9 +134,9 @@ impl Vm {
     fn add_field(&self, object: Object, name: Symbol) -> Option<FieldPlace> {
         let old = object.layout();
         let new = self.shapes().known_after(old, name).or_else(|| {
-            let added = &mut self.real_class_of(object.into()).edit_plain().shapes_added;
-            *added = added.saturating_add(1);
-            (*added <= MOST_SHAPES_OF_A_CLASS).then(|| self.layout_with(old, name))?
+            let class = self.real_class_of(object.into());
+            class.shapes_added.update(|added| added.saturating_add(1));
+            (class.shapes_added.get() <= MOST_SHAPES_OF_A_CLASS).then(|| self.shapes().add(old, name))?
         })?;
         let (count, capacity) = self.shapes().count_and_capacity(old);
         if count >= capacity {
@@ -177,7 +158,9 @@ impl Vm {
     /// False only if it certainly has no instance variable.
     #[inline]
     pub fn may_have_fields(&self, owner: Value) -> bool {
-        owner.as_object().is_some_and(|object| object.layout().is_shaped() || self.field_table(object).is_some())
+        owner
+            .as_object()
+            .is_some_and(|object| object.layout().is_shaped() || self.with_field_table(object, |_| ()).is_some())
     }
 
     /// All instance variables in the order they were set, hidden ones included.
@@ -185,7 +168,8 @@ impl Vm {
         let Some(object) = owner.as_object() else { return Vec::new() };
         let layout = object.layout();
         if !layout.is_shaped() {
-            return self.field_table(object).into_iter().flatten().map(|(&name, &mut value)| (name, value)).collect();
+            let pairs = |table: &mut FieldTable| table.iter().map(|(&name, &value)| (name, value)).collect();
+            return self.with_field_table(object, pairs).unwrap_or_default();
         }
         let value = |index| object.read_field(self.shapes().place(layout, index));
         self.shapes().names(layout).into_iter().enumerate().map(|(index, name)| (name, value(index))).collect()
@@ -196,7 +180,7 @@ impl Vm {
         let (object, removed) = (owner.as_object()?, self.find_field(owner, name)?);
         let layout = object.layout();
         if !layout.is_shaped() {
-            return self.field_table(object)?.shift_remove(&name);
+            return self.with_field_table(object, |table| table.shift_remove(&name))?;
         }
         let fields = self.fields(owner);
         object.set_layout(Shapes::empty(self.shapes().count_and_capacity(layout).1));
@@ -223,39 +207,6 @@ impl Vm {
             }
         }
         self.fields(from).into_iter().for_each(|(name, value)| self.force_field(to, name, value));
-    }
-
-    /// The hash that goes with `equal?`. It comes from the address, until the object moves.
-    #[inline]
-    pub fn identity_hash(&self, value: Value) -> u64 {
-        let Some(object) = value.as_object() else { return value.bits_hash() };
-        object.set_flag(Header::HASHED, true);
-        object.header().has(Header::HAS_EXTRAS).then(|| self.extras(object).hash).flatten().unwrap_or(value.bits_hash())
-    }
-
-    /// For an object that is moving to `copy`. The side table is keyed by the new address afterwards.
-    pub(crate) fn keep_identity_hash(&self, object: Object, copy: Object) {
-        if object.header().has(Header::HASHED) {
-            self.extras.edit().entry(object).or_default().hash.get_or_insert(Value::from(object).bits_hash());
-            copy.set_flag(Header::HAS_EXTRAS, true);
-        }
-    }
-
-    /// The id of a heap object, if it has been asked for one.
-    pub fn given_object_id(&self, value: Value) -> Option<Value> {
-        self.extras.edit().get(&value.as_object()?)?.id
-    }
-
-    pub fn object_id(&self, value: Value) -> Value {
-        let Some(object) = value.as_object() else {
-            // The bits of a Symbol that has been freed may become another's.
-            value.as_symbol().map(Symbol::pinned);
-            return if value.is_nil() { Value::small(8) } else { self.integer(value.bits() as i64) };
-        };
-        *self.extras(object).id.get_or_insert_with(|| {
-            *self.last_object_id.edit() += 8;
-            Value::small(*self.last_object_id.edit())
-        })
     }
 
     /// Raises `FrozenError` if the value cannot be changed.

@@ -4,6 +4,7 @@ use super::Str;
 use crate::native::Intrinsic;
 use crate::value::FLONUM_ZERO;
 use crate::{Builtin, Cause, NIL, Result, Value, Vm, sym};
+use std::cell::Cell;
 use std::hash::{BuildHasher, Hasher};
 
 pub(super) const ZERO: Value = Value::raw(FLONUM_ZERO);
@@ -30,7 +31,7 @@ impl Vm {
     /// A hash of bytes that is seeded for this process.
     #[inline]
     pub fn hash_bytes(&self, bytes: &[u8]) -> u64 {
-        let mut hasher = self.hasher.build_hasher();
+        let mut hasher = self.runtime.hasher.build_hasher();
         hasher.write(bytes);
         hasher.finish()
     }
@@ -48,9 +49,9 @@ impl Vm {
             return Ok(self.hash_bytes(string.contents()));
         }
         if let Some(float) = key.as_float() {
-            return Ok(if float == 0.0 { ZERO.bits_hash() } else { self.hasher.hash_one(float.to_bits()) });
+            return Ok(if float == 0.0 { ZERO.bits_hash() } else { self.runtime.hasher.hash_one(float.to_bits()) });
         }
-        if let Some(hash) = key.with_big_digits(|sign, words| self.hasher.hash_one((sign, words))) {
+        if let Some(hash) = key.with_big_digits(|sign, words| self.runtime.hasher.hash_one((sign, words))) {
             return Ok(hash);
         }
         if self.cached_method(key.class_id(), sym!("hash")).intrinsic() == Intrinsic::IdentityHash {
@@ -71,19 +72,19 @@ impl Vm {
         step: HashStep,
         body: impl FnOnce(&mut Self) -> Result<u64>,
     ) -> Result<u64> {
-        let (context, depth) = (self.context, self.context.hash_depth);
+        let (context, depth) = (self.context, self.context.hash_depth.get());
         // A flat key is hashed in one go, so that storing it is atomic.
         if depth > 1 {
             self.poll()?;
         }
-        context.edit_plain().hash_depth = depth + 1;
+        context.hash_depth.set(depth + 1);
         let hash = if depth < MOST_UNGUARDED {
             body(self)
         } else {
             let guarded = self.guard_recursion(sym!("hash"), owner, Value::small(step as i64), body);
             guarded.and_then(|hash| hash.ok_or_else(|| self.unwind(Cause::Throw { tag: context.into(), value: NIL })))
         };
-        context.edit_plain().hash_depth = depth;
+        context.hash_depth.set(depth);
         hash.or_else(|unwind| match self.cause() {
             Cause::Throw { tag, .. } if depth == 0 && tag == context.into() => Ok(CYCLIC),
             _ => Err(unwind),
@@ -106,29 +107,30 @@ impl Vm {
     pub(super) fn stored_key(&self, key: Value, hash: u64) -> Value {
         let is_mutable_plain = |_: &Str| !key.is_frozen() && self.real_class_of(key).id == Builtin::String as u32;
         let Some(string) = key.as_string().filter(is_mutable_plain) else { return key };
-        let recent = &mut self.recent_keys.edit().0[(hash >> 1) as usize % RecentKeys::SIZE];
-        if let Some(copy) = recent.filter(|copy| copy.encoding() == string.encoding() && copy.equals(string)) {
+        let recent = &self.realm.recent_keys.0[(hash >> 1) as usize % RecentKeys::SIZE];
+        if let Some(copy) = recent.get().filter(|copy| copy.encoding() == string.encoding() && copy.equals(string)) {
             return copy.into();
         }
-        let copy = recent.insert(string.duplicate(self)).value();
-        copy.freeze();
-        copy
+        let copy = string.duplicate(self);
+        recent.set(Some(copy));
+        copy.0.freeze();
+        copy.into()
     }
 }
 
 /// The latest frozen copies of String keys, for Hashes with the same keys to share. It is not a root.
-pub(crate) struct RecentKeys([Option<Str>; Self::SIZE]);
+pub(crate) struct RecentKeys([Cell<Option<Str>>; Self::SIZE]);
 
 impl Default for RecentKeys {
     fn default() -> Self {
-        Self([None; Self::SIZE])
+        Self([const { Cell::new(None) }; Self::SIZE])
     }
 }
 
 impl RecentKeys {
     const SIZE: usize = 512;
 
-    pub fn purge(&mut self, survivor: crate::collector::Survivor<'_>) {
-        self.0.iter_mut().for_each(|key| *key = key.and_then(|key| survivor(key.into())?.as_string()));
+    pub fn purge(&self, survivor: crate::collector::Survivor<'_>) {
+        self.0.iter().for_each(|key| key.update(|key| survivor(key?.into())?.as_string()));
     }
 }

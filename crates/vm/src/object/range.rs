@@ -1,5 +1,6 @@
 //! Ranges are ordinary instances with three hidden fields, so compiled code can remove them like any other.
 
+use super::{Header, Kind, Shapes};
 use crate::{Builtin, Result, Symbol, Value, Vm, sym};
 
 #[derive(Clone, Copy, Debug)]
@@ -13,12 +14,17 @@ impl RangeParts {
     pub fn field_names() -> [Symbol; 3] {
         [sym!("@__begin"), sym!("@__end"), sym!("@__exclusive")]
     }
+
+    pub(crate) fn header(shapes: &Shapes) -> Header {
+        let layout = shapes.add_all(Shapes::empty(3), &Self::field_names()).expect("shapes are plentiful at start");
+        Header::new(Kind::Instance, Builtin::Range as u32).with_layout(layout.frozen())
+    }
 }
 
 impl Vm {
     /// A frozen Range, without checking that the ends can be compared.
     pub fn range(&self, begin: Value, end: Value, exclusive: bool) -> Value {
-        let range = self.allocate(32, self.range_header);
+        let range = self.allocate(32, self.runtime.range_header);
         [begin, end, exclusive.into()].iter().zip(1..).for_each(|(part, word)| range.set_word(word, part.bits()));
         range.into()
     }
@@ -35,7 +41,7 @@ impl Vm {
     /// The parts of an initialised Range.
     pub fn as_range(&self, value: Value) -> Option<RangeParts> {
         let object = value.as_object()?;
-        let [begin, end, exclusive] = if object.layout() == super::Layout::of(self.range_header) {
+        let [begin, end, exclusive] = if object.layout() == super::Layout::of(self.runtime.range_header) {
             [1, 2, 3].map(|word| Some(object.value_at(word)))
         } else if self.is_a(value, self.class(Builtin::Range)) {
             RangeParts::field_names().map(|name| self.find_field(value, name))

@@ -1,9 +1,11 @@
 //! Records: Rust data that lives in a heap slot, for all that has no layout of its own.
 
 use super::{Array, Env, Hash, Header, Kind, Object, Proc, Str};
+use crate::guarded::Guarded;
 use crate::{Class, Symbol, Value, Visitor, Vm};
-use boule_heap::LARGEST_SLOT;
+use boule_heap::{Collection, LARGEST_SLOT};
 use std::any::TypeId;
+use std::cell::{Cell, OnceCell};
 use std::collections::{HashMap, VecDeque};
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -41,7 +43,7 @@ pub(crate) struct RecordType {
     pub name: &'static str,
     pub bytes: usize,
     pub trace: fn(Object, &mut Visitor<'_, '_>),
-    pub drop: unsafe fn(Object),
+    drop: unsafe fn(Object),
 }
 
 impl RecordType {
@@ -74,11 +76,11 @@ impl<T> Gc<T> {
         unsafe { &mut *self.0.pointer(2) }
     }
 
-    /// Write access for what holds no reference, such as a counter.
+    /// For storing a reference in one of its cells: the barrier comes first.
     #[inline]
-    pub(crate) fn edit_plain<'a>(self) -> &'a mut T {
-        // SAFETY: as in `edit`; callers in this crate end the borrow before any safepoint.
-        unsafe { &mut *self.0.pointer(2) }
+    pub(crate) fn for_writing(self, vm: &Vm) -> Self {
+        vm.barrier(self.0);
+        self
     }
 
     #[inline]
@@ -114,9 +116,43 @@ impl<T: Record> Gc<T> {
         // SAFETY: the slot is large enough and aligned for a `T`, as asserted above.
         unsafe { object.pointer::<T>(2).write(data) };
         if std::mem::needs_drop::<T>() {
-            vm.collector.young_owners.edit().push(object);
+            vm.realm.destructors.young.write().push(object);
         }
         Self::unchecked(object)
+    }
+}
+
+/// The records that have a destructor.
+#[derive(Default)]
+pub(crate) struct Destructors {
+    young: Guarded<Vec<Object>>,
+    old: Guarded<Vec<Object>>,
+}
+
+impl Destructors {
+    /// Some may be dead: only their own data may be used.
+    pub fn records<T: Record>(&self) -> Vec<Gc<T>> {
+        let (young, old) = (self.young.read(), self.old.read());
+        young.iter().chain(&*old).filter_map(|&object| Value::from(object).as_record()).collect()
+    }
+
+    /// Runs those of the dead. A minor collection looks only at the records made since the last one.
+    ///
+    /// # Safety
+    /// Nothing that `is_live` refuses is ever used again, and its slot has not been reused yet.
+    pub unsafe fn run(&self, collection: Collection, is_live: impl Fn(Value) -> bool) {
+        let (mut records, mut old) = (self.young.take(), self.old.write());
+        if collection == Collection::Major {
+            records.append(&mut old);
+        }
+        for object in records {
+            if is_live(object.into()) {
+                old.push(object);
+            } else {
+                // SAFETY: the caller's promise, and the record leaves the list here.
+                unsafe { (RecordType::of(object).drop)(object) };
+            }
+        }
     }
 }
 
@@ -208,6 +244,9 @@ trace_by! {
     [] Hash: |this| [this.value()];
     [] Proc: |this| [this.value()];
     [] Env: |this| [this.value()];
+    [T: Trace + Copy] Cell<T>: |this| [this.get()];
+    [T: Trace] OnceCell<T>: |this| this.get();
+    [T: Trace] Guarded<T>: |this| [this.read()];
     [T: Trace] Option<T>: |this| this.iter();
     [T: Trace] [T]: |this| this.iter();
     [T: Trace, const N: usize] [T; N]: |this| this.iter();

@@ -4,6 +4,7 @@
 
 use super::{FieldPlace, Header, Kind, LARGEST_EMBEDDED};
 use crate::Symbol;
+use crate::guarded::Guarded;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 
@@ -55,6 +56,7 @@ impl Layout {
     pub(crate) const TABLE: Self = Self::with_shape(0);
 }
 
+#[derive(Clone, Copy)]
 struct Shape {
     name: Option<Symbol>,
     parent: u32,
@@ -71,8 +73,10 @@ const MOST_FIELDS: u16 = 512;
 const MOST_CHILDREN: u16 = 512;
 
 pub struct Shapes {
-    shapes: Vec<Shape>,
-    transitions: FxHashMap<(u32, Symbol), u32>,
+    shapes: Guarded<Vec<Shape>>,
+    transitions: Guarded<FxHashMap<(u32, Symbol), u32>>,
+    /// Answers of `filled`, by the empty layout and the number of members.
+    filled: Guarded<FxHashMap<(Layout, usize), Option<Layout>>>,
     /// Recent answers of `find`, which never change.
     found: Box<[Cell<Found>; FOUND_KEPT]>,
 }
@@ -85,8 +89,9 @@ impl Default for Shapes {
     fn default() -> Self {
         let root = |capacity| Shape { name: None, parent: 0, count: 0, capacity, children: 0 };
         Self {
-            shapes: (0..=Self::MOST_INLINE as u16).map(root).collect(),
-            transitions: FxHashMap::default(),
+            shapes: Guarded::new((0..=Self::MOST_INLINE as u16).map(root).collect()),
+            transitions: Guarded::default(),
+            filled: Guarded::default(),
             found: Box::new([const { Cell::new((0, None, None)) }; FOUND_KEPT]),
         }
     }
@@ -99,10 +104,15 @@ impl Shapes {
         Layout::with_shape(capacity)
     }
 
+    #[inline]
+    fn get(&self, index: usize) -> Shape {
+        self.shapes.read()[index]
+    }
+
     /// How many instance variables the layout has, and how many words its slot has for them.
     #[inline]
     pub fn count_and_capacity(&self, layout: Layout) -> (usize, usize) {
-        let shape = &self.shapes[layout.shape()];
+        let shape = self.get(layout.shape());
         (shape.count.into(), shape.capacity.into())
     }
 
@@ -118,7 +128,7 @@ impl Shapes {
     }
 
     fn lineage(&self, layout: Layout) -> impl Iterator<Item = (Symbol, usize)> {
-        std::iter::successors(Some(&self.shapes[layout.shape()]), |shape| Some(&self.shapes[shape.parent as usize]))
+        std::iter::successors(Some(self.get(layout.shape())), |shape| Some(self.get(shape.parent as usize)))
             .map_while(|shape| Some((shape.name?, usize::from(shape.count) - 1)))
     }
 
@@ -150,23 +160,37 @@ impl Shapes {
 
     /// The layout after adding a field, if some instance has had it already.
     pub(crate) fn known_after(&self, layout: Layout, name: Symbol) -> Option<Layout> {
-        self.transitions.get(&(layout.shape() as u32, name)).map(|&child| Layout::with_shape(child as usize))
+        self.transitions.read().get(&(layout.shape() as u32, name)).map(|&child| Layout::with_shape(child as usize))
     }
 
     /// The layout after adding a field, or `None` if the instance should fall back to a table.
-    pub fn add(&mut self, layout: Layout, name: Symbol) -> Option<Layout> {
+    pub fn add(&self, layout: Layout, name: Symbol) -> Option<Layout> {
         if let Some(known) = self.known_after(layout, name) {
             return Some(known);
         }
-        let (parent, next) = (layout.shape(), self.shapes.len());
+        let mut shapes = self.shapes.write();
+        let (parent, next) = (layout.shape(), shapes.len());
         let most = if name.came_from_data() { MOST_SHAPES_FOR_DATA } else { MOST_SHAPES };
-        let Shape { count, capacity, children, .. } = self.shapes[parent];
+        let Shape { count, capacity, children, .. } = shapes[parent];
         if next >= most || count == MOST_FIELDS || count > 0 && children == MOST_CHILDREN {
             return None;
         }
-        self.shapes[parent].children = children.saturating_add(1);
-        self.shapes.push(Shape { name: Some(name), parent: parent as u32, count: count + 1, capacity, children: 0 });
-        self.transitions.insert((parent as u32, name), next as u32);
+        shapes[parent].children = children.saturating_add(1);
+        shapes.push(Shape { name: Some(name), parent: parent as u32, count: count + 1, capacity, children: 0 });
+        self.transitions.write().insert((parent as u32, name), next as u32);
         Some(Layout::with_shape(next))
+    }
+
+    /// The layout after adding these fields in turn.
+    pub(crate) fn add_all(&self, layout: Layout, names: &[Symbol]) -> Option<Layout> {
+        names.iter().try_fold(layout, |layout, &name| self.add(layout, name))
+    }
+
+    /// The layout of an empty Struct or Data after all its members are set, if they fit inline.
+    pub(crate) fn filled(&self, empty: Layout, fields: &[Symbol]) -> Option<Layout> {
+        *self.filled.write().entry((empty, fields.len())).or_insert_with(|| {
+            let (present, capacity) = empty.is_shaped().then(|| self.count_and_capacity(empty))?;
+            (present == 0 && fields.len() <= capacity && !empty.is_frozen()).then(|| self.add_all(empty, fields))?
+        })
     }
 }

@@ -10,7 +10,7 @@ impl Class {
     }
 
     pub fn has_class_variable(self, name: Symbol) -> bool {
-        self.class_variable_holders().any(|holder| holder.class_variables.contains_key(&name))
+        self.class_variable_holders().any(|holder| holder.own_class_variable(name).is_some())
     }
 }
 
@@ -21,12 +21,12 @@ impl Vm {
     }
 
     pub(super) fn enclosing_module(&self) -> Option<Class> {
-        self.frame.running_code().nesting.modules().find(|module| module.attached().is_none())
+        self.frame.running_code().nesting().modules().find(|module| module.attached().is_none())
     }
 
     fn class_variable_owner(&self, base: Class, name: Symbol) -> Result<Option<Class>> {
         self.check_class_variable_access(base, name)?;
-        let mut owners = base.class_variable_holders().filter(|holder| holder.class_variables.contains_key(&name));
+        let mut owners = base.class_variable_holders().filter(|holder| holder.own_class_variable(name).is_some());
         match (owners.next(), owners.last()) {
             (Some(nearest), Some(furthest)) if nearest != furthest => {
                 let (nearest, furthest) = (nearest.display_name(self), furthest.display_name(self));
@@ -40,7 +40,7 @@ impl Vm {
     }
 
     pub fn class_variable(&self, base: Class, name: Symbol) -> Result<Value> {
-        self.class_variable_owner(base, name)?.map(|owner| owner.class_variables[&name]).ok_or_else(|| {
+        self.class_variable_owner(base, name)?.and_then(|owner| owner.own_class_variable(name)).ok_or_else(|| {
             self.name_error(
                 Builtin::NameError,
                 format!("uninitialized class variable {name} in {}", base.display_name(self)),
@@ -53,7 +53,7 @@ impl Vm {
     pub fn set_class_variable(&self, base: Class, name: Symbol, value: Value) -> Result<()> {
         let owner = self.class_variable_owner(base, name)?.unwrap_or(base);
         self.check_frozen(owner.into())?;
-        owner.edit(self).class_variables.insert(name.pinned(), value);
+        owner.store_class_variable(self, name, value);
         Ok(())
     }
 }

@@ -6,22 +6,22 @@ use crate::{Builtin, Class, Result, Symbol, Unwind, Value, Vm, sym};
 impl Vm {
     /// The module that gets a constant: the one written before `::`, or the innermost one around the code.
     pub(super) fn constant_base(&mut self, scope: Option<Value>) -> Result<Class> {
-        scope.map_or(Ok(self.frame.running_code().nesting.module), |scope| self.expect_module(scope))
+        scope.map_or(Ok(self.frame.running_code().nesting().module), |scope| self.expect_module(scope))
     }
 
     /// Sets a constant as a program does: with the check for frozenness, warnings and `const_added`.
     pub fn assign_constant(&mut self, scope: Class, name: Symbol, value: Value) -> Result<()> {
         self.check_modifiable(scope)?;
         self.check_constant_write(value)?;
-        let old = scope.own_constant(name).cloned().unwrap_or_default();
-        if old.value.or(self.early_value(&old)).is_some() {
+        let old = scope.own_constant(name).unwrap_or_default();
+        if old.value.or(self.early_value(old)).is_some() {
             self.warn(format!("already initialized constant {}", self.qualified_name(scope, name)))?;
-            if let Some((file, line)) = self.constant_location(&old) {
+            if let Some((file, line)) = self.constant_location(old) {
                 self.warn_at(&file.text(), line, &format!("previous definition of {name} was here"))?;
             }
         }
         let location = self.definition_location();
-        let constant = match self.is_loader(&old) {
+        let constant = match self.is_loader(old) {
             true => Constant { early_value: Some(value), early_location: location, ..old },
             false => Constant { value: Some(value), autoload: None, loader: None, early_value: None, location, ..old },
         };

@@ -14,7 +14,7 @@ impl Vm {
                 Ok(self.enclosing_module().unwrap_or(self.class(Builtin::Object)).has_class_variable(symbol(name)))
             }
             Definedness::Constant(name) => self
-                .lexical_constant_owner(code.nesting, symbol(name))
+                .lexical_constant_owner(code.nesting(), symbol(name))
                 .map_or(Ok(false), |owner| self.has_constant(owner, symbol(name))),
             Definedness::ScopedConstant(name) => {
                 let name = symbol(name);

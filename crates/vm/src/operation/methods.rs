@@ -52,20 +52,15 @@ impl Vm {
         let (owner, definee, default) = match receiver {
             Some(receiver) => (
                 self.singleton_class(receiver)?,
-                frame.definee(self).unwrap_or(code.nesting.module),
+                frame.definee(self).unwrap_or(code.nesting().module),
                 DefaultVisibility::default(),
             ),
             None => frame.definee(self).map(|definee| (definee, definee, frame.default_visibility()))?,
         };
         if !code.unit.is_core && code.unit.children[child as usize].uses_block() {
-            self.warnings.edit().block_users.insert(name);
+            self.runtime.warnings.note_block_user(name);
         }
-        let body = Body::Ruby {
-            source: code.unit.children[child as usize].clone(),
-            nesting: code.nesting,
-            definee,
-            code: None,
-        };
+        let body = Body::ruby(code.unit.children[child as usize].clone(), code.nesting(), definee);
         self.add_method(owner, name, Method::new(name, owner, body), default)
     }
 
@@ -85,12 +80,7 @@ impl Vm {
     /// Copies a method to the module's singleton class.
     pub fn add_module_function(&mut self, module: Class, name: Symbol, method: Gc<Method>) -> Result<()> {
         let owner = self.singleton_class(module.into())?;
-        self.add_method(
-            owner,
-            name,
-            Method { owner, body: method.body.clone(), ..*method },
-            DefaultVisibility::default(),
-        )
+        self.add_method(owner, name, Method { owner, ..(*method).clone() }, DefaultVisibility::default())
     }
 
     fn warn_of_redefinition(&mut self, owner: Class, name: Symbol, new: &Method) -> Result<()> {
@@ -112,7 +102,7 @@ impl Vm {
             .filter(|(_, other)| matches!(*other, Definition::Method(method, _) if method == old));
         let is_same = old.unit().zip(new.unit()).is_some_and(|(old, new)| std::sync::Arc::ptr_eq(&old, &new))
             && !matches!((&old.body, &new.body), (Body::Proc(old), Body::Proc(new)) if old.value() != new.value());
-        if is_same || old.name != name || old.was_aliased || uses.count() > 1 {
+        if is_same || old.name != name || old.was_aliased.get() || uses.count() > 1 {
             return Ok(());
         }
         self.warn(format!("method redefined; discarding old {name}"))?;
@@ -150,7 +140,7 @@ impl Vm {
     /// The method that `alias` or `private` means. In a module, it may be one of `Object`'s.
     pub fn existing_method(&self, module: Class, name: Symbol) -> Result<Gc<Entry>> {
         let object = module.is_module().then(|| self.class(Builtin::Object));
-        let places = [module].into_iter().chain(module.refined).chain(object);
+        let places = [module].into_iter().chain(module.refined()).chain(object);
         let found = places.map(|place| self.find_instance_method(place, name)).find(|entry| entry.method.is_some());
         found.ok_or_else(|| self.undefined_instance_method(module, name))
     }
@@ -170,7 +160,7 @@ impl Vm {
         let entry = self.existing_method(owner, old)?;
         let visibility =
             if owner.attached().is_none() && is_always_private(new) { Visibility::Private } else { entry.visibility };
-        entry.method.inspect(|method| method.edit(self).was_aliased = true);
+        entry.method.inspect(|method| method.was_aliased.set(true));
         self.set_definition(owner, new, entry.method.map(|method| Definition::Method(method, visibility)));
         self.announce(owner, new, sym!("method_added"), sym!("singleton_method_added"))
     }
@@ -194,7 +184,7 @@ impl Vm {
 
     pub fn undefine_method(&mut self, owner: Class, name: Symbol) -> Result<()> {
         self.check_removable(owner, name, "undefining")?;
-        let mut places = [owner].into_iter().chain(owner.refined);
+        let mut places = [owner].into_iter().chain(owner.refined());
         if places.all(|place| self.find_instance_method(place, name).method.is_none()) {
             return Err(self.undefined_instance_method(
                 owner.attached().and_then(|object| object.as_class()).unwrap_or(owner),

@@ -69,7 +69,7 @@ impl Vm {
                     Ok(if has_subject { vm.send(pattern, sym!("==="), &operands[1..])? } else { pattern }.is_truthy())
                 });
             }
-            Operation::Count { source, probe } => (self.hooks.count)(self, source, probe),
+            Operation::Count { source, probe } => (self.hooks().count)(self, source, probe),
             Operation::PushKeywords if operands[1].as_hash().is_some_and(crate::Hash::is_empty) => {}
             Operation::PushKeywords => self.convert::<Array>(operands[0])?.push(self, operands[1])?,
             Operation::ToSymbol => return self.interpolated_symbol(operands[0]),

@@ -17,7 +17,7 @@ impl Vm {
                 .as_class()
                 .filter(|class| !class.is_module())
                 .ok_or_else(|| self.cannot_reopen(base, name, "class"))?;
-            if superclass.is_some() && superclass != class.superclass {
+            if superclass.is_some() && superclass != class.superclass() {
                 return Err(self.error(Builtin::TypeError, format!("superclass mismatch for class {name}")));
             }
             return Ok(class);
@@ -48,7 +48,7 @@ impl Vm {
 
     pub(super) fn run_module_body(&mut self, module: Class, child: u32) -> Result<Value> {
         let code = self.frame.running_code();
-        let nesting = Gc::internal(self, Nesting::new(module, Some(code.nesting)));
+        let nesting = Gc::internal(self, Nesting::new(module, Some(code.nesting())));
         self.run_unit(code.unit.children[child as usize].unit().clone(), module.into(), nesting)
     }
 
@@ -63,7 +63,7 @@ impl Vm {
     }
 
     pub fn check_inheritable(&self, superclass: Class) -> Result<()> {
-        let problem = match superclass.superclass {
+        let problem = match superclass.superclass() {
             _ if superclass.attached().is_some() => "can't make subclass of singleton class",
             _ if superclass == self.class(Builtin::Class) => "can't make subclass of Class",
             None if superclass != self.class(Builtin::BasicObject) => "can't inherit uninitialized class",

@@ -16,6 +16,7 @@ pub use verdict::{AllocationPoint, Decision, Verdict};
 
 use crate::backtrace::Backtrace;
 use crate::frame::{Frame, FramePtr};
+use crate::guarded::Writing;
 use crate::object::{Kind, Object, RecordType};
 use crate::{Value, Vm};
 use boule_bytecode::Insn;
@@ -48,7 +49,6 @@ struct Sample {
     taken_at: Clock,
 }
 
-/// Made for the first profile, and kept: compiled code names its allocations from then on.
 #[derive(Default)]
 pub(crate) struct Profiler {
     stacks: Stacks,
@@ -70,33 +70,34 @@ pub struct Profiling(u64);
 impl Vm {
     /// Whether compiled code must tell where it allocates.
     pub fn has_profiler(&self) -> bool {
-        self.collector.profiler.edit().is_some()
+        self.realm.profiler.get().is_some()
     }
 
-    fn profiler(&self) -> Option<&mut Profiler> {
-        self.collector.profiler.edit().as_deref_mut()
+    fn profiler(&self) -> Option<Writing<'static, Profiler>> {
+        self.realm.profiler.get().map(|profiler| profiler.write())
     }
 
     pub fn start_profile(&mut self) -> Profiling {
         if !self.has_profiler() {
             self.discard_all_compiled();
         }
-        let profiler = self.collector.profiler.edit().get_or_insert_default();
+        let profiler = &mut *self.realm.profiler.get_or_init(Box::default).write();
         (profiler.bytes, profiler.last_recording) = (0, profiler.last_recording + 1);
         profiler.clock += 1;
         profiler.recordings.push(Recording::new(profiler.last_recording, profiler.clock));
-        self.heap().start_sampling();
+        self.heap_mut().start_sampling(&self.cursors);
         Profiling(profiler.last_recording)
     }
 
     /// Ends with a minor collection, so that every sample has had one to survive.
     pub fn finish_profile(&mut self, profiling: Profiling) -> Profile {
         self.collect(Collection::Minor);
-        let Some(profiler) = self.profiler() else { return Profile::default() };
+        let mut borrowed = self.profiler();
+        let Some(profiler) = borrowed.as_deref_mut() else { return Profile::default() };
         let recording = profiler.recordings.extract_if(.., |recording| recording.id == profiling.0).next();
         let profile = recording.map(|recording| recording.finish(&profiler.stacks, &profiler.decisions));
         if profiler.recordings.is_empty() {
-            self.heap().stop_sampling();
+            self.heap_mut().stop_sampling(&self.cursors);
             profiler.stacks.clear();
         }
         Profile { pools: self.pool_statistics(), ..profile.unwrap_or_default() }
@@ -106,7 +107,7 @@ impl Vm {
     #[inline]
     pub(crate) fn without_stack<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
         let set =
-            |vm: &Self, to| vm.profiler().map(|profiler| std::mem::replace(&mut profiler.stack_is_unreadable, to));
+            |vm: &Self, to| vm.profiler().map(|mut profiler| std::mem::replace(&mut profiler.stack_is_unreadable, to));
         let before = set(self, true);
         let result = body(self);
         set(self, before.unwrap_or(false));
@@ -116,7 +117,8 @@ impl Vm {
     /// A sample of what the interpreter, a native method or a runtime function allocates.
     #[cold]
     pub(crate) fn sample(&self, slot: Sampled, weight: u32) {
-        let Some(profiler) = self.profiler() else { return };
+        let mut borrowed = self.profiler();
+        let Some(profiler) = borrowed.as_deref_mut() else { return };
         let stack = if profiler.stack_is_unreadable {
             Backtrace::default()
         } else {
@@ -137,21 +139,28 @@ impl Vm {
                 _ => Some(Reason::Runtime),
             }
         });
-        self.keep_sample(slot, weight, &stack, reason);
+        self.keep_sample(profiler, slot, weight, &stack, reason);
     }
 
     /// A sample of what the compiled code of `frame` allocates inline.
     pub(crate) fn sample_at(&self, point: &AllocationPoint, mut frame: FramePtr, object: Object, weight: u32) {
-        let Some(profiler) = self.profiler() else { return };
+        let mut borrowed = self.profiler();
+        let Some(profiler) = borrowed.as_deref_mut() else { return };
         let own_pc = std::mem::replace(&mut frame.pc, point.made_at as usize);
         let stack = Backtrace::from_frame(frame, DEEPEST);
         frame.pc = own_pc;
         let reason = Reason::Escaped(profiler.stacks.name(&point.reason));
-        self.keep_sample(Sampled::Object(object), weight, &stack, Some(reason));
+        self.keep_sample(profiler, Sampled::Object(object), weight, &stack, Some(reason));
     }
 
-    fn keep_sample(&self, slot: Sampled, weight: u32, stack: &Backtrace, reason: Option<Reason>) {
-        let Some(profiler) = self.profiler() else { return };
+    fn keep_sample(
+        &self,
+        profiler: &mut Profiler,
+        slot: Sampled,
+        weight: u32,
+        stack: &Backtrace,
+        reason: Option<Reason>,
+    ) {
         let slot_bytes = self.heap().resolve(slot.address()).map_or(0, |slot| slot.bytes);
         let stack = profiler.stacks.intern(stack);
         profiler.clock += 1;
@@ -159,12 +168,13 @@ impl Vm {
         profiler.bytes += u64::from(weight) * slot_bytes as u64;
         // As a program goes on, both the share of its time that sampling takes and the relative error fall.
         let interval = if profiler.bytes < EXACT_BYTES { 0 } else { 3 * profiler.bytes.isqrt() };
-        self.heap().set_sampling_interval(interval as usize);
+        self.heap_mut().set_sampling_interval(interval as usize);
     }
 
     /// The start of the weak phase, when dead objects and their classes are still whole.
     pub(crate) fn settle_samples(&self, is_live: &dyn Fn(Value) -> bool) {
-        let Some(profiler) = self.profiler() else { return };
+        let mut borrowed = self.profiler();
+        let Some(profiler) = borrowed.as_deref_mut() else { return };
         for sample in profiler.waiting.drain(..) {
             let (weight, bytes) = (u64::from(sample.weight), u64::from(sample.weight) * sample.slot_bytes as u64);
             let surviving_bytes = if self.heap().is_marked(sample.slot.address()) { bytes } else { 0 };

@@ -109,13 +109,14 @@ impl Decisions {
 impl Vm {
     /// They count once the code with this id is installed.
     pub fn note_decisions(&self, compiled: u32, decisions: Vec<Decision>) {
-        if let Some(profiler) = self.profiler() {
+        if let Some(mut profiler) = self.profiler() {
             profiler.decisions.pending.insert(compiled, decisions);
         }
     }
 
     pub(crate) fn settle_decisions(&self, compiled: u32, is_installed: bool) {
-        let Some(profiler) = self.profiler() else { return };
+        let mut borrowed = self.profiler();
+        let Some(profiler) = borrowed.as_deref_mut() else { return };
         let decisions = profiler.decisions.pending.remove(&compiled).filter(|_| is_installed);
         for Decision { file, line, class_name, kept_because } in decisions.into_iter().flatten() {
             let history = profiler.decisions.sites.entry((file, line, class_name)).or_default();

@@ -85,15 +85,17 @@ impl Vm {
         table.passing.push(symbol);
         Ok(symbol)
     }
+}
 
+impl Symbol {
     /// Once the rest of a major marking is complete, and before any buffer is reused.
-    pub(crate) fn sweep_symbols(&self, visitor: &mut Visitor<'_, '_>) {
+    pub(crate) fn sweep(visitor: &mut Visitor<'_, '_>) {
         let Table { names, passing } = &mut *Table::lock();
         passing.retain(|symbol| {
             if symbol.is_lasting() {
                 visitor.visit(symbol);
             }
-            let is_live = self.heap().is_marked(symbol.address());
+            let is_live = visitor.is_marked(symbol.address());
             if !is_live {
                 names.remove(symbol.spelling());
             }

@@ -1,6 +1,6 @@
 //! `fork`: the child has only the calling thread, so it starts afresh with all that the others shared.
 
-use super::{SharedLock, Waker, signals};
+use super::{Lock, Waker, signals};
 use crate::Vm;
 use std::io;
 use std::sync::Arc;
@@ -33,8 +33,8 @@ impl Vm {
         let result = if child < 0 { Err(io::Error::last_os_error()) } else { Ok(child) };
         if child == 0 {
             // Threads that no longer exist are in line for the old one.
-            self.state::<SharedLock>().edit_plain().lock = Arc::default();
-            signals::listen(self.interrupts(), waker);
+            self.realm.lock.set(Lock::held());
+            signals::listen(self.doorbell(), waker);
             self.after_fork();
         }
         set_signal_mask(mask);

@@ -1,8 +1,8 @@
-//! The lock that lets one thread at a time use the VM. Threads get it in the order they ask.
+//! The lock that lets one thread at a time use a realm. Threads get it in the order they ask.
 //!
 //! The first in line times the holder's slice itself, so there is no timer while nobody waits.
 
-use crate::{Interrupt, Interrupts};
+use crate::{Doorbell, Interrupt};
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -10,8 +10,6 @@ use std::time::{Duration, Instant};
 /// At priority zero. Each step up doubles it, and each step down halves it.
 const SLICE: Duration = Duration::from_millis(50);
 
-/// It starts out held, by the thread that made it.
-#[derive(Default)]
 pub struct Lock(Mutex<State>);
 
 #[derive(Default)]
@@ -40,11 +38,16 @@ impl State {
 }
 
 impl Lock {
+    /// A lock that the calling thread holds.
+    pub fn held() -> &'static Self {
+        Box::leak(Box::new(Self(Mutex::default())))
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn acquire(&self, interrupts: &Interrupts, priority: i8) {
+    pub fn acquire(&self, doorbell: &Doorbell, priority: i8) {
         let mut state = self.state();
         if !state.is_free || !state.waiting.is_empty() {
             let turn = Arc::new(Condvar::new());
@@ -55,7 +58,7 @@ impl Lock {
             state.slice_start = Some(Instant::now());
             while !state.is_free {
                 let patience = state.time_left().unwrap_or_else(|| {
-                    interrupts.request(Interrupt::External);
+                    doorbell.ring(Interrupt::External);
                     SLICE
                 });
                 state = turn.wait_timeout(state, patience).unwrap_or_else(PoisonError::into_inner).0;

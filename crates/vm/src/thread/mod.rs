@@ -10,35 +10,26 @@ mod stacks;
 mod strand;
 mod waker;
 
+pub(crate) use lock::Lock;
 pub(crate) use stacks::Spares;
 pub use stacks::StackSizes;
 pub use strand::Strand;
 pub use waker::Waker;
 
 use crate::context::Context;
-use crate::{Gc, Vm, record};
-use lock::Lock;
+use crate::{Gc, Vm};
 use std::sync::Arc;
+use std::sync::mpsc::sync_channel;
 
 /// What the system and the standard library may have used of a new thread's stack.
 const STARTUP_BYTES: usize = 256 << 10;
 
-#[derive(Default)]
-struct SharedLock {
-    lock: Arc<Lock>,
-}
-record!(SharedLock as "lock");
+struct Launch(&'static mut Vm, Gc<Context>);
 
-struct Launch(*mut Vm, Gc<Context>);
-
-// SAFETY: the VM is never freed, and the new thread uses neither field until it holds the lock.
+// SAFETY: no other thread refers to the `Vm`, and the new one uses neither field until it holds the lock.
 unsafe impl Send for Launch {}
 
 impl Vm {
-    fn lock(&self) -> Arc<Lock> {
-        self.state::<SharedLock>().lock.clone()
-    }
-
     /// Starts a thread that waits for the lock, runs `body` in a new context, and ends. The context's
     /// owner is what `body` has to work from. The caller keeps the context alive from then on.
     pub fn spawn_thread(
@@ -48,39 +39,45 @@ impl Vm {
         body: fn(&mut Self),
     ) -> std::io::Result<()> {
         share_allocator_arenas();
-        let (lock, interrupts, launch) = (self.lock(), self.interrupts(), Launch(self, context));
-        let bytes = StackSizes::get().thread.machine;
+        let (lock, doorbell, bytes) = (self.realm.lock.get(), self.doorbell(), StackSizes::get().thread.machine);
+        let (sender, launches) = sync_channel(1);
         let run = move || {
-            let (launch, top) = (launch, crate::context::stack_pointer());
+            let Ok(Launch(vm, context)) = launches.recv() else { return };
+            let top = crate::context::stack_pointer();
             waker.attach();
-            lock.acquire(interrupts, 0);
-            // SAFETY: this thread holds the lock.
-            let vm = unsafe { &mut *launch.0 };
-            vm.run_context(launch.1, top - (bytes - STARTUP_BYTES)..top, |vm| run_below(vm, body));
+            lock.acquire(doorbell, 0);
+            vm.take_over_realm();
+            vm.run_context(context, top - (bytes - STARTUP_BYTES)..top, |vm| run_below(vm, body));
+            let lock = vm.realm.lock.get();
+            vm.retire();
             lock.release();
         };
-        std::thread::Builder::new().stack_size(bytes).spawn(run).map(drop)
+        std::thread::Builder::new().stack_size(bytes).spawn(run)?;
+        // A `Vm` is never freed, so none is made for a thread that could not start.
+        sender.send(Launch(self.sibling(), context)).map_err(|_| std::io::ErrorKind::BrokenPipe.into())
     }
 
-    /// Runs `call` while other threads may use the VM. It must not touch any Ruby object.
+    /// Runs `call` while other threads may have the lock. It must not touch any Ruby object.
     pub fn unlocked<T>(&mut self, call: impl FnOnce() -> T) -> T {
-        let (lock, interrupts) = (self.lock(), self.interrupts());
-        self.leave_context(|_| {
+        let (lock, doorbell) = (self.realm.lock.get(), self.doorbell());
+        self.leave_context(|vm| {
+            vm.hand_over_realm();
             let priority = lock.release();
             let result = call();
-            lock.acquire(interrupts, priority);
+            lock.acquire(doorbell, priority);
+            vm.take_over_realm();
             result
         })
     }
 
     /// Scales the running thread's time slices by two to this power.
     pub fn set_thread_priority(&self, priority: i8) {
-        self.state::<SharedLock>().lock.set_priority(priority);
+        self.realm.lock.get().set_priority(priority);
     }
 
     /// Whether another thread has waited a whole time slice. It then also requests [`crate::Interrupt::External`].
     pub fn is_slice_over(&self) -> bool {
-        self.state::<SharedLock>().lock.is_slice_over()
+        self.realm.lock.get().is_slice_over()
     }
 }
 

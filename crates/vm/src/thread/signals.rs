@@ -1,7 +1,7 @@
 //! Signal handlers. They only note the signal and wake the main thread, which serves it at a safepoint.
 
 use super::Waker;
-use crate::{Interrupt, Interrupts};
+use crate::{Doorbell, Interrupt};
 use libc::c_int;
 use std::io;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ static COUNTS: [AtomicU32; 64] = [const { AtomicU32::new(0) }; _];
 static LISTENER: AtomicPtr<Listener> = AtomicPtr::new(std::ptr::null_mut());
 
 struct Listener {
-    interrupts: &'static Interrupts,
+    doorbell: &'static Doorbell,
     waker: Arc<Waker>,
     reminder: Option<Reminder>,
 }
@@ -59,18 +59,18 @@ pub enum Disposition {
 }
 
 /// Has the signals caught from now on reported to the calling thread, which must last as long as the process.
-pub fn listen(interrupts: &'static Interrupts, waker: Arc<Waker>) {
+pub fn listen(doorbell: &'static Doorbell, waker: Arc<Waker>) {
     waker.attach();
     PENDING.store(0, SeqCst);
     COUNTS.iter().for_each(|count| count.store(0, SeqCst));
-    let listener = Listener { interrupts, waker, reminder: Reminder::for_this_thread() };
+    let listener = Listener { doorbell, waker, reminder: Reminder::for_this_thread() };
     LISTENER.store(Box::into_raw(Box::new(listener)), SeqCst);
     drop(set_disposition(NUDGE, Disposition::Catch));
 }
 
 extern "C" fn note(signal: c_int) {
     // SAFETY: a listener is never freed or changed.
-    let Some(Listener { interrupts, waker, reminder }) = (unsafe { LISTENER.load(SeqCst).as_ref() }) else { return };
+    let Some(Listener { doorbell, waker, reminder }) = (unsafe { LISTENER.load(SeqCst).as_ref() }) else { return };
     if signal == NUDGE {
         if let Some(reminder) = reminder.as_ref().filter(|_| any_pending()) {
             reminder.start();
@@ -79,7 +79,7 @@ extern "C" fn note(signal: c_int) {
     }
     COUNTS[signal as usize - 1].fetch_add(1, SeqCst);
     PENDING.fetch_or(1 << (signal - 1), SeqCst);
-    interrupts.request(Interrupt::External);
+    doorbell.ring(Interrupt::External);
     // This is an atomic swap and a futex call, both safe in a handler.
     waker.unpark();
     if let Some(&(_, listener)) = waker.thread.get() {

@@ -1,11 +1,9 @@
 //! The memory of stacks: how much each thread and fiber gets, and the spares that save mapping it anew.
 
-use crate::{Vm, record};
 use boule_heap::Mapping;
 use corosensei::stack::{DefaultStack, Stack};
 use std::cell::RefCell;
 use std::ops::Range;
-use std::rc::Rc;
 use std::sync::LazyLock;
 
 /// In bytes.
@@ -66,12 +64,6 @@ pub(crate) struct Spares {
     machine_stacks: RefCell<Vec<DefaultStack>>,
 }
 
-#[derive(Default)]
-struct SharedSpares {
-    spares: Rc<Spares>,
-}
-record!(SharedSpares as "spare stacks");
-
 fn keep<T>(spares: &RefCell<Vec<T>>, spare: T, seldom_used: Range<usize>) {
     let mut spares = spares.borrow_mut();
     if (MOST_WARM..MOST_SPARE).contains(&spares.len()) && !seldom_used.is_empty() {
@@ -103,11 +95,5 @@ impl Spares {
     pub fn keep_machine_stack(&self, stack: DefaultStack) {
         let depths = stack.limit().get()..stack.base().get() - KEPT_BYTES;
         keep(&self.machine_stacks, stack, depths);
-    }
-}
-
-impl Vm {
-    pub(crate) fn spare_stacks(&self) -> Rc<Spares> {
-        self.state::<SharedSpares>().spares.clone()
     }
 }

@@ -8,31 +8,34 @@ use crate::context::Context;
 use crate::{Builtin, Gc, Result, Vm, record};
 use corosensei::stack::Stack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use std::rc::Rc;
+use std::cell::Cell;
 
 /// More than the guard page that a stack's limit includes.
 const GUARD_BYTES: usize = 64 << 10;
 
-/// Each time it stops, it names the strand to run next.
-type Body = Coroutine<*mut Vm, Gc<Strand>, Gc<Strand>>;
+/// A switch names the strand to run next, and lends it the thread's `Vm`.
+type Switch = (*mut Vm, Gc<Strand>);
+type Body = Coroutine<*mut Vm, Switch, Switch>;
 
 pub struct Strand {
     pub context: Gc<Context>,
     /// `None` if this is the thread's own stack.
     root: Option<Gc<Strand>>,
-    coroutine: Option<Box<Body>>,
-    spares: Rc<Spares>,
+    /// Taken out while it runs.
+    coroutine: Cell<Option<Box<Body>>>,
+    spares: &'static Spares,
     /// Set once the coroutine has started.
-    yielder: *const Yielder<*mut Vm, Gc<Strand>>,
+    yielder: Cell<*const Yielder<*mut Vm, Switch>>,
 }
 record!(Strand as "strand": context, root);
 
 impl Strand {
     fn new(vm: &Vm, context: Gc<Context>, root: Option<Gc<Self>>) -> Gc<Self> {
-        Gc::internal(vm, Self { context, root, coroutine: None, spares: vm.spare_stacks(), yielder: std::ptr::null() })
+        let (coroutine, yielder) = (Cell::new(None), Cell::new(std::ptr::null()));
+        Gc::internal(vm, Self { context, root, coroutine, spares: &vm.realm.spare_stacks, yielder })
     }
 
-    fn give_up_stack(&mut self) {
+    fn give_up_stack(&self) {
         if let Some(mut coroutine) = self.coroutine.take() {
             // SAFETY: nothing outside an abandoned stack borrows from it. What it owns is leaked.
             unsafe { coroutine.force_reset() };
@@ -56,17 +59,17 @@ impl Vm {
     /// A strand of the same thread as `sibling`. The first switch to it runs `body`, which ends by
     /// naming the strand to go on with.
     pub fn new_strand(&self, sibling: Gc<Strand>, body: fn(&mut Self) -> Gc<Strand>) -> Result<Gc<Strand>> {
-        let stack = self.spare_stacks().machine_stack().map_err(|error| {
+        let stack = self.realm.spare_stacks.machine_stack().map_err(|error| {
             self.error(Builtin::FiberError, format!("can't allocate machine stack to fiber: {error}"))
         })?;
         let (range, context) =
             (stack.limit().get() + GUARD_BYTES..stack.base().get(), self.new_context(StackSizes::get().fiber.values)?);
         let strand = Strand::new(self, context, sibling.root.or(Some(sibling)));
-        strand.edit_plain().coroutine = Some(Box::new(Coroutine::with_stack(stack, move |yielder, vm: *mut Self| {
-            strand.edit_plain().yielder = yielder;
-            // SAFETY: the thread that resumes a coroutine holds the lock, and has left its own context.
-            unsafe { &mut *vm }.run_context(context, range, body)
-        })));
+        strand.coroutine.set(Some(Box::new(Coroutine::with_stack(stack, move |yielder, vm: *mut Self| {
+            strand.yielder.set(yielder);
+            // SAFETY: whoever switches to this strand lends it the `Vm`, and has left its own context.
+            (vm, unsafe { &mut *vm }.run_context(context, range, body))
+        }))));
         Ok(strand)
     }
 
@@ -77,7 +80,7 @@ impl Vm {
         assert!(from.context == self.context && from != to && from.root.unwrap_or(from) == to.root.unwrap_or(to));
         self.leave_context(|vm| match from.root {
             // SAFETY: `from` is running, so this is the yielder of the current coroutine.
-            Some(_) => _ = unsafe { &*from.yielder }.suspend(to),
+            Some(_) => _ = unsafe { &*from.yielder.get() }.suspend((vm, to)),
             None => vm.run_strands(to),
         });
     }
@@ -85,13 +88,16 @@ impl Vm {
     /// Returns when a strand switches to the root.
     #[inline]
     fn run_strands(&mut self, mut next: Gc<Strand>) {
+        let mut vm = std::ptr::from_mut(self);
         while next.root.is_some() {
-            let slot = &mut next.edit_plain().coroutine;
-            next = match slot.as_mut().expect("the strand has not ended").resume(self) {
-                CoroutineResult::Yield(chosen) => chosen,
-                CoroutineResult::Return(chosen) => {
-                    next.edit_plain().give_up_stack();
-                    chosen
+            let mut coroutine = next.coroutine.take().expect("the strand has not ended");
+            let stopped = coroutine.resume(vm);
+            next.coroutine.set(Some(coroutine));
+            (vm, next) = match stopped {
+                CoroutineResult::Yield(switch) => switch,
+                CoroutineResult::Return(switch) => {
+                    next.give_up_stack();
+                    switch
                 }
             };
         }

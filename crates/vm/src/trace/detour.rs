@@ -6,11 +6,12 @@
 
 use crate::code::Code;
 use boule_bytecode::{Access, Insn, Pc, Then, Unit};
+use std::cell::Cell;
 
 pub(crate) struct Detours {
     positions: Vec<Pc>,
     insns: Vec<[Insn; 2]>,
-    are_in_use: bool,
+    are_in_use: Cell<bool>,
 }
 
 impl Detours {
@@ -21,7 +22,7 @@ impl Detours {
         positions.sort_unstable();
         positions.dedup();
         let detour = |&pc: &Pc| [unit.insns[pc as usize].with_hint(Then::Continue), Insn::Jump { target: pc + 1 }];
-        Self { insns: positions.iter().map(detour).collect(), positions, are_in_use: false }
+        Self { insns: positions.iter().map(detour).collect(), positions, are_in_use: Cell::new(false) }
     }
 
     pub fn address_of(&self, detour: u32) -> *const Insn {
@@ -34,19 +35,20 @@ impl Detours {
 }
 
 impl Code {
-    pub(super) fn set_traced(&mut self, is_traced: bool) {
-        if is_traced == self.detours.as_ref().is_some_and(|detours| detours.are_in_use) {
+    pub(super) fn set_traced(&self, is_traced: bool) {
+        if is_traced == self.detours.get().is_some_and(|detours| detours.are_in_use.get()) {
             return;
         }
         let unit = &self.unit;
-        let detours = self.detours.get_or_insert_with(|| Box::new(Detours::new(unit)));
-        detours.are_in_use = is_traced;
-        self.running.copy_from_slice(&unit.insns);
+        let detours = self.detours.get_or_init(|| Box::new(Detours::new(unit)));
+        detours.are_in_use.set(is_traced);
+        for (running, &insn) in self.running.iter().zip(&unit.insns) {
+            // A hint would skip the branch that follows it, which may have events.
+            running.set(if is_traced { insn.with_hint(Then::Continue) } else { insn });
+        }
         if !is_traced {
             return;
         }
-        // A hint would skip the branch that follows it, which may have events.
-        self.running.iter_mut().for_each(|insn| *insn = insn.with_hint(Then::Continue));
         for (&pc, detour) in detours.positions.iter().zip(0..) {
             let mut dst = 0;
             unit.insns[pc as usize].for_each_register(unit, |access, reg| {
@@ -54,7 +56,7 @@ impl Code {
                     dst = reg;
                 }
             });
-            self.running[pc as usize] = Insn::Trace { dst, detour };
+            self.running[pc as usize].set(Insn::Trace { dst, detour });
         }
     }
 }

@@ -58,10 +58,10 @@ pub struct Occurrence {
 
 pub type Listener = fn(&mut Vm, &Occurrence) -> Result<()>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Tracing {
-    events: Events,
-    listener: Option<Listener>,
+    events: Cell<Events>,
+    listener: Cell<Option<Listener>>,
     /// The pending exception has yet to be reported.
     pub has_raised: Cell<bool>,
 }
@@ -69,17 +69,17 @@ pub(crate) struct Tracing {
 impl Tracing {
     #[inline]
     pub fn is_on(&self) -> bool {
-        self.events != 0
+        self.events.get() != 0
     }
 
     /// While it does, sites take no shortcuts and operators have no fast forms.
     #[inline]
     pub fn follows_core_calls(&self) -> bool {
-        self.events & (event::CORE_CALL | event::CORE_RETURN) != 0
+        self.events.get() & (event::CORE_CALL | event::CORE_RETURN) != 0
     }
 
     pub fn needs_interpreter(&self) -> bool {
-        self.events & event::IN_METHODS != 0 || self.follows_core_calls()
+        self.events.get() & event::IN_METHODS != 0 || self.follows_core_calls()
     }
 }
 
@@ -99,34 +99,36 @@ fn boundaries(frame: FramePtr) -> &'static [(Events, Events)] {
 impl Vm {
     /// Reports these events from now on, and no others.
     pub fn trace(&mut self, events: Events, listener: Listener) {
-        let old =
-            std::mem::replace(&mut self.tracing, Tracing { events, listener: Some(listener), ..Tracing::default() });
-        if self.tracing.needs_interpreter() && !old.needs_interpreter() {
+        let old = self.realm.tracing.clone();
+        self.realm.tracing.events.set(events);
+        self.realm.tracing.listener.set(Some(listener));
+        self.realm.tracing.has_raised.set(false);
+        if self.realm.tracing.needs_interpreter() && !old.needs_interpreter() {
             self.discard_all_compiled();
         }
-        let sites_differ = old.follows_core_calls() != self.tracing.follows_core_calls();
-        if sites_differ || (old.events ^ events) & (event::IN_METHODS | event::CLASS | event::END) != 0 {
-            for code in self.owning_records::<Code>().into_iter().map(Gc::edit_plain) {
-                self.instrument(code);
-                code.sites.iter_mut().filter(|_| sites_differ).for_each(|site| site.forget());
+        let sites_differ = old.follows_core_calls() != self.realm.tracing.follows_core_calls();
+        if sites_differ || (old.events.get() ^ events) & (event::IN_METHODS | event::CLASS | event::END) != 0 {
+            for code in self.owning_records::<Code>() {
+                self.instrument(&code);
+                code.sites.iter().filter(|_| sites_differ).for_each(|site| site.forget());
             }
         }
         self.update_fast_forms();
     }
 
-    pub(crate) fn instrument(&self, code: &mut Code) {
+    pub(crate) fn instrument(&self, code: &Code) {
         let is_module_body = code.unit.kind == UnitKind::ModuleBody;
         let events = event::IN_METHODS | if is_module_body { event::CLASS | event::END } else { 0 };
-        code.set_traced(self.tracing.events & events != 0 && !code.unit.is_core);
+        code.set_traced(self.realm.tracing.events.get() & events != 0 && !code.unit.is_core);
     }
 
     #[inline]
     pub fn traces(&self, events: Events) -> bool {
-        self.tracing.events & events != 0
+        self.realm.tracing.events.get() & events != 0
     }
 
     fn deliver(&mut self, occurrence: Occurrence) -> Result<()> {
-        let listener = self.tracing.listener.filter(|_| self.traces(occurrence.event));
+        let listener = self.realm.tracing.listener.get().filter(|_| self.traces(occurrence.event));
         listener.map_or(Ok(()), |listener| listener(self, &occurrence))
     }
 
@@ -137,7 +139,7 @@ impl Vm {
             event,
             frame: self.caller_frame(),
             line: self.caller_location().map_or(0, |location| location.line()),
-            receiver: top.map_or_else(|| (self.hooks.current_thread)(self), FramePtr::receiver),
+            receiver: top.map_or_else(|| (self.hooks().current_thread)(self), FramePtr::receiver),
             entry: top.and_then(FramePtr::method_entry),
             value,
         }
@@ -179,24 +181,24 @@ impl Vm {
         }
         match unit.insns[pc as usize] {
             Insn::Return { src } => self.report_return(frame, last_line, frame.regs.get(src))?,
-            Insn::Loop { target } if matches!(code.running[target as usize], Insn::Trace { .. }) => {
+            Insn::Loop { target } if matches!(code.running[target as usize].get(), Insn::Trace { .. }) => {
                 frame.flags |= Frame::LOOPED
             }
             _ => {}
         }
-        Ok(code.detours.as_ref().expect("traced code has detours").address_of(detour))
+        Ok(code.detours.get().expect("traced code has detours").address_of(detour))
     }
 
     /// Reports something while unwinding. False if the listener has raised, which replaces the cause.
     fn report_meanwhile(&mut self, report: impl FnOnce(&mut Self) -> Result<()>) -> bool {
         let cause = self.cause();
         let succeeded = report(self).map(|()| self.unwind(cause)).is_ok();
-        self.tracing.has_raised.set(false);
+        self.realm.tracing.has_raised.set(false);
         succeeded
     }
 
     pub(crate) fn report_raise(&mut self) {
-        if let (true, Cause::Exception(exception)) = (self.tracing.has_raised.replace(false), self.cause()) {
+        if let (true, Cause::Exception(exception)) = (self.realm.tracing.has_raised.replace(false), self.cause()) {
             self.report_meanwhile(|vm| vm.report(event::RAISE, exception));
         }
     }
@@ -236,9 +238,9 @@ impl Vm {
         if let Ok(value) = result {
             return self.deliver(returned(value)).map(|()| Step::Done(value));
         }
-        let has_raised = self.tracing.has_raised.get();
+        let has_raised = self.realm.tracing.has_raised.get();
         self.report_meanwhile(|vm| vm.deliver(returned(NIL)));
-        self.tracing.has_raised.set(has_raised);
+        self.realm.tracing.has_raised.set(has_raised);
         result.map(Step::Done)
     }
 }

@@ -15,12 +15,12 @@ fn forbid_data_new(vm: &mut Vm) -> Result<()> {
 #[method(Struct, "__members", singleton)]
 #[method(Data, "__members", singleton)]
 fn members(_: &Vm, class: Class) -> Option<Vec<Symbol>> {
-    class.members.map(|members| members.names.to_vec())
+    class.members.get().map(|members| members.names.to_vec())
 }
 
 #[method(Struct, "__keyword_init", singleton)]
 fn keyword_init(_: &Vm, class: Class) -> Option<bool> {
-    class.members?.keyword_init
+    class.members.get()?.keyword_init
 }
 
 fn member_names(vm: &mut Vm, values: &[Value]) -> Result<Vec<Symbol>> {

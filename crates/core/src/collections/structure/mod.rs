@@ -11,7 +11,7 @@ use boule_vm::class::Members;
 use boule_vm::{Array, Builtin, Hash, Result, Str, Symbol, Value, Vm, method, sym};
 
 fn members_of(vm: &Vm, instance: Value) -> Result<Members> {
-    vm.real_class_of(instance).members.ok_or_else(|| vm.error(Builtin::TypeError, "uninitialized struct"))
+    vm.real_class_of(instance).members.get().ok_or_else(|| vm.error(Builtin::TypeError, "uninitialized struct"))
 }
 
 fn member_at(vm: &Vm, instance: Value, members: Members, index: usize) -> (Symbol, Value) {

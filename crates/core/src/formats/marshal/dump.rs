@@ -153,7 +153,7 @@ impl Dumper {
         let inherited: Vec<Class> = vm.real_class_of(value).ancestors().collect();
         let modules: Vec<Class> =
             singleton.ancestors().filter(|module| module.is_module() && !inherited.contains(module)).collect();
-        modules.into_iter().try_for_each(|module| match module.name {
+        modules.into_iter().try_for_each(|module| match module.name() {
             Some(_) => self.class_name(vm, b'e', module),
             None => Err(vm.error(TypeError, format!("can't dump anonymous class {}", module.display_name(vm)))),
         })
@@ -311,7 +311,7 @@ impl Dumper {
 
     fn instance(&mut self, vm: &mut Vm, value: Value, class: Class) -> Result<()> {
         let own = Array::new(vm);
-        if let Some(members) = class.members {
+        if let Some(members) = class.members.get() {
             members
                 .names
                 .iter()
@@ -336,7 +336,7 @@ impl Dumper {
         } else if class.inherits(vm.class_named("Set")) {
             let table = vm.send(value, sym!("__marshalled_table"), &[])?;
             own.extend(vm, &[sym!("@hash").into(), table])?;
-        } else if has_other_state || !matches!(class.allocator, Allocator::Instance) {
+        } else if has_other_state || !matches!(class.allocator.get(), Allocator::Instance) {
             return self.native_data(vm, value, class);
         }
         self.extensions(vm, value)?;
@@ -371,7 +371,7 @@ fn permanent_name(vm: &Vm, class: Class) -> Result<Symbol> {
         return Err(vm.error(TypeError, "singleton class can't be dumped"));
     }
     let kind = if class.is_module() { "module" } else { "class" };
-    let name = class.name.filter(|_| !class.name_is_temporary);
+    let name = class.permanent_name();
     name.ok_or_else(|| vm.error(TypeError, format!("can't dump anonymous {kind} {}", class.display_name(vm))))
 }
 

@@ -15,9 +15,11 @@ use boule_vm::{
 module!(GC);
 
 setup!(|vm| {
-    vm.hooks.after_collection = |vm| {
-        profiler::take_sample(vm);
-    };
+    vm.set_hooks(|hooks| {
+        hooks.after_collection = |vm| {
+            profiler::take_sample(vm);
+        }
+    });
     Ok(())
 });
 
@@ -70,12 +72,12 @@ fn start(vm: &mut Vm, _: Value, keywords: Keywords<'_>) -> Result<()> {
 
 #[method(GC, "enable", singleton)]
 fn enable(vm: &mut Vm, _: Value) -> bool {
-    std::mem::replace(&mut vm.collector.disabled, false)
+    vm.collector().disabled.replace(false)
 }
 
 #[method(GC, "disable", singleton)]
 fn disable(vm: &mut Vm, _: Value) -> bool {
-    std::mem::replace(&mut vm.collector.disabled, true)
+    vm.collector().disabled.replace(true)
 }
 
 #[method(GC, "stress", singleton)]
@@ -101,21 +103,21 @@ fn config(vm: &mut Vm, _: Value, settings: Option<Value>) -> Result<Hash> {
     }
     for (key, value) in settings {
         if key.as_symbol().ok_or_else(|| vm.wrong_type(key, "Symbol"))? == sym!("rgengc_allow_full_mark") {
-            vm.collector.defers_major = !value.is_truthy();
+            vm.collector().defers_major.set(!value.is_truthy());
         }
     }
-    let table = fill(vm, Hash::new(vm), [("rgengc_allow_full_mark", !vm.collector.defers_major)])?;
+    let table = fill(vm, Hash::new(vm), [("rgengc_allow_full_mark", !vm.collector().defers_major.get())])?;
     fill(vm, table, [("implementation", "boule")])
 }
 
 #[method(GC, "auto_compact", singleton)]
 fn auto_compact(vm: &Vm, _: Value) -> bool {
-    vm.collector.auto_compact
+    vm.collector().auto_compact.get()
 }
 
 #[method(GC, "auto_compact=", singleton)]
 fn set_auto_compact(vm: &mut Vm, _: Value, setting: Value) -> Value {
-    vm.collector.auto_compact = setting.is_truthy();
+    vm.collector().auto_compact.set(setting.is_truthy());
     setting
 }
 
@@ -140,26 +142,26 @@ fn compact(vm: &mut Vm, _: Value) -> Result<Hash> {
 
 #[method(GC, "latest_compact_info", singleton)]
 fn latest_compact_info(vm: &mut Vm, _: Value) -> Result<Hash> {
-    describe(vm, vm.collector.latest_compaction.clone())
+    describe(vm, vm.collector().latest_compaction())
 }
 
 /// All that can move does, into new pages, which is what each of the keywords asks for.
 #[method(GC, "verify_compaction_references", singleton)]
 fn verify_compaction_references(vm: &mut Vm, _: Value, keywords: Keywords<'_>) -> Result<Hash> {
     keywords.take(vm, [sym!("toward"), sym!("double_heap"), sym!("expand_heap")])?;
-    let was_verifying = std::mem::replace(&mut vm.collector.verify, true);
+    let was_verifying = vm.collector().verify.replace(true);
     let report = vm.compact(Evacuation::Everything);
     // The verifier of this collection is what would find a reference to an old place.
     vm.collect(Collection::Minor);
-    vm.collector.verify = was_verifying;
+    vm.collector().verify.set(was_verifying);
     vm.poll()?;
     describe(vm, report)
 }
 
 #[method(GC, "verify_internal_consistency", singleton)]
 fn verify_internal_consistency(vm: &mut Vm, _: Value) -> Result<()> {
-    let was_verifying = std::mem::replace(&mut vm.collector.verify, true);
+    let was_verifying = vm.collector().verify.replace(true);
     vm.collect(Collection::Minor);
-    vm.collector.verify = was_verifying;
+    vm.collector().verify.set(was_verifying);
     vm.poll()
 }

@@ -118,14 +118,14 @@ pub fn pool_report(vm: &Vm) -> String {
         let utilisation = percent.map_or("-".into(), |percent| format!("{percent}%"));
         text += &row([size, pages, slots, in_use, allocated, utilisation, spilled]);
     }
-    let (heap, collector) = (vm.heap_statistics(), &vm.collector);
+    let (heap, collector) = (vm.heap_statistics(), vm.collector());
     let totals = [
         ("minor_collections", heap.minor_collections),
         ("major_collections", heap.major_collections),
-        ("compactions", collector.compactions),
-        ("moved_objects", collector.moved_objects),
-        ("total_pause_microseconds", collector.time.as_micros() as u64),
-        ("longest_pause_microseconds", collector.longest_pause.as_micros() as u64),
+        ("compactions", collector.compactions.get()),
+        ("moved_objects", collector.moved_objects.get()),
+        ("total_pause_microseconds", collector.time.get().as_micros() as u64),
+        ("longest_pause_microseconds", collector.longest_pause.get().as_micros() as u64),
     ];
     text + &totals.map(|(name, figure)| format!("gc.{name}: {figure}\n")).concat()
 }

@@ -22,7 +22,7 @@ setup!(|vm| {
 
 fn measured_time(vm: &Vm) -> Duration {
     let unmeasured = vm.state::<Unmeasured>();
-    unmeasured.since.unwrap_or(vm.collector.time) - unmeasured.time
+    unmeasured.since.unwrap_or(vm.collector().time.get()) - unmeasured.time
 }
 
 pub fn collections(vm: &Vm) -> u64 {
@@ -54,13 +54,13 @@ const FIGURES: [Figure; 21] = [
     ("total_freed_objects", |vm| vm.total_allocated_objects().saturating_sub(over_pools(vm, |pool| pool.slots_in_use))),
     ("minor_gc_count", |vm| vm.heap_statistics().minor_collections),
     ("major_gc_count", |vm| vm.heap_statistics().major_collections),
-    ("compact_count", |vm| vm.collector.compactions),
+    ("compact_count", |vm| vm.collector().compactions.get()),
     // There is no read barrier, and no object without a write barrier.
     ("read_barrier_faults", |_| 0),
     ("remembered_wb_unprotected_objects", |_| 0),
-    ("total_moved_objects", |vm| vm.collector.moved_objects),
+    ("total_moved_objects", |vm| vm.collector().moved_objects.get()),
     ("old_objects", |vm| vm.heap_statistics().old_objects),
-    ("verified_collections", |vm| vm.collector.verified_collections),
+    ("verified_collections", |vm| vm.collector().verified_collections.get()),
 ];
 
 #[method(GC, "stat", singleton)]
@@ -85,7 +85,7 @@ fn measures_time(vm: &Vm, _: Value) -> bool {
 
 #[method(GC, "measure_total_time=", singleton)]
 fn set_measures_time(vm: &Vm, _: Value, measures: Value) -> Value {
-    let (unmeasured, now) = (vm.state::<Unmeasured>().edit(vm), vm.collector.time);
+    let (unmeasured, now) = (vm.state::<Unmeasured>().edit(vm), vm.collector().time.get());
     unmeasured.time += now - unmeasured.since.unwrap_or(now);
     unmeasured.since = (!measures.is_truthy()).then_some(now);
     measures
@@ -95,7 +95,7 @@ pub const CAUSE_KEYS: [&str; 5] = ["major_by", "gc_by", "have_finalizer", "immed
 
 /// The values of [`CAUSE_KEYS`] for the latest collection. All are immediates.
 pub fn latest_cause(vm: &Vm) -> [Value; 5] {
-    let (major_by, gc_by) = vm.collector.latest.as_ref().map_or((NIL, NIL), |latest| {
+    let (major_by, gc_by) = vm.collector().latest.get().map_or((NIL, NIL), |latest| {
         let (major_by, gc_by) =
             if latest.by_program { (sym!("force"), sym!("method")) } else { (sym!("oldgen"), sym!("newobj")) };
         (if latest.collection == Collection::Major { major_by.into() } else { NIL }, gc_by.into())

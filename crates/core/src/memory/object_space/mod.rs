@@ -24,7 +24,7 @@ boule_vm::record!(WeakMaps as "weak maps");
 
 setup!(|vm| {
     vm.state::<WeakMaps>();
-    vm.hooks.purge_weak = purge_weak;
+    vm.set_hooks(|hooks| hooks.purge_weak = purge_weak);
     Ok(())
 });
 

@@ -29,7 +29,7 @@ impl Binding {
     pub fn empty(vm: &mut Vm, receiver: Value, code: Gc<Code>) -> Result<Gc<Self>> {
         let unit = Unit { registers: 1, insns: vec![Insn::Return { src: 0 }], ..Unit::default() };
         let mut env = None;
-        vm.run_unit_with(Arc::new(unit), receiver, code.nesting, |vm, frame| env = Some(vm.capture(frame)))?;
+        vm.run_unit_with(Arc::new(unit), receiver, code.nesting(), |vm, frame| env = Some(vm.capture(frame)))?;
         Ok(Self::of(vm, env.expect("the unit has run"), &code.unit.file, code.unit.first_line))
     }
 
@@ -118,7 +118,7 @@ fn declare(vm: &mut Vm, binding: Gc<Binding>, name: Symbol) -> Result<Env> {
         insns: vec![Insn::Return { src: 1 }],
         ..Unit::default()
     };
-    run_in(vm, binding, Code::new(vm, Arc::new(unit), outer.nesting)).map(|_| binding.env)
+    run_in(vm, binding, Code::new(vm, Arc::new(unit), outer.nesting())).map(|_| binding.env)
 }
 
 /// Runs code that was compiled for the binding's scopes, and keeps the variables that it declares.

@@ -55,7 +55,7 @@ pub fn run_main_script(vm: &mut Vm, unit: Arc<Unit>) -> Result<()> {
     if let Some(binding) = state.binding.filter(|_| unit.kind == UnitKind::Eval) {
         return run_in(vm, binding, Code::new(vm, unit, vm.top_nesting())).map(drop);
     }
-    let result = vm.run_unit_with(unit, vm.main, vm.top_nesting(), |vm, frame| {
+    let result = vm.run_unit_with(unit, vm.main(), vm.top_nesting(), |vm, frame| {
         state.edit(vm).unshared = Some(frame);
         if state.is_wanted {
             share_scope(vm);

@@ -77,7 +77,7 @@ fn singleton_method(vm: &mut Vm, object: Value, name: Symbol) -> Result<Gc<Bound
     if entry.method.is_some()
         && entry
             .class
-            .superclass
+            .superclass()
             .is_some_and(|above| entry.class.attached().is_some() && !above.inherits(entry.found_in))
     {
         return Ok(bound(vm, object, entry));
@@ -90,7 +90,7 @@ fn singleton_method(vm: &mut Vm, object: Value, name: Symbol) -> Result<Gc<Bound
 fn instance_method(vm: &Vm, module: Class, name: Symbol) -> Result<Gc<UnboundMethod>> {
     let own = vm.find_method_for_caller(module.id, name);
     let entry =
-        module.refined.filter(|_| own.method.is_none()).map_or(own, |refined| vm.find_instance_method(refined, name));
+        module.refined().filter(|_| own.method.is_none()).map_or(own, |refined| vm.find_instance_method(refined, name));
     entry.method.map(|_| unbound(vm, entry)).ok_or_else(|| vm.undefined_instance_method(module, name))
 }
 

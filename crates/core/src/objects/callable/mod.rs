@@ -26,10 +26,10 @@ pub fn duplicate(vm: &Vm, original: Value) -> Option<Value> {
 }
 
 /// Returns false if the code's parameters cannot have the flag.
-pub fn flag_ruby2_keywords(vm: &Vm, code: Gc<Code>) -> bool {
+pub fn flag_ruby2_keywords(code: Gc<Code>) -> bool {
     let params = &code.unit.params;
     let fits = params.rest && params.post == 0 && !params.takes_keywords();
-    code.edit(vm).ruby2_keywords |= fits;
+    code.ruby2_keywords.update(|is_flagged| is_flagged || fits);
     fits
 }
 
@@ -159,7 +159,7 @@ fn inspect(vm: &mut Vm, closure: Proc) -> Result<Str> {
 #[method(Proc, "ruby2_keywords", mutates)]
 fn ruby2_keywords(vm: &mut Vm, closure: Proc) -> Result<Proc> {
     let problem = match closure.body() {
-        ProcBody::Block { code, .. } if flag_ruby2_keywords(vm, code) => return Ok(closure),
+        ProcBody::Block { code, .. } if flag_ruby2_keywords(code) => return Ok(closure),
         ProcBody::Block { .. } => "proc accepts keywords or post arguments or proc does not accept argument splat",
         ProcBody::Callable(_) => "proc created from method",
         ProcBody::Symbol(_) => "proc not defined in Ruby",

@@ -59,7 +59,7 @@ pub fn of_code(code: Gc<Code>, is_lambda: bool) -> Vec<Parameter> {
     list.extend(take("keyrest", params.keyword_rest.into()));
     let implied = [
         (params.forwarding, "rest", Some("*")),
-        (params.forwarding || code.ruby2_keywords, "keyrest", Some("**")),
+        (params.forwarding || code.ruby2_keywords.get(), "keyrest", Some("**")),
         (params.forwarding, "block", Some("&")),
         (params.refuses_keywords, "nokey", None),
     ];

@@ -4,10 +4,8 @@ use boule_vm::{Block, Builtin, Cause, Result, Value, Vm, method, sym};
 
 #[method(Kernel, "catch", module_function)]
 fn catch(vm: &mut Vm, _: Value, tag: Option<Value>, block: Block) -> Result<Value> {
-    let (context, tag) = (vm.context(), tag.unwrap_or_else(|| vm.new_instance(vm.class(Builtin::Object))));
-    context.edit(vm).catch_tags.push(tag);
-    let result = vm.call_block(block, &[tag]);
-    context.edit(vm).catch_tags.pop();
+    let tag = tag.unwrap_or_else(|| vm.new_instance(vm.class(Builtin::Object)));
+    let result = vm.catching(tag, |vm| vm.call_block(block, &[tag]));
     result.or_else(|unwind| match vm.cause() {
         Cause::Throw { tag: thrown, value } if thrown == tag => Ok(value),
         _ => Err(unwind),
@@ -17,7 +15,7 @@ fn catch(vm: &mut Vm, _: Value, tag: Option<Value>, block: Block) -> Result<Valu
 #[method(Kernel, "throw", module_function)]
 fn throw(vm: &mut Vm, _: Value, tag: Value, value: Option<Value>) -> Result<()> {
     let value = value.unwrap_or_default();
-    if vm.context().catch_tags.contains(&tag) {
+    if vm.is_catching(tag) {
         return Err(vm.unwind(Cause::Throw { tag, value }));
     }
     let message = format!("uncaught throw {}", vm.inspect_text(tag)?);

@@ -22,7 +22,12 @@ fn is_defined(vm: &Vm, module: Class, name: GivenName) -> Result<bool> {
 fn class_variables(_: &Vm, module: Class, inherited: Option<bool>) -> Vec<Symbol> {
     let mut names = Vec::new();
     for holder in module.class_variable_holders().filter(|&holder| inherited != Some(false) || holder == module) {
-        let unseen: Vec<Symbol> = holder.class_variables.keys().copied().filter(|name| !names.contains(name)).collect();
+        let unseen: Vec<Symbol> = holder
+            .own_class_variables()
+            .into_iter()
+            .map(|(name, _)| name)
+            .filter(|name| !names.contains(name))
+            .collect();
         names.extend(unseen);
     }
     names
@@ -31,7 +36,7 @@ fn class_variables(_: &Vm, module: Class, inherited: Option<bool>) -> Vec<Symbol
 #[method(Module, "remove_class_variable", mutates)]
 fn remove(vm: &Vm, module: Class, name: GivenName) -> Result<Value> {
     let name = class_variable_name(vm, module.into(), name)?;
-    module.edit(vm).class_variables.shift_remove(&name).ok_or_else(|| {
+    module.remove_class_variable(name).ok_or_else(|| {
         let problem = if module.has_class_variable(name) {
             format!("cannot remove {name}")
         } else {

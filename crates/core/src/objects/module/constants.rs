@@ -181,7 +181,7 @@ fn remove(vm: &mut Vm, module: Class, name: Symbol) -> Result<Option<Value>> {
 
 fn change_each(vm: &mut Vm, module: Class, names: &[Value], change: fn(&mut Constant)) -> Result<()> {
     for_each_name(vm, names, |vm, name| {
-        let mut constant = module.own_constant(name).cloned().ok_or_else(|| not_defined(vm, module, name))?;
+        let mut constant = module.own_constant(name).ok_or_else(|| not_defined(vm, module, name))?;
         change(&mut constant);
         vm.store_constant(module, name, constant);
         Ok(())

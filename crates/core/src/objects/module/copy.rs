@@ -11,10 +11,10 @@ pub fn copy_module(vm: &Vm, original: Class, copy: Class) -> Result<()> {
     if original == vm.class(Builtin::BasicObject) {
         return Err(vm.error(Builtin::TypeError, "can't copy the root class"));
     }
-    if let Some(superclass) = original.superclass {
+    if let Some(superclass) = original.superclass() {
         vm.set_superclass(copy, superclass);
-        let record = copy.edit(vm);
-        (record.allocator, record.members) = (original.allocator, original.members);
+        copy.allocator.set(original.allocator.get());
+        copy.members.set(original.members.get());
     }
     copy_contents(vm, original, copy);
     copy_singleton_class(vm, original.into(), copy.into())
@@ -34,15 +34,16 @@ fn copy_contents(vm: &Vm, original: Class, copy: Class) {
         if let Definition::Method(method, _) = &mut definition {
             *method = Gc::internal(
                 vm,
-                Method { owner: copy, body: moved_body(vm, &method.body, original, copy), ..**method },
+                Method { owner: copy, body: moved_body(vm, &method.body, original, copy), ..(**method).clone() },
             );
         }
         vm.set_definition(copy, name, Some(definition));
     }
-    original.own_constants().for_each(|(name, constant)| vm.store_constant(copy, name, constant.clone()));
-    copy.edit(vm).class_variables = original.class_variables.clone();
+    original.own_constants().for_each(|(name, constant)| vm.store_constant(copy, name, constant));
+    copy.own_class_variables().into_iter().for_each(|(name, _)| _ = copy.remove_class_variable(name));
+    original.own_class_variables().into_iter().for_each(|(name, value)| copy.store_class_variable(vm, name, value));
 
-    let inherited = original.superclass.map_or(0, |superclass| superclass.ancestors().count());
+    let inherited = original.superclass().map_or(0, |superclass| superclass.ancestors().count());
     let chain: Vec<Class> = original.ancestors().take(original.ancestors().count() - inherited).collect();
     let own = chain.iter().position(|&module| module == original).unwrap_or(0);
     chain[own + 1..]
@@ -62,7 +63,7 @@ fn moved_body(vm: &Vm, body: &Body, original: Class, copy: Class) -> Body {
     match body {
         Body::Ruby { source, nesting, .. } if nesting.module == original && nesting.outer.is_some() => {
             let nesting = Gc::internal(vm, Nesting::new(copy, nesting.outer));
-            Body::Ruby { source: source.clone(), nesting, definee: copy, code: None }
+            Body::ruby(source.clone(), nesting, copy)
         }
         _ => body.clone(),
     }

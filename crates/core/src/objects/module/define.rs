@@ -82,7 +82,7 @@ fn method_from(vm: &Vm, owner: Class, name: Symbol, source: Option<Value>, block
             },
         ));
     }
-    Ok(Method { owner, body: method.body.clone(), ..*method })
+    Ok(Method { owner, ..(*method).clone() })
 }
 
 #[method(Module, "define_method", frame)]
@@ -135,7 +135,7 @@ fn ruby2_keywords(vm: &mut Vm, module: Class, names: Rest<'_>) -> Result<()> {
         let definition = module.own_definition(name);
         let problem = match definition {
             Some(Definition::Method(method, _)) => match method.code(vm) {
-                Some(code) if callable::flag_ruby2_keywords(vm, code) => {
+                Some(code) if callable::flag_ruby2_keywords(code) => {
                     // Call sites that have bound arguments for it must look again.
                     vm.set_definition(module, name, definition);
                     return Ok(());

@@ -23,12 +23,12 @@ fn mix_in(vm: &mut Vm, target: Value, modules: &[Value], action: Symbol, hook: S
         b"prepended" => (Some("prepend"), "Cannot prepend refinement"),
         _ => (None, "Cannot extend object with refinement"),
     };
-    if let Some(verb) = verb.filter(|_| target.as_class().is_some_and(|target| target.refined.is_some())) {
+    if let Some(verb) = verb.filter(|_| target.as_class().is_some_and(|target| target.refined().is_some())) {
         return Err(vm.error(Builtin::TypeError, format!("Refinement#{verb} has been removed")));
     }
     vm.check_arity(modules.len(), 1, usize::MAX)?;
     for &module in modules {
-        if expect_module(vm, module)?.refined.is_some() {
+        if expect_module(vm, module)?.refined().is_some() {
             return Err(vm.error(Builtin::TypeError, refusal));
         }
     }
@@ -47,8 +47,8 @@ fn include(vm: &mut Vm, target: Value, modules: Rest<'_>) -> Result<Value> {
 /// What `include` at the top level adds to: `Object`, unless the file was loaded into a module.
 #[method(Kernel, "__top_level_module", frame)]
 fn top_level_module(vm: &mut Vm, _: Value) -> Result<Class> {
-    let wrapper = vm.caller_frame().and_then(|frame| frame.ruby_code()?.nesting.modules().last());
-    let is_wrapped = vm.caller_frame().is_some_and(|frame| frame.receiver() != vm.main);
+    let wrapper = vm.caller_frame().and_then(|frame| frame.ruby_code()?.nesting().modules().last());
+    let is_wrapped = vm.caller_frame().is_some_and(|frame| frame.receiver() != vm.main());
     let Some(wrapper) = wrapper.filter(|wrapper| is_wrapped && wrapper.is_module()) else {
         return Ok(vm.class(Builtin::Object));
     };

@@ -34,7 +34,7 @@ fn initialize_class(vm: &mut Vm, class: Class, superclass: Option<Value>, block:
 }
 
 fn is_initialized(vm: &Vm, class: Class) -> bool {
-    class.superclass.is_some() || class == vm.class(Builtin::BasicObject)
+    class.superclass().is_some() || class == vm.class(Builtin::BasicObject)
 }
 
 fn check_uninitialized(vm: &Vm, class: Class) -> Result<()> {
@@ -49,7 +49,7 @@ fn allocate(vm: &Vm, class: Class) -> Result<Value> {
 #[method(Class, "superclass")]
 fn superclass(vm: &Vm, class: Class) -> Result<Option<Class>> {
     if is_initialized(vm, class) {
-        Ok(class.superclass)
+        Ok(class.superclass())
     } else {
         Err(vm.error(Builtin::TypeError, "uninitialized class"))
     }
@@ -74,7 +74,7 @@ fn is_singleton_class(_: &Vm, module: Class) -> bool {
 
 #[method(Module, "name")]
 fn name(vm: &Vm, module: Class) -> Option<Str> {
-    module.name.map(|name| vm.interned_string(name.bytes(), name.encoding()))
+    module.name().map(|name| vm.interned_string(name.bytes(), name.encoding()))
 }
 
 #[method(Module, "to_s", "inspect")]
@@ -83,7 +83,7 @@ fn to_s(vm: &mut Vm, module: Class) -> Result<Str> {
         let shown = vm.inspect_text(attached)?;
         return Ok(Str::new(vm, &format!("#<Class:{shown}>")));
     }
-    Ok(module.name.filter(|_| module.refined.is_none()).map_or_else(
+    Ok(module.name().filter(|_| module.refined().is_none()).map_or_else(
         || Str::new(vm, &module.display_name(vm)),
         |name| Str::from_bytes(vm, name.bytes(), name.encoding()),
     ))
@@ -91,7 +91,7 @@ fn to_s(vm: &mut Vm, module: Class) -> Result<Str> {
 
 #[method(Module, "set_temporary_name")]
 fn set_temporary_name(vm: &Vm, module: Class, name: Nilable<Str>) -> Result<Class> {
-    if module.name.is_some() && !module.name_is_temporary {
+    if module.permanent_name().is_some() {
         return Err(vm.error(Builtin::RuntimeError, "can't change permanent name"));
     }
     let name = name.0.map(|name| name.text(vm));
@@ -112,10 +112,10 @@ fn set_temporary_name(vm: &Vm, module: Class, name: Nilable<Str>) -> Result<Clas
 
 /// Gives a module a temporary name or none, and those inside it that have no permanent one a name to match.
 fn rename(vm: &Vm, module: Class, name: Option<&str>, seen: &mut HashSet<Class>) {
-    if module.name.is_some() && !module.name_is_temporary || !seen.insert(module) {
+    if module.permanent_name().is_some() || !seen.insert(module) {
         return;
     }
-    (module.edit(vm).name, module.edit(vm).name_is_temporary) = (name.map(|name| vm.passing_name(name)), true);
+    module.set_temporary_name(name.map(|name| vm.passing_name(name)));
     for (constant, inner) in module.own_constants().filter_map(|(name, inner)| Some((name, inner.value?.as_class()?))) {
         rename(vm, inner, name.map(|name| format!("{name}::{constant}")).as_deref(), seen);
     }
@@ -125,7 +125,7 @@ fn rename(vm: &Vm, module: Class, name: Option<&str>, seen: &mut HashSet<Class>)
 fn nesting(vm: &Vm, _: Value) -> Vec<Class> {
     vm.caller_frame()
         .and_then(|frame| frame.ruby_code())
-        .map(|code| code.nesting.modules().collect())
+        .map(|code| code.nesting().modules().collect())
         .unwrap_or_default()
 }
 

@@ -23,7 +23,8 @@ fn refine(vm: &mut Vm, namespace: Class, target: Value, block: Block) -> Result<
         return Err(vm.error(Builtin::ArgumentError, message));
     };
     let target = target.as_class().ok_or_else(|| vm.wrong_type(target, "Class or Module"))?;
-    let (refinement, code) = (vm.refinement(namespace, target), code.copy_in(vm, code.nesting.refining(vm, namespace)));
+    let (refinement, code) =
+        (vm.refinement(namespace, target), code.copy_in(vm, code.nesting().refining(vm, namespace)));
     vm.call_copy_as(block, Some(code), refinement.into(), EvalMode::Class, Arguments::positional(&[]))?;
     Ok(refinement)
 }
@@ -35,7 +36,7 @@ fn refinements(vm: &Vm, namespace: Class) -> Vec<Class> {
 
 fn activate(vm: &Vm, frame: FramePtr, module: Value) -> Result<()> {
     let module = expect_module(vm, module)?;
-    if module.refined.is_some() {
+    if module.refined().is_some() {
         return Err(vm.error(Builtin::ArgumentError, "refinement module is not allowed"));
     }
     vm.activate_refinements(frame, module);
@@ -66,7 +67,7 @@ fn top_level_using(vm: &Vm, receiver: Value, module: Value) -> Result<Value> {
 
 #[method(Module, "used_refinements", singleton, frame)]
 fn used_refinements(vm: &Vm, _: Value) -> Vec<Class> {
-    let active = vm.calling_code().and_then(|code| code.nesting.refinements);
+    let active = vm.calling_code().and_then(|code| code.nesting().refinements);
     let used = active.map(|active| active.used.clone()).unwrap_or_default();
     let by_module = used.chunk_by(|&one, &other| vm.namespace_of(one) == vm.namespace_of(other));
     by_module.flat_map(|refinements| refinements.iter().rev().copied()).collect()
@@ -81,7 +82,7 @@ fn used_modules(vm: &Vm, receiver: Value) -> Vec<Class> {
 
 #[method(Refinement, "target")]
 fn target(_: &Vm, refinement: Class) -> Option<Class> {
-    refinement.refined
+    refinement.refined()
 }
 
 #[method(Refinement, "import_methods", private, frame, mutates)]
@@ -93,14 +94,14 @@ fn import_methods(vm: &mut Vm, refinement: Class, modules: Rest<'_>) -> Result<C
             vm.warn(format!("{name} has ancestors, but Refinement#import_methods doesn't import their methods"))?;
         }
     }
-    let active = vm.calling_code().and_then(|code| code.nesting.refinements);
+    let active = vm.calling_code().and_then(|code| code.nesting().refinements);
     for module in modules.iter().filter_map(|module| module.as_class()) {
         for (name, definition) in module.own_definitions() {
             let Definition::Method(method, visibility) = definition else { continue };
             let body = match &method.body {
                 Body::Ruby { source, nesting, definee, .. } if !source.unit().is_core => {
                     let nesting = Gc::internal(vm, Nesting { refinements: active, ..**nesting });
-                    Body::Ruby { source: source.clone(), nesting, definee: *definee, code: None }
+                    Body::ruby(source.clone(), nesting, *definee)
                 }
                 _ => {
                     let method = format!("{}#{name}", module.display_name(vm));

@@ -26,7 +26,7 @@ fn names_in(modules: impl Iterator<Item = Class>, wanted: &[Visibility]) -> Vec<
 }
 
 fn of_instances(module: Class, inherited: Option<bool>, wanted: &[Visibility]) -> Vec<Symbol> {
-    let refined = module.refined.into_iter().flat_map(Class::ancestors);
+    let refined = module.refined().into_iter().flat_map(Class::ancestors);
     names_in(
         module.ancestors().chain(refined).filter(|&ancestor| inherited != Some(false) || ancestor == module),
         wanted,

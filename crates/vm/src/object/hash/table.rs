@@ -182,10 +182,10 @@ impl Hash {
         self.0.remember_part(vm, entry..entry + 1, size_of_val(table.entries));
     }
 
-    pub(in crate::object) fn trace_cards(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {
+    pub(in crate::object) fn trace_cards(self, visitor: &mut Visitor<'_, '_>) {
         let Some(table) = self.table() else { return };
         let start = table.entries.as_ptr().addr();
-        for card in vm.heap().take_dirty_cards(start..start + size_of::<Entry>() * self.used()) {
+        for card in visitor.take_dirty_cards(start..start + size_of::<Entry>() * self.used()) {
             let [first, end] = [card.start, card.end].map(|address| (address - start).div_ceil(size_of::<Entry>()));
             table.entries[first..end].iter_mut().for_each(|entry| entry.trace(visitor));
         }

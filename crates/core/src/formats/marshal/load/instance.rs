@@ -83,14 +83,14 @@ impl Loader {
             return self.objects.set(vm, number, made).map(|()| made);
         }
         let object = self.remember(vm, vm.allocate_instance(class)?)?;
-        match (tag, class.members) {
+        match (tag, class.members.get()) {
             (b'U', _) => {
                 let form = self.value(vm)?;
                 let loaded = vm.try_send(object, sym!("marshal_load"), &[form])?;
                 loaded.ok_or_else(|| type_error(vm, "instance of {} needs to have method 'marshal_load'"))?;
             }
             (b'd', _) => {
-                if matches!(class.allocator, Allocator::Instance) {
+                if matches!(class.allocator.get(), Allocator::Instance) {
                     return Err(fail(vm, "dump format error"));
                 }
                 if !vm.responds_to(object, sym!("_load_data"), true)? {
@@ -120,7 +120,7 @@ impl Loader {
                     self.fields(vm, object)?;
                 }
             }
-            _ if matches!(class.allocator, Allocator::Instance) || !hidden_fields(vm, class).is_empty() => {
+            _ if matches!(class.allocator.get(), Allocator::Instance) || !hidden_fields(vm, class).is_empty() => {
                 self.fields(vm, object)?
             }
             _ => return Err(fail(vm, "dump format error")),
@@ -129,7 +129,7 @@ impl Loader {
             let [begin, end] = [sym!("@__begin"), sym!("@__end")].map(|name| vm.field(object, name));
             vm.check_range_ends(begin, end)?;
         }
-        if class == vm.class(Builtin::Range) || class.members.is_some_and(|members| members.is_data) {
+        if class == vm.class(Builtin::Range) || class.members.get().is_some_and(|members| members.is_data) {
             object.freeze();
         }
         Ok(object)

@@ -1,0 +1,181 @@
+//! What is kept of one class or module.
+
+use super::{Allocator, Constant, Definition, Entry, InstanceForm, Members};
+use crate::compiled::Watch;
+use crate::guarded::Guarded;
+use crate::object::{FieldTable, Header, Kind};
+use crate::{Gc, Symbol, Trace, Value, Visitor, Vm};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::cell::Cell;
+
+/// A class or a module.
+pub type Class = Gc<ClassRecord>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClassKind {
+    Class,
+    Module,
+    /// The singleton class of this object.
+    Singleton(Value),
+}
+
+pub struct ClassRecord {
+    pub id: u32,
+    pub kind: ClassKind,
+    /// How an instance starts, once [`Vm::instance_form`] has worked it out.
+    pub(super) instance_form: Cell<Option<InstanceForm>>,
+    /// Inherited when the class is made.
+    pub allocator: Cell<Allocator>,
+    /// Set for Struct and Data classes, and inherited.
+    pub members: Cell<Option<Members>>,
+    name: Cell<Option<Symbol>>,
+    name_is_temporary: Cell<bool>,
+    superclass: Cell<Option<Class>>,
+    refined: Cell<Option<Class>>,
+    /// Its own part of the ancestry: prepended modules, itself, then included modules.
+    pub(super) chain: Guarded<Vec<Class>>,
+    /// Classes that inherit from it, and classes and modules that have it in their chain. Weak.
+    pub(super) descendants: Guarded<Vec<Class>>,
+    pub(super) methods: Guarded<IndexMap<Symbol, Definition, FxBuildHasher>>,
+    pub(super) entries: Guarded<FxHashMap<Symbol, Gc<Entry>>>,
+    /// How many of the lookups since `entries` was last thinned have found nothing.
+    pub(super) misses: Cell<u16>,
+    /// How many shapes its instances have added, other than by regular sites.
+    pub(crate) shapes_added: Cell<u16>,
+    pub(super) super_entries: Guarded<Vec<Gc<Entry>>>,
+    pub(super) constants: Guarded<IndexMap<Symbol, Constant, FxBuildHasher>>,
+    class_variables: Guarded<FieldTable>,
+    pub(crate) fields: Guarded<FieldTable>,
+    /// Holds until an instance gets a singleton class: so long, an instance's class id cannot change.
+    pub instances_keep_class: Watch,
+}
+
+impl Trace for ClassRecord {
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit(&(self.attached(), self.name()));
+        visitor.visit(&[self.superclass(), self.refined()]);
+        visitor.visit(&self.chain);
+        visitor.visit(&self.methods);
+        visitor.visit(&self.entries);
+        visitor.visit(&self.super_entries);
+        visitor.visit(&self.constants);
+        visitor.visit(&self.class_variables);
+        visitor.visit(&self.fields);
+    }
+}
+
+/// Keeps `ClassRecord` out of [`crate::Record`], so that a `Class` converts by its own rules.
+#[repr(transparent)]
+struct StoredClass(ClassRecord);
+crate::record!(StoredClass as "Module": 0);
+
+impl Value {
+    /// A class or a module.
+    #[inline]
+    pub fn as_class(self) -> Option<Class> {
+        self.object_of(Kind::Class).map(Gc::unchecked)
+    }
+}
+
+impl ClassRecord {
+    /// A class that is an instance of the one with `class_id`, and has nothing in it.
+    pub(super) fn create(vm: &Vm, class_id: u32, id: u32, kind: ClassKind) -> Class {
+        let record = Self {
+            id,
+            kind,
+            instance_form: Default::default(),
+            allocator: Cell::new(if kind == ClassKind::Class { Allocator::Instance } else { Allocator::None }),
+            members: Default::default(),
+            name: Default::default(),
+            name_is_temporary: Default::default(),
+            superclass: Default::default(),
+            refined: Default::default(),
+            chain: Default::default(),
+            descendants: Default::default(),
+            methods: Default::default(),
+            entries: Default::default(),
+            misses: Default::default(),
+            shapes_added: Default::default(),
+            super_entries: Default::default(),
+            constants: Default::default(),
+            class_variables: Default::default(),
+            fields: Default::default(),
+            instances_keep_class: Default::default(),
+        };
+        let class = Class::unchecked(Gc::with_header(vm, Header::new(Kind::Class, class_id), StoredClass(record)).0);
+        class.chain.write().push(class);
+        class
+    }
+
+    pub fn is_module(&self) -> bool {
+        self.kind == ClassKind::Module
+    }
+
+    /// The object whose singleton class this is.
+    pub fn attached(&self) -> Option<Value> {
+        if let ClassKind::Singleton(object) = self.kind { Some(object) } else { None }
+    }
+
+    /// The full path.
+    pub fn name(&self) -> Option<Symbol> {
+        self.name.get()
+    }
+
+    /// The name, if it is reachable from `Object`. A better one may replace any other.
+    pub fn permanent_name(&self) -> Option<Symbol> {
+        self.name().filter(|_| !self.name_is_temporary.get())
+    }
+
+    pub fn set_temporary_name(&self, name: Option<Symbol>) {
+        self.name.set(name);
+        self.name_is_temporary.set(true);
+    }
+
+    pub fn set_permanent_name(&self, name: Symbol) {
+        self.name.set(Some(name));
+        self.name_is_temporary.set(false);
+    }
+
+    #[inline]
+    pub fn superclass(&self) -> Option<Class> {
+        self.superclass.get()
+    }
+
+    /// For a refinement: the class or module that it refines.
+    pub fn refined(&self) -> Option<Class> {
+        self.refined.get()
+    }
+
+    pub fn own_class_variable(&self, name: Symbol) -> Option<Value> {
+        self.class_variables.read().get(&name).copied()
+    }
+
+    pub fn own_class_variables(&self) -> Vec<(Symbol, Value)> {
+        self.class_variables.read().iter().map(|(&name, &value)| (name, value)).collect()
+    }
+
+    pub fn remove_class_variable(&self, name: Symbol) -> Option<Value> {
+        self.class_variables.write().shift_remove(&name)
+    }
+}
+
+impl Class {
+    /// Without any check.
+    pub fn store_class_variable(self, vm: &Vm, name: Symbol, value: Value) {
+        self.for_writing(vm).class_variables.write().insert(name.pinned(), value);
+    }
+
+    pub(super) fn set_refined(self, vm: &Vm, refined: Self) {
+        self.for_writing(vm).refined.set(Some(refined));
+    }
+
+    pub(super) fn link_superclass(self, vm: &Vm, superclass: Self) {
+        self.for_writing(vm).superclass.set(Some(superclass));
+        if self.kind == ClassKind::Class {
+            self.allocator.set(superclass.allocator.get());
+            self.members.set(superclass.members.get());
+        }
+        superclass.descendants.write().push(self);
+    }
+}

@@ -1,0 +1,98 @@
+//! The side table for what an object has no room for in itself: instance variables, its id and its first hash.
+
+use super::{FieldTable, Header, Object};
+use crate::guarded::Guarded;
+use crate::{Symbol, Value, Visitor, Vm};
+use boule_heap::Collection;
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+pub(crate) struct Extras {
+    pub fields: FieldTable,
+    id: Option<Value>,
+    /// Its identity hash, if that was taken at an earlier address.
+    hash: Option<u64>,
+}
+
+/// Weak in its keys. An object that has a row has [`Header::HAS_EXTRAS`].
+#[derive(Default)]
+pub(crate) struct ExtrasTable {
+    rows: Guarded<FxHashMap<Object, Extras>>,
+    /// Those that have got a row since the last collection.
+    young: Guarded<Vec<Object>>,
+}
+
+impl ExtrasTable {
+    /// Uses the object's row, if it has one.
+    #[inline]
+    pub fn with<T>(&self, object: Object, act: impl FnOnce(&mut Extras) -> T) -> Option<T> {
+        object.header().has(Header::HAS_EXTRAS).then(|| self.rows.write().get_mut(&object).map(act))?
+    }
+
+    pub fn trace_row(&self, object: Object, visitor: &mut Visitor<'_, '_>) {
+        self.with(object, |extras| {
+            extras.fields.values_mut().for_each(|value| visitor.visit_movable(std::slice::from_mut(value)));
+        });
+    }
+
+    /// For an object that is moving to `copy`. [`ExtrasTable::forward`] moves the row afterwards.
+    pub fn keep_identity_hash(&self, object: Object, copy: Object) {
+        if object.header().has(Header::HASHED) {
+            self.rows.write().entry(object).or_default().hash.get_or_insert(Value::from(object).bits_hash());
+            copy.set_flag(Header::HAS_EXTRAS, true);
+        }
+    }
+
+    pub fn forward(&self, forward: impl Fn(Object) -> Object) {
+        *self.rows.write() = self.rows.take().into_iter().map(|(object, extras)| (forward(object), extras)).collect();
+    }
+
+    pub fn purge(&self, collection: Collection, is_live: impl Fn(Value) -> bool) {
+        let mut rows = self.rows.write();
+        for object in self.young.write().drain(..).filter(|&object| !is_live(object.into())) {
+            rows.remove(&object);
+        }
+        if collection == Collection::Major {
+            rows.retain(|&object, _| is_live(object.into()));
+        }
+    }
+}
+
+impl Vm {
+    /// Uses the object's row, which is made now if it has none.
+    pub(crate) fn with_extras<T>(&self, object: Object, act: impl FnOnce(&mut Extras) -> T) -> T {
+        let table = &self.realm.extras;
+        if !object.header().has(Header::HAS_EXTRAS) {
+            object.set_flag(Header::HAS_EXTRAS, true);
+            self.note_outside_bytes(size_of::<Extras>());
+            table.young.write().push(object);
+        }
+        act(table.rows.write().entry(object).or_default())
+    }
+
+    /// The hash that goes with `equal?`. It comes from the address, until the object moves.
+    #[inline]
+    pub fn identity_hash(&self, value: Value) -> u64 {
+        let Some(object) = value.as_object() else { return value.bits_hash() };
+        object.set_flag(Header::HASHED, true);
+        self.realm.extras.with(object, |extras| extras.hash).flatten().unwrap_or(value.bits_hash())
+    }
+
+    /// The id of a heap object, if it has been asked for one.
+    pub fn given_object_id(&self, value: Value) -> Option<Value> {
+        self.realm.extras.rows.read().get(&value.as_object()?)?.id
+    }
+
+    pub fn object_id(&self, value: Value) -> Value {
+        let Some(object) = value.as_object() else {
+            // The bits of a Symbol that has been freed may become another's.
+            value.as_symbol().map(Symbol::pinned);
+            return if value.is_nil() { Value::small(8) } else { self.integer(value.bits() as i64) };
+        };
+        let next = || {
+            self.runtime.last_object_id.update(|id| id + 8);
+            Value::small(self.runtime.last_object_id.get())
+        };
+        self.with_extras(object, |extras| *extras.id.get_or_insert_with(next))
+    }
+}

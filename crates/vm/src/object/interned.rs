@@ -1,0 +1,66 @@
+//! Interned Strings: frozen literals, and the results of `-string`.
+
+use super::{Object, Str};
+use crate::guarded::Guarded;
+use crate::{Encoding, Value, Vm};
+use boule_heap::Collection;
+use rustc_hash::FxHashMap;
+
+/// Weak.
+#[derive(Default)]
+pub(crate) struct InternedStrings {
+    by_key: Guarded<FxHashMap<u64, Str>>,
+    /// The keys added since the last collection.
+    young: Guarded<Vec<u64>>,
+}
+
+impl InternedStrings {
+    fn get(&self, key: u64) -> Option<Str> {
+        self.by_key.read().get(&key).copied()
+    }
+
+    fn add(&self, key: u64, string: Str) {
+        self.by_key.write().insert(key, string);
+        self.young.write().push(key);
+    }
+
+    pub fn forward(&self, forward: impl Fn(Object) -> Object) {
+        self.by_key.write().values_mut().for_each(|string| string.0 = forward(string.0));
+    }
+
+    pub fn purge(&self, collection: Collection, is_live: impl Fn(Value) -> bool) {
+        let mut strings = self.by_key.write();
+        for key in self.young.write().drain(..) {
+            if strings.get(&key).is_some_and(|&string| !is_live(string.into())) {
+                strings.remove(&key);
+            }
+        }
+        if collection == Collection::Major {
+            strings.retain(|_, &mut string| is_live(string.into()));
+        }
+    }
+}
+
+impl Vm {
+    /// The one frozen String with these contents.
+    pub fn interned_string(&self, bytes: &[u8], encoding: Encoding) -> Str {
+        let (table, key) = (&self.runtime.interned_strings, self.interning_key(bytes, encoding));
+        table.get(key).filter(|string| string.bytes(self) == bytes && string.encoding() == encoding).unwrap_or_else(
+            || {
+                let string = Str::from_bytes(self, bytes, encoding);
+                string.validity();
+                string.value().freeze();
+                table.add(key, string);
+                string
+            },
+        )
+    }
+
+    pub(crate) fn is_interned(&self, string: Str) -> bool {
+        self.runtime.interned_strings.get(self.interning_key(string.bytes(self), string.encoding())) == Some(string)
+    }
+
+    fn interning_key(&self, bytes: &[u8], encoding: Encoding) -> u64 {
+        self.hash_bytes(bytes) ^ encoding.index() as u64
+    }
+}

@@ -1,0 +1,49 @@
+//! What the libraries do for the VM.
+
+use crate::{Collection, NIL, Result, Survivor, Value, Vm};
+
+#[derive(Clone, Copy)]
+pub struct Hooks {
+    /// Writes out buffered output.
+    pub flush_output: fn(&Vm),
+    /// Serves [`crate::Interrupt::External`]: signals, thread switches, finalizers.
+    pub external_interrupt: fn(&mut Vm) -> Result<()>,
+    /// Runs the call once, with the lock released.
+    pub blocking: fn(&mut Vm, &mut dyn FnMut()),
+    /// Drops weak references to dead objects, and updates those to moved ones. It must not allocate.
+    pub purge_weak: fn(&Vm, Collection, Survivor<'_>),
+    pub after_collection: fn(&Vm),
+    pub current_thread: fn(&Vm) -> Value,
+    /// The thread or fiber that an autoload begun now would belong to.
+    pub current_loader: fn(&Vm) -> Value,
+    /// Serves [`boule_bytecode::Operation::Count`].
+    pub count: fn(&Vm, u32, u32),
+}
+
+impl Default for Hooks {
+    fn default() -> Self {
+        Self {
+            flush_output: |_| {},
+            external_interrupt: |_| Ok(()),
+            blocking: |_, call| call(),
+            purge_weak: |_, _, _| {},
+            after_collection: |_| {},
+            current_thread: |_| NIL,
+            current_loader: |_| NIL,
+            count: |_, _, _| {},
+        }
+    }
+}
+
+impl Vm {
+    #[inline]
+    pub fn hooks(&self) -> Hooks {
+        self.runtime.hooks.get()
+    }
+
+    pub fn set_hooks(&self, change: impl FnOnce(&mut Hooks)) {
+        let mut hooks = self.hooks();
+        change(&mut hooks);
+        self.runtime.hooks.set(hooks);
+    }
+}

@@ -1,0 +1,62 @@
+//! What belongs to the threads that take turns under one lock: a heap, and the caches that go with it.
+//!
+//! There is one realm, which all Ractors share.
+
+use crate::Vm;
+use crate::call::MethodCache;
+use crate::collector::Collector;
+use crate::context::Context;
+use crate::guarded::Guarded;
+use crate::interrupt::Doorbell;
+use crate::object::{Destructors, ExtrasTable, RecentKeys, Written};
+use crate::profiler::Profiler;
+use crate::thread::{Lock, Spares};
+use crate::trace::Tracing;
+use boule_heap::{Cursors, Heap};
+use std::cell::{Cell, OnceCell};
+
+pub(crate) struct Realm {
+    pub tracing: Tracing,
+    pub heap: Guarded<Heap>,
+    pub written: Written,
+    pub destructors: Destructors,
+    pub extras: ExtrasTable,
+    pub collector: Collector,
+    /// The contexts that have run since their stacks were last scanned.
+    pub contexts_run: Guarded<Vec<crate::Gc<Context>>>,
+    /// Made for the first profile, and kept: compiled code names its allocations from then on.
+    pub profiler: OnceCell<Box<Guarded<Profiler>>>,
+    pub method_cache: MethodCache,
+    pub recent_keys: RecentKeys,
+    /// A forked child gets a new one.
+    pub lock: Cell<&'static Lock>,
+    pub doorbell: Doorbell,
+    /// The heap's cursors, from when one thread lets go of the lock until the next has it.
+    pub parked_cursors: Guarded<Cursors>,
+    /// Those of threads that have ended. None is ever freed, since the doorbell may still be ringing it.
+    pub idle_vms: Guarded<Vec<&'static mut Vm>>,
+    pub spare_stacks: Spares,
+}
+
+impl Realm {
+    /// The calling thread holds its lock.
+    pub fn new(heap: Heap) -> Self {
+        Self {
+            tracing: Default::default(),
+            heap: Guarded::new(heap),
+            written: Default::default(),
+            destructors: Default::default(),
+            extras: Default::default(),
+            collector: Default::default(),
+            contexts_run: Default::default(),
+            profiler: Default::default(),
+            method_cache: Default::default(),
+            recent_keys: Default::default(),
+            lock: Cell::new(Lock::held()),
+            doorbell: Default::default(),
+            parked_cursors: Default::default(),
+            idle_vms: Default::default(),
+            spare_stacks: Default::default(),
+        }
+    }
+}

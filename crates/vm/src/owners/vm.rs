@@ -1,0 +1,163 @@
+//! What belongs to one thread, and how the process's first one starts.
+
+use super::{HeapOptions, Realm, Runtime};
+use crate::class::{Nesting, Visibility};
+use crate::context::Context;
+use crate::frame::FramePtr;
+use crate::interpreter::FastForms;
+use crate::object::Object;
+use crate::thread::StackSizes;
+use crate::{Builtin, Cause, Gc, Interrupts, Record, Value, Visitor};
+use boule_bytecode::CallKind;
+use boule_heap::{Cursors, Heap, Mapping};
+use std::any::TypeId;
+use std::cell::Cell;
+use std::mem::{MaybeUninit, offset_of};
+use std::ops::RangeInclusive;
+use std::ptr::NonNull;
+
+/// One thread's use of Ruby. Its fibers share it: one that switches lends it to the next.
+#[repr(C)]
+pub struct Vm {
+    /// The top frame. Compiled code sets it only before it calls the runtime.
+    pub(crate) frame: FramePtr,
+    pub(crate) context: Gc<Context>,
+    pub(crate) interrupts: &'static Interrupts,
+    pub(crate) machine_stack_limit: usize,
+    pub(crate) realm: &'static Realm,
+    pub(crate) runtime: &'static Runtime,
+    /// A copy of the runtime's, to spare each allocation a load.
+    pub(crate) slot_bytes: RangeInclusive<usize>,
+    /// Worked out again each time that the thread gets the lock.
+    pub(crate) fast_forms: FastForms,
+    /// The realm's, which go with its lock.
+    pub(crate) cursors: Cursors,
+    pub(crate) pending: Cell<Cause>,
+    /// How the call that `method_missing` is now getting went wrong.
+    pub(crate) missed_call: Cell<(CallKind, Option<Visibility>)>,
+}
+
+/// Other threads write a `Vm`'s interrupts, so those cannot be inside it. Next to it, compiled code still reads them
+/// with one load.
+#[repr(C)]
+struct Neighbours {
+    interrupts: Interrupts,
+    vm: MaybeUninit<Vm>,
+}
+
+thread_local!(static CURRENT: Cell<Option<NonNull<Vm>>> = const { Cell::new(None) });
+
+impl Vm {
+    pub const FRAME_OFFSET: usize = offset_of!(Self, frame);
+    pub const CONTEXT_OFFSET: usize = offset_of!(Self, context);
+    pub const CURSORS_OFFSET: usize = offset_of!(Self, cursors);
+    pub const INTERRUPTS_OFFSET: i32 = -(offset_of!(Neighbours, vm) as i32);
+
+    /// The process's first VM, with the built-in classes but no methods, or `None` without enough address space. Use
+    /// it inside [`Vm::run_context`], on [`Vm::context`]: first [`Vm::install_natives`], then the core library's
+    /// Ruby, then [`Vm::finish_boot`].
+    pub fn new(options: HeapOptions) -> Option<&'static mut Self> {
+        let main_context = Context::with_region(Mapping::new(StackSizes::get().main.values)?, None);
+        let realm = Box::leak(Box::new(Realm::new(Heap::new(options.max_bytes)?)));
+        // The context stands in until there is a `Vm` to allocate the real one with.
+        let stand_in = Gc::unchecked(Object::at(align_of::<Context>()));
+        let vm = Self::leaked(realm, Box::leak(Box::new(Runtime::new(options))), main_context.frame.get(), stand_in);
+        vm.take_over_realm();
+        vm.context = Gc::internal(vm, main_context);
+        vm.collector().auto_compact.set(true);
+        vm.create_builtin_classes();
+        let object = vm.class(Builtin::Object);
+        vm.runtime.top_level.get_or_init(|| (vm.new_instance(object), Gc::internal(vm, Nesting::new(object, None))));
+        Some(vm)
+    }
+
+    fn leaked(
+        realm: &'static Realm,
+        runtime: &'static Runtime,
+        frame: FramePtr,
+        context: Gc<Context>,
+    ) -> &'static mut Self {
+        let Neighbours { interrupts, vm } =
+            Box::leak(Box::new(Neighbours { interrupts: Interrupts::default(), vm: MaybeUninit::uninit() }));
+        vm.write(Self {
+            frame,
+            context,
+            interrupts,
+            machine_stack_limit: 0,
+            realm,
+            runtime,
+            slot_bytes: runtime.slot_bytes.clone(),
+            fast_forms: FastForms::default(),
+            cursors: Cursors::default(),
+            pending: Cell::new(Cause::Kill),
+            missed_call: Cell::new((CallKind::Public, None)),
+        })
+    }
+
+    /// A `Vm` for another thread of this realm, which starts with [`Vm::take_over_realm`] and [`Vm::run_context`].
+    pub(crate) fn sibling(&self) -> &'static mut Self {
+        let idle = self.realm.idle_vms.write().pop();
+        idle.unwrap_or_else(|| Self::leaked(self.realm, self.runtime, self.frame, self.context))
+    }
+
+    /// For a thread that has just got the lock.
+    pub(crate) fn take_over_realm(&mut self) {
+        self.cursors.clone_from(&self.realm.parked_cursors.read());
+        self.realm.doorbell.direct_to(self.interrupts);
+        self.update_fast_forms();
+        CURRENT.set(Some(self.into()));
+    }
+
+    /// For a thread that is about to let go of the lock.
+    pub(crate) fn hand_over_realm(&mut self) {
+        CURRENT.set(None);
+        self.realm.parked_cursors.write().clone_from(&self.cursors);
+        self.realm.doorbell.take_back(self.interrupts);
+    }
+
+    /// Ends the thread's use of it, before the thread lets go of the lock for good.
+    pub(crate) fn retire(&'static mut self) {
+        self.hand_over_realm();
+        self.pending.set(Cause::Kill);
+        self.realm.idle_vms.write().push(self);
+    }
+
+    /// The calling thread's, if that holds the lock: for code that is given no `Vm`. Its callers have a `&mut` to it.
+    pub fn current() -> Option<NonNull<Self>> {
+        CURRENT.get()
+    }
+
+    /// Takes the core library's operators as the ones whose fast forms the interpreter may use.
+    pub fn finish_boot(&mut self) {
+        self.record_operators();
+    }
+
+    fn top_level(&self) -> (Value, Gc<Nesting>) {
+        *self.runtime.top_level.get().expect("set by `new`")
+    }
+
+    /// The `self` of a script's top level.
+    pub fn main(&self) -> Value {
+        self.top_level().0
+    }
+
+    /// The nesting of a script's top level.
+    pub fn top_nesting(&self) -> Gc<Nesting> {
+        self.top_level().1
+    }
+
+    /// The one record of this type that the VM keeps alive, made on first use.
+    #[inline]
+    pub fn state<T: Record + Default>(&self) -> Gc<T> {
+        let mut states = self.runtime.states.write();
+        let value = *states.entry(TypeId::of::<T>()).or_insert_with(|| Gc::internal(self, T::default()).into());
+        Gc::unchecked(Object::at(value.bits() as usize))
+    }
+
+    /// Other threads are at rest, and their contexts have all that they hold.
+    pub(crate) fn trace_roots(&self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit(&self.context);
+        visitor.visit(&self.pending);
+        self.runtime.trace(visitor);
+    }
+}
