@@ -20,7 +20,14 @@ ALLOWED: dict[str, dict[str, set[str]]] = {
     "core::protocol": {},
     "core::strings": {"Strings": {"encoding", "regexp", "string", "symbol"}},
     "system": {"what runs, and what interrupts it": {"fiber", "signal", "thread"}},
+    "vm": {
+        "code, and where it runs": {"class", "code", "frame"},
+        "passing between the tiers": {"compiled", "interpreter"},
+    },
 }
+
+# The owners hold every layer's tables, and every layer is handed a `Vm`. That one name is not counted.
+HANDED_TO_ALL = {("Vm",)}
 
 NOT_CODE = re.compile(r"""//[^\n]*|\bb?r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""", re.DOTALL)
 TOKEN = re.compile(r"\w+|::|\S")
@@ -81,6 +88,8 @@ def imports_among_children(parent: str) -> Graph:
         if len(module) == depth:
             continue
         for path in paths_in(file, module):
+            if path in HANDED_TO_ALL:
+                continue
             if len(path) > depth and list(path[:depth]) == scope and path[depth] in owners:
                 graph[module[depth]].setdefault(owners[path[depth]], file)
     return graph

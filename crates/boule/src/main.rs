@@ -6,17 +6,17 @@ mod profile;
 mod script;
 
 use boule_core::memory::gc;
+use boule_ext as _;
 use boule_system::os::descriptor;
 use boule_system::program::{self, DESCRIPTION, Exit, Script};
-// Its libraries register themselves when it is linked.
-use boule_ext as _;
 use boule_vm::Vm;
-use boule_vm::thread::StackSizes;
+use boule_vm::context::StackSizes;
 use corosensei::stack::{DefaultStack, Stack};
 use options::{Action, Options};
 use profile::ProgramProfile;
 use std::io::{self, Write};
 use std::process::ExitCode;
+// Its libraries register themselves when it is linked.
 
 /// More than the guard page that the stack's limit includes.
 const GUARD_BYTES: usize = 64 << 10;

@@ -57,8 +57,13 @@ impl Unit {
 
     /// Leaves out the units inside it, which may still be encoded.
     pub fn validate_alone(&self) -> Result<(), String> {
-        let checked = self.check_tables().and_then(|()| self.check_insns()).and_then(|()| self.check_temporaries());
+        let checked = self.validate_bounds().and_then(|()| self.check_temporaries());
         checked.map_err(|problem| format!("{}:{} in {}: {problem}", self.file, self.first_line, self.label))
+    }
+
+    /// The part of [`Unit::validate_alone`] that takes one pass: every index, register and jump is in range.
+    pub fn validate_bounds(&self) -> Result<(), String> {
+        self.check_tables().and_then(|()| self.check_insns())
     }
 
     fn check_tables(&self) -> Checked {

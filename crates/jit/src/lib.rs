@@ -8,8 +8,9 @@ mod code_memory;
 mod ir;
 mod lower;
 
-use boule_vm::compiled::{Compiled, Effort, EntryPoint, Jit, Thresholds};
-use boule_vm::{Gc, Interrupt, Vm, record};
+use boule_vm::code::{Compiled, Effort, EntryPoint, Thresholds};
+use boule_vm::compiled::Jit;
+use boule_vm::{Gc, Interrupt, Trace, Vm, record, state};
 use code_memory::{CodeMemory, Placed};
 use lower::Backend;
 use std::fs::File;
@@ -36,7 +37,7 @@ pub struct Options {
     pub fail_guards: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Trace)]
 pub struct Statistics {
     pub compiles: u64,
     /// Of those, the ones that replace quick code.
@@ -50,7 +51,8 @@ pub struct Statistics {
     /// Places that make an object in the bytecode, and on no path of the machine code.
     pub removed_allocations: u64,
 }
-record!(Statistics as "JIT statistics");
+record!(mut Statistics as "JIT statistics");
+state!(Statistics, Process);
 
 struct Finished {
     id: u32,
@@ -91,7 +93,7 @@ pub fn enable(vm: &mut Vm, options: Options) {
 }
 
 pub fn statistics(vm: &Vm) -> Statistics {
-    *vm.state::<Statistics>()
+    *vm.state::<Statistics>().view(vm)
 }
 
 fn finish(backend: &mut Backend, id: u32, function: &ir::Function, trampoline: usize) -> Finished {

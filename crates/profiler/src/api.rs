@@ -4,12 +4,17 @@ use crate::{Format, Sources, table};
 use boule_system::errno::os_error;
 use boule_system::path::FilePath;
 use boule_vm::profiler::{Profile, Site, Verdict};
-use boule_vm::{Array, Block, Builtin, Gc, Hash, NIL, Result, Value, Vm, class, method, record, sym};
+use boule_vm::{
+    Array, Block, Builtin, Gc, Hash, NIL, Result, Trace, Value, Vm, class, known_class, method, record, sym,
+};
 
 class!(Boule::AllocationProfile < Object, allocator = none);
 
+#[derive(Trace)]
 struct AllocationProfile {
+    #[plain]
     profile: Profile,
+    #[plain]
     sources: Sources,
 }
 record!(AllocationProfile as "Boule::AllocationProfile");
@@ -25,7 +30,7 @@ fn profile_allocations(vm: &mut Vm, _: Value, block: Block) -> Result<Gc<Allocat
     }
     let caller = vm.caller_location().map(|caller| format!("{}:{}", caller.file(), caller.line()));
     let sources = Sources::new(&format!("the block at {}", caller.unwrap_or_default()), None);
-    let class = vm.class_named("Boule::AllocationProfile");
+    let class = vm.class(known_class!(Boule::AllocationProfile));
     let profiling = vm.start_profile();
     let result = vm.call_block(block, &[]);
     let profile = vm.finish_profile(profiling);

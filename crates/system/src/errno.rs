@@ -2,7 +2,10 @@
 
 use crate::os::checked;
 use boule_core::strings::string;
-use boule_vm::{Builtin, Class, Nilable, Result, Str, Unwind, Value, Vm, method, module, record, setup, sym};
+use boule_vm::{
+    Builtin, Class, Nilable, Result, Str, Trace, Unwind, Value, Vm, known_class, method, module, record, setup, state,
+    sym,
+};
 use rustc_hash::FxHashMap;
 use std::io;
 
@@ -33,14 +36,15 @@ const ABSENT: &str = "NOERROR EAUTH EBADARCH EBADEXEC EBADMACHO EBADRPC ECAPMODE
     ENEEDAUTH ENOATTR ENOPOLICY ENOTCAPABLE EPROCLIM EPROCUNAVAIL EPROGMISMATCH EPROGUNAVAIL EPWROFF EQFULL \
     ERPCMISMATCH ESHLIBVERS";
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Classes(FxHashMap<i32, Class>);
-record!(Classes as "errno classes": 0);
+record!(mut Classes as "errno classes");
+state!(Classes, Process);
 
 fn define_classes(vm: &mut Vm) -> Result<()> {
-    let (classes, errno) = (vm.state::<Classes>(), vm.class_named("Errno"));
+    let (classes, errno) = (vm.state::<Classes>(), vm.class(known_class!(Errno)));
     for (name, number) in ABSENT.split(' ').map(|name| (name, 0)).chain(NUMBERS.iter().copied()) {
-        let class = classes.0.get(&number).copied().unwrap_or_else(|| {
+        let class = classes.view(vm).0.get(&number).copied().unwrap_or_else(|| {
             let class = vm.new_class(Some(vm.class(Builtin::SystemCallError)));
             vm.define_constant(class, "Errno", number.into());
             class
@@ -58,7 +62,7 @@ fn describe(number: i32) -> String {
 /// Raises the class for the error. `place` follows its description, as in `" @ rb_sysopen - path"`.
 pub fn os_error(vm: &Vm, error: &io::Error, place: &str) -> Unwind {
     let number = error.raw_os_error().unwrap_or(libc::EINVAL);
-    let class = vm.state::<Classes>().0.get(&number).copied().unwrap_or(vm.class(Builtin::SystemCallError));
+    let class = vm.state::<Classes>().view(vm).0.get(&number).copied().unwrap_or(vm.class(Builtin::SystemCallError));
     error_of_class(vm, class, number, place)
 }
 
@@ -87,7 +91,7 @@ pub fn system_call<T: Default + PartialOrd>(vm: &Vm, result: T, detail: &str) ->
 
 #[method(SystemCallError, "__class_for", singleton)]
 fn class_for(vm: &Vm, _: Value, number: i64) -> Option<Class> {
-    vm.state::<Classes>().0.get(&number.try_into().ok()?).copied()
+    vm.state::<Classes>().view(vm).0.get(&number.try_into().ok()?).copied()
 }
 
 #[method(SystemCallError, "__describe", singleton)]

@@ -3,12 +3,13 @@
 use crate::report::report;
 use crate::thread::{self, Thread};
 use boule_core::memory::object_space::{Finalizer, Finalizers};
-use boule_vm::{Builtin, Gc, Interrupt, Result, Vm, record, setup, sym};
+use boule_vm::{Builtin, Gc, Interrupt, Result, Trace, Vm, record, setup, state, sym};
 
 /// The thread that is running them: one finalizer does not interrupt another.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Runner(Option<Gc<Thread>>);
-record!(Runner as "finalizer runner": 0);
+record!(mut Runner as "finalizer runner");
+state!(Runner, Realm);
 
 setup!(|vm| {
     vm.set_hooks(|hooks| hooks.external_interrupt = serve);
@@ -17,7 +18,7 @@ setup!(|vm| {
 
 /// The VM's hook for [`Interrupt::External`]: the thread's own interrupts, then the finalizers that are due.
 fn serve(vm: &mut Vm) -> Result<()> {
-    if thread::current(vm).is_atomic() {
+    if thread::current(vm).view(vm).is_atomic() {
         return Ok(());
     }
     let served = thread::serve_safepoint(vm);
@@ -46,7 +47,7 @@ fn drain(vm: &mut Vm) -> Result<()> {
 
 pub fn run_due_finalizers(vm: &mut Vm) -> Result<()> {
     let finalizers = vm.state::<Finalizers>();
-    if !finalizers.any_due() || vm.state::<Runner>().0.is_some_and(|runner| runner.is_alive()) {
+    if !finalizers.any_due() || vm.state::<Runner>().view(vm).0.is_some_and(|runner| runner.view(vm).is_alive()) {
         return Ok(());
     }
     vm.state::<Runner>().edit(vm).0 = Some(thread::current(vm));

@@ -2,7 +2,10 @@
 
 use crate::feature::gems::load_suggestions;
 use boule_core::objects::exception::causes;
-use boule_vm::{Arguments, Block, Builtin, FALSE, Hash, Keywords, NIL, Result, TRUE, Value, Vm, method, sym};
+use boule_vm::{
+    Arguments, Block, Builtin, FALSE, Hash, Keywords, NIL, Result, TRUE, Trace, Value, Vm, known_class, method, state,
+    sym,
+};
 use std::io::{IsTerminal, Write};
 
 const BOLD: &str = "\x1b[1m";
@@ -12,13 +15,14 @@ const PLAIN: &str = "\x1b[m";
 const OVERFLOW_LINES: (usize, usize) = (8, 4);
 
 /// `--backtrace-limit`
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct BacktraceLimit(pub Option<usize>);
-boule_vm::record!(BacktraceLimit as "backtrace limit");
+boule_vm::record!(mut BacktraceLimit as "backtrace limit");
+state!(BacktraceLimit, Process);
 
 #[method(Thread::Backtrace, "limit", singleton)]
 fn backtrace_limit(vm: &Vm, _: Value) -> i64 {
-    vm.state::<BacktraceLimit>().0.map_or(-1, |limit| limit as i64)
+    vm.state::<BacktraceLimit>().view(vm).0.map_or(-1, |limit| limit as i64)
 }
 
 pub fn write_error(vm: &mut Vm, text: &str) -> Result<()> {
@@ -42,7 +46,7 @@ fn to_tty(vm: &mut Vm, _: Value) -> bool {
 
 fn is_terminal(vm: &Vm) -> bool {
     let original = vm.class(Builtin::Object).own_constant(sym!("STDERR")).and_then(|constant| constant.value);
-    original == Some(vm.global_variable(sym!("$stderr")).value) && std::io::stderr().is_terminal()
+    original == Some(vm.global_variable(sym!("$stderr")).view(vm).value) && std::io::stderr().is_terminal()
 }
 
 fn highlight_option(vm: &mut Vm, keywords: Keywords<'_>) -> Result<Option<bool>> {
@@ -70,7 +74,7 @@ fn detailed_message(vm: &mut Vm, exception: Value, keywords: Keywords<'_>) -> Re
 /// Calls the `detailed_message` that the call in progress would have passed through, had it been loaded in time.
 fn with_suggestions(vm: &mut Vm, exception: Value, keywords: Keywords<'_>) -> Result<Value> {
     let name = sym!("detailed_message").into();
-    let method = vm.send(vm.class_named("DidYouMean::Correctable").into(), sym!("instance_method"), &[name])?;
+    let method = vm.send(vm.class(known_class!(DidYouMean::Correctable)).into(), sym!("instance_method"), &[name])?;
     let options = keywords.to_hash(vm)?.unwrap_or_else(|| Hash::new(vm));
     vm.send_with(method, sym!("bind_call"), Arguments::with_keyword_hash(&[exception, options.into()]), Block::NONE)
 }
@@ -172,7 +176,7 @@ fn describe_one(vm: &mut Vm, exception: Value, style: &Style) -> Result<Vec<Stri
         if style.bottom_first { format!("\t{depth:width$}: from {line}") } else { format!("\tfrom {line}") }
     }));
     let (top, bottom) = OVERFLOW_LINES;
-    let skipped = match vm.state::<BacktraceLimit>().0 {
+    let skipped = match vm.state::<BacktraceLimit>().view(vm).0 {
         Some(limit) if lines.len() > limit.saturating_add(2) => limit + 1..lines.len(),
         _ if vm.is_a(exception, vm.class(Builtin::SystemStackError)) && lines.len() > 2 * (top + 1) => {
             top + 1..lines.len() - bottom

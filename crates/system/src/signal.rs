@@ -3,7 +3,8 @@
 use boule_core::protocol::caller::expect_block;
 use boule_vm::thread::signals::{self, Disposition};
 use boule_vm::{
-    Block, Builtin, Hash, NIL, Proc, Rest, Result, Str, Unwind, Value, Vm, method, module, record, setup, sym,
+    Block, Builtin, Hash, NIL, Proc, Rest, Result, Str, Trace, Unwind, Value, Vm, method, module, record, setup, state,
+    sym,
 };
 use std::collections::HashMap;
 
@@ -31,12 +32,13 @@ const RAISING: [i32; 7] =
     [libc::SIGINT, libc::SIGHUP, libc::SIGTERM, libc::SIGALRM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGQUIT];
 const RESERVED: [i32; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, signals::NUDGE];
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Traps {
     /// What `trap` was last given for each signal.
     handlers: HashMap<i32, Value>,
 }
-record!(Traps as "traps": handlers);
+record!(mut Traps as "traps");
+state!(Traps, Process);
 
 setup!(|vm| {
     // Caught, to no effect, rather than ignored: other programs then start with the system's default.
@@ -118,9 +120,9 @@ fn trap(vm: &mut Vm, _: Value, signal: Value, command: Option<Value>, block: Blo
 /// Serves the signals that have been caught. One handler does not interrupt another.
 pub fn run_handlers(vm: &mut Vm) -> Result<()> {
     let (traps, thread) = (vm.state::<Traps>(), crate::thread::current(vm));
-    while let Some(signal) = (!thread.is_in_trap).then(signals::take).flatten() {
+    while let Some(signal) = (!thread.view(vm).is_in_trap).then(signals::take).flatten() {
         thread.edit(vm).is_in_trap = true;
-        let result = handle(vm, signal, traps.handlers.get(&signal).copied());
+        let result = handle(vm, signal, traps.view(vm).handlers.get(&signal).copied());
         thread.edit(vm).is_in_trap = false;
         if signals::any_pending() {
             vm.interrupts().request(boule_vm::Interrupt::External);

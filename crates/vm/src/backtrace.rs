@@ -3,11 +3,11 @@
 use crate::class::{ClassKind, Method};
 use crate::code::Code;
 use crate::frame::{Frame, FramePtr};
-use crate::{Gc, Vm, record};
+use crate::{Gc, Trace, Vm, record};
 use boule_bytecode::Pc;
 
 /// One line of a backtrace. A core method is placed at the program's own line that called it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Trace)]
 pub struct Location {
     /// The program's code and instruction; `None` for a core method called from nowhere.
     pub code: Option<Gc<Code>>,
@@ -16,12 +16,12 @@ pub struct Location {
     /// The name that a core method was called by.
     core_name: Option<crate::Symbol>,
 }
-record!(Location as "location": code, method);
+record!(Location as "location");
 
 /// Innermost first.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Trace)]
 pub struct Backtrace(pub Vec<Location>);
-record!(Backtrace as "backtrace": 0);
+record!(Backtrace as "backtrace");
 
 impl Location {
     pub(crate) fn is_core(&self) -> bool {

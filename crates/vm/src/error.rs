@@ -1,43 +1,21 @@
 //! Exceptions, `break`, `return` and `throw`: an error of no size, whose cause waits in the VM.
 
+use crate::class::NamesClass;
 use crate::frame::FramePtr;
-use crate::{Builtin, Class, Gc, NIL, Record, Str, Symbol, Trace, UNDEF, Value, Visitor, Vm, sym};
+use crate::{Builtin, Class, Gc, NIL, Result, Str, Symbol, Trace, Unwind, Value, Vm, record, sym};
 
-/// Proof that a [`Cause`] is pending.
-#[derive(Debug)]
-pub struct Unwind(pub(crate) ());
-
-pub type Result<T> = std::result::Result<T, Unwind>;
-
-/// A `Result<Value>` in one word, for calls to and from machine code.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Outcome(pub(crate) Value);
-
-impl From<Result<Value>> for Outcome {
-    #[inline(always)]
-    fn from(result: Result<Value>) -> Self {
-        Self(result.unwrap_or(UNDEF))
-    }
-}
-
-impl Outcome {
-    #[inline(always)]
-    pub(crate) fn result(self) -> Result<Value> {
-        if self.0 == UNDEF { Err(Unwind(())) } else { Ok(self.0) }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Trace)]
 pub enum Cause {
     Exception(Value),
     /// The call in progress in `target` ends with this value.
     Break {
+        #[plain]
         target: FramePtr,
         value: Value,
     },
     /// `target` returns this value.
     Return {
+        #[plain]
         target: FramePtr,
         value: Value,
     },
@@ -52,19 +30,7 @@ pub enum Cause {
     NeedsFrame,
 }
 
-impl Trace for Cause {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        match *self {
-            Self::Exception(value) | Self::Break { value, .. } | Self::Return { value, .. } => visitor.visit(&value),
-            Self::Throw { tag, value } => visitor.visit(&[tag, value]),
-            Self::Kill | Self::NeedsFrame => {}
-        }
-    }
-}
-
-impl Record for Cause {
-    const NAME: &'static str = "cause";
-}
+record!(Cause as "cause");
 
 impl Vm {
     pub fn unwind(&self, cause: Cause) -> Unwind {
@@ -121,13 +87,8 @@ impl Vm {
     }
 
     #[cold]
-    pub fn error(&self, class: Builtin, message: impl AsRef<str>) -> Unwind {
-        self.error_of(self.class(class), message)
-    }
-
-    #[cold]
-    pub fn error_of(&self, class: Class, message: impl AsRef<str>) -> Unwind {
-        self.raise(self.new_exception(class, message))
+    pub fn error(&self, class: impl NamesClass, message: impl AsRef<str>) -> Unwind {
+        self.raise(self.new_exception(self.class(class), message))
     }
 
     /// A `NameError` or `NoMethodError` that knows its name and receiver.
@@ -145,7 +106,8 @@ impl Vm {
             let code = frame.ruby_code().filter(|code| !code.unit.rescuing.is_empty())?;
             let pc = frame.position();
             let running = code.unit.rescuing.iter().filter(|range| (range.start..range.end).contains(&pc));
-            running.map(|range| frame.regs.get(range.reg)).find(|held| held.as_record::<Cause>().is_none())
+            // SAFETY: a running `rescue` or `ensure` has that register.
+            running.map(|range| unsafe { frame.regs.get(range.reg) }).find(|held| held.as_record::<Cause>().is_none())
         };
         self.frame.stack().find_map(rescued).unwrap_or(self.context.base_exception())
     }

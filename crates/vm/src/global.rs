@@ -1,8 +1,8 @@
 //! Global variables.
 
-use crate::compiled::Watch;
+use crate::code::Watch;
 use crate::guarded::Guarded;
-use crate::{Array, Builtin, Gc, NIL, Result, Symbol, Value, Vm, record, sym};
+use crate::{Builtin, Gc, NIL, Result, Rooted, Symbol, Trace, Value, Vm, record, sym};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -10,29 +10,30 @@ pub type Getter = fn(&mut Vm) -> Result<Value>;
 /// Sees a value that is being assigned, and returns what to store.
 pub type Check = fn(&mut Vm, Symbol, Value) -> Result<Value>;
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 #[repr(C)]
 pub struct Global {
     pub value: Value,
     pub is_defined: bool,
+    #[plain]
     pub getter: Option<Getter>,
+    #[plain]
     pub check: Option<Check>,
     /// The arguments of `trace_var`, oldest first.
     pub tracers: Vec<Value>,
 }
-record!(Global as "global": value, tracers);
+record!(mut Global as "global");
 
 /// The [`Check`] of a variable that cannot be assigned.
 pub fn read_only(vm: &mut Vm, name: Symbol, _: Value) -> Result<Value> {
     Err(vm.name_error(Builtin::NameError, format!("{name} is a read-only variable"), name, NIL))
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub(crate) struct Globals {
     by_name: Guarded<IndexMap<Symbol, Gc<Global>, FxBuildHasher>>,
     watch: Watch,
 }
-record!(Globals as "globals": by_name);
 
 impl Vm {
     pub fn global_variable(&self, name: Symbol) -> Gc<Global> {
@@ -76,25 +77,24 @@ impl Vm {
 
     pub(crate) fn read_global(&mut self, name: Symbol, quiet: bool) -> Result<Value> {
         let variable = self.global_variable(name);
-        if !variable.is_defined && !quiet && self.is_verbose() {
+        if !variable.view(self).is_defined && !quiet && self.is_verbose() {
             self.warn(format!("global variable '{name}' not initialized"))?;
         }
-        variable.getter.map_or(Ok(variable.value), |getter| getter(self))
+        variable.view(self).getter.map_or(Ok(variable.view(self).value), |getter| getter(self))
     }
 
     pub fn set_global(&mut self, name: Symbol, value: Value) -> Result<()> {
         let variable = self.global_variable(name);
-        let value = variable.check.map_or(Ok(value), |check| check(self, name, value))?;
+        let value = variable.view(self).check.map_or(Ok(value), |check| check(self, name, value))?;
         let record = variable.edit(self);
         (record.value, record.is_defined) = (value, true);
-        if variable.tracers.is_empty() { Ok(()) } else { self.run_tracers(variable, value) }
+        if variable.view(self).tracers.is_empty() { Ok(()) } else { self.run_tracers(variable, value) }
     }
 
     /// An assignment that a tracer makes to the same variable is not traced.
     #[cold]
     fn run_tracers(&mut self, variable: Gc<Global>, value: Value) -> Result<()> {
-        let newest_first: Vec<Value> = variable.tracers.iter().rev().copied().collect();
-        let tracers = Array::from_slice(self, &newest_first);
+        let tracers = Rooted::new(self, variable.view(self).tracers.iter().rev().copied());
         let run = |vm: &mut Self, tracer: Value| match tracer.as_string() {
             Some(_) => vm.send(vm.main(), sym!("eval"), &[tracer]).map(drop),
             None => vm.send(tracer, sym!("call"), &[value]).map(drop),

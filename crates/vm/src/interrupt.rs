@@ -1,7 +1,5 @@
 //! Interrupts: requests that the running code stop at its next safepoint.
 
-use crate::guarded::assert_no_borrows;
-use crate::{Result, Vm};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
 
@@ -51,7 +49,7 @@ impl Interrupts {
         self.pending.load(Relaxed) != 0
     }
 
-    fn take(&self, interrupt: Interrupt) -> bool {
+    pub(crate) fn take(&self, interrupt: Interrupt) -> bool {
         self.pending.fetch_and(!(interrupt as u32), Relaxed) & interrupt as u32 != 0
     }
 }
@@ -88,82 +86,5 @@ impl Doorbell {
         if holder.any() {
             self.noted.fetch_or(holder.pending.swap(0, Relaxed), SeqCst);
         }
-    }
-}
-
-impl Vm {
-    #[inline]
-    pub fn interrupts(&self) -> &Interrupts {
-        self.interrupts
-    }
-
-    /// For another thread to keep.
-    pub fn doorbell(&self) -> &'static Doorbell {
-        &self.realm.doorbell
-    }
-
-    /// The safepoint for native loops.
-    #[inline]
-    pub fn poll(&mut self) -> Result<()> {
-        assert_no_borrows();
-        if self.interrupts.any() { self.serve_interrupts() } else { Ok(()) }
-    }
-
-    /// The safepoint for native loops that allocate but must be atomic: no Ruby code runs, and no other thread.
-    #[inline]
-    pub fn poll_collector(&mut self) -> Result<()> {
-        assert_no_borrows();
-        let is_due =
-            self.interrupts.pending.load(Relaxed) & (Interrupt::Collect as u32 | Interrupt::OutOfMemory as u32) != 0;
-        if is_due { self.serve_collector() } else { Ok(()) }
-    }
-
-    #[cold]
-    fn serve_collector(&mut self) -> Result<()> {
-        self.serve_quiet_interrupts();
-        if self.interrupts.take(Interrupt::OutOfMemory) { Err(self.no_memory()) } else { Ok(()) }
-    }
-
-    #[cold]
-    pub(crate) fn serve_interrupts(&mut self) -> Result<()> {
-        self.serve_collector()?;
-        if self.interrupts.take(Interrupt::External) {
-            self.reset_stack_trigger();
-            (self.hooks().external_interrupt)(self)?;
-            self.emit_deferred_warnings()?;
-        }
-        Ok(())
-    }
-
-    /// Serves the requests that no Ruby code can notice.
-    pub(crate) fn serve_quiet_interrupts(&mut self) {
-        if self.interrupts.take(Interrupt::Collect)
-            && self.heap().wants_collection()
-            && !self.collector().disabled.get()
-        {
-            self.collect_when_due();
-        }
-        if self.interrupts.take(Interrupt::Compiled) {
-            self.with_jit(|jit, vm| jit.install_finished(vm));
-        }
-        self.reset_stack_trigger();
-    }
-
-    #[inline]
-    pub(crate) fn reset_stack_trigger(&self) {
-        self.interrupts
-            .stack_trigger
-            .store(if self.interrupts.any() { usize::MAX } else { self.machine_stack_limit }, Relaxed);
-    }
-
-    /// Raises `SystemStackError` if the machine stack is nearly full.
-    #[inline]
-    pub fn check_machine_stack(&self) -> Result<()> {
-        if crate::context::stack_pointer() < self.machine_stack_limit { Err(self.stack_overflow()) } else { Ok(()) }
-    }
-
-    /// The lowest machine stack address that is safe to reach.
-    pub fn machine_stack_limit(&self) -> usize {
-        self.machine_stack_limit
     }
 }

@@ -4,8 +4,9 @@
 //! cached nor compiled.
 
 use crate::class::Class;
-use crate::object::{Env, Header};
-use crate::{Result, Symbol, Unwind, Value, Vm};
+use crate::frame::Env;
+use crate::value::Flag;
+use crate::{Result, Symbol, Unwind, Value, Vm, known_class};
 
 /// What the core library knows of Ractors.
 #[derive(Clone, Copy)]
@@ -47,7 +48,7 @@ impl Vm {
 
     #[cold]
     fn isolation_error(&self, message: impl AsRef<str>) -> Unwind {
-        self.error_of(self.class_named("Ractor::IsolationError"), message)
+        self.error(known_class!(Ractor::IsolationError), message)
     }
 
     #[inline]
@@ -111,7 +112,7 @@ impl Vm {
     pub fn mark_moved(&self, value: Value, class: Class) {
         if let Some(object) = value.as_object() {
             self.change_class(value, class);
-            object.set_flag(Header::FROZEN, true);
+            object.set_flag(Flag::Frozen, true);
         }
     }
 

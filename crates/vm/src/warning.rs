@@ -1,8 +1,8 @@
-//! Warnings: their categories, those that must wait for a safepoint, and chilled Strings.
+//! Warnings: their categories, and those that must wait for a safepoint.
 
 use crate::guarded::Guarded;
-use crate::object::Header;
-use crate::{Arguments, Block, Hash, Interrupt, Result, Str, Symbol, Value, Vm, sym};
+use crate::object::Chill;
+use crate::{Arguments, Block, Hash, Interrupt, Result, Str, Symbol, Value, Vm, known_class, sym};
 use rustc_hash::FxHashSet;
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -52,37 +52,6 @@ impl Warnings {
     }
 }
 
-/// Where a chilled String came from. Until its first change, which is deprecated, `+string` copies it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u64)]
-pub enum Chill {
-    Literal = Header::CHILLED,
-    SymbolName = Header::CHILLED | Header::CHILLED >> 1,
-}
-
-impl Chill {
-    /// The header bits of any kind.
-    pub const MASK: u64 = Self::SymbolName as u64;
-}
-
-impl Str {
-    /// For a String that has just been made.
-    #[inline]
-    pub fn chilled(self, chill: Chill) -> Self {
-        self.0.set_flag(chill as u64, true);
-        self
-    }
-
-    /// For a clone.
-    pub fn chill_like(self, original: Self) {
-        self.0.set_flag(original.0.header().0 & Chill::MASK, true);
-    }
-
-    pub fn is_chilled(self) -> bool {
-        self.0.header().has(Header::CHILLED)
-    }
-}
-
 impl Vm {
     #[inline]
     pub fn shows(&self, category: Category) -> bool {
@@ -99,12 +68,12 @@ impl Vm {
 
     /// Whether `$VERBOSE` is true.
     pub fn is_verbose(&self) -> bool {
-        self.global_variable(sym!("$VERBOSE")).value.is_truthy()
+        self.global_variable(sym!("$VERBOSE")).view(self).value.is_truthy()
     }
 
     /// Whether `$VERBOSE` is nil.
     pub fn is_silent(&self) -> bool {
-        self.global_variable(sym!("$VERBOSE")).value.is_nil()
+        self.global_variable(sym!("$VERBOSE")).view(self).value.is_nil()
     }
 
     fn at_caller(&self, text: &str) -> String {
@@ -136,7 +105,7 @@ impl Vm {
 
     /// Calls `Warning.warn`, with the category unless a program's own method has no parameter for it.
     pub fn emit_warning(&mut self, message: Str, category: Option<Category>) -> Result<()> {
-        let (warning, options) = (self.class_named("Warning").value(), Hash::new(self));
+        let (warning, options) = (self.class(known_class!(Warning)).value(), Hash::new(self));
         let code = self.find_method(warning, sym!("warn")).method.and_then(|method| method.code(self));
         if code.is_none_or(|code| code.arity(true) != 1) {
             let name = category.map(|category| Symbol::new(category.name()));
@@ -181,12 +150,11 @@ impl Vm {
             return Err(self.frozen_error(value));
         }
         let Some(string) = value.as_string().filter(|string| string.is_chilled()) else { return Ok(()) };
-        let chill = string.0.header().0 & Chill::MASK;
-        string.0.set_flag(Chill::MASK, false);
+        let chill = string.thaw();
         if !self.shows(Category::Deprecated) {
             return Ok(());
         }
-        let text = match chill == Chill::Literal as u64 {
+        let text = match chill == Some(Chill::Literal) {
             true => "literal string will be frozen in the future \
                 (run with --debug-frozen-string-literal for more information)"
                 .into(),

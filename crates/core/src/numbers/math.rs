@@ -1,7 +1,7 @@
 //! The Math module.
 
 use crate::protocol::arguments::Int;
-use boule_vm::{Result, Unwind, Value, Vm, class, method, module, setup};
+use boule_vm::{Result, Unwind, Value, Vm, class, known_class, method, module, setup};
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use std::f64::consts::{E, LN_2, LOG10_2, PI};
 
@@ -10,14 +10,14 @@ class!(Math::DomainError < ArgumentError);
 setup!(define_constants);
 
 fn define_constants(vm: &mut Vm) -> Result<()> {
-    let math = vm.class_named("Math");
+    let math = vm.class(known_class!(Math));
     vm.define_constant(math, "PI", vm.float(PI));
     vm.define_constant(math, "E", vm.float(E));
     Ok(())
 }
 
 pub fn domain_error(vm: &Vm, function: &str) -> Unwind {
-    vm.error_of(vm.class_named("Math::DomainError"), format!("Numerical argument is out of domain - {function}"))
+    vm.error(known_class!(Math::DomainError), format!("Numerical argument is out of domain - {function}"))
 }
 
 // The system's versions give the same last digit as other programs on the machine; Rust's std has none of these.

@@ -1,12 +1,13 @@
 //! Symbol. Whatever reads a Symbol as text does so through the String method of the same name.
 
+use super::encoding;
+use super::string::{self, Mapping, TextOfString, map_case};
 use crate::protocol::names::is_identifier;
-use crate::strings::encoding;
-use crate::strings::string::{self, Mapping, TextOfString, map_case};
 use boule_text::characters::Text;
 use boule_text::escape::is_printable;
 use boule_vm::{
-    Arguments, Block, Builtin, Proc, Rest, Result, Str, Symbol, Value, Vm, class, method, record, setup, sym,
+    Arguments, Block, Builtin, Proc, Rest, Result, Str, Symbol, Trace, Value, Vm, class, method, record, setup, state,
+    sym,
 };
 use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
@@ -26,21 +27,22 @@ fn all_symbols(vm: &mut Vm, _: Value) -> Vec<Symbol> {
 
 #[method(Symbol, "to_s", "id2name")]
 fn chilled_name(vm: &Vm, symbol: Symbol) -> Str {
-    to_s(vm, symbol).chilled(boule_vm::warning::Chill::SymbolName)
+    to_s(vm, symbol).chilled(boule_vm::object::Chill::SymbolName)
 }
 
 pub fn to_s(vm: &Vm, symbol: Symbol) -> Str {
     Str::from_bytes(vm, symbol.bytes(), symbol.encoding())
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Names(FxHashMap<Symbol, Str>);
-record!(Names as "symbol names": 0);
+record!(mut Names as "symbol names");
+state!(Names, Process);
 
 #[method(Symbol, "name")]
 pub fn name(vm: &Vm, symbol: Symbol) -> Str {
     let (names, interned) = (vm.state::<Names>(), || vm.interned_string(symbol.bytes(), symbol.encoding()));
-    match names.0.get(&symbol) {
+    match names.view(vm).0.get(&symbol) {
         Some(&known) => known,
         None if symbol.is_lasting() => *names.edit(vm).0.entry(symbol).or_insert(interned()),
         None => interned(),

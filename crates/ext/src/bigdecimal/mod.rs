@@ -8,7 +8,10 @@ mod text;
 
 use boule_core::numbers::numeric::big;
 use boule_vm::class::Definition;
-use boule_vm::{Builtin, Encoding, FromValue, Gc, Result, Unwind, Value, Vm, class, method, record, setup, sym};
+use boule_vm::{
+    Builtin, Encoding, FromValue, Gc, Result, Trace, Unwind, Value, Vm, class, known_class, method, record, setup,
+    state, sym,
+};
 use dashu_int::ops::UnsignedAbs;
 use decimal::{Decimal, Kind, TooLarge};
 use mode::{Mode, exception};
@@ -22,7 +25,9 @@ setup!(define_constants);
 const FLOAT_DIGITS: i128 = 16;
 
 /// A [`Decimal`] whose digits are an Integer, so that it needs no destructor.
+#[derive(Trace)]
 pub struct Stored {
+    #[plain]
     kind: Kind,
     is_negative: bool,
     digits: Value,
@@ -30,7 +35,7 @@ pub struct Stored {
     exponent: u64,
     exponent_high: i8,
 }
-record!(Stored as "BigDecimal": digits);
+record!(Stored as "BigDecimal");
 
 impl Stored {
     fn decimal(&self) -> Decimal {
@@ -46,9 +51,10 @@ impl FromValue for Decimal {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Classes(Option<boule_vm::Class>);
-record!(Classes as "BigDecimal's class": 0);
+record!(mut Classes as "BigDecimal's class");
+state!(Classes, Process);
 
 fn domain_error(vm: &Vm, message: impl AsRef<str>) -> Unwind {
     vm.error(Builtin::FloatDomainError, message)
@@ -91,13 +97,13 @@ fn make(vm: &Vm, mut number: Decimal) -> Result<Value> {
         exponent: exponent as u64,
         exponent_high: (exponent >> 64) as i8,
     };
-    let value = Gc::new(vm, vm.state::<Classes>().0.expect("the library is set up"), stored).value();
+    let value = Gc::new(vm, vm.state::<Classes>().view(vm).0.expect("the library is set up"), stored).value();
     value.freeze();
     Ok(value)
 }
 
 fn define_constants(vm: &mut Vm) -> Result<()> {
-    let class = vm.class_named("BigDecimal");
+    let class = vm.class(known_class!(BigDecimal));
     vm.state::<Classes>().edit(vm).0 = Some(class);
     vm.set_definition(vm.singleton_class(class.into())?, sym!("new"), Some(Definition::Undefined));
     vm.define_constant(class, "VERSION", vm.interned_string(b"4.0.1", Encoding::UTF_8).into());

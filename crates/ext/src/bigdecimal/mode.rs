@@ -1,7 +1,7 @@
 //! Each fiber's rounding mode, limit on precision, and choice of exceptions.
 
 use super::decimal::Rounding::{self, *};
-use boule_vm::{Block, Builtin, FALSE, Gc, Nilable, Result, TRUE, Unwind, Value, Vm, method, record, sym};
+use boule_vm::{Block, Builtin, FALSE, Gc, Nilable, Result, TRUE, Trace, Unwind, Value, Vm, method, record, sym};
 
 pub mod exception {
     pub const INFINITY: i64 = 1;
@@ -39,9 +39,10 @@ pub fn constants() -> impl Iterator<Item = (String, i64)> {
     exceptions.into_iter().chain(roundings).chain([("ROUND_MODE".into(), ROUND_MODE)])
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Mode {
     pub exceptions: i64,
+    #[plain]
     pub rounding: Rounding,
     /// The most digits that a result has unless it is given a precision, or 0.
     pub limit: i64,

@@ -6,7 +6,9 @@ use boule_compiler::{Compiled, Options, Probe, Probing};
 use boule_system::load::Prober;
 use boule_vm::class::Method;
 use boule_vm::frame::Frame;
-use boule_vm::{Builtin, Gc, Hash, Record, Result, Str, Symbol, Trace, Value, Visitor, Vm, method, module, setup, sym};
+use boule_vm::{
+    Builtin, Gc, Hash, Result, Str, Symbol, Trace, Value, Vm, known_class, method, module, record, setup, state, sym,
+};
 use rustc_hash::FxHashMap;
 
 // The standard library's `coverage.rb` needs `RubyVM`.
@@ -40,26 +42,21 @@ struct Source {
     first_reached: Vec<i32>,
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Measurement {
     /// `None` unless it is set up.
+    #[plain]
     modes: Option<Modes>,
     is_running: bool,
     /// Ascending by number. Code that outlives its source, whose number is not reused, counts nothing.
+    #[plain]
     sources: Vec<Source>,
     next_number: u32,
     calls: FxHashMap<Gc<Method>, u64>,
 }
 
-impl Record for Measurement {
-    const NAME: &'static str = "coverage";
-}
-
-impl Trace for Measurement {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        self.calls.keys().for_each(|method| visitor.visit(method));
-    }
-}
+record!(mut Measurement as "coverage");
+state!(Measurement, Process);
 
 impl Measurement {
     fn source(&mut self, number: u32) -> Option<&mut Source> {
@@ -222,7 +219,7 @@ fn result(vm: &mut Vm, receiver: Value, options: Option<Hash>) -> Result<Hash> {
 /// Zero for each line that would be counted, and nil for the rest.
 #[method(Coverage, "line_stub", singleton)]
 fn line_stub(vm: &mut Vm, _: Value, file: Value) -> Result<Vec<Option<u64>>> {
-    let text = vm.send(vm.class_named("File").into(), sym!("binread"), &[file])?;
+    let text = vm.send(vm.class(known_class!(File)).into(), sym!("binread"), &[file])?;
     let text = vm.convert::<Str>(text)?.bytes(vm);
     let probing = Some(Probing { source: 0, lines: true, branches: false, methods: false });
     let options = Options { probing, stack_limit: vm.machine_stack_limit(), ..Options::default() };

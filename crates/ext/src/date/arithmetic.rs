@@ -3,7 +3,7 @@
 use super::calendar::{LAST_DAY, LAST_YEAR};
 use super::{BILLION, DAY, Date, like, out_of_range, ratio};
 use boule_core::numbers::numeric::coerce::coerce_with;
-use boule_vm::{Builtin, Gc, NIL, Result, Value, Vm, method, sym};
+use boule_vm::{Builtin, Gc, NIL, Result, Value, Vm, known_class, method, sym};
 use std::cmp::Ordering;
 
 pub fn expect_numeric(vm: &Vm, value: Value) -> Result<()> {
@@ -64,7 +64,7 @@ fn negated(vm: &mut Vm, number: Value) -> Result<Value> {
 
 #[method(Date, "+")]
 fn plus(vm: &mut Vm, date: Gc<Date>, days: Value) -> Result<Gc<Date>> {
-    later(vm, *date, days).map(|later| like(vm, date, later))
+    later(vm, *date.view(vm), days).map(|later| like(vm, date, later))
 }
 
 /// Whole days, seconds and nanoseconds as a Rational number of days.
@@ -83,37 +83,39 @@ fn minus(vm: &mut Vm, date: Gc<Date>, other: Value) -> Result<Value> {
         let days = negated(vm, other)?;
         return plus(vm, date, days).map(Value::from);
     };
-    let (own, others) = (date.universal(), other.universal());
-    let nanoseconds = vm.send(date.nanosecond, sym!("-"), &[other.nanosecond])?;
+    let (own, others) = (date.view(vm).universal(), other.view(vm).universal());
+    let nanoseconds = vm.send(date.view(vm).nanosecond, sym!("-"), &[other.view(vm).nanosecond])?;
     as_days(vm, own.0 - others.0, own.1 - others.1, nanoseconds)
 }
 
 #[method(Date, "ajd")]
 fn astronomical_day(vm: &mut Vm, date: Gc<Date>) -> Result<Value> {
-    as_days(vm, date.universal().0, date.universal().1 - DAY / 2, date.nanosecond)
+    as_days(vm, date.view(vm).universal().0, date.view(vm).universal().1 - DAY / 2, date.view(vm).nanosecond)
 }
 
 #[method(Date, "amjd")]
 fn modified_astronomical_day(vm: &mut Vm, date: Gc<Date>) -> Result<Value> {
-    as_days(vm, date.universal().0 - 2_400_001, date.universal().1, date.nanosecond)
+    as_days(vm, date.view(vm).universal().0 - 2_400_001, date.view(vm).universal().1, date.view(vm).nanosecond)
 }
 
 #[method(Date, "day_fraction")]
 fn day_fraction(vm: &mut Vm, date: Gc<Date>) -> Result<Value> {
-    let is_plain = date.second == 0 && date.nanosecond == 0.into() && !vm.is_a(date.into(), vm.class_named("DateTime"));
-    if is_plain { Ok(0.into()) } else { as_days(vm, 0, date.second.into(), date.nanosecond) }
+    let is_plain = date.view(vm).second == 0
+        && date.view(vm).nanosecond == 0.into()
+        && !vm.is_a(date.into(), vm.class(known_class!(DateTime)));
+    if is_plain { Ok(0.into()) } else { as_days(vm, 0, date.view(vm).second.into(), date.view(vm).nanosecond) }
 }
 
 #[method(Date, ">>")]
 fn months_later(vm: &mut Vm, date: Gc<Date>, months: Value) -> Result<Gc<Date>> {
-    let civil = date.civil();
+    let civil = date.view(vm).civil();
     let total = vm.send(vm.value(civil.year * 12 + civil.month - 1), sym!("+"), &[months])?;
     let (year, month) = divide(vm, total, 12)?;
     if year.abs() > LAST_YEAR {
         return Err(out_of_range(vm));
     }
-    let day = date.calendar.last_not_after(year, vm.convert::<i64>(month)?.clamp(0, 11) + 1, civil.day);
-    Ok(like(vm, date, Date { day, ..*date }))
+    let day = date.view(vm).calendar.last_not_after(year, vm.convert::<i64>(month)?.clamp(0, 11) + 1, civil.day);
+    Ok(like(vm, date, Date { day, ..*date.view(vm) }))
 }
 
 #[method(Date, "<<")]
@@ -133,9 +135,12 @@ fn compare_coerced(vm: &mut Vm, date: Gc<Date>, operator: boule_vm::Symbol, othe
 
 #[method(Date, "<=>")]
 fn compare(vm: &mut Vm, date: Gc<Date>, other: Value) -> Result<Value> {
-    match other.as_record::<Date>().map(|other| (date.universal().cmp(&other.universal()), other.nanosecond)) {
-        Some((Ordering::Equal, nanosecond)) if nanosecond != date.nanosecond => {
-            vm.send(date.nanosecond, sym!("<=>"), &[nanosecond])
+    match other
+        .as_record::<Date>()
+        .map(|other| (date.view(vm).universal().cmp(&other.view(vm).universal()), other.view(vm).nanosecond))
+    {
+        Some((Ordering::Equal, nanosecond)) if nanosecond != date.view(vm).nanosecond => {
+            vm.send(date.view(vm).nanosecond, sym!("<=>"), &[nanosecond])
         }
         Some((order, _)) => Ok(vm.value(order)),
         None if vm.is_a(other, vm.class(Builtin::Numeric)) => {
@@ -149,8 +154,10 @@ fn compare(vm: &mut Vm, date: Gc<Date>, other: Value) -> Result<Value> {
 #[method(Date, "===")]
 fn is_same_day(vm: &mut Vm, date: Gc<Date>, other: Value) -> Result<Value> {
     match other.as_record::<Date>() {
-        Some(other) => Ok((date.day == other.day).into()),
-        None if vm.is_a(other, vm.class(Builtin::Numeric)) => vm.send(vm.value(date.day), sym!("=="), &[other]),
+        Some(other) => Ok((date.view(vm).day == other.view(vm).day).into()),
+        None if vm.is_a(other, vm.class(Builtin::Numeric)) => {
+            vm.send(vm.value(date.view(vm).day), sym!("=="), &[other])
+        }
         None => compare_coerced(vm, date, sym!("=="), other),
     }
 }
@@ -162,7 +169,7 @@ fn is_same_instant(vm: &mut Vm, date: Gc<Date>, other: Value) -> Result<bool> {
 
 #[method(Date, "hash")]
 fn hash(vm: &Vm, date: Gc<Date>) -> i64 {
-    let (day, second) = date.universal();
-    let parts = [day, second, date.nanosecond.as_fixnum().unwrap_or(0)].map(i64::to_le_bytes);
+    let (day, second) = date.view(vm).universal();
+    let parts = [day, second, date.view(vm).nanosecond.as_fixnum().unwrap_or(0)].map(i64::to_le_bytes);
     vm.hash_bytes(parts.as_flattened()) as i64 >> 1
 }

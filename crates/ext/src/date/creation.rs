@@ -2,7 +2,7 @@
 
 use super::calendar::{Calendar, LAST_DAY, LAST_YEAR};
 use super::{DAY, Date, arithmetic, invalid, like, out_of_range, ratio, zone};
-use boule_vm::{Builtin, Class, Gc, Rest, Result, Value, Vm, method, sym};
+use boule_vm::{Builtin, Class, Gc, Rest, Result, Value, Vm, known_class, method, sym};
 
 /// A way of naming a day.
 #[derive(Clone, Copy)]
@@ -154,7 +154,7 @@ constructors! {
 
 #[method(Date, "initialize", private, mutates)]
 fn initialize(vm: &mut Vm, date: Gc<Date>, arguments: Rest<'_>) -> Result<Gc<Date>> {
-    let built = build(vm, Form::Civil, vm.is_a(date.into(), vm.class_named("DateTime")), &arguments)?;
+    let built = build(vm, Form::Civil, vm.is_a(date.into(), vm.class(known_class!(DateTime))), &arguments)?;
     *date.edit(vm) = built;
     Ok(date)
 }
@@ -219,8 +219,8 @@ fn numbered_week_day(
 }
 
 #[method(Date, "__week_number")]
-fn week_number(_: &Vm, date: Gc<Date>, starts_on_monday: bool) -> i64 {
-    date.calendar.week_number(date.day, starts_on_monday.into())
+fn week_number(vm: &Vm, date: Gc<Date>, starts_on_monday: bool) -> i64 {
+    date.view(vm).calendar.week_number(date.view(vm).day, starts_on_monday.into())
 }
 
 /// Sets all of a date from a local day, the second and nanosecond in it, and an offset in seconds.
@@ -247,12 +247,18 @@ fn assign(
 #[method(Date, "new_start")]
 fn new_start(vm: &mut Vm, date: Gc<Date>, start: Option<Value>) -> Result<Gc<Date>> {
     let calendar = calendar_from(vm, start)?;
-    Ok(like(vm, date, Date { calendar, ..*date }))
+    Ok(like(vm, date, Date { calendar, ..*date.view(vm) }))
 }
 
 #[method(DateTime, "new_offset")]
 fn new_offset(vm: &mut Vm, date: Gc<Date>, offset: Option<Value>) -> Result<Gc<Date>> {
     let offset = offset_from(vm, offset)?;
-    let moved = arithmetic::shifted(vm, Date { offset, ..*date }, 0, (offset - date.offset).into(), 0.into())?;
+    let moved = arithmetic::shifted(
+        vm,
+        Date { offset, ..*date.view(vm) },
+        0,
+        (offset - date.view(vm).offset).into(),
+        0.into(),
+    )?;
     Ok(like(vm, date, moved))
 }

@@ -8,7 +8,9 @@ mod strptime;
 mod zone;
 
 use boule_system::time::{MONTHS, WEEKDAYS};
-use boule_vm::{Builtin, Class, Encoding, Gc, Result, Str, Unwind, Value, Vm, class, method, record, setup, sym};
+use boule_vm::{
+    Builtin, Class, Encoding, Gc, Result, Str, Trace, Unwind, Value, Vm, class, known_class, method, record, setup, sym,
+};
 use calendar::{Calendar, Civil};
 
 library!("date_core.so");
@@ -21,7 +23,7 @@ setup!(define_constants);
 const DAY: i64 = 86_400;
 const BILLION: i64 = 1_000_000_000;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Date {
     /// The local Julian day, and the seconds since its midnight.
     day: i64,
@@ -29,9 +31,10 @@ pub struct Date {
     offset: i32,
     /// An Integer, or a Rational that is not one.
     nanosecond: Value,
+    #[plain]
     calendar: Calendar,
 }
-record!(Date as "Date": nanosecond);
+record!(mut Date as "Date");
 
 impl Date {
     fn on(day: i64, calendar: Calendar) -> Self {
@@ -63,7 +66,7 @@ fn like(vm: &Vm, model: Gc<Date>, date: Date) -> Gc<Date> {
 }
 
 fn invalid(vm: &Vm, what: &str) -> Unwind {
-    vm.error_of(vm.class_named("Date::Error"), format!("invalid {what}"))
+    vm.error(known_class!(Date::Error), format!("invalid {what}"))
 }
 
 fn out_of_range(vm: &Vm) -> Unwind {
@@ -76,7 +79,7 @@ fn ratio(vm: &mut Vm, numerator: Value, denominator: i64) -> Result<Value> {
 }
 
 fn define_constants(vm: &mut Vm) -> Result<()> {
-    let class = vm.class_named("Date");
+    let class = vm.class(known_class!(Date));
     vm.include_module(class, vm.class(Builtin::Comparable));
     for (name, calendar) in [("ITALY", Calendar::ITALY), ("ENGLAND", Calendar::ENGLAND)] {
         vm.define_constant(class, name, vm.value(calendar.0 as i64));
@@ -99,14 +102,15 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
 
 #[method(Date, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, copy: Gc<Date>, original: Gc<Date>) -> Gc<Date> {
-    *copy.edit(vm) = *original;
+    *copy.edit(vm) = *original.view(vm);
     copy
 }
 
 macro_rules! readers {
     ($($function:ident($($name:literal),+) -> $type:ty = |$date:ident| $body:expr;)*) => {$(
         #[method(Date, $($name),+)]
-        fn $function(_: &Vm, $date: Gc<Date>) -> $type {
+        fn $function(vm: &Vm, date: Gc<Date>) -> $type {
+            let $date = date.view(vm);
             $body
         }
     )*};
@@ -135,18 +139,18 @@ readers! {
 }
 
 #[method(DateTime, "hour")]
-fn hour(_: &Vm, date: Gc<Date>) -> i64 {
-    date.clock()[0]
+fn hour(vm: &Vm, date: Gc<Date>) -> i64 {
+    date.view(vm).clock()[0]
 }
 
 #[method(DateTime, "min", "minute")]
-fn minute(_: &Vm, date: Gc<Date>) -> i64 {
-    date.clock()[1]
+fn minute(vm: &Vm, date: Gc<Date>) -> i64 {
+    date.view(vm).clock()[1]
 }
 
 #[method(DateTime, "sec", "second")]
-fn second(_: &Vm, date: Gc<Date>) -> i64 {
-    date.clock()[2]
+fn second(vm: &Vm, date: Gc<Date>) -> i64 {
+    date.view(vm).clock()[2]
 }
 
 #[method(Date, "hour", "min", "minute", "sec", "second", private)]
@@ -161,12 +165,12 @@ fn to_date(_: &Vm, date: Value) -> Value {
 
 #[method(DateTime, "to_date")]
 fn without_time(vm: &Vm, date: Gc<Date>) -> Gc<Date> {
-    Gc::new(vm, vm.class_named("Date"), Date::on(date.day, date.calendar))
+    Gc::new(vm, vm.class(known_class!(Date)), Date::on(date.view(vm).day, date.view(vm).calendar))
 }
 
 #[method(Date, "to_datetime")]
 fn at_midnight(vm: &Vm, date: Gc<Date>) -> Gc<Date> {
-    Gc::new(vm, vm.class_named("DateTime"), Date::on(date.day, date.calendar))
+    Gc::new(vm, vm.class(known_class!(DateTime)), Date::on(date.view(vm).day, date.view(vm).calendar))
 }
 
 #[method(DateTime, "to_datetime")]

@@ -3,7 +3,7 @@
 use super::calendar::weekday;
 use super::{BILLION, DAY, Date, MONTHS, WEEKDAYS};
 use boule_system::time;
-use boule_vm::{Builtin, Encoding, Gc, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Builtin, Encoding, Gc, Result, Str, Value, Vm, known_class, method, sym};
 use std::io::Write;
 
 pub const UNIX_EPOCH: i64 = 2_440_588;
@@ -199,7 +199,8 @@ impl Writer<'_> {
                 let flags = Flags::parse(&mut rest);
                 if flags.width.is_some_and(|width| width > MOST_GROWTH * self.template.len()) {
                     let shown = self.vm.value(&*String::from_utf8_lossy(self.template));
-                    let error = self.vm.send(self.vm.class_named("Errno::ERANGE").into(), sym!("new"), &[shown])?;
+                    let error =
+                        self.vm.send(self.vm.class(known_class!(Errno::ERANGE)).into(), sym!("new"), &[shown])?;
                     return Err(self.vm.raise(error));
                 }
                 // The output may double, and a number is padded before it is added.
@@ -218,7 +219,7 @@ impl Writer<'_> {
 }
 
 fn format(vm: &mut Vm, date: Gc<Date>, template: &[u8], encoding: Encoding) -> Result<Str> {
-    let mut writer = Writer { vm, date: *date, output: Vec::with_capacity(32), template };
+    let mut writer = Writer { date: *date.view(vm), vm, output: Vec::with_capacity(32), template };
     writer.format(template)?;
     Str::try_from_bytes(writer.vm, &writer.output, encoding)
 }
@@ -267,8 +268,8 @@ formats! {
 
 #[method(Date, "httpdate")]
 fn httpdate(vm: &mut Vm, date: Gc<Date>) -> Result<Str> {
-    let (day, second) = date.universal();
-    let universal = Gc::internal(vm, Date { day, second: second as i32, offset: 0, ..*date });
+    let (day, second) = date.view(vm).universal();
+    let universal = Gc::internal(vm, Date { day, second: second as i32, offset: 0, ..*date.view(vm) });
     format(vm, universal, b"%a, %d %b %Y %T GMT", Encoding::US_ASCII)
 }
 
@@ -283,9 +284,9 @@ const ERAS: [(i64, char, i64); 5] = [
 
 #[method(Date, "jisx0301")]
 fn jisx0301(vm: &mut Vm, date: Gc<Date>) -> Result<Str> {
-    let era = ERAS.iter().find(|era| date.day >= era.0);
+    let era = ERAS.iter().find(|era| date.view(vm).day >= era.0);
     let template =
-        era.map_or("%F".into(), |(_, letter, base)| format!("{letter}{:02}.%m.%d", date.civil().year - base));
+        era.map_or("%F".into(), |(_, letter, base)| format!("{letter}{:02}.%m.%d", date.view(vm).civil().year - base));
     format(vm, date, template.as_bytes(), Encoding::US_ASCII)
 }
 
@@ -309,9 +310,9 @@ fn time_jisx0301(vm: &mut Vm, date: Gc<Date>, digits: Option<i64>) -> Result<Str
 
 #[method(Date, "inspect")]
 fn inspect(vm: &mut Vm, date: Gc<Date>) -> Result<Str> {
-    let (class, (day, second)) = (vm.class_name_of(date.into()), date.universal());
-    let (text, nanosecond) = (vm.to_s(date.into())?.text(vm).into_owned(), vm.inspect_text(date.nanosecond)?);
-    let start = format!("{:.0}", date.calendar.0).replace("inf", "Inf");
-    let shown = format!("#<{class}: {text} (({day}j,{second}s,{nanosecond}n),{:+}s,{start}j)>", date.offset);
+    let (class, (day, second)) = (vm.class_name_of(date.into()), date.view(vm).universal());
+    let (text, nanosecond) = (vm.to_s(date.into())?.text(vm).into_owned(), vm.inspect_text(date.view(vm).nanosecond)?);
+    let start = format!("{:.0}", date.view(vm).calendar.0).replace("inf", "Inf");
+    let shown = format!("#<{class}: {text} (({day}j,{second}s,{nanosecond}n),{:+}s,{start}j)>", date.view(vm).offset);
     Ok(Str::from_bytes(vm, shown.as_bytes(), if shown.is_ascii() { Encoding::US_ASCII } else { Encoding::UTF_8 }))
 }

@@ -1,8 +1,9 @@
 //! `Digest::Base`: a running hash of one of the algorithms that Boule has.
 
 use crate::unlocked;
-use boule_vm::{Builtin, Class, Encoding, Gc, Result, Str, Value, Vm, class, method, module, record, sym};
-use sha2::digest::{DynDigest, core_api::BlockSizeUser};
+use boule_vm::{Builtin, Class, Encoding, Gc, Result, Str, Trace, Value, Vm, class, method, module, record, sym};
+use sha2::digest::DynDigest;
+use sha2::digest::core_api::BlockSizeUser;
 use std::any::TypeId;
 
 library!("digest.so");
@@ -10,15 +11,18 @@ module!(Digest);
 class!(Digest::Class < Object);
 class!(Digest::Base < Digest::Class, allocator = allocate);
 
+#[derive(Trace)]
 struct Running {
     /// `None` in an instance of the abstract class.
+    #[plain]
     state: Option<Box<dyn DynDigest>>,
     block_length: usize,
+    #[plain]
     algorithm: Option<TypeId>,
     /// Tells a long update whether another thread has used the state meanwhile.
     uses: u64,
 }
-record!(Running as "Digest::Base");
+record!(mut Running as "Digest::Base");
 
 fn start<D: DynDigest + BlockSizeUser + Default + 'static>() -> Running {
     Running {
@@ -59,7 +63,7 @@ fn reset(vm: &Vm, digest: Gc<Running>) -> Result<Gc<Running>> {
 #[method(Digest::Base, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, digest: Gc<Running>, original: Gc<Running>) -> Result<Gc<Running>> {
     let copy = state(vm, original)?.box_clone();
-    if digest.algorithm != original.algorithm {
+    if digest.view(vm).algorithm != original.view(vm).algorithm {
         return Err(vm.error(Builtin::TypeError, "different algorithms"));
     }
     *state(vm, digest)? = copy;
@@ -70,9 +74,9 @@ fn initialize_copy(vm: &Vm, digest: Gc<Running>, original: Gc<Running>) -> Resul
 #[method(Digest::Base, "update", "<<")]
 fn update(vm: &mut Vm, digest: Gc<Running>, data: Str) -> Result<Gc<Running>> {
     if data.len() >= unlocked::LEAST_BYTES {
-        let (mut copy, uses) = (state(vm, digest)?.box_clone(), digest.uses);
+        let (mut copy, uses) = (state(vm, digest)?.box_clone(), digest.view(vm).uses);
         unlocked::in_pieces(vm, data, |piece| copy.update(piece))?;
-        if digest.uses == uses {
+        if digest.view(vm).uses == uses {
             *state(vm, digest)? = copy;
             return Ok(digest);
         }
@@ -92,8 +96,8 @@ fn digest_length(vm: &Vm, digest: Gc<Running>) -> Result<usize> {
 }
 
 #[method(Digest::Base, "block_length")]
-fn block_length(_: &Vm, digest: Gc<Running>) -> usize {
-    digest.block_length
+fn block_length(vm: &Vm, digest: Gc<Running>) -> usize {
+    digest.view(vm).block_length
 }
 
 #[method(Digest, "hexencode", module_function)]

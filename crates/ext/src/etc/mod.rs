@@ -6,7 +6,7 @@ use boule_core::protocol::arguments::{Int, c_string, unsigned_int};
 use boule_core::strings::encoding::external;
 use boule_system::errno::errno_error;
 use boule_system::io::Io;
-use boule_vm::{Result, Str, Value, Vm, method, module, setup};
+use boule_vm::{Result, Str, Value, Vm, known_class, method, module, setup};
 use libc::{c_char, c_long};
 use std::ffi::CStr;
 
@@ -14,7 +14,7 @@ library!("etc.so");
 module!(Etc);
 
 setup!(|vm| {
-    let etc = vm.class_named("Etc");
+    let etc = vm.class(known_class!(Etc));
     names::NAMES.iter().for_each(|&(name, number)| vm.define_constant(etc, &name[1..], vm.integer(number)));
     Ok(())
 });
@@ -120,7 +120,7 @@ fn confstr(vm: &Vm, _: Value, Int(name): Int) -> Result<Option<Str>> {
 
 #[method(IO, "pathconf")]
 fn pathconf(vm: &Vm, io: Io, Int(name): Int) -> Result<Option<i64>> {
-    let fd = io.descriptor(vm)?;
+    let fd = io.view(vm).descriptor(vm)?;
     // SAFETY: it touches no memory.
     optional(vm, "fpathconf", -1, || unsafe { libc::fpathconf(fd, name) })
 }

@@ -1,13 +1,13 @@
 //! `Fcntl`: the numbers that `IO#fcntl` and `IO.sysopen` take.
 
 use boule_core::strings::string::frozen;
-use boule_vm::{Str, module, setup};
+use boule_vm::{Str, known_class, module, setup};
 
 library!("fcntl.so");
 module!(Fcntl);
 
 setup!(|vm| {
-    let fcntl = vm.class_named("Fcntl");
+    let fcntl = vm.class(known_class!(Fcntl));
     let numbers = c_constants!(
         FD_CLOEXEC F_DUPFD F_DUPFD_CLOEXEC F_GETFD F_GETFL F_GETLK F_GETPIPE_SZ F_RDLCK F_SETFD F_SETFL F_SETLK F_SETLKW
         F_SETPIPE_SZ F_UNLCK F_WRLCK O_ACCMODE O_APPEND O_CREAT O_EXCL O_NDELAY O_NOCTTY O_NONBLOCK O_RDONLY O_RDWR

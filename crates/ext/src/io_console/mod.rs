@@ -5,14 +5,15 @@ use boule_core::strings::encoding;
 use boule_system::errno::os_error;
 use boule_system::io::{self, Io};
 use boule_system::os::checked;
-use boule_vm::{Builtin, Class, Gc, Keywords, Result, Str, Value, Vm, class, method, record, sym};
+use boule_vm::{Builtin, Class, Gc, Keywords, Result, Str, Trace, Value, Vm, class, known_class, method, record, sym};
 use libc::{c_int, termios};
 
 library!("io/console.so", needs "stringio");
 class!(IO::ConsoleMode < Object, allocator = allocate);
 
-struct Mode(termios);
-record!(Mode as "console-mode");
+#[derive(Trace)]
+struct Mode(#[plain] termios);
+record!(mut Mode as "console-mode");
 
 fn allocate(vm: &Vm, class: Class) -> Value {
     // SAFETY: zeros are a valid `termios`.
@@ -20,13 +21,13 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 }
 
 fn request(vm: &Vm, stream: Io, call: impl FnOnce(c_int) -> c_int) -> Result<Io> {
-    let place = || stream.path.map(|path| format!(" - {}", path.text(vm))).unwrap_or_default();
-    checked(call(stream.descriptor(vm)?)).map(|_| stream).map_err(|error| os_error(vm, &error, &place()))
+    let place = || stream.view(vm).path.map(|path| format!(" - {}", path.text(vm))).unwrap_or_default();
+    checked(call(stream.view(vm).descriptor(vm)?)).map(|_| stream).map_err(|error| os_error(vm, &error, &place()))
 }
 
 #[method(IO, "console_mode")]
 fn mode(vm: &mut Vm, stream: Io) -> Result<Gc<Mode>> {
-    let mode: Gc<Mode> = vm.convert(allocate(vm, vm.class_named("IO::ConsoleMode")))?;
+    let mode: Gc<Mode> = vm.convert(allocate(vm, vm.class(known_class!(IO::ConsoleMode))))?;
     // SAFETY: it only writes the `termios`.
     request(vm, stream, |fd| unsafe { libc::tcgetattr(fd, &raw mut mode.edit(vm).0) }).map(|_| mode)
 }
@@ -35,18 +36,18 @@ fn mode(vm: &mut Vm, stream: Io) -> Result<Gc<Mode>> {
 fn set_mode(vm: &mut Vm, stream: Io, mode: Gc<Mode>) -> Result<Gc<Mode>> {
     io::flush(vm, stream)?;
     // SAFETY: it only reads the `termios`.
-    request(vm, stream, |fd| unsafe { libc::tcsetattr(fd, libc::TCSANOW, &raw const mode.0) }).map(|_| mode)
+    request(vm, stream, |fd| unsafe { libc::tcsetattr(fd, libc::TCSANOW, &raw const mode.view(vm).0) }).map(|_| mode)
 }
 
 #[method(IO::ConsoleMode, "initialize_copy", private)]
 fn copy_mode(vm: &Vm, mode: Gc<Mode>, original: Gc<Mode>) -> Gc<Mode> {
-    mode.edit(vm).0 = original.0;
+    mode.edit(vm).0 = original.view(vm).0;
     mode
 }
 
 #[method(IO::ConsoleMode, "__echo?")]
-fn echoes(_: &Vm, mode: Gc<Mode>) -> bool {
-    mode.0.c_lflag & libc::ECHO != 0
+fn echoes(vm: &Vm, mode: Gc<Mode>) -> bool {
+    mode.view(vm).0.c_lflag & libc::ECHO != 0
 }
 
 #[method(IO::ConsoleMode, "echo=", "__echo")]
@@ -108,7 +109,9 @@ fn set_size(vm: &Vm, stream: Io, rows: Int, columns: Int, width: Int, height: In
 
 fn discard(vm: &Vm, stream: Io, queues: c_int) -> Result<Io> {
     // SAFETY: it touches no memory.
-    request(vm, stream, |fd| if stream.kind == io::Kind::Terminal { unsafe { libc::tcflush(fd, queues) } } else { 0 })
+    request(vm, stream, |fd| {
+        if stream.view(vm).kind == io::Kind::Terminal { unsafe { libc::tcflush(fd, queues) } } else { 0 }
+    })
 }
 
 #[method(IO, "iflush")]
@@ -128,7 +131,7 @@ fn discard_both(vm: &Vm, stream: Io) -> Result<Io> {
 
 #[method(IO, "ttyname")]
 fn terminal_name(vm: &Vm, stream: Io) -> Result<Option<Str>> {
-    let (fd, mut name) = (stream.descriptor(vm)?, [0_u8; 1024]);
+    let (fd, mut name) = (stream.view(vm).descriptor(vm)?, [0_u8; 1024]);
     // SAFETY: it writes no more than the room that it is told of.
     let is_terminal = unsafe { libc::ttyname_r(fd, name.as_mut_ptr().cast(), name.len()) } == 0;
     let name = std::ffi::CStr::from_bytes_until_nul(&name).ok().filter(|_| is_terminal);

@@ -9,12 +9,12 @@ library!("io/nonblock.so");
 
 #[method(IO, "nonblock?")]
 fn is_nonblocking(vm: &Vm, stream: Io) -> Result<bool> {
-    descriptor::is_nonblocking(stream.descriptor(vm)?).map_err(|error| os_error(vm, &error, ""))
+    descriptor::is_nonblocking(stream.view(vm).descriptor(vm)?).map_err(|error| os_error(vm, &error, ""))
 }
 
 #[method(IO, "nonblock=")]
 fn set_nonblocking(vm: &Vm, stream: Io, is_on: bool) -> Result<Io> {
-    descriptor::set_nonblocking(stream.descriptor(vm)?, is_on)
+    descriptor::set_nonblocking(stream.view(vm).descriptor(vm)?, is_on)
         .map(|()| stream)
         .map_err(|error| os_error(vm, &error, ""))
 }

@@ -5,7 +5,7 @@ mod state;
 mod writer;
 
 use boule_system::feature;
-use boule_vm::{Class, Gc, Rest, Result, Value, Vm, method, module, setup, sym};
+use boule_vm::{Class, Gc, Rest, Result, Value, Vm, known_class, method, module, setup, sym};
 use state::State;
 use writer::Writer;
 
@@ -18,13 +18,14 @@ setup!(|vm| feature::require(vm, "json/ext/generator/state").map(drop));
 /// The text, or `io` once the text has been written to it.
 fn generate_to(vm: &mut Vm, state: Gc<State>, object: Value, io: Value) -> Result<Value> {
     let io = io.is_truthy().then_some(io);
-    let result = Writer::new(state, io).finish(vm, |writer, vm| writer.value(vm, object))?;
+    let result = Writer::new(vm, state, io).finish(vm, |writer, vm| writer.value(vm, object))?;
     io.map_or(Ok(result), |io| vm.send(io, sym!("flush"), &[]).map(|_| io))
 }
 
 #[method(JSON::Ext::Generator::State, "generate")]
 fn generate(vm: &mut Vm, state: Gc<State>, object: Value, io: Option<Value>) -> Result<Value> {
-    let own = if state.value().is_frozen() { Gc::new(vm, vm.real_class_of(state.into()), *state) } else { state };
+    let own =
+        if state.value().is_frozen() { Gc::new(vm, vm.real_class_of(state.into()), *state.view(vm)) } else { state };
     generate_to(vm, own, object, io.unwrap_or_default())
 }
 
@@ -46,7 +47,7 @@ fn from_state(vm: &mut Vm, class: Class, options: Value) -> Result<Gc<State>> {
 
 fn state_from(vm: &mut Vm, arguments: &[Value]) -> Result<Gc<State>> {
     vm.check_arity(arguments.len(), 0, 1)?;
-    from_state(vm, vm.class_named("JSON::Ext::Generator::State"), arguments.first().copied().unwrap_or_default())
+    from_state(vm, vm.class(known_class!(JSON::Ext::Generator::State)), arguments.first().copied().unwrap_or_default())
 }
 
 macro_rules! generator_methods {
@@ -56,7 +57,7 @@ macro_rules! generator_methods {
         $(#[method(JSON::Ext::Generator::GeneratorMethods::$name, "to_json")])*
         fn to_json(vm: &mut Vm, object: Value, arguments: Rest<'_>) -> Result<Value> {
             let state = state_from(vm, &arguments)?;
-            Writer::new(state, None).finish(vm, |writer, vm| writer.built_in(vm, object))
+            Writer::new(vm, state, None).finish(vm, |writer, vm| writer.built_in(vm, object))
         }
     };
 }

@@ -1,10 +1,10 @@
 //! `JSON::State`: the generator's options.
 
-use boule_vm::{Class, Gc, Proc, Result, Str, Symbol, Value, Vm, class, method, record, sym};
+use boule_vm::{Class, Gc, Proc, Result, Str, Symbol, Trace, Value, Vm, class, method, record, sym};
 
 class!(JSON::Ext::Generator::State < Object, allocator = allocate);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct State {
     /// These five are frozen, and `None` when empty.
     pub indent: Option<Str>,
@@ -24,7 +24,7 @@ pub struct State {
     pub script_safe: bool,
     pub strict: bool,
 }
-record!(State as "JSON::Ext::Generator::State": indent, space, space_before, object_nl, array_nl, as_json);
+record!(mut State as "JSON::Ext::Generator::State");
 
 impl State {
     pub const DEFAULT: Self = Self {
@@ -83,7 +83,7 @@ macro_rules! options {
         $(const _: () = {
             #[method(JSON::Ext::Generator::State, $($reader),+)]
             fn get(vm: &Vm, state: Gc<State>) -> Value {
-                $show(vm, state.$field)
+                $show(vm, state.view(vm).$field)
             }
 
             #[method(JSON::Ext::Generator::State, $($writer),+, mutates)]
@@ -138,17 +138,17 @@ pub fn configure(vm: &mut Vm, state: Gc<State>, options: Value) -> Result<Gc<Sta
 
 #[method(JSON::Ext::Generator::State, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, state: Gc<State>, original: Gc<State>) -> Gc<State> {
-    let copy = *original;
+    let copy = *original.view(vm);
     *state.edit(vm) = copy;
     state
 }
 
 #[method(JSON::Ext::Generator::State, "allow_duplicate_key?", private)]
-fn allows_duplicate_key(_: &Vm, state: Gc<State>) -> Option<bool> {
-    state.allow_duplicate_key
+fn allows_duplicate_key(vm: &Vm, state: Gc<State>) -> Option<bool> {
+    state.view(vm).allow_duplicate_key
 }
 
 #[method(JSON::Ext::Generator::State, "check_circular?")]
-fn checks_circular(_: &Vm, state: Gc<State>) -> bool {
-    state.max_nesting != 0
+fn checks_circular(vm: &Vm, state: Gc<State>) -> bool {
+    state.view(vm).max_nesting != 0
 }

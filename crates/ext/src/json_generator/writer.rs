@@ -4,7 +4,9 @@ use super::scalar::{push_escaped, push_float};
 use super::state::State;
 use crate::memory::Snapshot;
 use boule_core::formats::marshal::sink::{PIECE_BYTES, Sink};
-use boule_vm::{Array, Builtin, Encoding, FALSE, Gc, Hash, NIL, Result, Str, TRUE, Unwind, Validity, Value, Vm, sym};
+use boule_vm::{
+    Array, Builtin, Encoding, FALSE, Gc, Hash, NIL, Result, Str, TRUE, Unwind, Validity, Value, Vm, known_class, sym,
+};
 use std::io::Write;
 
 pub struct Writer {
@@ -14,7 +16,7 @@ pub struct Writer {
 }
 
 fn generator_error(vm: &mut Vm, message: &str, object: Value) -> Unwind {
-    let made = vm.send(vm.class_named("JSON::GeneratorError").into(), sym!("new"), &[vm.value(message), object]);
+    let made = vm.send(vm.class(known_class!(JSON::GeneratorError)).into(), sym!("new"), &[vm.value(message), object]);
     made.map_or_else(|unwind| unwind, |exception| vm.raise(exception))
 }
 
@@ -42,7 +44,7 @@ fn to_utf8(vm: &mut Vm, text: Str) -> Result<Str> {
     match vm.send(text.into(), sym!("encode"), &[vm.value("UTF-8")]) {
         Ok(encoded) => vm.convert(encoded),
         Err(unwind) => {
-            let error = vm.rescue(vm.class_named("EncodingError")).ok_or(unwind)?;
+            let error = vm.rescue(vm.class(known_class!(EncodingError))).ok_or(unwind)?;
             let message = vm.to_s(error)?.text(vm).into_owned();
             let unwind = generator_error(vm, &message, text.into());
             vm.rescue(vm.class(Builtin::Exception)).inspect(|&raised| vm.force_field(raised, sym!("@__cause"), error));
@@ -52,8 +54,8 @@ fn to_utf8(vm: &mut Vm, text: Str) -> Result<Str> {
 }
 
 impl Writer {
-    pub fn new(state: Gc<State>, io: Option<Value>) -> Self {
-        Self { state, output: Sink::new(io, Encoding::UTF_8), depth: state.depth }
+    pub fn new(vm: &Vm, state: Gc<State>, io: Option<Value>) -> Self {
+        Self { state, output: Sink::new(io, Encoding::UTF_8), depth: state.view(vm).depth }
     }
 
     /// The text, or the IO that it has been written to.
@@ -66,11 +68,14 @@ impl Writer {
 
     pub fn value(&mut self, vm: &mut Vm, object: Value) -> Result<()> {
         self.output.drain_if_full(vm)?;
-        self.converted_value(vm, object, self.state.as_json.is_some())
+        self.converted_value(vm, object, self.state.view(vm).as_json.is_some())
     }
 
     fn as_json(&self, vm: &mut Vm, object: Value, is_key: bool) -> Result<Value> {
-        self.state.as_json.map_or(Ok(object), |callback| vm.call_block(callback.into(), &[object, is_key.into()]))
+        self.state
+            .view(vm)
+            .as_json
+            .map_or(Ok(object), |callback| vm.call_block(callback.into(), &[object, is_key.into()]))
     }
 
     /// `may_convert` says that `as_json` has yet to be tried on it.
@@ -79,15 +84,15 @@ impl Writer {
         let is_built_in = object.is_immediate() && !object.is_symbol()
             || [String, Hash, Array, Float, Integer].into_iter().any(|class| object.is_exactly(class));
         let is_unwritable = || {
-            object.as_float().is_some_and(|float| !float.is_finite() && !self.state.allow_nan)
+            object.as_float().is_some_and(|float| !float.is_finite() && !self.state.view(vm).allow_nan)
                 || object.as_string().is_some_and(|text| !is_written_as_is(text))
         };
-        if is_built_in && !(may_convert && self.state.strict && is_unwritable()) {
+        if is_built_in && !(may_convert && self.state.view(vm).strict && is_unwritable()) {
             return self.built_in(vm, object);
         }
-        let text = if vm.real_class_of(object) == vm.class_named("JSON::Fragment") {
+        let text = if vm.real_class_of(object) == vm.class(known_class!(JSON::Fragment)) {
             vm.send(object, sym!("json"), &[])?
-        } else if self.state.strict {
+        } else if self.state.view(vm).strict {
             return match object.as_symbol() {
                 Some(name) => self.string(vm, Str::from_bytes(vm, name.bytes(), name.encoding())),
                 None if may_convert => {
@@ -121,7 +126,7 @@ impl Writer {
             }
             _ => match object.as_float() {
                 Some(float) if float.is_finite() => push_float(&mut self.output.pending, float),
-                Some(_) if self.state.allow_nan => self.output.pending.extend(vm.to_s(object)?.bytes(vm)),
+                Some(_) if self.state.view(vm).allow_nan => self.output.pending.extend(vm.to_s(object)?.bytes(vm)),
                 _ => return Err(not_allowed(vm, object, "in JSON")),
             },
         }
@@ -131,16 +136,16 @@ impl Writer {
     fn string(&mut self, vm: &mut Vm, text: Str) -> Result<()> {
         let text = if is_written_as_is(text) { text } else { to_utf8(vm, text)? };
         if text.len() < PIECE_BYTES {
-            self.short_string(text.bytes(vm));
+            self.short_string(vm, text.bytes(vm));
             return Ok(());
         }
         self.long_string(vm, &Snapshot::of(vm, text))
     }
 
     #[inline]
-    fn short_string(&mut self, text: &[u8]) {
+    fn short_string(&mut self, vm: &Vm, text: &[u8]) {
         self.output.pending.push(b'"');
-        push_escaped(&mut self.output.pending, text, &self.state);
+        push_escaped(&mut self.output.pending, text, self.state.view(vm));
         self.output.pending.push(b'"');
     }
 
@@ -152,7 +157,7 @@ impl Writer {
             let character_start = (PIECE_BYTES..rest.len()).find(|&at| !(0x80..0xc0).contains(&rest[at]));
             let piece;
             (piece, rest) = rest.split_at(character_start.unwrap_or(rest.len()));
-            push_escaped(&mut self.output.pending, piece, &self.state);
+            push_escaped(&mut self.output.pending, piece, self.state.view(vm));
             self.output.drain_if_full(vm)?;
         }
         self.output.pending.push(b'"');
@@ -167,15 +172,15 @@ impl Writer {
     #[inline]
     fn new_line(&mut self, vm: &mut Vm, line_break: Option<Str>) -> Result<()> {
         self.push(vm, line_break)?;
-        let Some(indent) = self.state.indent else { return Ok(()) };
+        let Some(indent) = self.state.view(vm).indent else { return Ok(()) };
         (0..self.depth).try_for_each(|_| self.output.append(vm, indent).and_then(|()| self.output.drain_if_full(vm)))
     }
 
     fn open(&mut self, vm: &Vm, opener: u8) -> Result<()> {
-        if self.state.max_nesting != 0 && self.depth >= self.state.max_nesting {
+        if self.state.view(vm).max_nesting != 0 && self.depth >= self.state.view(vm).max_nesting {
             let hint = "Did you try to serialize objects with circular references?";
             let message = format!("nesting of {} is too deep. {hint}", self.depth);
-            return Err(vm.error_of(vm.class_named("JSON::NestingError"), message));
+            return Err(vm.error(known_class!(JSON::NestingError), message));
         }
         self.depth = self.depth.saturating_add(1);
         self.output.pending.push(opener);
@@ -196,45 +201,49 @@ impl Writer {
         self.open(vm, b'[')?;
         for (index, element) in array.iter().enumerate() {
             self.output.pending.extend((index > 0).then_some(b','));
-            self.new_line(vm, self.state.array_nl)?;
+            self.new_line(vm, self.state.view(vm).array_nl)?;
             self.value(vm, element)?;
         }
-        self.close(vm, b']', self.state.array_nl.filter(|_| !array.is_empty()))
+        self.close(vm, b']', self.state.view(vm).array_nl.filter(|_| !array.is_empty()))
     }
 
     fn hash(&mut self, vm: &mut Vm, hash: Hash) -> Result<()> {
         self.open(vm, b'{')?;
         let mut first_key_class = None;
-        let mut checks_duplicates = self.state.allow_duplicate_key != Some(true);
+        let mut checks_duplicates = self.state.view(vm).allow_duplicate_key != Some(true);
         for (index, (key, value)) in hash.iter().enumerate() {
             if *first_key_class.get_or_insert(key.class_id()) != key.class_id()
                 && std::mem::take(&mut checks_duplicates)
             {
-                let raises = self.state.allow_duplicate_key.is_some();
-                vm.send(vm.class_named("JSON").into(), sym!("on_mixed_keys_hash"), &[hash.into(), raises.into()])?;
+                let raises = self.state.view(vm).allow_duplicate_key.is_some();
+                vm.send(
+                    vm.class(known_class!(JSON)).into(),
+                    sym!("on_mixed_keys_hash"),
+                    &[hash.into(), raises.into()],
+                )?;
             }
             self.output.pending.extend((index > 0).then_some(b','));
-            self.new_line(vm, self.state.object_nl)?;
-            self.key(vm, key, self.state.as_json.is_some())?;
-            self.push(vm, self.state.space_before)?;
+            self.new_line(vm, self.state.view(vm).object_nl)?;
+            self.key(vm, key, self.state.view(vm).as_json.is_some())?;
+            self.push(vm, self.state.view(vm).space_before)?;
             self.output.pending.push(b':');
-            self.push(vm, self.state.space)?;
+            self.push(vm, self.state.view(vm).space)?;
             self.value(vm, value)?;
         }
-        self.close(vm, b'}', self.state.object_nl.filter(|_| !hash.is_empty()))
+        self.close(vm, b'}', self.state.view(vm).object_nl.filter(|_| !hash.is_empty()))
     }
 
     fn key(&mut self, vm: &mut Vm, key: Value, may_convert: bool) -> Result<()> {
         match (key.as_symbol(), key.as_string()) {
             (Some(name), _) if name.encoding() == Encoding::US_ASCII => {
-                self.short_string(name.bytes());
+                self.short_string(vm, name.bytes());
                 Ok(())
             }
-            (None, text) if self.state.strict && may_convert && !text.is_some_and(is_written_as_is) => {
+            (None, text) if self.state.view(vm).strict && may_convert && !text.is_some_and(is_written_as_is) => {
                 self.as_json(vm, key, true).and_then(|key| self.key(vm, key, false))
             }
             (_, Some(text)) if key.is_exactly(Builtin::String) => self.string(vm, text),
-            (None, None) if self.state.strict => Err(not_allowed(vm, key, "as object key in JSON")),
+            (None, None) if self.state.view(vm).strict => Err(not_allowed(vm, key, "as object key in JSON")),
             _ => {
                 let text = vm.send(key, sym!("to_s"), &[])?;
                 let text: Str = vm.convert(text)?;

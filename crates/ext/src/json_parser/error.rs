@@ -1,7 +1,7 @@
 //! Where a document is wrong, in the json library's words.
 
 use super::reader::Reader;
-use boule_vm::{Encoding, Str, Unwind, Vm, sym};
+use boule_vm::{Encoding, Str, Unwind, Vm, known_class, sym};
 
 const LONGEST_EXCERPT: usize = 32;
 
@@ -45,7 +45,7 @@ impl Reader<'_> {
     pub(super) fn raise(&self, vm: &Vm, at: usize, mut message: Vec<u8>) -> Unwind {
         let (line, column) = self.line_and_column(at);
         message.extend(format!(" at line {line} column {column}").bytes());
-        let exception = vm.new_exception(vm.class_named("JSON::ParserError"), "");
+        let exception = vm.new_exception(vm.class(known_class!(JSON::ParserError)), "");
         vm.force_field(exception, sym!("@__message"), Str::from_bytes(vm, &message, Encoding::UTF_8).into());
         vm.force_field(exception, sym!("@line"), vm.value(line));
         vm.force_field(exception, sym!("@column"), vm.value(column));

@@ -6,15 +6,14 @@ mod reader;
 pub mod string;
 
 use crate::memory::Snapshot;
-use boule_vm::{Class, Encoding, Gc, Hash, Result, Str, Symbol, Value, Vm};
-use boule_vm::{class, method, module, record, sym};
+use boule_vm::{Class, Encoding, Gc, Hash, Result, Str, Symbol, Trace, Value, Vm, class, method, module, record, sym};
 
 library!("json/ext/parser.so", needs "json/common");
 module!(JSON::Ext);
 class!(JSON::Ext::Parser < Object);
 class!(JSON::Ext::ParserConfig < Object, allocator = allocate);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 struct Config {
     /// Zero for no limit.
     max_nesting: i64,
@@ -29,7 +28,7 @@ struct Config {
     /// What makes a number with a fraction from its text, and by which method.
     decimal: Option<(Value, Symbol)>,
 }
-record!(Config as "JSON::Ext::ParserConfig": on_load, decimal);
+record!(mut Config as "JSON::Ext::ParserConfig");
 
 impl Config {
     const DEFAULT: Self = Self {
@@ -101,7 +100,7 @@ fn parse_with(vm: &mut Vm, config: Config, mut source: Str) -> Result<Value> {
 
 #[method(JSON::Ext::ParserConfig, "parse")]
 fn parse(vm: &mut Vm, config: Gc<Config>, source: Str) -> Result<Value> {
-    parse_with(vm, *config, source)
+    parse_with(vm, *config.view(vm), source)
 }
 
 #[method(JSON::Ext::Parser, "parse", singleton)]

@@ -1,7 +1,7 @@
 //! A document's structure. Elements wait on a stack, so that each Array and Hash is made once, at its full size.
 
 use super::Config;
-use boule_vm::{Array, FALSE, Hash, NIL, Result, TRUE, Value, Vm, sym};
+use boule_vm::{Array, FALSE, Hash, NIL, Result, TRUE, Value, Vm, known_class, sym};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// More elements than this wait in the heap, where they count towards its limit.
@@ -146,7 +146,7 @@ impl<'a> Reader<'a> {
         let is_empty = matches!(self.peek(), b']' | b'}');
         if self.config.max_nesting != 0 && self.depth > self.config.max_nesting && !is_empty {
             let message = format!("nesting of {} is too deep", self.depth);
-            return Err(vm.error_of(vm.class_named("JSON::NestingError"), message));
+            return Err(vm.error(known_class!(JSON::NestingError), message));
         }
         vm.check_machine_stack().map(|()| self.height())
     }
@@ -237,6 +237,6 @@ impl<'a> Reader<'a> {
             "detected duplicate key {shown} in JSON object. This will raise an error in json 3.0 unless enabled via \
              `allow_duplicate_key: true` at line {line} column {column}"
         );
-        vm.send(vm.class_named("JSON").into(), sym!("deprecation_warning"), &[vm.value(warning)]).map(drop)
+        vm.send(vm.class(known_class!(JSON)).into(), sym!("deprecation_warning"), &[vm.value(warning)]).map(drop)
     }
 }

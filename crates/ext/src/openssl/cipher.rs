@@ -5,7 +5,7 @@ use super::{Failure, Owned, binary, clear_errors, int_length, lookup, text};
 use crate::unlocked::{LEAST_BYTES, at_once};
 use boule_core::protocol::arguments::{Int, c_string};
 use boule_vm::Builtin::{ArgumentError, RuntimeError};
-use boule_vm::{Class, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
+use boule_vm::{Class, Gc, Nilable, Result, Str, Trace, Value, Vm, class, method, record};
 use std::cell::Cell;
 use std::ptr::{null, null_mut};
 
@@ -19,16 +19,19 @@ const SET_TAG: i32 = 0x11;
 /// Room for a block that was held back, and for what key wrapping adds.
 const SLACK: usize = 64;
 
+#[derive(Trace)]
 struct State {
+    #[plain]
     context: Option<Owned>,
     /// How often the context has been asked for: a long update can tell by that whether another thread came between.
     uses: Cell<usize>,
+    #[plain]
     algorithm: Ptr,
     has_key: bool,
     iv_length: Option<i32>,
     tag_length: i32,
 }
-record!(State as "OpenSSL/Cipher");
+record!(mut State as "OpenSSL/Cipher");
 
 type Cipher = Gc<State>;
 
@@ -71,7 +74,7 @@ fn new_context(vm: &Vm) -> Result<Owned> {
 
 #[method(OpenSSL::Cipher, "initialize", private)]
 fn initialize(vm: &Vm, cipher: Cipher, name: Str) -> Result<()> {
-    if !cipher.algorithm.is_null() {
+    if !cipher.view(vm).algorithm.is_null() {
         return Err(vm.error(RuntimeError, "Cipher already initialized!"));
     }
     let (name, context) = (c_string(vm, name)?, new_context(vm)?);
@@ -91,72 +94,77 @@ fn initialize(vm: &Vm, cipher: Cipher, name: Str) -> Result<()> {
 
 #[method(OpenSSL::Cipher, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, cipher: Cipher, original: Cipher) -> Result<Cipher> {
-    cipher.uses.set(cipher.uses.get() + 1);
+    cipher.view(vm).uses.set(cipher.view(vm).uses.get() + 1);
     let context = new_context(vm)?;
     // SAFETY: both are alive.
-    FAILURE.check(vm, unsafe { api::EVP_CIPHER_CTX_copy(context.get(), original.context(vm)?) }, "")?;
-    *cipher.edit(vm) = State { context: Some(context), uses: cipher.uses.clone(), ..*original };
+    FAILURE.check(vm, unsafe { api::EVP_CIPHER_CTX_copy(context.get(), original.view(vm).context(vm)?) }, "")?;
+    *cipher.edit(vm) = State { context: Some(context), uses: cipher.view(vm).uses.clone(), ..*original.view(vm) };
     Ok(cipher)
 }
 
 #[method(OpenSSL::Cipher, "reset")]
 fn reset(vm: &Vm, cipher: Cipher) -> Result<Cipher> {
-    cipher.restart(vm, None, None, -1).map(|()| cipher)
+    cipher.view(vm).restart(vm, None, None, -1).map(|()| cipher)
 }
 
 #[method(OpenSSL::Cipher, "encrypt")]
 fn encrypt(vm: &Vm, cipher: Cipher) -> Result<Cipher> {
     cipher.edit(vm).has_key = false;
-    cipher.restart(vm, None, None, 1).map(|()| cipher)
+    cipher.view(vm).restart(vm, None, None, 1).map(|()| cipher)
 }
 
 #[method(OpenSSL::Cipher, "decrypt")]
 fn decrypt(vm: &Vm, cipher: Cipher) -> Result<Cipher> {
     cipher.edit(vm).has_key = false;
-    cipher.restart(vm, None, None, 0).map(|()| cipher)
+    cipher.view(vm).restart(vm, None, None, 0).map(|()| cipher)
 }
 
 #[method(OpenSSL::Cipher, "name")]
 fn name(vm: &Vm, cipher: Cipher) -> Result<Option<String>> {
     // SAFETY: a cipher with a context has an algorithm, whose name is a C string.
-    cipher.context(vm).map(|_| unsafe { text(api::EVP_CIPHER_get0_name(cipher.algorithm)) })
+    cipher.view(vm).context(vm).map(|_| unsafe { text(api::EVP_CIPHER_get0_name(cipher.view(vm).algorithm)) })
 }
 
 #[method(OpenSSL::Cipher, "authenticated?")]
 fn is_authenticated(vm: &Vm, cipher: Cipher) -> Result<bool> {
     // SAFETY: a cipher with a context has an algorithm.
-    cipher.context(vm).map(|_| unsafe { api::EVP_CIPHER_get_flags(cipher.algorithm) } & IS_AUTHENTICATED != 0)
+    cipher
+        .view(vm)
+        .context(vm)
+        .map(|_| unsafe { api::EVP_CIPHER_get_flags(cipher.view(vm).algorithm) } & IS_AUTHENTICATED != 0)
 }
 
 #[method(OpenSSL::Cipher, "key_len")]
 fn key_length(vm: &Vm, cipher: Cipher) -> Result<i32> {
     // SAFETY: the context is alive.
-    cipher.context(vm).map(|context| unsafe { api::EVP_CIPHER_CTX_get_key_length(context) })
+    cipher.view(vm).context(vm).map(|context| unsafe { api::EVP_CIPHER_CTX_get_key_length(context) })
 }
 
 #[method(OpenSSL::Cipher, "iv_len")]
 fn iv_length(vm: &Vm, cipher: Cipher) -> Result<i32> {
     // SAFETY: the context is alive.
-    cipher
-        .context(vm)
-        .map(|context| cipher.iv_length.unwrap_or_else(|| unsafe { api::EVP_CIPHER_CTX_get_iv_length(context) }))
+    cipher.view(vm).context(vm).map(|context| {
+        cipher.view(vm).iv_length.unwrap_or_else(|| unsafe { api::EVP_CIPHER_CTX_get_iv_length(context) })
+    })
 }
 
 #[method(OpenSSL::Cipher, "block_size")]
 fn block_size(vm: &Vm, cipher: Cipher) -> Result<i32> {
     // SAFETY: the context is alive.
-    cipher.context(vm).map(|context| unsafe { api::EVP_CIPHER_CTX_get_block_size(context) })
+    cipher.view(vm).context(vm).map(|context| unsafe { api::EVP_CIPHER_CTX_get_block_size(context) })
 }
 
 #[method(OpenSSL::Cipher, "key_len=")]
 fn set_key_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
     // SAFETY: the context is alive.
-    FAILURE.check(vm, unsafe { api::EVP_CIPHER_CTX_set_key_length(cipher.context(vm)?, len) }, "").map(|()| len)
+    FAILURE
+        .check(vm, unsafe { api::EVP_CIPHER_CTX_set_key_length(cipher.view(vm).context(vm)?, len) }, "")
+        .map(|()| len)
 }
 
 #[method(OpenSSL::Cipher, "iv_len=")]
 fn set_iv_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
-    let context = cipher.authenticated_context(vm, "changing the IV length")?;
+    let context = cipher.view(vm).authenticated_context(vm, "changing the IV length")?;
     // SAFETY: the context is alive, and this command takes no pointer.
     let result = unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_IV_LENGTH, len, null_mut()) };
     FAILURE.check(vm, result, "unable to set IV length")?;
@@ -167,7 +175,9 @@ fn set_iv_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
 #[method(OpenSSL::Cipher, "padding=")]
 fn set_padding(vm: &Vm, cipher: Cipher, Int(padding): Int) -> Result<i32> {
     // SAFETY: the context is alive.
-    FAILURE.check(vm, unsafe { api::EVP_CIPHER_CTX_set_padding(cipher.context(vm)?, padding) }, "").map(|()| padding)
+    FAILURE
+        .check(vm, unsafe { api::EVP_CIPHER_CTX_set_padding(cipher.view(vm).context(vm)?, padding) }, "")
+        .map(|()| padding)
 }
 
 fn check_length(vm: &Vm, bytes: Str, wanted: i32, what: &str) -> Result<()> {
@@ -181,7 +191,7 @@ fn check_length(vm: &Vm, bytes: Str, wanted: i32, what: &str) -> Result<()> {
 #[method(OpenSSL::Cipher, "key=")]
 fn set_key(vm: &Vm, cipher: Cipher, key: Str) -> Result<Str> {
     check_length(vm, key, key_length(vm, cipher)?, "key")?;
-    cipher.restart(vm, Some(key), None, -1)?;
+    cipher.view(vm).restart(vm, Some(key), None, -1)?;
     cipher.edit(vm).has_key = true;
     Ok(key)
 }
@@ -189,32 +199,32 @@ fn set_key(vm: &Vm, cipher: Cipher, key: Str) -> Result<Str> {
 #[method(OpenSSL::Cipher, "iv=")]
 fn set_iv(vm: &Vm, cipher: Cipher, iv: Str) -> Result<Str> {
     check_length(vm, iv, iv_length(vm, cipher)?, "iv")?;
-    cipher.restart(vm, None, Some(iv), -1).map(|()| iv)
+    cipher.view(vm).restart(vm, None, Some(iv), -1).map(|()| iv)
 }
 
 /// Runs `work` on the context and the bytes. Long work is done on a copy, without the lock, so that it is one step to
 /// other threads. It is done again if one of them came between, and some ciphers' contexts cannot be copied.
 fn advance(vm: &mut Vm, cipher: Cipher, data: Str, mut work: impl FnMut(Ptr, &[u8]) -> i32) -> Result<i32> {
     if data.len() >= LEAST_BYTES {
-        let (context, copy, uses) = (cipher.context(vm)?, new_context(vm)?, cipher.uses.get());
+        let (context, copy, uses) = (cipher.view(vm).context(vm)?, new_context(vm)?, cipher.view(vm).uses.get());
         // SAFETY: both are alive.
         if unsafe { api::EVP_CIPHER_CTX_copy(copy.get(), context) } > 0 {
             let result = at_once(vm, data, |data| work(copy.get(), data));
-            if cipher.uses.get() == uses {
+            if cipher.view(vm).uses.get() == uses {
                 cipher.edit(vm).context = Some(copy);
-                cipher.uses.set(uses + 1);
+                cipher.view(vm).uses.set(uses + 1);
                 return Ok(result);
             }
         }
         clear_errors();
     }
-    Ok(work(cipher.context(vm)?, data.bytes(vm)))
+    Ok(work(cipher.view(vm).context(vm)?, data.bytes(vm)))
 }
 
 #[method(OpenSSL::Cipher, "update")]
 fn update(vm: &mut Vm, cipher: Cipher, data: Str, buffer: Option<Nilable<Str>>) -> Result<Str> {
-    let (_, len, mut written) = (cipher.context(vm)?, int_length(vm, data)?, 0);
-    FAILURE.check(vm, cipher.has_key, "key not set")?;
+    let (_, len, mut written) = (cipher.view(vm).context(vm)?, int_length(vm, data)?, 0);
+    FAILURE.check(vm, cipher.view(vm).has_key, "key not set")?;
     let buffer = buffer.and_then(|buffer| buffer.0);
     buffer.map(|buffer| vm.check_frozen(buffer.into())).transpose()?;
     // Other threads run during a long update, and must reach neither its input nor its output.
@@ -239,7 +249,7 @@ fn update(vm: &mut Vm, cipher: Cipher, data: Str, buffer: Option<Nilable<Str>>) 
 
 #[method(OpenSSL::Cipher, "final")]
 fn finish(vm: &Vm, cipher: Cipher) -> Result<Str> {
-    let (context, mut bytes, mut written) = (cipher.context(vm)?, [0; SLACK], 0);
+    let (context, mut bytes, mut written) = (cipher.view(vm).context(vm)?, [0; SLACK], 0);
     // SAFETY: the context is alive, and it writes at most a block.
     match unsafe { api::EVP_CipherFinal_ex(context, bytes.as_mut_ptr(), &raw mut written) } {
         1.. => Ok(binary(vm, &bytes[..written as usize])),
@@ -252,7 +262,7 @@ fn finish(vm: &Vm, cipher: Cipher) -> Result<Str> {
 
 #[method(OpenSSL::Cipher, "auth_data=")]
 fn set_associated_data(vm: &Vm, cipher: Cipher, data: Str) -> Result<Str> {
-    let (context, mut written) = (cipher.authenticated_context(vm, "AEAD")?, 0);
+    let (context, mut written) = (cipher.view(vm).authenticated_context(vm, "AEAD")?, 0);
     // SAFETY: the context is alive. Without room for output, it only reads the bytes.
     let result = unsafe {
         api::EVP_CipherUpdate(context, null_mut(), &raw mut written, data.bytes(vm).as_ptr(), int_length(vm, data)?)
@@ -262,7 +272,7 @@ fn set_associated_data(vm: &Vm, cipher: Cipher, data: Str) -> Result<Str> {
 
 #[method(OpenSSL::Cipher, "ccm_data_len=")]
 fn set_data_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
-    let (context, mut written) = (cipher.authenticated_context(vm, "AEAD")?, 0);
+    let (context, mut written) = (cipher.view(vm).authenticated_context(vm, "AEAD")?, 0);
     let is_ccm = name(vm, cipher)?.is_some_and(|name| name.to_ascii_lowercase().ends_with("ccm"));
     // SAFETY: the context is alive, and in CCM mode a call without bytes only announces their number.
     let result = is_ccm && unsafe { api::EVP_CipherUpdate(context, null_mut(), &raw mut written, null(), len) } > 0;
@@ -271,8 +281,8 @@ fn set_data_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
 
 #[method(OpenSSL::Cipher, "auth_tag")]
 fn tag(vm: &Vm, cipher: Cipher, len: Option<Nilable<Int>>) -> Result<Str> {
-    let (context, mut bytes) = (cipher.authenticated_context(vm, "authentication tag")?, [0_u8; SLACK]);
-    let len = len.and_then(|len| len.0).map_or(cipher.tag_length, |len| len.0);
+    let (context, mut bytes) = (cipher.view(vm).authenticated_context(vm, "authentication tag")?, [0_u8; SLACK]);
+    let len = len.and_then(|len| len.0).map_or(cipher.view(vm).tag_length, |len| len.0);
     // SAFETY: the context is alive, and the room is at least as long as it is told.
     let has_tag = (1..=SLACK as i32).contains(&len)
         && unsafe { api::EVP_CIPHER_CTX_ctrl(context, GET_TAG, len, bytes.as_mut_ptr().cast()) } > 0;
@@ -281,7 +291,8 @@ fn tag(vm: &Vm, cipher: Cipher, len: Option<Nilable<Int>>) -> Result<Str> {
 
 #[method(OpenSSL::Cipher, "auth_tag=")]
 fn set_tag(vm: &Vm, cipher: Cipher, tag: Str) -> Result<Str> {
-    let (context, mut bytes) = (cipher.authenticated_context(vm, "authentication tag")?, tag.bytes(vm).to_vec());
+    let (context, mut bytes) =
+        (cipher.view(vm).authenticated_context(vm, "authentication tag")?, tag.bytes(vm).to_vec());
     // SAFETY: the context is alive, and it reads only the bytes.
     let result = unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_TAG, int_length(vm, tag)?, bytes.as_mut_ptr().cast()) };
     FAILURE.check(vm, result, "unable to set AEAD tag").map(|()| tag)
@@ -289,7 +300,7 @@ fn set_tag(vm: &Vm, cipher: Cipher, tag: Str) -> Result<Str> {
 
 #[method(OpenSSL::Cipher, "auth_tag_len=")]
 fn set_tag_length(vm: &Vm, cipher: Cipher, Int(len): Int) -> Result<i32> {
-    let context = cipher.authenticated_context(vm, "AEAD")?;
+    let context = cipher.view(vm).authenticated_context(vm, "AEAD")?;
     // SAFETY: the context is alive. Without a tag, this command only sets the length.
     let result = unsafe { api::EVP_CIPHER_CTX_ctrl(context, SET_TAG, len, null_mut()) };
     FAILURE.check(vm, result, "unable to set authentication tag length")?;

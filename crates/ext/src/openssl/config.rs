@@ -3,7 +3,7 @@
 use super::api::{self, Ptr, Text};
 use super::{Failure, Owned, Source, binary, clear_errors, items, text};
 use boule_core::protocol::arguments::c_string;
-use boule_vm::{Class, Gc, Result, Str, Value, Vm, class, method, record};
+use boule_vm::{Class, Gc, Result, Str, Trace, Value, Vm, class, method, record};
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 use std::rc::Rc;
@@ -13,8 +13,9 @@ class!(OpenSSL::Config < Object, allocator = allocate);
 const FAILURE: Failure = Failure("ConfigError");
 
 /// Without a structure, it has no sections.
-pub struct Config(Option<Rc<Owned>>);
-record!(Config as "OpenSSL/CONF");
+#[derive(Trace)]
+pub struct Config(#[plain] Option<Rc<Owned>>);
+record!(mut Config as "OpenSSL/CONF");
 
 impl Config {
     pub fn get(&self) -> Option<Ptr> {
@@ -68,7 +69,7 @@ fn read(vm: &Vm, config: Gc<Config>, path: Str) -> Result<Gc<Config>> {
 
 #[method(OpenSSL::Config, "__share", mutates)]
 fn share(vm: &Vm, config: Gc<Config>, original: Gc<Config>) -> Gc<Config> {
-    config.edit(vm).0 = original.0.clone();
+    config.edit(vm).0 = original.view(vm).0.clone();
     config
 }
 
@@ -76,8 +77,10 @@ fn share(vm: &Vm, config: Gc<Config>, original: Gc<Config>) -> Gc<Config> {
 fn sections(vm: &Vm, config: Gc<Config>) -> Vec<Str> {
     // SAFETY: the stack is new, and borrows C strings from the structure, which is alive.
     unsafe {
-        let names =
-            config.get().and_then(|config| Owned::new(api::NCONF_get_section_names(config), api::OPENSSL_sk_free));
+        let names = config
+            .view(vm)
+            .get()
+            .and_then(|config| Owned::new(api::NCONF_get_section_names(config), api::OPENSSL_sk_free));
         let names = names.iter().filter_map(|names| items(names.get())).flatten();
         names.filter_map(|name| bytes(vm, name.cast())).collect()
     }
@@ -89,7 +92,7 @@ fn pairs(vm: &Vm, config: Gc<Config>, section: Str) -> Result<Vec<[Option<Str>; 
     let section = c_string(vm, section)?;
     // SAFETY: the structure is alive and owns the stack. A `CONF_VALUE` is three C strings: section, name and value.
     unsafe {
-        let entries = config.get().and_then(|config| items(api::NCONF_get_section(config, section.as_ptr())));
+        let entries = config.view(vm).get().and_then(|config| items(api::NCONF_get_section(config, section.as_ptr())));
         let pair = |entry: Ptr| [1, 2].map(|index| bytes(vm, *entry.cast::<Text>().add(index)));
         Ok(entries.into_iter().flatten().map(pair).collect())
     }
@@ -100,8 +103,10 @@ fn value(vm: &Vm, config: Gc<Config>, section: Str, name: Str) -> Result<Option<
     let (section, name) = (c_string(vm, section)?, c_string(vm, name)?);
     let section = if section.is_empty() { null() } else { section.as_ptr() };
     // SAFETY: the structure is alive, the names are C strings or null, and so is the answer.
-    let found =
-        config.get().and_then(|config| unsafe { bytes(vm, api::NCONF_get_string(config, section, name.as_ptr())) });
+    let found = config
+        .view(vm)
+        .get()
+        .and_then(|config| unsafe { bytes(vm, api::NCONF_get_string(config, section, name.as_ptr())) });
     clear_errors();
     Ok(found)
 }

@@ -6,7 +6,9 @@ use super::{Failure, Owned, binary, int_length, lookup, room, text};
 use crate::memory::copy;
 use boule_core::protocol::arguments::{Int, c_string};
 use boule_system::thread;
-use boule_vm::{Builtin, Class, Encoding, FromValue, Gc, Nilable, Result, Str, Value, Vm, class, method, record};
+use boule_vm::{
+    Builtin, Class, Encoding, FromValue, Gc, Nilable, Result, Str, Trace, Value, Vm, class, method, record,
+};
 use std::ptr::{null, null_mut};
 
 class!(OpenSSL::Digest < Digest::Class, allocator = allocate);
@@ -30,7 +32,7 @@ impl Algorithm {
 impl FromValue for Algorithm {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let Some(name) = value.as_string() else {
-            return vm.convert::<Gc<Digest>>(value)?.state(vm).map(|state| state.1);
+            return vm.convert::<Gc<Digest>>(value)?.view(vm).state(vm).map(|state| state.1);
         };
         let name = c_string(vm, name)?;
         let found = lookup::digest(&name);
@@ -40,8 +42,9 @@ impl FromValue for Algorithm {
     }
 }
 
-struct Digest(Option<(Running, Algorithm)>);
-record!(Digest as "OpenSSL/Digest");
+#[derive(Trace)]
+struct Digest(#[plain] Option<(Running, Algorithm)>);
+record!(mut Digest as "OpenSSL/Digest");
 
 impl Digest {
     fn running(&self, vm: &Vm) -> Result<&(Running, Algorithm)> {
@@ -78,7 +81,7 @@ fn initialize(vm: &mut Vm, digest: Gc<Digest>, algorithm: Algorithm, data: Optio
 
 #[method(OpenSSL::Digest, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, digest: Gc<Digest>, original: Gc<Digest>) -> Result<Gc<Digest>> {
-    let &(ref source, algorithm) = original.running(vm)?;
+    let &(ref source, algorithm) = original.view(vm).running(vm)?;
     // SAFETY: it is a digest's.
     let context = unsafe { OF_DIGEST.duplicate(vm, source) }?;
     digest.edit(vm).start(context, algorithm);
@@ -87,7 +90,7 @@ fn initialize_copy(vm: &Vm, digest: Gc<Digest>, original: Gc<Digest>) -> Result<
 
 #[method(OpenSSL::Digest, "reset")]
 fn reset(vm: &Vm, digest: Gc<Digest>) -> Result<Gc<Digest>> {
-    let (context, algorithm) = digest.state(vm)?;
+    let (context, algorithm) = digest.view(vm).state(vm)?;
     // SAFETY: both are alive.
     DIGEST
         .check(vm, unsafe { api::EVP_DigestInit_ex(context, algorithm.0, null_mut()) }, "Digest initialization failed")
@@ -96,7 +99,7 @@ fn reset(vm: &Vm, digest: Gc<Digest>) -> Result<Gc<Digest>> {
 
 #[method(OpenSSL::Digest, "update", "<<")]
 fn update(vm: &mut Vm, digest: Gc<Digest>, data: Str) -> Result<Gc<Digest>> {
-    let running = &raw const digest.running(vm)?.0;
+    let running = &raw const digest.view(vm).running(vm)?.0;
     // SAFETY: it is a digest's, and this frame keeps the record.
     unsafe { OF_DIGEST.absorb(vm, running, data) }.map(|()| digest)
 }
@@ -105,7 +108,7 @@ fn update(vm: &mut Vm, digest: Gc<Digest>, data: Str) -> Result<Gc<Digest>> {
 fn finish(vm: &Vm, digest: Gc<Digest>) -> Result<Str> {
     let (mut bytes, mut len) = ([0; LARGEST_DIGEST], 0);
     // SAFETY: the context is alive, and no digest is larger than the room.
-    let result = unsafe { api::EVP_DigestFinal_ex(digest.state(vm)?.0, bytes.as_mut_ptr(), &raw mut len) };
+    let result = unsafe { api::EVP_DigestFinal_ex(digest.view(vm).state(vm)?.0, bytes.as_mut_ptr(), &raw mut len) };
     DIGEST.check(vm, result, "EVP_DigestFinal_ex")?;
     Ok(binary(vm, &bytes[..len as usize]))
 }
@@ -128,8 +131,9 @@ fn block_length(_: &Vm, algorithm: Algorithm) -> i32 {
     unsafe { api::EVP_MD_get_block_size(algorithm.0) }
 }
 
-struct Hmac(Option<Running>);
-record!(Hmac as "OpenSSL/HMAC");
+#[derive(Trace)]
+struct Hmac(#[plain] Option<Running>);
+record!(mut Hmac as "OpenSSL/HMAC");
 
 impl Hmac {
     fn running(&self, vm: &Vm) -> Result<&Running> {
@@ -163,14 +167,14 @@ fn initialize_hmac(vm: &Vm, hmac: Gc<Hmac>, key: Str, algorithm: Algorithm) -> R
 
 #[method(OpenSSL::HMAC, "initialize_copy", private, mutates)]
 fn copy_hmac(vm: &Vm, hmac: Gc<Hmac>, original: Gc<Hmac>) -> Result<Gc<Hmac>> {
-    let context = original.copy(vm)?;
+    let context = original.view(vm).copy(vm)?;
     hmac.edit(vm).start(context);
     Ok(hmac)
 }
 
 #[method(OpenSSL::HMAC, "update", "<<")]
 fn update_hmac(vm: &mut Vm, hmac: Gc<Hmac>, data: Str) -> Result<Gc<Hmac>> {
-    let running = std::ptr::from_ref(hmac.running(vm)?);
+    let running = std::ptr::from_ref(hmac.view(vm).running(vm)?);
     // SAFETY: it is an HMAC's, and this frame keeps the record.
     unsafe { OF_HMAC.absorb(vm, running, data) }.map(|()| hmac)
 }
@@ -180,7 +184,7 @@ fn reset_hmac(vm: &Vm, hmac: Gc<Hmac>) -> Result<Gc<Hmac>> {
     // SAFETY: the context is alive. Without a key or a digest, it keeps those that it has.
     HMAC.check(
         vm,
-        unsafe { api::HMAC_Init_ex(hmac.running(vm)?.get(), null(), 0, null_mut(), null_mut()) },
+        unsafe { api::HMAC_Init_ex(hmac.view(vm).running(vm)?.get(), null(), 0, null_mut(), null_mut()) },
         "HMAC_Init_ex",
     )
     .map(|()| hmac)
@@ -188,7 +192,7 @@ fn reset_hmac(vm: &Vm, hmac: Gc<Hmac>) -> Result<Gc<Hmac>> {
 
 #[method(OpenSSL::HMAC, "digest")]
 fn hmac_digest(vm: &Vm, hmac: Gc<Hmac>) -> Result<Str> {
-    let (copy, mut bytes, mut len) = (hmac.copy(vm)?, [0; LARGEST_DIGEST], 0);
+    let (copy, mut bytes, mut len) = (hmac.view(vm).copy(vm)?, [0; LARGEST_DIGEST], 0);
     // SAFETY: the context is alive, and no digest is larger than the room.
     HMAC.check(vm, unsafe { api::HMAC_Final(copy.get(), bytes.as_mut_ptr(), &raw mut len) }, "HMAC_Final")?;
     Ok(binary(vm, &bytes[..len as usize]))

@@ -254,7 +254,7 @@ fn make_extension(
     unsafe {
         let context = context.as_mut_ptr().cast();
         let empty = EXTENSION.failure.own(vm, api::NCONF_new(null_mut()), api::NCONF_free, "NCONF_new")?;
-        let configuration = config.0.and_then(|config| config.get()).unwrap_or(empty.get());
+        let configuration = config.0.and_then(|config| config.view(vm).get()).unwrap_or(empty.get());
         api::X509V3_set_ctx(context, source(0), source(1), source(2), source(3), 0);
         api::X509V3_set_nconf(context, configuration);
         let made = api::X509V3_EXT_nconf(configuration, context, name.as_ptr(), value.as_ptr());

@@ -64,7 +64,7 @@ impl Failure {
         if reason.as_deref() == Some("malloc failure") {
             return vm.no_memory();
         }
-        let unwind = vm.error_of(vm.class_named(&format!("OpenSSL::{}", self.0)), describe(reason));
+        let unwind = vm.error(vm.class_named(&format!("OpenSSL::{}", self.0)), describe(reason));
         if let Cause::Exception(exception) = vm.cause() {
             vm.force_field(exception, sym!("@__errors"), vm.value(errors));
         }

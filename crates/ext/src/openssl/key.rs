@@ -5,7 +5,7 @@ use super::number::Number;
 use super::{Failure, Owned, binary, clear_errors, int_length, text};
 use boule_core::protocol::arguments::c_string;
 use boule_vm::{
-    Builtin, Class, FromValue, Gc, Hash, Nilable, Result, Str, Symbol, Value, Vm, class, method, module, record,
+    Builtin, Class, FromValue, Gc, Hash, Nilable, Result, Str, Symbol, Trace, Value, Vm, class, method, module, record,
 };
 use dashu_int::IBig;
 use std::ffi::CStr;
@@ -23,8 +23,9 @@ const PARAMETERS: i32 = 0x84;
 const PUBLIC: i32 = PARAMETERS | 2;
 const PRIVATE: i32 = PUBLIC | 1;
 
-pub struct Slot(Option<Owned>);
-record!(Slot as "OpenSSL/EVP_PKEY");
+#[derive(Trace)]
+pub struct Slot(#[plain] Option<Owned>);
+record!(mut Slot as "OpenSSL/EVP_PKEY");
 
 /// A reference of its own to the key of an argument.
 pub struct Key(pub Owned);
@@ -63,7 +64,7 @@ impl FromValue for Key {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let slot: Gc<Slot> = vm.convert(value)?;
         // SAFETY: the key is alive, and the new reference is the result's.
-        let key = slot.0.as_ref().and_then(|key| unsafe {
+        let key = slot.view(vm).0.as_ref().and_then(|key| unsafe {
             api::EVP_PKEY_up_ref(key.get());
             Self::take(key.get())
         });

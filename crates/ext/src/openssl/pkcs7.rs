@@ -9,7 +9,7 @@ use super::key::Key;
 use super::store::Store;
 use super::{Failure, Form, Owned, Source, callback, clear_errors, int_length, items, lookup, text};
 use boule_core::protocol::arguments::{Int, c_string};
-use boule_vm::{Class, FromValue, Gc, Nilable, Result, Str, Symbol, Value, Vm, class, method, record};
+use boule_vm::{Class, FromValue, Gc, Nilable, Result, Str, Symbol, Trace, Value, Vm, class, method, record};
 use std::ptr::null_mut;
 
 class!(OpenSSL::PKCS7 < Object, allocator = allocate);
@@ -38,8 +38,9 @@ struct Head {
     content: *mut Ptr,
 }
 
-struct Slot(Option<Owned>);
-record!(Slot as "OpenSSL/PKCS7");
+#[derive(Trace)]
+struct Slot(#[plain] Option<Owned>);
+record!(mut Slot as "OpenSSL/PKCS7");
 
 /// That of an argument, which keeps it alive.
 #[derive(Clone, Copy)]
@@ -48,7 +49,7 @@ struct Message(Ptr);
 impl FromValue for Message {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let slot: Gc<Slot> = vm.convert(value)?;
-        slot.0.as_ref().map(|message| Self(message.get())).ok_or_else(|| FAILURE.raise(vm, "PKCS7_new"))
+        slot.view(vm).0.as_ref().map(|message| Self(message.get())).ok_or_else(|| FAILURE.raise(vm, "PKCS7_new"))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::api::{self, Ptr};
 use super::{Failure, text};
 use boule_core::protocol::arguments::c_string;
-use boule_vm::{Gc, Result, Str, Value, Vm, class, method, record};
+use boule_vm::{Gc, Result, Str, Trace, Value, Vm, class, known_class, method, record};
 use std::ptr::{NonNull, null_mut};
 
 class!(OpenSSL::Provider < Object, allocator = none);
@@ -11,8 +11,9 @@ class!(OpenSSL::Provider < Object, allocator = none);
 const FAILURE: Failure = Failure("Provider::ProviderError");
 
 /// It stays loaded until it is told otherwise, even if its object dies.
-struct Provider(Option<NonNull<libc::c_void>>);
-record!(Provider as "OpenSSL/Provider");
+#[derive(Trace)]
+struct Provider(#[plain] Option<NonNull<libc::c_void>>);
+record!(mut Provider as "OpenSSL/Provider");
 
 impl Provider {
     fn get(&self, vm: &Vm) -> Result<Ptr> {
@@ -26,7 +27,7 @@ fn load(vm: &Vm, _: Value, name: Str) -> Result<Gc<Provider>> {
     // SAFETY: the name is a C string.
     let provider = NonNull::new(unsafe { api::OSSL_PROVIDER_try_load(null_mut(), name.as_ptr(), 1) });
     FAILURE.check(vm, provider.is_some(), &format!("Failed to load {} provider", name.to_string_lossy()))?;
-    Ok(Gc::new(vm, vm.class_named("OpenSSL::Provider"), Provider(provider)))
+    Ok(Gc::new(vm, vm.class(known_class!(OpenSSL::Provider)), Provider(provider)))
 }
 
 #[method(OpenSSL::Provider, "provider_names", singleton)]
@@ -45,12 +46,12 @@ fn names(vm: &Vm, _: Value) -> Result<Vec<String>> {
 #[method(OpenSSL::Provider, "name")]
 fn name(vm: &Vm, provider: Gc<Provider>) -> Result<Option<String>> {
     // SAFETY: it is loaded, and its name is a C string.
-    provider.get(vm).map(|provider| unsafe { text(api::OSSL_PROVIDER_get0_name(provider)) })
+    provider.view(vm).get(vm).map(|provider| unsafe { text(api::OSSL_PROVIDER_get0_name(provider)) })
 }
 
 #[method(OpenSSL::Provider, "unload")]
 fn unload(vm: &Vm, provider: Gc<Provider>) -> Result<bool> {
-    let loaded = provider.get(vm)?;
+    let loaded = provider.view(vm).get(vm)?;
     provider.edit(vm).0 = None;
     // SAFETY: it is loaded, and this was the only use of that reference.
     FAILURE.check(vm, unsafe { api::OSSL_PROVIDER_unload(loaded) }, "Failed to unload provider").map(|()| true)

@@ -5,14 +5,15 @@ use super::document::{CERTIFICATE, Certificates, REVOCATIONS};
 use super::{Failure, Owned, callback, clear_errors, text};
 use boule_core::protocol::arguments::Int;
 use boule_system::path::FilePath;
-use boule_vm::{Array, Class, Gc, Nilable, Result, Str, Symbol, Value, Vm, class, method, record, sym};
+use boule_vm::{Array, Class, Gc, Nilable, Result, Str, Symbol, Trace, Value, Vm, class, method, record, sym};
 
 class!(OpenSSL::X509::Store < Object, allocator = allocate);
 
 const FAILURE: Failure = Failure("X509::StoreError");
 const REJECTED: i32 = 28;
 
-pub struct Store(Option<Owned>);
+#[derive(Trace)]
+pub struct Store(#[plain] Option<Owned>);
 record!(Store as "OpenSSL/X509/STORE");
 
 impl Store {

@@ -7,7 +7,7 @@ use super::store::{self, Store};
 use super::tls_socket::SESSION;
 use super::{Failure, Owned, callback, items, text};
 use boule_core::protocol::arguments::c_string;
-use boule_vm::{Class, FromValue, Gc, Result, Str, Symbol, Value, Vm, class, method, module, record};
+use boule_vm::{Class, FromValue, Gc, Result, Str, Symbol, Trace, Value, Vm, class, method, module, record};
 use std::ptr::null_mut;
 
 module!(OpenSSL::SSL);
@@ -27,7 +27,8 @@ pub mod command {
     pub const CHOOSE_DH_PARAMETERS: i32 = 118;
 }
 
-struct Slot(Option<Owned>);
+#[derive(Trace)]
+struct Slot(#[plain] Option<Owned>);
 record!(Slot as "OpenSSL/SSL/CTX");
 
 /// That of an argument, which keeps it alive.

@@ -9,7 +9,7 @@ use boule_core::protocol::arguments::c_string;
 use boule_system::errno::{errno_error, os_error};
 use boule_system::io::Io;
 use boule_system::os::descriptor;
-use boule_vm::{Class, FromValue, Gc, NIL, Nilable, Result, Str, Value, Vm, class, method, record, sym};
+use boule_vm::{Class, FromValue, Gc, NIL, Nilable, Result, Str, Trace, Value, Vm, class, method, record, sym};
 use std::ptr::{null, null_mut};
 
 class!(OpenSSL::SSL::SSLSocket < Object, allocator = allocate);
@@ -20,8 +20,9 @@ pub const SESSION: Form = Failure("SSL::Session::SessionError")
 /// The most that one TLS record holds, and so that one read gives.
 const LARGEST_RECORD: usize = 1 << 14;
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct State {
+    #[plain]
     ssl: Option<Owned>,
     io: Option<Io>,
     /// OpenSSL has called back into Ruby, and must not be entered again to change the connection.
@@ -31,7 +32,7 @@ struct State {
     /// The answer of a callback, which OpenSSL reads after that has returned.
     lent: Vec<u8>,
 }
-record!(State as "OpenSSL/SSL": io);
+record!(mut State as "OpenSSL/SSL");
 
 #[derive(Clone, Copy)]
 struct Connection {
@@ -43,6 +44,7 @@ impl FromValue for Connection {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let state: Gc<State> = vm.convert(value)?;
         let ssl = state
+            .view(vm)
             .ssl
             .as_ref()
             .ok_or_else(|| vm.error(boule_vm::Builtin::RuntimeError, "SSL is not initialized"))?
@@ -57,8 +59,8 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 
 #[method(OpenSSL::SSL::SSLSocket, "__attach")]
 fn attach(vm: &mut Vm, state: Gc<State>, stream: Io, context: Context) -> Result<()> {
-    FAILURE.check(vm, state.ssl.is_none(), "SSL already initialized")?;
-    let fd = stream.descriptor(vm)?;
+    FAILURE.check(vm, state.view(vm).ssl.is_none(), "SSL already initialized")?;
+    let fd = stream.view(vm).descriptor(vm)?;
     descriptor::set_nonblocking(fd, true).map_err(|error| os_error(vm, &error, ""))?;
     // SAFETY: the connection is new, and takes a reference to the context. It never closes the descriptor.
     unsafe {
@@ -73,7 +75,7 @@ fn attach(vm: &mut Vm, state: Gc<State>, stream: Io, context: Context) -> Result
 pub fn lend(vm: &mut Vm, socket: Value, string: Value) -> Result<(*const u8, usize)> {
     let (state, string): (Gc<State>, Str) = (vm.convert(socket)?, vm.convert(string)?);
     state.edit(vm).lent = string.bytes(vm).to_vec();
-    Ok((state.lent.as_ptr(), state.lent.len()))
+    Ok((state.view(vm).lent.as_ptr(), state.view(vm).lent.len()))
 }
 
 impl Connection {
@@ -85,8 +87,8 @@ impl Connection {
         const SYSTEM_ERROR: i32 = 5;
         const ENDED: i32 = 6;
         // Once the stream is closed, its descriptor's number may be another file's.
-        self.state.io.map(|stream| stream.descriptor(vm)).transpose()?;
-        FAILURE.check(vm, !self.state.is_busy, "the connection is in use by a callback")?;
+        self.state.view(vm).io.map(|stream| stream.view(vm).descriptor(vm)).transpose()?;
+        FAILURE.check(vm, !self.state.view(vm).is_busy, "the connection is in use by a callback")?;
         clear_errors();
         self.state.edit(vm).is_busy = true;
         let outcome = callback::allowing(vm, self.state.into(), || {
@@ -161,8 +163,11 @@ fn write(vm: &mut Vm, connection: Connection, data: Str) -> Result<Value> {
 
 /// Says goodbye if that can be done at once. The peer may be gone already, so a failure is no news.
 #[method(OpenSSL::SSL::SSLSocket, "__shut_down")]
-fn shut_down(_: &Vm, Connection { state, ssl }: Connection) {
-    if !state.is_busy && !state.has_failed && state.io.is_some_and(|stream| stream.file.is_some()) {
+fn shut_down(vm: &Vm, Connection { state, ssl }: Connection) {
+    if !state.view(vm).is_busy
+        && !state.view(vm).has_failed
+        && state.view(vm).io.is_some_and(|stream| stream.view(vm).file.is_some())
+    {
         // SAFETY: the connection is alive, and so is its descriptor.
         unsafe { api::SSL_shutdown(ssl) };
         clear_errors();
@@ -184,7 +189,7 @@ fn name_server(vm: &Vm, connection: Connection, name: Nilable<Str>) -> Result<()
 
 #[method(OpenSSL::SSL::SSLSocket, "__resume")]
 fn resume(vm: &Vm, connection: Connection, session: Str) -> Result<()> {
-    FAILURE.check(vm, !connection.state.is_busy, "the connection is in use by a callback")?;
+    FAILURE.check(vm, !connection.state.view(vm).is_busy, "the connection is in use by a callback")?;
     // SAFETY: both are alive, and the connection takes a reference of its own.
     FAILURE.check(
         vm,

@@ -1,8 +1,10 @@
 //! `Psych::Emitter`: events, written to an IO by libyaml.
 
 use crate::memory::notice_growth;
-use boule_vm::OutsideBytes;
-use boule_vm::{Array, Builtin, Class, Encoding, Gc, Nilable, Result, Str, Value, Vm, class, method, record, sym};
+use boule_vm::{
+    Array, Builtin, Class, Encoding, Gc, Nilable, OutsideBytes, Result, Str, Trace, Value, Vm, class, method, record,
+    sym,
+};
 use std::ffi::{CStr, CString, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
@@ -16,7 +18,9 @@ const EMITTER_BYTES: usize = 48 << 10;
 const SCALAR_COST: usize = 12;
 
 /// Invariant: `raw` is initialised and writes to `output`, and neither leaves its box.
+#[derive(Trace)]
 struct Emitter {
+    #[plain]
     raw: Box<MaybeUninit<yaml_emitter_t>>,
     #[expect(clippy::box_collection, reason = "libyaml holds the address of the Vec")]
     output: Box<Vec<u8>>,
@@ -27,7 +31,7 @@ struct Emitter {
     canonical: bool,
     _held: OutsideBytes,
 }
-record!(Emitter as "Psych::Emitter");
+record!(mut Emitter as "Psych::Emitter");
 
 impl Drop for Emitter {
     fn drop(&mut self) {
@@ -83,18 +87,18 @@ fn set_canonical(vm: &Vm, emitter: Gc<Emitter>, canonical: Value) {
 }
 
 #[method(Psych::Emitter, "indentation")]
-fn indentation(_: &Vm, emitter: Gc<Emitter>) -> i64 {
-    emitter.indentation
+fn indentation(vm: &Vm, emitter: Gc<Emitter>) -> i64 {
+    emitter.view(vm).indentation
 }
 
 #[method(Psych::Emitter, "line_width")]
-fn line_width(_: &Vm, emitter: Gc<Emitter>) -> i64 {
-    emitter.line_width
+fn line_width(vm: &Vm, emitter: Gc<Emitter>) -> i64 {
+    emitter.view(vm).line_width
 }
 
 #[method(Psych::Emitter, "canonical")]
-fn canonical(_: &Vm, emitter: Gc<Emitter>) -> bool {
-    emitter.canonical
+fn canonical(vm: &Vm, emitter: Gc<Emitter>) -> bool {
+    emitter.view(vm).canonical
 }
 
 /// `fill` initialises the event, and says whether it could.

@@ -3,9 +3,10 @@
 use super::input::Input;
 use crate::memory::notice_growth;
 use boule_core::strings::encoding;
-use boule_vm::OutsideBytes;
-use boule_vm::{Array, Builtin, Encoding, Gc, NIL, Result, Str, Symbol, Unwind, Value, Vm};
-use boule_vm::{class, method, record, setup, sym};
+use boule_vm::{
+    Array, Builtin, Encoding, Gc, NIL, OutsideBytes, Result, Str, Symbol, Trace, Unwind, Value, Vm, class, known_class,
+    method, record, setup, sym,
+};
 use std::ffi::CStr;
 use std::mem::MaybeUninit;
 use unsafe_libyaml::{self as yaml, yaml_event_t, yaml_event_type_t as Kind, yaml_mark_t, yaml_parser_t};
@@ -13,7 +14,7 @@ use unsafe_libyaml::{self as yaml, yaml_event_t, yaml_event_type_t as Kind, yaml
 class!(Psych::Parser < Object);
 setup!(|vm| {
     for (number, name) in (0..).zip(["ANY", "UTF8", "UTF16LE", "UTF16BE"]) {
-        vm.define_constant(vm.class_named("Psych::Parser"), name, Value::small(number));
+        vm.define_constant(vm.class(known_class!(Psych::Parser)), name, Value::small(number));
     }
     Ok(())
 });
@@ -28,8 +29,9 @@ struct Parser {
 }
 
 /// Frees a parser whose fiber is never resumed.
-struct Keeper(Option<Parser>);
-record!(Keeper as "YAML parser");
+#[derive(Trace)]
+struct Keeper(#[plain] Option<Parser>);
+record!(mut Keeper as "YAML parser");
 
 /// How a `yaml_parser_t` starts. The port keeps C's layout, but has made the mark private.
 #[repr(C)]
@@ -115,7 +117,7 @@ impl Parser {
         };
         let [line, column, offset] =
             [raw.context_mark.line + 1, raw.context_mark.column + 1, raw.problem_offset].map(|number| vm.value(number));
-        let class = vm.class_named("Psych::SyntaxError").into();
+        let class = vm.class(known_class!(Psych::SyntaxError)).into();
         let made = vm.send(class, sym!("new"), &[path, line, column, offset, problem, context]);
         made.map_or_else(|unwind| unwind, |exception| vm.raise(exception))
     }

@@ -4,10 +4,9 @@ use super::{Address, Impatience, NEW_FLAGS, attempt, failure, wrap};
 use boule_core::protocol::arguments::Int;
 use boule_system::errno::{errno_error, error_of_class, system_call};
 use boule_system::io::{self, Io};
-use boule_system::os::checked;
-use boule_system::os::descriptor;
+use boule_system::os::{checked, descriptor};
 use boule_system::thread::{self, Wait};
-use boule_vm::{Block, Class, Nilable, Result, Str, Unwind, Value, Vm, method, sym};
+use boule_vm::{Block, Class, Nilable, Result, Str, Unwind, Value, Vm, known_class, method, sym};
 use std::time::Duration;
 
 /// The block describes the address, so that no text is made unless the call fails.
@@ -19,20 +18,20 @@ fn address_failure(vm: &mut Vm, number: i32, call: &str, block: Block) -> Unwind
 #[method(BasicSocket, "__bind")]
 fn bind(vm: &mut Vm, socket: Io, address: Address, block: Block) -> Result<i32> {
     // SAFETY: it reads only the address.
-    let result = checked(unsafe { libc::bind(socket.descriptor(vm)?, address.pointer(), address.len) });
+    let result = checked(unsafe { libc::bind(socket.view(vm).descriptor(vm)?, address.pointer(), address.len) });
     result.map_err(|error| address_failure(vm, error.raw_os_error().unwrap_or(0), "bind(2)", block))
 }
 
 #[method(BasicSocket, "__listen")]
 fn listen(vm: &Vm, socket: Io, backlog: Int) -> Result<i32> {
     // SAFETY: it touches no memory.
-    system_call(vm, unsafe { libc::listen(socket.descriptor(vm)?, backlog.0) }, "listen(2)")
+    system_call(vm, unsafe { libc::listen(socket.view(vm).descriptor(vm)?, backlog.0) }, "listen(2)")
 }
 
 #[method(BasicSocket, "__shutdown")]
 fn shutdown(vm: &Vm, socket: Io, how: Int) -> Result<i32> {
     // SAFETY: it touches no memory.
-    system_call(vm, unsafe { libc::shutdown(socket.descriptor(vm)?, how.0) }, "shutdown(2)")
+    system_call(vm, unsafe { libc::shutdown(socket.view(vm).descriptor(vm)?, how.0) }, "shutdown(2)")
 }
 
 /// The new socket, or its descriptor without a class; with its peer's address if that is wanted.
@@ -63,7 +62,7 @@ fn accept(
 
 /// The error number, or zero.
 fn start_connecting(vm: &Vm, socket: Io, address: &Address) -> Result<i32> {
-    let fd = socket.descriptor(vm)?;
+    let fd = socket.view(vm).descriptor(vm)?;
     // SAFETY: it reads only the address.
     let result = descriptor::set_nonblocking(fd, true)
         .and_then(|()| checked(unsafe { libc::connect(fd, address.pointer(), address.len) }));
@@ -73,7 +72,7 @@ fn start_connecting(vm: &Vm, socket: Io, address: &Address) -> Result<i32> {
 /// False if the time, which is the socket's own unless one is given, runs out.
 #[method(BasicSocket, "__connect")]
 fn connect(vm: &mut Vm, socket: Io, address: Address, timeout: Value, block: Block) -> Result<bool> {
-    let limit = Wait::for_interval(vm, timeout.non_nil().or(Some(socket.timeout)), Wait::Forever)?;
+    let limit = Wait::for_interval(vm, timeout.non_nil().or(Some(socket.view(vm).timeout)), Wait::Forever)?;
     let number = loop {
         match start_connecting(vm, socket, &address)? {
             // A local server's queue is full, and there is no event for its having room.
@@ -98,7 +97,7 @@ fn connect_nonblock(vm: &mut Vm, socket: Io, address: Address, raises: bool, blo
         (0, _) | (libc::EISCONN, false) => Ok(0.into()),
         (libc::EINPROGRESS, false) => Ok(sym!("wait_writable").into()),
         (libc::EINPROGRESS, true) => {
-            let class = vm.class_named("IO::EINPROGRESSWaitWritable");
+            let class = vm.class(known_class!(IO::EINPROGRESSWaitWritable));
             Err(error_of_class(vm, class, libc::EINPROGRESS, " - connect(2) would block"))
         }
         (number, _) => Err(address_failure(vm, number, "connect(2)", block)),

@@ -90,7 +90,7 @@ fn send(
         }
         // The system would go on by itself for a socket that blocks, but is never asked to wait for one.
         let goes_on = sent < data.len() && impatience.0.is_none() && flags & libc::MSG_DONTWAIT == 0;
-        if !goes_on || descriptor::is_nonblocking(socket.descriptor(vm)?).unwrap_or(true) {
+        if !goes_on || descriptor::is_nonblocking(socket.view(vm).descriptor(vm)?).unwrap_or(true) {
             return Ok(vm.value(sent));
         }
         controls.clear();
@@ -137,7 +137,7 @@ fn receive(
         .map(|count| usize::try_from(count).map(|count| count.min(LARGEST_MESSAGE)))
         .transpose()
         .map_err(negative)?;
-    if socket.has_input() {
+    if socket.view(vm).has_input() {
         return Err(
             vm.error(IOError, format!("{} for buffered IO", if name == "recvmsg(2)" { "recvmsg" } else { "recv" }))
         );

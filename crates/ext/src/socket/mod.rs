@@ -11,7 +11,10 @@ use boule_core::protocol::arguments::Int;
 use boule_system::errno::{errno_error, system_call};
 use boule_system::io::{self, Coding, Io, Kind};
 use boule_system::os::checked;
-use boule_vm::{Class, Encoding, FromValue, Gc, Nilable, Result, Str, Unwind, Value, Vm, class, method, record, sym};
+use boule_vm::{
+    Class, Encoding, FromValue, Gc, Nilable, Result, Str, Trace, Unwind, Value, Vm, class, known_class, method, record,
+    state, sym,
+};
 use libc::{c_int, sockaddr, socklen_t};
 use std::fs::File;
 use std::os::fd::FromRawFd;
@@ -22,7 +25,7 @@ class!(Socket < BasicSocket);
 class!(SocketError < StandardError);
 
 boule_vm::setup!(|vm| {
-    let class = vm.class_named("BasicSocket");
+    let class = vm.class(known_class!(BasicSocket));
     vm.set_definition(class, sym!("initialize"), Some(boule_vm::class::Definition::Undefined));
     Ok(())
 });
@@ -86,7 +89,7 @@ fn attempt<T>(
     mut call: impl FnMut(&mut Vm, c_int) -> Result<std::io::Result<T>>,
 ) -> Result<std::result::Result<T, Value>> {
     loop {
-        let fd = socket.descriptor(vm)?;
+        let fd = socket.view(vm).descriptor(vm)?;
         match (call(vm, fd)?, impatience.0) {
             (Ok(result), _) => return Ok(Ok(result)),
             (Err(error), _) if error.raw_os_error() == Some(libc::EINTR) => vm.poll()?,
@@ -97,11 +100,12 @@ fn attempt<T>(
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Defaults {
     looks_up_names: bool,
 }
-record!(Defaults as "socket defaults");
+record!(mut Defaults as "socket defaults");
+state!(Defaults, Process);
 
 fn attach(vm: &Vm, socket: Io, fd: c_int) -> Io {
     let stream = socket.edit(vm);
@@ -109,7 +113,7 @@ fn attach(vm: &Vm, socket: Io, fd: c_int) -> Io {
     stream.attach(unsafe { File::from_raw_fd(fd) });
     (stream.readable, stream.writable, stream.sync, stream.coding) =
         (true, true, true, Coding::binary(Default::default()));
-    if vm.state::<Defaults>().looks_up_names {
+    if vm.state::<Defaults>().view(vm).looks_up_names {
         vm.force_field(socket.into(), sym!("@__looks_up_names"), true.into());
     }
     socket
@@ -124,7 +128,7 @@ fn for_fd(vm: &Vm, class: Class, Int(fd): Int) -> Result<Io> {
     // SAFETY: this only asks about the descriptor.
     system_call(vm, unsafe { libc::fcntl(fd, libc::F_GETFD) }, "fstat(2)")?;
     let socket = wrap(vm, class, fd);
-    if socket.kind != Kind::Socket {
+    if socket.view(vm).kind != Kind::Socket {
         socket.edit(vm).is_borrowed = true;
         return Err(errno_error(vm, libc::EBADF, "not a socket file descriptor"));
     }
@@ -134,7 +138,7 @@ fn for_fd(vm: &Vm, class: Class, Int(fd): Int) -> Result<Io> {
 /// Gives the receiver a new descriptor, in place of any that it has.
 #[method(BasicSocket, "__open")]
 fn open(vm: &mut Vm, socket: Io, family: Int, kind: Int, protocol: Int) -> Result<Io> {
-    if socket.file.is_some() {
+    if socket.view(vm).file.is_some() {
         io::close(vm, socket)?;
     }
     // SAFETY: it touches no memory.
@@ -145,10 +149,10 @@ fn open(vm: &mut Vm, socket: Io, family: Int, kind: Int, protocol: Int) -> Resul
 /// Moves the other socket's descriptor to the receiver.
 #[method(BasicSocket, "__take_over")]
 fn take_over(vm: &mut Vm, socket: Io, other: Io) -> Result<Io> {
-    if socket.file.is_some() {
+    if socket.view(vm).file.is_some() {
         io::close(vm, socket)?;
     }
-    let fd = other.descriptor(vm)?;
+    let fd = other.view(vm).descriptor(vm)?;
     other.edit(vm).is_borrowed = true;
     io::close(vm, other).map(|_| attach(vm, socket, fd))
 }
@@ -166,7 +170,7 @@ fn pair(vm: &mut Vm, class: Class, family: Int, kind: Int, protocol: Int) -> Res
 
 #[method(BasicSocket, "do_not_reverse_lookup", singleton)]
 fn avoids_lookups(vm: &Vm, _: Value) -> bool {
-    !vm.state::<Defaults>().looks_up_names
+    !vm.state::<Defaults>().view(vm).looks_up_names
 }
 
 #[method(BasicSocket, "do_not_reverse_lookup=", singleton)]
@@ -181,7 +185,7 @@ fn name_of(
     call: &str,
     ask: unsafe extern "C" fn(c_int, *mut sockaddr, *mut socklen_t) -> c_int,
 ) -> Result<Address> {
-    let (fd, mut address) = (socket.descriptor(vm)?, Address::ROOM);
+    let (fd, mut address) = (socket.view(vm).descriptor(vm)?, Address::ROOM);
     let (place, len) = address.places();
     // SAFETY: it writes no more than the room that it is told of.
     system_call(vm, unsafe { ask(fd, place, len) }, call).map(|_| address)
@@ -199,7 +203,7 @@ fn peer_name(vm: &Vm, socket: Io) -> Result<Address> {
 
 #[method(BasicSocket, "__option")]
 fn option(vm: &Vm, socket: Io, level: Int, name: Int) -> Result<Str> {
-    let (fd, mut bytes, mut len) = (socket.descriptor(vm)?, [0_u8; 256], 256);
+    let (fd, mut bytes, mut len) = (socket.view(vm).descriptor(vm)?, [0_u8; 256], 256);
     // SAFETY: it writes no more than the room that it is told of.
     let result = unsafe { libc::getsockopt(fd, level.0, name.0, bytes.as_mut_ptr().cast(), &raw mut len) };
     system_call(vm, result, "getsockopt(2)")?;
@@ -213,7 +217,7 @@ fn set_option(vm: &mut Vm, socket: Io, level: Int, name: Int, value: Value) -> R
         _ if value.is_fixnum() => vm.convert::<Int>(value)?.0.to_ne_bytes().to_vec(),
         _ => vm.convert::<Str>(value)?.bytes(vm).to_vec(),
     };
-    let fd = socket.descriptor(vm)?;
+    let fd = socket.view(vm).descriptor(vm)?;
     // SAFETY: it reads only the bytes.
     let result = unsafe { libc::setsockopt(fd, level.0, name.0, bytes.as_ptr().cast(), bytes.len() as socklen_t) };
     system_call(vm, result, "setsockopt(2)")

@@ -5,7 +5,9 @@ use boule_core::protocol::arguments::{Int, c_string};
 use boule_system::errno::system_call;
 use boule_system::io;
 use boule_system::thread::{self, Wait};
-use boule_vm::{Cause, Encoding, Gc, Nilable, Result, Str, Unwind, Value, Vm, class, method, record, sym};
+use boule_vm::{
+    Cause, Encoding, Gc, Nilable, Result, Str, Trace, Unwind, Value, Vm, class, known_class, method, record, sym,
+};
 use libc::{c_char, c_int};
 use std::ffi::{CStr, CString};
 use std::io::PipeReader;
@@ -73,7 +75,7 @@ fn in_background<T: Send + 'static>(
 fn resolution_error(vm: &Vm, function: &str, code: c_int) -> Unwind {
     // SAFETY: the description is a C string that lasts.
     let description = unsafe { CStr::from_ptr(libc::gai_strerror(code)) }.to_string_lossy();
-    let unwind = vm.error_of(vm.class_named("Socket::ResolutionError"), format!("{function}: {description}"));
+    let unwind = vm.error(known_class!(Socket::ResolutionError), format!("{function}: {description}"));
     if let Cause::Exception(exception) = vm.cause() {
         vm.force_field(exception, sym!("@__error_code"), code.into());
     }
@@ -169,7 +171,9 @@ fn describe_answer(vm: &Vm, found: Answer) -> Result<Vec<[Value; 5]>> {
     Ok(found.map_err(|code| resolution_error(vm, "getaddrinfo(3)", code))?.into_iter().map(describe).collect())
 }
 
+#[derive(Trace)]
 struct LookUp {
+    #[plain]
     answer: Receiver<Answer>,
 }
 record!(LookUp as "look-up");
@@ -180,7 +184,7 @@ fn start_look_up(vm: &mut Vm, _: Value, host: Str, service: Nilable<Str>, Int(fa
     let (host, service) = (Some(c_string(vm, host)?), service.0.map(|name| c_string(vm, name)).transpose()?);
     let (reader, answer) =
         start_in_background(vm, move || look_up(&host, &service, [family, libc::SOCK_STREAM, 0, 0]))?;
-    let stream = io::adopt(vm, vm.class_named("IO"), OwnedFd::from(reader).into(), libc::O_RDONLY);
+    let stream = io::adopt(vm, vm.class(known_class!(IO)), OwnedFd::from(reader).into(), libc::O_RDONLY);
     vm.force_field(stream.into(), sym!("@__look_up"), Gc::internal(vm, LookUp { answer }).into());
     Ok(stream)
 }

@@ -8,20 +8,25 @@ use boule_vm::{Array, Block, Encoding, Keywords, NIL, Nilable, Result, Str, Valu
 
 impl Io {
     fn check_readable(self, vm: &Vm) -> Result<()> {
-        if self.can_read() { Ok(()) } else { Err(vm.error(IOError, "not opened for reading")) }
+        if self.can_read(vm) { Ok(()) } else { Err(vm.error(IOError, "not opened for reading")) }
     }
 
     /// What has yet to be read.
     #[inline]
     fn unread(self, vm: &Vm) -> Result<&[u8]> {
         self.check_readable(vm)?;
-        Ok(self.buffer.string.and_then(|string| string.bytes(vm).get(self.buffer.position..)).unwrap_or_default())
+        Ok(self
+            .buffer
+            .view(vm)
+            .string
+            .and_then(|string| string.bytes(vm).get(self.buffer.view(vm).position..))
+            .unwrap_or_default())
     }
 
     /// Gives the next `len` bytes, and moves on by `consumed`. There must be that many.
     fn take(self, vm: &Vm, len: usize, consumed: usize, encoding: Encoding) -> Str {
-        let start = self.buffer.position;
-        let Some(string) = self.buffer.string.filter(|_| consumed > 0) else {
+        let start = self.buffer.view(vm).position;
+        let Some(string) = self.buffer.view(vm).string.filter(|_| consumed > 0) else {
             return Str::from_bytes(vm, b"", encoding);
         };
         self.seek(vm, start + consumed);
@@ -36,7 +41,7 @@ impl Io {
     fn push_back(self, vm: &mut Vm, bytes: &[u8]) -> Result<()> {
         self.check_readable(vm)?;
         let Some(string) = self.modifiable(vm)?.filter(|_| !bytes.is_empty()) else { return Ok(()) };
-        let position = self.buffer.position;
+        let position = self.buffer.view(vm).position;
         string.resize(vm, position.max(string.len()))?;
         let start = position.saturating_sub(bytes.len());
         string.splice(vm, start..position, bytes).map(|()| self.seek(vm, start))
@@ -62,8 +67,8 @@ fn read(vm: &mut Vm, io: Io, length: Option<Nilable<i64>>, buffer: Option<Nilabl
             return buffer.map(|buffer| fill(vm, buffer, Str::new(vm, ""))).transpose().map(|_| None);
         }
         Some(length) => (left.min(length as usize), None),
-        None if io.buffer.string.is_none() => return Ok(None),
-        None => (left, Some(io.encoding())),
+        None if io.buffer.view(vm).string.is_none() => return Ok(None),
+        None => (left, Some(io.encoding(vm))),
     };
     let bytes = io.take(vm, len, len, encoding.unwrap_or(Encoding::BINARY));
     let Some(buffer) = buffer else { return Ok(Some(bytes)) };
@@ -83,7 +88,8 @@ fn read_at(vm: &mut Vm, io: Io, length: i64, offset: Value, buffer: Option<Value
     let start = usize::try_from(offset)
         .map_err(|_| invalid_argument(vm, &format!(" - pread: Invalid offset argument: {offset}")))?;
     io.check_readable(vm)?;
-    let rest = io.buffer.string.and_then(|string| string.bytes(vm).get(start..)).filter(|rest| !rest.is_empty());
+    let rest =
+        io.buffer.view(vm).string.and_then(|string| string.bytes(vm).get(start..)).filter(|rest| !rest.is_empty());
     let rest = rest.ok_or_else(|| vm.error(EOFError, "end of file reached"))?;
     let bytes = Str::from_bytes(vm, &rest[..rest.len().min(length as usize)], Encoding::BINARY);
     buffer.map_or(Ok(bytes), |buffer| vm.convert(buffer).and_then(|buffer| fill(vm, buffer, bytes))).map(Value::from)
@@ -91,12 +97,12 @@ fn read_at(vm: &mut Vm, io: Io, length: i64, offset: Value, buffer: Option<Value
 
 #[method(StringIO, "getbyte", "__getbyte")]
 fn getbyte(vm: &Vm, io: Io) -> Result<Option<u8>> {
-    Ok(io.unread(vm)?.first().copied().inspect(|_| io.seek(vm, io.buffer.position + 1)))
+    Ok(io.unread(vm)?.first().copied().inspect(|_| io.seek(vm, io.buffer.view(vm).position + 1)))
 }
 
 #[method(StringIO, "getc", "__getc")]
 fn getc(vm: &Vm, io: Io) -> Result<Option<Str>> {
-    let text = Text::unchecked(io.unread(vm)?, io.encoding());
+    let text = Text::unchecked(io.unread(vm)?, io.encoding(vm));
     Ok(text.ranges().next().map(|range| io.take(vm, range.end, range.end, text.encoding)))
 }
 
@@ -112,7 +118,7 @@ fn ungetbyte(vm: &mut Vm, io: Io, value: Value) -> Result<()> {
 
 #[method(StringIO, "ungetc")]
 fn ungetc(vm: &mut Vm, io: Io, value: Value) -> Result<()> {
-    let string = Str::from_bytes(vm, b"", io.encoding());
+    let string = Str::from_bytes(vm, b"", io.encoding(vm));
     let string = match value {
         NIL => string,
         _ if value.is_integer() => string::append_code(vm, string, value).map(|()| string)?,
@@ -141,8 +147,8 @@ impl Lines {
         };
         let given = separator.map_or_else(|| vm.global(sym!("$/")), Ok)?;
         let Nilable::<Str>(mut text) = vm.convert(given)?;
-        if separator.is_none() && io.encoding().unit() > 1 {
-            text = text.map(|text| Str::from_bytes(vm, &spelled(text.bytes(vm), io.encoding()), io.encoding()));
+        if separator.is_none() && io.encoding(vm).unit() > 1 {
+            text = text.map(|text| Str::from_bytes(vm, &spelled(text.bytes(vm), io.encoding(vm)), io.encoding(vm)));
         }
         let limit = vm.convert::<Nilable<i64>>(limit)?.0.and_then(|limit| limit.try_into().ok());
         let chomps =
@@ -159,7 +165,7 @@ impl Lines {
     }
 
     fn next(self, vm: &Vm, io: Io) -> Result<Option<Str>> {
-        let (mut bytes, encoding) = (io.unread(vm)?, io.encoding());
+        let (mut bytes, encoding) = (io.unread(vm)?, io.encoding(vm));
         if self.limit == Some(0) || bytes.is_empty() {
             return Ok((self.limit == Some(0)).then(|| io.take(vm, 0, 0, encoding)));
         }
@@ -174,7 +180,7 @@ impl Lines {
                 if blank == bytes.len() {
                     return Ok(None);
                 }
-                io.seek(vm, io.buffer.position + blank);
+                io.seek(vm, io.buffer.view(vm).position + blank);
                 paragraph(&bytes[blank..])
             }
             Some(separator) => {
@@ -187,7 +193,7 @@ impl Lines {
                 (chomp_separator(&bytes[..end], separator), end)
             }
         };
-        io.buffer.edit(vm).line_number = io.buffer.line_number.wrapping_add(1);
+        io.buffer.edit(vm).line_number = io.buffer.view(vm).line_number.wrapping_add(1);
         Ok(Some(io.take(vm, if self.chomps { kept } else { consumed }, consumed, encoding)))
     }
 }

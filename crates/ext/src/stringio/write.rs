@@ -8,12 +8,12 @@ use boule_vm::{Encoding, NIL, Rest, Result, Str, Validity, Value, Vm, method, sy
 
 impl Io {
     fn writable(self, vm: &mut Vm) -> Result<Option<Str>> {
-        if self.can_write() { self.modifiable(vm) } else { Err(vm.error(IOError, "not opened for writing")) }
+        if self.can_write(vm) { self.modifiable(vm) } else { Err(vm.error(IOError, "not opened for writing")) }
     }
 
     /// A text in the stream's encoding, or `None` if it cannot be converted.
     pub(super) fn try_converted(self, vm: &mut Vm, text: Str) -> Result<Option<Str>> {
-        let (ours, theirs) = (self.encoding(), text.encoding());
+        let (ours, theirs) = (self.encoding(vm), text.encoding());
         let is_raw = matches!(ours, Encoding::BINARY | Encoding::US_ASCII) || theirs == Encoding::BINARY;
         if ours == theirs || is_raw || text.is_ascii() && ours.is_ascii_compatible() {
             return Ok(Some(text));
@@ -28,7 +28,7 @@ impl Io {
             Some(converted) => Ok(converted),
             None if text.is_empty() || text.encoding() == Encoding::US_ASCII => Ok(text),
             None => {
-                let (ours, theirs) = (self.encoding().display_name(), text.encoding().display_name());
+                let (ours, theirs) = (self.encoding(vm).display_name(), text.encoding().display_name());
                 Err(vm.error(
                     EncodingCompatibilityError,
                     format!("incompatible character encodings: {ours} and {theirs}"),
@@ -40,7 +40,7 @@ impl Io {
     #[inline]
     fn write(self, vm: &mut Vm, text: Str) -> Result<usize> {
         let Some(string) = self.writable(vm)?.filter(|_| !text.is_empty()) else { return Ok(0) };
-        let start = if self.buffer.appends { string.len() } else { self.buffer.position };
+        let start = if self.buffer.view(vm).appends { string.len() } else { self.buffer.view(vm).position };
         let (bytes, validity) = (text.bytes(vm), string.known_validity());
         let (len, encodings) = (bytes.len(), [string.encoding(), text.encoding()]);
         if start == string.len() && !encodings.contains(&Encoding::BINARY) {

@@ -9,7 +9,7 @@ use boule_core::strings::string::{TextOfString, dump};
 use boule_text::characters::Text;
 use boule_text::regexp::Starts;
 use boule_vm::Builtin::{ArgumentError, RangeError};
-use boule_vm::{Class, Encoding, Gc, NIL, Result, Str, Value, Vm, class, method, record, sym};
+use boule_vm::{Class, Encoding, Gc, NIL, Result, Str, Trace, Value, Vm, class, known_class, method, record, sym};
 use std::ops::Range;
 
 library!("strscan.so");
@@ -17,7 +17,7 @@ class!(StringScanner < Object, allocator = allocate);
 class!(StringScanner::Error < StandardError);
 
 /// The String can change at any time, so no offset here is sure to be within it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Trace)]
 struct Scanner {
     string: Option<Str>,
     position: usize,
@@ -29,7 +29,7 @@ struct Scanner {
     /// Whether `\A` is the start of the String, and not the position.
     is_anchor_fixed: bool,
 }
-record!(Scanner as "StringScanner": string, found, regexp);
+record!(mut Scanner as "StringScanner");
 
 fn allocate(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Scanner::default()).into()
@@ -85,11 +85,11 @@ fn search(
     advances: bool,
 ) -> Result<Option<Range<usize>>> {
     let pattern = Pattern::coerce(vm, pattern)?;
-    let (string, position) = (scanner.string(vm)?, scanner.position);
+    let (string, position) = (scanner.view(vm).string(vm)?, scanner.view(vm).position);
     let (found, regexp) = match pattern {
         _ if position > string.len() => (None, None),
         Pattern::Regexp(regexp) => {
-            let origin = if scanner.is_anchor_fixed { 0 } else { position };
+            let origin = if scanner.view(vm).is_anchor_fixed { 0 } else { position };
             let starts =
                 if reach == Reach::Here { Starts::At(position - origin) } else { Starts::AtOrAfter(position - origin) };
             (Regexp::search_from(regexp, vm, string, origin, starts)?, Some(regexp))
@@ -114,10 +114,9 @@ fn search(
 
 #[inline]
 fn report(vm: &Vm, scanner: Gc<Scanner>, range: Option<Range<usize>>, gives_text: bool) -> Value {
-    range.map_or(
-        NIL,
-        |range| if gives_text { vm.value(scanner.extract(vm, range)) } else { Value::small(range.len() as i64) },
-    )
+    range.map_or(NIL, |range| {
+        if gives_text { vm.value(scanner.view(vm).extract(vm, range)) } else { Value::small(range.len() as i64) }
+    })
 }
 
 macro_rules! searches {
@@ -160,52 +159,52 @@ fn initialize(vm: &Vm, scanner: Gc<Scanner>, string: Str, options: Option<Value>
 
 #[method(StringScanner, "initialize_copy", private)]
 fn initialize_copy(vm: &Vm, scanner: Gc<Scanner>, original: Gc<Scanner>) -> Gc<Scanner> {
-    let state = *original;
+    let state = *original.view(vm);
     *scanner.edit(vm) = state;
     scanner
 }
 
 #[method(StringScanner, "string")]
 fn string(vm: &Vm, scanner: Gc<Scanner>) -> Result<Str> {
-    scanner.string(vm)
+    scanner.view(vm).string(vm)
 }
 
 #[method(StringScanner, "string=")]
 fn set_string(vm: &Vm, scanner: Gc<Scanner>, string: Str) -> Str {
     *scanner.edit(vm) =
-        Scanner { string: Some(string), is_anchor_fixed: scanner.is_anchor_fixed, ..Scanner::default() };
+        Scanner { string: Some(string), is_anchor_fixed: scanner.view(vm).is_anchor_fixed, ..Scanner::default() };
     string
 }
 
 #[method(StringScanner, "concat", "<<")]
 fn concat(vm: &mut Vm, scanner: Gc<Scanner>, tail: Str) -> Result<Gc<Scanner>> {
-    let string = scanner.string(vm)?;
+    let string = scanner.view(vm).string(vm)?;
     vm.check_frozen(string.into())?;
     string.concat(vm, tail).map(|()| scanner)
 }
 
 #[method(StringScanner, "fixed_anchor?")]
-fn is_anchor_fixed(_: &Vm, scanner: Gc<Scanner>) -> bool {
-    scanner.is_anchor_fixed
+fn is_anchor_fixed(vm: &Vm, scanner: Gc<Scanner>) -> bool {
+    scanner.view(vm).is_anchor_fixed
 }
 
 #[method(StringScanner, "pos", "pointer")]
 fn position(vm: &Vm, scanner: Gc<Scanner>) -> Result<Value> {
-    scanner.string(vm).map(|_| Value::small(scanner.position as i64))
+    scanner.view(vm).string(vm).map(|_| Value::small(scanner.view(vm).position as i64))
 }
 
 #[method(StringScanner, "pos=", "pointer=")]
 fn set_position(vm: &Vm, scanner: Gc<Scanner>, index: i64) -> Result<usize> {
-    let len = scanner.string(vm)?.len();
+    let len = scanner.view(vm).string(vm)?.len();
     let position = usize::try_from(if index < 0 { index + len as i64 } else { index }).ok().filter(|&at| at <= len);
     scanner.edit(vm).position = position.ok_or_else(|| vm.error(RangeError, "index out of range"))?;
-    Ok(scanner.position)
+    Ok(scanner.view(vm).position)
 }
 
 #[method(StringScanner, "charpos")]
 fn character_position(vm: &Vm, scanner: Gc<Scanner>) -> Result<usize> {
-    let text = Text::of(vm, scanner.string(vm)?);
-    Ok(text.index_of(scanner.position.min(text.bytes.len())))
+    let text = Text::of(vm, scanner.view(vm).string(vm)?);
+    Ok(text.index_of(scanner.view(vm).position.min(text.bytes.len())))
 }
 
 fn jump(vm: &Vm, scanner: Gc<Scanner>, position: usize) -> Gc<Scanner> {
@@ -216,33 +215,32 @@ fn jump(vm: &Vm, scanner: Gc<Scanner>, position: usize) -> Gc<Scanner> {
 
 #[method(StringScanner, "reset")]
 fn reset(vm: &Vm, scanner: Gc<Scanner>) -> Result<Gc<Scanner>> {
-    scanner.string(vm).map(|_| jump(vm, scanner, 0))
+    scanner.view(vm).string(vm).map(|_| jump(vm, scanner, 0))
 }
 
 #[method(StringScanner, "terminate")]
 fn terminate(vm: &Vm, scanner: Gc<Scanner>) -> Result<Gc<Scanner>> {
-    scanner.string(vm).map(|string| jump(vm, scanner, string.len()))
+    scanner.view(vm).string(vm).map(|string| jump(vm, scanner, string.len()))
 }
 
 #[method(StringScanner, "unscan")]
 fn unscan(vm: &Vm, scanner: Gc<Scanner>) -> Result<Gc<Scanner>> {
-    let failure =
-        || vm.error_of(vm.class_named("StringScanner::Error"), "unscan failed: previous match record not exist");
-    scanner.last_match(vm)?.ok_or_else(failure)?;
-    Ok(jump(vm, scanner, scanner.previous))
+    let failure = || vm.error(known_class!(StringScanner::Error), "unscan failed: previous match record not exist");
+    scanner.view(vm).last_match(vm)?.ok_or_else(failure)?;
+    Ok(jump(vm, scanner, scanner.view(vm).previous))
 }
 
 #[method(StringScanner, "getch")]
 fn getch(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Str>> {
-    let rest = Text::unchecked(scanner.rest(vm)?, scanner.string(vm)?.encoding());
+    let rest = Text::unchecked(scanner.view(vm).rest(vm)?, scanner.view(vm).string(vm)?.encoding());
     let len =
         if rest.encoding.unit() == 1 && rest.ascii_at(0).is_some() { 1 } else { rest.next(0).min(rest.bytes.len()) };
-    Ok(scanner.edit(vm).consume(vm, len).and_then(|range| scanner.extract(vm, range)))
+    Ok(scanner.edit(vm).consume(vm, len).and_then(|range| scanner.view(vm).extract(vm, range)))
 }
 
 #[method(StringScanner, "get_byte")]
 fn get_byte(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Str>> {
-    Ok(scan_byte(vm, scanner)?.and_then(|_| scanner.group(vm, 0)))
+    Ok(scan_byte(vm, scanner)?.and_then(|_| scanner.view(vm).group(vm, 0)))
 }
 
 #[method(StringScanner, "scan_byte")]
@@ -254,19 +252,22 @@ fn scan_byte(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Value>> {
 
 #[method(StringScanner, "peek_byte")]
 fn peek_byte(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Value>> {
-    Ok(scanner.rest(vm)?.first().map(|&byte| Value::small(byte.into())))
+    Ok(scanner.view(vm).rest(vm)?.first().map(|&byte| Value::small(byte.into())))
 }
 
 #[method(StringScanner, "peek")]
 fn peek(vm: &Vm, scanner: Gc<Scanner>, len: i64) -> Result<Str> {
-    let string = scanner.string(vm)?;
+    let string = scanner.view(vm).string(vm)?;
     let len = usize::try_from(len).map_err(|_| vm.error(ArgumentError, "negative string size (or size too big)"))?;
-    Ok(scanner.extract(vm, scanner.position..scanner.position + len).unwrap_or_else(|| string.substring(vm, 0..0)))
+    Ok(scanner
+        .view(vm)
+        .extract(vm, scanner.view(vm).position..scanner.view(vm).position + len)
+        .unwrap_or_else(|| string.substring(vm, 0..0)))
 }
 
 fn scan_integer(vm: &Vm, scanner: Gc<Scanner>, radix: u32) -> Result<Option<Value>> {
-    encoding::require_ascii_compatible(vm, scanner.string(vm)?)?;
-    let (rest, is_digit) = (scanner.rest(vm)?, |byte: &u8| char::from(*byte).is_digit(radix));
+    encoding::require_ascii_compatible(vm, scanner.view(vm).string(vm)?)?;
+    let (rest, is_digit) = (scanner.view(vm).rest(vm)?, |byte: &u8| char::from(*byte).is_digit(radix));
     let mut start = usize::from(matches!(rest, [b'+' | b'-', ..]));
     if radix == 16 && matches!(&rest[start..], [b'0', b'x', digit, ..] if is_digit(digit)) {
         start += 2;
@@ -288,17 +289,22 @@ fn scan_hexadecimal(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<Value>> {
 
 #[method(StringScanner, "beginning_of_line?", "bol?")]
 fn is_at_line_start(vm: &Vm, scanner: Gc<Scanner>) -> Result<Option<bool>> {
-    Ok(scanner.string(vm)?.bytes(vm).get(..scanner.position).map(|read| matches!(read, [] | [.., b'\n'])))
+    Ok(scanner
+        .view(vm)
+        .string(vm)?
+        .bytes(vm)
+        .get(..scanner.view(vm).position)
+        .map(|read| matches!(read, [] | [.., b'\n'])))
 }
 
 #[method(StringScanner, "eos?")]
 fn is_at_end(vm: &Vm, scanner: Gc<Scanner>) -> Result<bool> {
-    Ok(scanner.rest(vm)?.is_empty())
+    Ok(scanner.view(vm).rest(vm)?.is_empty())
 }
 
 #[method(StringScanner, "rest?")]
 fn has_rest(vm: &Vm, scanner: Gc<Scanner>) -> Result<bool> {
-    Ok(!scanner.rest(vm)?.is_empty())
+    Ok(!scanner.view(vm).rest(vm)?.is_empty())
 }
 
 #[method(StringScanner, "rest")]
@@ -308,15 +314,15 @@ fn rest(vm: &Vm, scanner: Gc<Scanner>) -> Result<Str> {
 
 #[method(StringScanner, "rest_size")]
 fn rest_size(vm: &Vm, scanner: Gc<Scanner>) -> Result<usize> {
-    Ok(scanner.rest(vm)?.len())
+    Ok(scanner.view(vm).rest(vm)?.len())
 }
 
 #[method(StringScanner, "inspect")]
 fn inspect(vm: &Vm, scanner: Gc<Scanner>) -> String {
     const SHOWN: usize = 5;
-    let (class, position) = (vm.class_name_of(scanner.into()), scanner.position);
+    let (class, position) = (vm.class_name_of(scanner.into()), scanner.view(vm).position);
     let quoted = |parts: [&[u8]; 2]| dump(vm, Str::from_bytes(vm, &parts.concat(), Encoding::BINARY)).text(vm);
-    let Some(bytes) = scanner.string.map(|string| string.bytes(vm)) else {
+    let Some(bytes) = scanner.view(vm).string.map(|string| string.bytes(vm)) else {
         return format!("#<{class} (uninitialized)>");
     };
     let Some((before, after @ [_, ..])) = bytes.split_at_checked(position) else { return format!("#<{class} fin>") };

@@ -2,14 +2,14 @@
 
 mod stream;
 
-use boule_vm::{Result, Str, Value, Vm, method, module, setup};
+use boule_vm::{Result, Str, Value, Vm, known_class, method, module, setup};
 use libz_sys as z;
 use std::ffi::CStr;
 
 library!("zlib.so");
 module!(Zlib);
 setup!(|vm| {
-    vm.define_constant(vm.class_named("Zlib"), "ZLIB_VERSION", vm.value(zlib_version(vm, Value::default())));
+    vm.define_constant(vm.class(known_class!(Zlib)), "ZLIB_VERSION", vm.value(zlib_version(vm, Value::default())));
     Ok(())
 });
 

@@ -6,7 +6,7 @@ use crate::memory::{Snapshot, notice_growth};
 use crate::unlocked::{LEAST_BYTES, TURN};
 use boule_heap::outside;
 use boule_system::thread::unlocked;
-use boule_vm::{Class, Encoding, Gc, Result, Str, Value, Vm, class, method, record};
+use boule_vm::{Class, Encoding, Gc, Result, Str, Trace, Value, Vm, class, known_class, method, record};
 use libz_sys as z;
 use std::ffi::{CStr, c_int, c_void};
 use std::mem::MaybeUninit;
@@ -20,8 +20,9 @@ struct Open {
     deflates: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Stream {
+    #[plain]
     open: Option<Open>,
     /// Its own String, which shares a long one's buffer.
     input: Option<Str>,
@@ -29,7 +30,7 @@ struct Stream {
     /// The process in which a long step has taken `open` away. In a child of that, it never comes back.
     lent_in: Option<u32>,
 }
-record!(Stream as "Zlib::ZStream": input);
+record!(mut Stream as "Zlib::ZStream");
 
 impl Drop for Open {
     fn drop(&mut self) {
@@ -72,7 +73,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 }
 
 fn wait_until_idle(vm: &mut Vm, stream: Gc<Stream>) -> Result<()> {
-    while stream.lent_in.is_some_and(|process| process == std::process::id()) {
+    while stream.view(vm).lent_in.is_some_and(|process| process == std::process::id()) {
         unlocked(vm, || std::thread::sleep(Duration::from_millis(1)));
         vm.poll()?;
     }
@@ -81,7 +82,7 @@ fn wait_until_idle(vm: &mut Vm, stream: Gc<Stream>) -> Result<()> {
 
 fn opened(vm: &mut Vm, stream: Gc<Stream>) -> Result<&mut Open> {
     wait_until_idle(vm, stream)?;
-    stream.edit(vm).open.as_mut().ok_or_else(|| vm.error_of(vm.class_named("Zlib::Error"), "stream is not ready"))
+    stream.edit(vm).open.as_mut().ok_or_else(|| vm.error(known_class!(Zlib::Error), "stream is not ready"))
 }
 
 const STREAM_BYTES: c_int = size_of::<z::z_stream>() as c_int;
@@ -120,18 +121,18 @@ fn close(vm: &mut Vm, stream: Gc<Stream>) -> Result<()> {
 }
 
 #[method(Zlib::ZStream, "closed?", "ended?")]
-fn is_closed(_: &Vm, stream: Gc<Stream>) -> bool {
-    stream.open.is_none() && stream.lent_in.is_none()
+fn is_closed(vm: &Vm, stream: Gc<Stream>) -> bool {
+    stream.view(vm).open.is_none() && stream.view(vm).lent_in.is_none()
 }
 
 fn waiting_input(vm: &Vm, stream: Gc<Stream>) -> Option<Str> {
-    stream.input.map(|input| input.substring(vm, stream.taken..input.len()))
+    stream.view(vm).input.map(|input| input.substring(vm, stream.view(vm).taken..input.len()))
 }
 
 #[method(Zlib::ZStream, "__feed")]
 fn feed(vm: &mut Vm, stream: Gc<Stream>, data: Str) -> Result<()> {
     opened(vm, stream)?;
-    match stream.input {
+    match stream.view(vm).input {
         Some(input) => input.append(vm, data.bytes(vm))?,
         None => stream.edit(vm).input = (!data.is_empty()).then(|| data.duplicate(vm)),
     }
@@ -139,8 +140,8 @@ fn feed(vm: &mut Vm, stream: Gc<Stream>, data: Str) -> Result<()> {
 }
 
 #[method(Zlib::ZStream, "avail_in")]
-fn waiting_bytes(_: &Vm, stream: Gc<Stream>) -> usize {
-    stream.input.map_or(0, Str::len) - stream.taken
+fn waiting_bytes(vm: &Vm, stream: Gc<Stream>) -> usize {
+    stream.view(vm).input.map_or(0, Str::len) - stream.view(vm).taken
 }
 
 #[method(Zlib::ZStream, "__take_input")]
@@ -210,7 +211,7 @@ fn advance(
 ) -> Result<i32> {
     let (open, start) = (&raw mut *opened(vm, stream)?, output.len());
     output.resize(vm, start + room)?;
-    let input = stream.input.map_or(&[][..], |input| &input.bytes(vm)[stream.taken..]);
+    let input = stream.view(vm).input.map_or(&[][..], |input| &input.bytes(vm)[stream.view(vm).taken..]);
     // SAFETY: there has been no safepoint since the stream was found open.
     let progress = work(unsafe { &mut *open }, input, &mut output.bytes_mut(vm)?[start..]);
     output.truncate(start + progress.written);
@@ -224,8 +225,8 @@ fn long_step(vm: &mut Vm, stream: Gc<Stream>, output: Str, room: usize, flush: c
     scratch.resize(vm, room)?;
     // What zlib has written must not be lost for want of a place.
     output.reserve(vm, room)?;
-    let snapshot = Snapshot::of(vm, stream.input.unwrap_or_else(|| Str::new(vm, "")));
-    let (input, room) = (&snapshot.bytes(vm)[stream.taken..], &raw mut *scratch.bytes_mut(vm)?);
+    let snapshot = Snapshot::of(vm, stream.view(vm).input.unwrap_or_else(|| Str::new(vm, "")));
+    let (input, room) = (&snapshot.bytes(vm)[stream.view(vm).taken..], &raw mut *scratch.bytes_mut(vm)?);
     let Some(mut open) = stream.edit(vm).open.take() else { return Ok(z::Z_STREAM_ERROR) };
     stream.edit(vm).lent_in = Some(std::process::id());
     // SAFETY: only this frame refers to `scratch`, which keeps it alive and in place.
@@ -286,8 +287,8 @@ fn reset(vm: &mut Vm, stream: Gc<Stream>) -> Result<i32> {
 }
 
 #[method(Zlib::ZStream, "__message")]
-fn message(_: &Vm, stream: Gc<Stream>) -> Option<String> {
-    let text = stream.open.as_ref().map(|open| open.raw.msg).filter(|text| !text.is_null())?;
+fn message(vm: &Vm, stream: Gc<Stream>) -> Option<String> {
+    let text = stream.view(vm).open.as_ref().map(|open| open.raw.msg).filter(|text| !text.is_null())?;
     // SAFETY: zlib's messages are static C strings.
     Some(unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
 }

@@ -3,13 +3,11 @@
 use super::loops::OpenLoop;
 use super::state::{Edge, Val};
 use super::{Builder, Flow};
-use crate::ir::Width;
-use crate::ir::{BlockId, Cond, Id, IntOp, Op, Terminator};
+use crate::ir::{BlockId, Cond, Id, IntOp, Op, Terminator, Width};
 use boule_bytecode::{Liveness, Pc, Reg};
-use boule_vm::call::CallShape;
 use boule_vm::class::Entry;
-use boule_vm::code::Code;
-use boule_vm::compiled::{Compiled, Effort, ExitReason, runtime};
+use boule_vm::code::{CallShape, Code, Compiled, Effort, ExitReason};
+use boule_vm::compiled::runtime;
 use boule_vm::frame::{Frame, SLACK};
 use boule_vm::{Gc, Interrupts, NIL, Symbol, Vm};
 use std::collections::{BTreeMap, BTreeSet};

@@ -4,9 +4,8 @@ use super::emit::Test;
 use super::state::{Type, Val};
 use super::{Builder, Flow};
 use crate::ir::{Cond, FloatFunction, FloatOp, Id, IntOp, Op};
-use boule_vm::class::Entry;
-use boule_vm::compiled::ExitReason::Overflow;
-use boule_vm::native::Intrinsic;
+use boule_vm::class::{Entry, Intrinsic};
+use boule_vm::code::ExitReason::Overflow;
 use boule_vm::{Builtin, Gc, Value, sym};
 
 fn comparison(intrinsic: Intrinsic) -> Option<Cond> {

@@ -6,10 +6,9 @@ use super::state::{Type, Val};
 use super::{Builder, Flow};
 use crate::ir::{Cond, IntOp};
 use boule_bytecode::{BlockArg, CallKind, Operator, Reg};
-use boule_vm::call::{CallShape, CallSite};
 use boule_vm::class::{Body, Entry, Visibility};
-use boule_vm::code::Code;
-use boule_vm::compiled::{Effort, ExitReason, runtime};
+use boule_vm::code::{CallShape, CallSite, Code, Effort, ExitReason};
+use boule_vm::compiled::runtime;
 use boule_vm::frame::Frame;
 use boule_vm::object::Layout;
 use boule_vm::{Builtin, Gc, NIL};
@@ -411,7 +410,7 @@ impl Builder<'_> {
             Way::Method { ref classes, entry, layout, may_be_inline } => {
                 if may_be_inline
                     && classes == &[Builtin::Integer as u32]
-                    && (entry.native().is_none() || entry.intrinsic() != boule_vm::native::Intrinsic::None)
+                    && (entry.native().is_none() || entry.intrinsic() != boule_vm::class::Intrinsic::None)
                     && self.failures() == 0
                 {
                     self.require_fixnum(call.values[0])?;

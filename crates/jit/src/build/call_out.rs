@@ -8,13 +8,10 @@ use super::state::{Effects, Val};
 use super::{Builder, Ended, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Terminator, Width};
 use boule_bytecode::{Access, Insn, Reg, UnitKind};
-use boule_vm::class::Entry;
-use boule_vm::code::Code;
+use boule_vm::class::{Entry, NativeMethod};
+use boule_vm::code::{Code, Compiled, ExitReason};
 use boule_vm::compiled::runtime::{self, GenericCall};
-use boule_vm::compiled::{Compiled, ExitReason};
-use boule_vm::frame::Frame;
-use boule_vm::native::NativeMethod;
-use boule_vm::object::Env;
+use boule_vm::frame::{Env, Frame};
 use boule_vm::{Builtin, Gc, NIL, Proc, UNDEF, Vm};
 use std::mem::offset_of;
 

@@ -4,8 +4,9 @@ use super::emit::Test;
 use super::state::{Effects, Place, Type, Val};
 use super::{Builder, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Remember, Width};
-use boule_vm::compiled::{ExitReason, runtime};
-use boule_vm::object::{Header, Kind};
+use boule_vm::code::ExitReason;
+use boule_vm::compiled::runtime;
+use boule_vm::value::{Header, Kind};
 use boule_vm::{Array, Builtin, Hash, NIL, Outcome, Value, Vm};
 
 extern "C" fn stop_sharing(vm: &mut Vm, array: Array) -> Outcome {

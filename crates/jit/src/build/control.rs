@@ -5,7 +5,8 @@ use super::state::Val;
 use super::{Builder, Ended, Flow, MOST_INSTRUCTIONS};
 use crate::ir::Terminator;
 use boule_bytecode::{HandlerKind, Pc, UnitKind};
-use boule_vm::compiled::{ExitReason, runtime};
+use boule_vm::code::ExitReason;
+use boule_vm::compiled::runtime;
 use boule_vm::frame::Frame;
 use std::mem::offset_of;
 

@@ -6,7 +6,7 @@ use super::state::{Object, Val};
 use crate::ir::{ExitId, Id};
 use boule_bytecode::Reg;
 use boule_vm::Value;
-use boule_vm::compiled::{Exit, ExitBlock, ExitFrame, ExitObject, Held, InlineFrame, InlineSite, Resume};
+use boule_vm::code::{Exit, ExitBlock, ExitFrame, ExitObject, Held, InlineFrame, InlineSite, Resume};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]

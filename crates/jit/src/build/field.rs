@@ -4,9 +4,10 @@ use super::state::{Effects, Place, Val};
 use super::{Builder, Flow};
 use crate::ir::{Op, Remember, Width};
 use boule_bytecode::{Insn, Reg};
-use boule_vm::compiled::{ExitReason, runtime};
-use boule_vm::interpreter::FieldAccess;
-use boule_vm::object::{FieldPlace, Header, Layout};
+use boule_vm::code::{ExitReason, FieldAccess};
+use boule_vm::compiled::runtime;
+use boule_vm::object::{FieldPlace, Layout};
+use boule_vm::value::Header;
 use boule_vm::{NIL, Symbol};
 
 impl Builder<'_> {

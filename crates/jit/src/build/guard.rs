@@ -4,9 +4,9 @@ use super::emit::Test;
 use super::state::{Place, Type, Val};
 use super::{Builder, Ended, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Terminator, Width};
-use boule_vm::compiled::ExitReason;
-use boule_vm::object::{Header, Layout};
-use boule_vm::value::SYMBOL_TAG;
+use boule_vm::code::ExitReason;
+use boule_vm::object::Layout;
+use boule_vm::value::{Header, SYMBOL_TAG};
 use boule_vm::{Builtin, FALSE, NIL, TRUE};
 
 impl Builder<'_> {

@@ -4,8 +4,9 @@ use super::activation::BlockValue;
 use super::state::{Type, Val};
 use super::{Builder, Flow};
 use crate::ir::{Cond, Id, Op, Width};
-use boule_vm::compiled::{ExitReason, runtime};
-use boule_vm::native::Intrinsic;
+use boule_vm::class::Intrinsic;
+use boule_vm::code::ExitReason;
+use boule_vm::compiled::runtime;
 use boule_vm::{Hash, NIL, TRUE, UNDEF};
 
 impl Builder<'_> {

@@ -12,9 +12,8 @@ use super::state::{Edge, Object, Val};
 use crate::ir::{Cond, Id, Op, Rep, Terminator};
 use boule_bytecode::{Access, Insn, Reg, Unit};
 use boule_heap::Pool;
-use boule_vm::code::Code;
-use boule_vm::compiled::{Effort, Recipe};
-use boule_vm::object::Header;
+use boule_vm::code::{Code, Effort, Recipe};
+use boule_vm::value::Header;
 use boule_vm::{UNDEF, Value};
 use rustc_hash::FxHashSet;
 

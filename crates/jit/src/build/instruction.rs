@@ -6,7 +6,7 @@ use super::state::Val;
 use super::{Builder, Flow};
 use crate::ir::Cond;
 use boule_bytecode::{Insn, Operand, Operator, Reg};
-use boule_vm::compiled::ExitReason;
+use boule_vm::code::ExitReason;
 use boule_vm::{Builtin, NIL, UNDEF, Value};
 
 impl Builder<'_> {

@@ -5,10 +5,10 @@ use super::call::Call;
 use super::state::{Type, Val};
 use super::{Builder, Flow};
 use crate::ir::{Cond, FloatFunction, Op};
-use boule_vm::class::{Entry, Members};
+use boule_vm::class::{Entry, Intrinsic, Members};
 use boule_vm::compiled::runtime;
-use boule_vm::native::Intrinsic;
-use boule_vm::object::{Kind, Layout};
+use boule_vm::object::Layout;
+use boule_vm::value::Kind;
 use boule_vm::{Builtin, Gc, Hash, NIL, TRUE, Value, sym};
 
 impl Builder<'_> {

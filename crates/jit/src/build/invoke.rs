@@ -6,13 +6,10 @@ use super::call_out::Generic;
 use super::state::Val;
 use super::{Builder, Ended, Flow};
 use boule_bytecode::{CallKind, Insn, Unit};
-use boule_vm::call::{CallShape, Source, Strictness};
-use boule_vm::class::{Body, Entry};
-use boule_vm::code::Code;
-use boule_vm::compiled::Effort;
-use boule_vm::frame::Frame;
-use boule_vm::native::Intrinsic;
-use boule_vm::object::{Layout, ProcBody};
+use boule_vm::class::{Body, Entry, Intrinsic};
+use boule_vm::code::{CallShape, Code, Effort, Source, Strictness};
+use boule_vm::frame::{Frame, ProcBody};
+use boule_vm::object::Layout;
 use boule_vm::{Builtin, Gc, NIL, UNDEF, sym};
 
 /// Sizes in bytecode instructions. A tiny method is no larger than a call to it.

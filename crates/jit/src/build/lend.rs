@@ -4,7 +4,7 @@ use super::Builder;
 use super::call::Call;
 use super::state::{Type, Val};
 use boule_bytecode::{Insn, Reg};
-use boule_vm::native::NativeMethod;
+use boule_vm::class::NativeMethod;
 use boule_vm::{Builtin, NIL};
 
 impl Builder<'_> {

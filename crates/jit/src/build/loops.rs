@@ -10,7 +10,7 @@ use super::state::{Effects, Type, Val};
 use super::{Builder, Ended, Flow};
 use crate::ir::{BlockId, Cond, Id, Op, Terminator};
 use boule_bytecode::Pc;
-use boule_vm::compiled::{Effort, ExitReason};
+use boule_vm::code::{Effort, ExitReason};
 use boule_vm::context::Context;
 use boule_vm::{Gc, Vm};
 use rustc_hash::FxHashMap;

@@ -5,8 +5,10 @@ use super::explain::Need;
 use super::state::{Object, Place, Type, Val};
 use crate::ir::{Id, Op, Remember};
 use boule_heap::Pool;
-use boule_vm::compiled::{Recipe, recipe};
-use boule_vm::object::{Header, Kind, Layout};
+use boule_vm::code::Recipe;
+use boule_vm::compiled::recipe;
+use boule_vm::object::Layout;
+use boule_vm::value::{Header, Kind};
 use boule_vm::{Array, Builtin, Hash, NIL, Str, Symbol, Value};
 
 /// What is true of an object for as long as it is virtual.

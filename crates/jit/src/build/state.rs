@@ -3,7 +3,8 @@
 use crate::ir::{BlockId, ExitId, Id};
 use boule_heap::Pool;
 use boule_vm::Value;
-use boule_vm::object::{Header, Layout};
+use boule_vm::object::Layout;
+use boule_vm::value::Header;
 use rustc_hash::FxHashMap;
 
 /// What a register, or a word of a virtual object, holds.

@@ -5,10 +5,12 @@ use super::state::{Effects, Place, Type, Val};
 use super::{Builder, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Width};
 use boule_bytecode::{Insn, Operator, Reg};
-use boule_vm::compiled::{ExitReason, Recipe, recipe, runtime};
-use boule_vm::native::Intrinsic;
-use boule_vm::object::Header;
-use boule_vm::warning::{Category, Chill};
+use boule_vm::class::Intrinsic;
+use boule_vm::code::{ExitReason, Recipe};
+use boule_vm::compiled::{recipe, runtime};
+use boule_vm::object::Chill;
+use boule_vm::value::Header;
+use boule_vm::warning::Category;
 use boule_vm::{Builtin, Str, TRUE, UNDEF, Validity};
 
 /// Longer literals are copied by the runtime.

@@ -4,8 +4,8 @@ use super::state::{Edge, Val};
 use super::{Builder, Ended, Flow};
 use crate::ir::{Cond, Id, IntOp, Terminator};
 use boule_bytecode::{Pc, Reg};
-use boule_vm::compiled::{ExitReason, runtime};
-use boule_vm::interpreter::Switch;
+use boule_vm::code::{ExitReason, Switch};
+use boule_vm::compiled::runtime;
 use std::collections::{BTreeMap, BTreeSet};
 
 impl Builder<'_> {

@@ -5,7 +5,7 @@ use super::state::{Effects, Place, Val};
 use super::{Builder, Flow};
 use crate::ir::{Id, IntOp, Remember};
 use boule_bytecode::{Insn, Reg, Unit};
-use boule_vm::compiled::ExitReason;
+use boule_vm::code::ExitReason;
 use boule_vm::frame::Frame;
 use boule_vm::global::Global;
 use boule_vm::{Gc, Symbol};
@@ -140,7 +140,7 @@ impl Builder<'_> {
         let is_computed = |insn: &Insn| {
             let (Insn::GetGlobal { name, .. } | Insn::SetGlobal { name, .. }) = *insn else { return false };
             self.vm.globals_watch().add(self.compiled.id);
-            self.vm.global_variable(boule_vm::code::intern(&unit.names[name as usize])).getter.is_some()
+            self.vm.global_variable(boule_vm::code::intern(&unit.names[name as usize])).view(self.vm).getter.is_some()
         };
         !unit.is_core
             && (unit.insns.iter().any(is_computed)
@@ -150,20 +150,22 @@ impl Builder<'_> {
     /// `None` if the variable is computed.
     pub fn get_global(&mut self, name: Symbol) -> Option<Val> {
         let (variable, record) = self.global_variable(name);
-        (variable.getter.is_none() && !self.vm.has_ractors())
+        (variable.view(self.vm).getter.is_none() && !self.vm.has_ractors())
             .then(|| Val::Tagged(self.load(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value))))
     }
 
     /// `None` if assigning is more than a store.
     pub fn set_global(&mut self, name: Symbol, value: Val) -> Option<()> {
         let (variable, record) = self.global_variable(name);
-        (variable.check.is_none() && variable.is_defined && variable.tracers.is_empty() && !self.vm.has_ractors()).then(
-            || {
-                let word = self.tagged(value);
-                self.store(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value), word);
-                self.barrier(record, value, Remember::Object);
-            },
-        )
+        (variable.view(self.vm).check.is_none()
+            && variable.view(self.vm).is_defined
+            && variable.view(self.vm).tracers.is_empty()
+            && !self.vm.has_ractors())
+        .then(|| {
+            let word = self.tagged(value);
+            self.store(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value), word);
+            self.barrier(record, value, Remember::Object);
+        })
     }
 
     /// The constant that the site has cached, if it has one.

@@ -1,16 +1,17 @@
 //! A test mode: each guard sometimes fails for no reason, which must change nothing that a program can see.
 
 use super::{Cond, Function, Id, Op};
-use boule_vm::compiled::ExitReason;
-use boule_vm::{Vm, record};
+use boule_vm::code::ExitReason;
+use boule_vm::{Trace, Vm, record, state};
 
 /// One guard in this many fails.
 const ODDS: u64 = 23;
 
 /// The same sequence in every run, so that a fault can be seen again.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Dice(u64);
-record!(Dice as "guard dice");
+record!(mut Dice as "guard dice");
+state!(Dice, Process);
 
 extern "C" fn roll(vm: &mut Vm) -> u64 {
     let dice = vm.state::<Dice>().edit(vm);

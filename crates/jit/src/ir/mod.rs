@@ -9,7 +9,7 @@ mod print;
 mod validate;
 
 use boule_heap::Pool;
-use boule_vm::compiled::ExitReason;
+use boule_vm::code::ExitReason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id(pub u32);
@@ -171,7 +171,7 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// The words that each exit saves.
     pub exits: Vec<Vec<Id>>,
-    pub effort: boule_vm::compiled::Effort,
+    pub effort: boule_vm::code::Effort,
     pub removed_allocations: usize,
 }
 

@@ -2,7 +2,8 @@
 
 use super::signature;
 use crate::ir::{Cond, ExitId, FloatFunction, FloatOp, Function, Id, IntOp, Op, Rep, Terminator, Width};
-use boule_vm::compiled::{ExitReason, runtime};
+use boule_vm::code::ExitReason;
+use boule_vm::compiled::runtime;
 use boule_vm::{FALSE, TRUE};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I64};

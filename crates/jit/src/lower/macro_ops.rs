@@ -3,10 +3,10 @@
 use super::function::{Lowering, MEMORY};
 use crate::ir::{ExitId, Op, Remember};
 use boule_heap::{Cursor, Pool};
-use boule_vm::compiled::{ExitReason, runtime};
+use boule_vm::code::ExitReason;
+use boule_vm::compiled::runtime;
 use boule_vm::frame::Frame;
-use boule_vm::object::{Header, Kind};
-use boule_vm::value::FLONUM_ZERO;
+use boule_vm::value::{FLONUM_ZERO, Header, Kind};
 use boule_vm::{Builtin, Interrupts, Vm};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I32, I64};

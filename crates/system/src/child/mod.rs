@@ -5,13 +5,13 @@ use crate::os::process;
 use crate::thread;
 use boule_core::protocol::arguments::Int;
 use boule_vm::global::read_only;
-use boule_vm::{NIL, Nilable, Result, Value, Vm, class, method, setup, sym};
+use boule_vm::{NIL, Nilable, Result, Value, Vm, class, known_class, method, setup, sym};
 
 class!(Process::Status < Object);
 class!(Process::Waiter < Thread);
 
 setup!(|vm| {
-    let process = vm.class_named("Process");
+    let process = vm.class(known_class!(Process));
     vm.define_constant(process, "WNOHANG", libc::WNOHANG.into());
     vm.define_constant(process, "WUNTRACED", libc::WUNTRACED.into());
     vm.define_global("$?", Some(|vm| Ok(last_status(vm, NIL))), Some(read_only), NIL);
@@ -42,7 +42,7 @@ pub fn wait(vm: &mut Vm, _: Value, Int(child): Int, flags: Nilable<Int>) -> Resu
 
 #[method(Process::Status, "__new", singleton)]
 fn new_status(vm: &Vm, _: Value, child: Value, bits: Value) -> Value {
-    let status = vm.new_instance(vm.class_named("Process::Status"));
+    let status = vm.new_instance(vm.class(known_class!(Process::Status)));
     vm.force_field(status, sym!("@__pid"), child);
     vm.force_field(status, sym!("@__bits"), bits);
     status.freeze();

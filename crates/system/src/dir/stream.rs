@@ -5,19 +5,22 @@ use crate::os::directory::Handle;
 use crate::path::FilePath;
 use boule_core::protocol::arguments::Int;
 use boule_core::strings::encoding;
-use boule_vm::{Array, Builtin, Class, Encoding, Gc, Keywords, Result, Str, Value, Vm, class, method, record, sym};
+use boule_vm::{
+    Array, Builtin, Class, Encoding, Gc, Keywords, Result, Str, Trace, Value, Vm, class, method, record, sym,
+};
 
 class!(Dir < Object, allocator = allocate);
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Directory {
     /// Absent when closed.
+    #[plain]
     handle: Option<Handle>,
     path: Option<Str>,
     /// Absent until it is initialised.
     encoding: Option<Encoding>,
 }
-record!(Directory as "Dir": path);
+record!(mut Directory as "Dir");
 
 type Dir = Gc<Directory>;
 
@@ -28,7 +31,7 @@ impl Directory {
 }
 
 fn with_handle<T>(vm: &Vm, dir: Dir, work: impl FnOnce(&mut Handle) -> T) -> Result<T> {
-    dir.encoding(vm)?;
+    dir.view(vm).encoding(vm)?;
     dir.edit(vm).handle.as_mut().map(work).ok_or_else(|| vm.error(Builtin::IOError, "closed directory"))
 }
 
@@ -56,18 +59,18 @@ fn for_fd(vm: &Vm, class: Class, fd: Int) -> Result<Dir> {
 
 #[method(Dir, "close")]
 fn close(vm: &Vm, dir: Dir) -> Result<()> {
-    dir.encoding(vm)?;
+    dir.view(vm).encoding(vm)?;
     or_raise(vm, dir.edit(vm).handle.take().map_or(Ok(()), Handle::close), "closedir")
 }
 
 #[method(Dir, "path", "to_path")]
 fn path(vm: &Vm, dir: Dir) -> Option<Str> {
-    dir.path.map(|path| path.duplicate(vm))
+    dir.view(vm).path.map(|path| path.duplicate(vm))
 }
 
 #[method(Dir, "inspect")]
 fn inspect(vm: &Vm, dir: Dir) -> String {
-    match dir.path {
+    match dir.view(vm).path {
         Some(path) => format!("#<{}:{}>", vm.class_name_of(dir.into()), path.text(vm)),
         None => vm.default_to_s(dir.into()),
     }
@@ -85,7 +88,7 @@ pub fn location(vm: &Vm, value: Value) -> Result<Option<String>> {
 
 #[method(Dir, "read", "__read")]
 fn read(vm: &mut Vm, dir: Dir) -> Result<Option<Str>> {
-    let encoding = dir.encoding(vm)?;
+    let encoding = dir.view(vm).encoding(vm)?;
     let next = |handle: &mut Handle| {
         Ok::<_, std::io::Error>(handle.next_name()?.map(|name| Str::from_bytes(vm, name, encoding)))
     };

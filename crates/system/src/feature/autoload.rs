@@ -17,10 +17,10 @@ setup!(|vm| {
 /// Who sees a constant while its file is still running. Only fibers that a scheduler runs can wait for each other.
 fn loader(vm: &Vm) -> Value {
     let fiber = fiber::current(vm);
-    if fiber.thread.scheduler.is_some() && fiber.thread.root != Some(fiber) {
+    if fiber.view(vm).thread.view(vm).scheduler.is_some() && fiber.view(vm).thread.view(vm).root != Some(fiber) {
         fiber.into()
     } else {
-        fiber.thread.into()
+        fiber.view(vm).thread.into()
     }
 }
 

@@ -6,18 +6,19 @@ use super::search::{self, Feature, is_provided};
 use super::stdlib::Installation;
 use super::{autoload, require};
 use crate::thread::uninterrupted;
-use boule_vm::{Builtin, Result, Symbol, Value, Vm, record, sym};
+use boule_vm::{Builtin, Result, Symbol, Trace, Value, Vm, known_class, record, state, sym};
 use std::path::Path;
 
 const RUBYGEMS: &str = "rubygems";
 
 /// What would be loaded at start-up, were that free.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Deferred {
     gems: bool,
     did_you_mean: bool,
 }
-record!(Deferred as "deferred libraries");
+record!(mut Deferred as "deferred libraries");
+state!(Deferred, Process);
 
 /// Constants that CRuby's programs find defined, because RubyGems has loaded them.
 const WITH_RUBYGEMS: [(&str, &str); 4] =
@@ -33,14 +34,18 @@ pub fn defer(vm: &mut Vm, did_you_mean: bool) -> Result<()> {
     for (constant, feature) in WITH_RUBYGEMS.iter().chain(did_you_mean.then_some(&("DidYouMean", "did_you_mean"))) {
         vm.send(object, sym!("autoload"), &[Symbol::new(constant).into(), vm.value(*feature)])?;
     }
-    vm.send(vm.class_named("Kernel").into(), sym!("__defer_gem"), &[]).map(drop)
+    vm.send(vm.class(known_class!(Kernel)).into(), sym!("__defer_gem"), &[]).map(drop)
 }
 
 /// Whether a file of the standard library must wait for RubyGems, which has a newer copy to offer.
 pub(super) fn is_superseded(vm: &mut Vm, name: &Path, found: &Path) -> Result<bool> {
     let is_standard =
         || Installation::of(vm).library().is_some_and(|standard| is_same_file(&standard.join(name), found));
-    if !vm.state::<Deferred>().gems || name == Path::new("rubygems.rb") || !updates::have(vm, name) || !is_standard() {
+    if !vm.state::<Deferred>().view(vm).gems
+        || name == Path::new("rubygems.rb")
+        || !updates::have(vm, name)
+        || !is_standard()
+    {
         return Ok(false);
     }
     can_load(vm)
@@ -53,7 +58,7 @@ fn is_same_file(left: &Path, right: &Path) -> bool {
 /// A program may have loaded RubyGems itself, or taken the standard library off the load path.
 fn can_load(vm: &mut Vm) -> Result<bool> {
     let name = Path::new(RUBYGEMS);
-    Ok(vm.state::<Deferred>().gems
+    Ok(vm.state::<Deferred>().view(vm).gems
         && !is_provided(vm, name)?
         && !matches!(search::find(vm, name, true)?, Feature::Missing))
 }
@@ -72,7 +77,7 @@ pub(crate) fn load_for(vm: &mut Vm, feature: &Path) -> Result<bool> {
 
 /// Whether this is RubyGems, still to be loaded. That must not be left half done, since nothing could finish it.
 pub(crate) fn is_deferred(vm: &Vm, feature: &Path) -> bool {
-    feature == Path::new(RUBYGEMS) && vm.state::<Deferred>().gems
+    feature == Path::new(RUBYGEMS) && vm.state::<Deferred>().view(vm).gems
 }
 
 /// Loads RubyGems through its constant, so that other threads wait for it and see nothing of it until it is whole.
@@ -85,7 +90,7 @@ pub(crate) fn publish(vm: &mut Vm) -> Result<()> {
 pub fn load_suggestions(vm: &mut Vm, exception: Value) -> bool {
     let correctable = ["NameError", "KeyError", "LoadError", "NoMatchingPatternKeyError"];
     let is_correctable = |path: &&str| vm.is_a(exception, vm.class_named(path));
-    if !vm.state::<Deferred>().did_you_mean || !correctable.iter().any(is_correctable) {
+    if !vm.state::<Deferred>().view(vm).did_you_mean || !correctable.iter().any(is_correctable) {
         return false;
     }
     let is_pending = is_provided(vm, Path::new("did_you_mean")).is_ok_and(|is_provided| !is_provided);

@@ -2,29 +2,30 @@
 
 use super::sources::path_string;
 use crate::thread::{Turn, Wait};
-use boule_vm::{Gc, Result, Vm, record};
+use boule_vm::{Gc, Result, Trace, Vm, record, state};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Trace)]
 pub enum Loading {
     Require,
     /// It goes on after its `require`, until the constant is public.
     Autoload,
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct InProgress(HashMap<(Loading, PathBuf), Gc<Turn>>);
-record!(InProgress as "loads in progress": 0);
+record!(mut InProgress as "loads in progress");
+state!(InProgress, Process);
 
 impl Loading {
     /// Whether the running code is itself part of loading the file.
     pub fn is_ours(self, vm: &Vm, path: &Path) -> bool {
-        vm.state::<InProgress>().0.get(&(self, path.into())).is_some_and(|turn| turn.is_ours(vm))
+        vm.state::<InProgress>().view(vm).0.get(&(self, path.into())).is_some_and(|turn| turn.view(vm).is_ours(vm))
     }
 
     pub fn is_under_way(self, vm: &Vm, path: &Path) -> bool {
-        vm.state::<InProgress>().0.get(&(self, path.into())).is_some_and(|turn| !turn.is_free())
+        vm.state::<InProgress>().view(vm).0.get(&(self, path.into())).is_some_and(|turn| !turn.view(vm).is_free(vm))
     }
 
     /// Runs `body` once nobody else is loading the file.
@@ -32,7 +33,7 @@ impl Loading {
         let (turns, key) = (vm.state::<InProgress>(), (self, PathBuf::from(path)));
         let turn = *turns.edit(vm).0.entry(key.clone()).or_insert_with(|| Gc::internal(vm, Turn::default()));
         let result = Turn::take(vm, path_string(vm, path).into(), Wait::Stuck, |vm| turn.edit(vm), body);
-        if turn.is_free() && turns.0.get(&key) == Some(&turn) {
+        if turn.view(vm).is_free(vm) && turns.view(vm).0.get(&key) == Some(&turn) {
             turns.edit(vm).0.remove(&key);
         }
         result.map(|answer| answer.expect("the wait has no limit"))

@@ -2,7 +2,7 @@
 
 use boule_bytecode::Unit;
 use boule_vm::linkme::distributed_slice;
-use boule_vm::{Result, Vm, record};
+use boule_vm::{Result, Trace, Vm, record, state};
 use std::sync::Arc;
 
 pub struct Library {
@@ -32,9 +32,10 @@ pub struct Prerequisite {
 pub static PREREQUISITES: [Prerequisite];
 
 /// The modules of the libraries that have been set up. That happens once, whatever becomes of `$LOADED_FEATURES`.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Installed(Vec<&'static str>);
-record!(Installed as "installed libraries");
+record!(mut Installed as "installed libraries");
+state!(Installed, Process);
 
 impl Library {
     pub(super) fn named(feature: &[u8]) -> Option<&'static Self> {
@@ -46,7 +47,7 @@ impl Library {
             super::require(vm, needed)?;
         }
         let installed = vm.state::<Installed>();
-        if installed.0.contains(&self.module) {
+        if installed.view(vm).0.contains(&self.module) {
             return Ok(());
         }
         let mut prerequisites = PREREQUISITES.iter().filter(|prerequisite| prerequisite.module == self.module);

@@ -8,7 +8,7 @@ use super::sources::{Sources, path_string};
 use super::stdlib::Installation;
 use super::to_path;
 use boule_vm::global::read_only;
-use boule_vm::{Array, Result, Symbol, Value, Vm, method, record, setup, sym};
+use boule_vm::{Array, Result, Symbol, Trace, Value, Vm, method, record, setup, state, sym};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -33,18 +33,26 @@ const UNLISTED: [&str; 2] = ["enc/encdb.so", "enc/trans/transdb.so"];
 /// Linked libraries whose Ruby half, of the same name, is not on the load path until its gem is activated.
 const HALVES_OF_GEMS: [&str; 1] = ["bigdecimal"];
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Index {
     /// The elements of `$LOADED_FEATURES` that `names` was made from.
     listed: Vec<Value>,
     names: FxHashSet<Box<[u8]>>,
     /// Absolute entries of `$LOAD_PATH` that exist, with symbolic links resolved.
+    #[plain]
     real_folders: FxHashMap<PathBuf, Rc<Path>>,
     /// Names that were found to be loaded while `$LOAD_PATH` had the elements in `searched`, for a `require` in a loop.
     loaded: FxHashSet<Box<[u8]>>,
     searched: Vec<Value>,
 }
-record!(Index as "feature index": listed, searched);
+record!(mut Index as "feature index");
+state!(Index, Process);
+
+impl Index {
+    fn has(&self, path: &Path) -> bool {
+        self.names.contains(path.as_os_str().as_bytes())
+    }
+}
 
 setup!(|vm| {
     let load_path = Array::new(vm);
@@ -161,14 +169,14 @@ pub fn find(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
     }
     refresh_index(vm)?;
     let (folders, index, bytes) = (load_path(vm)?, vm.state::<Index>(), name.as_os_str().as_bytes());
-    if index.searched != folders.as_slice(vm) {
+    if index.view(vm).searched != folders.as_slice(vm) {
         (index.edit(vm).searched, index.edit(vm).loaded) = (folders.as_slice(vm).into(), FxHashSet::default());
-    } else if index.loaded.contains(bytes) {
+    } else if index.view(vm).loaded.contains(bytes) {
         return Ok(Feature::Loaded);
     }
     let feature = search(vm, name, true)?;
     let is_fixed = |folder: &Value| folder.as_string().is_some_and(|folder| folder.bytes(vm).starts_with(b"/"));
-    if matches!(feature, Feature::Loaded) && index.searched.iter().all(is_fixed) {
+    if matches!(feature, Feature::Loaded) && index.view(vm).searched.iter().all(is_fixed) {
         index.edit(vm).loaded.insert(bytes.into());
     }
     Ok(feature)
@@ -179,7 +187,7 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
     let places = ruby_name.as_ref().map_or(Ok(Vec::new()), |name| candidates(vm, name))?;
     refresh_index(vm)?;
     let index = vm.state::<Index>();
-    let is_listed = |path: &Path| skip_loaded && index.names.contains(path.as_os_str().as_bytes());
+    let is_listed = |path: &Path| skip_loaded && index.view(vm).has(path);
     let linked = |name: &Option<PathBuf>| {
         let name = name.as_ref()?;
         let library = Library::named(name.as_os_str().as_bytes())?;
@@ -203,7 +211,7 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
     }
     if let Some(path) = found {
         let sources = vm.state::<Sources>();
-        let other_names = path.canonicalize().ok().and_then(|real| sources.names_by_real_path.get(&real));
+        let other_names = path.canonicalize().ok().and_then(|real| sources.view(vm).names_by_real_path.get(&real));
         let is_loaded = other_names.into_iter().flatten().any(|name| is_listed(name));
         return Ok(match ruby_name.filter(|name| skip_loaded && !is_explicit(name)) {
             _ if is_loaded => Feature::Loaded,
@@ -222,7 +230,7 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
         return Ok(Feature::Loaded);
     }
     let places = native_name.map_or(Ok(Vec::new()), |name| candidates(vm, &name))?;
-    if places.iter().any(|place| is_listed(place)) {
+    if skip_loaded && places.iter().any(|place| index.view(vm).has(place)) {
         return Ok(Feature::Loaded);
     }
     Ok(places.into_iter().find(|place| place.is_file()).map_or(Feature::Missing, Feature::Foreign))

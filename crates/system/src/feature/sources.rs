@@ -1,18 +1,19 @@
 //! Where the files that have been run really are.
 
 use boule_vm::backtrace::Location;
-use boule_vm::{Encoding, Gc, Str, Vm, method, record};
+use boule_vm::{Encoding, Gc, Str, Trace, Vm, method, record, state};
 use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub(super) struct Sources {
     /// Where each file that has been run really is, by the name that its code knows it by.
     real_paths: HashMap<String, PathBuf>,
     pub(super) names_by_real_path: HashMap<PathBuf, Vec<PathBuf>>,
 }
-record!(Sources as "sources");
+record!(mut Sources as "sources");
+state!(Sources, Process);
 
 pub fn path_string(vm: &Vm, path: &Path) -> Str {
     Str::from_bytes(vm, path.as_os_str().as_bytes(), Encoding::UTF_8)
@@ -20,7 +21,7 @@ pub fn path_string(vm: &Vm, path: &Path) -> Str {
 
 /// `None` for code that does not come from a file.
 pub fn real_path_of(vm: &Vm, file: &str) -> Option<PathBuf> {
-    vm.state::<Sources>().real_paths.get(file).cloned()
+    vm.state::<Sources>().view(vm).real_paths.get(file).cloned()
 }
 
 /// Done before the file runs, since it may change the working directory.

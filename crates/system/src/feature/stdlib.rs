@@ -1,6 +1,6 @@
 //! Finding the Ruby half of the standard library, which belongs to an installed Ruby 4.0, and Boule's own folder.
 
-use boule_vm::{Gc, Vm, record};
+use boule_vm::{Gc, Trace, Vm, record, state};
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -8,14 +8,17 @@ use std::path::{Path, PathBuf};
 pub const API_VERSION: &str = "4.0.0";
 
 /// Where things are, as the environment said at start-up.
+#[derive(Trace)]
 pub struct Installation {
     /// The `lib/ruby` that holds the standard library and the bundled gems, or why there is none.
+    #[plain]
     pub library_root: Result<PathBuf, String>,
     /// Where gems and site libraries are installed. It need not exist.
     pub home: PathBuf,
     pub executable: PathBuf,
 }
 record!(Installation as "installation");
+state!(Installation, Process);
 
 impl Default for Installation {
     fn default() -> Self {

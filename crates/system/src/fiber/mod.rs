@@ -13,10 +13,9 @@ use boule_vm::context::Context;
 use boule_vm::thread::Strand;
 use boule_vm::trace::event::FIBER_SWITCH;
 use boule_vm::{
-    Arguments, Array, Block, Builtin, Cause, Class, Gc, Hash, Keywords, NIL, Nilable, Proc, Rest, Result, Unwind,
-    Value, Vm,
+    Arguments, Array, Block, Builtin, Cause, Class, Gc, Hash, Keywords, NIL, Nilable, Proc, Rest, Result, Trace,
+    Unwind, Value, Vm, class, known_class, method, record, sym,
 };
-use boule_vm::{class, method, record, sym};
 
 class!(Fiber < Object, allocator = allocate);
 
@@ -34,10 +33,12 @@ enum State {
     Ended,
 }
 
+#[derive(Trace)]
 pub struct Fiber {
     pub thread: Gc<Thread>,
     /// Made when it is first switched to.
     strand: Option<Gc<Strand>>,
+    #[plain]
     state: State,
     body: Option<Proc>,
     /// The last of its first arguments is keywords.
@@ -55,7 +56,7 @@ pub struct Fiber {
     pub(crate) locals: Option<Hash>,
     pub(crate) storage: Option<Hash>,
 }
-record!(Fiber as "Fiber": thread, strand, body, resumer, resumed, received, unwinding, locals, storage);
+record!(mut Fiber as "Fiber");
 
 /// What a switch hands over.
 type Message = std::result::Result<Value, Cause>;
@@ -86,7 +87,7 @@ impl Fiber {
 
     /// The fiber that a thread starts as.
     pub fn root(vm: &Vm, thread: Gc<Thread>, context: Gc<Context>) -> Gc<Self> {
-        let fiber = Self::new(vm, vm.class_named("Fiber"), thread);
+        let fiber = Self::new(vm, vm.class(known_class!(Fiber)), thread);
         let record = fiber.edit(vm);
         (record.strand, record.state) = (Some(vm.root_strand(context)), State::Running);
         context.set_owner(vm, fiber.into());
@@ -95,7 +96,7 @@ impl Fiber {
 }
 
 fn allocate(vm: &Vm, class: Class) -> Value {
-    Fiber::new(vm, class, current(vm).thread).into()
+    Fiber::new(vm, class, current(vm).view(vm).thread).into()
 }
 
 #[inline]
@@ -129,7 +130,7 @@ fn receive(vm: &Vm, fiber: Gc<Fiber>) -> Result<Value> {
 fn switch(vm: &mut Vm, from: Gc<Fiber>, leaving_as: State, target: Gc<Fiber>, message: Message) -> Result<Value> {
     from.edit(vm).state = leaving_as;
     let to = deliver(vm, target, message);
-    vm.switch_strand(from.strand.expect("the fiber is running"), to);
+    vm.switch_strand(from.view(vm).strand.expect("the fiber is running"), to);
     let received = receive(vm, from);
     if vm.traces(FIBER_SWITCH) { vm.ensure(|_| received, |vm| vm.report(FIBER_SWITCH, NIL)) } else { received }
 }
@@ -140,27 +141,31 @@ fn run(vm: &mut Vm) -> Gc<Strand> {
     let result = receive(vm, fiber).and_then(|arguments| {
         vm.report(FIBER_SWITCH, NIL)?;
         let values = arguments.as_array().map(|list| list.as_slice(vm).to_vec()).unwrap_or_default();
-        let arguments = if fiber.starts_with_keywords {
+        let arguments = if fiber.view(vm).starts_with_keywords {
             Arguments::with_keyword_hash(&values)
         } else {
             Arguments::positional(&values)
         };
-        vm.call_block_with(fiber.body.map_or(Block::NONE, Block::from), arguments, Block::NONE)
+        vm.call_block_with(fiber.view(vm).body.map_or(Block::NONE, Block::from), arguments, Block::NONE)
     });
     let message = match result.map_err(|_| vm.cause()) {
-        Err(Cause::Kill) if fiber.is_killed => Ok(NIL),
+        Err(Cause::Kill) if fiber.view(vm).is_killed => Ok(NIL),
         message => message,
     };
     let record = fiber.edit(vm);
     record.state = State::Ended;
-    let next =
-        record.resumer.take().unwrap_or_else(|| innermost_resumed(fiber.thread.root.expect("the thread is running")));
+    let next = record
+        .resumer
+        .take()
+        .unwrap_or_else(|| innermost_resumed(vm, fiber.view(vm).thread.view(vm).root.expect("the thread is running")));
     deliver(vm, next, message)
 }
 
-fn innermost_resumed(mut fiber: Gc<Fiber>) -> Gc<Fiber> {
-    while let Some(resumed) =
-        fiber.resumed.filter(|resumed| fiber.state == State::Resuming && resumed.state != State::Ended)
+fn innermost_resumed(vm: &Vm, mut fiber: Gc<Fiber>) -> Gc<Fiber> {
+    while let Some(resumed) = fiber
+        .view(vm)
+        .resumed
+        .filter(|resumed| fiber.view(vm).state == State::Resuming && resumed.view(vm).state != State::Ended)
     {
         fiber = resumed;
     }
@@ -170,11 +175,11 @@ fn innermost_resumed(mut fiber: Gc<Fiber>) -> Gc<Fiber> {
 /// Checks that the running fiber can switch to this one, and gives it a stack if it has none.
 #[inline]
 fn prepare(vm: &Vm, from: Gc<Fiber>, fiber: Gc<Fiber>) -> Result<()> {
-    if fiber.thread != from.thread {
+    if fiber.view(vm).thread != from.view(vm).thread {
         return Err(fiber_error(vm, "fiber called across threads"));
     }
-    if let (None, Some(sibling)) = (fiber.strand, from.strand) {
-        fiber.body.ok_or_else(|| fiber_error(vm, "uninitialized Fiber"))?;
+    if let (None, Some(sibling)) = (fiber.view(vm).strand, from.view(vm).strand) {
+        fiber.view(vm).body.ok_or_else(|| fiber_error(vm, "uninitialized Fiber"))?;
         let strand = vm.new_strand(sibling, run)?;
         strand.context.set_owner(vm, fiber.into());
         fiber.edit(vm).strand = Some(strand);
@@ -194,18 +199,18 @@ fn pack(vm: &Vm, values: &[Value]) -> Value {
 #[inline]
 fn message_for(vm: &mut Vm, fiber: Gc<Fiber>, arguments: Arguments<'_>) -> Result<Value> {
     let has_keywords = !arguments.keywords().is_empty();
-    if fiber.state != State::Created && !has_keywords {
+    if fiber.view(vm).state != State::Created && !has_keywords {
         return Ok(pack(vm, arguments.values()));
     }
     let list = arguments.to_array(vm)?;
     fiber.edit(vm).starts_with_keywords = has_keywords;
-    Ok(if fiber.state == State::Created { list.into() } else { pack(vm, list.as_slice(vm)) })
+    Ok(if fiber.view(vm).state == State::Created { list.into() } else { pack(vm, list.as_slice(vm)) })
 }
 
 #[inline]
 fn resume_with(vm: &mut Vm, fiber: Gc<Fiber>, message: Message) -> Result<Value> {
     let from = current(vm);
-    let problem = match fiber.state {
+    let problem = match fiber.view(vm).state {
         State::Created | State::Yielded => {
             prepare(vm, from, fiber)?;
             (fiber.edit(vm).resumer, from.edit(vm).resumed) = (Some(from), Some(fiber));
@@ -214,9 +219,9 @@ fn resume_with(vm: &mut Vm, fiber: Gc<Fiber>, message: Message) -> Result<Value>
             return result;
         }
         State::Ended => "attempt to resume a terminated fiber",
-        _ if fiber.thread != from.thread => "fiber called across threads",
+        _ if fiber.view(vm).thread != from.view(vm).thread => "fiber called across threads",
         State::Running => "attempt to resume the current fiber",
-        _ if fiber.resumer.is_some() => "attempt to resume a resumed fiber (double resume)",
+        _ if fiber.view(vm).resumer.is_some() => "attempt to resume a resumed fiber (double resume)",
         State::Resuming => "attempt to resume a resuming fiber",
         State::Transferred => "attempt to resume a transferring fiber",
     };
@@ -226,7 +231,7 @@ fn resume_with(vm: &mut Vm, fiber: Gc<Fiber>, message: Message) -> Result<Value>
 fn transfer_with(vm: &mut Vm, fiber: Gc<Fiber>, message: Message) -> Result<Value> {
     let from = current(vm);
     prepare(vm, from, fiber)?;
-    match fiber.state {
+    match fiber.view(vm).state {
         State::Created | State::Transferred => switch(vm, from, State::Transferred, fiber, message),
         State::Running => message.map_err(|cause| vm.unwind(cause)),
         State::Ended => Err(fiber_error(vm, "dead fiber called")),
@@ -237,8 +242,8 @@ fn transfer_with(vm: &mut Vm, fiber: Gc<Fiber>, message: Message) -> Result<Valu
 
 /// Makes a started fiber unwind; or, if it is waiting for another that it resumed, that one.
 fn unwind_in(vm: &mut Vm, fiber: Gc<Fiber>, cause: Cause) -> Result<Value> {
-    let target = innermost_resumed(fiber);
-    if target.state == State::Yielded {
+    let target = innermost_resumed(vm, fiber);
+    if target.view(vm).state == State::Yielded {
         resume_with(vm, target, Err(cause))
     } else {
         transfer_with(vm, target, Err(cause))
@@ -252,7 +257,7 @@ fn initialize(vm: &mut Vm, fiber: Gc<Fiber>, keywords: Keywords<'_>, block: Bloc
         None | Some(boule_vm::TRUE) => storage::inherited(vm)?,
         Some(storage) => storage::from_value(vm, storage)?,
     };
-    if fiber.body.is_some() || fiber.state != State::Created {
+    if fiber.view(vm).body.is_some() || fiber.view(vm).state != State::Created {
         return Err(vm.error(Builtin::RuntimeError, "cannot initialize twice"));
     }
     let (body, record) = (Some(expect_block(vm, block)?), fiber.edit(vm));
@@ -283,11 +288,11 @@ fn yield_to_resumer(vm: &mut Vm, _: Value, values: Rest<'_>) -> Result<Value> {
 #[method(Fiber, "raise")]
 fn raise(vm: &mut Vm, fiber: Gc<Fiber>, arguments: Arguments<'_>) -> Result<Value> {
     let exception = exception_from(vm, arguments, NIL)?;
-    match fiber.state {
+    match fiber.view(vm).state {
         State::Created => Err(fiber_error(vm, "cannot raise exception on unborn fiber")),
         State::Ended => Err(fiber_error(vm, "dead fiber called")),
         _ => {
-            let recorded = Gc::internal(vm, Backtrace(locations(vm, innermost_resumed(fiber), usize::MAX)));
+            let recorded = Gc::internal(vm, Backtrace(locations(vm, innermost_resumed(vm, fiber), usize::MAX)));
             if vm.field(exception, sym!("@__backtrace")).is_nil() {
                 vm.force_field(exception, sym!("@__backtrace"), recorded.into());
             }
@@ -299,11 +304,11 @@ fn raise(vm: &mut Vm, fiber: Gc<Fiber>, arguments: Arguments<'_>) -> Result<Valu
 
 #[method(Fiber, "kill")]
 fn kill(vm: &mut Vm, fiber: Gc<Fiber>) -> Result<Gc<Fiber>> {
-    if fiber.thread != current(vm).thread {
+    if fiber.view(vm).thread != current(vm).view(vm).thread {
         return Err(fiber_error(vm, "Attempt to kill a fiber belonging to another thread"));
     }
     let was_killed = std::mem::replace(&mut fiber.edit(vm).is_killed, true);
-    match fiber.state {
+    match fiber.view(vm).state {
         State::Created => fiber.edit(vm).state = State::Ended,
         // One that is resuming another dies when that returns to it.
         State::Ended | State::Resuming => {}
@@ -319,15 +324,15 @@ fn current_fiber(vm: &Vm, _: Value) -> Gc<Fiber> {
 }
 
 #[method(Fiber, "alive?")]
-fn is_alive(_: &Vm, fiber: Gc<Fiber>) -> bool {
-    fiber.state != State::Ended && fiber.thread.is_alive()
+fn is_alive(vm: &Vm, fiber: Gc<Fiber>) -> bool {
+    fiber.view(vm).state != State::Ended && fiber.view(vm).thread.view(vm).is_alive()
 }
 
 fn locations(vm: &Vm, fiber: Gc<Fiber>, limit: usize) -> Vec<Location> {
     let top = if fiber == current(vm) {
         Some(vm.current_frame())
     } else {
-        fiber.strand.and_then(|strand| strand.context.suspended_frame())
+        fiber.view(vm).strand.and_then(|strand| strand.context.suspended_frame())
     };
     top.map(|top| Backtrace::from_frame(top, limit).0).unwrap_or_default()
 }
@@ -365,12 +370,12 @@ pub fn backtrace_locations(
 
 #[method(Fiber, "inspect", "to_s")]
 fn inspect(vm: &Vm, fiber: Gc<Fiber>) -> String {
-    let state = match fiber.state {
+    let state = match fiber.view(vm).state {
         State::Created => "created",
         State::Running => "resumed",
         State::Ended => "terminated",
         _ => "suspended",
     };
-    let place = fiber.body.and_then(|body| proc_place(vm, body)).map(|(file, line)| format!(" {file}:{line}"));
+    let place = fiber.view(vm).body.and_then(|body| proc_place(vm, body)).map(|(file, line)| format!(" {file}:{line}"));
     format!("{}{} ({state})>", vm.default_to_s(fiber.into()).trim_end_matches('>'), place.unwrap_or_default())
 }

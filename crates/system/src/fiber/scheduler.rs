@@ -5,13 +5,13 @@ use boule_vm::{Arguments, Block, Builtin, Gc, NIL, Result, Symbol, Value, Vm, me
 
 /// The scheduler that this fiber waits through, if it does.
 #[inline]
-pub fn of(fiber: Gc<Fiber>) -> Option<Value> {
-    fiber.thread.scheduler.filter(|_| !fiber.is_blocking)
+pub fn of(vm: &Vm, fiber: Gc<Fiber>) -> Option<Value> {
+    fiber.view(vm).thread.view(vm).scheduler.filter(|_| !fiber.view(vm).is_blocking)
 }
 
 #[inline]
 pub fn current(vm: &Vm) -> Option<Value> {
-    of(current_fiber(vm))
+    of(vm, current_fiber(vm))
 }
 
 /// The running fiber's scheduler, if that has an optional hook.
@@ -28,8 +28,8 @@ pub fn try_hook(vm: &mut Vm, hook: Symbol, arguments: &[Value]) -> Result<Option
 
 /// Lets the running thread's scheduler finish its fibers, and removes it.
 pub fn close(vm: &mut Vm) -> Result<()> {
-    let thread = current_fiber(vm).thread;
-    let Some(scheduler) = thread.scheduler else { return Ok(()) };
+    let thread = current_fiber(vm).view(vm).thread;
+    let Some(scheduler) = thread.view(vm).scheduler else { return Ok(()) };
     let closed = vm.try_send(scheduler, sym!("scheduler_close"), &[]).and_then(|answer| match answer {
         Some(_) => Ok(()),
         None => vm.try_send(scheduler, sym!("close"), &[]).map(drop),
@@ -49,13 +49,13 @@ fn set_scheduler(vm: &mut Vm, _: Value, scheduler: Value) -> Result<Value> {
         vm.warn("Scheduler should implement #fiber_interrupt")?;
     }
     close(vm)?;
-    current_fiber(vm).thread.edit(vm).scheduler = scheduler.non_nil();
+    current_fiber(vm).view(vm).thread.edit(vm).scheduler = scheduler.non_nil();
     Ok(scheduler)
 }
 
 #[method(Fiber, "scheduler", singleton)]
 fn scheduler(vm: &Vm, _: Value) -> Option<Value> {
-    current_fiber(vm).thread.scheduler
+    current_fiber(vm).view(vm).thread.view(vm).scheduler
 }
 
 #[method(Fiber, "current_scheduler", singleton)]
@@ -70,13 +70,13 @@ fn schedule(vm: &mut Vm, _: Value, arguments: Arguments<'_>, block: Block) -> Re
 }
 
 #[method(Fiber, "blocking?")]
-fn is_blocking(_: &Vm, fiber: Gc<Fiber>) -> bool {
-    fiber.is_blocking
+fn is_blocking(vm: &Vm, fiber: Gc<Fiber>) -> bool {
+    fiber.view(vm).is_blocking
 }
 
 #[method(Fiber, "blocking?", singleton)]
 fn blocking_level(vm: &Vm, _: Value) -> Value {
-    if current_fiber(vm).is_blocking { 1.into() } else { false.into() }
+    if current_fiber(vm).view(vm).is_blocking { 1.into() } else { false.into() }
 }
 
 #[method(Fiber, "blocking", singleton)]

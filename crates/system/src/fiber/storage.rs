@@ -4,7 +4,7 @@ use super::{Fiber, current};
 use boule_vm::{Builtin, Gc, Hash, Result, Symbol, Value, Vm, method};
 
 pub fn inherited(vm: &Vm) -> Result<Option<Hash>> {
-    current(vm).storage.map(|storage| storage.duplicate(vm)).transpose()
+    current(vm).view(vm).storage.map(|storage| storage.duplicate(vm)).transpose()
 }
 
 /// A copy of what a program gives as a whole storage.
@@ -32,7 +32,7 @@ pub fn store(vm: &mut Vm, table: Hash, key: Symbol, value: Value) -> Result<Valu
 
 #[method(Fiber, "[]", singleton)]
 fn get(vm: &Vm, _: Value, key: Symbol) -> Option<Value> {
-    current(vm).storage?.get_immediate(key)
+    current(vm).view(vm).storage?.get_immediate(key)
 }
 
 #[method(Fiber, "[]=", singleton)]

@@ -6,7 +6,7 @@ mod path;
 mod stat;
 
 use boule_core::strings::string;
-use boule_vm::{Result, Vm, class, module, setup};
+use boule_vm::{Result, Vm, class, known_class, module, setup};
 use fnmatch::{CASEFOLD, DOTMATCH, EXTGLOB, NOESCAPE, PATHNAME};
 
 pub(crate) use path::home_directory;
@@ -16,7 +16,7 @@ module!(File::Constants);
 setup!(define_constants);
 
 fn define_constants(vm: &mut Vm) -> Result<()> {
-    let (file, constants) = (vm.class_named("File"), vm.class_named("File::Constants"));
+    let (file, constants) = (vm.class(known_class!(File)), vm.class(known_class!(File::Constants)));
     #[rustfmt::skip]
     let numbers = [
         ("RDONLY", libc::O_RDONLY), ("WRONLY", libc::O_WRONLY), ("RDWR", libc::O_RDWR), ("APPEND", libc::O_APPEND),

@@ -139,7 +139,7 @@ fn umask(_: &Vm, _: Value, mask: Option<Int>) -> i64 {
 
 #[method(File, "truncate")]
 fn truncate_open(vm: &mut Vm, io: Gc<Stream>, len: i64) -> Result<i32> {
-    if io.file.is_some() && !io.writable {
+    if io.view(vm).file.is_some() && !io.view(vm).writable {
         return Err(vm.error(boule_vm::Builtin::IOError, "not opened for writing"));
     }
     with_file_unlocked(vm, io, "rb_file_truncate", |file| file.set_len(len as u64)).map(|()| 0)

@@ -4,7 +4,9 @@ use crate::io::{try_to_io, with_file};
 use crate::os::accounts;
 use crate::path::FilePath;
 use crate::time::from_timespec;
-use boule_vm::{Builtin, Class, FromValue, Gc, Result, Str, Value, Vm, class, method, module, record};
+use boule_vm::{
+    Builtin, Class, FromValue, Gc, Result, Str, Trace, Value, Vm, class, known_class, method, module, record,
+};
 use nix::fcntl::{AT_FDCWD, AtFlags};
 use nix::unistd::{self, AccessFlags};
 use std::fs::{self, File, Metadata};
@@ -14,14 +16,15 @@ class!(File::Stat < Object, allocator = allocate);
 module!(FileTest);
 
 /// Empty until it is initialised.
-struct Slot(Option<Metadata>);
-record!(Slot as "File::Stat");
+#[derive(Trace)]
+struct Slot(#[plain] Option<Metadata>);
+record!(mut Slot as "File::Stat");
 
 struct Stat(Metadata);
 
 impl FromValue for Stat {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
-        let metadata = vm.convert::<Gc<Slot>>(value)?.0.clone();
+        let metadata = vm.convert::<Gc<Slot>>(value)?.view(vm).0.clone();
         metadata.map(Self).ok_or_else(|| vm.error(Builtin::TypeError, "uninitialized File::Stat"))
     }
 }
@@ -31,7 +34,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 }
 
 fn wrap(vm: &Vm, metadata: Metadata) -> Gc<Slot> {
-    Gc::new(vm, vm.class_named("File::Stat"), Slot(Some(metadata)))
+    Gc::new(vm, vm.class(known_class!(File::Stat)), Slot(Some(metadata)))
 }
 
 /// An argument that is a path or an IO, and what is known of its file if it exists.
@@ -61,7 +64,7 @@ fn initialize(vm: &mut Vm, slot: Gc<Slot>, path: FilePath) -> Result<()> {
 
 #[method(File::Stat, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, slot: Gc<Slot>, original: Gc<Slot>) -> Gc<Slot> {
-    slot.edit(vm).0 = original.0.clone();
+    slot.edit(vm).0 = original.view(vm).0.clone();
     slot
 }
 

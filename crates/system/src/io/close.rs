@@ -8,22 +8,22 @@ use crate::os::descriptor;
 use crate::{child, fiber, thread};
 use boule_core::protocol::arguments::Int;
 use boule_vm::Builtin::IOError;
-use boule_vm::{NIL, Nilable, Result, Vm, method};
+use boule_vm::{NIL, Nilable, Result, Vm, known_class, method};
 
 fn release(vm: &mut Vm, io: Io) -> Result<()> {
     let fd = io.edit(vm).detach();
     let close_descriptor = |vm: &mut Vm| {
         // Only output that the system has yet to store or send can make it slow.
-        let can_block = io.writable && io.kind != Kind::Other;
+        let can_block = io.view(vm).writable && io.view(vm).kind != Kind::Other;
         let close = || fd.map_or(Ok(0), descriptor::close);
         let closed = if can_block { thread::unlocked(vm, close) } else { close() };
-        closed.map(drop).map_err(|error| io.failure(vm, &error, "fptr_finalize_flush"))
+        closed.map(drop).map_err(|error| io.view(vm).failure(vm, &error, "fptr_finalize_flush"))
     };
     vm.ensure(|vm| evict(vm, io), close_descriptor)?;
     let Some(child) = io.edit(vm).child.take() else { return Ok(()) };
     let status = child::wait(vm, NIL, Int(child), Nilable(None)).or_else(|unwind| {
         // The program may have waited for the child itself.
-        vm.rescue(vm.class_named("Errno::ECHILD")).map(|_| NIL).ok_or(unwind)
+        vm.rescue(vm.class(known_class!(Errno::ECHILD))).map(|_| NIL).ok_or(unwind)
     })?;
     child::set_last_status(vm, NIL, status);
     Ok(())
@@ -31,13 +31,13 @@ fn release(vm: &mut Vm, io: Io) -> Result<()> {
 
 /// Those who are in the middle of a write are told that it has failed. What was accepted before is written.
 fn finish_output(vm: &mut Vm, io: Io) -> Result<()> {
-    if io.file.is_none() || !io.has_output() {
+    if io.view(vm).file.is_none() || !io.view(vm).has_output() {
         return Ok(());
     }
     io.edit(vm).closer = Some(fiber::current(vm));
     evict(vm, io)?;
     // A file takes its output soon, so a timeout or a kill need not cost it that.
-    if io.kind == Kind::Regular { thread::uninterrupted(vm, |vm| flush(vm, io)) } else { flush(vm, io) }
+    if io.view(vm).kind == Kind::Regular { thread::uninterrupted(vm, |vm| flush(vm, io)) } else { flush(vm, io) }
 }
 
 fn close_own(vm: &mut Vm, io: Io) -> Result<()> {
@@ -47,7 +47,7 @@ fn close_own(vm: &mut Vm, io: Io) -> Result<()> {
 
 #[method(IO, "close")]
 pub fn close(vm: &mut Vm, io: Io) -> Result<()> {
-    io.check_initialized(vm)?;
+    io.view(vm).check_initialized(vm)?;
     match io.edit(vm).writer.take() {
         Some(writer) => vm.ensure(|vm| close_own(vm, writer), |vm| close_own(vm, io)),
         None => close_own(vm, io),
@@ -55,12 +55,12 @@ pub fn close(vm: &mut Vm, io: Io) -> Result<()> {
 }
 
 fn close_half(vm: &mut Vm, io: Io, is_reading: bool) -> Result<()> {
-    io.check_initialized(vm)?;
-    let other_is_open = if is_reading { io.writable } else { io.readable };
-    if io.file.is_some() && io.kind == Kind::Socket {
+    io.view(vm).check_initialized(vm)?;
+    let other_is_open = if is_reading { io.view(vm).writable } else { io.view(vm).readable };
+    if io.view(vm).file.is_some() && io.view(vm).kind == Kind::Socket {
         flush(vm, io)?;
         let how = if is_reading { libc::SHUT_RD } else { libc::SHUT_WR };
-        match descriptor::shut_down(io.descriptor(vm)?, how) {
+        match descriptor::shut_down(io.view(vm).descriptor(vm)?, how) {
             Err(error) if error.kind() == std::io::ErrorKind::NotConnected => {}
             result => _ = or_raise(vm, result, "")?,
         }
@@ -68,8 +68,8 @@ fn close_half(vm: &mut Vm, io: Io, is_reading: bool) -> Result<()> {
             (io.edit(vm).readable, io.edit(vm).writable) = (!is_reading, is_reading);
             return Ok(());
         }
-    } else if other_is_open && io.file.is_some() {
-        if io.child.is_some() {
+    } else if other_is_open && io.view(vm).file.is_some() {
+        if io.view(vm).child.is_some() {
             return Ok(());
         }
         let half = if is_reading { "reading" } else { "writing" };
@@ -86,7 +86,7 @@ fn close_read(vm: &mut Vm, io: Io) -> Result<()> {
     std::mem::swap(&mut io.edit(vm).file, &mut writer.edit(vm).file);
     std::mem::swap(&mut io.edit(vm).encoder, &mut writer.edit(vm).encoder);
     let stream = io.edit(vm);
-    (stream.readable, stream.writable, stream.sync) = (false, true, writer.sync);
+    (stream.readable, stream.writable, stream.sync) = (false, true, writer.view(vm).sync);
     stream.discard_input();
     close_own(vm, writer)
 }
@@ -101,5 +101,5 @@ fn close_write(vm: &mut Vm, io: Io) -> Result<()> {
 
 #[method(IO, "closed?")]
 fn is_closed(vm: &Vm, io: Io) -> Result<bool> {
-    io.check_initialized(vm).map(|()| io.file.is_none())
+    io.view(vm).check_initialized(vm).map(|()| io.view(vm).file.is_none())
 }

@@ -2,9 +2,9 @@
 
 use boule_core::strings::encoding::{self, Options, default_external, default_internal};
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Encoding, Keywords, Result, Value, Vm, record, sym};
+use boule_vm::{Encoding, Keywords, Result, Trace, Value, Vm, record, sym};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Trace)]
 pub struct Coding {
     pub is_binary: bool,
     /// It was opened with `t`.
@@ -16,7 +16,7 @@ pub struct Coding {
     pub(super) wanted: Option<Encoding>,
     pub options: Options,
 }
-record!(Coding as "coding": options);
+record!(Coding as "coding");
 
 /// What a program says about the internal encoding.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -40,7 +40,7 @@ fn request(
         Argument::Bytes(bytes)
     });
     let result = blocking_call(vm, io, |file| call(file.as_raw_fd(), &mut argument))?;
-    let result = result.map_err(|error| io.failure(vm, &error, function))?;
+    let result = result.map_err(|error| io.view(vm).failure(vm, &error, function))?;
     if let (Some(string), Argument::Bytes(bytes)) = (string, argument) {
         string.splice(vm, 0..string.len(), &bytes[..len])?;
     }
@@ -70,17 +70,24 @@ fn is_close_on_exec(vm: &mut Vm, io: Io) -> Result<bool> {
 #[method(IO, "close_on_exec=")]
 fn set_close_on_exec(vm: &mut Vm, io: Io, closes: bool) -> Result<()> {
     let flags = closes.then_some(libc::FD_CLOEXEC.into());
-    [Some(io), io.writer].into_iter().flatten().try_for_each(|io| fcntl(vm, io, Int(libc::F_SETFD), flags).map(drop))
+    [Some(io), io.view(vm).writer]
+        .into_iter()
+        .flatten()
+        .try_for_each(|io| fcntl(vm, io, Int(libc::F_SETFD), flags).map(drop))
 }
 
 #[method(IO, "fsync")]
 fn fsync(vm: &mut Vm, io: Io) -> Result<i32> {
-    with_file_unlocked(vm, io.writer.unwrap_or(io), "rb_io_fsync", |file| descriptor::sync_all(file.as_raw_fd()))
+    with_file_unlocked(vm, io.view(vm).writer.unwrap_or(io), "rb_io_fsync", |file| {
+        descriptor::sync_all(file.as_raw_fd())
+    })
 }
 
 #[method(IO, "fdatasync")]
 fn fdatasync(vm: &mut Vm, io: Io) -> Result<i32> {
-    with_file_unlocked(vm, io.writer.unwrap_or(io), "rb_io_fsync", |file| descriptor::sync_data(file.as_raw_fd()))
+    with_file_unlocked(vm, io.view(vm).writer.unwrap_or(io), "rb_io_fsync", |file| {
+        descriptor::sync_data(file.as_raw_fd())
+    })
 }
 
 #[method(IO, "advise")]
@@ -96,7 +103,7 @@ fn advise(vm: &mut Vm, io: Io, advice: Value, offset: Option<Nilable<i64>>, len:
         _ => return Err(vm.error(NotImplementedError, format!("Unsupported advice: :{name}"))),
     };
     let [offset, len] = [offset, len].map(|number| number.and_then(|number| number.0).unwrap_or(0));
-    match posix_fadvise(io.open_file(vm)?, offset, len, advice) {
+    match posix_fadvise(io.view(vm).open_file(vm)?, offset, len, advice) {
         Err(Errno::ENOSYS) => Ok(()),
         result => or_raise(vm, result, ""),
     }

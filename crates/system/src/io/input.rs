@@ -19,13 +19,13 @@ use std::io::{Read, Seek};
 /// Checks that characters can be read.
 #[inline]
 pub(super) fn prepare_reading(vm: &mut Vm, io: Io) -> Result<()> {
-    io.open_file(vm)?;
-    if !io.readable {
+    io.view(vm).open_file(vm)?;
+    if !io.view(vm).readable {
         return Err(vm.error(IOError, "not opened for reading"));
     }
-    let writer = io.writer.unwrap_or(io);
+    let writer = io.view(vm).writer.unwrap_or(io);
     // A writer that is blocked sends the buffer itself, and may be waiting for this read.
-    if writer.has_output() && (writer.kind == Kind::Regular || writer.writing.is_free()) {
+    if writer.view(vm).has_output() && (writer.view(vm).kind == Kind::Regular || writer.view(vm).writing.is_free(vm)) {
         flush(vm, writer)?;
     }
     Ok(())
@@ -34,11 +34,15 @@ pub(super) fn prepare_reading(vm: &mut Vm, io: Io) -> Result<()> {
 #[inline]
 pub(super) fn prepare_reading_bytes(vm: &mut Vm, io: Io) -> Result<()> {
     prepare_reading(vm, io)?;
-    if io.text.is_empty() { Ok(()) } else { Err(vm.error(IOError, "byte oriented read for character buffered IO")) }
+    if io.view(vm).text.is_empty() {
+        Ok(())
+    } else {
+        Err(vm.error(IOError, "byte oriented read for character buffered IO"))
+    }
 }
 
 fn count_of(vm: &Vm, io: Io, moved: Moved) -> Result<Option<usize>> {
-    moved.map_err(|error| io.failure(vm, &error, "io_fread"))
+    moved.map_err(|error| io.view(vm).failure(vm, &error, "io_fread"))
 }
 
 fn add_input(vm: &Vm, io: Io, bytes: Vec<u8>) -> Result<()> {
@@ -61,7 +65,7 @@ fn read_ahead_by_hook(vm: &mut Vm, io: Io, scheduler: Value, most: usize) -> Res
 
 /// Reads up to `most` more bytes ahead from a descriptor that does not block. Zero at the end of the file.
 pub(super) fn try_fill(vm: &mut Vm, io: Io, most: usize) -> Result<Option<usize>> {
-    if io.kind != Kind::Regular {
+    if io.view(vm).kind != Kind::Regular {
         return read_ahead(vm, io, most);
     }
     in_turn(vm, io, |stream| &mut stream.reading, |vm| read_ahead(vm, io, most))
@@ -69,16 +73,19 @@ pub(super) fn try_fill(vm: &mut Vm, io: Io, most: usize) -> Result<Option<usize>
 
 /// Reads up to `most` more bytes ahead, unless another reader changes the buffer first. False at the end of the file.
 pub(super) fn fill(vm: &mut Vm, io: Io, most: usize) -> Result<bool> {
-    io.open_file(vm)?;
-    let state = || (io.input.version(), io.input.len(), io.text.version());
-    let before = state();
+    io.view(vm).open_file(vm)?;
+    let state = |vm: &Vm| {
+        let stream = io.view(vm);
+        (stream.input.version(), stream.input.len(), stream.text.version())
+    };
+    let before = state(vm);
     loop {
         thread::serve_interrupts(vm)?;
         let count = match scheduler::with_hook(vm, sym!("io_read"))? {
-            _ if state() != before => return Ok(true),
+            _ if state(vm) != before => return Ok(true),
             Some(scheduler) => read_ahead_by_hook(vm, io, scheduler, most)?,
             None => {
-                let read = |vm: &mut Vm| if state() == before { read_ahead(vm, io, most) } else { Ok(None) };
+                let read = |vm: &mut Vm| if state(vm) == before { read_ahead(vm, io, most) } else { Ok(None) };
                 in_turn(vm, io, |stream| &mut stream.reading, read)?
             }
         };
@@ -86,7 +93,7 @@ pub(super) fn fill(vm: &mut Vm, io: Io, most: usize) -> Result<bool> {
             still_open(vm, io)?;
         }
         match count {
-            _ if state() != before => return Ok(true),
+            _ if state(vm) != before => return Ok(true),
             Some(count) => return Ok(count > 0),
             None => wait(vm, io, libc::POLLIN)?,
         }
@@ -95,26 +102,26 @@ pub(super) fn fill(vm: &mut Vm, io: Io, most: usize) -> Result<bool> {
 
 /// Reads more ahead for a caller that cannot say how much it needs: the more there is already, the more it asks for.
 pub(super) fn fill_more(vm: &mut Vm, io: Io) -> Result<bool> {
-    fill(vm, io, io.input.len().clamp(BUFFER_SIZE, 1 << 20))
+    fill(vm, io, io.view(vm).input.len().clamp(BUFFER_SIZE, 1 << 20))
 }
 
 /// Reads ahead until there are `count` bytes, or no more. Returns how many of them there are.
 #[inline]
 pub(super) fn fill_to(vm: &mut Vm, io: Io, count: usize) -> Result<usize> {
-    while io.input.len() < count && fill_more(vm, io)? {}
-    Ok(io.input.len().min(count))
+    while io.view(vm).input.len() < count && fill_more(vm, io)? {}
+    Ok(io.view(vm).input.len().min(count))
 }
 
 /// Takes up to `count` bytes of a regular file, reading straight into the String as far as its size says that it goes.
 pub(super) fn read_stretch(vm: &mut Vm, io: Io, count: usize) -> Result<Str> {
     thread::serve_interrupts(vm)?;
     let read = |vm: &mut Vm| {
-        let mut file = io.open_file(vm)?;
+        let mut file = io.view(vm).open_file(vm)?;
         let left = file.metadata().and_then(|known| Ok(known.len().saturating_sub(file.stream_position()?)));
-        let (left, mut filled) = (left.unwrap_or(0) as usize, io.input.len().min(count));
+        let (left, mut filled) = (left.unwrap_or(0) as usize, io.view(vm).input.len().min(count));
         let mut string = Private::zeroed(vm, count.min(filled + left))?;
         let space = string.bytes_mut(vm)?;
-        space[..filled].copy_from_slice(&io.input.bytes()[..filled]);
+        space[..filled].copy_from_slice(&io.view(vm).input.bytes()[..filled]);
         io.edit(vm).input.consume(filled);
         while filled < space.len() {
             let moved = attempt(vm, io, libc::POLLIN, |fd| descriptor::borrow(fd).read(&mut space[filled..]));

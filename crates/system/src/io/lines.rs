@@ -171,7 +171,7 @@ impl Lines {
 
     pub fn next(self, vm: &mut Vm, io: Io) -> Result<Option<Str>> {
         prepare_reading(vm, io)?;
-        let encoding = io.coding.of_text(vm);
+        let encoding = io.view(vm).coding.of_text(vm);
         let ending = self.ending(vm, encoding)?;
         self.skip_blank_lines(vm, io, ending)?;
         let (len, ending_len) = self.measure(vm, io, encoding, ending)?;
@@ -182,7 +182,7 @@ impl Lines {
         self.skip_blank_lines(vm, io, ending)?;
         if len < self.limit || ending_len > 0 {
             io.edit(vm).lineno += 1;
-            remember_line_number(vm, NIL, io.lineno);
+            remember_line_number(vm, NIL, io.view(vm).lineno);
         }
         Ok(Some(line))
     }
@@ -280,7 +280,7 @@ fn each_line(
 
 #[method(IO, "lineno")]
 fn lineno(vm: &mut Vm, io: Io) -> Result<i64> {
-    prepare_reading(vm, io).map(|()| io.lineno)
+    prepare_reading(vm, io).map(|()| io.view(vm).lineno)
 }
 
 #[method(IO, "lineno=")]

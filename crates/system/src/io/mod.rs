@@ -64,7 +64,7 @@ pub fn with_file<T>(
     call: impl FnOnce(&std::fs::File) -> std::io::Result<T>,
 ) -> Result<T> {
     flush(vm, io)?;
-    call(io.open_file(vm)?).map_err(|error| io.failure(vm, &error, function))
+    call(io.view(vm).open_file(vm)?).map_err(|error| io.view(vm).failure(vm, &error, function))
 }
 
 /// As [`with_file`], for a call that can block. Input that was read ahead is given back, since it may go stale.
@@ -75,10 +75,10 @@ pub fn with_file_unlocked<T>(
     call: impl FnMut(&std::fs::File) -> std::io::Result<T>,
 ) -> Result<T> {
     flush(vm, io)?;
-    if io.writable {
+    if io.view(vm).writable {
         io.edit(vm).rewind_input();
     }
-    transfer::blocking_call(vm, io, call)?.map_err(|error| io.failure(vm, &error, function))
+    transfer::blocking_call(vm, io, call)?.map_err(|error| io.view(vm).failure(vm, &error, function))
 }
 
 #[method(IO, "try_convert", singleton)]
@@ -93,20 +93,20 @@ fn itself(_: &Vm, io: Io) -> Io {
 
 #[method(IO, "fileno", "to_i")]
 fn fileno(vm: &Vm, io: Io) -> Result<i32> {
-    Ok(io.open_file(vm)?.as_raw_fd())
+    Ok(io.view(vm).open_file(vm)?.as_raw_fd())
 }
 
 #[method(IO, "path", "to_path")]
 fn path(vm: &Vm, io: Io) -> Option<Str> {
-    io.path.map(|path| path.duplicate(vm))
+    io.view(vm).path.map(|path| path.duplicate(vm))
 }
 
 #[method(IO, "inspect")]
 fn inspect(vm: &Vm, io: Io) -> String {
-    if io.kind == Kind::Uninitialized {
+    if io.view(vm).kind == Kind::Uninitialized {
         return vm.default_to_s(io.into());
     }
-    let shown = match (io.path.map(|path| path.text(vm)), &io.file) {
+    let shown = match (io.view(vm).path.map(|path| path.text(vm)), &io.view(vm).file) {
         (Some(path), Some(_)) => path.into(),
         (Some(path), None) => format!("{path} (closed)"),
         (None, Some(file)) => format!("fd {}", file.as_raw_fd()),
@@ -117,30 +117,30 @@ fn inspect(vm: &Vm, io: Io) -> String {
 
 #[method(IO, "tty?", "isatty")]
 fn is_tty(vm: &Vm, io: Io) -> Result<bool> {
-    Ok(io.open_file(vm)?.is_terminal())
+    Ok(io.view(vm).open_file(vm)?.is_terminal())
 }
 
 #[method(IO, "flush")]
 fn flush_output(vm: &mut Vm, io: Io) -> Result<Io> {
-    let writer = io.writer.unwrap_or(io);
+    let writer = io.view(vm).writer.unwrap_or(io);
     edit_open(vm, writer)?.rewind_input();
     flush(vm, writer).map(|()| io)
 }
 
 /// The state of an open stream, for changing.
 fn edit_open(vm: &Vm, io: Io) -> Result<&mut Stream> {
-    io.open_file(vm)?;
+    io.view(vm).open_file(vm)?;
     Ok(io.edit(vm))
 }
 
 #[method(IO, "sync")]
 fn sync(vm: &Vm, io: Io) -> Result<bool> {
-    Ok(edit_open(vm, io.writer.unwrap_or(io))?.sync)
+    Ok(edit_open(vm, io.view(vm).writer.unwrap_or(io))?.sync)
 }
 
 #[method(IO, "sync=")]
 fn set_sync(vm: &Vm, io: Io, sync: Value) -> Result<Value> {
-    edit_open(vm, io.writer.unwrap_or(io))?.sync = sync.is_truthy();
+    edit_open(vm, io.view(vm).writer.unwrap_or(io))?.sync = sync.is_truthy();
     Ok(sync)
 }
 

@@ -12,7 +12,9 @@ use crate::os::{self, descriptor};
 use crate::path::FilePath;
 use boule_core::protocol::arguments::{Int, unsigned_int};
 use boule_vm::Builtin::{ArgumentError, IOError, RuntimeError};
-use boule_vm::{Arguments, Block, Class, Collection, Gc, Keywords, NIL, Nilable, Result, Str, Value, Vm, method, sym};
+use boule_vm::{
+    Arguments, Block, Class, Collection, Gc, Keywords, NIL, Nilable, Result, Str, Value, Vm, known_class, method, sym,
+};
 use libc::{O_ACCMODE, O_APPEND, O_CREAT, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
 use nix::fcntl::OFlag;
 use std::fs::File;
@@ -100,7 +102,7 @@ fn initialize_file(
     bits: Option<Value>,
     keywords: Keywords<'_>,
 ) -> Result<Io> {
-    if io.kind != Kind::Uninitialized {
+    if io.view(vm).kind != Kind::Uninitialized {
         return Err(vm.error(RuntimeError, "reinitializing File"));
     }
     if bits.is_none() && path.as_string().is_none() && vm.responds_to(path, sym!("to_int"), true)? {
@@ -160,7 +162,7 @@ fn kernel_open(vm: &mut Vm, _: Value, arguments: Arguments<'_>, block: Block) ->
             }
         }
         Some(&path) if path.is_integer() || path.is_nil() => vm.convert::<Str>(path).map(Value::from),
-        _ => open(vm, vm.class_named("File"), arguments, block),
+        _ => open(vm, vm.class(known_class!(File)), arguments, block),
     }
 }
 
@@ -207,9 +209,11 @@ fn pipe(
 
 fn copy_settings(vm: &Vm, io: Io, from: Io) {
     let stream = io.edit(vm);
-    (stream.readable, stream.writable, stream.is_appending) = (from.readable, from.writable, from.is_appending);
-    (stream.sync, stream.coding, stream.path, stream.lineno) = (from.sync, from.coding, from.path, from.lineno);
-    (stream.timeout, stream.child) = (from.timeout, from.child);
+    (stream.readable, stream.writable, stream.is_appending) =
+        (from.view(vm).readable, from.view(vm).writable, from.view(vm).is_appending);
+    (stream.sync, stream.coding, stream.path, stream.lineno) =
+        (from.view(vm).sync, from.view(vm).coding, from.view(vm).path, from.view(vm).lineno);
+    (stream.timeout, stream.child) = (from.view(vm).timeout, from.view(vm).child);
 }
 
 #[method(IO, "initialize_copy", private, mutates)]
@@ -218,20 +222,20 @@ fn initialize_copy(vm: &mut Vm, io: Io, original: Value) -> Result<Io> {
     if io != original {
         original.edit(vm).rewind_input();
         flush(vm, original)?;
-        let file = with_room(vm, |vm| Ok(original.open_file(vm)?.try_clone()))?;
-        let file = file.map_err(|error| original.failure(vm, &error, "rb_io_init_copy"))?;
+        let file = with_room(vm, |vm| Ok(original.view(vm).open_file(vm)?.try_clone()))?;
+        let file = file.map_err(|error| original.view(vm).failure(vm, &error, "rb_io_init_copy"))?;
         io.edit(vm).attach(file);
         copy_settings(vm, io, original);
-        if let Some(writer) = original.writer {
-            let copy = initialize_copy(vm, Gc::new(vm, vm.class_named("IO"), Stream::default()), writer.into())?;
+        if let Some(writer) = original.view(vm).writer {
+            let copy = initialize_copy(vm, Gc::new(vm, vm.class(known_class!(IO)), Stream::default()), writer.into())?;
             io.edit(vm).writer = Some(copy);
         }
     }
     Ok(io)
 }
 
-fn access_letters(io: Io) -> &'static str {
-    match (io.is_appending, io.readable, io.writable) {
+fn access_letters(vm: &Vm, io: Io) -> &'static str {
+    match (io.view(vm).is_appending, io.view(vm).readable, io.view(vm).writable) {
         (true, true, _) => "a+",
         (true, false, _) => "a",
         (_, true, true) => "r+",
@@ -242,11 +246,14 @@ fn access_letters(io: Io) -> &'static str {
 
 /// Makes the stream's descriptor another for the source's file.
 fn take_over(vm: &mut Vm, io: Io, source: Io) -> Result<()> {
-    let fd = io.file.as_ref().map(File::as_raw_fd);
-    let is_standard = fd.is_some_and(|fd| fd <= 2) && io.is_borrowed;
-    if is_standard && if fd == Some(0) { !source.readable } else { !source.writable } {
-        let (name, old, new) =
-            (io.path.map(|path| path.text(vm)).unwrap_or_default(), access_letters(io), access_letters(source));
+    let fd = io.view(vm).file.as_ref().map(File::as_raw_fd);
+    let is_standard = fd.is_some_and(|fd| fd <= 2) && io.view(vm).is_borrowed;
+    if is_standard && if fd == Some(0) { !source.view(vm).readable } else { !source.view(vm).writable } {
+        let (name, old, new) = (
+            io.view(vm).path.map(|path| path.text(vm)).unwrap_or_default(),
+            access_letters(vm, io),
+            access_letters(vm, source),
+        );
         return Err(vm.error(ArgumentError, format!("{name} can't change access mode from \"{old}\" to \"{new}\"")));
     }
     super::text::end_text(vm, io)?;
@@ -263,18 +270,18 @@ fn take_over(vm: &mut Vm, io: Io, source: Io) -> Result<()> {
         }
         None => file.try_clone(),
     })?;
-    let (stream, own_path) = (io.edit(vm), io.path.filter(|_| is_standard));
+    let (stream, own_path) = (io.edit(vm), io.view(vm).path.filter(|_| is_standard));
     stream.discard_input();
     stream.attach(file);
     copy_settings(vm, io, source);
-    io.edit(vm).path = io.path.or(own_path);
+    io.edit(vm).path = io.view(vm).path.or(own_path);
     Ok(())
 }
 
 #[method(IO, "reopen", mutates)]
 fn reopen(vm: &mut Vm, io: Io, target: Value, mode: Option<Value>, keywords: Keywords<'_>) -> Result<Io> {
     if let Some(source) = if mode.is_none() && keywords.is_empty() { try_to_io(vm, target)? } else { None } {
-        io.open_file(vm)?;
+        io.view(vm).open_file(vm)?;
         if source != io {
             take_over(vm, io, source)?;
             vm.change_class(io.into(), vm.real_class_of(source.into()));
@@ -282,17 +289,17 @@ fn reopen(vm: &mut Vm, io: Io, target: Value, mode: Option<Value>, keywords: Key
         return Ok(io);
     }
     let (path, mut mode) = (vm.convert(target)?, Mode::new(vm, mode, keywords)?);
-    if mode.flags.is_none() && io.kind != Kind::Uninitialized {
-        let ending = if io.is_appending { O_APPEND } else { O_TRUNC };
-        mode.flags = Some(match (io.readable, io.writable) {
+    if mode.flags.is_none() && io.view(vm).kind != Kind::Uninitialized {
+        let ending = if io.view(vm).is_appending { O_APPEND } else { O_TRUNC };
+        mode.flags = Some(match (io.view(vm).readable, io.view(vm).writable) {
             (true, true) => O_RDWR | O_CREAT | ending & O_APPEND,
             (true, false) => O_RDONLY,
             _ => O_WRONLY | O_CREAT | ending,
         });
-        mode.coding = if keywords.is_empty() { io.coding } else { mode.coding };
+        mode.coding = if keywords.is_empty() { io.view(vm).coding } else { mode.coding };
     }
     flush(vm, io)?;
-    let source = open_file(vm, Gc::new(vm, vm.class_named("File"), Stream::default()), &path, mode, 0o666)?;
-    source.edit(vm).sync = io.sync;
+    let source = open_file(vm, Gc::new(vm, vm.class(known_class!(File)), Stream::default()), &path, mode, 0o666)?;
+    source.edit(vm).sync = io.view(vm).sync;
     vm.ensure(|vm| take_over(vm, io, source), |vm| super::close::close(vm, source)).map(|()| io)
 }

@@ -24,8 +24,10 @@ const LAST_WAIT_MILLISECONDS: i32 = 500;
 
 /// A broken pipe on standard output or error carries its signal: unrescued, it ends the program as that would have.
 pub(super) fn write_failure(vm: &Vm, io: Io, error: &io::Error) -> Unwind {
-    let unwind = io.failure(vm, error, "io_writev");
-    if let (Cause::Exception(exception), ErrorKind::BrokenPipe, true) = (vm.cause(), error.kind(), io.is_standard()) {
+    let unwind = io.view(vm).failure(vm, error, "io_writev");
+    if let (Cause::Exception(exception), ErrorKind::BrokenPipe, true) =
+        (vm.cause(), error.kind(), io.view(vm).is_standard())
+    {
         vm.force_field(exception, sym!("@__signo"), libc::SIGPIPE.into());
     }
     unwind
@@ -38,9 +40,9 @@ pub fn is_broken_standard_pipe(vm: &Vm, exception: Value) -> bool {
 /// The stream that writes for this one, which is open for that.
 #[inline]
 pub fn writer_of(vm: &Vm, io: Io) -> Result<Io> {
-    let io = io.writer.unwrap_or(io);
-    io.open_file(vm)?;
-    if io.writable { Ok(io) } else { Err(vm.error(IOError, "not opened for writing")) }
+    let io = io.view(vm).writer.unwrap_or(io);
+    io.view(vm).open_file(vm)?;
+    if io.view(vm).writable { Ok(io) } else { Err(vm.error(IOError, "not opened for writing")) }
 }
 
 /// Writes the text and its ending, as one, to what [`writer_of`] gave.
@@ -66,7 +68,7 @@ pub(super) fn put_now(vm: &mut Vm, io: Io, text: Str, ending: &'static [u8]) -> 
     let Some(scheduler) = scheduler::with_hook(vm, sym!("io_write"))? else {
         let parts = [text.bytes(vm), ending];
         return send(vm, io, parts[0].len() + ending.len(), |vm, buffered, sent| {
-            let (kind, rest) = (io.kind, parts[0].get(sent..).unwrap_or_default());
+            let (kind, rest) = (io.view(vm).kind, parts[0].get(sent..).unwrap_or_default());
             let ending = &ending[sent.saturating_sub(parts[0].len())..];
             attempt(vm, io, libc::POLLOUT, |fd| write_parts(kind, fd, [buffered, rest, ending]))
         });
@@ -91,7 +93,7 @@ fn send(
         let mut sent = 0;
         loop {
             // What others buffer meanwhile must not come in the middle, nor overtake what a hook's caller is writing.
-            let takes_buffer = sent == 0 && !io.is_flushing && !io.output.is_empty();
+            let takes_buffer = sent == 0 && !io.view(vm).is_flushing && !io.view(vm).output.is_empty();
             if !takes_buffer && sent == len {
                 return Ok(());
             }
@@ -122,7 +124,7 @@ fn send(
 /// Returns once all that `write` has accepted is written. It does not wait for a write that is under way.
 #[inline]
 pub fn flush(vm: &mut Vm, io: Io) -> Result<()> {
-    if io.has_output() { put_now(vm, io, Str::from_bytes(vm, b"", Encoding::BINARY), b"") } else { Ok(()) }
+    if io.view(vm).has_output() { put_now(vm, io, Str::from_bytes(vm, b"", Encoding::BINARY), b"") } else { Ok(()) }
 }
 
 /// Before another process starts, so that what it prints comes later.
@@ -130,7 +132,7 @@ pub fn flush_standard_output(vm: &mut Vm) -> Result<()> {
     for name in [sym!("$stdout"), sym!("$stderr")] {
         let target = vm.global(name)?;
         match target.as_record::<Stream>() {
-            Some(io) => flush(vm, io.writer.unwrap_or(io))?,
+            Some(io) => flush(vm, io.view(vm).writer.unwrap_or(io))?,
             None => _ = vm.try_send(target, sym!("flush"), &[])?,
         }
     }
@@ -168,12 +170,14 @@ impl Stream {
 /// Writes as much of each stream's buffer as needs no waiting. A failure is left for the stream's next flush to report.
 pub fn write_what_fits(vm: &Vm) {
     let streams = vm.owning_records::<Stream>().into_iter();
-    streams.filter(|io| !io.output.is_empty() && io.writing.is_free()).for_each(|io| io.edit(vm).write_buffer(0));
+    streams
+        .filter(|io| !io.view(vm).output.is_empty() && io.view(vm).writing.is_free(vm))
+        .for_each(|io| io.edit(vm).write_buffer(0));
 }
 
 /// In a forked child.
 pub fn leave_output_to_parent(vm: &Vm) {
-    for io in vm.owning_records::<Stream>().into_iter().filter(|io| io.has_output()) {
+    for io in vm.owning_records::<Stream>().into_iter().filter(|io| io.view(vm).has_output()) {
         let stream = io.edit(vm);
         (stream.output, stream.is_flushing) = Default::default();
     }
@@ -182,11 +186,12 @@ pub fn leave_output_to_parent(vm: &Vm) {
 /// Fails only if something interrupts it: there is nobody left to tell of a stream's own failure.
 pub fn flush_at_exit(vm: &mut Vm) -> Result<()> {
     let streams = vm.owning_records::<Stream>();
-    streams.iter().filter(|io| io.encoder.is_some()).for_each(|io| io.edit(vm).end_conversion());
+    streams.iter().filter(|io| io.view(vm).encoder.is_some()).for_each(|io| io.edit(vm).end_conversion());
     write_what_fits(vm);
-    let unfinished: Vec<Value> = streams.into_iter().filter(|io| !io.output.is_empty()).map(Value::from).collect();
+    let unfinished: Vec<Value> =
+        streams.into_iter().filter(|io| !io.view(vm).output.is_empty()).map(Value::from).collect();
     for io in Array::from_slice(vm, &unfinished).iter().filter_map(Value::as_record::<Stream>) {
-        if !io.is_standard() && !io.blocks() {
+        if !io.view(vm).is_standard() && !io.view(vm).blocks() {
             io.edit(vm).write_last_output();
         } else if let Err(unwind) = flush(vm, io) {
             let is_own = |class| vm.rescue(vm.class(class)).is_some();

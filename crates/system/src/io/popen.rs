@@ -5,13 +5,13 @@ use super::mode::Mode;
 use super::open::{adopt, new_pipe};
 use super::stream::Stream;
 use boule_core::protocol::arguments::Int;
-use boule_vm::{Class, Gc, Keywords, Result, Value, Vm, method};
+use boule_vm::{Class, Gc, Keywords, Result, Value, Vm, known_class, method};
 use libc::{O_ACCMODE, O_RDONLY, O_WRONLY};
 
 /// The parent's stream, then the child's standard input and output, if they are to be pipes.
 #[method(IO, "__child_pipes", singleton)]
 fn child_pipes(vm: &mut Vm, class: Class, mode: Value, keywords: Keywords<'_>) -> Result<[Option<Io>; 3]> {
-    let (mode, plain) = (Mode::new(vm, Some(mode), keywords)?, vm.class_named("IO"));
+    let (mode, plain) = (Mode::new(vm, Some(mode), keywords)?, vm.class(known_class!(IO)));
     let (access, io) = (mode.flags.unwrap_or(O_RDONLY) & O_ACCMODE, Gc::new(vm, class, Stream::default()));
     let (mut input, mut output) = (None, None);
     if access != O_WRONLY {
@@ -41,7 +41,7 @@ fn attach_child(vm: &Vm, io: Io, child: Int) -> Io {
 /// Closes the stream of a block. A thread that is being killed, as all are at exit, does not wait for the child.
 #[method(IO, "__finish_child")]
 fn finish_child(vm: &mut Vm, io: Io) -> Result<()> {
-    if crate::thread::current(vm).is_dying() {
+    if crate::thread::current(vm).view(vm).is_dying() {
         io.edit(vm).child = None;
     }
     super::open::finish(vm, boule_vm::NIL, io.into())
@@ -49,5 +49,5 @@ fn finish_child(vm: &mut Vm, io: Io) -> Result<()> {
 
 #[method(IO, "pid")]
 fn pid(vm: &Vm, io: Io) -> Result<Option<i32>> {
-    io.open_file(vm).map(|_| io.child)
+    io.view(vm).open_file(vm).map(|_| io.view(vm).child)
 }

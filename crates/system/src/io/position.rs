@@ -26,21 +26,21 @@ fn move_to(vm: &mut Vm, io: Io, offset: i64, whence: Option<Value>) -> Result<i6
         (_, Some(&(_, whence))) => whence,
         (Some(whence), None) => to_int(vm, whence)?,
     };
-    let ahead = if whence == libc::SEEK_CUR { io.input.len() as i64 } else { 0 };
+    let ahead = if whence == libc::SEEK_CUR { io.view(vm).input.len() as i64 } else { 0 };
     lseek(vm, io, "rb_io_seek", offset.saturating_sub(ahead), whence).inspect(|_| io.edit(vm).discard_input())
 }
 
 #[method(IO, "pos", "tell")]
 fn position(vm: &mut Vm, io: Io) -> Result<i64> {
-    Ok(lseek(vm, io, "rb_io_tell", 0, libc::SEEK_CUR)? - io.input.len() as i64)
+    Ok(lseek(vm, io, "rb_io_tell", 0, libc::SEEK_CUR)? - io.view(vm).input.len() as i64)
 }
 
 #[method(IO, "sysseek")]
 fn sysseek(vm: &mut Vm, io: Io, offset: i64, whence: Option<Value>) -> Result<i64> {
-    if io.has_input() {
+    if io.view(vm).has_input() {
         return Err(vm.error(IOError, "sysseek for buffered IO"));
     }
-    if !io.output.is_empty() {
+    if !io.view(vm).output.is_empty() {
         vm.warn("sysseek for buffered IO")?;
     }
     move_to(vm, io, offset, whence)

@@ -38,7 +38,7 @@ fn overwrite(vm: &Vm, target: Str, bytes: &[u8]) -> Result<Str> {
 
 /// Moves up to `count` bytes that were read ahead to the caller's String, which keeps its encoding, or to a new one.
 fn take(vm: &Vm, io: Io, count: usize, target: Option<Str>) -> Result<Str> {
-    let bytes = &io.input.bytes()[..count.min(io.input.len())];
+    let bytes = &io.view(vm).input.bytes()[..count.min(io.view(vm).input.len())];
     let string = match target {
         Some(target) => overwrite(vm, target, bytes)?,
         None => Str::from_bytes(vm, bytes, Encoding::BINARY),
@@ -49,7 +49,7 @@ fn take(vm: &Vm, io: Io, count: usize, target: Option<Str>) -> Result<Str> {
 
 #[inline]
 pub(super) fn take_text(vm: &Vm, io: Io, count: usize, dropped: usize) -> Str {
-    let (encoding, ahead) = (io.coding.of_text(vm), io.edit(vm).text_ahead());
+    let (encoding, ahead) = (io.view(vm).coding.of_text(vm), io.edit(vm).text_ahead());
     let string = Str::from_bytes(vm, &ahead.bytes()[..count.min(ahead.len()).saturating_sub(dropped)], encoding);
     ahead.consume(count);
     string
@@ -64,31 +64,32 @@ pub(super) fn length(vm: &Vm, count: i64) -> Result<usize> {
 fn fill_exactly(vm: &mut Vm, io: Io, count: usize) -> Result<()> {
     let fill_once = |vm: &mut Vm| match count {
         usize::MAX => fill_more(vm, io),
-        _ => fill(vm, io, (count - io.input.len()).min(LARGEST_MESSAGE)),
+        _ => fill(vm, io, (count - io.view(vm).input.len()).min(LARGEST_MESSAGE)),
     };
-    while io.input.len() < count && fill_once(vm)? {}
+    while io.view(vm).input.len() < count && fill_once(vm)? {}
     Ok(())
 }
 
 /// Takes up to `count` bytes. A long stretch of a file goes straight into the String.
 fn read_bytes(vm: &mut Vm, io: Io, count: usize, target: Option<Str>) -> Result<Str> {
     let least_direct = if target.is_some() { 16 * BUFFER_SIZE } else { BUFFER_SIZE };
-    if io.kind != Kind::Regular || count.saturating_sub(io.input.len()) <= least_direct {
+    if io.view(vm).kind != Kind::Regular || count.saturating_sub(io.view(vm).input.len()) <= least_direct {
         return fill_exactly(vm, io, count).and_then(|()| take(vm, io, count, target));
     }
     let string = read_stretch(vm, io, count)?;
     // The file may have grown, or be one whose size says nothing.
     let missing = if count == usize::MAX { count } else { count - string.len() };
     fill_exactly(vm, io, missing).inspect_err(|_| io.edit(vm).input.unread(string.bytes(vm)))?;
-    string.append(vm, &io.input.bytes()[..missing.min(io.input.len())])?;
+    string.append(vm, &io.view(vm).input.bytes()[..missing.min(io.view(vm).input.len())])?;
     io.edit(vm).input.consume(missing);
     target.map_or(Ok(string), |target| overwrite(vm, target, string.bytes(vm)))
 }
 
 pub(super) fn read_all(vm: &mut Vm, io: Io, target: Option<Str>) -> Result<Str> {
     prepare_reading(vm, io)?;
-    if !io.coding.converts_input() {
-        return read_bytes(vm, io, usize::MAX, target).inspect(|text| text.set_encoding(io.coding.of_text(vm)));
+    if !io.view(vm).coding.converts_input() {
+        return read_bytes(vm, io, usize::MAX, target)
+            .inspect(|text| text.set_encoding(io.view(vm).coding.of_text(vm)));
     }
     while fill_text(vm, io, Appetite::Everything)? {}
     let text = take_text(vm, io, usize::MAX, 0);
@@ -109,16 +110,16 @@ pub(super) fn read(
     Ok(Some(read_bytes(vm, io, count, target)?).filter(|bytes| !bytes.is_empty() || count == 0))
 }
 
-fn largest_read(io: Io, count: usize) -> usize {
-    count.min(if io.kind == Kind::Regular { i32::MAX as usize } else { LARGEST_MESSAGE })
+fn largest_read(vm: &Vm, io: Io, count: usize) -> usize {
+    count.min(if io.view(vm).kind == Kind::Regular { i32::MAX as usize } else { LARGEST_MESSAGE })
 }
 
 #[method(IO, "readpartial")]
 fn readpartial(vm: &mut Vm, io: Io, count: i64, target: Option<Nilable<Str>>) -> Result<Str> {
     let (count, target) = (length(vm, count)?, checked_target(vm, target)?);
     prepare_reading_bytes(vm, io)?;
-    while count > 0 && io.input.is_empty() && fill(vm, io, largest_read(io, count))? {}
-    let has_more = count == 0 || !io.input.is_empty();
+    while count > 0 && io.view(vm).input.is_empty() && fill(vm, io, largest_read(vm, io, count))? {}
+    let has_more = count == 0 || !io.view(vm).input.is_empty();
     or_eof(vm, has_more.then_some(take(vm, io, count, target)?))
 }
 
@@ -129,7 +130,7 @@ fn sysread(vm: &mut Vm, io: Io, count: i64, target: Option<Nilable<Str>>) -> Res
         0 => return Ok(checked_target(vm, target)?.unwrap_or_else(|| Str::from_bytes(vm, b"", Encoding::BINARY))),
         _ => prepare_reading_bytes(vm, io)?,
     }
-    if io.has_input() {
+    if io.view(vm).has_input() {
         return Err(vm.error(IOError, "sysread for buffered IO"));
     }
     readpartial(vm, io, count, target)
@@ -158,11 +159,11 @@ pub fn would_block(vm: &Vm, raises: bool, is_reading: bool, what: &str) -> Resul
 }
 
 pub(super) fn stop_blocking(vm: &mut Vm, io: Io) -> Result<()> {
-    let fd = io.descriptor(vm)?;
-    if io.kind == Kind::Socket {
+    let fd = io.view(vm).descriptor(vm)?;
+    if io.view(vm).kind == Kind::Socket {
         Ok(())
     } else {
-        set_nonblocking(fd, true).map_err(|error| io.failure(vm, &error, "fcntl"))
+        set_nonblocking(fd, true).map_err(|error| io.view(vm).failure(vm, &error, "fcntl"))
     }
 }
 
@@ -180,9 +181,9 @@ fn read_nonblock(
 pub fn read_available(vm: &mut Vm, io: Io, count: i64, target: Option<Nilable<Str>>, raises: bool) -> Result<Value> {
     let (count, target) = (length(vm, count)?, checked_target(vm, target)?);
     prepare_reading_bytes(vm, io)?;
-    if count > 0 && io.input.is_empty() {
+    if count > 0 && io.view(vm).input.is_empty() {
         stop_blocking(vm, io)?;
-        if try_fill(vm, io, largest_read(io, count))?.is_none() {
+        if try_fill(vm, io, largest_read(vm, io, count))?.is_none() {
             return would_block(vm, raises, true, "read");
         }
     }
@@ -215,7 +216,7 @@ fn pread(vm: &mut Vm, io: Io, count: i64, offset: i64, target: Option<Nilable<St
             (blocking_call(vm, io, |file| file.read_at(room, offset as u64))?, space.into_string())
         }
     };
-    bytes.truncate(read.map_err(|error| io.failure(vm, &error, "rb_io_pread"))?);
+    bytes.truncate(read.map_err(|error| io.view(vm).failure(vm, &error, "rb_io_pread"))?);
     or_eof(vm, (!bytes.is_empty()).then_some(()))?;
     target.map_or(Ok(bytes), |target| overwrite(vm, target, bytes.bytes(vm)))
 }
@@ -223,14 +224,14 @@ fn pread(vm: &mut Vm, io: Io, count: i64, offset: i64, target: Option<Nilable<St
 #[method(IO, "eof?", "eof")]
 fn is_eof(vm: &mut Vm, io: Io) -> Result<bool> {
     prepare_reading(vm, io)?;
-    Ok(io.text.is_empty() && fill_to(vm, io, 1)? == 0)
+    Ok(io.view(vm).text.is_empty() && fill_to(vm, io, 1)? == 0)
 }
 
 #[method(IO, "getbyte", "__getbyte")]
 fn getbyte(vm: &mut Vm, io: Io) -> Result<Option<u8>> {
     prepare_reading_bytes(vm, io)?;
     fill_to(vm, io, 1)?;
-    Ok(io.input.bytes().first().copied().inspect(|_| io.edit(vm).input.consume(1)))
+    Ok(io.view(vm).input.bytes().first().copied().inspect(|_| io.edit(vm).input.consume(1)))
 }
 
 #[method(IO, "readbyte")]
@@ -241,7 +242,7 @@ fn readbyte(vm: &mut Vm, io: Io) -> Result<u8> {
 /// Where the character at an offset in the text ends, reading ahead as far as it takes to know.
 pub(super) fn character_end(vm: &mut Vm, io: Io, start: usize) -> Result<usize> {
     loop {
-        let encoding = io.coding.of_text(vm);
+        let encoding = io.view(vm).coding.of_text(vm);
         let bytes = io.edit(vm).text_ahead().bytes().get(start..).unwrap_or_default();
         let len = bytes.len();
         match bytes.first().map_or(Scan::Incomplete, |_| encoding.scheme().scan(bytes)) {
@@ -283,7 +284,10 @@ fn ungetc(vm: &mut Vm, io: Io, char: Value) -> Result<()> {
         return vm.convert(char).map(|text: Str| io.edit(vm).text_ahead().unread(text.bytes(vm)));
     }
     let (code, mut buffer) = (vm.convert::<i64>(char)?, [0; 8]);
-    let bytes = code.try_into().ok().and_then(|code| characters::encode_char(code, io.coding.of_text(vm), &mut buffer));
+    let bytes = code
+        .try_into()
+        .ok()
+        .and_then(|code| characters::encode_char(code, io.view(vm).coding.of_text(vm), &mut buffer));
     let bytes = bytes.ok_or_else(|| vm.error(RangeError, format!("{code} out of char range")))?;
     io.edit(vm).text_ahead().unread(bytes);
     Ok(())

@@ -13,14 +13,14 @@ use libc::{POLLIN, POLLOUT, POLLPRI};
 
 /// Without a timeout of its own, the stream's applies.
 fn wait_for(vm: &mut Vm, io: Io, events: i16, timeout: Option<Value>) -> Result<i16> {
-    let limit = Wait::for_interval(vm, timeout.and_then(Value::non_nil).or(Some(io.timeout)), Wait::Forever)?;
-    io.open_file(vm)?;
+    let limit = Wait::for_interval(vm, timeout.and_then(Value::non_nil).or(Some(io.view(vm).timeout)), Wait::Forever)?;
+    io.view(vm).open_file(vm)?;
     wait_within(vm, io, events, limit)
 }
 
 fn wait_for_input(vm: &mut Vm, io: Io, event: i16, timeout: Option<Value>) -> Result<Value> {
     prepare_reading(vm, io)?;
-    if io.has_input() {
+    if io.view(vm).has_input() {
         return Ok(true.into());
     }
     Ok(if wait_for(vm, io, event, timeout)? == 0 { NIL } else { io.into() })
@@ -68,8 +68,8 @@ fn wait_for_events(vm: &mut Vm, io: Io, arguments: Rest<'_>) -> Result<Value> {
         },
         _ => named_events(vm, &arguments)?,
     };
-    io.open_file(vm)?;
-    let is_buffered = io.has_input() && events & POLLIN != 0;
+    io.view(vm).open_file(vm)?;
+    let is_buffered = io.view(vm).has_input() && events & POLLIN != 0;
     Ok(match if is_buffered { POLLIN } else { wait_for(vm, io, events, timeout)? } {
         0 => NIL,
         ready if gives_events => i32::from(ready).into(),
@@ -93,8 +93,8 @@ fn select(vm: &mut Vm, _: Value, arguments: Rest<'_>) -> Result<Value> {
     for (&list, events) in arguments.iter().zip(EVENTS).filter(|(list, _)| !list.is_nil()) {
         for item in list.as_array().ok_or_else(|| vm.wrong_type(list, "Array"))?.iter() {
             let io = to_io(vm, item)?;
-            let io = io.writer.filter(|_| events == POLLOUT).unwrap_or(io);
-            if events == POLLIN && io.kind == super::Kind::Regular {
+            let io = io.view(vm).writer.filter(|_| events == POLLOUT).unwrap_or(io);
+            if events == POLLIN && io.view(vm).kind == super::Kind::Regular {
                 flush(vm, io)?;
             }
             given.extend(vm, &[item, io.into()])?;
@@ -104,16 +104,16 @@ fn select(vm: &mut Vm, _: Value, arguments: Rest<'_>) -> Result<Value> {
     let streams = || given.iter().skip(1).step_by(2).filter_map(Value::as_record::<Stream>);
     loop {
         for (entry, io) in entries.iter_mut().zip(streams()) {
-            entry.fd = io.descriptor(vm)?;
-            if entry.events == POLLIN && io.has_input() {
+            entry.fd = io.view(vm).descriptor(vm)?;
+            if entry.events == POLLIN && io.view(vm).has_input() {
                 limit = Wait::for_seconds(Some(0.0));
             }
         }
         thread::poll_descriptors(vm, &mut entries, limit.deadline())?;
         let mut ready: [Vec<Value>; 3] = Default::default();
         for ((entry, io), item) in entries.iter().zip(streams()).zip(given.iter().step_by(2)) {
-            io.open_file(vm)?;
-            if ready_events(entry) != 0 || entry.events == POLLIN && io.has_input() {
+            io.view(vm).open_file(vm)?;
+            if ready_events(entry) != 0 || entry.events == POLLIN && io.view(vm).has_input() {
                 ready[EVENTS.iter().position(|&events| events == entry.events).unwrap_or(0)].push(item);
             }
         }

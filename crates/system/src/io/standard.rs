@@ -8,7 +8,7 @@ use boule_core::strings::regexp::Pattern;
 use boule_core::strings::string::{ascii, frozen};
 use boule_vm::Builtin::{self, TypeError};
 use boule_vm::global::read_only;
-use boule_vm::{NIL, Result, Str, Symbol, Value, Vm, module, setup, sym};
+use boule_vm::{NIL, Result, Str, Symbol, Value, Vm, known_class, module, setup, sym};
 
 module!(IO::WaitReadable);
 module!(IO::WaitWritable);
@@ -24,7 +24,7 @@ fn check_output(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
 }
 
 fn define_streams(vm: &mut Vm) -> Result<()> {
-    let class = vm.class_named("IO");
+    let class = vm.class(known_class!(IO));
     for (fd, name) in (0..).zip(["STDIN", "STDOUT", "STDERR"]) {
         // These are open when a Rust program starts, and their streams never close them.
         let io = adopt(vm, class, descriptor::adopt(fd), if fd > 0 { libc::O_WRONLY } else { libc::O_RDONLY });
@@ -50,7 +50,7 @@ fn define_streams(vm: &mut Vm) -> Result<()> {
 }
 
 fn argf(vm: &Vm) -> Value {
-    vm.global_variable(sym!("$<")).value
+    vm.global_variable(sym!("$<")).view(vm).value
 }
 
 fn define_argf(vm: &mut Vm) -> Result<()> {

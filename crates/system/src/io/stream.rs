@@ -7,7 +7,7 @@ use crate::os::descriptor;
 use crate::thread::{Thread, Turn};
 use boule_core::strings::encoding::Transcoder;
 use boule_vm::Builtin::IOError;
-use boule_vm::{Gc, Result, Str, Unwind, Value, Vm, record};
+use boule_vm::{Gc, Result, Str, Trace, Unwind, Value, Vm, record};
 use std::collections::TryReserveError;
 use std::fs::File;
 use std::io::{self, IsTerminal, Seek, SeekFrom};
@@ -108,10 +108,12 @@ pub enum Kind {
     Other,
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct Stream {
     /// Absent when closed.
+    #[plain]
     pub file: Option<File>,
+    #[plain]
     pub kind: Kind,
     pub path: Option<Str>,
     pub readable: bool,
@@ -127,14 +129,19 @@ pub struct Stream {
     pub child: Option<i32>,
     /// What a two-way `popen` writes to.
     pub writer: Option<Gc<Stream>>,
+    #[plain]
     pub input: Queue,
     /// Input that has been converted, if the coding asks for that.
+    #[plain]
     pub(super) text: Queue,
+    #[plain]
     pub(super) decoder: Option<Box<Transcoder>>,
+    #[plain]
     pub(super) output: Queue,
     /// Some of the output has been taken from the buffer for a system call, and may come back.
     pub(super) is_flushing: bool,
     /// The last step of converting output, if that has a state to keep between writes.
+    #[plain]
     pub(super) encoder: Option<Box<Transcoder>>,
     pub(super) reading: Turn,
     pub(super) writing: Turn,
@@ -145,7 +152,7 @@ pub struct Stream {
     /// Who is writing the last of the output, so as to close it.
     pub(super) closer: Option<Gc<Fiber>>,
 }
-record!(Stream as "IO": path, coding, timeout, writer, reading, writing, callers, scheduled, closer);
+record!(mut Stream as "IO");
 
 impl Drop for Stream {
     fn drop(&mut self) {

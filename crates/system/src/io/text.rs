@@ -12,8 +12,8 @@ use boule_vm::{Encoding, Keywords, Result, Str, Value, Vm, method};
 /// The bytes that a stream writes for a String.
 #[inline]
 pub(super) fn encode(vm: &mut Vm, io: Io, string: Str) -> Result<Str> {
-    let options = io.coding.options;
-    let target = io.coding.external.filter(|&external| external != Encoding::BINARY);
+    let options = io.view(vm).coding.options;
+    let target = io.view(vm).coding.external.filter(|&external| external != Encoding::BINARY);
     let needs_nothing = |target: Encoding| {
         target == string.encoding() && !target.is_dummy() || target.is_ascii_compatible() && string.is_ascii()
     };
@@ -26,7 +26,7 @@ pub(super) fn encode(vm: &mut Vm, io: Io, string: Str) -> Result<Str> {
 
 /// Each String is converted by itself as far as a form that is compatible with ASCII. The stream's encoder does the rest.
 fn convert_output(vm: &mut Vm, io: Io, string: Str, target: Option<Encoding>) -> Result<Str> {
-    let (stateless, stateful) = io.coding.options.for_writing().split_by_state();
+    let (stateless, stateful) = io.view(vm).coding.options.for_writing().split_by_state();
     let last = target.filter(|target| !target.is_ascii_compatible() || stateful.is_decorated());
     let ends = last.and_then(|target| Some((ascii_compatible_form(target)?, target)));
     let middle = ends.map(|ends| ends.0).or(target).unwrap_or(string.encoding());
@@ -123,14 +123,14 @@ fn convert_input(vm: &Vm, io: Io, appetite: Appetite, is_last: bool) -> Result<b
 
 /// Adds to the text that is read ahead. False at the end of the file.
 pub(super) fn fill_text(vm: &mut Vm, io: Io, appetite: Appetite) -> Result<bool> {
-    if !io.coding.converts_input() {
+    if !io.view(vm).coding.converts_input() {
         return fill_more(vm, io);
     }
-    let len = io.text.len();
+    let len = io.view(vm).text.len();
     loop {
-        let is_last = io.input.is_empty() && !fill(vm, io, BUFFER_SIZE)?;
+        let is_last = io.view(vm).input.is_empty() && !fill(vm, io, BUFFER_SIZE)?;
         // Another reader may have converted some meanwhile.
-        let has_text = convert_input(vm, io, appetite, is_last)? || io.text.len() > len;
+        let has_text = convert_input(vm, io, appetite, is_last)? || io.view(vm).text.len() > len;
         if has_text || is_last {
             return Ok(has_text);
         }
@@ -146,14 +146,17 @@ pub(super) fn read_byte_order_mark(vm: &mut Vm, io: Io) -> Result<Option<Encodin
         (b"\xfe\xff", Encoding::UTF_16BE),
         (b"\0\0\xfe\xff", Encoding::UTF_32BE),
     ];
-    for (mark, encoding) in MARKS.into_iter().filter(|_| io.readable) {
-        while io.input.len() < mark.len() && mark.starts_with(io.input.bytes()) {
-            let wanted = io.input.len() + 1;
+    if !io.view(vm).readable {
+        return Ok(None);
+    }
+    for (mark, encoding) in MARKS {
+        while io.view(vm).input.len() < mark.len() && mark.starts_with(io.view(vm).input.bytes()) {
+            let wanted = io.view(vm).input.len() + 1;
             if fill_to(vm, io, wanted)? < wanted {
                 break;
             }
         }
-        if io.input.bytes().starts_with(mark) {
+        if io.view(vm).input.bytes().starts_with(mark) {
             let stream = io.edit(vm);
             stream.input.consume(mark.len());
             let internal = stream.coding.wanted.map_or(Internal::Nothing, Internal::Given);
@@ -180,7 +183,7 @@ fn set_encoding_by_bom(vm: &mut Vm, io: Io) -> Result<Option<Value>> {
 #[method(IO, "binmode")]
 fn binmode(vm: &Vm, io: Io) -> Result<Io> {
     edit_open(vm, io)?.recode(Coding::binary(Options::default()));
-    io.writer.map(|writer| binmode(vm, writer)).transpose().map(|_| io)
+    io.view(vm).writer.map(|writer| binmode(vm, writer)).transpose().map(|_| io)
 }
 
 #[method(IO, "binmode?")]
@@ -190,12 +193,16 @@ fn is_binmode(vm: &Vm, io: Io) -> Result<bool> {
 
 #[method(IO, "external_encoding")]
 fn external_encoding(vm: &Vm, io: Io) -> Option<Value> {
-    io.coding.external.or((!io.writable).then(|| default_external(vm))).map(|found| encoding::object(vm, found))
+    io.view(vm)
+        .coding
+        .external
+        .or((!io.view(vm).writable).then(|| default_external(vm)))
+        .map(|found| encoding::object(vm, found))
 }
 
 #[method(IO, "internal_encoding")]
 fn internal_encoding(vm: &Vm, io: Io) -> Option<Value> {
-    io.coding.internal.map(|found| encoding::object(vm, found))
+    io.view(vm).coding.internal.map(|found| encoding::object(vm, found))
 }
 
 #[method(IO, "set_encoding")]
@@ -206,8 +213,8 @@ pub(super) fn set_encoding(
     internal: Option<Value>,
     keywords: Keywords<'_>,
 ) -> Result<Io> {
-    io.open_file(vm)?;
-    let mut coding = io.coding;
+    io.view(vm).open_file(vm)?;
+    let mut coding = io.view(vm).coding;
     match internal.and_then(Value::non_nil) {
         Some(internal) => {
             let (external, internal) = (encoding::from_value(vm, external)?, internal_from(vm, internal)?);
@@ -215,7 +222,7 @@ pub(super) fn set_encoding(
         }
         None => _ = coding.choose_by_value(vm, external)?,
     }
-    coding.finish(vm, keywords, io.readable)?;
+    coding.finish(vm, keywords, io.view(vm).readable)?;
     io.edit(vm).recode(coding);
     Ok(io)
 }

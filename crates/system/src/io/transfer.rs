@@ -30,10 +30,10 @@ pub(super) fn unless_transient(result: io::Result<usize>) -> Moved {
 
 /// The descriptor, for an operation that found the stream open and has let others run since.
 pub(super) fn still_open(vm: &Vm, io: Io) -> Result<RawFd> {
-    if io.file.is_none() || io.closer.is_some_and(|closer| closer != fiber::current(vm)) {
+    if io.view(vm).file.is_none() || io.view(vm).closer.is_some_and(|closer| closer != fiber::current(vm)) {
         return Err(vm.error(IOError, CLOSED_MEANWHILE));
     }
-    io.descriptor(vm)
+    io.view(vm).descriptor(vm)
 }
 
 /// Runs a system call, and no Ruby code, such that closing the stream interrupts it and waits for it.
@@ -48,7 +48,7 @@ pub(super) fn as_caller<T>(vm: &mut Vm, io: Io, call: impl FnOnce(&mut Vm) -> T)
 /// Calls a scheduler's hook, such that closing the stream raises in the fiber.
 pub(super) fn call_hook(vm: &mut Vm, io: Io, scheduler: Value, hook: Symbol, arguments: &[Value]) -> Result<Value> {
     let fiber = fiber::current(vm);
-    if io.scheduled.contains(&fiber) {
+    if io.view(vm).scheduled.contains(&fiber) {
         return vm.send(scheduler, hook, arguments);
     }
     io.edit(vm).scheduled.push(fiber);
@@ -59,16 +59,21 @@ pub(super) fn call_hook(vm: &mut Vm, io: Io, scheduler: Value, hook: Symbol, arg
 
 /// Has all who are using a stream that is being closed find that out.
 pub(super) fn evict(vm: &mut Vm, io: Io) -> Result<()> {
-    io.callers.iter().filter(|caller| caller.is_alive()).for_each(|caller| caller.interrupt_call());
-    while io.callers.iter().any(|caller| caller.is_alive()) {
+    io.view(vm)
+        .callers
+        .iter()
+        .filter(|caller| caller.view(vm).is_alive())
+        .for_each(|caller| caller.view(vm).interrupt_call());
+    while io.view(vm).callers.iter().any(|caller| caller.view(vm).is_alive()) {
         thread::unlocked(vm, || std::thread::sleep(Duration::from_micros(50)));
     }
-    let waiters = io.scheduled.iter().filter(|&&waiter| waiter != fiber::current(vm)).map(|waiter| waiter.value());
+    let waiters =
+        io.view(vm).scheduled.iter().filter(|&&waiter| waiter != fiber::current(vm)).map(|waiter| waiter.value());
     for waiter in Array::from_slice(vm, &waiters.collect::<Vec<_>>()).iter() {
         let fiber: Gc<fiber::Fiber> = vm.convert(waiter)?;
-        let is_waiting = io.scheduled.contains(&fiber) && fiber.thread.is_alive();
+        let is_waiting = io.view(vm).scheduled.contains(&fiber) && fiber.view(vm).thread.view(vm).is_alive();
         io.edit(vm).scheduled.retain(|&other| other != fiber);
-        if let Some(scheduler) = fiber.thread.scheduler.filter(|_| is_waiting) {
+        if let Some(scheduler) = fiber.view(vm).thread.view(vm).scheduler.filter(|_| is_waiting) {
             let exception = vm.new_exception(vm.class(IOError), CLOSED_MEANWHILE);
             vm.try_send(scheduler, sym!("fiber_interrupt"), &[waiter, exception])?;
         }
@@ -78,7 +83,7 @@ pub(super) fn evict(vm: &mut Vm, io: Io) -> Result<()> {
 
 /// Makes a call without the lock, again and again for as long as interrupts end it but do not raise.
 pub fn blocking_call<T>(vm: &mut Vm, io: Io, mut call: impl FnMut(&File) -> io::Result<T>) -> Result<io::Result<T>> {
-    io.open_file(vm)?;
+    io.view(vm).open_file(vm)?;
     loop {
         thread::serve_interrupts(vm)?;
         let file = descriptor::borrow(still_open(vm, io)?);
@@ -92,8 +97,8 @@ pub fn blocking_call<T>(vm: &mut Vm, io: Io, mut call: impl FnMut(&File) -> io::
 /// One read or write, which for a socket must not block. It serves no interrupts.
 pub(super) fn attempt(vm: &mut Vm, io: Io, event: i16, call: impl FnOnce(RawFd) -> io::Result<usize>) -> Result<Moved> {
     let fd = still_open(vm, io)?;
-    let may_wait_inside = io.timeout.is_nil() && scheduler::current(vm).is_none();
-    let can_block = match io.kind {
+    let may_wait_inside = io.view(vm).timeout.is_nil() && scheduler::current(vm).is_none();
+    let can_block = match io.view(vm).kind {
         Kind::Socket => false,
         Kind::Regular => true,
         // Nobody wants the lock, so it is not worth a system call to find out.
@@ -109,7 +114,7 @@ pub(super) fn attempt(vm: &mut Vm, io: Io, event: i16, call: impl FnOnce(RawFd) 
 /// One read of up to `most` bytes, which are added to `bytes`.
 pub(super) fn read_once(vm: &mut Vm, io: Io, bytes: &mut Vec<u8>, most: usize) -> Result<Moved> {
     bytes.try_reserve(most).map_err(|_| vm.error(NoMemoryError, "failed to allocate memory"))?;
-    let read = if io.kind == Kind::Socket { descriptor::receive_now } else { descriptor::read };
+    let read = if io.view(vm).kind == Kind::Socket { descriptor::receive_now } else { descriptor::read };
     attempt(vm, io, libc::POLLIN, |fd| read(fd, bytes, most))
 }
 

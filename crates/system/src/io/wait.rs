@@ -4,7 +4,7 @@ use super::transfer::{as_caller, call_hook, still_open};
 use super::{Io, Stream};
 use crate::fiber::scheduler;
 use crate::thread::{self, Turn, Wait};
-use boule_vm::{Result, Unwind, Value, Vm, class, method, sym};
+use boule_vm::{Result, Unwind, Value, Vm, class, known_class, method, sym};
 use libc::{POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT};
 
 class!(IO::TimeoutError < IOError);
@@ -41,13 +41,13 @@ pub fn wait_within(vm: &mut Vm, io: Io, events: i16, limit: Wait) -> Result<i16>
 }
 
 pub fn timed_out(vm: &Vm, message: &str) -> Unwind {
-    vm.error_of(vm.class_named("IO::TimeoutError"), message)
+    vm.error(known_class!(IO::TimeoutError), message)
 }
 
 /// Waits for as long as the stream's own timeout allows.
 pub fn wait(vm: &mut Vm, io: Io, events: i16) -> Result<()> {
-    let limit = Wait::for_interval(vm, Some(io.timeout), Wait::Forever)?;
-    if wait_within(vm, io, events, limit)? == 0 && !io.timeout.is_nil() {
+    let limit = Wait::for_interval(vm, Some(io.view(vm).timeout), Wait::Forever)?;
+    if wait_within(vm, io, events, limit)? == 0 && !io.view(vm).timeout.is_nil() {
         return Err(timed_out(vm, TIMED_OUT));
     }
     Ok(())
@@ -60,18 +60,18 @@ pub(super) fn in_turn<T>(
     turn: fn(&mut Stream) -> &mut Turn,
     body: impl FnOnce(&mut Vm) -> Result<T>,
 ) -> Result<T> {
-    let limit = Wait::for_interval(vm, Some(io.timeout), Wait::Forever)?;
+    let limit = Wait::for_interval(vm, Some(io.view(vm).timeout), Wait::Forever)?;
     Turn::take(vm, io.into(), limit, |vm| turn(io.edit(vm)), body)?.ok_or_else(|| timed_out(vm, TIMED_OUT))
 }
 
 #[method(IO, "timeout")]
 fn timeout(vm: &Vm, io: Io) -> Result<Value> {
-    io.check_initialized(vm).map(|()| io.timeout)
+    io.view(vm).check_initialized(vm).map(|()| io.view(vm).timeout)
 }
 
 #[method(IO, "timeout=")]
 fn set_timeout(vm: &mut Vm, io: Io, timeout: Value) -> Result<Io> {
-    io.check_initialized(vm)?;
+    io.view(vm).check_initialized(vm)?;
     Wait::for_interval(vm, Some(timeout), Wait::Forever)?;
     io.edit(vm).timeout = timeout;
     Ok(io)

@@ -14,7 +14,9 @@ use crate::os::descriptor;
 use crate::path::FilePath;
 use boule_core::strings::string;
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Arguments, Array, Block, Gc, Keywords, NIL, Nilable, Rest, Result, Str, Value, Vm, method, sym};
+use boule_vm::{
+    Arguments, Array, Block, Gc, Keywords, NIL, Nilable, Rest, Result, Str, Value, Vm, known_class, method, sym,
+};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::path::Path;
@@ -63,7 +65,7 @@ fn with_open<T>(
             (Mode::new(vm, (!has_mode).then_some(flags.into()), keywords)?, permissions(vm, None, keywords)?)
         }
     };
-    let io = open_file(vm, Gc::new(vm, vm.class_named("File"), Stream::default()), path, mode, bits)?;
+    let io = open_file(vm, Gc::new(vm, vm.class(known_class!(File)), Stream::default()), path, mode, bits)?;
     vm.ensure(|vm| body(vm, io), |vm| close(vm, io))
 }
 

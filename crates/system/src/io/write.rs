@@ -17,7 +17,7 @@ use std::os::unix::fs::FileExt;
 #[inline]
 fn encoded(vm: &mut Vm, io: Io, value: Value) -> Result<Str> {
     let string = vm.to_s(value)?;
-    super::text::encode(vm, io.writer.unwrap_or(io), string)
+    super::text::encode(vm, io.view(vm).writer.unwrap_or(io), string)
 }
 
 #[method(IO, "write", borrows(strings))]
@@ -52,7 +52,7 @@ fn write_bytes(vm: &mut Vm, io: Io, bytes: Str) -> Result<()> {
 
 /// One write, past the buffer. `None` if it would block.
 fn write_once(vm: &mut Vm, writer: Io, bytes: &[u8]) -> Result<Option<usize>> {
-    let kind = writer.kind;
+    let kind = writer.view(vm).kind;
     writer.edit(vm).rewind_input();
     let moved = attempt(vm, writer, libc::POLLOUT, |fd| write_parts(kind, fd, [bytes]))?;
     moved.map_err(|error| write_failure(vm, writer, &error))
@@ -62,7 +62,7 @@ fn write_once(vm: &mut Vm, writer: Io, bytes: &[u8]) -> Result<Option<usize>> {
 fn syswrite(vm: &mut Vm, io: Io, value: Value) -> Result<usize> {
     let (string, writer) = (vm.to_s(value)?, writer_of(vm, io)?);
     let string = Private::copy_of(vm, string);
-    if !writer.output.is_empty() {
+    if !writer.view(vm).output.is_empty() {
         vm.warn("syswrite for buffered IO")?;
     }
     let (bytes, mut written) = (string.bytes(vm), 0);
@@ -74,8 +74,8 @@ fn syswrite(vm: &mut Vm, io: Io, value: Value) -> Result<usize> {
         };
         written += count;
         // The system would go on by itself for a socket that blocks, but is never asked to wait for one.
-        let goes_on = written < bytes.len() && writer.kind == Kind::Socket;
-        if !goes_on || is_nonblocking(writer.descriptor(vm)?).unwrap_or(true) {
+        let goes_on = written < bytes.len() && writer.view(vm).kind == Kind::Socket;
+        if !goes_on || is_nonblocking(writer.view(vm).descriptor(vm)?).unwrap_or(true) {
             return Ok(written);
         }
     }
@@ -115,7 +115,7 @@ fn pwrite(vm: &mut Vm, io: Io, value: Value, offset: i64) -> Result<usize> {
         }
         None => blocking_call(vm, writer, |file| file.write_at(bytes, offset as u64))?,
     };
-    written.map_err(|error| writer.failure(vm, &error, "rb_io_pwrite"))
+    written.map_err(|error| writer.view(vm).failure(vm, &error, "rb_io_pwrite"))
 }
 
 /// The target as a stream, if its `write` is the one above.
@@ -135,7 +135,9 @@ fn emit(vm: &mut Vm, target: Value, piece: Value) -> Result<()> {
 
 /// Writes the text and a newline, in one call if `write` takes both.
 fn emit_line(vm: &mut Vm, target: Value, text: Str) -> Result<()> {
-    if let Some(io) = plain_stream(vm, target).filter(|io| io.writer.unwrap_or(*io).coding.keeps_ascii_output()) {
+    if let Some(io) =
+        plain_stream(vm, target).filter(|io| io.view(vm).writer.unwrap_or(*io).view(vm).coding.keeps_ascii_output())
+    {
         let (text, writer) = (encoded(vm, io, text.into())?, writer_of(vm, io)?);
         return put(vm, writer, text, b"\n");
     }

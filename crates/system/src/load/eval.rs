@@ -5,7 +5,7 @@ use boule_core::objects::binding::{Binding, calling_scope, run_in, scopes};
 use boule_vm::call::EvalMode;
 use boule_vm::class::Nesting;
 use boule_vm::code::Code;
-use boule_vm::object::Env;
+use boule_vm::frame::Env;
 use boule_vm::trace::event;
 use boule_vm::{Arguments, Block, Class, Encoding, Gc, Nilable, Rest, Result, Str, Value, Vm, method};
 use std::sync::Arc;
@@ -71,7 +71,7 @@ fn eval_in_binding(
     file: Option<Nilable<Str>>,
     line: Option<Nilable<i64>>,
 ) -> Result<Value> {
-    let env = binding.env;
+    let env = binding.view(vm).env;
     let code = Source::new(text, file, line).compile(vm, env, env.code().nesting())?;
     // Compiling can run Ruby code, which may have added a scope that this code does not expect.
     binding.edit(vm).env = env;

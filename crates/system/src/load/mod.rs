@@ -9,29 +9,33 @@ use crate::feature::sources::{path_string, real_path_of};
 use boule_compiler::{Compiled, ErrorClass, Options, Probing};
 use boule_core::objects::binding::top_level;
 use boule_core::strings::regexp;
-use boule_vm::{Builtin, Result, Str, Value, Vm, method, record, sym};
+use boule_vm::{Builtin, Result, Str, Trace, Value, Vm, method, record, state, sym};
 use std::path::{Path, PathBuf};
 
 /// Whether String literals are frozen in a source that does not say.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct FrozenLiterals(bool);
-record!(FrozenLiterals as "frozen literals");
+record!(mut FrozenLiterals as "frozen literals");
+state!(FrozenLiterals, Process);
 
 /// What Coverage does about each source, once that library is loaded.
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct Prober {
+    #[plain]
     pub choose: Option<fn(&Vm, &Options) -> Option<Probing>>,
+    #[plain]
     pub record: Option<Recorder>,
 }
-record!(Prober as "prober");
+record!(mut Prober as "prober");
+state!(Prober, Process);
 
 /// Is given each source, and what it was compiled to.
 type Recorder = fn(&Vm, &Options, &[u8], &Compiled);
 
 /// Compiles, prints the parser's warnings, and raises its errors.
 pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
-    let frozen_string_literal = vm.state::<FrozenLiterals>().0;
-    let probing = vm.state::<Prober>().choose.and_then(|choose| choose(vm, &options));
+    let frozen_string_literal = vm.state::<FrozenLiterals>().view(vm).0;
+    let probing = vm.state::<Prober>().view(vm).choose.and_then(|choose| choose(vm, &options));
     let options = Options { stack_limit: vm.machine_stack_limit(), frozen_string_literal, probing, ..options };
     let compiled = boule_compiler::compile(source, &options).and_then(|compiled| {
         let checked = regexp::check_literals(vm, &compiled);
@@ -48,7 +52,7 @@ pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled>
         vm.raise(exception)
     })?;
     top_level::notice_mention(vm, source);
-    probing.and(vm.state::<Prober>().record).inspect(|record| record(vm, &options, source, &compiled));
+    probing.and(vm.state::<Prober>().view(vm).record).inspect(|record| record(vm, &options, source, &compiled));
     for warning in &compiled.warnings {
         if !warning.verbose || vm.is_verbose() {
             vm.warn_at(&options.file, warning.line, &warning.message)?;

@@ -5,7 +5,7 @@ use crate::os::accounts::{self, supplementary_groups};
 use crate::os::process::{set_real_and_effective_group, set_real_and_effective_user};
 use boule_core::protocol::arguments::{c_string, unsigned_int};
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Array, FromValue, Result, Str, Value, Vm, method, module, record};
+use boule_vm::{Array, FromValue, Result, Str, Trace, Value, Vm, method, module, record, state};
 use nix::unistd;
 use std::ffi::{CStr, CString};
 
@@ -88,8 +88,10 @@ fn saved_ids(vm: &Vm, _: Value) -> Result<[u32; 2]> {
 
 const MOST_GROUPS: usize = 65_536;
 
+#[derive(Trace)]
 struct GroupLimit(usize);
-record!(GroupLimit as "group limit");
+record!(mut GroupLimit as "group limit");
+state!(GroupLimit, Process);
 
 impl Default for GroupLimit {
     fn default() -> Self {
@@ -105,7 +107,7 @@ fn groups(_: &Vm, _: Value) -> Vec<u32> {
 #[method(Process, "groups=", module_function)]
 fn set_groups(vm: &mut Vm, _: Value, groups: Value) -> Result<Vec<u32>> {
     let (groups, most): (Array, _) =
-        (groups.as_array().ok_or_else(|| vm.wrong_type(groups, "Array"))?, vm.state::<GroupLimit>().0);
+        (groups.as_array().ok_or_else(|| vm.wrong_type(groups, "Array"))?, vm.state::<GroupLimit>().view(vm).0);
     if groups.len() > most {
         return Err(vm.error(ArgumentError, format!("too many groups, {most} max")));
     }
@@ -121,7 +123,7 @@ fn initgroups(vm: &Vm, _: Value, user: Str, group: GroupId) -> Result<Vec<u32>> 
 
 #[method(Process, "maxgroups", module_function)]
 fn maxgroups(vm: &Vm, _: Value) -> usize {
-    vm.state::<GroupLimit>().0
+    vm.state::<GroupLimit>().view(vm).0
 }
 
 #[method(Process, "maxgroups=", module_function)]

@@ -4,7 +4,7 @@ use crate::errno::or_raise;
 use crate::os::process;
 use boule_core::protocol::arguments::to_int;
 use boule_vm::Builtin::{ArgumentError, RangeError};
-use boule_vm::{FromValue, Result, Value, Vm, method, setup};
+use boule_vm::{FromValue, Result, Value, Vm, known_class, method, setup};
 use dashu_int::IBig;
 
 macro_rules! resources {
@@ -18,7 +18,7 @@ const RESOURCES: &[(&str, i32)] = resources!(
 const UNLIMITED: [&str; 3] = ["RLIM_INFINITY", "RLIM_SAVED_MAX", "RLIM_SAVED_CUR"];
 
 setup!(|vm| {
-    let process = vm.class_named("Process");
+    let process = vm.class(known_class!(Process));
     for &(name, number) in RESOURCES.iter().chain(resources!(PRIO_PROCESS PRIO_PGRP PRIO_USER)) {
         vm.define_constant(process, name, number.into());
     }

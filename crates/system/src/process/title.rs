@@ -2,16 +2,17 @@
 
 use boule_core::protocol::arguments::c_string;
 use boule_core::strings::string::frozen;
-use boule_vm::{Result, Str, Symbol, Value, Vm, method, record};
+use boule_vm::{Result, Str, Symbol, Trace, Value, Vm, method, record, state};
 use std::ops::Range;
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Title {
     script: Option<Str>,
     /// The addresses of the arguments, and of the first environment that follows them.
     area: Option<Range<usize>>,
 }
-record!(Title as "title": script);
+record!(mut Title as "title");
+state!(Title, Process);
 
 fn claim_area() -> Option<Range<usize>> {
     let status = std::fs::read_to_string("/proc/self/stat").ok()?;
@@ -49,7 +50,7 @@ fn set_title(vm: &Vm, _: Value, title: Str) -> Result<Str> {
 /// Sees assignments to `$0`. The first is the script's own name, and leaves the title alone.
 pub fn assign_program_name(vm: &mut Vm, _: Symbol, name: Value) -> Result<Value> {
     let name = vm.convert::<Str>(name)?.duplicate(vm);
-    match vm.state::<Title>().script {
+    match vm.state::<Title>().view(vm).script {
         Some(_) => _ = set_title(vm, name.into(), name)?,
         None => vm.state::<Title>().edit(vm).script = Some(frozen(name.duplicate(vm))),
     }
@@ -58,5 +59,5 @@ pub fn assign_program_name(vm: &mut Vm, _: Symbol, name: Value) -> Result<Value>
 
 #[method(Process, "argv0", module_function)]
 fn script_name(vm: &Vm, _: Value) -> Option<Str> {
-    vm.state::<Title>().script
+    vm.state::<Title>().view(vm).script
 }

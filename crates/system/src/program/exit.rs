@@ -2,7 +2,9 @@
 
 use crate::finalizers;
 use crate::report::{report, write_error};
-use boule_vm::{Block, Builtin, Cause, FALSE, Proc, Result, Str, TRUE, Unwind, Value, Vm, method, record, sym};
+use boule_vm::{
+    Block, Builtin, Cause, FALSE, Proc, Result, Str, TRUE, Trace, Unwind, Value, Vm, method, record, state, sym,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -23,9 +25,10 @@ impl Exit {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct ExitHandlers(Vec<Proc>);
-record!(ExitHandlers as "exit handlers": 0);
+record!(mut ExitHandlers as "exit handlers");
+state!(ExitHandlers, Process);
 
 fn uncaught<T>(vm: &Vm, result: Result<T>) -> Option<Value> {
     match result.map_err(|_| vm.cause()) {

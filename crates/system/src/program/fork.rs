@@ -1,7 +1,7 @@
 //! `fork`, whose block is all of a program.
 
 use super::finish;
-use boule_vm::{Block, Result, Value, Vm, method, sym};
+use boule_vm::{Block, Result, Value, Vm, known_class, method, sym};
 
 /// It goes through `Process._fork`, which libraries override to hear of every fork.
 #[method(Kernel, "fork", module_function)]
@@ -9,7 +9,7 @@ use boule_vm::{Block, Result, Value, Vm, method, sym};
 fn fork(vm: &mut Vm, _: Value, block: Block) -> Result<Option<i64>> {
     let parent = std::process::id();
     let child =
-        vm.send(vm.class_named("Process").into(), sym!("_fork"), &[]).and_then(|child| vm.convert::<i64>(child));
+        vm.send(vm.class(known_class!(Process)).into(), sym!("_fork"), &[]).and_then(|child| vm.convert::<i64>(child));
     // An override can fail in the child, which must still not go on with its parent's code.
     if block.is_given() && child.as_ref().map_or(std::process::id() != parent, |&child| child == 0) {
         let result = child.and_then(|_| vm.call_block(block, &[])).map(drop);

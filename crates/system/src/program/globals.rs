@@ -3,7 +3,7 @@
 use boule_bytecode::SpecialVariable;
 use boule_core::protocol::caller::deprecate;
 use boule_vm::global::read_only;
-use boule_vm::{Builtin, Encoding, FALSE, NIL, Result, Symbol, Value, Vm, method, setup, sym};
+use boule_vm::{Builtin, Encoding, FALSE, NIL, Result, Symbol, Value, Vm, known_class, method, setup, sym};
 
 macro_rules! ruby_version {
     () => {
@@ -46,7 +46,7 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
     let values = texts.map(|(name, text)| (name, vm.interned_string(text.as_bytes(), Encoding::US_ASCII).value()));
     for (name, value) in values.into_iter().chain([("PATCHLEVEL", Value::small(0))]) {
         vm.define_constant(vm.class(Builtin::Object), &format!("RUBY_{name}"), value);
-        vm.define_constant(vm.class_named("Ruby"), name, value);
+        vm.define_constant(vm.class(known_class!(Ruby)), name, value);
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ use crate::feature::sources::note_real_path;
 use crate::load;
 use boule_compiler::{Compiled, Options};
 use boule_core::objects::binding::top_level;
-use boule_vm::{Builtin, Result, Str, Value, Vm, sym};
+use boule_vm::{Builtin, Result, Str, Value, Vm, known_class, sym};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -61,7 +61,7 @@ pub fn run_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Result<(
     let compiled = compile_script(vm, settings, script)?;
     if let Some(offset) = compiled.data_offset.filter(|_| script.is_file) {
         let place = [vm.value(&*script.name), Value::small(offset as i64)];
-        let data = vm.send(vm.class_named("IO").into(), sym!("__data"), &place)?;
+        let data = vm.send(vm.class(known_class!(IO)).into(), sym!("__data"), &place)?;
         vm.define_constant(vm.class(Builtin::Object), "DATA", data);
     }
     top_level::run_main_script(vm, Arc::new(compiled.unit))

@@ -4,7 +4,7 @@ use crate::feature::gems;
 use crate::report::BacktraceLimit;
 use boule_vm::global::read_only;
 use boule_vm::warning::Category;
-use boule_vm::{Array, Builtin, Encoding, NIL, Result, Str, Symbol, TRUE, Value, Vm, sym};
+use boule_vm::{Array, Builtin, Encoding, NIL, Result, Str, Symbol, TRUE, Value, Vm, known_class, sym};
 
 /// The values of `$VERBOSE`: nil, false and true.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,7 +57,7 @@ impl Settings {
             vm.define_global(&format!("$-{switch}"), None, Some(read_only), self.has(switch).into());
         }
         if self.has('n') {
-            vm.send(vm.class_named("Kernel").into(), sym!("__define_line_editing"), &[])?;
+            vm.send(vm.class(known_class!(Kernel)).into(), sym!("__define_line_editing"), &[])?;
         }
         vm.state::<BacktraceLimit>().edit(vm).0 = self.backtrace_limit;
         self.define_arguments(vm)?;
@@ -87,7 +87,7 @@ impl Settings {
         let setters = [sym!("default_external="), sym!("default_internal=")];
         for (setter, name) in setters.into_iter().zip([&self.external_encoding, &self.internal_encoding]) {
             if let Some(name) = name {
-                vm.send(vm.class_named("Encoding").into(), setter, &[vm.value(&**name)])?;
+                vm.send(vm.class(known_class!(Encoding)).into(), setter, &[vm.value(&**name)])?;
             }
         }
         Ok(())
@@ -103,7 +103,7 @@ impl Settings {
             vm.set_global(sym!("$\\"), separator)?;
         }
         if let Some(pattern) = &self.field_pattern {
-            let pattern = vm.send(vm.class_named("Regexp").into(), sym!("new"), &[string(vm, pattern)])?;
+            let pattern = vm.send(vm.class(known_class!(Regexp)).into(), sym!("new"), &[string(vm, pattern)])?;
             vm.set_global(sym!("$;"), pattern)?;
         }
         if let Some(extension) = &self.backup_extension {

@@ -32,7 +32,7 @@ fn run(vm: &mut Vm) {
 
 fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) {
     let is_exit = vm.is_a(exception, vm.class(Builtin::SystemExit));
-    if thread.reports_failure() && !is_exit {
+    if thread.view(vm).reports_failure() && !is_exit {
         let heading =
             format!("{} terminated with exception (report_on_exception is true):\n", thread::describe(vm, thread));
         // There is nobody left to tell if this fails.
@@ -40,7 +40,7 @@ fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) {
         report(vm, exception);
     }
     let is_debugging = vm.global(sym!("$DEBUG")).is_ok_and(Value::is_truthy);
-    if is_exit || thread.aborts_program(vm) || is_debugging {
+    if is_exit || thread.view(vm).aborts_program(vm) || is_debugging {
         thread::enqueue(vm, thread::main(vm), exception);
     }
 }

@@ -4,8 +4,8 @@ use super::is_shareable;
 use boule_bytecode::{Insn, Reg, Unit};
 use boule_core::objects::binding;
 use boule_core::protocol::caller::expect_block;
-use boule_vm::object::{Env, ProcBody};
-use boule_vm::{Block, Builtin, Keywords, Proc, Result, Symbol, Unwind, Value, Vm, method, sym};
+use boule_vm::frame::{Env, ProcBody};
+use boule_vm::{Block, Builtin, Keywords, Proc, Result, Symbol, Unwind, Value, Vm, known_class, method, sym};
 
 /// What a block uses of the scopes around it.
 #[derive(Default)]
@@ -56,7 +56,7 @@ impl OuterUses {
 }
 
 fn isolation_error(vm: &Vm, message: String) -> Unwind {
-    vm.error_of(vm.class_named("Ractor::IsolationError"), message)
+    vm.error(known_class!(Ractor::IsolationError), message)
 }
 
 /// Gives the Proc its own copy of the variables that it reads, which must be shareable.

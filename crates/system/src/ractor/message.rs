@@ -2,7 +2,7 @@
 
 use super::{is_shareable, parts};
 use boule_core::objects::kernel::copy::clone_object;
-use boule_vm::{Array, Hash, Result, Value, Vm, method};
+use boule_vm::{Array, Hash, Result, Value, Vm, known_class, method};
 
 pub fn identity_hash(vm: &mut Vm) -> Result<Hash> {
     let hash = Hash::new(vm);
@@ -33,7 +33,7 @@ pub fn pack(vm: &mut Vm, _: Value, root: Value, moves: bool) -> Result<Value> {
     }
     let copy = copy_of(vm, root, copies)?;
     if moves {
-        let moved = vm.class_named("Ractor::MovedObject");
+        let moved = vm.class(known_class!(Ractor::MovedObject));
         copies.iter().for_each(|(original, _)| vm.mark_moved(original, moved));
     }
     Ok(copy)

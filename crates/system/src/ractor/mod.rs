@@ -7,9 +7,9 @@ mod message;
 
 use crate::thread::{self, Thread};
 use boule_vm::call::BoundMethod;
+use boule_vm::frame::ProcBody;
 use boule_vm::isolation::Isolation;
-use boule_vm::object::ProcBody;
-use boule_vm::{Array, Builtin, Class, Gc, Keywords, NIL, Result, Symbol, Value, Vm, class, method, sym};
+use boule_vm::{Array, Builtin, Class, Gc, Keywords, NIL, Result, Symbol, Value, Vm, class, known_class, method, sym};
 use std::collections::HashSet;
 
 class!(Ractor < Object);
@@ -118,13 +118,13 @@ fn freeze_deeply(vm: &mut Vm, _: Value, root: Value) -> Result<Value> {
             closure::make_shareable(vm, closure)?;
         } else if !can_be_shared(vm, value) {
             let message = format!("can not make shareable object for {}", vm.inspect_text(value)?);
-            return Err(vm.error_of(vm.class_named("Ractor::Error"), message));
+            return Err(vm.error(known_class!(Ractor::Error), message));
         }
         if !value.is_frozen() {
             vm.send(value, sym!("freeze"), &[])?;
         }
         if !value.is_frozen() {
-            return Err(vm.error_of(vm.class_named("Ractor::Error"), "#freeze does not freeze object correctly"));
+            return Err(vm.error(known_class!(Ractor::Error), "#freeze does not freeze object correctly"));
         }
         pending.extend(vm, &parts(vm, value))?;
     }
@@ -137,7 +137,7 @@ fn expect_shareable(vm: &Vm, _: Value, value: Value, scope: Value, name: Symbol)
         return Ok(value);
     }
     let path = scope.as_class().map_or(name.to_string(), |scope| vm.qualified_name(scope, name));
-    Err(vm.error_of(vm.class_named("Ractor::IsolationError"), format!("cannot assign unshareable object to {path}")))
+    Err(vm.error(known_class!(Ractor::IsolationError), format!("cannot assign unshareable object to {path}")))
 }
 
 /// An element of an Array, or a key or value of a Hash, counting both.
@@ -152,7 +152,7 @@ fn literal_part(_: &Vm, _: Value, collection: Value, index: i64) -> Option<Value
 /// The running thread's Ractor, or nil for the main one.
 #[method(Ractor, "__running", singleton)]
 fn running(vm: &Vm, _: Value) -> Value {
-    thread::current(vm).ractor
+    thread::current(vm).view(vm).ractor
 }
 
 #[method(Ractor, "__adopt")]

@@ -10,7 +10,7 @@ use boule_vm::{Arguments, Block, Builtin, Cause, Gc, Hash, Interrupt, NIL, Resul
 pub fn serve_safepoint(vm: &mut Vm) -> Result<()> {
     let thread = current(vm);
     // Another thread may have changed it.
-    vm.set_thread_priority(thread.priority);
+    vm.set_thread_priority(thread.view(vm).priority);
     if vm.is_slice_over() || signals::any_pending() && thread != main(vm) {
         vm.unlocked(std::thread::yield_now);
     }
@@ -19,12 +19,12 @@ pub fn serve_safepoint(vm: &mut Vm) -> Result<()> {
 
 /// The position of the first pending interrupt that the thread's masks let through.
 fn deliverable(vm: &Vm, thread: Gc<Thread>, is_blocking: bool) -> Option<usize> {
-    if thread.fiber.is_some_and(|fiber| fiber.defers_interrupts) {
+    if thread.view(vm).fiber.is_some_and(|fiber| fiber.view(vm).defers_interrupts) {
         return None;
     }
-    thread.pending.iter().position(|&interrupt| {
+    thread.view(vm).pending.iter().position(|&interrupt| {
         let class = vm.class_of(interrupt);
-        let timing = thread.masks.iter().rev().find_map(|mask| {
+        let timing = thread.view(vm).masks.iter().rev().find_map(|mask| {
             class
                 .ancestors()
                 .find_map(|ancestor| mask.iter().find(|&(key, _)| key == ancestor.into()).map(|(_, timing)| timing))
@@ -37,7 +37,8 @@ fn deliverable(vm: &Vm, thread: Gc<Thread>, is_blocking: bool) -> Option<usize> 
 
 /// Whether the thread has something to serve instead of going to sleep.
 pub fn is_due(vm: &Vm, thread: Gc<Thread>) -> bool {
-    deliverable(vm, thread, true).is_some() || signals::any_pending() && thread == main(vm) && !thread.is_in_trap
+    deliverable(vm, thread, true).is_some()
+        || signals::any_pending() && thread == main(vm) && !thread.view(vm).is_in_trap
 }
 
 /// Serves what is pending for the running thread. Whoever gets the lock back must call this.
@@ -46,7 +47,9 @@ pub fn deliver(vm: &mut Vm, is_blocking: bool) -> Result<()> {
     if signals::any_pending() && thread == main(vm) {
         let handled = crate::signal::run_handlers(vm);
         match handled.as_ref().map_err(|_| vm.cause()) {
-            Err(Cause::Exception(exception)) if fiber::current(vm).defers_interrupts => enqueue(vm, thread, exception),
+            Err(Cause::Exception(exception)) if fiber::current(vm).view(vm).defers_interrupts => {
+                enqueue(vm, thread, exception)
+            }
             _ => handled?,
         }
     }
@@ -54,7 +57,7 @@ pub fn deliver(vm: &mut Vm, is_blocking: bool) -> Result<()> {
     else {
         return Ok(());
     };
-    if !thread.pending.is_empty() {
+    if !thread.view(vm).pending.is_empty() {
         vm.interrupts().request(Interrupt::External);
     }
     if !interrupt.is_nil() {
@@ -72,7 +75,7 @@ pub fn uninterrupted<T>(vm: &mut Vm, body: impl FnOnce(&mut Vm) -> T) -> T {
     let was_deferring = std::mem::replace(&mut fiber.edit(vm).defers_interrupts, true);
     let result = body(vm);
     fiber.edit(vm).defers_interrupts = was_deferring;
-    if !fiber.thread.pending.is_empty() {
+    if !fiber.view(vm).thread.view(vm).pending.is_empty() {
         vm.interrupts().request(Interrupt::External);
     }
     result
@@ -97,17 +100,17 @@ fn atomically(vm: &mut Vm, _: Value, block: Block) -> Result<Value> {
 
 /// Has the thread raise an exception, or for nil die, as soon as it can.
 pub fn enqueue(vm: &Vm, thread: Gc<Thread>, interrupt: Value) {
-    let is_repeated_kill = interrupt.is_nil() && (thread.is_dying || thread.pending.contains(&NIL));
-    if thread.is_alive() && !is_repeated_kill {
+    let is_repeated_kill = interrupt.is_nil() && (thread.view(vm).is_dying || thread.view(vm).pending.contains(&NIL));
+    if thread.view(vm).is_alive() && !is_repeated_kill {
         thread.edit(vm).pending.push_back(interrupt);
         wait::disturb(vm, thread);
-        thread.waker.interrupt_call();
+        thread.view(vm).waker.interrupt_call();
     }
 }
 
 #[method(Thread, "raise")]
 fn raise(vm: &mut Vm, thread: Gc<Thread>, arguments: Arguments<'_>) -> Result<()> {
-    if !thread.is_alive() {
+    if !thread.view(vm).is_alive() {
         return Ok(());
     }
     let exception = exception_from(vm, arguments, NIL)?;
@@ -147,6 +150,7 @@ fn handle_interrupt(vm: &mut Vm, _: Value, timings: Hash, block: Block) -> Resul
 #[method(Thread, "pending_interrupt?")]
 fn has_pending_interrupt(vm: &Vm, thread: Gc<Thread>, class: Option<boule_vm::Nilable<boule_vm::Class>>) -> bool {
     thread
+        .view(vm)
         .pending
         .iter()
         .any(|&interrupt| class.and_then(|class| class.0).is_none_or(|class| vm.is_a(interrupt, class)))

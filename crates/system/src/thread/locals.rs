@@ -19,8 +19,8 @@ fn check_unfrozen(vm: &Vm, thread: Gc<Thread>) -> Result<()> {
 }
 
 #[method(Thread, "[]")]
-fn local(_: &Vm, thread: Gc<Thread>, key: Symbol) -> Option<Value> {
-    thread.fiber?.locals?.get_immediate(key)
+fn local(vm: &Vm, thread: Gc<Thread>, key: Symbol) -> Option<Value> {
+    thread.view(vm).fiber?.view(vm).locals?.get_immediate(key)
 }
 
 #[method(Thread, "[]=")]
@@ -36,8 +36,8 @@ fn has_local(vm: &Vm, thread: Gc<Thread>, key: Symbol) -> bool {
 }
 
 #[method(Thread, "keys")]
-fn keys(_: &Vm, thread: Gc<Thread>) -> Vec<Value> {
-    keys_of(thread.fiber.and_then(|fiber| fiber.locals))
+fn keys(vm: &Vm, thread: Gc<Thread>) -> Vec<Value> {
+    keys_of(thread.view(vm).fiber.and_then(|fiber| fiber.view(vm).locals))
 }
 
 #[method(Thread, "fetch")]
@@ -58,8 +58,8 @@ fn fetch(vm: &mut Vm, thread: Gc<Thread>, key: Value, default: Option<Value>, bl
 }
 
 #[method(Thread, "thread_variable_get")]
-fn variable(_: &Vm, thread: Gc<Thread>, key: Symbol) -> Option<Value> {
-    thread.variables?.get_immediate(key)
+fn variable(vm: &Vm, thread: Gc<Thread>, key: Symbol) -> Option<Value> {
+    thread.view(vm).variables?.get_immediate(key)
 }
 
 #[method(Thread, "thread_variable_set")]
@@ -75,6 +75,6 @@ fn has_variable(vm: &Vm, thread: Gc<Thread>, key: Symbol) -> bool {
 }
 
 #[method(Thread, "thread_variables")]
-fn variables(_: &Vm, thread: Gc<Thread>) -> Vec<Value> {
-    keys_of(thread.variables)
+fn variables(vm: &Vm, thread: Gc<Thread>) -> Vec<Value> {
+    keys_of(thread.view(vm).variables)
 }

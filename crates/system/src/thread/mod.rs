@@ -20,12 +20,12 @@ use boule_core::objects::binding::top_level;
 use boule_core::objects::callable::proc_place;
 use boule_core::objects::exception::backtrace::{as_objects, of_caller, select};
 use boule_core::protocol::threading::Threading;
-use boule_vm::context::Context;
-use boule_vm::thread::{StackSizes, Waker};
+use boule_vm::context::{Context, StackSizes};
+use boule_vm::thread::Waker;
 use boule_vm::trace::event;
 use boule_vm::{
-    Arguments, Array, Block, Builtin, Cause, Class, Encoding, Gc, Hash, NIL, Nilable, Proc, Result, Str, Unwind, Value,
-    Vm, class, method, record, setup, sym,
+    Arguments, Array, Block, Builtin, Cause, Class, Encoding, Gc, Hash, NIL, Nilable, Proc, Result, Str, Trace, Unwind,
+    Value, Vm, class, known_class, method, record, setup, state, sym,
 };
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -46,9 +46,11 @@ enum State {
     Dead,
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct Thread {
+    #[plain]
     state: State,
+    #[plain]
     waker: Arc<Waker>,
     /// It has been asked to wake since it last went to sleep.
     is_woken: bool,
@@ -85,8 +87,7 @@ pub struct Thread {
     reports: bool,
     aborts: bool,
 }
-record!(Thread as "Thread": context, root, fiber, body, arguments, result, exception, pending, masks, joiners, mutexes,
-    scheduler, ractor, group, variables, name);
+record!(mut Thread as "Thread");
 
 impl Thread {
     pub fn is_alive(&self) -> bool {
@@ -107,7 +108,7 @@ impl Thread {
 
     /// Whether an exception that ends it is raised in the main thread too.
     pub fn aborts_program(&self, vm: &Vm) -> bool {
-        self.aborts || vm.state::<Threads>().all_abort
+        self.aborts || vm.state::<Threads>().view(vm).all_abort
     }
 
     /// Makes the system call that it waits in, if any, return early.
@@ -116,7 +117,7 @@ impl Thread {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Threads {
     /// The first is the main one.
     living: Vec<Gc<Thread>>,
@@ -124,12 +125,13 @@ struct Threads {
     all_abort: bool,
     ignores_deadlock: bool,
 }
-record!(Threads as "threads": living);
+record!(mut Threads as "threads");
+state!(Threads, Realm);
 
 setup!(|vm| {
     let thread = Gc::new(
         vm,
-        vm.class_named("Thread"),
+        vm.class(known_class!(Thread)),
         Thread {
             group: Some(group::define_default(vm)),
             native_id: Some(native_id()),
@@ -139,8 +141,8 @@ setup!(|vm| {
     );
     enlist(vm, thread, vm.context());
     vm.state::<Threads>().edit(vm).new_ones_report = true;
-    boule_vm::thread::signals::listen(vm.doorbell(), thread.waker.clone());
-    *vm.state::<Threading>().edit(vm) = Threading { nap, fiber_locals: |vm| fiber::current(vm).locals };
+    boule_vm::thread::signals::listen(vm.doorbell(), thread.view(vm).waker.clone());
+    *vm.state::<Threading>().edit(vm) = Threading { nap, fiber_locals: |vm| fiber::current(vm).view(vm).locals };
     vm.set_hooks(|hooks| hooks.current_thread = |vm| current(vm).into());
     Ok(())
 });
@@ -156,16 +158,16 @@ fn enlist(vm: &Vm, thread: Gc<Thread>, context: Gc<Context>) {
 }
 
 pub fn current(vm: &Vm) -> Gc<Thread> {
-    fiber::current(vm).thread
+    fiber::current(vm).view(vm).thread
 }
 
 /// Whether no other thread could use the time that this one spends in a system call.
 pub fn is_alone(vm: &Vm) -> bool {
-    vm.state::<Threads>().living.len() == 1
+    vm.state::<Threads>().view(vm).living.len() == 1
 }
 
 pub fn main(vm: &Vm) -> Gc<Thread> {
-    vm.state::<Threads>().living[0]
+    vm.state::<Threads>().view(vm).living[0]
 }
 
 fn thread_error(vm: &Vm, message: impl AsRef<str>) -> Unwind {
@@ -176,7 +178,7 @@ fn thread_error(vm: &Vm, message: impl AsRef<str>) -> Unwind {
 fn new(vm: &mut Vm, class: Class, arguments: Arguments<'_>, block: Block) -> Result<Gc<Thread>> {
     let thread = Gc::new(vm, class, Thread::default());
     vm.send_with(thread.into(), sym!("initialize"), arguments, block)?;
-    if thread.state == State::Unborn {
+    if thread.view(vm).state == State::Unborn {
         return Err(thread_error(vm, format!("uninitialized thread - check '{}#initialize'", class.display_name(vm))));
     }
     Ok(thread)
@@ -192,23 +194,26 @@ pub fn start(
 ) -> Result<Gc<Thread>> {
     let body = vm.block_to_proc(block).ok_or_else(|| thread_error(vm, "must be called with a block"))?;
     let (list, parent) = (arguments.to_array(vm)?, fiber::current(vm));
-    if parent.thread.group.is_some_and(|group| group.value().is_frozen()) {
+    if parent.view(vm).thread.view(vm).group.is_some_and(|group| group.value().is_frozen()) {
         return Err(thread_error(vm, "can't start a new thread (frozen thread group)"));
     }
-    if thread.state != State::Unborn {
+    if thread.view(vm).state != State::Unborn {
         return Err(thread_error(vm, "already initialized thread"));
     }
     let record = thread.edit(vm);
     (record.body, record.arguments, record.starts_with_keywords) =
         (Some(body), Some(list), !arguments.keywords().is_empty());
-    (record.masks, record.group, record.priority) =
-        (parent.thread.masks.clone(), parent.thread.group, parent.thread.priority);
-    record.reports = vm.state::<Threads>().new_ones_report;
-    record.ractor = parent.thread.ractor;
+    (record.masks, record.group, record.priority) = (
+        parent.view(vm).thread.view(vm).masks.clone(),
+        parent.view(vm).thread.view(vm).group,
+        parent.view(vm).thread.view(vm).priority,
+    );
+    record.reports = vm.state::<Threads>().view(vm).new_ones_report;
+    record.ractor = parent.view(vm).thread.view(vm).ractor;
 
     let context = vm.new_context(StackSizes::get().thread.values)?;
     let storage = fiber::storage::inherited(vm)?;
-    vm.spawn_thread(context, thread.waker.clone(), run)
+    vm.spawn_thread(context, thread.view(vm).waker.clone(), run)
         .map_err(|error| thread_error(vm, format!("can't create Thread: {error}")))?;
     enlist(vm, thread, context);
     running_fiber(vm, thread)?.edit(vm).storage = storage;
@@ -220,15 +225,15 @@ pub fn start(
 pub fn run_body(vm: &mut Vm) -> Result<Value> {
     let thread = current(vm);
     thread.edit(vm).native_id = Some(native_id());
-    vm.set_thread_priority(thread.priority);
+    vm.set_thread_priority(thread.view(vm).priority);
     let result = vm.report(event::THREAD_BEGIN, NIL).and_then(|()| interrupts::deliver(vm, false)).and_then(|()| {
-        let values = thread.arguments.map(|list| list.as_slice(vm).to_vec()).unwrap_or_default();
-        let arguments = if thread.starts_with_keywords {
+        let values = thread.view(vm).arguments.map(|list| list.as_slice(vm).to_vec()).unwrap_or_default();
+        let arguments = if thread.view(vm).starts_with_keywords {
             Arguments::with_keyword_hash(&values)
         } else {
             Arguments::positional(&values)
         };
-        vm.call_block_with(thread.body.map_or(Block::NONE, Block::from), arguments, Block::NONE)
+        vm.call_block_with(thread.view(vm).body.map_or(Block::NONE, Block::from), arguments, Block::NONE)
     });
     vm.ensure(|_| result, |vm| vm.report(event::THREAD_END, NIL))
 }
@@ -244,7 +249,7 @@ pub fn settle(vm: &mut Vm, result: Result<Value>) -> Option<Value> {
         Err(Cause::Exception(exception)) => thread.edit(vm).exception = Some(exception),
         Err(_) => {}
     }
-    thread.exception
+    thread.view(vm).exception
 }
 
 /// Releases what the running thread holds and those who wait for it, and takes it off the list of the living.
@@ -252,9 +257,9 @@ pub fn retire(vm: &mut Vm) {
     let thread = current(vm);
     mutex::release_all(vm, thread);
     thread.edit(vm).has_ended = true;
-    while !thread.joiners.is_empty() {
+    while !thread.view(vm).joiners.is_empty() {
         if wait::wake_all(vm, thread.into(), |vm| &mut thread.edit(vm).joiners).is_err() {
-            thread.edit(vm).exception = thread.exception.or(vm.rescue(vm.class(Builtin::Exception)));
+            thread.edit(vm).exception = thread.view(vm).exception.or(vm.rescue(vm.class(Builtin::Exception)));
         }
     }
     let record = thread.edit(vm);
@@ -265,10 +270,10 @@ pub fn retire(vm: &mut Vm) {
 
 /// Ends every thread but the main one, letting their `ensure` clauses run.
 pub fn kill_other_threads(vm: &mut Vm) {
-    while let Some(&thread) = vm.state::<Threads>().living.get(1) {
-        let others = vm.state::<Threads>().living[1..].to_vec();
+    while let Some(&thread) = vm.state::<Threads>().view(vm).living.get(1) {
+        let others = vm.state::<Threads>().view(vm).living[1..].to_vec();
         others.into_iter().for_each(|other| interrupts::enqueue(vm, other, NIL));
-        let waited = if thread.has_ended {
+        let waited = if thread.view(vm).has_ended {
             nap(vm, Duration::from_millis(1))
         } else {
             wait_for_end(vm, thread, Wait::Stuck).map(drop)
@@ -282,13 +287,14 @@ pub fn kill_other_threads(vm: &mut Vm) {
 /// Forks. In the child, which gets 0, the running thread is the main one and the others are dead.
 pub fn fork(vm: &mut Vm) -> std::io::Result<i32> {
     let (survivor, waker) = (current(vm), Arc::<Waker>::default());
-    let others: Vec<_> = vm.state::<Threads>().living.iter().copied().filter(|&other| other != survivor).collect();
+    let others: Vec<_> =
+        vm.state::<Threads>().view(vm).living.iter().copied().filter(|&other| other != survivor).collect();
     let child = vm.fork(waker.clone())?;
     if child == 0 {
         if survivor != main(vm) {
             top_level::share_scope(vm);
         }
-        others.iter().filter_map(|other| other.context).for_each(|context| Context::abandon(vm, context));
+        others.iter().filter_map(|other| other.view(vm).context).for_each(|context| Context::abandon(vm, context));
         let fiber = fiber::current(vm).edit(vm);
         (fiber.defers_interrupts, fiber.is_blocking) = (false, true);
         let record = survivor.edit(vm);
@@ -302,7 +308,7 @@ pub fn fork(vm: &mut Vm) -> std::io::Result<i32> {
 }
 
 fn wait_for_end(vm: &mut Vm, thread: Gc<Thread>, wait: Wait) -> Result<bool> {
-    wait::until(vm, thread.into(), wait, |vm| &mut thread.edit(vm).joiners, |_| thread.has_ended)
+    wait::until(vm, thread.into(), wait, |vm| &mut thread.edit(vm).joiners, |vm| thread.view(vm).has_ended)
 }
 
 #[method(Thread, "join")]
@@ -324,12 +330,12 @@ fn join(vm: &mut Vm, thread: Gc<Thread>, limit: Option<Value>) -> Result<Option<
     if !wait_for_end(vm, thread, wait)? {
         return Ok(None);
     }
-    thread.exception.map_or(Ok(Some(thread)), |exception| Err(vm.raise(exception)))
+    thread.view(vm).exception.map_or(Ok(Some(thread)), |exception| Err(vm.raise(exception)))
 }
 
 #[method(Thread, "value")]
 fn value(vm: &mut Vm, thread: Gc<Thread>) -> Result<Value> {
-    join(vm, thread, None).map(|_| thread.result)
+    join(vm, thread, None).map(|_| thread.view(vm).result)
 }
 
 #[method(Thread, "current", singleton)]
@@ -340,45 +346,46 @@ fn current_thread(vm: &Vm, _: Value) -> Gc<Thread> {
 #[method(Thread, "main", singleton)]
 fn main_thread(vm: &Vm, _: Value) -> Gc<Thread> {
     // Each Ractor but the main one has a first thread of its own.
-    vm.field(current(vm).ractor, sym!("@__thread")).as_record().unwrap_or_else(|| main(vm))
+    vm.field(current(vm).view(vm).ractor, sym!("@__thread")).as_record().unwrap_or_else(|| main(vm))
 }
 
 #[method(Thread, "list", singleton)]
 fn list(vm: &Vm, _: Value) -> Vec<Gc<Thread>> {
     vm.state::<Threads>()
+        .view(vm)
         .living
         .iter()
         .copied()
-        .filter(|&thread| !thread.has_ended && thread.ractor == current(vm).ractor)
+        .filter(|&thread| !thread.view(vm).has_ended && thread.view(vm).ractor == current(vm).view(vm).ractor)
         .collect()
 }
 
 #[method(Thread, "alive?")]
-fn is_alive(_: &Vm, thread: Gc<Thread>) -> bool {
-    !thread.has_ended
+fn is_alive(vm: &Vm, thread: Gc<Thread>) -> bool {
+    !thread.view(vm).has_ended
 }
 
 #[method(Thread, "stop?")]
-fn is_stopped(_: &Vm, thread: Gc<Thread>) -> bool {
-    thread.state != State::Runnable || thread.has_ended
+fn is_stopped(vm: &Vm, thread: Gc<Thread>) -> bool {
+    thread.view(vm).state != State::Runnable || thread.view(vm).has_ended
 }
 
-fn describe_state(thread: Gc<Thread>) -> &'static str {
-    match thread.state {
-        _ if thread.has_ended => "dead",
+fn describe_state(vm: &Vm, thread: Gc<Thread>) -> &'static str {
+    match thread.view(vm).state {
+        _ if thread.view(vm).has_ended => "dead",
         State::Sleeping => "sleep",
         State::Stuck => "sleep_forever",
-        _ if thread.is_dying => "aborting",
+        _ if thread.view(vm).is_dying => "aborting",
         _ => "run",
     }
 }
 
 #[method(Thread, "status")]
 fn status(vm: &Vm, thread: Gc<Thread>) -> Value {
-    if thread.has_ended {
-        return thread.exception.map_or(false.into(), |_| NIL);
+    if thread.view(vm).has_ended {
+        return thread.view(vm).exception.map_or(false.into(), |_| NIL);
     }
-    vm.value(describe_state(thread).trim_end_matches("_forever"))
+    vm.value(describe_state(vm, thread).trim_end_matches("_forever"))
 }
 
 #[method(Thread, "inspect", "to_s")]
@@ -388,17 +395,18 @@ fn inspect(vm: &Vm, thread: Gc<Thread>) -> Str {
 }
 
 pub fn describe(vm: &Vm, thread: Gc<Thread>) -> String {
-    let name = thread.name.map(|name| format!("@{}", name.text(vm))).unwrap_or_default();
+    let name = thread.view(vm).name.map(|name| format!("@{}", name.text(vm))).unwrap_or_default();
     let place = thread
+        .view(vm)
         .body
         .and_then(|body| proc_place(vm, body))
         .map(|(file, line)| format!(" {file}:{line}"))
         .unwrap_or_default();
-    format!("{}{name}{place} {}>", vm.default_to_s(thread.into()).trim_end_matches('>'), describe_state(thread))
+    format!("{}{name}{place} {}>", vm.default_to_s(thread.into()).trim_end_matches('>'), describe_state(vm, thread))
 }
 
 fn running_fiber(vm: &Vm, thread: Gc<Thread>) -> Result<Gc<Fiber>> {
-    thread.fiber.ok_or_else(|| thread_error(vm, "uninitialized thread"))
+    thread.view(vm).fiber.ok_or_else(|| thread_error(vm, "uninitialized thread"))
 }
 
 #[method(Thread, "backtrace")]

@@ -3,34 +3,34 @@
 use super::wait::{self, Line, Wait, Waiter};
 use super::{Thread, current, thread_error};
 use crate::fiber::{self, Fiber, scheduler};
-use boule_vm::{Builtin, Class, Gc, Result, Symbol, Value, Vm, class, method, record, setup, sym};
+use boule_vm::{Builtin, Class, Gc, Result, Symbol, Trace, Value, Vm, class, known_class, method, record, setup, sym};
 
 class!(Thread::Mutex < Object, allocator = allocate_mutex);
 class!(Thread::ConditionVariable < Object, allocator = allocate_condition);
 
 setup!(|vm| {
     for name in ["Mutex", "ConditionVariable", "Queue", "SizedQueue"] {
-        let class = vm.class_named("Thread").own_constant(Symbol::new(name)).and_then(|constant| constant.value);
+        let class = vm.class(known_class!(Thread)).own_constant(Symbol::new(name)).and_then(|constant| constant.value);
         vm.define_constant(vm.class(Builtin::Object), name, class.unwrap_or_default());
     }
     Ok(())
 });
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct Mutex {
     owner: Option<Gc<Fiber>>,
     waiting: Line,
 }
-record!(Mutex as "Mutex": owner, waiting);
+record!(mut Mutex as "Mutex");
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Condition {
     waiting: Line,
 }
-record!(Condition as "ConditionVariable": waiting);
+record!(mut Condition as "ConditionVariable");
 
 pub fn new(vm: &Vm) -> Gc<Mutex> {
-    Gc::new(vm, vm.class_named("Thread::Mutex"), Mutex::default())
+    Gc::new(vm, vm.class(known_class!(Thread::Mutex)), Mutex::default())
 }
 
 fn allocate_mutex(vm: &Vm, class: Class) -> Value {
@@ -56,11 +56,11 @@ pub(super) fn release_all(vm: &mut Vm, thread: Gc<Thread>) {
 
 #[method(Thread::Mutex, "try_lock")]
 pub fn try_lock(vm: &Vm, mutex: Gc<Mutex>) -> bool {
-    let is_free = mutex.owner.is_none();
+    let is_free = mutex.view(vm).owner.is_none();
     if is_free {
         let fiber = fiber::current(vm);
         mutex.edit(vm).owner = Some(fiber);
-        fiber.thread.edit(vm).mutexes.push(mutex);
+        fiber.view(vm).thread.edit(vm).mutexes.push(mutex);
     }
     is_free
 }
@@ -68,13 +68,13 @@ pub fn try_lock(vm: &Vm, mutex: Gc<Mutex>) -> bool {
 #[method(Thread::Mutex, "lock", "__lock")]
 pub fn lock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<Gc<Mutex>> {
     let fiber = fiber::current(vm);
-    if fiber.thread.is_in_trap {
+    if fiber.view(vm).thread.view(vm).is_in_trap {
         return Err(thread_error(vm, "can't be called from trap context"));
     }
-    match mutex.owner {
+    match mutex.view(vm).owner {
         None => {}
         Some(owner) if owner == fiber => return Err(thread_error(vm, "deadlock; recursive locking")),
-        Some(owner) if owner.thread == fiber.thread && scheduler::of(fiber).is_none() => {
+        Some(owner) if owner.view(vm).thread == fiber.view(vm).thread && scheduler::of(vm, fiber).is_none() => {
             return Err(thread_error(vm, "deadlock; lock already owned by another fiber belonging to the same thread"));
         }
         Some(_) => wait_until_free(vm, mutex, Wait::Stuck)?,
@@ -84,13 +84,13 @@ pub fn lock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<Gc<Mutex>> {
 }
 
 fn wait_until_free(vm: &mut Vm, mutex: Gc<Mutex>, wait: Wait) -> Result<()> {
-    wait::until(vm, mutex.into(), wait, |vm| &mut mutex.edit(vm).waiting, |_| mutex.owner.is_none()).map(drop)
+    wait::until(vm, mutex.into(), wait, |vm| &mut mutex.edit(vm).waiting, |vm| mutex.view(vm).owner.is_none()).map(drop)
 }
 
 #[method(Thread::Mutex, "unlock", "__unlock")]
 pub fn unlock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<Gc<Mutex>> {
     if !is_owned(vm, mutex) {
-        let state = if mutex.owner.is_some() { "locked by another thread/fiber" } else { "not locked" };
+        let state = if mutex.view(vm).owner.is_some() { "locked by another thread/fiber" } else { "not locked" };
         return Err(thread_error(vm, format!("Attempt to unlock a mutex which is {state}")));
     }
     let held = &mut current(vm).edit(vm).mutexes;
@@ -99,13 +99,13 @@ pub fn unlock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<Gc<Mutex>> {
 }
 
 #[method(Thread::Mutex, "locked?")]
-pub fn is_locked(_: &Vm, mutex: Gc<Mutex>) -> bool {
-    mutex.owner.is_some()
+pub fn is_locked(vm: &Vm, mutex: Gc<Mutex>) -> bool {
+    mutex.view(vm).owner.is_some()
 }
 
 #[method(Thread::Mutex, "owned?")]
 pub fn is_owned(vm: &Vm, mutex: Gc<Mutex>) -> bool {
-    mutex.owner == Some(fiber::current(vm))
+    mutex.view(vm).owner == Some(fiber::current(vm))
 }
 
 #[method(Thread::Mutex, "sleep")]

@@ -2,12 +2,15 @@
 
 use super::thread_error;
 use super::wait::{self, Line, Wait};
-use boule_vm::{Array, Builtin, Class, Gc, Keywords, Nilable, Result, Value, Vm, class, method, record, sym};
+use boule_vm::{
+    Array, Builtin, Class, Gc, Keywords, Nilable, Result, Trace, Value, Vm, class, known_class, method, record, sym,
+};
 
 class!(Thread::Queue < Object, allocator = allocate);
 class!(Thread::SizedQueue < Thread::Queue);
 class!(ClosedQueueError < StopIteration);
 
+#[derive(Trace)]
 struct Queue {
     items: Array,
     limit: usize,
@@ -15,7 +18,7 @@ struct Queue {
     readers: Line,
     writers: Line,
 }
-record!(Queue as "Queue": items, readers, writers);
+record!(mut Queue as "Queue");
 
 fn allocate(vm: &Vm, class: Class) -> Value {
     Gc::new(
@@ -36,7 +39,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 fn initialize(vm: &mut Vm, queue: Gc<Queue>, items: Option<Value>) -> Result<()> {
     let Some(items) = items else { return Ok(()) };
     let items = vm.convert_by(items, "Array", sym!("to_a"), Value::as_array)?;
-    queue.items.extend(vm, items.as_slice(vm))
+    queue.view(vm).items.extend(vm, items.as_slice(vm))
 }
 
 #[method(Thread::SizedQueue, "max=")]
@@ -51,8 +54,8 @@ fn set_limit(vm: &mut Vm, queue: Gc<Queue>, limit: i64) -> Result<i64> {
 }
 
 #[method(Thread::SizedQueue, "max")]
-fn limit(_: &Vm, queue: Gc<Queue>) -> usize {
-    queue.limit
+fn limit(vm: &Vm, queue: Gc<Queue>) -> usize {
+    queue.view(vm).limit
 }
 
 /// `None` if the call must not wait at all.
@@ -75,10 +78,10 @@ fn patience(vm: &mut Vm, non_block: Option<bool>, keywords: Keywords<'_>) -> Res
 
 #[method(Thread::Queue, "push", "<<", "enq")]
 fn push(vm: &mut Vm, queue: Gc<Queue>, item: Value) -> Result<Gc<Queue>> {
-    if queue.is_closed {
-        return Err(vm.error_of(vm.class_named("ClosedQueueError"), "queue closed"));
+    if queue.view(vm).is_closed {
+        return Err(vm.error(known_class!(ClosedQueueError), "queue closed"));
     }
-    queue.items.push(vm, item)?;
+    queue.view(vm).items.push(vm, item)?;
     wait::wake_first(vm, queue.into(), |vm| &mut queue.edit(vm).readers)?;
     Ok(queue)
 }
@@ -91,7 +94,7 @@ fn push_within_limit(
     non_block: Option<bool>,
     keywords: Keywords<'_>,
 ) -> Result<Option<Gc<Queue>>> {
-    let is_ready = |_: &Vm| queue.items.len() < queue.limit || queue.is_closed;
+    let is_ready = |vm: &Vm| queue.view(vm).items.len() < queue.view(vm).limit || queue.view(vm).is_closed;
     let has_room = match patience(vm, non_block, keywords)? {
         Some(wait) => wait::until(vm, queue.into(), wait, |vm| &mut queue.edit(vm).writers, is_ready)?,
         None if is_ready(vm) => true,
@@ -109,14 +112,14 @@ fn pop(vm: &mut Vm, queue: Gc<Queue>, non_block: Option<bool>, keywords: Keyword
                 queue.into(),
                 wait,
                 |vm| &mut queue.edit(vm).readers,
-                |_| !queue.items.is_empty() || queue.is_closed,
+                |vm| !queue.view(vm).items.is_empty() || queue.view(vm).is_closed,
             )?
         }
-        None if queue.items.is_empty() => return Err(thread_error(vm, "queue empty")),
+        None if queue.view(vm).items.is_empty() => return Err(thread_error(vm, "queue empty")),
         None => {}
     }
-    let Some(item) = queue.items.get(0) else { return Ok(None) };
-    queue.items.drop_front(1);
+    let Some(item) = queue.view(vm).items.get(0) else { return Ok(None) };
+    queue.view(vm).items.drop_front(1);
     wait::wake_first(vm, queue.into(), |vm| &mut queue.edit(vm).writers)?;
     Ok(Some(item))
 }
@@ -131,29 +134,29 @@ fn close(vm: &mut Vm, queue: Gc<Queue>) -> Result<Gc<Queue>> {
 
 #[method(Thread::Queue, "clear")]
 fn clear(vm: &mut Vm, queue: Gc<Queue>) -> Result<Gc<Queue>> {
-    queue.items.truncate(0);
+    queue.view(vm).items.truncate(0);
     wait::wake_all(vm, queue.into(), |vm| &mut queue.edit(vm).writers)?;
     Ok(queue)
 }
 
 #[method(Thread::Queue, "closed?")]
-fn is_closed(_: &Vm, queue: Gc<Queue>) -> bool {
-    queue.is_closed
+fn is_closed(vm: &Vm, queue: Gc<Queue>) -> bool {
+    queue.view(vm).is_closed
 }
 
 #[method(Thread::Queue, "empty?")]
-fn is_empty(_: &Vm, queue: Gc<Queue>) -> bool {
-    queue.items.is_empty()
+fn is_empty(vm: &Vm, queue: Gc<Queue>) -> bool {
+    queue.view(vm).items.is_empty()
 }
 
 #[method(Thread::Queue, "length", "size")]
-fn length(_: &Vm, queue: Gc<Queue>) -> usize {
-    queue.items.len()
+fn length(vm: &Vm, queue: Gc<Queue>) -> usize {
+    queue.view(vm).items.len()
 }
 
 #[method(Thread::Queue, "num_waiting")]
-fn waiting_count(_: &Vm, queue: Gc<Queue>) -> usize {
-    queue.readers.iter().chain(&queue.writers).filter(|waiter| waiter.is_alive()).count()
+fn waiting_count(vm: &Vm, queue: Gc<Queue>) -> usize {
+    queue.view(vm).readers.iter().chain(&queue.view(vm).writers).filter(|waiter| waiter.is_alive(vm)).count()
 }
 
 #[method(Thread::Queue, "freeze")]

@@ -34,20 +34,20 @@ switches! {
 }
 
 #[method(Thread, "priority")]
-fn priority(_: &Vm, thread: Gc<Thread>) -> i64 {
-    thread.priority.into()
+fn priority(vm: &Vm, thread: Gc<Thread>) -> i64 {
+    thread.view(vm).priority.into()
 }
 
 #[method(Thread, "priority=")]
 fn set_priority(vm: &Vm, thread: Gc<Thread>, priority: i64) -> i64 {
     thread.edit(vm).priority = priority.clamp(-3, 3) as i8;
-    vm.set_thread_priority(current(vm).priority);
-    thread.priority.into()
+    vm.set_thread_priority(current(vm).view(vm).priority);
+    thread.view(vm).priority.into()
 }
 
 #[method(Thread, "name")]
-fn name(_: &Vm, thread: Gc<Thread>) -> Option<Str> {
-    thread.name
+fn name(vm: &Vm, thread: Gc<Thread>) -> Option<Str> {
+    thread.view(vm).name
 }
 
 #[method(Thread, "name=")]
@@ -59,10 +59,10 @@ fn set_name(vm: &Vm, thread: Gc<Thread>, Nilable(name): Nilable<Str>) -> Result<
         Some(name) if name.bytes(vm).contains(&0) => return Err(vm.error(ArgumentError, "string contains null byte")),
         _ => thread.edit(vm).name = name.map(|name| frozen(name.duplicate(vm))),
     }
-    Ok(thread.name)
+    Ok(thread.view(vm).name)
 }
 
 #[method(Thread, "native_thread_id")]
-fn native_id(_: &Vm, thread: Gc<Thread>) -> Option<i32> {
-    thread.native_id.filter(|_| thread.is_alive())
+fn native_id(vm: &Vm, thread: Gc<Thread>) -> Option<i32> {
+    thread.view(vm).native_id.filter(|_| thread.view(vm).is_alive())
 }

@@ -11,9 +11,9 @@ use std::time::Instant;
 /// The VM's hook for system calls, once there is a second thread.
 pub(super) fn release_lock_for(vm: &mut Vm, call: &mut dyn FnMut()) {
     let thread = current(vm);
-    let waker = thread.waker.clone();
+    let waker = thread.view(vm).waker.clone();
     // One that is reporting its end must not look as if it had stopped already.
-    thread.edit(vm).state = if thread.exception.is_some() { State::Runnable } else { State::Sleeping };
+    thread.edit(vm).state = if thread.view(vm).exception.is_some() { State::Runnable } else { State::Sleeping };
     waker.interruptible(|| {
         if interrupts::is_due(vm, thread) {
             waker.interrupt_call();
@@ -21,7 +21,7 @@ pub(super) fn release_lock_for(vm: &mut Vm, call: &mut dyn FnMut()) {
         vm.unlocked(call);
     });
     thread.edit(vm).state = State::Runnable;
-    if !thread.pending.is_empty() || interrupts::is_due(vm, thread) {
+    if !thread.view(vm).pending.is_empty() || interrupts::is_due(vm, thread) {
         vm.interrupts().request(boule_vm::Interrupt::External);
     }
 }

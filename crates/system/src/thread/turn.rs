@@ -5,27 +5,27 @@
 
 use super::wait::{self, Line, Wait, Waiter};
 use crate::fiber::{self, scheduler};
-use boule_vm::{Block, Gc, Result, Value, Vm, method, record};
+use boule_vm::{Block, Gc, Result, Trace, Value, Vm, method, record};
 
 /// The first in line whose thread is alive has the turn. A fork leaves dead ones.
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct Turn(Line);
-record!(Turn as "turn": 0);
+record!(mut Turn as "turn");
 
 impl Turn {
-    fn holder(&self) -> Option<Waiter> {
-        self.0.iter().copied().find(Waiter::is_alive)
+    fn holder(&self, vm: &Vm) -> Option<Waiter> {
+        self.0.iter().copied().find(|waiter| waiter.is_alive(vm))
     }
 
-    pub fn is_free(&self) -> bool {
-        self.holder().is_none()
+    pub fn is_free(&self, vm: &Vm) -> bool {
+        self.holder(vm).is_none()
     }
 
     /// Whether the running fiber has the turn, or shares it because waiting would stop the holder too.
     pub fn is_ours(&self, vm: &Vm) -> bool {
         let fiber = fiber::current(vm);
-        self.holder().is_some_and(|Waiter { fiber: holder, .. }| {
-            holder == fiber || holder.thread == fiber.thread && scheduler::of(fiber).is_none()
+        self.holder(vm).is_some_and(|Waiter { fiber: holder, .. }| {
+            holder == fiber || holder.view(vm).thread == fiber.view(vm).thread && scheduler::of(vm, fiber).is_none()
         })
     }
 
@@ -53,10 +53,10 @@ impl Turn {
 
     fn leave(vm: &mut Vm, blocker: Value, waiter: Waiter, turn: impl Fn(&Vm) -> &mut Self) -> Result<()> {
         let turn = turn(vm);
-        let holder = turn.holder();
+        let holder = turn.holder(vm);
         turn.0.iter().rposition(|&other| other == waiter).map(|index| turn.0.remove(index));
-        let Some(next) = turn.holder().filter(|&next| Some(next) != holder) else { return Ok(()) };
-        wait::disturb(vm, next.fiber.thread);
+        let Some(next) = turn.holder(vm).filter(|&next| Some(next) != holder) else { return Ok(()) };
+        wait::disturb(vm, next.fiber.view(vm).thread);
         next.unblock(vm, blocker).map(drop)
     }
 }

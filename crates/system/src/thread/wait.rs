@@ -2,34 +2,36 @@
 
 use super::{State, Thread, Threads, current, interrupts, main, thread_error};
 use crate::fiber::{self, Fiber, scheduler};
-use boule_vm::{Builtin, Gc, Result, Symbol, Value, Vm, method, record, sym};
+use boule_vm::{Builtin, Gc, Result, Symbol, Trace, Value, Vm, method, record, sym};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 /// The fibers that wait for one thing.
 pub type Line = VecDeque<Waiter>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Trace)]
 pub struct Waiter {
     pub fiber: Gc<Fiber>,
     /// As it began to wait. When it is woken it may be inside `Fiber.blocking`, in its scheduler's own code.
     is_scheduled: bool,
 }
-record!(Waiter as "waiter": fiber);
+record!(Waiter as "waiter");
 
 impl Waiter {
     pub fn current(vm: &Vm) -> Self {
         let fiber = fiber::current(vm);
-        Self { fiber, is_scheduled: scheduler::of(fiber).is_some() }
+        Self { fiber, is_scheduled: scheduler::of(vm, fiber).is_some() }
     }
 
-    pub fn is_alive(&self) -> bool {
-        self.fiber.thread.is_alive()
+    pub fn is_alive(&self, vm: &Vm) -> bool {
+        self.fiber.view(vm).thread.view(vm).is_alive()
     }
 
     /// Tells its scheduler, if it has one. Nobody else would, so no interrupt may cut this short.
     pub fn unblock(self, vm: &mut Vm, blocker: Value) -> Result<bool> {
-        let Some(scheduler) = self.fiber.thread.scheduler.filter(|_| self.is_scheduled) else { return Ok(false) };
+        let Some(scheduler) = self.fiber.view(vm).thread.view(vm).scheduler.filter(|_| self.is_scheduled) else {
+            return Ok(false);
+        };
         interrupts::uninterrupted(vm, |vm| vm.send(scheduler, sym!("unblock"), &[blocker, self.fiber.into()]))?;
         Ok(true)
     }
@@ -92,9 +94,9 @@ fn interval_seconds(vm: &mut Vm, interval: Value) -> Result<f64> {
 
 /// Has the thread look at its interrupts and at what it waits for.
 pub fn disturb(vm: &Vm, thread: Gc<Thread>) {
-    if matches!(thread.state, State::Sleeping | State::Stuck) {
+    if matches!(thread.view(vm).state, State::Sleeping | State::Stuck) {
         thread.edit(vm).state = State::Runnable;
-        thread.waker.unpark();
+        thread.view(vm).waker.unpark();
     }
 }
 
@@ -124,8 +126,8 @@ pub fn sleep(vm: &mut Vm, wait: Wait) -> Result<bool> {
     thread.edit(vm).is_woken = false;
     loop {
         doze(vm, wait)?;
-        if thread.is_woken || wait.is_over() {
-            return Ok(thread.is_woken);
+        if thread.view(vm).is_woken || wait.is_over() {
+            return Ok(thread.view(vm).is_woken);
         }
     }
 }
@@ -170,11 +172,11 @@ pub fn until(
 #[inline]
 pub fn wake_first(vm: &mut Vm, blocker: Value, line: impl Fn(&Vm) -> &mut Line) -> Result<()> {
     // A fork leaves dead threads in line.
-    let first = std::iter::from_fn(|| line(vm).pop_front()).find(Waiter::is_alive);
+    let first = std::iter::from_fn(|| line(vm).pop_front()).find(|waiter| waiter.is_alive(vm));
     if let Some(waiter) = first
         && !waiter.unblock(vm, blocker)?
     {
-        wake(vm, waiter.fiber.thread);
+        wake(vm, waiter.fiber.view(vm).thread);
     }
     Ok(())
 }
@@ -186,7 +188,9 @@ pub fn wake_all(vm: &mut Vm, blocker: Value, line: impl Fn(&Vm) -> &mut Line) ->
 /// Raises `fatal` in the main thread if every thread is waiting for another.
 pub fn check_deadlock(vm: &Vm) {
     let threads = vm.state::<Threads>();
-    if !threads.ignores_deadlock && threads.living.iter().all(|thread| thread.state == State::Stuck) {
+    if !threads.view(vm).ignores_deadlock
+        && threads.view(vm).living.iter().all(|thread| thread.view(vm).state == State::Stuck)
+    {
         let exception = vm.class(Builtin::Exception);
         let name = Symbol::new("fatal");
         let fatal = exception
@@ -216,7 +220,7 @@ fn kernel_sleep(vm: &mut Vm, _: Value, interval: Option<Value>) -> Result<i64> {
 
 #[method(Thread, "stop", singleton)]
 fn stop(vm: &mut Vm, _: Value) -> Result<()> {
-    if vm.state::<Threads>().living.len() == 1 {
+    if vm.state::<Threads>().view(vm).living.len() == 1 {
         return Err(thread_error(vm, "stopping only thread\n\tnote: use sleep to stop forever"));
     }
     sleep(vm, Wait::Stuck).map(drop)
@@ -230,7 +234,7 @@ pub fn pass(vm: &mut Vm, _: Value) -> Result<()> {
 
 #[method(Thread, "wakeup")]
 fn wakeup(vm: &Vm, thread: Gc<Thread>) -> Result<Gc<Thread>> {
-    if !thread.is_alive() {
+    if !thread.view(vm).is_alive() {
         return Err(thread_error(vm, "killed thread"));
     }
     wake(vm, thread);

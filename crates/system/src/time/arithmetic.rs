@@ -2,7 +2,7 @@
 
 use super::{BILLION, Instant, Time, exact};
 use boule_vm::Builtin::{ArgumentError, TypeError};
-use boule_vm::{Nilable, Result, Value, Vm, method, sym};
+use boule_vm::{Nilable, Result, Value, Vm, known_class, method, sym};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use std::cmp::Ordering;
@@ -11,12 +11,12 @@ use std::cmp::Ordering;
 const MOST_DIGITS: i64 = 1 << 20;
 
 fn moved(vm: &mut Vm, time: Time, instant: Instant) -> Result<Time> {
-    let zone = time.0.zone.at(vm, instant)?;
-    Ok(Time::new(vm, vm.class_named("Time"), instant, zone))
+    let zone = time.0.view(vm).zone.at(vm, instant)?;
+    Ok(Time::new(vm, vm.class(known_class!(Time)), instant, zone))
 }
 
 fn shifted(vm: &mut Vm, time: Time, seconds: Value, sign: i64) -> Result<Time> {
-    let start = time.instant();
+    let start = time.instant(vm);
     let instant = match (start.seconds.as_fixnum(), seconds.as_fixnum()) {
         (Some(whole), Some(seconds)) => Instant { seconds: vm.integer(whole + sign * seconds), ..start },
         _ => exact::from_value(vm, seconds)
@@ -44,25 +44,25 @@ fn total_nanoseconds(instant: Instant) -> Option<i128> {
 #[method(Time, "-")]
 fn subtract(vm: &mut Vm, time: Time, other: Value) -> Result<Value> {
     let Some(other) = Time::of(vm, other)? else { return shifted(vm, time, other, -1).map(|time| vm.value(time)) };
-    Ok(vm.float(match (total_nanoseconds(time.instant()), total_nanoseconds(other.instant())) {
+    Ok(vm.float(match (total_nanoseconds(time.instant(vm)), total_nanoseconds(other.instant(vm))) {
         (Some(left), Some(right)) => as_seconds(left - right),
-        _ => (time.instant().exact() - other.instant().exact()).to_f64().value(),
+        _ => (time.instant(vm).exact() - other.instant(vm).exact()).to_f64().value(),
     }))
 }
 
 #[method(Time, "to_f")]
-fn to_f(_: &Vm, time: Time) -> f64 {
-    match time.instant().plain() {
+fn to_f(vm: &Vm, time: Time) -> f64 {
+    match time.instant(vm).plain() {
         // The fraction's own rounding error is far below the sum's last place, and cannot cross a tie.
         Some((seconds @ 0x40_0000..0x1_0000_0000_0000, nanoseconds)) => seconds as f64 + as_seconds(nanoseconds.into()),
-        _ => time.instant().exact().to_f64().value(),
+        _ => time.instant(vm).exact().to_f64().value(),
     }
 }
 
 fn rounded(vm: &mut Vm, time: Time, digits: Option<Nilable<i64>>, round: fn(&RBig) -> IBig) -> Result<Time> {
     let digits = digits.and_then(|digits| digits.0).unwrap_or(0).min(MOST_DIGITS);
     let scale = exact::power_of_ten(digits.try_into().map_err(|_| vm.error(ArgumentError, "negative ndigits given"))?);
-    let instant = Instant::exactly(vm, &(RBig::from(round(&(time.instant().exact() * &scale))) / scale));
+    let instant = Instant::exactly(vm, &(RBig::from(round(&(time.instant(vm).exact() * &scale))) / scale));
     moved(vm, time, instant)
 }
 
@@ -91,19 +91,19 @@ fn order(left: Instant, right: Instant) -> Ordering {
 #[method(Time, "<=>")]
 fn compare(vm: &mut Vm, time: Time, other: Value) -> Result<Value> {
     match Time::of(vm, other)? {
-        Some(other) => Ok(vm.value(order(time.instant(), other.instant()))),
+        Some(other) => Ok(vm.value(order(time.instant(vm), other.instant(vm)))),
         None => vm.send(time.0.into(), sym!("__compare_reversed"), &[other]),
     }
 }
 
 #[method(Time, "eql?")]
 fn is_eql(vm: &mut Vm, time: Time, other: Value) -> Result<bool> {
-    Ok(Time::of(vm, other)?.is_some_and(|other| order(time.instant(), other.instant()).is_eq()))
+    Ok(Time::of(vm, other)?.is_some_and(|other| order(time.instant(vm), other.instant(vm)).is_eq()))
 }
 
 #[method(Time, "hash")]
 fn hash(vm: &mut Vm, time: Time) -> Result<Value> {
-    let instant = time.instant();
+    let instant = time.instant(vm);
     let folded = instant
         .seconds
         .as_fixnum()

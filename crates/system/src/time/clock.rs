@@ -4,7 +4,7 @@ use crate::errno::{errno_error, os_error};
 use crate::os::checked;
 use boule_core::protocol::arguments::Int;
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Result, Value, Vm, method, module, setup};
+use boule_vm::{Result, Value, Vm, known_class, method, module, setup};
 
 module!(Process);
 setup!(|vm| {
@@ -21,7 +21,9 @@ setup!(|vm| {
         ("CLOCK_PROCESS_CPUTIME_ID", libc::CLOCK_PROCESS_CPUTIME_ID),
         ("CLOCK_THREAD_CPUTIME_ID", libc::CLOCK_THREAD_CPUTIME_ID),
     ];
-    clocks.iter().for_each(|&(name, id)| vm.define_constant(vm.class_named("Process"), name, Value::small(id.into())));
+    clocks
+        .iter()
+        .for_each(|&(name, id)| vm.define_constant(vm.class(known_class!(Process)), name, Value::small(id.into())));
     Ok(())
 });
 

@@ -131,7 +131,7 @@ fn now(vm: &mut Vm, class: Class, keywords: Keywords<'_>) -> Result<Time> {
 fn initialize(vm: &mut Vm, time: Gc<State>, values: Rest<'_>, keywords: Keywords<'_>) -> Result<()> {
     vm.check_arity(values.len(), 0, 7)?;
     let [keyword_zone, precision] = keywords.take(vm, [sym!("in"), sym!("precision")])?;
-    if !time.instant.seconds.is_nil() {
+    if !time.view(vm).instant.seconds.is_nil() {
         return Err(vm.error(TypeError, "already initialized Time"));
     }
     let mut zone = match (values.get(6).and_then(|zone| zone.non_nil()), keyword_zone.and_then(Value::non_nil)) {
@@ -212,7 +212,7 @@ fn at(
     let (scale, source) = (nanoseconds_per(vm, unit)?, Time::of(vm, time)?.filter(|_| fraction.is_none()));
     let fraction = fraction.unwrap_or(0.into());
     let instant = match (source, time.as_fixnum(), fraction.as_fixnum().and_then(|count| count.checked_mul(scale))) {
-        (Some(source), ..) => source.instant(),
+        (Some(source), ..) => source.instant(vm),
         (_, Some(seconds), Some(nanoseconds)) => Instant::whole(vm, seconds, nanoseconds),
         _ => {
             let (seconds, fraction) = (exact::from_value(vm, time)?, exact::from_value(vm, fraction)?);
@@ -220,7 +220,7 @@ fn at(
         }
     };
     let zone = match (zone.and_then(Value::non_nil), source) {
-        (None, Some(source)) => source.0.zone.at(vm, instant)?,
+        (None, Some(source)) => source.0.view(vm).zone.at(vm, instant)?,
         (zone, _) => Zone::for_instant(vm, class, zone.unwrap_or(NIL), instant)?,
     };
     Ok(Time::new(vm, class, instant, zone))

@@ -1,12 +1,13 @@
 //! Exact numbers, for the times that are not a whole number of nanoseconds.
 
-use boule_vm::{Builtin, Gc, Result, Value, Vm, record, sym};
+use boule_vm::{Builtin, Gc, Result, Trace, Value, Vm, record, sym};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
 /// A ratio in the heap. A Time that held an `RBig` itself would need a destructor.
+#[derive(Trace)]
 pub struct Fraction([Value; 2]);
-record!(Fraction as "fraction": 0);
+record!(Fraction as "fraction");
 
 fn parts(vm: &Vm, number: &RBig) -> [Value; 2] {
     [vm.big_integer(number.numerator()), vm.big_integer(number.denominator().as_ibig())]

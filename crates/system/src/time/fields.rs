@@ -9,7 +9,7 @@ use dashu_ratio::RBig;
 impl Time {
     /// The reading, and the years to add to its own if they are too many for it.
     pub(super) fn reading(self, vm: &Vm) -> (Civil, IBig) {
-        let (instant, zone) = (self.instant(), self.zone(vm));
+        let (instant, zone) = (self.instant(vm), self.zone(vm));
         let (leaps, is_leap_second) =
             if leap::are_counted() { leap::until(&instant.whole_seconds()) } else { (0, false) };
         let (civil, years) = match instant.seconds.as_fixnum().filter(|_| zone.excess.is_none()) {
@@ -21,7 +21,7 @@ impl Time {
 
     /// The fraction of a second that the local clock shows.
     pub(super) fn shown_subsecond(self, vm: &Vm) -> RBig {
-        (self.instant().subsecond() + exact::load(self.zone(vm).excess)).fract()
+        (self.instant(vm).subsecond() + exact::load(self.zone(vm).excess)).fract()
     }
 }
 
@@ -69,26 +69,26 @@ fn to_a(vm: &Vm, time: Time) -> [Value; 10] {
 }
 
 #[method(Time, "to_i", "tv_sec")]
-fn to_i(_: &Vm, time: Time) -> Value {
-    time.instant().seconds
+fn to_i(vm: &Vm, time: Time) -> Value {
+    time.instant(vm).seconds
 }
 
 #[method(Time, "nsec", "tv_nsec")]
-fn nanoseconds(_: &Vm, time: Time) -> u32 {
-    time.instant().nanoseconds
+fn nanoseconds(vm: &Vm, time: Time) -> u32 {
+    time.instant(vm).nanoseconds
 }
 
 #[method(Time, "usec", "tv_usec")]
-fn microseconds(_: &Vm, time: Time) -> u32 {
-    time.instant().nanoseconds / 1000
+fn microseconds(vm: &Vm, time: Time) -> u32 {
+    time.instant(vm).nanoseconds / 1000
 }
 
 #[method(Time, "subsec")]
 fn subsecond(vm: &mut Vm, time: Time) -> Result<Value> {
-    exact::to_simplest(vm, &time.instant().subsecond())
+    exact::to_simplest(vm, &time.instant(vm).subsecond())
 }
 
 #[method(Time, "to_r")]
 fn to_r(vm: &mut Vm, time: Time) -> Result<Value> {
-    exact::to_rational(vm, &time.instant().exact())
+    exact::to_rational(vm, &time.instant(vm).exact())
 }

@@ -16,7 +16,7 @@ pub use creation::MONTHS;
 pub use strftime::{WEEKDAYS, expansion};
 pub use zone::forget_local_zone;
 
-use boule_vm::{Builtin, Class, FromValue, Gc, NIL, Result, Value, Vm, class, method, record};
+use boule_vm::{Builtin, Class, FromValue, Gc, NIL, Result, Trace, Value, Vm, class, known_class, method, record};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use exact::Fraction;
@@ -26,7 +26,7 @@ class!(Time < Object, allocator = allocate);
 
 const BILLION: i64 = 1_000_000_000;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 struct Instant {
     /// An Integer, counted from 1970. Nil until the Time is initialised.
     seconds: Value,
@@ -34,7 +34,7 @@ struct Instant {
     /// What there is of one more nanosecond.
     excess: Option<Gc<Fraction>>,
 }
-record!(Instant as "instant": seconds, excess);
+record!(Instant as "instant");
 
 impl Instant {
     fn whole(vm: &Vm, seconds: i64, nanoseconds: i64) -> Self {
@@ -73,11 +73,12 @@ impl Instant {
     }
 }
 
+#[derive(Trace)]
 struct State {
     instant: Instant,
     zone: Zone,
 }
-record!(State as "time": instant, zone);
+record!(mut State as "time");
 
 /// A Time that has been initialised.
 #[derive(Clone, Copy)]
@@ -87,7 +88,7 @@ impl FromValue for Time {
     #[inline]
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let state: Gc<State> = vm.convert(value)?;
-        if state.instant.seconds.is_nil() {
+        if state.view(vm).instant.seconds.is_nil() {
             return Err(vm.error(Builtin::TypeError, format!("uninitialized {}", vm.class_name_of(value))));
         }
         Ok(Self(state))
@@ -109,8 +110,8 @@ impl Time {
         value.as_record::<State>().map(|_| vm.convert(value)).transpose()
     }
 
-    fn instant(self) -> Instant {
-        self.0.instant
+    fn instant(self, vm: &Vm) -> Instant {
+        self.0.view(vm).instant
     }
 }
 
@@ -120,19 +121,19 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 
 #[method(Time, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, time: Gc<State>, original: Time) -> Gc<State> {
-    *time.edit(vm) = State { instant: original.instant(), zone: original.0.zone };
+    *time.edit(vm) = State { instant: original.instant(vm), zone: original.0.view(vm).zone };
     time
 }
 
 /// A local Time.
 pub fn from_timespec(vm: &Vm, seconds: i64, nanoseconds: i64) -> Value {
-    Time::new(vm, vm.class_named("Time"), Instant::whole(vm, seconds, nanoseconds), Zone::LOCAL).0.into()
+    Time::new(vm, vm.class(known_class!(Time)), Instant::whole(vm, seconds, nanoseconds), Zone::LOCAL).0.into()
 }
 
 /// A Time, or a number of seconds since 1970.
 pub fn to_timespec(vm: &mut Vm, value: Value) -> Result<libc::timespec> {
     let instant = match Time::of(vm, value)? {
-        Some(time) => time.instant(),
+        Some(time) => time.instant(vm),
         None if vm.is_a(value, vm.class(Builtin::Numeric)) => {
             let seconds = exact::from_value(vm, value)?;
             let slack = if value.as_float().is_some() { RBig::ONE / IBig::from(2 * BILLION) } else { RBig::ZERO };

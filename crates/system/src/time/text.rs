@@ -5,10 +5,10 @@ use super::strftime::{Moment, Problem};
 use super::zone::{Place, zone_name};
 use crate::errno::os_error;
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Encoding, Result, Str, Vm, method, sym};
+use boule_vm::{Encoding, Result, Str, Vm, known_class, method, sym};
 
 fn format(vm: &Vm, time: Time, template: &[u8], zone_name: &[u8], encoding: Encoding) -> Result<Str> {
-    let ((civil, years), zone, instant) = (time.reading(vm), time.zone(vm), time.instant());
+    let ((civil, years), zone, instant) = (time.reading(vm), time.zone(vm), time.instant(vm));
     let moment = Moment {
         civil,
         years,
@@ -43,8 +43,8 @@ fn strftime(vm: &mut Vm, time: Time, template: Str) -> Result<Str> {
     let name = match time.zone(vm) {
         _ if !template.bytes(vm).contains(&b'Z') => None,
         zone if zone.place == Place::Object => {
-            let arguments = [zone.name, time.instant().seconds];
-            vm.send(vm.class_named("Time").into(), sym!("__abbreviation"), &arguments)?.as_string()
+            let arguments = [zone.name, time.instant(vm).seconds];
+            vm.send(vm.class(known_class!(Time)).into(), sym!("__abbreviation"), &arguments)?.as_string()
         }
         _ => zone_name(vm, time).as_string(),
     };
@@ -53,7 +53,7 @@ fn strftime(vm: &mut Vm, time: Time, template: Str) -> Result<Str> {
 
 #[method(Time, "to_s")]
 fn to_s(vm: &Vm, time: Time) -> Result<Str> {
-    plain(vm, time, if time.0.zone.place == Place::Utc { "%F %T UTC" } else { "%F %T %z" })
+    plain(vm, time, if time.0.view(vm).zone.place == Place::Utc { "%F %T UTC" } else { "%F %T %z" })
 }
 
 #[method(Time, "ctime", "asctime")]
@@ -63,7 +63,7 @@ fn ctime(vm: &Vm, time: Time) -> Result<Str> {
 
 #[method(Time, "inspect")]
 fn inspect(vm: &Vm, time: Time) -> Result<Str> {
-    let (instant, zone) = (time.instant(), time.zone(vm));
+    let (instant, zone) = (time.instant(vm), time.zone(vm));
     let fraction = match instant.excess {
         Some(_) => format!(" {}", instant.subsecond()),
         None => format!(".{:09}", instant.nanoseconds).trim_end_matches('0').trim_end_matches('.').into(),
@@ -80,6 +80,6 @@ fn inspect(vm: &Vm, time: Time) -> Result<Str> {
 #[method(Time, "xmlschema", "iso8601")]
 fn xmlschema(vm: &Vm, time: Time, digits: Option<i64>) -> Result<Str> {
     let fraction = digits.filter(|&digits| digits > 0).map(|digits| format!(".%{digits}N")).unwrap_or_default();
-    let place = if time.0.zone.place == Place::Utc { "Z" } else { "%:z" };
+    let place = if time.0.view(vm).zone.place == Place::Utc { "Z" } else { "%:z" };
     format(vm, time, format!("%FT%T{fraction}{place}").as_bytes(), b"", Encoding::UTF_8)
 }

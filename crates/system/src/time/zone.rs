@@ -5,7 +5,9 @@ use super::exact::{self, Fraction};
 use super::{Instant, State, Time};
 use boule_core::strings::{encoding, string};
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Class, Encoding, Gc, NIL, Nilable, Result, Str, Symbol, Value, Vm, method, record, sym};
+use boule_vm::{
+    Class, Encoding, Gc, NIL, Nilable, Result, Str, Symbol, Trace, Value, Vm, known_class, method, record, sym,
+};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use std::ffi::CStr;
@@ -20,8 +22,9 @@ pub enum Place {
     Object,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Zone {
+    #[plain]
     pub place: Place,
     pub is_dst: bool,
     pub offset: i32,
@@ -30,7 +33,7 @@ pub struct Zone {
     /// The timezone object, the system's abbreviation as a Symbol, a loaded Time's as a String, or nil.
     pub name: Value,
 }
-record!(Zone as "zone": excess, name);
+record!(Zone as "zone");
 
 unsafe extern "C" {
     fn tzset();
@@ -157,7 +160,7 @@ impl Zone {
 
     /// Asks the timezone object for its offset, by `Time.__offset_at` or `Time.__offset_showing`.
     pub fn consult(self, vm: &mut Vm, question: Symbol, seconds: Value) -> Result<Self> {
-        let answer = vm.send(vm.class_named("Time").into(), question, &[self.name, seconds])?;
+        let answer = vm.send(vm.class(known_class!(Time)).into(), question, &[self.name, seconds])?;
         let answer: boule_vm::Array = vm.convert(answer)?;
         let offset = exact::from_value(vm, answer.at(0))?;
         Ok(Self {
@@ -184,10 +187,10 @@ impl Zone {
 
 impl Time {
     pub(super) fn zone(self, vm: &Vm) -> Zone {
-        if self.0.zone.place == Place::Unresolved {
-            self.0.edit(vm).zone = Zone::local_at(&self.instant().whole_seconds());
+        if self.0.view(vm).zone.place == Place::Unresolved {
+            self.0.edit(vm).zone = Zone::local_at(&self.instant(vm).whole_seconds());
         }
-        self.0.zone
+        self.0.view(vm).zone
     }
 
     pub(super) fn class(self, vm: &Vm) -> Class {
@@ -219,8 +222,8 @@ fn is_dst(vm: &Vm, time: Time) -> bool {
 }
 
 #[method(Time, "utc?", "gmt?")]
-fn is_utc(_: &Vm, time: Time) -> bool {
-    time.0.zone.place == Place::Utc
+fn is_utc(vm: &Vm, time: Time) -> bool {
+    time.0.view(vm).zone.place == Place::Utc
 }
 
 fn move_to(vm: &Vm, time: Time, zone: Zone) -> Result<Time> {
@@ -241,25 +244,25 @@ fn localtime(vm: &mut Vm, time: Time, zone: Option<Value>) -> Result<Time> {
     if zone.is_nil() && matches!(time.zone(vm).place, Place::Local | Place::Object) {
         return Ok(time);
     }
-    let zone = Zone::for_instant(vm, time.class(vm), zone, time.instant())?;
+    let zone = Zone::for_instant(vm, time.class(vm), zone, time.instant(vm))?;
     move_to(vm, time, zone)
 }
 
 #[method(Time, "getutc", "getgm")]
 fn getutc(vm: &Vm, time: Time) -> Time {
-    Time::new(vm, time.class(vm), time.instant(), Zone::UTC)
+    Time::new(vm, time.class(vm), time.instant(vm), Zone::UTC)
 }
 
 #[method(Time, "getlocal")]
 fn getlocal(vm: &mut Vm, time: Time, zone: Option<Value>) -> Result<Time> {
-    let zone = Zone::for_instant(vm, time.class(vm), zone.unwrap_or(NIL), time.instant())?;
-    move_to(vm, Time::new(vm, time.class(vm), time.instant(), zone), zone)
+    let zone = Zone::for_instant(vm, time.class(vm), zone.unwrap_or(NIL), time.instant(vm))?;
+    move_to(vm, Time::new(vm, time.class(vm), time.instant(vm), zone), zone)
 }
 
 /// Gives a loaded Time the abbreviation that it was dumped with.
 #[method(Time, "__name_zone")]
 fn name_zone(vm: &Vm, time: Gc<State>, name: Nilable<Str>) -> Gc<State> {
-    if let (Some(name), Place::Fixed) = (name.0, time.zone.place) {
+    if let (Some(name), Place::Fixed) = (name.0, time.view(vm).zone.place) {
         time.edit(vm).zone.name = name.duplicate(vm).into();
     }
     time

@@ -2,8 +2,9 @@
 
 use super::{Enabled, TracePoint, event_name, occurrence, set_enabled};
 use crate::thread::Thread;
-use boule_vm::trace::{Occurrence, event::*};
-use boule_vm::{Builtin, Gc, NIL, Proc, Result, Value, Vm, method};
+use boule_vm::trace::Occurrence;
+use boule_vm::trace::event::*;
+use boule_vm::{Builtin, Gc, NIL, Proc, Result, Value, Vm, known_class, method};
 
 pub fn call(vm: &mut Vm, body: Proc, what: &Occurrence) -> Result<()> {
     let owner = occurrence::defined_class(vm, NIL)?.map(|owner| owner.attached().unwrap_or(owner.into()));
@@ -21,15 +22,15 @@ pub fn call(vm: &mut Vm, body: Proc, what: &Occurrence) -> Result<()> {
 fn add(vm: &mut Vm, thread: Option<Gc<Thread>>, body: Value) -> Result<Value> {
     let closure = body.as_proc().ok_or_else(|| vm.error(Builtin::TypeError, "trace_func needs to be Proc"))?;
     let events = LINE | CLASS | END | CALL | RETURN | CORE_CALL | CORE_RETURN | RAISE;
-    let point = TracePoint::new(vm, vm.class_named("TracePoint"), events, closure);
+    let point = TracePoint::new(vm, vm.class(known_class!(TracePoint)), events, closure);
     (point.edit(vm).is_function, point.edit(vm).thread) = (true, thread);
     set_enabled(vm, point, true);
     Ok(body)
 }
 
 fn replace(vm: &mut Vm, thread: Option<Gc<Thread>>, body: Value) -> Result<Value> {
-    let is_replaced = |point: &&Gc<TracePoint>| point.is_function && point.thread == thread;
-    while let Some(&point) = vm.state::<Enabled>().0.iter().find(is_replaced) {
+    let is_replaced = |vm: &Vm, point: Gc<TracePoint>| point.view(vm).is_function && point.view(vm).thread == thread;
+    while let Some(&point) = vm.state::<Enabled>().view(vm).0.iter().find(|&&point| is_replaced(vm, point)) {
         set_enabled(vm, point, false);
     }
     body.non_nil().map_or(Ok(NIL), |body| add(vm, thread, body))

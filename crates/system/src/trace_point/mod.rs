@@ -6,10 +6,13 @@ mod occurrence;
 use crate::thread::{self, Thread};
 use boule_bytecode::{MarkKind, Unit, UnitKind};
 use boule_core::objects::callable::method::entry_of;
-use boule_vm::object::ProcBody;
-use boule_vm::trace::{Events, Occurrence, event::*};
-use boule_vm::{Block, Builtin, Class, Gc, Hash, Keywords, Proc, Rest, Result, Unwind, Value, Vm};
-use boule_vm::{class, method, record, sym};
+use boule_vm::frame::ProcBody;
+use boule_vm::trace::event::*;
+use boule_vm::trace::{Events, Occurrence};
+use boule_vm::{
+    Block, Builtin, Class, Gc, Hash, Keywords, Proc, Rest, Result, Trace, Unwind, Value, Vm, class, method, record,
+    state, sym,
+};
 use std::sync::Arc;
 
 class!(TracePoint < Object, allocator = none);
@@ -38,6 +41,7 @@ fn event_name(event: Events) -> &'static str {
     NAMES.iter().find(|&&(_, events)| events == event).map_or("unknown", |&(name, _)| name)
 }
 
+#[derive(Trace)]
 pub struct TracePoint {
     events: Events,
     body: Proc,
@@ -45,10 +49,11 @@ pub struct TracePoint {
     is_function: bool,
     thread: Option<Gc<Thread>>,
     /// If it has a target: that unit and those inside it.
+    #[plain]
     units: Vec<Arc<Unit>>,
     line: Option<i32>,
 }
-record!(TracePoint as "tracepoint": body, thread);
+record!(mut TracePoint as "tracepoint");
 
 impl TracePoint {
     fn new(vm: &Vm, class: Class, events: Events, body: Proc) -> Gc<Self> {
@@ -68,23 +73,30 @@ impl TracePoint {
 const IN_BYTECODE: Events = LINE | CLASS | END | CALL | RETURN | BLOCK_CALL | BLOCK_RETURN | RESCUE;
 
 /// In the order in which they are called: those with a target come last, and otherwise the newest first.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Enabled(Vec<Gc<TracePoint>>);
-record!(Enabled as "trace points": 0);
+record!(mut Enabled as "trace points");
+state!(Enabled, Realm);
 
 fn listen(vm: &mut Vm, occurrence: &Occurrence) -> Result<()> {
     if occurrence::current(vm).is_some() {
         return Ok(());
     }
-    let listeners =
-        vm.state::<Enabled>().0.iter().copied().filter(|point| point.hears(vm, occurrence)).collect::<Vec<_>>();
+    let listeners = vm
+        .state::<Enabled>()
+        .view(vm)
+        .0
+        .iter()
+        .copied()
+        .filter(|point| point.view(vm).hears(vm, occurrence))
+        .collect::<Vec<_>>();
     let Some(listeners) = vm.value(listeners).as_array().filter(|list| !list.is_empty()) else { return Ok(()) };
     occurrence::during(vm, Some(*occurrence), |vm| {
         for point in listeners.iter().filter_map(Value::as_record::<TracePoint>) {
-            match point.is_function {
+            match point.view(vm).is_function {
                 _ if !is_enabled(vm, point) => {}
-                true => function::call(vm, point.body, occurrence)?,
-                false => _ = vm.call_block(point.body.into(), &[point.into()])?,
+                true => function::call(vm, point.view(vm).body, occurrence)?,
+                false => _ = vm.call_block(point.view(vm).body.into(), &[point.into()])?,
             }
         }
         Ok(())
@@ -95,13 +107,13 @@ fn set_enabled(vm: &mut Vm, point: Gc<TracePoint>, is_enabled: bool) {
     let points = &mut vm.state::<Enabled>().edit(vm).0;
     points.retain(|&other| other != point);
     if is_enabled {
-        let untargeted = points.iter().take_while(|other| other.units.is_empty()).count();
-        points.insert(if point.units.is_empty() { 0 } else { untargeted }, point);
+        let untargeted = points.iter().take_while(|other| other.view(vm).units.is_empty()).count();
+        points.insert(if point.view(vm).units.is_empty() { 0 } else { untargeted }, point);
     } else {
         let record = point.edit(vm);
         (record.thread, record.units, record.line) = (None, Vec::new(), None);
     }
-    let events = points.iter().fold(0, |events, point| events | point.events);
+    let events = points.iter().fold(0, |events, point| events | point.view(vm).events);
     vm.trace(events, listen);
 }
 
@@ -130,13 +142,13 @@ fn trace(vm: &mut Vm, class: Class, names: Rest<'_>, block: Block) -> Result<Gc<
 
 #[method(TracePoint, "stat", singleton)]
 fn stat(vm: &mut Vm, class: Value) -> Result<Hash> {
-    let (counts, active) = (Hash::new(vm), vm.value([vm.state::<Enabled>().0.len(), 0]));
+    let (counts, active) = (Hash::new(vm), vm.value([vm.state::<Enabled>().view(vm).0.len(), 0]));
     counts.insert(vm, class, active).map(|()| counts)
 }
 
 #[method(TracePoint, "enabled?")]
 fn is_enabled(vm: &Vm, point: Gc<TracePoint>) -> bool {
-    vm.state::<Enabled>().0.contains(&point)
+    vm.state::<Enabled>().view(vm).0.contains(&point)
 }
 
 /// The unit of a method or Proc and those inside it, and the events that they can cause.
@@ -166,13 +178,13 @@ fn target_units(vm: &Vm, target: Value, line: Option<i32>) -> Option<(Vec<Arc<Un
 }
 
 fn aim(vm: &mut Vm, point: Gc<TracePoint>, target: Value, line: Option<Value>) -> Result<()> {
-    if line.is_some() && point.events & LINE == 0 {
+    if line.is_some() && point.view(vm).events & LINE == 0 {
         return Err(argument_error(vm, "target_line is specified, but line event is not specified"));
     }
     let line = line.map(|line| vm.convert::<i64>(line)).transpose()?.map(|line| i32::try_from(line).unwrap_or(-1));
     let (units, events) =
         target_units(vm, target, line).ok_or_else(|| argument_error(vm, "specified target is not supported"))?;
-    if events & point.events == 0 {
+    if events & point.view(vm).events == 0 {
         return Err(argument_error(vm, "can not enable any hooks"));
     }
     (point.edit(vm).units, point.edit(vm).line) = (units, line);
@@ -202,10 +214,10 @@ fn enable(vm: &mut Vm, point: Gc<TracePoint>, keywords: Keywords<'_>, block: Blo
         Some(chosen) if !chosen.is_truthy() => None,
         Some(chosen) => Some(chosen.as_record().ok_or_else(|| vm.wrong_type(chosen, "VM/thread"))?),
     };
-    if thread.is_some() && point.thread.is_some() {
+    if thread.is_some() && point.view(vm).thread.is_some() {
         return Err(argument_error(vm, "can not override target_thread filter"));
     }
-    if !point.units.is_empty() || target.is_some() && is_enabled(vm, point) {
+    if !point.view(vm).units.is_empty() || target.is_some() && is_enabled(vm, point) {
         return Err(argument_error(vm, "can't nest-enable a targeting TracePoint"));
     }
     match target {
@@ -219,7 +231,7 @@ fn enable(vm: &mut Vm, point: Gc<TracePoint>, keywords: Keywords<'_>, block: Blo
 
 #[method(TracePoint, "disable")]
 fn disable(vm: &mut Vm, point: Gc<TracePoint>, block: Block) -> Result<Value> {
-    if block.is_given() && !point.units.is_empty() {
+    if block.is_given() && !point.view(vm).units.is_empty() {
         return Err(argument_error(vm, "can't disable a targeting TracePoint in a block"));
     }
     switch(vm, point, false, block)

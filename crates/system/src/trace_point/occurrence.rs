@@ -4,11 +4,13 @@ use super::{TracePoint, event_name, is_enabled};
 use boule_core::objects::binding::Binding;
 use boule_core::objects::callable::parameters::{self, Parameter};
 use boule_vm::frame::Frame;
-use boule_vm::trace::{Events, Occurrence, event::*};
-use boule_vm::{Block, Builtin, Class, Gc, NIL, Result, Symbol, Value, Vm, method, record, sym};
+use boule_vm::trace::event::*;
+use boule_vm::trace::{Events, Occurrence};
+use boule_vm::{Block, Builtin, Class, Gc, NIL, Result, Symbol, Trace, Value, Vm, method, record, sym};
 
 /// Its frame and objects are alive on the stack below.
-struct Current(Occurrence);
+#[derive(Trace)]
+struct Current(#[weak] Occurrence);
 record!(Current as "trace event");
 
 pub fn current(vm: &Vm) -> Option<Occurrence> {

@@ -1,11 +1,10 @@
 //! Calling Ruby from Rust.
 
+use super::Step;
 use super::block::BlockUse;
-use super::{CallShape, Step};
 use crate::class::{Entry, Nesting};
-use crate::code::Code;
-use crate::frame::{Frame, FramePtr, Regs};
-use crate::object::Env;
+use crate::code::{CallShape, Code};
+use crate::frame::{Env, Frame, FramePtr, Regs};
 use crate::{Arguments, Block, Builtin, Gc, NIL, Result, Symbol, Value, Vm, sym};
 use boule_bytecode::{CallKind, Unit};
 use std::sync::Arc;
@@ -44,10 +43,15 @@ impl Vm {
         crate::guarded::assert_no_borrows();
         let regs = self.frame.top();
         self.check_machine_stack()?;
-        let written = self.write_arguments(regs, 1, arguments.values, 0)?;
-        regs.set(0usize, receiver);
+        // SAFETY: the window is above the top frame, and `write_arguments` checks that it has room.
+        let written = unsafe {
+            let written = self.write_arguments(regs, 1, arguments.values, 0)?;
+            regs.set(0usize, receiver);
+            written
+        };
         let step = start(self, regs, arguments.shape.without_leading(arguments.values.len() - written))?;
-        self.complete(step)
+        // SAFETY: that call has just begun.
+        unsafe { self.complete(step) }
     }
 
     /// Calls a method, private ones too.
@@ -62,7 +66,8 @@ impl Vm {
         arguments: Arguments<'_>,
         block: Block,
     ) -> Result<Value> {
-        self.call_from_native(receiver, arguments, |vm, regs, shape| {
+        // SAFETY: `call_from_native` has written the call to this window.
+        self.call_from_native(receiver, arguments, |vm, regs, shape| unsafe {
             vm.dispatch_named(name, CallKind::Function, regs, shape, block)
         })
     }
@@ -75,7 +80,8 @@ impl Vm {
         block: Block,
     ) -> Result<Value> {
         let entry = self.find_method_for_caller(receiver.class_id(), name);
-        self.call_from_native(receiver, arguments, |vm, regs, shape| {
+        // SAFETY: `call_from_native` has written the call to this window.
+        self.call_from_native(receiver, arguments, |vm, regs, shape| unsafe {
             vm.dispatch_found(entry, CallKind::Public, regs, shape, block)
         })
     }
@@ -88,7 +94,8 @@ impl Vm {
         arguments: Arguments<'_>,
         block: Block,
     ) -> Result<Value> {
-        self.call_from_native(receiver, arguments, |vm, regs, shape| vm.dispatch(entry, regs, shape, block))
+        // SAFETY: `call_from_native` has written the call to this window.
+        self.call_from_native(receiver, arguments, |vm, regs, shape| unsafe { vm.dispatch(entry, regs, shape, block) })
     }
 
     /// Calls a method if the receiver has it or answers for it, as implicit conversions do.
@@ -157,7 +164,8 @@ impl Vm {
 
     /// `block.call(*arguments, &passed)`
     pub fn call_block_with(&mut self, block: Block, arguments: Arguments<'_>, passed: Block) -> Result<Value> {
-        self.call_from_native(NIL, arguments, |vm, regs, shape| {
+        // SAFETY: `call_from_native` has written the call to this window.
+        self.call_from_native(NIL, arguments, |vm, regs, shape| unsafe {
             vm.enter_block(block, regs, shape, passed, BlockUse::default())
         })
     }
@@ -185,7 +193,10 @@ impl Vm {
         arguments: Arguments<'_>,
     ) -> Result<Value> {
         let how = BlockUse { receiver: Some(receiver), flags: mode.flags(), code, entry: None };
-        self.call_from_native(NIL, arguments, |vm, regs, shape| vm.enter_block(block, regs, shape, Block::NONE, how))
+        // SAFETY: `call_from_native` has written the call to this window.
+        self.call_from_native(NIL, arguments, |vm, regs, shape| unsafe {
+            vm.enter_block(block, regs, shape, Block::NONE, how)
+        })
     }
 
     /// Runs a script or the body of a class.
@@ -202,7 +213,8 @@ impl Vm {
         prepare: impl FnOnce(&Self, FramePtr),
     ) -> Result<Value> {
         let code = Code::new(self, unit, nesting);
-        self.call_from_native(receiver, Arguments::positional(&[]), |vm, regs, _| {
+        // SAFETY: `call_from_native` has written the call to this window.
+        self.call_from_native(receiver, Arguments::positional(&[]), |vm, regs, _| unsafe {
             let step = vm.push_bound(code, regs, Ok(regs), 0, Block::NONE, |frame| frame.entry = None)?;
             regs.fill(1..code.locals_end.into(), NIL);
             prepare(vm, vm.frame);
@@ -221,15 +233,20 @@ impl Vm {
         adopt: Option<Adopt<'_>>,
     ) -> Result<Value> {
         code.block_depth.set(outer.code().block_depth.get());
-        self.call_from_native(receiver, Arguments { values: &[], shape: CallShape::positional(0) }, |vm, regs, _| {
-            let step = vm.push_bound(code, regs, Ok(regs), Frame::BLOCK | mode.flags(), Block::NONE, |frame| {
-                frame.outer = Some(outer.frame())
-            })?;
-            if let Some(adopt) = adopt {
-                regs.fill(1..code.locals_end.into(), NIL);
-                adopt(vm, vm.capture(vm.frame));
-            }
-            Ok(step)
-        })
+        // SAFETY: `call_from_native` has written the call to this window.
+        self.call_from_native(
+            receiver,
+            Arguments { values: &[], shape: CallShape::positional(0) },
+            |vm, regs, _| unsafe {
+                let step = vm.push_bound(code, regs, Ok(regs), Frame::BLOCK | mode.flags(), Block::NONE, |frame| {
+                    frame.outer = Some(outer.frame())
+                })?;
+                if let Some(adopt) = adopt {
+                    regs.fill(1..code.locals_end.into(), NIL);
+                    adopt(vm, vm.capture(vm.frame));
+                }
+                Ok(step)
+            },
+        )
     }
 }

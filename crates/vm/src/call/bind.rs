@@ -1,8 +1,8 @@
 //! Binding: rearranging a window of arguments, in place, into a callee's parameters.
 
+use super::Step;
 use super::long::full_count;
-use super::{CallShape, Step, Strictness};
-use crate::code::Code;
+use crate::code::{CallShape, Code, Strictness, positional_range};
 use crate::frame::{Frame, Regs};
 use crate::{Array, Block, Builtin, Gc, Hash, NIL, Result, UNDEF, Unwind, Value, Vm};
 use boule_bytecode::Params;
@@ -24,14 +24,15 @@ impl From<Unwind> for Mismatch {
 /// The callee's registers, which for `...` start after the arguments.
 pub(crate) type Bound = std::result::Result<Regs, Mismatch>;
 
-pub(super) fn positional_range(params: &Params) -> (usize, usize) {
-    let least = usize::from(params.required + params.post);
-    (least, if params.rest || params.forwarding { usize::MAX } else { least + usize::from(params.optional) })
-}
-
 impl Vm {
     #[inline]
-    pub(crate) fn bind(&mut self, code: Gc<Code>, regs: Regs, shape: CallShape, strictness: Strictness) -> Bound {
+    pub(crate) unsafe fn bind(
+        &mut self,
+        code: Gc<Code>,
+        regs: Regs,
+        shape: CallShape,
+        strictness: Strictness,
+    ) -> Bound {
         if shape.0 == u64::from(code.exact_arguments) {
             Ok(regs)
         } else {
@@ -41,7 +42,7 @@ impl Vm {
 
     /// Pushes the callee's frame, or raises the mismatch from inside it. `complete` sets `entry` and `outer`.
     #[inline]
-    pub(crate) fn push_bound(
+    pub(crate) unsafe fn push_bound(
         &mut self,
         code: Gc<Code>,
         regs: Regs,
@@ -87,7 +88,7 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn rearrange(&mut self, code: Gc<Code>, regs: Regs, mut shape: CallShape, strictness: Strictness) -> Bound {
+    unsafe fn rearrange(&mut self, code: Gc<Code>, regs: Regs, mut shape: CallShape, strictness: Strictness) -> Bound {
         let params = &code.unit.params;
         let (least, most) = positional_range(params);
         self.check_room(regs, shape.count() + usize::from(code.registers))?;
@@ -144,7 +145,7 @@ impl Vm {
         Ok(regs)
     }
 
-    fn spread_lone_array(&mut self, regs: Regs, most: usize) -> Result<CallShape> {
+    unsafe fn spread_lone_array(&mut self, regs: Regs, most: usize) -> Result<CallShape> {
         let lone = regs.get(1usize);
         let array = match lone.as_array() {
             None => self.protecting(regs, 1, |vm| vm.try_to_array(lone))?,
@@ -155,7 +156,7 @@ impl Vm {
     }
 
     /// Pads with nil and drops extras, as a proc does: a method's count has been checked.
-    fn bind_positional(&self, params: &Params, regs: Regs, given: usize) -> Result<()> {
+    unsafe fn bind_positional(&self, params: &Params, regs: Regs, given: usize) -> Result<()> {
         let [required, optional, post] = [params.required, params.optional, params.post].map(usize::from);
         regs.fill(1 + given..1 + required + post, NIL);
         let spare = given.saturating_sub(required + post);
@@ -173,7 +174,7 @@ impl Vm {
     }
 
     /// Fills `bound` with each keyword parameter's value, then the Hash for `**rest` if there is one.
-    fn bind_keywords(
+    unsafe fn bind_keywords(
         &mut self,
         code: Gc<Code>,
         regs: Regs,
@@ -218,7 +219,7 @@ impl Vm {
 
 /// Leaves the arguments where they are, and starts the callee's registers after them.
 #[inline]
-pub(crate) fn bind_forwarding(params: &Params, regs: Regs, shape: CallShape) -> Regs {
+pub(crate) unsafe fn bind_forwarding(params: &Params, regs: Regs, shape: CallShape) -> Regs {
     let named = usize::from(params.required + params.optional);
     let (taken, own) = (shape.positional_count().min(named), regs.offset(1 + shape.count()));
     own.write(0, regs.slice(0usize, 1 + taken));

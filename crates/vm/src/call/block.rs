@@ -1,56 +1,11 @@
-//! Blocks. Passing one allocates nothing: a Proc is made only when a program asks for it.
+//! Passing a block, and starting one.
 
-use super::{CallShape, Step, Strictness};
+use super::Step;
 use crate::class::Nesting;
-use crate::code::Code;
-use crate::frame::{Frame, FramePtr, Regs};
-use crate::object::ProcBody;
-use crate::{Builtin, Gc, NIL, Proc, Result, Value, Vm, sym};
+use crate::code::{CallShape, Code, Strictness};
+use crate::frame::{Frame, ProcBody, Regs};
+use crate::{Block, Builtin, Gc, NIL, Result, Value, Vm, sym};
 use boule_bytecode::CallKind;
-
-/// Nothing, a Proc, a Symbol, or a literal block: the address, plus one, of the frame that is `passing` it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Block(pub u64);
-
-impl Block {
-    pub const NONE: Self = Self(0);
-
-    #[inline]
-    pub fn is_given(self) -> bool {
-        self != Self::NONE
-    }
-
-    #[inline]
-    pub(crate) fn literal(mut owner: FramePtr, code: Gc<Code>) -> Self {
-        owner.passing = Some(code);
-        Self(owner.address() as u64 + 1)
-    }
-
-    /// From a Proc or a Symbol.
-    #[inline]
-    pub(crate) fn from_value(value: Value) -> Self {
-        Self(value.bits())
-    }
-
-    /// The code and frame of a block that is written at its call and has no Proc.
-    #[inline]
-    pub fn as_literal(self) -> Option<(Gc<Code>, FramePtr)> {
-        let owner = (self.0 & 1 != 0).then(|| FramePtr::at(self.0 as usize - 1))?;
-        Some((owner.passing?, owner))
-    }
-
-    /// The Proc or Symbol, if it is one.
-    #[inline]
-    pub fn as_value(self) -> Option<Value> {
-        (self.is_given() && self.0 & 1 == 0).then_some(Value::raw(self.0))
-    }
-
-    /// The block's code, unless it is a Symbol's or a Method's.
-    pub fn code(self) -> Option<Gc<Code>> {
-        self.as_literal().map(|(code, _)| code).or_else(|| self.as_value()?.as_proc()?.code())
-    }
-}
 
 /// How a block is run, beyond its arguments.
 #[derive(Clone, Copy, Default)]
@@ -64,33 +19,12 @@ pub(crate) struct BlockUse {
 }
 
 impl Vm {
-    pub fn block_to_proc(&self, block: Block) -> Option<Proc> {
-        if let Some((code, owner)) = block.as_literal() {
-            return Some(Proc::new(
-                self,
-                self.class(Builtin::Proc),
-                ProcBody::Block { code, env: self.capture(owner) },
-                false,
-            ));
-        }
-        let value = block.as_value()?;
-        value.as_proc().or_else(|| Some(Proc::from_symbol(self, value.as_symbol()?)))
-    }
-
-    /// The frame's block as a Proc: the same one each time.
-    pub(crate) fn frame_block_proc(&self, mut frame: FramePtr) -> Option<Proc> {
-        let closure = self.block_to_proc(frame.block)?;
-        frame.block = closure.into();
-        Some(closure)
-    }
-
     /// What `&value` passes.
     #[inline]
     pub fn to_block(&mut self, value: Value) -> Result<Block> {
         match value {
             NIL => Ok(Block::NONE),
-            _ if value.is_symbol() || value.as_proc().is_some() => Ok(Block::from_value(value)),
-            _ => self.convert_to_block(value),
+            _ => Block::from_value(value).map_or_else(|| self.convert_to_block(value), Ok),
         }
     }
 
@@ -100,7 +34,7 @@ impl Vm {
 
     /// Starts a block on the arguments in `regs`. `passed` is the block given to the block.
     #[inline]
-    pub(crate) fn enter_block(
+    pub(crate) unsafe fn enter_block(
         &mut self,
         block: Block,
         regs: Regs,
@@ -147,7 +81,13 @@ impl Vm {
         self.push_bound(code, regs, bound, flags, passed, |frame| (frame.outer, frame.entry) = (Some(outer), how.entry))
     }
 
-    fn enter_symbol(&mut self, name: crate::Symbol, regs: Regs, shape: CallShape, passed: Block) -> Result<Step> {
+    unsafe fn enter_symbol(
+        &mut self,
+        name: crate::Symbol,
+        regs: Regs,
+        shape: CallShape,
+        passed: Block,
+    ) -> Result<Step> {
         if shape.positional_count() == 0 {
             return Err(self.error(Builtin::ArgumentError, "no receiver given"));
         }

@@ -2,10 +2,9 @@
 
 use super::block::BlockUse;
 use super::long::full_count;
-use super::{CallShape, Strictness};
-use crate::class::{Body, Entry, Visibility};
+use crate::class::{Body, Entry, Intrinsic, NativeCall, NativeMethod, Visibility};
+use crate::code::{CallShape, Strictness};
 use crate::frame::{Frame, Regs};
-use crate::native::{Intrinsic, NativeCall, NativeMethod};
 use crate::{Block, Cause, Gc, Result, Symbol, Value, Vm};
 use boule_bytecode::CallKind;
 use std::cell::Cell;
@@ -72,7 +71,7 @@ impl Vm {
     }
 
     #[inline]
-    pub(crate) fn dispatch_named(
+    pub(crate) unsafe fn dispatch_named(
         &mut self,
         name: Symbol,
         kind: CallKind,
@@ -85,7 +84,7 @@ impl Vm {
     }
 
     #[inline]
-    pub(crate) fn dispatch_found(
+    pub(crate) unsafe fn dispatch_found(
         &mut self,
         entry: Gc<Entry>,
         kind: CallKind,
@@ -102,14 +101,20 @@ impl Vm {
 
     /// Calls the entry's method, whatever its visibility.
     #[inline]
-    pub(crate) fn dispatch(&mut self, entry: Gc<Entry>, regs: Regs, shape: CallShape, block: Block) -> Result<Step> {
+    pub(crate) unsafe fn dispatch(
+        &mut self,
+        entry: Gc<Entry>,
+        regs: Regs,
+        shape: CallShape,
+        block: Block,
+    ) -> Result<Step> {
         if self.realm.tracing.follows_core_calls() {
             return self.dispatch_traced(entry, regs, shape, block);
         }
         self.dispatch_untraced(entry, regs, shape, block)
     }
 
-    pub(crate) fn dispatch_untraced(
+    pub(crate) unsafe fn dispatch_untraced(
         &mut self,
         entry: Gc<Entry>,
         regs: Regs,
@@ -173,7 +178,7 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub(crate) fn call_native(
+    pub(crate) unsafe fn call_native(
         &mut self,
         native: &NativeMethod,
         entry: Option<Gc<Entry>>,
@@ -191,7 +196,13 @@ impl Vm {
 
     /// Makes a whole call, by the shortest way if the arguments are just what a Ruby method takes.
     #[inline(always)]
-    pub(crate) fn call_found(&mut self, entry: Gc<Entry>, regs: Regs, shape: CallShape, block: Block) -> Result<Value> {
+    pub(crate) unsafe fn call_found(
+        &mut self,
+        entry: Gc<Entry>,
+        regs: Regs,
+        shape: CallShape,
+        block: Block,
+    ) -> Result<Value> {
         let step = match entry.method.as_ref().map(|method| &method.body) {
             Some(Body::Ruby { code, .. })
                 if let Some(code) = code.get()
@@ -205,13 +216,16 @@ impl Vm {
         self.complete(step)
     }
 
-    /// Runs a call that has begun to its end.
+    /// Runs a call to its end.
+    ///
+    /// # Safety
+    /// It has just begun with this step.
     #[inline]
-    pub(crate) fn complete(&mut self, step: Step) -> Result<Value> {
+    pub(crate) unsafe fn complete(&mut self, step: Step) -> Result<Value> {
         let Step::Done(value) = step else {
             let frame = self.frame;
             let (receiver, constructs) = (frame.receiver(), frame.is(Frame::CONSTRUCT));
-            let outcome = frame.running_code().entry.get()(self, frame);
+            let outcome = frame.code_unchecked().entry.get()(self, frame);
             self.frame = frame.caller();
             return outcome.result().map(|value| if constructs { receiver } else { value });
         };

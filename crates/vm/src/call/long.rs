@@ -5,11 +5,11 @@
 //!
 //! Invariant: a window that has a `List` in it [`CallShape::is_long`], since what follows that is never dropped.
 
-use super::CallShape;
-use crate::class::Entry;
+use crate::class::{Entry, NativeCall, NativeMethod};
+use crate::code::CallShape;
 use crate::frame::{Frame, FramePtr, Regs};
-use crate::native::{NativeCall, NativeMethod};
-use crate::{Array, Block, Builtin, Gc, OutsideBytes, Result, Value, Vm, record};
+use crate::guarded::Guarded;
+use crate::{Array, Block, Builtin, Gc, OutsideBytes, Result, Trace, Value, Vm, record};
 
 /// The longest list that is put on the stack whole.
 const LONGEST_WHOLE: usize = 4096;
@@ -17,11 +17,12 @@ const LONGEST_WHOLE: usize = 4096;
 const KEPT: usize = 512;
 
 /// Being a record, it pins its values as a stack does.
+#[derive(Trace)]
 struct List {
-    values: Vec<Value>,
+    values: Guarded<Vec<Value>>,
     _bytes: OutsideBytes,
 }
-record!(List as "argument list": values);
+record!(List as "argument list");
 
 impl CallShape {
     #[inline]
@@ -32,7 +33,7 @@ impl CallShape {
 
 /// How many arguments these values of a window stand for.
 pub(super) fn full_count(values: &[Value]) -> usize {
-    values.iter().map(|value| value.as_record::<List>().map_or(1, |list| list.values.len())).sum()
+    values.iter().map(|value| value.as_record::<List>().map_or(1, |list| list.values.read().len())).sum()
 }
 
 impl Vm {
@@ -42,11 +43,11 @@ impl Vm {
         all.try_reserve_exact(full_count(values)).map_err(|_| self.no_memory())?;
         for &value in values {
             match value.as_record::<List>() {
-                Some(list) => all.extend_from_slice(&list.values),
+                Some(list) => all.extend_from_slice(&list.values.read()),
                 None => all.push(value),
             }
         }
-        let list = List { _bytes: self.outside_bytes(size_of_val(&*all)), values: all };
+        let list = List { _bytes: self.outside_bytes(size_of_val(&*all)), values: Guarded::new(all) };
         // It has a class in case a program takes so many leading arguments that it comes to this one.
         Ok(Gc::new(self, self.class(Builtin::BasicObject), list))
     }
@@ -58,12 +59,19 @@ impl Vm {
             return Ok(Array::from_slice(self, values));
         }
         let (list, array) = (self.full_list(values)?, Array::new(self));
-        array.extend(self, &list.values).map(|()| array)
+        array.extend(self, &list.values.read())?;
+        Ok(array)
     }
 
     /// Writes arguments to a window from `first` on, leaving room for `others`, and tells how many registers they took.
     #[inline(always)]
-    pub(super) fn write_arguments(&self, regs: Regs, first: usize, values: &[Value], others: usize) -> Result<usize> {
+    pub(super) unsafe fn write_arguments(
+        &self,
+        regs: Regs,
+        first: usize,
+        values: &[Value],
+        others: usize,
+    ) -> Result<usize> {
         if values.len() > LONGEST_WHOLE {
             return self.write_ends(regs, first, values, others);
         }
@@ -73,7 +81,7 @@ impl Vm {
     }
 
     #[cold]
-    fn write_ends(&self, regs: Regs, first: usize, values: &[Value], others: usize) -> Result<usize> {
+    unsafe fn write_ends(&self, regs: Regs, first: usize, values: &[Value], others: usize) -> Result<usize> {
         let last = values.len() - KEPT;
         let ends = [&values[..KEPT], &[self.full_list(&values[KEPT..last])?.into()], &values[last..]].concat();
         self.write_arguments(regs, first, &ends, others)
@@ -81,7 +89,7 @@ impl Vm {
 
     /// Makes sure that the first `leading` and last `trailing` positional values of a long window are arguments.
     #[cold]
-    pub(super) fn expose_ends(
+    pub(super) unsafe fn expose_ends(
         &self,
         regs: Regs,
         shape: CallShape,
@@ -95,14 +103,14 @@ impl Vm {
             return Ok(shape);
         }
         let all = self.full_list(regs.slice(1usize, shape.count()))?;
-        self.check_room(regs, 1 + all.values.len())?;
-        regs.write(1, &all.values);
-        Ok(shape.with_leading(all.values.len() - shape.count()))
+        self.check_room(regs, 1 + all.values.read().len())?;
+        regs.write(1, &all.values.read());
+        Ok(shape.with_leading(all.values.read().len() - shape.count()))
     }
 
     /// The stack gets the usual frame, and the method a copy of it whose window is the whole list.
     #[cold]
-    pub(super) fn call_native_with_long_list(
+    pub(super) unsafe fn call_native_with_long_list(
         &mut self,
         native: &NativeMethod,
         entry: Gc<Entry>,
@@ -115,8 +123,8 @@ impl Vm {
         (frame.regs, frame.flags, frame.entry, frame.block, frame.shape) =
             (regs, Frame::NATIVE, Some(entry), block, shape);
         let mut whole = Frame {
-            regs: Regs(all.edit(self).values.as_mut_ptr()),
-            shape: shape.with_leading(all.values.len() - 1 - shape.count()),
+            regs: Regs(all.values.write().as_mut_ptr()),
+            shape: shape.with_leading(all.values.read().len() - 1 - shape.count()),
             ..*frame
         };
         self.frame = frame;

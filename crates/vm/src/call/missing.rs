@@ -1,7 +1,8 @@
 //! Calls that find no method, or one that they may not use.
 
-use super::{CallShape, Step};
+use super::Step;
 use crate::class::{Entry, Visibility};
+use crate::code::CallShape;
 use crate::frame::Regs;
 use crate::{Arguments, Block, Builtin, Class, Gc, NIL, Result, Symbol, Unwind, Value, Vm, method, sym};
 use boule_bytecode::CallKind;
@@ -14,7 +15,7 @@ impl Vm {
     }
 
     #[inline(never)]
-    pub(crate) fn dispatch_missing(
+    pub(crate) unsafe fn dispatch_missing(
         &mut self,
         missed: Gc<Entry>,
         kind: CallKind,

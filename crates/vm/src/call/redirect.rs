@@ -1,20 +1,22 @@
 //! Methods that only pass their arguments on: `new`, `send` and `call`. They take no frame of their own.
 
+use super::Step;
 use super::block::BlockUse;
-use super::{CallShape, Step};
-use crate::class::Entry;
+use crate::class::{Entry, Intrinsic, NativeMethod};
+use crate::code::CallShape;
 use crate::frame::{Frame, Regs};
-use crate::native::{Intrinsic, METHODS, NativeMethod};
-use crate::{Arguments, Block, Builtin, Class, Gc, Proc, Result, Symbol, Value, Vm, method, record, sym};
+use crate::native::METHODS;
+use crate::{Arguments, Block, Builtin, Class, Gc, Proc, Result, Symbol, Trace, Value, Vm, method, record, sym};
 use boule_bytecode::CallKind;
 
 /// What a `Method` object holds.
+#[derive(Trace)]
 pub struct BoundMethod {
     pub receiver: Value,
     /// It has no method if the `Method` came from `respond_to_missing?`.
     pub entry: Gc<Entry>,
 }
-record!(BoundMethod as "Method": receiver, entry);
+record!(BoundMethod as "Method");
 
 /// `Class#new`, for the classes that `Struct.new` and `Data.define` make.
 pub fn new_method() -> &'static NativeMethod {
@@ -22,7 +24,7 @@ pub fn new_method() -> &'static NativeMethod {
 }
 
 impl Vm {
-    pub(super) fn redirect(
+    pub(super) unsafe fn redirect(
         &mut self,
         intrinsic: Intrinsic,
         regs: Regs,
@@ -65,7 +67,7 @@ impl Vm {
 
     /// Allocates an instance in place of its class in the window, and gives the shape for `initialize`.
     #[inline]
-    pub(crate) fn begin_new(&self, class: Class, regs: Regs, shape: CallShape) -> Result<(Value, CallShape)> {
+    pub(crate) unsafe fn begin_new(&self, class: Class, regs: Regs, shape: CallShape) -> Result<(Value, CallShape)> {
         let shape = match class.members.get() {
             Some(members) if members.is_data => self.data_arguments(members, shape)?,
             _ => shape,
@@ -94,7 +96,10 @@ impl Vm {
         arguments: Arguments<'_>,
         block: Block,
     ) -> Result<Value> {
-        self.call_from_native(receiver, arguments, |vm, regs, shape| vm.redirect(intrinsic, regs, shape, block))
+        // SAFETY: `call_from_native` has written the call to this window.
+        self.call_from_native(receiver, arguments, |vm, regs, shape| unsafe {
+            vm.redirect(intrinsic, regs, shape, block)
+        })
     }
 }
 

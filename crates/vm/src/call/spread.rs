@@ -1,6 +1,6 @@
 //! Arguments that are only known at run time: splats and `...`.
 
-use super::CallShape;
+use crate::code::CallShape;
 use crate::frame::Regs;
 use crate::{Array, Hash, Result, Value, Vm, sym};
 use boule_bytecode::CallInfo;
@@ -22,7 +22,7 @@ impl Vm {
 
     /// Replaces the splats in a window by their contents. `named` is the site's own shape, which counts
     /// each splat as one value.
-    pub(crate) fn spread_arguments(
+    pub(crate) unsafe fn spread_arguments(
         &mut self,
         info: &CallInfo,
         regs: Regs,
@@ -78,7 +78,7 @@ impl Vm {
 
     /// Copies the current method's `...` after the positional arguments in a window.
     #[inline]
-    pub(crate) fn append_forwarded(&self, regs: Regs, leading: CallShape) -> Result<CallShape> {
+    pub(crate) unsafe fn append_forwarded(&self, regs: Regs, leading: CallShape) -> Result<CallShape> {
         let (values, shape) = self.frame.outermost().forwarded_arguments();
         self.check_room(regs, leading.count() + values.len())?;
         regs.write(1 + leading.count(), values);

@@ -1,10 +1,10 @@
 //! Constants: definition, lookup, and invalidation by name.
 
-use super::{Builtin, Class};
-use crate::compiled::Watch;
-use crate::{Gc, Result, Symbol, Trace, Value, Visitor, Vm, record, sym};
+use super::Class;
+use crate::code::Watch;
+use crate::{Builtin, Gc, Result, Symbol, Trace, Value, Vm, record, sym};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Trace)]
 pub struct Constant {
     /// `None` while it waits for its autoload.
     pub value: Option<Value>,
@@ -20,14 +20,8 @@ pub struct Constant {
     pub location: Option<(Symbol, i32)>,
 }
 
-impl Trace for Constant {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&[self.value, self.autoload, self.loader, self.early_value]);
-        visitor.visit(&[self.location, self.early_location].map(|location| location.map(|(file, _)| file)));
-    }
-}
-
 /// The `class` and `module` bodies around some code, innermost first. The outermost is `Object`.
+#[derive(Trace)]
 pub struct Nesting {
     pub module: Class,
     pub outer: Option<Gc<Nesting>>,
@@ -36,7 +30,7 @@ pub struct Nesting {
     /// Those that are active.
     pub refinements: Option<Gc<super::Refinements>>,
 }
-record!(Nesting as "nesting": module, outer, refinements);
+record!(Nesting as "nesting");
 
 impl Nesting {
     pub fn new(module: Class, outer: Option<Gc<Self>>) -> Self {

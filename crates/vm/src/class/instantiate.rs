@@ -1,9 +1,10 @@
 //! Making instances: allocators, the slot size that a class learns, and the members of Struct and Data.
 
-use super::{Body, Builtin, Class, ClassKind, Definition};
-use crate::call::CallShape;
-use crate::object::{Header, Kind, Shapes};
-use crate::{Array, Hash, NIL, Result, Str, Symbol, Value, Vm, sym};
+use super::{Body, Class, ClassKind, Definition};
+use crate::code::CallShape;
+use crate::object::Shapes;
+use crate::value::{Header, Kind};
+use crate::{Array, Builtin, Hash, NIL, Result, Str, Symbol, Value, Vm, sym};
 use boule_heap::Pool;
 
 #[derive(Clone, Copy)]
@@ -91,7 +92,8 @@ impl Vm {
     #[inline]
     pub fn new_instance(&self, class: Class) -> Value {
         let form = self.instance_form(class).expect("the class allocates plain instances");
-        self.allocate_in(form.pool, form.slot_bytes.into(), form.header).into()
+        // SAFETY: `expect_fields` made the form, whose shape has no fields.
+        unsafe { self.allocate_in(form.pool, form.slot_bytes.into(), form.header) }.into()
     }
 
     /// `Class#allocate`
@@ -127,20 +129,11 @@ impl Vm {
 
     /// Sets every member of a Struct or Data, to nil where `values` ends. It does not check for frozenness.
     pub fn initialize_members(&self, instance: Value, members: Members, values: &[Value]) {
-        let values = values.iter().copied().chain(std::iter::repeat(NIL));
-        let filled = instance
-            .as_object()
-            .and_then(|object| Some((object, self.shapes().filled(object.layout(), members.fields)?)));
-        let Some((object, layout)) = filled else {
-            return members
-                .fields
-                .iter()
-                .zip(values)
-                .for_each(|(&field, value)| self.force_field(instance, field, value));
-        };
-        (1..=members.fields.len()).zip(values).for_each(|(word, value)| object.set_word(word, value.bits()));
-        object.set_layout(layout);
-        self.barrier(object);
+        let shaped = instance.as_object().and_then(|object| object.shaped());
+        if !shaped.is_some_and(|shaped| shaped.fill_inline(self, members.fields, values)) {
+            let values = values.iter().copied().chain(std::iter::repeat(NIL));
+            members.fields.iter().zip(values).for_each(|(&field, value)| self.force_field(instance, field, value));
+        }
     }
 
     /// The arguments of `Data.new` as `initialize` gets them: positional ones become keywords.

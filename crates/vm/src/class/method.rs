@@ -3,15 +3,13 @@
 //! Invariant: a valid [`Entry`] is what a fresh lookup would find, and is listed in its class's
 //! `entries` or `super_entries`, where a change to any ancestor's method of that name reaches it.
 
-use super::{Class, Nesting};
-use crate::code::Code;
-use crate::compiled::Watch;
-use crate::native::{Intrinsic, NativeMethod};
-use crate::{Gc, Proc, Record, Symbol, Trace, Value, Visitor, Vm, record};
+use super::{Class, Intrinsic, NativeMethod, Nesting};
+use crate::code::{Code, Watch};
+use crate::{Gc, Proc, Symbol, Trace, Value, Vm, record};
 use boule_bytecode::Child;
 use std::cell::Cell;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Trace)]
 pub enum Visibility {
     #[default]
     Public,
@@ -19,16 +17,17 @@ pub enum Visibility {
     Private,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Trace)]
 pub enum Body {
     /// A `def`. Its `code` is made on the first call. A `def` inside it goes to `definee`.
     Ruby {
+        #[plain]
         source: Child,
         nesting: Gc<Nesting>,
         definee: Class,
         code: Cell<Option<Gc<Code>>>,
     },
-    Native(&'static NativeMethod),
+    Native(#[plain] &'static NativeMethod),
     /// Reads this instance variable.
     Reader(Symbol),
     Writer(Symbol),
@@ -42,18 +41,8 @@ impl Body {
     }
 }
 
-impl Trace for Body {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        match *self {
-            Self::Ruby { nesting, definee, ref code, .. } => visitor.visit(&(nesting, (definee, code.get()))),
-            Self::Proc(closure) => visitor.visit(&closure),
-            _ => {}
-        }
-    }
-}
-
 /// A method as it was defined. Aliases share it, and `super` goes on from its name and owner.
-#[derive(Clone)]
+#[derive(Clone, Trace)]
 pub struct Method {
     /// Replacing it then gives no warning, which is why programs alias a method to its own name.
     pub was_aliased: Cell<bool>,
@@ -64,16 +53,7 @@ pub struct Method {
     pub location: Option<(Symbol, i32)>,
 }
 
-impl Record for Method {
-    const NAME: &'static str = "method";
-}
-
-impl Trace for Method {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&(self.owner, self.location.map(|(file, _)| file)));
-        visitor.visit(&self.body);
-    }
-}
+record!(Method as "method");
 
 impl Method {
     pub fn new(name: Symbol, owner: Class, body: Body) -> Self {
@@ -96,7 +76,7 @@ impl Gc<Method> {
         match &self.body {
             Body::Ruby { source, nesting, code, .. } => code.get().or_else(|| {
                 code.set(Some(Code::new(vm, source.unit().clone(), *nesting)));
-                vm.barrier(self.0);
+                vm.barrier(self.object());
                 code.get()
             }),
             Body::Proc(closure) => closure.code(),
@@ -106,7 +86,7 @@ impl Gc<Method> {
 }
 
 /// What a method table says about a name.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Trace)]
 pub enum Definition {
     Method(Gc<Method>, Visibility),
     /// The inherited method, with this visibility.
@@ -115,15 +95,8 @@ pub enum Definition {
     Undefined,
 }
 
-impl Trace for Definition {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        if let Self::Method(method, _) = self {
-            visitor.visit(method);
-        }
-    }
-}
-
 /// The result of looking `name` up for instances of `class`, found or not.
+#[derive(Trace)]
 pub struct Entry {
     pub watch: Watch,
     pub class: Class,
@@ -139,7 +112,7 @@ pub struct Entry {
     /// What `super` finds from here, once asked.
     next: Cell<Option<Gc<Entry>>>,
 }
-record!(Entry as "method entry": class, name, method, found_in, holder, protector, next);
+record!(Entry as "method entry");
 
 /// A class forgets the names that it lacks each time that it has been asked for this many.
 const MOST_MISSES: u16 = 1024;
@@ -246,7 +219,7 @@ impl Vm {
             unneeded.for_each(|(_, entry)| self.invalidate(&entry.watch));
         }
         entries.insert(name, entry);
-        self.barrier(class.0);
+        self.barrier(class.object());
         entry
     }
 

@@ -1,28 +1,32 @@
 //! Classes and modules: making them, their names, and singleton classes.
 
 mod ancestry;
-mod builtin;
 mod constant;
+mod fields;
 mod instantiate;
+mod intrinsic;
 mod method;
 mod named;
+mod native;
 mod record;
 mod refinement;
 mod table;
 mod watches;
 
-pub use builtin::Builtin;
 pub use constant::{Constant, Nesting};
 pub use instantiate::{Allocator, InstanceForm, Members};
+pub use intrinsic::Intrinsic;
 pub use method::{Body, Definition, Entry, Method, Visibility};
 pub(crate) use named::KnownClasses;
+pub use named::{KNOWN_PATHS, KnownClass, NamesClass};
+pub use native::{Borrows, NativeCall, NativeMethod, Placement};
 pub use record::{Class, ClassKind, ClassRecord};
 pub use refinement::Refinements;
 pub(crate) use table::ClassTable;
 pub(crate) use watches::NameWatches;
 
-use crate::object::Header;
-use crate::{FALSE, NIL, Result, TRUE, Value, Vm};
+use crate::value::{BUILTINS, Flag};
+use crate::{Builtin, FALSE, NIL, Result, TRUE, Value, Vm};
 
 impl Class {
     /// Itself, or for a singleton class the first real class above it.
@@ -59,8 +63,8 @@ impl Vm {
     }
 
     #[inline]
-    pub fn class(&self, builtin: Builtin) -> Class {
-        self.class_with_id(builtin as u32)
+    pub fn class(&self, name: impl NamesClass) -> Class {
+        name.class(self)
     }
 
     /// The class where method lookup starts, which may be a singleton class.
@@ -160,7 +164,7 @@ impl Vm {
         let singleton = self.create_class(parent.value().class_id(), ClassKind::Singleton(value), Some(parent));
         if let Some(object) = value.as_object() {
             object.set_class_id(singleton.id);
-            singleton.0.set_flag(Header::FROZEN, value.is_frozen());
+            singleton.object().set_flag(Flag::Frozen, value.is_frozen());
         }
         self.invalidate(&current.instances_keep_class);
         singleton
@@ -168,7 +172,7 @@ impl Vm {
 
     pub(crate) fn create_builtin_classes(&self) {
         let mut classes = vec![("BasicObject", self.create_class(Builtin::Class as u32, ClassKind::Class, None))];
-        for &(path, parent) in builtin::BUILTINS {
+        for &(path, parent) in BUILTINS {
             let (class_id, kind) =
                 parent.map_or((Builtin::Module, ClassKind::Module), |_| (Builtin::Class, ClassKind::Class));
             classes.push((path, self.create_class(class_id as u32, kind, parent.map(|parent| self.class(parent)))));

@@ -2,16 +2,75 @@
 //!
 //! Invariant: a path keeps the class that it had when its library was set up, whatever becomes of the constant.
 
-use super::{Builtin, Class, Nesting};
+use super::{Class, Nesting};
 use crate::guarded::Guarded;
-use crate::{Gc, Symbol, Vm, record};
+use crate::{Builtin, Gc, Symbol, Trace, Vm};
+use linkme::distributed_slice;
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 
-#[derive(Default)]
+/// The paths that [`known_class!`] has been given.
+#[distributed_slice]
+pub static KNOWN_PATHS: [&'static str];
+
+/// A class of the core or of a library, for [`Vm::class`] and [`Vm::error`]. It is found by its index.
+#[derive(Clone, Copy)]
+pub struct KnownClass(#[doc(hidden)] pub &'static &'static str);
+
+/// `known_class!(Thread::Queue)`
+#[macro_export]
+macro_rules! known_class {
+    ($name:ident $(:: $inner:ident)*) => {{
+        #[$crate::linkme::distributed_slice($crate::class::KNOWN_PATHS)]
+        #[linkme(crate = $crate::linkme)]
+        static PATH: &'static str = concat!(stringify!($name) $(, "::", stringify!($inner))*);
+        $crate::class::KnownClass(&PATH)
+    }};
+}
+
+/// A way for native code to name a class.
+pub trait NamesClass: Copy {
+    fn class(self, vm: &Vm) -> Class;
+}
+
+impl NamesClass for Class {
+    #[inline]
+    fn class(self, _: &Vm) -> Class {
+        self
+    }
+}
+
+impl NamesClass for Builtin {
+    #[inline]
+    fn class(self, vm: &Vm) -> Class {
+        vm.class_with_id(self as u32)
+    }
+}
+
+impl NamesClass for KnownClass {
+    #[inline]
+    fn class(self, vm: &Vm) -> Class {
+        let known = &vm.runtime.known_classes;
+        let index = (std::ptr::from_ref(self.0).addr() - known.first_path) / size_of::<&str>();
+        *known.by_index[index].get_or_init(|| vm.class_named(self.0))
+    }
+}
+
+#[derive(Trace)]
 pub(crate) struct KnownClasses {
     by_path: Guarded<FxHashMap<String, Class>>,
+    /// For each of [`KNOWN_PATHS`], once it has been asked for. `by_path` has them too.
+    #[weak]
+    by_index: Box<[OnceCell<Class>]>,
+    first_path: usize,
 }
-record!(KnownClasses as "known classes": by_path);
+
+impl Default for KnownClasses {
+    fn default() -> Self {
+        let by_index = vec![OnceCell::new(); KNOWN_PATHS.len()].into();
+        Self { by_path: Guarded::default(), by_index, first_path: KNOWN_PATHS.as_ptr().addr() }
+    }
+}
 
 impl KnownClasses {
     fn get(&self, path: &str) -> Option<Class> {
@@ -37,7 +96,7 @@ impl Vm {
         self.runtime.known_classes.get(path)
     }
 
-    /// A class of the core or of a library. If a program has kept it from being defined, it is an error class with
+    /// For a path that is worked out at run time. If a program has kept it from being defined, it is an error class with
     /// that name and no constant, so that what native code does with it ends in an exception.
     pub fn class_named(&self, path: &str) -> Class {
         self.known_class(path).unwrap_or_else(|| {

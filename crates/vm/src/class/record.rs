@@ -1,10 +1,11 @@
 //! What is kept of one class or module.
 
 use super::{Allocator, Constant, Definition, Entry, InstanceForm, Members};
-use crate::compiled::Watch;
+use crate::code::Watch;
 use crate::guarded::Guarded;
-use crate::object::{FieldTable, Header, Kind};
-use crate::{Gc, Symbol, Trace, Value, Visitor, Vm};
+use crate::object::{FieldTable, HasClassId, Steady};
+use crate::value::{Header, Kind};
+use crate::{Gc, Symbol, Trace, Value, Vm};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::Cell;
@@ -12,7 +13,7 @@ use std::cell::Cell;
 /// A class or a module.
 pub type Class = Gc<ClassRecord>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Trace)]
 pub enum ClassKind {
     Class,
     Module,
@@ -20,14 +21,18 @@ pub enum ClassKind {
     Singleton(Value),
 }
 
+#[derive(Trace)]
 pub struct ClassRecord {
     pub id: u32,
     pub kind: ClassKind,
     /// How an instance starts, once [`Vm::instance_form`] has worked it out.
+    #[plain]
     pub(super) instance_form: Cell<Option<InstanceForm>>,
     /// Inherited when the class is made.
+    #[plain]
     pub allocator: Cell<Allocator>,
     /// Set for Struct and Data classes, and inherited.
+    #[plain]
     pub members: Cell<Option<Members>>,
     name: Cell<Option<Symbol>>,
     name_is_temporary: Cell<bool>,
@@ -35,7 +40,8 @@ pub struct ClassRecord {
     refined: Cell<Option<Class>>,
     /// Its own part of the ancestry: prepended modules, itself, then included modules.
     pub(super) chain: Guarded<Vec<Class>>,
-    /// Classes that inherit from it, and classes and modules that have it in their chain. Weak.
+    /// Classes that inherit from it, and classes and modules that have it in their chain.
+    #[weak]
     pub(super) descendants: Guarded<Vec<Class>>,
     pub(super) methods: Guarded<IndexMap<Symbol, Definition, FxBuildHasher>>,
     pub(super) entries: Guarded<FxHashMap<Symbol, Gc<Entry>>>,
@@ -51,30 +57,28 @@ pub struct ClassRecord {
     pub instances_keep_class: Watch,
 }
 
-impl Trace for ClassRecord {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&(self.attached(), self.name()));
-        visitor.visit(&[self.superclass(), self.refined()]);
-        visitor.visit(&self.chain);
-        visitor.visit(&self.methods);
-        visitor.visit(&self.entries);
-        visitor.visit(&self.super_entries);
-        visitor.visit(&self.constants);
-        visitor.visit(&self.class_variables);
-        visitor.visit(&self.fields);
+// SAFETY: it is not `Edited`.
+unsafe impl Steady for ClassRecord {}
+
+impl HasClassId for Class {
+    #[inline]
+    fn class_id(self) -> u32 {
+        self.id
     }
 }
 
 /// Keeps `ClassRecord` out of [`crate::Record`], so that a `Class` converts by its own rules.
+#[derive(Trace)]
 #[repr(transparent)]
 struct StoredClass(ClassRecord);
-crate::record!(StoredClass as "Module": 0);
+crate::record!(StoredClass as "Module");
 
 impl Value {
     /// A class or a module.
     #[inline]
     pub fn as_class(self) -> Option<Class> {
-        self.object_of(Kind::Class).map(Gc::unchecked)
+        // SAFETY: only `ClassRecord::create` makes objects of this kind.
+        self.object_of(Kind::Class).map(|object| unsafe { Gc::unchecked(object) })
     }
 }
 
@@ -103,7 +107,9 @@ impl ClassRecord {
             fields: Default::default(),
             instances_keep_class: Default::default(),
         };
-        let class = Class::unchecked(Gc::with_header(vm, Header::new(Kind::Class, class_id), StoredClass(record)).0);
+        let header = Header::new(Kind::Class, class_id);
+        // SAFETY: it is a class's record, in a transparent wrapper.
+        let class = unsafe { Class::unchecked(Gc::with_header(vm, header, StoredClass(record)).object()) };
         class.chain.write().push(class);
         class
     }

@@ -7,10 +7,10 @@ use super::{Body, Class, Entry, Method, Nesting};
 use crate::code::Code;
 use crate::frame::{Frame, FramePtr};
 use crate::guarded::Guarded;
-use crate::{Array, Block, Gc, Proc, Result, Str, Symbol, Value, Vm, record, sym};
+use crate::{Array, Gc, Symbol, Trace, Value, Vm, known_class, record, sym};
 use rustc_hash::FxHashMap;
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct Refinements {
     /// Those that `using` has activated, latest first.
     pub used: Vec<Class>,
@@ -19,7 +19,7 @@ pub struct Refinements {
     /// By class id and name.
     entries: Guarded<FxHashMap<(u32, Symbol), Gc<Entry>>>,
 }
-record!(Refinements as "refinements": used, namespaces, entries);
+record!(Refinements as "refinements");
 
 impl Gc<Nesting> {
     fn extended(self, vm: &Vm, extend: impl FnOnce(&mut Refinements)) -> Self {
@@ -51,7 +51,7 @@ impl Vm {
     pub fn refinement(&self, namespace: Class, refined: Class) -> Class {
         let mut all = self.refinements_in(namespace);
         all.iter().copied().find(|known| known.refined() == Some(refined)).unwrap_or_else(|| {
-            let refinement = self.new_module(self.class_named("Refinement"));
+            let refinement = self.new_module(self.class(known_class!(Refinement)));
             refinement.set_refined(self, refined);
             self.force_field(refinement.into(), sym!("@__namespace"), namespace.into());
             all.push(refinement);
@@ -166,32 +166,5 @@ impl Vm {
     pub fn calling_code(&self) -> Option<Gc<Code>> {
         let frame = self.frame.stack().take(2).find(|frame| !frame.is(Frame::NATIVE))?;
         frame.inline_site().and_then(|site| site.frames.last()).map(|inlined| inlined.code).or(frame.code)
-    }
-
-    /// What `"#{value}"` inserts in `code`.
-    #[inline]
-    pub(crate) fn refined_to_s(&mut self, code: Gc<Code>, value: Value) -> Result<Str> {
-        if code.nesting().refinements.is_none() || value.as_string().is_some() {
-            return self.to_s(value);
-        }
-        let entry = self.find_refined_method(&code.nesting(), value.class_id(), sym!("to_s"));
-        let text = self.call_entry(entry, value, crate::Arguments::positional(&[]), Block::NONE)?;
-        Ok(text.as_string().unwrap_or_else(|| Str::new(self, &self.default_to_s(value))))
-    }
-
-    /// What `&value` passes in code that has refinements.
-    #[inline(never)]
-    pub(crate) fn refined_block(&mut self, code: Gc<Code>, value: Value) -> Result<Block> {
-        if let Some(name) = value.as_symbol().filter(|&name| self.is_refined_name(name)) {
-            let closure = Proc::from_symbol(self, name);
-            self.force_field(closure.into(), sym!("@__nesting"), code.nesting().into());
-            return Ok(closure.into());
-        }
-        let conversion = self.find_refined_method(&code.nesting(), value.class_id(), sym!("to_proc"));
-        if conversion.found_in.refined().is_none() {
-            return self.to_block(value);
-        }
-        let converted = self.call_entry(conversion, value, crate::Arguments::positional(&[]), Block::NONE)?;
-        self.convert::<Proc>(converted).map(Block::from)
     }
 }

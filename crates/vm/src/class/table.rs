@@ -1,8 +1,8 @@
 //! Classes by their ids, which is how objects' headers name them.
 
-use super::{Builtin, Class};
+use super::Class;
 use crate::guarded::Guarded;
-use crate::{Trace, Value, Visitor};
+use crate::{Builtin, Trace, Value, Visitor};
 use boule_heap::Collection;
 
 /// Weak, but for the built-in classes: a major collection frees the id of a dead one.

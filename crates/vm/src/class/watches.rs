@@ -1,11 +1,11 @@
 //! What has been assumed about names, whichever class has them.
 
-use crate::compiled::Watch;
+use crate::code::Watch;
 use crate::guarded::Guarded;
-use crate::{Gc, Symbol, record};
+use crate::{Gc, Symbol, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub(crate) struct NameWatches {
     /// Defining a method whose name was never looked up invalidates nothing.
     looked_up: Guarded<FxHashSet<Symbol>>,
@@ -13,7 +13,6 @@ pub(crate) struct NameWatches {
     refined: Guarded<FxHashSet<Symbol>>,
     constants: Guarded<FxHashMap<Symbol, Gc<Watch>>>,
 }
-record!(NameWatches as "watches": constants);
 
 impl NameWatches {
     pub fn note_lookup(&self, name: Symbol) {

@@ -4,8 +4,8 @@
 //! its old slot, and a second marking updates the references as it meets them. Records and environments,
 //! which others point into, never move.
 
-use super::Pass;
-use crate::object::{Header, Kind, Layout, Object, Shapes};
+use crate::object::{Layout, Pass, Shapes};
+use crate::value::{Header, Kind, Object};
 use crate::{Array, Hash, Str, Vm};
 use boule_heap::{Address, Collection, Evacuation, Pool, Slot, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,9 +40,11 @@ impl Vm {
         let mut compactor =
             Compactor { vm: self, pinned, tight_layouts: FxHashMap::default(), counts: Default::default() };
         let mut objects = Vec::new();
-        for page in 0..self.heap().page_count() {
+        let pages = self.heap().page_count();
+        for page in 0..pages {
             objects.extend(self.heap().marked_objects_in(page));
-            objects.drain(..).for_each(|address| compactor.consider(Object::at(address)));
+            // SAFETY: a marked slot is in use.
+            objects.drain(..).for_each(|address| compactor.consider(unsafe { Object::at(address) }));
         }
         let counts = compactor.counts;
         self.heap_mut().end_evacuation(&self.cursors, before);
@@ -72,14 +74,15 @@ impl Compactor<'_> {
             return;
         }
         self.counts[kind as usize][0] += 1;
-        let buffer = self.vm.buffer_of(object);
+        let buffer = object.buffer(vm);
         let is_pinned = |slot: Slot| self.pinned.contains(&slot.start);
         if is_pinned(slot) || buffer.is_some_and(|(_, buffer)| is_pinned(buffer)) {
             return;
         }
         let embedded = self.embedded_form(object);
         if let (None, Some((word, buffer))) = (embedded, buffer) {
-            self.move_buffer(object, word, buffer);
+            // SAFETY: the buffer is not pinned.
+            unsafe { object.move_buffer(vm, word, buffer) };
         }
         let spilled_pool = (buffer.is_some() && kind != Kind::Instance).then(|| self.vm.pool_for(32));
         let pool = embedded.map(|(pool, _)| pool).or(spilled_pool).unwrap_or(Pool::fitting(Space::Objects, slot.bytes));
@@ -89,17 +92,16 @@ impl Compactor<'_> {
         {
             return;
         }
-        let Some(copy) = vm.heap_mut().allocate(&vm.cursors, pool).map(Object::at) else { return };
-        match embedded {
-            Some((_, form)) => self.embed(object, copy, form),
-            None => (0..pool.slot_bytes().min(slot.bytes) / 8).for_each(|word| copy.set_word(word, object.word(word))),
+        let Some(to) = vm.heap_mut().allocate(&vm.cursors, pool) else { return };
+        // SAFETY: the pool was chosen to fit. Nothing pins the object, and the next marking updates what refers to it.
+        unsafe {
+            let copy = match embedded {
+                Some((_, form)) => object.embed_at(vm.shapes(), to, form),
+                None => object.copy_to(to, pool.slot_bytes().min(slot.bytes)),
+            };
+            vm.realm.extras.keep_identity_hash(object, copy);
+            object.forward_to(copy);
         }
-        if embedded.is_none() && buffer.is_some() && kind == Kind::Hash {
-            // The smaller slot has no room for the entries that `clear` would put back in it.
-            copy.set_header(copy.header().with_byte(Header::CAPACITY_SHIFT, 0));
-        }
-        vm.realm.extras.keep_identity_hash(object, copy);
-        object.forward_to(copy);
         let row = &mut self.counts[kind as usize];
         row[1] += 1;
         row[2] += u64::from(pool.slot_bytes() > slot.bytes);
@@ -108,60 +110,22 @@ impl Compactor<'_> {
 
     /// The pool and header for the object with all its contents in its slot, if they fit one.
     fn embedded_form(&mut self, object: Object) -> Option<(Pool, Header)> {
-        let (vm, header) = (self.vm, object.header());
+        let (vm, header, value) = (self.vm, object.header(), crate::Value::from(object));
         let (pool, form) = match header.kind() {
             Kind::Instance => {
                 let layout = Some(object.layout()).filter(|layout| layout.is_shaped())?;
                 let (pool, tight) = (*self.tight_layouts.entry(layout).or_insert_with(|| tight_layout(vm, layout)))?;
                 return Some((pool, header.with_layout(if layout.is_frozen() { tight.frozen() } else { tight })));
             }
-            Kind::Array => Array::embedded_form(vm, 0, Array(object).len())?,
-            Kind::String => Str::embedded_form(vm, 0, Str(object).len())?,
-            Kind::Hash if !Hash(object).is_iterating() => Hash::embedded_form(vm, 0, Hash(object).len())?,
+            Kind::Array => Array::embedded_form(vm, 0, value.as_array()?.len())?,
+            Kind::String => Str::embedded_form(vm, 0, value.as_string()?.len())?,
+            Kind::Hash if !value.as_hash()?.is_iterating() => Hash::embedded_form(vm, 0, value.as_hash()?.len())?,
             _ => return None,
         };
         Some((
             pool,
             Header(header.0 & !Header::SPILLED).with_byte(Header::CAPACITY_SHIFT, form.byte(Header::CAPACITY_SHIFT)),
         ))
-    }
-
-    fn embed(&self, object: Object, copy: Object, header: Header) {
-        copy.set_header(header);
-        match header.kind() {
-            Kind::Array => Array(object).embed_in(Array(copy)),
-            Kind::String => Str(object).embed_in(Str(copy)),
-            Kind::Hash => Hash(object).embed_in(Hash(copy)),
-            _ => {
-                let (shapes, layout) = (self.vm.shapes(), object.layout());
-                let count = shapes.count_and_capacity(layout).0;
-                (0..count)
-                    .for_each(|index| copy.set_word(1 + index, object.read_field(shapes.place(layout, index)).bits()));
-            }
-        }
-    }
-
-    /// Moves a buffer out of a sparse page, and trims that of an Array or String that is mostly unused.
-    fn move_buffer(&self, object: Object, word: usize, buffer: Slot) {
-        let (vm, pointer) = (self.vm, object.word(word) as usize);
-        let element_bytes = match object.header().kind() {
-            Kind::String if Str(object).capacity() == 0 => return,
-            Kind::Array if object.header().has(Header::CHILLED) => return,
-            Kind::String => Some(1),
-            Kind::Array => Some(8),
-            _ => None,
-        };
-        let (from, bytes) =
-            element_bytes.map_or((buffer.start, buffer.bytes), |size| (pointer, size * object.word(1) as usize));
-        let is_worth_moving = vm.heap().is_evacuating(pointer) || bytes < buffer.bytes / 3;
-        let Some((to, room)) = is_worth_moving.then(|| vm.heap_mut().allocate_buffer(&vm.cursors, bytes)).flatten()
-        else {
-            return;
-        };
-        // SAFETY: both buffers hold `bytes`, and nothing else points into the old one.
-        unsafe { (to as *mut u8).copy_from_nonoverlapping(from as *const u8, bytes) };
-        object.set_word(word, to as u64);
-        element_bytes.inspect(|size| object.set_word(3, (room / size) as u64));
     }
 }
 

@@ -1,12 +1,12 @@
 //! What programs can learn about the heap: its objects, their sizes, and where they were made.
 
-use super::Pass;
 use super::trace::ObjectTracer;
 use crate::backtrace::Backtrace;
 use crate::code::Code;
-use crate::object::{Header, Kind, Object};
-use crate::{Array, Hash, Str, Symbol, Value, Vm};
-use boule_heap::{Collection, PoolStatistics, Slot, Statistics};
+use crate::object::Pass;
+use crate::value::{Kind, Object};
+use crate::{Array, Hash, Symbol, Value, Vm};
+use boule_heap::{Collection, PoolStatistics, Statistics};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Footprint {
@@ -31,36 +31,23 @@ pub struct AllocationSite {
 }
 
 impl Vm {
-    /// The word of a spilled object that points into its buffer, and that buffer.
-    pub(super) fn buffer_of(&self, object: Object) -> Option<(usize, Slot)> {
-        let header = object.header();
-        let word = match header.kind() {
-            Kind::Instance => {
-                Some(self.shapes().count_and_capacity(object.layout())).filter(|(count, capacity)| count > capacity)?.1
-            }
-            _ if !header.has(Header::SPILLED) => return None,
-            Kind::Hash => 3,
-            _ => 2,
-        };
-        Some((word, self.heap().resolve(object.word(word) as usize)?))
-    }
-
     /// `None` for an immediate.
     pub fn footprint(&self, value: Value) -> Option<Footprint> {
         let object = value.as_object()?;
         let (kind, slot_bytes, buffer) =
-            (object.header().kind(), self.heap().resolve(object.address())?.bytes, self.buffer_of(object));
+            (object.header().kind(), self.heap().resolve(object.address())?.bytes, object.buffer(self));
         let used_bytes = match (kind, buffer) {
             (Kind::String | Kind::Array, Some(_)) => 32,
             (_, Some((word, _))) => 8 + 8 * word,
             (Kind::Instance, _) => 8 + 8 * self.shapes().count_and_capacity(object.layout()).0,
-            (Kind::String, _) => 16 + Str(object).len(),
-            (Kind::Array | Kind::BigInt, _) => 16 + 8 * object.word(1) as usize,
-            (Kind::Hash, _) => 8 * Hash::FIRST_PAIR + 16 * Hash(object).len(),
+            (Kind::String, _) => 16 + value.as_string()?.len(),
+            (Kind::Array, _) => 16 + 8 * value.as_array()?.len(),
+            (Kind::BigInt, _) => 16 + 8 * value.as_big_int()?.len(),
+            (Kind::Hash, _) => 8 * Hash::FIRST_PAIR + 16 * value.as_hash()?.len(),
             (Kind::Float, _) => 16,
             (Kind::Proc, _) => 24,
-            (Kind::Env, _) => crate::object::Env(object).bytes(),
-            (Kind::Class | Kind::Record, _) => crate::object::RecordType::of(object).bytes,
+            (Kind::Env, _) => value.as_env()?.bytes(),
+            (Kind::Class | Kind::Record, _) => crate::object::RecordType::of(object)?.bytes,
         };
         let tables = value.as_record::<Code>().map_or(0, |code| code.table_bytes());
         let outside_bytes = buffer.map_or(tables, |(_, buffer)| buffer.bytes);
@@ -80,12 +67,15 @@ impl Vm {
 
     /// Every object that programs can see and that has not been found dead. The list is not a root.
     pub fn objects_in_use(&self) -> Vec<Value> {
-        self.heap()
-            .objects_in_use(&self.cursors)
-            .map(Object::at)
-            .filter(|object| object.header().class_id() != 0)
-            .map(Value::from)
-            .collect()
+        let mut visible = Vec::new();
+        self.for_each_object(|value| visible.extend((value.class_id() != 0).then_some(value)));
+        visible
+    }
+
+    /// Internal ones included. `visit` must not allocate.
+    pub(crate) fn for_each_object(&self, visit: impl FnMut(Value)) {
+        // SAFETY: these slots are in use.
+        self.heap().objects_in_use(&self.cursors).map(|slot| unsafe { Object::at(slot) }.into()).for_each(visit);
     }
 
     /// Every live object that programs can see and that `keep` accepts, after a full collection. While

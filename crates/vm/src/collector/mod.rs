@@ -11,13 +11,10 @@ mod weak;
 
 pub use compact::CompactionReport;
 pub use inspect::{AllocationSite, Footprint};
-pub(crate) use stacks::wipe_dead_machine_stack;
-pub(crate) use trace::Pass;
-pub use trace::Visitor;
-pub use weak::Survivor;
 
 use crate::guarded::Guarded;
-use crate::object::{Header, Object};
+use crate::object::Pass;
+use crate::value::{Header, Object};
 use crate::{Interrupt, Symbol, Value, Vm};
 use boule_heap::{Collection, Evacuation, Tracer};
 use rustc_hash::FxHashMap;
@@ -146,7 +143,12 @@ impl Vm {
         marker.drain(&mut tracer);
         if collection == Collection::Major {
             self.sweep_compiled(&mut tracer.visitor(marker));
-            Symbol::sweep(&mut tracer.visitor(marker));
+            Symbol::sweep(|spelling, is_pinned| {
+                if is_pinned {
+                    marker.mark_buffer(spelling);
+                }
+                marker.is_marked(spelling)
+            });
         }
         tracer.purge_weak_sites(|value: Value| marker.is_marked(value.bits() as usize));
     }
@@ -169,11 +171,13 @@ impl Vm {
         let mut heap = self.heap_mut();
         let (pass, marked) = (&mut Pass::Plain, heap.marked_slots());
         let mut tracer = ObjectTracer::new(self, true, pass);
+        // SAFETY: a marked slot is in use.
+        let header_at = |address| unsafe { Object::at(address) }.header();
         for address in heap.marked_objects().collect::<Vec<_>>() {
-            let (header, mut marker) = (Object::at(address).header(), heap.marker());
+            let (header, mut marker) = (header_at(address), heap.marker());
             assert!(header.has(Header::OLD), "heap verification: a marked {:?} is not old", header.kind());
             tracer.trace(address, &mut marker);
-            if let Some(lost) = marker.untraced().map(|missed| Object::at(missed).header()) {
+            if let Some(lost) = marker.untraced().map(header_at) {
                 panic!(
                     "heap verification: a {:?} of class {} refers to an unmarked object, {lost:x?}",
                     header.kind(),

@@ -1,10 +1,10 @@
 //! Stacks as roots. They are scanned conservatively: any word that points into a slot in use keeps it.
 
-use crate::context::Context;
+use crate::context::{Context, Found};
 use crate::frame::{Frame, FramePtr};
 use crate::{NIL, Value, Vm};
 use boule_bytecode::Liveness;
-use boule_heap::{Collection, Space};
+use boule_heap::Collection;
 use rustc_hash::FxHashMap;
 
 /// Wipes what a frame will never read, so that a large result that is done with does not linger in it.
@@ -13,40 +13,21 @@ fn clear_stale_words(mut frame: FramePtr, known: &mut FxHashMap<Value, Liveness>
         (frame.env.filter(|_| frame.is(Frame::HAS_ENV)), frame.notes.filter(|_| frame.is(Frame::HAS_NOTES)));
     let Some(code) = frame.ruby_code() else { return };
     if let Some(site) = frame.inline_site() {
-        return frame.regs.fill(site.unused.clone(), NIL);
+        // SAFETY: the site lists registers of its own frame.
+        return unsafe { frame.regs.fill(site.unused.clone(), NIL) };
     }
     let (unit, pc) = (&code.unit, frame.position());
     let Some(insn) = unit.insns.get(pc as usize) else { return };
     let liveness = known.entry(code.value()).or_insert_with(|| Liveness::new(unit));
     for reg in code.locals_end..insn.window().unwrap_or(code.registers) {
         if !liveness.is_live(pc, reg.into()) && !unit.rescuing.iter().any(|range| range.reg == reg) {
-            frame.regs.set(reg, NIL);
+            // SAFETY: it is one of its code's registers.
+            unsafe { frame.regs.set(reg, NIL) };
         }
     }
-}
-
-/// Less than the reserve that every machine stack keeps.
-const WIPED_BYTES: usize = 32 << 10;
-
-/// Zeroes the machine stack just below the caller.
-#[inline(never)]
-pub(crate) fn wipe_dead_machine_stack() {
-    std::hint::black_box(&mut [0u8; WIPED_BYTES]);
 }
 
 impl Vm {
-    /// True once after each collection for every new height `here` of the machine stack, whose dead part
-    /// should then be wiped. A slot that is seldom written would otherwise show every collection the same
-    /// old pointer, and one dead node of a changing graph can hold ever more.
-    #[inline(always)]
-    pub(crate) fn claim_stack_wipe(&self, here: usize) -> bool {
-        let is_due = here > self.context.wiped_below.get();
-        if is_due {
-            self.context.wiped_below.set(here);
-        }
-        is_due
-    }
-
     /// Finds what the stacks of every context that has run point at. The others' findings still stand.
     pub(super) fn scan_stacks(&self, collection: Collection) {
         let mut known = FxHashMap::default();
@@ -65,12 +46,7 @@ impl Vm {
         for address in context.ranges_in_use().into_iter().flat_map(|range| range.step_by(8)) {
             // SAFETY: the range is an aligned part of a stack that is mapped while its context lives.
             let word = unsafe { (address as *const usize).read_volatile() };
-            let inside = heap.resolve(Value::raw(word as u64).passing_spelling().unwrap_or(word));
-            found.extend(inside);
-            // A loop over a buffer may hold only a pointer just past its end.
-            if inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers) {
-                found.extend(heap.resolve(word.wrapping_sub(1)).filter(|slot| slot.space == Space::Buffers));
-            }
+            found.extend(Found::at(&heap, word));
         }
     }
 }

@@ -1,11 +1,8 @@
 //! The weak phase: tables that know of objects without keeping them alive.
 
-use crate::object::Object;
+use crate::value::Object;
 use crate::{Value, Vm};
 use boule_heap::Collection;
-
-/// Gives `None` for a value that has died, and otherwise the value, at its new address if it has moved.
-pub type Survivor<'a> = &'a dyn Fn(Value) -> Option<Value>;
 
 impl Vm {
     /// A minor collection looks only at the entries made since the last one.
@@ -34,7 +31,9 @@ impl Vm {
         (self.hooks().purge_weak)(self, Collection::Major, &survivor);
         self.realm.recent_keys.purge(&survivor);
         self.realm.extras.forward(forward);
-        self.runtime.interned_strings.forward(forward);
+        self.runtime
+            .interned_strings
+            .forward(|string| Value::from(forward(string.object())).as_string().unwrap_or(string));
         let sites = &self.collector().allocation_sites;
         *sites.write() = sites.take().into_iter().map(|(object, site)| (forward(object), site)).collect();
     }

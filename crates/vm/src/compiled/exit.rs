@@ -1,133 +1,19 @@
 //! Deoptimisation: rebuilding inlined frames and removed objects, so that the interpreter can go on.
 
-use super::{Compiled, Recipe};
-use crate::class::Entry;
-use crate::code::Code;
+use crate::code::{Compiled, Exit, ExitBlock, ExitFrame, ExitObject, ExitReason, Held, Resume};
 use crate::frame::{Frame, FramePtr, Regs};
 use crate::interpreter::Start;
-use crate::object::{Header, Object};
+use crate::value::Object;
 use crate::{Block, Cause, Gc, NIL, Outcome, UNDEF, Value, Vm};
-use boule_bytecode::{Pc, Reg};
-use boule_heap::Pool;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
 /// What code that was entered at a loop returns when the interpreter that entered it is to go on.
-pub(super) const RESUME: Value = Value::raw(0x34);
-pub(super) const UNWIND: Value = Value::raw(0x44);
-
-macro_rules! reasons {
-    ($($(#[$doc:meta])* $reason:ident $name:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[repr(u8)]
-        pub enum ExitReason { $($(#[$doc])* $reason,)* }
-
-        impl ExitReason {
-            pub const ALL: &[Self] = &[$(Self::$reason,)*];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$reason => $name,)* }
-            }
-        }
-    };
-}
-
-reasons! {
-    /// A value is not the fixnum or Float that was expected.
-    Type "type",
-    Class "class",
-    Layout "layout",
-    /// A value is not the very one that was expected.
-    Identity "identity",
-    /// An Integer result does not fit, or an operand is out of the fast form's range.
-    Overflow "overflow",
-    Bounds "bounds",
-    Frozen "frozen",
-    /// The instruction had never run when it was compiled.
-    Unreached "unreached",
-    // From here on, nothing was guessed wrongly.
-    /// A call raised, or broke an assumption.
-    AfterCall "after_call",
-    Interrupt "interrupt",
-    /// A quickly compiled loop has run long enough to be compiled thoroughly.
-    Hot "hot",
-    /// The interpreter does the unwinding.
-    Unwind "unwind",
-}
-
-/// Where a value is when compiled code exits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Held {
-    Constant(Value),
-    /// An index into the words that the exit saved.
-    Word(u32),
-    /// Such a word, holding an unboxed Float.
-    Float(u32),
-    /// An index into [`Exit::objects`].
-    Object(u32),
-}
-
-/// An object that was never allocated: its header, and then each word. A raw word is held as a constant.
-#[derive(Debug)]
-pub struct ExitObject {
-    pub pool: Pool,
-    pub header: Header,
-    /// With one, the only word is its source, which is never an object of the exit.
-    pub recipe: Option<Recipe>,
-    pub words: Vec<Held>,
-    /// What there is in its place, unless that is `UNDEF`. It is never an object of the exit.
-    pub stand_in: Held,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum ExitBlock {
-    /// The bits of a [`Block`].
-    Held(Held),
-    /// The literal block that the frame at this depth is passing.
-    Literal(usize),
-}
-
-#[derive(Debug)]
-pub struct ExitFrame {
-    pub code: Gc<Code>,
-    pub pc: Pc,
-    /// Where its registers start, counted from the real frame's.
-    pub base: usize,
-    pub flags: u64,
-    pub entry: Option<Gc<Entry>>,
-    pub block: ExitBlock,
-    /// The depth of a block's outer frame.
-    pub outer: Option<usize>,
-    pub passing: Option<Gc<Code>>,
-    /// Its local variables are on the stack already.
-    pub locals_in_memory: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Resume {
-    /// Run the innermost frame's instruction.
-    Before,
-    /// That instruction called out, and `outcome` is what came back. Unless that is a failure, the
-    /// instruction is done once `result` is stored.
-    After { outcome: Held, result: Option<(Reg, Held)> },
-}
-
-#[derive(Debug)]
-pub struct Exit {
-    /// The real frame, of which only `pc`, `passing` and `locals_in_memory` count, then the inlined ones.
-    pub frames: Vec<ExitFrame>,
-    /// The inlined frames were put on the stack for a call, and may have gained environments there.
-    pub frames_on_stack: bool,
-    /// Live registers, counted from the real frame's.
-    pub registers: Vec<(u32, Held)>,
-    pub objects: Vec<ExitObject>,
-    pub resume: Resume,
-    pub times_taken: u32,
-    pub wrong_guesses: u32,
-}
+pub(super) const RESUME: Value = Value::marker(1);
+pub(super) const UNWIND: Value = Value::marker(2);
 
 impl Vm {
-    fn rebuild_frames(&mut self, real: FramePtr, exit: &Exit, words: Regs) -> Start {
+    unsafe fn rebuild_frames(&mut self, real: FramePtr, exit: &Exit, words: Regs) -> Start {
         // Each is boxed once, so that variables which hold the same Float still do.
         let floats = RefCell::new(FxHashMap::default());
         let value_among = |objects: &[Value], held: Held| match held {
@@ -150,7 +36,7 @@ impl Vm {
         let is_unfilled = |(_, object): &(&Value, &ExitObject)| object.recipe.is_none() && stand_in(object).is_none();
         for (object, described) in objects.iter().zip(&exit.objects).filter(is_unfilled) {
             let object = Object::at(object.bits() as usize);
-            described.words.iter().zip(1..).for_each(|(&held, word)| object.set_word(word, value(held).bits()));
+            described.words.iter().zip(1..).for_each(|(&held, word)| *object.pointer(word) = value(held));
         }
 
         let at_depth = |depth: usize| (0..depth).fold(real, |frame, _| frame.callee());
@@ -161,8 +47,8 @@ impl Vm {
                     (real.regs.offset(described.base), described.flags, Some(code), described.entry);
                 frame.outer = described.outer.map(at_depth);
                 frame.block = match described.block {
-                    ExitBlock::Held(held) => Block(value(held).bits()),
-                    ExitBlock::Literal(owner) => Block(at_depth(owner).address() as u64 + 1),
+                    ExitBlock::Held(held) => Block::from_bits(value(held).bits()),
+                    ExitBlock::Literal(owner) => Block::from_bits(at_depth(owner).address() as u64 + 1),
                 };
             }
             (frame.pc, frame.passing) = (code.address_of(described.pc) as usize, described.passing);
@@ -191,7 +77,7 @@ impl Vm {
     }
 
     /// What the real frame gives, if a call has failed and none of the exit's frames has anything to do about it.
-    fn outcome_of_unwinding(&self, real: FramePtr, exit: &Exit, words: Regs) -> Option<Outcome> {
+    unsafe fn outcome_of_unwinding(&self, real: FramePtr, exit: &Exit, words: Regs) -> Option<Outcome> {
         let Resume::After { outcome: Held::Word(index), .. } = exit.resume else { return None };
         let is_handled = |frame: &ExitFrame| {
             frame.code.unit.handlers.iter().any(|handler| (handler.start..handler.end).contains(&frame.pc))
@@ -233,7 +119,7 @@ impl Vm {
 
 /// Leaves compiled code. `exit` is an index into its exits, shifted left by 8, plus an [`ExitReason`].
 /// The compiled function returns what this does.
-pub extern "C" fn deoptimise(
+pub unsafe extern "C" fn deoptimise(
     vm: &mut Vm,
     frame: FramePtr,
     compiled: Gc<Compiled>,

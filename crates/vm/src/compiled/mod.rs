@@ -1,32 +1,24 @@
 //! The VM's side of compiled code: when to ask for it, what it assumes, and how to leave it.
 //!
 //! A compiled function has one real frame. Frames inlined into it take no place on the stack until
-//! a callee needs to see them, or an [`Exit`] rebuilds them for the interpreter; their registers
+//! a callee needs to see them, or an [`crate::code::Exit`] rebuilds them for the interpreter; their registers
 //! would be exactly where the interpreter would have put them.
+
+#![expect(unsafe_op_in_unsafe_fn, reason = "windows are passed on under the one condition in `frame::regs`")]
 
 mod exit;
 pub mod recipe;
 pub mod runtime;
 mod tiers;
 
-pub use exit::{Exit, ExitBlock, ExitFrame, ExitObject, ExitReason, Held, Resume};
-pub use recipe::Recipe;
-pub use tiers::Thresholds;
-pub(crate) use tiers::{JitState, LoopExit, enter_interpreter};
+pub(crate) use tiers::LoopExit;
 
-use crate::class::Entry;
-use crate::code::Code;
-use crate::frame::FramePtr;
+use crate::code::{Compiled, ExitReason, Thresholds, Watch};
 use crate::guarded::Guarded;
-use crate::{Gc, Outcome, Record, Trace, Value, Visitor, Vm, record};
-use boule_bytecode::Pc;
+use crate::{Gc, Trace, Value, Visitor, Vm};
 use boule_heap::Collection;
 use rustc_hash::FxHashMap;
-use std::any::Any;
 use std::cell::Cell;
-
-/// Runs the frame, which is not yet the VM's top frame, and leaves the VM's top frame undefined.
-pub type EntryPoint = extern "C" fn(&mut Vm, FramePtr) -> Outcome;
 
 /// All that the VM knows of the compiler.
 pub trait Jit {
@@ -38,135 +30,6 @@ pub trait Jit {
 
     /// The process has forked, so the compiler's thread is gone.
     fn after_fork(&mut self);
-}
-
-/// An assumption that compiled code and caches can depend on.
-#[derive(Default)]
-pub struct Watch {
-    broken: Cell<bool>,
-    dependents: Guarded<Vec<u32>>,
-}
-record!(Watch as "watch");
-
-impl Watch {
-    #[inline(always)]
-    pub fn holds(&self) -> bool {
-        !self.broken.get()
-    }
-
-    pub(crate) fn is_relied_on(&self) -> bool {
-        !self.dependents.read().is_empty()
-    }
-
-    /// Makes the [`Compiled`] with this id depend on it.
-    pub fn add(&self, compiled: u32) {
-        let mut dependents = self.dependents.write();
-        if dependents.last() != Some(&compiled) {
-            dependents.push(compiled);
-        }
-    }
-
-    /// Lets it be assumed again.
-    pub(crate) fn renew(&self) {
-        self.broken.set(false);
-    }
-}
-
-pub struct InlineFrame {
-    pub code: Gc<Code>,
-    pub pc: Pc,
-    /// The method that it is written in, unless that is the real frame's.
-    pub method: Option<Gc<Entry>>,
-}
-
-/// A place in compiled code from which it calls out without putting its inlined frames on the stack.
-pub struct InlineSite {
-    /// The real frame, then those inlined into it.
-    pub frames: Vec<InlineFrame>,
-    /// The first register, counted from the real frame's, that the call does not use.
-    pub top: usize,
-    /// The registers below that which hold nothing, because their values are in the machine frame.
-    pub unused: std::ops::Range<usize>,
-    /// The `$~` that a callee sets is the real frame's, or an outer caller's.
-    pub shares_special_variables: bool,
-    pub locals_in_memory: bool,
-    /// The call's exit has the arguments, so it can serve [`crate::Cause::NeedsFrame`].
-    pub can_retry: bool,
-}
-
-/// Most code that is worth compiling is not worth compiling well.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Effort {
-    /// Inlines little but blocks and tiny methods.
-    #[default]
-    Quick,
-    Thorough,
-}
-
-/// One compiled function: a whole unit, or the rest of one from a loop.
-#[repr(C)]
-pub struct Compiled {
-    /// All ones, or zero once an assumption has broken. Compiled code tests it after every call.
-    pub validity: Cell<u64>,
-    /// Quick code counts its calls and iterations down, and is compiled thoroughly once this is negative.
-    pub until_thorough: Cell<i64>,
-    pub effort: Effort,
-    pub id: u32,
-    pub code: Gc<Code>,
-    /// The head of the loop that it is entered at.
-    pub loop_head: Option<Pc>,
-    pub(crate) entry: Cell<Option<EntryPoint>>,
-    parts: Guarded<Parts>,
-}
-
-/// What the compiler makes beside the machine code.
-#[derive(Default)]
-pub struct Parts {
-    pub exits: Vec<Exit>,
-    /// Every object that the machine code, its exits and its sites refer to. A major collection keeps them only for
-    /// code that is running or being compiled, and otherwise throws the code away if one has died.
-    pub roots: Vec<Value>,
-    /// Those of them that were made for it.
-    pub owned: Vec<Value>,
-    /// What the compiler needs kept for as long as the code can run, the machine code itself included.
-    pub resources: Vec<Box<dyn Any>>,
-}
-
-impl Record for Compiled {
-    const NAME: &'static str = "compiled code";
-}
-
-impl Trace for Compiled {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&self.code);
-        let parts = self.parts.read();
-        visitor.visit(if visitor.is_major() { &parts.owned } else { &parts.roots });
-    }
-}
-
-impl Gc<Compiled> {
-    pub fn set_parts(self, vm: &Vm, parts: Parts) {
-        *self.for_writing(vm).parts.write() = parts;
-    }
-
-    /// Runs what its machine code has called, and keeps it on the stack meanwhile: that is still to be returned to.
-    #[inline(always)]
-    fn while_running(self, body: impl FnOnce() -> Outcome) -> Outcome {
-        let outcome = body();
-        std::hint::black_box(self);
-        outcome
-    }
-}
-
-impl Compiled {
-    pub(crate) fn is_valid(&self) -> bool {
-        self.validity.get() != 0
-    }
-
-    /// For code that is running or being compiled.
-    pub(crate) fn trace_roots(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&self.parts.read().roots);
-    }
 }
 
 #[derive(Default)]
@@ -247,14 +110,14 @@ impl Vm {
 
     /// Breaks an assumption for good.
     pub(crate) fn invalidate(&self, watch: &Watch) {
-        watch.broken.set(true);
+        watch.set_broken();
         self.discard_dependents(watch);
     }
 
     /// Code that depends on the watch is never entered again, and its running activations leave it as soon as their
     /// current call returns.
     pub(crate) fn discard_dependents(&self, watch: &Watch) {
-        let dependents = watch.dependents.take().into_iter().filter_map(|id| self.runtime.compiled.get(id));
+        let dependents = watch.take_dependents().into_iter().filter_map(|id| self.runtime.compiled.get(id));
         dependents.for_each(|compiled| self.discard(compiled));
     }
 

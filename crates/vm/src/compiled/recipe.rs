@@ -1,22 +1,8 @@
 //! Strings that compiled code puts off making, because one unchanging value says all about them.
 
-use crate::warning::Chill;
+use crate::code::Recipe;
+use crate::object::Chill;
 use crate::{Encoding, NIL, Outcome, Str, UNDEF, Validity, Value, Vm};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Recipe {
-    /// A copy of a frozen String.
-    Copy,
-    /// The same, chilled as a literal is.
-    Literal,
-    /// A fixnum in decimal.
-    Digits,
-    /// One byte, from a fixnum that has it in its low eight bits and its encoding's index above them.
-    Character,
-    /// No String, but the source itself: an unboxed Float that a variable may hold.
-    Itself,
-}
 
 pub extern "C" fn follow(vm: &Vm, recipe: Recipe, source: Value) -> Value {
     let (string, is_ascii) = match (recipe, source.as_fixnum()) {

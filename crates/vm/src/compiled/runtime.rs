@@ -1,13 +1,15 @@
 //! The functions that compiled code calls. Before each, it sets the VM's top frame and that frame's `pc`.
 
+#![expect(clippy::missing_safety_doc, reason = "those that take a window have the condition in `frame::regs`")]
+
 pub use super::exit::deoptimise;
 pub use super::tiers::{decline, promote};
 
-use crate::call::{BlockUse, CallShape};
+use crate::call::BlockUse;
 use crate::class::Entry;
-use crate::code::Code;
+use crate::code::{CallShape, Code};
 use crate::frame::{FramePtr, Regs};
-use crate::object::Object;
+use crate::value::Object;
 use crate::{Array, Block, Cause, Gc, Hash, NIL, Outcome, Result, Str, UNDEF, Value, Vm};
 use boule_bytecode::CallKind;
 use boule_heap::Pool;
@@ -26,7 +28,8 @@ pub extern "C" fn refill(vm: &mut Vm, pool: usize, _: usize) {
 pub extern "C" fn refill_at(vm: &mut Vm, point: &crate::profiler::AllocationPoint, frame: FramePtr) {
     vm.refill(point.pool);
     if let Some(weight) = vm.take_sample() {
-        vm.sample_at(point, frame, Object::at(vm.cursors.next_slot(point.pool)), weight);
+        // SAFETY: compiled code takes that slot next, and the sample only notes its address.
+        vm.sample_at(point, frame, unsafe { Object::at(vm.cursors.next_slot(point.pool)) }, weight);
     }
 }
 
@@ -49,17 +52,23 @@ pub extern "C" fn poll(vm: &mut Vm, frame: FramePtr, _: usize) {
 }
 
 /// Runs instruction `pc` of `code` on these registers.
-pub extern "C" fn execute(vm: &mut Vm, code: Gc<Code>, pc: usize, regs: Regs) -> Outcome {
+pub unsafe extern "C" fn execute(vm: &mut Vm, code: Gc<Code>, pc: usize, regs: Regs) -> Outcome {
     done(vm.execute(code, regs, code.unit.insns[pc]))
 }
 
 /// Completes the window of a call with splats or `...`, and gives its shape.
 #[inline(always)]
-fn complete_window(vm: &mut Vm, code: Gc<Code>, site: usize, window: Regs, shape: CallShape) -> Result<CallShape> {
+unsafe fn complete_window(
+    vm: &mut Vm,
+    code: Gc<Code>,
+    site: usize,
+    window: Regs,
+    shape: CallShape,
+) -> Result<CallShape> {
     if shape.0 & (SPREAD | APPEND_FORWARDED) == 0 { Ok(shape) } else { spread_window(vm, code, site, window, shape) }
 }
 
-fn spread_window(vm: &mut Vm, code: Gc<Code>, site: usize, window: Regs, shape: CallShape) -> Result<CallShape> {
+unsafe fn spread_window(vm: &mut Vm, code: Gc<Code>, site: usize, window: Regs, shape: CallShape) -> Result<CallShape> {
     let forwards = shape.0 & APPEND_FORWARDED != 0;
     let mut complete = CallShape(shape.0 & !(SPREAD | APPEND_FORWARDED));
     if shape.0 & SPREAD != 0 {
@@ -81,7 +90,7 @@ pub struct GenericCall {
     pub shape: CallShape,
 }
 
-pub extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, caller: Value) -> Outcome {
+pub unsafe extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, caller: Value) -> Outcome {
     let GenericCall { code, site: index, shape } = *call;
     let mut call = || {
         let shape = complete_window(vm, code, index, window, shape)?;
@@ -101,7 +110,13 @@ pub extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Blo
 }
 
 /// A `yield` to a Symbol, with the site that remembers what that Symbol has called.
-pub extern "C" fn send_for_symbol(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, _: usize) -> Outcome {
+pub unsafe extern "C" fn send_for_symbol(
+    vm: &mut Vm,
+    call: &GenericCall,
+    window: Regs,
+    block: Block,
+    _: usize,
+) -> Outcome {
     let GenericCall { code, site: index, shape } = *call;
     let (site, receiver) = (&code.sites[index], window.get(0usize));
     if !site.is_megamorphic() {
@@ -114,7 +129,7 @@ pub extern "C" fn send_for_symbol(vm: &mut Vm, call: &GenericCall, window: Regs,
 }
 
 /// `from` is `None` if the `super` is written in the top frame's own method.
-pub extern "C" fn invoke_super(
+pub unsafe extern "C" fn invoke_super(
     vm: &mut Vm,
     call: &GenericCall,
     window: Regs,
@@ -132,7 +147,7 @@ pub extern "C" fn invoke_super(
     call().into()
 }
 
-pub extern "C" fn yield_to(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, _: usize) -> Outcome {
+pub unsafe extern "C" fn yield_to(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, _: usize) -> Outcome {
     let mut call = || {
         let shape = complete_window(vm, call.code, call.site, window, call.shape)?;
         let step = vm.enter_block(block, window, shape, Block::NONE, BlockUse::default())?;
@@ -159,12 +174,12 @@ pub extern "C" fn catch_break(vm: &mut Vm, frame: FramePtr, outcome: Outcome) ->
 
 pub extern "C" fn wipe_machine_stack(vm: &mut Vm, stack_pointer: usize) {
     if vm.claim_stack_wipe(stack_pointer) {
-        crate::collector::wipe_dead_machine_stack();
+        crate::context::wipe_dead_machine_stack();
     }
 }
 
 /// Precedes a call of `method_missing`, whose `super` words its error by how the missing method was called.
-pub extern "C" fn note_missed_call(vm: &mut Vm, site: &crate::call::CallSite) {
+pub extern "C" fn note_missed_call(vm: &mut Vm, site: &crate::code::CallSite) {
     vm.missed_call.set((site.kind, None));
 }
 
@@ -172,7 +187,7 @@ pub extern "C" fn close_env(vm: &mut Vm, frame: FramePtr) {
     vm.close_env(frame);
 }
 
-pub extern "C" fn interpolate(vm: &mut Vm, code: Gc<Code>, parts: Regs, count: usize) -> Outcome {
+pub unsafe extern "C" fn interpolate(vm: &mut Vm, code: Gc<Code>, parts: Regs, count: usize) -> Outcome {
     vm.interpolate(code.encoding, parts.slice(0usize, count)).map(Value::from).into()
 }
 
@@ -185,7 +200,7 @@ pub extern "C" fn array_push(vm: &mut Vm, array: Array, value: Value) -> Outcome
 }
 
 /// `max` or `min`, by whether `wanted` is 1 or -1. `UNDEF` unless all are Floats, or fixnums that a Float can hold.
-pub extern "C" fn extreme_number(_: &mut Vm, numbers: Regs, count: usize, wanted: i64) -> Value {
+pub unsafe extern "C" fn extreme_number(_: &mut Vm, numbers: Regs, count: usize, wanted: i64) -> Value {
     let exact = |value: Value| match value.as_fixnum() {
         Some(integer) => (integer.unsigned_abs() < 1 << 53).then_some(integer as f64),
         None => value.as_float(),
@@ -209,12 +224,8 @@ pub extern "C" fn string_equal(_: &mut Vm, left: Str, right: Str) -> Value {
 }
 
 /// The bits of the [`Block`] that `&value` passes, unless that takes a call to `to_proc`.
-pub extern "C" fn plain_block(_: &mut Vm, value: Value) -> Value {
-    match value {
-        NIL => Value::raw(Block::NONE.0),
-        _ if value.is_symbol() || value.as_proc().is_some() => value,
-        _ => UNDEF,
-    }
+pub extern "C" fn plain_block(_: &mut Vm, value: Value) -> u64 {
+    if value.is_nil() { Block::NONE.bits() } else { Block::from_value(value).map_or(UNDEF.bits(), Block::bits) }
 }
 
 /// `UNDEF` if the key is missing and there is a default Proc.
@@ -294,7 +305,7 @@ pub extern "C" fn get_class_field(vm: &mut Vm, class: crate::Class, name: Value,
 }
 
 /// Where a `case` goes, or -1 if only its tests can tell.
-pub extern "C" fn switch_target(_: &mut Vm, switch: &crate::interpreter::Switch, subject: Value) -> i64 {
+pub extern "C" fn switch_target(_: &mut Vm, switch: &crate::code::Switch, subject: Value) -> i64 {
     switch.target(subject).map_or(-1, i64::from)
 }
 
@@ -305,7 +316,9 @@ pub extern "C" fn is_a(vm: &mut Vm, value: Value, class: crate::Class) -> Value 
 impl Vm {
     /// The bits in a register of the top frame, which need not be a value.
     pub fn register_bits(&self, reg: boule_bytecode::Reg) -> u64 {
-        self.frame.regs.get(reg).bits()
+        assert!(reg < self.frame.running_code().registers);
+        // SAFETY: it is one of the frame's own.
+        unsafe { self.frame.regs.get(reg) }.bits()
     }
 
     pub fn class_field_index(&self, owner: Value, name: crate::Symbol) -> Option<usize> {
@@ -313,10 +326,12 @@ impl Vm {
     }
 
     /// The pool, header and other words of an object that has just been made, for compiled code to copy.
-    pub fn slot_contents(&self, fresh: Value) -> Option<(Pool, crate::object::Header, Vec<u64>)> {
+    pub fn slot_contents(&self, fresh: Value) -> Option<(Pool, crate::value::Header, Vec<u64>)> {
         let object = fresh.as_object()?;
         let pool = Pool::fitting(boule_heap::Space::Objects, self.heap().resolve(object.address())?.bytes);
         let words = fresh.as_string().map_or(pool.slot_bytes() / 8, |string| 2 + string.len().div_ceil(8));
-        Some((pool, object.header(), (1..words).map(|word| object.word(word)).collect()))
+        let words = words.min(pool.slot_bytes() / 8);
+        // SAFETY: they are inside its slot.
+        Some((pool, object.header(), (1..words).map(|word| unsafe { *object.pointer(word) }).collect()))
     }
 }

@@ -1,141 +1,17 @@
 //! Moving between the interpreter and compiled code.
 
 use super::exit::{RESUME, UNWIND};
-use super::{Compiled, Effort, ExitReason};
-use crate::code::Code;
+use crate::code::{Code, Compiled, Effort, EntryPoint};
 use crate::frame::FramePtr;
 use crate::interpreter::Start;
-use crate::{Gc, Outcome, Trace, UNDEF, Value, Visitor, Vm};
+use crate::{Gc, Outcome, UNDEF, Value, Vm};
 use boule_bytecode::Pc;
-use rustc_hash::FxHashMap;
 use std::cell::Cell;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Thresholds {
-    /// Calls before a unit is compiled.
-    pub calls: i32,
-    /// Iterations of one loop before it is compiled.
-    pub iterations: i32,
-    /// Iterations between looks at a loop's count.
-    pub loop_step: i32,
-    /// Calls and iterations of quick code before it is compiled thoroughly.
-    pub thorough: i64,
-    /// Failures of one guard before its code is thrown away.
-    pub exits: u32,
-}
-
-impl Thresholds {
-    pub const NEVER: Self =
-        Self { calls: i32::MAX, iterations: i32::MAX, loop_step: i32::MAX, thorough: i64::MAX, exits: u32::MAX };
-    pub const DEFAULT: Self = Self { calls: 400, iterations: 1500, loop_step: 100, thorough: 200_000, exits: 12 };
-    /// One interpreted run gives the compiler something to go on.
-    pub const EAGER: Self = Self { calls: 1, iterations: 2, loop_step: 0, thorough: 0, exits: 2 };
-    /// The usual tiers, all within a short test.
-    pub const STRESS: Self = Self { calls: 2, iterations: 4, loop_step: 1, thorough: 12, exits: 2 };
-}
-
-impl Default for Thresholds {
-    fn default() -> Self {
-        Self::NEVER
-    }
-}
 
 /// Past this, a unit stays interpreted.
 const MOST_DISCARDS: u32 = 40;
 /// With this many waiting for the back end, a unit's first compilation is put off. The hottest ask again soonest.
 const LONGEST_QUEUE: usize = 24;
-
-struct HotLoop {
-    head: Pc,
-    iterations: i32,
-    effort: Effort,
-    compiled: Option<Gc<Compiled>>,
-}
-
-/// What one `Code` has had compiled, and what went wrong before.
-#[derive(Default)]
-pub(crate) struct JitState {
-    whole: Option<Gc<Compiled>>,
-    loops: Vec<HotLoop>,
-    effort: Effort,
-    /// Its quick code, which runs until `whole` is ready.
-    outgoing: Option<Gc<Compiled>>,
-    discards: u32,
-    failures: FxHashMap<Pc, u8>,
-}
-
-impl JitState {
-    pub(crate) fn has_been_compiled(&self) -> bool {
-        self.whole.is_some() || !self.loops.is_empty()
-    }
-
-    pub(super) fn note_failure(&mut self, pc: Pc, reason: ExitReason) {
-        let failures = self.failures.entry(pc).or_default();
-        let counts = reason != ExitReason::Unreached || *failures > 0 || self.discards > 2;
-        *failures = failures.saturating_add(counts.into());
-    }
-
-    fn hot_loop(&mut self, head: Option<Pc>) -> Option<&mut HotLoop> {
-        self.loops.iter_mut().find(|hot| Some(hot.head) == head)
-    }
-
-    /// Adds to a loop's count. True when that has made it due for compiling.
-    fn count_iterations(&mut self, head: Pc, thresholds: Thresholds) -> bool {
-        let index = self.loops.iter().position(|hot| hot.head == head).unwrap_or_else(|| {
-            self.loops.push(HotLoop { head, iterations: 0, effort: Effort::Quick, compiled: None });
-            self.loops.len() - 1
-        });
-        let hot = &mut self.loops[index];
-        hot.iterations = hot.iterations.saturating_add(thresholds.loop_step.saturating_add(1));
-        let is_due = hot.compiled.is_none() && hot.iterations >= thresholds.iterations;
-        if is_due {
-            hot.iterations = 0;
-        }
-        is_due
-    }
-
-    fn place_of(&mut self, loop_head: Option<Pc>) -> &mut Option<Gc<Compiled>> {
-        self.loops.iter_mut().find(|hot| Some(hot.head) == loop_head).map_or(&mut self.whole, |hot| &mut hot.compiled)
-    }
-}
-
-impl Trace for JitState {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&[self.whole, self.outgoing]);
-        self.loops.iter().for_each(|hot| visitor.visit(&hot.compiled));
-    }
-}
-
-impl Code {
-    /// Whether it has been called often enough that inlining it may pay.
-    pub fn is_warm(&self, vm: &Vm) -> bool {
-        self.jit.read().whole.is_some()
-            || self.discards() > 0
-            || self.calls_until_hot.get() <= vm.thresholds().calls / 2 + 1
-    }
-
-    /// How many of its compiled functions have been thrown away.
-    pub fn discards(&self) -> u32 {
-        self.jit.read().discards
-    }
-
-    /// How often the guards of this instruction, wherever it was inlined, have caused that.
-    pub fn failures_at(&self, pc: Pc) -> u8 {
-        self.jit.read().failures.get(&pc).copied().unwrap_or(0)
-    }
-
-    /// True if the count has run out.
-    #[inline(always)]
-    pub(crate) fn count_call(&self) -> bool {
-        self.calls_until_hot.update(|left| left - 1);
-        self.calls_until_hot.get() < 0
-    }
-
-    fn set_entry(&self, entry: super::EntryPoint, calls_until_hot: i32) {
-        self.entry.set(entry);
-        self.calls_until_hot.set(calls_until_hot);
-    }
-}
 
 pub(crate) enum LoopExit {
     NotEntered,
@@ -146,17 +22,6 @@ pub(crate) enum LoopExit {
     Unwind,
 }
 
-/// The entry point of code that is not compiled.
-pub(crate) extern "C" fn enter_interpreter(vm: &mut Vm, frame: FramePtr) -> Outcome {
-    let code = frame.running_code();
-    vm.frame = frame;
-    if code.count_call() && vm.has_compiled_entry(frame) {
-        code.entry.get()(vm, frame)
-    } else {
-        interpret_frame(vm, frame)
-    }
-}
-
 /// Called by a whole unit's code whose prologue's checks have failed, in place of running the frame.
 pub extern "C" fn decline(vm: &mut Vm, frame: FramePtr, compiled: Gc<Compiled>) -> Outcome {
     compiled.while_running(|| interpret_frame(vm, frame))
@@ -164,7 +29,8 @@ pub extern "C" fn decline(vm: &mut Vm, frame: FramePtr, compiled: Gc<Compiled>) 
 
 /// Interprets a frame from its start.
 fn interpret_frame(vm: &mut Vm, frame: FramePtr) -> Outcome {
-    vm.frame = frame.caller();
+    // SAFETY: a frame that is about to run is on the stack.
+    vm.frame = unsafe { frame.caller() };
     if let Err(unwind) =
         vm.check_room(frame.regs, frame.running_code().registers.into()).and_then(|()| vm.check_machine_stack())
     {
@@ -172,7 +38,8 @@ fn interpret_frame(vm: &mut Vm, frame: FramePtr) -> Outcome {
     }
     vm.frame = frame;
     vm.reset_stack_trigger();
-    vm.interpret(frame, Start::Fresh).into()
+    // SAFETY: an entry point is given a Ruby frame with its parameters set.
+    unsafe { vm.interpret(frame, Start::Fresh) }.into()
 }
 
 /// Called by a whole unit's quick code whose count has run out, in place of running the frame.
@@ -189,6 +56,17 @@ pub extern "C" fn promote(vm: &mut Vm, frame: FramePtr, quick: Gc<Compiled>) -> 
 }
 
 impl Vm {
+    /// The entry point of code that is not compiled.
+    pub(crate) extern "C" fn enter_interpreter(&mut self, frame: FramePtr) -> Outcome {
+        let code = frame.running_code();
+        self.frame = frame;
+        if code.count_call() && self.has_compiled_entry(frame) {
+            code.entry.get()(self, frame)
+        } else {
+            interpret_frame(self, frame)
+        }
+    }
+
     /// For the top frame, whose code's count has run out. Asks for a compilation if there is none.
     #[inline]
     pub(crate) fn has_compiled_entry(&mut self, frame: FramePtr) -> bool {
@@ -266,7 +144,7 @@ impl Vm {
 
     /// Ends the compilation with this id: puts the code to use, unless an assumption has broken meanwhile
     /// or there is no `entry`.
-    pub fn install(&mut self, id: u32, entry: Option<super::EntryPoint>, resource: Box<dyn std::any::Any>) {
+    pub fn install(&mut self, id: u32, entry: Option<EntryPoint>, resource: Box<dyn std::any::Any>) {
         let Some(compiled) = self.runtime.compiled.end(id) else { return };
         self.settle_decisions(id, entry.is_some() && compiled.is_valid());
         let Some(entry) = entry.filter(|_| compiled.is_valid()) else { return };
@@ -307,7 +185,7 @@ impl Vm {
         let (code, thresholds) = (compiled.code, self.thresholds());
         let mut jit = code.jit.write();
         if jit.outgoing.take_if(|outgoing| *outgoing == compiled).is_some() {
-            code.entry.set(enter_interpreter);
+            code.entry.set(Self::enter_interpreter);
         }
         if jit.place_of(compiled.loop_head).take_if(|current| *current == compiled).is_none() {
             return;
@@ -319,7 +197,7 @@ impl Vm {
         let wait = |threshold: i32| (threshold / 8 + 1).saturating_mul(patience);
         match jit.hot_loop(compiled.loop_head) {
             Some(hot) => hot.iterations = thresholds.iterations - wait(thresholds.iterations),
-            None => code.set_entry(enter_interpreter, wait(thresholds.calls)),
+            None => code.set_entry(Self::enter_interpreter, wait(thresholds.calls)),
         }
     }
 }

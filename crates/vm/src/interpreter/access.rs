@@ -1,133 +1,8 @@
-//! Instance variables and constants: their sites' caches, and the slow paths that fill them.
+//! Instance variables and constants: the slow paths that fill their sites.
 
-use crate::code::Code;
-use crate::compiled::Watch;
-use crate::guarded::Guarded;
-use crate::object::{FieldPlace, Layout};
-use crate::{Class, Gc, NIL, Result, Symbol, Value, Vm, record, sym};
-use std::cell::Cell;
-
-/// How one layout is accessed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FieldAccess {
-    pub layout: Layout,
-    /// The layout after a write, which differs if the write adds the field.
-    pub after: Layout,
-    /// `None` if a read finds no such field.
-    pub place: Option<FieldPlace>,
-}
-
-pub struct FieldSite {
-    /// `word` and `after` serve this layout, which has the field inline.
-    pub(super) layout: Cell<Layout>,
-    pub(super) after: Cell<Layout>,
-    pub(super) word: Cell<u16>,
-    /// `spilled` serves this layout, which has the field in its buffer.
-    pub(super) spilled_layout: Cell<Layout>,
-    spilled: Cell<(u16, u16)>,
-    is_irregular: Cell<bool>,
-    pub name: Symbol,
-    seen: Guarded<Vec<FieldAccess>>,
-}
-
-impl FieldSite {
-    const MOST_LAYOUTS: usize = 6;
-
-    pub(crate) fn new(name: Symbol) -> Self {
-        Self {
-            layout: Cell::new(Layout::NONE),
-            after: Cell::new(Layout::NONE),
-            word: Cell::new(0),
-            spilled_layout: Cell::new(Layout::NONE),
-            spilled: Cell::new((0, 0)),
-            is_irregular: Cell::new(false),
-            name,
-            seen: Guarded::default(),
-        }
-    }
-
-    /// Whether it has met a receiver without a shape, or too many layouts.
-    pub fn is_irregular(&self) -> bool {
-        self.is_irregular.get()
-    }
-
-    pub fn seen(&self) -> Vec<FieldAccess> {
-        self.seen.read().clone()
-    }
-
-    #[inline(always)]
-    pub(super) fn spilled_place(&self) -> FieldPlace {
-        let (word, index) = self.spilled.get();
-        FieldPlace::Spilled { word, index }
-    }
-
-    #[inline(always)]
-    fn access(&self, receiver: Value, plan: impl FnOnce(Layout) -> Option<FieldAccess>) -> Option<FieldAccess> {
-        let mut seen = self.seen.write();
-        let layout = receiver.as_object().map(|object| object.layout()).filter(|layout| layout.is_shaped());
-        let known = layout.and_then(|layout| seen.iter().find(|access| access.layout == layout).copied());
-        let access = known.or_else(|| {
-            let (planned, is_full) = (layout.and_then(plan), seen.len() == Self::MOST_LAYOUTS);
-            self.is_irregular.update(|is_irregular| is_irregular || layout.is_none() || is_full);
-            seen.extend(planned.filter(|_| !is_full));
-            planned
-        })?;
-        match access.place {
-            Some(FieldPlace::Inline { word }) => {
-                self.layout.set(access.layout);
-                self.after.set(access.after);
-                self.word.set(word);
-            }
-            Some(FieldPlace::Spilled { word, index }) => {
-                self.spilled_layout.set(access.layout);
-                self.spilled.set((word, index));
-            }
-            None => {}
-        }
-        Some(access)
-    }
-}
-
-/// What a constant's site last found.
-#[derive(Clone, Copy, Default)]
-pub struct FoundConstant {
-    pub value: Value,
-    /// For `Scope::Name`: the scope that `value` was found through.
-    pub scope: Value,
-    pub watch: Option<Gc<Watch>>,
-    /// In place of `watch`, if only the main Ractor may read the value.
-    main_watch: Option<Gc<Watch>>,
-}
-record!(FoundConstant as "found constant": value, scope, watch, main_watch);
-
-impl FoundConstant {
-    #[inline(always)]
-    pub fn holds(&self) -> bool {
-        self.watch.is_some_and(|watch| watch.holds())
-    }
-
-    #[inline]
-    pub fn holds_for_main_ractor(&self) -> bool {
-        self.main_watch.is_some_and(|watch| watch.holds())
-    }
-}
-
-pub struct ConstantSite {
-    pub name: Symbol,
-    found: Cell<FoundConstant>,
-}
-record!(ConstantSite as "constant site": found);
-
-impl ConstantSite {
-    pub(crate) fn new(name: Symbol) -> Self {
-        Self { name, found: Cell::default() }
-    }
-
-    #[inline(always)]
-    pub fn found(&self) -> FoundConstant {
-        self.found.get()
-    }
-}
+use crate::code::{Code, FieldAccess, FieldSite, FoundConstant};
+use crate::object::Layout;
+use crate::{Class, Gc, NIL, Result, Symbol, Value, Vm, sym};
 
 impl Vm {
     pub fn plan_field_read(&self, layout: Layout, name: Symbol) -> FieldAccess {
@@ -149,7 +24,8 @@ impl Vm {
     pub(super) fn get_field_at(&self, site: &FieldSite, receiver: Value) -> Value {
         let name = site.name;
         match (site.access(receiver, |layout| Some(self.plan_field_read(layout, name))), receiver.as_object()) {
-            (Some(access), Some(object)) => access.place.map_or(NIL, |place| object.read_field(place)),
+            // SAFETY: the access is for the receiver's layout.
+            (Some(access), Some(object)) => access.place.map_or(NIL, |place| unsafe { object.read_field(place) }),
             _ => self.field(receiver, name),
         }
     }
@@ -161,8 +37,11 @@ impl Vm {
         let plan = |layout| (!is_irregular || is_usual(layout)).then(|| self.plan_field_write(layout, name))?;
         match (site.access(receiver, plan), receiver.as_object()) {
             (Some(FieldAccess { after, place: Some(place), .. }), Some(object)) => {
-                object.set_layout(after);
-                object.write_field(self, place, value);
+                // SAFETY: the access is for the receiver's layout, and writes any field that it adds.
+                unsafe {
+                    object.set_layout(after);
+                    object.write_field(self, place, value);
+                }
                 Ok(())
             }
             _ => self.set_field(receiver, name, value),

@@ -2,9 +2,8 @@
 
 use super::operators::{INTEGER, SYMBOL};
 use crate::code::Code;
-use crate::frame::Regs;
-use crate::object::ProcBody;
-use crate::warning::Chill;
+use crate::frame::{ProcBody, Regs};
+use crate::object::Chill;
 use crate::{Array, Builtin, Encoding, Gc, Hash, NIL, Proc, Result, Str, Validity, Value, Vm};
 use boule_bytecode::{Insn, Operator, Reg};
 
@@ -27,7 +26,7 @@ pub(crate) fn decimal(integer: i64, buffer: &mut [u8; MOST_DIGITS]) -> &[u8] {
 
 impl Vm {
     #[inline(never)]
-    pub(crate) fn execute(&mut self, code: Gc<Code>, regs: Regs, insn: Insn) -> Result<()> {
+    pub(crate) unsafe fn execute(&mut self, code: Gc<Code>, regs: Regs, insn: Insn) -> Result<()> {
         use Insn::*;
         let (dst, value) = match insn {
             LoadLiteral { dst, literal } => (dst, code.literal(self, literal)?),
@@ -123,7 +122,14 @@ impl Vm {
             || value.as_string().is_some()
     }
 
-    fn destructure(&mut self, targets: Regs, source: Value, before: Reg, has_rest: bool, after: Reg) -> Result<()> {
+    unsafe fn destructure(
+        &mut self,
+        targets: Regs,
+        source: Value,
+        before: Reg,
+        has_rest: bool,
+        after: Reg,
+    ) -> Result<()> {
         let (lone, array) = ([source], self.try_to_array(source)?);
         let elements = array.map_or(&lone[..], |array| array.as_slice(self));
         let (before, after) = (usize::from(before), usize::from(after));

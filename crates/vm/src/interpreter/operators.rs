@@ -1,9 +1,8 @@
 //! Operators' fast forms, and knowing when a program has redefined the method behind one.
 
-use crate::call::CallSite;
 use crate::class::Entry;
-use crate::compiled::Watch;
-use crate::{Builtin, Gc, Symbol, Value, Vm, record};
+use crate::code::{CallSite, Switch, Watch};
+use crate::{Builtin, Gc, Symbol, Trace, Value, Vm};
 use boule_bytecode::Operator;
 use std::cell::{Cell, OnceCell};
 
@@ -33,7 +32,7 @@ const CLASSES: [(Builtin, u8); 9] = [
 /// For each operator, the classes that still have the core library's method, unless calls to that are traced.
 pub(crate) type FastForms = [Cell<u8>; Operator::ALL.len()];
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub(crate) struct Operators {
     /// The fast forms, traced or not.
     kept: FastForms,
@@ -41,7 +40,6 @@ pub(crate) struct Operators {
     originals: OnceCell<Vec<(Symbol, [Gc<Entry>; CLASSES.len()])>>,
     watch: Watch,
 }
-record!(Operators as "operators": originals);
 
 impl Operators {
     fn find(&self, name: Symbol) -> Option<(Operator, &[Gc<Entry>])> {
@@ -209,7 +207,7 @@ fn exact_float(value: Value) -> Option<f64> {
 pub(super) fn fixnum_operator(operator: Operator, left: Value, right: Value) -> Option<Value> {
     let (a, b) = (left.bits() as i64, right.bits() as i64);
     let (x, y) = (a >> 1, b >> 1);
-    let tagged = |bits: i64| Value::raw(bits as u64);
+    let tagged = |bits: i64| Value::tagged(bits as u64);
     // Dividing 32-bit numbers is several times faster on many processors.
     let divide = || match (u32::try_from(x), u32::try_from(y)) {
         _ if y <= 0 => None,
@@ -236,4 +234,12 @@ pub(super) fn fixnum_operator(operator: Operator, left: Value, right: Value) -> 
         Operator::GreaterEqual => (a >= b).into(),
         _ => return None,
     })
+}
+
+impl Switch {
+    /// Whether `===` is the core library's for all its keys. [`Vm::depend_on_operators`] watches it.
+    #[inline(always)]
+    pub fn applies(&self, vm: &Vm) -> bool {
+        vm.immediates_keep(Operator::CaseEqual) && (!self.has_strings() || vm.intact(Operator::CaseEqual) & STRING != 0)
+    }
 }

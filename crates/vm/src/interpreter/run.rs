@@ -6,12 +6,13 @@
 
 use super::operators::{ARRAY, EVERYWHERE, fixnum_operator};
 use super::unwind::Landing;
-use crate::call::{Action, BlockUse, CallShape, CallSite, Step, bind_forwarding};
-use crate::code::Code;
+use crate::call::{BlockUse, Step, bind_forwarding};
+use crate::code::{Action, CallShape, CallSite, Code};
 use crate::compiled::LoopExit;
 use crate::context::stack_pointer;
 use crate::frame::{Frame, FramePtr, Regs};
-use crate::object::{FieldPlace, Object};
+use crate::object::FieldPlace;
+use crate::value::Object;
 use crate::{Array, Block, Builtin, Gc, NIL, Result, UNDEF, Unwind, Value, Vm};
 use boule_bytecode::{BlockArg, Insn, Operator, Reg, Then};
 
@@ -58,22 +59,26 @@ impl Cursor {
 }
 
 /// An element of one of a `Code`'s tables.
+///
+/// # Safety
+/// The index is from that code's bytecode.
 #[inline(always)]
-fn element<T>(table: &[T], index: u32) -> &T {
+unsafe fn element<T>(table: &[T], index: u32) -> &T {
     debug_assert!((index as usize) < table.len());
     // SAFETY: validated bytecode's indices are in range.
     unsafe { table.get_unchecked(index as usize) }
 }
 
-/// An object that is known not to be an immediate.
+/// # Safety
+/// It is not an immediate.
 #[inline(always)]
-fn object(value: Value) -> Object {
+unsafe fn object(value: Value) -> Object {
     Object::at(value.bits() as usize)
 }
 
 /// Makes the arguments in `window` the parameters; see [`Action::Permute`].
 #[inline(always)]
-fn permute(window: Regs, sources: u64, count: usize) {
+unsafe fn permute(window: Regs, sources: u64, count: usize) {
     let scratch = window.offset(1 + count);
     for index in 0..count {
         let source = (sources >> (4 * index) & 15) as usize;
@@ -84,23 +89,30 @@ fn permute(window: Regs, sources: u64, count: usize) {
 
 impl Vm {
     /// Runs the top frame, and then its callers, until `base` returns. `base` stays on the stack.
+    ///
+    /// # Safety
+    /// The frames from the top one to `base` are all Ruby frames, and the top one is as `start` says.
     #[inline]
-    pub(crate) fn interpret(&mut self, base: FramePtr, mut start: Start) -> Result<Value> {
+    pub(crate) unsafe fn interpret(&mut self, base: FramePtr, mut start: Start) -> Result<Value> {
         loop {
             if let Some(value) = self.run(base, start)? {
                 return Ok(value);
             }
-            crate::collector::wipe_dead_machine_stack();
+            crate::context::wipe_dead_machine_stack();
             start = Start::Resume;
         }
     }
 
     /// Gives `None` to have its own machine frame wiped: once compiled code does the work, nothing else
     /// overwrites the objects that it last handled.
+    ///
+    /// # Safety
+    /// As for [`Vm::interpret`]. What it reads unchecked comes from validated bytecode, or from a site whose guard it
+    /// has just passed.
     #[inline(never)]
-    fn run(&mut self, base: FramePtr, start: Start) -> Result<Option<Value>> {
+    unsafe fn run(&mut self, base: FramePtr, start: Start) -> Result<Option<Value>> {
         let mut frame = self.frame;
-        let (mut code, mut regs) = (frame.running_code(), frame.regs);
+        let (mut code, mut regs) = (frame.code_unchecked(), frame.regs);
         let mut pc = Cursor(frame.pc as *const Insn);
         let mut failed = start == Start::Unwind;
         if start == Start::Fresh {
@@ -114,7 +126,7 @@ impl Vm {
             ($frame:expr) => {{
                 frame = $frame;
                 self.frame = frame;
-                (code, regs, pc) = (frame.running_code(), frame.regs, Cursor(frame.pc as *const Insn));
+                (code, regs, pc) = (frame.code_unchecked(), frame.regs, Cursor(frame.pc as *const Insn));
             }};
         }
 
@@ -355,10 +367,10 @@ match unsafe { *pc.0 } {
                                             && !receiver.may_refuse_change()
                                             && self.intact(Operator::SetIndex) & ARRAY != 0
                                             && let Some(index) = index.as_fixnum()
-                                            && (index as usize) < Array(object(receiver)).len()
+                                            && (index as usize) < Array::unchecked(object(receiver)).len()
                                         {
                                             element(&code.sites, site).note_operands(CallSite::ARRAY);
-                                            Array(object(receiver)).overwrite(self, index as usize, value);
+                                            Array::unchecked(object(receiver)).overwrite(self, index as usize, value);
                                             next!()
                                         }
                                         call_operator!(site, Frame::DISCARD, receiver, index, value)
@@ -398,7 +410,7 @@ match unsafe { *pc.0 } {
                                         let site = element(&code.fields, site);
                                         match regs.get(0usize).as_object() {
                                             Some(owner) if owner.layout() == site.layout.get() => {
-                                                next!(dst, owner.value_at(site.word.get().into()))
+                                                next!(dst, owner.read_field(FieldPlace::Inline { word: site.word.get() }))
                                             }
                                             Some(owner) if owner.layout() == site.spilled_layout.get() => {
                                                 next!(dst, owner.read_field(site.spilled_place()))
@@ -576,9 +588,12 @@ match unsafe { *pc.0 } {
                                         break window.get(1usize);
                                     }
                                     Action::EmptyInitialize => break NIL,
-                                    Action::ArrayLength => break Value::small(Array(object(receiver)).len() as i64),
+                                    Action::ArrayLength => {
+                                        break Value::small(Array::unchecked(object(receiver)).len() as i64);
+                                    }
                                     Action::ArrayAt if window.get(1usize).is_fixnum() => {
-                                        break Array(object(receiver)).at(window.get(1usize).bits() as i64 >> 1);
+                                        break Array::unchecked(object(receiver))
+                                            .at(window.get(1usize).bits() as i64 >> 1);
                                     }
                                     Action::Native(native) => {
                                         break attempt!(self.call_native(
@@ -613,7 +628,7 @@ match unsafe { *pc.0 } {
                                 frame = self.frame;
                                 frame.flags |= flags;
                                 regs = frame.regs;
-                                frame.running_code()
+                                frame.code_unchecked()
                             }
                         }
                     };

@@ -1,8 +1,8 @@
 //! The parts of a call instruction that the interpreter's loop and compiled code share.
 
-use crate::call::{Action, CallShape, CallSite, Step, Target};
+use crate::call::Step;
 use crate::class::Entry;
-use crate::code::Code;
+use crate::code::{Action, CallShape, CallSite, Code, Target};
 use crate::frame::{Frame, FramePtr, Regs};
 use crate::{Block, Builtin, Gc, NIL, Result, Symbol, Value, Vm, sym};
 use boule_bytecode::CallKind;
@@ -79,7 +79,13 @@ impl Vm {
 
     /// Begins a call to the site's current target, the general way.
     #[inline(never)]
-    pub(crate) fn dispatch_target(&mut self, site: &CallSite, regs: Regs, block: Block, caller: Value) -> Result<Step> {
+    pub(crate) unsafe fn dispatch_target(
+        &mut self,
+        site: &CallSite,
+        regs: Regs,
+        block: Block,
+        caller: Value,
+    ) -> Result<Step> {
         let (Target { entry, shape, .. }, kind) = (site.current(), site.kind);
         match entry {
             None => Ok(Step::Done(NIL)),
@@ -89,7 +95,14 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn construct_at(&mut self, code: Gc<Code>, index: usize, regs: Regs, block: Block, caller: Value) -> Result<Value> {
+    unsafe fn construct_at(
+        &mut self,
+        code: Gc<Code>,
+        index: usize,
+        regs: Regs,
+        block: Block,
+        caller: Value,
+    ) -> Result<Value> {
         let class = self.convert(regs.get(0usize))?;
         let (instance, shape) = self.begin_new(class, regs, code.sites[index].current().shape)?;
         self.retarget_send(code, &code.sites[index + 1], instance, shape);
@@ -98,7 +111,7 @@ impl Vm {
 
     /// Makes a whole call through a site whose target is current, for compiled code.
     #[inline(always)]
-    pub(crate) fn call_target(
+    pub(crate) unsafe fn call_target(
         &mut self,
         code: Gc<Code>,
         index: usize,

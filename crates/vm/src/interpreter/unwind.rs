@@ -91,7 +91,9 @@ impl Vm {
             if (handler.start..handler.end).contains(&frame.position())
                 && (handler.kind == HandlerKind::Ensure || exception.is_some())
             {
-                frame.regs.set(handler.reg, exception.unwrap_or_else(|| Gc::internal(self, cause).into()));
+                let held = exception.unwrap_or_else(|| Gc::internal(self, cause).into());
+                // SAFETY: a handler names one of its code's registers.
+                unsafe { frame.regs.set(handler.reg, held) };
                 return Landing::Handler(handler.target);
             }
         }

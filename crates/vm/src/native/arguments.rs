@@ -1,8 +1,8 @@
 //! A native method's view of its call. The values stay on the value stack, which keeps them alive.
 
 use super::FromValue;
-use crate::call::CallShape;
-use crate::frame::FramePtr;
+use crate::class::NativeCall;
+use crate::code::CallShape;
 use crate::{Block, Hash, Result, Symbol, Value, Vm};
 use std::ops::Deref;
 
@@ -116,20 +116,16 @@ impl Keywords<'_> {
     }
 }
 
-/// The frame of a running native method. `#[method]` generates the code that uses it.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct NativeCall(pub(crate) FramePtr);
-
 impl NativeCall {
     #[inline]
     fn arguments<'a>(self) -> Arguments<'a> {
-        Arguments { values: self.0.regs.slice(1usize, self.0.shape.count()), shape: self.0.shape }
+        // SAFETY: a native frame's window has the arguments that its shape counts.
+        Arguments { values: unsafe { self.0.regs.slice(1usize, self.0.shape.count()) }, shape: self.0.shape }
     }
 
     #[inline]
     pub fn receiver(self) -> Value {
-        self.0.regs.get(0usize)
+        self.0.receiver()
     }
 
     #[inline]
@@ -164,7 +160,8 @@ impl NativeCall {
     fn make_keywords_positional(mut self, vm: &mut Vm) -> Result<()> {
         let positional = self.0.shape.positional_count();
         let hash = vm.keywords_to_hash(self.0.shape, &self.arguments().values[positional..])?;
-        self.0.regs.set(1 + positional, hash.into());
+        // SAFETY: that register has the first keyword.
+        unsafe { self.0.regs.set(1 + positional, hash.into()) };
         self.0.shape = CallShape::positional(positional + 1);
         Ok(())
     }

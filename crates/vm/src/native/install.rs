@@ -1,7 +1,7 @@
 //! Turns the declarations that the linker gathered into classes and methods.
 
-use super::{CLASSES, METHODS, NativeClass, Placement, SETUPS};
-use crate::class::{Body, Visibility};
+use super::{CLASSES, METHODS, NativeClass, SETUPS};
+use crate::class::{Body, Placement, Visibility};
 use crate::{Builtin, Class, Result, Symbol, Vm};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;

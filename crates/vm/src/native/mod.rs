@@ -11,7 +11,7 @@
 //!
 //! After the owner come the method's names, then any of: `private`, `singleton` or `module_function`;
 //! `mutates` (raises `FrozenError` for a frozen receiver); `frame` (reads or changes its caller's frame);
-//! `intrinsic = Name` (see [`Intrinsic`]); `borrows(strings, range, receiver)` or any of the three (see [`Borrows`]).
+//! `intrinsic = Name` (see [`crate::class::Intrinsic`]); `borrows(strings, range, receiver)` or any of the three (see [`crate::class::Borrows`]).
 //!
 //! The function takes `&Vm`, or `&mut Vm` if it runs Ruby code, then the receiver. Its other parameters are,
 //! in this order: required arguments, `Option`s (`None` only when not passed: use [`Nilable`] to let nil in),
@@ -22,39 +22,13 @@
 mod arguments;
 mod convert;
 mod install;
-mod intrinsic;
 
-pub use arguments::{Arguments, Keywords, NativeCall, Rest};
+pub use arguments::{Arguments, Keywords, Rest};
 pub use convert::{FromValue, IntoValue, Nilable};
-pub use intrinsic::Intrinsic;
 
-use crate::class::Allocator;
-use crate::{Outcome, Result, Vm};
+use crate::class::{Allocator, NativeMethod};
+use crate::{Result, Vm};
 use linkme::distributed_slice;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Placement {
-    Public,
-    Private,
-    Singleton,
-    ModuleFunction,
-}
-
-/// What a method only reads: it does not keep it, change it, return it or pass it to Ruby code.
-/// Compiled code then lends it a stand-in, and does not make the object.
-#[derive(Clone, Copy, Debug)]
-pub struct Borrows {
-    /// Any argument that is a String.
-    pub strings: bool,
-    /// An argument that is a Range of fixnums. The method must read its ends before any safepoint.
-    pub range: bool,
-    /// The receiver, which is a String.
-    pub receiver: bool,
-}
-
-impl Borrows {
-    pub const NOTHING: Self = Self { strings: false, range: false, receiver: false };
-}
 
 impl Vm {
     /// For a native method's own function: whether its caller only asks if the result is truthy, or ignores it.
@@ -62,19 +36,6 @@ impl Vm {
     pub fn is_result_only_tested(&self) -> bool {
         self.frame.is(crate::frame::Frame::TESTED)
     }
-}
-
-pub struct NativeMethod {
-    /// The Rust module that declares it, which decides when it is installed.
-    pub module: &'static str,
-    pub owner: &'static str,
-    pub names: &'static [&'static str],
-    pub placement: Placement,
-    pub arity: i32,
-    pub intrinsic: Intrinsic,
-    pub reads_frame: bool,
-    pub borrows: Borrows,
-    pub entry: extern "C" fn(&mut Vm, NativeCall) -> Outcome,
 }
 
 /// Creates a class or module, unless it is a [`crate::Builtin`] and only needs its allocator.

@@ -1,8 +1,7 @@
 //! Allocation and the write barrier. Neither ever collects.
 
-use super::{Header, Object};
 use crate::guarded::{Guarded, Reading, Writing};
-use crate::profiler::Sampled;
+use crate::value::{Flag, Header, Object};
 use crate::{Builtin, Interrupt, Result, Unwind, Value, Vm};
 use boule_heap::{Address, Heap, OutsideBytes, Pool, Space};
 
@@ -28,21 +27,43 @@ impl Vm {
         self.realm.heap.write()
     }
 
-    /// A slot with only its header written. The caller fills in all that tracing reads.
+    /// A slot with only its header written.
+    ///
+    /// # Safety
+    /// `slot_bytes` is the pool's. Before the next safepoint, the caller fills in all that the header describes.
     #[inline(always)]
-    pub(crate) fn allocate_in(&self, pool: Pool, slot_bytes: usize, header: Header) -> Object {
-        let object = Object::at(match self.cursors.bump(pool, slot_bytes) {
-            Some(slot) => slot,
-            None => self.refill_and_bump(pool),
-        });
-        object.set_header(header);
-        object
+    pub(crate) unsafe fn allocate_in(&self, pool: Pool, slot_bytes: usize, header: Header) -> Object {
+        let slot = self.cursors.bump(pool, slot_bytes).unwrap_or_else(|| self.refill_and_bump(pool));
+        // SAFETY: the slot is new, and the rest is the caller's promise.
+        unsafe {
+            let object = Object::at(slot);
+            object.set_header(header);
+            object
+        }
     }
 
+    /// An object of this header and contents.
+    ///
+    /// # Safety
+    /// The header describes such contents.
     #[inline(always)]
-    pub(crate) fn allocate(&self, bytes: usize, header: Header) -> Object {
+    pub(crate) unsafe fn allocate_with<T>(&self, header: Header, contents: T) -> Object {
+        const { assert!(align_of::<T>() <= 8 && 8 + size_of::<T>() <= boule_heap::LARGEST_SLOT) };
+        // SAFETY: the slot is large enough and aligned, and the rest is the caller's promise.
+        unsafe {
+            let object = self.allocate(8 + size_of::<T>(), header);
+            object.pointer::<T>(1).write(contents);
+            object
+        }
+    }
+
+    /// # Safety
+    /// As for [`Vm::allocate_in`].
+    #[inline(always)]
+    pub(crate) unsafe fn allocate(&self, bytes: usize, header: Header) -> Object {
         let pool = self.pool_for(bytes);
-        self.allocate_in(pool, pool.slot_bytes(), header)
+        // SAFETY: the caller's promise.
+        unsafe { self.allocate_in(pool, pool.slot_bytes(), header) }
     }
 
     #[inline(always)]
@@ -65,11 +86,13 @@ impl Vm {
     fn refill_and_bump(&self, pool: Pool) -> Address {
         self.refill(pool);
         let slot = self.cursors.bump(pool, pool.slot_bytes()).expect("a refilled cursor has room");
+        // SAFETY: the slot is in use from here on, and these two only note its address.
+        let object = unsafe { Object::at(slot) };
         if self.collector().traces_allocations.get() {
-            self.note_allocation_site(Object::at(slot));
+            self.note_allocation_site(object);
         }
         if let Some(weight) = self.take_sample() {
-            self.sample(Sampled::Object(Object::at(slot)), weight);
+            self.sample_object(object, weight);
         }
         slot
     }
@@ -117,7 +140,7 @@ impl Vm {
     fn note_buffer(&self, owner: Object, start: Address) {
         self.check_budget();
         if let Some(weight) = self.take_sample() {
-            self.sample(Sampled::Buffer { owner, start }, weight);
+            self.sample_buffer(owner, start, weight);
         }
     }
 
@@ -179,7 +202,7 @@ impl Vm {
 
     #[inline(never)]
     pub(crate) fn remember(&self, owner: Object) {
-        owner.set_flag(Header::OLD, false);
+        owner.set_flag(Flag::Old, false);
         self.realm.written.whole.write().push(owner);
     }
 }

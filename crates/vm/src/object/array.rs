@@ -7,15 +7,25 @@
 //! write any. In place of a capacity they have their *root*: a hidden Array of all that the buffer held, so that
 //! those are traced once however many share them. A root is marked too, and has zero there.
 
-use super::{Header, Kind, Object, Visitor};
-use crate::{Builtin, Class, NIL, Result, Value, Vm};
+use super::HasClassId;
+use crate::value::{Header, Kind};
+use crate::{Builtin, NIL, Result, Value, Visitor, Vm};
 use boule_heap::{LARGEST_SLOT, Pool};
+use std::cell::Cell;
 use std::ops::Range;
 
 handle!(
     /// No method here checks for frozenness, and indices are the caller's to normalise.
-    Array, Array, as_array
+    Array, Array, as_array, Slot
 );
+
+#[repr(C)]
+struct Slot {
+    len: Cell<usize>,
+    /// These two are in use if it is spilled. Otherwise the elements start here.
+    elements: Cell<*mut Value>,
+    capacity_or_root: Cell<usize>,
+}
 
 /// The bit that sends a String's writers down their slow path does the same for an Array that shares its buffer.
 const SHARED: u64 = Header::CHILLED;
@@ -45,7 +55,8 @@ impl Array {
     #[inline(always)]
     fn embedded(vm: &Vm, class_id: u32, capacity: usize) -> Option<Self> {
         let (pool, header) = Self::embedded_form(vm, class_id, capacity)?;
-        let array = Self(vm.allocate_in(pool, pool.slot_bytes(), header));
+        // SAFETY: an embedded Array is whole once it has its length.
+        let array = Self(unsafe { vm.allocate_in(pool, pool.slot_bytes(), header) });
         array.set_len(0);
         Some(array)
     }
@@ -60,8 +71,8 @@ impl Array {
         Self::small(vm, Builtin::Array as u32, 0)
     }
 
-    pub fn with_class(vm: &Vm, class: Class) -> Self {
-        Self::small(vm, class.id, 0)
+    pub fn with_class(vm: &Vm, class: impl HasClassId) -> Self {
+        Self::small(vm, class.class_id(), 0)
     }
 
     /// For `Array.new(size)`, which must have its slot before `initialize` has looked at the size.
@@ -103,7 +114,7 @@ impl Array {
     #[inline(always)]
     fn filled_with(self, values: &[Value]) -> Self {
         // SAFETY: both callers have just made this Array with room for them, so it is young too.
-        unsafe { crate::frame::copy_values(values.as_ptr(), self.elements(), values.len()) };
+        unsafe { crate::value::copy_values(values.as_ptr(), self.elements(), values.len()) };
         self.set_len(values.len());
         self
     }
@@ -145,18 +156,18 @@ impl Array {
 
     /// `source` must be spilled, and the range not empty.
     fn share(self, vm: &Vm, source: Self, range: Range<usize>) {
-        let join = |sharer: Self, values: &mut [Value], root: u64| {
-            sharer.point_at(values.as_mut_ptr(), root as usize);
+        let join = |sharer: Self, values: &mut [Value], root: usize| {
+            sharer.point_at(values.as_mut_ptr(), root);
             sharer.set_len(values.len());
-            sharer.0.set_flag(SHARED, true);
+            sharer.set_bits(SHARED, true);
             vm.barrier(sharer.0);
         };
         if !source.0.header().has(SHARED) {
             let root = Self::small(vm, 0, 2);
             join(root, source.contents(), 0);
-            join(source, source.contents(), root.value().bits());
+            join(source, source.contents(), root.0.address());
         }
-        join(self, &mut source.contents()[range], source.0.word(3));
+        join(self, &mut source.contents()[range], source.slot().capacity_or_root.get());
     }
 
     /// Whether the elements of both start at one place, as they do for an Array and a copy that shares them.
@@ -167,7 +178,7 @@ impl Array {
 
     #[inline]
     pub fn len(self) -> usize {
-        self.0.word(1) as usize
+        self.slot().len.get()
     }
 
     #[inline]
@@ -177,7 +188,7 @@ impl Array {
 
     #[inline]
     fn set_len(self, len: usize) {
-        self.0.set_word(1, len as u64);
+        self.slot().len.set(len);
     }
 
     #[inline]
@@ -190,13 +201,13 @@ impl Array {
         match self.0.header() {
             header if !header.has(Header::SPILLED) => header.byte(Header::CAPACITY_SHIFT),
             header if header.has(SHARED) => self.len(),
-            _ => self.0.word(3) as usize,
+            _ => self.slot().capacity_or_root.get(),
         }
     }
 
     #[inline]
     pub(crate) fn elements(self) -> *mut Value {
-        if self.is_spilled() { self.0.word(2) as *mut Value } else { self.0.pointer(2) }
+        if self.is_spilled() { self.slot().elements.get() } else { self.0.pointer(2) }
     }
 
     #[inline]
@@ -292,8 +303,8 @@ impl Array {
         self.set_len(0);
         if self.capacity() * 8 > LARGEST_SLOT || self.0.header().has(SHARED) {
             // Compaction may have moved it to the least slot that a spilled Array fits.
-            self.0.set_header(self.0.header().with_byte(Header::CAPACITY_SHIFT, 2));
-            self.0.set_flag(Header::SPILLED | SHARED, false);
+            self.set_byte(Header::CAPACITY_SHIFT, 2);
+            self.set_bits(Header::SPILLED | SHARED, false);
         }
     }
 
@@ -326,15 +337,15 @@ impl Array {
         // SAFETY: the new buffer has room for the elements after `room_before`.
         unsafe { elements.copy_from_nonoverlapping(self.elements(), self.len()) };
         self.point_at(elements, bytes / 8 - room_before);
-        self.0.set_flag(SHARED, false);
+        self.set_bits(SHARED, false);
         vm.barrier(self.0);
         Ok(())
     }
 
     fn point_at(self, elements: *mut Value, capacity: usize) {
-        self.0.set_flag(Header::SPILLED, true);
-        self.0.set_word(2, elements as u64);
-        self.0.set_word(3, capacity as u64);
+        self.set_bits(Header::SPILLED, true);
+        self.slot().elements.set(elements);
+        self.slot().capacity_or_root.set(capacity);
     }
 
     /// Removes up to `count` elements from the front, in constant time for a long Array.
@@ -342,7 +353,7 @@ impl Array {
         let (len, count) = (self.len(), count.min(self.len()));
         if self.is_spilled() && count < len {
             let used_up = if self.0.header().has(SHARED) { 0 } else { count };
-            self.point_at(self.elements().wrapping_add(count), self.0.word(3) as usize - used_up);
+            self.point_at(self.elements().wrapping_add(count), self.slot().capacity_or_root.get() - used_up);
         } else {
             self.contents().copy_within(count.., 0);
         }
@@ -398,21 +409,21 @@ impl Array {
     }
 
     /// Copies the elements to an Array that has only its header, and room for them.
-    pub(crate) fn embed_in(self, copy: Self) {
-        copy.0.set_flag(SHARED, false);
+    pub(super) fn embed_in(self, copy: Self) {
+        copy.set_bits(SHARED, false);
         copy.set_len(self.len());
         copy.contents().copy_from_slice(self.contents());
     }
 
     #[inline]
-    pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
-        let array = Self(object);
-        if array.is_spilled() {
-            visitor.visit_buffer(array.elements() as usize);
+    pub(crate) fn trace_contents(self, visitor: &mut Visitor<'_, '_>) {
+        if self.is_spilled() {
+            visitor.visit_buffer(self.elements() as usize);
         }
-        object.forget_cards();
-        let has_root = object.header().has(SHARED) && object.word(3) != 0;
-        visitor.visit_movable(if has_root { object.values(3..4) } else { array.contents() });
+        self.0.forget_cards();
+        let has_root = self.0.header().has(SHARED) && self.slot().capacity_or_root.get() != 0;
+        // SAFETY: that word is the root.
+        visitor.visit_movable(if has_root { unsafe { self.0.values(3..4) } } else { self.contents() });
     }
 
     pub(super) fn trace_cards(self, visitor: &mut Visitor<'_, '_>) {

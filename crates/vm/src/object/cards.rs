@@ -1,8 +1,8 @@
 //! The barrier for Arrays and Hashes with large buffers. Such an object stays old, so that each store marks its
 //! card, and a minor collection reads only the marked ones.
 
-use super::{Array, Hash, Header, Kind, Object, Visitor};
-use crate::Vm;
+use crate::value::{Header, Object};
+use crate::{Value, Visitor, Vm};
 use boule_heap::{Address, LARGEST_SLOT};
 use std::ops::Range;
 
@@ -10,6 +10,11 @@ use std::ops::Range;
 const CARDED: u64 = 1 << (Header::SHAPE_SHIFT + 2);
 
 impl Object {
+    fn set_carded(self, on: bool) {
+        // SAFETY: it is an Array or a Hash, in which this bit describes nothing of the slot.
+        unsafe { self.set_header(self.header().with(CARDED, on)) }
+    }
+
     /// Notes that part of this old object's contents, which take at least `all_bytes`, may now refer to anything.
     #[inline(never)]
     pub(super) fn remember_part(self, vm: &Vm, part: Range<Address>, all_bytes: usize) {
@@ -18,7 +23,7 @@ impl Object {
         }
         vm.heap_mut().dirty_cards(part);
         if !self.header().has(CARDED) {
-            self.set_flag(CARDED, true);
+            self.set_carded(true);
             vm.realm.written.carded.write().push(self);
         }
     }
@@ -27,7 +32,7 @@ impl Object {
     #[inline]
     pub(super) fn forget_cards(self) {
         if self.header().has(CARDED) {
-            self.set_flag(CARDED, false);
+            self.set_carded(false);
         }
     }
 
@@ -35,10 +40,8 @@ impl Object {
         self.forget_cards();
         // Otherwise it has left that buffer, or shares it now, and is traced in full.
         if self.header().has(Header::OLD) && self.header().has(Header::SPILLED) {
-            match self.header().kind() {
-                Kind::Array => Array(self).trace_cards(visitor),
-                _ => Hash(self).trace_cards(visitor),
-            }
+            Value::from(self).as_array().inspect(|array| array.trace_cards(visitor));
+            Value::from(self).as_hash().inspect(|hash| hash.trace_cards(visitor));
         }
     }
 }

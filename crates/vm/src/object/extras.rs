@@ -1,7 +1,8 @@
 //! The side table for what an object has no room for in itself: instance variables, its id and its first hash.
 
-use super::{FieldTable, Header, Object};
+use super::FieldTable;
 use crate::guarded::Guarded;
+use crate::value::{Flag, Header, Object};
 use crate::{Symbol, Value, Visitor, Vm};
 use boule_heap::Collection;
 use rustc_hash::FxHashMap;
@@ -39,7 +40,7 @@ impl ExtrasTable {
     pub fn keep_identity_hash(&self, object: Object, copy: Object) {
         if object.header().has(Header::HASHED) {
             self.rows.write().entry(object).or_default().hash.get_or_insert(Value::from(object).bits_hash());
-            copy.set_flag(Header::HAS_EXTRAS, true);
+            copy.set_flag(Flag::HasExtras, true);
         }
     }
 
@@ -63,7 +64,7 @@ impl Vm {
     pub(crate) fn with_extras<T>(&self, object: Object, act: impl FnOnce(&mut Extras) -> T) -> T {
         let table = &self.realm.extras;
         if !object.header().has(Header::HAS_EXTRAS) {
-            object.set_flag(Header::HAS_EXTRAS, true);
+            object.set_flag(Flag::HasExtras, true);
             self.note_outside_bytes(size_of::<Extras>());
             table.young.write().push(object);
         }
@@ -74,7 +75,7 @@ impl Vm {
     #[inline]
     pub fn identity_hash(&self, value: Value) -> u64 {
         let Some(object) = value.as_object() else { return value.bits_hash() };
-        object.set_flag(Header::HASHED, true);
+        object.set_flag(Flag::Hashed, true);
         self.realm.extras.with(object, |extras| extras.hash).flatten().unwrap_or(value.bits_hash())
     }
 

@@ -1,7 +1,8 @@
-//! Instance variables: by shape in instances, in the record of a class, and in a side table for the rest.
+//! The fields of an instance that has a shape: in its slot, and past that in a buffer.
 
-use super::{Header, Kind, Layout, Object, Shapes, Visitor};
-use crate::{Builtin, NIL, Result, Symbol, Value, Vm};
+use super::{Layout, Shapes};
+use crate::value::{Header, Kind, Object};
+use crate::{NIL, Symbol, Value, Visitor, Vm};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -19,9 +20,6 @@ pub enum FieldPlace {
     },
 }
 
-/// Shapes are never freed, so instances whose fields come in ever new orders fall back to tables.
-const MOST_SHAPES_OF_A_CLASS: u16 = 2048;
-
 /// A spill buffer's room follows from how full it is, so it need not be stored.
 fn spill_room(spilled: usize) -> usize {
     spilled.next_power_of_two().max(4)
@@ -33,194 +31,163 @@ impl Object {
         Layout::of(self.header())
     }
 
+    /// # Safety
+    /// It is an instance, with the capacity of this layout. Before it is next read or traced, it has all those fields.
     #[inline]
-    pub(crate) fn set_layout(self, layout: Layout) {
-        self.set_header(self.header().with_layout(layout));
+    pub(crate) unsafe fn set_layout(self, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { self.set_header(self.header().with_layout(layout)) }
     }
 
-    /// The words that hold `place`, and its index among them.
+    /// # Safety
+    /// `place` is one that its layout has.
     #[inline]
-    fn locate(self, place: FieldPlace) -> (Self, usize) {
+    unsafe fn locate(self, place: FieldPlace) -> *mut Value {
         match place {
-            FieldPlace::Inline { word } => (self, word.into()),
-            FieldPlace::Spilled { word, index } => (Self::at(self.word(word.into()) as usize), index.into()),
+            FieldPlace::Inline { word } => self.pointer(word.into()),
+            // SAFETY: that word points to the buffer.
+            FieldPlace::Spilled { word, index } => unsafe {
+                self.pointer::<*mut Value>(word.into()).read().add(index.into())
+            },
         }
     }
 
+    /// # Safety
+    /// `place` is one that its layout has.
     #[inline]
-    pub(crate) fn read_field(self, place: FieldPlace) -> Value {
-        let (words, index) = self.locate(place);
-        words.value_at(index)
+    pub(crate) unsafe fn read_field(self, place: FieldPlace) -> Value {
+        // SAFETY: the caller's promise.
+        unsafe { *self.locate(place) }
     }
 
+    /// # Safety
+    /// `place` is one that its layout has.
     #[inline]
-    pub(crate) fn write_field(self, vm: &Vm, place: FieldPlace, value: Value) {
-        let (words, index) = self.locate(place);
-        words.set_word(index, value.bits());
+    pub(crate) unsafe fn write_field(self, vm: &Vm, place: FieldPlace, value: Value) {
+        // SAFETY: the caller's promise.
+        unsafe { *self.locate(place) = value };
         vm.barrier_for(self, value);
     }
 
     #[inline]
+    pub(crate) fn shaped(self) -> Option<Shaped> {
+        self.layout().is_shaped().then_some(Shaped(self))
+    }
+
+    /// For an instance, whether or not it has a shape.
+    #[inline]
     pub(crate) fn trace_fields(self, shapes: &Shapes, visitor: &mut Visitor<'_, '_>) {
+        debug_assert!(self.header().is(Kind::Instance));
         let (count, capacity) = shapes.count_and_capacity(self.layout());
         let inline = if count <= capacity { count } else { capacity - 1 };
-        visitor.visit_movable(self.values(1..1 + inline));
-        if count > capacity {
-            let buffer = Self::at(self.word(capacity) as usize);
-            visitor.visit_buffer(buffer.address());
-            visitor.visit_movable(buffer.values(0..count - inline));
+        // SAFETY: the shape says how many fields are in the slot, and how many in the buffer that its last word has.
+        unsafe {
+            visitor.visit_movable(self.values(1..1 + inline));
+            if count > capacity {
+                let buffer: *mut Value = *self.pointer(capacity);
+                visitor.visit_buffer(buffer as usize);
+                visitor.visit_movable(std::slice::from_raw_parts_mut(buffer, count - inline));
+            }
         }
     }
 }
 
-impl Vm {
+/// An instance whose fields are laid out by a shape. Nothing here checks for frozenness, or changes it.
+#[derive(Clone, Copy)]
+pub(crate) struct Shaped(Object);
+
+impl Shaped {
     #[inline]
-    pub fn shapes(&self) -> &Shapes {
-        &self.runtime.shapes
+    pub fn get(self, shapes: &Shapes, name: Symbol) -> Option<Value> {
+        // SAFETY: the place was found in its layout.
+        shapes.find(self.0.layout(), name).map(|place| unsafe { self.0.read_field(place) })
     }
 
-    /// Uses the table of an object that has no shape, if it has a table.
-    #[inline]
-    fn with_field_table<T>(&self, object: Object, act: impl FnOnce(&mut FieldTable) -> T) -> Option<T> {
-        match Value::from(object).as_class() {
-            Some(class) => Some(act(&mut class.fields.write())),
-            None => self.realm.extras.with(object, |extras| act(&mut extras.fields)),
-        }
+    /// In the order they were set.
+    pub fn values(self, shapes: &Shapes) -> impl Iterator<Item = Value> {
+        (0..).map_while(move |index| {
+            let layout = self.0.layout();
+            // SAFETY: its layout has so many fields.
+            (index < shapes.count_and_capacity(layout).0)
+                .then(|| unsafe { self.0.read_field(shapes.place(layout, index)) })
+        })
     }
 
-    /// The instance variable, if it is set.
-    #[inline]
-    pub fn find_field(&self, owner: Value, name: Symbol) -> Option<Value> {
-        let object = owner.as_object()?;
-        if object.layout().is_shaped() {
-            return self.shapes().find(object.layout(), name).map(|place| object.read_field(place));
-        }
-        self.with_field_table(object, |table| table.get(&name).copied())?
+    /// Sets a field, or adds it. False if that needs a new shape, and `may_add_shape` or the table of shapes refuses.
+    pub fn set(self, vm: &Vm, name: Symbol, value: Value, may_add_shape: impl FnOnce() -> bool) -> bool {
+        let (shapes, old) = (vm.shapes(), self.0.layout());
+        let grown = || shapes.known_after(old, name).or_else(|| may_add_shape().then(|| shapes.add(old, name))?);
+        let Some(place) = shapes.find(old, name).or_else(|| Some(self.grow(vm, grown()?))) else { return false };
+        // SAFETY: the place is one of the layout that it has now.
+        unsafe { self.0.write_field(vm, place, value) };
+        true
     }
 
-    /// The instance variable, or nil.
-    #[inline]
-    pub fn field(&self, owner: Value, name: Symbol) -> Value {
-        self.find_field(owner, name).unwrap_or(NIL)
-    }
-
-    pub fn set_field(&self, owner: Value, name: Symbol, value: Value) -> Result<()> {
-        self.check_frozen(owner)?;
-        self.check_field_write(owner, name)?;
-        self.force_field(owner, name, value);
-        Ok(())
-    }
-
-    /// Sets an instance variable even on a frozen object. An immediate is left alone.
-    pub fn force_field(&self, owner: Value, name: Symbol, value: Value) {
-        let Some(object) = owner.as_object() else { return };
-        let (layout, name) = (object.layout(), name.pinned());
-        if layout.is_shaped() {
-            if let Some(place) = self.shapes().find(layout, name).or_else(|| self.add_field(object, name)) {
-                return object.write_field(self, place, value);
-            }
-            self.with_extras(object, |extras| extras.fields = self.fields(owner).into_iter().collect());
-            object.set_layout(Layout::TABLE);
-            object.set_flag(Header::FROZEN, layout.is_frozen());
-        }
-        let insert = |table: &mut FieldTable| table.insert(name, value);
-        if self.with_field_table(object, insert).is_none() {
-            self.with_extras(object, |extras| insert(&mut extras.fields));
-        }
-        self.barrier(object);
-    }
-
-    /// Gives the instance room for one more field, which the caller must write at once.
-    fn add_field(&self, object: Object, name: Symbol) -> Option<FieldPlace> {
-        let old = object.layout();
-        let new = self.shapes().known_after(old, name).or_else(|| {
-            let class = self.real_class_of(object.into());
-            class.shapes_added.update(|added| added.saturating_add(1));
-            (class.shapes_added.get() <= MOST_SHAPES_OF_A_CLASS).then(|| self.shapes().add(old, name))?
-        })?;
-        let (count, capacity) = self.shapes().count_and_capacity(old);
+    /// `new` is its layout with one more field, which must be written at once.
+    fn grow(self, vm: &Vm, new: Layout) -> FieldPlace {
+        let (count, capacity) = vm.shapes().count_and_capacity(self.0.layout());
         if count >= capacity {
             let spilled = count + 1 - capacity;
             if count == capacity || spilled == spill_room(spilled) {
-                let buffer = Object::at(self.allocate_buffer(object, 8 * spill_room(spilled + 1)).0);
-                for index in 0..spilled {
-                    buffer.set_word(index, object.read_field(self.shapes().place(old, capacity - 1 + index)).bits());
+                let buffer = vm.allocate_buffer(self.0, 8 * spill_room(spilled + 1)).0 as *mut Value;
+                // SAFETY: the fields from the slot's last word on are adjacent, and the new buffer has room for them.
+                unsafe {
+                    let first = self.0.locate(vm.shapes().place(self.0.layout(), capacity - 1));
+                    buffer.copy_from_nonoverlapping(first, spilled);
+                    *self.0.pointer(capacity) = buffer;
                 }
-                object.set_word(capacity, buffer.address() as u64);
-                self.barrier(object);
+                vm.barrier(self.0);
             }
-            self.real_class_of(object.into()).expect_fields(self, count + 1);
+            vm.real_class_of(self.0.into()).expect_fields(vm, count + 1);
         }
-        object.set_layout(if old.is_frozen() { new.frozen() } else { new });
-        Some(self.shapes().place(new, count))
+        // SAFETY: there is room for the field now.
+        unsafe { self.change_shape(new) };
+        vm.shapes().place(new, count)
     }
 
-    /// False only if it certainly has no instance variable.
-    #[inline]
-    pub fn may_have_fields(&self, owner: Value) -> bool {
-        owner
-            .as_object()
-            .is_some_and(|object| object.layout().is_shaped() || self.with_field_table(object, |_| ()).is_some())
+    /// # Safety
+    /// As for [`Object::set_layout`].
+    unsafe fn change_shape(self, layout: Layout) {
+        let frozen = self.0.header().is_frozen();
+        // SAFETY: the caller's promise.
+        unsafe { self.0.set_header(self.0.header().with_layout(layout).with(Header::FROZEN, frozen)) }
     }
 
-    /// All instance variables in the order they were set, hidden ones included.
-    pub fn fields(&self, owner: Value) -> Vec<(Symbol, Value)> {
-        let Some(object) = owner.as_object() else { return Vec::new() };
-        let layout = object.layout();
-        if !layout.is_shaped() {
-            let pairs = |table: &mut FieldTable| table.iter().map(|(&name, &value)| (name, value)).collect();
-            return self.with_field_table(object, pairs).unwrap_or_default();
-        }
-        let value = |index| object.read_field(self.shapes().place(layout, index));
-        self.shapes().names(layout).into_iter().enumerate().map(|(index, name)| (name, value(index))).collect()
+    pub fn clear(self, shapes: &Shapes) {
+        // SAFETY: it has no fields to write.
+        unsafe { self.change_shape(Shapes::empty(shapes.count_and_capacity(self.0.layout()).1)) }
     }
 
-    /// Removes an instance variable, without checking for frozenness.
-    pub fn remove_field(&self, owner: Value, name: Symbol) -> Option<Value> {
-        let (object, removed) = (owner.as_object()?, self.find_field(owner, name)?);
-        let layout = object.layout();
-        if !layout.is_shaped() {
-            return self.with_field_table(object, |table| table.shift_remove(&name))?;
-        }
-        let fields = self.fields(owner);
-        object.set_layout(Shapes::empty(self.shapes().count_and_capacity(layout).1));
-        object.set_flag(Header::FROZEN, layout.is_frozen());
-        fields
-            .into_iter()
-            .filter(|field| field.0 != name)
-            .for_each(|(name, value)| self.force_field(owner, name, value));
-        Some(removed)
+    /// From now on its fields are in a table.
+    pub fn give_up_shape(self) {
+        // SAFETY: nothing of the slot is read in that layout.
+        unsafe { self.change_shape(Layout::TABLE) }
     }
 
-    /// Copies every instance variable, hidden ones included, as `dup` does.
-    pub fn copy_fields(&self, from: Value, to: Value) {
-        if !self.may_have_fields(from) {
-            return;
-        }
-        if let (Some(source), Some(copy)) = (from.object_of(Kind::Instance), to.object_of(Kind::Instance)) {
-            let (count, capacity) = self.shapes().count_and_capacity(source.layout());
-            if source.layout().is_shaped() && count <= capacity && copy.layout() == Shapes::empty(capacity) {
-                (1..=count).for_each(|word| copy.set_word(word, source.word(word)));
-                copy.set_layout(source.layout());
-                copy.set_flag(Header::FROZEN, false);
-                return self.barrier(copy);
+    /// Gives it `source`'s fields, if it has none and they fit inline as they do there.
+    pub fn copy_inline(self, vm: &Vm, source: Self) -> bool {
+        let (count, capacity) = vm.shapes().count_and_capacity(source.0.layout());
+        let fits = count <= capacity && self.0.layout() == Shapes::empty(capacity);
+        if fits {
+            // SAFETY: both have that capacity, and every field is written here.
+            unsafe {
+                (1..=count).for_each(|word| *self.0.pointer::<Value>(word) = *source.0.pointer(word));
+                self.change_shape(source.0.layout());
             }
+            vm.barrier(self.0);
         }
-        self.fields(from).into_iter().for_each(|(name, value)| self.force_field(to, name, value));
+        fits
     }
 
-    /// Raises `FrozenError` if the value cannot be changed.
-    #[inline]
-    pub fn check_frozen(&self, value: Value) -> Result<()> {
-        if value.may_refuse_change() { self.thaw_or_refuse(value) } else { Ok(()) }
-    }
-
-    /// The message needs the receiver's `inspect`, so `FrozenError#message` builds it when asked.
-    #[cold]
-    pub fn frozen_error(&self, value: Value) -> crate::Unwind {
-        let exception = self.new_instance(self.class(Builtin::FrozenError));
-        self.force_field(exception, crate::sym!("@__receiver"), value);
-        self.force_field(exception, crate::sym!("@__inspects_receiver"), true.into());
-        self.raise(exception)
+    /// Gives it the fields of a Struct or Data, nil where `values` ends, if it has none and they fit inline.
+    pub fn fill_inline(self, vm: &Vm, fields: &[Symbol], values: &[Value]) -> bool {
+        let Some(layout) = vm.shapes().filled(self.0.layout(), fields) else { return false };
+        // SAFETY: `filled` gives a layout of this capacity with so many fields inline, and all are written here.
+        unsafe {
+            (0..fields.len()).for_each(|index| *self.0.pointer(1 + index) = values.get(index).copied().unwrap_or(NIL));
+            self.0.set_layout(layout);
+        }
+        vm.barrier(self.0);
+        true
     }
 }

@@ -1,6 +1,6 @@
 //! Interned Strings: frozen literals, and the results of `-string`.
 
-use super::{Object, Str};
+use super::Str;
 use crate::guarded::Guarded;
 use crate::{Encoding, Value, Vm};
 use boule_heap::Collection;
@@ -24,8 +24,8 @@ impl InternedStrings {
         self.young.write().push(key);
     }
 
-    pub fn forward(&self, forward: impl Fn(Object) -> Object) {
-        self.by_key.write().values_mut().for_each(|string| string.0 = forward(string.0));
+    pub fn forward(&self, forward: impl Fn(Str) -> Str) {
+        self.by_key.write().values_mut().for_each(|string| *string = forward(*string));
     }
 
     pub fn purge(&self, collection: Collection, is_live: impl Fn(Value) -> bool) {

@@ -3,16 +3,38 @@
 //! A Float is `[header, bits]`. A big Integer is `[header, length, digits...]`, or `[header, length,
 //! buffer]` when spilled; it never holds a number that fits a fixnum.
 
-use super::{Header, Kind, Object, Visitor};
-use crate::{Builtin, Result, Value, Vm};
+use crate::value::{Header, Kind, Object};
+use crate::{Builtin, Result, Value, Visitor, Vm};
 use boule_heap::Address;
 use dashu_int::{IBig, Sign, UBig};
+use std::cell::Cell;
 use std::convert::Infallible;
 
 const NEGATIVE: u64 = Header::OWN_FLAG;
 
-fn digits(object: Object) -> *mut u64 {
-    if object.header().has(Header::SPILLED) { object.word(2) as *mut u64 } else { object.pointer(2) }
+handle!(BigInt, BigInt, as_big_int, Slot);
+
+#[repr(C)]
+struct Slot {
+    len: Cell<usize>,
+    /// In use if it is spilled. Otherwise the digits start here.
+    digits: Cell<*mut u64>,
+}
+
+impl BigInt {
+    fn digits(self) -> *mut u64 {
+        if self.0.header().has(Header::SPILLED) { self.slot().digits.get() } else { self.0.pointer(2) }
+    }
+
+    pub(crate) fn len(self) -> usize {
+        self.slot().len.get()
+    }
+
+    pub(crate) fn trace_contents(self, visitor: &mut Visitor<'_, '_>) {
+        if self.0.header().has(Header::SPILLED) {
+            visitor.visit_buffer(self.digits() as usize);
+        }
+    }
 }
 
 impl Vm {
@@ -23,9 +45,9 @@ impl Vm {
 
     #[inline(never)]
     fn heap_float(&self, number: f64) -> Value {
-        let object = self.allocate(16, Header(Header::new(Kind::Float, Builtin::Float as u32).0 | Header::FROZEN));
-        object.set_word(1, number.to_bits());
-        object.into()
+        let header = Header::new(Kind::Float, Builtin::Float as u32).with(Header::FROZEN, true);
+        // SAFETY: this is all of a Float.
+        unsafe { self.allocate_with(header, number) }.into()
     }
 
     #[inline]
@@ -56,19 +78,20 @@ impl Vm {
             return Ok(fixnum);
         }
         let (sign, words) = number.as_sign_words();
-        let header = Header(Header::new(Kind::BigInt, Builtin::Integer as u32).0 | Header::FROZEN);
+        let header = Header::new(Kind::BigInt, Builtin::Integer as u32).with(Header::FROZEN, true);
         let embedded = self.embedding_pool(16 + size_of_val(words)).is_some();
-        let object = self.allocate(if embedded { 16 + size_of_val(words) } else { 24 }, header);
-        object.set_flag(NEGATIVE, sign == Sign::Negative);
-        object.set_word(1, 0);
+        // SAFETY: it is whole with a length of zero, and gets its own once there is room for the digits.
+        let big = BigInt(unsafe { self.allocate(if embedded { 16 + size_of_val(words) } else { 24 }, header) });
+        big.set_bits(NEGATIVE, sign == Sign::Negative);
+        big.slot().len.set(0);
         if !embedded {
-            object.set_word(2, buffer(object, size_of_val(words))?.0 as u64);
-            object.set_flag(Header::SPILLED, true);
+            big.slot().digits.set(buffer(big.0, size_of_val(words))?.0 as *mut u64);
+            big.set_bits(Header::SPILLED, true);
         }
-        object.set_word(1, words.len() as u64);
+        big.slot().len.set(words.len());
         // SAFETY: the slot or buffer was just sized for these words.
-        unsafe { digits(object).copy_from_nonoverlapping(words.as_ptr(), words.len()) };
-        Ok(object.into())
+        unsafe { big.digits().copy_from_nonoverlapping(words.as_ptr(), words.len()) };
+        Ok(big.into())
     }
 }
 
@@ -84,17 +107,9 @@ impl Value {
     /// Lends the sign and the magnitude, lowest word first, of an Integer that is no fixnum.
     #[inline]
     pub fn with_big_digits<T>(self, read: impl FnOnce(Sign, &[u64]) -> T) -> Option<T> {
-        let object = self.object_of(Kind::BigInt)?;
+        let big = self.as_big_int()?;
         // SAFETY: `integer_with` wrote this many digits, and they never change.
-        let words = unsafe { std::slice::from_raw_parts(digits(object), object.word(1) as usize) };
-        Some(read(if object.header().has(NEGATIVE) { Sign::Negative } else { Sign::Positive }, words))
-    }
-}
-
-impl Object {
-    pub(crate) fn trace_big_integer(self, visitor: &mut Visitor<'_, '_>) {
-        if self.header().has(Header::SPILLED) {
-            visitor.visit_buffer(self.word(2) as usize);
-        }
+        let words = unsafe { std::slice::from_raw_parts(big.digits(), big.len()) };
+        Some(read(if big.0.header().has(NEGATIVE) { Sign::Negative } else { Sign::Positive }, words))
     }
 }

@@ -1,19 +1,13 @@
 //! Records: Rust data that lives in a heap slot, for all that has no layout of its own.
 
-use super::{Array, Env, Hash, Header, Kind, Object, Proc, Str};
+use super::HasClassId;
 use crate::guarded::Guarded;
-use crate::{Class, Symbol, Value, Visitor, Vm};
-use boule_heap::{Collection, LARGEST_SLOT};
+use crate::value::{Header, Kind, Object};
+use crate::{Trace, Value, Visitor, Vm};
+use boule_heap::Collection;
 use std::any::TypeId;
-use std::cell::{Cell, OnceCell};
-use std::collections::{HashMap, VecDeque};
 use std::marker::PhantomData;
 use std::ops::Deref;
-
-pub trait Trace {
-    /// Visits every value and handle inside. One that is left out will dangle; the rest never move.
-    fn trace(&self, visitor: &mut Visitor<'_, '_>);
-}
 
 /// A type that a [`Gc`] can hold. Its `Drop` runs after it dies, and must not touch other objects.
 pub trait Record: Trace + 'static {
@@ -21,20 +15,32 @@ pub trait Record: Trace + 'static {
     const NAME: &'static str;
 }
 
-/// Implements [`Record`] and [`Trace`], given the fields that hold values or handles:
-/// `record!(Match as "MatchData": regexp, string);`
+/// A record that is only ever shared, and changes in cells if at all. Its handle reads as a `&T`.
+///
+/// # Safety
+/// It is not also [`Edited`].
+pub unsafe trait Steady {}
+
+/// A record that changes through [`Gc::edit`]. Ruby code can do that, so no reference to one lasts over a safepoint.
+pub trait Edited {}
+
+/// Makes a [`Record`] of a type that derives [`Trace`]: `record!(Match as "MatchData")` for one that is [`Steady`], and
+/// `record!(mut Queue as "Queue")` for one that is [`Edited`].
 #[macro_export]
 macro_rules! record {
-    ($type:ty as $name:literal $(: $($field:tt),+)?) => {
+    (@name $type:ty, $name:literal) => {
         impl $crate::Record for $type {
             const NAME: &'static str = $name;
         }
-
-        impl $crate::Trace for $type {
-            fn trace(&self, _visitor: &mut $crate::Visitor<'_, '_>) {
-                $($(_visitor.visit(&self.$field);)+)?
-            }
-        }
+    };
+    (mut $type:ty as $name:literal) => {
+        $crate::record!(@name $type, $name);
+        impl $crate::object::Edited for $type {}
+    };
+    ($type:ty as $name:literal) => {
+        $crate::record!(@name $type, $name);
+        // SAFETY: only this macro implements `Edited`, and using it twice would define the name twice.
+        unsafe impl $crate::object::Steady for $type {}
     };
 }
 
@@ -42,21 +48,46 @@ pub(crate) struct RecordType {
     id: TypeId,
     pub name: &'static str,
     pub bytes: usize,
-    pub trace: fn(Object, &mut Visitor<'_, '_>),
+    trace: unsafe fn(Object, &mut Visitor<'_, '_>),
     drop: unsafe fn(Object),
 }
 
+/// What follows a record's header.
+#[repr(C)]
+struct Slot<T> {
+    record_type: &'static RecordType,
+    data: T,
+}
+
 impl RecordType {
+    /// `None` unless it is a record or a class.
     #[inline]
-    pub fn of(object: Object) -> &'static Self {
-        // SAFETY: `Gc::with_header` put a `&'static RecordType` in word 1 of every record.
-        unsafe { *object.pointer(1) }
+    pub fn of(object: Object) -> Option<&'static Self> {
+        // SAFETY: only `Gc::with_header` makes objects of these kinds.
+        (object.header().is(Kind::Record) || object.header().is(Kind::Class))
+            .then(|| unsafe { Self::unchecked(object) })
+    }
+
+    /// # Safety
+    /// It is a record or a class.
+    #[inline]
+    unsafe fn unchecked(object: Object) -> &'static Self {
+        // SAFETY: the caller's promise.
+        unsafe { (*object.pointer::<Slot<()>>(1)).record_type }
+    }
+
+    /// # Safety
+    /// It is a record or a class.
+    #[inline]
+    pub unsafe fn trace(object: Object, visitor: &mut Visitor<'_, '_>) {
+        // SAFETY: the caller's promise, and the function is that of its own type.
+        unsafe { (Self::unchecked(object).trace)(object, visitor) }
     }
 }
 
-/// A handle to a record. It reads as a `&T`; [`Gc::edit`] writes.
+/// A handle to a record.
 #[repr(transparent)]
-pub struct Gc<T>(pub(crate) Object, PhantomData<T>);
+pub struct Gc<T>(Object, PhantomData<T>);
 
 impl<T> Gc<T> {
     /// Where the `T` starts within the slot.
@@ -67,25 +98,46 @@ impl<T> Gc<T> {
         self.0.into()
     }
 
+    #[inline]
+    pub(crate) fn object(self) -> Object {
+        self.0
+    }
+
+    /// For storing a reference in one of its cells: the barrier comes first.
+    #[inline]
+    pub fn for_writing(self, vm: &Vm) -> Self {
+        vm.barrier(self.0);
+        self
+    }
+
+    /// # Safety
+    /// The object is a record of this type.
+    #[inline]
+    pub(crate) unsafe fn unchecked(object: Object) -> Self {
+        Self(object, PhantomData)
+    }
+
+    #[inline]
+    fn data(self) -> *mut T {
+        self.0.pointer(Self::DATA_OFFSET / 8)
+    }
+}
+
+impl<T: Edited> Gc<T> {
+    /// Read access, until the next safepoint. Do not edit the record meanwhile.
+    #[inline]
+    pub fn view(self, _vm: &Vm) -> &T {
+        // SAFETY: the slot holds a `T`, and no collection, Ruby code or other thread runs while the VM is borrowed.
+        unsafe { &*self.data() }
+    }
+
     /// Write access, after the barrier. Do not keep another reference to the same record meanwhile.
     #[inline]
     #[expect(clippy::mut_from_ref, reason = "the borrow of the VM only keeps safepoints out")]
     pub fn edit(self, vm: &Vm) -> &mut T {
         vm.barrier(self.0);
-        // SAFETY: the slot holds a `T`, and no collection or other thread runs while `vm` is borrowed.
-        unsafe { &mut *self.0.pointer(2) }
-    }
-
-    /// For storing a reference in one of its cells: the barrier comes first.
-    #[inline]
-    pub(crate) fn for_writing(self, vm: &Vm) -> Self {
-        vm.barrier(self.0);
-        self
-    }
-
-    #[inline]
-    pub(crate) fn unchecked(object: Object) -> Self {
-        Self(object, PhantomData)
+        // SAFETY: as in `view`.
+        unsafe { &mut *self.data() }
     }
 }
 
@@ -94,31 +146,33 @@ impl<T: Record> Gc<T> {
         id: TypeId::of::<T>(),
         name: T::NAME,
         bytes: Self::DATA_OFFSET + size_of::<T>(),
-        trace: |object, visitor| T::trace(&Self::unchecked(object), visitor),
+        // SAFETY: this is only called on a record of this type, at a safepoint.
+        trace: |object, visitor| unsafe { &*Self::unchecked(object).data() }.trace(visitor),
         // SAFETY: the collector calls this once, on a dead record of this type.
-        drop: |object| unsafe { object.pointer::<T>(2).drop_in_place() },
+        drop: |object| unsafe { Self::unchecked(object).data().drop_in_place() },
     };
 
     /// An instance of a Ruby class.
-    pub fn new(vm: &Vm, class: Class, data: T) -> Self {
-        Self::with_header(vm, Header::new(Kind::Record, class.id), data)
+    pub fn new(vm: &Vm, class: impl HasClassId, data: T) -> Self {
+        // SAFETY: it is of the usual kind.
+        unsafe { Self::with_header(vm, Header::new(Kind::Record, class.class_id()), data) }
     }
 
     /// A record with no class, which must never reach a program.
     pub fn internal(vm: &Vm, data: T) -> Self {
-        Self::with_header(vm, Header::new(Kind::Record, 0), data)
+        // SAFETY: it is of the usual kind.
+        unsafe { Self::with_header(vm, Header::new(Kind::Record, 0), data) }
     }
 
-    pub(crate) fn with_header(vm: &Vm, header: Header, data: T) -> Self {
-        const { assert!(align_of::<T>() <= 8 && Self::DATA_OFFSET + size_of::<T>() <= LARGEST_SLOT) };
-        let object = vm.allocate(Self::DATA_OFFSET + size_of::<T>(), header);
-        object.set_word(1, std::ptr::from_ref(Self::TYPE) as u64);
-        // SAFETY: the slot is large enough and aligned for a `T`, as asserted above.
-        unsafe { object.pointer::<T>(2).write(data) };
+    /// # Safety
+    /// The kind is `Record`, or else `Class` and this is a class's record.
+    pub(crate) unsafe fn with_header(vm: &Vm, header: Header, data: T) -> Self {
+        // SAFETY: both kinds have such a slot.
+        let object = unsafe { vm.allocate_with(header, Slot { record_type: Self::TYPE, data }) };
         if std::mem::needs_drop::<T>() {
             vm.realm.destructors.young.write().push(object);
         }
-        Self::unchecked(object)
+        Self(object, PhantomData)
     }
 }
 
@@ -150,7 +204,7 @@ impl Destructors {
                 old.push(object);
             } else {
                 // SAFETY: the caller's promise, and the record leaves the list here.
-                unsafe { (RecordType::of(object).drop)(object) };
+                unsafe { (RecordType::unchecked(object).drop)(object) };
             }
         }
     }
@@ -159,17 +213,20 @@ impl Destructors {
 impl Value {
     #[inline]
     pub fn as_record<T: Record>(self) -> Option<Gc<T>> {
-        self.object_of(Kind::Record).filter(|&object| RecordType::of(object).id == TypeId::of::<T>()).map(Gc::unchecked)
+        let object = self.object_of(Kind::Record)?;
+        // SAFETY: it is a record, and says of which type.
+        unsafe { (RecordType::unchecked(object).id == TypeId::of::<T>()).then(|| Gc::unchecked(object)) }
     }
 }
 
-impl<T> Deref for Gc<T> {
+impl<T: Steady> Deref for Gc<T> {
     type Target = T;
 
     #[inline]
     fn deref(&self) -> &T {
-        // SAFETY: the slot holds a `T`. A pointer into it, as much as the handle, keeps it alive.
-        unsafe { &*self.0.pointer(2) }
+        // SAFETY: the slot holds a `T`, which never moves and is never borrowed mutably. A pointer into it, as much as
+        // the handle, keeps it alive.
+        unsafe { &*self.data() }
     }
 }
 
@@ -208,58 +265,9 @@ impl<T> From<Gc<T>> for Value {
     }
 }
 
-impl Trace for Value {
+impl<T> Trace for Gc<T> {
     #[inline]
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        match self.as_object() {
-            Some(object) => visitor.visit_fixed(object),
-            None => visitor.visit_immediate(*self),
-        }
-    }
-}
-
-impl Trace for Symbol {
-    #[inline]
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit_immediate((*self).into());
-    }
-}
-
-macro_rules! trace_by {
-    ($([$($generics:tt)*] $type:ty: |$this:ident| $items:expr;)*) => {$(
-        impl<$($generics)*> Trace for $type {
-            #[inline]
-            fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-                let $this = self;
-                $items.into_iter().for_each(|item| item.trace(visitor));
-            }
-        }
-    )*};
-}
-
-trace_by! {
-    [T] Gc<T>: |this| [this.value()];
-    [] Array: |this| [this.value()];
-    [] Str: |this| [this.value()];
-    [] Hash: |this| [this.value()];
-    [] Proc: |this| [this.value()];
-    [] Env: |this| [this.value()];
-    [T: Trace + Copy] Cell<T>: |this| [this.get()];
-    [T: Trace] OnceCell<T>: |this| this.get();
-    [T: Trace] Guarded<T>: |this| [this.read()];
-    [T: Trace] Option<T>: |this| this.iter();
-    [T: Trace] [T]: |this| this.iter();
-    [T: Trace, const N: usize] [T; N]: |this| this.iter();
-    [T: Trace] Vec<T>: |this| this.iter();
-    [T: Trace] VecDeque<T>: |this| this.iter();
-    [T: Trace + ?Sized] Box<T>: |this| [&**this];
-    [K, T: Trace, S] HashMap<K, T, S>: |this| this.values();
-    [K, T: Trace, S] indexmap::IndexMap<K, T, S>: |this| this.values();
-}
-
-impl<A: Trace, B: Trace> Trace for (A, B) {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&self.0);
-        visitor.visit(&self.1);
+        visitor.visit_fixed(self.0);
     }
 }

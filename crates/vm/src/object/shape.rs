@@ -2,9 +2,10 @@
 //!
 //! Shapes form one tree for each inline capacity, shared by all classes.
 
-use super::{FieldPlace, Header, Kind, LARGEST_EMBEDDED};
-use crate::Symbol;
+use super::{FieldPlace, LARGEST_EMBEDDED};
 use crate::guarded::Guarded;
+use crate::value::{Header, Kind};
+use crate::{Symbol, Vm};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 
@@ -192,5 +193,20 @@ impl Shapes {
             let (present, capacity) = empty.is_shaped().then(|| self.count_and_capacity(empty))?;
             (present == 0 && fields.len() <= capacity && !empty.is_frozen()).then(|| self.add_all(empty, fields))?
         })
+    }
+}
+
+impl Header {
+    #[inline]
+    pub const fn with_layout(self, layout: Layout) -> Self {
+        const LAYOUT_BITS: u64 = 0xffff_ffff >> Header::LAYOUT_SHIFT << Header::LAYOUT_SHIFT;
+        Self(self.0 & !LAYOUT_BITS | layout.header_bits())
+    }
+}
+
+impl Vm {
+    #[inline]
+    pub fn shapes(&self) -> &Shapes {
+        &self.runtime.shapes
     }
 }

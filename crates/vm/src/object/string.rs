@@ -3,16 +3,26 @@
 //! The header holds the encoding and a cached [`Validity`]. Long copies and substrings share a buffer:
 //! every sharer has capacity zero, so the first write to any of them copies.
 
-use super::{Header, Kind, Object, Visitor};
-use crate::{Builtin, Class, Encoding, Result, Validity, Vm};
+use super::HasClassId;
+use crate::value::{Header, Kind};
+use crate::{Builtin, Encoding, Result, Validity, Visitor, Vm};
 use boule_heap::{LARGEST_SLOT, Pool};
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::ops::Range;
 
 handle!(
     /// No method here checks for frozenness, and offsets are in bytes.
-    Str, String, as_string
+    Str, String, as_string, Slot
 );
+
+#[repr(C)]
+struct Slot {
+    len: Cell<usize>,
+    /// These two are in use if it is spilled. Otherwise the bytes start here.
+    start: Cell<*mut u8>,
+    capacity: Cell<usize>,
+}
 
 /// Shorter strings are cheaper to copy than to share.
 const LEAST_SHARED: usize = 256;
@@ -36,8 +46,9 @@ impl Str {
     #[inline(always)]
     fn embedded(vm: &Vm, class_id: u32, capacity: usize, encoding: Encoding) -> Option<Self> {
         let (pool, header) = Self::embedded_form(vm, class_id, capacity)?;
-        let string =
-            Self(vm.allocate_in(pool, pool.slot_bytes(), header.with_byte(Header::OWN_BYTE_SHIFT, encoding.index())));
+        let header = header.with_byte(Header::OWN_BYTE_SHIFT, encoding.index());
+        // SAFETY: an embedded String is whole once it has its length.
+        let string = Self(unsafe { vm.allocate_in(pool, pool.slot_bytes(), header) });
         string.set_len(0);
         Some(string)
     }
@@ -47,8 +58,8 @@ impl Str {
     }
 
     /// An empty binary String of a subclass.
-    pub fn with_class(vm: &Vm, class: Class) -> Self {
-        Self::empty(vm, class.id, Encoding::BINARY)
+    pub fn with_class(vm: &Vm, class: impl HasClassId) -> Self {
+        Self::empty(vm, class.class_id(), Encoding::BINARY)
     }
 
     /// Fails with `ArgumentError` or `NoMemoryError` if the size is impossible.
@@ -91,7 +102,7 @@ impl Str {
     #[inline]
     pub fn duplicate(self, vm: &Vm) -> Self {
         let copy = self.substring(vm, 0..self.len());
-        copy.0.set_flag(self.0.header().0 & Self::VALIDITY_MASK, true);
+        copy.set_bits(self.0.header().0 & Self::VALIDITY_MASK, true);
         copy
     }
 
@@ -122,7 +133,7 @@ impl Str {
     /// `source` must be spilled, and the range not empty.
     fn share(self, source: Self, range: Range<usize>) {
         let bytes = &source.contents()[range];
-        source.0.set_word(3, 0);
+        source.slot().capacity.set(0);
         self.point_at(bytes.as_ptr() as usize, 0);
         self.set_len(bytes.len());
     }
@@ -151,7 +162,7 @@ impl Str {
         }
         let interned = vm.interned_string(self.contents(), self.encoding());
         if interned.len() >= LEAST_SHARED {
-            interned.0.set_flag(INTERNED, true);
+            interned.set_bits(INTERNED, true);
         }
         interned
     }
@@ -168,7 +179,7 @@ impl Str {
 
     #[inline]
     pub fn len(self) -> usize {
-        self.0.word(1) as usize
+        self.slot().len.get()
     }
 
     #[inline]
@@ -178,7 +189,7 @@ impl Str {
 
     #[inline]
     fn set_len(self, len: usize) {
-        self.0.set_word(1, len as u64);
+        self.slot().len.set(len);
     }
 
     #[inline]
@@ -188,12 +199,12 @@ impl Str {
 
     #[inline]
     pub fn capacity(self) -> usize {
-        if self.is_spilled() { self.0.word(3) as usize } else { 8 * self.0.header().byte(Header::CAPACITY_SHIFT) }
+        if self.is_spilled() { self.slot().capacity.get() } else { 8 * self.0.header().byte(Header::CAPACITY_SHIFT) }
     }
 
     #[inline]
     fn start(self) -> *mut u8 {
-        if self.is_spilled() { self.0.word(2) as *mut u8 } else { self.0.pointer(2) }
+        if self.is_spilled() { self.slot().start.get() } else { self.0.pointer(2) }
     }
 
     #[inline]
@@ -232,7 +243,7 @@ impl Str {
     pub fn set_encoding(self, encoding: Encoding) {
         if encoding != self.encoding() {
             self.set_validity(self.validity_as(encoding));
-            self.0.set_header(self.0.header().with_byte(Header::OWN_BYTE_SHIFT, encoding.index()));
+            self.set_byte(Header::OWN_BYTE_SHIFT, encoding.index());
         }
     }
 
@@ -292,9 +303,9 @@ impl Str {
     }
 
     fn point_at(self, start: usize, capacity: usize) {
-        self.0.set_flag(Header::SPILLED, true);
-        self.0.set_word(2, start as u64);
-        self.0.set_word(3, capacity as u64);
+        self.set_bits(Header::SPILLED, true);
+        self.slot().start.set(start as *mut u8);
+        self.slot().capacity.set(capacity);
     }
 
     #[inline]
@@ -414,8 +425,8 @@ impl Str {
         self.set_validity(None);
         if !(1..=LARGEST_SLOT).contains(&self.capacity()) {
             // Compaction may have moved it to the least slot that a spilled String fits.
-            self.0.set_header(self.0.header().with_byte(Header::CAPACITY_SHIFT, 2));
-            self.0.set_flag(Header::SPILLED, false);
+            self.set_byte(Header::CAPACITY_SHIFT, 2);
+            self.set_bits(Header::SPILLED, false);
         }
     }
 
@@ -435,15 +446,15 @@ impl Str {
     }
 
     /// Copies the bytes to a String that has only its header, and room for them.
-    pub(crate) fn embed_in(self, copy: Self) {
+    pub(super) fn embed_in(self, copy: Self) {
         copy.set_len(0);
         copy.append_reserved(self.contents());
     }
 
     #[inline]
-    pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
-        if Self(object).is_spilled() {
-            visitor.visit_buffer(object.word(2) as usize);
+    pub(crate) fn trace_contents(self, visitor: &mut Visitor<'_, '_>) {
+        if self.is_spilled() {
+            visitor.visit_buffer(self.start() as usize);
         }
     }
 }

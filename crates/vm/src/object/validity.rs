@@ -19,7 +19,7 @@ fn tail(bytes: &[u8]) -> &[u8] {
 impl Str {
     #[inline]
     pub fn known_validity(self) -> Option<Validity> {
-        match self.0.header().0 >> Self::VALIDITY_SHIFT & 3 {
+        match self.object().header().0 >> Self::VALIDITY_SHIFT & 3 {
             0 => None,
             1 => Some(Validity::Ascii),
             2 => Some(Validity::Valid),
@@ -31,7 +31,8 @@ impl Str {
     #[inline]
     pub fn set_validity(self, validity: Option<Validity>) {
         let bits = validity.map_or(0, |validity| validity as u64) << Self::VALIDITY_SHIFT;
-        self.0.set_word(0, self.0.word(0) & !Self::VALIDITY_MASK | bits);
+        self.set_bits(Self::VALIDITY_MASK, false);
+        self.set_bits(bits, true);
     }
 
     #[inline]

@@ -9,7 +9,7 @@ impl Vm {
         let symbol = |name: NameId| code.names[name as usize];
         match question {
             Definedness::Field(name) => Ok(self.find_field(frame.receiver(), symbol(name)).is_some()),
-            Definedness::Global(name) => Ok(self.global_variable(symbol(name)).is_defined),
+            Definedness::Global(name) => Ok(self.global_variable(symbol(name)).view(self).is_defined),
             Definedness::ClassVariable(name) => {
                 Ok(self.enclosing_module().unwrap_or(self.class(Builtin::Object)).has_class_variable(symbol(name)))
             }

@@ -21,12 +21,15 @@ impl FramePtr {
     }
 
     /// Of a Ruby frame.
-    pub fn default_visibility(self) -> DefaultVisibility {
+    pub fn default_visibility(self, vm: &Vm) -> DefaultVisibility {
         let scope = self.definition_scope();
         let is_top_level = scope.running_code().unit.kind == UnitKind::Script;
         let initial = if is_top_level && !scope.is(Frame::BLOCK) { Visibility::Private } else { Visibility::Public };
         let evals = self.scopes().take_while(|&inner| inner != scope);
-        let notes = evals.chain([scope]).filter_map(Self::existing_notes).find(|notes| notes.visibility.is_some());
+        let notes = evals
+            .chain([scope])
+            .filter_map(|scope| Some(scope.existing_notes()?.view(vm)))
+            .find(|notes| notes.visibility.is_some());
         DefaultVisibility {
             visibility: notes.and_then(|notes| notes.visibility).unwrap_or(initial),
             module_function: notes.is_some_and(|notes| notes.module_function),
@@ -55,7 +58,7 @@ impl Vm {
                 frame.definee(self).unwrap_or(code.nesting().module),
                 DefaultVisibility::default(),
             ),
-            None => frame.definee(self).map(|definee| (definee, definee, frame.default_visibility()))?,
+            None => frame.definee(self).map(|definee| (definee, definee, frame.default_visibility(self)))?,
         };
         if !code.unit.is_core && code.unit.children[child as usize].uses_block() {
             self.runtime.warnings.note_block_user(name);

@@ -110,6 +110,15 @@ impl Vm {
         Ok(())
     }
 
+    /// Raises `ArgumentError` unless the ends can be those of a Range.
+    pub fn check_range_ends(&mut self, begin: Value, end: Value) -> Result<()> {
+        let obvious = begin.is_fixnum() && end.is_fixnum() || begin.is_nil() || end.is_nil();
+        if !obvious && self.send(begin, sym!("<=>"), &[end])?.is_nil() {
+            return Err(self.error(Builtin::ArgumentError, "bad value for range"));
+        }
+        Ok(())
+    }
+
     fn rescue_matches(&mut self, pattern: Value, exception: Value) -> Result<bool> {
         if pattern.as_class().is_none() {
             return Err(self.error(Builtin::TypeError, "class or module required for rescue clause"));

@@ -5,12 +5,12 @@
 use crate::Vm;
 use crate::call::MethodCache;
 use crate::collector::Collector;
-use crate::context::Context;
+use crate::context::{Context, Spares};
 use crate::guarded::Guarded;
 use crate::interrupt::Doorbell;
-use crate::object::{Destructors, ExtrasTable, RecentKeys, Written};
+use crate::object::{Destructors, ExtrasTable, RecentKeys, States, Written};
 use crate::profiler::Profiler;
-use crate::thread::{Lock, Spares};
+use crate::thread::Lock;
 use crate::trace::Tracing;
 use boule_heap::{Cursors, Heap};
 use std::cell::{Cell, OnceCell};
@@ -22,6 +22,7 @@ pub(crate) struct Realm {
     pub destructors: Destructors,
     pub extras: ExtrasTable,
     pub collector: Collector,
+    pub states: States,
     /// The contexts that have run since their stacks were last scanned.
     pub contexts_run: Guarded<Vec<crate::Gc<Context>>>,
     /// Made for the first profile, and kept: compiled code names its allocations from then on.
@@ -48,6 +49,7 @@ impl Realm {
             destructors: Default::default(),
             extras: Default::default(),
             collector: Default::default(),
+            states: Default::default(),
             contexts_run: Default::default(),
             profiler: Default::default(),
             method_cache: Default::default(),

@@ -1,18 +1,16 @@
 //! What belongs to the process: the tables that give names and ids their meaning in every thread.
 
 use super::Hooks;
-use crate::call::NameLists;
 use crate::class::{ClassTable, KnownClasses, NameWatches, Nesting};
+use crate::code::NameLists;
 use crate::compiled::CompiledTable;
 use crate::global::Globals;
-use crate::guarded::Guarded;
 use crate::interpreter::Operators;
 use crate::isolation::Isolation;
-use crate::object::{Header, InternedStrings, LARGEST_EMBEDDED, RangeParts, Shapes};
+use crate::object::{InternedStrings, LARGEST_EMBEDDED, RangeParts, Shapes, States};
+use crate::value::Header;
 use crate::warning::Warnings;
-use crate::{Gc, Value, Visitor};
-use rustc_hash::FxHashMap;
-use std::any::TypeId;
+use crate::{Gc, Trace, Value};
 use std::cell::{Cell, OnceCell};
 use std::ops::RangeInclusive;
 
@@ -27,28 +25,39 @@ pub struct HeapOptions {
     pub max_bytes: Option<usize>,
 }
 
+/// Its fields are roots.
+#[derive(Trace)]
 pub(crate) struct Runtime {
     pub classes: ClassTable,
+    #[plain]
     pub shapes: Shapes,
     pub known_classes: KnownClasses,
     pub names: NameWatches,
+    #[plain]
     pub name_lists: NameLists,
     pub globals: Globals,
+    #[weak]
     pub interned_strings: InternedStrings,
     pub operators: Operators,
     pub compiled: CompiledTable,
+    #[plain]
     pub warnings: Warnings,
-    pub states: Guarded<FxHashMap<TypeId, Value>>,
+    pub states: States,
     /// The `self` and the nesting of a script's top level.
     pub top_level: OnceCell<(Value, Gc<Nesting>)>,
     pub last_object_id: Cell<i64>,
     /// Set once there is a second Ractor.
+    #[plain]
     pub isolation: Cell<Option<Isolation>>,
+    #[plain]
     pub hooks: Cell<Hooks>,
+    #[plain]
     pub hasher: foldhash::quality::RandomState,
     /// The header of every Range that a literal makes.
+    #[plain]
     pub range_header: Header,
     /// The sizes of the slots that objects are embedded in.
+    #[plain]
     pub slot_bytes: RangeInclusive<usize>,
     /// The machine's memory: the system would grant more, then kill the process for using it.
     pub largest_buffer: usize,
@@ -80,16 +89,5 @@ impl Runtime {
             slot_bytes: if options.fixed_slots { FIXED_SLOT_BYTES..=FIXED_SLOT_BYTES } else { 0..=LARGEST_EMBEDDED },
             largest_buffer: usize::try_from(memory).unwrap_or(usize::MAX),
         }
-    }
-
-    pub fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&self.classes);
-        visitor.visit(&self.top_level);
-        visitor.visit(&self.operators);
-        visitor.visit(&self.names);
-        visitor.visit(&self.known_classes);
-        visitor.visit(&self.globals);
-        visitor.visit(&self.states);
-        visitor.visit(&self.compiled);
     }
 }

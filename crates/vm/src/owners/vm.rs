@@ -2,15 +2,13 @@
 
 use super::{HeapOptions, Realm, Runtime};
 use crate::class::{Nesting, Visibility};
-use crate::context::Context;
+use crate::context::{Context, StackSizes};
 use crate::frame::FramePtr;
 use crate::interpreter::FastForms;
-use crate::object::Object;
-use crate::thread::StackSizes;
-use crate::{Builtin, Cause, Gc, Interrupts, Record, Value, Visitor};
+use crate::value::Object;
+use crate::{Builtin, Cause, Gc, Interrupts, Value, Visitor};
 use boule_bytecode::CallKind;
 use boule_heap::{Cursors, Heap, Mapping};
-use std::any::TypeId;
 use std::cell::Cell;
 use std::mem::{MaybeUninit, offset_of};
 use std::ops::RangeInclusive;
@@ -59,8 +57,8 @@ impl Vm {
     pub fn new(options: HeapOptions) -> Option<&'static mut Self> {
         let main_context = Context::with_region(Mapping::new(StackSizes::get().main.values)?, None);
         let realm = Box::leak(Box::new(Realm::new(Heap::new(options.max_bytes)?)));
-        // The context stands in until there is a `Vm` to allocate the real one with.
-        let stand_in = Gc::unchecked(Object::at(align_of::<Context>()));
+        // SAFETY: nothing uses it before the real context, which takes a `Vm` to allocate, has replaced it.
+        let stand_in = unsafe { Gc::unchecked(Object::at(align_of::<Context>())) };
         let vm = Self::leaked(realm, Box::leak(Box::new(Runtime::new(options))), main_context.frame.get(), stand_in);
         vm.take_over_realm();
         vm.context = Gc::internal(vm, main_context);
@@ -146,18 +144,11 @@ impl Vm {
         self.top_level().1
     }
 
-    /// The one record of this type that the VM keeps alive, made on first use.
-    #[inline]
-    pub fn state<T: Record + Default>(&self) -> Gc<T> {
-        let mut states = self.runtime.states.write();
-        let value = *states.entry(TypeId::of::<T>()).or_insert_with(|| Gc::internal(self, T::default()).into());
-        Gc::unchecked(Object::at(value.bits() as usize))
-    }
-
     /// Other threads are at rest, and their contexts have all that they hold.
     pub(crate) fn trace_roots(&self, visitor: &mut Visitor<'_, '_>) {
         visitor.visit(&self.context);
         visitor.visit(&self.pending);
-        self.runtime.trace(visitor);
+        visitor.visit(self.runtime);
+        visitor.visit(&self.realm.states);
     }
 }

@@ -17,7 +17,8 @@ pub use verdict::{AllocationPoint, Decision, Verdict};
 use crate::backtrace::Backtrace;
 use crate::frame::{Frame, FramePtr};
 use crate::guarded::Writing;
-use crate::object::{Kind, Object, RecordType};
+use crate::object::RecordType;
+use crate::value::{Kind, Object};
 use crate::{Value, Vm};
 use boule_bytecode::Insn;
 use boule_heap::{Address, Collection};
@@ -35,7 +36,7 @@ type Clock = u64;
 
 /// What a sampled slot is.
 #[derive(Clone, Copy)]
-pub(crate) enum Sampled {
+enum Sampled {
     Object(Object),
     Buffer { owner: Object, start: Address },
 }
@@ -114,9 +115,17 @@ impl Vm {
         result
     }
 
+    pub(crate) fn sample_object(&self, object: Object, weight: u32) {
+        self.sample(Sampled::Object(object), weight);
+    }
+
+    pub(crate) fn sample_buffer(&self, owner: Object, start: Address, weight: u32) {
+        self.sample(Sampled::Buffer { owner, start }, weight);
+    }
+
     /// A sample of what the interpreter, a native method or a runtime function allocates.
     #[cold]
-    pub(crate) fn sample(&self, slot: Sampled, weight: u32) {
+    fn sample(&self, slot: Sampled, weight: u32) {
         let mut borrowed = self.profiler();
         let Some(profiler) = borrowed.as_deref_mut() else { return };
         let stack = if profiler.stack_is_unreadable {
@@ -199,7 +208,7 @@ impl Vm {
     fn class_name_in_profile(&self, object: Object) -> String {
         match (object.header().class_id(), object.header().kind()) {
             (0, Kind::Env) => "(captured variables)".into(),
-            (0, Kind::Record) => format!("({})", RecordType::of(object).name),
+            (0, _) if let Some(record) = RecordType::of(object) => format!("({})", record.name),
             (0, kind) => format!("({kind:?})"),
             (id, _) => self.class_with_id(id).real().display_name(self),
         }

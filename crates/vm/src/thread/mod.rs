@@ -5,18 +5,16 @@
 
 mod fork;
 mod lock;
+mod safepoint;
 pub mod signals;
-mod stacks;
 mod strand;
 mod waker;
 
 pub(crate) use lock::Lock;
-pub(crate) use stacks::Spares;
-pub use stacks::StackSizes;
 pub use strand::Strand;
 pub use waker::Waker;
 
-use crate::context::Context;
+use crate::context::{Context, StackSizes};
 use crate::{Gc, Vm};
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;

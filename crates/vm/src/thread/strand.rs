@@ -3,9 +3,8 @@
 //! Coroutines only nest, so the thread's own stack resumes them all: a switch between two of them
 //! passes through it.
 
-use super::{Spares, StackSizes};
-use crate::context::Context;
-use crate::{Builtin, Gc, Result, Vm, record};
+use crate::context::{Context, Spares, StackSizes};
+use crate::{Builtin, Gc, Result, Trace, Vm, record};
 use corosensei::stack::Stack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use std::cell::Cell;
@@ -17,17 +16,21 @@ const GUARD_BYTES: usize = 64 << 10;
 type Switch = (*mut Vm, Gc<Strand>);
 type Body = Coroutine<*mut Vm, Switch, Switch>;
 
+#[derive(Trace)]
 pub struct Strand {
     pub context: Gc<Context>,
     /// `None` if this is the thread's own stack.
     root: Option<Gc<Strand>>,
     /// Taken out while it runs.
+    #[plain]
     coroutine: Cell<Option<Box<Body>>>,
+    #[plain]
     spares: &'static Spares,
     /// Set once the coroutine has started.
+    #[plain]
     yielder: Cell<*const Yielder<*mut Vm, Switch>>,
 }
-record!(Strand as "strand": context, root);
+record!(Strand as "strand");
 
 impl Strand {
     fn new(vm: &Vm, context: Gc<Context>, root: Option<Gc<Self>>) -> Gc<Self> {

@@ -2,7 +2,7 @@
 
 use crate::collections::hash;
 use boule_vm::object::RangeParts;
-use boule_vm::{Array, Block, Builtin, NIL, Nilable, Rest, Result, Unwind, Value, Vm, method, sym};
+use boule_vm::{Array, Block, Builtin, NIL, Nilable, Rest, Result, Unwind, Value, Vm, known_class, method, sym};
 use std::ops::Range;
 
 /// A range's first index and its count in a sequence of `len`, or `None` if it starts before the first.
@@ -65,7 +65,7 @@ fn slice(vm: &mut Vm, array: Array, index: Value, count: Option<Value>) -> Resul
             return Ok(array.at(index));
         }
         if vm.as_range(index).is_none() {
-            if !index.is_immediate() && vm.is_a(index, vm.class_named("Enumerator::ArithmeticSequence")) {
+            if !index.is_immediate() && vm.is_a(index, vm.class(known_class!(Enumerator::ArithmeticSequence))) {
                 return vm.send(index, sym!("__slice_of"), &[array.into()]);
             }
             return Ok(array.at(vm.convert(index)?));

@@ -1,7 +1,7 @@
 //! `Array#shuffle` and `Array#sample`.
 
 use crate::numbers::random::{Generator, shared};
-use boule_vm::{Array, Builtin, Keywords, NIL, Result, Value, Vm, method, sym};
+use boule_vm::{Array, Builtin, Keywords, NIL, Result, Value, Vm, known_class, method, sym};
 use std::collections::HashMap;
 
 /// Up to this many samples are counted off among the elements not yet taken; more are drawn by shuffling.
@@ -9,7 +9,7 @@ const MOST_COUNTED_OFF: usize = 10;
 
 fn source_from(vm: &mut Vm, keywords: Keywords<'_>) -> Result<Value> {
     match keywords.take(vm, [sym!("random")])? {
-        [Some(source)] if source != vm.class_named("Random").into() => Ok(source),
+        [Some(source)] if source != vm.class(known_class!(Random)).into() => Ok(source),
         _ => Ok(shared(vm, NIL)?.into()),
     }
 }

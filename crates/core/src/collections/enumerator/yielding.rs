@@ -1,7 +1,7 @@
 //! The ways of calling a block, and of leaving it a match, that Ruby's own `yield` and `===` lack.
 
-use boule_vm::object::Env;
-use boule_vm::{Block, Builtin, Gc, NIL, Nilable, Result, Value, Vm, method, record, sym};
+use boule_vm::frame::Env;
+use boule_vm::{Block, Builtin, Gc, NIL, Nilable, Result, Trace, Value, Vm, method, record, sym};
 
 /// Yields one value, which even a lambda takes as a proc would: an Array is spread, and any number of values will do.
 #[method(Kernel, "__yield_loosely")]
@@ -24,8 +24,9 @@ fn lambda_arity(vm: &mut Vm, _: Value, block: Block) -> Result<Option<i64>> {
     lambda.map(|lambda| lambda.arity(vm)).transpose()
 }
 
+#[derive(Trace)]
 struct Scope(Env);
-record!(Scope as "scope": 0);
+record!(Scope as "scope");
 
 /// Stands for the program's code that is calling, when other code of the program's is nearer.
 #[method(Kernel, "__caller_scope", frame)]

@@ -1,7 +1,7 @@
 //! `hash` for containers.
 
 use crate::collections::structure;
-use boule_vm::object::HashStep;
+use boule_vm::call::HashStep;
 use boule_vm::{Builtin, Result, Value, Vm, method, sym};
 
 /// Whether the value is of a kind that refers to nothing, so that comparing or hashing it cannot recurse.

@@ -7,7 +7,9 @@ use crate::strings::regexp::Regexp;
 use boule_text::number::float;
 use boule_vm::Builtin::{self, ArgumentError, TypeError};
 use boule_vm::class::Allocator;
-use boule_vm::{Array, Class, Encoding, FALSE, Hash, NIL, Result, Str, Symbol, TRUE, Value, Vm, method, sym};
+use boule_vm::{
+    Array, Class, Encoding, FALSE, Hash, NIL, Result, Str, Symbol, TRUE, Value, Vm, known_class, method, sym,
+};
 use dashu_int::IBig;
 use dashu_int::ops::UnsignedAbs;
 use rustc_hash::FxHashMap;
@@ -273,7 +275,7 @@ impl Dumper {
                 this.string(vm, string)
             })?;
         } else if let Some(regexp) = value.as_record::<Regexp>() {
-            let (source, options) = regexp.source_and_options(vm)?;
+            let (source, options) = regexp.view(vm).source_and_options(vm)?;
             self.builtin(vm, value, Builtin::Regexp, self.encoding_fields(vm, source.encoding())?, |this, vm| {
                 this.output.pending.push(b'/');
                 this.string(vm, source)?;
@@ -325,7 +327,7 @@ impl Dumper {
         }
         let hidden = hidden_fields(vm, class);
         let has_other_state = vm.fields(value).iter().any(|(name, _)| name.is_hidden());
-        if vm.is_a(value, vm.class_named("IO")) {
+        if vm.is_a(value, vm.class(known_class!(IO))) {
             return Err(vm.error(TypeError, "can't dump IO"));
         } else if class.inherits(vm.class(Builtin::MatchData)) {
             return Err(vm.error(TypeError, "can't dump MatchData"));
@@ -333,7 +335,7 @@ impl Dumper {
             exception_fields(vm, value, &hidden, own)?;
         } else if !hidden.is_empty() {
             hidden.iter().try_for_each(|&(field, name)| own.extend(vm, &[name.into(), vm.field(value, field)]))?;
-        } else if class.inherits(vm.class_named("Set")) {
+        } else if class.inherits(vm.class(known_class!(Set))) {
             let table = vm.send(value, sym!("__marshalled_table"), &[])?;
             own.extend(vm, &[sym!("@hash").into(), table])?;
         } else if has_other_state || !matches!(class.allocator.get(), Allocator::Instance) {

@@ -4,7 +4,7 @@ mod dump;
 mod load;
 pub mod sink;
 
-use boule_vm::{Builtin, Result, Str, Symbol, Value, Vm, method, module, setup};
+use boule_vm::{Builtin, Result, Str, Symbol, Value, Vm, known_class, method, module, setup};
 
 const VERSION: [u8; 2] = [4, 8];
 
@@ -30,7 +30,7 @@ const EXCEPTION_FIELDS: [(&str, &str); 15] = [
 module!(Marshal);
 setup!(|vm| {
     for (name, number) in ["MAJOR_VERSION", "MINOR_VERSION"].into_iter().zip(VERSION) {
-        vm.define_constant(vm.class_named("Marshal"), name, Value::small(number.into()));
+        vm.define_constant(vm.class(known_class!(Marshal)), name, Value::small(number.into()));
     }
     Ok(())
 });
@@ -41,7 +41,7 @@ fn hidden_fields(vm: &Vm, class: boule_vm::Class) -> Vec<(Symbol, Symbol)> {
         &[("@__exclusive", "excl"), ("@__begin", "begin"), ("@__end", "end")]
     } else if class.inherits(vm.class(Builtin::Exception)) {
         &EXCEPTION_FIELDS
-    } else if class.inherits(vm.class_named("Process::Status")) {
+    } else if class.inherits(vm.class(known_class!(Process::Status))) {
         &[("@__bits", "status"), ("@__pid", "pid")]
     } else {
         &[]

@@ -1,11 +1,11 @@
 //! What `p` and `P` point to. The packed String holds the others in a record, which keeps them from moving.
 
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Gc, Result, Str, Vm, record, sym};
+use boule_vm::{Gc, Result, Str, Trace, Vm, record, sym};
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Targets(Vec<Str>);
-record!(Targets as "pointer targets": 0);
+record!(mut Targets as "pointer targets");
 
 fn targets(vm: &Vm, packed: Str) -> Option<Gc<Targets>> {
     vm.field(packed.into(), sym!("@__pointer_targets")).as_record()
@@ -25,6 +25,6 @@ pub(super) fn attach(vm: &Vm, packed: Str, string: Str) -> Result<usize> {
 /// Only an address that was packed into this String is followed.
 pub(super) fn follow(vm: &Vm, packed: Str, address: usize) -> Result<&[u8]> {
     let targets = targets(vm, packed).ok_or_else(|| vm.error(ArgumentError, "no associated pointer"))?;
-    let found = targets.0.iter().map(|target| target.bytes(vm)).find(|bytes| bytes.as_ptr().addr() == address);
+    let found = targets.view(vm).0.iter().map(|target| target.bytes(vm)).find(|bytes| bytes.as_ptr().addr() == address);
     found.ok_or_else(|| vm.error(ArgumentError, "non associated pointer"))
 }

@@ -8,8 +8,8 @@ pub use pools::pool_report;
 pub use statistics::collections;
 
 use boule_vm::{
-    Builtin, Collection, CompactionReport, Evacuation, Hash, IntoValue, Keywords, Result, Symbol, Value, Vm, method,
-    module, record, setup, sym,
+    Builtin, Collection, CompactionReport, Evacuation, Hash, IntoValue, Keywords, Result, Symbol, Trace, Value, Vm,
+    method, module, record, setup, state, sym,
 };
 
 module!(GC);
@@ -24,9 +24,10 @@ setup!(|vm| {
 });
 
 /// What `GC.stress=` was last given.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Stress(Option<Value>);
-record!(Stress as "collector stress": 0);
+record!(mut Stress as "collector stress");
+state!(Stress, Realm);
 
 /// Adds entries with Symbol keys.
 pub fn fill<T: IntoValue>(
@@ -82,7 +83,7 @@ fn disable(vm: &mut Vm, _: Value) -> bool {
 
 #[method(GC, "stress", singleton)]
 fn stress(vm: &Vm, _: Value) -> Value {
-    vm.state::<Stress>().0.unwrap_or(vm.gc_stress().into())
+    vm.state::<Stress>().view(vm).0.unwrap_or(vm.gc_stress().into())
 }
 
 #[method(GC, "stress=", singleton)]

@@ -1,7 +1,9 @@
 //! The figures of each size pool: `GC.stat_heap`, `GC::INTERNAL_CONSTANTS` and `--gc-stats`.
 
 use super::{answer, fill};
-use boule_vm::{Array, Builtin, FALSE, Hash, PAGE_BYTES, PoolStatistics, Result, Value, Vm, method, setup};
+use boule_vm::{
+    Array, Builtin, FALSE, Hash, PAGE_BYTES, PoolStatistics, Result, Value, Vm, known_class, method, setup,
+};
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
@@ -12,7 +14,7 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
     let smallest_slot = vm.pool_for(0).slot_bytes();
     let figures = [
         ("BASE_SLOT_SIZE", smallest_slot),
-        ("RBASIC_SIZE", size_of::<boule_vm::object::Header>()),
+        ("RBASIC_SIZE", size_of::<boule_vm::value::Header>()),
         ("RVALUE_OVERHEAD", 0),
         ("HEAP_PAGE_OBJ_LIMIT", PAGE_BYTES / smallest_slot),
         ("HEAP_PAGE_BITMAP_SIZE", (PAGE_BYTES / smallest_slot).div_ceil(8)),
@@ -25,7 +27,7 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
     let constants = [("INTERNAL_CONSTANTS", Value::from(fill(vm, table, figures)?)), ("OPTS", Array::new(vm).into())];
     for (name, value) in constants {
         value.freeze();
-        vm.define_constant(vm.class_named("GC"), name, value);
+        vm.define_constant(vm.class(known_class!(GC)), name, value);
     }
     Ok(())
 }

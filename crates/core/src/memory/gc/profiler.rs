@@ -2,7 +2,7 @@
 
 use super::fill;
 use super::statistics::{CAUSE_KEYS, latest_cause, over_pools};
-use boule_vm::{Array, Hash, Result, Value, Vm, method, module, record, setup};
+use boule_vm::{Array, Hash, Result, Trace, Value, Vm, method, module, record, setup, state};
 use std::time::{Duration, Instant};
 
 module!(GC::Profiler);
@@ -19,14 +19,17 @@ struct Sample {
     moved_objects: u64,
 }
 
+#[derive(Trace)]
 struct Profile {
     is_enabled: bool,
     program_start: Instant,
     /// The collector's count as of the previous collection.
     moved_objects: u64,
+    #[plain]
     samples: Vec<Sample>,
 }
-record!(Profile as "collector profile");
+record!(mut Profile as "collector profile");
+state!(Profile, Realm);
 
 impl Default for Profile {
     fn default() -> Self {
@@ -41,7 +44,7 @@ setup!(|vm| {
 
 pub fn take_sample(vm: &Vm) {
     let profile = vm.state::<Profile>();
-    let Some(latest) = vm.collector().latest.get().filter(|_| profile.is_enabled) else { return };
+    let Some(latest) = vm.collector().latest.get().filter(|_| profile.view(vm).is_enabled) else { return };
     let profile = profile.edit(vm);
     let moved_before = std::mem::replace(&mut profile.moved_objects, vm.collector().moved_objects.get());
     profile.samples.push(Sample {
@@ -68,7 +71,7 @@ fn disable(vm: &Vm, _: Value) {
 
 #[method(GC::Profiler, "enabled?", singleton)]
 fn is_enabled(vm: &Vm, _: Value) -> bool {
-    vm.state::<Profile>().is_enabled
+    vm.state::<Profile>().view(vm).is_enabled
 }
 
 #[method(GC::Profiler, "clear", singleton)]
@@ -78,16 +81,16 @@ fn clear(vm: &Vm, _: Value) {
 
 #[method(GC::Profiler, "total_time", singleton)]
 fn total_time(vm: &Vm, _: Value) -> f64 {
-    vm.state::<Profile>().samples.iter().map(|sample| sample.pause).sum::<Duration>().as_secs_f64()
+    vm.state::<Profile>().view(vm).samples.iter().map(|sample| sample.pause).sum::<Duration>().as_secs_f64()
 }
 
 #[method(GC::Profiler, "raw_data", singleton)]
 fn raw_data(vm: &mut Vm, _: Value) -> Result<Option<Array>> {
     let (profile, list) = (vm.state::<Profile>(), Array::new(vm));
-    if !profile.is_enabled {
+    if !profile.view(vm).is_enabled {
         return Ok(None);
     }
-    for sample in profile.samples.clone() {
+    for sample in profile.view(vm).samples.clone() {
         let cause = fill(vm, Hash::new(vm), CAUSE_KEYS.into_iter().zip(sample.cause))?;
         let entries = [
             ("GC_FLAGS", cause.into()),

@@ -2,17 +2,18 @@
 
 use super::answer;
 use crate::memory::object_space;
-use boule_vm::{Collection, NIL, PoolStatistics, Result, Value, Vm, method, record, setup, sym};
+use boule_vm::{Collection, NIL, PoolStatistics, Result, Trace, Value, Vm, method, record, setup, state, sym};
 use std::time::Duration;
 
 /// The time that collections took while `GC.measure_total_time` was off.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Unmeasured {
     time: Duration,
     /// The collector's time when measuring stopped, if it has.
     since: Option<Duration>,
 }
-record!(Unmeasured as "unmeasured time");
+record!(mut Unmeasured as "unmeasured time");
+state!(Unmeasured, Realm);
 
 setup!(|vm| {
     // Made now, so that reading a figure allocates nothing.
@@ -22,7 +23,7 @@ setup!(|vm| {
 
 fn measured_time(vm: &Vm) -> Duration {
     let unmeasured = vm.state::<Unmeasured>();
-    unmeasured.since.unwrap_or(vm.collector().time.get()) - unmeasured.time
+    unmeasured.view(vm).since.unwrap_or(vm.collector().time.get()) - unmeasured.view(vm).time
 }
 
 pub fn collections(vm: &Vm) -> u64 {
@@ -80,7 +81,7 @@ fn total_time(vm: &Vm, _: Value) -> u64 {
 
 #[method(GC, "measure_total_time", singleton)]
 fn measures_time(vm: &Vm, _: Value) -> bool {
-    vm.state::<Unmeasured>().since.is_none()
+    vm.state::<Unmeasured>().view(vm).since.is_none()
 }
 
 #[method(GC, "measure_total_time=", singleton)]

@@ -4,8 +4,8 @@ use super::weak_table::{Purge, WeakTable};
 use crate::memory::gc;
 use crate::protocol::caller::expect_block;
 use boule_vm::call::BoundMethod;
-use boule_vm::object::ProcBody;
-use boule_vm::{Array, Block, Builtin, Interrupt, Proc, Record, Result, Trace, Value, Visitor, Vm, method, setup, sym};
+use boule_vm::frame::ProcBody;
+use boule_vm::{Array, Block, Builtin, Interrupt, Proc, Result, Trace, Value, Vm, method, record, setup, state, sym};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 pub type Finalizer = (Value, Value);
 
 /// The cells let a collection change it without firing the write barrier.
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct Finalizers {
     waiting: RefCell<WeakTable<Vec<Finalizer>>>,
     due: RefCell<VecDeque<Finalizer>>,
@@ -37,16 +37,8 @@ impl Finalizers {
     }
 }
 
-impl Record for Finalizers {
-    const NAME: &'static str = "finalizers";
-}
-
-impl Trace for Finalizers {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(self.waiting.borrow().entries());
-        visitor.visit(&*self.due.borrow());
-    }
-}
+record!(Finalizers as "finalizers");
+state!(Finalizers, Realm);
 
 setup!(|vm| {
     // Made now, because a collection must not allocate.
@@ -103,21 +95,21 @@ fn define(vm: &mut Vm, _: Value, object: Value, callable: Option<Value>, block: 
         }
     }
     let list = [list(), vec![(callable, vm.object_id(object))]].concat();
-    finalizers.edit(vm).waiting.get_mut().insert(object, list);
+    finalizers.for_writing(vm).waiting.borrow_mut().insert(object, list);
     Ok([0.into(), callable])
 }
 
 /// For `dup` and `clone`.
 pub fn copy_finalizers(vm: &Vm, original: Value, copy: Value) {
     // A finalizer is told the object's id, so one without an id has none.
-    if !original.as_object().is_some_and(|object| object.header().has(boule_vm::object::Header::HAS_EXTRAS)) {
+    if !original.as_object().is_some_and(|object| object.header().has(boule_vm::value::Header::HAS_EXTRAS)) {
         return;
     }
     let finalizers = vm.state::<Finalizers>();
     let known = finalizers.waiting.borrow().entries().get(&original).cloned();
     if let Some(known) = known {
         let list = known.into_iter().map(|(callable, _)| (callable, vm.object_id(copy))).collect();
-        finalizers.edit(vm).waiting.get_mut().insert(copy, list);
+        finalizers.for_writing(vm).waiting.borrow_mut().insert(copy, list);
     }
 }
 

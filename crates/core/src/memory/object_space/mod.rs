@@ -7,8 +7,8 @@ mod weak_table;
 
 pub use finalizers::{Finalizer, Finalizers, copy_finalizers, latest_collection_found_finalizers};
 
-use crate::memory::gc::fill;
-use boule_vm::{Array, Block, Builtin, Class, Hash, Result, Value, Vm, method, module, setup};
+use super::gc::fill;
+use boule_vm::{Array, Block, Builtin, Class, Hash, Result, Trace, Value, Vm, method, module, setup, state};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use weak_table::Purge;
@@ -16,11 +16,13 @@ use weak_table::Purge;
 module!(ObjectSpace);
 
 /// Every `WeakMap` and `WeakKeyMap`, itself held weakly.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct WeakMaps {
+    #[weak]
     list: RefCell<Vec<Value>>,
 }
 boule_vm::record!(WeakMaps as "weak maps");
+state!(WeakMaps, Realm);
 
 setup!(|vm| {
     vm.state::<WeakMaps>();

@@ -1,13 +1,13 @@
 //! `ObjectSpace::WeakKeyMap`: keys compared by `eql?` and held weakly, values held strongly.
 
 use super::weak_table::{Purge, WeakTable};
-use boule_vm::{Array, Block, Builtin, Class, Gc, Record, Result, Trace, Value, Visitor, Vm, class, method};
+use boule_vm::{Array, Block, Builtin, Class, Gc, Result, Trace, Value, Vm, class, method, record};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
 class!(ObjectSpace::WeakKeyMap < Object, allocator = allocate);
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Trace)]
 struct Entry {
     hash: u64,
     value: Value,
@@ -34,21 +34,14 @@ impl Buckets {
 }
 
 /// The cells let a collection change it without firing the write barrier.
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct WeakKeyMap {
     table: RefCell<WeakTable<Entry>>,
+    #[weak]
     buckets: RefCell<Buckets>,
 }
 
-impl Record for WeakKeyMap {
-    const NAME: &'static str = "weakkeymap";
-}
-
-impl Trace for WeakKeyMap {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        self.table.borrow().entries().values().for_each(|entry| visitor.visit(&entry.value));
-    }
-}
+record!(WeakKeyMap as "weakkeymap");
 
 impl WeakKeyMap {
     pub fn purge(&self, purge: Purge<'_>) {
@@ -112,9 +105,9 @@ fn set(vm: &mut Vm, map: Gc<WeakKeyMap>, key: Value, value: Value) -> Result<Val
     // A key that has changed since it was stored is still filed under its old hash.
     let key = stored.unwrap_or(key);
     remove(map, key);
-    let map = map.edit(vm);
-    map.buckets.get_mut().add(hash, key);
-    map.table.get_mut().insert(key, Entry { hash, value });
+    let map = map.for_writing(vm);
+    map.buckets.borrow_mut().add(hash, key);
+    map.table.borrow_mut().insert(key, Entry { hash, value });
     Ok(value)
 }
 
@@ -131,8 +124,9 @@ fn delete(vm: &mut Vm, map: Gc<WeakKeyMap>, key: Value, block: Block) -> Result<
 }
 
 #[method(ObjectSpace::WeakKeyMap, "clear")]
-fn clear(vm: &Vm, map: Gc<WeakKeyMap>) -> Gc<WeakKeyMap> {
-    *map.edit(vm) = WeakKeyMap::default();
+fn clear(_: &Vm, map: Gc<WeakKeyMap>) -> Gc<WeakKeyMap> {
+    map.table.take();
+    map.buckets.take();
     map
 }
 

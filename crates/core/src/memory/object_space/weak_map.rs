@@ -1,14 +1,14 @@
 //! `ObjectSpace::WeakMap`: keys compared by identity, and an entry lasts while both its key and its value do.
 
 use super::weak_table::{Purge, WeakTable};
-use boule_vm::{Array, Block, Class, Gc, Result, Value, Vm, class, method, record};
+use boule_vm::{Array, Block, Class, Gc, Result, Trace, Value, Vm, class, method, record};
 use std::cell::RefCell;
 
 class!(ObjectSpace::WeakMap < Object, allocator = allocate);
 
 /// The cell lets a collection change it without firing the write barrier.
-#[derive(Default)]
-pub struct WeakMap(RefCell<WeakTable<Value>>);
+#[derive(Default, Trace)]
+pub struct WeakMap(#[weak] RefCell<WeakTable<Value>>);
 record!(WeakMap as "weakmap");
 
 impl WeakMap {

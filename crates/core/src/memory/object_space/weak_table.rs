@@ -3,7 +3,7 @@
 //! Invariant: an entry that is not listed as young mentions only objects that have survived a
 //! collection. A minor one neither frees nor moves those, so it visits the young entries alone.
 
-use boule_vm::Value;
+use boule_vm::{Trace, Value, Visitor};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -60,5 +60,11 @@ impl<T> WeakTable<T> {
             let entries = std::mem::take(&mut self.entries).into_iter();
             self.entries = entries.filter_map(|(key, mut item)| Some((visit(key, &mut item)?, item))).collect();
         }
+    }
+}
+
+impl<T: Trace> Trace for WeakTable<T> {
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        self.entries.values().for_each(|item| visitor.visit(item));
     }
 }

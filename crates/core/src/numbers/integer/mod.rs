@@ -6,8 +6,8 @@ mod text;
 
 pub use divisors::common_divisor;
 
-use crate::numbers::numeric::{as_double, huge};
-use boule_vm::{Array, Builtin, Result, Value, Vm, method, sym};
+use super::numeric::{as_double, huge};
+use boule_vm::{Array, Builtin, Result, Value, Vm, known_class, method, sym};
 use dashu_int::ops::BitTest;
 use dashu_int::{IBig, Sign};
 
@@ -59,7 +59,7 @@ fn digits(vm: &mut Vm, number: IBig, radix: Option<IBig>) -> Result<Array> {
         return Err(vm.error(Builtin::ArgumentError, message));
     }
     if number.sign() == Sign::Negative {
-        return Err(vm.error_of(vm.class_named("Math::DomainError"), "out of domain"));
+        return Err(vm.error(known_class!(Math::DomainError), "out of domain"));
     }
     let (digits, mut powers) = (Array::new(vm), vec![radix]);
     while let Some(power) = powers.last().filter(|power| 2 * (power.bit_len() - 1) < number.bit_len()) {

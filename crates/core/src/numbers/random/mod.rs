@@ -2,8 +2,11 @@
 
 mod twister;
 
-use crate::numbers::numeric;
-use boule_vm::{Array, Builtin, Class, Encoding, Gc, Result, Str, Value, Vm, class, method, module, record};
+use super::numeric;
+use boule_vm::{
+    Array, Builtin, Class, Encoding, Gc, Result, Str, Trace, Value, Vm, class, known_class, method, module, record,
+    state,
+};
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use twister::{Twister, WORDS};
@@ -11,17 +14,20 @@ use twister::{Twister, WORDS};
 module!(Random::Formatter);
 class!(Random < Object, allocator = allocate);
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Trace)]
 pub(crate) struct Generator {
+    #[plain]
     seed: IBig,
+    #[plain]
     twister: Box<Twister>,
 }
-record!(Generator as "Random");
+record!(mut Generator as "Random");
 
 /// The generator behind `Kernel#rand` and the class methods of Random, made when first used.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Shared(Option<Gc<Generator>>);
-record!(Shared as "shared generator": 0);
+record!(mut Shared as "shared generator");
+state!(Shared, Realm);
 
 impl Generator {
     fn new(seed: IBig) -> Self {
@@ -110,10 +116,10 @@ fn new_seed(vm: &Vm, _: Value) -> Result<IBig> {
 #[method(Random, "__shared", singleton)]
 pub(crate) fn shared(vm: &Vm, receiver: Value) -> Result<Gc<Generator>> {
     let state = vm.state::<Shared>();
-    if let Some(generator) = state.0 {
+    if let Some(generator) = state.view(vm).0 {
         return Ok(generator);
     }
-    let generator = Gc::new(vm, vm.class_named("Random"), Generator::new(new_seed(vm, receiver)?));
+    let generator = Gc::new(vm, vm.class(known_class!(Random)), Generator::new(new_seed(vm, receiver)?));
     Ok(*state.edit(vm).0.insert(generator))
 }
 
@@ -130,7 +136,7 @@ fn initialize(vm: &Vm, generator: Gc<Generator>, seed: Option<IBig>) -> Result<(
 
 #[method(Random, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, generator: Gc<Generator>, original: Gc<Generator>) -> Gc<Generator> {
-    *generator.edit(vm) = Generator::clone(&original);
+    *generator.edit(vm) = original.view(vm).clone();
     generator
 }
 
@@ -138,24 +144,24 @@ fn initialize_copy(vm: &Vm, generator: Gc<Generator>, original: Gc<Generator>) -
 #[method(Kernel, "srand", module_function)]
 fn srand(vm: &Vm, receiver: Value, seed: Option<IBig>) -> Result<IBig> {
     let generator = shared(vm, receiver)?;
-    let previous = generator.seed.clone();
+    let previous = generator.view(vm).seed.clone();
     initialize(vm, generator, seed).map(|()| previous)
 }
 
 #[method(Random, "seed")]
-fn seed(_: &Vm, generator: Gc<Generator>) -> IBig {
-    generator.seed.clone()
+fn seed(vm: &Vm, generator: Gc<Generator>) -> IBig {
+    generator.view(vm).seed.clone()
 }
 
 #[method(Random, "state", private)]
-fn state(_: &Vm, generator: Gc<Generator>) -> IBig {
-    UBig::from_le_bytes(generator.twister.state.map(u32::to_le_bytes).as_flattened()).into()
+fn state(vm: &Vm, generator: Gc<Generator>) -> IBig {
+    UBig::from_le_bytes(generator.view(vm).twister.state.map(u32::to_le_bytes).as_flattened()).into()
 }
 
 /// One more than the numbers that the state has yet to give.
 #[method(Random, "left", private)]
-fn left(_: &Vm, generator: Gc<Generator>) -> usize {
-    WORDS + 1 - generator.twister.next
+fn left(vm: &Vm, generator: Gc<Generator>) -> usize {
+    WORDS + 1 - generator.view(vm).twister.next
 }
 
 #[method(Random, "marshal_dump", private)]
@@ -183,7 +189,7 @@ fn marshal_load(vm: &mut Vm, generator: Gc<Generator>, parts: Array) -> Result<G
 #[method(Random, "==")]
 fn equal(vm: &Vm, generator: Gc<Generator>, other: Value) -> bool {
     vm.real_class_of(generator.into()) == vm.real_class_of(other)
-        && other.as_record::<Generator>().is_some_and(|other| *other == *generator)
+        && other.as_record::<Generator>().is_some_and(|other| other.view(vm) == generator.view(vm))
 }
 
 #[method(Random, "bytes")]

@@ -7,18 +7,18 @@ use crate::protocol::names::{is_numbered_parameter, local_name};
 use boule_bytecode::{Insn, Name, Reg, Text, Unit, UnitKind};
 use boule_vm::call::EvalMode;
 use boule_vm::code::Code;
-use boule_vm::object::Env;
-use boule_vm::{Builtin, Gc, Result, Symbol, Value, Vm, method, record, sym};
+use boule_vm::frame::Env;
+use boule_vm::{Builtin, Gc, Result, Symbol, Trace, Value, Vm, method, record, sym};
 use std::sync::Arc;
 
-#[derive(Clone)]
+#[derive(Clone, Trace)]
 pub struct Binding {
     /// The innermost scope. An `eval` that declares variables puts its own here.
     pub env: Env,
     pub file: String,
     pub line: i32,
 }
-record!(Binding as "Binding": env);
+record!(mut Binding as "Binding");
 
 impl Binding {
     pub fn of(vm: &Vm, env: Env, file: &str, line: i32) -> Gc<Self> {
@@ -77,18 +77,18 @@ fn caller_variables(vm: &Vm, _: Value) -> Vec<Symbol> {
 }
 
 #[method(Binding, "local_variables")]
-fn local_variables(_: &Vm, binding: Gc<Binding>) -> Vec<Symbol> {
-    distinct(variables(binding.env).map(|(name, ..)| name))
+fn local_variables(vm: &Vm, binding: Gc<Binding>) -> Vec<Symbol> {
+    distinct(variables(binding.view(vm).env).map(|(name, ..)| name))
 }
 
 #[method(Binding, "local_variable_defined?")]
 fn is_defined(vm: &Vm, binding: Gc<Binding>, name: Symbol) -> Result<bool> {
-    Ok(binding.find(local_name(vm, binding.into(), name)?).is_some())
+    Ok(binding.view(vm).find(local_name(vm, binding.into(), name)?).is_some())
 }
 
 #[method(Binding, "local_variable_get")]
 fn get(vm: &Vm, binding: Gc<Binding>, name: Symbol) -> Result<Value> {
-    binding.find(local_name(vm, binding.into(), name)?).map(|(env, reg)| env.local(reg)).ok_or_else(|| {
+    binding.view(vm).find(local_name(vm, binding.into(), name)?).map(|(env, reg)| env.local(reg)).ok_or_else(|| {
         let message = format!("local variable '{name}' is not defined for {}", vm.default_to_s(binding.into()));
         vm.name_error(Builtin::NameError, message, name, binding.into())
     })
@@ -96,7 +96,7 @@ fn get(vm: &Vm, binding: Gc<Binding>, name: Symbol) -> Result<Value> {
 
 #[method(Binding, "local_variable_set", mutates)]
 fn set(vm: &mut Vm, binding: Gc<Binding>, name: Symbol, value: Value) -> Result<Value> {
-    let (env, reg) = match binding.find(local_name(vm, binding.into(), name)?) {
+    let (env, reg) = match binding.view(vm).find(local_name(vm, binding.into(), name)?) {
         Some(variable) => variable,
         None => (declare(vm, binding, name)?, 1),
     };
@@ -106,31 +106,35 @@ fn set(vm: &mut Vm, binding: Gc<Binding>, name: Symbol, value: Value) -> Result<
 
 /// Adds a scope with one variable. It is not compiled from source, because the name may be a keyword.
 fn declare(vm: &mut Vm, binding: Gc<Binding>, name: Symbol) -> Result<Env> {
-    let (outer, text) =
-        (binding.env.code(), Text { bytes: name.bytes().into(), encoding: Some(name.encoding().name().into()) });
+    let (outer, text) = (
+        binding.view(vm).env.code(),
+        Text { bytes: name.bytes().into(), encoding: Some(name.encoding().name().into()) },
+    );
     let unit = Unit {
         kind: UnitKind::Eval,
         label: outer.unit.label.clone(),
-        file: binding.file.clone(),
+        file: binding.view(vm).file.clone(),
         names: vec![Name { text, hidden: false }],
         locals: vec![0],
         registers: 2,
         insns: vec![Insn::Return { src: 1 }],
         ..Unit::default()
     };
-    run_in(vm, binding, Code::new(vm, Arc::new(unit), outer.nesting())).map(|_| binding.env)
+    run_in(vm, binding, Code::new(vm, Arc::new(unit), outer.nesting())).map(|_| binding.view(vm).env)
 }
 
 /// Runs code that was compiled for the binding's scopes, and keeps the variables that it declares.
 pub fn run_in(vm: &mut Vm, binding: Gc<Binding>, code: Gc<Code>) -> Result<Value> {
     let adopt = |vm: &Vm, env: Env| binding.edit(vm).env = env;
     let adopt = (!code.unit.locals.is_empty()).then_some(&adopt as &dyn Fn(&Vm, Env));
-    vm.run_eval(code, binding.env, bound_receiver(vm, binding), EvalMode::Plain, adopt)
+    vm.run_eval(code, binding.view(vm).env, bound_receiver(vm, binding), EvalMode::Plain, adopt)
 }
 
 /// `it` or the numbered parameters of the innermost block.
-fn implicit_variables(binding: Gc<Binding>) -> Vec<(Symbol, Value)> {
-    let Some(env) = scopes(binding.env).find(|env| env.code().unit.kind != UnitKind::Eval) else { return Vec::new() };
+fn implicit_variables(vm: &Vm, binding: Gc<Binding>) -> Vec<(Symbol, Value)> {
+    let Some(env) = scopes(binding.view(vm).env).find(|env| env.code().unit.kind != UnitKind::Eval) else {
+        return Vec::new();
+    };
     let code = env.code();
     let names = code.unit.locals.iter().map(|&name| code.names[name as usize]).zip(1..);
     let implicit = |name: Symbol| {
@@ -148,12 +152,12 @@ fn implicit_variable(vm: &Vm, binding: Gc<Binding>, name: Symbol) -> Result<Opti
             binding.into(),
         ));
     }
-    Ok(implicit_variables(binding).into_iter().find(|variable| variable.0 == name).map(|(_, value)| value))
+    Ok(implicit_variables(vm, binding).into_iter().find(|variable| variable.0 == name).map(|(_, value)| value))
 }
 
 #[method(Binding, "implicit_parameters")]
-fn implicit_parameters(_: &Vm, binding: Gc<Binding>) -> Vec<Symbol> {
-    implicit_variables(binding).into_iter().map(|(name, _)| name).collect()
+fn implicit_parameters(vm: &Vm, binding: Gc<Binding>) -> Vec<Symbol> {
+    implicit_variables(vm, binding).into_iter().map(|(name, _)| name).collect()
 }
 
 #[method(Binding, "implicit_parameter_defined?")]
@@ -170,11 +174,11 @@ fn implicit_parameter(vm: &Vm, binding: Gc<Binding>, name: Symbol) -> Result<Val
 }
 
 #[method(Binding, "receiver")]
-fn bound_receiver(_: &Vm, binding: Gc<Binding>) -> Value {
-    binding.env.frame().receiver()
+fn bound_receiver(vm: &Vm, binding: Gc<Binding>) -> Value {
+    binding.view(vm).env.frame().receiver()
 }
 
 #[method(Binding, "source_location")]
 fn source_location(vm: &Vm, binding: Gc<Binding>) -> [Value; 2] {
-    [vm.value(&*binding.file), binding.line.into()]
+    [vm.value(&*binding.view(vm).file), binding.view(vm).line.into()]
 }

@@ -7,17 +7,19 @@ use super::{Binding, run_in, scopes};
 use boule_bytecode::{Unit, UnitKind};
 use boule_vm::code::Code;
 use boule_vm::frame::FramePtr;
-use boule_vm::{Gc, Result, Vm, method, record};
+use boule_vm::{Gc, Result, Trace, Vm, method, record, state};
 use std::sync::Arc;
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct TopLevel {
     binding: Option<Gc<Binding>>,
     is_wanted: bool,
     /// The main script's frame, while it runs and has not been given to the binding.
+    #[plain]
     unshared: Option<FramePtr>,
 }
-record!(TopLevel as "top level": binding);
+record!(mut TopLevel as "top level");
+state!(TopLevel, Process);
 
 #[method(Binding, "__become_top_level")]
 fn become_top_level(vm: &Vm, binding: Gc<Binding>) -> Gc<Binding> {
@@ -29,7 +31,7 @@ fn become_top_level(vm: &Vm, binding: Gc<Binding>) -> Gc<Binding> {
 
 pub fn notice_mention(vm: &Vm, source: &[u8]) {
     let state = vm.state::<TopLevel>();
-    if !state.is_wanted && memchr::memmem::find(source, b"TOPLEVEL_BINDING").is_some() {
+    if !state.view(vm).is_wanted && memchr::memmem::find(source, b"TOPLEVEL_BINDING").is_some() {
         state.edit(vm).is_wanted = true;
         share_scope(vm);
     }
@@ -38,26 +40,26 @@ pub fn notice_mention(vm: &Vm, source: &[u8]) {
 /// Also for when the frame is about to go without having returned.
 pub fn share_scope(vm: &Vm) {
     let state = vm.state::<TopLevel>();
-    if let Some((binding, frame)) = state.binding.zip(state.edit(vm).unshared.take()) {
+    if let Some((binding, frame)) = state.view(vm).binding.zip(state.edit(vm).unshared.take()) {
         binding.edit(vm).env = vm.capture(frame);
     }
 }
 
 /// The scopes in which the main script is evaluated, if a library has already put variables in the binding.
 pub fn earlier_scopes(vm: &Vm) -> Vec<Arc<Unit>> {
-    let scopes = vm.state::<TopLevel>().binding.into_iter().flat_map(|binding| scopes(binding.env));
+    let scopes = vm.state::<TopLevel>().view(vm).binding.into_iter().flat_map(|binding| scopes(binding.view(vm).env));
     let units: Vec<_> = scopes.map(|scope| scope.code().unit.clone()).collect();
     if units.len() > 1 { units } else { Vec::new() }
 }
 
 pub fn run_main_script(vm: &mut Vm, unit: Arc<Unit>) -> Result<()> {
     let state = vm.state::<TopLevel>();
-    if let Some(binding) = state.binding.filter(|_| unit.kind == UnitKind::Eval) {
+    if let Some(binding) = state.view(vm).binding.filter(|_| unit.kind == UnitKind::Eval) {
         return run_in(vm, binding, Code::new(vm, unit, vm.top_nesting())).map(drop);
     }
     let result = vm.run_unit_with(unit, vm.main(), vm.top_nesting(), |vm, frame| {
         state.edit(vm).unshared = Some(frame);
-        if state.is_wanted {
+        if state.view(vm).is_wanted {
             share_scope(vm);
         }
     });

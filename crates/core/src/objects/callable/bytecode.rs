@@ -2,16 +2,17 @@
 
 use super::method::entry_of;
 use boule_vm::code::Code;
-use boule_vm::object::ProcBody;
-use boule_vm::{Class, Gc, Result, Value, Vm, class, method, module, record};
+use boule_vm::frame::ProcBody;
+use boule_vm::{Class, Gc, Result, Trace, Value, Vm, class, method, module, record};
 
 module!(Boule);
 class!(Boule::Bytecode < Object, allocator = none);
 
+#[derive(Trace)]
 pub struct Bytecode {
     pub code: Gc<Code>,
 }
-record!(Bytecode as "Boule::Bytecode": code);
+record!(Bytecode as "Boule::Bytecode");
 
 /// Nil for what is not written in Ruby.
 #[method(Boule::Bytecode, "of", singleton)]

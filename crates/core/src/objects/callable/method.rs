@@ -4,15 +4,16 @@ use super::parameters::{self, Parameter};
 use super::{combined_hash, place_of};
 use boule_vm::call::BoundMethod;
 use boule_vm::class::{Body, Entry, Method, Visibility};
-use boule_vm::object::ProcBody;
+use boule_vm::frame::ProcBody;
 use boule_vm::{
-    Arguments, Block, Builtin, Class, FromValue, Gc, Proc, Result, Symbol, Unwind, Value, Vm, method, record,
+    Arguments, Block, Builtin, Class, FromValue, Gc, Proc, Result, Symbol, Trace, Unwind, Value, Vm, method, record,
 };
 
+#[derive(Trace)]
 pub struct UnboundMethod {
     entry: Gc<Entry>,
 }
-record!(UnboundMethod as "UnboundMethod": entry);
+record!(UnboundMethod as "UnboundMethod");
 
 /// What a `Method` or an `UnboundMethod` stands for.
 pub fn entry_of(value: Value) -> Option<Gc<Entry>> {

@@ -4,11 +4,11 @@ pub mod bytecode;
 pub mod method;
 pub mod parameters;
 
-use crate::objects::binding::Binding;
+use super::binding::Binding;
 use crate::protocol::caller::expect_block;
 use boule_vm::call::BoundMethod;
 use boule_vm::code::Code;
-use boule_vm::object::ProcBody;
+use boule_vm::frame::ProcBody;
 use boule_vm::{Arguments, Block, Builtin, Class, Encoding, Gc, Keywords, Proc, Result, Str, Value, Vm, method, sym};
 use parameters::Parameter;
 
@@ -21,7 +21,7 @@ pub fn duplicate(vm: &Vm, original: Value) -> Option<Value> {
     if let Some(bound) = original.as_record::<BoundMethod>() {
         return Some(Gc::new(vm, class, BoundMethod { ..*bound }).into());
     }
-    let binding = original.as_record::<Binding>().map(|binding| Gc::new(vm, class, Binding::clone(&binding)).value());
+    let binding = original.as_record::<Binding>().map(|binding| Gc::new(vm, class, binding.view(vm).clone()).value());
     binding.or_else(|| Some(method::unbound(vm, method::entry_of(original)?).into()))
 }
 

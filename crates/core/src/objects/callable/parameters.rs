@@ -2,7 +2,7 @@
 
 use boule_vm::class::{Body, Method};
 use boule_vm::code::Code;
-use boule_vm::object::ProcBody;
+use boule_vm::frame::ProcBody;
 use boule_vm::{Gc, IntoValue, Proc, Symbol, Value, Vm};
 
 #[derive(Clone, Copy)]

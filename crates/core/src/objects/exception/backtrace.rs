@@ -5,7 +5,7 @@
 
 use crate::protocol::caller::hide_native_frame;
 use boule_vm::backtrace::{Backtrace, Location};
-use boule_vm::{Array, Builtin, Gc, NIL, Nilable, Result, Str, Value, Vm, class, method, sym};
+use boule_vm::{Array, Builtin, Gc, NIL, Nilable, Result, Str, Value, Vm, class, known_class, method, sym};
 
 class!(Thread::Backtrace < Object, allocator = none);
 class!(Thread::Backtrace::Location < Object, allocator = none);
@@ -15,7 +15,7 @@ pub fn as_lines(vm: &Vm, locations: &[Location]) -> Value {
 }
 
 pub fn as_objects(vm: &Vm, locations: &[Location]) -> Value {
-    let class = vm.class_named("Thread::Backtrace::Location");
+    let class = vm.class(known_class!(Thread::Backtrace::Location));
     vm.value(locations.iter().map(|&location| Gc::new(vm, class, location)).collect::<Vec<_>>())
 }
 

@@ -1,11 +1,13 @@
 //! `Warning` and `Kernel#warn`.
 
 use boule_vm::warning::Category;
-use boule_vm::{Array, Builtin, Keywords, NIL, Result, Str, Symbol, Value, Vm, method, module, setup, sym};
+use boule_vm::{
+    Array, Builtin, Keywords, NIL, Result, Str, Symbol, Value, Vm, known_class, method, module, setup, sym,
+};
 
 module!(Warning);
 setup!(|vm| {
-    let warning = vm.class_named("Warning");
+    let warning = vm.class(known_class!(Warning));
     vm.singleton_class(warning.into()).map(|singleton| vm.include_module(singleton, warning))
 });
 
@@ -65,7 +67,7 @@ fn warn(vm: &mut Vm, _: Value, receiver: Value, messages: Value, uplevel: Value,
         return Ok(());
     }
 
-    let warning = vm.class_named("Warning").value();
+    let warning = vm.class(known_class!(Warning)).value();
     // An overriding `Warning.warn` may call this method, and must not be called back.
     if receiver == warning {
         let stream = vm.global(sym!("$stderr"))?;

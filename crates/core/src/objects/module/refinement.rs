@@ -6,12 +6,14 @@ use boule_bytecode::UnitKind;
 use boule_vm::call::EvalMode;
 use boule_vm::class::{Body, Definition, Method, Nesting};
 use boule_vm::frame::FramePtr;
-use boule_vm::{Arguments, Block, Builtin, Class, Gc, Rest, Result, Symbol, Value, Vm, class, method, setup};
+use boule_vm::{
+    Arguments, Block, Builtin, Class, Gc, Rest, Result, Symbol, Value, Vm, class, known_class, method, setup,
+};
 
 class!(Refinement < Module);
 setup!(|vm| {
     for name in ["append_features", "prepend_features", "extend_object"] {
-        vm.set_definition(vm.class_named("Refinement"), Symbol::new(name), Some(Definition::Undefined));
+        vm.set_definition(vm.class(known_class!(Refinement)), Symbol::new(name), Some(Definition::Undefined));
     }
     Ok(())
 });

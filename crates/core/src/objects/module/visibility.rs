@@ -12,7 +12,7 @@ pub fn default_visibility(vm: &Vm, module: Class) -> DefaultVisibility {
     let is_body = |frame: &boule_vm::frame::FramePtr| {
         frame.receiver() == module.into() && frame.definee(vm).is_ok_and(|definee| definee == module)
     };
-    calling_frame(vm).filter(is_body).map(|frame| frame.default_visibility()).unwrap_or_default()
+    calling_frame(vm).filter(is_body).map(|frame| frame.default_visibility(vm)).unwrap_or_default()
 }
 
 fn set_default(vm: &mut Vm, visibility: Visibility, module_function: bool) -> Result<()> {

@@ -6,7 +6,7 @@ use crate::strings::string;
 use boule_text::conversion::pipeline::{Fault, Pipeline, Problem};
 use boule_text::conversion::route;
 use boule_text::conversion::step::{Decorator, Step};
-use boule_vm::{Encoding, Result, Str, Unwind, Value, Vm, class, sym};
+use boule_vm::{Encoding, Result, Str, Unwind, Value, Vm, class, known_class, sym};
 
 class!(Encoding::UndefinedConversionError < EncodingError);
 class!(Encoding::InvalidByteSequenceError < EncodingError);
@@ -29,7 +29,7 @@ pub(super) fn not_found(vm: &Vm, from: &Name, to: &Name, options: &Options) -> U
     let names: Vec<&str> = decorators.iter().map(|kind| kind.name().trim_end_matches("_escape")).collect();
     parts.extend((!names.is_empty()).then(|| names.join(",")));
     let description = if parts.is_empty() { "no-conversion".into() } else { parts.join(" with ") };
-    vm.error_of(vm.class_named("Encoding::ConverterNotFoundError"), format!("code converter not found ({description})"))
+    vm.error(known_class!(Encoding::ConverterNotFoundError), format!("code converter not found ({description})"))
 }
 
 /// The steps between two encodings. With two empty names, only the decorators.

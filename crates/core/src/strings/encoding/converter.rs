@@ -8,8 +8,8 @@ use boule_text::conversion::route;
 use boule_text::conversion::step::{Decorator, Step};
 use boule_vm::Builtin::{ArgumentError, TypeError};
 use boule_vm::{
-    Array, Class, Encoding, Gc, Keywords, NIL, Nilable, Rest, Result, Str, Symbol, Value, Vm, class, method, record,
-    setup, sym,
+    Array, Class, Encoding, Gc, Keywords, NIL, Nilable, Rest, Result, Str, Symbol, Trace, Value, Vm, class,
+    known_class, method, record, setup, sym,
 };
 
 const PARTIAL_INPUT: i64 = 0x2_0000;
@@ -34,7 +34,7 @@ setup!(|vm| {
         ("XML_ATTR_QUOTE_DECORATOR", Decorator::XmlAttributeQuote.bit()),
     ];
     for (name, bits) in constants {
-        vm.define_constant(vm.class_named("Encoding::Converter"), name, Value::small(bits));
+        vm.define_constant(vm.class(known_class!(Encoding::Converter)), name, Value::small(bits));
     }
     Ok(())
 });
@@ -66,15 +66,18 @@ impl Status {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Converter {
+    #[plain]
     conversion: Conversion,
     is_initialized: bool,
+    #[plain]
     status: Status,
     /// A fault that is reported once the output before it has been taken.
+    #[plain]
     waiting: Option<Fault>,
 }
-record!(Converter as "Encoding::Converter");
+record!(mut Converter as "Encoding::Converter");
 
 fn allocate(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Converter::default()).into()
@@ -149,7 +152,7 @@ fn step_from_value(vm: &mut Vm, item: Value) -> Result<Step> {
 
 #[method(Encoding::Converter, "initialize", private)]
 fn initialize(vm: &mut Vm, converter: Gc<Converter>, given: Rest<'_>, keywords: Keywords<'_>) -> Result<()> {
-    if converter.is_initialized {
+    if converter.view(vm).is_initialized {
         return Err(vm.error(TypeError, "already initialized"));
     }
     let conversion = if let [path] = *given
@@ -188,24 +191,24 @@ fn ascii_compatible_form(vm: &mut Vm, _: Value, name: Value) -> Result<Option<Va
 
 #[method(Encoding::Converter, "convpath")]
 fn path(vm: &Vm, converter: Gc<Converter>) -> Result<Vec<Value>> {
-    Ok(describe_path(vm, &converter.ready(vm)?.pipeline.steps))
+    Ok(describe_path(vm, &converter.view(vm).ready(vm)?.pipeline.steps))
 }
 
 #[method(Encoding::Converter, "source_encoding")]
 fn source_encoding(vm: &Vm, converter: Gc<Converter>) -> Result<Option<Value>> {
-    Ok(converter.ready(vm)?.pipeline.source().map(|encoding| object(vm, encoding)))
+    Ok(converter.view(vm).ready(vm)?.pipeline.source().map(|encoding| object(vm, encoding)))
 }
 
 #[method(Encoding::Converter, "destination_encoding")]
 fn destination_encoding(vm: &Vm, converter: Gc<Converter>) -> Result<Option<Value>> {
-    Ok(converter.ready(vm)?.pipeline.destination().map(|encoding| object(vm, encoding)))
+    Ok(converter.view(vm).ready(vm)?.pipeline.destination().map(|encoding| object(vm, encoding)))
 }
 
 #[method(Encoding::Converter, "inspect")]
 fn inspect(vm: &Vm, converter: Gc<Converter>) -> String {
-    let pipeline = &converter.conversion.pipeline;
+    let pipeline = &converter.view(vm).conversion.pipeline;
     let description = match pipeline.source().zip(pipeline.destination()) {
-        _ if !converter.is_initialized => "uninitialized".into(),
+        _ if !converter.view(vm).is_initialized => "uninitialized".into(),
         Some((from, to)) => format!("{} to {}", from.name(), to.name()),
         None => pipeline.decorators().map(Decorator::name).collect::<Vec<_>>().join(","),
     };
@@ -215,7 +218,7 @@ fn inspect(vm: &Vm, converter: Gc<Converter>) -> String {
 #[method(Encoding::Converter, "==")]
 fn equal(vm: &Vm, converter: Gc<Converter>, other: Value) -> Result<Option<bool>> {
     let Some(other) = other.as_record::<Converter>() else { return Ok(None) };
-    let (ours, theirs) = (converter.ready(vm)?, &other.conversion);
+    let (ours, theirs) = (converter.view(vm).ready(vm)?, &other.view(vm).conversion);
     let path = |steps: &[Step]| steps.iter().map(|step| (step.from, step.to, step.as_decorator())).collect::<Vec<_>>();
     let is_alike = ours.flags == theirs.flags && ours.replacement().0 == theirs.replacement().0;
     Ok(Some(is_alike && path(&ours.pipeline.steps) == path(&theirs.pipeline.steps)))
@@ -252,12 +255,12 @@ fn primitive_convert(vm: &mut Vm, converter: Gc<Converter>, given: Rest<'_>, key
         vm.check_frozen(source.into())?;
         source.splice(vm, 0..bytes.len() - input.len(), b"")?;
     }
-    Ok(converter.status.name())
+    Ok(converter.view(vm).status.name())
 }
 
 #[method(Encoding::Converter, "convert")]
 fn convert(vm: &Vm, converter: Gc<Converter>, source: Str) -> Result<Str> {
-    if matches!(converter.status, Status::Finished) {
+    if matches!(converter.view(vm).status, Status::Finished) {
         return Err(vm.error(ArgumentError, "converter already finished"));
     }
     converter.edit(vm).run_or_raise(vm, source.bytes(vm), PARTIAL_INPUT)
@@ -270,13 +273,13 @@ fn finish(vm: &Vm, converter: Gc<Converter>) -> Result<Str> {
 
 #[method(Encoding::Converter, "last_error")]
 fn last_error(vm: &Vm, converter: Gc<Converter>) -> Option<Value> {
-    converter.last_error(vm)
+    converter.view(vm).last_error(vm)
 }
 
 #[method(Encoding::Converter, "primitive_errinfo")]
 fn error_details(vm: &Vm, converter: Gc<Converter>) -> Array {
-    let mut details = [converter.status.name().into(), NIL, NIL, NIL, NIL];
-    if let Status::Faulty(fault) = &converter.status {
+    let mut details = [converter.view(vm).status.name().into(), NIL, NIL, NIL, NIL];
+    if let Status::Faulty(fault) = &converter.view(vm).status {
         let parts = [fault.from.name().as_bytes(), fault.to.name().as_bytes(), &fault.bytes, &fault.read_again];
         details[1..].copy_from_slice(&parts.map(|bytes| Str::from_bytes(vm, bytes, Encoding::BINARY).into()));
     }
@@ -285,7 +288,7 @@ fn error_details(vm: &Vm, converter: Gc<Converter>) -> Array {
 
 #[method(Encoding::Converter, "insert_output")]
 fn insert_output(vm: &mut Vm, converter: Gc<Converter>, string: Str) -> Result<()> {
-    let encoding = converter.ready(vm)?.pipeline.insertion_encoding();
+    let encoding = converter.view(vm).ready(vm)?.pipeline.insertion_encoding();
     let converted = transcode(vm, string, encoding)?;
     converter.edit(vm).conversion.pipeline.insert(converted.bytes(vm));
     Ok(())
@@ -293,23 +296,26 @@ fn insert_output(vm: &mut Vm, converter: Gc<Converter>, string: Str) -> Result<(
 
 #[method(Encoding::Converter, "putback")]
 fn put_back(vm: &Vm, converter: Gc<Converter>, most: Option<Nilable<i64>>) -> Result<Str> {
-    let encoding = converter.ready(vm)?.pipeline.source().unwrap_or(Encoding::BINARY);
+    let encoding = converter.view(vm).ready(vm)?.pipeline.source().unwrap_or(Encoding::BINARY);
     let most = most.and_then(|most| most.0).map_or(usize::MAX, |most| most.max(0) as usize);
-    let most = if matches!(converter.status, Status::Faulty(_)) { most } else { 0 };
+    let most = if matches!(converter.view(vm).status, Status::Faulty(_)) { most } else { 0 };
     Ok(Str::from_bytes(vm, &converter.edit(vm).conversion.pipeline.put_back(most), encoding))
 }
 
 #[method(Encoding::Converter, "replacement")]
 fn replacement(vm: &Vm, converter: Gc<Converter>) -> Result<Str> {
-    let (bytes, encoding) = converter.ready(vm)?.replacement();
+    let (bytes, encoding) = converter.view(vm).ready(vm)?.replacement();
     Ok(Str::from_bytes(vm, bytes, encoding))
 }
 
 #[method(Encoding::Converter, "replacement=")]
 fn set_replacement(vm: &mut Vm, converter: Gc<Converter>, value: Value) -> Result<Value> {
     let string = valid_replacement(vm, value)?;
-    converter.ready(vm)?;
-    converter.edit(vm).conversion.set_replacement(vm, string).map(|()| value).ok_or_else(|| {
-        vm.error_of(vm.class_named("Encoding::UndefinedConversionError"), "replacement character setup failed")
-    })
+    converter.view(vm).ready(vm)?;
+    converter
+        .edit(vm)
+        .conversion
+        .set_replacement(vm, string)
+        .map(|()| value)
+        .ok_or_else(|| vm.error(known_class!(Encoding::UndefinedConversionError), "replacement character setup failed"))
 }

@@ -3,16 +3,17 @@
 use super::{from_value, object};
 use crate::strings::string::ascii;
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Encoding, Result, Str, Value, Vm, method, record};
+use boule_vm::{Encoding, Result, Str, Trace, Value, Vm, method, record, state};
 use std::ffi::CStr;
 use std::sync::LazyLock;
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Defaults {
     external: Option<Encoding>,
     internal: Option<Encoding>,
 }
-record!(Defaults as "default encodings");
+record!(mut Defaults as "default encodings");
+state!(Defaults, Process);
 
 /// What the C library calls the character set of the locale that the environment names.
 static CHARMAP: LazyLock<String> = LazyLock::new(|| {
@@ -34,11 +35,11 @@ pub fn locale() -> Encoding {
 }
 
 pub fn default_external(vm: &Vm) -> Encoding {
-    vm.state::<Defaults>().external.unwrap_or_else(locale)
+    vm.state::<Defaults>().view(vm).external.unwrap_or_else(locale)
 }
 
 pub fn default_internal(vm: &Vm) -> Option<Encoding> {
-    vm.state::<Defaults>().internal
+    vm.state::<Defaults>().view(vm).internal
 }
 
 /// A String of bytes that came from the operating system.

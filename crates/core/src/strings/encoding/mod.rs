@@ -12,10 +12,12 @@ pub use options::Options;
 pub use transcode::{to_internal, transcode, transcode_with};
 pub use transcoder::Transcoder;
 
-use crate::strings::regexp::Regexp;
-use crate::strings::string::{ascii, frozen};
+use super::regexp::Regexp;
+use super::string::{ascii, frozen};
 use boule_vm::Builtin::{self, ArgumentError};
-use boule_vm::{Encoding, Gc, Hash, Rest, Result, Str, Validity, Value, Vm, class, method, record, setup};
+use boule_vm::{
+    Encoding, Gc, Hash, Rest, Result, Str, Trace, Validity, Value, Vm, class, method, record, setup, state,
+};
 
 class!(Encoding < Object, allocator = none);
 setup!(define_constants);
@@ -23,20 +25,22 @@ setup!(define_constants);
 /// Names that stand for whichever encoding has that role.
 const ROLES: [&str; 4] = ["locale", "external", "filesystem", "internal"];
 
+#[derive(Trace)]
 struct Label(Encoding);
 record!(Label as "Encoding");
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Labels(Vec<Value>);
-record!(Labels as "encodings": 0);
+record!(mut Labels as "encodings");
+state!(Labels, Process);
 
 pub fn object(vm: &Vm, encoding: Encoding) -> Value {
     let labels = vm.state::<Labels>();
-    if labels.0.is_empty() {
+    if labels.view(vm).0.is_empty() {
         let objects = Encoding::all().map(|encoding| Gc::new(vm, vm.class(Builtin::Encoding), Label(encoding)).value());
         labels.edit(vm).0 = objects.inspect(|object| object.freeze()).collect();
     }
-    labels.0[encoding.index()]
+    labels.view(vm).0[encoding.index()]
 }
 
 /// Each name is a constant in upper case. One in mixed case is also a constant as it is, with a capital first.
@@ -154,15 +158,15 @@ fn aliases(vm: &mut Vm, _: Value) -> Result<Hash> {
 }
 
 /// The encoding of an object that has one.
-pub fn of(value: Value) -> Option<Encoding> {
+pub fn of(vm: &Vm, value: Value) -> Option<Encoding> {
     (value.as_string().map(Str::encoding))
         .or_else(|| Some(value.as_symbol()?.encoding()))
         .or_else(|| Some(value.as_record::<Label>()?.0))
-        .or_else(|| Some(value.as_record::<Regexp>()?.encoding()))
+        .or_else(|| Some(value.as_record::<Regexp>()?.view(vm).encoding()))
 }
 
-fn compatible_encoding(left: Value, right: Value) -> Option<Encoding> {
-    let (ours, theirs) = (of(left)?, of(right)?);
+fn compatible_encoding(vm: &Vm, left: Value, right: Value) -> Option<Encoding> {
+    let (ours, theirs) = (of(vm, left)?, of(vm, right)?);
     match (left.as_string(), right.as_string()) {
         (Some(left), Some(right)) => left.compatible_encoding(right),
         (_, right) if ours == theirs || right.is_some_and(Str::is_empty) => Some(ours),
@@ -176,7 +180,7 @@ fn compatible_encoding(left: Value, right: Value) -> Option<Encoding> {
 
 #[method(Encoding, "compatible?", singleton)]
 fn compatible(vm: &Vm, _: Value, left: Value, right: Value) -> Option<Value> {
-    compatible_encoding(left, right).map(|encoding| object(vm, encoding))
+    compatible_encoding(vm, left, right).map(|encoding| object(vm, encoding))
 }
 
 #[method(Encoding, "name", "to_s")]

@@ -3,7 +3,7 @@
 use crate::strings::string;
 use boule_text::conversion::step::Decorator;
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Hash, Keywords, Result, Str, Symbol, Validity, Value, Vm, sym};
+use boule_vm::{Hash, Keywords, Result, Str, Symbol, Trace, Validity, Value, Vm, sym};
 
 pub(super) const INVALID_MASK: i64 = 0xf;
 pub(super) const INVALID_REPLACE: i64 = 0x2;
@@ -11,7 +11,7 @@ pub(super) const UNDEF_MASK: i64 = 0xf0;
 pub(super) const UNDEF_REPLACE: i64 = 0x20;
 pub(super) const UNDEF_HEX_CHARREF: i64 = 0x30;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Trace)]
 pub struct Options {
     /// As the constants of `Encoding::Converter` give them.
     pub(super) flags: i64,

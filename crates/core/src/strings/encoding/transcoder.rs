@@ -36,7 +36,7 @@ impl Transcoder {
     }
 }
 
-boule_vm::record!(Options as "conversion options": replacement, fallback);
+boule_vm::record!(Options as "conversion options");
 
 impl Options {
     fn keeping(self, keeps: impl Fn(Decorator) -> bool) -> Self {

@@ -5,13 +5,13 @@ use crate::strings::string::{TextOfString, snapshot};
 use boule_text::characters::Text;
 use boule_text::regexp::UNSET;
 use boule_vm::Builtin::{self, IndexError};
-use boule_vm::{Array, Gc, NIL, Result, Str, Symbol, Value, Vm, record};
+use boule_vm::{Array, Gc, NIL, Result, Str, Symbol, Trace, Value, Vm, record};
 use std::ops::Range;
 
 /// Enough for the whole match and `$1` to `$9`.
 const NEAR_OFFSETS: usize = 20;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Match {
     /// Nil after a search for a String, until someone asks.
     pub(super) regexp: Value,
@@ -24,7 +24,7 @@ pub struct Match {
     near: [u32; NEAR_OFFSETS],
     far: Option<Array>,
 }
-record!(Match as "MatchData": regexp, subject, far);
+record!(mut Match as "MatchData");
 
 impl Match {
     #[inline]
@@ -122,19 +122,20 @@ impl Match {
         if offset == 0 { 0 } else { Text::of(vm, self.subject).index_of(offset) }
     }
 
-    pub fn has_names(&self) -> bool {
-        self.regexp.as_record::<Regexp>().is_some_and(|regexp| !regexp.names.is_empty())
+    pub fn has_names(&self, vm: &Vm) -> bool {
+        self.regexp.as_record::<Regexp>().is_some_and(|regexp| !regexp.view(vm).names.is_empty())
     }
 
     pub fn names(&self, vm: &Vm) -> Array {
-        let names = self.regexp.as_record::<Regexp>().map(|regexp| regexp.name_strings(vm)).unwrap_or_default();
+        let names =
+            self.regexp.as_record::<Regexp>().map(|regexp| regexp.view(vm).name_strings(vm)).unwrap_or_default();
         Array::from_slice(vm, &names.into_iter().map(Value::from).collect::<Vec<_>>())
     }
 
     /// Of the groups with this name, the last that matched.
     pub fn named_number(&self, vm: &Vm, name: &[u8]) -> Result<usize> {
         let number = self.regexp.as_record::<Regexp>().and_then(|regexp| {
-            let (_, numbers) = regexp.names.iter().find(|(known, _)| known == name)?;
+            let (_, numbers) = regexp.view(vm).names.iter().find(|(known, _)| known == name)?;
             numbers.iter().rfind(|&&number| self.range(number).is_some()).or(numbers.last()).copied()
         });
         number.ok_or_else(|| {
@@ -144,7 +145,7 @@ impl Match {
 
     /// The number that a name or an Integer stands for. It may be out of range.
     #[inline]
-    pub fn group_number(&self, vm: &mut Vm, group: Value) -> Result<i64> {
+    pub fn group_number(self, vm: &mut Vm, group: Value) -> Result<i64> {
         match group.as_symbol().map(Symbol::bytes).or_else(|| Some(group.as_string()?.bytes(vm))) {
             Some(name) => Ok(self.named_number(vm, name)? as i64),
             None => vm.convert(group),

@@ -17,7 +17,7 @@ setup!(|vm| {
 });
 
 impl Match {
-    fn checked_range(&self, vm: &mut Vm, group: Value) -> Result<Option<Range<usize>>> {
+    fn checked_range(self, vm: &mut Vm, group: Value) -> Result<Option<Range<usize>>> {
         let number = self.group_number(vm, group)?;
         if !(0..self.group_count() as i64).contains(&number) {
             return Err(vm.error(IndexError, format!("index {number} out of matches")));
@@ -29,14 +29,14 @@ impl Match {
 #[method(MatchData, "[]", borrows(strings))]
 fn at(vm: &mut Vm, found: Gc<Match>, group: Value, count: Option<Nilable<Value>>) -> Result<Value> {
     if let Some(Nilable(Some(count))) = count {
-        return vm.send(found.groups(vm, 0)?.into(), sym!("[]"), &[group, count]);
+        return vm.send(found.view(vm).groups(vm, 0)?.into(), sym!("[]"), &[group, count]);
     }
     if !group.is_immediate() && vm.as_range(group).is_some() {
-        return vm.send(found.groups(vm, 0)?.into(), sym!("[]"), &[group]);
+        return vm.send(found.view(vm).groups(vm, 0)?.into(), sym!("[]"), &[group]);
     }
-    let number = found.group_number(vm, group)?;
-    let number = usize::try_from(if number < 0 { number + found.group_count() as i64 } else { number });
-    Ok(vm.value(number.ok().and_then(|number| found.group(vm, number))))
+    let number = found.view(vm).group_number(vm, group)?;
+    let number = usize::try_from(if number < 0 { number + found.view(vm).group_count() as i64 } else { number });
+    Ok(vm.value(number.ok().and_then(|number| found.view(vm).group(vm, number))))
 }
 
 #[method(MatchData, "values_at")]
@@ -44,7 +44,7 @@ fn values_at(vm: &mut Vm, found: Gc<Match>, groups: Rest<'_>) -> Result<Array> {
     let values = Array::new(vm);
     for &group in groups.iter() {
         if vm.as_range(group).is_some() {
-            let selected = vm.send(found.groups(vm, 0)?.into(), sym!("values_at"), &[group])?;
+            let selected = vm.send(found.view(vm).groups(vm, 0)?.into(), sym!("values_at"), &[group])?;
             let selected: Array = vm.convert(selected)?;
             values.extend(vm, selected.as_slice(vm))?;
         } else {
@@ -57,56 +57,59 @@ fn values_at(vm: &mut Vm, found: Gc<Match>, groups: Rest<'_>) -> Result<Array> {
 
 #[method(MatchData, "to_a")]
 fn to_a(vm: &Vm, found: Gc<Match>) -> Result<Array> {
-    found.groups(vm, 0)
+    found.view(vm).groups(vm, 0)
 }
 
 #[method(MatchData, "captures", "deconstruct")]
 fn captures(vm: &Vm, found: Gc<Match>) -> Result<Array> {
-    found.groups(vm, 1)
+    found.view(vm).groups(vm, 1)
 }
 
 #[method(MatchData, "to_s")]
 fn to_s(vm: &Vm, found: Gc<Match>) -> Option<Str> {
-    found.group(vm, 0)
+    found.view(vm).group(vm, 0)
 }
 
 #[method(MatchData, "pre_match")]
 fn pre_match(vm: &Vm, found: Gc<Match>) -> Str {
+    let found = found.view(vm);
     found.subject.substring(vm, 0..found.whole().start)
 }
 
 #[method(MatchData, "post_match")]
 fn post_match(vm: &Vm, found: Gc<Match>) -> Str {
+    let found = found.view(vm);
     found.subject.substring(vm, found.whole().end..found.subject.len())
 }
 
 #[method(MatchData, "__last_group")]
 fn last_group(vm: &Vm, found: Gc<Match>) -> Option<Str> {
+    let found = found.view(vm);
     found.last_range().map(|range| found.subject.substring(vm, range))
 }
 
 #[method(MatchData, "size", "length")]
-fn size(_: &Vm, found: Gc<Match>) -> usize {
-    found.group_count()
+fn size(vm: &Vm, found: Gc<Match>) -> usize {
+    found.view(vm).group_count()
 }
 
 #[method(MatchData, "string")]
-fn string(_: &Vm, found: Gc<Match>) -> Str {
-    found.subject
+fn string(vm: &Vm, found: Gc<Match>) -> Str {
+    found.view(vm).subject
 }
 
 #[method(MatchData, "regexp")]
 fn regexp(vm: &Vm, found: Gc<Match>) -> Result<Value> {
-    if found.regexp.is_nil() {
-        let source = source::escaped(vm, found.subject.substring(vm, found.whole()));
+    if found.view(vm).regexp.is_nil() {
+        let source = source::escaped(vm, found.view(vm).subject.substring(vm, found.view(vm).whole()));
         found.edit(vm).regexp = Regexp::new(vm, source, 0)?.into();
     }
-    Ok(found.regexp)
+    Ok(found.view(vm).regexp)
 }
 
 #[method(MatchData, "names")]
 fn names(vm: &Vm, found: Gc<Match>) -> Array {
-    found.names(vm)
+    found.view(vm).names(vm)
 }
 
 fn captures_by(vm: &mut Vm, found: Gc<Match>, keys: Array, as_symbols: bool) -> Result<Hash> {
@@ -122,12 +125,12 @@ fn captures_by(vm: &mut Vm, found: Gc<Match>, keys: Array, as_symbols: bool) -> 
 #[method(MatchData, "named_captures")]
 fn named_captures(vm: &mut Vm, found: Gc<Match>, keywords: Keywords<'_>) -> Result<Hash> {
     let [as_symbols] = keywords.take(vm, [sym!("symbolize_names")])?;
-    captures_by(vm, found, found.names(vm), as_symbols.is_some_and(Value::is_truthy))
+    captures_by(vm, found, found.view(vm).names(vm), as_symbols.is_some_and(Value::is_truthy))
 }
 
 #[method(MatchData, "deconstruct_keys")]
 fn deconstruct_keys(vm: &mut Vm, found: Gc<Match>, keys: Value) -> Result<Hash> {
-    let names = found.names(vm);
+    let names = found.view(vm).names(vm);
     if keys.is_nil() {
         return captures_by(vm, found, names, true);
     }
@@ -144,7 +147,7 @@ fn deconstruct_keys(vm: &mut Vm, found: Gc<Match>, keys: Value) -> Result<Hash> 
 
 #[method(MatchData, "byteoffset")]
 fn byteoffset(vm: &mut Vm, found: Gc<Match>, group: Value) -> Result<[Option<usize>; 2]> {
-    Ok(found.checked_range(vm, group)?.map_or([None; 2], |range| [Some(range.start), Some(range.end)]))
+    Ok(found.view(vm).checked_range(vm, group)?.map_or([None; 2], |range| [Some(range.start), Some(range.end)]))
 }
 
 #[method(MatchData, "bytebegin")]
@@ -159,22 +162,22 @@ fn byteend(vm: &mut Vm, found: Gc<Match>, group: Value) -> Result<Option<usize>>
 
 #[method(MatchData, "offset")]
 fn offset(vm: &mut Vm, found: Gc<Match>, group: Value) -> Result<[Option<usize>; 2]> {
-    Ok(byteoffset(vm, found, group)?.map(|offset| offset.map(|offset| found.character_index(vm, offset))))
+    Ok(byteoffset(vm, found, group)?.map(|offset| offset.map(|offset| found.view(vm).character_index(vm, offset))))
 }
 
 #[method(MatchData, "begin")]
 fn begin(vm: &mut Vm, found: Gc<Match>, group: Value) -> Result<Option<usize>> {
-    Ok(bytebegin(vm, found, group)?.map(|offset| found.character_index(vm, offset)))
+    Ok(bytebegin(vm, found, group)?.map(|offset| found.view(vm).character_index(vm, offset)))
 }
 
 #[method(MatchData, "end")]
 fn end(vm: &mut Vm, found: Gc<Match>, group: Value) -> Result<Option<usize>> {
-    Ok(byteend(vm, found, group)?.map(|offset| found.character_index(vm, offset)))
+    Ok(byteend(vm, found, group)?.map(|offset| found.view(vm).character_index(vm, offset)))
 }
 
 #[method(MatchData, "match")]
 fn matched(vm: &mut Vm, found: Gc<Match>, group: Value) -> Result<Option<Str>> {
-    Ok(found.checked_range(vm, group)?.map(|range| found.subject.substring(vm, range)))
+    Ok(found.view(vm).checked_range(vm, group)?.map(|range| found.view(vm).subject.substring(vm, range)))
 }
 
 #[method(MatchData, "match_length")]
@@ -185,29 +188,31 @@ fn match_length(vm: &mut Vm, found: Gc<Match>, group: Value) -> Result<Option<us
 #[method(MatchData, "==", "eql?")]
 fn equal(vm: &mut Vm, found: Gc<Match>, other: Value) -> Result<bool> {
     let Some(other) = other.as_record::<Match>() else { return Ok(false) };
-    let same_place = found.subject.equals(other.subject)
-        && (0..found.group_count()).all(|group| found.range(group) == other.range(group));
+    let same_place = found.view(vm).subject.equals(other.view(vm).subject)
+        && (0..found.view(vm).group_count()).all(|group| found.view(vm).range(group) == other.view(vm).range(group));
     Ok(same_place && vm.equal(regexp(vm, found)?, regexp(vm, other)?)?)
 }
 
 #[method(MatchData, "hash")]
 fn hash(vm: &Vm, found: Gc<Match>) -> i64 {
+    let found = found.view(vm);
     (vm.hash_bytes(found.subject.bytes(vm)) as i64 >> 1) ^ found.whole().start as i64
 }
 
 #[method(MatchData, "dup", "clone")]
 fn dup(vm: &Vm, found: Gc<Match>) -> Gc<Match> {
-    let copy = found.to_object(vm);
+    let copy = found.view(vm).to_object(vm);
     vm.copy_fields(found.into(), copy.into());
     copy
 }
 
 #[method(MatchData, "inspect")]
 fn inspect_match(vm: &Vm, found: Gc<Match>) -> String {
+    let found = found.view(vm);
     let Some(regexp) = found.regexp.as_record::<Regexp>() else {
         return format!("#<MatchData: {}>", found.subject.substring(vm, found.whole()).text(vm));
     };
-    let names = &regexp.names;
+    let names = &regexp.view(vm).names;
     let mut text = String::from("#<MatchData");
     for group in 0..found.group_count() {
         let name = names.iter().find(|(_, numbers)| numbers.contains(&group));

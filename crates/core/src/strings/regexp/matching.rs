@@ -20,7 +20,7 @@ impl FromValue for Subject {
 fn last_match(vm: &mut Vm, _: Value, group: Option<Value>) -> Result<Value> {
     match (vm.last_match(), group) {
         (found, Some(group)) if let Some(found) = found.as_record::<Match>() => {
-            let number = found.group_number(vm, group)?;
+            let number = found.view(vm).group_number(vm, group)?;
             vm.send(found.into(), sym!("[]"), &[vm.integer(number)])
         }
         (found, _) => Ok(found),
@@ -67,7 +67,7 @@ fn match_data(
     start: Option<i64>,
     block: Block,
 ) -> Result<Value> {
-    regexp.source(vm)?;
+    regexp.view(vm).source(vm)?;
     let start = start.unwrap_or(0);
     let from = |subject: Str| Text::of(vm, subject).offset_of(start).or((start > 0).then_some(subject.len()));
     let found = match subject.0.and_then(|Subject(subject)| Some((subject, from(subject)?))) {
@@ -85,7 +85,7 @@ fn match_data(
 
 #[method(Regexp, "match?", borrows(strings))]
 fn matches(vm: &mut Vm, regexp: Gc<Regexp>, subject: Nilable<Subject>, start: Option<i64>) -> Result<bool> {
-    subject.0.map_or(Ok(false), |Subject(subject)| regexp.is_match(vm, subject, start.unwrap_or(0)))
+    subject.0.map_or(Ok(false), |Subject(subject)| Regexp::is_match(regexp, vm, subject, start.unwrap_or(0)))
 }
 
 /// For core Ruby code, which must leave its caller's `$~` alone.

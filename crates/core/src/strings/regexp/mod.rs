@@ -14,14 +14,14 @@ pub use literal::check_literals;
 pub use matching::index_in;
 pub use pattern::Pattern;
 
-use crate::strings::encoding;
-use crate::strings::string::{TextOfString, frozen};
+use super::encoding;
+use super::string::{TextOfString, frozen};
 use boule_text::characters::Text;
 use boule_text::regexp::{EXTENDED, GroupName, IGNORECASE, MULTILINE, Syntax};
 use boule_vm::Builtin::{self, ArgumentError, RegexpError, TypeError};
 use boule_vm::{
-    Arguments, Block, Class, Encoding, Gc, Hash, Keywords, NIL, Result, Str, Validity, Value, Vm, class, method,
-    record, setup, sym,
+    Arguments, Block, Class, Encoding, Gc, Hash, Keywords, NIL, Result, Str, Trace, Validity, Value, Vm, class, method,
+    record, setup, state, sym,
 };
 use programs::Programs;
 use rustc_hash::FxHashMap;
@@ -41,23 +41,26 @@ setup!(|vm| {
 });
 
 /// It never changes once it has a source.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Trace)]
 pub struct Regexp {
     /// Frozen, and in the Regexp's encoding.
     source: Option<Str>,
     options: i64,
     group_count: usize,
+    #[plain]
     names: Rc<[GroupName]>,
     timeout: Option<f64>,
+    #[plain]
     programs: Rc<Programs>,
 }
-record!(Regexp as "Regexp": source);
+record!(mut Regexp as "Regexp");
 
 /// Patterns that were compiled lately, by their source, its encoding and their options. An interpolated literal
 /// is often the same each time.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Recent(FxHashMap<(u64, usize, i64), Regexp>);
-record!(Recent as "recent regexps": 0);
+record!(mut Recent as "recent regexps");
+state!(Recent, Realm);
 
 const MOST_RECENT: usize = 256;
 
@@ -121,7 +124,7 @@ impl Regexp {
         let (recent, key) =
             (vm.state::<Recent>(), (vm.hash_bytes(source.bytes(vm)), source.encoding().index(), options));
         let is_same = |known: &&Self| known.source.is_some_and(|known| known.bytes(vm) == source.bytes(vm));
-        if let Some(known) = recent.0.get(&key).filter(is_same) {
+        if let Some(known) = recent.view(vm).0.get(&key).filter(is_same) {
             return Ok((known.clone(), Vec::new()));
         }
         let explain =
@@ -206,7 +209,7 @@ fn from_arguments(vm: &mut Vm, source: Value, options: Option<Value>, keywords: 
             if options.is_some_and(|options| !options.is_nil()) {
                 vm.warn("flags ignored")?;
             }
-            Regexp::compile(vm, other.source(vm)?, other.options)?
+            Regexp::compile(vm, other.view(vm).source(vm)?, other.view(vm).options)?
         }
         None => {
             let (options, source) = (parse_options(vm, options.unwrap_or(NIL))?, vm.convert(source)?);
@@ -217,7 +220,7 @@ fn from_arguments(vm: &mut Vm, source: Value, options: Option<Value>, keywords: 
 }
 
 fn fill(vm: &Vm, regexp: Gc<Regexp>, contents: Regexp) -> Result<Gc<Regexp>> {
-    if regexp.source.is_some() {
+    if regexp.view(vm).source.is_some() {
         return Err(vm.error(TypeError, "already initialized regexp"));
     }
     *regexp.edit(vm) = contents;
@@ -238,8 +241,8 @@ fn initialize(
 
 #[method(Regexp, "initialize_copy", private, mutates)]
 fn initialize_copy(vm: &Vm, regexp: Gc<Regexp>, original: Gc<Regexp>) -> Result<Gc<Regexp>> {
-    original.source(vm)?;
-    fill(vm, regexp, Regexp::clone(&original))
+    original.view(vm).source(vm)?;
+    fill(vm, regexp, original.view(vm).clone())
 }
 
 #[method(Regexp, "linear_time?", singleton)]
@@ -255,12 +258,12 @@ fn try_convert(vm: &mut Vm, _: Value, value: Value) -> Result<Option<Gc<Regexp>>
 
 #[method(Regexp, "source")]
 fn source(vm: &Vm, regexp: Gc<Regexp>) -> Result<Str> {
-    regexp.source(vm)
+    regexp.view(vm).source(vm)
 }
 
 #[method(Regexp, "options")]
 fn options(vm: &Vm, regexp: Gc<Regexp>) -> Result<i64> {
-    regexp.source(vm).map(|_| regexp.options)
+    regexp.view(vm).source(vm).map(|_| regexp.view(vm).options)
 }
 
 #[method(Regexp, "casefold?")]
@@ -269,24 +272,24 @@ fn is_casefold(vm: &Vm, regexp: Gc<Regexp>) -> Result<bool> {
 }
 
 #[method(Regexp, "fixed_encoding?")]
-fn is_fixed_encoding(_: &Vm, regexp: Gc<Regexp>) -> bool {
-    regexp.options & FIXEDENCODING != 0
+fn is_fixed_encoding(vm: &Vm, regexp: Gc<Regexp>) -> bool {
+    regexp.view(vm).options & FIXEDENCODING != 0
 }
 
 #[method(Regexp, "encoding")]
 fn encoding(vm: &Vm, regexp: Gc<Regexp>) -> Value {
-    encoding::object(vm, regexp.encoding())
+    encoding::object(vm, regexp.view(vm).encoding())
 }
 
 #[method(Regexp, "names")]
 fn names(vm: &Vm, regexp: Gc<Regexp>) -> Result<Vec<Str>> {
-    regexp.source(vm).map(|_| regexp.name_strings(vm))
+    regexp.view(vm).source(vm).map(|_| regexp.view(vm).name_strings(vm))
 }
 
 #[method(Regexp, "named_captures")]
 fn named_captures(vm: &mut Vm, regexp: Gc<Regexp>) -> Result<Hash> {
-    let (captures, encoding) = (Hash::new(vm), regexp.source(vm)?.encoding());
-    for (name, numbers) in regexp.names.iter() {
+    let (captures, encoding) = (Hash::new(vm), regexp.view(vm).source(vm)?.encoding());
+    for (name, numbers) in regexp.view(vm).names.clone().iter() {
         let (name, numbers) = (Str::from_bytes(vm, name, encoding), vm.value(numbers.clone()));
         captures.insert(vm, name.into(), numbers)?;
     }
@@ -296,11 +299,12 @@ fn named_captures(vm: &mut Vm, regexp: Gc<Regexp>) -> Result<Hash> {
 #[method(Regexp, "==", "eql?")]
 fn equal(vm: &Vm, regexp: Gc<Regexp>, other: Value) -> Result<bool> {
     let Some(other) = other.as_record::<Regexp>() else { return Ok(false) };
-    let same_options = (regexp.options ^ other.options) & !NOENCODING == 0 && regexp.encoding() == other.encoding();
+    let same_options = (regexp.view(vm).options ^ other.view(vm).options) & !NOENCODING == 0
+        && regexp.view(vm).encoding() == other.view(vm).encoding();
     Ok(regexp == other || source(vm, regexp)?.equals(source(vm, other)?) && same_options)
 }
 
 #[method(Regexp, "hash")]
 fn hash(vm: &Vm, regexp: Gc<Regexp>) -> Result<i64> {
-    Ok((vm.hash_bytes(source(vm, regexp)?.bytes(vm)) as i64 >> 2) ^ (regexp.options & !NOENCODING))
+    Ok((vm.hash_bytes(source(vm, regexp)?.bytes(vm)) as i64 >> 2) ^ (regexp.view(vm).options & !NOENCODING))
 }

@@ -5,7 +5,7 @@ use crate::strings::string::{TextOfString, invalid_bytes};
 use boule_text::characters::Text;
 use boule_text::regexp::{Effort, Program, Scratch, Starts, Stopped, Syntax, UNSET, Verdict, compile};
 use boule_vm::Builtin::{EncodingCompatibilityError, RangeError, RegexpError, RuntimeError};
-use boule_vm::{Encoding, Gc, Result, Str, Validity, Vm};
+use boule_vm::{Encoding, Gc, Result, Str, Validity, Vm, known_class};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Instant;
@@ -83,26 +83,29 @@ impl Regexp {
         }
     }
 
+    /// `other` keeps any but the main one.
+    #[inline(always)]
+    fn quick_program<'a>(&'a self, vm: &Vm, subject: Str, other: &'a mut Option<Rc<Program>>) -> Result<&'a Program> {
+        match self.encoding_for(vm, subject)? {
+            encoding if encoding == self.main_encoding() => self.main_program(vm),
+            encoding => Ok(other.insert(self.other_program(vm, encoding, Effort::Quick)?)),
+        }
+    }
+
     /// Searches the subject as if it began at `origin`.
     /// `report` gets where the attempt began, and each group's offsets.
     /// All offsets count from the origin.
     #[inline(always)]
     fn run<T>(
-        &self,
+        regexp: Gc<Self>,
         vm: &mut Vm,
         subject: Str,
         origin: usize,
         starts: Starts,
         report: impl Fn(&Vm, usize, &[u32]) -> T,
     ) -> Result<Option<T>> {
-        let encoding = self.encoding_for(vm, subject)?;
-        let other;
-        let program = if encoding == self.main_encoding() {
-            self.main_program(vm)?
-        } else {
-            other = self.other_program(vm, encoding, Effort::Quick)?;
-            &*other
-        };
+        let (own, mut other) = (regexp.view(vm), None);
+        let program = own.quick_program(vm, subject, &mut other)?;
         let Some(left) = subject.len().checked_sub(origin + starts.offset()) else { return Ok(None) };
         if program.fails_at_once(&subject.bytes(vm)[origin..], starts) {
             return Ok(None);
@@ -115,7 +118,7 @@ impl Regexp {
         let text = Text::of(vm, subject).after(origin);
         let quick = SCRATCH.with_borrow_mut(|scratch| {
             match program.search(text, starts, scratch, fuel.min(MOST_UNWATCHED_FUEL) as isize, &mut || None) {
-                Verdict::Found(start) => Some(Some(report(vm, start, scratch.offsets(self.group_count)))),
+                Verdict::Found(start) => Some(Some(report(vm, start, scratch.offsets(own.group_count)))),
                 Verdict::NotFound => Some(None),
                 Verdict::Stopped(_) => None,
             }
@@ -123,8 +126,9 @@ impl Regexp {
         if let Some(found) = quick {
             return Ok(found);
         }
-        let found = self.run_watched(vm, subject, origin, starts, program, fuel)?;
-        Ok(found.map(|(start, scratch)| report(vm, start, scratch.offsets(self.group_count))))
+        let own = own.clone();
+        let found = own.run_watched(vm, subject, origin, starts, fuel)?;
+        Ok(found.map(|(start, scratch)| report(vm, start, scratch.offsets(own.group_count))))
     }
 
     /// Searches with an eye on the clock and on interrupts: with the quick program if it has not had all its `fuel`
@@ -136,12 +140,12 @@ impl Regexp {
         subject: Str,
         origin: usize,
         starts: Starts,
-        quick: &Program,
         fuel: usize,
     ) -> Result<Option<(usize, Scratch)>> {
         let (limit, began, mut scratch) =
             (self.timeout.or_else(|| timeout::shared(vm)), Instant::now(), Scratch::default());
-        let encoding = self.encoding_for(vm, subject)?;
+        let (encoding, mut other) = (self.encoding_for(vm, subject)?, None);
+        let quick = self.quick_program(vm, subject, &mut other)?;
         let verdict = subject.with_steady_bytes(vm, |vm, bytes| {
             let text = Text::of(vm, subject).in_copy(bytes).after(origin);
             let mut search = |vm: &mut Vm, program: &Program, mut fuel: usize| {
@@ -150,7 +154,7 @@ impl Regexp {
                 let mut refuel = || {
                     fuel = fuel.checked_sub(FUEL_BETWEEN_POLLS as usize)?;
                     outcome = match limit.is_some_and(|seconds| began.elapsed().as_secs_f64() > seconds) {
-                        true => Err(vm.error_of(vm.class_named("Regexp::TimeoutError"), "regexp match timeout")),
+                        true => Err(vm.error(known_class!(Regexp::TimeoutError), "regexp match timeout")),
                         false => vm.poll(),
                     };
                     outcome.is_ok().then_some(FUEL_BETWEEN_POLLS)
@@ -178,8 +182,8 @@ impl Regexp {
     /// The first match, in the direction given. A start may be past the end.
     #[inline]
     pub fn search(regexp: Gc<Self>, vm: &mut Vm, subject: Str, starts: Starts) -> Result<Option<Match>> {
-        if regexp.options & NOENCODING != 0 {
-            regexp.warn_unless_binary(vm, subject)?;
+        if regexp.view(vm).options & NOENCODING != 0 {
+            regexp.view(vm).clone().warn_unless_binary(vm, subject)?;
         }
         Self::search_from(regexp, vm, subject, 0, starts)
     }
@@ -193,17 +197,17 @@ impl Regexp {
         origin: usize,
         starts: Starts,
     ) -> Result<Option<Match>> {
-        regexp.run(vm, subject, origin, starts, |vm, attempt, offsets| {
+        Self::run(regexp, vm, subject, origin, starts, |vm, attempt, offsets| {
             Match::new(vm, regexp.into(), subject, origin + attempt, offsets, origin)
         })
     }
 
     /// Whether there is a match at or after a character index.
     #[inline]
-    pub fn is_match(&self, vm: &mut Vm, subject: Str, start: i64) -> Result<bool> {
+    pub fn is_match(regexp: Gc<Self>, vm: &mut Vm, subject: Str, start: i64) -> Result<bool> {
         let from = if start == 0 { Some(0) } else { Text::of(vm, subject).offset_of(start) };
         let Some(from) = from else { return Ok(false) };
-        Ok(self.run(vm, subject, 0, Starts::AtOrAfter(from), |_, _, _| ())?.is_some())
+        Ok(Self::run(regexp, vm, subject, 0, Starts::AtOrAfter(from), |_, _, _| ())?.is_some())
     }
 
     fn warn_unless_binary(&self, vm: &mut Vm, subject: Str) -> Result<()> {

@@ -46,9 +46,10 @@ pub(super) fn literal(vm: &Vm, source: Str, options: i64) -> Str {
 
 #[method(Regexp, "inspect")]
 fn inspect(vm: &Vm, regexp: Gc<Regexp>) -> Str {
-    regexp
-        .source
-        .map_or_else(|| Str::new(vm, &vm.default_to_s(regexp.into())), |source| literal(vm, source, regexp.options))
+    regexp.view(vm).source.map_or_else(
+        || Str::new(vm, &vm.default_to_s(regexp.into())),
+        |source| literal(vm, source, regexp.view(vm).options),
+    )
 }
 
 /// The inside and options of a source that is one group such as `(?i-m:...)`.
@@ -69,8 +70,9 @@ fn unwrap_group(vm: &Vm, source: Str, mut options: i64) -> Option<(Str, i64)> {
 
 #[method(Regexp, "to_s")]
 fn to_s(vm: &Vm, regexp: Gc<Regexp>) -> Result<Str> {
-    let source = regexp.source(vm)?;
-    let (source, options) = unwrap_group(vm, source, regexp.options).unwrap_or((source, regexp.options));
+    let source = regexp.view(vm).source(vm)?;
+    let (source, options) =
+        unwrap_group(vm, source, regexp.view(vm).options).unwrap_or((source, regexp.view(vm).options));
     let (on, off) = (letters(options), letters(!options));
     let dash: &[u8] = if off.is_empty() { b"" } else { b"-" };
     let (opening, encoding) = ([b"(?", &*on, dash, &off, b":"].concat(), source.encoding());
@@ -108,7 +110,7 @@ fn union(vm: &mut Vm, _: Value, patterns: Rest<'_>) -> Result<Gc<Regexp>> {
     for (index, pattern) in patterns.iter().enumerate() {
         let (alternative, is_fixed) = match try_convert(vm, NIL, pattern)? {
             Some(regexp) if patterns.len() == 1 => return Ok(regexp),
-            Some(regexp) => (to_s(vm, regexp)?, regexp.options & FIXEDENCODING != 0),
+            Some(regexp) => (to_s(vm, regexp)?, regexp.view(vm).options & FIXEDENCODING != 0),
             None => vm.convert(pattern).map(|Subject(string)| (escaped(vm, string), !string.is_ascii()))?,
         };
         let encoding = alternative.encoding();

@@ -2,14 +2,15 @@
 
 use super::Regexp;
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Gc, Nilable, Result, Value, Vm, method, record};
+use boule_vm::{Gc, Nilable, Result, Trace, Value, Vm, method, record, state};
 
 /// As many nanoseconds as 64 bits hold.
 const LONGEST: f64 = u64::MAX as f64 / 1e9;
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Shared(Option<f64>);
-record!(Shared as "regexp timeout");
+record!(mut Shared as "regexp timeout");
+state!(Shared, Process);
 
 pub(super) fn parse(vm: &mut Vm, value: Value) -> Result<Option<f64>> {
     match vm.convert(value)? {
@@ -22,7 +23,7 @@ pub(super) fn parse(vm: &mut Vm, value: Value) -> Result<Option<f64>> {
 }
 
 pub(super) fn shared(vm: &Vm) -> Option<f64> {
-    vm.state::<Shared>().0
+    vm.state::<Shared>().view(vm).0
 }
 
 #[method(Regexp, "timeout", singleton)]
@@ -39,5 +40,5 @@ fn set(vm: &mut Vm, _: Value, value: Value) -> Result<Value> {
 
 #[method(Regexp, "timeout")]
 fn own(vm: &Vm, regexp: Gc<Regexp>) -> Result<Option<f64>> {
-    regexp.source(vm).map(|_| regexp.timeout)
+    regexp.view(vm).source(vm).map(|_| regexp.view(vm).timeout)
 }

@@ -1,7 +1,7 @@
 //! `crypt`, which is the system's.
 
 use boule_vm::Builtin::{ArgumentError, NotImplementedError};
-use boule_vm::{Encoding, Result, Str, Vm, method};
+use boule_vm::{Encoding, Result, Str, Vm, known_class, method};
 use std::ffi::{CStr, CString, c_char, c_void};
 
 type Crypt = unsafe extern "C" fn(*const c_char, *const c_char) -> *const c_char;
@@ -28,6 +28,6 @@ fn crypt(vm: &Vm, string: Str, salt: Str) -> Result<Str> {
     let crypt = system_crypt().ok_or_else(|| vm.error(NotImplementedError, "this system has no crypt function"))?;
     // SAFETY: both arguments are C strings. The result is null or a C string, which the VM's lock guards.
     let digest = unsafe { crypt(key.as_ptr(), salt.as_ptr()).as_ref().map(|start| CStr::from_ptr(start)) };
-    let digest = digest.ok_or_else(|| vm.error_of(vm.class_named("Errno::EINVAL"), "Invalid argument - crypt"))?;
+    let digest = digest.ok_or_else(|| vm.error(known_class!(Errno::EINVAL), "Invalid argument - crypt"))?;
     Ok(Str::from_bytes(vm, digest.to_bytes(), Encoding::BINARY))
 }

@@ -177,5 +177,5 @@ fn match_data(vm: &mut Vm, string: Str, pattern: Value, start: Option<Value>, bl
 
 #[method(String, "match?")]
 fn matches(vm: &mut Vm, string: Str, pattern: Value, start: Option<i64>) -> Result<bool> {
-    to_regexp(vm, pattern)?.is_match(vm, string, start.unwrap_or(0))
+    Regexp::is_match(to_regexp(vm, pattern)?, vm, string, start.unwrap_or(0))
 }

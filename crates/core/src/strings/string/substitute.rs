@@ -97,7 +97,7 @@ fn expand(vm: &Vm, result: Str, template: Str, found: &Match) -> Result<()> {
         done = text.next(letter);
         let part = match text.ascii_at(letter) {
             Some(b'0' | b'&') => found.range(0),
-            Some(b'1'..=b'9') if found.has_names() => None,
+            Some(b'1'..=b'9') if found.has_names(vm) => None,
             Some(digit @ b'1'..=b'9') => found.range((digit - b'0').into()),
             Some(b'`') => Some(0..found.whole().start),
             Some(b'\'') => Some(found.whole().end..found.subject().len()),

@@ -3,7 +3,7 @@
 //! It looks wherever RubyGems might. Finding too much only costs time, since RubyGems then decides.
 
 use crate::feature::stdlib::{API_VERSION, Installation};
-use boule_vm::{Vm, record};
+use boule_vm::{Trace, Vm, record, state};
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -28,9 +28,10 @@ pub const NATIVE_GEMS: [&str; 16] = [
 ];
 
 /// The `lib` folders of the updates, once they have been looked for.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Updates(Option<Vec<PathBuf>>);
-record!(Updates as "updates of default gems");
+record!(mut Updates as "updates of default gems");
+state!(Updates, Process);
 
 /// Whether an update of a default gem has this file of the standard library.
 pub(super) fn have(vm: &Vm, file: &Path) -> bool {

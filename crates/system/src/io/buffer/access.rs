@@ -14,11 +14,11 @@ fn or_default(vm: &mut Vm, value: Option<Value>, what: &str) -> Result<Option<us
 
 pub(super) fn within(vm: &Vm, buffer: Buffer, offset: usize, length: Option<usize>) -> Result<Range<usize>> {
     match length {
-        None if offset > buffer.size => {
+        None if offset > buffer.view(vm).size => {
             Err(vm.error(ArgumentError, "The given offset is bigger than the buffer size!"))
         }
-        None => Ok(offset..buffer.size),
-        Some(length) if offset + length <= buffer.size => Ok(offset..offset + length),
+        None => Ok(offset..buffer.view(vm).size),
+        Some(length) if offset + length <= buffer.view(vm).size => Ok(offset..offset + length),
         _ => Err(vm.error(ArgumentError, "Specified offset+length is bigger than the buffer size!")),
     }
 }
@@ -31,12 +31,12 @@ pub(super) fn span(vm: &mut Vm, buffer: Buffer, offset: Option<Value>, length: O
 #[method(IO::Buffer, "slice")]
 fn slice(vm: &mut Vm, buffer: Buffer, offset: Option<Value>, length: Option<Value>) -> Result<Buffer> {
     let span = span(vm, buffer, offset, length)?;
-    let owner = buffer.owner.or(buffer.memory.as_ref().map(|_| buffer));
-    let (start, size, flags) = (buffer.start + span.start, span.len(), buffer.flags & READONLY);
+    let owner = buffer.view(vm).owner.or(buffer.view(vm).memory.as_ref().map(|_| buffer));
+    let (start, size, flags) = (buffer.view(vm).start + span.start, span.len(), buffer.view(vm).flags & READONLY);
     Ok(Gc::new(
         vm,
         vm.real_class_of(buffer.into()),
-        State { memory: None, string: buffer.string, owner, start, size, flags },
+        State { memory: None, string: buffer.view(vm).string, owner, start, size, flags },
     ))
 }
 
@@ -51,7 +51,7 @@ fn get_string(
     let encoding =
         encoding.and_then(|name| name.0).map_or(Ok(Encoding::BINARY), |name| encoding::from_value(vm, name))?;
     let span = span(vm, buffer, offset, length)?;
-    Ok(Str::from_bytes(vm, &buffer.bytes(vm)?[span], encoding))
+    Ok(Str::from_bytes(vm, &buffer.view(vm).bytes(vm)?[span], encoding))
 }
 
 #[method(IO::Buffer, "set_string")]
@@ -74,8 +74,11 @@ fn set_string(
     if len > available {
         return Err(vm.error(ArgumentError, "The computed source range exceeds the size of the source buffer!"));
     }
-    let source =
-        if buffer.string.is_some_and(|own| own.value() == source.value()) { source.duplicate(vm) } else { source };
+    let source = if buffer.view(vm).string.is_some_and(|own| own.value() == source.value()) {
+        source.duplicate(vm)
+    } else {
+        source
+    };
     bytes_mut(vm, buffer)?[span].copy_from_slice(&source.bytes(vm)[from]);
     Ok(len)
 }
@@ -89,7 +92,7 @@ fn copy(
     length: Option<Value>,
     start: Option<Value>,
 ) -> Result<usize> {
-    let source = Str::from_bytes(vm, source.bytes(vm)?, Encoding::BINARY);
+    let source = Str::from_bytes(vm, source.view(vm).bytes(vm)?, Encoding::BINARY);
     set_string(vm, buffer, source, offset, length, start)
 }
 
@@ -108,7 +111,7 @@ fn clear(
 
 #[method(IO::Buffer, "<=>")]
 fn compare(vm: &Vm, buffer: Buffer, other: Buffer) -> Result<Ordering> {
-    Ok((buffer.size, buffer.bytes(vm)?).cmp(&(other.size, other.bytes(vm)?)))
+    Ok((buffer.view(vm).size, buffer.view(vm).bytes(vm)?).cmp(&(other.view(vm).size, other.view(vm).bytes(vm)?)))
 }
 
 /// A type such as `:u16`: its letter, which is a capital for big-endian, and its size in bytes.
@@ -124,10 +127,13 @@ fn layout(vm: &Vm, name: Value) -> Result<(u8, usize)> {
 }
 
 fn place(vm: &Vm, buffer: Buffer, offset: usize, size: usize) -> Result<Range<usize>> {
-    if offset + size <= buffer.size {
+    if offset + size <= buffer.view(vm).size {
         return Ok(offset..offset + size);
     }
-    Err(vm.error(ArgumentError, format!("Type extends beyond end of buffer! (offset={offset} > size={})", buffer.size)))
+    Err(vm.error(
+        ArgumentError,
+        format!("Type extends beyond end of buffer! (offset={offset} > size={})", buffer.view(vm).size),
+    ))
 }
 
 #[method(IO::Buffer, "size_of", singleton)]
@@ -139,7 +145,7 @@ fn size_of_types(vm: &Vm, _: Value, types: Value) -> Result<usize> {
 #[method(IO::Buffer, "get_value")]
 fn get_value(vm: &mut Vm, buffer: Buffer, name: Value, offset: Value) -> Result<Value> {
     let ((letter, size), offset, mut bytes) = (layout(vm, name)?, natural(vm, offset, "Offset")?, [0; 16]);
-    bytes[..size].copy_from_slice(&buffer.bytes(vm)?[place(vm, buffer, offset, size)?]);
+    bytes[..size].copy_from_slice(&buffer.view(vm).bytes(vm)?[place(vm, buffer, offset, size)?]);
     if letter.is_ascii_uppercase() {
         bytes[..size].reverse();
     }
@@ -171,7 +177,7 @@ fn set_value(vm: &mut Vm, buffer: Buffer, name: Value, offset: Value, value: Val
 /// Combines the bytes with a mask that repeats.
 #[method(IO::Buffer, "__mask")]
 fn apply_mask(vm: &Vm, buffer: Buffer, mask: Buffer, operator: Symbol) -> Result<Buffer> {
-    let (own, pattern) = (buffer.bytes(vm)?.as_ptr_range(), mask.bytes(vm)?);
+    let (own, pattern) = (buffer.view(vm).bytes(vm)?.as_ptr_range(), mask.view(vm).bytes(vm)?);
     if pattern.is_empty() {
         return Err(failure(vm, "MaskError", "Zero-length mask given!"));
     }

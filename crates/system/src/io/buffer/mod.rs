@@ -8,7 +8,10 @@ use super::{Io, with_file};
 use crate::errno::os_error;
 use boule_core::strings::string::frozen;
 use boule_vm::Builtin::{ArgumentError, LocalJumpError, TypeError};
-use boule_vm::{Block, Class, Encoding, FromValue, Gc, Result, Str, Unwind, Value, Vm, class, method, record, setup};
+use boule_vm::{
+    Block, Class, Encoding, FromValue, Gc, Result, Str, Trace, Unwind, Value, Vm, class, known_class, method, record,
+    setup, state,
+};
 use memory::{Memory, page_size};
 use std::os::fd::AsRawFd;
 
@@ -38,13 +41,16 @@ setup!(|vm| {
         ("LITTLE_ENDIAN", little), ("BIG_ENDIAN", big), ("NETWORK_ENDIAN", big),
         ("HOST_ENDIAN", if cfg!(target_endian = "little") { little } else { big }),
     ];
-    numbers.iter().for_each(|&(name, number)| vm.define_constant(vm.class_named("IO::Buffer"), name, vm.value(number)));
+    numbers
+        .iter()
+        .for_each(|&(name, number)| vm.define_constant(vm.class(known_class!(IO::Buffer)), name, vm.value(number)));
     Ok(())
 });
 
 /// Its bytes are its own `memory`, or `size` bytes from `start` in a String or in an owning buffer.
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct State {
+    #[plain]
     memory: Option<Memory>,
     string: Option<Str>,
     owner: Option<Buffer>,
@@ -52,7 +58,7 @@ struct State {
     size: usize,
     flags: usize,
 }
-record!(State as "IO::Buffer": string, owner);
+record!(mut State as "IO::Buffer");
 
 type Buffer = Gc<State>;
 
@@ -61,7 +67,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 }
 
 fn failure(vm: &Vm, class: &str, message: &str) -> Unwind {
-    vm.error_of(vm.class_named(&format!("IO::Buffer::{class}")), message)
+    vm.error(vm.class_named(&format!("IO::Buffer::{class}")), message)
 }
 
 /// An Integer that is not negative. `what` names it in the error.
@@ -106,7 +112,7 @@ impl State {
     fn valid_bytes<'a>(&'a self, vm: &'a Vm) -> Option<&'a [u8]> {
         let whole = match (&self.string, &self.owner) {
             (Some(string), _) => string.bytes(vm),
-            (_, Some(owner)) => owner.memory.as_ref()?.bytes(),
+            (_, Some(owner)) => owner.view(vm).memory.as_ref()?.bytes(),
             _ => self.memory.as_ref().map(Memory::bytes).unwrap_or_default(),
         };
         whole.get(self.start..self.start + self.size)
@@ -122,16 +128,18 @@ impl State {
 }
 
 fn bytes_mut(vm: &Vm, buffer: Buffer) -> Result<&mut [u8]> {
-    let holder = buffer.owner.unwrap_or(buffer);
-    if (buffer.flags | holder.flags) & READONLY != 0 || buffer.string.is_some_and(|string| string.value().is_frozen()) {
+    let holder = buffer.view(vm).owner.unwrap_or(buffer);
+    if (buffer.view(vm).flags | holder.view(vm).flags) & READONLY != 0
+        || buffer.view(vm).string.is_some_and(|string| string.value().is_frozen())
+    {
         return Err(failure(vm, "AccessError", "Buffer is not writable!"));
     }
-    buffer.bytes(vm)?;
-    let whole = match buffer.string {
+    buffer.view(vm).bytes(vm)?;
+    let whole = match buffer.view(vm).string {
         Some(string) => string.bytes_mut(vm)?,
         None => holder.edit(vm).memory.as_mut().map(Memory::bytes_mut).unwrap_or_default(),
     };
-    Ok(&mut whole[buffer.start..buffer.start + buffer.size])
+    Ok(&mut whole[buffer.view(vm).start..buffer.view(vm).start + buffer.view(vm).size])
 }
 
 fn lend_as<T>(vm: &mut Vm, class: Class, state: State, body: impl FnOnce(&mut Vm, Value) -> Result<T>) -> Result<T> {
@@ -149,12 +157,13 @@ pub(super) fn lend<T>(
     body: impl FnOnce(&mut Vm, Value) -> Result<T>,
 ) -> Result<T> {
     let state = State { start, size: string.len() - start, ..State::over(string) };
-    lend_as(vm, vm.class_named("IO::Buffer"), state, body)
+    lend_as(vm, vm.class(known_class!(IO::Buffer)), state, body)
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct HasWarned(bool);
-record!(HasWarned as "buffer warning");
+record!(mut HasWarned as "buffer warning");
+state!(HasWarned, Process);
 
 fn warn_once(vm: &mut Vm) -> Result<()> {
     if std::mem::replace(&mut vm.state::<HasWarned>().edit(vm).0, true) {
@@ -174,8 +183,8 @@ fn initialize(vm: &mut Vm, buffer: Buffer, size: Option<Size>, flags: Option<Val
 
 #[method(IO::Buffer, "initialize_copy", private)]
 fn initialize_copy(vm: &Vm, buffer: Buffer, original: Buffer) -> Result<Buffer> {
-    let mut copy = State::owning(vm, original.size, None)?;
-    copy.memory.as_mut().map(Memory::bytes_mut).unwrap_or_default().copy_from_slice(original.bytes(vm)?);
+    let mut copy = State::owning(vm, original.view(vm).size, None)?;
+    copy.memory.as_mut().map(Memory::bytes_mut).unwrap_or_default().copy_from_slice(original.view(vm).bytes(vm)?);
     *buffer.edit(vm) = copy;
     Ok(buffer)
 }
@@ -223,7 +232,8 @@ fn map(
     };
     problem.map_or(Ok(()), |problem| Err(vm.error(ArgumentError, problem)))?;
     let (size, is_shared) = (size.unwrap_or(whole - offset as usize), flags & PRIVATE == 0);
-    let memory = Memory::map(Some((io.open_file(vm)?.as_raw_fd(), offset)), size, is_shared, flags & READONLY == 0);
+    let memory =
+        Memory::map(Some((io.view(vm).open_file(vm)?.as_raw_fd(), offset)), size, is_shared, flags & READONLY == 0);
     let memory = memory.map_err(|error| os_error(vm, &error, " - io_buffer_map_file:mmap"))?;
     let flags = flags & READONLY | MAPPED | FILE | if is_shared { EXTERNAL | SHARED } else { PRIVATE };
     Ok(Gc::new(vm, class, State { memory: Some(memory), size, flags, ..State::default() }))
@@ -231,25 +241,25 @@ fn map(
 
 #[method(IO::Buffer, "free")]
 fn free(vm: &Vm, buffer: Buffer) -> Result<Buffer> {
-    buffer.check_unlocked(vm, "Buffer is locked!")?;
+    buffer.view(vm).check_unlocked(vm, "Buffer is locked!")?;
     *buffer.edit(vm) = State::default();
     Ok(buffer)
 }
 
 #[method(IO::Buffer, "transfer")]
 fn transfer(vm: &Vm, buffer: Buffer) -> Result<Buffer> {
-    buffer.check_unlocked(vm, "Cannot transfer ownership of locked buffer!")?;
+    buffer.view(vm).check_unlocked(vm, "Cannot transfer ownership of locked buffer!")?;
     Ok(Gc::new(vm, vm.real_class_of(buffer.into()), std::mem::take(buffer.edit(vm))))
 }
 
 #[method(IO::Buffer, "resize")]
 fn resize(vm: &Vm, buffer: Buffer, Size(size): Size) -> Result<Buffer> {
-    buffer.check_unlocked(vm, "Cannot resize locked buffer!")?;
-    if buffer.flags & EXTERNAL != 0 {
+    buffer.view(vm).check_unlocked(vm, "Cannot resize locked buffer!")?;
+    if buffer.view(vm).flags & EXTERNAL != 0 {
         return Err(failure(vm, "AccessError", "Cannot resize external buffer!"));
     }
-    let mut resized = State::owning(vm, size, buffer.memory.as_ref().map(|_| buffer.flags))?;
-    let (old, new) = (buffer.bytes(vm)?, resized.memory.as_mut().map(Memory::bytes_mut).unwrap_or_default());
+    let mut resized = State::owning(vm, size, buffer.view(vm).memory.as_ref().map(|_| buffer.view(vm).flags))?;
+    let (old, new) = (buffer.view(vm).bytes(vm)?, resized.memory.as_mut().map(Memory::bytes_mut).unwrap_or_default());
     let kept = size.min(old.len());
     new[..kept].copy_from_slice(&old[..kept]);
     *buffer.edit(vm) = resized;
@@ -258,7 +268,7 @@ fn resize(vm: &Vm, buffer: Buffer, Size(size): Size) -> Result<Buffer> {
 
 #[method(IO::Buffer, "locked")]
 fn locked(vm: &mut Vm, buffer: Buffer, block: Block) -> Result<Value> {
-    buffer.check_unlocked(vm, "Buffer already locked!")?;
+    buffer.view(vm).check_unlocked(vm, "Buffer already locked!")?;
     buffer.edit(vm).flags |= LOCKED;
     let result = vm.call_block(block, &[buffer.into()]);
     buffer.edit(vm).flags &= !LOCKED;
@@ -268,7 +278,8 @@ fn locked(vm: &mut Vm, buffer: Buffer, block: Block) -> Result<Value> {
 macro_rules! questions {
     ($($function:ident $name:literal: |$vm:pat_param, $buffer:ident| $answer:expr;)*) => {$(
         #[method(IO::Buffer, $name)]
-        fn $function($vm: &Vm, $buffer: Buffer) -> bool {
+        fn $function(vm: &Vm, buffer: Buffer) -> bool {
+            let ($vm, $buffer) = (vm, buffer.view(vm));
             $answer
         }
     )*};
@@ -288,22 +299,22 @@ questions! {
 }
 
 #[method(IO::Buffer, "size")]
-fn size(_: &Vm, buffer: Buffer) -> usize {
-    buffer.size
+fn size(vm: &Vm, buffer: Buffer) -> usize {
+    buffer.view(vm).size
 }
 
 #[method(IO::Buffer, "to_s")]
 fn to_s(vm: &Vm, buffer: Buffer) -> String {
-    let (bytes, has) = (buffer.valid_bytes(vm), |flag| buffer.flags & flag != 0);
+    let (bytes, has) = (buffer.view(vm).valid_bytes(vm), |flag| buffer.view(vm).flags & flag != 0);
     #[rustfmt::skip]
     let marks = [
-        (" NULL", buffer.is_null()), (" EXTERNAL", has(EXTERNAL)), (" INTERNAL", has(INTERNAL)),
+        (" NULL", buffer.view(vm).is_null()), (" EXTERNAL", has(EXTERNAL)), (" INTERNAL", has(INTERNAL)),
         (" MAPPED", has(MAPPED)),
         (" FILE", has(FILE)), (" SHARED", has(SHARED)), (" LOCKED", has(LOCKED)), (" READONLY", has(READONLY)),
-        (" PRIVATE", has(PRIVATE)), (" SLICE", buffer.string.is_some() || buffer.owner.is_some()),
+        (" PRIVATE", has(PRIVATE)), (" SLICE", buffer.view(vm).string.is_some() || buffer.view(vm).owner.is_some()),
         (" INVALID", bytes.is_none()),
     ];
     let marks: String = marks.iter().filter(|mark| mark.1).map(|mark| mark.0).collect();
-    let address = bytes.filter(|_| !buffer.is_null()).map_or(0, |bytes| bytes.as_ptr() as usize);
-    format!("#<{} {address:#018x}+{}{marks}>", vm.class_name_of(buffer.into()), buffer.size)
+    let address = bytes.filter(|_| !buffer.view(vm).is_null()).map_or(0, |bytes| bytes.as_ptr() as usize);
+    format!("#<{} {address:#018x}+{}{marks}>", vm.class_name_of(buffer.into()), buffer.view(vm).size)
 }

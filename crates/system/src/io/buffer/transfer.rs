@@ -31,9 +31,9 @@ fn read_part(vm: &mut Vm, buffer: Buffer, io: Io, start: usize, position: Option
 }
 
 fn write_part(vm: &mut Vm, buffer: Buffer, io: Io, start: usize, position: Option<u64>) -> Result<Moved> {
-    let (kind, rest) = (io.kind, &buffer.bytes(vm)?[within(vm, buffer, start, None)?]);
+    let (kind, rest) = (io.view(vm).kind, &buffer.view(vm).bytes(vm)?[within(vm, buffer, start, None)?]);
     if position.is_none() && !can_block(vm, io)? {
-        return Ok(unless_transient(write_parts(kind, io.descriptor(vm)?, [rest])));
+        return Ok(unless_transient(write_parts(kind, io.view(vm).descriptor(vm)?, [rest])));
     }
     let copy = Private::from_bytes(vm, &rest[..rest.len().min(LARGEST_COPY)])?;
     let bytes = copy.bytes(vm);
@@ -44,7 +44,7 @@ fn write_part(vm: &mut Vm, buffer: Buffer, io: Io, start: usize, position: Optio
 }
 
 fn can_block(vm: &Vm, io: Io) -> Result<bool> {
-    Ok(io.kind == Kind::Regular || is_nonblocking(io.descriptor(vm)?).is_ok_and(|is_on| !is_on))
+    Ok(io.view(vm).kind == Kind::Regular || is_nonblocking(io.view(vm).descriptor(vm)?).is_ok_and(|is_on| !is_on))
 }
 
 /// Transfers until at least `length` bytes have gone, at `position` in the file if that is given. Returns their count,
@@ -58,7 +58,7 @@ fn transfer(
     is_reading: bool,
 ) -> Result<Value> {
     let io = to_io(vm, io)?;
-    let io = io.writer.filter(|_| !is_reading).unwrap_or(io);
+    let io = io.view(vm).writer.filter(|_| !is_reading).unwrap_or(io);
     let least = span(vm, buffer, extent[1], extent[0])?;
     let hook = match (is_reading, position) {
         (true, None) => sym!("io_read"),
@@ -74,7 +74,7 @@ fn transfer(
     }
     let mut done = 0;
     loop {
-        io.open_file(vm)?;
+        io.view(vm).open_file(vm)?;
         let position = position.map(|position| (position as u64).wrapping_add(done as u64));
         let move_part = if is_reading { read_part } else { write_part };
         match move_part(vm, buffer, io, least.start + done, position)? {

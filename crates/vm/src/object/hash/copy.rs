@@ -22,13 +22,13 @@ impl Hash {
             return self.copy_entries(vm, source);
         }
         self.clear();
-        self.0.set_flag(BY_IDENTITY, source.is_by_identity());
+        self.set_bits(BY_IDENTITY, source.is_by_identity());
         source.iter().try_for_each(|(key, value)| self.insert(vm, key, value))
     }
 
     /// `source` must be spilled, or fit where this Hash is embedded.
     pub(super) fn copy_entries(self, vm: &Vm, source: Self) -> Result<()> {
-        self.0.set_flag(BY_IDENTITY, source.is_by_identity());
+        self.set_bits(BY_IDENTITY, source.is_by_identity());
         vm.barrier(self.0);
         if let Some(table) = source.table() {
             let is_compact = source.len() == source.used() && table.entries.len() <= 2 * source.len();
@@ -52,20 +52,20 @@ impl Hash {
 
     /// Makes `source`'s live entries those of this embedded Hash, which has room for them and may be `source`.
     fn pack_entries(self, source: Self) {
-        let (hints, mut kept) = (source.0.word(3).to_le_bytes(), [0; 8]);
+        let (hints, mut kept) = (source.hints(), [0; 8]);
         let mut count = 0;
         for (position, (key, value)) in source.positions().filter_map(|at| Some((at, source.entry(at)?))) {
             self.set_pair(count, key, value);
             kept[count] = source.table().map_or_else(|| hints[position], |table| hint(table.entries[position].digest));
             count += 1;
         }
-        self.0.set_word(3, u64::from_le_bytes(kept));
+        self.set_hints(kept);
         self.set_counts(count, count);
     }
 
     /// Copies the contents to a Hash that has only its header, and room for them.
-    pub(crate) fn embed_in(self, copy: Self) {
-        copy.0.set_word(2, self.default().bits());
+    pub(in crate::object) fn embed_in(self, copy: Self) {
+        copy.slot().default.set(self.default());
         copy.pack_entries(self);
     }
 }

@@ -7,15 +7,25 @@ mod copy;
 mod search;
 mod table;
 
-use super::{Header, Kind, Object, Visitor};
-use crate::{Builtin, Class, NIL, Result, UNDEF, Value, Vm};
+use super::HasClassId;
+use crate::value::{Header, Kind};
+use crate::{Builtin, NIL, Result, UNDEF, Value, Visitor, Vm};
 use boule_heap::Pool;
+use std::cell::Cell;
 use table::{Entry, NO_ENTRY};
 
 handle!(
     /// No method here checks for frozenness or consults the default.
-    Hash, Hash, as_hash
+    Hash, Hash, as_hash, Slot
 );
+
+#[repr(C)]
+struct Slot {
+    /// The length in the low half, and `used` in the high one.
+    counts: Cell<u64>,
+    default: Cell<Value>,
+    hints_or_table: Cell<u64>,
+}
 
 const BY_IDENTITY: u64 = Header::OWN_FLAG;
 const DEFAULT_IS_PROC: u64 = Header::OWN_FLAG << 1;
@@ -25,7 +35,7 @@ const RUBY2_KEYWORDS: u64 = Header::OWN_FLAG << 2;
 /// 63 bits of `hash`, so an object that borrows another's `hash` and `eql?` finds that one's entry.
 #[inline]
 fn digest(hash: u64) -> u32 {
-    Value::raw(hash | 1).bits_hash() as u32
+    Value::tagged(hash).bits_hash() as u32
 }
 
 #[inline]
@@ -60,19 +70,44 @@ impl Hash {
         let form = Self::embedded_form(vm, class_id, capacity);
         let (pool, header) =
             form.unwrap_or_else(|| (vm.pool_for(8 * Self::FIRST_PAIR), Header::new(Kind::Hash, class_id)));
-        let object = vm.allocate_in(pool, pool.slot_bytes(), header);
-        object.set_word(1, 0);
-        object.set_word(2, NIL.bits());
-        object.set_word(3, 0);
-        Self(object)
+        // SAFETY: an empty Hash is whole once it has these three words.
+        let hash = Self(unsafe { vm.allocate_in(pool, pool.slot_bytes(), header) });
+        hash.set_counts(0, 0);
+        hash.slot().default.set(NIL);
+        hash.set_hints([0; 8]);
+        hash
+    }
+
+    /// All the room for keys and values in its slot.
+    #[inline(always)]
+    fn pairs(&self) -> &[[Cell<Value>; 2]] {
+        let room = self.0.header().byte(Header::CAPACITY_SHIFT);
+        // SAFETY: the header says how many fit.
+        unsafe { std::slice::from_raw_parts(self.0.pointer(Self::FIRST_PAIR), room) }
+    }
+
+    /// Those of an embedded Hash, deleted ones included.
+    #[inline(always)]
+    fn embedded_keys(&self) -> impl Iterator<Item = Value> {
+        self.pairs()[..self.used()].iter().map(|[key, _]| key.get())
+    }
+
+    #[inline]
+    fn hints(self) -> [u8; 8] {
+        self.slot().hints_or_table.get().to_le_bytes()
+    }
+
+    #[inline]
+    fn set_hints(self, hints: [u8; 8]) {
+        self.slot().hints_or_table.set(u64::from_le_bytes(hints));
     }
 
     pub fn new(vm: &Vm) -> Self {
         Self::embedded(vm, Builtin::Hash as u32, 4)
     }
 
-    pub fn with_class(vm: &Vm, class: Class) -> Self {
-        Self::embedded(vm, class.id, 4)
+    pub fn with_class(vm: &Vm, class: impl HasClassId) -> Self {
+        Self::embedded(vm, class.class_id(), 4)
     }
 
     pub fn with_capacity(vm: &Vm, capacity: usize) -> Result<Self> {
@@ -94,18 +129,18 @@ impl Hash {
                 .try_for_each(|(&key, &value)| hash.insert(vm, key.into(), value))
                 .map(|()| hash);
         }
-        for (position, (&key, value)) in keys.iter().zip(values).enumerate() {
-            hash.0.set_word(Self::FIRST_PAIR + 2 * position, Value::from(key).bits());
-            hash.0.set_word(Self::FIRST_PAIR + 2 * position + 1, value.bits());
+        for (pair, (&key, &value)) in hash.pairs().iter().zip(keys.iter().zip(values)) {
+            pair[0].set(key.into());
+            pair[1].set(value);
         }
-        hash.0.set_word(3, hints);
+        hash.set_hints(hints.to_le_bytes());
         hash.set_counts(keys.len(), keys.len());
         Ok(hash)
     }
 
     #[inline]
     pub fn len(self) -> usize {
-        self.0.word(1) as u32 as usize
+        self.slot().counts.get() as u32 as usize
     }
 
     #[inline]
@@ -116,12 +151,12 @@ impl Hash {
     /// One past the last position that an entry has had.
     #[inline]
     pub fn used(self) -> usize {
-        (self.0.word(1) >> 32) as usize
+        (self.slot().counts.get() >> 32) as usize
     }
 
     #[inline]
     fn set_counts(self, len: usize, used: usize) {
-        self.0.set_word(1, (used as u64) << 32 | len as u64);
+        self.slot().counts.set((used as u64) << 32 | len as u64);
     }
 
     fn capacity(self) -> usize {
@@ -134,10 +169,9 @@ impl Hash {
         if position >= self.used() {
             return None;
         }
-        let word = Self::FIRST_PAIR + 2 * position;
         let pair = match self.table() {
             Some(table) => (table.entries[position].key, table.entries[position].value),
-            None => (self.0.value_at(word), self.0.value_at(word + 1)),
+            None => self.pairs().get(position).map(|[key, value]| (key.get(), value.get()))?,
         };
         (pair.0 != UNDEF).then_some(pair)
     }
@@ -147,8 +181,8 @@ impl Hash {
         if let Some(table) = self.table() {
             (table.entries[position].key, table.entries[position].value) = (key, value);
         } else {
-            self.0.set_word(Self::FIRST_PAIR + 2 * position, key.bits());
-            self.0.set_word(Self::FIRST_PAIR + 2 * position + 1, value.bits());
+            self.pairs()[position][0].set(key);
+            self.pairs()[position][1].set(value);
         }
     }
 
@@ -157,7 +191,7 @@ impl Hash {
     pub fn next_position(self, position: usize) -> Option<usize> {
         match self.table() {
             Some(table) => table.next_live(position, self.used()),
-            None => (position..self.used()).find(|&position| self.0.value_at(Self::FIRST_PAIR + 2 * position) != UNDEF),
+            None => (position..self.used()).find(|&position| self.pairs()[position][0].get() != UNDEF),
         }
     }
 
@@ -209,9 +243,9 @@ impl Hash {
             table.put(position, Entry::new(key, value, digest(hash)));
         } else {
             self.set_pair(position, key, value);
-            let mut hints = self.0.word(3).to_le_bytes();
+            let mut hints = self.hints();
             hints[position] = hint(digest(hash));
-            self.0.set_word(3, u64::from_le_bytes(hints));
+            self.set_hints(hints);
         }
         self.set_counts(self.len() + 1, position + 1);
         if self.0.header().has(Header::OLD) && !(key.is_immediate() && value.is_immediate()) {
@@ -244,7 +278,7 @@ impl Hash {
         let has_no_other_room = self.0.header().byte(Header::CAPACITY_SHIFT) == 0;
         match self.table().filter(|table| has_no_other_room && table.index.len() <= 8 * self.len().clamp(8, 1024)) {
             Some(table) => table.index.fill(NO_ENTRY),
-            None => self.0.set_flag(Header::SPILLED, false),
+            None => self.set_bits(Header::SPILLED, false),
         }
         self.set_counts(0, 0);
     }
@@ -252,7 +286,7 @@ impl Hash {
     /// Hashes every key again, after keys have changed or to switch to comparing by identity.
     pub fn rehash(self, vm: &mut Vm, by_identity: bool) -> Result<()> {
         let fresh = Self::with_capacity(vm, self.len())?;
-        fresh.0.set_flag(BY_IDENTITY, by_identity);
+        fresh.set_bits(BY_IDENTITY, by_identity);
         self.iter().try_for_each(|(key, value)| fresh.insert(vm, key, value))?;
         self.replace(vm, fresh)
     }
@@ -265,7 +299,7 @@ impl Hash {
     /// The default value, or the default Proc if [`Hash::has_default_proc`].
     #[inline]
     pub fn default(self) -> Value {
-        self.0.value_at(2)
+        self.slot().default.get()
     }
 
     #[inline]
@@ -274,8 +308,8 @@ impl Hash {
     }
 
     pub fn set_default(self, vm: &Vm, default: Value, is_proc: bool) {
-        self.0.set_word(2, default.bits());
-        self.0.set_flag(DEFAULT_IS_PROC, is_proc);
+        self.slot().default.set(default);
+        self.set_bits(DEFAULT_IS_PROC, is_proc);
         vm.barrier_for(self.0, default);
     }
 
@@ -285,7 +319,7 @@ impl Hash {
     }
 
     pub fn set_ruby2_keywords(self, on: bool) {
-        self.0.set_flag(RUBY2_KEYWORDS, on);
+        self.set_bits(RUBY2_KEYWORDS, on);
     }
 
     #[inline]
@@ -297,23 +331,24 @@ impl Hash {
     /// Iterations nested deeper than the counter goes are covered by the outer ones.
     pub fn begin_iteration(self) -> bool {
         let depth = self.0.header().byte(Header::OWN_BYTE_SHIFT);
-        self.0.set_header(self.0.header().with_byte(Header::OWN_BYTE_SHIFT, (depth + 1).min(255)));
+        self.set_byte(Header::OWN_BYTE_SHIFT, (depth + 1).min(255));
         depth < 255
     }
 
     pub fn end_iteration(self) {
         let depth = self.0.header().byte(Header::OWN_BYTE_SHIFT);
-        self.0.set_header(self.0.header().with_byte(Header::OWN_BYTE_SHIFT, depth.saturating_sub(1)));
+        self.set_byte(Header::OWN_BYTE_SHIFT, depth.saturating_sub(1));
     }
 
-    pub(crate) fn trace_contents(object: Object, visitor: &mut Visitor<'_, '_>) {
-        let hash = Self(object);
-        visitor.visit_movable(object.values(2..3));
-        object.forget_cards();
-        let Some(mut table) = hash.table() else {
-            return visitor.visit_movable(object.values(Self::FIRST_PAIR..Self::FIRST_PAIR + 2 * hash.used()));
+    pub(crate) fn trace_contents(self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit_movable_cell(&self.slot().default);
+        self.0.forget_cards();
+        let Some(mut table) = self.table() else {
+            // SAFETY: so many pairs have been written.
+            return visitor
+                .visit_movable(unsafe { self.0.values(Self::FIRST_PAIR..Self::FIRST_PAIR + 2 * self.used()) });
         };
-        visitor.visit_buffer(object.word(3) as usize);
-        table.trace(hash.used(), visitor);
+        visitor.visit_buffer(self.slot().hints_or_table.get() as usize);
+        table.trace(self.used(), visitor);
     }
 }

@@ -28,7 +28,7 @@ impl Hash {
     #[inline]
     fn position_of_identical(self, key: Value, hash: u64) -> Option<usize> {
         let Some(table) = self.table() else {
-            return (0..self.used()).find(|&position| self.0.value_at(Self::FIRST_PAIR + 2 * position) == key);
+            return self.embedded_keys().position(|stored| stored == key);
         };
         let mut probe = digest(hash);
         loop {
@@ -51,9 +51,8 @@ impl Hash {
     fn position_where(self, hash: u64, matches: impl Fn(Value) -> bool) -> Option<usize> {
         let digest = digest(hash);
         let Some(table) = self.table() else {
-            let hints = self.0.word(3).to_le_bytes();
-            let key_at = |position| self.0.value_at(Self::FIRST_PAIR + 2 * position);
-            return (0..self.used()).find(|&position| hints[position % 8] == hint(digest) && matches(key_at(position)));
+            let mut keys = self.embedded_keys().zip(self.hints());
+            return keys.position(|(stored, its_hint)| its_hint == hint(digest) && matches(stored));
         };
         let mut probe = digest;
         loop {
@@ -101,7 +100,7 @@ impl Hash {
                     let Some(entry) = table.entries.get(position) else { break };
                     (position, entry.digest == digest)
                 }
-                None if step < self.used() => (step, self.0.word(3).to_le_bytes()[step] == hint(digest)),
+                None if step < self.used() => (step, self.hints()[step] == hint(digest)),
                 None => break,
             };
             if is_candidate

@@ -4,8 +4,8 @@
 //! adjacent holes are stepped over as one.
 
 use super::{Hash, digest};
-use crate::object::{Header, Visitor};
-use crate::{NIL, Result, UNDEF, Value, Vm};
+use crate::value::Header;
+use crate::{NIL, Result, UNDEF, Value, Visitor, Vm};
 
 pub(super) const NO_ENTRY: u32 = u32::MAX;
 
@@ -46,8 +46,10 @@ pub(super) struct Table<'a> {
 }
 
 impl Table<'_> {
-    fn at(buffer: usize) -> Self {
-        // SAFETY: `install_table` laid the buffer out so, and borrows end before any call out of this module.
+    /// # Safety
+    /// `install_table` laid the buffer out, and the result is dropped before any call out of this module.
+    unsafe fn at(buffer: usize) -> Self {
+        // SAFETY: the caller's promise.
         unsafe {
             let head = &mut *(buffer as *mut TableHead);
             let entries = (buffer + size_of::<TableHead>()) as *mut Entry;
@@ -124,7 +126,8 @@ impl Table<'_> {
 impl Hash {
     #[inline]
     pub(super) fn table<'a>(self) -> Option<Table<'a>> {
-        self.0.header().has(Header::SPILLED).then(|| Table::at(self.0.word(3) as usize))
+        // SAFETY: a spilled Hash has a table, which only this module sees.
+        self.0.header().has(Header::SPILLED).then(|| unsafe { Table::at(self.slot().hints_or_table.get() as usize) })
     }
 
     /// Makes room for `capacity` entries in a Hash that has none. Any other is left as it is.
@@ -169,10 +172,11 @@ impl Hash {
             vm.try_allocate_buffer(self.0, size_of::<TableHead>() + capacity * size_of::<Entry>() + slots * 4)?;
         // SAFETY: the buffer was just sized for this head and what it describes.
         unsafe { (buffer as *mut TableHead).write(TableHead { capacity: capacity as u32, mask: slots as u32 - 1 }) };
-        self.0.set_flag(Header::SPILLED, true);
-        self.0.set_word(3, buffer as u64);
+        self.set_bits(Header::SPILLED, true);
+        self.slot().hints_or_table.set(buffer as u64);
         vm.barrier(self.0);
-        Ok(Table::at(buffer))
+        // SAFETY: it has just been laid out.
+        Ok(unsafe { Table::at(buffer) })
     }
 
     /// The slow half of the barrier.

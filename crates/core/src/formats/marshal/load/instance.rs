@@ -5,7 +5,7 @@ use crate::formats::marshal::hidden_fields;
 use crate::strings::encoding;
 use boule_vm::Builtin::{self, TypeError};
 use boule_vm::class::Allocator;
-use boule_vm::{Class, Encoding, NIL, Result, Str, Symbol, Value, Vm, sym};
+use boule_vm::{Class, Encoding, NIL, Result, Str, Symbol, Value, Vm, known_class, sym};
 
 pub(super) fn find_module(vm: &mut Vm, path: Symbol) -> Result<Class> {
     let (bytes, mut scope, mut start) = (path.bytes(), vm.class(Builtin::Object), 0);
@@ -98,7 +98,7 @@ impl Loader {
                 }
                 self.value(vm).and_then(|data| vm.send(object, sym!("_load_data"), &[data]))?;
             }
-            (b'o', _) if class.inherits(vm.class_named("Set")) => {
+            (b'o', _) if class.inherits(vm.class(known_class!(Set))) => {
                 self.fields(vm, object)?;
                 let table = vm.remove_field(object, sym!("@hash")).unwrap_or(NIL);
                 vm.send(object, sym!("__restore_table"), &[table])?;

@@ -1,7 +1,16 @@
-//! A value is one word, tagged as in CRuby.
+//! A value is one word, tagged as in CRuby: an immediate, or the address of an object's header.
 
-use crate::object::{Header, Kind, Object};
-use crate::{Builtin, Symbol};
+mod builtin;
+mod header;
+mod outcome;
+mod symbol;
+
+pub(crate) use builtin::BUILTINS;
+pub use builtin::Builtin;
+pub(crate) use header::Flag;
+pub use header::{Header, Kind, Object};
+pub use outcome::{Outcome, Result, Unwind};
+pub use symbol::Symbol;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 #[repr(transparent)]
@@ -63,9 +72,15 @@ impl Value {
         Self(bits)
     }
 
+    /// The fixnum in the upper 63 bits.
     #[inline]
-    pub(crate) const fn raw(bits: u64) -> Self {
-        Self(bits)
+    pub(crate) const fn tagged(bits: u64) -> Self {
+        Self(bits | 1)
+    }
+
+    /// Another word like [`UNDEF`], which no program sees. They are counted from 1.
+    pub(crate) const fn marker(number: u64) -> Self {
+        Self(UNDEF.0 + 0x10 * number)
     }
 
     #[inline]
@@ -128,7 +143,8 @@ impl Value {
         if self.is_flonum() {
             return Some(self.flonum_value());
         }
-        self.object_of(Kind::Float).map(|object| f64::from_bits(object.word(1)))
+        // SAFETY: a Float's slot has the number after its header.
+        self.object_of(Kind::Float).map(|object| unsafe { *object.pointer(1) })
     }
 
     #[inline]
@@ -169,7 +185,8 @@ impl Value {
 
     #[inline]
     pub fn as_object(self) -> Option<Object> {
-        if self.is_immediate() { None } else { Some(Object::at(self.0 as usize)) }
+        // SAFETY: a value that is no immediate is an object's address.
+        if self.is_immediate() { None } else { Some(unsafe { Object::at(self.0 as usize) }) }
     }
 
     #[inline]
@@ -217,6 +234,21 @@ impl Value {
         }
         let product = self.0 as u128 * 0x9e37_79b9_7f4a_7c15;
         (product >> 64) as u64 ^ product as u64
+    }
+}
+
+/// Copies upwards, without a call to `memcpy` for a few values.
+///
+/// # Safety
+/// Both ranges must be valid, and `to` must not lie inside the source.
+#[inline(always)]
+pub(crate) unsafe fn copy_values(from: *const Value, to: *mut Value, count: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if count > 12 {
+            return to.copy_from(from, count);
+        }
+        (0..count).for_each(|index| to.add(index).write_volatile(*from.add(index)));
     }
 }
 

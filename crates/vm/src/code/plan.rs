@@ -1,9 +1,8 @@
 //! Binding worked out ahead of time, for a site's cache and for the JIT.
 
-use super::CallShape;
-use super::bind::positional_range;
-use crate::code::Code;
+use super::{CallShape, Code};
 use crate::{Symbol, Vm};
+use boule_bytecode::Params;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,4 +78,9 @@ impl Vm {
         sources.extend(params.keyword_rest.then_some(Source::Keywords(others)));
         is_accepted.then_some(sources)
     }
+}
+
+pub(crate) fn positional_range(params: &Params) -> (usize, usize) {
+    let least = usize::from(params.required + params.post);
+    (least, if params.rest || params.forwarding { usize::MAX } else { least + usize::from(params.optional) })
 }

@@ -1,29 +1,41 @@
 //! Contexts: the stacks of one thread or fiber, and how the VM passes from one to another.
 
-use crate::call::CallShape;
+mod machine;
+mod stacks;
+
+pub(crate) use machine::{stack_pointer, wipe_dead_machine_stack};
+pub(crate) use stacks::Spares;
+pub use stacks::StackSizes;
+
+use crate::code::{CallShape, Compiled};
 use crate::frame::{Frame, FramePtr, Regs};
 use crate::guarded::{Guarded, assert_no_borrows};
-use crate::thread::Spares;
-use crate::{Gc, NIL, Record, Result, Symbol, Trace, Value, Visitor, Vm};
-use boule_heap::{Mapping, Slot};
+use crate::value::Object;
+use crate::{Gc, NIL, Result, Symbol, Trace, Value, Visitor, Vm, record};
+use boule_heap::{Heap, Mapping, Slot, Space};
+use machine::with_registers_spilled;
 use std::cell::Cell;
 use std::ops::Range;
 
 /// Left for the work of raising `SystemStackError`, and for native code between checks.
 const MACHINE_STACK_RESERVE: usize = 96 << 10;
 
+#[derive(Trace)]
 pub struct Context {
+    #[plain]
     region: Guarded<Option<Mapping>>,
     /// Where the region goes when it is done with.
+    #[plain]
     spares: Option<&'static Spares>,
     /// Its top frame while another context runs.
+    #[plain]
     pub(crate) frame: Cell<FramePtr>,
     machine_bottom: Cell<usize>,
     machine_limit: Cell<usize>,
     /// Where its machine stack ended when it was left; zero if it is not in use.
     machine_top: Cell<usize>,
     /// What its stacks pointed at when they were last scanned.
-    pub(crate) found: Guarded<Vec<Slot>>,
+    pub(crate) found: Guarded<Vec<Found>>,
     /// It has run since `found` was made, and is on the realm's list.
     pub(crate) has_run: Cell<bool>,
     /// The highest address below which its machine stack has been wiped since it was last scanned.
@@ -44,59 +56,44 @@ impl Drop for Context {
     }
 }
 
-impl Record for Context {
-    const NAME: &'static str = "context";
+record!(Context as "context");
+
+/// A slot that a stack pointed into.
+#[derive(Clone, Copy)]
+pub(crate) struct Found(Slot);
+
+impl Found {
+    pub fn at(heap: &Heap, word: usize) -> impl Iterator<Item = Self> {
+        let inside = heap.resolve(Symbol::passing_spelling(word as u64).unwrap_or(word));
+        // A loop over a buffer may hold only a pointer just past its end.
+        let may_be_past = inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers);
+        let before = may_be_past.then(|| heap.resolve(word.wrapping_sub(1))).flatten();
+        inside.into_iter().chain(before.filter(|slot| slot.space == Space::Buffers)).map(Self)
+    }
 }
 
-impl Trace for Context {
+impl Trace for Found {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&[self.owner(), self.base_exception()]);
-        visitor.visit(&self.catch_tags);
-        self.recursion_guards.read().iter().for_each(|(_, keys)| visitor.visit(keys));
-        self.found.read().iter().for_each(|&slot| visitor.visit_slot(slot));
+        if self.0.space == Space::Buffers {
+            return visitor.visit_fixed_buffer(self.0.start);
+        }
+        // SAFETY: the slot was in use when it was found, and every collection since has kept it.
+        let found = Value::from(unsafe { Object::at(self.0.start) });
+        if let Some(running) = visitor.is_major().then(|| found.as_record::<Compiled>()).flatten() {
+            running.trace_roots(visitor);
+        }
+        visitor.visit(&found);
     }
 }
 
-#[inline(always)]
-pub(crate) fn stack_pointer() -> usize {
-    let pointer: usize;
-    // SAFETY: only reads a register.
-    unsafe {
-        #[cfg(target_arch = "x86_64")]
-        std::arch::asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags));
-        #[cfg(target_arch = "aarch64")]
-        std::arch::asm!("mov {}, sp", out(reg) pointer, options(nomem, nostack, preserves_flags));
-    }
-    pointer
-}
-
-/// Runs `body` with every callee-saved register stored on the stack above the address that it is given.
-#[inline(always)]
-fn with_registers_spilled<T>(body: impl FnOnce(usize) -> T) -> T {
-    let mut saved = [0usize; 12];
-    // SAFETY: only stores registers into `saved`, which has room for them.
-    unsafe {
-        #[cfg(target_arch = "x86_64")]
-        std::arch::asm!(
-            "mov [rax], rbx", "mov [rax+8], rbp", "mov [rax+16], r12",
-            "mov [rax+24], r13", "mov [rax+32], r14", "mov [rax+40], r15",
-            in("rax") saved.as_mut_ptr(), options(nostack, preserves_flags),
-        );
-        #[cfg(target_arch = "aarch64")]
-        std::arch::asm!(
-            "stp x19, x20, [x0]", "stp x21, x22, [x0, 16]", "stp x23, x24, [x0, 32]", "stp x25, x26, [x0, 48]",
-            "stp x27, x28, [x0, 64]", "str x29, [x0, 80]",
-            in("x0") saved.as_mut_ptr(), options(nostack, preserves_flags),
-        );
-    }
-    let result = body(stack_pointer());
-    std::hint::black_box(&saved);
-    result
+fn bottom_of(region: &Mapping) -> FramePtr {
+    // SAFETY: it is inside the region, and the first thing that a context writes.
+    unsafe { FramePtr::at(region.end() - size_of::<Frame>()) }
 }
 
 impl Context {
     pub(crate) fn with_region(region: Mapping, spares: Option<&'static Spares>) -> Self {
-        let mut frame = FramePtr::at(region.end()).callee();
+        let mut frame = bottom_of(&region);
         frame.regs = Regs(region.start() as *mut Value);
         (frame.flags, frame.shape) = (Frame::NATIVE | Frame::SCRATCH | Frame::BOTTOM, CallShape::positional(0));
         Self {
@@ -152,7 +149,7 @@ impl Context {
 
     #[inline]
     pub(crate) fn bottom_frame(&self) -> FramePtr {
-        self.region.read().as_ref().map_or(self.frame.get(), |region| FramePtr::at(region.end()).callee())
+        self.region.read().as_ref().map_or(self.frame.get(), bottom_of)
     }
 
     pub(crate) fn holds(&self, frame: FramePtr) -> bool {

@@ -5,85 +5,26 @@
 //! frame or a few operands can be pushed unchecked. The region is scanned conservatively, so stale
 //! words in it do no harm.
 
-use crate::call::CallShape;
-use crate::class::{Entry, Visibility};
-use crate::code::Code;
-use crate::compiled::InlineSite;
-use crate::object::Env;
-use crate::{Block, Builtin, Class, Gc, NIL, Result, Unwind, Value, Vm, record};
+mod block;
+mod closure;
+mod env;
+mod notes;
+mod regs;
+
+pub use block::Block;
+pub use closure::{Proc, ProcBody};
+pub use env::Env;
+pub use notes::Notes;
+pub use regs::Regs;
+
+use crate::class::Entry;
+use crate::code::{CallShape, Code, InlineSite};
+use crate::{Builtin, Class, Gc, Result, Unwind, Value, Vm};
 use boule_bytecode::Pc;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
 pub const SLACK: usize = 48;
-
-/// A register window: `self`, then the arguments or locals.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[repr(transparent)]
-pub struct Regs(pub(crate) *mut Value);
-
-impl Regs {
-    #[inline(always)]
-    pub(crate) fn get(self, index: impl Into<usize>) -> Value {
-        // SAFETY: windows are checked for room when they are made, and bytecode stays inside its own.
-        unsafe { *self.0.add(index.into()) }
-    }
-
-    #[inline(always)]
-    pub(crate) fn set(self, index: impl Into<usize>, value: Value) {
-        // SAFETY: as in `get`.
-        unsafe { *self.0.add(index.into()) = value }
-    }
-
-    #[inline(always)]
-    pub(crate) fn offset(self, index: impl Into<usize>) -> Self {
-        Self(self.0.wrapping_add(index.into()))
-    }
-
-    #[inline(always)]
-    pub(crate) fn slice<'a>(self, first: impl Into<usize>, count: usize) -> &'a [Value] {
-        // SAFETY: as in `get`; the stack never moves.
-        unsafe { std::slice::from_raw_parts(self.0.add(first.into()), count) }
-    }
-
-    /// Writes `values` from `first` on. They must not overlap from below.
-    #[inline(always)]
-    pub(crate) fn write(self, first: usize, values: &[Value]) {
-        // SAFETY: as in `get`.
-        unsafe { copy_values(values.as_ptr(), self.0.add(first), values.len()) }
-    }
-
-    /// Moves `count` registers, which may overlap.
-    #[inline]
-    pub(crate) fn shift(self, from: usize, to: usize, count: usize) {
-        if from != to && count > 0 {
-            // SAFETY: as in `get`.
-            unsafe { self.0.add(to).copy_from(self.0.add(from), count) }
-        }
-    }
-
-    /// Volatile, so that the usual two or three stores do not become a call to `memset`.
-    #[inline(always)]
-    pub(crate) fn fill(self, range: std::ops::Range<usize>, value: Value) {
-        // SAFETY: as in `get`.
-        range.for_each(|index| unsafe { self.0.add(index).write_volatile(value) });
-    }
-}
-
-/// Copies upwards, without a call to `memcpy` for a few values.
-///
-/// # Safety
-/// Both ranges must be valid, and `to` must not lie inside the source.
-#[inline(always)]
-pub(crate) unsafe fn copy_values(from: *const Value, to: *mut Value, count: usize) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if count > 12 {
-            return to.copy_from(from, count);
-        }
-        (0..count).for_each(|index| to.add(index).write_volatile(*from.add(index)));
-    }
-}
 
 /// Only `regs` and `flags` are always set; the flags say which other fields are.
 #[derive(Clone, Copy)]
@@ -145,17 +86,6 @@ impl Frame {
     }
 }
 
-/// What few frames need, made on first use.
-#[derive(Default)]
-pub struct Notes {
-    pub last_match: Value,
-    pub last_line: Value,
-    /// What a bare `private` or `public` last set.
-    pub visibility: Option<Visibility>,
-    pub module_function: bool,
-}
-record!(Notes as "frame notes": last_match, last_line);
-
 /// A frame on a stack, valid until it returns, or inside an [`Env`], valid while that lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
@@ -180,9 +110,11 @@ impl DerefMut for FramePtr {
 }
 
 impl FramePtr {
+    /// # Safety
+    /// There is room for a frame at `address`, in a stack or an `Env`. It is written before it is read.
     #[inline(always)]
-    pub(crate) fn at(address: usize) -> Self {
-        // SAFETY: callers in this crate pass an address inside a stack or an `Env`.
+    pub(crate) unsafe fn at(address: usize) -> Self {
+        // SAFETY: neither is at zero.
         Self(unsafe { NonNull::new_unchecked(address as *mut Frame) })
     }
 
@@ -191,23 +123,32 @@ impl FramePtr {
         self.0.as_ptr() as usize
     }
 
+    /// # Safety
+    /// It is on a stack, and the result is written before it is read.
     #[inline(always)]
-    pub(crate) fn callee(self) -> Self {
-        Self::at(self.address() - size_of::<Frame>())
+    pub(crate) unsafe fn callee(self) -> Self {
+        // SAFETY: the slack below a frame has room for another.
+        unsafe { Self::at(self.address() - size_of::<Frame>()) }
     }
 
+    /// # Safety
+    /// It is on a stack, and not at the bottom.
     #[inline(always)]
-    pub(crate) fn caller(self) -> Self {
-        Self::at(self.address() + size_of::<Frame>())
+    pub(crate) unsafe fn caller(self) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::at(self.address() + size_of::<Frame>()) }
     }
 
-    /// This frame and its callers.
+    /// This frame and its callers; nothing if it is not on a stack.
     pub fn stack(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |frame| Some(frame.caller())).take_while(|frame| !frame.is(Frame::BOTTOM))
+        let unless_last = |frame: Self| (!frame.is(Frame::BOTTOM | Frame::HEAP)).then_some(frame);
+        // SAFETY: it is only asked of frames on a stack, above the bottom one.
+        std::iter::successors(unless_last(self), move |frame| unless_last(unsafe { frame.caller() }))
     }
 
     pub fn receiver(self) -> Value {
-        self.regs.get(0usize)
+        // SAFETY: every frame has a `self`.
+        unsafe { self.regs.get(0usize) }
     }
 
     /// `None` for a native frame.
@@ -219,6 +160,13 @@ impl FramePtr {
     /// The code of a frame that is known not to be native.
     #[inline(always)]
     pub(crate) fn running_code(self) -> Gc<Code> {
+        self.ruby_code().expect("the frame is not native")
+    }
+
+    /// # Safety
+    /// It is not native.
+    #[inline(always)]
+    pub(crate) unsafe fn code_unchecked(self) -> Gc<Code> {
         debug_assert!(self.ruby_code().is_some());
         // SAFETY: whoever pushes a frame that is not `NATIVE` sets its code.
         unsafe { self.code.unwrap_unchecked() }
@@ -236,10 +184,12 @@ impl FramePtr {
         std::iter::successors(Some(self), |frame| frame.enclosing())
     }
 
+    /// # Safety
+    /// It is inside so many blocks.
     #[inline(always)]
-    pub(crate) fn scope_at(mut self, depth: u16) -> Self {
+    pub(crate) unsafe fn scope_at(mut self, depth: u16) -> Self {
         for _ in 0..depth {
-            // SAFETY: bytecode only counts out through blocks, which all have an outer scope.
+            // SAFETY: every block has an outer scope.
             self = unsafe { self.outer.unwrap_unchecked() };
         }
         self
@@ -262,7 +212,8 @@ impl FramePtr {
 
     /// The running frame behind this scope, unless it has returned.
     pub(crate) fn running(self) -> Option<Self> {
-        if self.is(Frame::HEAP) { (self.pc != 0).then(|| Self::at(self.pc)) } else { Some(self) }
+        // SAFETY: an open environment has the address of its frame there.
+        if self.is(Frame::HEAP) { (self.pc != 0).then(|| unsafe { Self::at(self.pc) }) } else { Some(self) }
     }
 
     /// Where compiled code is, when the frames inlined into this one are not on the stack.
@@ -295,32 +246,11 @@ impl FramePtr {
         regs.0 as usize + 8 * (count + SLACK) <= self.address()
     }
 
-    /// The copy that closures share, if there is one.
-    fn shared(self) -> Self {
-        self.env.filter(|_| self.is(Frame::HAS_ENV)).map_or(self, Env::frame)
-    }
-
-    pub fn existing_notes(self) -> Option<Gc<Notes>> {
-        let frame = self.shared();
-        frame.notes.filter(|_| frame.is(Frame::HAS_NOTES))
-    }
-
-    pub fn notes_mut(self, vm: &Vm) -> &mut Notes {
-        let notes = self.existing_notes().unwrap_or_else(|| {
-            let (mut frame, notes) = (self.shared(), Gc::internal(vm, Notes::default()));
-            frame.notes = Some(notes);
-            frame.flags |= Frame::HAS_NOTES;
-            frame.note_write(vm);
-            notes
-        });
-        notes.edit(vm)
-    }
-
     /// The write barrier for a scope's registers and fields.
     #[inline(always)]
     pub(crate) fn note_write(self, vm: &Vm) {
-        if self.is(Frame::HEAP) {
-            vm.barrier(Env::around(self).0);
+        if let Some(env) = Env::around(self) {
+            vm.barrier(env.object());
         }
     }
 
@@ -354,77 +284,6 @@ impl Vm {
         self.frame.stack().find(|frame| frame.ruby_code().is_some_and(|code| !code.unit.is_core))
     }
 
-    /// The scope that holds the caller's `$~` and `$_`. Inlined code has none: it cannot read them.
-    fn special_variable_scope(&self) -> Option<FramePtr> {
-        for frame in self.frame.stack() {
-            match frame.ruby_code() {
-                Some(_) if frame.inline_site().is_some_and(|site| !site.shares_special_variables) => return None,
-                Some(code) if !code.unit.is_core => return Some(self.own_scope(frame.outermost())),
-                _ => {}
-            }
-        }
-        None
-    }
-
-    /// The caller's `$~` and `$_`, to be read. The compiler cannot know every name by which a program does that.
-    fn special_variables(&self) -> Option<Gc<Notes>> {
-        if let Some(code) = self.caller_frame().and_then(|frame| frame.outermost().ruby_code()) {
-            self.invalidate(&code.reads_no_special_variable);
-        }
-        self.special_variable_scope()?.existing_notes()
-    }
-
-    /// A thread or fiber has its own `$~` and `$_` for the method that its block is written in.
-    #[inline]
-    fn own_scope(&self, scope: FramePtr) -> FramePtr {
-        if !scope.is(Frame::HEAP) {
-            return scope;
-        }
-        let (bottom, first) = (self.context.bottom_frame(), self.context.bottom_frame().callee());
-        if first.is(Frame::BLOCK) && first.outermost() == scope { bottom } else { scope }
-    }
-
-    /// `$~`. A match that was kept without a class becomes a MatchData.
-    pub fn last_match(&self) -> Value {
-        let found = self.special_variables().map_or(NIL, |notes| notes.last_match);
-        if let Some(unseen) = found.as_object().filter(|_| found.class_id() == 0) {
-            unseen.set_class_id(crate::Builtin::MatchData as u32);
-        }
-        found
-    }
-
-    /// Sets `$~` to a record without a class, if anything could read it. `make` gets the last such one, if nothing has.
-    #[inline]
-    pub fn set_unseen_last_match(&self, make: impl FnOnce(Option<Value>) -> Value) {
-        if let Some(scope) = self.special_variable_scope() {
-            let found = make(scope.existing_notes().map(|notes| notes.last_match).filter(|old| old.class_id() == 0));
-            scope.notes_mut(self).last_match = found;
-        }
-    }
-
-    pub fn set_last_match(&self, value: Value) {
-        if let Some(scope) =
-            self.special_variable_scope().filter(|scope| !value.is_nil() || scope.existing_notes().is_some())
-        {
-            scope.notes_mut(self).last_match = value;
-        }
-    }
-
-    /// Sets the `$~` that code in this scope reads, whichever frame is running.
-    pub fn set_last_match_in(&self, scope: Env, value: Value) {
-        self.own_scope(scope.frame().outermost()).notes_mut(self).last_match = value;
-    }
-
-    pub fn last_line(&self) -> Value {
-        self.special_variables().map_or(NIL, |notes| notes.last_line)
-    }
-
-    pub fn set_last_line(&self, value: Value) {
-        if let Some(scope) = self.special_variable_scope() {
-            scope.notes_mut(self).last_line = value;
-        }
-    }
-
     #[cold]
     pub(crate) fn stack_overflow(&self) -> Unwind {
         self.error(Builtin::SystemStackError, "stack level too deep")
@@ -433,12 +292,14 @@ impl Vm {
     /// Checks that a callee of the current frame can have `count` registers from `regs`.
     #[inline]
     pub(crate) fn check_room(&self, regs: Regs, count: usize) -> Result<()> {
-        if self.frame.callee().has_room(regs, count) { Ok(()) } else { Err(self.stack_overflow()) }
+        // SAFETY: the top frame is on the stack, and its callee is not read.
+        if unsafe { self.frame.callee() }.has_room(regs, count) { Ok(()) } else { Err(self.stack_overflow()) }
     }
 
     /// Runs `body`, which may call Ruby code, without letting it overwrite a window of `count` arguments.
-    pub(crate) fn protecting<T>(&mut self, regs: Regs, count: usize, body: impl FnOnce(&mut Self) -> T) -> T {
-        let (caller, mut frame) = (self.frame, self.frame.callee());
+    pub(crate) unsafe fn protecting<T>(&mut self, regs: Regs, count: usize, body: impl FnOnce(&mut Self) -> T) -> T {
+        // SAFETY: the top frame is on the stack, and its callee is written here.
+        let (caller, mut frame) = (self.frame, unsafe { self.frame.callee() });
         (frame.regs, frame.flags, frame.shape) = (regs, Frame::NATIVE | Frame::SCRATCH, CallShape::positional(count));
         self.frame = frame;
         let result = body(self);

@@ -8,7 +8,7 @@
 
 use super::{FIRST_CAPACITY, Spelling, Symbol, Table};
 use crate::value::SYMBOL_TAG;
-use crate::{Encoding, Result, Value, Visitor, Vm};
+use crate::{Encoding, Result, Value, Vm};
 use boule_heap::Address;
 use std::cell::Cell;
 
@@ -22,10 +22,9 @@ struct Passing {
 }
 
 impl Value {
-    /// For any word: where the spelling is, if these are the bits of a passing Symbol.
     #[inline(always)]
     pub(crate) const fn passing_spelling(self) -> Option<Address> {
-        if self.bits() & 0x1ff == 0x100 | SYMBOL_TAG { Some((self.bits() >> 8) as Address & !1) } else { None }
+        Symbol::passing_spelling(self.bits())
     }
 
     #[inline(always)]
@@ -41,6 +40,12 @@ impl Value {
 }
 
 impl Symbol {
+    /// For any word: where the spelling is, if these are the bits of a passing Symbol.
+    #[inline(always)]
+    pub(crate) const fn passing_spelling(bits: u64) -> Option<Address> {
+        if bits & 0x1ff == 0x100 | SYMBOL_TAG { Some((bits >> 8) as Address & !1) } else { None }
+    }
+
     /// Makes it last for good.
     #[inline]
     pub fn pinned(self) -> Self {
@@ -89,13 +94,11 @@ impl Vm {
 
 impl Symbol {
     /// Once the rest of a major marking is complete, and before any buffer is reused.
-    pub(crate) fn sweep(visitor: &mut Visitor<'_, '_>) {
+    /// `survives` is given each one's buffer, and whether that must be kept.
+    pub(crate) fn sweep(mut survives: impl FnMut(Address, bool) -> bool) {
         let Table { names, passing } = &mut *Table::lock();
         passing.retain(|symbol| {
-            if symbol.is_lasting() {
-                visitor.visit(symbol);
-            }
-            let is_live = visitor.is_marked(symbol.address());
+            let is_live = survives(symbol.address(), symbol.is_lasting());
             if !is_live {
                 names.remove(symbol.spelling());
             }

@@ -2,7 +2,7 @@
 
 mod passing;
 
-use crate::value::SYMBOL_TAG;
+use super::SYMBOL_TAG;
 use crate::{Encoding, Value};
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -155,7 +155,8 @@ impl Symbol {
 impl From<Symbol> for Value {
     #[inline]
     fn from(symbol: Symbol) -> Self {
-        Self::raw(symbol.0.get())
+        // SAFETY: these are the bits of a Symbol.
+        unsafe { Self::from_bits(symbol.0.get()) }
     }
 }
 

@@ -1,10 +1,8 @@
 //! Call sites: what each has called, which is both the interpreter's cache and the JIT's profile.
 
-use super::{CallShape, Source, Strictness};
-use crate::class::{Body, Entry, Visibility};
-use crate::code::Code;
+use super::{CallShape, Code, Source, Strictness};
+use crate::class::{Body, Entry, Intrinsic, NativeMethod, Visibility};
 use crate::guarded::Guarded;
-use crate::native::{Intrinsic, NativeMethod};
 use crate::object::{FieldPlace, Layout};
 use crate::{Class, Gc, Symbol, Trace, Value, Visitor, Vm};
 use boule_bytecode::{BlockArg, CallInfo, CallKind};
@@ -247,7 +245,7 @@ impl CallSite {
         }
         let is_weak = !is_named(from.unwrap_or(entry).class);
         *self.current.write() = Target { key, shape, entry: Some(entry), from, layout, is_weak, action };
-        vm.barrier(owner.0);
+        vm.barrier(owner.object());
         if !self.is_megamorphic() && replaced.entry.is_some_and(|entry| entry.watch.holds()) {
             let mut others = self.others.write();
             others.retain(|target| target.matches(target.key));

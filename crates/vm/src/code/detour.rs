@@ -4,7 +4,7 @@
 //! instruction itself, then a jump back to the one after it. A frame may be in a detour when tracing ends, so
 //! detours last as long as their code.
 
-use crate::code::Code;
+use super::Code;
 use boule_bytecode::{Access, Insn, Pc, Then, Unit};
 use std::cell::Cell;
 
@@ -35,7 +35,7 @@ impl Detours {
 }
 
 impl Code {
-    pub(super) fn set_traced(&self, is_traced: bool) {
+    pub(crate) fn set_traced(&self, is_traced: bool) {
         if is_traced == self.detours.get().is_some_and(|detours| detours.are_in_use.get()) {
             return;
         }

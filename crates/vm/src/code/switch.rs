@@ -1,8 +1,7 @@
 //! `case` on literals: going straight to the clause that the tests would come to.
 
-use super::operators::STRING;
-use crate::{Builtin, Encoding, Value, Vm};
-use boule_bytecode::{Operator, Pc};
+use crate::{Builtin, Encoding, Value};
+use boule_bytecode::Pc;
 use rustc_hash::FxHashMap;
 
 pub struct Switch {
@@ -14,12 +13,6 @@ pub struct Switch {
 impl Switch {
     pub fn has_strings(&self) -> bool {
         !self.strings.is_empty()
-    }
-
-    /// Whether `===` is the core library's for all its keys. [`Vm::depend_on_operators`] watches it.
-    #[inline(always)]
-    pub fn applies(&self, vm: &Vm) -> bool {
-        vm.immediates_keep(Operator::CaseEqual) && (!self.has_strings() || vm.intact(Operator::CaseEqual) & STRING != 0)
     }
 
     /// `None` if only the tests can tell.

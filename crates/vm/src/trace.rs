@@ -3,15 +3,10 @@
 //! It costs nothing while it is off. Turning it on instruments the running copy of each unit's bytecode, and
 //! for most events throws compiled code away and makes no more.
 
-mod detour;
-
-pub(crate) use detour::Detours;
-
-use crate::call::{CallShape, Step};
-use crate::class::{Body, Entry};
-use crate::code::Code;
+use crate::call::Step;
+use crate::class::{Body, Entry, Intrinsic};
+use crate::code::{CallShape, Code};
 use crate::frame::{Frame, FramePtr, Regs};
-use crate::native::Intrinsic;
 use crate::{Block, Cause, Gc, NIL, Result, Value, Vm};
 use boule_bytecode::{Insn, MarkKind, UnitKind};
 use std::cell::Cell;
@@ -180,7 +175,8 @@ impl Vm {
             }
         }
         match unit.insns[pc as usize] {
-            Insn::Return { src } => self.report_return(frame, last_line, frame.regs.get(src))?,
+            // SAFETY: the instruction is about to read that register.
+            Insn::Return { src } => self.report_return(frame, last_line, unsafe { frame.regs.get(src) })?,
             Insn::Loop { target } if matches!(code.running[target as usize].get(), Insn::Trace { .. }) => {
                 frame.flags |= Frame::LOOPED
             }
@@ -212,7 +208,8 @@ impl Vm {
 
     /// Makes a call, which is reported if it enters the core library or an attribute method.
     #[inline(never)]
-    pub(crate) fn dispatch_traced(
+    #[expect(unsafe_op_in_unsafe_fn, reason = "it passes its window on")]
+    pub(crate) unsafe fn dispatch_traced(
         &mut self,
         entry: Gc<Entry>,
         regs: Regs,

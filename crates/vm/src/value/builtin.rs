@@ -11,7 +11,7 @@ macro_rules! builtins {
         }
 
         /// Each class after `BasicObject`, with its path and superclass. One without a superclass is a module.
-        pub(super) const BUILTINS: &[(&str, Option<Builtin>)] =
+        pub(crate) const BUILTINS: &[(&str, Option<Builtin>)] =
             &[$(([$($path,)? stringify!($name)][0], [$(Some(Builtin::$parent),)? None][0]),)*];
     };
 }

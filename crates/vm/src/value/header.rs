@@ -97,14 +97,13 @@ impl Header {
     }
 
     #[inline]
-    pub const fn with_layout(self, layout: super::Layout) -> Self {
-        const LAYOUT_BITS: u64 = 0xffff_ffff >> Header::LAYOUT_SHIFT << Header::LAYOUT_SHIFT;
-        Self(self.0 & !LAYOUT_BITS | layout.header_bits())
+    pub const fn has(self, flag: u64) -> bool {
+        self.0 & flag != 0
     }
 
     #[inline]
-    pub const fn has(self, flag: u64) -> bool {
-        self.0 & flag != 0
+    pub const fn with(self, bits: u64, on: bool) -> Self {
+        Self(if on { self.0 | bits } else { self.0 & !bits })
     }
 
     #[inline]
@@ -132,15 +131,28 @@ pub struct Object(NonZeroUsize);
 impl From<Object> for Value {
     #[inline]
     fn from(object: Object) -> Self {
-        Self::raw(object.address() as u64)
+        // SAFETY: it is an object's address.
+        unsafe { Self::from_bits(object.address() as u64) }
     }
 }
 
+/// The header bits that mean the same for every kind, and say nothing of its layout.
+#[derive(Clone, Copy)]
+#[repr(u64)]
+pub(crate) enum Flag {
+    Old = Header::OLD,
+    HasExtras = Header::HAS_EXTRAS,
+    Hashed = Header::HASHED,
+    Frozen = Header::FROZEN,
+}
+
 impl Object {
+    /// # Safety
+    /// `address` is the start of a slot that is in use.
     #[inline]
-    pub(crate) fn at(address: Address) -> Self {
+    pub(crate) unsafe fn at(address: Address) -> Self {
         debug_assert!(address != 0);
-        // SAFETY: callers in this crate pass the address of a slot, which is never zero.
+        // SAFETY: no slot is at zero.
         Self(unsafe { NonZeroUsize::new_unchecked(address) })
     }
 
@@ -155,57 +167,51 @@ impl Object {
     }
 
     #[inline]
-    pub(crate) fn word(self, index: usize) -> u64 {
-        // SAFETY: the handles of this module keep `index` within the layout of their kind.
-        unsafe { *self.pointer(index) }
-    }
-
-    #[inline]
-    pub(crate) fn set_word(self, index: usize, word: u64) {
-        // SAFETY: as in `word`.
-        unsafe { *self.pointer(index) = word }
-    }
-
-    #[inline]
-    pub(crate) fn value_at(self, index: usize) -> Value {
-        Value::raw(self.word(index))
-    }
-
-    #[inline]
     pub fn header(self) -> Header {
-        Header(self.word(0))
+        // SAFETY: every slot in use starts with one.
+        Header(unsafe { *self.pointer(0) })
+    }
+
+    /// # Safety
+    /// Before the object is next read or traced, its slot has what this header describes.
+    #[inline]
+    pub(crate) unsafe fn set_header(self, header: Header) {
+        // SAFETY: as in `header`.
+        unsafe { *self.pointer(0) = header.0 }
     }
 
     #[inline]
-    pub(crate) fn set_header(self, header: Header) {
-        self.set_word(0, header.0);
+    pub(crate) fn set_flag(self, flag: Flag, on: bool) {
+        // SAFETY: no flag describes the slot.
+        unsafe { self.set_header(self.header().with(flag as u64, on)) }
     }
 
+    /// # Safety
+    /// These words of its slot hold values, and nothing else refers to them while the result is in use.
     #[inline]
-    pub(crate) fn set_flag(self, flag: u64, on: bool) {
-        self.set_word(0, if on { self.word(0) | flag } else { self.word(0) & !flag });
-    }
-
-    #[inline]
-    pub(crate) fn values<'a>(self, words: std::ops::Range<usize>) -> &'a mut [Value] {
-        // SAFETY: as in `word`; the collector, which is the caller, has the heap to itself.
+    pub(crate) unsafe fn values<'a>(self, words: std::ops::Range<usize>) -> &'a mut [Value] {
+        // SAFETY: the caller's promise.
         unsafe { std::slice::from_raw_parts_mut(self.pointer(words.start), words.len()) }
     }
 
-    pub(crate) fn forward_to(self, copy: Self) {
-        self.set_word(0, FORWARDED);
-        self.set_word(1, copy.address() as u64);
+    /// # Safety
+    /// `copy` has all that it had, and from now on it is only asked where it has gone.
+    pub(crate) unsafe fn forward_to(self, copy: Self) {
+        // SAFETY: the least slot has two words.
+        unsafe { *self.pointer(0) = [FORWARDED, copy.address() as u64] }
     }
 
     pub(crate) fn forwarded(self) -> Option<Self> {
-        (self.word(0) == FORWARDED).then(|| Self::at(self.word(1) as usize))
+        // SAFETY: only `forward_to` writes this header.
+        (self.header().0 == FORWARDED).then(|| unsafe { *self.pointer(1) })
     }
 
     pub(crate) fn freeze(self) {
-        self.set_flag(Header::FROZEN, true);
+        self.set_flag(Flag::Frozen, true);
     }
 
     pub(crate) fn set_class_id(self, id: u32) {
-        self.set_word(0, self.word(0) & 0xffff_ffff | u64::from(id) << 32);
+        // SAFETY: it is the kind that describes the slot, not the class.
+        unsafe { self.set_header(Header(self.header().0 & 0xffff_ffff | u64::from(id) << 32)) }
     }
 }

@@ -2,20 +2,47 @@
 //!
 //! One `Code` runs under one lexical nesting, so its constant caches need not check that.
 
-use crate::call::CallSite;
+mod call_shape;
+mod call_site;
+mod compiled;
+mod constant_site;
+mod detour;
+mod exit;
+mod field_site;
+mod literal;
+mod plan;
+mod switch;
+mod warmth;
+mod watch;
+
+pub use call_shape::CallShape;
+pub(crate) use call_shape::NameLists;
+pub use call_site::{Action, CallSite, Target};
+pub use compiled::{Compiled, Effort, EntryPoint, InlineFrame, InlineSite, Parts};
+pub use constant_site::{ConstantSite, FoundConstant};
+pub(crate) use detour::Detours;
+pub use exit::{Exit, ExitBlock, ExitFrame, ExitObject, ExitReason, Held, Recipe, Resume};
+pub use field_site::{FieldAccess, FieldSite};
+pub(crate) use plan::positional_range;
+pub use plan::{Source, Strictness};
+pub use switch::Switch;
+pub(crate) use warmth::JitState;
+pub use warmth::Thresholds;
+pub use watch::Watch;
+
 use crate::class::Nesting;
-use crate::compiled::{EntryPoint, JitState, Watch};
 use crate::guarded::Guarded;
-use crate::interpreter::{ConstantSite, FieldSite, Switch};
-use crate::{Encoding, Gc, Hash, NIL, Result, Str, Symbol, UNDEF, Value, Vm, record, sym};
-use boule_bytecode::{BigInt, Insn, Keyword, Literal, Pc, Reg, Text, Unit, UnitKind};
-use dashu_int::{IBig, UBig};
+use crate::{Encoding, Gc, Hash, Symbol, Trace, UNDEF, Value, Vm, record, sym};
+use boule_bytecode::{Insn, Keyword, Literal, Pc, Reg, Unit, UnitKind};
+use literal::immediate;
 use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
+#[derive(Trace)]
 #[repr(C)]
 pub struct Code {
     /// Runs a frame that is ready at its first instruction: compiled code, or else the interpreter.
+    #[plain]
     pub entry: Cell<EntryPoint>,
     pub(crate) calls_until_hot: Cell<i32>,
     pub(crate) loops_until_check: Cell<i32>,
@@ -31,16 +58,23 @@ pub struct Code {
     pub block_depth: Cell<u16>,
     pub encoding: Encoding,
     pub sites: Box<[CallSite]>,
+    #[plain]
     pub fields: Box<[FieldSite]>,
     pub constants: Box<[ConstantSite]>,
     /// `UNDEF` until first used.
     pub(crate) literals: Box<[Cell<Value>]>,
+    /// These last for good.
+    #[plain]
     pub names: Box<[Symbol]>,
+    #[plain]
     pub keywords: Box<[Symbol]>,
     /// The keys of each symbol-keyed Hash literal, and its `hints` word.
+    #[plain]
     pub key_lists: Box<[(&'static [Symbol], u64)]>,
+    #[plain]
     pub switches: Box<[Switch]>,
     children: Box<[Cell<Option<Gc<Code>>>]>,
+    #[plain]
     pub unit: Arc<Unit>,
     nesting: Cell<Gc<Nesting>>,
     /// Holds until one of its frames gets an environment. So long, only its own blocks can see its locals.
@@ -49,11 +83,13 @@ pub struct Code {
     pub reads_no_special_variable: Watch,
     pub(crate) jit: Guarded<JitState>,
     /// A copy of the unit's instructions, which tracing changes while frames are in it.
+    #[plain]
     pub(crate) running: Box<[Cell<Insn>]>,
     /// Made when it is first traced.
-    pub(crate) detours: OnceCell<Box<crate::trace::Detours>>,
+    #[plain]
+    pub(crate) detours: OnceCell<Box<Detours>>,
 }
-record!(Code as "code": sites, constants, literals, children, nesting, jit);
+record!(Code as "code");
 
 fn encoding_named(name: Option<&str>) -> Encoding {
     name.map_or(Encoding::UTF_8, |name| Encoding::find(name).unwrap_or(Encoding::BINARY))
@@ -67,10 +103,10 @@ impl Vm {
     /// `Symbol.all_symbols`. Code interns its names when it first runs, so this does it for the code that has not.
     pub fn all_symbols(&self) -> Vec<Symbol> {
         let mut units: Vec<Arc<Unit>> = Vec::new();
-        for record in self.heap().objects_in_use(&self.cursors).map(crate::object::Object::at).map(Value::from) {
+        self.for_each_object(|record| {
             units.extend(record.as_record::<Code>().map(|code| code.unit.clone()));
             units.extend(record.as_record::<crate::class::Method>().and_then(|method| method.unit()));
-        }
+        });
         let mut seen = rustc_hash::FxHashSet::default();
         while let Some(unit) = units.pop() {
             if seen.insert(Arc::as_ptr(&unit)) {
@@ -86,13 +122,14 @@ impl Vm {
 
 impl Code {
     pub fn new(vm: &Vm, unit: Arc<Unit>, nesting: Gc<Nesting>) -> Gc<Self> {
-        debug_assert_eq!(unit.validate_alone(), Ok(()), "the interpreter checks no index or register");
+        assert_eq!(unit.validate_bounds(), Ok(()), "the interpreter checks no index or register");
+        debug_assert_eq!(unit.validate_alone(), Ok(()));
         let names: Box<[Symbol]> = unit.names.iter().map(intern).collect();
         let symbols = |ids: &[u32]| ids.iter().map(|&id| names[id as usize]).collect::<Vec<_>>();
         let params = &unit.params;
         let is_plain = params.registers() == usize::from(params.required)
             && !(params.spreads && params.required == 1)
-            && !crate::call::CallShape::positional(params.registers()).is_long();
+            && !CallShape::positional(params.registers()).is_long();
         let key_list = |ids: &Vec<u32>| {
             let keys = vm.runtime.name_lists.intern(&symbols(ids));
             (keys, Hash::hints_for(keys.iter().map(|&key| key.into())))
@@ -125,7 +162,7 @@ impl Code {
         let code = Gc::internal(
             vm,
             Self {
-                entry: Cell::new(crate::compiled::enter_interpreter),
+                entry: Cell::new(Vm::enter_interpreter),
                 running: unit.insns.iter().copied().map(Cell::new).collect(),
                 detours: OnceCell::new(),
                 calls_until_hot: Cell::new(vm.thresholds().calls),
@@ -252,83 +289,5 @@ impl Gc<Code> {
             site.honour_refinements();
         }
         children().for_each(|child| child.move_to(vm, nesting));
-    }
-
-    /// The literal, if it has been made or can be without running Ruby code.
-    pub fn known_literal(self, vm: &Vm, index: u32) -> Option<Value> {
-        if self.literals[index as usize].get() == UNDEF {
-            let literal = self.plain_literal(vm, &self.unit.literals[index as usize])?;
-            vm.forget_allocation_site(literal);
-            self.for_writing(vm).literals[index as usize].set(literal);
-        }
-        Some(self.literals[index as usize].get())
-    }
-
-    #[inline]
-    pub(crate) fn literal(self, vm: &mut Vm, index: u32) -> Result<Value> {
-        if let Some(known) = self.known_literal(vm, index) {
-            return Ok(known);
-        }
-        let value = self.make_literal(vm, &self.unit.literals[index as usize])?;
-        self.for_writing(vm).literals[index as usize].set(value);
-        Ok(value)
-    }
-
-    fn plain_literal(self, vm: &Vm, literal: &Literal) -> Option<Value> {
-        Some(match literal {
-            Literal::Integer(integer) => vm.integer(*integer),
-            Literal::BigInteger(BigInt { negative, digits }) => {
-                let magnitude =
-                    UBig::from_le_bytes(&digits.iter().flat_map(|digit| digit.to_le_bytes()).collect::<Vec<_>>());
-                vm.big_integer(&if *negative { -IBig::from(magnitude) } else { magnitude.into() })
-            }
-            Literal::Float(float) => vm.float(*float),
-            Literal::String(text) => vm.interned_string(&text.bytes, encoding_named(text.encoding.as_deref())).into(),
-            Literal::Range { ends, exclusive } => {
-                vm.range(self.plain_literal(vm, &ends[0])?, self.plain_literal(vm, &ends[1])?, *exclusive)
-            }
-            Literal::Table(elements) => {
-                let values: Vec<Value> = elements.iter().map(|element| element.map_or(NIL, Value::from)).collect();
-                let table = Value::from(crate::Array::from_slice(vm, &values));
-                table.freeze();
-                table
-            }
-            _ => return immediate(literal, &self.names),
-        })
-    }
-
-    fn make_literal(self, vm: &mut Vm, literal: &Literal) -> Result<Value> {
-        let string =
-            |vm: &Vm, text: &Text| Str::from_bytes(vm, &text.bytes, encoding_named(text.encoding.as_deref())).value();
-        match literal {
-            Literal::Regexp { source, options } => {
-                let arguments = [string(vm, source), Value::small((*options).into())];
-                vm.send(vm.class(crate::Builtin::Regexp).into(), sym!("__literal"), &arguments)
-            }
-            Literal::Rational(parts) => {
-                let arguments = [self.make_literal(vm, &parts[0])?, self.make_literal(vm, &parts[1])?];
-                vm.send(NIL, sym!("__rational"), &arguments)
-            }
-            Literal::Imaginary(part) => {
-                let part = self.make_literal(vm, part)?;
-                vm.send(NIL, sym!("__imaginary"), &[part])
-            }
-            Literal::SourceEncoding => {
-                let name = Str::new(vm, self.encoding.name());
-                vm.send(vm.class(crate::Builtin::Encoding).into(), sym!("find"), &[name.into()])
-            }
-            _ => Ok(self.plain_literal(vm, literal).unwrap_or(NIL)),
-        }
-    }
-}
-
-fn immediate(literal: &Literal, names: &[Symbol]) -> Option<Value> {
-    match *literal {
-        Literal::Nil => Some(NIL),
-        Literal::Bool(value) => Some(value.into()),
-        Literal::Integer(integer) => Value::fixnum(integer),
-        Literal::Float(float) => Value::flonum(float),
-        Literal::Symbol(name) => Some(names[name as usize].into()),
-        _ => None,
     }
 }

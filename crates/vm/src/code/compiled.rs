@@ -1,0 +1,108 @@
+//! What is kept of one compiled function.
+
+use super::{Code, Exit};
+use crate::class::Entry;
+use crate::frame::FramePtr;
+use crate::guarded::Guarded;
+use crate::{Gc, Outcome, Trace, Value, Visitor, Vm, record};
+use boule_bytecode::Pc;
+use std::any::Any;
+use std::cell::Cell;
+
+/// Runs the frame, which is not yet the VM's top frame, and leaves the VM's top frame undefined.
+pub type EntryPoint = extern "C" fn(&mut Vm, FramePtr) -> Outcome;
+
+pub struct InlineFrame {
+    pub code: Gc<Code>,
+    pub pc: Pc,
+    /// The method that it is written in, unless that is the real frame's.
+    pub method: Option<Gc<Entry>>,
+}
+
+/// A place in compiled code from which it calls out without putting its inlined frames on the stack.
+pub struct InlineSite {
+    /// The real frame, then those inlined into it.
+    pub frames: Vec<InlineFrame>,
+    /// The first register, counted from the real frame's, that the call does not use.
+    pub top: usize,
+    /// The registers below that which hold nothing, because their values are in the machine frame.
+    pub unused: std::ops::Range<usize>,
+    /// The `$~` that a callee sets is the real frame's, or an outer caller's.
+    pub shares_special_variables: bool,
+    pub locals_in_memory: bool,
+    /// The call's exit has the arguments, so it can serve [`crate::Cause::NeedsFrame`].
+    pub can_retry: bool,
+}
+
+/// Most code that is worth compiling is not worth compiling well.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effort {
+    /// Inlines little but blocks and tiny methods.
+    #[default]
+    Quick,
+    Thorough,
+}
+
+/// One compiled function: a whole unit, or the rest of one from a loop.
+#[repr(C)]
+pub struct Compiled {
+    /// All ones, or zero once an assumption has broken. Compiled code tests it after every call.
+    pub validity: Cell<u64>,
+    /// Quick code counts its calls and iterations down, and is compiled thoroughly once this is negative.
+    pub until_thorough: Cell<i64>,
+    pub effort: Effort,
+    pub id: u32,
+    pub code: Gc<Code>,
+    /// The head of the loop that it is entered at.
+    pub loop_head: Option<Pc>,
+    pub(crate) entry: Cell<Option<EntryPoint>>,
+    pub(crate) parts: Guarded<Parts>,
+}
+
+/// What the compiler makes beside the machine code.
+#[derive(Default)]
+pub struct Parts {
+    pub exits: Vec<Exit>,
+    /// Every object that the machine code, its exits and its sites refer to. A major collection keeps them only for
+    /// code that is running or being compiled, and otherwise throws the code away if one has died.
+    pub roots: Vec<Value>,
+    /// Those of them that were made for it.
+    pub owned: Vec<Value>,
+    /// What the compiler needs kept for as long as the code can run, the machine code itself included.
+    pub resources: Vec<Box<dyn Any>>,
+}
+
+record!(Compiled as "compiled code");
+
+impl Trace for Compiled {
+    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit(&self.code);
+        let parts = self.parts.read();
+        visitor.visit(if visitor.is_major() { &parts.owned } else { &parts.roots });
+    }
+}
+
+impl Gc<Compiled> {
+    pub fn set_parts(self, vm: &Vm, parts: Parts) {
+        *self.for_writing(vm).parts.write() = parts;
+    }
+
+    /// Runs what its machine code has called, and keeps it on the stack meanwhile: that is still to be returned to.
+    #[inline(always)]
+    pub(crate) fn while_running(self, body: impl FnOnce() -> Outcome) -> Outcome {
+        let outcome = body();
+        std::hint::black_box(self);
+        outcome
+    }
+}
+
+impl Compiled {
+    pub(crate) fn is_valid(&self) -> bool {
+        self.validity.get() != 0
+    }
+
+    /// For code that is running or being compiled.
+    pub(crate) fn trace_roots(&self, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit(&self.parts.read().roots);
+    }
+}

@@ -1,0 +1,124 @@
+//! How warm a unit is, and what has been compiled for it.
+
+use super::{Code, Compiled, Effort, EntryPoint, ExitReason};
+use crate::{Gc, Trace, Vm};
+use boule_bytecode::Pc;
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Thresholds {
+    /// Calls before a unit is compiled.
+    pub calls: i32,
+    /// Iterations of one loop before it is compiled.
+    pub iterations: i32,
+    /// Iterations between looks at a loop's count.
+    pub loop_step: i32,
+    /// Calls and iterations of quick code before it is compiled thoroughly.
+    pub thorough: i64,
+    /// Failures of one guard before its code is thrown away.
+    pub exits: u32,
+}
+
+impl Thresholds {
+    pub const NEVER: Self =
+        Self { calls: i32::MAX, iterations: i32::MAX, loop_step: i32::MAX, thorough: i64::MAX, exits: u32::MAX };
+    pub const DEFAULT: Self = Self { calls: 400, iterations: 1500, loop_step: 100, thorough: 200_000, exits: 12 };
+    /// One interpreted run gives the compiler something to go on.
+    pub const EAGER: Self = Self { calls: 1, iterations: 2, loop_step: 0, thorough: 0, exits: 2 };
+    /// The usual tiers, all within a short test.
+    pub const STRESS: Self = Self { calls: 2, iterations: 4, loop_step: 1, thorough: 12, exits: 2 };
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self::NEVER
+    }
+}
+
+#[derive(Trace)]
+pub(crate) struct HotLoop {
+    pub head: Pc,
+    pub iterations: i32,
+    #[plain]
+    pub effort: Effort,
+    pub compiled: Option<Gc<Compiled>>,
+}
+
+/// What one `Code` has had compiled, and what went wrong before.
+#[derive(Default, Trace)]
+pub(crate) struct JitState {
+    pub whole: Option<Gc<Compiled>>,
+    pub loops: Vec<HotLoop>,
+    #[plain]
+    pub effort: Effort,
+    /// Its quick code, which runs until `whole` is ready.
+    pub outgoing: Option<Gc<Compiled>>,
+    pub discards: u32,
+    pub failures: FxHashMap<Pc, u8>,
+}
+
+impl JitState {
+    pub(crate) fn has_been_compiled(&self) -> bool {
+        self.whole.is_some() || !self.loops.is_empty()
+    }
+
+    pub(crate) fn note_failure(&mut self, pc: Pc, reason: ExitReason) {
+        let failures = self.failures.entry(pc).or_default();
+        let counts = reason != ExitReason::Unreached || *failures > 0 || self.discards > 2;
+        *failures = failures.saturating_add(counts.into());
+    }
+
+    pub(crate) fn hot_loop(&mut self, head: Option<Pc>) -> Option<&mut HotLoop> {
+        self.loops.iter_mut().find(|hot| Some(hot.head) == head)
+    }
+
+    /// Adds to a loop's count. True when that has made it due for compiling.
+    pub(crate) fn count_iterations(&mut self, head: Pc, thresholds: Thresholds) -> bool {
+        let index = self.loops.iter().position(|hot| hot.head == head).unwrap_or_else(|| {
+            self.loops.push(HotLoop { head, iterations: 0, effort: Effort::Quick, compiled: None });
+            self.loops.len() - 1
+        });
+        let hot = &mut self.loops[index];
+        hot.iterations = hot.iterations.saturating_add(thresholds.loop_step.saturating_add(1));
+        let is_due = hot.compiled.is_none() && hot.iterations >= thresholds.iterations;
+        if is_due {
+            hot.iterations = 0;
+        }
+        is_due
+    }
+
+    pub(crate) fn place_of(&mut self, loop_head: Option<Pc>) -> &mut Option<Gc<Compiled>> {
+        self.loops.iter_mut().find(|hot| Some(hot.head) == loop_head).map_or(&mut self.whole, |hot| &mut hot.compiled)
+    }
+}
+
+impl Code {
+    /// Whether it has been called often enough that inlining it may pay.
+    pub fn is_warm(&self, vm: &Vm) -> bool {
+        self.jit.read().whole.is_some()
+            || self.discards() > 0
+            || self.calls_until_hot.get() <= vm.thresholds().calls / 2 + 1
+    }
+
+    /// How many of its compiled functions have been thrown away.
+    pub fn discards(&self) -> u32 {
+        self.jit.read().discards
+    }
+
+    /// How often the guards of this instruction, wherever it was inlined, have caused that.
+    pub fn failures_at(&self, pc: Pc) -> u8 {
+        self.jit.read().failures.get(&pc).copied().unwrap_or(0)
+    }
+
+    /// True if the count has run out.
+    #[inline(always)]
+    pub(crate) fn count_call(&self) -> bool {
+        self.calls_until_hot.update(|left| left - 1);
+        self.calls_until_hot.get() < 0
+    }
+
+    pub(crate) fn set_entry(&self, entry: EntryPoint, calls_until_hot: i32) {
+        self.entry.set(entry);
+        self.calls_until_hot.set(calls_until_hot);
+    }
+}

@@ -1,0 +1,140 @@
+//! The visitor that tracing shows references to.
+//!
+//! A reference in an instance, Array, Hash, Proc or environment is *movable*: it is updated when its
+//! object moves. One that a record or a stack holds pins its object instead.
+
+use crate::value::Object;
+use crate::{Trace, Value};
+use boule_heap::{Address, Marker};
+use rustc_hash::FxHashSet;
+use std::cell::Cell;
+use std::ops::Range;
+
+/// What a trace does besides marking.
+pub(crate) enum Pass {
+    Plain,
+    /// Gathers the slots that must not move.
+    Pin(FxHashSet<Address>),
+    /// Follows the addresses that moved objects have left behind.
+    Forward,
+    /// Marks nothing, and lists the references instead.
+    List(Vec<Value>),
+}
+
+/// Receives the references that something holds.
+pub struct Visitor<'a, 'heap> {
+    marker: &'a mut Marker<'heap>,
+    /// `None` for [`Pass::Plain`], which is nearly always the one.
+    pass: Option<&'a mut Pass>,
+    is_major: bool,
+    has_met_weak_reference: bool,
+}
+
+impl<'a, 'heap> Visitor<'a, 'heap> {
+    #[inline]
+    pub(crate) fn new(marker: &'a mut Marker<'heap>, pass: Option<&'a mut Pass>, is_major: bool) -> Self {
+        Self { marker, pass, is_major, has_met_weak_reference: false }
+    }
+
+    #[inline]
+    pub fn visit(&mut self, item: &(impl Trace + ?Sized)) {
+        item.trace(self);
+    }
+
+    /// Whether it leaves alone what was marked before.
+    pub(crate) fn is_minor(&self) -> bool {
+        !self.is_major && self.pass.is_none()
+    }
+
+    pub(crate) fn is_major(&self) -> bool {
+        self.is_major
+    }
+
+    #[inline]
+    pub(crate) fn visit_fixed(&mut self, object: Object) {
+        match self.pass {
+            Some(Pass::List(values)) => return values.push(object.into()),
+            Some(Pass::Pin(pinned)) => drop(pinned.insert(object.address())),
+            _ => {}
+        }
+        self.marker.mark(object.address());
+    }
+
+    #[inline]
+    pub(crate) fn visit_movable(&mut self, values: &mut [Value]) {
+        if self.pass.is_some() {
+            return values.iter_mut().for_each(|value| self.visit_in_pass(value));
+        }
+        for value in values {
+            match value.as_object() {
+                Some(object) => self.marker.mark(object.address()),
+                None => self.visit_immediate(*value),
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn visit_movable_cell(&mut self, cell: &Cell<Value>) {
+        let mut value = [cell.get()];
+        self.visit_movable(&mut value);
+        // Left unwritten if it has not moved, so that a forked child keeps sharing the page.
+        if value[0] != cell.get() {
+            cell.set(value[0]);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn visit_immediate(&mut self, value: Value) {
+        if let Some(spelling) = value.passing_spelling() {
+            self.visit_buffer(spelling);
+        }
+    }
+
+    #[inline(never)]
+    fn visit_in_pass(&mut self, value: &mut Value) {
+        let Some(mut object) = value.as_object() else { return self.visit_immediate(*value) };
+        match self.pass {
+            Some(Pass::List(values)) => return values.push(*value),
+            Some(Pass::Forward) if let Some(moved) = object.forwarded() => (object, *value) = (moved, moved.into()),
+            _ => {}
+        }
+        self.marker.mark(object.address());
+    }
+
+    /// The buffer around an address, which the object being traced owns or shares.
+    #[inline]
+    pub(crate) fn visit_buffer(&mut self, inside: Address) {
+        if !matches!(self.pass, Some(Pass::List(_))) {
+            self.marker.mark_buffer(inside);
+        }
+    }
+
+    /// The record being traced has a reference that is to be dropped unless something else reaches its object.
+    pub(crate) fn note_weak_reference(&mut self) {
+        self.has_met_weak_reference = true;
+    }
+
+    pub(crate) fn has_met_weak_reference(&self) -> bool {
+        self.has_met_weak_reference
+    }
+
+    pub(crate) fn is_marked(&self, inside: Address) -> bool {
+        self.marker.is_marked(inside)
+    }
+
+    /// The parts of a large buffer that have been written since the last collection.
+    pub(crate) fn take_dirty_cards(&mut self, range: Range<Address>) -> Vec<Range<Address>> {
+        self.marker.take_dirty_cards(range)
+    }
+
+    /// A buffer that a stack points into.
+    pub(crate) fn visit_fixed_buffer(&mut self, start: Address) {
+        if let Some(Pass::Pin(pinned)) = self.pass {
+            pinned.insert(start);
+        }
+        self.visit_buffer(start);
+    }
+}
+
+/// Gives `None` for a value that has died, and otherwise the value, at its new address if it has moved.
+pub type Survivor<'a> = &'a dyn Fn(Value) -> Option<Value>;

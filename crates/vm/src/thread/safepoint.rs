@@ -1,0 +1,71 @@
+//! Safepoints: where a thread serves its interrupts.
+
+use crate::guarded::assert_no_borrows;
+use crate::{Doorbell, Interrupt, Interrupts, Result, Vm};
+use std::sync::atomic::Ordering::Relaxed;
+
+impl Vm {
+    #[inline]
+    pub fn interrupts(&self) -> &Interrupts {
+        self.interrupts
+    }
+
+    /// For another thread to keep.
+    pub fn doorbell(&self) -> &'static Doorbell {
+        &self.realm.doorbell
+    }
+
+    /// The safepoint for native loops.
+    #[inline]
+    pub fn poll(&mut self) -> Result<()> {
+        assert_no_borrows();
+        if self.interrupts.any() { self.serve_interrupts() } else { Ok(()) }
+    }
+
+    /// The safepoint for native loops that allocate but must be atomic: no Ruby code runs, and no other thread.
+    #[inline]
+    pub fn poll_collector(&mut self) -> Result<()> {
+        assert_no_borrows();
+        let is_due =
+            self.interrupts.pending.load(Relaxed) & (Interrupt::Collect as u32 | Interrupt::OutOfMemory as u32) != 0;
+        if is_due { self.serve_collector() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn serve_collector(&mut self) -> Result<()> {
+        self.serve_quiet_interrupts();
+        if self.interrupts.take(Interrupt::OutOfMemory) { Err(self.no_memory()) } else { Ok(()) }
+    }
+
+    #[cold]
+    pub(crate) fn serve_interrupts(&mut self) -> Result<()> {
+        self.serve_collector()?;
+        if self.interrupts.take(Interrupt::External) {
+            self.reset_stack_trigger();
+            (self.hooks().external_interrupt)(self)?;
+            self.emit_deferred_warnings()?;
+        }
+        Ok(())
+    }
+
+    /// Serves the requests that no Ruby code can notice.
+    pub(crate) fn serve_quiet_interrupts(&mut self) {
+        if self.interrupts.take(Interrupt::Collect)
+            && self.heap().wants_collection()
+            && !self.collector().disabled.get()
+        {
+            self.collect_when_due();
+        }
+        if self.interrupts.take(Interrupt::Compiled) {
+            self.with_jit(|jit, vm| jit.install_finished(vm));
+        }
+        self.reset_stack_trigger();
+    }
+
+    #[inline]
+    pub(crate) fn reset_stack_trigger(&self) {
+        self.interrupts
+            .stack_trigger
+            .store(if self.interrupts.any() { usize::MAX } else { self.machine_stack_limit }, Relaxed);
+    }
+}
