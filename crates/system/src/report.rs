@@ -3,8 +3,8 @@
 use crate::feature::gems::load_suggestions;
 use boule_core::objects::exception::causes;
 use boule_vm::{
-    Arguments, Block, Builtin, FALSE, Hash, Keywords, NIL, Result, TRUE, Trace, Value, Vm, known_class, method, state,
-    sym,
+    Arguments, Block, Builtin, FALSE, Hash, Keywords, NIL, Result, Rooted, TRUE, Trace, Value, Vm, known_class, method,
+    state, sym,
 };
 use std::io::{IsTerminal, Write};
 
@@ -121,11 +121,8 @@ fn full_message(vm: &mut Vm, exception: Value, keywords: Keywords<'_>) -> Result
 
 fn describe(vm: &mut Vm, exception: Value, style: &Style) -> Result<String> {
     style.options.insert(vm, sym!("highlight").into(), style.highlight.into())?;
-    let chain: Vec<Value> = [exception]
-        .into_iter()
-        .chain(causes(vm, exception).into_iter().take_while(|&cause| cause != exception))
-        .collect();
-    let chain = boule_vm::Array::from_slice(vm, &chain);
+    let causes = causes(vm, exception).into_iter().take_while(|&cause| cause != exception);
+    let chain = Rooted::new(vm, [exception].into_iter().chain(causes));
     let mut lines = Vec::new();
     for exception in chain.iter() {
         lines.extend(describe_one(vm, exception, style)?);

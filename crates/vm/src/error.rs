@@ -1,4 +1,4 @@
-//! Exceptions, `break`, `return` and `throw`: an error of no size, whose cause waits in the VM.
+//! Exceptions, `break`, `return` and `throw`: the causes of an [`Unwind`].
 
 use crate::class::NamesClass;
 use crate::frame::FramePtr;
@@ -135,7 +135,7 @@ impl Vm {
     #[cold]
     pub fn keyword_error(&mut self, problem: &str, keys: &[Value]) -> Unwind {
         let listed: Result<Vec<String>> =
-            crate::Array::from_slice(self, keys).iter().map(|key| self.inspect_text(key)).collect();
+            crate::Rooted::new(self, keys.iter().copied()).iter().map(|key| self.inspect_text(key)).collect();
         let plural = if keys.len() > 1 { "s" } else { "" };
         listed.map_or_else(
             |unwind| unwind,

@@ -2,6 +2,8 @@
 //!
 //! Whatever takes `&mut Vm` is a safepoint: it can collect, run Ruby code and let other threads run.
 //! Whatever takes `&Vm` can allocate, mutate and raise, but does none of those three.
+//!
+//! `docs/architecture.md` draws the layers of these modules.
 
 extern crate self as boule_vm;
 

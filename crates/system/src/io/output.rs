@@ -14,7 +14,7 @@ use crate::os::descriptor::{is_nonblocking, is_ready};
 use crate::thread;
 use boule_core::strings::string;
 use boule_vm::Builtin::IOError;
-use boule_vm::{Array, Builtin, Cause, Encoding, Result, Str, Unwind, Value, Vm, sym};
+use boule_vm::{Builtin, Cause, Encoding, Result, Rooted, Str, Unwind, Value, Vm, sym};
 use std::io::{self, ErrorKind};
 use std::os::fd::AsRawFd;
 
@@ -188,9 +188,8 @@ pub fn flush_at_exit(vm: &mut Vm) -> Result<()> {
     let streams = vm.owning_records::<Stream>();
     streams.iter().filter(|io| io.view(vm).encoder.is_some()).for_each(|io| io.edit(vm).end_conversion());
     write_what_fits(vm);
-    let unfinished: Vec<Value> =
-        streams.into_iter().filter(|io| !io.view(vm).output.is_empty()).map(Value::from).collect();
-    for io in Array::from_slice(vm, &unfinished).iter().filter_map(Value::as_record::<Stream>) {
+    let unfinished = Rooted::new(vm, streams.into_iter().filter(|io| !io.view(vm).output.is_empty()));
+    for io in unfinished.iter() {
         if !io.view(vm).is_standard() && !io.view(vm).blocks() {
             io.edit(vm).write_last_output();
         } else if let Err(unwind) = flush(vm, io) {

@@ -5,7 +5,7 @@ use crate::memory::gc;
 use crate::protocol::caller::expect_block;
 use boule_vm::call::BoundMethod;
 use boule_vm::frame::ProcBody;
-use boule_vm::{Array, Block, Builtin, Interrupt, Proc, Result, Trace, Value, Vm, method, record, setup, state, sym};
+use boule_vm::{Block, Builtin, Interrupt, Proc, Result, Rooted, Trace, Value, Vm, method, record, setup, state, sym};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
@@ -88,8 +88,7 @@ fn define(vm: &mut Vm, _: Value, object: Value, callable: Option<Value>, block: 
     }
     let finalizers = vm.state::<Finalizers>();
     let list = || finalizers.waiting.borrow().entries().get(&object).cloned().unwrap_or_default();
-    let known: Vec<Value> = list().into_iter().map(|(known, _)| known).collect();
-    for known in Array::from_slice(vm, &known).iter() {
+    for (known, _) in Rooted::new(vm, list()).iter() {
         if vm.equal(known, callable)? {
             return Ok([0.into(), known]);
         }

@@ -1,7 +1,7 @@
 //! `ObjectSpace::WeakMap`: keys compared by identity, and an entry lasts while both its key and its value do.
 
 use super::weak_table::{Purge, WeakTable};
-use boule_vm::{Array, Block, Class, Gc, Result, Trace, Value, Vm, class, method, record};
+use boule_vm::{Block, Class, Gc, Result, Rooted, Trace, Value, Vm, class, method, record};
 use std::cell::RefCell;
 
 class!(ObjectSpace::WeakMap < Object, allocator = allocate);
@@ -66,9 +66,9 @@ fn pairs(_: &Vm, map: Gc<WeakMap>) -> Vec<[Value; 2]> {
 /// Objects are shown by class and address alone.
 #[method(ObjectSpace::WeakMap, "inspect")]
 fn inspect(vm: &mut Vm, map: Gc<WeakMap>) -> Result<String> {
-    let pairs = map.0.borrow().entries().iter().flat_map(|(&key, &value)| [key, value]).collect::<Vec<_>>();
+    let pairs = Rooted::new(vm, map.0.borrow().entries().iter().flat_map(|(&key, &value)| [key, value]));
     let mut text = vm.default_to_s(map.into()).trim_end_matches('>').to_owned();
-    for (index, item) in Array::from_slice(vm, &pairs).iter().enumerate() {
+    for (index, item) in pairs.iter().enumerate() {
         text += if index == 0 { ": " } else { [", ", " => "][index % 2] };
         text += &if item.is_immediate() { vm.inspect_text(item)? } else { vm.default_to_s(item) };
     }
