@@ -122,11 +122,9 @@ impl Vm {
         let (caller, mut frame) = (self.frame, self.frame.callee());
         (frame.regs, frame.flags, frame.entry, frame.block, frame.shape) =
             (regs, Frame::NATIVE, Some(entry), block, shape);
-        let mut whole = Frame {
-            regs: Regs(all.values.write().as_mut_ptr()),
-            shape: shape.with_leading(all.values.read().len() - 1 - shape.count()),
-            ..*frame
-        };
+        let window = Regs(all.values.write().as_mut_ptr());
+        let mut whole =
+            Frame { regs: window, shape: shape.with_leading(all.values.read().len() - 1 - shape.count()), ..*frame };
         self.frame = frame;
         let outcome = (native.entry)(self, NativeCall(FramePtr::at(&raw mut whole as usize)));
         self.frame = caller;
