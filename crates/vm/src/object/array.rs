@@ -35,6 +35,8 @@ const LEAST_SHARED: usize = 128;
 const LEAST_SHARED_WHOLE: usize = 512;
 /// A slice this long is shared however small a part of the original it is, which bounds the cost of any slice.
 const ALWAYS_SHARED: usize = 2048;
+/// The header's own byte counts how many times running it has been cleared when it was large and mostly full.
+const REFILLS_TO_KEEP: usize = 4;
 
 impl Array {
     /// Ruby's limit on a length.
@@ -298,10 +300,14 @@ impl Array {
         self.set_len(len.min(self.len()));
     }
 
-    /// Empties it, and lets go of a buffer that is large or shared.
+    /// Empties it, and lets go of a buffer that is shared or large, unless it is being filled and emptied again and again.
     pub fn clear(self) {
+        let (header, is_large) = (self.0.header(), self.capacity() * 8 > LARGEST_SLOT);
+        let was_well_used = is_large && self.len() > self.capacity() / 2;
+        let refills = if was_well_used { header.byte(Header::OWN_BYTE_SHIFT) + 1 } else { 0 };
+        self.set_byte(Header::OWN_BYTE_SHIFT, refills.min(REFILLS_TO_KEEP));
         self.set_len(0);
-        if self.capacity() * 8 > LARGEST_SLOT || self.0.header().has(SHARED) {
+        if is_large && refills < REFILLS_TO_KEEP || header.has(SHARED) {
             // Compaction may have moved it to the least slot that a spilled Array fits.
             self.set_byte(Header::CAPACITY_SHIFT, 2);
             self.set_bits(Header::SPILLED | SHARED, false);
