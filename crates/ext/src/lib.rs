@@ -29,6 +29,7 @@ macro_rules! c_constants {
 }
 
 mod bigdecimal;
+mod bundler;
 mod cgi_escape;
 mod coverage;
 mod date;

@@ -1,4 +1,4 @@
-//! The back end of the library's Prism, in place of the one that needs the ffi gem.
+//! The back end of the library's Prism, in place of its C extension and of the one that needs the ffi gem.
 //!
 //! The library reads only the serialised form of its own version, 1.8, and Boule's parser is a later one. The two
 //! have almost the same nodes, so `form` rewrites the one form as the other, and the library builds the objects.
@@ -16,7 +16,7 @@ use parser::{Options, Parsed, Scope};
 use ruby_prism_sys::{pm_string_query_constant, pm_string_query_local, pm_string_query_method_name};
 use std::ffi::CString;
 
-library!("prism/ffi.rb", needs "prism/serialize");
+library!("prism/prism.so" | "prism/ffi.rb", needs "prism/serialize");
 module!(Prism);
 
 /// The elements of an Array that `backend.rb` has made.

@@ -14,7 +14,7 @@ module RbConfig
   MAKEFILE_CONFIG = {
     "DESTDIR" => DESTDIR, "MAJOR" => major, "MINOR" => minor, "TEENY" => teeny, "PATCHLEVEL" => RUBY_PATCHLEVEL.to_s,
     "ruby_version" => "$(MAJOR).$(MINOR).0", "RUBY_API_VERSION" => "$(MAJOR).$(MINOR)",
-    "RUBY_PROGRAM_VERSION" => RUBY_VERSION, "RUBY_BASE_NAME" => "ruby", "RUBY_SO_NAME" => RUBY_ENGINE,
+    "RUBY_PROGRAM_VERSION" => RUBY_VERSION, "RUBY_BASE_NAME" => "ruby", "RUBY_SO_NAME" => "boule",
     "RUBY_INSTALL_NAME" => File.basename(executable), "ruby_install_name" => "$(RUBY_INSTALL_NAME)",
     "RUBY_VERSION_NAME" => "$(RUBY_BASE_NAME)-$(ruby_version)", "RUBYW_INSTALL_NAME" => "", "rubyw_install_name" => "",
     "UNICODE_VERSION" => "17.0.0", "UNICODE_EMOJI_VERSION" => "17.0",
@@ -24,7 +24,7 @@ module RbConfig
     "sbindir" => "$(prefix)/sbin", "libexecdir" => "$(prefix)/libexec", "libdir" => "$(prefix)/lib",
     "libdirname" => "libdir", "includedir" => "$(prefix)/include", "datarootdir" => "$(prefix)/share",
     "datadir" => "$(datarootdir)", "mandir" => "$(datarootdir)/man", "ridir" => "$(datarootdir)/ri",
-    "docdir" => "$(datarootdir)/doc/#{RUBY_ENGINE}", "sysconfdir" => "/etc", "localstatedir" => "/var",
+    "docdir" => "$(datarootdir)/doc/boule", "sysconfdir" => "/etc", "localstatedir" => "/var",
     "rubylibprefix" => library_root, "rubylibdir" => "$(rubylibprefix)/$(ruby_version)",
     "rubyarchdir" => "#{home}/$(ruby_version)/$(arch)", "archdir" => "$(rubyarchdir)", "topdir" => "$(rubyarchdir)",
     "sitedir" => "#{home}/site_ruby", "sitelibdir" => "$(sitedir)/$(ruby_version)",

@@ -4,8 +4,11 @@ module Boule
 
   module Gems
     BUNDLED = File.join(RbConfig::CONFIG["rubylibprefix"], "gems", RbConfig::CONFIG["ruby_version"])
+    # In place of the `ruby/4.0.0` that RubyGems and Bundler would make of the engine's name.
+    SCOPE = File.join("boule", RbConfig::CONFIG["ruby_version"]).freeze
 
     module Folders
+      def user_dir = File.join(File.dirname(super, 2), SCOPE)
       def default_dir = File.join(Gems.__home, "gems", RbConfig::CONFIG["ruby_version"])
       def default_bindir = File.join(Gems.__home, "bin")
       def default_specifications_dir = File.join(BUNDLED, "specifications", "default")

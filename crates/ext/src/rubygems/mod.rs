@@ -5,7 +5,7 @@ use boule_system::feature::sources::path_string;
 use boule_system::feature::stdlib::Installation;
 use boule_vm::{Str, Value, Vm, method, module};
 
-library!("rubygems/defaults/boule.rb", needs "rbconfig");
+library!("rubygems/defaults/ruby.rb", needs "rbconfig");
 module!(Boule::Gems);
 
 #[method(Boule::Gems, "__home", singleton)]

@@ -3,6 +3,7 @@
 use boule_bytecode::Unit;
 use boule_vm::linkme::distributed_slice;
 use boule_vm::{Result, Trace, Vm, record, state};
+use std::path::Path;
 use std::sync::Arc;
 
 pub struct Library {
@@ -19,6 +20,22 @@ pub struct Library {
 #[distributed_slice]
 #[linkme(crate = boule_vm::linkme)]
 pub static LIBRARIES: [Library];
+
+/// A library that is set up as soon as a certain file has been required, from whichever folder.
+pub struct Amendment {
+    /// How the file's path ends.
+    pub file: &'static str,
+    pub library: &'static Library,
+}
+
+#[distributed_slice]
+#[linkme(crate = boule_vm::linkme)]
+pub static AMENDMENTS: [Amendment];
+
+pub fn amend(vm: &mut Vm, required: &Path) -> Result<()> {
+    let mut due = AMENDMENTS.iter().filter(|amendment| required.ends_with(amendment.file));
+    due.try_for_each(|amendment| amendment.library.install(vm))
+}
 
 /// What a library needs of the system. It is checked before anything is defined.
 pub struct Prerequisite {

@@ -16,7 +16,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 /// Libraries that have become part of the core.
-const BUILT_IN: [&str; 8] = [
+const BUILT_IN: [&str; 10] = [
     "enumerator.so",
     "thread.rb",
     "fiber.so",
@@ -25,10 +25,9 @@ const BUILT_IN: [&str; 8] = [
     "pathname.so",
     "ruby2_keywords.rb",
     "set.rb",
+    "enc/encdb.so",
+    "enc/trans/transdb.so",
 ];
-
-/// The lists of encodings and of conversions. They count as loaded, but ruby/spec lets only CRuby show them.
-const UNLISTED: [&str; 2] = ["enc/encdb.so", "enc/trans/transdb.so"];
 
 /// Linked libraries whose Ruby half, of the same name, is not on the load path until its gem is activated.
 const HALVES_OF_GEMS: [&str; 1] = ["bigdecimal"];
@@ -225,8 +224,7 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
     if let Some(feature) = linked(&native_name) {
         return Ok(feature);
     }
-    let is_unlisted = |name: &Path| skip_loaded && UNLISTED.iter().any(|unlisted| name.as_os_str() == *unlisted);
-    if is_listed(name) || native_name.as_ref().is_some_and(|name| is_listed(name) || is_unlisted(name)) {
+    if is_listed(name) || native_name.as_ref().is_some_and(|name| is_listed(name)) {
         return Ok(Feature::Loaded);
     }
     let places = native_name.map_or(Ok(Vec::new()), |name| candidates(vm, &name))?;

@@ -2,6 +2,7 @@
 
 use super::{FrozenLiterals, caller_directory, compile_file};
 use crate::feature::in_progress::Loading;
+use crate::feature::library::amend;
 use crate::feature::search::{self, Feature, candidates, expand};
 use crate::feature::sources::{note_real_path, path_string, real_path_of};
 use crate::feature::stdlib::Installation;
@@ -81,7 +82,7 @@ fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
         let result = match library {
             // Half of a library cannot be installed again.
             Some(library) => crate::thread::uninterrupted(vm, |vm| library.install(vm)),
-            None => run_file(vm, &path, None),
+            None => run_file(vm, &path, None).and_then(|()| amend(vm, &path)),
         };
         result.map_err(|unwind| explain_missing_ruby_vm(vm, name).unwrap_or(unwind))?;
         search::provide(vm, &path).map(|()| Some(true))

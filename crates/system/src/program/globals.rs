@@ -35,8 +35,9 @@ setup!(define_variables);
 fn define_constants(vm: &mut Vm) -> Result<()> {
     let texts = [
         ("VERSION", ruby_version!()),
-        ("ENGINE", "boule"),
-        ("ENGINE_VERSION", env!("CARGO_PKG_VERSION")),
+        // Gems ask this to learn whether there is a global lock, `fork` and a C API.
+        ("ENGINE", "ruby"),
+        ("ENGINE_VERSION", ruby_version!()),
         ("PLATFORM", platform!()),
         ("DESCRIPTION", DESCRIPTION),
         ("COPYRIGHT", "boule - Copyright (C) the Boule authors"),
@@ -48,6 +49,8 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
         vm.define_constant(vm.class(Builtin::Object), &format!("RUBY_{name}"), value);
         vm.define_constant(vm.class(known_class!(Ruby)), name, value);
     }
+    let version = vm.interned_string(env!("CARGO_PKG_VERSION").as_bytes(), Encoding::US_ASCII);
+    vm.define_constant(vm.class(known_class!(Boule)), "VERSION", version.value());
     Ok(())
 }
 
