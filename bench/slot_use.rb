@@ -21,6 +21,6 @@ end
 
 sizes = [1, 101].map do |sites|
   holder = Class.new { class_eval "def make = (#{"Object.new; " * sites}nil)" }
-  ObjectSpace.memsize_of(Boule::Bytecode.of(holder.instance_method(:make)))
+  ObjectSpace.memsize_of(RubyVM::InstructionSequence.of(holder.instance_method(:make)))
 end
 puts "one `Object.new`: #{(sizes[1] - sizes[0]) / 100} bytes"

@@ -22,6 +22,6 @@ p memsize: ObjectSpace.memsize_of_all(String) >= kept.sum { ObjectSpace.memsize_
 
 def small = 1
 def large = [Object.new, Object.new, Object.new]
-sizes = %i[small large].map { ObjectSpace.memsize_of(Boule::Bytecode.of(method(it))) }
-p bytecode: sizes[0] < sizes[1], disasm: Boule::Bytecode.of(method(:large)).disasm.scan("opt_new").size
-p native: Boule::Bytecode.of(method(:object_id))
+sizes = %i[small large].map { ObjectSpace.memsize_of(RubyVM::InstructionSequence.of(method(it))) }
+p bytecode: sizes[0] < sizes[1], disasm: RubyVM::InstructionSequence.of(method(:large)).disasm.scan("opt_new").size
+p native: RubyVM::InstructionSequence.of(method(:object_id))

@@ -1,4 +1,4 @@
-# test-unit runs, although its optional power_assert needs RubyVM.
+# test-unit loads, and power_assert with it.
 require "test/unit/assertions"
 include Test::Unit::Assertions
 

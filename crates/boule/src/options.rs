@@ -115,7 +115,10 @@ fn set_encoding(setting: &mut Option<String>, role: &str, name: &str) -> Result<
 
 impl Options {
     fn new() -> Self {
-        Self { settings: Settings { gems: true, did_you_mean: true, ..Settings::default() }, ..Self::default() }
+        Self {
+            settings: Settings { gems: true, did_you_mean: true, error_highlight: true, ..Settings::default() },
+            ..Self::default()
+        }
     }
 
     pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Self, String> {
@@ -345,10 +348,11 @@ impl Options {
         match FEATURES.into_iter().find(|feature| !start.is_empty() && feature.starts_with(&start)) {
             Some("gems") => self.settings.gems = enabled,
             Some("did-you-mean") => self.settings.did_you_mean = enabled,
+            Some("error-highlight") => self.settings.error_highlight = enabled,
             Some("rubyopt") => self.ignores_rubyopt = !enabled,
-            Some("frozen-string-literal") => self.settings.frozen_string_literal = enabled,
+            Some("frozen-string-literal") => self.settings.frozen_string_literal = Some(enabled),
             Some("jit" | "yjit" | "zjit") => self.jit.disabled = !enabled,
-            // Boule never loads error_highlight or syntax_suggest.
+            // Boule never loads syntax_suggest.
             Some(_) => {}
             None => self.warnings.push(format!("unknown argument for --{verb}: '{given}'")),
         }

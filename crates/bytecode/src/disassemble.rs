@@ -62,6 +62,12 @@ impl Unit {
     }
 
     fn show_insn(&self, insn: Insn) -> String {
+        let (name, operands) = self.describe(insn);
+        format!("{name} {}", operands.join(", "))
+    }
+
+    /// The name and the operands of one of its instructions.
+    pub fn describe(&self, insn: Insn) -> (String, Vec<String>) {
         let debug = format!("{insn:?}");
         let (variant, fields) = variant_and_fields(&debug);
         let mut name = snake_case(variant);
@@ -71,7 +77,7 @@ impl Unit {
         }
         let operands: Vec<_> =
             fields.filter_map(|(field, value)| self.show_field(insn, variant, field, value)).collect();
-        format!("{name} {}", operands.join(", "))
+        (name, operands)
     }
 
     fn show_field(&self, insn: Insn, variant: &str, field: &str, value: &str) -> Option<String> {

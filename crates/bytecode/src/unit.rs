@@ -1,6 +1,6 @@
 //! Compiled units: one for each script, class body, method and block.
 
-use crate::{CallInfo, Insn, Operation, Pc, Reg};
+use crate::{CallInfo, Insn, NodeIds, Operation, Pc, Reg};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::sync::{Arc, OnceLock};
 
@@ -183,6 +183,17 @@ pub struct Unit {
     pub file: String,
     pub first_line: i32,
     pub last_line: i32,
+    /// Where it starts in its first line, and ends in its last, in bytes.
+    pub columns: [u32; 2],
+    /// How many blocks deep it is written.
+    pub block_depth: u16,
+    /// The id of its node in Prism's tree.
+    pub node_id: u32,
+    /// Core code has none.
+    pub node_ids: NodeIds,
+    /// The whole source that it is in, under `RubyVM.keep_script_lines`.
+    #[serde(skip)]
+    pub script: Option<Arc<[u8]>>,
     /// The source encoding, where that is not UTF-8.
     pub encoding: Option<String>,
     /// Part of the core library: its operators ignore redefinition, and it looks like native code.
@@ -225,7 +236,7 @@ impl Unit {
         after.checked_sub(1).map_or(self.first_line, |index| self.lines[index].1)
     }
 
-    /// The bytes that [`Unit::decode`] reads. They are meant for the same build, never for storage.
+    /// The bytes that [`Unit::decode`] reads. They are meant for the same build alone.
     pub fn encode(&self) -> Vec<u8> {
         postcard::to_allocvec(self).expect("a unit is plain data")
     }
@@ -250,10 +261,13 @@ struct LazyUnit {
 
 impl Child {
     /// A method is kept encoded, in a fraction of the room: most of those that a program loads never run.
+    /// Encoding would lose its `script`.
     pub fn new(unit: Unit) -> Self {
         let uses_block = Some(unit.uses_block);
         Self(Arc::new(match unit.kind {
-            UnitKind::Method => LazyUnit { decoded: OnceLock::new(), encoded: unit.encode().into(), uses_block },
+            UnitKind::Method if unit.script.is_none() => {
+                LazyUnit { decoded: OnceLock::new(), encoded: unit.encode().into(), uses_block }
+            }
             _ => LazyUnit { decoded: OnceLock::from(Arc::new(unit)), encoded: Box::default(), uses_block },
         }))
     }

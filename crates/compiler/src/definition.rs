@@ -1,5 +1,6 @@
 //! Constructs with a unit of their own (methods, classes, blocks), and `alias` and `undef`.
 
+use crate::node_id::node_id;
 use crate::registers::Dest;
 use crate::scope::{Compiler, Flavor};
 use boule_bytecode::{BlockArg, CallInfo, CallKind, Insn, Literal, MarkKind, NameId, Operation, Reg, UnitKind};
@@ -134,11 +135,14 @@ impl<'pr> Compiler<'pr> {
     }
 
     pub fn block(&mut self, node: &BlockNode<'pr>) -> u32 {
-        self.block_unit(&node.location(), Flavor::Plain, |this| {
+        let call = std::mem::replace(&mut self.node_id, node_id(&node.as_node()));
+        let child = self.block_unit(&node.location(), Flavor::Plain, |this| {
             this.parameters(node.parameters(), node.locals());
             this.count_body(&node.location());
             this.block_body(node.body());
-        })
+        });
+        self.node_id = call;
+        child
     }
 
     pub fn once(&mut self, node: &Node<'pr>, dest: Dest, compile: impl FnOnce(&mut Self)) {

@@ -79,6 +79,7 @@ impl Compiler<'_> {
             });
         }
         scope.unit.insns.push(insn);
+        scope.node_ids.push(self.node_id);
     }
 
     /// Notes something for tracing to report before the next instruction.

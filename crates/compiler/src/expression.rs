@@ -1,5 +1,6 @@
 //! Sends each kind of node to the code that compiles it.
 
+use crate::node_id::node_id;
 use crate::registers::Dest;
 use crate::scope::{Compiler, Scope};
 use boule_bytecode::{Insn, MarkKind, Operation, SpecialVariable};
@@ -32,10 +33,10 @@ impl<'pr> Compiler<'pr> {
         if self.must_stop() {
             return;
         }
-        let (top, line) = (self.scope.top, self.line);
-        self.line = node.location().start_line();
+        let outer = (self.scope.top, self.line, self.node_id);
+        (self.line, self.node_id) = (node.location().start_line(), node_id(node));
         compile(self);
-        (self.scope.top, self.line) = (top, line);
+        (self.scope.top, self.line, self.node_id) = outer;
     }
 
     pub fn optional(&mut self, node: Option<Node<'pr>>, dest: Dest) {

@@ -26,6 +26,7 @@ mod exception;
 mod expression;
 mod jump;
 mod literal;
+mod node_id;
 mod parameters;
 mod pattern;
 mod place;
@@ -56,8 +57,10 @@ pub struct Options {
     /// Those of the command line's letters `aelnpx` that were given: they change what the main script means.
     pub switches: String,
     pub is_core: bool,
-    /// Holds unless a magic comment says otherwise.
-    pub frozen_string_literal: bool,
+    /// Holds unless a magic comment says otherwise. With neither, literals are chilled.
+    pub frozen_string_literal: Option<bool>,
+    /// For every unit's [`Unit::script`].
+    pub script: Option<Arc<[u8]>>,
     /// For `eval`, the enclosing units, innermost first.
     pub scopes: Vec<Arc<Unit>>,
     /// The lowest safe address of the machine stack, or 0 if that is not known.
@@ -75,7 +78,8 @@ impl Default for Options {
             is_main_script: false,
             switches: String::new(),
             is_core: false,
-            frozen_string_literal: false,
+            frozen_string_literal: None,
+            script: None,
             scopes: Vec::new(),
             stack_limit: 0,
             probing: None,
@@ -94,7 +98,7 @@ pub struct RegexpLiteral {
 pub struct Compiled {
     /// For the caller to check: only the runtime knows which are valid.
     pub regexps: Vec<RegexpLiteral>,
-    pub unit: Unit,
+    pub unit: Arc<Unit>,
     /// Where the text after `__END__` starts.
     pub data_offset: Option<usize>,
     pub warnings: Vec<Warning>,
@@ -154,7 +158,7 @@ fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Comp
     let report = diagnostics::Report::of(&parsed);
     let program = report.program()?;
     let mut compiler = Compiler::new(options, report.encoding(), stack_limit);
-    let unit = compiler.program(&program)?;
+    let unit = Arc::new(compiler.program(&program)?);
     let data_offset = parsed.data_loc().map(|data| {
         let marker = data.as_slice().iter().position(|&byte| byte == b'\n');
         marker.map_or(source.len(), |newline| data.start() as usize - added + newline + 1)
@@ -178,7 +182,7 @@ fn parse_options(options: &Options) -> ruby_prism::ParseOptions {
         .line(options.first_line)
         .main_script(options.is_main_script)
         .command_line(switches.map(|(_, flag)| flag).collect())
-        .frozen_string_literal(options.frozen_string_literal.then_some(true));
+        .frozen_string_literal(options.frozen_string_literal);
     if let Some(encoding) = &options.encoding {
         parse = parse.encoding(encoding);
     }

@@ -2,9 +2,10 @@
 
 use crate::emit::{Label, LabelState};
 use crate::jump::Enclosure;
+use crate::node_id::node_id;
 use crate::registers::Dest;
 use crate::{Options, SyntaxError};
-use boule_bytecode::{Child, Insn, Name, NameId, Reg, Text, Unit, UnitKind};
+use boule_bytecode::{Child, Insn, Name, NameId, NodeIds, Reg, Text, Unit, UnitKind};
 use ruby_prism::{ConstantList, Location, ProgramNode};
 use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
@@ -55,6 +56,8 @@ pub struct Scope<'pr> {
     pub marked_line: Option<i32>,
     /// The value being compiled is that of a written `return`.
     pub is_returning: bool,
+    /// One for each instruction.
+    pub node_ids: Vec<u32>,
 }
 
 /// A register of the scope `depth` levels out.
@@ -100,6 +103,8 @@ pub struct Compiler<'pr> {
     pub discoveries: Discoveries,
     /// The line of the next instruction.
     pub line: i32,
+    /// The id of the node that the next instruction comes from.
+    pub node_id: u32,
     /// Those that the parser does not give.
     pub warnings: Vec<crate::Warning>,
     pub regexps: Vec<crate::RegexpLiteral>,
@@ -124,6 +129,7 @@ impl<'pr> Compiler<'pr> {
             outer,
             discoveries,
             line,
+            node_id: 0,
             warnings: Vec::new(),
             regexps: Vec::new(),
             probes: Vec::new(),
@@ -140,7 +146,10 @@ impl<'pr> Compiler<'pr> {
             let known = self.discoveries.count();
             self.warnings.clear();
             self.regexps.clear();
+            self.node_id = node_id(&program.as_node());
             self.enter(kind, self.options.label.clone(), (u32::MAX, 0));
+            self.scope.unit.last_line = program.location().end_line();
+            self.scope.unit.columns = [0, program.location().end_column()];
             self.declare_locals(Some(program.locals()));
             let statements = program.statements();
             // Under `-n` the parser has put the whole program in a loop.
@@ -178,6 +187,8 @@ impl<'pr> Compiler<'pr> {
             label,
             file: self.options.file.clone(),
             first_line: self.line,
+            node_id: self.node_id,
+            script: self.options.script.clone(),
             encoding: self.encoding.clone(),
             is_core: self.options.is_core,
             registers: 1,
@@ -194,6 +205,9 @@ impl<'pr> Compiler<'pr> {
         self.scope.unit.uses_block |= scope.sees_outer_scope() && scope.unit.uses_block;
         scope.unit.uses_block |= !scope.sees_outer_scope() && (scope.unit.params.block || scope.unit.params.forwarding);
         scope.resolve_labels();
+        if !self.options.is_core {
+            scope.unit.node_ids = NodeIds::new(&scope.unit, &scope.node_ids);
+        }
         self.regexps.extend(crate::literal::regexps_in(&scope.unit));
         scope.unit
     }
@@ -203,6 +217,9 @@ impl<'pr> Compiler<'pr> {
         let line = std::mem::replace(&mut self.line, at.start_line());
         self.enter(kind, label, (at.start(), at.end()));
         self.scope.unit.last_line = at.end_line();
+        self.scope.unit.columns = [at.start_column(), at.end_column()];
+        let blocks = self.visible_scopes().filter(|(_, scope)| scope.unit.kind == UnitKind::Block);
+        self.scope.unit.block_depth = blocks.count() as u16;
         body(self);
         let unit = self.leave();
         self.line = line;

@@ -6,8 +6,8 @@
 //! - [`os`], [`errno`]: system calls and their errors
 //! - [`time`], [`env`](mod@env)
 //! - [`thread`], [`fiber`], [`signal`]
-//! - [`ractor`], [`trace_point`], [`child`], [`path`], [`feature`]: what uses threads, but no stream
-//! - [`report`], [`finalizers`]
+//! - [`ractor`], [`child`], [`path`], [`feature`]: what uses threads, but no stream
+//! - [`ruby_vm`], [`trace_point`], [`report`], [`finalizers`]
 //! - [`io`]
 //! - [`file`](mod@file), [`dir`], [`process`], [`subprocess`], [`load`]
 //! - [`program`]
@@ -30,6 +30,7 @@ pub mod process;
 pub mod program;
 pub mod ractor;
 pub mod report;
+pub mod ruby_vm;
 pub mod signal;
 pub mod subprocess;
 pub mod thread;

@@ -6,7 +6,8 @@ use crate::frame::{Frame, FramePtr};
 use crate::{Gc, Trace, Vm, record};
 use boule_bytecode::Pc;
 
-/// One line of a backtrace. A core method is placed at the program's own line that called it.
+/// One line of a backtrace. A core method is placed at the program's own line that called it, and so is
+/// one in a file named `<internal:...>`, such as RubyGems' `require`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Trace)]
 pub struct Location {
     /// The program's code and instruction; `None` for a core method called from nowhere.
@@ -78,7 +79,7 @@ impl std::fmt::Display for Location {
 fn for_each_activation(frame: FramePtr, mut visit: impl FnMut(Location)) {
     let mut report = |code: Option<Gc<Code>>, pc: Pc, entry: Option<Gc<crate::class::Entry>>| {
         let method = entry.and_then(|entry| entry.method);
-        if code.is_some_and(|code| !code.unit.is_core) {
+        if code.is_some_and(|code| !code.unit.is_core && !code.unit.file.starts_with("<internal:")) {
             visit(Location { code, pc, method, core_name: None });
         } else if let Some(entry) =
             entry.filter(|entry| !entry.name.is_hidden() && code.is_none_or(|code| code.block_depth.get() == 0))

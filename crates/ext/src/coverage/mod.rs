@@ -6,17 +6,15 @@ use boule_compiler::{Compiled, Options, Probe, Probing};
 use boule_system::load::Prober;
 use boule_vm::class::Method;
 use boule_vm::frame::Frame;
-use boule_vm::{
-    Builtin, Gc, Hash, Result, Str, Symbol, Trace, Value, Vm, known_class, method, module, record, setup, state, sym,
-};
+use boule_vm::{Builtin, Gc, Hash, Result, Symbol, Trace, Value, Vm, method, module, record, setup, state, sym};
 use rustc_hash::FxHashMap;
 
-// The standard library's `coverage.rb` needs `RubyVM`.
-library!("coverage.rb" | "coverage.so");
+library!("coverage.so");
 
 module!(Coverage);
 setup!(|vm| {
-    *vm.state::<Prober>().edit(vm) = Prober { choose: Some(choose), record: Some(record) };
+    *vm.state::<Prober>().edit(vm) =
+        Prober { is_set_up: Some(|vm| measurement(vm).modes.is_some()), choose: Some(choose), record: Some(record) };
     vm.set_hooks(|hooks| hooks.count = count);
     Ok(())
 });
@@ -214,18 +212,4 @@ fn result(vm: &mut Vm, receiver: Value, options: Option<Hash>) -> Result<Hash> {
         state.clear();
     }
     Ok(report)
-}
-
-/// Zero for each line that would be counted, and nil for the rest.
-#[method(Coverage, "line_stub", singleton)]
-fn line_stub(vm: &mut Vm, _: Value, file: Value) -> Result<Vec<Option<u64>>> {
-    let text = vm.send(vm.class(known_class!(File)).into(), sym!("binread"), &[file])?;
-    let text = vm.convert::<Str>(text)?.bytes(vm);
-    let probing = Some(Probing { source: 0, lines: true, branches: false, methods: false });
-    let options = Options { probing, stack_limit: vm.machine_stack_limit(), ..Options::default() };
-    let compiled =
-        boule_compiler::compile(text, &options).map_err(|error| vm.error(Builtin::SyntaxError, error.message))?;
-    let mut lines = vec![None; line_count(text, 1)];
-    report::add_lines(&mut lines, compiled.probes.iter().map(|&probe| (probe, 0)));
-    Ok(lines)
 }

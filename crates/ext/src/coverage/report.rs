@@ -30,7 +30,7 @@ fn files(vm: &Vm) -> Vec<File> {
     files
 }
 
-pub fn add_lines(lines: &mut [Option<u64>], counts: impl Iterator<Item = (Probe, u64)>) {
+fn add_lines(lines: &mut [Option<u64>], counts: impl Iterator<Item = (Probe, u64)>) {
     for (probe, count) in counts {
         if let Probe::Line(line @ 1..) = probe
             && let Some(total) = lines.get_mut(line as usize - 1)

@@ -3,7 +3,7 @@
 mod dump;
 
 use boule_core::memory::object_space::tally_types;
-use boule_core::objects::callable::bytecode::Bytecode;
+use boule_system::ruby_vm::InstructionSequence;
 use boule_vm::{Class, Hash, Nilable, Result, Value, Vm, method};
 use rustc_hash::FxHashSet;
 
@@ -11,7 +11,8 @@ library!("objspace.rb" | "objspace.so");
 
 /// Its slot, and what it alone owns outside that.
 fn size_of(vm: &Vm, value: Value) -> u64 {
-    let code = value.as_record::<Bytecode>().map_or(0, |bytecode| size_of(vm, bytecode.code.into()));
+    let code = value.as_record::<InstructionSequence>().and_then(|sequence| sequence.view(vm).code);
+    let code = code.map_or(0, |code| size_of(vm, code.into()));
     code + vm.footprint(value).map_or(0, |footprint| (footprint.slot_bytes + footprint.outside_bytes) as u64)
 }
 

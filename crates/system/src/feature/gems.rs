@@ -25,13 +25,17 @@ const WITH_RUBYGEMS: [(&str, &str); 4] =
     [("Gem", RUBYGEMS), ("RbConfig", "rbconfig"), ("Monitor", "monitor"), ("MonitorMixin", "monitor")];
 
 /// Does what loading RubyGems at start-up would, as far as that is free.
-pub fn defer(vm: &mut Vm, did_you_mean: bool) -> Result<()> {
+pub fn defer(vm: &mut Vm, did_you_mean: bool, error_highlight: bool) -> Result<()> {
     if Installation::of(vm).library_root.is_err() {
         return Ok(());
     }
     *vm.state::<Deferred>().edit(vm) = Deferred { gems: true, did_you_mean };
     let object = vm.class(Builtin::Object).value();
-    for (constant, feature) in WITH_RUBYGEMS.iter().chain(did_you_mean.then_some(&("DidYouMean", "did_you_mean"))) {
+    let optional = [
+        did_you_mean.then_some(&("DidYouMean", "did_you_mean")),
+        error_highlight.then_some(&("ErrorHighlight", "error_highlight")),
+    ];
+    for (constant, feature) in WITH_RUBYGEMS.iter().chain(optional.into_iter().flatten()) {
         vm.send(object, sym!("autoload"), &[Symbol::new(constant).into(), vm.value(*feature)])?;
     }
     vm.send(vm.class(known_class!(Kernel)).into(), sym!("__defer_gem"), &[]).map(drop)

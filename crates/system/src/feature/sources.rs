@@ -24,12 +24,19 @@ pub fn real_path_of(vm: &Vm, file: &str) -> Option<PathBuf> {
     vm.state::<Sources>().view(vm).real_paths.get(file).cloned()
 }
 
+/// For a script that was compiled earlier, and says where it was.
+pub fn set_real_path(vm: &Vm, file: &str, real: &Path) {
+    vm.state::<Sources>().edit(vm).real_paths.insert(file.into(), real.into());
+}
+
 /// Done before the file runs, since it may change the working directory.
 pub fn note_real_path(vm: &Vm, file: &Path) {
     if let Ok(real) = file.canonicalize() {
         let sources = vm.state::<Sources>().edit(vm);
-        if sources.real_paths.insert(file.to_string_lossy().into_owned(), real.clone()).is_none_or(|old| old != real) {
-            sources.names_by_real_path.entry(real).or_default().push(file.into());
+        sources.real_paths.insert(file.to_string_lossy().into_owned(), real.clone());
+        let names = sources.names_by_real_path.entry(real).or_default();
+        if !names.iter().any(|name| name == file) {
+            names.push(file.into());
         }
     }
 }

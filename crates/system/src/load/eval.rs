@@ -6,9 +6,7 @@ use boule_vm::call::EvalMode;
 use boule_vm::class::Nesting;
 use boule_vm::code::Code;
 use boule_vm::frame::Env;
-use boule_vm::trace::event;
 use boule_vm::{Arguments, Block, Class, Encoding, Gc, Nilable, Rest, Result, Str, Value, Vm, method};
-use std::sync::Arc;
 
 /// How the file name of evaluated code starts, unless it is given one.
 pub const UNNAMED_PREFIX: &str = "(eval at ";
@@ -41,8 +39,8 @@ impl Source {
         };
         let text = self.text.bytes(vm).to_vec();
         let unit = super::compile(vm, &text, options)?.unit;
-        vm.report(event::SCRIPT_COMPILED, self.text.into())?;
-        Ok(Code::new(vm, Arc::new(unit), nesting))
+        super::report_compiled(vm, &unit, self.text.into())?;
+        Ok(Code::new(vm, unit, nesting))
     }
 }
 

@@ -1,26 +1,30 @@
 //! Turning source into running code: compiling, `eval`, `load` and `require`.
 
+mod binary;
+mod compile_option;
 mod eval;
 mod require;
+mod sequence;
 
+pub use binary::BUILD_ID;
 pub use require::configure;
 
 use crate::feature::sources::{path_string, real_path_of};
+use crate::ruby_vm::{keeps_script_lines, sequence_of};
+use boule_bytecode::Unit;
 use boule_compiler::{Compiled, ErrorClass, Options, Probing};
 use boule_core::objects::binding::top_level;
 use boule_core::strings::regexp;
-use boule_vm::{Builtin, Result, Str, Trace, Value, Vm, method, record, state, sym};
+use boule_vm::trace::event::SCRIPT_COMPILED;
+use boule_vm::{Builtin, NIL, Result, Str, Trace, Value, Vm, method, record, state, sym};
 use std::path::{Path, PathBuf};
-
-/// Whether String literals are frozen in a source that does not say.
-#[derive(Default, Trace)]
-struct FrozenLiterals(bool);
-record!(mut FrozenLiterals as "frozen literals");
-state!(FrozenLiterals, Process);
+use std::sync::Arc;
 
 /// What Coverage does about each source, once that library is loaded.
 #[derive(Default, Trace)]
 pub struct Prober {
+    #[plain]
+    pub is_set_up: Option<fn(&Vm) -> bool>,
     #[plain]
     pub choose: Option<fn(&Vm, &Options) -> Option<Probing>>,
     #[plain]
@@ -34,9 +38,20 @@ type Recorder = fn(&Vm, &Options, &[u8], &Compiled);
 
 /// Compiles, prints the parser's warnings, and raises its errors.
 pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
-    let frozen_string_literal = vm.state::<FrozenLiterals>().view(vm).0;
-    let probing = vm.state::<Prober>().view(vm).choose.and_then(|choose| choose(vm, &options));
-    let options = Options { stack_limit: vm.machine_stack_limit(), frozen_string_literal, probing, ..options };
+    let frozen_string_literal = compile_option::frozen_literals(vm, NIL)?;
+    let compiled = compile_quietly(vm, source, Options { frozen_string_literal, ..options }, true)?;
+    if top_level::is_named_in(source) {
+        top_level::expect_use(vm);
+    }
+    let warnings = compiled.warnings.iter().map(|warning| (warning.line, &*warning.message, warning.verbose));
+    show_warnings(vm, &compiled.unit.file, warnings).map(|()| compiled)
+}
+
+fn compile_quietly(vm: &mut Vm, source: &[u8], options: Options, may_probe: bool) -> Result<Compiled> {
+    let choose = vm.state::<Prober>().view(vm).choose.filter(|_| may_probe);
+    let (probing, script) =
+        (choose.and_then(|choose| choose(vm, &options)), keeps_script_lines(vm).then(|| source.into()));
+    let options = Options { stack_limit: vm.machine_stack_limit(), probing, script, ..options };
     let compiled = boule_compiler::compile(source, &options).and_then(|compiled| {
         let checked = regexp::check_literals(vm, &compiled);
         checked.map(|()| compiled).map_err(|message| boule_compiler::SyntaxError { message, class: ErrorClass::Syntax })
@@ -51,29 +66,43 @@ pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled>
         vm.force_field(exception, sym!("@__path"), vm.value(&*options.file));
         vm.raise(exception)
     })?;
-    top_level::notice_mention(vm, source);
     probing.and(vm.state::<Prober>().view(vm).record).inspect(|record| record(vm, &options, source, &compiled));
-    for warning in &compiled.warnings {
-        if !warning.verbose || vm.is_verbose() {
-            vm.warn_at(&options.file, warning.line, &warning.message)?;
+    Ok(compiled)
+}
+
+/// Each is a line, a message, and whether it is only for `$VERBOSE`.
+fn show_warnings<'a>(vm: &mut Vm, file: &str, warnings: impl Iterator<Item = (i32, &'a str, bool)>) -> Result<()> {
+    for (line, message, is_verbose) in warnings {
+        if !is_verbose || vm.is_verbose() {
+            vm.warn_at(file, line, message)?;
         }
     }
-    Ok(compiled)
+    Ok(())
+}
+
+/// Tells tracing of code that is about to run. `source` is nil for a file.
+fn report_compiled(vm: &mut Vm, unit: &Arc<Unit>, source: Value) -> Result<()> {
+    if !vm.traces(SCRIPT_COMPILED) {
+        return Ok(());
+    }
+    vm.report(SCRIPT_COMPILED, vm.value([sequence_of(vm, unit.clone()).into(), source]))
+}
+
+fn refuse_utf_16(vm: &Vm, source: &[u8], file: &str) -> Result<()> {
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] =
+        source
+    {
+        let problem = "the file is in UTF-16, which Ruby source cannot be; save it as UTF-8";
+        return Err(vm.error(Builtin::SyntaxError, format!("{file}:1: invalid multibyte char: {problem}")));
+    }
+    Ok(())
 }
 
 /// As [`compile`], for text whose encoding nothing but its own bytes can tell.
 pub fn compile_file(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
-    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] =
-        source
-    {
-        let message = format!(
-            "{}:1: invalid multibyte char: the file is in UTF-16, which Ruby source cannot be; save it as UTF-8",
-            options.file
-        );
-        return Err(vm.error(Builtin::SyntaxError, message));
-    }
+    refuse_utf_16(vm, source, &options.file)?;
     let compiled = compile(vm, source, options)?;
-    vm.report(boule_vm::trace::event::SCRIPT_COMPILED, boule_vm::NIL).map(|()| compiled)
+    report_compiled(vm, &compiled.unit, NIL).map(|()| compiled)
 }
 
 /// The directory of the calling code's file.

@@ -1,23 +1,25 @@
 //! `require`, `require_relative` and `load`.
 
-use super::{FrozenLiterals, caller_directory, compile_file};
+use super::compile_option::FrozenLiterals;
+use super::{caller_directory, compile_file, report_compiled, sequence};
 use crate::feature::in_progress::Loading;
 use crate::feature::library::amend;
 use crate::feature::search::{self, Feature, candidates, expand};
 use crate::feature::sources::{note_real_path, path_string, real_path_of};
 use crate::feature::stdlib::Installation;
 use crate::feature::{gems, require, to_path};
+use boule_bytecode::Unit;
 use boule_compiler::Options;
 use boule_core::objects::kernel::copy;
 use boule_vm::class::Nesting;
-use boule_vm::{Builtin, Class, Gc, Result, Unwind, Value, Vm, method, sym};
+use boule_vm::{Builtin, Class, Gc, NIL, Result, Unwind, Value, Vm, method, sym};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
 /// Sets up the load path, with `folders` at its front.
-pub fn configure(vm: &mut Vm, folders: &[Vec<u8>], frozen_string_literal: bool) -> Result<()> {
+pub fn configure(vm: &mut Vm, folders: &[Vec<u8>], frozen_string_literal: Option<bool>) -> Result<()> {
     vm.state::<FrozenLiterals>().edit(vm).0 = frozen_string_literal;
     let given = folders.iter().map(|folder| Path::new(OsStr::from_bytes(folder)));
     let from_flags = given.filter(|folder| !folder.as_os_str().is_empty()).map(expand);
@@ -79,29 +81,29 @@ fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
         if has_to_wait && matches!(search::find(vm, name, true)?, Feature::Loaded) {
             return Ok(Some(false));
         }
-        let result = match library {
+        match library {
             // Half of a library cannot be installed again.
             Some(library) => crate::thread::uninterrupted(vm, |vm| library.install(vm)),
             None => run_file(vm, &path, None).and_then(|()| amend(vm, &path)),
-        };
-        result.map_err(|unwind| explain_missing_ruby_vm(vm, name).unwrap_or(unwind))?;
+        }?;
         search::provide(vm, &path).map(|()| Some(true))
     })
 }
 
-/// A file that cannot load without CRuby's internals fails as a C extension does, so that it can be optional.
-fn explain_missing_ruby_vm(vm: &Vm, name: &Path) -> Option<Unwind> {
-    let error = vm.rescue(vm.class(Builtin::NameError))?;
-    let needs_it = vm.field(error, sym!("@__name")) == sym!("RubyVM").into();
-    needs_it.then(|| load_error(vm, name, " (it needs RubyVM, which only CRuby has)"))
-}
-
-fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {
+fn unit_for(vm: &mut Vm, path: &Path) -> Result<Arc<Unit>> {
+    if let Some(unit) = sequence::from_hook(vm, path)? {
+        note_real_path(vm, path);
+        return report_compiled(vm, &unit, NIL).map(|()| unit);
+    }
     let source = crate::io::read_path(vm, path)?.map_err(|_| load_error(vm, path, ""))?;
     note_real_path(vm, path);
     let options =
         Options { file: path.to_string_lossy().into_owned(), label: "<top (required)>".into(), ..Options::default() };
-    let unit = Arc::new(compile_file(vm, &source, options)?.unit);
+    Ok(compile_file(vm, &source, options)?.unit)
+}
+
+fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {
+    let unit = unit_for(vm, path)?;
     let Some(module) = wrapper else { return vm.run_unit(unit, vm.main(), vm.top_nesting()).map(drop) };
     let receiver = copy::clone_object(vm, vm.main(), None)?;
     vm.include_module(vm.singleton_class(receiver)?, module);
@@ -136,9 +138,7 @@ fn require_relative(vm: &mut Vm, _: Value, name: Value) -> Result<bool> {
 #[method(Kernel, "load", module_function)]
 fn load(vm: &mut Vm, _: Value, name: Value, wrap: Option<Value>) -> Result<bool> {
     let name = to_path(vm, name)?;
-    let is_explicit = [".", ".."].iter().any(|start| name.starts_with(start));
-    let places = if is_explicit { Vec::new() } else { candidates(vm, &name)? };
-    let path = places.into_iter().find(|place| place.is_file()).unwrap_or(name);
+    let path = candidates(vm, &name)?.into_iter().find(|place| place.is_file()).unwrap_or(name);
     let wrapper = wrap.filter(|wrap| wrap.is_truthy()).map(|wrap| {
         wrap.as_class().filter(|module| module.is_module()).unwrap_or_else(|| vm.new_module(vm.class(Builtin::Module)))
     });

@@ -42,7 +42,8 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
         ("DESCRIPTION", DESCRIPTION),
         ("COPYRIGHT", "boule - Copyright (C) the Boule authors"),
         ("RELEASE_DATE", "2026-07-14"),
-        ("REVISION", env!("CARGO_PKG_VERSION")),
+        // Caches of bytecode take it as their key.
+        ("REVISION", crate::load::BUILD_ID),
     ];
     let values = texts.map(|(name, text)| (name, vm.interned_string(text.as_bytes(), Encoding::US_ASCII).value()));
     for (name, value) in values.into_iter().chain([("PATCHLEVEL", Value::small(0))]) {
@@ -54,6 +55,7 @@ fn define_constants(vm: &mut Vm) -> Result<()> {
     Ok(())
 }
 
+boule_vm::module!(Boule);
 boule_vm::module!(Ruby);
 
 fn define_variables(vm: &mut Vm) -> Result<()> {

@@ -18,7 +18,6 @@ use boule_compiler::{Compiled, Options};
 use boule_core::objects::binding::top_level;
 use boule_vm::{Builtin, Result, Str, Value, Vm, known_class, sym};
 use std::path::Path;
-use std::sync::Arc;
 
 pub struct Script {
     pub name: String,
@@ -64,5 +63,5 @@ pub fn run_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Result<(
         let data = vm.send(vm.class(known_class!(IO)).into(), sym!("__data"), &place)?;
         vm.define_constant(vm.class(Builtin::Object), "DATA", data);
     }
-    top_level::run_main_script(vm, Arc::new(compiled.unit))
+    top_level::run_main_script(vm, compiled.unit)
 }

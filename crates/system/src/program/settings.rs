@@ -22,9 +22,10 @@ pub struct Settings {
     pub libraries: Vec<Vec<u8>>,
     pub verbosity: Verbosity,
     pub warning_categories: Vec<(String, bool)>,
-    pub frozen_string_literal: bool,
+    pub frozen_string_literal: Option<bool>,
     pub gems: bool,
     pub did_you_mean: bool,
+    pub error_highlight: bool,
     /// The options that are only a letter: those of `adelnpsx` that were given.
     pub switches: String,
     /// `$/`, where the inner `None` is nil.
@@ -62,7 +63,7 @@ impl Settings {
         vm.state::<BacktraceLimit>().edit(vm).0 = self.backtrace_limit;
         self.define_arguments(vm)?;
         if self.gems {
-            gems::defer(vm, self.did_you_mean)?;
+            gems::defer(vm, self.did_you_mean, self.error_highlight)?;
         }
         for library in &self.libraries {
             vm.send(vm.main(), sym!("require"), &[string(vm, library)])?;

@@ -3,10 +3,10 @@
 mod function;
 mod occurrence;
 
+use crate::ruby_vm::{code_of, unit_of};
 use crate::thread::{self, Thread};
 use boule_bytecode::{MarkKind, Unit, UnitKind};
 use boule_core::objects::callable::method::entry_of;
-use boule_vm::frame::ProcBody;
 use boule_vm::trace::event::*;
 use boule_vm::trace::{Events, Occurrence};
 use boule_vm::{
@@ -151,15 +151,10 @@ fn is_enabled(vm: &Vm, point: Gc<TracePoint>) -> bool {
     vm.state::<Enabled>().view(vm).0.contains(&point)
 }
 
-/// The unit of a method or Proc and those inside it, and the events that they can cause.
+/// The unit of a method, Proc or instruction sequence and those inside it, and the events that they can cause.
 fn target_units(vm: &Vm, target: Value, line: Option<i32>) -> Option<(Vec<Arc<Unit>>, Events)> {
-    let code = match target.as_proc().map(Proc::body) {
-        Some(ProcBody::Block { code, .. }) => code,
-        Some(ProcBody::Callable(method)) => entry_of(method)?.method?.code(vm)?,
-        _ => entry_of(target)?.method?.code(vm)?,
-    };
-    let (mut units, mut events) = (Vec::new(), if target.as_proc().is_some() { 0 } else { CALL | RETURN });
-    let mut pending = vec![Some(code.unit.clone()).filter(|unit| !unit.is_core)?];
+    let mut pending = vec![unit_of(vm, target).or_else(|| Some(code_of(vm, target)?.unit.clone()))?];
+    let (mut units, mut events) = (Vec::new(), if entry_of(target).is_some() { CALL | RETURN } else { 0 });
     while let Some(unit) = pending.pop() {
         for mark in &unit.marks {
             events |= match (mark.kind, unit.kind) {

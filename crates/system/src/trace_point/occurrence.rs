@@ -107,15 +107,20 @@ fn raised_exception(vm: &Vm, _: Value) -> Result<Value> {
     Ok(expect(vm, RAISE | RESCUE)?.value)
 }
 
+/// The instruction sequence, and the source if it was evaluated.
+fn compiled_script(vm: &Vm) -> Result<[Value; 2]> {
+    let parts = expect(vm, SCRIPT_COMPILED)?.value.as_array();
+    Ok([0, 1].map(|index| parts.and_then(|parts| parts.get(index)).unwrap_or(NIL)))
+}
+
 #[method(TracePoint, "eval_script")]
 fn eval_script(vm: &Vm, _: Value) -> Result<Value> {
-    Ok(expect(vm, SCRIPT_COMPILED)?.value)
+    compiled_script(vm).map(|[_, source]| source)
 }
 
 #[method(TracePoint, "instruction_sequence")]
-fn instruction_sequence(vm: &Vm, _: Value) -> Result<()> {
-    expect(vm, SCRIPT_COMPILED)?;
-    Err(vm.error(Builtin::NotImplementedError, "Boule has no RubyVM::InstructionSequence"))
+fn instruction_sequence(vm: &Vm, _: Value) -> Result<Value> {
+    compiled_script(vm).map(|[sequence, _]| sequence)
 }
 
 #[method(TracePoint, "inspect")]

@@ -6,6 +6,7 @@ mod weak_map;
 mod weak_table;
 
 pub use finalizers::{Finalizer, Finalizers, copy_finalizers, latest_collection_found_finalizers};
+pub use weak_map::WeakMap;
 
 use super::gc::fill;
 use boule_vm::{Array, Block, Builtin, Class, Hash, Result, Trace, Value, Vm, method, module, setup, state};

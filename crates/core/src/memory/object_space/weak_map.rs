@@ -1,7 +1,7 @@
 //! `ObjectSpace::WeakMap`: keys compared by identity, and an entry lasts while both its key and its value do.
 
 use super::weak_table::{Purge, WeakTable};
-use boule_vm::{Block, Class, Gc, Result, Rooted, Trace, Value, Vm, class, method, record};
+use boule_vm::{Block, Class, Gc, Result, Rooted, Trace, Value, Vm, class, known_class, method, record};
 use std::cell::RefCell;
 
 class!(ObjectSpace::WeakMap < Object, allocator = allocate);
@@ -12,6 +12,18 @@ pub struct WeakMap(#[weak] RefCell<WeakTable<Value>>);
 record!(WeakMap as "weakmap");
 
 impl WeakMap {
+    pub fn new(vm: &Vm) -> Gc<Self> {
+        allocate(vm, vm.class(known_class!(ObjectSpace::WeakMap))).as_record().expect("a WeakMap was allocated")
+    }
+
+    pub fn get(&self, key: Value) -> Option<Value> {
+        self.0.borrow().entries().get(&key).copied()
+    }
+
+    pub fn set(&self, key: Value, value: Value) {
+        self.0.borrow_mut().insert(key, value);
+    }
+
     pub fn purge(&self, purge: Purge<'_>) {
         self.0.borrow_mut().purge(purge, |_, _, value| purge.follow(*value).map(|moved| *value = moved).is_some());
     }
@@ -23,12 +35,12 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 
 #[method(ObjectSpace::WeakMap, "[]")]
 fn get(_: &Vm, map: Gc<WeakMap>, key: Value) -> Option<Value> {
-    map.0.borrow().entries().get(&key).copied()
+    map.get(key)
 }
 
 #[method(ObjectSpace::WeakMap, "[]=")]
 fn set(_: &Vm, map: Gc<WeakMap>, key: Value, value: Value) -> Value {
-    map.0.borrow_mut().insert(key, value);
+    map.set(key, value);
     value
 }
 

@@ -29,10 +29,13 @@ fn become_top_level(vm: &Vm, binding: Gc<Binding>) -> Gc<Binding> {
     binding
 }
 
-pub fn notice_mention(vm: &Vm, source: &[u8]) {
-    let state = vm.state::<TopLevel>();
-    if !state.view(vm).is_wanted && memchr::memmem::find(source, b"TOPLEVEL_BINDING").is_some() {
-        state.edit(vm).is_wanted = true;
+pub fn is_named_in(source: &[u8]) -> bool {
+    memchr::memmem::find(source, b"TOPLEVEL_BINDING").is_some()
+}
+
+/// For code that names the constant, before it runs.
+pub fn expect_use(vm: &Vm) {
+    if !std::mem::replace(&mut vm.state::<TopLevel>().edit(vm).is_wanted, true) {
         share_scope(vm);
     }
 }

@@ -1,6 +1,5 @@
 //! `Proc`, and what it shares with `Method` and `UnboundMethod`.
 
-pub mod bytecode;
 pub mod method;
 pub mod parameters;
 
