@@ -255,15 +255,15 @@ pub struct Child(Arc<LazyUnit>);
 struct LazyUnit {
     decoded: OnceLock<Arc<Unit>>,
     encoded: Box<[u8]>,
-    /// What defining a method needs to know of it, if that is known without decoding.
-    uses_block: Option<bool>,
+    /// What defining a method needs to know of it.
+    uses_block: bool,
 }
 
 impl Child {
     /// A method is kept encoded, in a fraction of the room: most of those that a program loads never run.
     /// Encoding would lose its `script`.
     pub fn new(unit: Unit) -> Self {
-        let uses_block = Some(unit.uses_block);
+        let uses_block = unit.uses_block;
         Self(Arc::new(match unit.kind {
             UnitKind::Method if unit.script.is_none() => {
                 LazyUnit { decoded: OnceLock::new(), encoded: unit.encode().into(), uses_block }
@@ -273,7 +273,7 @@ impl Child {
     }
 
     pub fn uses_block(&self) -> bool {
-        self.0.uses_block.unwrap_or_else(|| self.unit().uses_block)
+        self.0.uses_block
     }
 
     pub fn unit(&self) -> &Arc<Unit> {
@@ -281,21 +281,27 @@ impl Child {
     }
 }
 
+/// Written at once, where a slice is written byte by byte.
+struct Bytes<'a>(&'a [u8]);
+
+impl Serialize for Bytes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
+    }
+}
+
 impl Serialize for Child {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &*self.0.encoded {
-            [] => serializer.serialize_bytes(&self.unit().encode()),
-            encoded => serializer.serialize_bytes(encoded),
+            [] => (self.uses_block(), Bytes(&self.unit().encode())).serialize(serializer),
+            encoded => (self.uses_block(), Bytes(encoded)).serialize(serializer),
         }
     }
 }
 
 impl<'de> Deserialize<'de> for Child {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(Arc::new(LazyUnit {
-            decoded: OnceLock::new(),
-            encoded: <&[u8]>::deserialize(deserializer)?.into(),
-            uses_block: None,
-        })))
+        let (uses_block, encoded) = <(bool, &[u8])>::deserialize(deserializer)?;
+        Ok(Self(Arc::new(LazyUnit { decoded: OnceLock::new(), encoded: encoded.into(), uses_block })))
     }
 }

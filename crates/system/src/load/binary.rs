@@ -6,6 +6,7 @@
 use super::sequence::with_origin;
 use crate::ruby_vm::{InstructionSequence, Origin};
 use boule_bytecode::{Unit, UnitKind};
+use boule_compiler::on_large_stack;
 use boule_vm::{Builtin, Encoding, Gc, Nilable, Result, Str, Trace, Unwind, Value, Vm, method, record, state};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -44,7 +45,9 @@ fn to_binary(vm: &Vm, sequence: Gc<InstructionSequence>, extra: Option<Nilable<S
     let origin = origin.as_deref().filter(|_| unit.kind == UnitKind::Script);
     let origin = origin.ok_or_else(|| vm.error(Builtin::NotImplementedError, unknown))?;
     let extra = extra.and_then(|extra| extra.0).map_or(&[][..], |extra| extra.bytes(vm));
-    let contents = postcard::to_allocvec(&(extra, origin, &**unit)).expect("a script is plain data");
+    // Encoding recurses as deeply as the script is nested.
+    let contents = on_large_stack(|| postcard::to_allocvec(&(extra, origin, &**unit)).expect("a script is plain data"))
+        .map_err(|error| vm.error(Builtin::ThreadError, format!("no stack to encode on: {error}")))?;
     let checksum = crc32fast::hash(&contents);
     if origin.has_warned && !origin.warnings.is_empty() {
         vm.state::<Warned>().edit(vm).0.insert(checksum);
@@ -58,7 +61,7 @@ fn load_from_binary(vm: &Vm, _: Value, binary: Str) -> Result<Gc<InstructionSequ
     let (checksum, contents) = verified(binary.bytes(vm)).ok_or_else(|| broken(vm))?;
     let (_, origin, unit): (&[u8], Origin, Unit) = postcard::from_bytes(contents).map_err(|_| broken(vm))?;
     let has_warned = vm.state::<Warned>().edit(vm).0.remove(&checksum);
-    Ok(with_origin(vm, Arc::new(unit), Origin { has_warned, ..origin }))
+    Ok(with_origin(vm, Arc::new(unit), Origin { has_warned, ..origin }, contents.len()))
 }
 
 #[method(RubyVM::InstructionSequence, "load_from_binary_extra_data", singleton)]

@@ -20,7 +20,9 @@ use std::sync::Arc;
 
 const UNNAMED: &str = "<compiled>";
 
-pub(super) fn with_origin(vm: &Vm, unit: Arc<Unit>, origin: Origin) -> Gc<InstructionSequence> {
+/// `size` is that of the source or the binary, which stands for the unit's own.
+pub(super) fn with_origin(vm: &Vm, unit: Arc<Unit>, origin: Origin, size: usize) -> Gc<InstructionSequence> {
+    vm.note_outside_bytes(size);
     let sequence = sequence_of(vm, unit);
     sequence.edit(vm).origin = Some(Arc::new(origin));
     sequence
@@ -39,7 +41,7 @@ fn build(vm: &mut Vm, source: &[u8], real_path: Option<PathBuf>, options: Option
         has_warned: true,
     };
     warn(vm, &compiled.unit, &origin)?;
-    Ok(with_origin(vm, compiled.unit, origin))
+    Ok(with_origin(vm, compiled.unit, origin, source.len()))
 }
 
 fn warn(vm: &mut Vm, unit: &Unit, origin: &Origin) -> Result<()> {
