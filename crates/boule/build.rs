@@ -1,4 +1,4 @@
-//! Tells the linker to put the functions that programs usually run side by side.
+//! Tells the linker to export the C API, and to put the functions that programs usually run side by side.
 //!
 //! The kernel maps a file 64 KB at a time, so functions in use that are scattered among unused ones make nearly all
 //! of the binary resident. `script/record_hot_functions` writes the list; a name that no longer exists is harmless.
@@ -26,6 +26,9 @@ fn has_packed_relocations() -> Option<bool> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={LIST}");
+    let exports = Path::new(&env::var("OUT_DIR")?).join("exports.list");
+    fs::write(&exports, "{ rb_*; ruby_*; onig_*; onigenc_*; boule_*; };\n")?;
+    println!("cargo::rustc-link-arg-bins=-Wl,--dynamic-list={}", exports.display());
     // Other linkers than the usual two may not read the script.
     let has_own_linker = env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("fuse-ld"));
     if env::var("PROFILE")? != "release" || env::var("CARGO_CFG_TARGET_OS")? != "linux" || has_own_linker {

@@ -81,6 +81,7 @@ fn run(options: &Options, script: &Script) -> Result<Exit, String> {
             let mut profile = None;
             let result = program::boot(vm).and_then(|()| {
                 boule_profiler::install(vm)?;
+                boule_capi::enable(vm);
                 vm.set_gc_stress(options.gc_stress);
                 jit::start(vm, &options.jit);
                 profile = options.profile.clone().map(|destination| ProgramProfile::start(vm, destination, script));

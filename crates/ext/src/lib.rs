@@ -49,6 +49,7 @@ mod io_wait;
 mod json_generator;
 mod json_parser;
 mod memory;
+mod mkmf;
 mod monitor;
 mod objspace;
 mod openssl;

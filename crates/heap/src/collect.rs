@@ -76,6 +76,11 @@ impl Marker<'_> {
         self.0.is_marked(inside)
     }
 
+    /// For any word: whether it is where a slot of this space starts that was in use when the collection began.
+    pub fn was_in_use(&self, word: Address, space: Space) -> bool {
+        self.0.was_in_use(word, space)
+    }
+
     /// See [`Heap::take_dirty_cards`].
     pub fn take_dirty_cards(&mut self, range: Range<Address>) -> Vec<Range<Address>> {
         self.0.take_dirty_cards(range)
@@ -111,6 +116,16 @@ impl Heap {
     pub fn set_stress(&mut self, stress: bool) {
         self.stress = stress;
         self.young_budget = if stress { LEAST_STRESS_BUDGET } else { LEAST_YOUNG_BUDGET };
+    }
+
+    /// Spaces minor collections out, when each has this many bytes of old objects to trace again.
+    pub fn set_fixed_minor_work(&mut self, bytes: usize) {
+        self.least_young_budget = (4 * bytes).clamp(LEAST_YOUNG_BUDGET, MOST_YOUNG_BUDGET);
+    }
+
+    /// For memory outside the heap that is given back just after a collection.
+    pub fn recount_outside_bytes(&mut self) {
+        self.old_outside_bytes = self.old_outside_bytes.min(OutsideBytes::total());
     }
 
     pub fn is_stressed(&self) -> bool {
@@ -179,6 +194,7 @@ impl Heap {
 
     pub fn start_marking(&mut self, collection: Collection) {
         if collection == Collection::Major {
+            self.keep_earlier_marks();
             for index in 0..self.arena.frontier() {
                 self.arena.page_mut(index).clear_marks();
             }
@@ -220,6 +236,7 @@ impl Heap {
 
     /// Makes every unmarked slot free.
     pub fn finish_collection(&mut self, collection: Collection) {
+        self.forget_earlier_marks();
         let mut pages = std::mem::take(&mut self.young_pages);
         if collection == Collection::Major {
             for pool in &mut self.pools {
@@ -270,7 +287,7 @@ impl Heap {
             let grown = if promoted * 16 > self.young_bytes { self.young_budget * 2 } else { 0 };
             let for_survivors = grown.min(self.old_budget / 2).min(MOST_YOUNG_BUDGET);
             let for_time = if self.collecting_share > COSTLY_SHARE { self.young_budget * 5 / 4 } else { 0 };
-            let least = LEAST_YOUNG_BUDGET.max(self.young_budget * 7 / 8);
+            let least = self.least_young_budget.max(self.young_budget * 7 / 8);
             self.young_budget = least.max(for_survivors).max(for_time.min(BUSY_YOUNG_BUDGET));
         }
         if self.stress {

@@ -8,6 +8,7 @@
 //! [`Heap::wants_collection`] true.
 
 mod allocate;
+mod ambiguous;
 mod arena;
 mod cards;
 mod census;
@@ -69,6 +70,9 @@ pub struct Heap {
     collecting_share: f32,
     stress: bool,
     mark_stack: Vec<Address>,
+    /// Present once objects may hold words that only look like references.
+    earlier_marks: Option<Vec<page::Marks>>,
+    least_young_budget: usize,
     statistics: Statistics,
 }
 
@@ -96,6 +100,8 @@ impl Heap {
             collecting_share: 0.0,
             stress: false,
             mark_stack: Vec::new(),
+            earlier_marks: None,
+            least_young_budget: collect::LEAST_YOUNG_BUDGET,
             statistics: Statistics::default(),
         })
     }

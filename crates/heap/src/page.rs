@@ -5,6 +5,8 @@ use std::ops::Range;
 
 const MOST_SLOTS: usize = PAGE_BYTES / 16;
 
+pub(crate) type Marks = [u64; MOST_SLOTS / 64];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub(crate) enum PageUse {
@@ -35,7 +37,7 @@ pub(crate) struct Page {
     pub handed_out: u32,
     pub span: u32,
     pub dirty_cards: u64,
-    marks: [u64; MOST_SLOTS / 64],
+    pub marks: Marks,
 }
 
 impl Page {

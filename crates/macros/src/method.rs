@@ -51,7 +51,7 @@ impl Parse for Declaration {
 }
 
 /// The last path segment of a type: `Option` for `Option<i64>`.
-fn outer_name(ty: &Type) -> String {
+pub fn outer_name(ty: &Type) -> String {
     if let Type::Group(from_macro) = ty {
         return outer_name(&from_macro.elem);
     }

@@ -25,7 +25,7 @@ pub struct Backtrace(pub Vec<Location>);
 record!(Backtrace as "backtrace");
 
 impl Location {
-    pub(crate) fn is_core(&self) -> bool {
+    pub fn is_core(&self) -> bool {
         self.core_name.is_some()
     }
 
@@ -120,6 +120,16 @@ impl Backtrace {
         }
         Self(locations)
     }
+}
+
+/// The locations of a stack, each with its frame unless that is running compiled code.
+pub fn activations(top: FramePtr) -> Vec<(Location, Option<FramePtr>)> {
+    let mut frames = Vec::new();
+    for frame in top.stack() {
+        let is_whole = frame.ruby_code().is_none() || frame.inline_site().is_none();
+        for_each_activation(frame, |_| frames.push(is_whole.then_some(frame)));
+    }
+    Backtrace::from_frame(top, usize::MAX).0.into_iter().zip(frames).collect()
 }
 
 impl Vm {

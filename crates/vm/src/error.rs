@@ -109,7 +109,30 @@ impl Vm {
             // SAFETY: a running `rescue` or `ensure` has that register.
             running.map(|range| unsafe { frame.regs.get(range.reg) }).find(|held| held.as_record::<Cause>().is_none())
         };
-        self.frame.stack().find_map(rescued).unwrap_or(self.context.base_exception())
+        let caught = || self.caught().non_nil().filter(|held| held.as_record::<Cause>().is_none());
+        self.frame.stack().find_map(rescued).or_else(caught).unwrap_or(self.context.base_exception())
+    }
+
+    /// The pending cause as a value: the exception, or an internal record for any other.
+    pub fn held_cause(&self) -> Value {
+        match self.cause() {
+            Cause::Exception(exception) => exception,
+            cause => Gc::internal(self, cause).into(),
+        }
+    }
+
+    /// Goes on unwinding for what [`Vm::held_cause`] gave.
+    pub fn rethrow(&self, held: Value) -> Unwind {
+        self.unwind(held.as_record::<Cause>().map_or(Cause::Exception(held), |cause| *cause))
+    }
+
+    /// What C code in this fiber has last caught, or nil. It is `$!` outside any `rescue`.
+    pub fn caught(&self) -> Value {
+        self.context.caught.get()
+    }
+
+    pub fn set_caught(&self, held: Value) {
+        self.context.for_writing(self).caught.set(held);
     }
 
     /// Raises `ArgumentError` unless `given` is in `least..=most`. `usize::MAX` means no limit.

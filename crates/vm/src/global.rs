@@ -6,7 +6,7 @@ use crate::{Builtin, Gc, NIL, Result, Rooted, Symbol, Trace, Value, Vm, record, 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-pub type Getter = fn(&mut Vm) -> Result<Value>;
+pub type Getter = fn(&mut Vm, Symbol) -> Result<Value>;
 /// Sees a value that is being assigned, and returns what to store.
 pub type Check = fn(&mut Vm, Symbol, Value) -> Result<Value>;
 
@@ -80,7 +80,7 @@ impl Vm {
         if !variable.view(self).is_defined && !quiet && self.is_verbose() {
             self.warn(format!("global variable '{name}' not initialized"))?;
         }
-        variable.view(self).getter.map_or(Ok(variable.view(self).value), |getter| getter(self))
+        variable.view(self).getter.map_or(Ok(variable.view(self).value), |getter| getter(self, name))
     }
 
     pub fn set_global(&mut self, name: Symbol, value: Value) -> Result<()> {

@@ -44,5 +44,5 @@ pub use interrupt::{Doorbell, Interrupt, Interrupts};
 pub use linkme;
 pub use native::{Arguments, FromValue, IntoValue, Keywords, Nilable, Rest};
 pub use object::{Array, Gc, Hash, Record, Rooted, Str, Survivor, Trace, Visitor};
-pub use owners::{HeapOptions, Hooks, Vm};
+pub use owners::{ExtensionHooks, HeapOptions, Hooks, Vm};
 pub use value::{Builtin, FALSE, NIL, Outcome, Result, Symbol, TRUE, UNDEF, Unwind, Value};

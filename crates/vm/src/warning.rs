@@ -149,6 +149,9 @@ impl Vm {
         if value.is_frozen() {
             return Err(self.frozen_error(value));
         }
+        if value.as_string().is_some_and(Str::is_locked) {
+            return Err(self.error(crate::Builtin::RuntimeError, "can't modify string; temporarily locked"));
+        }
         let Some(string) = value.as_string().filter(|string| string.is_chilled()) else { return Ok(()) };
         let chill = string.thaw();
         if !self.shows(Category::Deprecated) {

@@ -15,3 +15,8 @@ fn places(vm: &Vm, _: Value) -> [Value; 3] {
     let library_root: &Path = installation.library_root.as_ref().unwrap_or(&installation.home);
     [&installation.executable, &installation.home, library_root].map(|path| path_string(vm, path).into())
 }
+
+#[method(RbConfig, "__headers_version", singleton)]
+fn headers_version(_: &Vm, _: Value) -> &'static str {
+    boule_capi::headers::VERSION
+}

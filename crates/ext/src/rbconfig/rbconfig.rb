@@ -30,15 +30,33 @@ module RbConfig
     "sitedir" => "#{home}/site_ruby", "sitelibdir" => "$(sitedir)/$(ruby_version)",
     "sitearchdir" => "$(sitelibdir)/$(sitearch)", "vendordir" => "#{home}/vendor_ruby",
     "vendorlibdir" => "$(vendordir)/$(ruby_version)", "vendorarchdir" => "$(vendorlibdir)/$(sitearch)",
-    "rubyhdrdir" => "#{home}/include", "rubyarchhdrdir" => "$(rubyhdrdir)/$(arch)",
+    "rubyhdrdir" => "#{File.dirname(library_root, 2)}/include/$(RUBY_VERSION_NAME)",
+    "rubyarchhdrdir" => "#{home}/include/#{__headers_version}",
+    "sitehdrdir" => "#{home}/include/site_ruby", "sitearchhdrdir" => "$(sitehdrdir)/$(sitearch)",
+    "vendorhdrdir" => "#{home}/include/vendor_ruby", "vendorarchhdrdir" => "$(vendorhdrdir)/$(sitearch)",
 
     "EXEEXT" => "", "EXECUTABLE_EXTS" => "", "DLEXT" => "so", "SOEXT" => "so", "LIBEXT" => "a", "OBJEXT" => "o",
     "ENABLE_SHARED" => "no", "LIBRUBY" => "", "LIBRUBY_A" => "", "LIBRUBY_SO" => "lib$(RUBY_SO_NAME).$(SOEXT)",
     "LIBRUBY_RELATIVE" => "no", "LIBPATHENV" => "LD_LIBRARY_PATH", "PRELOADENV" => "LD_PRELOAD",
     "CROSS_COMPILING" => "no", "THREAD_MODEL" => "pthread", "configure_args" => "", "PATH_SEPARATOR" => ":",
-    "SHELL" => "/bin/sh", "NULLCMD" => ":", "CC" => "cc", "CXX" => "c++", "CPP" => "$(CC) -E", "AR" => "ar",
-    "STRIP" => "strip -S -x", "CFLAGS" => "", "CPPFLAGS" => "", "CXXFLAGS" => "", "LDFLAGS" => "", "LIBS" => "",
-    "warnflags" => "", "optflags" => "", "debugflags" => ""
+    "SHELL" => "/bin/sh", "NULLCMD" => ":",
+    "CC" => "cc", "CXX" => "c++", "CPP" => "$(CC) -E", "CPPOUTFILE" => "-o conftest.i", "AS" => "as", "ASMEXT" => "S",
+    "AR" => "ar", "ARFLAGS" => "rcD ", "RANLIB" => "ranlib", "NM" => "nm", "STRIP" => "strip -S -x",
+    "PKG_CONFIG" => "pkg-config", "GCC" => "yes", "GNU_LD" => "yes", "CC_VERSION" => "$(CC) --version",
+    "CFLAGS" => "$(cflags) -fPIC", "cflags" => "$(optflags) $(debugflags) $(warnflags)",
+    "CXXFLAGS" => "$(optflags) $(debugflags)", "cxxflags" => "",
+    "CPPFLAGS" => "$(DEFS) $(cppflags)", "cppflags" => "", "DEFS" => "", "ARCH_FLAG" => "",
+    "optflags" => "-O3 -fno-fast-math", "debugflags" => "-g", "WERRORFLAG" => "-Werror",
+    "warnflags" => "-Wall -Wno-unused-parameter -Wno-unused-value -Wno-missing-field-initializers",
+    "LDFLAGS" => "-L. -rdynamic", "DLDFLAGS" => "", "CCDLFLAGS" => "-fPIC", "LIBS" => "-lm -lpthread", "DLDLIBS" => "-lc",
+    "LDSHARED" => "$(CC) -shared", "LDSHAREDXX" => "$(CXX) -shared", "LINK_SO" => "\n$(POSTLINK)", "POSTLINK" => ":",
+    "TRY_LINK" => "", "OUTFLAG" => "-o ", "COUTFLAG" => "-o ", "CSRCFLAG" => "",
+    "EXPORT_PREFIX" => "", "SYMBOL_PREFIX" => "", "LIBPATHFLAG" => "-L%1$-s", "RPATHFLAG" => "-Wl,-rpath,%1$-s",
+    "LIBRUBYARG" => "'$(rubyarchhdrdir)/symbols.s'", "LIBRUBYARG_STATIC" => "", "LIBRUBYARG_SHARED" => "",
+    "INSTALL" => "install -c", "INSTALL_PROGRAM" => "$(INSTALL)", "INSTALL_SCRIPT" => "$(INSTALL)",
+    "INSTALL_DATA" => "$(INSTALL) -m 644", "MAKEDIRS" => "mkdir -p", "MKDIR_P" => "mkdir -p",
+    "CP" => "cp", "LN_S" => "ln -s", "RM" => "rm -f", "RMALL" => "rm -fr",
+    "RMDIR" => "rmdir --ignore-fail-on-non-empty", "RMDIRS" => "rmdir --ignore-fail-on-non-empty -p"
   }.transform_values(&:dup)
 
   # Replaces each `$(name)` or `${name}` in the String, and returns it.

@@ -205,7 +205,7 @@ impl Builder<'_> {
         let inherits = |builtin| class.inherits(self.vm.class(builtin));
         match self.vm.instance_form(class) {
             Some(form) => Some(self.new_object(form.pool, form.header, Vec::new())),
-            None if matches!(class.allocator.get(), boule_vm::class::Allocator::None) => None,
+            None if !matches!(class.allocator.get(), boule_vm::class::Allocator::Custom(_)) => None,
             None if let (true, Some(&size)) = (class.id == Builtin::Array as u32, arguments.first()) => {
                 let size = self.tagged(size);
                 let array = self.call_allocating(boule_vm::compiled::runtime::array_expecting as _, &[size]);

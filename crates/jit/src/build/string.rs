@@ -135,7 +135,7 @@ impl Builder<'_> {
         }
         if !self.state.facts.memory.contains_key(&Place::Unfrozen(string)) {
             let flags = self.emit(Op::Load(Width::Byte, string, 0));
-            let is_unfrozen = self.has_bits(flags, Header::FROZEN, 0);
+            let is_unfrozen = self.has_bits(flags, Header::FROZEN | Str::LOCKED_FLAG, 0);
             self.require(is_unfrozen, ExitReason::Frozen)?;
             let thawed = self.int_with(IntOp::And, flags, !(Chill::MASK as i64));
             self.emit(Op::Store(Width::Byte, string, 0, thawed));

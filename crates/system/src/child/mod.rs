@@ -14,7 +14,7 @@ setup!(|vm| {
     let process = vm.class(known_class!(Process));
     vm.define_constant(process, "WNOHANG", libc::WNOHANG.into());
     vm.define_constant(process, "WUNTRACED", libc::WUNTRACED.into());
-    vm.define_global("$?", Some(|vm| Ok(last_status(vm, NIL))), Some(read_only), NIL);
+    vm.define_global("$?", Some(|vm, _| Ok(last_status(vm, NIL))), Some(read_only), NIL);
     Ok(())
 });
 

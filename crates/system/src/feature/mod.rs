@@ -1,6 +1,7 @@
 //! What can be required: where each feature is, and whether it is loaded, being loaded, or put off until it is needed.
 
 mod autoload;
+pub mod extension;
 pub mod gems;
 pub mod in_progress;
 pub mod library;

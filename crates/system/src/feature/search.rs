@@ -6,7 +6,7 @@ use super::in_progress::Loading;
 use super::library::Library;
 use super::sources::{Sources, path_string};
 use super::stdlib::Installation;
-use super::to_path;
+use super::{extension, to_path};
 use boule_vm::global::read_only;
 use boule_vm::{Array, Result, Symbol, Trace, Value, Vm, method, record, setup, state, sym};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -144,7 +144,8 @@ pub enum Feature {
     Loaded,
     Ruby(PathBuf),
     Linked(&'static Library, PathBuf),
-    /// A C extension.
+    Extension(PathBuf),
+    /// A C extension that was built for another Ruby.
     Foreign(PathBuf),
     /// Or the standard library has it, but RubyGems must first be loaded to offer a newer one.
     Missing,
@@ -221,23 +222,26 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
     if HALVES_OF_GEMS.iter().any(|half| name == Path::new(half)) {
         return Ok(Feature::Missing);
     }
-    if let Some(feature) = linked(&native_name) {
-        return Ok(feature);
-    }
-    if is_listed(name) || native_name.as_ref().is_some_and(|name| is_listed(name)) {
+    if native_name.as_ref().is_some_and(|name| is_listed(name)) {
         return Ok(Feature::Loaded);
     }
+    let (linked, is_listed_as_given) = (linked(&native_name), is_listed(name));
     let places = native_name.map_or(Ok(Vec::new()), |name| candidates(vm, &name))?;
-    if skip_loaded && places.iter().any(|place| index.view(vm).has(place)) {
+    if is_listed_as_given || skip_loaded && places.iter().any(|place| index.view(vm).has(place)) {
         return Ok(Feature::Loaded);
     }
-    Ok(places.into_iter().find(|place| place.is_file()).map_or(Feature::Missing, Feature::Foreign))
+    // A gem's own build takes the place of the linked library.
+    let files: Vec<_> = places.into_iter().filter(|place| place.is_file()).collect();
+    let built = files.iter().find(|file| extension::is_loadable(file)).cloned().map(Feature::Extension);
+    Ok(built.or(linked).or(files.into_iter().next().map(Feature::Foreign)).unwrap_or(Feature::Missing))
 }
 
 #[method(Kernel, "__resolve_feature_path", private)]
 fn resolve_feature_path(vm: &mut Vm, _: Value, name: Value) -> Result<Option<[Value; 2]>> {
     let name = to_path(vm, name)?;
-    let (Feature::Ruby(path) | Feature::Linked(_, path) | Feature::Foreign(path)) = find(vm, &name, false)? else {
+    let (Feature::Ruby(path) | Feature::Linked(_, path) | Feature::Extension(path) | Feature::Foreign(path)) =
+        find(vm, &name, false)?
+    else {
         return Ok(None);
     };
     let kind = if path.extension().is_some_and(|extension| extension == "rb") { sym!("rb") } else { sym!("so") };
@@ -255,7 +259,11 @@ pub enum Progress {
 pub fn progress_of(vm: &mut Vm, name: &Path) -> Result<Progress> {
     Ok(match find(vm, name, true)? {
         Feature::Loaded => Progress::Loaded,
-        Feature::Ruby(path) | Feature::Linked(_, path) if Loading::Require.is_ours(vm, &path) => Progress::Ours,
+        Feature::Ruby(path) | Feature::Linked(_, path) | Feature::Extension(path)
+            if Loading::Require.is_ours(vm, &path) =>
+        {
+            Progress::Ours
+        }
         _ => Progress::Pending,
     })
 }

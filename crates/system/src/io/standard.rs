@@ -59,10 +59,10 @@ fn define_argf(vm: &mut Vm) -> Result<()> {
     let object = vm.new_instance(class);
     vm.define_constant(vm.class(Builtin::Object), "ARGF", object);
     vm.define_global("$<", None, Some(read_only), object);
-    vm.define_global("$FILENAME", Some(|vm| vm.send(argf(vm), sym!("filename"), &[])), Some(read_only), NIL);
+    vm.define_global("$FILENAME", Some(|vm, _| vm.send(argf(vm), sym!("filename"), &[])), Some(read_only), NIL);
     vm.define_global(
         "$-i",
-        Some(|vm| vm.send(argf(vm), sym!("inplace_mode"), &[])),
+        Some(|vm, _| vm.send(argf(vm), sym!("inplace_mode"), &[])),
         Some(|vm, _, suffix| vm.send(argf(vm), sym!("inplace_mode="), &[suffix])),
         NIL,
     );

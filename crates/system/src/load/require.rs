@@ -2,6 +2,7 @@
 
 use super::compile_option::FrozenLiterals;
 use super::{caller_directory, compile_file, report_compiled, sequence};
+use crate::feature::extension::Loader;
 use crate::feature::in_progress::Loading;
 use crate::feature::library::amend;
 use crate::feature::search::{self, Feature, candidates, expand};
@@ -60,18 +61,18 @@ fn not_found(vm: &Vm, name: &Path) -> Unwind {
 
 /// `None` if there is no such feature.
 fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
-    let (path, library) = match search::find(vm, name, true)? {
+    let feature = search::find(vm, name, true)?;
+    let path = match &feature {
         Feature::Loaded => return Ok(Some(false)),
         Feature::Missing => return Ok(None),
         Feature::Foreign(path) => {
-            let explanation = format!(" ({} is a C extension, which Boule cannot load)", path.display());
+            let explanation = format!(" ({} was not built for Boule: install its gem with Boule)", path.display());
             return Err(load_error(vm, name, &explanation));
         }
-        Feature::Linked(library, path) => (path, Some(library)),
-        Feature::Ruby(path) => (path, None),
+        Feature::Linked(_, path) | Feature::Extension(path) | Feature::Ruby(path) => path.clone(),
     };
     if Loading::Require.is_ours(vm, &path) {
-        if vm.is_verbose() && library.is_none() {
+        if vm.is_verbose() && matches!(feature, Feature::Ruby(_)) {
             vm.warn(format!("loading in progress, circular require considered harmful - {}", path.display()))?;
         }
         return Ok(Some(false));
@@ -81,10 +82,14 @@ fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
         if has_to_wait && matches!(search::find(vm, name, true)?, Feature::Loaded) {
             return Ok(Some(false));
         }
-        match library {
+        match feature {
             // Half of a library cannot be installed again.
-            Some(library) => crate::thread::uninterrupted(vm, |vm| library.install(vm)),
-            None => run_file(vm, &path, None).and_then(|()| amend(vm, &path)),
+            Feature::Linked(library, _) => crate::thread::uninterrupted(vm, |vm| library.install(vm)),
+            Feature::Extension(_) => match vm.state::<Loader>().view(vm).0 {
+                Some(load) => crate::thread::uninterrupted(vm, |vm| load(vm, &path)),
+                None => Err(load_error(vm, name, "")),
+            },
+            _ => run_file(vm, &path, None).and_then(|()| amend(vm, &path)),
         }?;
         search::provide(vm, &path).map(|()| Some(true))
     })

@@ -57,6 +57,9 @@ pub fn finish(vm: &mut Vm, result: Result<()>) -> Exit {
         report_uncaught(vm, exception);
     }
     finalizers::run_all_finalizers(vm);
+    if let Some(extensions) = vm.hooks().extensions {
+        (extensions.finish)(vm);
+    }
     let flushed = crate::io::flush_at_exit(vm);
     let last = uncaught(vm, flushed).or(last);
     let number = |exception, field| vm.field(exception, field).as_fixnum().map(|number| number as i32);

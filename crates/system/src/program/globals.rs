@@ -69,12 +69,12 @@ fn define_variables(vm: &mut Vm) -> Result<()> {
     vm.define_global("$DEBUG", None, None, FALSE);
     vm.define_global(
         "$=",
-        Some(|vm| deprecate(vm, "variable $= is no longer effective").map(|()| FALSE)),
+        Some(|vm, _| deprecate(vm, "variable $= is no longer effective").map(|()| FALSE)),
         Some(|vm, _, _| deprecate(vm, "variable $= is no longer effective; ignored").map(|()| FALSE)),
         FALSE,
     );
     vm.define_global("$0", None, Some(crate::process::assign_program_name), NIL);
-    vm.define_global("$$", Some(|vm| Ok(vm.integer(std::process::id()))), Some(read_only), NIL);
+    vm.define_global("$$", Some(|vm, _| Ok(vm.integer(std::process::id()))), Some(read_only), NIL);
     vm.define_global("$@", Some(current_backtrace), Some(set_current_backtrace), NIL);
     for (new, old) in [("$-v", "$VERBOSE"), ("$-w", "$VERBOSE"), ("$-d", "$DEBUG"), ("$PROGRAM_NAME", "$0")] {
         vm.alias_global(Symbol::new(new), Symbol::new(old));
@@ -82,31 +82,31 @@ fn define_variables(vm: &mut Vm) -> Result<()> {
 
     // The compiler knows these by name, so only their aliases come here.
     use SpecialVariable::*;
-    vm.define_global("$!", Some(|vm| vm.special_variable(Error)), Some(read_only), NIL);
-    vm.define_global("$&", Some(|vm| vm.special_variable(Group(0))), Some(read_only), NIL);
-    vm.define_global("$`", Some(|vm| vm.special_variable(PreMatch)), Some(read_only), NIL);
-    vm.define_global("$'", Some(|vm| vm.special_variable(PostMatch)), Some(read_only), NIL);
-    vm.define_global("$+", Some(|vm| vm.special_variable(LastGroup)), Some(read_only), NIL);
+    vm.define_global("$!", Some(|vm, _| vm.special_variable(Error)), Some(read_only), NIL);
+    vm.define_global("$&", Some(|vm, _| vm.special_variable(Group(0))), Some(read_only), NIL);
+    vm.define_global("$`", Some(|vm, _| vm.special_variable(PreMatch)), Some(read_only), NIL);
+    vm.define_global("$'", Some(|vm, _| vm.special_variable(PostMatch)), Some(read_only), NIL);
+    vm.define_global("$+", Some(|vm, _| vm.special_variable(LastGroup)), Some(read_only), NIL);
     vm.define_global(
         "$~",
-        Some(|vm| Ok(vm.last_match())),
+        Some(|vm, _| Ok(vm.last_match())),
         Some(|vm, _, value| vm.set_special_variable(LastMatch, value).map(|()| NIL)),
         NIL,
     );
     vm.define_global(
         "$_",
-        Some(|vm| Ok(vm.last_line())),
+        Some(|vm, _| Ok(vm.last_line())),
         Some(|vm, _, value| vm.set_special_variable(LastLine, value).map(|()| NIL)),
         NIL,
     );
     Ok(())
 }
 
-fn warning_level(vm: &mut Vm) -> Result<Value> {
+fn warning_level(vm: &mut Vm, _: Symbol) -> Result<Value> {
     Ok(Value::small(vm.global(sym!("$VERBOSE"))?.non_nil().map_or(0, |verbose| 1 + i64::from(verbose.is_truthy()))))
 }
 
-fn current_backtrace(vm: &mut Vm) -> Result<Value> {
+fn current_backtrace(vm: &mut Vm, _: Symbol) -> Result<Value> {
     vm.current_exception().non_nil().map_or(Ok(NIL), |exception| vm.send(exception, sym!("backtrace"), &[]))
 }
 

@@ -1,5 +1,6 @@
 //! `Thread`: its state, the steps of starting and ending one, and joining.
 
+pub mod foreign;
 mod group;
 mod interrupts;
 mod locals;
@@ -13,7 +14,7 @@ mod wait;
 pub use interrupts::{enqueue, serve_safepoint, uninterrupted};
 pub use system_call::{blocking_call, poll_descriptors, poll_until_interrupt, serve_interrupts, unlocked};
 pub use turn::Turn;
-pub use wait::{Wait, nap};
+pub use wait::{Wait, fatal_class, nap};
 
 use crate::fiber::{self, Fiber, scheduler};
 use boule_core::objects::binding::top_level;

@@ -2,7 +2,7 @@
 
 use super::{State, Thread, Threads, current, interrupts, main, thread_error};
 use crate::fiber::{self, Fiber, scheduler};
-use boule_vm::{Builtin, Gc, Result, Symbol, Trace, Value, Vm, method, record, sym};
+use boule_vm::{Builtin, Class, Gc, Result, Symbol, Trace, Value, Vm, method, record, sym};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -185,21 +185,22 @@ pub fn wake_all(vm: &mut Vm, blocker: Value, line: impl Fn(&Vm) -> &mut Line) ->
     (0..line(vm).len()).try_for_each(|_| wake_first(vm, blocker, &line))
 }
 
+/// The class `fatal`, which has no constant.
+pub fn fatal_class(vm: &Vm) -> Class {
+    let (exception, name) = (vm.class(Builtin::Exception), Symbol::new("fatal"));
+    let known = exception.subclasses().into_iter().find(|class| class.name() == Some(name));
+    let fatal = known.unwrap_or_else(|| vm.new_class(Some(exception)));
+    fatal.set_permanent_name(name);
+    fatal
+}
+
 /// Raises `fatal` in the main thread if every thread is waiting for another.
 pub fn check_deadlock(vm: &Vm) {
     let threads = vm.state::<Threads>();
     if !threads.view(vm).ignores_deadlock
         && threads.view(vm).living.iter().all(|thread| thread.view(vm).state == State::Stuck)
     {
-        let exception = vm.class(Builtin::Exception);
-        let name = Symbol::new("fatal");
-        let fatal = exception
-            .subclasses()
-            .into_iter()
-            .find(|class| class.name() == Some(name))
-            .unwrap_or_else(|| vm.new_class(Some(exception)));
-        fatal.set_permanent_name(name);
-        interrupts::enqueue(vm, main(vm), vm.new_exception(fatal, "No live threads left. Deadlock?"));
+        interrupts::enqueue(vm, main(vm), vm.new_exception(fatal_class(vm), "No live threads left. Deadlock?"));
     }
 }
 
@@ -238,6 +239,7 @@ fn wakeup(vm: &Vm, thread: Gc<Thread>) -> Result<Gc<Thread>> {
         return Err(thread_error(vm, "killed thread"));
     }
     wake(vm, thread);
+    thread.view(vm).waker.interrupt_call();
     Ok(thread)
 }
 

@@ -18,6 +18,7 @@ mod search;
 mod sets;
 mod tree;
 
+pub use characters::property;
 pub use compile::compile;
 pub use matcher::{Scratch, Stopped, UNSET};
 pub use parse::parse;

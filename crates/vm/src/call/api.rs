@@ -98,6 +98,21 @@ impl Vm {
         self.call_from_native(receiver, arguments, |vm, regs, shape| unsafe { vm.dispatch(entry, regs, shape, block) })
     }
 
+    /// `super`, from the method of `entry`.
+    pub fn call_super(
+        &mut self,
+        entry: Gc<Entry>,
+        receiver: Value,
+        arguments: Arguments<'_>,
+        block: Block,
+    ) -> Result<Value> {
+        let next = self.find_super_method(entry);
+        // SAFETY: `call_from_native` has written the call to this window.
+        self.call_from_native(receiver, arguments, |vm, regs, shape| unsafe {
+            vm.dispatch_found(next, CallKind::Super, regs, shape, block)
+        })
+    }
+
     /// Calls a method if the receiver has it or answers for it, as implicit conversions do.
     pub fn try_send(&mut self, receiver: Value, name: Symbol, arguments: &[Value]) -> Result<Option<Value>> {
         if self.custom_respond_to(receiver, name, true)? == Some(false) {

@@ -2,7 +2,7 @@
 
 use super::Step;
 use super::block::BlockUse;
-use crate::class::{Entry, Intrinsic, NativeMethod};
+use crate::class::{Allocator, Entry, Intrinsic, NativeMethod};
 use crate::code::CallShape;
 use crate::frame::{Frame, Regs};
 use crate::native::METHODS;
@@ -67,13 +67,21 @@ impl Vm {
 
     /// Allocates an instance in place of its class in the window, and gives the shape for `initialize`.
     #[inline]
-    pub(crate) unsafe fn begin_new(&self, class: Class, regs: Regs, shape: CallShape) -> Result<(Value, CallShape)> {
+    pub(crate) unsafe fn begin_new(
+        &mut self,
+        class: Class,
+        regs: Regs,
+        shape: CallShape,
+    ) -> Result<(Value, CallShape)> {
         let shape = match class.members.get() {
             Some(members) if members.is_data => self.data_arguments(members, shape)?,
             _ => shape,
         };
         let instance = match class.id == Builtin::Array as u32 && shape.count() > 0 {
             true => crate::Array::expecting(self, regs.get(1usize)).into(),
+            false if let Allocator::Foreign(_) = class.allocator.get() => {
+                self.protecting(regs, shape.count(), |vm| vm.allocate_instance(class))?
+            }
             false => self.allocate_instance(class)?,
         };
         regs.set(0usize, instance);

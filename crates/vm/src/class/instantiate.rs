@@ -12,7 +12,24 @@ pub enum Allocator {
     /// An object of instance variables alone.
     Instance,
     Custom(fn(&Vm, Class) -> Value),
+    Foreign(&'static ForeignAllocator),
     None,
+}
+
+impl Allocator {
+    fn is(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Custom(ours), Self::Custom(theirs)) => std::ptr::fn_addr_eq(ours, theirs),
+            (Self::Foreign(ours), Self::Foreign(theirs)) => std::ptr::eq(ours, theirs),
+            _ => std::mem::discriminant(&self) == std::mem::discriminant(&other),
+        }
+    }
+}
+
+/// A C extension's, which may run Ruby code.
+pub struct ForeignAllocator {
+    pub function: usize,
+    pub call: fn(&mut Vm, usize, Class) -> Result<Value>,
 }
 
 /// Everything needed to allocate an empty instance.
@@ -42,13 +59,19 @@ impl Class {
 
     /// Makes later instances large enough for `count` fields.
     pub fn expect_fields(self, vm: &Vm, count: usize) {
-        let pool = vm.pool_for((8 + 8 * count.max(1)).min(vm.largest_embedded()));
-        let is_larger = self.instance_form.get().is_none_or(|form| usize::from(form.slot_bytes) < pool.slot_bytes());
+        let form = self.form_for(vm, count);
+        let is_larger = self.instance_form.get().is_none_or(|old| old.slot_bytes < form.slot_bytes);
         if is_larger && matches!(self.allocator.get(), Allocator::Instance) {
-            let header =
-                Header(Header::new(Kind::Instance, self.id).0 | Shapes::empty(pool.slot_bytes() / 8 - 1).header_bits());
-            self.instance_form.set(Some(InstanceForm { header, pool, slot_bytes: pool.slot_bytes() as u16 }));
+            self.instance_form.set(Some(form));
         }
+    }
+
+    #[inline(never)]
+    fn form_for(self, vm: &Vm, count: usize) -> InstanceForm {
+        let pool = vm.pool_for((8 + 8 * count.max(1)).min(vm.largest_embedded()));
+        let header =
+            Header(Header::new(Kind::Instance, self.id).0 | Shapes::empty(pool.slot_bytes() / 8 - 1).header_bits());
+        InstanceForm { header, pool, slot_bytes: pool.slot_bytes() as u16 }
     }
 }
 
@@ -88,20 +111,22 @@ impl Vm {
         class.instance_form.get()
     }
 
-    /// An object of instance variables alone. The class must be one that has such instances.
+    /// An object of instance variables alone. The class must be one that has such instances, or had
+    /// until a C extension changed its allocator.
     #[inline]
     pub fn new_instance(&self, class: Class) -> Value {
-        let form = self.instance_form(class).expect("the class allocates plain instances");
-        // SAFETY: `expect_fields` made the form, whose shape has no fields.
+        let form = self.instance_form(class).unwrap_or_else(|| class.form_for(self, 0));
+        // SAFETY: `form_for` made the form, whose shape has no fields.
         unsafe { self.allocate_in(form.pool, form.slot_bytes.into(), form.header) }.into()
     }
 
     /// `Class#allocate`
     #[inline]
-    pub fn allocate_instance(&self, class: Class) -> Result<Value> {
+    pub fn allocate_instance(&mut self, class: Class) -> Result<Value> {
         match class.allocator.get() {
             Allocator::Instance => Ok(self.new_instance(class)),
             Allocator::Custom(allocate) => Ok(allocate(self, class)),
+            Allocator::Foreign(allocator) => self.allocate_foreign(allocator, class),
             Allocator::None => Err(self.error(
                 Builtin::TypeError,
                 match class.kind {
@@ -110,6 +135,28 @@ impl Vm {
                     _ => format!("allocator undefined for {}", class.display_name(self)),
                 },
             )),
+        }
+    }
+
+    #[inline(never)]
+    fn allocate_foreign(&mut self, allocator: &ForeignAllocator, class: Class) -> Result<Value> {
+        let instance = (allocator.call)(self, allocator.function, class)?;
+        if instance.is_immediate() || self.real_class_of(instance) != class {
+            return Err(self.error(Builtin::TypeError, "wrong instance allocation"));
+        }
+        Ok(instance)
+    }
+
+    /// Gives a class another allocator, and with it the subclasses that have inherited its old one.
+    pub fn change_allocator(&self, class: Class, allocator: Allocator) {
+        let (old, mut pending) = (class.allocator.get(), vec![class]);
+        while let Some(class) = pending.pop() {
+            if class.instance_form.get().is_some() || matches!(old, Allocator::Custom(_)) {
+                // Compiled code may make its instances by itself.
+                self.discard_all_compiled();
+            }
+            class.set_allocator(allocator);
+            pending.extend(class.subclasses().into_iter().filter(|subclass| subclass.allocator.get().is(old)));
         }
     }
 

@@ -95,6 +95,22 @@ pub enum Definition {
     Undefined,
 }
 
+impl Definition {
+    fn core_method(self) -> Option<Gc<Method>> {
+        let Self::Method(method, _) = self else { return None };
+        match &method.body {
+            Body::Ruby { source, .. } => source.unit().is_core.then_some(method),
+            Body::Native(native) => (!native.is_foreign()).then_some(method),
+            _ => None,
+        }
+    }
+}
+
+/// Where a table keeps a core method that has been replaced.
+fn hidden_twin(name: Symbol) -> Symbol {
+    Symbol::intern(name.bytes(), name.encoding(), true)
+}
+
 /// The result of looking `name` up for instances of `class`, found or not.
 #[derive(Trace)]
 pub struct Entry {
@@ -132,8 +148,12 @@ impl Entry {
         }
     }
 
+    /// Its method, if that is Boule's own and written in Rust.
     pub fn native(&self) -> Option<&'static NativeMethod> {
-        if let Body::Native(native) = self.method?.body { Some(native) } else { None }
+        match self.method?.body {
+            Body::Native(native) if !native.is_foreign() => Some(native),
+            _ => None,
+        }
     }
 
     pub fn intrinsic(&self) -> Intrinsic {
@@ -161,10 +181,13 @@ impl Vm {
 
     /// Changes or removes one row of a method table.
     pub fn set_definition(&self, owner: Class, name: Symbol, definition: Option<Definition>) {
-        match definition {
+        let old = match definition {
             Some(definition) => owner.for_writing(self).methods.write().insert(name.pinned(), definition),
             None => owner.methods.write().swap_remove(&name),
         };
+        if let Some(old) = old.filter(|old| !name.is_hidden() && old.core_method().is_some()) {
+            owner.for_writing(self).methods.write().insert(hidden_twin(name), old);
+        }
         self.method_changed(owner, name);
         if let Some(refined) = owner.refined() {
             self.refined_method_changed(refined, name);
@@ -240,6 +263,16 @@ impl Vm {
             }
         }
         Gc::internal(self, entry)
+    }
+
+    /// The core library's method of this name, whatever programs have put in its place.
+    pub fn core_entry(&self, class: Class, name: Symbol) -> Gc<Entry> {
+        let found = class.ancestors_with_holders().find_map(|(holder, found_in)| {
+            let method =
+                [name, hidden_twin(name)].iter().find_map(|&name| found_in.own_definition(name)?.core_method());
+            Some(Entry { method: Some(method?), found_in, holder, ..Entry::missing(class, name) })
+        });
+        Gc::internal(self, found.unwrap_or_else(|| Entry::missing(class, name)))
     }
 
     /// What `super` calls from the method of `entry`.

@@ -14,7 +14,7 @@ mod table;
 mod watches;
 
 pub use constant::{Constant, Nesting};
-pub use instantiate::{Allocator, InstanceForm, Members};
+pub use instantiate::{Allocator, ForeignAllocator, InstanceForm, Members};
 pub use intrinsic::Intrinsic;
 pub use method::{Body, Definition, Entry, Method, Visibility};
 pub(crate) use named::KnownClasses;
@@ -143,10 +143,12 @@ impl Vm {
     /// Gives an object another class, which must expect the same record or layout.
     pub fn change_class(&self, value: Value, class: Class) {
         if let Some(object) = value.as_object() {
-            self.invalidate(&self.class_of(value).instances_keep_class);
-            // Compiled code takes an object's identity as proof of its singleton class.
-            if self.class_of(value).attached().is_some() {
-                self.discard_all_compiled();
+            if let Some(old) = self.runtime.classes.get(value.class_id()) {
+                self.invalidate(&old.instances_keep_class);
+                // Compiled code takes an object's identity as proof of its singleton class.
+                if old.attached().is_some() {
+                    self.discard_all_compiled();
+                }
             }
             object.set_class_id(class.id);
         }

@@ -41,6 +41,15 @@ pub struct NativeMethod {
     pub entry: extern "C" fn(&mut Vm, NativeCall) -> Outcome,
 }
 
+impl NativeMethod {
+    /// The `module` of one that stands for a C extension's function.
+    pub const FOREIGN: &str = "";
+
+    pub fn is_foreign(&self) -> bool {
+        self.module.is_empty()
+    }
+}
+
 /// The frame of a running native method. `#[method]` generates the code that uses it.
 #[derive(Clone, Copy)]
 #[repr(transparent)]

@@ -70,7 +70,7 @@ impl Compactor<'_> {
     fn consider(&mut self, object: Object) {
         let (vm, header) = (self.vm, object.header());
         let (kind, Some(slot)) = (header.kind(), vm.heap().resolve(object.address())) else { return };
-        if matches!(kind, Kind::Env | Kind::Class | Kind::Record) {
+        if matches!(kind, Kind::Env | Kind::Class | Kind::Record) || kind == Kind::String && vm.has_extensions() {
             return;
         }
         self.counts[kind as usize][0] += 1;

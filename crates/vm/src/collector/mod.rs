@@ -4,6 +4,7 @@
 //! a carded Array or Hash. The barrier clears the bit and lists the object, and tracing sets it again.
 
 mod compact;
+mod foreign;
 mod inspect;
 mod stacks;
 mod trace;
@@ -102,7 +103,10 @@ impl Vm {
 
     #[inline(never)]
     fn pause(&mut self, collection: Collection, by_program: bool, work: impl FnOnce(&mut Self)) {
-        let started = Instant::now();
+        let (started, extensions) = (Instant::now(), self.hooks().extensions);
+        if let Some(extensions) = extensions {
+            (extensions.before_collection)(self);
+        }
         self.leave_context(|vm| {
             vm.heap_mut().stop_allocation(&vm.cursors);
             vm.scan_stacks(collection);
@@ -115,12 +119,15 @@ impl Vm {
             self.collector().note_pause(started, CollectionRecord { collection, by_program, pause: started.elapsed() });
         self.heap_mut().count_collection(collection, if by_program { 0.0 } else { share });
         (self.hooks().after_collection)(self);
+        if let Some(extensions) = extensions {
+            (extensions.after_collection)(self);
+        }
     }
 
     #[inline(never)]
     fn collect_and_tidy(&mut self, collection: Collection) {
         let is_major = collection == Collection::Major;
-        if is_major && self.gc_stress() {
+        if is_major && self.gc_stress() && !self.has_extensions() {
             return self.collect_and_move(Evacuation::Everything);
         }
         self.mark_and_free(collection, &mut Pass::Plain);

@@ -1,10 +1,17 @@
 //! The weak phase: tables that know of objects without keeping them alive.
 
 use crate::value::Object;
-use crate::{Value, Vm};
+use crate::{Survivor, Value, Vm};
 use boule_heap::Collection;
 
 impl Vm {
+    fn purge_libraries(&self, collection: Collection, survivor: Survivor<'_>) {
+        (self.hooks().purge_weak)(self, collection, survivor);
+        if let Some(extensions) = self.hooks().extensions {
+            (extensions.purge_weak)(self, collection, survivor);
+        }
+    }
+
     /// A minor collection looks only at the entries made since the last one.
     pub(super) fn purge_weak_references(&mut self, collection: Collection) {
         let is_live = |value: Value| {
@@ -13,7 +20,7 @@ impl Vm {
         };
         self.settle_samples(&is_live);
         let survivor = |value| is_live(value).then_some(value);
-        (self.hooks().purge_weak)(self, collection, &survivor);
+        self.purge_libraries(collection, &survivor);
         self.realm.recent_keys.purge(&survivor);
         self.realm.extras.purge(collection, is_live);
         self.runtime.interned_strings.purge(collection, is_live);
@@ -28,7 +35,7 @@ impl Vm {
     pub(super) fn forward_weak_references(&self) {
         let forward = |object: Object| object.forwarded().unwrap_or(object);
         let survivor = |value: Value| Some(value.as_object().map_or(value, |object| forward(object).into()));
-        (self.hooks().purge_weak)(self, Collection::Major, &survivor);
+        self.purge_libraries(Collection::Major, &survivor);
         self.realm.recent_keys.purge(&survivor);
         self.realm.extras.forward(forward);
         self.runtime

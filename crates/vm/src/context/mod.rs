@@ -42,6 +42,10 @@ pub struct Context {
     pub wiped_below: Cell<usize>,
     owner: Cell<Value>,
     base_exception: Cell<Value>,
+    /// The exception or other cause that C code has caught, until it is cleared or a `rescue` runs.
+    pub(crate) caught: Cell<Value>,
+    /// The address of what is kept of its innermost call into C, or zero.
+    pub foreign_call: Cell<usize>,
     /// The tags of the `catch` calls that it is inside.
     catch_tags: Guarded<Vec<Value>>,
     /// The objects are on the machine stack too, which keeps them in place.
@@ -108,6 +112,8 @@ impl Context {
             wiped_below: Cell::new(usize::MAX),
             owner: Cell::new(NIL),
             base_exception: Cell::new(NIL),
+            caught: Cell::new(NIL),
+            foreign_call: Cell::new(0),
             catch_tags: Default::default(),
             recursion_guards: Default::default(),
             hash_depth: Cell::new(0),
@@ -224,6 +230,16 @@ impl Vm {
         });
         self.resume_context(context);
         self.pending.set(pending);
+        result
+    }
+
+    /// Runs `body` in the context that this thread has left, and leaves it again as it was.
+    pub(crate) fn visit_context<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let (context, machine_top) = (self.context, self.context.machine_top.get());
+        self.resume_context(context);
+        let result = body(self);
+        context.frame.set(self.frame);
+        context.machine_top.set(machine_top);
         result
     }
 

@@ -1,7 +1,7 @@
 //! Unwinding: starting a `break` or `return`, and finding what stops an error in a frame.
 
 use crate::frame::{Frame, FramePtr};
-use crate::{Cause, Gc, Unwind, Value, Vm, sym};
+use crate::{Cause, Unwind, Value, Vm, sym};
 use boule_bytecode::{BlockArg, HandlerKind, Pc, UnitKind};
 use std::sync::Arc;
 
@@ -60,10 +60,6 @@ impl Vm {
         }
     }
 
-    pub(super) fn rethrow(&self, held: Value) -> Unwind {
-        self.unwind(held.as_record::<Cause>().map_or(Cause::Exception(held), |cause| *cause))
-    }
-
     pub(super) fn land(&mut self, frame: FramePtr) -> Landing {
         if !self.realm.tracing.is_on() {
             return self.find_landing(frame);
@@ -91,9 +87,9 @@ impl Vm {
             if (handler.start..handler.end).contains(&frame.position())
                 && (handler.kind == HandlerKind::Ensure || exception.is_some())
             {
-                let held = exception.unwrap_or_else(|| Gc::internal(self, cause).into());
+                self.context.caught.set(crate::NIL);
                 // SAFETY: a handler names one of its code's registers.
-                unsafe { frame.regs.set(handler.reg, held) };
+                unsafe { frame.regs.set(handler.reg, self.held_cause()) };
                 return Landing::Handler(handler.target);
             }
         }

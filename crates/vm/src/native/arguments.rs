@@ -1,9 +1,9 @@
 //! A native method's view of its call. The values stay on the value stack, which keeps them alive.
 
 use super::FromValue;
-use crate::class::NativeCall;
+use crate::class::{Entry, NativeCall};
 use crate::code::CallShape;
-use crate::{Block, Hash, Result, Symbol, Value, Vm};
+use crate::{Block, Gc, Hash, Result, Symbol, Value, Vm};
 use std::ops::Deref;
 
 /// Positional values and then keywords, as a call passes them.
@@ -126,6 +126,17 @@ impl NativeCall {
     #[inline]
     pub fn receiver(self) -> Value {
         self.0.receiver()
+    }
+
+    #[inline]
+    pub fn entry(self) -> Option<Gc<Entry>> {
+        self.0.entry
+    }
+
+    /// The receiver, which the arguments follow in memory.
+    #[inline]
+    pub fn window(self) -> *mut Value {
+        self.0.regs.0
     }
 
     #[inline]

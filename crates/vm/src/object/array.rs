@@ -208,7 +208,7 @@ impl Array {
     }
 
     #[inline]
-    pub(crate) fn elements(self) -> *mut Value {
+    pub fn elements(self) -> *mut Value {
         if self.is_spilled() { self.slot().elements.get() } else { self.0.pointer(2) }
     }
 

@@ -1,4 +1,4 @@
-//! Chilled Strings: those that will be frozen in a later Ruby.
+//! Strings whose changes are looked at first: chilled ones, which will be frozen in a later Ruby, and locked ones.
 
 use crate::Str;
 use crate::value::Header;
@@ -17,6 +17,19 @@ impl Chill {
 }
 
 impl Str {
+    /// Set together with [`Header::CHILLED`], which sends its writers down their slow path.
+    pub const LOCKED_FLAG: u64 = Header::OWN_FLAG;
+
+    /// While it is locked, C code is using its buffer, and changes are refused.
+    pub fn set_locked(self, is_locked: bool) {
+        self.set_bits(Chill::MASK, false);
+        self.set_bits(Self::LOCKED_FLAG | Header::CHILLED, is_locked);
+    }
+
+    pub fn is_locked(self) -> bool {
+        self.object().header().has(Self::LOCKED_FLAG)
+    }
+
     /// For a String that has just been made.
     #[inline]
     pub fn chilled(self, chill: Chill) -> Self {
@@ -26,7 +39,7 @@ impl Str {
 
     /// For a clone.
     pub fn chill_like(self, original: Self) {
-        self.set_bits(original.object().header().0 & Chill::MASK, true);
+        self.set_bits(original.object().header().0 & Chill::MASK, original.is_chilled());
     }
 
     /// Gives what it was chilled as.
@@ -37,6 +50,6 @@ impl Str {
     }
 
     pub fn is_chilled(self) -> bool {
-        self.object().header().has(Header::CHILLED)
+        self.object().header().has(Header::CHILLED) && !self.is_locked()
     }
 }

@@ -89,6 +89,7 @@ mod fields;
 mod hash;
 mod hash_key;
 mod interned;
+mod lent;
 mod number;
 mod range;
 mod record;

@@ -31,6 +31,9 @@ const ALWAYS_SHARED_TAIL: usize = 8192;
 
 /// It is known to be the interned String with its contents.
 const INTERNED: u64 = 1 << (Header::SHAPE_SHIFT + 2);
+/// Its bytes were followed by a zero when C was given them, and only C has changed them since. What follows them is
+/// C's to write, before it sets the length.
+pub(super) const LENT: u64 = 1 << (Header::SHAPE_SHIFT + 3);
 
 impl Str {
     pub const VALIDITY_SHIFT: u32 = Header::SHAPE_SHIFT;
@@ -188,7 +191,7 @@ impl Str {
     }
 
     #[inline]
-    fn set_len(self, len: usize) {
+    pub(super) fn set_len(self, len: usize) {
         self.slot().len.set(len);
     }
 
@@ -203,7 +206,7 @@ impl Str {
     }
 
     #[inline]
-    fn start(self) -> *mut u8 {
+    pub(super) fn start(self) -> *mut u8 {
         if self.is_spilled() { self.slot().start.get() } else { self.0.pointer(2) }
     }
 
@@ -290,7 +293,7 @@ impl Str {
     }
 
     #[inline(never)]
-    fn reallocate(self, vm: &Vm, capacity: usize) -> Result<()> {
+    pub(super) fn reallocate(self, vm: &Vm, capacity: usize) -> Result<()> {
         if capacity > i64::MAX as usize {
             return Err(vm.error(Builtin::ArgumentError, "string size too big"));
         }
@@ -298,6 +301,7 @@ impl Str {
         // SAFETY: the new buffer holds at least `len` bytes.
         unsafe { (buffer as *mut u8).copy_from_nonoverlapping(self.start(), self.len()) };
         self.point_at(buffer, bytes);
+        self.set_bits(LENT, false);
         vm.barrier(self.0);
         Ok(())
     }

@@ -2,6 +2,7 @@
 //! more than a few hundred bytes, so that changing a long String and then asking about it costs no more than that.
 
 use super::Str;
+use super::string::LENT;
 use crate::{Encoding, Validity};
 use std::ops::Range;
 
@@ -31,7 +32,7 @@ impl Str {
     #[inline]
     pub fn set_validity(self, validity: Option<Validity>) {
         let bits = validity.map_or(0, |validity| validity as u64) << Self::VALIDITY_SHIFT;
-        self.set_bits(Self::VALIDITY_MASK, false);
+        self.set_bits(Self::VALIDITY_MASK | LENT, false);
         self.set_bits(bits, true);
     }
 
@@ -39,7 +40,7 @@ impl Str {
     pub fn validity(self) -> Validity {
         self.known_validity().unwrap_or_else(|| {
             let validity = self.encoding().validate(self.contents());
-            self.set_validity(Some(validity));
+            self.set_bits((validity as u64) << Self::VALIDITY_SHIFT, true);
             validity
         })
     }

@@ -4,8 +4,8 @@
 //! object moves. One that a record or a stack holds pins its object instead.
 
 use crate::value::Object;
-use crate::{Trace, Value};
-use boule_heap::{Address, Marker};
+use crate::{Symbol, Trace, Value};
+use boule_heap::{Address, Marker, Space};
 use rustc_hash::FxHashSet;
 use std::cell::Cell;
 use std::ops::Range;
@@ -39,6 +39,18 @@ impl<'a, 'heap> Visitor<'a, 'heap> {
     #[inline]
     pub fn visit(&mut self, item: &(impl Trace + ?Sized)) {
         item.trace(self);
+    }
+
+    /// Visits a word from C if it is a value that is alive. The object stays where it is.
+    pub fn visit_word(&mut self, word: u64) {
+        match Symbol::passing_spelling(word) {
+            Some(spelling) if self.marker.was_in_use(spelling, Space::Buffers) => self.visit_buffer(spelling),
+            None if self.marker.was_in_use(word as Address, Space::Objects) => {
+                // SAFETY: it is the start of a slot that is in use.
+                self.visit_fixed(unsafe { Object::at(word as Address) })
+            }
+            _ => {}
+        }
     }
 
     /// Whether it leaves alone what was marked before.

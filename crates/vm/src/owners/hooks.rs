@@ -18,6 +18,21 @@ pub struct Hooks {
     pub current_loader: fn(&Vm) -> Value,
     /// Serves [`boule_bytecode::Operation::Count`].
     pub count: fn(&Vm, u32, u32),
+    /// Set by [`Vm::admit_extensions`].
+    pub extensions: Option<&'static ExtensionHooks>,
+}
+
+/// What C extensions need to be told of.
+pub struct ExtensionHooks {
+    pub before_collection: fn(&Vm),
+    /// As [`Hooks::purge_weak`].
+    pub purge_weak: fn(&Vm, Collection, Survivor<'_>),
+    /// It runs no Ruby code.
+    pub after_collection: fn(&mut Vm),
+    /// Follows [`Hooks::external_interrupt`].
+    pub serve: fn(&mut Vm) -> Result<()>,
+    /// When no more Ruby code is to run.
+    pub finish: fn(&mut Vm),
 }
 
 impl Default for Hooks {
@@ -31,6 +46,7 @@ impl Default for Hooks {
             current_thread: |_| NIL,
             current_loader: |_| NIL,
             count: |_, _, _| {},
+            extensions: None,
         }
     }
 }

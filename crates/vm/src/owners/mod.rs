@@ -9,7 +9,7 @@ mod realm;
 mod runtime;
 mod vm;
 
-pub use hooks::Hooks;
+pub use hooks::{ExtensionHooks, Hooks};
 pub(crate) use realm::Realm;
 pub use runtime::HeapOptions;
 pub(crate) use runtime::Runtime;

@@ -121,8 +121,15 @@ impl Vm {
     }
 
     /// The calling thread's, if that holds the lock: for code that is given no `Vm`. Its callers have a `&mut` to it.
+    #[inline]
     pub fn current() -> Option<NonNull<Self>> {
         CURRENT.get()
+    }
+
+    /// Lets the foreign code that is called next use it, through [`Vm::current`].
+    #[inline]
+    pub fn lend(&mut self) {
+        CURRENT.set(Some(self.into()));
     }
 
     /// Takes the core library's operators as the ones whose fast forms the interpreter may use.

@@ -12,7 +12,7 @@ mod waker;
 
 pub(crate) use lock::Lock;
 pub use strand::Strand;
-pub use waker::Waker;
+pub use waker::{Unblocker, Waker};
 
 use crate::context::{Context, StackSizes};
 use crate::{Gc, Vm};
@@ -57,15 +57,34 @@ impl Vm {
 
     /// Runs `call` while other threads may have the lock. It must not touch any Ruby object.
     pub fn unlocked<T>(&mut self, call: impl FnOnce() -> T) -> T {
+        self.unlocked_lending(|_| call())
+    }
+
+    /// [`Vm::unlocked`] for a call that may use [`Vm::relocked`].
+    pub fn unlocked_lending<T>(&mut self, call: impl FnOnce(*mut Self) -> T) -> T {
         let (lock, doorbell) = (self.realm.lock.get(), self.doorbell());
         self.leave_context(|vm| {
             vm.hand_over_realm();
             let priority = lock.release();
-            let result = call();
+            let result = call(vm);
             lock.acquire(doorbell, priority);
             vm.take_over_realm();
             result
         })
+    }
+
+    /// Takes the lock back for `body`, from inside the call that [`Vm::unlocked_lending`] is making.
+    ///
+    /// # Safety
+    /// This is the calling thread's `Vm`, which is inside such a call and not otherwise in use.
+    pub unsafe fn relocked<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.realm.lock.get().acquire(self.doorbell(), 0);
+        self.take_over_realm();
+        let result = self.visit_context(body);
+        let lock = self.realm.lock.get();
+        self.hand_over_realm();
+        lock.release();
+        result
     }
 
     /// Scales the running thread's time slices by two to this power.

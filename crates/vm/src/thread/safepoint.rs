@@ -43,6 +43,9 @@ impl Vm {
         if self.interrupts.take(Interrupt::External) {
             self.reset_stack_trigger();
             (self.hooks().external_interrupt)(self)?;
+            if let Some(extensions) = self.hooks().extensions {
+                (extensions.serve)(self)?;
+            }
             self.emit_deferred_warnings()?;
         }
         Ok(())

@@ -4,8 +4,9 @@ use super::Waker;
 use crate::{Doorbell, Interrupt};
 use libc::c_int;
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, Thread};
 
 /// Sent between threads, only to make a system call fail with `EINTR`.
 pub const NUDGE: c_int = libc::SIGVTALRM;
@@ -21,6 +22,8 @@ struct Listener {
     doorbell: &'static Doorbell,
     waker: Arc<Waker>,
     reminder: Option<Reminder>,
+    /// Calls the unblocking function of the listening thread, which a handler cannot.
+    relay: OnceLock<Option<Thread>>,
 }
 
 /// A timer that nudges the listening thread. A nudge is lost if it lands just before a system call starts, so
@@ -63,14 +66,32 @@ pub fn listen(doorbell: &'static Doorbell, waker: Arc<Waker>) {
     waker.attach();
     PENDING.store(0, SeqCst);
     COUNTS.iter().for_each(|count| count.store(0, SeqCst));
-    let listener = Listener { doorbell, waker, reminder: Reminder::for_this_thread() };
+    let listener = Listener { doorbell, waker, reminder: Reminder::for_this_thread(), relay: OnceLock::new() };
     LISTENER.store(Box::into_raw(Box::new(listener)), SeqCst);
     drop(set_disposition(NUDGE, Disposition::Catch));
 }
 
+/// From now on a signal also ends a wait of the listening thread that has an [`super::Unblocker`].
+pub fn relay_to_unblockers() {
+    // SAFETY: a listener is never freed or changed.
+    let Some(Listener { waker, relay, .. }) = (unsafe { LISTENER.load(SeqCst).as_ref() }) else { return };
+    let pass_on = || {
+        loop {
+            thread::park();
+            if any_pending() {
+                waker.interrupt_call();
+            }
+        }
+    };
+    // Without a thread to spare, the signal waits for the call to end.
+    relay.get_or_init(|| Some(thread::Builder::new().stack_size(64 << 10).spawn(pass_on).ok()?.thread().clone()));
+}
+
 extern "C" fn note(signal: c_int) {
     // SAFETY: a listener is never freed or changed.
-    let Some(Listener { doorbell, waker, reminder }) = (unsafe { LISTENER.load(SeqCst).as_ref() }) else { return };
+    let Some(Listener { doorbell, waker, reminder, relay }) = (unsafe { LISTENER.load(SeqCst).as_ref() }) else {
+        return;
+    };
     if signal == NUDGE {
         if let Some(reminder) = reminder.as_ref().filter(|_| any_pending()) {
             reminder.start();
@@ -82,6 +103,7 @@ extern "C" fn note(signal: c_int) {
     doorbell.ring(Interrupt::External);
     // This is an atomic swap and a futex call, both safe in a handler.
     waker.unpark();
+    relay.get().into_iter().flatten().for_each(Thread::unpark);
     if let Some(&(_, listener)) = waker.thread.get() {
         // SAFETY: the listening thread is alive, and `pthread_kill` may be called from a handler.
         unsafe { libc::pthread_kill(listener, NUDGE) };

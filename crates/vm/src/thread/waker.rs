@@ -18,6 +18,14 @@ struct Calls {
     is_inside: bool,
     /// The call in progress should end.
     is_unwanted: bool,
+    unblocker: Option<Unblocker>,
+}
+
+/// A C extension's way to end its own wait, in place of a signal.
+#[derive(Clone, Copy)]
+pub struct Unblocker {
+    pub function: extern "C" fn(usize),
+    pub argument: usize,
 }
 
 impl Waker {
@@ -44,10 +52,28 @@ impl Waker {
         result
     }
 
+    /// As [`Waker::interruptible`], for a wait that only its own function can end.
+    pub fn interruptible_by<T>(&self, unblocker: Unblocker, body: impl FnOnce() -> T) -> T {
+        self.calls().unblocker = Some(unblocker);
+        self.interruptible(body)
+    }
+
+    /// Runs `body` as if the thread were in no call, and then goes back to the one that it is in.
+    pub fn outside_call<T>(&self, body: impl FnOnce() -> T) -> T {
+        let outer = std::mem::take(&mut *self.calls());
+        let result = body();
+        *self.calls() = Calls { is_unwanted: false, ..outer };
+        result
+    }
+
     /// Makes the thread's system call, if it is in one, fail with `EINTR`. One signal is not enough: it
     /// may arrive just before the call starts.
     pub fn interrupt_call(self: &Arc<Self>) {
         let mut calls = self.calls();
+        if let Some(Unblocker { function, argument }) = calls.unblocker {
+            // The thread cannot leave its call, and free the argument, while `calls` is locked.
+            return function(argument);
+        }
         if calls.is_inside && !std::mem::replace(&mut calls.is_unwanted, true) {
             drop(calls);
             self.nudge();

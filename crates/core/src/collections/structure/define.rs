@@ -23,7 +23,7 @@ fn keyword_init(_: &Vm, class: Class) -> Option<bool> {
     class.members.get()?.keyword_init
 }
 
-fn member_names(vm: &mut Vm, values: &[Value]) -> Result<Vec<Symbol>> {
+pub fn member_names(vm: &mut Vm, values: &[Value]) -> Result<Vec<Symbol>> {
     let mut names = Vec::new();
     for &value in values {
         let name = vm.convert::<Symbol>(value)?.pinned();
@@ -35,9 +35,13 @@ fn member_names(vm: &mut Vm, values: &[Value]) -> Result<Vec<Symbol>> {
     Ok(names)
 }
 
-/// A subclass with these members, their accessors, and the class methods that only such a class has.
 fn generate(vm: &Vm, parent: Class, names: &[Symbol], is_data: bool, keyword_init: Option<bool>) -> Result<Class> {
     let class = vm.new_class(Some(parent));
+    equip(vm, class, names, is_data, keyword_init).map(|()| class)
+}
+
+/// Gives a subclass these members, their accessors, and the class methods that only such a class has.
+pub fn equip(vm: &Vm, class: Class, names: &[Symbol], is_data: bool, keyword_init: Option<bool>) -> Result<()> {
     let singleton = vm.singleton_class(class.into())?;
     let define = |owner, name, body| vm.define_method(owner, name, body, Visibility::Public);
     define(singleton, sym!("new"), Body::Native(new_method()));
@@ -45,7 +49,7 @@ fn generate(vm: &Vm, parent: Class, names: &[Symbol], is_data: bool, keyword_ini
     define(singleton, sym!("__instantiate"), Body::Native(new_method()));
     let templates = [("members", "__members"), ("inspect", "__inspect"), ("keyword_init?", "__keyword_init")];
     for (name, template) in templates {
-        if let Some(method) = vm.find_method(parent.into(), Symbol::core(template)).method {
+        if let Some(method) = vm.find_method(class.into(), Symbol::core(template)).method {
             define(singleton, Symbol::new(name), method.body.clone());
         }
     }
@@ -56,7 +60,7 @@ fn generate(vm: &Vm, parent: Class, names: &[Symbol], is_data: bool, keyword_ini
             define(class, Symbol::from_bytes(&[name.bytes(), b"="].concat(), name.encoding()), Body::Writer(field));
         }
     }
-    Ok(class)
+    Ok(())
 }
 
 fn complete(vm: &mut Vm, parent: Class, class: Class, block: Block) -> Result<Class> {

@@ -4,6 +4,8 @@ mod access;
 mod define;
 mod initialize;
 
+pub use define::{equip, member_names};
+
 use crate::protocol::names::is_identifier;
 use crate::protocol::recursion::guard_inspection;
 use crate::strings::string::append_inspected;

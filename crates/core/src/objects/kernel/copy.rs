@@ -11,7 +11,7 @@ fn is_its_own_copy(value: Value) -> bool {
 }
 
 /// An object of the same class with the same instance variables, on which no method has been called.
-fn allocate_copy(vm: &Vm, original: Value) -> Result<Value> {
+fn allocate_copy(vm: &mut Vm, original: Value) -> Result<Value> {
     let copy = match callable::duplicate(vm, original) {
         Some(copy) => copy,
         None => vm.allocate_instance(vm.real_class_of(original))?,

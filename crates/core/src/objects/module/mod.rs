@@ -42,7 +42,7 @@ fn check_uninitialized(vm: &Vm, class: Class) -> Result<()> {
 }
 
 #[method(Class, "allocate")]
-fn allocate(vm: &Vm, class: Class) -> Result<Value> {
+fn allocate(vm: &mut Vm, class: Class) -> Result<Value> {
     vm.allocate_instance(class)
 }
 

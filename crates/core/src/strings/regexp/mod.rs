@@ -167,6 +167,10 @@ impl Regexp {
         self.source.map_or(Encoding::BINARY, Str::encoding)
     }
 
+    pub fn group_names(&self) -> Rc<[GroupName]> {
+        self.names.clone()
+    }
+
     pub fn name_strings(&self, vm: &Vm) -> Vec<Str> {
         self.names.iter().map(|(name, _)| Str::from_bytes(vm, name, self.encoding())).collect()
     }

@@ -82,7 +82,8 @@ impl Loader {
             let made = vm.send(NIL, maker.1, &parts)?;
             return self.objects.set(vm, number, made).map(|()| made);
         }
-        let object = self.remember(vm, vm.allocate_instance(class)?)?;
+        let object = vm.allocate_instance(class)?;
+        self.remember(vm, object)?;
         match (tag, class.members.get()) {
             (b'U', _) => {
                 let form = self.value(vm)?;

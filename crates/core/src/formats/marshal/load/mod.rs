@@ -151,8 +151,9 @@ impl Loader {
     }
 
     /// An empty String, Regexp, Array or Hash, of the subclass if there is one.
-    fn allocate<T>(&self, vm: &Vm, prefixes: &Prefixes, base: Builtin, cast: fn(Value) -> Option<T>) -> Result<T> {
-        let object = self.remember(vm, vm.allocate_instance(prefixes.subclass.unwrap_or(vm.class(base)))?)?;
+    fn allocate<T>(&self, vm: &mut Vm, prefixes: &Prefixes, base: Builtin, cast: fn(Value) -> Option<T>) -> Result<T> {
+        let object = vm.allocate_instance(prefixes.subclass.unwrap_or(vm.class(base)))?;
+        self.remember(vm, object)?;
         cast(object).ok_or_else(|| fail(vm, "dump format error (user class)"))
     }
 

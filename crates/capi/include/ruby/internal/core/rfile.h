@@ -1,0 +1,14 @@
+/* RFILE(io)->fptr is a copy of the stream's state as it is now. Writing to it changes nothing. */
+#ifndef RBIMPL_RFILE_H
+#define RBIMPL_RFILE_H
+#include "ruby/internal/core/rbasic.h"
+
+struct rb_io;
+
+struct RFile {
+    struct rb_io *fptr;
+};
+
+BOULE_FUNCTION struct RFile *boule_file(VALUE io);
+#define RFILE(io) boule_file((VALUE)(io))
+#endif

@@ -1,0 +1,58 @@
+//! The objects that C writes to without a barrier. Every minor collection traces the old ones again.
+
+use crate::boundary::has_c_run;
+use crate::prelude::*;
+use boule_vm::{Collection, Survivor};
+use rustc_hash::FxHashSet;
+use std::cell::RefCell;
+
+/// Weak.
+#[derive(Default)]
+struct Lists {
+    young: Vec<Value>,
+    old: Vec<Value>,
+    /// Those that C has asked for by name, as it may any number of times.
+    asked: FxHashSet<Value>,
+}
+
+#[derive(Default, Trace)]
+struct Unprotected(#[weak] RefCell<Lists>);
+record!(Unprotected as "unprotected objects");
+state!(Unprotected, Realm);
+
+/// For an object that is not listed yet.
+pub fn unprotect(vm: &Vm, object: Value) {
+    vm.note_foreign_write(object);
+    vm.state::<Unprotected>().0.borrow_mut().young.push(object);
+}
+
+#[api]
+pub fn rb_gc_writebarrier_unprotect(vm: &Vm, object: Value) {
+    if !object.is_immediate() && vm.state::<Unprotected>().0.borrow_mut().asked.insert(object) {
+        unprotect(vm, object);
+    }
+}
+
+pub(super) fn remember_all(vm: &Vm) {
+    let state = vm.state::<Unprotected>();
+    let lists = state.0.borrow();
+    let old = if has_c_run() { &lists.old[..] } else { &[] };
+    old.iter().for_each(|&object| vm.note_foreign_write(object));
+    vm.set_unprotected_count(old.len());
+}
+
+pub(super) fn purge(vm: &Vm, collection: Collection, survivor: Survivor<'_>) {
+    let state = vm.state::<Unprotected>();
+    let Lists { young, old, asked } = &mut *state.0.borrow_mut();
+    if collection == Collection::Major {
+        *old = old.iter().chain(&*young).filter_map(|&object| survivor(object)).collect();
+        *asked = asked.iter().filter_map(|&object| survivor(object)).collect();
+        young.clear();
+    }
+    for object in young.drain(..) {
+        match survivor(object) {
+            Some(object) => old.push(object),
+            None => drop(asked.remove(&object)),
+        }
+    }
+}

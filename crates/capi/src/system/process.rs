@@ -1,0 +1,64 @@
+//! The process: its children, its environment and its end.
+
+use crate::boundary::{Callback, Style, call_in, glue};
+use crate::prelude::*;
+
+#[derive(Default, Trace)]
+struct LastFunctions(#[plain] Vec<Function>);
+record!(mut LastFunctions as "last functions");
+state!(LastFunctions, Process);
+
+#[unsafe(no_mangle)]
+static ruby_api_version: [i32; 3] = [4, 0, 0];
+#[unsafe(no_mangle)]
+static ruby_engine: [u8; 5] = *b"ruby\0";
+
+#[api]
+fn ruby_vm_at_exit(vm: &Vm, function: Function) {
+    vm.state::<LastFunctions>().edit(vm).0.push(function);
+}
+
+pub fn run_last_functions(vm: &mut Vm) {
+    while let Some(function) = vm.state::<LastFunctions>().edit(vm).0.pop() {
+        if let Err(boule_vm::Cause::Exception(exception)) =
+            call_in(vm, Scope::NONE, function, [0]).map_err(|_| vm.cause())
+        {
+            boule_system::report::report(vm, exception);
+        }
+    }
+}
+
+#[api]
+fn ruby_free_at_exit_p() -> bool {
+    false
+}
+
+#[api]
+fn rb_set_end_proc(vm: &mut Vm, function: Function, data: u64) -> Result<Value> {
+    glue(vm, sym!("__at_exit"), &[Callback::closure(vm, function, Style::DataWithoutResult, data).into()])
+}
+
+#[api]
+fn rb_waitpid(vm: &mut Vm, child: i32, status: Out<i32>, flags: i32) -> Result<i64> {
+    let Some(found) = rb_process_status_wait(vm, child, flags)?.non_nil() else { return Ok(0) };
+    boule_system::child::set_last_status(vm, NIL, found);
+    status.set(vm.field(found, sym!("@__bits")).as_fixnum().unwrap_or(0) as i32);
+    vm.convert(vm.field(found, sym!("@__pid")))
+}
+
+#[api]
+fn rb_last_status_get(vm: &mut Vm) -> Result<Value> {
+    vm.global(sym!("$?"))
+}
+
+forward! {
+    rb_exit(status: i32) -> Unwind = "Kernel.exit";
+    rb_f_abort(arguments: Args) = "Kernel.abort";
+    rb_f_exec(arguments: Args) = "Kernel.exec";
+    rb_f_exit(arguments: Args) = "Kernel.exit";
+    rb_f_kill(arguments: Args) = "Process.kill";
+    rb_detach_process(child: i32) = "Process.detach";
+    rb_proc_times() = "Process.times";
+    rb_process_status_wait(child: i32, flags: i32);
+    rb_spawn(arguments: Args) -> i32 = "Process.spawn";
+}

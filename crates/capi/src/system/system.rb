@@ -1,0 +1,71 @@
+module Boule
+  module Extensions
+    class << self
+      def __rb_file_open_str(path, mode) = File.new(path, mode)
+      def __rb_io_fdopen(descriptor, flags, path) = (path ? File : IO).for_fd(descriptor, flags & 3, path:)
+      def __rb_io_addstr(io, text) = io << text
+      def __rb_io_printf(io, *arguments) = (io.write(format(*arguments)) && nil unless arguments.empty?)
+      def __rb_io_puts(io, *lines) = IO.instance_method(:puts).then { IO === io ? it.bind_call(io, *lines) : __puts_to(io, lines) }
+      def __rb_io_print(io, *parts) = parts.each { io.write(it) } && $\&.then { io.write(it) && nil }
+      def __rb_io_gets(io) = io.gets("\n")
+      def __rb_io_flush(io) = IO === io ? IO.instance_method(:flush).bind_call(io) : io.flush
+      def __rb_io_ascii8bit_binmode(io) = io.binmode
+      def __rb_write_error(text) = $stderr.write(text)
+      def __rb_file_size(file) = File === file ? file.size : __to_integer(file.size)
+
+      def __puts_to(io, lines)
+        lines = lines.flatten.map(&:to_s)
+        (lines.empty? ? [""] : lines).each { it.end_with?("\n") ? io.write(it) : io.write(it, "\n") }
+        nil
+      end
+
+      # Says which of the events have come.
+      def __wait_for_descriptor(descriptor, events, seconds)
+        IO.for_fd(descriptor, autoclose: false).then { Fiber.current_scheduler.io_wait(it, events, seconds) } || 0
+      end
+
+      # The flags for `open`, and the encodings that a mode and its options name.
+      def __parse_mode(mode, options)
+        options ||= {}
+        raise ArgumentError, "mode specified twice" if mode && options[:mode]
+
+        mode ||= options[:mode] || "r"
+        letters, *names = Integer === mode ? [nil] : __to_string(mode).split(":")
+        access = { "r" => 0, "w" => File::WRONLY | File::CREAT | File::TRUNC, "a" => File::WRONLY | File::CREAT | File::APPEND }
+        raise ArgumentError, "invalid access mode #{mode}" unless letters.nil? || letters.match?(/\A[rwa][+btx]*\z/)
+
+        flags = letters ? access[letters[0]] | (letters.include?("x") ? File::EXCL : 0) : mode
+        flags = flags & ~3 | File::RDWR if letters&.include?("+")
+        named = __named_encodings(options)
+        raise ArgumentError, "encoding specified twice" if named && names.any?
+
+        names = named || names
+        is_binary = letters&.include?("b") || options[:binmode]
+        has_mark = String === names[0] && names[0].match?(/\Abom\|/i)
+        external, internal = names.map { String === it ? it.sub(/\Abom\|/i, "").then { |name| Encoding.find(name) unless name == "-" } : it }
+        external ||= Encoding::BINARY if is_binary
+        kind = (is_binary ? 0x4 : 0) | (letters&.include?("t") || options[:textmode] ? 0x1000 : 0) | (has_mark ? 0x100000 : 0)
+        [flags | (options[:flags] || 0), kind, external, (internal unless internal == external), mode, options[:perm]]
+      end
+
+      def __named_encodings(options)
+        return options.values_at(:external_encoding, :internal_encoding) if options[:external_encoding] || options[:internal_encoding]
+
+        options[:encoding]&.then { Encoding === it ? [it] : __to_string(it).split(":") }
+      end
+
+      def __rb_thread_alone = Thread.list.size == 1
+      def __rb_thread_wakeup_alive(thread) = (thread.wakeup if thread.alive?)
+      def __start_thread(body) = Thread.start(&body)
+      def __new_fiber(body, storage) = Fiber.new(blocking: true, storage:, &body)
+      def __at_exit(body) = at_exit(&body)
+      def __rb_ractor_make_shareable_copy(object) = Ractor.make_shareable(object, copy: true)
+      def __ractor_storage = Ractor.current.__extension_storage
+      def __rb_process_status_wait(pid, flags) = Process::Status.wait(pid, flags)
+    end
+  end
+end
+
+class Ractor
+  def __extension_storage = @__extension_storage ||= {}
+end

@@ -1,0 +1,10 @@
+//! Encodings, characters, conversion and regular expressions.
+
+mod characters;
+mod converter;
+pub mod encoding;
+mod onigmo;
+mod regexp;
+mod scan;
+
+pub use characters::EncodingType;

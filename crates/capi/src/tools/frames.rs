@@ -1,0 +1,121 @@
+//! `rb_profile_frames`. A frame is the record of a method, or else of some code.
+//!
+//! Compiled code says where it is only at safepoints. So a signal handler is given the stack as it was at the safepoint
+//! after the signal before, which over a profile comes to the same.
+
+use crate::prelude::*;
+use boule_vm::backtrace::{Backtrace, owner_prefix};
+use boule_vm::class::Method;
+use boule_vm::code::Code;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+static IS_SAMPLE_WANTED: AtomicBool = AtomicBool::new(false);
+/// The frames are kept alive by [`Sampled`].
+static SAMPLE: Mutex<Vec<(Value, i32)>> = Mutex::new(Vec::new());
+
+#[derive(Default, Trace)]
+struct Sampled(Vec<(Value, i32)>);
+record!(mut Sampled as "sampled frames");
+state!(Sampled, Realm);
+
+fn frames(backtrace: Backtrace) -> Vec<(Value, i32)> {
+    let frame = |location: &boule_vm::backtrace::Location| {
+        let record = location.method.map(Value::from).or(location.code.map(Value::from))?;
+        Some((record, if location.is_core() { 0 } else { location.line() }))
+    };
+    backtrace.0.iter().filter_map(frame).collect()
+}
+
+pub(super) fn take_sample_if_wanted(vm: &Vm) {
+    if IS_SAMPLE_WANTED.swap(false, SeqCst)
+        && let Ok(mut sample) = SAMPLE.lock()
+    {
+        *sample = frames(Backtrace::from_frame(vm.current_frame(), usize::MAX));
+        vm.state::<Sampled>().edit(vm).0.clone_from(&sample);
+    }
+}
+
+fn is_in_timer_handler() -> bool {
+    // SAFETY: zeros are a valid set, and the call only writes it.
+    unsafe {
+        let mut blocked: libc::sigset_t = std::mem::zeroed();
+        libc::pthread_sigmask(libc::SIG_BLOCK, std::ptr::null(), &raw mut blocked);
+        [libc::SIGPROF, libc::SIGALRM].iter().any(|&signal| libc::sigismember(&raw const blocked, signal) == 1)
+    }
+}
+
+#[api]
+unsafe fn rb_profile_frames(start: i32, most: i32, records: *mut Value, lines: *mut i32) -> usize {
+    let copy = |frames: &[(Value, i32)]| {
+        // SAFETY: both arrays have room for so many, though the second may be null.
+        let store = |(&(record, line), index): (&(Value, i32), usize)| unsafe {
+            *records.add(index) = record;
+            (!lines.is_null()).then(|| *lines.add(index) = line);
+        };
+        frames.iter().skip(start.max(0) as usize).zip(0..most.max(0) as usize).map(store).count()
+    };
+    if is_in_timer_handler() {
+        IS_SAMPLE_WANTED.store(true, SeqCst);
+        super::jobs::ring();
+        return SAMPLE.try_lock().map_or(0, |sample| copy(&sample));
+    }
+    let limit = (start.max(0) as usize).saturating_add(most.max(0) as usize);
+    crate::boundary::enter(|vm| Ok(copy(&frames(Backtrace::from_frame(vm.current_frame(), limit)))))
+}
+
+fn code_of(vm: &Vm, frame: Value) -> Option<Gc<Code>> {
+    frame.as_record().or_else(|| frame.as_record::<Method>()?.code(vm)).filter(|code| !code.unit.is_core)
+}
+
+#[api]
+fn rb_profile_frame_path(vm: &mut Vm, frame: Value) -> Value {
+    vm.value(code_of(vm, frame).map(|code| code.unit.file.clone()))
+}
+
+#[api]
+fn rb_profile_frame_absolute_path(vm: &mut Vm, frame: Value) -> Value {
+    let Some(code) = code_of(vm, frame) else { return vm.value(frame.as_record::<Method>().map(|_| "<cfunc>")) };
+    let real = boule_system::feature::sources::real_path_of(vm, &code.unit.file);
+    vm.value(real.map(|path| boule_system::feature::sources::path_string(vm, &path)))
+}
+
+#[api]
+fn rb_profile_frame_first_lineno(vm: &Vm, frame: Value) -> Value {
+    vm.value(code_of(vm, frame).map(|code| code.unit.first_line))
+}
+
+#[api(rb_profile_frame_base_label)]
+fn rb_profile_frame_label(vm: &mut Vm, frame: Value) -> Value {
+    vm.value(code_of(vm, frame).map(|code| code.unit.label.clone()))
+}
+
+#[api]
+fn rb_profile_frame_method_name(vm: &mut Vm, frame: Value) -> Value {
+    vm.value(frame.as_record::<Method>().map(|method| method.name.to_string()))
+}
+
+#[api]
+fn rb_profile_frame_qualified_method_name(vm: &mut Vm, frame: Value) -> Value {
+    vm.value(
+        frame
+            .as_record::<Method>()
+            .map(|method| format!("{}{}", owner_prefix(method).unwrap_or_default(), method.name)),
+    )
+}
+
+#[api]
+fn rb_profile_frame_full_label(vm: &mut Vm, frame: Value) -> Value {
+    rb_profile_frame_qualified_method_name(vm, frame).non_nil().unwrap_or_else(|| rb_profile_frame_label(vm, frame))
+}
+
+#[api]
+fn rb_profile_frame_classpath(vm: &mut Vm, frame: Value) -> Value {
+    let shown = |owner: Class| owner.attached().and_then(Value::as_class).unwrap_or(owner).display_name(vm);
+    vm.value(frame.as_record::<Method>().map(|method| shown(method.owner)))
+}
+
+#[api]
+fn rb_profile_frame_singleton_method_p(frame: Value) -> Value {
+    frame.as_record::<Method>().is_some_and(|method| method.owner.attached().is_some()).into()
+}

@@ -1,0 +1,10 @@
+//! The core classes that hold data.
+
+mod array;
+mod hash;
+mod integer_words;
+pub mod number;
+mod range;
+pub mod string;
+mod structure;
+mod time;

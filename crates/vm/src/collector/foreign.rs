@@ -1,0 +1,35 @@
+//! What the collector does for C extensions, which use no handles and often no barrier.
+
+use crate::{ExtensionHooks, Value, Vm};
+
+impl Vm {
+    /// From now on an object moves only if the program asks for that, and a String never: C keeps addresses that it
+    /// does not mark, as it may in CRuby.
+    pub fn admit_extensions(&self, hooks: &'static ExtensionHooks) {
+        self.set_hooks(|all| all.extensions = Some(hooks));
+        self.collector().auto_compact.set(false);
+        self.heap_mut().expect_ambiguous_words();
+    }
+
+    pub(super) fn has_extensions(&self) -> bool {
+        self.hooks().extensions.is_some()
+    }
+
+    /// The write barrier, for an object that has been written behind the VM's back.
+    #[inline]
+    pub fn note_foreign_write(&self, owner: Value) {
+        if let Some(object) = owner.as_object() {
+            self.barrier(object);
+        }
+    }
+
+    /// Says how many objects every minor collection traces again.
+    pub fn set_unprotected_count(&self, count: usize) {
+        self.heap_mut().set_fixed_minor_work(64 * count);
+    }
+
+    /// After destructors that have waited for the end of a collection.
+    pub fn recount_outside_bytes(&self) {
+        self.heap_mut().recount_outside_bytes();
+    }
+}
