@@ -1,7 +1,5 @@
 # A gem is built, installed and run; Bundler installs from vendor/cache and from a gem server on loopback.
 require_relative "../support/gems"
-require "socket"
-require "zlib"
 
 def build(name, version, dependency: nil)
   FileUtils.mkdir_p(%W[#{name}/lib #{name}/exe])
@@ -19,27 +17,6 @@ def build(name, version, dependency: nil)
   SPEC
   puts command("gem", "build", "#{name}.gemspec", "-o", "../#{name}-#{version}.gem", chdir: name)[/Successfully built.*|FAILED.*/m].lines.first
   File.expand_path("#{name}-#{version}.gem")
-end
-
-# Answers with the full index, which is what a folder of static files can offer.
-def serve(gems)
-  specs = gems.map { Gem::Package.new(_1).spec }
-  files = { "/specs.4.8.gz" => Zlib.gzip(Marshal.dump(specs.map { [_1.name, _1.version, "ruby"] })),
-            "/prerelease_specs.4.8.gz" => Zlib.gzip(Marshal.dump([])) }
-  specs.zip(gems) do |spec, file|
-    files["/quick/Marshal.4.8/#{spec.full_name}.gemspec.rz"] = Zlib.deflate(Marshal.dump(spec))
-    files["/gems/#{spec.file_name}"] = File.binread(file)
-  end
-  server = TCPServer.new("127.0.0.1", 0)
-  Thread.new do
-    loop do
-      client = server.accept
-      body = files[client.gets("\r\n\r\n").split[1]]
-      client.write("HTTP/1.1 #{body ? "200 OK" : "404 Not Found"}\r\nContent-Length: #{body&.bytesize.to_i}\r\nConnection: close\r\n\r\n", body)
-      client.close
-    end
-  end
-  "http://127.0.0.1:#{server.addr[1]}"
 end
 
 in_empty_home do |folder|

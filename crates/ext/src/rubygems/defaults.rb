@@ -7,6 +7,12 @@ module Boule
     # In place of the `ruby/4.0.0` that RubyGems and Bundler would make of the engine's name.
     SCOPE = File.join("boule", RbConfig::CONFIG["ruby_version"]).freeze
 
+    # The file that running a command would start.
+    def self.command_path(name)
+      places = name.include?("/") ? [name] : ENV.fetch("PATH", "").split(":").map { |folder| File.join(folder, name) }
+      places.find { |path| File.executable?(path) }
+    end
+
     module Folders
       def user_dir = File.join(File.dirname(super, 2), SCOPE)
       def default_dir = File.join(Gems.__home, "gems", RbConfig::CONFIG["ruby_version"])
@@ -18,8 +24,7 @@ module Boule
 
     # Bundler asks for commands that start with `env boule`, which can run only if PATH leads here.
     Gem.pre_install do |installer|
-      places = ENV.fetch("PATH", "").split(":").map { |folder| File.join(folder, File.basename(Gem.ruby)) }
-      is_on_path = File.identical?(places.find { |path| File.executable?(path) } || "", Gem.ruby)
+      is_on_path = File.identical?(command_path(File.basename(Gem.ruby)) || "", Gem.ruby)
       installer.instance_variable_set(:@env_shebang, false) unless is_on_path
       true
     end

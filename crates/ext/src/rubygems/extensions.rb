@@ -1,67 +1,59 @@
-# Gems with C extensions, which Boule cannot build. It has native halves of its own for some, and each of those
-# fits the Ruby half that comes with the standard library, so that Ruby half is used whatever version is asked for.
+# Boule's builds are in a folder of `extensions` that no other Ruby reads, and nowhere else, so a gem home can be shared.
 module Boule
   module Gems
-    NATIVE = __native.each(&:freeze).freeze
-    # Any version of these works without its extension, or with the one that Boule has.
-    SELF_SUFFICIENT = %w[cgi pathname racc].freeze
+    BUILD_RECORDS = %w[gem.build_complete gem_make.out mkmf.log].freeze
 
-    def self.supports?(name) = NATIVE.include?(name) || SELF_SUFFICIENT.include?(name)
+    def self.built?(spec) = File.exist?(spec.gem_build_complete_path)
 
-    # The version of a native gem that comes with the standard library, and the folders that it adds to the load path.
-    def self.provided(name)
-      file = Dir.glob("{default/,}#{name}-[0-9]*.gemspec", base: File.join(BUNDLED, "specifications")).first or return
-      full_name = File.basename(file, ".gemspec")
-      folders = file.start_with?("default/") ? [] : [File.join(BUNDLED, "gems", full_name, "lib")]
-      [full_name.delete_prefix("#{name}-"), folders]
+    # As opposed to a checkout that a Gemfile's `git:` or `path:` names.
+    def self.packaged?(spec) = spec.full_gem_path.end_with?("/gems/#{spec.full_name}")
+
+    def self.compiler?
+      [RbConfig::CONFIG["CC"], ENV.fetch("MAKE", "make")].all? { |command| command_path(command[/\S*/]) }
     end
 
-    def self.name_mismatch(spec, version)
-      return if spec.version.to_s == version || !(@__named ||= Set.new).add?(spec.name)
-
-      warn "boule: warning: #{spec.name} #{spec.version} was asked for, " \
-           "but Boule has #{spec.name} #{version} built in, and uses that"
+    # The extensions that were compiled for another Ruby in a gem's folder, by their paths in it.
+    def self.foreign_extensions(folder)
+      Dir.glob("**/*.so", base: folder).select { |file| __built_for_another_ruby?(File.join(folder, file)) }
     end
 
-    # Without the mark, Bundler ignores the gem, and RubyGems tries to build it whenever another depends on it.
-    def self.mark_as_built(spec)
-      return if File.exist?(spec.gem_build_complete_path)
-
-      FileUtils.mkdir_p(spec.extension_dir)
-      FileUtils.touch(spec.gem_build_complete_path)
-    end
-
-    # It goes above `Gem::Specification`, where Bundler wraps this method through an alias.
-    module BasicSpecification
-      # The other Ruby's extensions are put on the load path, so that `require` can say what they are.
-      def extension_dir = Dir.glob(File.join(BUNDLED, "extensions/*/*", full_name)).first || super
-    end
-
-    module Specification
-      def missing_extensions? = false
-
-      def full_require_paths
-        version, folders = Gems.provided(name) if NATIVE.include?(name) && !default_gem?
-        return super unless version
-
-        Gems.name_mismatch(self, version) if Gem.loaded_specs[name]&.version == self.version
-        folders
+    # Installing a gem empties its folder, where another Ruby that shares it has copies of its own builds.
+    def self.keep_foreign_builds(installer)
+      folder = installer.gem_dir.to_s
+      builds = foreign_extensions(folder).map { |file| File.join(folder, file) }.to_h { |path| [path, File.binread(path)] }
+      installer.define_singleton_method(:extract_files) do
+        super()
+        builds.each do |path, contents|
+          FileUtils.mkdir_p(File.dirname(path))
+          File.binwrite(path, contents, perm: 0o755) unless File.exist?(path)
+        end
       end
     end
 
-    Gem::BasicSpecification.prepend(BasicSpecification)
-    [Gem::Specification, Gem::StubSpecification].each { |kind| kind.prepend(Specification) }
+    # A build may also make what its gem opens by a path in `lib`, such as a library for FFI. That suits any Ruby.
+    def self.copy_plain_products(spec)
+      (Dir.glob("**/*", base: spec.extension_dir) - BUILD_RECORDS).each do |file|
+        product, copy = File.join(spec.extension_dir, file), File.join(spec.full_gem_path, spec.raw_require_paths.first, file)
+        next if !File.file?(product) || File.exist?(copy) || __built_for_boule?(product)
+
+        FileUtils.mkdir_p(File.dirname(copy))
+        FileUtils.cp(product, copy, preserve: true)
+      end
+    end
+
+    module BuildFolders
+      def extension_api_version = Gems.__extension_api
+      def install_extension_in_lib = false
+    end
+    Gem.singleton_class.prepend(BuildFolders)
 
     Gem.pre_install do |installer|
-      spec = installer.spec
-      next true if spec.extensions.empty?
-      unless supports?(spec.name)
-        raise Gem::InstallError, "#{spec.full_name} has a C extension, which Boule cannot build or load"
-      end
+      keep_foreign_builds(installer) if installer.spec.extensions.any?
+      true
+    end
 
-      version, = provided(spec.name) if NATIVE.include?(spec.name)
-      name_mismatch(spec, version) if version
-      installer.define_singleton_method(:build_extensions) { Gems.mark_as_built(spec) }
+    Gem.post_build do |installer|
+      copy_plain_products(installer.spec) if installer.spec.extensions.any?
       true
     end
   end

@@ -2,14 +2,20 @@
 
 pub mod updates;
 
-use super::search::{self, Feature, is_provided};
+use super::search::{self, Feature, Progress, is_provided};
+use super::sources::path_string;
 use super::stdlib::Installation;
 use super::{autoload, require};
 use crate::thread::uninterrupted;
 use boule_vm::{Builtin, Result, Symbol, Trace, Value, Vm, known_class, record, state, sym};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const RUBYGEMS: &str = "rubygems";
+/// What RubyGems loads to learn about Boule.
+const DEFAULTS: &str = "rubygems/defaults/ruby.rb";
+
+/// The folder of Boule's builds among a gem home's `extensions`. Its number is that of `extension::ABI_MARK`.
+pub const EXTENSION_API: &str = "4.0.0-boule1";
 
 /// What would be loaded at start-up, were that free.
 #[derive(Default, Trace)]
@@ -67,16 +73,47 @@ fn can_load(vm: &mut Vm) -> Result<bool> {
         && !matches!(search::find(vm, name, true)?, Feature::Missing))
 }
 
-/// For a feature that is not on the load path: whether RubyGems has just been loaded, and so may now find it.
+/// For a feature that is not on the load path: whether it may now be found, since RubyGems has just been loaded
+/// or has just built it.
 pub(crate) fn load_for(vm: &mut Vm, feature: &Path) -> Result<bool> {
     let could_be_in_gem = feature.is_relative() && !feature.starts_with(".") && !feature.starts_with("..");
-    if !could_be_in_gem || !can_load(vm)? {
+    if !could_be_in_gem {
         return Ok(false);
+    }
+    if !can_load(vm)? {
+        return build_on_demand(vm, feature);
     }
     publish(vm)?;
     uninterrupted(vm, |vm| require(vm, RUBYGEMS))?;
     vm.state::<Deferred>().edit(vm).gems = false;
     Ok(true)
+}
+
+fn build_on_demand(vm: &mut Vm, feature: &Path) -> Result<bool> {
+    if search::progress_of(vm, Path::new(DEFAULTS))? != Progress::Loaded {
+        return Ok(false);
+    }
+    let (gems, feature) = (vm.class_named("Boule::Gems").into(), path_string(vm, feature).into());
+    Ok(vm.send(gems, sym!("__build_on_demand"), &[feature])?.is_truthy())
+}
+
+/// Where an extension is that a gem asks for by its place in `lib`, to which CRuby copies its builds and Boule does not.
+pub fn relocated_extension(vm: &mut Vm, feature: &Path) -> Result<Option<PathBuf>> {
+    if feature.is_relative() {
+        return Ok(None);
+    }
+    let mut file = search::expand(feature);
+    if file.extension().is_none_or(|extension| extension != "so") {
+        file.as_mut_os_string().push(".so");
+    }
+    let folders = search::candidates(vm, Path::new(""))?;
+    let is_of_same_gem = |build: &&PathBuf| {
+        build.parent().is_some_and(|parent| parent.ends_with(EXTENSION_API))
+            && file.iter().any(|part| Some(part) == build.file_name())
+    };
+    let names = || folders.iter().filter_map(|folder| file.strip_prefix(folder).ok());
+    let mut places = folders.iter().filter(is_of_same_gem).flat_map(|build| names().map(|name| build.join(name)));
+    Ok(places.find(|place| *place != file && place.is_file()))
 }
 
 /// Whether this is RubyGems, still to be loaded. That must not be left half done, since nothing could finish it.

@@ -2,12 +2,13 @@
 //!
 //! It looks wherever RubyGems might. Finding too much only costs time, since RubyGems then decides.
 
+use super::EXTENSION_API;
 use crate::feature::stdlib::{API_VERSION, Installation};
 use boule_vm::{Trace, Vm, record, state};
 use std::env;
 use std::path::{Path, PathBuf};
 
-/// The gems whose native half is built in. Each is used with the Ruby half that comes with the standard library.
+/// The gems whose native half is linked in, at the standard library's version. Another version counts once it is built.
 pub const NATIVE_GEMS: [&str; 16] = [
     "bigdecimal",
     "date",
@@ -44,17 +45,22 @@ fn find(installation: &Installation) -> Vec<PathBuf> {
     let bundled = root.join("gems").join(API_VERSION);
     let defaults: Vec<String> = full_names(&bundled.join("specifications/default")).collect();
     let defaults: Vec<_> = defaults.iter().filter_map(|full_name| name_and_version(full_name)).collect();
-    let is_update = |full_name: &String| {
+    let is_update = |home: &Path, full_name: &str| {
         name_and_version(full_name).is_some_and(|(name, version)| {
             let is_older = |(other, own): &(&str, &str)| *other == name && release(own).lt(release(version));
-            !NATIVE_GEMS.contains(&name) && defaults.iter().any(is_older)
+            defaults.iter().any(is_older) && (!NATIVE_GEMS.contains(&name) || is_built(home, full_name))
         })
     };
     let updates_in = |home: PathBuf| {
-        let updates = full_names(&home.join("specifications")).filter(is_update);
-        updates.map(move |full_name| home.join("gems").join(full_name).join("lib"))
+        let updates = full_names(&home.join("specifications")).filter(|full_name| is_update(&home, full_name));
+        updates.map(|full_name| home.join("gems").join(full_name).join("lib")).collect::<Vec<_>>()
     };
     gem_homes(installation).chain([bundled]).flat_map(updates_in).collect()
+}
+
+fn is_built(home: &Path, full_name: &str) -> bool {
+    let mut platforms = home.join("extensions").read_dir().into_iter().flatten().flatten();
+    platforms.any(|platform| platform.path().join(EXTENSION_API).join(full_name).join("gem.build_complete").exists())
 }
 
 fn gem_homes(installation: &Installation) -> impl Iterator<Item = PathBuf> {
