@@ -79,7 +79,7 @@ static void append_converted(VALUE string, struct conversion *conversion, va_lis
         const char *text = va_arg(*arguments, const char *);
         APPEND(text ? text : "(null)");
     } else if (letter == 'p') {
-        append_printed(string, "0x%016lx", (unsigned long)va_arg(*arguments, void *));
+        APPEND(va_arg(*arguments, void *));
     } else {
         rb_str_cat(string, &letter, 1);
     }

@@ -15,7 +15,9 @@ use std::path::{Path, PathBuf};
 static RUBY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/capi.units"));
 
 /// An extension that imports one of these can look into the frame of a method's caller.
-const FRAME_READERS: [&str; 7] = [
+const FRAME_READERS: [&str; 9] = [
+    "rb_iter_break",
+    "rb_iter_break_value",
     "rb_binding_new",
     "rb_eval_string",
     "rb_eval_string_protect",

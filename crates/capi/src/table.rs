@@ -408,7 +408,7 @@ fn rb_st_hash_end(hash: u64) -> u64 {
 
 #[api]
 unsafe fn rb_st_hash(bytes: *const u8, len: usize, hash: u64) -> u64 {
-    // SAFETY: so many bytes are there.
     rustc_hash::FxBuildHasher
+        // SAFETY: so many bytes are there.
         .hash_one((hash, if len == 0 { &[] } else { unsafe { std::slice::from_raw_parts(bytes, len) } }))
 }

@@ -28,12 +28,21 @@ pub struct Scope {
     pub entry: Option<Gc<Entry>>,
     pub block: Block,
     pub has_keywords: bool,
+    /// Inside `rb_iterate`: the block is for the next method that is called.
+    pub passes_block: bool,
     /// In a block function: the tag that `rb_iter_break` throws.
     pub iteration: Value,
 }
 
 impl Scope {
-    pub const NONE: Self = Self { receiver: NIL, entry: None, block: Block::NONE, has_keywords: false, iteration: NIL };
+    pub const NONE: Self = Self {
+        receiver: NIL,
+        entry: None,
+        block: Block::NONE,
+        has_keywords: false,
+        passes_block: false,
+        iteration: NIL,
+    };
 }
 
 /// One call into C. It is on the machine stack, which keeps its values.

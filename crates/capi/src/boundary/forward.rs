@@ -17,6 +17,12 @@ pub fn glue(vm: &mut Vm, name: Symbol, arguments: &[Value]) -> Result<Value> {
     vm.send(vm.class(known_class!(Boule::Extensions)).into(), name, arguments)
 }
 
+/// Calls the core library's method, whatever has replaced it.
+#[boule_vm::method(Boule::Extensions, "__call_core", singleton)]
+fn call_core(vm: &mut Vm, _: Value, receiver: Value, name: Symbol, arguments: Arguments<'_>) -> Result<Value> {
+    vm.call_entry(vm.core_entry(vm.class_of(receiver), name), receiver, arguments, Block::NONE)
+}
+
 struct Target {
     /// `None` if it is the first argument.
     receiver: Option<Value>,

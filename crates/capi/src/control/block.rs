@@ -103,11 +103,11 @@ fn rb_block_call(
     rb_block_call_kw(vm, receiver, name, arguments, function, data, 0)
 }
 
-/// The block goes to the `rb_each` that the iterator calls.
 #[api]
 fn rb_iterate(vm: &mut Vm, iterator: Function, argument: u64, function: Option<Function>, data: u64) -> Result<Value> {
-    let run =
-        |vm: &mut Vm, block| call_in(vm, Scope { block, ..scope(vm) }, iterator, [argument]).map(Function::value_of);
+    let run = |vm: &mut Vm, block| {
+        call_in(vm, Scope { block, passes_block: true, ..scope(vm) }, iterator, [argument]).map(Function::value_of)
+    };
     match function {
         Some(function) => Callback::iterate(vm, function, data, run),
         None => run(vm, scope(vm).block),
@@ -123,7 +123,7 @@ fn rb_each(vm: &mut Vm, receiver: Value) -> Result<Value> {
 fn rb_iter_break_value(vm: &Vm, value: Value) -> Unwind {
     match scope(vm).iteration {
         tag if !tag.is_nil() && vm.is_catching(tag) => vm.unwind(Cause::Throw { tag, value }),
-        _ => vm.error(Builtin::LocalJumpError, "break from proc-closure"),
+        _ => vm.break_from_caller(value),
     }
 }
 

@@ -1,13 +1,18 @@
 //! Calling methods and Procs, evaluating code, and asking about the method that is running.
 
-use crate::boundary::lasting_text;
+use crate::boundary::{lasting_text, set_scope};
 use crate::objects::symbol::id_of;
 use crate::prelude::*;
 use boule_vm::Proc;
 
 #[api]
 fn rb_funcallv(vm: &mut Vm, receiver: Value, name: Symbol, Args(values): Args) -> Result<Value> {
-    vm.send(receiver, name, values)
+    let scope = scope(vm);
+    if !scope.passes_block {
+        return vm.send(receiver, name, values);
+    }
+    set_scope(vm, Scope { passes_block: false, ..scope });
+    vm.send_with(receiver, name, Arguments::positional(values), scope.block)
 }
 
 #[api]

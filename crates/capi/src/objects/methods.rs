@@ -41,7 +41,7 @@ fn begin(call: NativeCall) -> (&'static ForeignMethod, Scope) {
     // SAFETY: only `native_for` gives a method these entries, and it is the start of one of these.
     let method = unsafe { &*std::ptr::with_exposed_provenance::<ForeignMethod>(std::ptr::from_ref(*native).addr()) };
     let has_keywords = !call.keywords().is_empty();
-    (method, Scope { receiver: call.receiver(), entry, block: call.block(), has_keywords, iteration: NIL })
+    (method, Scope { receiver: call.receiver(), entry, block: call.block(), has_keywords, ..Scope::NONE })
 }
 
 /// For `VALUE (*)(VALUE self, ...)`.

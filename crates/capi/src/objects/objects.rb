@@ -5,7 +5,7 @@ module Boule
     class << self
       def __rb_hash(object)
         hash = __to_integer(object.hash)
-        __is_fixnum(hash) ? hash : hash.abs % 2**62 * (hash <=> 0)
+        hash.__is_fixnum ? hash : hash.abs % 2**62 * (hash <=> 0)
       end
 
       def __rb_marshal_dump(object, io) = io.nil? ? Marshal.dump(object) : Marshal.dump(object, io)

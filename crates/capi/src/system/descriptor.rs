@@ -145,10 +145,10 @@ impl Set {
     }
 
     fn words(&mut self) -> &mut [u64] {
-        // SAFETY: `grow` has given it so many, unless it has ended.
         if self.words.is_null() {
             &mut []
         } else {
+            // SAFETY: `grow` has given it so many, unless it has ended.
             unsafe { std::slice::from_raw_parts_mut(self.words, Self::word_count(self.end)) }
         }
     }
@@ -218,10 +218,10 @@ unsafe fn rb_thread_fd_select(
     urgent: *mut Set,
     timeout: Out<timeval>,
 ) -> Result<i32> {
-    // SAFETY: each is null or a set, and is used by no one else meanwhile.
     let sets = || {
         [(reading, POLLIN), (writing, POLLOUT), (urgent, POLLPRI)]
             .into_iter()
+            // SAFETY: each is null or a set, and is used by no one else meanwhile.
             .filter_map(|(set, event)| Some((unsafe { set.as_mut() }?, event)))
     };
     let entry =

@@ -5,10 +5,10 @@ module Boule
       def __rb_io_fdopen(descriptor, flags, path) = (path ? File : IO).for_fd(descriptor, flags & 3, path:)
       def __rb_io_addstr(io, text) = io << text
       def __rb_io_printf(io, *arguments) = (io.write(format(*arguments)) && nil unless arguments.empty?)
-      def __rb_io_puts(io, *lines) = IO.instance_method(:puts).then { IO === io ? it.bind_call(io, *lines) : __puts_to(io, lines) }
+      def __rb_io_puts(io, *lines) = IO === io ? __call_core(io, :puts, *lines) : __puts_to(io, lines)
       def __rb_io_print(io, *parts) = parts.each { io.write(it) } && $\&.then { io.write(it) && nil }
       def __rb_io_gets(io) = io.gets("\n")
-      def __rb_io_flush(io) = IO === io ? IO.instance_method(:flush).bind_call(io) : io.flush
+      def __rb_io_flush(io) = IO === io ? __call_core(io, :flush) : io.flush
       def __rb_io_ascii8bit_binmode(io) = io.binmode
       def __rb_write_error(text) = $stderr.write(text)
       def __rb_file_size(file) = File === file ? file.size : __to_integer(file.size)
@@ -42,7 +42,8 @@ module Boule
         names = named || names
         is_binary = letters&.include?("b") || options[:binmode]
         has_mark = String === names[0] && names[0].match?(/\Abom\|/i)
-        external, internal = names.map { String === it ? it.sub(/\Abom\|/i, "").then { |name| Encoding.find(name) unless name == "-" } : it }
+        names[0] = names[0][4..] if has_mark
+        external, internal = names.map { Encoding.find(it) unless it.nil? || it == "-" }
         external ||= Encoding::BINARY if is_binary
         kind = (is_binary ? 0x4 : 0) | (letters&.include?("t") || options[:textmode] ? 0x1000 : 0) | (has_mark ? 0x100000 : 0)
         [flags | (options[:flags] || 0), kind, external, (internal unless internal == external), mode, options[:perm]]

@@ -25,8 +25,8 @@ unsafe fn rb_nogvl(
     let unblocking = match unblock {
         0 => Unblocking::Never,
         BY_SIGNAL => Unblocking::Signal,
-        // SAFETY: it is such a function.
         _ => Unblocking::Function(Unblocker {
+            // SAFETY: it is such a function.
             function: unsafe { std::mem::transmute::<usize, extern "C" fn(usize)>(unblock) },
             argument: data,
         }),

@@ -7,7 +7,14 @@ use std::sync::LazyLock;
 
 type Kind = &'static EncodingType;
 
-/// `OnigEncodingType`. The functions that only Onigmo's own compiler would call are null.
+type Unsupported = extern "C" fn() -> i32;
+
+/// For the functions that only Onigmo's own compiler would call: its error for what is not built in.
+extern "C" fn unsupported() -> i32 {
+    -2
+}
+
+/// `OnigEncodingType`
 #[repr(C)]
 pub struct EncodingType {
     precise_length: unsafe extern "C" fn(*const u8, *const u8, Kind) -> i32,
@@ -18,11 +25,12 @@ pub struct EncodingType {
     code_at: unsafe extern "C" fn(*const u8, *const u8, Kind) -> u32,
     code_length: extern "C" fn(u32, Kind) -> i32,
     write_code: unsafe extern "C" fn(u32, *mut u8, Kind) -> i32,
-    folding_and_properties: [usize; 4],
+    fold: unsafe extern "C" fn(u32, &mut *const u8, *const u8, *mut u8, Kind) -> i32,
+    folding_and_properties: [Unsupported; 3],
     is_in_class: extern "C" fn(u32, u32, Kind) -> i32,
-    class_ranges: usize,
+    class_ranges: Unsupported,
     character_start: unsafe extern "C" fn(*const u8, *const u8, *const u8, Kind) -> *const u8,
-    reversing_and_mapping: [usize; 2],
+    reversing_and_mapping: [Unsupported; 2],
     index: i32,
     is_unicode: u32,
 }
@@ -49,11 +57,12 @@ impl EncodingType {
             code_at,
             code_length,
             write_code,
-            folding_and_properties: [0; 4],
+            fold,
+            folding_and_properties: [unsupported; 3],
             is_in_class,
-            class_ranges: 0,
+            class_ranges: unsupported,
             character_start,
-            reversing_and_mapping: [0; 2],
+            reversing_and_mapping: [unsupported; 2],
             index: encoding.index() as i32,
             is_unicode: encoding.is_unicode().into(),
         }
@@ -120,6 +129,18 @@ unsafe extern "C" fn write_code(code: u32, to: *mut u8, kind: Kind) -> i32 {
         unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
     }
     code_length(code, kind)
+}
+
+/// Writes the character at `at` in lower case, and moves past it.
+unsafe extern "C" fn fold(_flags: u32, at: &mut *const u8, end: *const u8, to: *mut u8, kind: Kind) -> i32 {
+    // SAFETY: they are the ends of some bytes, and there is room for a character.
+    unsafe {
+        let (code, len) = (code_at(*at, end, kind), rb_enc_mbclen(*at, end, kind));
+        let letter = char::from_u32(code).filter(|letter| letter.is_ascii() || kind.encoding().is_unicode());
+        let lower = letter.and_then(|letter| letter.to_lowercase().next()).map_or(code, u32::from);
+        *at = at.add(len as usize);
+        write_code(lower, to, kind)
+    }
 }
 
 extern "C" fn is_in_class(code: u32, class: u32, kind: Kind) -> i32 {

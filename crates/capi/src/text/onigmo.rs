@@ -29,8 +29,8 @@ impl Region {
     }
 
     fn get(&self, group: i32) -> (i64, i64) {
-        // SAFETY: both arrays have so many.
         if (0..self.count).contains(&group) {
+            // SAFETY: both arrays have so many.
             unsafe { (*self.starts.add(group as usize), *self.ends.add(group as usize)) }
         } else {
             (-1, -1)
@@ -176,7 +176,9 @@ fn search(program: &Program, text: &[u8], starts: Starts, region: Option<&mut Re
         let subject = in_place.unwrap_or_else(copy);
         let origin = subject.len() - text.len();
         let Some(found) = Regexp::search_from(program.regexp, vm, subject, origin, starts)? else { return Ok(None) };
-        region.map(|region| region.fill(&found, origin));
+        if let Some(region) = region {
+            region.fill(&found, origin);
+        }
         Ok(Some(((found.attempt() - origin) as i64, (found.whole().end - origin) as i64)))
     })
 }

@@ -64,7 +64,9 @@ unsafe fn ruby_strtod(text: *mut c_char, end: *mut *mut c_char) -> f64 {
         let first =
             (0..).map(|index| *text.add(index) as u8).find(|byte| !byte.is_ascii_whitespace() && !b"+-".contains(byte));
         if first.is_some_and(|first| first.is_ascii_alphabetic()) {
-            end.as_mut().map(|end| *end = text);
+            if let Some(end) = end.as_mut() {
+                *end = text;
+            }
             return 0.0;
         }
         libc::strtod(text, end)

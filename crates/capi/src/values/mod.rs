@@ -3,6 +3,7 @@
 mod array;
 mod hash;
 mod integer_words;
+mod memory_view;
 pub mod number;
 mod range;
 pub mod string;

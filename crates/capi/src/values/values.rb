@@ -16,7 +16,7 @@ module Boule
         return Integer(string, base) if is_strict
         return string.to_i(base) if base > 0
 
-        prefixed = { "0x" => 16, "0b" => 2, "0o" => 8, "0d" => 10 }[string[/\A\s*[-+]?(0[a-z])/i, 1]&.downcase]
+        prefixed = { "0x" => 16, "0b" => 2, "0o" => 8, "0d" => 10 }[/\A\s*[-+]?(0[a-z])/i.__captures(string)&.first&.downcase]
         string.to_i(prefixed || (8 if string.match?(/\A\s*[-+]?0[\d_]/)) || (base < -1 ? -base : 10))
       end
       alias __rb_cstr_to_inum __rb_str_to_inum
@@ -69,12 +69,15 @@ module Boule
       end
 
       def __rb_time_new(seconds, microseconds) = __rb_time_nano_new(seconds, microseconds * 1000)
-      def __rb_time_nano_new(seconds, nanoseconds) = Time.at(__to_long(seconds + nanoseconds / 10**9), nanoseconds % 10**9, :nsec)
-      def __rb_time_num_new(seconds, offset) = offset.nil? ? Time.at(seconds) : Time.at(seconds, in: offset)
+      def __rb_time_num_new(seconds, offset) = __call_core(Time, :at, seconds, **{ in: offset }.compact)
+
+      def __rb_time_nano_new(seconds, nanoseconds)
+        __call_core(Time, :at, __to_long(seconds + nanoseconds / 10**9), nanoseconds % 10**9, :nsec)
+      end
 
       # The two greatest offsets stand for local time and UTC.
       def __time_at(seconds, nanoseconds, offset)
-        time = Time.at(seconds, nanoseconds, :nsec)
+        time = __call_core(Time, :at, seconds, nanoseconds, :nsec)
         return offset.odd? ? time : time.utc if offset >= 2**31 - 2
         raise ArgumentError, "utc_offset out of range" unless offset.abs < 86_400
 
@@ -97,9 +100,17 @@ module Boule
       def __rb_time_timespec_interval(time) = __time_parts(time, 1, "time interval")
       def __rb_time_interval(time) = __time_parts(time, 1000, "time interval")
 
+      def __unpack_item(bytes, letter, size, is_little_endian)
+        return bytes.unpack1(letter) if "fdeEgGnNvVcC".include?(letter)
+
+        directive = { 2 => "s", 4 => "l", 8 => "q" }[size]
+        bytes.unpack1((letter == letter.upcase ? directive.upcase : directive) + (is_little_endian ? "<" : ">"))
+      end
+
       def __new_struct(name, members) = Struct.new(name, *members)
 
       def __boule_define_data(parent, members)
+        parent ||= Data
         raise TypeError, "wrong argument type #{parent.class} (expected Class)" unless Class === parent
 
         Data.method(:define).unbind.bind_call(parent, *members)

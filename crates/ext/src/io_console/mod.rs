@@ -108,8 +108,8 @@ fn set_size(vm: &Vm, stream: Io, rows: Int, columns: Int, width: Int, height: In
 }
 
 fn discard(vm: &Vm, stream: Io, queues: c_int) -> Result<Io> {
-    // SAFETY: it touches no memory.
     request(vm, stream, |fd| {
+        // SAFETY: it touches no memory.
         if stream.view(vm).kind == io::Kind::Terminal { unsafe { libc::tcflush(fd, queues) } } else { 0 }
     })
 }

@@ -142,8 +142,8 @@ fn key_length(vm: &Vm, cipher: Cipher) -> Result<i32> {
 
 #[method(OpenSSL::Cipher, "iv_len")]
 fn iv_length(vm: &Vm, cipher: Cipher) -> Result<i32> {
-    // SAFETY: the context is alive.
     cipher.view(vm).context(vm).map(|context| {
+        // SAFETY: the context is alive.
         cipher.view(vm).iv_length.unwrap_or_else(|| unsafe { api::EVP_CIPHER_CTX_get_iv_length(context) })
     })
 }

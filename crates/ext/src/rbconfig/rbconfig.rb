@@ -61,10 +61,10 @@ module RbConfig
 
   # Replaces each `$(name)` or `${name}` in the String, and returns it.
   def self.expand(value, config = CONFIG)
-    expanded = value.gsub(/\$(?:\$|\(([^()]+)\)|\{([^{}]+)\})/) do |reference|
-      name = Regexp.last_match(1) || Regexp.last_match(2)
-      next "$" unless name
+    expanded = value.gsub(/\$(?:\$|\([^()]+\)|\{[^{}]+\})/) do |reference|
+      next "$" if reference == "$$"
 
+      name = reference[2..-2]
       config[name] ? expand(config[name].dup, config.except(name)) : reference
     end
     expanded == value ? value : value.replace(expanded)

@@ -119,6 +119,9 @@ impl Vm {
 
 /// Leaves compiled code. `exit` is an index into its exits, shifted left by 8, plus an [`ExitReason`].
 /// The compiled function returns what this does.
+///
+/// # Safety
+/// Only that code calls it, with its own frame and the values that the exit lists.
 pub unsafe extern "C" fn deoptimise(
     vm: &mut Vm,
     frame: FramePtr,

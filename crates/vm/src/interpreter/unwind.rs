@@ -42,6 +42,15 @@ impl Vm {
         }
     }
 
+    /// `break`, for the block that has called the running native method.
+    pub fn break_from_caller(&self, value: Value) -> Unwind {
+        let caller = self.frame.stack().find(|frame| frame.ruby_code().is_some());
+        match caller.filter(|frame| frame.inline_site().is_none()) {
+            Some(frame) => self.start_break(frame, value),
+            None => self.local_jump_error("break from proc-closure", sym!("break"), value),
+        }
+    }
+
     pub(crate) fn start_break(&self, frame: FramePtr, value: Value) -> Unwind {
         if frame.is(Frame::LAMBDA) {
             return self.unwind(Cause::Return { target: frame, value });
