@@ -22,8 +22,7 @@ module Boule
 
       def cache(spec, custom_path = nil)
         super
-        installed = installed_specs.search([spec.name, spec.version]).find { |found| found.platform == spec.platform }
-        files = installed ? Precompiled.source_gems(installed) : []
+        files = Gem.path.flat_map { |home| Precompiled.source_gems(spec, home) }
         return if files.empty?
 
         folder = File.join(::Bundler.app_cache(custom_path), SOURCE_GEMS)

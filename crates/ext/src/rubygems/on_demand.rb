@@ -48,6 +48,10 @@ module Boule
         def failure_of_build(spec)
           return "that needs a C compiler and make" unless Gems.compiler?
 
+          folder = spec.extension_dir
+          folder = File.dirname(folder) until File.exist?(folder)
+          return "#{folder} cannot be written" unless File.writable?(folder)
+
           warn "boule: building #{spec.full_name}'s extension, which is needed only once" if STDERR.tty?
           Subprocess.failure_of(:OnDemand, :build, spec.loaded_from)
         end

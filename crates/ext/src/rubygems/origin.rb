@@ -11,9 +11,10 @@ module Boule
         Thread.current[:__boule_gem_origin] = nil
       end
 
+      def self.from_bundler = Thread.current[:__boule_gem_origin]
+
       def self.of(installer)
-        given = Thread.current[:__boule_gem_origin] ||
-                new([Dir.pwd], installer.options[:domain] == :local ? [] : Gem.sources.to_a)
+        given = from_bundler || new([Dir.pwd], installer.options[:domain] == :local ? [] : Gem.sources.to_a)
         caches = [installer.gem_home, *Gem.path].map { |home| File.join(home, "cache") }
         folders = [*given.folders, File.dirname(installer.gem), *caches].map { |folder| File.expand_path(folder) }
         new(folders.uniq, given.remotes, given.checksum, File.expand_path(caches.first))

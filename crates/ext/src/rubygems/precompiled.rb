@@ -4,6 +4,7 @@
 module Boule
   module Gems
     module Precompiled
+      INNER_HOME = "source"
       # Lists the folders for the load path, relative to the inner gem home. It is written last.
       REQUIRE_PATHS = "require_paths"
 
@@ -18,20 +19,23 @@ module Boule
 
         def source_folder(spec) = File.join(home(spec), "gems", "#{spec.name}-#{spec.version}")
 
-        # The files from which it could be built again.
-        def source_gems(spec) = Dir.glob("cache/*.gem", base: home(spec)).map { |file| File.join(home(spec), file) }
+        # The files from which it could be built again, if it is installed in that gem home.
+        def source_gems(spec, gem_home)
+          pattern = "extensions/*/#{Gem.extension_api_version}/#{spec.full_name}/#{INNER_HOME}/cache/*.gem"
+          Dir.glob(pattern, base: gem_home).map { |file| File.join(gem_home, file) }
+        end
 
         def install(installer)
           spec, origin = installer.spec, Origin.of(installer)
           source = origin.source_gem(spec)
-          installer.say "Building #{spec.name} #{spec.version} from source, since #{spec.full_name} is for another Ruby"
+          announce(installer, "Building #{spec.name} #{spec.version} from source, since #{spec.full_name} is for another Ruby")
           environment = { "GEM_HOME" => home(spec), "GEM_PATH" => [installer.gem_home, *Gem.path, BUNDLED].join(":") }
           settings = { build_args: installer.send(:build_args),
                        policy: installer.options[:security_policy]&.then { Gem::Security::Policies.key(_1) } }
           failure = Subprocess.failure_of(:Precompiled, :build, source, origin, settings, environment:)
           raise Gem::InstallError, "building it from source failed: #{failure}" if failure
 
-          origin.keep(source_gems(spec))
+          origin.keep(source_gems(spec, installer.gem_home))
         rescue Gem::InstallError => error
           FileUtils.rm_rf(installer.gem_dir) unless File.exist?(installer.spec_file)
           # Bundler would print the backtrace.
@@ -57,7 +61,10 @@ module Boule
         private
 
         def for_platform?(spec) = spec.platform.is_a?(Gem::Platform) && Gems.packaged?(spec)
-        def home(spec) = File.join(spec.extension_dir, "source")
+        def home(spec) = File.join(spec.extension_dir, INNER_HOME)
+
+        # Bundler hides what RubyGems says.
+        def announce(installer, text) = Origin.from_bundler ? ::Bundler.ui.info(text) : installer.say(text)
 
         def install_with_dependencies(source, origin, build_args:, policy:)
           options = { build_args:, security_policy: Gem::Security::Policies[policy], minimal_deps: true, document: [],
