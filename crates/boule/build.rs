@@ -27,7 +27,7 @@ fn has_packed_relocations() -> Option<bool> {
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={LIST}");
     let exports = Path::new(&env::var("OUT_DIR")?).join("exports.list");
-    fs::write(&exports, "{ rb_*; ruby_*; onig_*; onigenc_*; boule_*; };\n")?;
+    fs::write(&exports, "{ rb_*; ruby_*; onig_*; onigenc_*; boule_*; strlcpy; strlcat; };\n")?;
     println!("cargo::rustc-link-arg-bins=-Wl,--dynamic-list={}", exports.display());
     // Other linkers than the usual two may not read the script.
     let has_own_linker = env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("fuse-ld"));

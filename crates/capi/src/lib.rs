@@ -17,6 +17,7 @@ mod tools;
 mod values;
 
 pub use load::enable;
+pub use memory::data::outside_bytes;
 
 /// What nearly every file here uses.
 mod prelude {

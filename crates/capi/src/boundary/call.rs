@@ -1,9 +1,10 @@
 //! Calls into C, and the API's calls back.
 
 use crate::memory::is_collecting;
+use crate::objects::basic::take_back;
 use boule_system::thread::foreign::{self, Unblocking};
 use boule_vm::class::{Entry, NativeCall};
-use boule_vm::{Block, FALSE, Gc, NIL, Result, UNDEF, Value, Vm};
+use boule_vm::{Block, Gc, NIL, Result, UNDEF, Value, Vm};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -133,6 +134,7 @@ pub fn call_with_words(vm: &mut Vm, scope: Scope, function: Function, words: Wor
     let result = call.make(function, words);
     context.foreign_call.set(outer);
     HAS_C_RUN.store(true, Relaxed);
+    take_back(vm)?;
     result.ok_or_else(|| vm.unwind(vm.cause()))
 }
 
@@ -245,6 +247,7 @@ fn with_lock(body: &mut dyn FnMut(&mut Vm) -> Result<()>) {
 #[inline]
 pub fn safepoint(vm: &mut Vm) -> Result<()> {
     HAS_C_RUN.store(true, Relaxed);
+    take_back(vm)?;
     vm.check_machine_stack()?;
     if vm.interrupts().pending.load(Relaxed) == 0 { Ok(()) } else { collect_if_due(vm) }
 }
@@ -256,5 +259,3 @@ fn collect_if_due(vm: &mut Vm) -> Result<()> {
     set_errno(error);
     result
 }
-
-const _: () = assert!(FALSE.bits() == 0, "a jump returns zero, which must be a value");

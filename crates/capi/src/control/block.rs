@@ -12,29 +12,39 @@ fn rb_block_given_p(vm: &Vm) -> bool {
 
 #[api]
 fn rb_need_block(vm: &mut Vm) -> Result<()> {
-    if rb_block_given_p(vm) { Ok(()) } else { vm.call_block(Block::NONE, &[]).map(drop) }
+    if rb_block_given_p(vm) {
+        Ok(())
+    } else {
+        Err(vm.local_jump_error("no block given (yield)", sym!("noreason"), NIL))
+    }
+}
+
+fn own_block(vm: &Vm) -> Result<Block> {
+    Some(scope(vm).block)
+        .filter(|block| block.is_given())
+        .ok_or_else(|| vm.local_jump_error("no block given", sym!("noreason"), NIL))
 }
 
 #[api]
 fn rb_yield(vm: &mut Vm, value: Value) -> Result<Value> {
-    vm.call_block(scope(vm).block, Some(value).filter(|&value| value != UNDEF).as_slice())
+    vm.call_block(own_block(vm)?, Some(value).filter(|&value| value != UNDEF).as_slice())
 }
 
 #[api]
 fn rb_yield_values2(vm: &mut Vm, Args(values): Args) -> Result<Value> {
-    vm.call_block(scope(vm).block, values)
+    vm.call_block(own_block(vm)?, values)
 }
 
 #[api]
 fn rb_yield_values_kw(vm: &mut Vm, Args(values): Args, keywords: i32) -> Result<Value> {
-    vm.call_block_with(scope(vm).block, keywords_in(vm, values, keywords)?, Block::NONE)
+    vm.call_block_with(own_block(vm)?, keywords_in(vm, values, keywords)?, Block::NONE)
 }
 
 #[api]
 fn rb_yield_splat_kw(vm: &mut Vm, values: Value, keywords: i32) -> Result<Value> {
     let values = vm.try_to_array(values)?.ok_or_else(|| vm.error(Builtin::ArgumentError, "not an array"))?;
     with_elements(vm, values, |vm, values| {
-        vm.call_block_with(scope(vm).block, keywords_in(vm, values, keywords)?, Block::NONE)
+        vm.call_block_with(own_block(vm)?, keywords_in(vm, values, keywords)?, Block::NONE)
     })
 }
 
@@ -46,7 +56,7 @@ fn rb_yield_splat(vm: &mut Vm, values: Value) -> Result<Value> {
 #[api]
 fn rb_yield_block(vm: &mut Vm, _first: Value, _data: u64, Args(values): Args, passed: Value) -> Result<Value> {
     let passed = vm.to_block(passed)?;
-    vm.call_block_with(scope(vm).block, keywords_in(vm, values, scope(vm).has_keywords.into())?, passed)
+    vm.call_block_with(own_block(vm)?, keywords_in(vm, values, scope(vm).has_keywords.into())?, passed)
 }
 
 #[api]

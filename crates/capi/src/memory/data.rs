@@ -22,7 +22,7 @@ pub struct DataType {
     name: *const c_char,
     mark: usize,
     free: usize,
-    size: usize,
+    size: Option<extern "C" fn(*mut c_void) -> usize>,
     compact: usize,
     reserved: usize,
     parent: *const DataType,
@@ -38,7 +38,7 @@ static BUILT_IN: DataType = DataType {
     name: c"built-in".as_ptr(),
     mark: 0,
     free: 0,
-    size: 0,
+    size: None,
     compact: 0,
     reserved: 0,
     parent: std::ptr::null(),
@@ -240,6 +240,12 @@ unsafe fn rb_data_typed_object_zalloc(
     // SAFETY: the caller's promise is the same.
     let object = unsafe { rb_data_typed_object_wrap(vm, class, std::ptr::null_mut(), kind) }?;
     with_zeros(vm, object, bytes)
+}
+
+/// What an extension says that an object holds outside the heap.
+pub fn outside_bytes(object: Value) -> usize {
+    let Some(data) = object.as_record::<Data>().filter(|data| !data.pointer.get().is_null()) else { return 0 };
+    data.data_type().and_then(|kind| kind.size).map_or(0, |size| size(data.pointer.get()))
 }
 
 #[api]

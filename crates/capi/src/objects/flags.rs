@@ -94,7 +94,7 @@ pub fn rb_unexpected_type(vm: &Vm, value: Value, expected: i32) -> Unwind {
 
 #[api]
 fn rb_check_type(vm: &Vm, value: Value, expected: i32) -> Result<()> {
-    let is_right = boule_type(value) == expected && boule_flags(vm, value, IS_TYPED_DATA) == 0;
+    let is_right = boule_type(value) == expected && flags_of(vm, value, IS_TYPED_DATA) == 0;
     if is_right { Ok(()) } else { Err(rb_unexpected_type(vm, value, expected)) }
 }
 
@@ -120,8 +120,7 @@ fn user_flags(vm: &Vm, value: Value) -> u64 {
 }
 
 /// Those of an object's flags that are in `mask`.
-#[api]
-fn boule_flags(vm: &Vm, value: Value, mask: u64) -> u64 {
+pub fn flags_of(vm: &Vm, value: Value, mask: u64) -> u64 {
     let Some(header) = value.as_object().map(|object| object.header()) else { return 0 };
     let bit = |flag: u64, is_set: bool| if is_set { flag } else { 0 };
     let is_typed = || value.as_record::<Data>().map_or_else(|| boule_type(value) == T_DATA, |data| data.is_typed);
@@ -132,9 +131,8 @@ fn boule_flags(vm: &Vm, value: Value, mask: u64) -> u64 {
 }
 
 /// Gives the flags in `mask` the values that they have in `flags`. Those that are CRuby's own business are left alone.
-#[api]
-fn boule_set_flags(vm: &Vm, value: Value, mask: u64, flags: u64) -> Result<()> {
-    let (old, mut mask) = (boule_flags(vm, value, USER | FREEZE), mask & (USER | FREEZE));
+pub fn set_flags(vm: &Vm, value: Value, mask: u64, flags: u64) -> Result<()> {
+    let (old, mut mask) = (flags_of(vm, value, USER | FREEZE), mask & (USER | FREEZE));
     let new = old & !mask | flags & mask;
     if old & !new & FREEZE != 0 {
         return Err(vm.error(Builtin::NotImplementedError, "a frozen object cannot be thawed"));
@@ -161,9 +159,19 @@ fn boule_set_flags(vm: &Vm, value: Value, mask: u64, flags: u64) -> Result<()> {
     Ok(())
 }
 
+#[api]
+fn boule_flags(vm: &Vm, value: Value, mask: u64) -> Result<u64> {
+    super::basic::pass_on_writes(vm).map(|()| flags_of(vm, value, mask))
+}
+
+#[api]
+fn boule_set_flags(vm: &Vm, value: Value, mask: u64, flags: u64) -> Result<()> {
+    super::basic::pass_on_writes(vm).and_then(|()| set_flags(vm, value, mask, flags))
+}
+
 /// `RBASIC_CLASS`: zero for a hidden object.
 #[api]
-fn boule_class_of(vm: &Vm, value: Value) -> Value {
+pub fn boule_class_of(vm: &Vm, value: Value) -> Value {
     let has_extras = value.as_object().is_some_and(|object| object.header().has(Header::HAS_EXTRAS));
     let is_hidden = value.class_id() == 0 || has_extras && vm.find_field(value, sym!("@__is_hidden")).is_some();
     if is_hidden { FALSE } else { vm.class_of(value).into() }

@@ -1,5 +1,6 @@
 //! What applies to any object, class or name.
 
+pub mod basic;
 pub mod classes;
 mod constants;
 mod conversion;

@@ -3,6 +3,7 @@
 mod characters;
 mod converter;
 pub mod encoding;
+mod missing;
 mod onigmo;
 mod regexp;
 mod scan;

@@ -4,6 +4,7 @@
 //! after the signal before, which over a profile comes to the same.
 
 use crate::prelude::*;
+use boule_bytecode::UnitKind;
 use boule_vm::backtrace::{Backtrace, owner_prefix};
 use boule_vm::class::Method;
 use boule_vm::code::Code;
@@ -82,7 +83,7 @@ fn rb_profile_frame_absolute_path(vm: &mut Vm, frame: Value) -> Value {
 
 #[api]
 fn rb_profile_frame_first_lineno(vm: &Vm, frame: Value) -> Value {
-    vm.value(code_of(vm, frame).map(|code| code.unit.first_line))
+    vm.value(code_of(vm, frame).map(|code| if code.unit.kind == UnitKind::Script { 0 } else { code.unit.first_line }))
 }
 
 #[api(rb_profile_frame_base_label)]

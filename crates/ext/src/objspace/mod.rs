@@ -13,7 +13,8 @@ library!("objspace.rb" | "objspace.so");
 fn size_of(vm: &Vm, value: Value) -> u64 {
     let code = value.as_record::<InstructionSequence>().and_then(|sequence| sequence.view(vm).code);
     let code = code.map_or(0, |code| size_of(vm, code.into()));
-    code + vm.footprint(value).map_or(0, |footprint| (footprint.slot_bytes + footprint.outside_bytes) as u64)
+    let own = vm.footprint(value).map_or(0, |footprint| footprint.slot_bytes + footprint.outside_bytes);
+    code + (own + boule_capi::outside_bytes(value)) as u64
 }
 
 /// The visible objects that it refers to, directly or through the VM's own records.

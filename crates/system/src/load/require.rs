@@ -62,6 +62,11 @@ fn not_found(vm: &Vm, name: &Path) -> Unwind {
 /// `None` if there is no such feature.
 fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
     let feature = search::find(vm, name, true)?;
+    if matches!(feature, Feature::Missing | Feature::Foreign(_))
+        && let Some(built) = gems::relocated_extension(vm, name)?
+    {
+        return require_feature(vm, &built);
+    }
     let path = match &feature {
         Feature::Loaded => return Ok(Some(false)),
         Feature::Missing => return Ok(None),

@@ -95,7 +95,7 @@ impl Vm {
     }
 
     #[cold]
-    pub(crate) fn local_jump_error(&self, message: &str, reason: crate::Symbol, value: Value) -> crate::Unwind {
+    pub fn local_jump_error(&self, message: &str, reason: crate::Symbol, value: Value) -> crate::Unwind {
         let exception = self.new_exception(self.class(Builtin::LocalJumpError), message);
         self.force_field(exception, sym!("@__reason"), reason.into());
         self.force_field(exception, sym!("@__exit_value"), value);

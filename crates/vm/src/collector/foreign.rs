@@ -1,16 +1,8 @@
 //! What the collector does for C extensions, which use no handles and often no barrier.
 
-use crate::{ExtensionHooks, Value, Vm};
+use crate::{Value, Vm};
 
 impl Vm {
-    /// From now on an object moves only if the program asks for that, and a String never: C keeps addresses that it
-    /// does not mark, as it may in CRuby.
-    pub fn admit_extensions(&self, hooks: &'static ExtensionHooks) {
-        self.set_hooks(|all| all.extensions = Some(hooks));
-        self.collector().auto_compact.set(false);
-        self.heap_mut().expect_ambiguous_words();
-    }
-
     pub(super) fn has_extensions(&self) -> bool {
         self.hooks().extensions.is_some()
     }

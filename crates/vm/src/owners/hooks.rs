@@ -57,6 +57,14 @@ impl Vm {
         self.runtime.hooks.get()
     }
 
+    /// From now on an object moves only if the program asks for that, and a String never: C keeps addresses that it
+    /// does not mark, as it may in CRuby.
+    pub fn admit_extensions(&self, hooks: &'static ExtensionHooks) {
+        self.set_hooks(|all| all.extensions = Some(hooks));
+        self.collector().auto_compact.set(false);
+        self.heap_mut().expect_ambiguous_words();
+    }
+
     pub fn set_hooks(&self, change: impl FnOnce(&mut Hooks)) {
         let mut hooks = self.hooks();
         change(&mut hooks);

@@ -62,12 +62,13 @@ impl Vm {
 
     /// [`Vm::unlocked`] for a call that may use [`Vm::relocked`].
     pub fn unlocked_lending<T>(&mut self, call: impl FnOnce(*mut Self) -> T) -> T {
-        let (lock, doorbell) = (self.realm.lock.get(), self.doorbell());
+        let (realm, doorbell) = (self.realm, self.doorbell());
         self.leave_context(|vm| {
             vm.hand_over_realm();
-            let priority = lock.release();
+            let priority = realm.lock.get().release();
             let result = call(vm);
-            lock.acquire(doorbell, priority);
+            // If the call has forked, this is the child's own lock.
+            realm.lock.get().acquire(doorbell, priority);
             vm.take_over_realm();
             result
         })

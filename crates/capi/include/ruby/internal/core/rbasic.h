@@ -1,4 +1,4 @@
-/* Any object. RBASIC gives a copy of its flags and class, which cannot be assigned: use FL_SET or RBASIC_SET_FLAGS. */
+/* Any object. RBASIC gives a copy of its flags and class, for use at once. A change to those flags is passed on. */
 #ifndef RBIMPL_RBASIC_H
 #define RBIMPL_RBASIC_H
 #include "ruby/assert.h"
@@ -22,23 +22,11 @@ BOULE_FUNCTION VALUE rb_obj_reveal(VALUE object, VALUE klass);
 
 struct RBasic {
     VALUE flags;
-    VALUE klass;
+    const VALUE klass;
 };
 
+BOULE_FUNCTION struct RBasic *boule_basic(VALUE object);
+
+#define RBASIC(object) boule_basic((VALUE)(object))
 #define RBASIC_CLASS(object) boule_class_of((VALUE)(object))
-#define RBASIC_FLAGS(object) boule_flags((VALUE)(object), ~(VALUE)0)
-#define RBASIC_SET_FLAGS(object, flags) boule_set_flags((VALUE)(object), ~(VALUE)0, (flags))
-
-#ifdef __cplusplus
-struct boule_basic : RBasic {
-    explicit boule_basic(VALUE object) {
-        flags = RBASIC_FLAGS(object);
-        klass = RBASIC_CLASS(object);
-    }
-    const RBasic *operator->() const { return this; }
-};
-#define RBASIC(object) (boule_basic((VALUE)(object)))
-#else
-#define RBASIC(object) (&(const struct RBasic){RBASIC_FLAGS(object), RBASIC_CLASS(object)})
-#endif
 #endif
