@@ -70,6 +70,14 @@ impl Compiler<'_> {
             insn,
             Jump { .. } | Loop { .. } | Return { .. } | ReturnFromBlock { .. } | Break { .. } | Rethrow { .. }
         );
+        // CRuby's classes return the object from `initialize`, and a subclass may go on from `super`.
+        if let Return { src } = &mut insn
+            && self.options.is_core
+            && scope.unit.kind == boule_bytecode::UnitKind::Method
+            && &*scope.unit.label == "initialize"
+        {
+            *src = 0;
+        }
         if scope.is_returning && matches!(insn, Return { .. }) && !self.options.is_core {
             scope.unit.marks.push(Mark {
                 kind: MarkKind::Return,

@@ -14,6 +14,7 @@ struct Declaration {
     intrinsic: Option<Ident>,
     mutates: bool,
     reads_frame: bool,
+    returns_self: bool,
     borrows: Vec<Ident>,
 }
 
@@ -33,6 +34,7 @@ impl Parse for Declaration {
                 "singleton" => declaration.placement = Some(format_ident!("Singleton")),
                 "module_function" => declaration.placement = Some(format_ident!("ModuleFunction")),
                 "mutates" => declaration.mutates = true,
+                "returns_self" => declaration.returns_self = true,
                 "frame" => declaration.reads_frame = true,
                 "borrows" => {
                     let list;
@@ -101,7 +103,7 @@ impl Signature {
 }
 
 pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
-    let Declaration { owner, names, placement, intrinsic, mutates, reads_frame, borrows } =
+    let Declaration { owner, names, placement, intrinsic, mutates, reads_frame, returns_self, borrows } =
         parse_macro_input!(attribute);
     let function = parse_macro_input!(item as ItemFn);
     let name = &function.sig.ident;
@@ -123,6 +125,7 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
     let frozen_check = mutates.then(|| quote!(vm.prepare_change(call.receiver())?;));
     let fallible = matches!(&function.sig.output, ReturnType::Type(_, ty) if outer_name(ty) == "Result");
     let propagate = fallible.then(|| quote!(?));
+    let discard = returns_self.then(|| quote!(let (_, result) = (result, call.receiver());));
     let placement = placement.unwrap_or_else(|| format_ident!("Public"));
     let intrinsic = intrinsic.unwrap_or_else(|| format_ident!("None"));
     // A name of its own tells it apart in profiles, and in the list that orders the binary.
@@ -142,6 +145,7 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
                 let receiver = ::boule_vm::FromValue::from_value(vm, call.receiver())?;
                 #(let #locals = #arguments;)*
                 let result = #name(vm, receiver, #(#locals),*) #propagate;
+                #discard
                 Ok(::boule_vm::IntoValue::into_value(result, vm))
             }
 

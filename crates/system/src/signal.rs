@@ -172,7 +172,7 @@ fn signal_name(_: &Vm, _: Value, signal: i64) -> Option<&'static str> {
     name_of(signal).map(|name| &name[3..])
 }
 
-#[method(SignalException, "initialize", private)]
+#[method(SignalException, "initialize", private, returns_self)]
 fn initialize_exception(vm: &mut Vm, exception: Value, signal: Value, message: Option<Str>) -> Result<()> {
     vm.check_arity(1 + usize::from(message.is_some()), 1, 1 + usize::from(signal.is_integer()))?;
     let number = signal_number(vm, signal)?;
@@ -181,7 +181,7 @@ fn initialize_exception(vm: &mut Vm, exception: Value, signal: Value, message: O
     vm.set_field(exception, sym!("@__signo"), number.into())
 }
 
-#[method(Interrupt, "initialize", private)]
+#[method(Interrupt, "initialize", private, returns_self)]
 fn initialize_interrupt(vm: &Vm, exception: Value, message: Option<Value>) -> Result<()> {
     vm.set_field(exception, sym!("@__message"), message.unwrap_or_else(|| vm.value("Interrupt")))?;
     vm.set_field(exception, sym!("@__signo"), libc::SIGINT.into())

@@ -5,6 +5,7 @@
 
 use crate::prelude::*;
 use boule_bytecode::UnitKind;
+use boule_system::{fiber, thread::running_fiber};
 use boule_vm::backtrace::{Backtrace, owner_prefix};
 use boule_vm::class::Method;
 use boule_vm::code::Code;
@@ -48,8 +49,29 @@ fn is_in_timer_handler() -> bool {
 
 #[api]
 unsafe fn rb_profile_frames(start: i32, most: i32, records: *mut Value, lines: *mut i32) -> usize {
+    // SAFETY: the arrays are the caller's.
+    unsafe { copy_frames(NIL, start, most, records, lines) }
+}
+
+#[api]
+unsafe fn rb_profile_thread_frames(
+    thread: Value,
+    start: i32,
+    most: i32,
+    records: *mut Value,
+    lines: *mut i32,
+) -> usize {
+    // SAFETY: the arrays are the caller's.
+    unsafe { copy_frames(thread, start, most, records, lines) }
+}
+
+/// Of the running thread, unless another is given.
+///
+/// # Safety
+/// Both arrays have room for `most`, though `lines` may be null.
+unsafe fn copy_frames(thread: Value, start: i32, most: i32, records: *mut Value, lines: *mut i32) -> usize {
     let copy = |frames: &[(Value, i32)]| {
-        // SAFETY: both arrays have room for so many, though the second may be null.
+        // SAFETY: the index is below `most`.
         let store = |(&(record, line), index): (&(Value, i32), usize)| unsafe {
             *records.add(index) = record;
             (!lines.is_null()).then(|| *lines.add(index) = line);
@@ -62,7 +84,13 @@ unsafe fn rb_profile_frames(start: i32, most: i32, records: *mut Value, lines: *
         return SAMPLE.try_lock().map_or(0, |sample| copy(&sample));
     }
     let limit = (start.max(0) as usize).saturating_add(most.max(0) as usize);
-    crate::boundary::enter(|vm| Ok(copy(&frames(Backtrace::from_frame(vm.current_frame(), limit)))))
+    crate::boundary::enter(|vm| {
+        let backtrace = match thread.as_record() {
+            Some(thread) => Backtrace(fiber::locations(vm, running_fiber(vm, thread)?, limit)),
+            None => Backtrace::from_frame(vm.current_frame(), limit),
+        };
+        Ok(copy(&frames(backtrace)))
+    })
 }
 
 fn code_of(vm: &Vm, frame: Value) -> Option<Gc<Code>> {

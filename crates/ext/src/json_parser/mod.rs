@@ -82,7 +82,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Config::DEFAULT).into()
 }
 
-#[method(JSON::Ext::ParserConfig, "initialize", private, mutates)]
+#[method(JSON::Ext::ParserConfig, "initialize", private, returns_self, mutates)]
 fn initialize(vm: &mut Vm, config: Gc<Config>, options: Value) -> Result<()> {
     let chosen = Config::from_options(vm, options)?;
     *config.edit(vm) = chosen;

@@ -72,7 +72,7 @@ fn new_context(vm: &Vm) -> Result<Owned> {
     unsafe { FAILURE.own(vm, api::EVP_CIPHER_CTX_new(), api::EVP_CIPHER_CTX_free, "EVP_CIPHER_CTX_new") }
 }
 
-#[method(OpenSSL::Cipher, "initialize", private)]
+#[method(OpenSSL::Cipher, "initialize", private, returns_self)]
 fn initialize(vm: &Vm, cipher: Cipher, name: Str) -> Result<()> {
     if !cipher.view(vm).algorithm.is_null() {
         return Err(vm.error(RuntimeError, "Cipher already initialized!"));

@@ -154,7 +154,7 @@ fn allocate_hmac(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Hmac(None)).into()
 }
 
-#[method(OpenSSL::HMAC, "initialize", private)]
+#[method(OpenSSL::HMAC, "initialize", private, returns_self)]
 fn initialize_hmac(vm: &Vm, hmac: Gc<Hmac>, key: Str, algorithm: Algorithm) -> Result<()> {
     // SAFETY: the context is new, and it reads only the key's bytes.
     unsafe {

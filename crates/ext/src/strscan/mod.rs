@@ -150,7 +150,7 @@ fn search_full(vm: &mut Vm, scanner: Gc<Scanner>, pattern: Value, advances: bool
     search(vm, scanner, pattern, Reach::Ahead, advances).map(|range| report(vm, scanner, range, gives_text))
 }
 
-#[method(StringScanner, "initialize", private)]
+#[method(StringScanner, "initialize", private, returns_self)]
 fn initialize(vm: &Vm, scanner: Gc<Scanner>, string: Str, options: Option<Value>) {
     let fixed = options.and_then(Value::as_hash).and_then(|options| options.get_immediate(sym!("fixed_anchor")));
     *scanner.edit(vm) =

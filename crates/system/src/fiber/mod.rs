@@ -250,7 +250,7 @@ fn unwind_in(vm: &mut Vm, fiber: Gc<Fiber>, cause: Cause) -> Result<Value> {
     }
 }
 
-#[method(Fiber, "initialize", private)]
+#[method(Fiber, "initialize", private, returns_self)]
 fn initialize(vm: &mut Vm, fiber: Gc<Fiber>, keywords: Keywords<'_>, block: Block) -> Result<()> {
     let [blocking, storage] = keywords.take(vm, [sym!("blocking"), sym!("storage")])?;
     let storage = match storage {
@@ -328,7 +328,7 @@ fn is_alive(vm: &Vm, fiber: Gc<Fiber>) -> bool {
     fiber.view(vm).state != State::Ended && fiber.view(vm).thread.view(vm).is_alive()
 }
 
-fn locations(vm: &Vm, fiber: Gc<Fiber>, limit: usize) -> Vec<Location> {
+pub fn locations(vm: &Vm, fiber: Gc<Fiber>, limit: usize) -> Vec<Location> {
     let top = if fiber == current(vm) {
         Some(vm.current_frame())
     } else {

@@ -406,7 +406,7 @@ pub fn describe(vm: &Vm, thread: Gc<Thread>) -> String {
     format!("{}{name}{place} {}>", vm.default_to_s(thread.into()).trim_end_matches('>'), describe_state(vm, thread))
 }
 
-fn running_fiber(vm: &Vm, thread: Gc<Thread>) -> Result<Gc<Fiber>> {
+pub fn running_fiber(vm: &Vm, thread: Gc<Thread>) -> Result<Gc<Fiber>> {
     thread.view(vm).fiber.ok_or_else(|| thread_error(vm, "uninitialized thread"))
 }
 

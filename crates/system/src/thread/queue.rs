@@ -35,7 +35,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
     .into()
 }
 
-#[method(Thread::Queue, "initialize", private)]
+#[method(Thread::Queue, "initialize", private, returns_self)]
 fn initialize(vm: &mut Vm, queue: Gc<Queue>, items: Option<Value>) -> Result<()> {
     let Some(items) = items else { return Ok(()) };
     let items = vm.convert_by(items, "Array", sym!("to_a"), Value::as_array)?;
@@ -43,7 +43,7 @@ fn initialize(vm: &mut Vm, queue: Gc<Queue>, items: Option<Value>) -> Result<()>
 }
 
 #[method(Thread::SizedQueue, "max=")]
-#[method(Thread::SizedQueue, "initialize", private)]
+#[method(Thread::SizedQueue, "initialize", private, returns_self)]
 fn set_limit(vm: &mut Vm, queue: Gc<Queue>, limit: i64) -> Result<i64> {
     if limit <= 0 {
         return Err(vm.error(Builtin::ArgumentError, "queue size must be positive"));

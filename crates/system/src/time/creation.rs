@@ -127,7 +127,7 @@ fn now(vm: &mut Vm, class: Class, keywords: Keywords<'_>) -> Result<Time> {
     Ok(Time::new(vm, class, instant, zone))
 }
 
-#[method(Time, "initialize", private, mutates)]
+#[method(Time, "initialize", private, returns_self, mutates)]
 fn initialize(vm: &mut Vm, time: Gc<State>, values: Rest<'_>, keywords: Keywords<'_>) -> Result<()> {
     vm.check_arity(values.len(), 0, 7)?;
     let [keyword_zone, precision] = keywords.take(vm, [sym!("in"), sym!("precision")])?;

@@ -11,6 +11,7 @@
 //!
 //! After the owner come the method's names, then any of: `private`, `singleton` or `module_function`;
 //! `mutates` (raises `FrozenError` for a frozen receiver); `frame` (reads or changes its caller's frame);
+//! `returns_self` (whatever the function gives);
 //! `intrinsic = Name` (see [`crate::class::Intrinsic`]); `borrows(strings, range, receiver)` or any of the three (see [`crate::class::Borrows`]).
 //!
 //! The function takes `&Vm`, or `&mut Vm` if it runs Ruby code, then the receiver. Its other parameters are,

@@ -128,7 +128,7 @@ pub fn forget_seed(vm: &Vm) {
     vm.state::<Shared>().edit(vm).0 = None;
 }
 
-#[method(Random, "initialize", private, mutates)]
+#[method(Random, "initialize", private, returns_self, mutates)]
 fn initialize(vm: &Vm, generator: Gc<Generator>, seed: Option<IBig>) -> Result<()> {
     *generator.edit(vm) = Generator::new(seed.map_or_else(|| new_seed(vm, generator.into()), Ok)?);
     Ok(())

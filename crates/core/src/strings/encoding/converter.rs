@@ -150,7 +150,7 @@ fn step_from_value(vm: &mut Vm, item: Value) -> Result<Step> {
         .ok_or_else(|| vm.error(ArgumentError, format!("decoration failed: {name}")))
 }
 
-#[method(Encoding::Converter, "initialize", private)]
+#[method(Encoding::Converter, "initialize", private, returns_self)]
 fn initialize(vm: &mut Vm, converter: Gc<Converter>, given: Rest<'_>, keywords: Keywords<'_>) -> Result<()> {
     if converter.view(vm).is_initialized {
         return Err(vm.error(TypeError, "already initialized"));

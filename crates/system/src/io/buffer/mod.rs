@@ -173,7 +173,7 @@ fn warn_once(vm: &mut Vm) -> Result<()> {
     vm.warn_of(boule_vm::warning::Category::Experimental, text)
 }
 
-#[method(IO::Buffer, "initialize", private)]
+#[method(IO::Buffer, "initialize", private, returns_self)]
 fn initialize(vm: &mut Vm, buffer: Buffer, size: Option<Size>, flags: Option<Value>) -> Result<()> {
     warn_once(vm)?;
     let flags = flags.map(|flags| natural(vm, flags, "Flags")).transpose()?;
