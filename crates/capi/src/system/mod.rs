@@ -1,7 +1,9 @@
 //! Streams, threads, fibers and the process.
 
+mod buffer;
 mod descriptor;
 mod io;
 pub mod process;
 mod ractor;
+mod scheduler;
 mod thread;

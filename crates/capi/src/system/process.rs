@@ -51,7 +51,21 @@ fn rb_last_status_get(vm: &mut Vm) -> Result<Value> {
     vm.global(sym!("$?"))
 }
 
+#[api]
+fn rb_last_status_set(vm: &mut Vm, bits: i32, child: i32) {
+    boule_system::child::set_last_status(vm, NIL, boule_system::child::new_status(vm, NIL, child.into(), bits.into()));
+}
+
+#[api]
+fn rb_syswait(vm: &mut Vm, child: i32) -> Result<()> {
+    rb_waitpid(vm, child, Out::NOWHERE, 0).map(drop)
+}
+
 forward! {
+    rb_env_clear();
+    ruby_setenv(name: &CStr, value: Option<&CStr>) -> ();
+    ruby_unsetenv(name: &CStr) -> ();
+    rb_file_directory_p(receiver, path);
     rb_exit(status: i32) -> Unwind = "Kernel.exit";
     rb_f_abort(arguments: Args) = "Kernel.abort";
     rb_f_exec(arguments: Args) = "Kernel.exec";

@@ -11,6 +11,7 @@ module Boule
       def __rb_io_flush(io) = IO === io ? __call_core(io, :flush) : io.flush
       def __rb_io_ascii8bit_binmode(io) = io.binmode
       def __rb_write_error(text) = $stderr.write(text)
+      def __rb_file_directory_p(_receiver, path) = File.directory?(path)
       def __rb_file_size(file) = File === file ? file.size : __to_integer(file.size)
 
       def __puts_to(io, lines)
@@ -54,6 +55,15 @@ module Boule
 
         options[:encoding]&.then { Encoding === it ? [it] : __to_string(it).split(":") }
       end
+
+      def __rb_fiber_scheduler_close(scheduler) = %i[scheduler_close close].find { scheduler.respond_to?(it, true) }&.then { scheduler.__send__(it) }
+      def __rb_fiber_scheduler_io_wait_readable(scheduler, io) = scheduler.io_wait(io, IO::READABLE, io.timeout)
+      def __rb_fiber_scheduler_io_wait_writable(scheduler, io) = scheduler.io_wait(io, IO::WRITABLE, io.timeout)
+      def __rb_fiber_scheduler_yield(scheduler) = scheduler.respond_to?(:yield, true) ? scheduler.__send__(:yield) : scheduler.kernel_sleep(0)
+
+      def __ruby_setenv(name, value) = ENV[name] = value
+      def __rb_env_clear = ENV.clear
+      def __ruby_unsetenv(name) = ENV.delete(name)
 
       def __rb_thread_alone = Thread.list.size == 1
       def __rb_thread_wakeup_alive(thread) = (thread.wakeup if thread.alive?)

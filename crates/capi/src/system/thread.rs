@@ -144,8 +144,14 @@ fn rb_fiber_yield_kw(vm: &mut Vm, Args(values): Args, keywords: i32) -> Result<V
 }
 
 #[api]
-fn rb_fiber_scheduler_make_timeout(vm: &Vm, timeout: Out<libc::timeval>) -> Value {
-    crate::boundary::Argument::to_value(timeout.get(), vm)
+fn rb_fiber_transfer_kw(vm: &mut Vm, fiber: Value, Args(values): Args, keywords: i32) -> Result<Value> {
+    vm.send_with(fiber, sym!("transfer"), keywords_in(vm, values, keywords)?, Block::NONE)
+}
+
+/// Every thread has a native thread of its own, so none needs to be locked to one.
+#[api]
+fn rb_thread_lock_native_thread() -> bool {
+    false
 }
 
 macro_rules! native {
@@ -209,11 +215,4 @@ forward! {
     rb_fiber_resume(fiber, arguments: Args) = "Fiber#resume";
     rb_fiber_transfer(fiber, arguments: Args) = "Fiber#transfer";
     rb_fiber_yield(arguments: Args) = "Fiber.yield";
-    rb_fiber_scheduler_block(scheduler, blocker, timeout) = "#block";
-    rb_fiber_scheduler_current() = "Fiber.current_scheduler";
-    rb_fiber_scheduler_get() = "Fiber.scheduler";
-    rb_fiber_scheduler_io_wait(scheduler, io, events, timeout) = "#io_wait";
-    rb_fiber_scheduler_kernel_sleep(scheduler, duration) = "#kernel_sleep";
-    rb_fiber_scheduler_set(scheduler) = "Fiber.set_scheduler";
-    rb_fiber_scheduler_unblock(scheduler, blocker, fiber) = "#unblock";
 }

@@ -67,7 +67,27 @@ fn rb_econv_str_convert(vm: &mut Vm, converter: Value, input: Str, flags: i32) -
     rb_econv_str_append(vm, converter, input, NIL, flags)
 }
 
+#[api]
+fn rb_econv_append(vm: &mut Vm, converter: Value, input: Bytes, output: Value, flags: i32) -> Result<Value> {
+    let input = Str::from_bytes(vm, input.given, Encoding::BINARY);
+    rb_econv_str_append(vm, converter, input, output, flags)
+}
+
+#[api]
+fn rb_econv_substr_convert(
+    vm: &mut Vm,
+    converter: Value,
+    input: Str,
+    start: i64,
+    length: i64,
+    flags: i32,
+) -> Result<Value> {
+    rb_econv_substr_append(vm, converter, input, start, length, NIL, flags)
+}
+
 forward! {
+    rb_econv_has_convpath_p(from: &CStr, to: &CStr) -> bool;
+    rb_econv_substr_append(converter, input: Str, start: i64, length: i64, output, flags: i32);
     rb_econv_check_error(converter) -> ();
     rb_econv_make_exception(converter) = "Encoding::Converter#last_error";
     rb_econv_open_exc(from: &CStr, to: &CStr);

@@ -40,6 +40,8 @@ module Boule
         nil
       end
 
+      def __rb_econv_has_convpath_p(from, to) = !__open_converter(from, to, 0, nil).nil?
+      def __rb_econv_substr_append(converter, input, start, length, *) = __rb_econv_str_append(converter, input.byteslice(start, length), *)
       def __rb_econv_open_exc(from, to) = Encoding::ConverterNotFoundError.new("code converter not found (#{from} to #{to})")
 
       def __convert_part(converter, input, output, room, flags)

@@ -41,7 +41,7 @@ pub fn wait(vm: &mut Vm, _: Value, Int(child): Int, flags: Nilable<Int>) -> Resu
 }
 
 #[method(Process::Status, "__new", singleton)]
-fn new_status(vm: &Vm, _: Value, child: Value, bits: Value) -> Value {
+pub fn new_status(vm: &Vm, _: Value, child: Value, bits: Value) -> Value {
     let status = vm.new_instance(vm.class(known_class!(Process::Status)));
     vm.force_field(status, sym!("@__pid"), child);
     vm.force_field(status, sym!("@__bits"), bits);

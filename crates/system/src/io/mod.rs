@@ -1,6 +1,6 @@
 //! IO: what applies to a stream whichever way it runs.
 
-mod buffer;
+pub mod buffer;
 mod close;
 mod coding;
 mod control;

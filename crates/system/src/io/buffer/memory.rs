@@ -11,14 +11,28 @@ pub fn page_size() -> usize {
 pub struct Memory {
     start: *mut u8,
     len: usize,
-    is_mapped: bool,
+    source: Source,
+}
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    Malloc,
+    Mapping,
+    /// An extension's, which it frees itself.
+    Lent,
 }
 
 impl Memory {
     pub fn on_heap(len: usize) -> Option<Self> {
         // SAFETY: `calloc` has no preconditions.
         let start = unsafe { libc::calloc(len, 1) }.cast::<u8>();
-        (!start.is_null()).then(|| Self { start, len, is_mapped: false })
+        (!start.is_null()).then(|| Self { start, len, source: Source::Malloc })
+    }
+
+    /// # Safety
+    /// So many bytes are there, from that source, until this is dropped.
+    pub unsafe fn at(start: *mut u8, len: usize, source: Source) -> Self {
+        Self { start, len, source }
     }
 
     /// Of a file from an offset, or of zeros.
@@ -30,7 +44,7 @@ impl Memory {
         // SAFETY: the system chooses the address, so nothing is replaced.
         match unsafe { libc::mmap(std::ptr::null_mut(), len, protection, flags, fd, offset) } {
             libc::MAP_FAILED => Err(io::Error::last_os_error()),
-            start => Ok(Self { start: start.cast(), len, is_mapped: true }),
+            start => Ok(Self { start: start.cast(), len, source: Source::Mapping }),
         }
     }
 
@@ -50,7 +64,11 @@ impl Drop for Memory {
     fn drop(&mut self) {
         // SAFETY: the bytes are given back the way they came, once.
         unsafe {
-            if self.is_mapped { _ = libc::munmap(self.start.cast(), self.len) } else { libc::free(self.start.cast()) }
+            match self.source {
+                Source::Malloc => libc::free(self.start.cast()),
+                Source::Mapping => _ = libc::munmap(self.start.cast(), self.len),
+                Source::Lent => {}
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `IO::Buffer`: who owns its bytes, and for how long. `buffer.rb` has the operations that are made of others.
 
 mod access;
+pub mod foreign;
 mod memory;
 mod transfer;
 
