@@ -1,5 +1,8 @@
 module RbConfig
   executable, home, library_root = __places
+  # Generators write this name into scripts that other Rubies must run too.
+  link = File.join(File.dirname(executable), "ruby")
+  executable = link if File.identical?(link, executable)
   major, minor, teeny = RUBY_VERSION.split(".")
   cpu, system = RUBY_PLATFORM.split("-")
   machine = %w[build host target].flat_map do |role|
