@@ -23,11 +23,19 @@ static void take_sample(void *unused) {
     if (rb_profile_frames(0, 1, &frame, NULL)) rb_ary_push(samples, rb_profile_frame_full_label(frame));
 }
 
-static void on_timer(int signal) { rb_postponed_job_trigger(sampling); }
+static VALUE state_key;
+
+/* It asks what profilers ask, which may be in the middle of a collection. */
+static void on_timer(int signal) {
+    if (rb_during_gc() && !SYMBOL_P(rb_gc_latest_gc_info(state_key))) abort();
+    rb_postponed_job_trigger(sampling);
+}
 
 static VALUE sample_every(VALUE self, VALUE microseconds) {
     struct sigaction action = {.sa_handler = on_timer, .sa_flags = SA_RESTART};
     struct itimerval timer = {{0, NUM2INT(microseconds)}, {0, NUM2INT(microseconds)}};
+    state_key = ID2SYM(rb_intern("state"));
+    rb_gc_latest_gc_info(state_key); /* The first call allocates in CRuby. */
     if (sigaction(SIGPROF, &action, NULL) || setitimer(ITIMER_PROF, &timer, NULL)) rb_sys_fail("timer");
     return samples;
 }

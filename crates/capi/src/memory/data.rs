@@ -13,6 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 const FREE_IMMEDIATELY: u64 = 1;
 const EMBEDDABLE: u64 = 2;
 const WB_PROTECTED: u64 = 1 << 5;
+const FROZEN_SHAREABLE: u64 = 1 << 8;
 const DECL_MARKING: u64 = 1 << 14;
 const DEFAULT_FREE: usize = usize::MAX;
 
@@ -89,6 +90,10 @@ impl Data {
         let may_run_ruby = function.is_some() && flags & FREE_IMMEDIATELY == 0;
         (function.is_some() || is_ours).then_some(Remains { pointer, function, is_ours, may_run_ruby })
     }
+}
+
+pub(super) fn may_share(object: Value) -> Option<bool> {
+    Some(object.as_record::<Data>()?.data_type().is_some_and(|kind| kind.flags & FROZEN_SHAREABLE != 0))
 }
 
 impl Trace for Data {

@@ -31,6 +31,7 @@ pub static HOOKS: ExtensionHooks = ExtensionHooks {
         vm.recount_outside_bytes();
     },
     serve: |vm| data::free_deferred(vm).and_then(|()| crate::tools::jobs::run_triggered(vm)),
+    may_share: data::may_share,
     finish: |vm| {
         data::free_all(vm);
         crate::system::process::run_last_functions(vm);
@@ -108,6 +109,27 @@ fn rb_gc_stat(vm: &mut Vm, key_or_table: Value) -> Result<i64> {
     Ok(boule_gc_stat(vm, key_or_table)?.as_fixnum().unwrap_or(0))
 }
 
+/// The key `state`, and its values while collecting and otherwise.
+fn state_symbols() -> [Value; 3] {
+    [sym!("state"), sym!("marking"), sym!("none")].map(Value::from)
+}
+
+// A signal handler must not be the first to ask for them.
+boule_vm::setup!(|_| {
+    state_symbols();
+    Ok(())
+});
+
+/// Profilers ask for the state from a signal handler, on any thread.
+#[api]
+fn rb_gc_latest_gc_info(key_or_table: Value) -> Value {
+    let [key, marking, idle] = state_symbols();
+    if key_or_table == key {
+        return if is_collecting() { marking } else { idle };
+    }
+    crate::boundary::enter(|vm| crate::boundary::safepoint(vm).and_then(|()| boule_gc_latest_info(vm, key_or_table)))
+}
+
 #[api]
 fn rb_gc_copy_finalizer(vm: &Vm, copy: Value, original: Value) {
     boule_core::memory::object_space::copy_finalizers(vm, original, copy);
@@ -123,7 +145,7 @@ forward! {
     rb_gc_enable() = "GC.enable";
     rb_gc_disable() = "GC.disable";
     boule_gc_stat(key_or_table) = "GC.stat";
-    rb_gc_latest_gc_info(key_or_table) = "GC.latest_gc_info";
+    boule_gc_latest_info(key_or_table) = "GC.latest_gc_info";
     rb_define_finalizer(object, finalizer) = "ObjectSpace.define_finalizer";
     rb_undefine_finalizer(object) = "ObjectSpace.undefine_finalizer";
 }

@@ -33,7 +33,7 @@ module Boule
         mode ||= options[:mode] || "r"
         letters, *names = Integer === mode ? [nil] : __to_string(mode).split(":")
         access = { "r" => 0, "w" => File::WRONLY | File::CREAT | File::TRUNC, "a" => File::WRONLY | File::CREAT | File::APPEND }
-        raise ArgumentError, "invalid access mode #{mode}" unless letters.nil? || letters.match?(/\A[rwa][+btx]*\z/)
+        raise ArgumentError, "invalid access mode #{mode}" unless letters.nil? || letters.match?(/\A(?!.*(?:b.*t|t.*b))(?:[ra][+bt]*|w[+btx]*)\z/)
 
         flags = letters ? access[letters[0]] | (letters.include?("x") ? File::EXCL : 0) : mode
         flags = flags & ~3 | File::RDWR if letters&.include?("+")

@@ -72,9 +72,8 @@ fn loaded_features(vm: &mut Vm) -> Result<Array> {
 }
 
 pub fn provide(vm: &mut Vm, feature: &Path) -> Result<()> {
-    let name = path_string(vm, feature).value();
-    name.freeze();
-    loaded_features(vm)?.push(vm, name)
+    let features = loaded_features(vm)?;
+    features.push(vm, path_string(vm, feature).interned(vm).into())
 }
 
 fn refresh_index(vm: &mut Vm) -> Result<()> {

@@ -50,7 +50,15 @@ fn is_always_shareable(vm: &Vm, value: Value) -> bool {
     value.is_immediate() || value.as_class().is_some() || vm.field(value, sym!("@__is_shareable")).is_truthy()
 }
 
+/// `None` unless it wraps an extension's structure.
+fn extension_allows_sharing(vm: &Vm, value: Value) -> Option<bool> {
+    (vm.hooks().extensions?.may_share)(value)
+}
+
 fn can_be_shared(vm: &Vm, value: Value) -> bool {
+    if let Some(is_allowed) = extension_allows_sharing(vm, value) {
+        return is_allowed;
+    }
     let is_plain_data = value.as_string().is_some() || value.as_array().is_some() || value.as_hash().is_some();
     is_plain_data
         || value.as_proc().is_none_or(|closure| matches!(closure.body(), ProcBody::Symbol(_)))
@@ -64,7 +72,9 @@ fn parts(vm: &Vm, value: Value) -> Vec<Value> {
     let entries =
         value.as_hash().into_iter().flat_map(|hash| hash.iter().flat_map(<[Value; 2]>::from).chain([hash.default()]));
     let receiver = value.as_record::<BoundMethod>().map(|method| method.receiver);
-    fields.chain(elements).chain(entries).chain(receiver).filter(|part| !part.is_immediate()).collect()
+    let marked = extension_allows_sharing(vm, value).into_iter().flat_map(|_| vm.references(value));
+    let others = marked.filter(|part| part.class_id() != 0).chain(receiver);
+    fields.chain(elements).chain(entries).chain(others).filter(|part| !part.is_immediate()).collect()
 }
 
 fn is_shareable(vm: &Vm, value: Value) -> bool {

@@ -31,6 +31,8 @@ pub struct ExtensionHooks {
     pub after_collection: fn(&mut Vm),
     /// Follows [`Hooks::external_interrupt`].
     pub serve: fn(&mut Vm) -> Result<()>,
+    /// For an object that wraps an extension's structure: whether Ractors may share it once it is frozen.
+    pub may_share: fn(Value) -> Option<bool>,
     /// When no more Ruby code is to run.
     pub finish: fn(&mut Vm),
 }
