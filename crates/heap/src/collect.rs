@@ -290,6 +290,8 @@ impl Heap {
             let least = self.least_young_budget.max(self.young_budget * 7 / 8);
             self.young_budget = least.max(for_survivors).max(for_time.min(BUSY_YOUNG_BUDGET));
         }
+        // Two budgets can pass before a major collection finds the limit broken, and the address space ends soon after it.
+        self.young_budget = self.young_budget.min(self.most_bytes.saturating_sub(old).max(LEAST_YOUNG_BUDGET));
         if self.stress {
             // Verifying costs as much as the heap is large, so the interval grows with it.
             self.young_budget = LEAST_STRESS_BUDGET.max(old / 16);
