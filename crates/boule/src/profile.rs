@@ -42,7 +42,7 @@ pub struct ProgramProfile {
 
 impl ProgramProfile {
     pub fn start(vm: &mut Vm, destination: Destination, script: &Script) -> Self {
-        let sources = Sources::new(&script.name, Some(script));
+        let sources = Sources::new(vm, &script.name, &script.name, Some(script));
         Self { profiling: vm.start_profile(), destination, sources, process: std::process::id() }
     }
 
@@ -54,7 +54,7 @@ impl ProgramProfile {
         let profile = vm.finish_profile(self.profiling);
         match &self.destination {
             Destination::StandardError => {
-                let _closed = io::stderr().write_all(boule_profiler::table(&profile).as_bytes());
+                let _closed = io::stderr().write_all(boule_profiler::table(&profile, &self.sources).as_bytes());
                 Ok(())
             }
             Destination::File(path, format) => {

@@ -1,11 +1,12 @@
 //! `Boule.profile_allocations`, and the `Boule::AllocationProfile` that it returns.
 
+use crate::owners::Summary;
 use crate::{Format, Sources, table};
 use boule_system::errno::os_error;
 use boule_system::path::FilePath;
 use boule_vm::profiler::{Profile, Site, Verdict};
 use boule_vm::{
-    Array, Block, Builtin, Gc, Hash, NIL, Result, Trace, Value, Vm, class, known_class, method, record, sym,
+    Array, Block, Builtin, Gc, Hash, NIL, Result, Symbol, Trace, Value, Vm, class, known_class, method, record, sym,
 };
 
 class!(Boule::AllocationProfile < Object, allocator = none);
@@ -28,8 +29,9 @@ fn profile_allocations(vm: &mut Vm, _: Value, block: Block) -> Result<Gc<Allocat
     if !block.is_given() {
         return Err(vm.error(Builtin::LocalJumpError, "no block given (yield)"));
     }
-    let caller = vm.caller_location().map(|caller| format!("{}:{}", caller.file(), caller.line()));
-    let sources = Sources::new(&format!("the block at {}", caller.unwrap_or_default()), None);
+    let (file, line) =
+        vm.caller_location().map(|caller| (caller.file().to_string(), caller.line())).unwrap_or_default();
+    let sources = Sources::new(vm, &format!("the block at {file}:{line}"), &file, None);
     let class = vm.class(known_class!(Boule::AllocationProfile));
     let profiling = vm.start_profile();
     let result = vm.call_block(block, &[]);
@@ -67,26 +69,58 @@ fn describe(vm: &mut Vm, site: &Site) -> Result<Hash> {
         (sym!("verdict"), verdict.into()),
         (sym!("reason"), reason),
     ];
-    let description = Hash::with_capacity(vm, entries.len())?;
-    for (key, value) in entries {
-        description.insert(vm, key.into(), value)?;
+    hash_of(vm, &entries)
+}
+
+fn hash_of(vm: &mut Vm, entries: &[(Symbol, Value)]) -> Result<Hash> {
+    let hash = Hash::with_capacity(vm, entries.len())?;
+    entries.iter().try_for_each(|&(key, value)| hash.insert(vm, key.into(), value).map(drop))?;
+    Ok(hash)
+}
+
+fn list<T>(vm: &mut Vm, items: &[T], describe: fn(&mut Vm, &T) -> Result<Hash>) -> Result<Array> {
+    let list = Array::with_capacity(vm, items.len())?;
+    for item in items {
+        let description = describe(vm, item)?;
+        list.push(vm, description.into())?;
     }
-    Ok(description)
+    Ok(list)
 }
 
 #[method(Boule::AllocationProfile, "sites")]
 fn sites(vm: &mut Vm, this: Gc<AllocationProfile>) -> Result<Array> {
-    let sites = Array::with_capacity(vm, this.profile.sites.len())?;
-    for site in &this.profile.sites {
-        let description = describe(vm, site)?;
-        sites.push(vm, description.into())?;
-    }
-    Ok(sites)
+    list(vm, &this.profile.sites, describe)
+}
+
+#[method(Boule::AllocationProfile, "gems")]
+fn gems(vm: &mut Vm, this: Gc<AllocationProfile>) -> Result<Array> {
+    list(vm, &Summary::of(&this.profile, &this.sources).gems, |vm, (owner, totals)| {
+        let entries = [
+            (sym!("name"), vm.value(owner.name())),
+            (sym!("objects"), vm.value(totals.objects)),
+            (sym!("bytes"), vm.value(totals.bytes)),
+        ];
+        hash_of(vm, &entries)
+    })
+}
+
+#[method(Boule::AllocationProfile, "lines")]
+fn lines(vm: &mut Vm, this: Gc<AllocationProfile>) -> Result<Array> {
+    list(vm, &Summary::of(&this.profile, &this.sources).lines, |vm, line| {
+        let entries = [
+            (sym!("file"), vm.value(&*line.file)),
+            (sym!("line"), vm.value(line.number)),
+            (sym!("objects"), vm.value(line.totals.objects)),
+            (sym!("bytes"), vm.value(line.totals.bytes)),
+            (sym!("mostly_in"), vm.value(line.mostly_in.name())),
+        ];
+        hash_of(vm, &entries)
+    })
 }
 
 #[method(Boule::AllocationProfile, "to_s")]
 fn to_s(_: &Vm, this: Gc<AllocationProfile>) -> String {
-    table(&this.profile)
+    table(&this.profile, &this.sources)
 }
 
 #[method(Boule::AllocationProfile, "inspect")]

@@ -2,6 +2,7 @@
 
 mod api;
 mod html;
+mod owners;
 mod pprof;
 mod sources;
 mod text;
@@ -33,7 +34,7 @@ impl Format {
     pub fn write(self, path: &Path, profile: &Profile, sources: &Sources) -> io::Result<()> {
         let contents = match self {
             Self::Html => html::page(profile, sources).into_bytes(),
-            Self::Pprof => pprof::encode(profile)?,
+            Self::Pprof => pprof::encode(profile, sources)?,
         };
         std::fs::write(path, contents)
     }

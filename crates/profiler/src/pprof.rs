@@ -1,6 +1,7 @@
 //! pprof's format: a gzipped protocol buffer. The numbers are those of the fields in its `profile.proto`.
 
-use crate::verdict_in_words;
+use crate::owners::Summary;
+use crate::{Sources, verdict_in_words};
 use boule_vm::profiler::{Profile, Totals};
 use flate2::{Compression, write::GzEncoder};
 use indexmap::IndexSet;
@@ -53,7 +54,7 @@ impl Message {
     }
 }
 
-pub fn encode(profile: &Profile) -> io::Result<Vec<u8>> {
+pub fn encode(profile: &Profile, sources: &Sources) -> io::Result<Vec<u8>> {
     let mut strings = IndexSet::from([String::new()]);
     let mut string = |text: &str| strings.insert_full(text.into()).0 as u64;
     let mut whole = Message::default();
@@ -62,11 +63,13 @@ pub fn encode(profile: &Profile) -> io::Result<Vec<u8>> {
     }
     whole.number(14, string("alloc_space"));
 
+    let owners = Summary::of(profile, sources).site_owners;
     for stack in &profile.stacks {
         let (site, mut sample) = (&profile.sites[stack.site], Message::default());
         sample.packed(1, stack.places.iter().map(|&place| u64::from(place) + 1));
         sample.packed(2, MEASURES.map(|(_, _, value)| value(&stack.totals)));
-        for (key, value) in [("class", &*site.class_name), ("verdict", &verdict_in_words(&site.verdict))] {
+        let verdict = verdict_in_words(&site.verdict);
+        for (key, value) in [("class", &*site.class_name), ("gem", owners[stack.site].name()), ("verdict", &verdict)] {
             sample.bytes(3, &Message::of(&[(1, string(key)), (2, string(value))]).0);
         }
         whole.bytes(2, &sample.0);

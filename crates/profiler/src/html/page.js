@@ -62,6 +62,36 @@ function drawFlame() {
   graph.style.height = `${rows * ROW_HEIGHT}px`;
 }
 
+// The user's lines, and the gems
+
+function drawShares(section, rows, describe, shown = 8) {
+  const [body, more] = [section.querySelector("tbody"), section.querySelector(".more")];
+  body.replaceChildren();
+  for (const item of rows.sort((a, b) => b.bytes - a.bytes).slice(0, shown)) {
+    const [row, share] = [add(body, "tr"), percent(item.bytes / (root.bytes || 1))];
+    add(row, "td", size(item.bytes), "number");
+    add(row, "td", share, "share").style.setProperty("--share", share);
+    add(row, "td", count(item.objects), "number");
+    describe(row, item);
+  }
+  more.hidden = rows.length <= shown;
+  more.textContent = `Show more of the ${count(rows.length)}`;
+  more.onclick = () => drawShares(section, rows, describe, 4 * shown);
+}
+
+function describeLine(row, { name, source, note }) {
+  add(add(row, "td", name, "site"), "code", source);
+  add(row, "td", note);
+}
+
+function describeGem(row, { name }) {
+  add(add(row, "td"), "button", name).onclick = () => {
+    byId("filter").value = name;
+    drawSites();
+    byId("filter").scrollIntoView();
+  };
+}
+
 // The table of sites
 
 const COLUMNS = [
@@ -82,8 +112,7 @@ for (const site of data.sites) site.site = `${site.file}:${site.line}`;
 function drawSite(row, site) {
   for (const { key, format } of COLUMNS) {
     if (key === "site") {
-      const cell = add(row, "td", site.site.split("/gems/").pop(), "site");
-      cell.title = site.site;
+      const cell = add(row, "td", site.site, "site");
       add(cell, "code", site.source);
     } else if (format) {
       add(row, "td", format(site[key]), "number");
@@ -96,7 +125,7 @@ function drawSite(row, site) {
 function drawSites() {
   const wanted = byId("filter").value.toLowerCase();
   const matches = site =>
-    [site.class, site.site, site.source, site.verdict].some(text => text.toLowerCase().includes(wanted));
+    [site.class, site.gem, site.site, site.source, site.verdict].some(text => text.toLowerCase().includes(wanted));
   const { key, format } = sorted;
   const ascending = (a, b) => format ? a[key] - b[key] : a[key].localeCompare(b[key], "en", { numeric: true });
   const sites = data.sites.filter(matches).sort((a, b) => descending ? ascending(b, a) : ascending(a, b));
@@ -139,6 +168,8 @@ byId("summary").textContent =
 document.querySelectorAll("[name=measure]").forEach(input => { input.onchange = drawFlame; });
 byId("filter").oninput = drawSites;
 byId("more").onclick = () => { shownSites *= 4; drawSites(); };
+drawShares(byId("lines"), data.lines, describeLine);
+drawShares(byId("gems"), data.gems, describeGem);
 drawFlame();
 drawSites();
 drawPools();

@@ -115,7 +115,7 @@ impl Vm {
             .then(|| self.heap_mut().allocate_buffer(&self.cursors, bytes))
             .flatten();
         self.check_budget();
-        buffer.inspect(|&(start, _)| self.note_buffer(owner, start)).ok_or_else(|| self.no_memory())
+        buffer.inspect(|&buffer| self.note_buffer(owner, buffer)).ok_or_else(|| self.no_memory())
     }
 
     /// `NoMemoryError` unless `malloc` has this much to give: for work in Rust, which would abort without it.
@@ -133,14 +133,17 @@ impl Vm {
     pub(crate) fn allocate_buffer(&self, owner: Object, bytes: usize) -> (Address, usize) {
         let buffer = self.heap_mut().allocate_buffer_past_limit(&self.cursors, bytes);
         let buffer = buffer.unwrap_or_else(|| self.out_of_memory());
-        self.note_buffer(owner, buffer.0);
+        self.note_buffer(owner, buffer);
         buffer
     }
 
-    fn note_buffer(&self, owner: Object, start: Address) {
+    fn note_buffer(&self, owner: Object, (start, bytes): (Address, usize)) {
         self.check_budget();
         if let Some(weight) = self.take_sample() {
             self.sample_buffer(owner, start, weight);
+        }
+        if bytes >= crate::profiler::LARGE_BYTES && self.has_profiler() {
+            self.count_if_just_made(owner);
         }
     }
 

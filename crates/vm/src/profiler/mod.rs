@@ -19,15 +19,18 @@ use crate::frame::{Frame, FramePtr};
 use crate::guarded::Writing;
 use crate::object::RecordType;
 use crate::value::{Kind, Object};
-use crate::{Value, Vm};
+use crate::{Symbol, Value, Vm};
 use boule_bytecode::Insn;
 use boule_heap::{Address, Collection};
 use recording::Recording;
+use rustc_hash::FxHashSet;
 use stacks::{Name, StackId, Stacks};
 use verdict::{Decisions, Reason};
 
 /// Up to this many bytes into a profile, every allocation is a sample.
 const EXACT_BYTES: u64 = 256 << 10;
+/// An object that is made with so large a buffer is always counted. Its slot is small, so sampling would seldom find it.
+pub(crate) const LARGE_BYTES: usize = 4 << 10;
 /// The outer part of a deeper stack is left out.
 const DEEPEST: usize = 200;
 
@@ -38,7 +41,12 @@ type Clock = u64;
 #[derive(Clone, Copy)]
 enum Sampled {
     Object(Object),
-    Buffer { owner: Object, start: Address },
+    /// Any other sample of it is dropped.
+    Large(Object),
+    Buffer {
+        owner: Object,
+        start: Address,
+    },
 }
 
 struct Sample {
@@ -54,6 +62,8 @@ struct Sample {
 pub(crate) struct Profiler {
     stacks: Stacks,
     waiting: Vec<Sample>,
+    /// The addresses of the large objects among them.
+    large: FxHashSet<Address>,
     /// Profiles can nest and overlap. The latest is last.
     recordings: Vec<Recording>,
     decisions: Decisions,
@@ -123,6 +133,39 @@ impl Vm {
         self.sample(Sampled::Buffer { owner, start }, weight);
     }
 
+    /// For an object that has been given a large buffer. If it was made earlier, it counts at that place instead.
+    #[cold]
+    pub(crate) fn count_if_just_made(&self, owner: Object) {
+        let is_newest = |slot: boule_heap::Slot| {
+            let pool = boule_heap::Pool::fitting(slot.space, slot.bytes);
+            self.cursors.next_slot(pool) == slot.start + slot.bytes && !self.heap().is_marked(slot.start)
+        };
+        let slot = self.heap().resolve(owner.address());
+        let is_wanted = |profiler: Writing<'_, Profiler>| {
+            !profiler.recordings.is_empty()
+                && !profiler.stack_is_unreadable
+                && !profiler.large.contains(&owner.address())
+        };
+        if slot.is_some_and(is_newest) && self.profiler().is_some_and(is_wanted) && !self.is_changing(owner) {
+            self.profiler().map(|mut profiler| profiler.large.insert(owner.address()));
+            self.sample(Sampled::Large(owner), 1);
+        }
+    }
+
+    /// Whether the program is adding to an object that it has, rather than making one.
+    fn is_changing(&self, object: Object) -> bool {
+        if self.frame.is(Frame::NATIVE) && !self.frame.is(Frame::SCRATCH) {
+            let is_making = |name: Symbol| name.is_hidden() || name.bytes().starts_with(b"initialize");
+            return self.frame.receiver() == object.into()
+                && !self.frame.entry.is_some_and(|entry| is_making(entry.name));
+        }
+        let innermost = Backtrace::from_frame(self.frame, 1).0.pop().filter(|location| !location.is_core());
+        let insn = innermost.and_then(|location| location.code?.unit.insns.get(location.pc as usize).copied());
+        insn.is_some_and(|insn| {
+            matches!(insn, Insn::SetIndex { .. }) || insn.as_operator().is_some_and(|call| call.operator.name() == "<<")
+        })
+    }
+
     /// A sample of what the interpreter, a native method or a runtime function allocates.
     #[cold]
     fn sample(&self, slot: Sampled, weight: u32) {
@@ -184,12 +227,15 @@ impl Vm {
     pub(crate) fn settle_samples(&self, is_live: &dyn Fn(Value) -> bool) {
         let mut borrowed = self.profiler();
         let Some(profiler) = borrowed.as_deref_mut() else { return };
-        for sample in profiler.waiting.drain(..) {
+        let large = std::mem::take(&mut profiler.large);
+        let is_counted =
+            |sample: &Sample| matches!(sample.slot, Sampled::Object(object) if large.contains(&object.address()));
+        for sample in profiler.waiting.drain(..).filter(|sample| !is_counted(sample)) {
             let (weight, bytes) = (u64::from(sample.weight), u64::from(sample.weight) * sample.slot_bytes as u64);
             let surviving_bytes = if self.heap().is_marked(sample.slot.address()) { bytes } else { 0 };
             let (object, totals) = match sample.slot {
                 Sampled::Buffer { owner, .. } => (owner, Totals { spills: weight, ..Totals::default() }),
-                Sampled::Object(object) => {
+                Sampled::Object(object) | Sampled::Large(object) => {
                     let used =
                         self.footprint(object.into()).map_or(sample.slot_bytes, |footprint| footprint.used_bytes);
                     let wasted_bytes = weight * sample.slot_bytes.saturating_sub(used) as u64;
@@ -218,7 +264,7 @@ impl Vm {
 impl Sampled {
     fn address(self) -> Address {
         match self {
-            Self::Object(object) => object.address(),
+            Self::Object(object) | Self::Large(object) => object.address(),
             Self::Buffer { start, .. } => start,
         }
     }
