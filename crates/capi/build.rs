@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=include");
     // Nothing in the binary calls the variadic functions, so the linker must be told to keep them.
     cc::Build::new()
-        .files(["shim/call.c", "shim/format.c", "shim/variadic.c"])
+        .files(["shim/format.c", "shim/variadic.c"])
         .opt_level(2)
         .link_lib_modifier("+whole-archive")
         .try_compile("boule_shim")?;

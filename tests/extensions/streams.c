@@ -42,7 +42,49 @@ static VALUE open_directly(VALUE self, VALUE path) {
     return rb_io_fdopen(descriptor, O_RDONLY, RSTRING_PTR(path));
 }
 
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+/* The way that older extensions make a stream of their own class. */
+static VALUE wrap_descriptor(VALUE self, VALUE klass, VALUE descriptor) {
+    VALUE io = rb_obj_alloc(klass);
+    rb_io_t *stream;
+    MakeOpenFile(io, stream);
+    stream->fd = NUM2INT(descriptor);
+    stream->pathv = rb_str_new_cstr("wrapped");
+    stream->mode = FMODE_WRITABLE | FMODE_SYNC;
+    return io;
+}
+
+static VALUE adjust(VALUE self, VALUE io) {
+    rb_io_t *stream;
+    GetOpenFile(io, stream);
+    stream->lineno += 10;
+    rb_yield(io);
+    stream->mode |= FMODE_SYNC | FMODE_BINMODE;
+    return io;
+}
+
+static VALUE write_buffered(VALUE self, VALUE io, VALUE text) {
+    return SSIZET2NUM(rb_io_bufwrite(io, RSTRING_PTR(text), RSTRING_LEN(text)));
+}
+
+static void yield_path(const char *path, VALUE argument, void *encoding) {
+    rb_yield_values(2, rb_str_new_cstr(path), argument);
+}
+
+static VALUE each_match(VALUE self, VALUE pattern) {
+    rb_glob(StringValueCStr(pattern), yield_path, INT2FIX(7));
+    return Qnil;
+}
+
+static VALUE find_file(VALUE self, VALUE name) { return rb_find_file(name); }
+
 void Init_streams(void) {
+    rb_define_global_function("wrap_descriptor", wrap_descriptor, 2);
+    rb_define_global_function("adjust", adjust, 1);
+    rb_define_global_function("write_buffered", write_buffered, 2);
+    rb_define_global_function("each_match", each_match, 1);
+    rb_define_global_function("find_file", find_file, 1);
     rb_define_global_function("read_directly", read_directly, 1);
     rb_define_global_function("write_directly", write_directly, 2);
     rb_define_global_function("readable_within?", is_readable_within, 2);

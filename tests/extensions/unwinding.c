@@ -37,7 +37,16 @@ static VALUE raising(VALUE self, VALUE culprit) {
 
 static VALUE recurse(VALUE self) { return rb_ary_new_from_args(1, rb_funcall(self, rb_intern("recurse"), 0)); }
 
+/* It never calls the API on the way down. */
+static long descend(long depth) {
+    volatile char room[200] = {1};
+    return depth == 0 ? 0 : descend(depth - 1) + room[0];
+}
+
+static VALUE recurse_in_c(VALUE self, VALUE depth) { return LONG2NUM(descend(NUM2LONG(depth))); }
+
 void Init_unwinding(void) {
+    rb_define_global_function("recurse_in_c", recurse_in_c, 1);
     rb_define_global_function("protect_and_resume", protect_and_resume, 1);
     rb_define_global_function("protect_and_drop", protect_and_drop, 0);
     rb_define_global_function("ensuring", ensuring, 1);

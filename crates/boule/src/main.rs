@@ -8,7 +8,8 @@ mod script;
 use boule_core::memory::gc;
 use boule_ext as _;
 use boule_system::os::descriptor;
-use boule_system::program::{self, DESCRIPTION, Exit, Script};
+use boule_system::program::identity::{COPYRIGHT, DESCRIPTION};
+use boule_system::program::{self, Exit, Script};
 use boule_vm::Vm;
 use boule_vm::context::StackSizes;
 use corosensei::stack::{DefaultStack, Stack};
@@ -41,7 +42,7 @@ fn act(mut options: Options) -> Result<ExitCode, String> {
     match options.action {
         Action::Help => print(include_str!("help.txt")),
         Action::Version => print(&format!("{DESCRIPTION}\n")),
-        Action::Copyright => print("boule - Copyright (C) the Boule authors\n"),
+        Action::Copyright => print(&format!("{COPYRIGHT}\n")),
         Action::Run | Action::CheckSyntax | Action::DumpInstructions => {
             if options.shows_version {
                 print(&format!("{DESCRIPTION}\n"))?;

@@ -15,12 +15,13 @@ use std::path::{Path, PathBuf};
 static RUBY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/capi.units"));
 
 /// An extension that imports one of these can look into the frame of a method's caller.
-const FRAME_READERS: [&str; 9] = [
+const FRAME_READERS: [&str; 10] = [
     "rb_iter_break",
     "rb_iter_break_value",
     "rb_binding_new",
     "rb_eval_string",
     "rb_eval_string_protect",
+    "rb_reg_match2",
     "rb_backref_get",
     "rb_lastline_get",
     "rb_obj_instance_eval",
@@ -55,6 +56,7 @@ fn set_up(vm: &mut Vm) -> Result<()> {
     run_precompiled(vm, RUBY)?;
     crate::objects::classes::publish(vm);
     crate::tools::jobs::listen(vm);
+    crate::boundary::catch_overflows();
     Ok(())
 }
 
@@ -92,7 +94,7 @@ fn load(vm: &mut Vm, path: &Path) -> Result<()> {
     let text = |bytes: &[u8]| CString::new(bytes).unwrap_or_default();
     let (file, stem) = (text(path.as_os_str().as_bytes()), path.file_stem().unwrap_or_default());
     // Every symbol is bound now, so that a missing one is an error here. Constructors may use the API, and raise.
-    let open = Function(NonZeroUsize::MIN.saturating_add(libc::dlopen as *const () as usize - 1));
+    let open = Function::at(libc::dlopen as *const () as usize);
     let handle =
         call_in(vm, Scope::NONE, open, [file.as_ptr() as u64, (libc::RTLD_NOW | libc::RTLD_GLOBAL) as u64])? as usize;
     let initializer = (handle != 0).then(|| symbol_in(handle, &text(&[b"Init_", stem.as_bytes()].concat()))).flatten();
@@ -121,6 +123,14 @@ fn rb_ext_resolve_symbol(vm: &mut Vm, feature: &CStr, name: &CStr) -> Result<Opt
 /// Ractors take turns under one lock, so any extension is safe in them.
 #[api]
 fn rb_ext_ractor_safe(_is_safe: u8) {}
+
+/// Where `load` would find a file, or false.
+#[api]
+fn rb_find_file(vm: &mut Vm, name: Value) -> Result<Value> {
+    let name: boule_system::path::FilePath = vm.convert(name)?;
+    let found = search::candidates(vm, name.as_ref())?.into_iter().find(|path| path.is_file());
+    Ok(found.map_or(FALSE, |path| path_string(vm, &path).into()))
+}
 
 #[api]
 fn rb_provide(vm: &mut Vm, feature: &CStr) -> Result<()> {

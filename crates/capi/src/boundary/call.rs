@@ -1,21 +1,17 @@
 //! Calls into C, and the API's calls back.
 
+use super::jump;
 use crate::memory::is_collecting;
 use crate::objects::basic::take_back;
 use boule_system::thread::foreign::{self, Unblocking};
 use boule_vm::class::{Entry, NativeCall};
-use boule_vm::{Block, Gc, NIL, Result, UNDEF, Value, Vm};
+use boule_vm::native::foreign::{CALL_BYTES, HAS_C_RUN, Landing, MOST_IN_REGISTERS};
+use boule_vm::{Block, Gc, NIL, Outcome, Result, UNDEF, Value, Vm};
 use std::cell::Cell;
-use std::ffi::c_void;
-use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::num::NonZeroUsize;
-use std::ptr::{self};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-unsafe extern "C" {
-    fn boule_call(landing: *mut *mut c_void, function: Function, count: usize, words: *const u64) -> u64;
-    fn boule_jump(landing: *mut c_void) -> !;
-}
+use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The address of an extension's function, whose parameters and result are all integers or pointers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,22 +40,28 @@ impl Scope {
         passes_block: false,
         iteration: NIL,
     };
+
+    #[inline(always)]
+    pub fn of(call: NativeCall) -> Self {
+        let has_keywords = !call.keywords().is_empty();
+        Self { receiver: call.receiver(), entry: call.entry(), block: call.block(), has_keywords, ..Self::NONE }
+    }
 }
 
 /// One call into C. It is on the machine stack, which keeps its values.
+#[repr(C)]
 struct Call {
-    landing: Cell<*mut c_void>,
-    has_failed: Cell<bool>,
-    scope: Cell<Scope>,
+    landing: Landing,
+    /// Set unless the landing has a method.
+    scope: Cell<MaybeUninit<Scope>>,
 }
+
+const _: () = assert!(size_of::<Call>() <= CALL_BYTES);
 
 thread_local! {
     /// While the thread runs C code without the lock: its `Vm`, and that call.
     static UNLOCKED: Cell<Option<(*mut Vm, *const Call)>> = const { Cell::new(None) };
 }
-
-/// Set whenever control comes back from C.
-static HAS_C_RUN: AtomicBool = AtomicBool::new(true);
 
 /// Whether any C code may have stored a reference since this was last asked.
 pub fn has_c_run() -> bool {
@@ -69,73 +71,57 @@ pub fn has_c_run() -> bool {
 impl Call {
     #[inline(always)]
     fn new(scope: Scope) -> Self {
-        Self { landing: Cell::new(ptr::null_mut()), has_failed: Cell::new(false), scope: Cell::new(scope) }
+        Self { landing: Landing::default(), scope: Cell::new(MaybeUninit::new(scope)) }
     }
 
     #[inline(always)]
     fn innermost(vm: &Vm) -> Option<&Self> {
-        // SAFETY: `call_in` keeps the address there only while its call lasts.
+        // SAFETY: `call_in` and compiled code keep the address there only while their call lasts.
         unsafe { ptr::with_exposed_provenance::<Self>(vm.context().foreign_call.get()).as_ref() }
+    }
+
+    #[inline(always)]
+    fn scope(&self) -> Scope {
+        // SAFETY: the field's invariant.
+        self.landing.method.get().map_or_else(|| unsafe { self.scope.get().assume_init() }, Scope::of)
     }
 
     /// `None` if it has jumped.
     #[inline(always)]
-    fn make(&self, function: Function, words: Words<'_>) -> Option<u64> {
-        // SAFETY: the extension gave the function for a call of this form, and there are as many words as are read.
-        let result = unsafe { boule_call(self.landing.as_ptr(), function, words.count, words.start) };
-        (!self.has_failed.get()).then_some(result)
+    fn make<const N: usize>(&self, function: Function, words: [u64; N]) -> Option<u64> {
+        const { assert!(N <= MOST_IN_REGISTERS) };
+        let words = std::array::from_fn(|index| words.get(index).copied().unwrap_or(0));
+        // SAFETY: the extension gave the function for a call of this form.
+        unsafe { jump::call(&self.landing, function, words) }
     }
 
     fn fail(&self) -> ! {
-        self.has_failed.set(true);
         // SAFETY: the call is in progress on this stack, and the frames above it have nothing to drop.
-        unsafe { boule_jump(self.landing.get()) }
+        unsafe { jump::jump(&self.landing) }
     }
-}
-
-/// A function's arguments. So many can be read from `start`: six, or sixteen if there are more than that.
-#[derive(Clone, Copy)]
-pub struct Words<'a> {
-    start: *const u64,
-    count: usize,
-    owner: PhantomData<&'a [u64]>,
-}
-
-impl<'a> Words<'a> {
-    #[inline(always)]
-    fn of(words: &'a [u64; 6]) -> Self {
-        Self { start: words.as_ptr(), count: 6, owner: PhantomData }
-    }
-
-    /// The receiver and arguments of a call, where they are. A window has more than sixteen words after it.
-    #[inline(always)]
-    pub fn of_call(call: NativeCall, count: usize) -> Self {
-        Self { start: call.window().cast(), count, owner: PhantomData }
-    }
-}
-
-#[inline(always)]
-fn padded<const N: usize>(words: [u64; N]) -> [u64; 6] {
-    const { assert!(N <= 6) };
-    std::array::from_fn(|index| words.get(index).copied().unwrap_or(0))
 }
 
 /// Calls an extension's function, and gives the word that it returns.
 #[inline(always)]
 pub fn call_in<const N: usize>(vm: &mut Vm, scope: Scope, function: Function, words: [u64; N]) -> Result<u64> {
-    call_with_words(vm, scope, function, Words::of(&padded(words)))
-}
-
-#[inline(always)]
-pub fn call_with_words(vm: &mut Vm, scope: Scope, function: Function, words: Words<'_>) -> Result<u64> {
     let (call, context) = (Call::new(scope), vm.context());
     let outer = context.foreign_call.replace(ptr::from_ref(&call).expose_provenance());
     vm.lend();
     let result = call.make(function, words);
     context.foreign_call.set(outer);
+    come_back(vm, result)
+}
+
+#[inline(always)]
+fn come_back(vm: &Vm, result: Option<u64>) -> Result<u64> {
     HAS_C_RUN.store(true, Relaxed);
     take_back(vm)?;
     result.ok_or_else(|| vm.unwind(vm.cause()))
+}
+
+/// Ends a call that compiled code has made.
+pub extern "C" fn finish(vm: &mut Vm, word: u64, has_jumped: bool) -> Outcome {
+    come_back(vm, (!has_jumped).then_some(word)).map(Function::value_of).into()
 }
 
 /// [`call_in`] the scope of the C code that has called the API.
@@ -144,6 +130,10 @@ pub fn call_within<const N: usize>(vm: &mut Vm, function: Function, words: [u64;
 }
 
 impl Function {
+    pub fn at(address: usize) -> Self {
+        Self(NonZeroUsize::new(address).expect("no function is at zero"))
+    }
+
     /// For the result of a function that returns a `VALUE`.
     #[inline(always)]
     pub fn value_of(word: u64) -> Value {
@@ -158,11 +148,19 @@ impl Function {
 }
 
 pub fn scope(vm: &Vm) -> Scope {
-    Call::innermost(vm).map_or(Scope::NONE, |call| call.scope.get())
+    Call::innermost(vm).map_or(Scope::NONE, Call::scope)
+}
+
+/// Where the machine stack was when C was last called, if that call can be failed.
+pub(super) fn innermost_stack_pointer(vm: &Vm) -> Option<usize> {
+    Call::innermost(vm).filter(|_| !is_collecting()).map(|call| call.landing.stack_pointer.get())
 }
 
 pub fn set_scope(vm: &Vm, scope: Scope) {
-    Call::innermost(vm).inspect(|call| call.scope.set(scope));
+    if let Some(call) = Call::innermost(vm) {
+        call.scope.set(MaybeUninit::new(scope));
+        call.landing.method.set(None);
+    }
 }
 
 /// Calls an extension's function without the lock.
@@ -170,7 +168,7 @@ pub fn call_unlocked(vm: &mut Vm, unblocking: Unblocking, function: Function, ar
     let call = Call::new(scope(vm));
     let (result, error) = foreign::unlocked(vm, unblocking, |vm| {
         let outer = UNLOCKED.replace(Some((vm, &raw const call)));
-        let result = call.make(function, Words::of(&padded([argument])));
+        let result = call.make(function, [argument]);
         UNLOCKED.set(outer);
         (result, errno())
     });

@@ -16,18 +16,22 @@
 //! [`IntoC`]. One that takes `&mut Vm` may collect before it starts, as any that allocates may in CRuby. One that takes no
 //! `Vm` has C's own types, and needs no lock. In `forward!` a type that is left out is `Value`.
 //!
-//! Invariant: every call from Rust into an extension that may raise is made by [`call_in`]. An API function that fails
-//! returns its `Err` first, and only then jumps there. So the frames that are skipped are C's, or have nothing to drop.
+//! Invariant: every call into an extension that may raise is made by [`call_in`], or by compiled code that leaves the same
+//! landing. An API function that fails returns its `Err` first, and only then jumps there. So the frames
+//! that are skipped are C's, or have nothing to drop.
 
 mod call;
 mod callback;
 mod forward;
+mod jump;
+mod overflow;
 mod types;
 
 pub use call::{
-    Function, Scope, Words, call_in, call_unlocked, call_with_words, call_within, enter, has_c_run, is_unlocked,
-    safepoint, scope, set_scope,
+    Function, Scope, call_in, call_unlocked, call_within, enter, finish, has_c_run, is_unlocked, safepoint, scope,
+    set_scope,
 };
 pub use callback::{Callback, Style};
 pub use forward::{Answer, Argument, TargetCache, glue};
+pub use overflow::catch_overflows;
 pub use types::{Args, Bytes, FromC, FromPair, IntoC, Out, Values, keywords_in, lasting_text};

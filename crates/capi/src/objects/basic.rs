@@ -4,8 +4,10 @@
 
 use super::flags::{boule_class_of, flags_of, set_flags};
 use crate::prelude::*;
+use crate::system::open_file;
+use boule_vm::native::foreign::ARE_COPIES_LENT;
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Its first two words are `struct RBasic`.
 #[derive(Default)]
@@ -27,8 +29,6 @@ struct Copies {
 record!(Copies as "copies of headers");
 state!(Copies, Realm);
 
-static ARE_LENT: AtomicBool = AtomicBool::new(false);
-
 fn pass_on(vm: &Vm, copy: &Basic) -> Result<()> {
     let changed = copy.flags.get() ^ copy.known_flags.replace(copy.flags.get());
     if changed == 0 { Ok(()) } else { set_flags(vm, copy.object.get(), changed, copy.flags.get()) }
@@ -37,19 +37,23 @@ fn pass_on(vm: &Vm, copy: &Basic) -> Result<()> {
 /// Before flags are read.
 #[inline]
 pub fn pass_on_writes(vm: &Vm) -> Result<()> {
-    if ARE_LENT.load(Relaxed) { vm.state::<Copies>().all.iter().try_for_each(|copy| pass_on(vm, copy)) } else { Ok(()) }
+    if !ARE_COPIES_LENT.load(Relaxed) {
+        return Ok(());
+    }
+    open_file::pass_on_changes(vm);
+    vm.state::<Copies>().all.iter().try_for_each(|copy| pass_on(vm, copy))
 }
 
 /// Whenever control comes back from C.
 #[inline(always)]
 pub fn take_back(vm: &Vm) -> Result<()> {
-    if ARE_LENT.load(Relaxed) { take_back_lent(vm) } else { Ok(()) }
+    if ARE_COPIES_LENT.load(Relaxed) { take_back_lent(vm) } else { Ok(()) }
 }
 
 #[cold]
 fn take_back_lent(vm: &Vm) -> Result<()> {
     let result = pass_on_writes(vm);
-    ARE_LENT.store(false, Relaxed);
+    ARE_COPIES_LENT.store(open_file::pass_on_changes(vm), Relaxed);
     vm.state::<Copies>().all.iter().for_each(|copy| copy.object.set(NIL));
     result
 }
@@ -57,7 +61,7 @@ fn take_back_lent(vm: &Vm) -> Result<()> {
 #[api]
 fn boule_basic(vm: &Vm, object: Value) -> Result<*const Basic> {
     pass_on_writes(vm)?;
-    ARE_LENT.store(true, Relaxed);
+    ARE_COPIES_LENT.store(true, Relaxed);
     let (copies, flags) = (vm.state::<Copies>(), flags_of(vm, object, u64::MAX));
     let copy = &copies.all[copies.next.replace((copies.next.get() + 1) % copies.all.len())];
     copy.flags.set(flags);

@@ -1,24 +1,18 @@
-//! Methods and allocators that are an extension's functions. To sites and compiled code they are natives like any other.
+//! Methods and allocators that are an extension's functions. To sites they are natives like any other.
 
 use super::symbol::named;
-use crate::boundary::{Words, call_in, call_with_words, enter};
+use crate::boundary::{call_in, enter, finish};
 use crate::prelude::*;
 use boule_vm::Outcome;
 use boule_vm::class::{
     Allocator, Body, Borrows, Definition, ForeignAllocator, Intrinsic, Method, NativeCall, NativeMethod, Placement,
     Visibility,
 };
+use boule_vm::native::foreign::{ForeignMethod, MOST_IN_REGISTERS, Parameters};
 use boule_vm::operation::DefaultVisibility;
 use rustc_hash::FxHashMap;
-use std::num::NonZeroUsize;
 
 const MOST_PARAMETERS: i32 = 15;
-
-#[repr(C)]
-struct ForeignMethod {
-    native: NativeMethod,
-    function: Function,
-}
 
 /// Nothing here is freed, so there is one for each function, however often it is defined.
 #[derive(Default, Trace)]
@@ -32,51 +26,61 @@ record!(mut Made as "functions of extensions");
 state!(Made, Process);
 
 #[inline(always)]
-fn begin(call: NativeCall) -> (&'static ForeignMethod, Scope) {
-    let entry = call.entry();
-    let Some(Body::Native(native)) = entry.as_ref().and_then(|entry| entry.method.as_ref()).map(|method| &method.body)
-    else {
-        unreachable!("a native's frame has its entry")
-    };
-    // SAFETY: only `native_for` gives a method these entries, and it is the start of one of these.
-    let method = unsafe { &*std::ptr::with_exposed_provenance::<ForeignMethod>(std::ptr::from_ref(*native).addr()) };
-    let has_keywords = !call.keywords().is_empty();
-    (method, Scope { receiver: call.receiver(), entry, block: call.block(), has_keywords, ..Scope::NONE })
+fn begin(call: NativeCall) -> (Function, i32, Scope) {
+    let scope = Scope::of(call);
+    let body = scope.entry.as_ref().and_then(|entry| entry.method.as_ref()).map(|method| &method.body);
+    let method = if let Some(Body::Native(native)) = body { ForeignMethod::of(native) } else { None };
+    let method = method.expect("only `native_for` gives a method these entries");
+    (Function(method.function), method.native.arity, scope)
 }
 
 /// For `VALUE (*)(VALUE self, ...)`.
 extern "C" fn enter_fixed(vm: &mut Vm, call: NativeCall) -> Outcome {
-    let (method, scope) = begin(call);
-    let count = method.native.arity as usize;
-    let checked = call.expect_without_keywords(vm, count, count);
-    let result = checked.and_then(|()| call_with_words(vm, scope, method.function, Words::of_call(call, 1 + count)));
+    let (function, arity, scope) = begin(call);
+    let result = call.expect_without_keywords(vm, arity as usize, arity as usize).and_then(|()| {
+        if (arity as usize) < MOST_IN_REGISTERS {
+            // SAFETY: a window has more than sixteen words after it.
+            call_in(vm, scope, function, unsafe { call.window().cast::<[u64; MOST_IN_REGISTERS]>().read() })
+        } else {
+            let spread = Function::at(call_with_sixteen as *const () as usize);
+            call_in(vm, scope, spread, [function.0.get() as u64, call.window() as u64])
+        }
+    });
     result.map(Function::value_of).into()
+}
+
+/// A function ignores the words that it does not take.
+#[rustfmt::skip]
+extern "C" fn call_with_sixteen(
+    function: extern "C" fn(u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64) -> u64,
+    &[a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p]: &[u64; 1 + MOST_PARAMETERS as usize],
+) -> u64 {
+    function(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
 }
 
 /// For `VALUE (*)(int count, VALUE *values, VALUE self)`.
 extern "C" fn enter_counted(vm: &mut Vm, call: NativeCall) -> Outcome {
-    let (method, scope) = begin(call);
+    let (function, _, scope) = begin(call);
     let result = call.expect_without_keywords(vm, 0, usize::MAX).and_then(|()| {
         let words = [call.rest(0).len() as u64, call.window().wrapping_add(1) as u64, scope.receiver.bits()];
-        call_in(vm, scope, method.function, words)
+        call_in(vm, scope, function, words)
     });
     result.map(Function::value_of).into()
 }
 
 /// For `VALUE (*)(VALUE self, VALUE arguments)`.
 extern "C" fn enter_listed(vm: &mut Vm, call: NativeCall) -> Outcome {
-    let (method, scope) = begin(call);
+    let (function, _, scope) = begin(call);
     let list = call.arguments_from(0).to_array(vm);
-    let result =
-        list.and_then(|list| call_in(vm, scope, method.function, [scope.receiver.bits(), list.value().bits()]));
+    let result = list.and_then(|list| call_in(vm, scope, function, [scope.receiver.bits(), list.value().bits()]));
     result.map(Function::value_of).into()
 }
 
 fn native_for(vm: &Vm, function: Function, arity: i32) -> Result<&'static NativeMethod> {
-    let entry = match arity {
-        0..=MOST_PARAMETERS => enter_fixed,
-        -1 => enter_counted,
-        -2 => enter_listed,
+    let (entry, parameters): (extern "C" fn(&mut Vm, NativeCall) -> Outcome, _) = match arity {
+        0..=MOST_PARAMETERS => (enter_fixed, Parameters::Fixed(arity as usize)),
+        -1 => (enter_counted, Parameters::Counted),
+        -2 => (enter_listed, Parameters::Listed),
         _ => {
             return Err(
                 vm.error(Builtin::ArgumentError, format!("arity out of range: {arity} for -2..{MOST_PARAMETERS}"))
@@ -94,11 +98,8 @@ fn native_for(vm: &Vm, function: Function, arity: i32) -> Result<&'static Native
         borrows: Borrows::NOTHING,
         entry,
     };
-    Ok(vm.state::<Made>().edit(vm).methods.entry((function, arity)).or_insert_with(|| {
-        let method = &*Box::leak(Box::new(ForeignMethod { native, function }));
-        std::ptr::from_ref(method).expose_provenance();
-        &method.native
-    }))
+    let make = || ForeignMethod { native, function: function.0, parameters, finish }.leak();
+    Ok(vm.state::<Made>().edit(vm).methods.entry((function, arity)).or_insert_with(make))
 }
 
 fn define(
@@ -223,8 +224,7 @@ fn rb_f_notimplement(vm: &Vm) -> Unwind {
 }
 
 fn allocate_by(vm: &mut Vm, function: usize, class: Class) -> Result<Value> {
-    let function = Function(NonZeroUsize::MIN.saturating_add(function - 1));
-    call_in(vm, Scope { receiver: class.into(), ..Scope::NONE }, function, [class.value().bits()])
+    call_in(vm, Scope { receiver: class.into(), ..Scope::NONE }, Function::at(function), [class.value().bits()])
         .map(Function::value_of)
 }
 

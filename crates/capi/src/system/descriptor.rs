@@ -101,6 +101,12 @@ fn rb_wait_for_single_fd(vm: &mut Vm, descriptor: i32, events: i32, timeout: Out
     Ok(unless_closed(&entries, ready_events(&entries[0]).into()))
 }
 
+/// As in CRuby 4.0, it only says that it is no longer of use.
+#[api]
+fn rb_thread_fd_close(vm: &mut Vm, _descriptor: i32) -> Result<()> {
+    vm.warn("rb_thread_fd_close is deprecated (and is now a no-op).")
+}
+
 #[api]
 fn rb_thread_wait_fd(vm: &mut Vm, descriptor: i32) -> Result<i32> {
     rb_wait_for_single_fd(vm, descriptor, POLLIN.into(), Out::NOWHERE)
@@ -207,6 +213,29 @@ fn rb_fd_dup(copy: &mut Set, original: &mut Set) {
     copy.grow(original.end);
     rb_fd_zero(copy);
     copy.words().iter_mut().zip(original.words()).for_each(|(word, original)| *word = *original);
+}
+
+#[api]
+unsafe fn rb_fd_copy(copy: &mut Set, original: *const u64, end: i32) {
+    copy.grow(end);
+    rb_fd_zero(copy);
+    // SAFETY: an `fd_set` has a bit for each descriptor below `end`, and the copy now has room for them.
+    unsafe { copy.words.copy_from(original, (end.max(0) as usize).div_ceil(64)) };
+}
+
+/// Unlike `rb_thread_fd_select`, it is for code that has let go of the lock itself.
+#[api]
+unsafe fn rb_fd_select(end: i32, reading: *mut Set, writing: *mut Set, urgent: *mut Set, timeout: *mut timeval) -> i32 {
+    let words = |set: &mut Set| {
+        set.grow(end);
+        set.words.cast()
+    };
+    // SAFETY: each is null or a set, which then has room for `end` descriptors.
+    unsafe {
+        let [reading, writing, urgent] =
+            [reading, writing, urgent].map(|set| set.as_mut().map_or(std::ptr::null_mut(), words));
+        libc::select(end, reading, writing, urgent, timeout)
+    }
 }
 
 #[api]

@@ -1,120 +1,12 @@
-//! IO objects, and `rb_io_t`: a copy of a stream's state that is brought up to date each time C asks for it.
+//! IO objects, and files by name.
 
+use super::open_file::{self, APPEND, Encodings, READABLE, WRITABLE, boule_file};
 use crate::boundary::glue;
 use crate::prelude::*;
 use crate::text::EncodingType;
 use boule_core::strings::encoding;
-use boule_system::io::{self, Io, Kind, Stream};
+use boule_system::io::{self, Io, Stream};
 use boule_system::thread::Wait;
-use std::os::fd::AsRawFd;
-
-const READABLE: i32 = 0x1;
-const WRITABLE: i32 = 0x2;
-const BINARY: i32 = 0x4;
-const SYNC: i32 = 0x8;
-const TERMINAL: i32 = 0x10;
-const DUPLEX: i32 = 0x20;
-const APPEND: i32 = 0x40;
-const TEXT: i32 = 0x1000;
-const BORROWED: i32 = 0x10000;
-
-/// `struct rb_io_encoding`. With two encodings, the first is the internal one.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Encodings {
-    first: Option<&'static EncodingType>,
-    second: Option<&'static EncodingType>,
-    flags: i32,
-    options: Value,
-}
-
-impl Encodings {
-    fn new(external: Option<Encoding>, internal: Option<Encoding>) -> Self {
-        let [first, second] =
-            [internal.or(external), internal.and(external)].map(|encoding| encoding.map(EncodingType::of));
-        Self { first, second, flags: 0, options: NIL }
-    }
-}
-
-/// `struct rb_io`. Its buffers are always empty.
-#[repr(C)]
-struct Open {
-    io: Io,
-    stdio: *mut libc::FILE,
-    descriptor: i32,
-    mode: i32,
-    child: i32,
-    line: i32,
-    path: Value,
-    finalizer_and_buffers: [u64; 6],
-    writer: Value,
-    encodings: Encodings,
-    conversion: [u64; 9],
-    timeout: Value,
-}
-
-/// Its first word is Boule's `struct RFile`.
-#[repr(C)]
-struct View {
-    pointer: *mut Open,
-    open: Open,
-}
-record!(mut View as "view of an IO");
-
-impl Trace for View {
-    fn trace(&self, visitor: &mut boule_vm::Visitor<'_, '_>) {
-        visitor.visit(&(self.open.io, [self.open.path, self.open.writer, self.open.timeout]));
-    }
-}
-
-#[api]
-fn rb_io_mode(vm: &Vm, io: Io) -> i32 {
-    let stream = io.view(vm);
-    let flags = [
-        (stream.readable, READABLE),
-        (stream.writable, WRITABLE),
-        (stream.coding.is_binary, BINARY),
-        (stream.coding.is_text, TEXT),
-        (stream.sync, SYNC),
-        (stream.kind == Kind::Terminal, TERMINAL),
-        (stream.kind == Kind::Socket || stream.writer.is_some(), DUPLEX),
-        (stream.is_appending, APPEND),
-        (stream.is_borrowed, BORROWED),
-    ];
-    flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).sum()
-}
-
-/// `RFILE`
-#[api]
-fn boule_file(vm: &Vm, io: Io) -> *mut View {
-    let known = vm.field(io.into(), sym!("@__view")).as_record::<View>().filter(|view| view.view(vm).open.io == io);
-    let stream = io.view(vm);
-    let open = Open {
-        io,
-        stdio: known.map_or(std::ptr::null_mut(), |view| view.view(vm).open.stdio),
-        descriptor: stream.file.as_ref().map_or(-1, AsRawFd::as_raw_fd),
-        mode: rb_io_mode(vm, io),
-        child: stream.child.unwrap_or(0),
-        line: stream.lineno as i32,
-        path: vm.value(stream.path),
-        finalizer_and_buffers: [0; 6],
-        writer: stream.writer.map_or(FALSE, Value::from),
-        encodings: Encodings::new(stream.coding.external, stream.coding.internal),
-        conversion: [0; 9],
-        timeout: stream.timeout,
-    };
-    let view = match known {
-        Some(view) => {
-            view.edit(vm).open = open;
-            view
-        }
-        None => Gc::internal(vm, View { pointer: std::ptr::null_mut(), open }),
-    };
-    vm.force_field(io.into(), sym!("@__view"), view.into());
-    let view = view.edit(vm);
-    view.pointer = if stream.kind == Kind::Uninitialized { std::ptr::null_mut() } else { &raw mut view.open };
-    view
-}
 
 /// `rb_io_t *`
 #[derive(Clone, Copy)]
@@ -124,6 +16,7 @@ impl crate::boundary::FromC for Opened {
     type Raw = *const Io;
 
     unsafe fn from_c(vm: &Vm, open: *const Io) -> Result<Self> {
+        crate::objects::basic::pass_on_writes(vm)?;
         // SAFETY: it is null, or an `Open`, which starts with its IO.
         unsafe { open.as_ref() }.map(|&io| Self(io)).ok_or_else(|| vm.error(Builtin::IOError, "uninitialized stream"))
     }
@@ -218,6 +111,39 @@ fn rb_io_get_write_io(vm: &Vm, io: Io) -> Result<Io> {
 }
 
 #[api]
+fn rb_io_set_write_io(vm: &Vm, io: Io, writer: Value) -> Result<Value> {
+    let writer =
+        writer.is_truthy().then(|| writer.as_record().ok_or_else(|| vm.wrong_type(writer, "IO"))).transpose()?;
+    Ok(vm.value(std::mem::replace(&mut io.edit(vm).writer, writer)))
+}
+
+#[api]
+fn rb_io_bufwrite(vm: &mut Vm, io: Io, bytes: Bytes) -> Result<usize> {
+    let text = Str::from_bytes(vm, bytes.given, io.view(vm).coding.external.unwrap_or(Encoding::BINARY));
+    glue(vm, sym!("__call_core"), &[io.into(), sym!("write").into(), text.into()]).map(|_| bytes.given.len())
+}
+
+#[api]
+unsafe fn rb_fdopen(vm: &Vm, descriptor: i32, mode: &CStr) -> Result<*mut libc::FILE> {
+    // SAFETY: the mode is a C string.
+    let file = unsafe { libc::fdopen(descriptor, mode.as_ptr()) };
+    boule_system::errno::system_call(vm, if file.is_null() { -1 } else { 0 }, "").map(|_| file)
+}
+
+#[api]
+fn rb_glob(vm: &mut Vm, pattern: &CStr, visit: Function, argument: u64) -> Result<()> {
+    let pattern = encoding::external(vm, pattern.to_bytes());
+    let paths: Array = glue(vm, sym!("__glob"), &[pattern.into()]).and_then(|paths| vm.convert(paths))?;
+    for index in 0..paths.len() {
+        let path: Str = vm.convert(paths.at(index as i64))?;
+        let kind = std::ptr::from_ref(EncodingType::of(path.encoding()));
+        let text = std::ffi::CString::new(path.bytes(vm)).unwrap_or_default();
+        call_within(vm, visit, [text.as_ptr() as u64, argument, kind as u64])?;
+    }
+    Ok(())
+}
+
+#[api]
 fn rb_io_descriptor(vm: &mut Vm, value: Value) -> Result<i64> {
     if value.as_record::<Stream>().is_none()
         && let Some(number) = vm.try_send(value, sym!("fileno"), &[])?
@@ -240,20 +166,9 @@ fn rb_io_open_descriptor(
     let path = path.non_nil().map(|path| vm.convert::<Str>(path)).transpose()?;
     let io = io::adopt(vm, class, boule_system::os::descriptor::adopt(descriptor), libc::O_RDWR);
     let stream = io.edit(vm);
-    [
-        stream.readable,
-        stream.writable,
-        stream.coding.is_binary,
-        stream.coding.is_text,
-        stream.sync,
-        stream.is_appending,
-        stream.is_borrowed,
-    ] = [READABLE, WRITABLE, BINARY, TEXT, SYNC, APPEND, BORROWED].map(|flag| mode & flag != 0);
+    open_file::set_mode(stream, mode);
     (stream.path, stream.timeout) = (path.map(|path| path.duplicate(vm)), timeout);
-    if let Some(Encodings { first, second, .. }) = encodings.get() {
-        [stream.coding.external, stream.coding.internal] =
-            [second.or(first), second.and(first)].map(|kind| kind.map(EncodingType::encoding));
-    }
+    encodings.get().inspect(|encodings| encodings.apply(stream));
     Ok(io)
 }
 

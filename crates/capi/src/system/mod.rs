@@ -3,6 +3,7 @@
 mod buffer;
 mod descriptor;
 mod io;
+pub mod open_file;
 pub mod process;
 mod ractor;
 mod scheduler;

@@ -1,7 +1,8 @@
 //! The process: its children, its environment and its end.
 
-use crate::boundary::{Callback, Style, call_in, glue};
+use crate::boundary::{Callback, Style, call_in, glue, lasting_text};
 use crate::prelude::*;
+use boule_system::program::identity;
 
 #[derive(Default, Trace)]
 struct LastFunctions(#[plain] Vec<Function>);
@@ -11,7 +12,42 @@ state!(LastFunctions, Process);
 #[unsafe(no_mangle)]
 static ruby_api_version: [i32; 3] = [4, 0, 0];
 #[unsafe(no_mangle)]
-static ruby_engine: [u8; 5] = *b"ruby\0";
+static ruby_patchlevel: i32 = 0;
+
+/// Exports each text as an array of `char`.
+macro_rules! texts {
+    ($($name:ident = $text:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        static $name: [u8; $text.len() + 1] = {
+            let mut bytes = [0; _];
+            bytes.split_at_mut($text.len()).0.copy_from_slice($text.as_bytes());
+            bytes
+        };
+    )*};
+}
+
+texts! {
+    ruby_copyright = identity::COPYRIGHT;
+    ruby_description = identity::DESCRIPTION;
+    ruby_engine = "ruby";
+    ruby_platform = identity::PLATFORM;
+    ruby_release_date = identity::RELEASE_DATE;
+    ruby_version = identity::VERSION;
+}
+
+#[api]
+fn ruby_signal_name(vm: &mut Vm, signal: i32) -> Result<*const c_char> {
+    let name = glue(vm, sym!("__signal_name"), &[signal.into()])?.as_string();
+    Ok(name.map_or(std::ptr::null(), |name| lasting_text(name.bytes(vm))))
+}
+
+/// C frees it.
+#[api]
+fn ruby_getcwd(vm: &mut Vm) -> Result<*mut c_char> {
+    // SAFETY: given no buffer, it allocates one.
+    let path = unsafe { libc::getcwd(std::ptr::null_mut(), 0) };
+    boule_system::errno::system_call(vm, if path.is_null() { -1 } else { 0 }, "getcwd").map(|_| path)
+}
 
 #[api]
 fn ruby_vm_at_exit(vm: &Vm, function: Function) {
@@ -63,6 +99,7 @@ fn rb_syswait(vm: &mut Vm, child: i32) -> Result<()> {
 
 forward! {
     rb_env_clear();
+    ruby_script(name: &CStr) -> ();
     ruby_setenv(name: &CStr, value: Option<&CStr>) -> ();
     ruby_unsetenv(name: &CStr) -> ();
     rb_file_directory_p(receiver, path);

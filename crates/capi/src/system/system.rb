@@ -3,6 +3,7 @@ module Boule
     class << self
       def __rb_file_open_str(path, mode) = File.new(path, mode)
       def __rb_io_fdopen(descriptor, flags, path) = (path ? File : IO).for_fd(descriptor, flags & 3, path:)
+      def __glob(pattern) = Dir.glob(pattern)
       def __rb_io_addstr(io, text) = io << text
       def __rb_io_printf(io, *arguments) = (io.write(format(*arguments)) && nil unless arguments.empty?)
       def __rb_io_puts(io, *lines) = IO === io ? __call_core(io, :puts, *lines) : __puts_to(io, lines)
@@ -62,6 +63,8 @@ module Boule
       def __rb_fiber_scheduler_yield(scheduler) = scheduler.respond_to?(:yield, true) ? scheduler.__send__(:yield) : scheduler.kernel_sleep(0)
 
       def __ruby_setenv(name, value) = ENV[name] = value
+      def __ruby_script(name) = $PROGRAM_NAME = name
+      def __signal_name(number) = Signal.signame(number)
       def __rb_env_clear = ENV.clear
       def __ruby_unsetenv(name) = ENV.delete(name)
 

@@ -7,6 +7,7 @@ use boule_system::thread::foreign::{Unblocking, is_interrupted};
 use boule_system::thread::{self, mutex, serve_interrupts};
 use boule_vm::TRUE;
 use boule_vm::thread::Unblocker;
+use std::time::{Duration, SystemTime};
 
 /// Interrupts are left for the caller, and one that is waiting keeps the function from running.
 const LEAVES_INTERRUPTS: i32 = 1;
@@ -181,6 +182,14 @@ native! {
     rb_native_cond_signal(condition: Condition) = libc::pthread_cond_signal(condition);
     rb_native_cond_broadcast(condition: Condition) = libc::pthread_cond_broadcast(condition);
     rb_native_cond_wait(condition: Condition, lock: Lock) = libc::pthread_cond_wait(condition, lock);
+}
+
+#[api]
+unsafe fn rb_native_cond_timedwait(condition: Condition, lock: Lock, milliseconds: u64) -> i32 {
+    let end = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_add(Duration::from_millis(milliseconds));
+    let end = libc::timespec { tv_sec: end.as_secs() as i64, tv_nsec: end.subsec_nanos().into() };
+    // SAFETY: the caller's promise is the same as the C library's.
+    unsafe { libc::pthread_cond_timedwait(condition, lock, &raw const end) }
 }
 
 #[api]

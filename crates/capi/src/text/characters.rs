@@ -203,6 +203,12 @@ unsafe fn rb_enc_strlen(start: *const u8, end: *const u8, kind: Kind) -> usize {
 }
 
 #[api]
+unsafe fn onigenc_strlen(kind: Kind, start: *const u8, end: *const u8) -> usize {
+    // SAFETY: the caller's promise is the same.
+    unsafe { rb_enc_strlen(start, end, kind) }
+}
+
+#[api]
 unsafe fn rb_enc_nth(start: *const u8, end: *const u8, index: usize, kind: Kind) -> *const u8 {
     // SAFETY: they are the ends of some bytes.
     unsafe { text(start, end, kind) }.advance(0, index).map_or(end, |offset| start.wrapping_add(offset))

@@ -1,7 +1,7 @@
 //! `rb_econv_t`: an `Encoding::Converter`, kept until C closes it.
 
 use super::characters::between;
-use crate::boundary::glue;
+use crate::boundary::{glue, lasting_text};
 use crate::memory::keep_while_lent;
 use crate::prelude::*;
 
@@ -85,7 +85,15 @@ fn rb_econv_substr_convert(
     rb_econv_substr_append(vm, converter, input, start, length, NIL, flags)
 }
 
+#[api]
+fn rb_econv_asciicompat_encoding(vm: &mut Vm, name: &CStr) -> Result<*const c_char> {
+    let found = glue(vm, sym!("__ascii_compatible_name"), &[vm.value(&*name.to_string_lossy())])?.as_string();
+    Ok(found.map_or(std::ptr::null(), |name| lasting_text(name.bytes(vm))))
+}
+
 forward! {
+    rb_econv_insert_output(converter, text: Bytes, encoding: &CStr) -> i32;
+    rb_econv_set_replacement(converter, text: Bytes, encoding: &CStr) -> i32;
     rb_econv_has_convpath_p(from: &CStr, to: &CStr) -> bool;
     rb_econv_substr_append(converter, input: Str, start: i64, length: i64, output, flags: i32);
     rb_econv_check_error(converter) -> ();

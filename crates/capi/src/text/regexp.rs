@@ -34,6 +34,7 @@ forward! {
     rb_reg_alloc() = "Regexp.allocate";
     rb_reg_init_str(regexp, source: Str, options: i32) = "Regexp#initialize";
     rb_reg_match(regexp, subject) = "Regexp#=~";
+    rb_reg_match2(regexp) = "Regexp#~";
     rb_reg_options(regexp) -> i32 = "Regexp#options";
     rb_reg_quote(text) = "Regexp.quote";
     rb_reg_nth_defined(number: i32, found);

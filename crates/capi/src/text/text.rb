@@ -57,6 +57,18 @@ module Boule
         output
       end
 
+      def __ascii_compatible_name(name) = Encoding::Converter.asciicompat_encoding(name)&.name
+      def __rb_econv_insert_output(converter, text, encoding) = __status { converter.insert_output(text.force_encoding(encoding)) }
+      def __rb_econv_set_replacement(converter, text, encoding) = __status { converter.replacement = text.force_encoding(encoding) }
+
+      # C is told of a failure by the result.
+      def __status
+        yield
+        0
+      rescue EncodingError, ArgumentError
+        -1
+      end
+
       def __rb_econv_check_error(converter) = converter.last_error&.then { raise it }
 
       def __rb_enc_reg_new(source, encoding, options) = Regexp.new(source.force_encoding(encoding), options)

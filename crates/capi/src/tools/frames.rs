@@ -94,6 +94,8 @@ unsafe fn copy_frames(thread: Value, start: i32, most: i32, records: *mut Value,
 }
 
 fn code_of(vm: &Vm, frame: Value) -> Option<Gc<Code>> {
+    // A profiler asks about frames when a profile is over, and the next must not begin with this one's last sample.
+    _ = SAMPLE.lock().map(|mut sample| sample.clear());
     frame.as_record().or_else(|| frame.as_record::<Method>()?.code(vm)).filter(|code| !code.unit.is_core)
 }
 

@@ -28,8 +28,12 @@ module Boule
         __event_hooks << [function, data, point]
       end
 
-      def __remove_event_hooks(function, *data)
-        removed = __event_hooks.select { |own, own_data, _| own == function && data.all? { it.equal?(own_data) } }
+      def __rb_remove_event_hook(...) = __rb_thread_remove_event_hook(nil, ...)
+
+      def __rb_thread_remove_event_hook(thread, function, *data)
+        removed = __event_hooks.select do |own, own_data, point|
+          own == function && point.__thread.equal?(thread) && data.all? { it.equal?(own_data) }
+        end
         __event_hooks.delete_if { |hook| removed.any? { it.equal?(hook) } }
         removed.each { it[2].disable }.size
       end

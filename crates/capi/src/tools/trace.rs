@@ -26,8 +26,10 @@ fn rb_add_event_hook(vm: &mut Vm, function: Function, events: u32, data: Value) 
 }
 
 forward! {
-    rb_remove_event_hook(function: usize) -> i32 = ".__remove_event_hooks";
-    rb_remove_event_hook_with_data(function: usize, data) -> i32 = ".__remove_event_hooks";
+    rb_remove_event_hook(function: usize) -> i32 = ".__rb_remove_event_hook";
+    rb_remove_event_hook_with_data(function: usize, data) -> i32 = ".__rb_remove_event_hook";
+    rb_thread_remove_event_hook(thread, function: usize) -> i32;
+    rb_thread_remove_event_hook_with_data(thread, function: usize, data) -> i32 = ".__rb_thread_remove_event_hook";
 
     rb_tracepoint_enable(point);
     rb_tracepoint_disable(point) = "TracePoint#disable";

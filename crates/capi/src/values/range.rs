@@ -87,6 +87,26 @@ fn rb_range_beg_len(
     }
 }
 
+/// `values_at`, for a list of `len` items that `fetch` gives.
+#[api]
+fn rb_get_values_at(vm: &mut Vm, list: Value, len: i64, Args(selectors): Args, fetch: Function) -> Result<Array> {
+    let values = Array::new(vm);
+    for &selector in selectors {
+        let parts = if selector.as_fixnum().is_some() { None } else { parts(vm, sym!("__range_parts"), selector)? };
+        let (begin, count) = match parts.map(|parts| span(vm, parts, len, 1)).transpose()? {
+            None => (vm.convert(selector)?, 1),
+            Some(Some(span)) => span,
+            Some(None) => return out_of_range(vm, selector).map(|_| values),
+        };
+        for index in (begin..).take(count as usize) {
+            let is_past_end = parts.is_some() && index >= len;
+            let word = if is_past_end { NIL.bits() } else { call_within(vm, fetch, [list.bits(), index as u64])? };
+            values.push(vm, Function::value_of(word))?;
+        }
+    }
+    Ok(values)
+}
+
 #[api]
 fn rb_arithmetic_sequence_beg_len_step(
     vm: &mut Vm,

@@ -9,9 +9,10 @@ use super::{Builder, Ended, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Terminator, Width};
 use boule_bytecode::{Access, Insn, Reg, UnitKind};
 use boule_vm::class::{Entry, NativeMethod};
-use boule_vm::code::{Code, Compiled, ExitReason};
+use boule_vm::code::{CallShape, Code, Compiled, ExitReason};
 use boule_vm::compiled::runtime::{self, GenericCall};
 use boule_vm::frame::{Env, Frame};
+use boule_vm::native::foreign::{ForeignMethod, MOST_IN_REGISTERS, Parameters};
 use boule_vm::{Builtin, Gc, NIL, Proc, UNDEF, Vm};
 use std::mem::offset_of;
 
@@ -251,7 +252,7 @@ impl Builder<'_> {
         self.enter_code(call, departure, frame, code)
     }
 
-    pub fn call_native(&mut self, call: &Call, entry: Gc<Entry>, native: &NativeMethod) -> Flow {
+    pub fn call_native(&mut self, call: &Call, entry: Gc<Entry>, native: &'static NativeMethod) -> Flow {
         let lending = Call { values: self.lend_values(call, native), ..call.clone() };
         let departure = self.depart_for(&lending, native.reads_frame, false);
         let is_tested = !call.constructs && self.is_only_tested(self.depth(), call.destination);
@@ -260,8 +261,27 @@ impl Builder<'_> {
         self.store_object(frame, offset_of!(Frame, entry), Some(entry));
         self.store(frame, offset_of!(Frame, shape), shape);
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, frame);
-        let outcome = self.call_runtime(native.entry as _, &[frame]);
+        let direct = ForeignMethod::of(native).and_then(|method| self.call_foreign(&lending, frame, method));
+        let outcome = direct.unwrap_or_else(|| self.call_runtime(native.entry as _, &[frame]));
         self.come_back_from(call, departure, outcome)
+    }
+
+    /// Calls a C extension's function itself, if the arguments need no work and all go in registers.
+    fn call_foreign(&mut self, call: &Call, frame: Id, method: &ForeignMethod) -> Option<Id> {
+        let count = call.values.len() - 1;
+        let words = match method.parameters {
+            _ if call.shape != CallShape::positional(count) => return None,
+            Parameters::Fixed(wanted) if wanted == count && count < MOST_IN_REGISTERS => {
+                call.values.iter().map(|&value| self.tagged(value)).collect()
+            }
+            Parameters::Counted => {
+                let arguments = self.int_with(IntOp::Add, self.regs, 8 * (call.window as i64 + 1));
+                vec![self.word(count as u64), arguments, self.tagged(call.values[0])]
+            }
+            Parameters::Fixed(_) | Parameters::Listed => return None,
+        };
+        let head = vec![self.word(method.function.get() as u64), self.word(method.finish as usize as u64), frame];
+        Some(self.emit(Op::CallForeign([head, words].concat())))
     }
 
     pub fn call_generic(&mut self, call: &Call, kind: Generic) -> Flow {

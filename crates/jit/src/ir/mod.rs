@@ -137,6 +137,8 @@ pub enum Op {
     /// Serves quiet interrupts as if at the inline site whose tagged address is given, and exits for others.
     Poll(u64, ExitId),
     Call(Id, Vec<Id>),
+    /// A `ForeignMethod`'s function and `finish`, its frame, and the function's arguments.
+    CallForeign(Vec<Id>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -196,7 +198,8 @@ impl Op {
     }
 
     pub fn has_effect(&self) -> bool {
-        self.rep() == Rep::Nothing || matches!(self, Self::Call(..) | Self::Allocate(..) | Self::UnboxFloat(_, Some(_)))
+        self.rep() == Rep::Nothing
+            || matches!(self, Self::Call(..) | Self::CallForeign(_) | Self::Allocate(..) | Self::UnboxFloat(_, Some(_)))
     }
 
     pub fn exit(&self) -> Option<ExitId> {
@@ -233,6 +236,7 @@ impl Op {
                 [Some(owner), value, detail].into_iter().flatten().collect()
             }
             Call(target, ref arguments) => [&[target], &arguments[..]].concat(),
+            CallForeign(ref operands) => operands.clone(),
         }
     }
 }

@@ -8,7 +8,8 @@ use boule_vm::{FALSE, TRUE};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{
-    AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, SigRef, StackSlotData, StackSlotKind, TrapCode, Value,
+    AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, SigRef, StackSlot, StackSlotData, StackSlotKind, TrapCode,
+    Value,
 };
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, Switch};
@@ -19,10 +20,12 @@ pub(super) const MEMORY: MemFlagsData = MemFlagsData::trusted();
 pub(super) struct Lowering<'a, 'b> {
     pub builder: &'a mut FunctionBuilder<'b>,
     function: &'a Function,
-    native: CallConv,
+    pub native: CallConv,
     pub trampoline: usize,
     pub vm: Value,
     pub frame: Value,
+    /// The room for a call into C, which all such calls share.
+    pub foreign_call: Option<StackSlot>,
     values: Vec<Option<Value>>,
     overflow_flags: FxHashMap<Id, Value>,
     signatures: FxHashMap<(CallConv, usize), SigRef>,
@@ -49,6 +52,7 @@ pub(super) fn lower(builder: &mut FunctionBuilder<'_>, native: CallConv, functio
         trampoline,
         vm,
         frame,
+        foreign_call: None,
         values: vec![None; function.ops.len()],
         overflow_flags: FxHashMap::default(),
         signatures: FxHashMap::default(),

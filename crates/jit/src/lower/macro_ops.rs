@@ -29,6 +29,9 @@ impl Lowering<'_, '_> {
                 };
                 self.barrier(owner, value.map(|_| inputs[1]), function, inputs[inputs.len() - 1]);
             }
+            (Op::CallForeign(_), &[function, finish, frame, ref words @ ..]) => {
+                return Some(self.call_foreign(function, finish, frame, words));
+            }
             (&Op::Poll(site, exit), _) => self.poll(site, exit),
             _ => unreachable!("{op:?} is lowered elsewhere"),
         }
@@ -40,7 +43,7 @@ impl Lowering<'_, '_> {
         self.builder.ins().band(word, mask)
     }
 
-    fn compare(&mut self, cond: IntCC, word: Value, bits: u64) -> Value {
+    pub fn compare(&mut self, cond: IntCC, word: Value, bits: u64) -> Value {
         let other = self.word(bits);
         self.builder.ins().icmp(cond, word, other)
     }

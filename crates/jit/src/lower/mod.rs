@@ -1,5 +1,6 @@
 //! SSA to machine code, through Cranelift. This is the part that runs on the compiler's thread.
 
+mod foreign;
 mod function;
 mod macro_ops;
 
@@ -40,6 +41,7 @@ impl Backend {
                 ("enable_verifier", if verify { "true" } else { "false" }),
                 ("enable_alias_analysis", "false"),
                 ("unwind_info", "false"),
+                ("preserve_frame_pointers", "true"),
             ] {
                 flags.set(name, value).ok()?;
             }

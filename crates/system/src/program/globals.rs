@@ -1,47 +1,24 @@
 //! The constants and global variables that describe the implementation and the running program.
 
+use super::identity::{COPYRIGHT, DESCRIPTION, PLATFORM, RELEASE_DATE, VERSION};
 use boule_bytecode::SpecialVariable;
 use boule_core::protocol::caller::deprecate;
 use boule_vm::global::read_only;
 use boule_vm::{Builtin, Encoding, FALSE, NIL, Result, Symbol, Value, Vm, known_class, method, setup, sym};
-
-macro_rules! ruby_version {
-    () => {
-        "4.0.6"
-    };
-}
-
-#[cfg(target_arch = "x86_64")]
-macro_rules! platform {
-    () => {
-        "x86_64-linux"
-    };
-}
-
-#[cfg(target_arch = "aarch64")]
-macro_rules! platform {
-    () => {
-        "aarch64-linux"
-    };
-}
-
-/// `RUBY_DESCRIPTION`
-pub const DESCRIPTION: &str =
-    concat!("boule ", env!("CARGO_PKG_VERSION"), " (like ruby ", ruby_version!(), ") [", platform!(), "]");
 
 setup!(define_constants);
 setup!(define_variables);
 
 fn define_constants(vm: &mut Vm) -> Result<()> {
     let texts = [
-        ("VERSION", ruby_version!()),
+        ("VERSION", VERSION),
         // Gems ask this to learn whether there is a global lock, `fork` and a C API.
         ("ENGINE", "ruby"),
-        ("ENGINE_VERSION", ruby_version!()),
-        ("PLATFORM", platform!()),
+        ("ENGINE_VERSION", VERSION),
+        ("PLATFORM", PLATFORM),
         ("DESCRIPTION", DESCRIPTION),
-        ("COPYRIGHT", "boule - Copyright (C) the Boule authors"),
-        ("RELEASE_DATE", "2026-07-14"),
+        ("COPYRIGHT", COPYRIGHT),
+        ("RELEASE_DATE", RELEASE_DATE),
         // Caches of bytecode take it as their key.
         ("REVISION", crate::load::BUILD_ID),
     ];

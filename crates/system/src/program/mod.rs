@@ -3,12 +3,12 @@
 mod exit;
 mod fork;
 mod globals;
+pub mod identity;
 mod settings;
 mod threads;
 mod tracers;
 
 pub use exit::{Exit, finish};
-pub use globals::DESCRIPTION;
 pub use settings::{Settings, Verbosity};
 
 use crate::feature::library::run_precompiled;

@@ -22,6 +22,7 @@
 
 mod arguments;
 mod convert;
+pub mod foreign;
 mod install;
 
 pub use arguments::{Arguments, Keywords, Rest};

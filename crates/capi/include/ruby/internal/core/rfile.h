@@ -1,4 +1,4 @@
-/* RFILE(io)->fptr is a copy of the stream's state as it is now. Writing to it changes nothing. */
+/* RFILE(io)->fptr is a copy of the stream's state as it is now. Changes to it count until the method that asked for it returns. */
 #ifndef RBIMPL_RFILE_H
 #define RBIMPL_RFILE_H
 #include "ruby/internal/core/rbasic.h"
