@@ -1,4 +1,5 @@
-//! Tells the linker to export the C API, and to put the functions that programs usually run side by side.
+//! Tells the linker to export the C API, and to put the functions that programs usually run side by side. Gives
+//! LLVM the flags that the interpreter needs.
 //!
 //! The kernel maps a file 64 KB at a time, so functions in use that are scattered among unused ones make nearly all
 //! of the binary resident. `script/record_hot_functions` writes the list; a name that no longer exists is harmless.
@@ -24,11 +25,25 @@ fn has_packed_relocations() -> Option<bool> {
     Some(minor >= 36 && env::var("HOST") == env::var("TARGET"))
 }
 
+/// Lets LLVM give each of the interpreter's instructions its own jump to the next, which predicts far better.
+///
+/// All machine code is made while this package is linked, so only it needs the flags. `cargo install --git` would not read
+/// them from `.cargo/config.toml`. Cargo passes a `cfg` on as it is, and rustc reads further arguments from an `@file`.
+fn ask_for_threaded_dispatch() -> Result<(), Box<dyn Error>> {
+    let arguments =
+        ["threaded_dispatch", "-Cllvm-args=-tail-dup-pred-size=1000", "-Cllvm-args=-tail-dup-succ-size=1000"];
+    let path = Path::new(&env::var("OUT_DIR")?).join("rustc.arguments");
+    fs::write(&path, arguments.join("\n"))?;
+    println!("cargo::rustc-cfg=@{}", path.display());
+    Ok(())
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={LIST}");
     let exports = Path::new(&env::var("OUT_DIR")?).join("exports.list");
     fs::write(&exports, "{ rb_*; ruby_*; onig_*; onigenc_*; boule_*; strlcpy; strlcat; };\n")?;
     println!("cargo::rustc-link-arg-bins=-Wl,--dynamic-list={}", exports.display());
+    ask_for_threaded_dispatch()?;
     // Other linkers than the usual two may not read the script.
     let has_own_linker = env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("fuse-ld"));
     if env::var("PROFILE")? != "release" || env::var("CARGO_CFG_TARGET_OS")? != "linux" || has_own_linker {

@@ -69,6 +69,20 @@ const NOT_IN_RUBYOPT: [&str; 22] = [
     "--dump=syntax",
 ];
 
+/// These take a number, and tune JITs that Boule does not have.
+const TUNING: [&str; 10] = [
+    "yjit-mem-size",
+    "yjit-exec-mem-size",
+    "yjit-call-threshold",
+    "yjit-cold-threshold",
+    "yjit-max-versions",
+    "yjit-temp-regs",
+    "zjit-mem-size",
+    "zjit-exec-mem-size",
+    "zjit-call-threshold",
+    "zjit-num-profiles",
+];
+
 /// Each can be shortened.
 const FEATURES: [&str; 9] = [
     "gems",
@@ -293,6 +307,10 @@ impl Options {
                 self.settings.verbosity = Verbosity::Verbose;
             }
             "jit" | "yjit" | "zjit" => self.jit.disabled = false,
+            "yjit-code-gc" | "yjit-no-type-prop" | "yjit-c-builtin" | "yjit-disable" | "zjit-disable"
+            | "zjit-stats-quiet" => {}
+            "yjit-stats" | "zjit-stats" => self.jit.stats = true,
+            "yjit-perf" | "zjit-perf" => self.jit.perf = true,
             "jit-eager" => self.jit.eager = true,
             "jit-stress" => self.jit.stress = true,
             "jit-stats" => self.jit.stats = true,
@@ -329,7 +347,8 @@ impl Options {
                 let limit = value.parse().map_err(|_| "wrong limit for backtrace length (RuntimeError)")?;
                 self.settings.backtrace_limit = Some(limit);
             }
-            ("parser", "prism") => {}
+            ("parser", "prism") | ("yjit-stats", "quiet") => {}
+            _ if TUNING.contains(&name) && value.parse::<u64>().is_ok() => {}
             ("dump", "insns") => self.action = Action::DumpInstructions,
             ("dump", "syntax") => self.action = Action::CheckSyntax,
             ("dump", "ir") => self.jit.dump_ir = true,

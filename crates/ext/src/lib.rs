@@ -30,6 +30,7 @@ macro_rules! c_constants {
 
 mod bigdecimal;
 mod bundler;
+mod bundler_dsl;
 mod bundler_source;
 mod cgi_escape;
 mod coverage;

@@ -58,6 +58,21 @@ fn root_around(program: &Path) -> Option<PathBuf> {
     Some(program.parent()?.parent()?.join("lib/ruby"))
 }
 
+/// What a `ruby` on `PATH` is or, if it is a version manager's shim, may start: the latest version first.
+fn programs_behind(ruby: PathBuf) -> Vec<PathBuf> {
+    let Some(root) = ruby.parent().filter(|folder| folder.ends_with("shims")).and_then(Path::parent) else {
+        return ruby.canonicalize().into_iter().collect();
+    };
+    let lists = ["versions", "installs/ruby"].into_iter().filter_map(|list| root.join(list).read_dir().ok());
+    let mut versions: Vec<PathBuf> = lists.flatten().flatten().map(|version| version.path()).collect();
+    versions.sort_by_cached_key(|version| {
+        let name = version.file_name().unwrap_or_default().to_string_lossy();
+        let numbers: Vec<u32> = name.split(['.', '-']).filter_map(|part| part.parse().ok()).collect();
+        std::cmp::Reverse((name.ends_with(crate::program::identity::VERSION), numbers))
+    });
+    versions.into_iter().map(|version| version.join("bin/ruby")).collect()
+}
+
 fn find_library_root(executable: &Path) -> Result<PathBuf, String> {
     let is_usable = |root: &PathBuf| holds_library(&root.join(API_VERSION));
     if let Some(chosen) = env::var_os("BOULE_STDLIB").filter(|chosen| !chosen.is_empty()) {
@@ -73,7 +88,7 @@ fn find_library_root(executable: &Path) -> Result<PathBuf, String> {
     }
     let path = env::var_os("PATH").unwrap_or_default();
     let rubies = env::split_paths(&path).map(|folder| folder.join("ruby")).filter(|ruby| ruby.is_file());
-    let programs = [executable.to_path_buf()].into_iter().chain(rubies.filter_map(|ruby| ruby.canonicalize().ok()));
+    let programs = [executable.to_path_buf()].into_iter().chain(rubies.flat_map(programs_behind));
     let mut tried = Vec::new();
     for root in programs.filter_map(|program| root_around(&program)) {
         if is_usable(&root) {
