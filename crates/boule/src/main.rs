@@ -19,6 +19,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 // Its libraries register themselves when it is linked.
 
+/// `-h` prints it as far as the line about `--help`.
+const HELP: &str = include_str!("help.txt");
+
 /// More than the guard page that the stack's limit includes.
 const GUARD_BYTES: usize = 64 << 10;
 
@@ -40,14 +43,22 @@ fn act(mut options: Options) -> Result<ExitCode, String> {
         let _ = writeln!(io::stderr(), "boule: warning: {warning}");
     }
     match options.action {
-        Action::Help => print(include_str!("help.txt")),
+        Action::Usage => print(HELP.split_inclusive("long options too\n").next().unwrap_or(HELP)),
+        Action::Help => print(HELP),
         Action::Version => print(&format!("{DESCRIPTION}\n")),
         Action::Copyright => print(&format!("{COPYRIGHT}\n")),
+        Action::DumpTree { tolerates_errors } => {
+            let script = script::read(&mut options)?;
+            print(&program::describe_tree(&options.settings, &script, tolerates_errors)?)
+        }
         Action::Run | Action::CheckSyntax | Action::DumpInstructions => {
             if options.shows_version {
                 print(&format!("{DESCRIPTION}\n"))?;
             }
             let script = script::read(&mut options)?;
+            if options.action != Action::Run {
+                options.settings.libraries.clear();
+            }
             run(&options, &script)?.end_process()
         }
     }

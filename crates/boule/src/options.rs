@@ -3,7 +3,7 @@
 use crate::jit::JitOptions;
 use crate::profile::Destination;
 use boule_system::program::{Settings, Verbosity};
-use boule_vm::HeapOptions;
+use boule_vm::{Encoding, HeapOptions};
 use std::ffi::{OsStr, OsString};
 use std::iter::Peekable;
 use std::mem::take;
@@ -15,6 +15,10 @@ pub enum Action {
     Run,
     CheckSyntax,
     DumpInstructions,
+    DumpTree {
+        tolerates_errors: bool,
+    },
+    Usage,
     Help,
     Version,
     Copyright,
@@ -101,7 +105,15 @@ fn text(bytes: &[u8]) -> String {
 }
 
 fn invalid(flag: &str) -> String {
-    format!("invalid option {flag}  (-h will show valid options)")
+    format!("invalid option {flag}  (-h will show valid options) (RuntimeError)")
+}
+
+fn missing(flag: &str) -> String {
+    match flag {
+        "-e" => "no code specified for -e (RuntimeError)".into(),
+        "-C" | "-X" => "Can't chdir (fatal)".into(),
+        _ => format!("missing argument for {flag} (RuntimeError)"),
+    }
 }
 
 fn split_words(line: &[u8]) -> impl Iterator<Item = Vec<u8>> {
@@ -121,6 +133,9 @@ fn set_encoding(setting: &mut Option<String>, role: &str, name: &str) -> Result<
         _ if name.is_empty() => {}
         Some(earlier) if !earlier.eq_ignore_ascii_case(name) => {
             return Err(format!("default_{role} already set to {earlier} (RuntimeError)"));
+        }
+        _ if Encoding::find(name).is_none() && !["locale", "external", "filesystem"].contains(&name) => {
+            return Err(format!("unknown encoding name - {name} (RuntimeError)"));
         }
         _ => *setting = Some(name.into()),
     }
@@ -175,6 +190,9 @@ impl Options {
         if self.shows_version && self.inline.is_none() && self.file.is_none() {
             self.action = Action::Version;
         }
+        if self.inline.is_some() {
+            self.settings.switches.retain(|switch| switch != 'x');
+        }
         self.settings.arguments = rest.collect();
         Ok(self)
     }
@@ -216,9 +234,12 @@ impl Options {
         self.check_place(&flag)?;
         let settings = &mut self.settings;
         match (letter, rest) {
+            (b'r', []) if later.peek().is_none() => {}
+            // What a `#!` line that was written on Windows ends with.
+            (b'\r', []) => {}
             (b'e' | b'I' | b'r' | b'C' | b'X' | b'E', _) => {
                 let value = if rest.is_empty() { later.next() } else { Some(rest.to_vec()) };
-                self.flag_with_value(letter, value.ok_or_else(|| format!("missing argument for {flag}"))?)?;
+                self.flag_with_value(letter, value.ok_or_else(|| missing(&flag))?)?;
                 return Ok(&[]);
             }
             (b'F' | b'i' | b'x', _) => return self.flag_with_value(letter, rest.to_vec()).map(|()| &[][..]),
@@ -251,7 +272,7 @@ impl Options {
             (b'p', _) => settings.switches.push_str("np"),
             (b'S', _) => self.searches_path = true,
             (b'c', _) => self.action = Action::CheckSyntax,
-            (b'h', _) => self.action = Action::Help,
+            (b'h', _) => self.action = Action::Usage,
             _ => return Err(invalid(&flag)),
         }
         Ok(rest)
@@ -304,6 +325,7 @@ impl Options {
             "verbose" => self.settings.verbosity = Verbosity::Verbose,
             "debug" => {
                 self.settings.switches.push('d');
+                self.settings.places_literals = true;
                 self.settings.verbosity = Verbosity::Verbose;
             }
             "jit" | "yjit" | "zjit" => self.jit.disabled = false,
@@ -323,11 +345,14 @@ impl Options {
             "gc-stats" => self.gc_stats = true,
             "gc-fixed-slots" => self.heap.fixed_slots = true,
             "enable" | "disable" | "dump" | "max-heap" | "encoding" | "external-encoding" | "internal-encoding"
-            | "backtrace-limit" => {
-                let value = later.next().ok_or_else(|| format!("missing argument for --{flag}"))?;
+            | "backtrace-limit" | "crash-report" => {
+                let value = later.next().ok_or_else(|| missing(&format!("--{flag}")))?;
                 self.long_flag(&format!("{flag}={}", text(&value)), later)?;
             }
             _ => match flag.split_once('-') {
+                Some(("debug", "frozen-string-literal" | "frozen_string_literal")) => {
+                    self.settings.places_literals = true
+                }
                 Some((verb @ ("enable" | "disable"), features)) => self.long_flag_with_value(verb, features)?,
                 _ => return Err(invalid(&format!("--{flag}"))),
             },
@@ -342,17 +367,27 @@ impl Options {
             ("encoding", _) => self.encodings("--encoding", value)?,
             ("external-encoding", _) => set_encoding(&mut self.settings.external_encoding, "external", value)?,
             ("internal-encoding", _) => set_encoding(&mut self.settings.internal_encoding, "internal", value)?,
+            ("crash-report", _) => self.settings.crash_report = Some(value.into()),
+            ("backtrace-limit", "") => return Err(missing("--backtrace-limit")),
+            ("debug", "frozen-string-literal" | "frozen_string_literal") => self.settings.places_literals = true,
             ("backtrace-limit", "-1") => self.settings.backtrace_limit = None,
             ("backtrace-limit", _) => {
                 let limit = value.parse().map_err(|_| "wrong limit for backtrace length (RuntimeError)")?;
                 self.settings.backtrace_limit = Some(limit);
             }
-            ("parser", "prism") | ("yjit-stats", "quiet") => {}
+            ("yjit-stats", "quiet") => {}
             _ if TUNING.contains(&name) && value.parse::<u64>().is_ok() => {}
+            // There is one parser, which accepts the programs of both.
+            ("parser", "prism" | "parse.y") => {}
+            ("parser", other) => return Err(format!("unknown parser {other} (RuntimeError)")),
             ("dump", "insns") => self.action = Action::DumpInstructions,
             ("dump", "syntax") => self.action = Action::CheckSyntax,
+            ("dump", "parsetree" | "parse") => self.action = Action::DumpTree { tolerates_errors: false },
+            ("dump", "parsetree+error_tolerant" | "parse+error_tolerant") => {
+                self.action = Action::DumpTree { tolerates_errors: true }
+            }
             ("dump", "ir") => self.jit.dump_ir = true,
-            ("dump", other) => return Err(format!("cannot dump '{other}': choose insns or ir")),
+            ("dump", other) => return Err(format!("cannot dump '{other}': choose parsetree, insns or ir")),
             ("enable" | "disable", _) => value.split([',', ' ']).for_each(|feature| self.feature(name, feature)),
             _ => return Err(invalid(&format!("--{name}={value}"))),
         }

@@ -22,7 +22,7 @@ pub fn read(options: &mut Options) -> Result<Script, String> {
     if let Some(lines) = options.inline.take() {
         return Ok(Script { name: "-e".into(), source: lines, is_file: false });
     }
-    let file = options.file.take().filter(|file| file != "-");
+    let file = options.file.take().filter(|file| file != "-" && !file.is_empty());
     let file = file.map(|file| if options.searches_path { search(file) } else { file.into() });
     let name = file.as_ref().map_or("-".into(), |file| file.to_string_lossy().into_owned());
     let mut source = Vec::new();

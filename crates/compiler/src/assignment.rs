@@ -144,8 +144,8 @@ impl<'pr> Compiler<'pr> {
                 result
             }
         };
-        if let (Some(sharing), &Place::Constant { scope, name }) = (sharing, place) {
-            self.share(sharing, value, result, scope, name);
+        if let Some(sharing) = sharing {
+            self.share(sharing, value, result);
         }
         self.write(place, result);
         self.bind(done);

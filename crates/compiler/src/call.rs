@@ -246,7 +246,7 @@ impl<'pr> Compiler<'pr> {
     }
 
     fn finish_super(&mut self, info: CallInfo, base: Reg, forwards: bool, dest: Dest) {
-        self.scope.unit.uses_block |= info.block == BlockArg::Inherited || info.kind == CallKind::ImplicitSuper;
+        self.scope.unit.uses_block |= info.block == BlockArg::Inherited;
         self.invoke(info, base, dest, |dst, site| {
             if forwards { Insn::InvokeSuperForward { dst, base, site } } else { Insn::InvokeSuper { dst, base, site } }
         });

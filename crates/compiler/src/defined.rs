@@ -18,7 +18,8 @@ fn wrapped<'pr>(node: &Node<'pr>) -> Option<Node<'pr>> {
         },
         as_implicit_node(n) => Some(n.value()),
         as_match_write_node(n) => Some(n.call().as_node()),
-        _ => parenthesized(node),
+        as_parentheses_node(n) => parenthesized(node).filter(|_| !n.is_multiple_statements()),
+        _ => None,
     })
 }
 

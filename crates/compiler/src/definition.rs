@@ -12,6 +12,7 @@ impl<'pr> Compiler<'pr> {
             as_def_node(n) => self.method(&n, dest),
             as_lambda_node(n) => {
                 let child = self.block_unit(&n.location(), Flavor::Lambda, |this| {
+                    this.scope.unit.first_line = n.opening_loc().start_line();
                     this.parameters(n.parameters(), n.locals());
                     this.count_body(&n.location());
                     this.block_body(n.body());

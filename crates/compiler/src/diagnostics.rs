@@ -10,6 +10,8 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 pub struct SyntaxError {
     pub message: String,
     pub class: ErrorClass,
+    /// Those that the parser gave on its way to the error.
+    pub warnings: Vec<Warning>,
 }
 
 /// The exception that Ruby raises for a [`SyntaxError`].
@@ -32,7 +34,7 @@ pub struct Warning {
 
 impl SyntaxError {
     pub(crate) fn at(options: &Options, line: i32, message: &str) -> Self {
-        Self { message: format!("{}:{line}: {message}", options.file), class: ErrorClass::Syntax }
+        Self { message: format!("{}:{line}: {message}", options.file), class: ErrorClass::Syntax, warnings: Vec::new() }
     }
 }
 
@@ -49,10 +51,27 @@ const PLAIN_FORMAT: c_int = 1;
 unsafe extern "C" {
     fn pm_parser_encoding_name(parser: *const pm_parser_t) -> *const c_char;
     fn pm_errors_format(parser: *const pm_parser_t, buffer: *mut c_void, format: c_int) -> pm_error_level_t;
+    fn pm_prettyprint(buffer: *mut c_void, parser: *const pm_parser_t, node: *const sys::pm_node_t);
     fn pm_buffer_new() -> *mut c_void;
     fn pm_buffer_value(buffer: *const c_void) -> *const u8;
     fn pm_buffer_length(buffer: *const c_void) -> usize;
     fn pm_buffer_free(buffer: *mut c_void);
+}
+
+/// What `write` gives, and the text that it has put in one of Prism's buffers.
+fn written<T>(write: impl FnOnce(*mut c_void) -> T) -> (T, String) {
+    // SAFETY: the buffer is copied before it is freed, and an empty one is not read.
+    unsafe {
+        let buffer = pm_buffer_new();
+        let result = write(buffer);
+        let bytes = match pm_buffer_length(buffer) {
+            0 => &[],
+            len => std::slice::from_raw_parts(pm_buffer_value(buffer), len),
+        };
+        let text = String::from_utf8_lossy(bytes).into_owned();
+        pm_buffer_free(buffer);
+        (result, text)
+    }
 }
 
 /// Invariant: `parser` belongs to `parsed`, so it is alive.
@@ -67,25 +86,24 @@ impl<'a> Report<'a> {
         Self { parsed, parser }
     }
 
-    pub fn program(&self) -> Result<ProgramNode<'a>, SyntaxError> {
+    pub fn program(&self, first_line: i32) -> Result<ProgramNode<'a>, SyntaxError> {
         if self.parsed.is_success() {
             return Ok(self.parsed.node().as_program_node().expect("the root is a program"));
         }
-        // SAFETY: the parser is alive and has an error, so the buffer is filled. It is copied before it is freed.
-        let (level, message) = unsafe {
-            let buffer = pm_buffer_new();
-            let level = pm_errors_format(self.parser, buffer, PLAIN_FORMAT);
-            let bytes = std::slice::from_raw_parts(pm_buffer_value(buffer), pm_buffer_length(buffer));
-            let message = String::from_utf8_lossy(bytes).into_owned();
-            pm_buffer_free(buffer);
-            (level, message)
-        };
+        // SAFETY: the parser is alive and has an error.
+        let (level, message) = written(|buffer| unsafe { pm_errors_format(self.parser, buffer, PLAIN_FORMAT) });
         let class = match level {
             pm_error_level_t::PM_ERROR_LEVEL_ARGUMENT => ErrorClass::Argument,
             pm_error_level_t::PM_ERROR_LEVEL_LOAD => ErrorClass::Load,
             _ => ErrorClass::Syntax,
         };
-        Err(SyntaxError { message, class })
+        Err(SyntaxError { message, class, warnings: self.warnings(first_line) })
+    }
+
+    pub fn tree(&self) -> String {
+        let Node::ProgramNode { pointer, .. } = self.parsed.node() else { unreachable!("the root is a program") };
+        // SAFETY: the parser and its tree are alive.
+        written(|buffer| unsafe { pm_prettyprint(buffer, self.parser, pointer.cast()) }).1
     }
 
     pub fn encoding(&self) -> Option<String> {

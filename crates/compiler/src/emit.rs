@@ -176,6 +176,11 @@ impl Compiler<'_> {
         self.encoded_name(Text { bytes: bytes.to_vec(), encoding: self.encoding.clone() })
     }
 
+    /// A name that only the core library has.
+    pub fn hidden_name(&mut self, bytes: &[u8]) -> NameId {
+        self.intern(Name { text: Text { bytes: bytes.to_vec(), encoding: None }, hidden: true })
+    }
+
     pub fn encoded_name(&mut self, mut text: Text) -> NameId {
         text.encoding.take_if(|_| text.bytes.is_ascii());
         let bare = text.bytes.strip_prefix(b"@").unwrap_or(&text.bytes);

@@ -59,6 +59,8 @@ pub struct Options {
     pub is_core: bool,
     /// Holds unless a magic comment says otherwise. With neither, literals are chilled.
     pub frozen_string_literal: Option<bool>,
+    /// Frozen and chilled String literals remember where they are written.
+    pub places_literals: bool,
     /// For every unit's [`Unit::script`].
     pub script: Option<Arc<[u8]>>,
     /// For `eval`, the enclosing units, innermost first.
@@ -79,6 +81,7 @@ impl Default for Options {
             switches: String::new(),
             is_core: false,
             frozen_string_literal: None,
+            places_literals: false,
             script: None,
             scopes: Vec::new(),
             stack_limit: 0,
@@ -142,6 +145,20 @@ pub fn compile(source: &[u8], options: &Options) -> Result<Compiled, SyntaxError
         .map_err(|error| SyntaxError::at(options, options.first_line, &format!("no stack to parse on: {error}")))?
 }
 
+/// Prism's picture of the source's tree. Only if it `tolerates_errors` does source that is not Ruby have one.
+pub fn describe_tree(source: &[u8], options: &Options, tolerates_errors: bool) -> Result<String, SyntaxError> {
+    on_large_stack(|| {
+        let parse_options = parse_options(options);
+        let parsed = ruby_prism::parse_with_options(source, &parse_options);
+        let report = diagnostics::Report::of(&parsed);
+        if !tolerates_errors {
+            report.program(options.first_line)?;
+        }
+        Ok(report.tree())
+    })
+    .map_err(|error| SyntaxError::at(options, options.first_line, &format!("no stack to parse on: {error}")))?
+}
+
 fn stack_address() -> usize {
     let marker = 0u8;
     std::hint::black_box(&raw const marker).addr()
@@ -156,7 +173,7 @@ fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Comp
     let added = amended.as_ref().map_or(0, |amended| amended.len() - source.len());
     let parsed = amended.as_ref().map_or(parsed, |amended| ruby_prism::parse_with_options(amended, &parse_options));
     let report = diagnostics::Report::of(&parsed);
-    let program = report.program()?;
+    let program = report.program(options.first_line)?;
     let mut compiler = Compiler::new(options, report.encoding(), stack_limit);
     let unit = Arc::new(compiler.program(&program)?);
     let data_offset = parsed.data_loc().map(|data| {

@@ -149,14 +149,15 @@ impl<'pr> Compiler<'pr> {
     }
 
     /// Calls `deconstruct` or `deconstruct_keys` into `result`, or leaves false there if the value has no such method.
-    fn deconstruct(&mut self, value: Reg, method: &str, keys: Option<&[Node<'pr>]>, class: &str, result: Reg) {
+    /// Only the second has `keys`, which are `None` for all of them.
+    fn deconstruct(&mut self, value: Reg, method: &str, keys: Option<Option<&[Node<'pr>]>>, class: &str, result: Reg) {
         let (name, done) = (Literal::Symbol(self.name(method.as_bytes())), self.label());
         let argument = self.push_literal(name);
         self.send(value, b"respond_to?", &[argument], Dest::Reg(result));
         self.jump_when(false, result, done);
         match keys {
-            Some([]) => self.nil(Dest::Reg(argument)),
-            Some(keys) => self.array(keys, Dest::Reg(argument)),
+            Some(None) => self.nil(Dest::Reg(argument)),
+            Some(Some(keys)) => self.array(keys, Dest::Reg(argument)),
             None => {}
         }
         self.send(value, method.as_bytes(), keys.map(|_| argument).as_slice(), Dest::Reg(result));

@@ -5,8 +5,8 @@ use crate::jump::Enclosure;
 use crate::node_id::node_id;
 use crate::registers::Dest;
 use crate::{Options, SyntaxError};
-use boule_bytecode::{Child, Insn, Name, NameId, NodeIds, Reg, Text, Unit, UnitKind};
-use ruby_prism::{ConstantList, Location, ProgramNode};
+use boule_bytecode::{Child, Insn, Name, NameId, NodeIds, Reg, Unit, UnitKind};
+use ruby_prism::{ConstantList, Location, ProgramNode, StatementsNode};
 use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
 pub const TOO_DEEP: &str = "nesting too deep";
@@ -111,7 +111,7 @@ pub struct Compiler<'pr> {
     pub probes: Vec<crate::Probe>,
     pub probe_numbers: HashMap<crate::Probe, u32>,
     /// What `# shareable_constant_value` asks of the assignment that is about to be compiled.
-    pub sharing: Option<crate::shareable::Sharing>,
+    pub sharing: Option<crate::shareable::SharedConstant>,
     stack_limit: usize,
     /// The first error. The walk goes on to its end without descending, and what it builds is dropped.
     error: Option<SyntaxError>,
@@ -155,9 +155,7 @@ impl<'pr> Compiler<'pr> {
             // Under `-n` the parser has put the whole program in a loop.
             let line_loop = statements.body().iter().next().filter(|_| self.options.switches.contains('n'));
             let written = line_loop.and_then(|node| node.as_while_node()?.statements()).unwrap_or(program.statements());
-            for hook in written.body().iter().filter_map(|node| node.as_pre_execution_node()) {
-                self.statements(hook.statements(), Dest::Drop);
-            }
+            self.begin_blocks(&written);
             self.statements(Some(statements), Dest::Return);
             let unit = self.leave();
             if let Some(error) = self.error.take() {
@@ -165,6 +163,16 @@ impl<'pr> Compiler<'pr> {
             }
             if self.discoveries.count() == known {
                 return Ok(unit);
+            }
+        }
+    }
+
+    /// The `BEGIN` blocks among these statements, each after those within it.
+    fn begin_blocks(&mut self, statements: &StatementsNode<'pr>) {
+        for body in statements.body().iter().filter_map(|node| node.as_pre_execution_node()?.statements()) {
+            if !self.must_stop() {
+                self.begin_blocks(&body);
+                self.statements(Some(body), Dest::Drop);
             }
         }
     }
@@ -229,11 +237,7 @@ impl<'pr> Compiler<'pr> {
     /// Gives the next register to a local. Of two parameters with one name, the first is visible.
     pub fn declare(&mut self, name: &[u8]) -> Reg {
         let is_identifier = name.first().is_some_and(|&c| c == b'_' || c.is_ascii_alphabetic() || !c.is_ascii());
-        let id = if is_identifier {
-            self.name(name)
-        } else {
-            self.intern(Name { text: Text { bytes: name.to_vec(), encoding: None }, hidden: true })
-        };
+        let id = if is_identifier { self.name(name) } else { self.hidden_name(name) };
         let reg = self.temporary();
         self.scope.unit.locals.push(id);
         self.scope.variables.entry(name.to_vec()).or_insert(reg);

@@ -2,15 +2,41 @@
 
 use crate::registers::Dest;
 use crate::scope::Compiler;
-use boule_bytecode::{CallInfo, CallKind, Literal, Name, NameId, Reg, Text};
+use boule_bytecode::{CallInfo, CallKind, Literal, Reg};
 use ruby_prism::{Node, ShareableConstantNode};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sharing {
+enum Sharing {
     /// A literal is frozen, and anything else must be shareable already.
     Literal,
     Everything,
     Copy,
+}
+
+pub struct SharedConstant {
+    sharing: Sharing,
+    /// As it is written.
+    path: Vec<u8>,
+}
+
+/// With `...` for whatever is not a constant.
+fn written_path(node: &Node) -> Vec<u8> {
+    match_node!(node {
+    as_constant_path_node(n) => {
+    let scope = n.parent().map(|parent| written_path(&parent)).unwrap_or_default();
+    [&scope[..], &b"::"[..], n.name().map_or(b"", |name| name.as_slice())].concat()
+    },
+    as_constant_path_write_node(n) => written_path(&n.target().as_node()),
+    as_constant_path_or_write_node(n) => written_path(&n.target().as_node()),
+    as_constant_path_and_write_node(n) => written_path(&n.target().as_node()),
+    as_constant_path_operator_write_node(n) => written_path(&n.target().as_node()),
+    as_constant_read_node(n) => n.name().as_slice().into(),
+    as_constant_write_node(n) => n.name().as_slice().into(),
+    as_constant_or_write_node(n) => n.name().as_slice().into(),
+    as_constant_and_write_node(n) => n.name().as_slice().into(),
+    as_constant_operator_write_node(n) => n.name().as_slice().into(),
+    _ => b"...".into(),
+    })
 }
 
 /// Whether the expression is made of literals alone, or else how deep its literals go is left to run time.
@@ -29,24 +55,24 @@ fn is_literal(node: &Node) -> bool {
 
 impl<'pr> Compiler<'pr> {
     pub fn shareable_constant(&mut self, node: &ShareableConstantNode<'pr>, dest: Dest) {
-        self.sharing = Some(match node {
+        let sharing = match node {
             _ if node.is_literal() => Sharing::Literal,
             _ if node.is_experimental_copy() => Sharing::Copy,
             _ => Sharing::Everything,
-        });
+        };
+        self.sharing = Some(SharedConstant { sharing, path: written_path(&node.write()) });
         self.expression(&node.write(), dest);
     }
 
     /// Makes the value of `node`, in the temporary `value`, shareable or checks that it is.
-    pub fn share(&mut self, sharing: Sharing, node: &Node<'pr>, value: Reg, scope: Option<Reg>, name: NameId) {
+    pub fn share(&mut self, SharedConstant { sharing, path }: SharedConstant, node: &Node<'pr>, value: Reg) {
         let top = self.scope.top;
         match sharing {
             Sharing::Copy => self.ask_ractor("__shareable_copy", &[value], value),
             Sharing::Literal if !is_literal(node) => {
                 self.freeze_literals(node, value);
-                let scope = scope.unwrap_or_else(|| self.push_literal(Literal::Nil));
-                let name = self.push_literal(Literal::Symbol(name));
-                self.ask_ractor("__expect_shareable", &[value, scope, name], value);
+                let path = self.push_literal(Literal::String(self.text(&path, false, false)));
+                self.ask_ractor("__expect_shareable", &[value, path], value);
             }
             _ => self.ask_ractor("__make_shareable", &[value], value),
         }
@@ -78,7 +104,7 @@ impl<'pr> Compiler<'pr> {
 
     fn ask_ractor(&mut self, method: &str, arguments: &[Reg], dst: Reg) {
         let ractor = self.push_top_constant(b"Ractor");
-        let name = self.intern(Name { text: Text { bytes: method.into(), encoding: None }, hidden: true });
+        let name = self.hidden_name(method.as_bytes());
         let info = CallInfo { name, ..self.call_info(b"", CallKind::Public, arguments.len()) };
         self.send_with(info, ractor, arguments, Dest::Reg(dst));
         self.scope.top = ractor;

@@ -3,7 +3,7 @@
 use crate::emit::append;
 use crate::registers::Dest;
 use crate::scope::Compiler;
-use boule_bytecode::{CallKind, Insn, Literal, Operation, Reg, SpecialVariable, Text};
+use boule_bytecode::{CallInfo, CallKind, Insn, Literal, Operation, Reg, SpecialVariable, Text};
 use ruby_prism::{MatchWriteNode, Node, NodeList, StringNode};
 use ruby_prism_sys::pm_regular_expression_flags as RegexpFlag;
 
@@ -105,9 +105,21 @@ impl<'pr> Compiler<'pr> {
         self.produce(dest, |dst| Insn::NewString { chilled, dst, literal });
     }
 
+    /// For `--debug-frozen-string-literal`: a String of its own, which knows its line.
+    fn placed_string(&mut self, node: &StringNode<'pr>, dest: Dest) {
+        let (string, mutability) =
+            (self.temporary(), if node.is_frozen() { Mutability::Mutable } else { Mutability::Chilled });
+        self.string_as(self.string_text(node), mutability, Dest::Reg(string));
+        let is_frozen = self.push_literal(Literal::Bool(node.is_frozen()));
+        let info = CallInfo { name: self.hidden_name(b"__place_literal"), ..self.call_info(b"", CallKind::Public, 1) };
+        self.send_with(info, string, &[is_frozen], dest);
+    }
+
     pub fn text_value(&mut self, node: &Node<'pr>, dest: Dest) -> bool {
         match_node!(node {
-            as_string_node(n) => {
+            as_string_node(n) => if self.options.places_literals && !n.is_mutable() {
+                self.placed_string(&n, dest)
+            } else {
                 self.string_as(self.string_text(&n), Mutability::of(n.is_frozen(), n.is_mutable()), dest)
             },
             as_source_file_node(n) => {

@@ -4,13 +4,15 @@ use crate::errno::os_error;
 use boule_core::strings::encoding::{named, to_internal};
 use boule_core::strings::string::frozen;
 use boule_vm::Builtin::{self, ArgumentError};
-use boule_vm::{Array, Encoding, Nilable, Result, Str, Value, Vm, method, setup};
+use boule_vm::{Array, Encoding, Nilable, Result, Str, Value, Vm, method, setup, sym};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 setup!(|vm| {
     let object = vm.class(Builtin::Object);
-    vm.define_constant(object, "ENV", vm.new_instance(object));
+    let environment = vm.new_instance(object);
+    vm.force_field(environment, sym!("@__is_shareable"), true.into());
+    vm.define_constant(object, "ENV", environment);
     Ok(())
 });
 

@@ -1,10 +1,10 @@
 //! SystemCallError and its subclass for each error number.
 
 use crate::os::checked;
-use boule_core::strings::string;
+use boule_core::strings::encoding;
 use boule_vm::{
-    Builtin, Class, Nilable, Result, Str, Trace, Unwind, Value, Vm, known_class, method, module, record, setup, state,
-    sym,
+    Builtin, Class, Encoding, Nilable, Result, Str, Trace, Unwind, Value, Vm, known_class, method, module, record,
+    setup, state, sym,
 };
 use rustc_hash::FxHashMap;
 use std::io;
@@ -96,7 +96,8 @@ fn class_for(vm: &Vm, _: Value, number: i64) -> Option<Class> {
 
 #[method(SystemCallError, "__describe", singleton)]
 fn message(vm: &Vm, _: Value, number: Nilable<i64>, detail: Nilable<Str>, function: Nilable<Str>) -> Result<Str> {
-    let message = string::ascii(vm, &number.0.map_or("unknown error".into(), |number| describe(number as i32)));
+    let description = number.0.map_or("unknown error".into(), |number| describe(number as i32));
+    let message = Str::from_bytes(vm, description.as_bytes(), encoding::named(vm, "locale").unwrap_or(Encoding::UTF_8));
     for (separator, part) in [(b" @ ", detail.0.and(function.0)), (b" - ", detail.0)] {
         if let Some(part) = part {
             message.append(vm, separator)?;

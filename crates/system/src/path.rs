@@ -2,6 +2,7 @@
 
 use crate::errno::os_error;
 use boule_core::strings::encoding;
+use boule_text::conversion::pipeline::Pipeline;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Cause, Encoding, FromValue, Result, Str, Unwind, Value, Vm, sym};
 use std::ffi::{CStr, CString, OsStr};
@@ -18,18 +19,36 @@ impl FromValue for FilePath {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let named = if value.as_string().is_some() { None } else { vm.try_send(value, sym!("to_path"), &[])? };
         let string: Str = vm.convert(named.unwrap_or(value))?;
-        if !string.encoding().is_ascii_compatible() {
-            let message = format!(
-                "path name must be ASCII-compatible ({}): {}",
-                string.encoding().name(),
-                vm.inspect_text(string.into())?
-            );
-            return Err(vm.error(boule_vm::Builtin::EncodingCompatibilityError, message));
-        }
+        check_encoding(vm, string)?;
+        let string = for_file_system(vm, string);
         let name =
             CString::new(string.bytes(vm)).map_err(|_| vm.error(ArgumentError, "path name contains null byte"))?;
         Ok(Self { name, encoding: string.encoding() })
     }
+}
+
+pub fn check_encoding(vm: &mut Vm, path: Str) -> Result<()> {
+    if path.encoding().is_ascii_compatible() {
+        return Ok(());
+    }
+    let message =
+        format!("path name must be ASCII-compatible ({}): {}", path.encoding().name(), vm.inspect_text(path.into())?);
+    Err(vm.error(boule_vm::Builtin::EncodingCompatibilityError, message))
+}
+
+/// With a default internal encoding, names are converted as they are read, and so must be converted back.
+fn for_file_system(vm: &mut Vm, path: Str) -> Str {
+    if encoding::default_internal(vm).is_none() || path.is_ascii() {
+        return path;
+    }
+    let target = encoding::default_external(vm);
+    Pipeline::convert(path.encoding(), target, path.bytes(vm)).map_or(path, |bytes| Str::from_bytes(vm, &bytes, target))
+}
+
+/// `#<Class:path>`, in the path's encoding.
+pub fn inspect_with(vm: &Vm, object: Value, path: Str, note: &str) -> Str {
+    let text = [b"#<", vm.class_name_of(object).as_bytes(), b":", path.bytes(vm), note.as_bytes(), b">"].concat();
+    Str::from_bytes(vm, &text, if path.is_ascii() { Encoding::UTF_8 } else { path.encoding() })
 }
 
 impl AsRef<Path> for FilePath {

@@ -3,8 +3,8 @@
 use boule_core::protocol::caller::expect_block;
 use boule_vm::thread::signals::{self, Disposition};
 use boule_vm::{
-    Block, Builtin, Hash, NIL, Proc, Rest, Result, Str, Trace, Unwind, Value, Vm, method, module, record, setup, state,
-    sym,
+    Block, Builtin, Encoding, Hash, NIL, Proc, Rest, Result, Str, Trace, Unwind, Value, Vm, method, module, record,
+    setup, state, sym,
 };
 use std::collections::HashMap;
 
@@ -68,7 +68,7 @@ fn number_named(vm: &mut Vm, name: Value) -> Result<i32> {
         text.ok_or_else(|| vm.error(Builtin::ArgumentError, format!("bad signal type {}", vm.class_name_of(name))))?;
     let (sign, text) = text.strip_prefix('-').map_or((1, &*text), |rest| (-1, rest));
     let full = format!("SIG{}", text.strip_prefix("SIG").unwrap_or(text));
-    let known = NAMES.iter().find(|&&(name, _)| name == full);
+    let known = NAMES.iter().find(|&&(name, number)| name == full && (sign > 0 || number != EXIT));
     known
         .map(|&(_, number)| sign * number)
         .ok_or_else(|| vm.error(Builtin::ArgumentError, format!("unsupported signal '{full}'")))
@@ -164,7 +164,12 @@ pub fn take_exit_handler(vm: &Vm) -> Option<Proc> {
 #[method(Signal, "list", module_function)]
 fn list(vm: &mut Vm, _: Value) -> Result<Hash> {
     let list = Hash::new(vm);
-    NAMES.iter().try_for_each(|&(name, number)| list.insert(vm, vm.value(&name[3..]), number.into())).map(|()| list)
+    NAMES
+        .iter()
+        .try_for_each(|&(name, number)| {
+            list.insert(vm, vm.interned_string(&name.as_bytes()[3..], Encoding::US_ASCII).into(), number.into())
+        })
+        .map(|()| list)
 }
 
 #[method(Signal, "signame", module_function)]

@@ -2,7 +2,7 @@
 
 use crate::guarded::Guarded;
 use crate::object::Chill;
-use crate::{Arguments, Block, Hash, Interrupt, Result, Str, Symbol, Value, Vm, known_class, sym};
+use crate::{Arguments, Block, Builtin, Class, Hash, Interrupt, Result, Str, Symbol, Value, Vm, known_class, sym};
 use rustc_hash::FxHashSet;
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -150,11 +150,19 @@ impl Vm {
             return Err(self.frozen_error(value));
         }
         if value.as_string().is_some_and(Str::is_locked) {
-            return Err(self.error(crate::Builtin::RuntimeError, "can't modify string; temporarily locked"));
+            return Err(self.error(Builtin::RuntimeError, "can't modify string; temporarily locked"));
         }
         let Some(string) = value.as_string().filter(|string| string.is_chilled()) else { return Ok(()) };
         let chill = string.thaw();
         if !self.shows(Category::Deprecated) {
+            return Ok(());
+        }
+        if let Some(place) = self.field(value, sym!("@__written_at")).as_string() {
+            let note = format!("{}: info: the string was created here", place.text(self));
+            self.defer_warning(
+                &format!("literal string will be frozen in the future\n{note}"),
+                Some(Category::Deprecated),
+            );
             return Ok(());
         }
         let text = match chill == Some(Chill::Literal) {
@@ -167,14 +175,40 @@ impl Vm {
         Ok(())
     }
 
-    /// For a site that passes a block and has just found this method.
-    pub(crate) fn check_block_is_used(&self, entry: &crate::class::Entry) {
+    /// For a method of the core library that a program is replacing. Operators give their own warning.
+    pub(crate) fn check_slowing_redefinition(&self, owner: Class, name: Symbol) {
+        const OPTIMISED: [(Builtin, &[&str]); 8] = [
+            (Builtin::Array, &["length", "size", "empty?", "max", "min", "hash", "pack", "include?", "freeze"]),
+            (Builtin::Hash, &["length", "size", "empty?", "default", "freeze"]),
+            (Builtin::String, &["length", "size", "empty?", "succ", "freeze", "-@", "=~"]),
+            (Builtin::Integer, &["succ"]),
+            (Builtin::Proc, &["call"]),
+            (Builtin::NilClass, &["===", "nil?"]),
+            (Builtin::TrueClass, &["==="]),
+            (Builtin::FalseClass, &["==="]),
+        ];
+        let is_listed =
+            |&(class, names): &(Builtin, &[&str])| self.class(class) == owner && names.contains(&&*name.text());
+        if self.shows(Category::Performance) && OPTIMISED.iter().any(is_listed) {
+            self.warn_of_lost_optimisation(owner, name);
+        }
+    }
+
+    pub(crate) fn warn_of_lost_optimisation(&self, owner: Class, name: Symbol) {
+        let text =
+            format!("Redefining '{}#{name}' disables interpreter and JIT optimizations", owner.display_name(self));
+        self.defer_warning(&text, Some(Category::Performance));
+    }
+
+    /// For a site that passes a block and has just found this method. It warns once for each way of passing one.
+    pub(crate) fn check_block_is_used(&self, entry: &crate::class::Entry, is_literal: bool) {
         let is_strict = self.shows(Category::StrictUnusedBlock);
         let Some(method) = entry.method.filter(|_| is_strict || self.is_verbose()) else { return };
         let crate::class::Body::Ruby { source, .. } = &method.body else { return };
         let is_expected = method.name == sym!("initialize")
             || !is_strict && self.runtime.warnings.block_users.read().contains(&method.name);
-        let (unit, has_warned) = (source.unit(), sym!("@__has_warned"));
+        let (unit, has_warned) =
+            (source.unit(), if is_literal { sym!("@__warned_of_literal") } else { sym!("@__warned_of_value") });
         if is_expected || unit.uses_block || unit.is_core || self.find_field(method.into(), has_warned).is_some() {
             return;
         }

@@ -14,10 +14,11 @@ impl<'pr> Compiler<'pr> {
         // A pattern that looks at the other keys asks for all of them, and removes its own from a copy.
         let needs_rest = rest_target.is_some() || refuses_rest;
         let keys: Vec<_> = pairs.iter().filter(|_| !needs_rest).map(|pair| pair.key()).collect();
+        let names_keys = !needs_rest && (!keys.is_empty() || node.rest().is_some());
 
         self.patterns(node.constant(), attempt);
         let hash = self.temporary();
-        self.deconstruct(attempt.value, "deconstruct_keys", Some(&keys), "Hash", hash);
+        self.deconstruct(attempt.value, "deconstruct_keys", Some(names_keys.then_some(&keys)), "Hash", hash);
         self.demand(hash, attempt, "%p does not respond to #deconstruct_keys", &[attempt.value]);
         if needs_rest {
             self.send(hash, b"dup", &[], Dest::Reg(hash));

@@ -1,12 +1,21 @@
 //! What a native method has to do with its caller: its frame, its block, and warnings about it.
 
+use boule_vm::class::Entry;
 use boule_vm::frame::{Frame, FramePtr};
 use boule_vm::warning::Category;
-use boule_vm::{Block, Builtin, Proc, Result, Vm};
+use boule_vm::{Block, Builtin, Gc, Proc, Result, Vm};
 
 /// The Ruby frame that called the running native method, even if it is core code.
 pub fn calling_frame(vm: &Vm) -> Option<FramePtr> {
     vm.current_frame().stack().find(|frame| frame.ruby_code().is_some())
+}
+
+/// The name of the running native method, whatever alias it was called by.
+pub fn running_name(vm: &Vm) -> String {
+    let name = |entry: Gc<Entry>| {
+        entry.method.map(|method| method.name).filter(|name| !name.is_hidden()).unwrap_or(entry.name)
+    };
+    vm.current_frame().entry.map(|entry| name(entry).to_string()).unwrap_or_default()
 }
 
 /// Leaves the running native method out of backtraces.

@@ -1,6 +1,8 @@
 //! What makes a name fit for a local variable, an instance variable, a class variable or a constant.
 
-use boule_vm::{Builtin, Cause, FromValue, Result, Str, Symbol, Value, Vm, sym};
+use boule_text::conversion::pipeline::Pipeline;
+use boule_vm::{Builtin, Cause, Encoding, FromValue, Result, Str, Symbol, Validity, Value, Vm, sym};
+use std::borrow::Cow;
 
 /// A name, and the Symbol or String that it was given as, which is what a `NameError` reports.
 #[derive(Clone, Copy)]
@@ -26,6 +28,9 @@ impl FromValue for AskedName {
     #[inline]
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let Some(text) = value.as_string() else { return vm.convert(value).map(Self::Known) };
+        if text.validity() == Validity::Broken {
+            return vm.convert(value).map(Self::Known);
+        }
         Ok(Symbol::existing(text.bytes(vm), text.encoding()).map_or(Self::Unknown(text), Self::Known))
     }
 }
@@ -35,8 +40,23 @@ pub fn is_identifier(name: &[u8]) -> bool {
     name.first().is_some_and(|first| !first.is_ascii_digit()) && name.iter().all(is_letter)
 }
 
+/// For a name in UTF-8. A letter in title case counts as a capital.
 pub fn is_constant_name(name: &[u8]) -> bool {
-    is_identifier(name) && String::from_utf8_lossy(name).starts_with(char::is_uppercase)
+    let is_capital = |letter: char| letter.is_uppercase() || letter.to_lowercase().ne([letter]);
+    is_identifier(name) && String::from_utf8_lossy(name).starts_with(is_capital)
+}
+
+pub fn is_constant(name: Symbol) -> bool {
+    name.encoding().is_ascii_compatible() && is_constant_name(readable(name).as_bytes())
+}
+
+/// A name in UTF-8, whatever its own encoding.
+pub fn readable(name: Symbol) -> Cow<'static, str> {
+    if matches!(name.encoding(), Encoding::US_ASCII | Encoding::UTF_8) {
+        return name.text();
+    }
+    let converted = Pipeline::convert(name.encoding(), Encoding::UTF_8, name.bytes());
+    converted.and_then(|bytes| String::from_utf8(bytes).ok()).map_or_else(|| name.text(), Cow::from)
 }
 
 /// Raises `NameError`, about `receiver`, unless the name is `sigil` and then an identifier.
@@ -79,7 +99,7 @@ pub fn local_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
             receiver,
         ));
     }
-    if is_identifier(name.bytes()) && !is_constant_name(name.bytes()) {
+    if is_identifier(name.bytes()) && !is_constant(name) {
         return Ok(name);
     }
     Err(vm.name_error(
@@ -91,7 +111,7 @@ pub fn local_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
 }
 
 pub fn constant_name(vm: &Vm, receiver: Value, name: Symbol) -> Result<Symbol> {
-    if is_constant_name(name.bytes()) {
+    if is_constant(name) {
         return Ok(name);
     }
     Err(vm.name_error(Builtin::NameError, format!("wrong constant name {name}"), name, receiver))

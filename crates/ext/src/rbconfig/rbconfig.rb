@@ -20,7 +20,7 @@ module RbConfig
     "RUBY_PROGRAM_VERSION" => RUBY_VERSION, "RUBY_BASE_NAME" => "ruby", "RUBY_SO_NAME" => "boule",
     "RUBY_INSTALL_NAME" => File.basename(executable), "ruby_install_name" => "$(RUBY_INSTALL_NAME)",
     "RUBY_VERSION_NAME" => "$(RUBY_BASE_NAME)-$(ruby_version)", "RUBYW_INSTALL_NAME" => "", "rubyw_install_name" => "",
-    "UNICODE_VERSION" => "17.0.0", "UNICODE_EMOJI_VERSION" => "17.0",
+    "UNICODE_VERSION" => "17.0.0", "UNICODE_EMOJI_VERSION" => "17.0", "modular_gc_dir" => "",
     "arch" => RUBY_PLATFORM, "sitearch" => "$(arch)", "platform" => "$(arch)", **machine.to_h,
 
     "prefix" => TOPDIR, "exec_prefix" => "$(prefix)", "bindir" => File.dirname(executable),

@@ -31,7 +31,8 @@ pub fn wait(vm: &mut Vm, _: Value, Int(child): Int, flags: Nilable<Int>) -> Resu
         && let Some(status) =
             crate::fiber::scheduler::try_hook(vm, sym!("process_wait"), &[child.into(), flags.into()])?
     {
-        return Ok(status);
+        let is_status = vm.is_a(status, vm.class(known_class!(Process::Status)));
+        return if is_status { Ok(status) } else { Err(vm.wrong_type(status, "Process::Status")) };
     }
     match thread::blocking_call(vm, || process::wait(child, flags))? {
         Ok((0, _)) => Ok(NIL),

@@ -35,6 +35,6 @@ module Process
       "pid #{pid} #{"stopped " if stopped?}#{cause}#{" (core dumped)" if coredump?}"
     end
 
-    def inspect = "#<#{self.class}: #{self}>"
+    def inspect = "#<#{self.class}: #{@__bits ? self : "uninitialized"}>"
   end
 end

@@ -53,22 +53,26 @@ class Dir
     def __check_move(is_visit)
       raise "conflicting chdir during another chdir block" if @__visitor && @__visitor != Thread.current
 
-      __warn_caller("conflicting chdir during another chdir block") if @__visitor && !is_visit
+      if @__visitor && !is_visit
+        note = "\n#{@__visit.path}:#{@__visit.lineno}: note: previous chdir was here" if @__visit
+        __warn_caller("conflicting chdir during another chdir block#{note}")
+      end
       true
     end
 
     def __visit(enter, leave)
       outer = nil
+      place = caller_locations(0, 1).first
       Thread.__atomically do
         __check_move(true)
         enter.call
-        outer = @__visitor
-        @__visitor = Thread.current
+        outer = [@__visitor, @__visit]
+        @__visitor, @__visit = Thread.current, place
       end
       begin
         yield
       ensure
-        @__visitor = outer
+        @__visitor, @__visit = outer
         Thread.__uninterrupted(&leave)
       end
     end

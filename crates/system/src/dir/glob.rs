@@ -59,7 +59,10 @@ impl Search {
         while let Some(byte) = bytes.next() {
             name.push(match byte {
                 b'*' | b'?' | b'[' => return None,
-                b'\\' if self.flags & NOESCAPE == 0 => *bytes.next().unwrap_or(byte),
+                b'\\' if self.flags & NOESCAPE == 0 => match bytes.next() {
+                    Some(&escaped) => escaped,
+                    None => break,
+                },
                 _ => *byte,
             });
         }
@@ -97,8 +100,15 @@ impl Search {
             rest.filter(|_| piece == b"**").map(|rest| &rest[rest.iter().take_while(|&&byte| byte == b'/').count()..]);
         let spans_names = below.map(|rest| self.split(rest).0).filter(|next| next.contains(&b'/'));
         if first_braces(spans_names.unwrap_or(piece), self.flags).is_some() {
-            return expand_braces(pattern, self.flags)
-                .try_for_each(|choice| self.walk(vm, directory, &choice, lists_dot));
+            return expand_braces(pattern, self.flags).try_for_each(|choice| match directory {
+                // An empty last name stands for the directory's own.
+                [name @ .., b'/'] if choice.is_empty() && !name.is_empty() => {
+                    let exists = thread::unlocked(vm, || self.locate(name).symlink_metadata().is_ok());
+                    self.found.extend(exists.then(|| name.to_vec()));
+                    Ok(())
+                }
+                _ => self.walk(vm, directory, &choice, lists_dot),
+            });
         }
         if let Some(rest) = below {
             let start = self.found.len();

@@ -69,10 +69,10 @@ fn path(vm: &Vm, dir: Dir) -> Option<Str> {
 }
 
 #[method(Dir, "inspect")]
-fn inspect(vm: &Vm, dir: Dir) -> String {
+fn inspect(vm: &Vm, dir: Dir) -> Str {
     match dir.view(vm).path {
-        Some(path) => format!("#<{}:{}>", vm.class_name_of(dir.into()), path.text(vm)),
-        None => vm.default_to_s(dir.into()),
+        Some(path) => crate::path::inspect_with(vm, dir.into(), path, ""),
+        None => Str::new(vm, &vm.default_to_s(dir.into())),
     }
 }
 

@@ -5,7 +5,7 @@ use super::search::{Progress, is_provided, progress_of};
 use super::sources::path_string;
 use super::to_path;
 use crate::fiber;
-use boule_core::protocol::names::is_constant_name;
+use boule_core::protocol::names::is_constant;
 use boule_vm::class::Constant;
 use boule_vm::{Builtin, Class, Result, Symbol, Value, Vm, method, setup, sym};
 
@@ -27,7 +27,7 @@ fn loader(vm: &Vm) -> Value {
 #[method(Module, "autoload")]
 fn autoload(vm: &mut Vm, module: Class, name: Symbol, path: Value) -> Result<()> {
     let path = to_path(vm, path)?;
-    if !is_constant_name(name.bytes()) {
+    if !is_constant(name) {
         return Err(vm.name_error(
             Builtin::NameError,
             format!("autoload must be constant name: {name}"),

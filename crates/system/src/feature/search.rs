@@ -73,6 +73,9 @@ fn loaded_features(vm: &mut Vm) -> Result<Array> {
 
 pub fn provide(vm: &mut Vm, feature: &Path) -> Result<()> {
     let features = loaded_features(vm)?;
+    if features.value().is_frozen() {
+        return Err(vm.error(boule_vm::Builtin::RuntimeError, "$LOADED_FEATURES is frozen; cannot append feature"));
+    }
     features.push(vm, path_string(vm, feature).interned(vm).into())
 }
 

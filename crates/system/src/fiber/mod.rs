@@ -85,6 +85,11 @@ impl Fiber {
         )
     }
 
+    /// In a forked child, which has no other.
+    pub fn become_root(&mut self) {
+        (self.resumer, self.defers_interrupts, self.is_blocking) = (None, false, true);
+    }
+
     /// The fiber that a thread starts as.
     pub fn root(vm: &Vm, thread: Gc<Thread>, context: Gc<Context>) -> Gc<Self> {
         let fiber = Self::new(vm, vm.class(known_class!(Fiber)), thread);
@@ -135,6 +140,14 @@ fn switch(vm: &mut Vm, from: Gc<Fiber>, leaving_as: State, target: Gc<Fiber>, me
     if vm.traces(FIBER_SWITCH) { vm.ensure(|_| received, |vm| vm.report(FIBER_SWITCH, NIL)) } else { received }
 }
 
+/// How the program ends in a forked child whose only fiber has.
+#[derive(Default, Trace)]
+pub struct ProgramEnd(#[plain] pub Option<End>);
+record!(mut ProgramEnd as "program end");
+boule_vm::state!(ProgramEnd, Process);
+
+type End = fn(&mut Vm, Result<()>) -> !;
+
 /// All that a fiber's stack ever does.
 fn run(vm: &mut Vm) -> Gc<Strand> {
     let fiber = current(vm);
@@ -148,6 +161,11 @@ fn run(vm: &mut Vm) -> Gc<Strand> {
         };
         vm.call_block_with(fiber.view(vm).body.map_or(Block::NONE, Block::from), arguments, Block::NONE)
     });
+    if fiber.view(vm).thread.view(vm).root == Some(fiber) {
+        // It forked, and this is the child.
+        let end = vm.state::<ProgramEnd>().view(vm).0.expect("a program has started");
+        end(vm, result.map(drop));
+    }
     let message = match result.map_err(|_| vm.cause()) {
         Err(Cause::Kill) if fiber.view(vm).is_killed => Ok(NIL),
         message => message,
@@ -252,7 +270,8 @@ fn unwind_in(vm: &mut Vm, fiber: Gc<Fiber>, cause: Cause) -> Result<Value> {
 
 #[method(Fiber, "initialize", private, returns_self)]
 fn initialize(vm: &mut Vm, fiber: Gc<Fiber>, keywords: Keywords<'_>, block: Block) -> Result<()> {
-    let [blocking, storage] = keywords.take(vm, [sym!("blocking"), sym!("storage")])?;
+    // All fibers take their stacks from one pool.
+    let [blocking, storage, _] = keywords.take(vm, [sym!("blocking"), sym!("storage"), sym!("pool")])?;
     let storage = match storage {
         None | Some(boule_vm::TRUE) => storage::inherited(vm)?,
         Some(storage) => storage::from_value(vm, storage)?,

@@ -1,7 +1,7 @@
 //! Shell patterns: `*`, `?`, `[a-z]`, `**/` and `{a,b}`.
 
 use crate::path::FilePath;
-use boule_vm::{Result, Str, Value, Vm, method};
+use boule_vm::{Builtin, Result, Str, Value, Vm, method};
 
 pub const NOESCAPE: i32 = 1;
 pub const PATHNAME: i32 = 2;
@@ -133,6 +133,9 @@ fn matches_path(pattern: &[u8], path: &[u8], flags: i32) -> bool {
 
 #[method(File, "fnmatch", "fnmatch?", singleton)]
 fn fnmatch(vm: &mut Vm, _: Value, pattern: Str, path: FilePath, flags: Option<i64>) -> Result<bool> {
+    if pattern.bytes(vm).contains(&0) {
+        return Err(vm.error(Builtin::ArgumentError, "string contains null byte"));
+    }
     let flags = flags.unwrap_or(0) as i32;
     if flags & EXTGLOB == 0 {
         return Ok(matches_path(pattern.bytes(vm), path.bytes(), flags));

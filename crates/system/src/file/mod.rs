@@ -3,6 +3,7 @@
 pub(crate) mod fnmatch;
 mod operations;
 mod path;
+mod pathname;
 mod stat;
 
 use boule_core::strings::string;

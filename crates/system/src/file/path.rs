@@ -2,7 +2,9 @@
 
 use crate::errno::os_error;
 use crate::os::accounts;
-use crate::path::{FilePath, os_path};
+use crate::path::{FilePath, check_encoding, os_path};
+use boule_core::strings::encoding::external;
+use boule_text::characters::Text;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Array, Encoding, NIL, Nilable, Rest, Result, Str, Value, Vm, method, sym};
 use std::ffi::CString;
@@ -42,11 +44,14 @@ fn path(vm: &Vm, _: Value, path: FilePath) -> Str {
 }
 
 #[method(File, "basename", singleton)]
-fn basename(vm: &Vm, _: Value, path: FilePath, suffix: Option<Str>) -> Str {
+fn basename(vm: &mut Vm, _: Value, path: FilePath, suffix: Option<Str>) -> Result<Str> {
+    suffix.map(|suffix| check_encoding(vm, suffix)).transpose()?;
     let base = base_of(path.bytes());
-    let suffix = suffix.map_or(&b""[..], |suffix| suffix.bytes(vm));
+    let fits = |suffix: &Str| suffix.is_ascii() || suffix.encoding() == path.encoding;
+    let suffix = suffix.filter(fits).map_or(&b""[..], |suffix| suffix.bytes(vm));
     let stem = base.strip_suffix(if suffix == b".*" { extension_of(base) } else { suffix });
-    path.derived(vm, stem.filter(|stem| !stem.is_empty()).unwrap_or(base))
+    let is_whole = |stem: &&[u8]| base.is_ascii() || Text::unchecked(base, path.encoding).is_boundary(stem.len());
+    Ok(path.derived(vm, stem.filter(|stem| !stem.is_empty()).filter(is_whole).unwrap_or(base)))
 }
 
 #[method(File, "dirname", singleton)]
@@ -128,7 +133,9 @@ fn rooted(vm: &Vm, path: &[u8], base: Option<&FilePath>, expands_home: bool) -> 
             path,
         ),
     };
-    Ok([trim_slashes(&start), b"/", rest.strip_prefix(b"/").unwrap_or(rest)].concat())
+    // The slashes at the root stay as many as they were.
+    let separator: &[u8] = if start.ends_with(b"/") { b"" } else { b"/" };
+    Ok([&start, separator, rest.strip_prefix(b"/").unwrap_or(rest)].concat())
 }
 
 fn absolute(vm: &Vm, path: &FilePath, base: Option<Nilable<FilePath>>, expands_home: bool) -> Result<Str> {
@@ -142,7 +149,9 @@ fn absolute(vm: &Vm, path: &FilePath, base: Option<Nilable<FilePath>>, expands_h
         }
     }
     let root = &whole[..whole.iter().take_while(|&&byte| byte == b'/').count()];
-    Ok(path.derived(vm, &[root, &names.join(&b'/')].concat()))
+    let absolute = [root, &names.join(&b'/')].concat();
+    let is_from_home = expands_home && path.bytes().starts_with(b"~") && path.bytes().is_ascii();
+    Ok(if is_from_home { external(vm, &absolute) } else { path.derived(vm, &absolute) })
 }
 
 #[method(File, "expand_path", singleton)]

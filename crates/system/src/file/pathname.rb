@@ -3,14 +3,6 @@ class Pathname
   VERSION = "0.4.0"
   SEPARATOR_PAT = %r{/}
 
-  def initialize(path)
-    path = path.to_path if !(String === path) && path.respond_to?(:to_path)
-    path = String.__convert(path)
-    raise ArgumentError, "path name contains null byte" if path.include?("\0")
-
-    @path = path.dup
-  end
-
   def freeze
     @path.freeze
     super
@@ -72,8 +64,11 @@ class Pathname
     names = consider_symlink ? self.__names_without_dots : self.__resolved_names
     return self.class.new(absolute? ? "/" : ".") if names.empty?
 
-    ending = @path[%r{/\.?/*\z}]&.squeeze("/")&.sub("./", ".") if consider_symlink && names.last != ".."
-    self.class.new("#{"/" if absolute?}#{names.join("/")}#{ending}")
+    path = "#{"/" if absolute?}#{names.join("/")}"
+    return self.class.new(path) unless consider_symlink && names.last != ".."
+    return self.class.new("#{path}/.") if del_trailing_separator(@path).end_with?("/.")
+
+    self.class.new(has_trailing_separator?(@path) ? add_trailing_separator(path) : path)
   end
 
   def +(other)
@@ -123,6 +118,12 @@ class Pathname
 
   def path = @path
   protected :path
+
+  # These three have the names that code which reopens the class knows them by. The root has no trailing separator.
+  def has_trailing_separator?(path) = del_trailing_separator(path) != path && path.count("/") != path.size
+  def add_trailing_separator(path) = File.join(path, "")
+  def del_trailing_separator(path) = path.byteslice(0..(path.b.rindex(%r{[^/]}) || 0))
+  private :has_trailing_separator?, :add_trailing_separator, :del_trailing_separator
 
   class << self
     # What comes before the last name: empty if nothing does, and with a slash only if it is the root.

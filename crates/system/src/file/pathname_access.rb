@@ -16,7 +16,7 @@ class Pathname
   def basename(...) = self.class.new(File.basename(@path, ...))
   def dirname = self.class.new(File.dirname(@path))
   def extname = File.extname(@path)
-  def split = File.split(@path).map { self.class.new(it) }
+  def split = __to_array(File.split(@path)).map { self.class.new(it) }
   def expand_path(...) = self.class.new(File.expand_path(@path, ...))
   def realpath(...) = self.class.new(File.realpath(@path, ...))
   def realdirpath(...) = self.class.new(File.realdirpath(@path, ...))

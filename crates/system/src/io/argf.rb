@@ -10,6 +10,7 @@ ARGF.class.class_eval do
   end
 
   def initialize_copy(original)
+    __check_frozen
     @__names = original.argv.dup
   end
 
@@ -22,11 +23,14 @@ ARGF.class.class_eval do
 
   def lineno=(number)
     @__lineno = __to_long(number)
-    IO.__remember_line_number(@__lineno)
+    IO.__remember_line_number(@__lineno) if equal?(ARGF)
   end
 
   def inplace_mode=(suffix)
-    @__backup_suffix = suffix ? -String.__convert(suffix) : nil
+    suffix &&= String.__convert(suffix)
+    raise ArgumentError, "string contains null byte" if suffix && suffix.each_codepoint.include?(0)
+
+    @__backup_suffix = suffix ? -suffix : nil
   end
 
   def file
@@ -54,7 +58,7 @@ ARGF.class.class_eval do
 
   def rewind
     stream = __stream("no stream to rewind")
-    self.lineno -= stream.lineno if IO === stream
+    @__lineno = lineno - stream.lineno if IO === stream
     stream.rewind
   end
 
@@ -81,8 +85,8 @@ ARGF.class.class_eval do
     self
   end
 
-  def external_encoding = @__encodings ? @__encodings[0] : Encoding.default_external
-  def internal_encoding = @__encodings ? @__encodings[1] : Encoding.default_internal
+  def external_encoding = @__file ? @__file.external_encoding : Encoding.default_external
+  def internal_encoding = @__file ? @__file.internal_encoding : Encoding.default_external
 
   def set_encoding(...)
     stream = __stream("no stream to set encoding")
@@ -222,39 +226,58 @@ ARGF.class.class_eval do
     if argv.empty?
       return false if @__state == :ended
 
+      __warn_caller("Can't do inplace edit for stdio") if @__backup_suffix && @__state != :stdin
       @__state, @__file, @__filename = :stdin, $stdin, +"-"
       return true
     end
     @__state = :ended
     @__filename = File.path(argv.shift)
-    @__file = @__filename == "-" ? $stdin : __open_file(@__filename)
-    @__state = :open
+    if @__filename == "-" && @__backup_suffix
+      __warn_caller("Can't do inplace edit for stdio; skipping")
+      return __advance()
+    end
+    stream = @__filename == "-" ? $stdin : __open_file(@__filename)
+    return __advance() unless stream
+
+    @__file, @__state = stream, :open
     true
   end
 
+  # Nil if it is to be edited, and cannot be.
   def __open_file(name)
     stream = File.open(name)
-    __redirect_output(name, stream.stat) if @__backup_suffix
+    return stream.close if @__backup_suffix && !__redirect_output(name, stream.stat)
+
     stream.binmode if @__binary
     stream.set_encoding(*@__encodings) if @__encodings
     stream
   end
 
-  # What the program prints takes the file's place.
+  # What the program prints takes the file's place, until another file is edited.
   def __redirect_output(name, status)
-    @__backup_suffix.empty? ? File.unlink(name) : File.rename(name, name + @__backup_suffix)
+    __move_aside(name) or return false
+    previous = @__output
     $stdout = @__output = File.open(name, "w", status.mode & 0o7777)
+    previous&.close
     @__output.chmod(status.mode & 0o7777)
     @__output.binmode if @__binary
+    true
+  end
+
+  def __move_aside(name)
+    return File.unlink(name) if @__backup_suffix.empty?
+
+    suffix = @__backup_suffix.encoding.ascii_compatible? ? @__backup_suffix : @__backup_suffix.encode(name.encoding)
+    File.rename(name, name + suffix)
+  rescue SystemCallError => e
+    action = suffix ? "rename #{name} to #{name + suffix}" : "remove #{name}"
+    __warn_caller("Can't #{action}: #{e.class.new.message}, skipping file")
+    false
   end
 
   def __finish_file
     @__file.close unless @__file.equal?($stdin)
     @__state = :ended
-    return unless @__output
-
-    $stdout = STDOUT if $stdout.equal?(@__output)
-    @__output.close
-    @__output = nil
+    @__output.flush if @__output && !@__output.closed?
   end
 end

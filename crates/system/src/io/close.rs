@@ -8,13 +8,17 @@ use crate::os::descriptor;
 use crate::{child, fiber, thread};
 use boule_core::protocol::arguments::Int;
 use boule_vm::Builtin::IOError;
-use boule_vm::{NIL, Nilable, Result, Vm, known_class, method};
+use boule_vm::{NIL, Nilable, Result, Value, Vm, known_class, method, sym};
 
 fn release(vm: &mut Vm, io: Io) -> Result<()> {
     let fd = io.edit(vm).detach();
     let close_descriptor = |vm: &mut Vm| {
         // Only output that the system has yet to store or send can make it slow.
         let can_block = io.view(vm).writable && io.view(vm).kind != Kind::Other;
+        let by_hook = fd.map_or(Ok(None), |fd| fiber::scheduler::try_hook(vm, sym!("io_close"), &[fd.into()]))?;
+        if by_hook.is_some_and(Value::is_truthy) {
+            return Ok(());
+        }
         let close = || fd.map_or(Ok(0), descriptor::close);
         let closed = if can_block { thread::unlocked(vm, close) } else { close() };
         closed.map(drop).map_err(|error| io.view(vm).failure(vm, &error, "fptr_finalize_flush"))

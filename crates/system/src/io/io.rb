@@ -64,6 +64,7 @@ class IO
 
     # What `DATA` holds: the script, from after its `__END__` line.
     def __data(path, offset) = File.new(path).tap { |file| file.seek(offset) }
+    def __piped_data(rest) = STDIN.tap { it.ungetbyte(rest) }
   end
 
   def each_byte

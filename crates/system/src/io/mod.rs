@@ -102,17 +102,18 @@ fn path(vm: &Vm, io: Io) -> Option<Str> {
 }
 
 #[method(IO, "inspect")]
-fn inspect(vm: &Vm, io: Io) -> String {
-    if io.view(vm).kind == Kind::Uninitialized {
-        return vm.default_to_s(io.into());
+fn inspect(vm: &Vm, io: Io) -> Str {
+    let stream = io.view(vm);
+    match (stream.path, &stream.file) {
+        _ if stream.kind == Kind::Uninitialized => Str::new(vm, &vm.default_to_s(io.into())),
+        (Some(path), file) => {
+            crate::path::inspect_with(vm, io.into(), path, if file.is_some() { "" } else { " (closed)" })
+        }
+        (None, file) => {
+            let state = file.as_ref().map_or("(closed)".into(), |file| format!("fd {}", file.as_raw_fd()));
+            Str::new(vm, &format!("#<{}:{state}>", vm.class_name_of(io.into())))
+        }
     }
-    let shown = match (io.view(vm).path.map(|path| path.text(vm)), &io.view(vm).file) {
-        (Some(path), Some(_)) => path.into(),
-        (Some(path), None) => format!("{path} (closed)"),
-        (None, Some(file)) => format!("fd {}", file.as_raw_fd()),
-        (None, None) => "(closed)".into(),
-    };
-    format!("#<{}:{shown}>", vm.class_name_of(io.into()))
 }
 
 #[method(IO, "tty?", "isatty")]

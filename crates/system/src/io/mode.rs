@@ -90,6 +90,8 @@ impl Mode {
             None => mode.coding.choose(vm, mode.coding.is_binary.then_some(Encoding::BINARY), Internal::Default),
         }
         mode.coding.finish(vm, keywords, mode.flags.unwrap_or(O_RDONLY) & O_ACCMODE != O_WRONLY)?;
+        mode.coding.is_text &=
+            keywords.get(vm, sym!("universal_newline")).is_none_or(|converts| converts != false.into());
         Ok(mode)
     }
 

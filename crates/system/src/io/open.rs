@@ -94,17 +94,13 @@ fn initialize(vm: &mut Vm, io: Io, Int(fd): Int, mode: Option<Value>, keywords: 
 }
 
 #[method(File, "initialize", private)]
-fn initialize_file(
-    vm: &mut Vm,
-    io: Io,
-    path: Value,
-    mode: Option<Value>,
-    bits: Option<Value>,
-    keywords: Keywords<'_>,
-) -> Result<Io> {
+fn initialize_file(vm: &mut Vm, io: Io, arguments: Arguments<'_>) -> Result<Io> {
     if io.view(vm).kind != Kind::Uninitialized {
         return Err(vm.error(RuntimeError, "reinitializing File"));
     }
+    let (given, keywords) = (arguments.values(), arguments.keywords());
+    vm.check_arity(given.len(), 1, 3)?;
+    let (path, mode, bits) = (given[0], given.get(1).copied(), given.get(2).copied());
     if bits.is_none() && path.as_string().is_none() && vm.responds_to(path, sym!("to_int"), true)? {
         return vm.convert(path).and_then(|fd| initialize(vm, io, fd, mode, keywords));
     }
@@ -197,6 +193,7 @@ fn pipe(
     let coding = if is_binary { Coding::binary(Default::default()) } else { Coding::default() };
     (reader.edit(vm).coding, writer.edit(vm).coding, writer.edit(vm).sync) = (coding, coding, true);
     if !is_binary || external.is_some_and(|external| !external.is_nil()) {
+        writer.edit(vm).coding.external = None;
         set_encoding(vm, reader, external.unwrap_or(NIL), internal, keywords)?;
     }
     let pair = vm.value([reader, writer]);

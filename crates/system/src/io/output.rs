@@ -50,7 +50,9 @@ pub fn writer_of(vm: &Vm, io: Io) -> Result<Io> {
 pub(super) fn put(vm: &mut Vm, io: Io, text: Str, ending: &'static [u8]) -> Result<()> {
     let stream = io.edit(vm);
     stream.rewind_input();
-    if stream.sync || stream.kind == Kind::Terminal || stream.output.len() + text.len() + ending.len() >= BUFFER_SIZE {
+    let is_full = stream.output.len() + text.len() + ending.len() >= BUFFER_SIZE;
+    // An interrupt that waits for a blocking call gets through at any write.
+    if stream.sync || stream.kind == Kind::Terminal || is_full || thread::has_pending_interrupts(vm) {
         return put_now(vm, io, text, ending);
     }
     let buffer = stream.output.back();

@@ -47,6 +47,14 @@ fn finish_child(vm: &mut Vm, io: Io) -> Result<()> {
     super::open::finish(vm, boule_vm::NIL, io.into())
 }
 
+#[method(IO, "__redirected_descriptor")]
+fn redirected_descriptor(vm: &Vm, io: Io) -> Result<i32> {
+    if io.view(vm).writer.is_some() {
+        return Err(vm.error(boule_vm::Builtin::ArgumentError, "duplex IO redirection"));
+    }
+    io.view(vm).descriptor(vm)
+}
+
 #[method(IO, "pid")]
 fn pid(vm: &Vm, io: Io) -> Result<Option<i32>> {
     io.view(vm).open_file(vm).map(|_| io.view(vm).child)

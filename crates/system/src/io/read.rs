@@ -29,6 +29,14 @@ fn checked_target(vm: &Vm, target: Option<Nilable<Str>>) -> Result<Option<Str>> 
     target.map(|target| vm.check_frozen(target.into())).transpose().map(|_| target)
 }
 
+/// Runs `fill` with the caller's String, if it has given one, safe from changes.
+fn with_locked<T>(vm: &mut Vm, target: Option<Str>, fill: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
+    target.inspect(|target| target.set_locked(true));
+    let result = fill(vm);
+    target.inspect(|target| target.set_locked(false));
+    result
+}
+
 fn overwrite(vm: &Vm, target: Str, bytes: &[u8]) -> Result<Str> {
     vm.check_frozen(target.into())?;
     // Bytes that it shares are then not copied first.
@@ -74,7 +82,7 @@ fn fill_exactly(vm: &mut Vm, io: Io, count: usize) -> Result<()> {
 fn read_bytes(vm: &mut Vm, io: Io, count: usize, target: Option<Str>) -> Result<Str> {
     let least_direct = if target.is_some() { 16 * BUFFER_SIZE } else { BUFFER_SIZE };
     if io.view(vm).kind != Kind::Regular || count.saturating_sub(io.view(vm).input.len()) <= least_direct {
-        return fill_exactly(vm, io, count).and_then(|()| take(vm, io, count, target));
+        return with_locked(vm, target, |vm| fill_exactly(vm, io, count)).and_then(|()| take(vm, io, count, target));
     }
     let string = read_stretch(vm, io, count)?;
     // The file may have grown, or be one whose size says nothing.
@@ -118,7 +126,10 @@ fn largest_read(vm: &Vm, io: Io, count: usize) -> usize {
 fn readpartial(vm: &mut Vm, io: Io, count: i64, target: Option<Nilable<Str>>) -> Result<Str> {
     let (count, target) = (length(vm, count)?, checked_target(vm, target)?);
     prepare_reading_bytes(vm, io)?;
-    while count > 0 && io.view(vm).input.is_empty() && fill(vm, io, largest_read(vm, io, count))? {}
+    while count > 0
+        && io.view(vm).input.is_empty()
+        && with_locked(vm, target, |vm| fill(vm, io, largest_read(vm, io, count)))?
+    {}
     let has_more = count == 0 || !io.view(vm).input.is_empty();
     or_eof(vm, has_more.then_some(take(vm, io, count, target)?))
 }
@@ -249,6 +260,7 @@ pub(super) fn character_end(vm: &mut Vm, io: Io, start: usize) -> Result<usize> 
             Scan::Char(len) => return Ok(start + len),
             Scan::Invalid(_) => return Ok(start + encoding.unit().min(len)),
             Scan::Incomplete if fill_text(vm, io, Appetite::Character)? => {}
+            Scan::Incomplete if io.view(vm).coding.converts_input() => return Ok(start + encoding.unit().min(len)),
             Scan::Incomplete => return Ok(start + len),
         }
     }

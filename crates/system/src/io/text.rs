@@ -117,6 +117,10 @@ fn convert_input(vm: &Vm, io: Io, appetite: Appetite, is_last: bool) -> Result<b
         stream.input.unread(&decoder.put_back());
     }
     stream.text.back().append(decoder.output());
+    if result.is_err() && appetite != Appetite::Character {
+        // The read that fails takes the text before the fault with it.
+        stream.text.clear();
+    }
     stream.decoder = Some(decoder).filter(|_| !is_last);
     result.map(|()| has_text)
 }
@@ -205,6 +209,16 @@ fn internal_encoding(vm: &Vm, io: Io) -> Option<Value> {
     io.view(vm).coding.internal.map(|found| encoding::object(vm, found))
 }
 
+/// `None`, after a warning, for the name of an encoding that does not exist.
+fn supported(vm: &mut Vm, value: Value) -> Result<Option<Value>> {
+    let name =
+        value.as_string().filter(|name| name.encoding().is_ascii_compatible()).map(|name| name.text(vm).into_owned());
+    match name.filter(|name| name != "-" && !name.contains('\0') && encoding::named(vm, name).is_none()) {
+        Some(name) => vm.warn(format!("Unsupported encoding {name} ignored")).map(|()| None),
+        None => Ok(Some(value)),
+    }
+}
+
 #[method(IO, "set_encoding")]
 pub(super) fn set_encoding(
     vm: &mut Vm,
@@ -217,8 +231,9 @@ pub(super) fn set_encoding(
     let mut coding = io.view(vm).coding;
     match internal.and_then(Value::non_nil) {
         Some(internal) => {
-            let (external, internal) = (encoding::from_value(vm, external)?, internal_from(vm, internal)?);
-            coding.choose(vm, Some(external), internal);
+            let external = supported(vm, external)?.map(|name| encoding::from_value(vm, name)).transpose()?;
+            let internal = supported(vm, internal)?.map_or(Ok(Internal::Default), |name| internal_from(vm, name))?;
+            coding.choose(vm, external, internal);
         }
         None => _ = coding.choose_by_value(vm, external)?,
     }

@@ -7,8 +7,10 @@ use super::transfer::{Private, attempt, blocking_call, call_hook, write_parts};
 use super::{Io, Kind, buffer, wait};
 use crate::fiber::scheduler;
 use crate::os::descriptor::is_nonblocking;
+use crate::thread;
 use boule_core::formats::format;
 use boule_core::objects::callable::parameters;
+use boule_core::protocol::caller::deprecate;
 use boule_core::strings::string::{self, TextOfString, ascii};
 use boule_text::characters::{self, Text};
 use boule_vm::{Encoding, Keywords, NIL, Rest, Result, Str, Value, Vm, method, sym};
@@ -38,6 +40,8 @@ pub(super) fn write(vm: &mut Vm, io: Io, values: Rest<'_>) -> Result<usize> {
     if len > 0 {
         let writer = writer_of(vm, io)?;
         put(vm, writer, string, b"")?;
+    } else {
+        io.view(vm).check_initialized(vm)?;
     }
     Ok(len)
 }
@@ -67,7 +71,7 @@ fn syswrite(vm: &mut Vm, io: Io, value: Value) -> Result<usize> {
     }
     let (bytes, mut written) = (string.bytes(vm), 0);
     loop {
-        crate::thread::serve_interrupts(vm)?;
+        thread::serve_interrupts(vm)?;
         let Some(count) = write_once(vm, writer, &bytes[written..])? else {
             wait(vm, writer, libc::POLLOUT)?;
             continue;
@@ -143,6 +147,10 @@ fn emit_line(vm: &mut Vm, target: Value, text: Str) -> Result<()> {
     }
     let pieces = [text.into(), ascii(vm, "\n").into()];
     if parameters::arity_of(vm, vm.find_method(target, sym!("write")).method) == 1 {
+        if vm.is_verbose() && vm.global(sym!("$stderr"))? != target {
+            let prefix = vm.method_prefix(target)?;
+            deprecate(vm, &format!("{prefix}write is outdated interface"))?;
+        }
         return pieces.into_iter().try_for_each(|piece| emit(vm, target, piece));
     }
     vm.send(target, sym!("write"), &pieces).map(drop)
@@ -254,6 +262,11 @@ fn kernel_printf(vm: &mut Vm, _: Value, arguments: Rest<'_>) -> Result<()> {
 
 #[method(Kernel, "p", module_function)]
 fn p(vm: &mut Vm, _: Value, values: Rest<'_>) -> Result<Value> {
+    // It is for debugging, so it does not set off an interrupt that is waiting for a blocking call.
+    if thread::has_pending_interrupts(vm) { thread::uninterrupted(vm, |vm| show(vm, values)) } else { show(vm, values) }
+}
+
+fn show(vm: &mut Vm, values: Rest<'_>) -> Result<Value> {
     for &value in values.iter() {
         let (line, target) = (string::inspect_value(vm, value)?, stdout(vm)?);
         emit_line(vm, target, line)?;

@@ -1,12 +1,29 @@
 //! `RubyVM::InstructionSequence.compile_option`. Boule's compiler has one option: whether String literals are frozen.
 
-use boule_vm::{Builtin, FALSE, Hash, NIL, Result, TRUE, Trace, Value, Vm, method, record, state, sym};
+use boule_vm::{Builtin, FALSE, Hash, NIL, Result, Str, TRUE, Trace, Value, Vm, method, record, state, sym};
 
 /// Whether String literals are frozen in a source that does not say. If this does not either, they are chilled.
 #[derive(Default, Trace)]
 pub(super) struct FrozenLiterals(pub Option<bool>);
 record!(mut FrozenLiterals as "frozen literals");
 state!(FrozenLiterals, Process);
+
+/// `--debug-frozen-string-literal`
+#[derive(Default, Trace)]
+pub struct PlacesLiterals(pub bool);
+record!(mut PlacesLiterals as "literal debugging");
+state!(PlacesLiterals, Process);
+
+/// Under that option, each frozen or chilled literal goes through this.
+#[method(String, "__place_literal")]
+fn place_literal(vm: &Vm, string: Str, is_frozen: bool) -> Str {
+    let place = vm.caller_location().map(|location| format!("{}:{}", location.file(), location.line()));
+    vm.force_field(string.into(), sym!("@__written_at"), vm.value(place));
+    if is_frozen {
+        string.value().freeze();
+    }
+    string
+}
 
 /// What these options say of String literals, or else what the process does.
 pub(super) fn frozen_literals(vm: &Vm, options: Value) -> Result<Option<bool>> {

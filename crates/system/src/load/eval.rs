@@ -6,7 +6,7 @@ use boule_vm::call::EvalMode;
 use boule_vm::class::Nesting;
 use boule_vm::code::Code;
 use boule_vm::frame::Env;
-use boule_vm::{Arguments, Block, Class, Encoding, Gc, Nilable, Rest, Result, Str, Value, Vm, method};
+use boule_vm::{Arguments, Block, Builtin, Class, Encoding, Gc, Nilable, Rest, Result, Str, Value, Vm, method};
 
 /// How the file name of evaluated code starts, unless it is given one.
 pub const UNNAMED_PREFIX: &str = "(eval at ";
@@ -22,6 +22,9 @@ impl Source {
         Self { text, file: file.and_then(|file| file.0), line: line.and_then(|line| line.0) }
     }
     fn compile(self, vm: &mut Vm, env: Env, nesting: Gc<Nesting>) -> Result<Gc<Code>> {
+        if !self.text.encoding().is_ascii_compatible() {
+            return Err(vm.error(Builtin::ArgumentError, "invalid source encoding"));
+        }
         let file = self.file.map(|file| file.text(vm).into_owned()).unwrap_or_else(|| {
             let place = vm.caller_location().map(|location| format!("{}:{}", location.file(), location.line()));
             format!("{UNNAMED_PREFIX}{})", place.unwrap_or_default())

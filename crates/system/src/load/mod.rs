@@ -7,6 +7,7 @@ mod require;
 mod sequence;
 
 pub use binary::BUILD_ID;
+pub use compile_option::PlacesLiterals;
 pub use require::configure;
 
 use crate::feature::sources::{path_string, real_path_of};
@@ -16,7 +17,7 @@ use boule_compiler::{Compiled, ErrorClass, Options, Probing};
 use boule_core::objects::binding::top_level;
 use boule_core::strings::regexp;
 use boule_vm::trace::event::SCRIPT_COMPILED;
-use boule_vm::{Builtin, NIL, Result, Str, Trace, Value, Vm, method, record, state, sym};
+use boule_vm::{Builtin, Encoding, NIL, Result, Str, Trace, Value, Vm, method, record, state, sym};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -39,7 +40,8 @@ type Recorder = fn(&Vm, &Options, &[u8], &Compiled);
 /// Compiles, prints the parser's warnings, and raises its errors.
 pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
     let frozen_string_literal = compile_option::frozen_literals(vm, NIL)?;
-    let compiled = compile_quietly(vm, source, Options { frozen_string_literal, ..options }, true)?;
+    let places_literals = vm.state::<PlacesLiterals>().view(vm).0;
+    let compiled = compile_quietly(vm, source, Options { frozen_string_literal, places_literals, ..options }, true)?;
     if top_level::is_named_in(source) {
         top_level::expect_use(vm);
     }
@@ -54,8 +56,16 @@ fn compile_quietly(vm: &mut Vm, source: &[u8], options: Options, may_probe: bool
     let options = Options { stack_limit: vm.machine_stack_limit(), probing, script, ..options };
     let compiled = boule_compiler::compile(source, &options).and_then(|compiled| {
         let checked = regexp::check_literals(vm, &compiled);
-        checked.map(|()| compiled).map_err(|message| boule_compiler::SyntaxError { message, class: ErrorClass::Syntax })
+        checked.map(|()| compiled).map_err(|message| boule_compiler::SyntaxError {
+            message,
+            class: ErrorClass::Syntax,
+            warnings: Vec::new(),
+        })
     });
+    if let Err(error) = &compiled {
+        let warnings = error.warnings.iter().map(|warning| (warning.line, &*warning.message, warning.verbose));
+        show_warnings(vm, &options.file, warnings)?;
+    }
     let compiled = compiled.map_err(|error| {
         let class = match error.class {
             ErrorClass::Syntax => Builtin::SyntaxError,
@@ -98,10 +108,22 @@ fn refuse_utf_16(vm: &Vm, source: &[u8], file: &str) -> Result<()> {
     Ok(())
 }
 
+/// A program that has made `SCRIPT_LINES__` a Hash finds the lines of each later file there.
+fn keep_lines(vm: &mut Vm, source: &[u8], unit: &Unit) -> Result<()> {
+    let table =
+        vm.class(Builtin::Object).own_constant(sym!("SCRIPT_LINES__")).and_then(|constant| constant.value?.as_hash());
+    let Some(table) = table else { return Ok(()) };
+    let encoding = unit.encoding.as_deref().and_then(Encoding::find).unwrap_or(Encoding::UTF_8);
+    let lines = source.split_inclusive(|&byte| byte == b'\n').map(|line| Str::from_bytes(vm, line, encoding));
+    let lines = vm.value(lines.collect::<Vec<_>>());
+    table.insert(vm, vm.value(&*unit.file), lines)
+}
+
 /// As [`compile`], for text whose encoding nothing but its own bytes can tell.
 pub fn compile_file(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
     refuse_utf_16(vm, source, &options.file)?;
     let compiled = compile(vm, source, options)?;
+    keep_lines(vm, source, &compiled.unit)?;
     report_compiled(vm, &compiled.unit, NIL).map(|()| compiled)
 }
 

@@ -13,7 +13,7 @@ use boule_bytecode::Unit;
 use boule_compiler::Options;
 use boule_core::objects::kernel::copy;
 use boule_vm::class::Nesting;
-use boule_vm::{Builtin, Class, Gc, NIL, Result, Unwind, Value, Vm, method, sym};
+use boule_vm::{Builtin, Class, Encoding, Gc, NIL, Result, Str, Unwind, Value, Vm, method, sym};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -43,8 +43,9 @@ pub fn configure(vm: &mut Vm, folders: &[Vec<u8>], frozen_string_literal: Option
 }
 
 fn load_error(vm: &Vm, name: &Path, explanation: &str) -> Unwind {
-    let message = format!("cannot load such file -- {}{explanation}", name.display());
-    let exception = vm.new_exception(vm.class(Builtin::LoadError), message);
+    let message = [b"cannot load such file -- ", name.as_os_str().as_bytes(), explanation.as_bytes()].concat();
+    let exception = vm.new_instance(vm.class(Builtin::LoadError));
+    vm.force_field(exception, sym!("@__message"), Str::from_bytes(vm, &message, Encoding::UTF_8).into());
     vm.force_field(exception, sym!("@__path"), path_string(vm, name).into());
     vm.raise(exception)
 }
@@ -57,6 +58,20 @@ fn not_found(vm: &Vm, name: &Path) -> Unwind {
         }
         _ => load_error(vm, name, ""),
     }
+}
+
+/// Gives the error about a missing file the encoding that its name was given in.
+fn in_encoding_of(vm: &Vm, given: Value, unwind: Unwind) -> Unwind {
+    let name = given.as_string().filter(|name| !name.is_ascii());
+    if let Some((name, error)) = name.zip(vm.rescue(vm.class(Builtin::LoadError)))
+        && let [Some(path), Some(message)] =
+            [sym!("@__path"), sym!("@__message")].map(|field| vm.field(error, field).as_string())
+        && path.bytes(vm) == name.bytes(vm)
+        && !message.value().is_frozen()
+    {
+        [path, message].iter().for_each(|text| text.set_encoding(name.encoding()));
+    }
+    unwind
 }
 
 /// `None` if there is no such feature.
@@ -78,7 +93,9 @@ fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
     };
     if Loading::Require.is_ours(vm, &path) {
         if vm.is_verbose() && matches!(feature, Feature::Ruby(_)) {
-            vm.warn(format!("loading in progress, circular require considered harmful - {}", path.display()))?;
+            let callers: String =
+                vm.backtrace().0.iter().rev().map(|location| format!("\n\tfrom {location}")).collect();
+            vm.warn(format!("loading in progress, circular require considered harmful - {}{callers}", path.display()))?;
         }
         return Ok(Some(false));
     }
@@ -121,15 +138,15 @@ fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {
 }
 
 #[method(Kernel, "require", module_function)]
-fn require_from_ruby(vm: &mut Vm, _: Value, name: Value) -> Result<bool> {
-    let name = to_path(vm, name)?;
+fn require_from_ruby(vm: &mut Vm, _: Value, given: Value) -> Result<bool> {
+    let name = to_path(vm, given)?;
     if gems::is_deferred(vm, &name) {
         gems::publish(vm)?;
     }
     match require_feature(vm, &name)? {
         Some(loaded) => Ok(loaded),
         None if gems::load_for(vm, &name)? => require(vm, &name.to_string_lossy()),
-        None => Err(not_found(vm, &name)),
+        None => Err(in_encoding_of(vm, given, not_found(vm, &name))),
     }
 }
 
@@ -146,11 +163,11 @@ fn require_relative(vm: &mut Vm, _: Value, name: Value) -> Result<bool> {
 }
 
 #[method(Kernel, "load", module_function)]
-fn load(vm: &mut Vm, _: Value, name: Value, wrap: Option<Value>) -> Result<bool> {
-    let name = to_path(vm, name)?;
+fn load(vm: &mut Vm, _: Value, given: Value, wrap: Option<Value>) -> Result<bool> {
+    let name = to_path(vm, given)?;
     let path = candidates(vm, &name)?.into_iter().find(|place| place.is_file()).unwrap_or(name);
     let wrapper = wrap.filter(|wrap| wrap.is_truthy()).map(|wrap| {
         wrap.as_class().filter(|module| module.is_module()).unwrap_or_else(|| vm.new_module(vm.class(Builtin::Module)))
     });
-    run_file(vm, &path, wrapper).map(|()| true)
+    run_file(vm, &path, wrapper).map(|()| true).map_err(|unwind| in_encoding_of(vm, given, unwind))
 }

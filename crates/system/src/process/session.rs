@@ -38,22 +38,15 @@ fn lead_session(vm: &Vm, _: Value) -> Result<i32> {
     or_raise(vm, unistd::setsid(), "").map(Pid::as_raw)
 }
 
-fn continue_as_child(vm: &mut Vm) -> Result<()> {
-    if super::fork_with_output(vm)? != 0 {
-        // The child does all that is left to do.
-        os::process::exit_at_once(0);
-    }
-    Ok(())
-}
-
 #[method(Process, "daemon", module_function)]
 fn daemon(vm: &mut Vm, _: Value, keeps_directory: Option<Value>, keeps_streams: Option<Value>) -> Result<i32> {
     let keeps_streams = strict_flag(vm, keeps_streams.unwrap_or(NIL), "noclose")?;
     let keeps_directory = strict_flag(vm, keeps_directory.unwrap_or(NIL), "nochdir")?;
-    continue_as_child(vm)?;
+    if super::fork_with_output(vm)? != 0 {
+        // The child does all that is left to do.
+        os::process::exit_at_once(0);
+    }
     lead_session(vm, NIL)?;
-    // The leader of a session could gain a terminal again.
-    continue_as_child(vm)?;
     if !keeps_directory {
         or_raise(vm, std::env::set_current_dir("/"), "daemon")?;
     }

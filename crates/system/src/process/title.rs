@@ -49,10 +49,10 @@ fn set_title(vm: &Vm, _: Value, title: Str) -> Result<Str> {
 
 /// Sees assignments to `$0`. The first is the script's own name, and leaves the title alone.
 pub fn assign_program_name(vm: &mut Vm, _: Symbol, name: Value) -> Result<Value> {
-    let name = vm.convert::<Str>(name)?.duplicate(vm);
+    let name = frozen(vm.convert::<Str>(name)?.duplicate(vm));
     match vm.state::<Title>().view(vm).script {
         Some(_) => _ = set_title(vm, name.into(), name)?,
-        None => vm.state::<Title>().edit(vm).script = Some(frozen(name.duplicate(vm))),
+        None => vm.state::<Title>().edit(vm).script = Some(name),
     }
     Ok(name.into())
 }

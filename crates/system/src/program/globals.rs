@@ -92,7 +92,11 @@ fn set_current_backtrace(vm: &mut Vm, _: Symbol, backtrace: Value) -> Result<Val
     vm.send(exception, sym!("set_backtrace"), &[backtrace]).map(|_| NIL)
 }
 
-#[method(Kernel, "global_variables", module_function)]
-fn global_variables(vm: &Vm, _: Value) -> Vec<Symbol> {
-    vm.global_names().into_iter().chain((1..=9).map(|group| Symbol::new(&format!("${group}")))).collect()
+/// With `$1` and its kin for the groups of the last match.
+#[method(Kernel, "global_variables", module_function, frame)]
+fn global_variables(vm: &mut Vm, _: Value) -> Result<Vec<Symbol>> {
+    let groups = vm.last_match().non_nil().map(|found| vm.send(found, sym!("captures"), &[])).transpose()?;
+    let groups = groups.and_then(Value::as_array).into_iter().flat_map(|groups| groups.iter()).zip(1..);
+    let names = groups.filter(|(text, _)| !text.is_nil()).map(|(_, group)| Symbol::new(&format!("${group}")));
+    Ok(vm.global_names().into_iter().chain(names).collect())
 }

@@ -1,5 +1,6 @@
 //! A program's life: booting the core library, running the main script, and exiting.
 
+mod crash;
 mod exit;
 mod fork;
 mod globals;
@@ -39,6 +40,7 @@ pub fn boot(vm: &mut Vm) -> Result<()> {
 
 /// Does all that comes before the main script runs.
 pub fn compile_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Result<Compiled> {
+    crash::report_crashes(&script.name, settings.crash_report.clone());
     vm.set_global(sym!("$0"), Str::new(vm, &script.name).into())?;
     if script.is_file {
         note_real_path(vm, Path::new(&script.name));
@@ -56,11 +58,31 @@ pub fn compile_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Resu
     load::compile_file(vm, &script.source, options)
 }
 
+/// `--dump=parsetree`
+pub fn describe_tree(
+    settings: &Settings,
+    script: &Script,
+    tolerates_errors: bool,
+) -> std::result::Result<String, String> {
+    let options = Options {
+        file: script.name.clone(),
+        is_main_script: true,
+        switches: settings.switches.clone(),
+        ..Options::default()
+    };
+    boule_compiler::describe_tree(&script.source, &options, tolerates_errors).map_err(|error| error.message)
+}
+
 pub fn run_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Result<()> {
     let compiled = compile_script(vm, settings, script)?;
-    if let Some(offset) = compiled.data_offset.filter(|_| script.is_file) {
-        let place = [vm.value(&*script.name), Value::small(offset as i64)];
-        let data = vm.send(vm.class(known_class!(IO)).into(), sym!("__data"), &place)?;
+    if let Some(offset) = compiled.data_offset.filter(|_| script.is_file || script.name == "-") {
+        let io = vm.class(known_class!(IO)).into();
+        let data = if script.is_file {
+            vm.send(io, sym!("__data"), &[vm.value(&*script.name), Value::small(offset as i64)])?
+        } else {
+            let rest = Str::from_bytes(vm, &script.source[offset..], boule_vm::Encoding::BINARY);
+            vm.send(io, sym!("__piped_data"), &[rest.into()])?
+        };
         vm.define_constant(vm.class(Builtin::Object), "DATA", data);
     }
     top_level::run_main_script(vm, compiled.unit)

@@ -1,6 +1,7 @@
 //! What the command line says about how to run a script, and putting that into effect.
 
 use crate::feature::gems;
+use crate::load::PlacesLiterals;
 use crate::report::BacktraceLimit;
 use boule_vm::global::read_only;
 use boule_vm::warning::Category;
@@ -23,6 +24,8 @@ pub struct Settings {
     pub verbosity: Verbosity,
     pub warning_categories: Vec<(String, bool)>,
     pub frozen_string_literal: Option<bool>,
+    /// `--debug-frozen-string-literal`
+    pub places_literals: bool,
     pub gems: bool,
     pub did_you_mean: bool,
     pub error_highlight: bool,
@@ -36,6 +39,7 @@ pub struct Settings {
     pub external_encoding: Option<String>,
     pub internal_encoding: Option<String>,
     pub backtrace_limit: Option<usize>,
+    pub crash_report: Option<String>,
 }
 
 fn string(vm: &Vm, bytes: &[u8]) -> Value {
@@ -53,6 +57,10 @@ impl Settings {
         self.set_encodings(vm)?;
         self.set_separators(vm)?;
         self.set_warnings(vm)?;
+        if self.source_encoding.is_some() && vm.is_verbose() {
+            vm.warn("-K is specified; it is for 1.8 compatibility and may cause odd behavior")?;
+        }
+        vm.state::<PlacesLiterals>().edit(vm).0 = self.places_literals;
         vm.set_global(sym!("$DEBUG"), self.has('d').into())?;
         for switch in ['a', 'l', 'p'] {
             vm.define_global(&format!("$-{switch}"), None, Some(read_only), self.has(switch).into());

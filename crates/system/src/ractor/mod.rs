@@ -9,7 +9,7 @@ use crate::thread::{self, Thread};
 use boule_vm::call::BoundMethod;
 use boule_vm::frame::ProcBody;
 use boule_vm::isolation::Isolation;
-use boule_vm::{Array, Builtin, Class, Gc, Keywords, NIL, Result, Symbol, Value, Vm, class, known_class, method, sym};
+use boule_vm::{Array, Class, Gc, Keywords, NIL, Result, Str, Value, Vm, class, known_class, method, sym};
 use std::collections::HashSet;
 
 class!(Ractor < Object);
@@ -93,11 +93,7 @@ fn is_shareable(vm: &Vm, value: Value) -> bool {
 
 #[method(Ractor, "shareable?", singleton)]
 fn check_shareable(vm: &Vm, _: Value, value: Value) -> bool {
-    is_shareable(vm, value) || is_environment(vm, value)
-}
-
-fn is_environment(vm: &Vm, value: Value) -> bool {
-    vm.class(Builtin::Object).own_constant(sym!("ENV")).is_some_and(|constant| constant.value == Some(value))
+    is_shareable(vm, value)
 }
 
 #[method(Ractor, "make_shareable", singleton)]
@@ -142,11 +138,11 @@ fn freeze_deeply(vm: &mut Vm, _: Value, root: Value) -> Result<Value> {
 }
 
 #[method(Ractor, "__expect_shareable", singleton)]
-fn expect_shareable(vm: &Vm, _: Value, value: Value, scope: Value, name: Symbol) -> Result<Value> {
+fn expect_shareable(vm: &Vm, _: Value, value: Value, path: Str) -> Result<Value> {
     if is_shareable(vm, value) {
         return Ok(value);
     }
-    let path = scope.as_class().map_or(name.to_string(), |scope| vm.qualified_name(scope, name));
+    let path = path.text(vm);
     Err(vm.error(known_class!(Ractor::IsolationError), format!("cannot assign unshareable object to {path}")))
 }
 
@@ -169,10 +165,7 @@ fn running(vm: &Vm, _: Value) -> Value {
 fn adopt(vm: &mut Vm, ractor: Value, thread: Gc<Thread>) {
     thread.edit(vm).ractor = ractor;
     vm.force_field(ractor, sym!("@__thread"), thread.into());
-    vm.isolate_ractors(Isolation {
-        is_confined: |vm| !running(vm, NIL).is_nil(),
-        is_shareable: |vm, value| check_shareable(vm, NIL, value),
-    });
+    vm.isolate_ractors(Isolation { is_confined: |vm| !running(vm, NIL).is_nil(), is_shareable });
 }
 
 #[method(Ractor, "__allocate", singleton)]

@@ -39,8 +39,10 @@ class IO
       settings = options.except(:mode, :flags, :binmode, :textmode, :encoding, :external_encoding, :internal_encoding,
                                 :invalid, :undef, :replace, :fallback, :xml, :newline, :universal_newline,
                                 :crlf_newline, :cr_newline, :lf_newline)
-      redirected = settings.keys.flatten.filter_map { Process.__descriptor(it) }
-      pipes = { 0 => input, 1 => output }.compact.except(*redirected)
+      pipes = { 0 => input, 1 => output }.compact
+      repeated = settings.keys.flatten.filter_map { Process.__descriptor(it) }.find { pipes.key?(it) }
+      raise ArgumentError, "fd #{repeated} specified twice" if repeated
+
       pid = Process.__start([*command, pipes.merge(settings)], false)
       io.__attach_child(pid)
     ensure

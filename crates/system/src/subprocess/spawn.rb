@@ -4,8 +4,8 @@ module Process
     def exec(*arguments) = __start(arguments, true)
 
     def __start(arguments, replaces_process)
-      options = Hash.try_convert(arguments.last)&.tap { arguments.pop } || {}
-      changes = Hash.try_convert(arguments.first)&.tap { arguments.shift } || {}
+      options = __as_options(arguments.last)&.tap { arguments.pop } || {}
+      changes = __as_options(arguments.first)&.tap { arguments.shift } || {}
       raise ArgumentError, "wrong number of arguments (given 0, expected 1+)" if arguments.empty?
 
       words = __command_words(*arguments)
@@ -23,6 +23,9 @@ module Process
         Thread.__uninterrupted { opened.each(&:close) }
       end
     end
+
+    # Some libraries give these a `to_hash`.
+    def __as_options(argument) = (Hash.try_convert(argument) unless String === argument || Array === argument)
 
     # The program, then its `argv`. A lone String goes to the shell only if it uses the shell's syntax.
     def __command_words(command, *arguments)
@@ -63,12 +66,13 @@ module Process
       within_child = {}
       redirections.each do |key, source|
         targets = (Array === key ? key : [key]).map { __descriptor(it) || raise(ArgumentError, "wrong exec option") }
+        repeated = targets.find { sources.key?(it) || within_child.key?(it) || targets.count(it) > 1 }
+        raise ArgumentError, "fd #{repeated} specified twice" if repeated
+
         if Array === source && source[0] == :child
           targets.each { within_child[it] = __descriptor(source[1]) || raise(ArgumentError, "wrong exec redirect") }
         else
           descriptor = __source_descriptor(source, targets.all? { it == 1 || it == 2 }, opened)
-          repeated = targets.find { sources.key?(it) }
-          raise ArgumentError, "fd #{repeated} specified twice" if repeated
 
           targets.each { sources[it] = descriptor }
         end
@@ -80,7 +84,10 @@ module Process
       within_child.size.times { descriptor = within_child.fetch(descriptor, descriptor) }
       raise ArgumentError, "cyclic child fd redirection from #{descriptor}" if within_child.key?(descriptor)
 
-      sources.fetch(descriptor, descriptor)
+      source = sources.fetch(descriptor) { descriptor <= 2 ? descriptor : -1 }
+      raise ArgumentError, "child fd #{descriptor} is not redirected" if source < 0
+
+      source
     end
 
     def __source_descriptor(source, is_output, opened)
@@ -98,7 +105,7 @@ module Process
       case name
       when Symbol then %i[in out err].index(name)
       when Integer then name < 0 ? raise(ArgumentError, "negative file descriptor") : name
-      else IO.try_convert(name)&.fileno
+      else IO.try_convert(name)&.__redirected_descriptor
       end
     end
   end

@@ -167,6 +167,12 @@ pub fn is_alone(vm: &Vm) -> bool {
     vm.state::<Threads>().view(vm).living.len() == 1
 }
 
+/// Whether the running thread has been sent something that it has yet to act on.
+#[inline]
+pub fn has_pending_interrupts(vm: &Vm) -> bool {
+    !current(vm).view(vm).pending.is_empty()
+}
+
 pub fn main(vm: &Vm) -> Gc<Thread> {
     vm.state::<Threads>().view(vm).living[0]
 }
@@ -271,6 +277,8 @@ pub fn retire(vm: &mut Vm) {
 
 /// Ends every thread but the main one, letting their `ensure` clauses run.
 pub fn kill_other_threads(vm: &mut Vm) {
+    // They see the main one as dead meanwhile.
+    main(vm).edit(vm).has_ended = true;
     while let Some(&thread) = vm.state::<Threads>().view(vm).living.get(1) {
         let others = vm.state::<Threads>().view(vm).living[1..].to_vec();
         others.into_iter().for_each(|other| interrupts::enqueue(vm, other, NIL));
@@ -280,9 +288,10 @@ pub fn kill_other_threads(vm: &mut Vm) {
             wait_for_end(vm, thread, Wait::Stuck).map(drop)
         };
         if waited.is_err() {
-            return;
+            break;
         }
     }
+    main(vm).edit(vm).has_ended = false;
 }
 
 /// Forks. In the child, which gets 0, the running thread is the main one and the others are dead.
@@ -296,9 +305,9 @@ pub fn fork(vm: &mut Vm) -> std::io::Result<i32> {
             top_level::share_scope(vm);
         }
         others.iter().filter_map(|other| other.view(vm).context).for_each(|context| Context::abandon(vm, context));
-        let fiber = fiber::current(vm).edit(vm);
-        (fiber.defers_interrupts, fiber.is_blocking) = (false, true);
+        fiber::current(vm).edit(vm).become_root();
         let record = survivor.edit(vm);
+        record.root = record.fiber;
         (record.waker, record.pending) = (waker, VecDeque::new());
         (record.scheduler, record.native_id, record.is_in_trap) = (None, Some(native_id()), false);
         others.iter().for_each(|other| (other.edit(vm).state, other.edit(vm).has_ended) = (State::Dead, true));
@@ -320,14 +329,7 @@ fn join(vm: &mut Vm, thread: Gc<Thread>, limit: Option<Value>) -> Result<Option<
             format!("Target thread must not be {} thread", if thread == current(vm) { "current" } else { "main" }),
         ));
     }
-    let limit = limit.and_then(Value::non_nil);
-    if let Some(other) = limit.filter(|&limit| !vm.is_a(limit, vm.class(Builtin::Numeric))) {
-        return Err(vm.error(
-            Builtin::TypeError,
-            format!("timeout must be non-negative Float or Integer: {}", vm.class_name_of(other)),
-        ));
-    }
-    let wait = Wait::for_seconds(limit.map(|limit| vm.convert(limit)).transpose()?);
+    let wait = Wait::for_seconds(limit.map_or(Ok(None), |limit| wait::time_limit(vm, limit))?);
     if !wait_for_end(vm, thread, wait)? {
         return Ok(None);
     }

@@ -3,6 +3,7 @@
 use super::wait::{self, Line, Wait, Waiter};
 use super::{Thread, current, thread_error};
 use crate::fiber::{self, Fiber, scheduler};
+use boule_vm::class::Definition;
 use boule_vm::{Builtin, Class, Gc, Result, Symbol, Trace, Value, Vm, class, known_class, method, record, setup, sym};
 
 class!(Thread::Mutex < Object, allocator = allocate_mutex);
@@ -12,6 +13,9 @@ setup!(|vm| {
     for name in ["Mutex", "ConditionVariable", "Queue", "SizedQueue"] {
         let class = vm.class(known_class!(Thread)).own_constant(Symbol::new(name)).and_then(|constant| constant.value);
         vm.define_constant(vm.class(Builtin::Object), name, class.unwrap_or_default());
+    }
+    for class in [known_class!(Thread::ConditionVariable), known_class!(Thread::Queue)] {
+        vm.set_definition(vm.class(class), sym!("initialize_copy"), Some(Definition::Undefined));
     }
     Ok(())
 });

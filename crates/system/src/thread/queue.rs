@@ -3,7 +3,7 @@
 use super::thread_error;
 use super::wait::{self, Line, Wait};
 use boule_vm::{
-    Array, Builtin, Class, Gc, Keywords, Nilable, Result, Trace, Value, Vm, class, known_class, method, record, sym,
+    Array, Builtin, Class, Gc, Keywords, Result, Trace, Value, Vm, class, known_class, method, record, sym,
 };
 
 class!(Thread::Queue < Object, allocator = allocate);
@@ -14,6 +14,7 @@ class!(ClosedQueueError < StopIteration);
 struct Queue {
     items: Array,
     limit: usize,
+    is_initialized: bool,
     is_closed: bool,
     readers: Line,
     writers: Line,
@@ -27,6 +28,7 @@ fn allocate(vm: &Vm, class: Class) -> Value {
         Queue {
             items: Array::new(vm),
             limit: usize::MAX,
+            is_initialized: false,
             is_closed: false,
             readers: Line::new(),
             writers: Line::new(),
@@ -37,13 +39,26 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 
 #[method(Thread::Queue, "initialize", private, returns_self)]
 fn initialize(vm: &mut Vm, queue: Gc<Queue>, items: Option<Value>) -> Result<()> {
+    queue.edit(vm).is_initialized = true;
     let Some(items) = items else { return Ok(()) };
     let items = vm.convert_by(items, "Array", sym!("to_a"), Value::as_array)?;
     queue.view(vm).items.extend(vm, items.as_slice(vm))
 }
 
-#[method(Thread::SizedQueue, "max=")]
+#[inline]
+fn check_initialized(vm: &Vm, queue: Gc<Queue>) -> Result<()> {
+    if queue.view(vm).is_initialized {
+        return Ok(());
+    }
+    Err(vm.error(Builtin::TypeError, format!("{} not initialized", vm.default_to_s(queue.into()))))
+}
+
 #[method(Thread::SizedQueue, "initialize", private, returns_self)]
+fn initialize_sized(vm: &mut Vm, queue: Gc<Queue>, limit: i64) -> Result<i64> {
+    set_limit(vm, queue, limit).inspect(|_| queue.edit(vm).is_initialized = true)
+}
+
+#[method(Thread::SizedQueue, "max=")]
 fn set_limit(vm: &mut Vm, queue: Gc<Queue>, limit: i64) -> Result<i64> {
     if limit <= 0 {
         return Err(vm.error(Builtin::ArgumentError, "queue size must be positive"));
@@ -61,14 +76,7 @@ fn limit(vm: &Vm, queue: Gc<Queue>) -> usize {
 /// `None` if the call must not wait at all.
 fn patience(vm: &mut Vm, non_block: Option<bool>, keywords: Keywords<'_>) -> Result<Option<Wait>> {
     let [timeout] = keywords.take(vm, [sym!("timeout")])?;
-    let refused = match timeout {
-        Some(timeout @ (boule_vm::TRUE | boule_vm::FALSE)) => Some(vm.describe_type(timeout)),
-        other => other.and_then(Value::as_string).map(|_| "string".into()),
-    };
-    if let Some(kind) = refused {
-        return Err(vm.error(Builtin::TypeError, format!("no implicit conversion to float from {kind}")));
-    }
-    let Nilable(seconds) = vm.convert(timeout.unwrap_or_default())?;
+    let seconds = wait::time_limit(vm, timeout.unwrap_or_default())?;
     match (non_block, seconds) {
         (Some(true), Some(_)) => Err(vm.error(Builtin::ArgumentError, "can't set a timeout if non_block is enabled")),
         (Some(true), None) => Ok(None),
@@ -78,6 +86,7 @@ fn patience(vm: &mut Vm, non_block: Option<bool>, keywords: Keywords<'_>) -> Res
 
 #[method(Thread::Queue, "push", "<<", "enq")]
 fn push(vm: &mut Vm, queue: Gc<Queue>, item: Value) -> Result<Gc<Queue>> {
+    check_initialized(vm, queue)?;
     if queue.view(vm).is_closed {
         return Err(vm.error(known_class!(ClosedQueueError), "queue closed"));
     }
@@ -105,6 +114,7 @@ fn push_within_limit(
 
 #[method(Thread::Queue, "pop", "shift", "deq")]
 fn pop(vm: &mut Vm, queue: Gc<Queue>, non_block: Option<bool>, keywords: Keywords<'_>) -> Result<Option<Value>> {
+    check_initialized(vm, queue)?;
     match patience(vm, non_block, keywords)? {
         Some(wait) => {
             _ = wait::until(

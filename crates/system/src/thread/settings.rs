@@ -3,7 +3,21 @@
 use super::{Thread, Threads, current};
 use boule_core::strings::string::frozen;
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Gc, Nilable, Result, Str, Value, Vm, method};
+use boule_vm::context::StackSizes;
+use boule_vm::{Gc, Hash, Nilable, Result, Str, Value, Vm, known_class, method, setup};
+
+setup!(|vm| {
+    let (StackSizes { thread, fiber, .. }, sizes) = (StackSizes::get(), Hash::new(vm));
+    let entries = [
+        ("thread_vm_stack_size", thread.values),
+        ("thread_machine_stack_size", thread.machine),
+        ("fiber_vm_stack_size", fiber.values),
+        ("fiber_machine_stack_size", fiber.machine),
+    ];
+    boule_core::memory::gc::fill(vm, sizes, entries)?.value().freeze();
+    vm.define_constant(vm.class(known_class!(RubyVM)), "DEFAULT_PARAMS", sizes.into());
+    Ok(())
+});
 
 macro_rules! switches {
     ($($module:ident $getter:literal $setter:literal $($placement:ident)?:

@@ -74,6 +74,18 @@ impl Wait {
     }
 }
 
+/// The seconds that `join` or a Queue is to wait at most: nil, or anything but a String that has `to_f`.
+pub fn time_limit(vm: &mut Vm, limit: Value) -> Result<Option<f64>> {
+    let refused = match limit {
+        boule_vm::NIL => return Ok(None),
+        boule_vm::TRUE | boule_vm::FALSE => vm.describe_type(limit),
+        _ if limit.as_string().is_some() => "string".into(),
+        _ if limit.is_integer() => return vm.convert(limit).map(Some),
+        _ => return vm.convert_by(limit, "Float", sym!("to_f"), Value::as_float).map(Some),
+    };
+    Err(vm.error(Builtin::TypeError, format!("no implicit conversion to float from {refused}")))
+}
+
 fn interval_seconds(vm: &mut Vm, interval: Value) -> Result<f64> {
     let seconds: f64 = if interval.is_integer() || interval.as_float().is_some() {
         vm.convert(interval)?
@@ -200,8 +212,23 @@ pub fn check_deadlock(vm: &Vm) {
     if !threads.view(vm).ignores_deadlock
         && threads.view(vm).living.iter().all(|thread| thread.view(vm).state == State::Stuck)
     {
-        interrupts::enqueue(vm, main(vm), vm.new_exception(fatal_class(vm), "No live threads left. Deadlock?"));
+        interrupts::enqueue(vm, main(vm), vm.new_exception(fatal_class(vm), describe_deadlock(vm)));
     }
+}
+
+/// With where each thread is waiting.
+fn describe_deadlock(vm: &Vm) -> String {
+    let living = &vm.state::<Threads>().view(vm).living;
+    let (count, [current, main]) = (living.len(), [current(vm), main(vm)].map(|thread| thread.value().bits()));
+    let mut text = format!(
+        "No live threads left. Deadlock?\n{count} threads, {count} sleeps current:{current:#018x} main thread:{main:#018x}\n"
+    );
+    for &thread in living {
+        text += &format!("* {}\n", super::describe(vm, thread));
+        let locations = thread.view(vm).fiber.into_iter().flat_map(|fiber| fiber::locations(vm, fiber, usize::MAX));
+        text.extend(locations.map(|location| format!("   {location}\n")));
+    }
+    text
 }
 
 /// The whole seconds that `body` takes.

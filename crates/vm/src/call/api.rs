@@ -5,6 +5,7 @@ use super::block::BlockUse;
 use crate::class::{Entry, Nesting};
 use crate::code::{CallShape, Code};
 use crate::frame::{Env, Frame, FramePtr, Regs};
+use crate::warning::Category;
 use crate::{Arguments, Block, Builtin, Gc, NIL, Result, Symbol, Value, Vm, sym};
 use boule_bytecode::{CallKind, Unit};
 use std::sync::Arc;
@@ -156,7 +157,21 @@ impl Vm {
 
     fn custom_respond_to(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<Option<bool>> {
         let Some(method) = self.program_method(receiver, sym!("respond_to?")) else { return Ok(None) };
-        let takes_flag = include_private && method.code(self).is_none_or(|code| code.arity(true) != 1);
+        let code = method.code(self).filter(|_| include_private);
+        let arity = code.map_or(2, |code| code.arity(true));
+        if arity > 2 {
+            let message = format!("respond_to? must accept 1 or 2 arguments (requires {arity})");
+            return Err(self.error(Builtin::ArgumentError, message));
+        }
+        if let Some(code) = code.filter(|_| arity == 1 && self.shows(Category::Deprecated)) {
+            let call = format!("{}respond_to?(:{name})", self.method_prefix(receiver)?);
+            self.warn_of(
+                Category::Deprecated,
+                format!("{call} uses the deprecated method signature, which takes one parameter"),
+            )?;
+            self.warn_at(&code.unit.file, code.unit.first_line, "respond_to? is defined here")?;
+        }
+        let takes_flag = include_private && arity != 1;
         let arguments = [name.into(), include_private.into()];
         Ok(Some(self.send(receiver, sym!("respond_to?"), &arguments[..1 + usize::from(takes_flag)])?.is_truthy()))
     }

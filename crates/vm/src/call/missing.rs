@@ -26,6 +26,9 @@ impl Vm {
         let receiver = regs.get(0usize);
         self.missed_call.set((kind, missed.method.map(|_| missed.visibility)));
         let Some(handler) = self.custom_method_missing(receiver) else {
+            if missed.name == sym!("method_missing") && missed.method.is_none() && shape.count() == 0 {
+                return Err(self.error(Builtin::ArgumentError, "no method name given"));
+            }
             let arguments = Arguments { values: regs.slice(1usize, shape.count()), shape };
             return Err(self.protecting(regs, shape.count(), |vm| vm.no_method_error(receiver, missed.name, arguments)));
         };
@@ -58,6 +61,27 @@ impl Vm {
             }
         }
         Ok(module.display_name(self).to_string())
+    }
+
+    /// What other messages call a module: the answer of its `to_s`.
+    pub fn shown_name(&mut self, module: Class) -> Result<String> {
+        if self.find_method(module.into(), sym!("to_s")).native().is_some() {
+            return Ok(module.display_name(self));
+        }
+        let shown = self.guard_recursion(sym!("to_s"), module.into(), NIL, |vm| vm.to_s(module.into()))?;
+        Ok(shown.map_or_else(|| module.display_name(self), |shown| shown.text(self).into_owned()))
+    }
+
+    pub fn shown_class_of(&mut self, value: Value) -> Result<String> {
+        self.shown_name(self.real_class_of(value))
+    }
+
+    /// `Class#` for an ordinary object, and `object.` for one that has methods of its own.
+    pub fn method_prefix(&mut self, receiver: Value) -> Result<String> {
+        Ok(match self.existing_singleton_class(receiver) {
+            Some(_) => format!("{}.", self.to_s(receiver)?.text(self)),
+            None => format!("{}#", self.shown_class_of(receiver)?),
+        })
     }
 
     /// How a `NameError` names its receiver: `nil`, `main`, `class Foo`, `an instance of Foo`.

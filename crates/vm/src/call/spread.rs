@@ -2,7 +2,7 @@
 
 use crate::code::CallShape;
 use crate::frame::Regs;
-use crate::{Array, Hash, Result, Value, Vm, sym};
+use crate::{Array, Block, Hash, Result, Value, Vm, sym};
 use boule_bytecode::CallInfo;
 use smallvec::SmallVec;
 
@@ -18,6 +18,26 @@ impl Vm {
         Ok(self
             .try_convert(value, "Array", sym!("to_a"), Value::as_array)?
             .unwrap_or_else(|| Array::from_slice(self, &[value])))
+    }
+
+    /// What a call with splats passes for `&value`. If that needs converting, the splats are converted first.
+    #[inline(never)]
+    pub(crate) unsafe fn block_after_splats(
+        &mut self,
+        info: &CallInfo,
+        regs: Regs,
+        named: CallShape,
+        value: Value,
+    ) -> Result<Block> {
+        if !value.is_nil() && Block::from_value(value).is_none() {
+            for &index in &info.splats {
+                regs.set(index + 1, self.splat(regs.get(index + 1))?.into());
+            }
+            if let Some(keywords) = regs.get(named.count()).non_nil().filter(|_| info.keyword_splat) {
+                regs.set(named.count(), self.convert::<Hash>(keywords)?.into());
+            }
+        }
+        self.to_block(value)
     }
 
     /// Replaces the splats in a window by their contents. `named` is the site's own shape, which counts

@@ -123,6 +123,8 @@ pub struct Entry {
     pub found_in: Class,
     /// The class whose chain has `found_in`, which tells two uses of one module apart.
     holder: Class,
+    /// That chain has it twice, prepended and included, and this is the second.
+    is_repeat: Cell<bool>,
     /// If it is protected, the caller must be an instance of this.
     pub protector: Class,
     /// What `super` finds from here, once asked.
@@ -143,6 +145,7 @@ impl Entry {
             visibility: Visibility::Public,
             found_in: class,
             holder: class,
+            is_repeat: Cell::new(false),
             protector: class,
             next: Cell::new(None),
         }
@@ -187,6 +190,9 @@ impl Vm {
         };
         if let Some(old) = old.filter(|old| !name.is_hidden() && old.core_method().is_some()) {
             owner.for_writing(self).methods.write().insert(hidden_twin(name), old);
+            if definition.and_then(Definition::core_method) != old.core_method() {
+                self.check_slowing_redefinition(owner, name);
+            }
         }
         self.method_changed(owner, name);
         if let Some(refined) = owner.refined() {
@@ -297,7 +303,8 @@ impl Vm {
     /// Looks for the entry's method, by its first name, in what follows `owner`.
     fn search_after(&self, entry: Gc<Entry>, owner: Class) -> Gc<Entry> {
         let places = self.places_for_super(entry.class, entry.method);
-        let here = places.iter().position(|&place| place == (entry.holder, entry.found_in));
+        let mut uses = (0..places.len()).filter(|&index| places[index] == (entry.holder, entry.found_in));
+        let here = if entry.is_repeat.get() { uses.next_back() } else { uses.next() };
         // A class's alias may be of a method that is prepended to it.
         let from = match entry.found_in == entry.holder {
             true => places.iter().position(|&(holder, _)| holder == entry.holder),
@@ -306,9 +313,13 @@ impl Vm {
         let start =
             from.and_then(|from| Some(from + places[from..].iter().position(|&(_, module)| module == owner)?)).or(here);
         let name = entry.method.map_or(entry.name, |method| method.name);
-        let found = self.search(entry.class, name, places.into_iter().skip(start.map_or(0, |start| start + 1)));
+        let (passed, later) = places.split_at(start.map_or(0, |start| start + 1));
+        let found = self.search(entry.class, name, later.iter().copied());
+        found.is_repeat.set(passed.contains(&(found.holder, found.found_in)));
         // An entry that is made for one call, as by `bind_call`, must not add another each time.
-        let identity = |entry: &Entry| (entry.name, entry.method, entry.visibility, entry.found_in, entry.holder);
+        let identity = |entry: &Entry| {
+            (entry.name, entry.method, entry.visibility, entry.found_in, entry.holder, entry.is_repeat.get())
+        };
         let known = entry.class.super_entries.read().iter().copied().find(|known| identity(known) == identity(&found));
         known.unwrap_or_else(|| {
             entry.class.for_writing(self).super_entries.write().push(found);
@@ -318,7 +329,10 @@ impl Vm {
 
     /// A copy that no later change invalidates.
     pub(crate) fn detached_entry(&self, entry: Gc<Entry>) -> Gc<Entry> {
-        Gc::internal(self, Entry { watch: Watch::default(), next: Cell::new(None), ..*entry })
+        Gc::internal(
+            self,
+            Entry { watch: Watch::default(), next: Cell::new(None), is_repeat: entry.is_repeat.clone(), ..*entry },
+        )
     }
 
     /// The same method for a receiver of another class, as `UnboundMethod#bind` needs.
@@ -331,6 +345,16 @@ impl Vm {
             .ancestors_with_holders()
             .find(|&(_, module)| module == entry.found_in.refined().unwrap_or(entry.found_in))
             .map_or(class, |(holder, _)| holder);
-        Gc::internal(self, Entry { watch: Watch::default(), class, holder, next: Cell::new(None), ..*entry })
+        Gc::internal(
+            self,
+            Entry {
+                watch: Watch::default(),
+                class,
+                holder,
+                next: Cell::new(None),
+                is_repeat: Cell::new(false),
+                ..*entry
+            },
+        )
     }
 }

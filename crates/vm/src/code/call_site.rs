@@ -236,12 +236,8 @@ impl CallSite {
         let layout = layout.filter(|layout| is_attribute && layout.is_shaped()).unwrap_or(Layout::NONE);
         let shortcut = (!vm.realm.tracing.follows_core_calls()).then(|| self.choose_action(vm, entry, layout, shape));
         let (action, replaced) = (shortcut.flatten().unwrap_or(Action::Dispatch), self.current());
-        if matches!(self.block(), BlockArg::Literal(_) | BlockArg::Value(_))
-            && from.is_none()
-            && !owner.unit.is_core
-            && replaced.entry.is_none()
-        {
-            vm.check_block_is_used(&entry);
+        if replaced.entry.is_none() && from.is_none() && !owner.unit.is_core && self.is_passing_block(vm, owner) {
+            vm.check_block_is_used(&entry, matches!(self.block(), BlockArg::Literal(_)));
         }
         let is_weak = !is_named(from.unwrap_or(entry).class);
         *self.current.write() = Target { key, shape, entry: Some(entry), from, layout, is_weak, action };
@@ -252,6 +248,14 @@ impl CallSite {
             self.is_megamorphic.set(others.len() + 1 == Self::MOST_TARGETS);
             others.extend((!self.is_megamorphic()).then_some(replaced));
         }
+    }
+
+    /// For `&value`, that is known only in the interpreter, and while no splat can have overwritten the value.
+    fn is_passing_block(&self, vm: &Vm, owner: Gc<Code>) -> bool {
+        let BlockArg::Value(reg) = self.block() else { return matches!(self.block(), BlockArg::Literal(_)) };
+        let is_readable = self.is_static && vm.frame.ruby_code() == Some(owner) && vm.frame.inline_site().is_none();
+        // SAFETY: it is one of the running code's registers.
+        is_readable && !unsafe { vm.frame.regs.get(reg) }.is_nil()
     }
 
     fn choose_action(&self, vm: &Vm, entry: Gc<Entry>, layout: Layout, shape: CallShape) -> Option<Action> {

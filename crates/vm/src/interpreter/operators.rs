@@ -90,9 +90,7 @@ impl Vm {
             let now = self.find_instance_method(self.class(class), name);
             if (now.method, now.visibility) != (original.method, original.visibility) {
                 if original.native().is_some() && kept & bit != 0 && bit != CONSTANTS {
-                    let method = format!("{}#{name}", self.class(class).display_name(self));
-                    let text = format!("Redefining '{method}' disables interpreter and JIT optimizations");
-                    self.defer_warning(&text, Some(crate::warning::Category::Performance));
+                    self.warn_of_lost_optimisation(self.class(class), name);
                 }
                 lost |= bit;
             }

@@ -287,6 +287,9 @@ impl Vm {
                                         save_pc!();
                                         let block = if matches!(site.block(), BlockArg::None) {
                                             Block::NONE
+                                        } else if let (BlockArg::Value(reg), false) = (site.block(), site.is_static) {
+                                            let (info, value) = (&code.unit.calls[$site as usize], regs.get(reg));
+                                            attempt!(self.block_after_splats(info, window, site.shape, value))
                                         } else {
                                             block_of!(site)
                                         };

@@ -51,7 +51,7 @@ impl Vm {
 
     /// The method that a `super` in `frame` goes on from.
     #[inline(always)]
-    pub(crate) fn super_origin(&self, frame: FramePtr, kind: CallKind) -> Result<Gc<Entry>> {
+    pub(crate) fn super_origin(&mut self, frame: FramePtr, kind: CallKind) -> Result<Gc<Entry>> {
         match frame.entry {
             Some(entry) if !frame.is(Frame::BLOCK) => Ok(entry),
             _ => self.super_origin_of_block(frame, kind),
@@ -59,7 +59,7 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn super_origin_of_block(&self, frame: FramePtr, kind: CallKind) -> Result<Gc<Entry>> {
+    fn super_origin_of_block(&mut self, frame: FramePtr, kind: CallKind) -> Result<Gc<Entry>> {
         let entry =
             frame.method_entry().ok_or_else(|| self.error(Builtin::RuntimeError, "super called outside of method"))?;
         if kind == CallKind::ImplicitSuper && frame.scopes().any(|scope| scope.is(Frame::METHOD_BLOCK)) {
@@ -68,7 +68,7 @@ impl Vm {
             return Err(self.error(Builtin::RuntimeError, message));
         }
         if !self.is_a(frame.receiver(), entry.class) {
-            let (given, expected) = (self.class_name_of(frame.receiver()), entry.found_in.display_name(self));
+            let (given, expected) = (self.shown_class_of(frame.receiver())?, self.shown_name(entry.class.real())?);
             return Err(self.error(
                 Builtin::TypeError,
                 format!("self has wrong type to call super in this context: {given} (expected {expected})"),

@@ -134,6 +134,15 @@ impl Vm {
         Ok(self.inspect(value)?.text(self).into_owned())
     }
 
+    /// The Symbol that a String spells, which must be valid text.
+    pub fn symbol_for(&mut self, string: Str) -> Result<Symbol> {
+        if string.validity() == crate::Validity::Broken {
+            let (encoding, shown) = (string.encoding().name(), self.inspect_text(string.into())?);
+            return Err(self.error(Builtin::EncodingError, format!("invalid symbol in encoding {encoding} :{shown}")));
+        }
+        self.passing_symbol(string.bytes(self), string.encoding())
+    }
+
     /// `left == right`, true at once for the same object, as containers compare.
     #[inline]
     pub fn equal(&mut self, left: Value, right: Value) -> Result<bool> {
@@ -224,7 +233,7 @@ from_value! {
 
 fn string_to_symbol(vm: &mut Vm, value: Value) -> Result<Symbol> {
     if let Some(string) = vm.try_to_string(value)? {
-        return vm.passing_symbol(string.bytes(vm), string.encoding());
+        return vm.symbol_for(string);
     }
     let inspected = vm.inspect_text(value)?;
     Err(vm.error(Builtin::TypeError, format!("{inspected} is not a symbol nor a string")))

@@ -3,7 +3,7 @@
 use super::FieldTable;
 use crate::guarded::Guarded;
 use crate::value::{Flag, Header, Object};
-use crate::{Symbol, Value, Visitor, Vm};
+use crate::{FALSE, NIL, Symbol, TRUE, Value, Visitor, Vm};
 use boule_heap::Collection;
 use rustc_hash::FxHashMap;
 
@@ -21,6 +21,8 @@ pub(crate) struct ExtrasTable {
     rows: Guarded<FxHashMap<Object, Extras>>,
     /// Those that have got a row since the last collection.
     young: Guarded<Vec<Object>>,
+    /// Made when an object is looked for by its id, and dropped by the next collection.
+    by_id: Guarded<Option<FxHashMap<Value, Object>>>,
 }
 
 impl ExtrasTable {
@@ -45,10 +47,12 @@ impl ExtrasTable {
     }
 
     pub fn forward(&self, forward: impl Fn(Object) -> Object) {
+        self.by_id.take();
         *self.rows.write() = self.rows.take().into_iter().map(|(object, extras)| (forward(object), extras)).collect();
     }
 
     pub fn purge(&self, collection: Collection, is_live: impl Fn(Value) -> bool) {
+        self.by_id.take();
         let mut rows = self.rows.write();
         for object in self.young.write().drain(..).filter(|&object| !is_live(object.into())) {
             rows.remove(&object);
@@ -84,6 +88,30 @@ impl Vm {
         self.realm.extras.rows.read().get(&value.as_object()?)?.id
     }
 
+    /// The value that [`Vm::object_id`] has given this id, unless that has been collected.
+    pub fn object_with_id(&self, id: i64) -> Option<Value> {
+        let bits = id as u64;
+        if let Some(constant) =
+            [NIL, TRUE, FALSE].into_iter().find(|&constant| self.object_id(constant).as_fixnum() == Some(id))
+        {
+            return Some(constant);
+        }
+        if bits & 3 != 0 {
+            // SAFETY: any word with one of these tags is a fixnum or a flonum.
+            return Some(unsafe { Value::from_bits(bits) });
+        }
+        if bits & 7 != 0 {
+            return Symbol::all().into_iter().map(Value::from).find(|symbol| symbol.bits() == bits);
+        }
+        let table = &self.realm.extras;
+        let index = || table.rows.read().iter().filter_map(|(&object, extras)| Some((extras.id?, object))).collect();
+        table.by_id.write().get_or_insert_with(index).get(&Value::fixnum(id)?).map(|&object| object.into())
+    }
+
+    pub fn has_given_object_id(&self, id: i64) -> bool {
+        id % 8 == 0 && (0..=self.runtime.last_object_id.get()).contains(&id)
+    }
+
     pub fn object_id(&self, value: Value) -> Value {
         let Some(object) = value.as_object() else {
             // The bits of a Symbol that has been freed may become another's.
@@ -92,7 +120,9 @@ impl Vm {
         };
         let next = || {
             self.runtime.last_object_id.update(|id| id + 8);
-            Value::small(self.runtime.last_object_id.get())
+            let id = Value::small(self.runtime.last_object_id.get());
+            self.realm.extras.by_id.write().as_mut().map(|index| index.insert(id, object));
+            id
         };
         self.with_extras(object, |extras| *extras.id.get_or_insert_with(next))
     }

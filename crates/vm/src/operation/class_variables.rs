@@ -21,7 +21,9 @@ impl Vm {
     }
 
     pub(super) fn enclosing_module(&self) -> Option<Class> {
-        self.frame.running_code().nesting().modules().find(|module| module.attached().is_none())
+        let nestings = std::iter::successors(Some(self.frame.running_code().nesting()), |nesting| nesting.outer);
+        let bodies = nestings.filter(|nesting| nesting.outer.is_some() && !nesting.is_instance_eval);
+        bodies.map(|nesting| nesting.module).find(|module| module.attached().is_none())
     }
 
     fn class_variable_owner(&self, base: Class, name: Symbol) -> Result<Option<Class>> {

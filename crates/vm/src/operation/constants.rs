@@ -11,7 +11,7 @@ impl Vm {
 
     /// Sets a constant as a program does: with the check for frozenness, warnings and `const_added`.
     pub fn assign_constant(&mut self, scope: Class, name: Symbol, value: Value) -> Result<()> {
-        self.check_modifiable(scope)?;
+        self.check_frozen(scope.into())?;
         self.check_constant_write(value)?;
         let old = scope.own_constant(name).unwrap_or_default();
         if old.value.or(self.early_value(old)).is_some() {

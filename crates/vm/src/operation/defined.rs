@@ -25,7 +25,9 @@ impl Vm {
             Definedness::Method { name, private_visible } => {
                 let entry = self.resolve_call(&code, operands[0].class_id(), symbol(name));
                 if entry.method.is_none() {
-                    return self.has_method_or_missing(operands[0], symbol(name), private_visible);
+                    let question = [symbol(name).into(), private_visible.into()];
+                    let answer = self.try_send(operands[0], sym!("respond_to_missing?"), &question)?;
+                    return Ok(answer.is_some_and(Value::is_truthy));
                 }
                 Ok(self.is_visible(
                     &entry,

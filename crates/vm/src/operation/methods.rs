@@ -93,8 +93,14 @@ impl Vm {
         if matches!(name.bytes(), b"object_id" | b"__id__" | b"__send__")
             && !owner.is_module()
             && self.find_instance_method(owner, name).native().is_some()
+            && !matches!(new.body, Body::Native(_))
         {
             self.warn(format!("redefining '{name}' may cause serious problems"))?;
+        }
+        if owner.id == Builtin::Object as u32
+            && matches!(name.bytes(), b"initialize" | b"method_missing" | b"respond_to?" | b"respond_to_missing?")
+        {
+            self.warn(format!("redefining Object#{name} may cause infinite loop"))?;
         }
         let Some(Definition::Method(old, _)) = owner.own_definition(name).filter(|_| self.is_verbose()) else {
             return Ok(());
@@ -132,17 +138,13 @@ impl Vm {
         if !frozen.is_frozen() && !module.value().is_frozen() {
             return Ok(());
         }
-        let unwind = self.frozen_error(frozen);
-        if let crate::Cause::Exception(exception) = self.cause() {
-            // This message, unlike others, does not name a singleton class.
-            self.force_field(exception, sym!("@__inspects_receiver"), self.real_class_of(frozen).into());
-        }
-        Err(unwind)
+        Err(self.frozen_error(frozen))
     }
 
     /// The method that `alias` or `private` means. In a module, it may be one of `Object`'s.
     pub fn existing_method(&self, module: Class, name: Symbol) -> Result<Gc<Entry>> {
-        let object = module.is_module().then(|| self.class(Builtin::Object));
+        let is_unknown = || module.ancestors().all(|ancestor| ancestor.own_definition(name).is_none());
+        let object = (module.is_module() && is_unknown()).then(|| self.class(Builtin::Object));
         let places = [module].into_iter().chain(module.refined()).chain(object);
         let found = places.map(|place| self.find_instance_method(place, name)).find(|entry| entry.method.is_some());
         found.ok_or_else(|| self.undefined_instance_method(module, name))
@@ -163,7 +165,10 @@ impl Vm {
         let entry = self.existing_method(owner, old)?;
         let visibility =
             if owner.attached().is_none() && is_always_private(new) { Visibility::Private } else { entry.visibility };
-        entry.method.inspect(|method| method.was_aliased.set(true));
+        if let Some(method) = entry.method {
+            method.was_aliased.set(true);
+            self.warn_of_redefinition(owner, new, &method)?;
+        }
         self.set_definition(owner, new, entry.method.map(|method| Definition::Method(method, visibility)));
         self.announce(owner, new, sym!("method_added"), sym!("singleton_method_added"))
     }
@@ -174,6 +179,7 @@ impl Vm {
             Some(Definition::Method(method, _)) => {
                 self.set_definition(owner, name, Some(Definition::Method(method, visibility)))
             }
+            Some(Definition::Inherited(_)) => self.set_definition(owner, name, Some(Definition::Inherited(visibility))),
             _ if self.existing_method(owner, name)?.visibility == visibility => {}
             own => {
                 self.set_definition(owner, name, Some(Definition::Inherited(visibility)));
@@ -195,6 +201,7 @@ impl Vm {
             ));
         }
         self.set_definition(owner, name, Some(Definition::Undefined));
+        self.emit_deferred_warnings()?;
         self.announce(owner, name, sym!("method_undefined"), sym!("singleton_method_undefined"))
     }
 

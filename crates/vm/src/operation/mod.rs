@@ -48,11 +48,15 @@ impl Vm {
             Operation::AliasGlobal { new, old } => self.alias_global(symbol(new), symbol(old)),
             Operation::LoadObjectClass => return Ok(self.class(Builtin::Object).into()),
             Operation::SetConstant { name, scoped } => {
+                if !scoped {
+                    self.warn_in_refinement()?;
+                }
                 let scope = self.constant_base(scope(scoped, 1))?;
                 self.assign_constant(scope, symbol(name), operands[0])?;
             }
             Operation::GetClassVariable(name) => return self.class_variable(self.class_variable_base()?, symbol(name)),
             Operation::SetClassVariable(name) => {
+                self.warn_in_refinement()?;
                 self.set_class_variable(self.class_variable_base()?, symbol(name), operands[0])?
             }
             Operation::GetSpecial(variable) => return self.special_variable(variable),
@@ -77,6 +81,14 @@ impl Vm {
             Operation::Once { child } => return self.once(child),
         }
         Ok(NIL)
+    }
+
+    /// A `refine` block is no scope for constants or class variables.
+    fn warn_in_refinement(&mut self) -> Result<()> {
+        if self.frame.receiver().as_class().is_some_and(|module| module.refined().is_some()) {
+            self.warn("not defined at the refinement, but at the outer class/module")?;
+        }
+        Ok(())
     }
 
     /// Core code is what was always there: defining it runs no hook and gives no warning.
@@ -138,11 +150,7 @@ impl Vm {
 
     fn interpolated_symbol(&mut self, string: Value) -> Result<Value> {
         let text: Str = self.convert(string)?;
-        if text.validity() == crate::Validity::Broken {
-            let (encoding, shown) = (text.encoding().name(), self.inspect_text(string)?);
-            return Err(self.error(Builtin::EncodingError, format!("invalid symbol in encoding {encoding} :{shown}")));
-        }
-        self.passing_symbol(text.bytes(self), text.encoding()).map(Value::from)
+        self.symbol_for(text).map(Value::from)
     }
 
     fn new_regexp(&mut self, parts: &[Value], options: u32) -> Result<Value> {

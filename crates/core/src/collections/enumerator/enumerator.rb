@@ -104,6 +104,12 @@ class Enumerator
       self
     end
 
+    # Without a block, it fails only if it is used.
+    def __to(block)
+      @__block = block || proc { raise LocalJumpError, "no block given (yield)" }
+      self
+    end
+
     def yield(...) = @__block.call(...)
 
     def <<(value)
@@ -124,7 +130,7 @@ class Enumerator
       self
     end
 
-    def each(*arguments, &) = @__block.call(Yielder.new(&), *arguments)
+    def each(*arguments, **keywords, &block) = @__block.call(Yielder.allocate.__to(block), *arguments, **keywords)
   end
 
   def self.produce(*initial, size: Float::INFINITY, &successor)

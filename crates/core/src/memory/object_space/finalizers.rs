@@ -80,7 +80,7 @@ fn define(vm: &mut Vm, _: Value, object: Value, callable: Option<Value>, block: 
     vm.check_frozen(object)?;
     let callable = callable.map_or_else(|| expect_block(vm, block).map(Value::from), Ok)?;
     if !vm.responds_to(callable, sym!("call"), true)? {
-        let message = format!("wrong type argument {} (should be callable)", vm.class_name_of(callable));
+        let message = format!("wrong type argument {} (should be callable)", vm.shown_class_of(callable)?);
         return Err(vm.error(Builtin::ArgumentError, message));
     }
     if receiver_of(callable) == Some(object) {

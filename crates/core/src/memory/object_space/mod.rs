@@ -61,9 +61,22 @@ fn is_unseen_metaclass(vm: &Vm, object: Value) -> bool {
     is_metaclass && vm.existing_singleton_class(object).is_none()
 }
 
-#[method(ObjectSpace, "__objects_with_id", singleton)]
-fn objects_with_id(vm: &mut Vm, _: Value, id: Value) -> Array {
-    vm.live_objects(|vm, object| vm.given_object_id(object) == Some(id))
+#[method(ObjectSpace, "_id2ref", module_function)]
+fn object_with_id(vm: &mut Vm, _: Value, id: Value) -> Result<Value> {
+    crate::protocol::caller::deprecate(vm, "ObjectSpace._id2ref is deprecated")?;
+    let id = vm.to_integer(id)?;
+    let small = id.as_big_integer().and_then(|id| i64::try_from(id).ok());
+    if let Some(found) = small.and_then(|id| vm.object_with_id(id)) {
+        return Ok(found);
+    }
+    let message = match small {
+        Some(id) if id as u8 == Value::from(boule_vm::sym!("call")).bits() as u8 => {
+            format!("{id:#018x} is not a symbol id value")
+        }
+        Some(id) if vm.has_given_object_id(id) => format!("\"{id}\" is a recycled object"),
+        _ => format!("\"{}\" is not an id value", vm.inspect_text(id)?),
+    };
+    Err(vm.error(Builtin::RangeError, message))
 }
 
 /// Fills a Hash as `count_objects` does, with the sum of `weigh` for each type of visible object.

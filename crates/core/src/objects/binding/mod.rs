@@ -126,7 +126,8 @@ fn declare(vm: &mut Vm, binding: Gc<Binding>, name: Symbol) -> Result<Env> {
 /// Runs code that was compiled for the binding's scopes, and keeps the variables that it declares.
 pub fn run_in(vm: &mut Vm, binding: Gc<Binding>, code: Gc<Code>) -> Result<Value> {
     let adopt = |vm: &Vm, env: Env| binding.edit(vm).env = env;
-    let adopt = (!code.unit.locals.is_empty()).then_some(&adopt as &dyn Fn(&Vm, Env));
+    // The refinements that it activates are kept too.
+    let adopt = (!code.unit.locals.is_empty() || code.unit.may_refine).then_some(&adopt as &dyn Fn(&Vm, Env));
     vm.run_eval(code, binding.view(vm).env, bound_receiver(vm, binding), EvalMode::Plain, adopt)
 }
 

@@ -41,9 +41,12 @@ class Proc
 
   def __curried(count, given)
     target = self
-    __composed(lambda?) do |*more|
+    __composed(lambda?) do |*more, &block|
       all = given + more
-      all.size >= count ? target.call(*all) : target.__curried(count, all)
+      next target.call(*all, &block) if all.size >= count
+
+      __warn_caller("given block not used") if block
+      target.__curried(count, all)
     end
   end
 end

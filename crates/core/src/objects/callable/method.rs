@@ -1,9 +1,9 @@
 //! `Method` and `UnboundMethod`.
 
 use super::parameters::{self, Parameter};
-use super::{combined_hash, place_of};
+use super::{as_source_location, combined_hash, place_of};
 use boule_vm::call::BoundMethod;
-use boule_vm::class::{Body, Entry, Method, Visibility};
+use boule_vm::class::{Body, Definition, Entry, Method, Visibility};
 use boule_vm::frame::ProcBody;
 use boule_vm::{
     Arguments, Block, Builtin, Class, FromValue, Gc, Proc, Result, Symbol, Trace, Unwind, Value, Vm, method, record,
@@ -117,7 +117,7 @@ pub fn to_proc(vm: &Vm, method: Value) -> Proc {
 }
 
 fn rebind(vm: &Vm, entry: Gc<Entry>, receiver: Value) -> Result<Gc<Entry>> {
-    let owner = entry.found_in;
+    let owner = entry.found_in.refined().unwrap_or(entry.found_in);
     if owner.is_module() || vm.is_a(receiver, owner) {
         return Ok(vm.rebind_entry(entry, vm.class_of(receiver)));
     }
@@ -157,11 +157,12 @@ fn original_name(_: &Vm, method: Either) -> Symbol {
 fn owner(vm: &Vm, Either(entry): Either) -> Class {
     // A change of visibility counts as a definition of the method that a call finds, but not of those behind it.
     if vm.find_instance_method(entry.class, entry.name).found_in != entry.found_in {
-        return entry.found_in;
+        let is_changed = matches!(entry.protector.own_definition(entry.name), Some(Definition::Inherited(_)));
+        return if is_changed { entry.protector } else { entry.found_in };
     }
     let above = entry.class.ancestors().take_while(|&module| module != entry.found_in);
-    let mut changers = above
-        .filter(|module| matches!(module.own_definition(entry.name), Some(boule_vm::class::Definition::Inherited(_))));
+    let mut changers =
+        above.filter(|module| matches!(module.own_definition(entry.name), Some(Definition::Inherited(_))));
     changers.next().unwrap_or(entry.found_in)
 }
 
@@ -185,7 +186,7 @@ pub fn place(vm: &Vm, entry: Gc<Entry>) -> Option<(String, i32)> {
 #[method(Method, "source_location")]
 #[method(UnboundMethod, "source_location")]
 fn source_location(vm: &Vm, method: Either) -> Option<[Value; 2]> {
-    place(vm, method.0).map(|(file, line)| [vm.value(file), line.into()])
+    place(vm, method.0).map(|place| as_source_location(vm, place))
 }
 
 #[method(Method, "super_method")]
@@ -213,7 +214,7 @@ fn equals(_: &Vm, method: Value, other: Value) -> bool {
     let identity = |value| {
         entry_of(value).map(|entry| (body_identity(entry), entry.method.map(|method| method.owner), receiver_of(value)))
     };
-    identity(method) == identity(other)
+    method.class_id() == other.class_id() && identity(method) == identity(other)
 }
 
 #[method(Method, "hash")]
@@ -226,15 +227,16 @@ fn hash(vm: &Vm, method: Value) -> Option<i64> {
 #[method(UnboundMethod, "inspect", "to_s")]
 fn inspect(vm: &mut Vm, method: Value) -> Result<String> {
     let Either(entry) = vm.convert(method)?;
-    let owner = entry.found_in;
-    let holder = match (receiver_of(method), owner.attached()) {
+    // For an alias, it is where the method was first defined.
+    let owner = entry.method.map_or(entry.found_in, |method| method.owner);
+    let holder = match (receiver_of(method), entry.found_in.attached()) {
         (Some(receiver), Some(attached)) if receiver == attached => format!("{}.", vm.inspect_text(receiver)?),
         (Some(receiver), Some(attached)) => format!("{}({}).", vm.inspect_text(receiver)?, vm.inspect_text(attached)?),
         (Some(receiver), None) if receiver.as_class().is_some() || vm.real_class_of(receiver) != owner => {
             let class = if receiver.as_class().is_some() { vm.class_of(receiver) } else { vm.real_class_of(receiver) };
-            format!("{}({})#", class.display_name(vm), owner.display_name(vm))
+            format!("{}({})#", vm.inspect_text(class.into())?, vm.inspect_text(owner.into())?)
         }
-        _ => format!("{}#", owner.display_name(vm)),
+        _ => format!("{}#", vm.inspect_text(owner.into())?),
     };
     let original = Some(original_name(vm, Either(entry)))
         .filter(|&original| original != entry.name)

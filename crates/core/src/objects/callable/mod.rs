@@ -4,7 +4,7 @@ pub mod method;
 pub mod parameters;
 
 use super::binding::Binding;
-use crate::protocol::caller::expect_block;
+use crate::protocol::caller::{calling_frame, expect_block};
 use boule_vm::call::BoundMethod;
 use boule_vm::code::Code;
 use boule_vm::frame::ProcBody;
@@ -37,6 +37,10 @@ fn place_of(code: Option<Gc<Code>>) -> Option<(String, i32)> {
     code.filter(|code| !code.unit.is_core).map(|code| (code.unit.file.clone(), code.unit.first_line))
 }
 
+fn as_source_location(vm: &Vm, (file, line): (String, i32)) -> [Value; 2] {
+    [vm.interned_string(file.as_bytes(), Encoding::UTF_8).into(), line.into()]
+}
+
 pub fn proc_place(vm: &Vm, closure: Proc) -> Option<(String, i32)> {
     match closure.body() {
         ProcBody::Callable(target) => method::place(vm, method::entry_of(target)?),
@@ -62,7 +66,8 @@ fn proc(vm: &Vm, _: Value, block: Block) -> Result<Proc> {
 
 #[method(Kernel, "lambda", module_function, frame)]
 fn lambda(vm: &Vm, _: Value, block: Block) -> Result<Proc> {
-    if let Some((code, owner)) = block.as_literal() {
+    // One that a caller has passed on has no Proc yet either.
+    if let Some((code, owner)) = block.as_literal().filter(|&(_, owner)| Some(owner) == calling_frame(vm)) {
         return Ok(Proc::new(vm, vm.class(Builtin::Proc), ProcBody::Block { code, env: vm.capture(owner) }, true));
     }
     let given = expect_block(vm, block)?;
@@ -100,7 +105,7 @@ fn parameters(vm: &mut Vm, closure: Proc, keywords: Keywords<'_>) -> Result<Vec<
 
 #[method(Proc, "source_location")]
 fn source_location(vm: &Vm, closure: Proc) -> Option<[Value; 2]> {
-    proc_place(vm, closure).map(|(file, line)| [vm.value(file), line.into()])
+    proc_place(vm, closure).map(|place| as_source_location(vm, place))
 }
 
 #[method(Proc, "binding")]
@@ -151,8 +156,9 @@ fn inspect(vm: &mut Vm, closure: Proc) -> Result<Str> {
             place_of(Some(code)).map(|(file, line)| format!(" {file}:{line}")).unwrap_or_default() + lambda
         }
     };
-    let text = format!("{}{details}>", vm.default_to_s(closure.into()).trim_end_matches('>'));
-    Ok(Str::from_bytes(vm, text.as_bytes(), Encoding::BINARY))
+    let class = vm.shown_class_of(closure.into())?;
+    let text = format!("#<{class}:{:#018x}{details}>", closure.value().bits());
+    Ok(Str::from_bytes(vm, text.as_bytes(), if text.is_ascii() { Encoding::BINARY } else { Encoding::UTF_8 }))
 }
 
 #[method(Proc, "ruby2_keywords", mutates)]

@@ -37,14 +37,16 @@ fn to_s(vm: &mut Vm, exception: Value) -> Result<Str> {
         return Ok(Str::new(vm, &vm.class_name_of(exception)));
     }
     let receiver = vm.field(exception, sym!("@__receiver"));
-    let class = vm.field(exception, sym!("@__inspects_receiver")).as_class().unwrap_or(vm.class_of(receiver));
+    let class = vm.shown_class_of(receiver)?;
     let shown = match vm.guard_recursion(sym!("frozen"), receiver, NIL, |vm| vm.inspect_text(receiver)) {
         Ok(Some(shown)) => shown,
         Err(unwind) if vm.rescue(vm.class(Builtin::FrozenError)).is_none() => return Err(unwind),
         // `inspect` itself tried to change the object.
         _ => " ...".into(),
     };
-    let message = Str::new(vm, &format!("can't modify frozen {}: {shown}", class.display_name(vm)));
+    let place =
+        vm.field(receiver, sym!("@__written_at")).as_string().map(|place| format!(", created at {}", place.text(vm)));
+    let message = Str::new(vm, &format!("can't modify frozen {class}: {shown}{}", place.unwrap_or_default()));
     vm.force_field(exception, sym!("@__message"), message.into());
     Ok(message)
 }
@@ -78,7 +80,11 @@ fn equals(vm: &mut Vm, exception: Value, other: Value) -> Result<bool> {
     let class = vm.real_class_of(exception);
     // A message that was never given does not match the default one of a class's `exception`.
     let converts = vm.real_class_of(other) != class && !vm.field(exception, sym!("@__message")).is_nil();
-    let other = if converts { vm.try_send(other, sym!("exception"), &[])? } else { Some(other) };
+    let other = match converts.then(|| vm.try_send(other, sym!("exception"), &[])) {
+        Some(Err(unwind)) => return vm.rescue(vm.class(Builtin::StandardError)).map(|_| false).ok_or(unwind),
+        Some(Ok(converted)) => converted,
+        None => Some(other),
+    };
     let Some(other) = other.filter(|&other| vm.real_class_of(other) == class) else { return Ok(false) };
     for part in [sym!("message"), sym!("backtrace")] {
         let (own, others) = (vm.send(exception, part, &[])?, vm.send(other, part, &[])?);

@@ -1,20 +1,55 @@
 //! `raise`.
 
 use crate::protocol::caller::hide_native_frame;
-use boule_vm::{Arguments, Builtin, Gc, Hash, Result, Value, Vm, method, sym};
+use boule_vm::{Arguments, Builtin, Gc, Hash, NIL, Result, Value, Vm, method, sym};
+use std::io::Write;
 
 #[method(Kernel, "raise", "fail", module_function)]
 fn raise(vm: &mut Vm, _: Value, arguments: Arguments<'_>) -> Result<()> {
     hide_native_frame(vm);
     let exception = exception_from(vm, arguments, vm.current_exception())?;
     offer_backtrace(vm, exception)?;
+    if vm.global_variable(sym!("$DEBUG")).view(vm).value.is_truthy() {
+        announce(vm, exception)?;
+    }
     Err(vm.raise(exception))
 }
 
-/// An exception with its own `set_backtrace` gets its backtrace through that.
+/// What `$DEBUG` prints.
+fn announce(vm: &mut Vm, exception: Value) -> Result<()> {
+    if vm.is_a(exception, vm.class(Builtin::SystemExit)) {
+        return Ok(());
+    }
+    let place = vm.caller_location().map(|location| format!(" at {}:{}", location.file(), location.line()));
+    let write = |vm: &mut Vm| {
+        let (class, message) = (vm.inspect_text(vm.real_class_of(exception).into())?, vm.to_s(exception)?);
+        let line =
+            format!("Exception '{class}'{} - {}\n", place.unwrap_or_default(), message.text(vm).trim_end_matches('\n'));
+        let stream = vm.global(sym!("$stderr"))?;
+        if vm.class(Builtin::Object).own_constant(sym!("STDERR")).is_some_and(|constant| constant.value == Some(stream))
+        {
+            // No other thread gets to run in the middle of a `raise`, and a failure must not replace the exception.
+            let _ = std::io::stderr().write_all(line.as_bytes());
+            return Ok(NIL);
+        }
+        vm.send(stream, sym!("write"), &[vm.value(line)])
+    };
+    vm.guard_recursion(sym!("$DEBUG"), NIL, NIL, write).map(drop)
+}
+
+/// An exception with its own `backtrace` is asked for it, and one with its own `set_backtrace` is given it through that.
 fn offer_backtrace(vm: &mut Vm, exception: Value) -> Result<()> {
-    let is_native = vm.find_method(exception, sym!("set_backtrace")).native().is_some();
-    if is_native || exception.is_frozen() || !vm.send(exception, sym!("backtrace"), &[])?.is_nil() {
+    let [reads, writes] =
+        [sym!("backtrace"), sym!("set_backtrace")].map(|name| vm.find_method(exception, name).native().is_none());
+    if !reads && !writes || exception.is_frozen() {
+        return Ok(());
+    }
+    let own = match vm.guard_recursion(sym!("backtrace"), NIL, NIL, |vm| vm.send(exception, sym!("backtrace"), &[])) {
+        // Its failure must not take the place of the exception that is being raised.
+        Err(unwind) => return vm.rescue(vm.class(Builtin::StandardError)).map(drop).ok_or(unwind),
+        Ok(own) => own,
+    };
+    if !writes || own != Some(NIL) {
         return Ok(());
     }
     let recorded = Gc::internal(vm, vm.backtrace());
@@ -37,6 +72,7 @@ pub fn exception_from(vm: &mut Vm, arguments: Arguments<'_>, current: Value) -> 
         }
         ([], None) => current.non_nil().unwrap_or_else(|| vm.new_exception(vm.class(Builtin::RuntimeError), "")),
         ([], Some(options)) => instantiate(vm, options.into(), None, None)?,
+        (&[source], None) if is_only_exception(vm, source) => instantiate(vm, source, None, None)?,
         (&[source], None) => match vm.try_to_string(source)? {
             Some(message) => instantiate(vm, vm.class(Builtin::RuntimeError).into(), Some(message.into()), None)?,
             None => instantiate(vm, source, None, None)?,
@@ -51,6 +87,11 @@ pub fn exception_from(vm: &mut Vm, arguments: Arguments<'_>, current: Value) -> 
         }
     };
     cause.map_or(Ok(()), |cause| set_cause(vm, exception, cause)).map(|()| exception)
+}
+
+/// Whether it need not be asked for `to_str`, which would call a `method_missing` that may be the one raising it.
+fn is_only_exception(vm: &Vm, source: Value) -> bool {
+    vm.is_a(source, vm.class(Builtin::Exception)) && vm.find_method(source, sym!("to_str")).method.is_none()
 }
 
 fn instantiate(vm: &mut Vm, source: Value, message: Option<Value>, options: Option<Hash>) -> Result<Value> {

@@ -35,7 +35,12 @@ fn categories(_: &Vm, _: Value) -> [Symbol; 4] {
 #[method(Warning, "warn")]
 fn write_warning(vm: &mut Vm, _: Value, message: Value, keywords: Keywords<'_>) -> Result<()> {
     let [category] = keywords.take(vm, [sym!("category")])?;
-    message.as_string().ok_or_else(|| vm.wrong_type(message, "String"))?;
+    let encoding = message.as_string().ok_or_else(|| vm.wrong_type(message, "String"))?.encoding();
+    if !encoding.is_ascii_compatible() {
+        return Err(
+            vm.error(Builtin::EncodingCompatibilityError, format!("ASCII incompatible encoding: {}", encoding.name()))
+        );
+    }
     if category.and_then(Value::non_nil).map_or(Ok(true), |category| is_enabled(vm, NIL, category))? {
         let stream = vm.global(sym!("$stderr"))?;
         vm.send(stream, sym!("write"), &[message])?;

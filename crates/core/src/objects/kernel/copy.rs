@@ -78,7 +78,8 @@ fn freeze_option(vm: &mut Vm, keywords: Keywords<'_>) -> Result<Option<bool>> {
         [None | Some(NIL)] => Ok(None),
         [Some(freeze @ (TRUE | FALSE))] => Ok(Some(freeze.is_truthy())),
         [Some(other)] => {
-            Err(vm.error(Builtin::ArgumentError, format!("unexpected value for freeze: {}", vm.class_name_of(other))))
+            let class = vm.shown_class_of(other)?;
+            Err(vm.error(Builtin::ArgumentError, format!("unexpected value for freeze: {class}")))
         }
     }
 }

@@ -20,9 +20,9 @@ class << self
 
   private
 
-  def include(*modules) = __top_level_module.include(*modules)
-  def define_method(...) = Object.define_method(...)
-  def ruby2_keywords(*names) = Object.__send__(:ruby2_keywords, *names)
+  def include(*modules) = __top_level_module(:include).include(*modules)
+  def define_method(...) = __top_level_module(:define_method).define_method(...)
+  def ruby2_keywords(*names) = __top_level_module(:ruby2_keywords).__send__(:ruby2_keywords, *names)
 
   alias using __top_level_using
   alias public __top_level_public

@@ -6,7 +6,7 @@ mod fields;
 mod throw;
 
 use crate::protocol::caller::{calling_frame, deprecate};
-use crate::protocol::names::AskedName;
+use crate::protocol::names::{AskedName, readable};
 use crate::protocol::recursion::guard_inspection;
 use crate::strings::string;
 use boule_vm::{Arguments, Block, Builtin, Class, Result, Str, Symbol, Value, Vm, method, sym};
@@ -152,7 +152,7 @@ fn inspect(vm: &mut Vm, object: Value) -> Result<Str> {
     let listed = guard_inspection(vm, object, |vm| {
         for (index, &name) in names.iter().enumerate() {
             let shown = string::inspect_value(vm, vm.field(object, name))?;
-            text.append(vm, format!("{} {name}=", if index == 0 { "" } else { "," }).as_bytes())?;
+            text.append(vm, format!("{} {}=", if index == 0 { "" } else { "," }, readable(name)).as_bytes())?;
             text.append(vm, shown.bytes(vm))?;
         }
         Ok(())

@@ -1,10 +1,10 @@
 //! Constants by name.
 
 use super::define::for_each_name;
-use crate::protocol::caller::{deprecate, hide_native_frame};
-use crate::protocol::names::{constant_name, is_constant_name};
+use crate::protocol::caller::{deprecate, hide_native_frame, running_name};
+use crate::protocol::names::{constant_name, is_constant};
 use boule_vm::class::Constant;
-use boule_vm::{Array, Builtin, Class, Rest, Result, Str, Symbol, Unwind, Value, Vm, method, sym};
+use boule_vm::{Array, Builtin, Class, Rest, Result, Str, Symbol, Unwind, Validity, Value, Vm, method, sym};
 use std::collections::HashSet;
 
 /// Where the last name of a path was looked for, and the module that has it.
@@ -20,6 +20,9 @@ fn split_path(vm: &mut Vm, module: Class, path: Value) -> Result<(Class, Symbol,
         return Ok((module, constant_name(vm, module.into(), name)?, None));
     }
     let string: Str = vm.convert(path)?;
+    if string.validity() == Validity::Broken {
+        vm.symbol_for(string)?;
+    }
     let path = string.bytes(vm);
     let (start, mut rest) = path.strip_prefix(b"::").map_or((module, path), |rest| (vm.class(Builtin::Object), rest));
     let (mut first, mut others) = (None, None);
@@ -156,7 +159,7 @@ fn not_defined(vm: &Vm, module: Class, name: Symbol) -> Unwind {
 
 #[method(Module, "remove_const", private, mutates)]
 fn remove(vm: &mut Vm, module: Class, name: Symbol) -> Result<Option<Value>> {
-    if !is_constant_name(name.bytes()) {
+    if !is_constant(name) {
         return Err(vm.name_error(
             Builtin::NameError,
             format!("'{name}' is not allowed as a constant name"),
@@ -180,6 +183,9 @@ fn remove(vm: &mut Vm, module: Class, name: Symbol) -> Result<Option<Value>> {
 }
 
 fn change_each(vm: &mut Vm, module: Class, names: &[Value], change: fn(&mut Constant)) -> Result<()> {
+    if names.is_empty() && vm.is_verbose() {
+        vm.warn(format!("{} with no argument is just ignored", running_name(vm)))?;
+    }
     for_each_name(vm, names, |vm, name| {
         let mut constant = module.own_constant(name).ok_or_else(|| not_defined(vm, module, name))?;
         change(&mut constant);

@@ -25,6 +25,9 @@ pub fn copy_singleton_class(vm: &Vm, original: Value, copy: Value) -> Result<()>
         let copy = vm.singleton_class(copy)?;
         copy_contents(vm, singleton, copy);
         vm.copy_fields(singleton.into(), copy.into());
+        if vm.existing_singleton_class(singleton.into()).is_some_and(|further| !further.own_definitions().is_empty()) {
+            copy_singleton_class(vm, singleton.into(), copy.into())?;
+        }
     }
     Ok(())
 }
@@ -62,7 +65,7 @@ fn copy_contents(vm: &Vm, original: Class, copy: Class) {
 fn moved_body(vm: &Vm, body: &Body, original: Class, copy: Class) -> Body {
     match body {
         Body::Ruby { source, nesting, .. } if nesting.module == original && nesting.outer.is_some() => {
-            let nesting = Gc::internal(vm, Nesting::new(copy, nesting.outer));
+            let nesting = Gc::internal(vm, Nesting { module: copy, ..**nesting });
             Body::ruby(source.clone(), nesting, copy)
         }
         _ => body.clone(),

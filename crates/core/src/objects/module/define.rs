@@ -4,7 +4,7 @@ use super::visibility::default_visibility;
 use crate::objects::callable;
 use crate::objects::callable::method::entry_of;
 use crate::protocol::caller::{deprecate, expect_block};
-use crate::protocol::names::is_identifier;
+use crate::protocol::names::{is_identifier, readable};
 use boule_vm::class::{Body, Definition, Method};
 use boule_vm::operation::DefaultVisibility;
 use boule_vm::{Block, Builtin, Class, Rest, Result, Symbol, Value, Vm, method};
@@ -130,6 +130,7 @@ fn undef_method(vm: &mut Vm, module: Class, names: Rest<'_>) -> Result<Class> {
 
 #[method(Module, "ruby2_keywords", private, mutates)]
 fn ruby2_keywords(vm: &mut Vm, module: Class, names: Rest<'_>) -> Result<()> {
+    vm.check_arity(names.len(), 1, usize::MAX)?;
     for_each_name(vm, &names, |vm, name| {
         vm.existing_method(module, name)?;
         let definition = module.own_definition(name);
@@ -145,6 +146,6 @@ fn ruby2_keywords(vm: &mut Vm, module: Class, names: Rest<'_>) -> Result<()> {
             },
             _ => "can only set in method defining module",
         };
-        vm.warn(format!("Skipping set of ruby2_keywords flag for {name} ({problem})"))
+        vm.warn(format!("Skipping set of ruby2_keywords flag for {} ({problem})", readable(name)))
     })
 }

@@ -44,16 +44,16 @@ fn include(vm: &mut Vm, target: Value, modules: Rest<'_>) -> Result<Value> {
     mix_in(vm, target, &modules, sym!("append_features"), sym!("included"))
 }
 
-/// What `include` at the top level adds to: `Object`, unless the file was loaded into a module.
+/// What `include` and its kin act on at the top level: `Object`, unless the file was loaded into a module.
 #[method(Kernel, "__top_level_module", frame)]
-fn top_level_module(vm: &mut Vm, _: Value) -> Result<Class> {
+pub fn top_level_module(vm: &mut Vm, _: Value, action: Symbol) -> Result<Class> {
     let wrapper = vm.caller_frame().and_then(|frame| frame.ruby_code()?.nesting().modules().last());
     let is_wrapped = vm.caller_frame().is_some_and(|frame| frame.receiver() != vm.main());
     let Some(wrapper) = wrapper.filter(|wrapper| is_wrapped && wrapper.is_module()) else {
         return Ok(vm.class(Builtin::Object));
     };
     if vm.is_verbose() {
-        vm.warn("main.include in the wrapped load is effective only in the wrapper module")?;
+        vm.warn(format!("main.{action} in the wrapped load is effective only in the wrapper module"))?;
     }
     Ok(wrapper)
 }

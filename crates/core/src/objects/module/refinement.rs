@@ -47,6 +47,7 @@ fn activate(vm: &Vm, frame: FramePtr, module: Value) -> Result<()> {
 
 #[method(Module, "using", private, frame)]
 fn using(vm: &Vm, receiver: Value, module: Value, block: Block) -> Result<Value> {
+    expect_module(vm, module)?;
     let problem = match calling_frame(vm) {
         Some(frame) if frame.method_entry().is_some() => "is not permitted in methods",
         Some(_) if block.is_given() => "is not permitted in blocks",

@@ -123,7 +123,9 @@ fn private_methods(vm: &Vm, object: Value, inherited: Option<bool>) -> Vec<Symbo
 
 #[method(Kernel, "singleton_methods")]
 fn singleton_methods(vm: &Vm, object: Value, inherited: Option<bool>) -> Vec<Symbol> {
-    let Some(singleton) = vm.existing_singleton_class(object) else { return Vec::new() };
+    // A singleton class has the class methods of those above it, whether or not it has any of its own.
+    let of_class = object.as_class().and_then(|class| class.attached()).and_then(|_| vm.singleton_class(object).ok());
+    let Some(singleton) = vm.existing_singleton_class(object).or(of_class) else { return Vec::new() };
     if inherited == Some(false) {
         return of_instances(singleton, inherited, VISIBLE);
     }

@@ -1,11 +1,12 @@
 //! `public`, `protected`, `private` and `module_function`.
 
 use super::define::for_each_name;
-use crate::protocol::caller::calling_frame;
+use super::mixins::top_level_module;
+use crate::protocol::caller::{calling_frame, running_name};
 use boule_bytecode::UnitKind;
 use boule_vm::class::Visibility;
 use boule_vm::operation::DefaultVisibility;
-use boule_vm::{Array, Builtin, Class, NIL, Rest, Result, Value, Vm, method};
+use boule_vm::{Array, Builtin, Class, NIL, Rest, Result, Value, Vm, method, sym};
 
 /// The caller's default visibility holds only in the module's own body.
 pub fn default_visibility(vm: &Vm, module: Class) -> DefaultVisibility {
@@ -18,7 +19,7 @@ pub fn default_visibility(vm: &Vm, module: Class) -> DefaultVisibility {
 fn set_default(vm: &mut Vm, visibility: Visibility, module_function: bool) -> Result<()> {
     let Some(scope) = calling_frame(vm).map(|frame| frame.visibility_scope()) else { return Ok(()) };
     if scope.ruby_code().is_some_and(|code| code.unit.kind == UnitKind::Method) {
-        let name = vm.current_frame().entry.map(|entry| entry.name.to_string()).unwrap_or_default();
+        let name = running_name(vm);
         return vm.warn(format!("calling {name} without arguments inside a method may not have the intended effect"));
     }
     let notes = scope.notes_mut(vm);
@@ -67,12 +68,14 @@ fn private(vm: &mut Vm, module: Class, names: Rest<'_>) -> Result<Value> {
 
 #[method(Kernel, "__top_level_public", private, frame)]
 fn top_level_public(vm: &mut Vm, _: Value, names: Rest<'_>) -> Result<Value> {
-    public(vm, vm.class(Builtin::Object), names)
+    let module = top_level_module(vm, NIL, sym!("public"))?;
+    public(vm, module, names)
 }
 
 #[method(Kernel, "__top_level_private", private, frame)]
 fn top_level_private(vm: &mut Vm, _: Value, names: Rest<'_>) -> Result<Value> {
-    private(vm, vm.class(Builtin::Object), names)
+    let module = top_level_module(vm, NIL, sym!("private"))?;
+    private(vm, module, names)
 }
 
 #[method(Module, "public_class_method")]

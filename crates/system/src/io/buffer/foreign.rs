@@ -21,13 +21,13 @@ pub unsafe fn new(vm: &Vm, start: *mut u8, size: usize, flags: usize) -> Result<
         _ if flags & MAPPED != 0 => Source::Mapping,
         _ => Source::Lent,
     };
-    let mut state = if start.is_null() {
+    let state = if start.is_null() {
         State::owning(vm, size, Some(flags))?
     } else {
         // SAFETY: the caller's promise.
         State { memory: Some(unsafe { Memory::at(start, size, source) }), size, flags, ..State::default() }
     };
-    state.flags |= flags & LOCKED;
+
     Ok(Gc::new(vm, vm.class(known_class!(IO::Buffer)), state).into())
 }
 

@@ -76,7 +76,13 @@ fn natural(vm: &mut Vm, value: Value, what: &str) -> Result<usize> {
     if !value.is_integer() {
         return Err(vm.error(TypeError, "not an Integer"));
     }
-    vm.convert::<i64>(value)?.try_into().map_err(|_| vm.error(ArgumentError, format!("{what} can't be negative!")))
+    // No buffer is that large, and two such numbers can still be added.
+    let is_huge = value
+        .as_big_integer()
+        .and_then(|number| u64::try_from(number).ok())
+        .is_some_and(|number| number > i64::MAX as u64);
+    let number = if is_huge { i64::MAX } else { vm.convert(value)? };
+    number.try_into().map_err(|_| vm.error(ArgumentError, format!("{what} can't be negative!")))
 }
 
 struct Size(usize);
@@ -89,7 +95,7 @@ impl FromValue for Size {
 
 impl State {
     fn owning(vm: &Vm, size: usize, flags: Option<usize>) -> Result<Self> {
-        let flags = flags.unwrap_or(if size >= page_size() { MAPPED } else { INTERNAL }) & !LOCKED;
+        let flags = flags.unwrap_or(if size >= page_size() { MAPPED } else { INTERNAL });
         let memory = match flags {
             _ if size == 0 => return Ok(Self::default()),
             _ if flags & INTERNAL != 0 => Memory::on_heap(size),
@@ -194,7 +200,16 @@ fn initialize_copy(vm: &Vm, buffer: Buffer, original: Buffer) -> Result<Buffer> 
 fn for_string(vm: &mut Vm, class: Class, string: Str, block: Block) -> Result<Value> {
     warn_once(vm)?;
     if block.is_given() {
-        return lend_as(vm, class, State::over(string), |vm, buffer| vm.call_block(block, &[buffer]));
+        let locks = !string.value().is_frozen();
+        if locks {
+            vm.prepare_change(string.into())?;
+            string.set_locked(true);
+        }
+        let result = lend_as(vm, class, State::over(string), |vm, buffer| vm.call_block(block, &[buffer]));
+        if locks {
+            string.set_locked(false);
+        }
+        return result;
     }
     Ok(Gc::new(vm, class, State::over(frozen(string.duplicate(vm)))).into())
 }

@@ -2,6 +2,7 @@
 
 use super::{Loader, Prefixes, fail};
 use crate::formats::marshal::hidden_fields;
+use crate::objects::exception::causes;
 use crate::strings::encoding;
 use boule_vm::Builtin::{self, TypeError};
 use boule_vm::class::Allocator;
@@ -125,6 +126,9 @@ impl Loader {
                 self.fields(vm, object)?
             }
             _ => return Err(fail(vm, "dump format error")),
+        }
+        if class.inherits(vm.class(Builtin::Exception)) && causes(vm, object).contains(&object) {
+            return Err(fail(vm, "circular causes"));
         }
         if class.inherits(vm.class(Builtin::Range)) && tag == b'o' {
             let [begin, end] = [sym!("@__begin"), sym!("@__end")].map(|name| vm.field(object, name));
