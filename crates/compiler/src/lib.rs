@@ -95,6 +95,8 @@ pub struct RegexpLiteral {
     pub source: boule_bytecode::Text,
     pub options: u32,
     pub line: i32,
+    /// It is only the text between two interpolations.
+    pub is_part: bool,
 }
 
 #[derive(Debug)]

@@ -86,6 +86,6 @@ pub(crate) fn regexps_in(unit: &boule_bytecode::Unit) -> impl Iterator<Item = cr
     (0..).zip(&unit.insns).filter_map(|(pc, insn)| {
         let Insn::LoadLiteral { literal, .. } = *insn else { return None };
         let Literal::Regexp { source, options } = unit.literals.get(literal as usize)? else { return None };
-        Some(crate::RegexpLiteral { source: source.clone(), options: *options, line: unit.line_at(pc) })
+        Some(crate::RegexpLiteral { source: source.clone(), options: *options, line: unit.line_at(pc), is_part: false })
     })
 }

@@ -60,6 +60,13 @@ fn regexp_options(flags: u16) -> (u32, Option<Text>) {
     }
 }
 
+/// The escapes in a part of a regexp are in the encoding that its flag asks for.
+fn read_as_fixed(part: &mut Text, fixed: Option<&Text>) {
+    if let Some(fixed) = fixed.filter(|_| part.bytes.is_ascii()) {
+        part.encoding.clone_from(&fixed.encoding);
+    }
+}
+
 impl<'pr> Compiler<'pr> {
     pub fn text(&self, bytes: &[u8], forced_utf8: bool, forced_binary: bool) -> Text {
         let encoding = if forced_binary { Some(BINARY.into()) } else { self.encoding.clone().filter(|_| !forced_utf8) };
@@ -75,11 +82,10 @@ impl<'pr> Compiler<'pr> {
         if self.encoding.is_none() && str::from_utf8(source).is_err() {
             self.fail("invalid multibyte char (UTF-8)");
         }
-        let utf8 = has(flags, RegexpFlag::PM_REGULAR_EXPRESSION_FLAGS_FORCED_UTF8_ENCODING);
         let binary = has(flags, RegexpFlag::PM_REGULAR_EXPRESSION_FLAGS_FORCED_BINARY_ENCODING);
         let source = match fixed {
             Some(empty) => Text { bytes: source.to_vec(), ..empty },
-            None => self.text(source, utf8, binary),
+            None => self.text(source, false, binary),
         };
         Literal::Regexp { source, options }
     }
@@ -169,10 +175,16 @@ impl<'pr> Compiler<'pr> {
     fn dynamic_regexp(&mut self, node: &Node<'pr>, parts: &NodeList<'pr>, flags: u16, dest: Dest) {
         let build = |this: &mut Self, dest| {
             let (options, fixed) = regexp_options(flags);
-            let mut operands: Vec<Reg> =
-                fixed.map(|empty| this.push_literal(Literal::String(empty))).into_iter().collect();
+            this.note_regexp_parts(parts, options, fixed.as_ref());
             let mut gathered = Vec::new();
             this.gather_parts(parts, &mut gathered);
+            for part in &mut gathered {
+                if let Part::Text(text) = part {
+                    read_as_fixed(text, fixed.as_ref());
+                }
+            }
+            let mut operands: Vec<Reg> =
+                fixed.map(|empty| this.push_literal(Literal::String(empty))).into_iter().collect();
             operands.extend(this.push_parts(gathered));
             this.produce_operation(Operation::NewRegexp { options }, &operands, dest);
         };
@@ -180,6 +192,18 @@ impl<'pr> Compiler<'pr> {
             self.once(node, dest, |this| build(this, Dest::Return));
         } else {
             build(self, dest);
+        }
+    }
+
+    /// Lists the literal Strings among a regexp's parts, for the runtime to check.
+    fn note_regexp_parts(&mut self, parts: &NodeList<'pr>, options: u32, fixed: Option<&Text>) {
+        for part in parts {
+            let embedded = part.as_embedded_statements_node().and_then(|embedded| embedded.statements());
+            let only = embedded.map(|code| code.body()).filter(|body| body.len() == 1).and_then(|body| body.first());
+            let Some(string) = only.unwrap_or(part).as_string_node() else { continue };
+            let mut source = self.string_text(&string);
+            read_as_fixed(&mut source, fixed);
+            self.regexps.push(crate::RegexpLiteral { source, options, line: self.line, is_part: true });
         }
     }
 

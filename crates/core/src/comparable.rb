@@ -8,8 +8,7 @@ module Comparable
 
   def clamp(min, max = (by_range = true; nil))
     if by_range
-      raise TypeError, "wrong argument type #{min.class} (expected Range)" unless Range === min
-
+      min = __to_range(min) unless Range === min
       max = min.end
       raise ArgumentError, "cannot clamp with an exclusive range" if min.exclude_end? && !max.nil?
 

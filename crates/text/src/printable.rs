@@ -53,9 +53,12 @@ pub fn to_uuencoded(bytes: &[u8], count: usize) -> Vec<u8> {
 pub fn from_uuencoded(text: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for line in text.split(|&char| char == b'\n').take_while(|line| matches!(line, [b'!'..=b'`', ..])) {
-        let sextets: Vec<u8> = line.iter().map(|char| char.wrapping_sub(b' ') & 63).collect();
+        let digits = line.iter().take_while(|char| matches!(char, b' '..=b'`'));
+        let sextets: Vec<u8> = digits.map(|char| (char - b' ') & 63).chain([0; 3]).collect();
         bytes.extend(from_sextets(&sextets[1..]).chain(std::iter::repeat(0)).take(sextets[0].into()));
     }
+    // A line that is shorter than it says is padded, but not beyond what so much text could hold.
+    bytes.truncate(text.len() * 3 / 4);
     bytes
 }
 

@@ -26,6 +26,7 @@ unsafe extern "C" {
     safe fn acosh(x: f64) -> f64;
     safe fn asinh(x: f64) -> f64;
     safe fn atanh(x: f64) -> f64;
+    safe fn cbrt(x: f64) -> f64;
     safe fn erf(x: f64) -> f64;
     safe fn erfc(x: f64) -> f64;
     safe fn tgamma(x: f64) -> f64;
@@ -65,10 +66,16 @@ functions! {
     "expm1" => f64::exp_m1;
     "log1p" => f64::ln_1p, unless |x| x < -1.0;
     "sqrt" as Sqrt => |x| x.sqrt() + 0.0, unless |x| x < 0.0;
-    "cbrt" => libm::cbrt;
+    "cbrt" => cube_root;
     "erf" => |x| erf(x);
     "erfc" => |x| erfc(x);
     "gamma" => gamma, unless |x| x < 0.0 && x == x.floor();
+}
+
+/// The system's can miss a whole root, which a step of Newton's method finds.
+fn cube_root(x: f64) -> f64 {
+    let root = cbrt(x);
+    if root.is_normal() { (2.0 * root + x / root / root) / 3.0 } else { root }
 }
 
 /// Exact for the factorials that a Float can hold.

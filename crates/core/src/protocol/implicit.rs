@@ -22,6 +22,11 @@ fn to_double(_: &Vm, _: Value, double: f64) -> f64 {
     double
 }
 
+#[method(Kernel, "__to_symbol")]
+fn to_symbol(_: &Vm, _: Value, name: Symbol) -> Symbol {
+    name
+}
+
 #[method(Kernel, "__to_array")]
 fn to_array(_: &Vm, _: Value, array: Array) -> Array {
     array
@@ -53,6 +58,17 @@ fn convert_to(vm: &mut Vm, _: Value, value: Value, class: Class, conversion: Sym
 #[method(Kernel, "__equal")]
 fn equal(vm: &mut Vm, _: Value, left: Value, right: Value) -> Result<bool> {
     vm.equal(left, right)
+}
+
+/// Whether a public call of that name still reaches the method that the core library gave it.
+#[method(Kernel, "__has_core_method")]
+fn has_core_method(vm: &Vm, receiver: Value, name: Symbol) -> bool {
+    let entry = vm.find_method(receiver, name);
+    let is_core = match entry.native() {
+        Some(native) => native.names.iter().any(|own| own.as_bytes() == name.bytes()),
+        None => entry.method.and_then(|method| method.code(vm)).is_some_and(|code| code.unit.is_core),
+    };
+    is_core && entry.visibility == boule_vm::class::Visibility::Public
 }
 
 #[method(Kernel, "__check_frozen")]

@@ -5,11 +5,12 @@ use std::cmp::Ordering;
 
 /// How an error names an operand: by itself if it is that simple, else by its class.
 pub fn describe_operand(vm: &mut Vm, value: Value) -> Result<String> {
-    if value.is_immediate() || value.as_float().is_some() {
-        vm.inspect_text(value)
-    } else {
-        Ok(vm.class_name_of(value))
-    }
+    if value.is_immediate() || value.as_float().is_some() { vm.inspect_text(value) } else { shown_class(vm, value) }
+}
+
+/// What the `to_s` of the value's class gives.
+pub fn shown_class(vm: &mut Vm, value: Value) -> Result<String> {
+    Ok(vm.to_s(vm.real_class_of(value).into())?.text(vm).into_owned())
 }
 
 pub fn comparison_failed(vm: &mut Vm, left: Value, right: Value) -> Unwind {

@@ -1,5 +1,6 @@
 //! Exact numbers, for the times that are not a whole number of nanoseconds.
 
+use boule_core::protocol::order::shown_class;
 use boule_vm::{Builtin, Gc, Result, Trace, Value, Vm, record, sym};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
@@ -60,7 +61,9 @@ pub fn from_value(vm: &mut Vm, value: Value) -> Result<RBig> {
         }
         other => other.and_then(Value::as_big_integer).map(RBig::from),
     };
-    number.ok_or_else(|| {
-        vm.error(Builtin::TypeError, format!("can't convert {} into an exact number", vm.describe_type(value)))
-    })
+    let Some(number) = number else {
+        let shown = shown_class(vm, value)?;
+        return Err(vm.error(Builtin::TypeError, format!("can't convert {shown} into an exact number")));
+    };
+    Ok(number)
 }

@@ -40,6 +40,9 @@ fn strftime(vm: &mut Vm, time: Time, template: Str) -> Result<Str> {
     if !template.encoding().is_ascii_compatible() {
         return Err(vm.error(ArgumentError, "format should have ASCII compatible encoding"));
     }
+    if template.is_empty() && vm.is_verbose() {
+        vm.warn("strftime called with empty format string")?;
+    }
     let name = match time.zone(vm) {
         _ if !template.bytes(vm).contains(&b'Z') => None,
         zone if zone.place == Place::Object => {
@@ -81,5 +84,5 @@ fn inspect(vm: &Vm, time: Time) -> Result<Str> {
 fn xmlschema(vm: &Vm, time: Time, digits: Option<i64>) -> Result<Str> {
     let fraction = digits.filter(|&digits| digits > 0).map(|digits| format!(".%{digits}N")).unwrap_or_default();
     let place = if time.0.view(vm).zone.place == Place::Utc { "Z" } else { "%:z" };
-    format(vm, time, format!("%FT%T{fraction}{place}").as_bytes(), b"", Encoding::UTF_8)
+    plain(vm, time, &format!("%FT%T{fraction}{place}"))
 }

@@ -128,7 +128,7 @@ impl Shift {
                 output.push(code as u8);
             }
             0x8ea1..0x8ee0 if to.name() == "CP50220" => self.held = Some(code as u8),
-            0x8ea1..0x8ee0 if to.name() == "CP50221" => {
+            0x8ea1..=0x8efe if to.name().starts_with("CP5022") => {
                 self.select(Set::Katakana, output);
                 output.push(code as u8 & 0x7f);
             }

@@ -28,6 +28,8 @@ pub struct Pipeline {
     /// For each step, the input that it has yet to take.
     queues: Vec<Vec<u8>>,
     pub output: Vec<u8>,
+    /// How many bytes have been inserted since the conversion last ran.
+    inserted: usize,
     keeps_ascii: bool,
     /// How many steps have been told that the input is over.
     finished: usize,
@@ -36,7 +38,7 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn new(steps: Vec<Step>) -> Self {
         let keeps_ascii = steps.iter().all(Step::keeps_ascii);
-        Self { queues: vec![Vec::new(); steps.len()], steps, output: Vec::new(), keeps_ascii, finished: 0 }
+        Self { queues: vec![Vec::new(); steps.len()], steps, keeps_ascii, ..Self::default() }
     }
 
     pub fn between(from: Encoding, to: Encoding) -> Option<Self> {
@@ -82,7 +84,13 @@ impl Pipeline {
             step.as_decorator().is_none_or(|kind| !matches!(kind, Decorator::XmlText | Decorator::XmlAttributeContent))
         };
         match self.steps.iter().skip(next).position(holds_back) {
-            Some(skipped) => self.queues[next + skipped].extend_from_slice(bytes),
+            // It goes ahead of any input that was read to find a fault.
+            Some(skipped) => {
+                let queue = &mut self.queues[next + skipped];
+                let at = self.inserted.min(queue.len());
+                queue.splice(at..at, bytes.iter().copied());
+                self.inserted = at + bytes.len();
+            }
             None => self.output.extend_from_slice(bytes),
         }
     }
@@ -130,6 +138,7 @@ impl Pipeline {
 
     /// Consumes input until it is used up, there is a fault, or there are more than `limit` bytes of output.
     pub fn feed(&mut self, input: &mut &[u8], limit: usize) -> Result<(), Fault> {
+        self.inserted = 0;
         self.drain(0)?;
         while !input.is_empty() && self.output.len() <= limit {
             let is_between_characters = self.queues.first().is_none_or(Vec::is_empty);
@@ -152,6 +161,7 @@ impl Pipeline {
 
     /// Ends the input.
     pub fn finish(&mut self) -> Result<(), Fault> {
+        self.inserted = 0;
         while self.finished < self.steps.len() {
             let index = self.finished;
             self.drain(index)?;

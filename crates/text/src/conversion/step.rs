@@ -16,11 +16,12 @@ pub enum Decorator {
     Cr,
     Lf,
     Universal,
+    Ampersand,
 }
 
 impl Decorator {
     /// In the order in which they are applied, each with its name and its bit of the options.
-    pub const ALL: [(Self, &str, i64); 7] = [
+    pub const ALL: [(Self, &str, i64); 8] = [
         (Self::XmlText, "xml_text_escape", 0x8000),
         (Self::XmlAttributeContent, "xml_attr_content_escape", 0x1_0000),
         (Self::XmlAttributeQuote, "xml_attr_quote", 0x10_0000),
@@ -28,7 +29,12 @@ impl Decorator {
         (Self::Cr, "cr_newline", 0x2000),
         (Self::Lf, "lf_newline", 0x4000),
         (Self::Universal, "universal_newline", 0x100),
+        (Self::Ampersand, "amp_escape", 0),
     ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
+    }
 
     pub fn name(self) -> &'static str {
         Self::ALL[self as usize].1
@@ -42,7 +48,7 @@ impl Decorator {
     fn apply(self, byte: u8, flag: &mut bool, output: &mut Vec<u8>) {
         let was_set = std::mem::replace(flag, self == Self::XmlAttributeQuote || byte == b'\r');
         output.extend_from_slice(match (self, byte) {
-            (Self::XmlText | Self::XmlAttributeContent, b'&') => b"&amp;",
+            (Self::XmlText | Self::XmlAttributeContent | Self::Ampersand, b'&') => b"&amp;",
             (Self::XmlText | Self::XmlAttributeContent, b'<') => b"&lt;",
             (Self::XmlText | Self::XmlAttributeContent, b'>') => b"&gt;",
             (Self::XmlAttributeContent, b'"') => b"&quot;",

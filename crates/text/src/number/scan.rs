@@ -1,7 +1,11 @@
 //! Reading numbers in Ruby's notations.
 
 use crate::characters::is_space;
-use dashu_int::IBig;
+use dashu_int::ops::BitTest;
+use dashu_int::{IBig, UBig};
+
+/// Any greater exponent is read as this one.
+const ENDLESS_EXPONENT: i64 = 1 << 61;
 
 /// An Integer that has been read. A long one is still digits, since converting those can take long.
 pub enum Numeral {
@@ -24,6 +28,10 @@ pub struct Scanner<'a>(&'a [u8]);
 impl<'a> Scanner<'a> {
     pub fn after_spaces(text: &'a [u8]) -> Self {
         Self(&text[text.iter().take_while(|&&byte| is_space(byte)).count()..])
+    }
+
+    pub fn rest(&self) -> &'a [u8] {
+        self.0
     }
 
     pub fn is_finished(&self) -> bool {
@@ -94,27 +102,29 @@ impl<'a> Scanner<'a> {
         (whole.len() + fraction.len() > 0).then_some((whole, fraction))
     }
 
-    fn exponent(&mut self, markers: &[u8]) -> i32 {
+    fn exponent(&mut self, markers: &[u8]) -> i64 {
         let mut ahead = Scanner(self.0);
         let (has_marker, sign, digits) = (ahead.skip(markers), if ahead.sign() { -1 } else { 1 }, ahead.digits(10));
         if !has_marker || digits.is_empty() {
             return 0;
         }
         *self = ahead;
-        sign * digits.parse().unwrap_or(i32::MAX)
+        sign * digits.parse().unwrap_or(i64::MAX).min(ENDLESS_EXPONENT)
     }
 
-    pub fn float(&mut self, allows_hexadecimal: bool) -> Option<f64> {
+    /// A Float, and whether it is in range: neither infinite, nor zero for a number that is not.
+    pub fn float(&mut self, allows_hexadecimal: bool) -> Option<(f64, bool)> {
         let sign = if self.sign() { -1.0 } else { 1.0 };
-        if allows_hexadecimal && self.radix_is_hexadecimal() {
-            let (whole, fraction) = self.mantissa(16)?;
-            let exponent = self.exponent(b"pP").saturating_sub(4 * fraction.len() as i32);
-            return Some(
-                sign * libm::scalbn(IBig::from_str_radix(&(whole + &fraction), 16).ok()?.to_f64().value(), exponent),
-            );
-        }
-        let (whole, fraction) = self.mantissa(10)?;
-        Some(sign * format!("{whole}.{fraction}e{}", self.exponent(b"eE")).parse::<f64>().ok()?)
+        let radix = if allows_hexadecimal && self.radix_is_hexadecimal() { 16 } else { 10 };
+        let (whole, fraction) = self.mantissa(radix)?;
+        let size = if radix == 16 {
+            let exponent = self.exponent(b"pP") - 4 * fraction.len() as i64;
+            scaled_by_twos(&UBig::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?, exponent)
+        } else {
+            format!("{whole}.{fraction}e{}", self.exponent(b"eE")).parse().ok()?
+        };
+        let is_zero = || whole.bytes().chain(fraction.bytes()).all(|digit| digit == b'0');
+        Some((sign * size, size.is_finite() && (size != 0.0 || is_zero())))
     }
 
     fn radix_is_hexadecimal(&mut self) -> bool {
@@ -124,7 +134,7 @@ impl<'a> Scanner<'a> {
     /// A decimal as its digits and the power of ten that scales them.
     fn exact_decimal(&mut self) -> Option<(IBig, i64)> {
         let (whole, fraction) = self.mantissa(10)?;
-        let exponent = i64::from(self.exponent(b"eE")) - fraction.len() as i64;
+        let exponent = self.exponent(b"eE") - fraction.len() as i64;
         Some(((whole + &fraction).parse().ok()?, exponent))
     }
 
@@ -138,6 +148,15 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// `mantissa * 2 ** exponent`, for a mantissa that may itself be beyond the Floats.
+fn scaled_by_twos(mantissa: &UBig, exponent: i64) -> f64 {
+    let dropped = mantissa.bit_len().saturating_sub(64);
+    // The lowest bit stands for all that are dropped, so that they are never taken for a tie.
+    let is_inexact = mantissa.trailing_zeros().is_some_and(|zeros| zeros < dropped);
+    let leading = u64::try_from(mantissa >> dropped).unwrap_or_default() | u64::from(is_inexact);
+    libm::scalbn(leading as f64, (exponent + dropped as i64).clamp(-5000, 5000) as i32)
+}
+
 fn without_underscores(run: &[u8]) -> String {
     run.iter().filter(|&&byte| byte != b'_').map(|&byte| char::from(byte)).collect()
 }
@@ -146,10 +165,4 @@ fn without_underscores(run: &[u8]) -> String {
 pub fn strict_numeral(text: &[u8], radix: i32) -> Option<Numeral> {
     let mut scanner = Scanner::after_spaces(text);
     scanner.integer(radix).filter(|_| scanner.is_finished())
-}
-
-/// The Float that all of `text` spells.
-pub fn strict_float(text: &[u8]) -> Option<f64> {
-    let mut scanner = Scanner::after_spaces(text);
-    scanner.float(true).filter(|_| scanner.is_finished())
 }

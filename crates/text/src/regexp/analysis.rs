@@ -90,14 +90,12 @@ impl Syntax {
         }
     }
 
-    /// Whether matching takes time in proportion to the subject. What is captured inside a group that never gives
-    /// characters back has to be found anew each time.
+    /// Whether matching is promised to take time in proportion to the subject. What is captured inside a group that
+    /// never gives characters back has to be found anew each time.
     pub fn is_linear(&self) -> bool {
         let mut is_repeated = |node: &Node| match node {
-            Node::Look { body, negated: false, .. } | Node::Atomic(body) => {
-                body.has_captures() && body.lengths().1 == usize::MAX
-            }
-            _ => false,
+            Node::Look { body, behind: false, .. } | Node::Atomic(body) => body.has_captures(),
+            _ => matches!(node, Node::Call(_)),
         };
         self.can_remember() && !self.root.any(&mut is_repeated)
     }
@@ -120,6 +118,9 @@ fn check_target(syntax: &Syntax, target: &Target, is_call: bool) -> Parsed<()> {
 
 fn check_targets(syntax: &Syntax, node: &Node) -> Parsed<()> {
     match node {
+        Node::Conditional(Target::Number(number), _) if *number >= syntax.group_count => {
+            return Err("invalid backref number/name".into());
+        }
         Node::Backreference { target, .. } | Node::Conditional(target, _) => check_target(syntax, target, false)?,
         Node::Call(target) => check_target(syntax, target, true)?,
         _ => {}

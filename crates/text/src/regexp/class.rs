@@ -7,12 +7,32 @@ use super::sets::CodeSet;
 use super::tree::Node;
 
 const UNCLOSED: &str = "premature end of char-class";
+const LONGEST_POSIX_NAME: usize = 20;
 
 /// One side of any `&&`.
 #[derive(Default)]
 struct Members {
     listed: Vec<(u32, u32)>,
     sets: CodeSet,
+}
+
+impl Members {
+    fn overlap(&self, first: u32, last: u32) -> bool {
+        self.listed.iter().copied().chain(self.sets.ranges()).any(|range| range.0 <= last && first <= range.1)
+    }
+}
+
+/// The length of the name in what looks like the rest of a POSIX class, `name:]`.
+fn posix_name_len(rest: &[u8]) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        match rest[at..] {
+            [b':', b']', ..] => return Some(at),
+            [] | [b']', ..] => return None,
+            [b'\\', _, ..] => at += 2,
+            _ => at += 1,
+        }
+    }
 }
 
 impl Parser<'_> {
@@ -45,7 +65,7 @@ impl Parser<'_> {
             if !self.rest[1..].contains(&b']') {
                 return Err("empty char-class".into());
             }
-            self.syntax.warnings.push("character class has ']' without escape".into());
+            self.warnings.unescaped(']');
             self.member(&mut members)?;
         }
         let mut common: Option<CodeSet> = None;
@@ -73,17 +93,28 @@ impl Parser<'_> {
     fn member(&mut self, members: &mut Members) -> Parsed<()> {
         let is_nested = matches!(self.rest, [b'[', next, ..] if *next != b':');
         if let Some(set) = self.member_set()? {
+            if self.warnings.looks_for_duplicates() {
+                let present = members.listed.iter().copied().chain(members.sets.ranges()).collect();
+                self.warnings.duplicate_if(set.intersection(&present).ranges().next().is_some());
+            }
             members.sets = members.sets.union(&set);
-            return if !is_nested && self.is_at_range() {
-                Err("unmatched range specifier in char-class".into())
-            } else {
-                Ok(())
-            };
+            if self.is_at_range() && !is_nested {
+                return Err("unmatched range specifier in char-class".into());
+            }
+            self.warn_of_dash();
+            return Ok(());
         }
+        let starts_with_dash = self.rest.starts_with(b"-");
         let first = self.member_characters(members)?;
         if !self.is_at_range() || self.rest.starts_with(b"-[") && !self.rest.starts_with(b"-[:") || !self.eat(b"-") {
-            members.listed.push((first, first));
+            if self.rest.starts_with(b"-&&") {
+                self.warnings.unescaped('-');
+            }
+            self.list(members, first, first);
             return Ok(());
+        }
+        if starts_with_dash || self.rest.starts_with(b"-") {
+            self.warnings.unescaped('-');
         }
         if self.member_set()?.is_some() {
             return Err("char-class value at end of range".into());
@@ -97,16 +128,33 @@ impl Parser<'_> {
         if first > last {
             return Err("empty range in char class".into());
         }
-        members.listed.push((first, last));
-        if self.is_at_range() {
-            self.syntax.warnings.push("character class has '-' without escape".into());
-        }
+        self.list(members, first, last);
+        self.warn_of_dash();
         Ok(())
+    }
+
+    fn list(&mut self, members: &mut Members, first: u32, last: u32) {
+        if self.warnings.looks_for_duplicates() {
+            self.warnings.duplicate_if(members.overlap(first, last));
+        }
+        members.listed.push((first, last));
+    }
+
+    /// For a dash that follows what can start no range.
+    fn warn_of_dash(&mut self) {
+        if self.is_at_range() {
+            self.warnings.unescaped('-');
+        }
     }
 
     /// Gives the next character. Where an escape stands for several, it gives the last and lists the others.
     fn member_characters(&mut self, members: &mut Members) -> Parsed<u32> {
-        let codes = if self.eat(b"\\") { self.character_escape()? } else { self.take(1).to_vec() };
+        let codes = if self.eat(b"\\") {
+            self.warnings.escaped_letter(self.rest, true);
+            self.character_escape()?
+        } else {
+            self.take(1).to_vec()
+        };
         let (&last, others) = codes.split_last().ok_or(UNCLOSED)?;
         members.listed.extend(others.iter().map(|&code| (code, code)));
         Ok(last)
@@ -122,10 +170,16 @@ impl Parser<'_> {
                 return Ok(Some(set));
             }
             self.rest = start;
-            // What looks like a POSIX class, but has no known name, is so many characters.
-            let end = start.iter().position(|&byte| byte == b']');
-            if end.is_some_and(|end| end > 2 && start[end - 1] == b':') {
-                return Ok(None);
+            match posix_name_len(&start[2..]) {
+                Some(len @ ..=LONGEST_POSIX_NAME) if !start[2..][..len].contains(&b':') => {
+                    return Err("invalid POSIX bracket type".into());
+                }
+                // What could be no name is so many characters.
+                Some(_) => {
+                    self.warnings.unescaped('[');
+                    return Ok(None);
+                }
+                None => {}
             }
         }
         if !self.eat(b"[") {

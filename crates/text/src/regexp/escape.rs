@@ -8,7 +8,7 @@ use super::{IGNORECASE, characters};
 use crate::characters::is_space;
 use boule_encoding::Scan;
 
-const TOO_SHORT: &str = "too short escape sequence";
+const UNEXPECTED: &str = "unexpected escape sequence";
 
 impl Parser<'_> {
     pub(super) fn escape(&mut self) -> Parsed<Atom> {
@@ -39,7 +39,10 @@ impl Parser<'_> {
                 }));
             }
             _ if let Some(set) = self.set_escape()? => return Ok(Atom::Other(Node::Set(set))),
-            _ => return Ok(Atom::Literal(self.character_escape()?.into())),
+            _ => {
+                self.warnings.escaped_letter(rest, false);
+                return Ok(Atom::Literal(self.character_escape()?.into()));
+            }
         };
         self.take(1);
         Ok(Atom::Other(node))
@@ -102,7 +105,7 @@ impl Parser<'_> {
         if self.eat(b"u") {
             return self.unicode_escape();
         }
-        let Some(first) = self.byte_escape(0)? else { return Ok(self.take(1).to_vec()) };
+        let Some(first) = self.byte_escape(&[])? else { return Ok(self.take(1).to_vec()) };
         if first.is_ascii() {
             return Ok(vec![first.into()]);
         }
@@ -113,7 +116,7 @@ impl Parser<'_> {
                 Scan::Char(_) => return Ok(vec![scheme.decode(&bytes)]),
                 Scan::Invalid(_) => return Err("invalid multibyte escape".into()),
                 Scan::Incomplete if self.eat(b"\\") => {
-                    bytes.push(self.byte_escape(0)?.ok_or("invalid multibyte escape")?)
+                    bytes.push(self.byte_escape(&[])?.ok_or("invalid multibyte escape")?)
                 }
                 Scan::Incomplete if self.rest.is_empty() => return Err("too short escaped multibyte character".into()),
                 Scan::Incomplete => return Err("invalid multibyte escape".into()),
@@ -121,26 +124,32 @@ impl Parser<'_> {
         }
     }
 
-    /// `None` if the next character stands for itself. `prefixes` counts the `\M-` and `\C-` before it.
-    fn byte_escape(&mut self, prefixes: usize) -> Parsed<Option<u8>> {
-        let modified = |this: &mut Self| match *this.rest {
-            _ if prefixes == 2 => Err("duplicate meta prefix escape".into()),
+    /// What a "meta" or "control" prefix applies to. `before` has the prefixes that came before it.
+    fn modified_byte(&mut self, prefix: &str, before: &[&str]) -> Parsed<u8> {
+        match *self.rest {
+            _ if before.contains(&prefix) => Err(format!("duplicate {prefix} escape")),
+            [b'\\', b'b', ..] => Err(UNEXPECTED.into()),
+            [b'\\', b'\\', ..] => Ok(self.take(2)[1] as u8),
             [b'\\', ..] => {
-                this.take(1);
-                this.byte_escape(prefixes + 1)?.map_or_else(|| Ok(this.take(1)[0] as u8), Ok)
+                self.take(1);
+                self.byte_escape(&[before, &[prefix]].concat())?.ok_or_else(|| UNEXPECTED.into())
             }
-            [..0x80, ..] => Ok(this.take(1)[0] as u8),
-            _ => Parsed::Err(TOO_SHORT.into()),
-        };
-        let letter = *self.rest.first().ok_or(TOO_SHORT)?;
+            [..0x80, ..] => Ok(self.take(1)[0] as u8),
+            _ => Err(format!("too short {prefix} escape")),
+        }
+    }
+
+    /// `None` if the next character stands for itself.
+    fn byte_escape(&mut self, prefixes: &[&str]) -> Parsed<Option<u8>> {
+        let letter = *self.rest.first().ok_or("too short escape sequence")?;
         Ok(Some(match letter {
             b'0'..=b'7' => self.number(8, 3).and_then(|code| code.try_into().ok()).ok_or("invalid escape code")?,
             _ if self.eat(b"x") => self.number(16, 2).ok_or("invalid hex escape")? as u8,
-            _ if self.eat(b"M-") => modified(self)? | 0x80,
+            _ if self.eat(b"M-") => self.modified_byte("meta", prefixes)? | 0x80,
             _ if self.eat(b"c?") || self.eat(b"C-?") => 0x7f,
-            _ if self.eat(b"c") || self.eat(b"C-") => modified(self)? & 0x9f,
+            _ if self.eat(b"c") || self.eat(b"C-") => self.modified_byte("control", prefixes)? & 0x9f,
             b'M' => return Err("too short meta escape".into()),
-            b'C' => return Err(TOO_SHORT.into()),
+            b'C' => return Err("too short control escape".into()),
             _ if self.eat(b"e") => 0x1b,
             _ if let Some(index) = memchr::memchr(letter, b"abtnvfr") => {
                 self.take(1);

@@ -130,7 +130,7 @@ impl Parser<'_> {
         let mut branches = self.branches()?;
         self.close()?;
         branches.extend((branches.len() == 1).then_some(Node::EMPTY));
-        Ok(Node::Conditional(target, branches.try_into().map_err(|_| "invalid condition pattern")?))
+        Ok(Node::Conditional(target, branches.try_into().map_err(|_| "invalid conditional pattern")?))
     }
 
     /// Without a colon, the options hold to the end of the enclosing group, further alternatives and all.

@@ -17,14 +17,16 @@ mod program;
 mod search;
 mod sets;
 mod tree;
+mod warnings;
 
 pub use characters::property;
 pub use compile::compile;
 pub use matcher::{Scratch, Stopped, UNSET};
-pub use parse::parse;
+pub use parse::{check_escapes, parse};
 pub use program::{Effort, Program};
 pub use search::{Starts, Verdict};
 pub use tree::{GroupName, Syntax};
+pub use warnings::Warnings;
 
 pub const IGNORECASE: i64 = 1;
 pub const EXTENDED: i64 = 2;

@@ -2,7 +2,7 @@
 
 use super::sets::CodeSet;
 use super::tree::{Anchor, Node, Repetition, Syntax, UNBOUNDED};
-use super::{EXTENDED, MULTILINE, analysis};
+use super::{EXTENDED, MULTILINE, Warnings, analysis};
 use crate::characters::{Text, is_space};
 use boule_encoding::Encoding;
 use smallvec::{SmallVec, smallvec};
@@ -49,37 +49,51 @@ pub(super) struct Parser<'a> {
     pub listed: Vec<(u32, u32)>,
     depth_left: usize,
     pub syntax: Syntax,
+    pub warnings: &'a mut Warnings,
+}
+
+/// A source's characters, and a byte for each, with 0x80 for any beyond ASCII.
+fn spell_out(source: Text<'_>) -> (Vec<u32>, Vec<u8>) {
+    let codes: Vec<u32> = source.codes().collect();
+    let outline = codes.iter().map(|&code| code.min(0x80) as u8).collect();
+    (codes, outline)
+}
+
+/// Checks the escapes in one part of an interpolated source. Its groups and classes may end in another.
+pub fn check_escapes(part: Text<'_>, options: i64, encoding: Encoding) -> Parsed<()> {
+    let ((codes, outline), mut warnings) = (spell_out(part), Warnings::default());
+    let mut parser = Parser::new(&codes, &outline, options, encoding, &mut warnings);
+    // A comment that is still open goes on in the next part.
+    while parser.skip_comments().is_ok() && !parser.rest.is_empty() {
+        match parser.rest {
+            [b'\\', b'1' | b'4'..=b'9', ..] => _ = parser.take(2),
+            [b'\\', ..] => {
+                parser.take(1);
+                parser.character_escape()?;
+            }
+            _ => _ = parser.take(1),
+        }
+    }
+    match (parser.syntax.has_unicode && encoding != Encoding::UTF_8, parser.syntax.has_high_bytes) {
+        (true, true) => Err("escaped non ASCII character in UTF-8 regexp".into()),
+        (true, false) if outline.contains(&0x80) => Err("non ASCII character in UTF-8 regexp".into()),
+        _ => Ok(()),
+    }
 }
 
 /// Parses a source, which must be valid, for subjects in an encoding.
-pub fn parse(source: Text<'_>, options: i64, encoding: Encoding, most_depth: usize) -> Parsed<Syntax> {
-    let codes: Vec<u32> = source.codes().collect();
-    let outline: Vec<u8> = codes.iter().map(|&code| code.min(0x80) as u8).collect();
-    let mut captures_unnamed = true;
+pub fn parse(
+    source: Text<'_>,
+    options: i64,
+    encoding: Encoding,
+    most_depth: usize,
+    warnings: &mut Warnings,
+) -> Parsed<Syntax> {
+    let ((codes, outline), mut captures_unnamed) = (spell_out(source), true);
     loop {
-        let syntax = Syntax {
-            root: Node::EMPTY,
-            group_count: 1,
-            names: Vec::new(),
-            has_unicode: false,
-            has_high_bytes: false,
-            has_property: false,
-            warnings: Vec::new(),
-        };
-        let mode = Mode { options, repertoire: Repertoire::Default };
-        let mut parser = Parser {
-            codes: &codes,
-            rest: &outline,
-            encoding,
-            mode,
-            captures_unnamed,
-            has_unnamed: false,
-            repeat_has_options: false,
-            is_looking_behind: false,
-            listed: Vec::new(),
-            depth_left: most_depth,
-            syntax,
-        };
+        warnings.texts.clear();
+        let mut parser = Parser::new(&codes, &outline, options, encoding, warnings);
+        (parser.captures_unnamed, parser.depth_left) = (captures_unnamed, most_depth);
         parser.syntax.root = parser.alternatives()?;
         if !parser.rest.is_empty() {
             return Err("unmatched close parenthesis".into());
@@ -95,25 +109,32 @@ fn only_or(mut nodes: Vec<Node>, several: fn(Vec<Node>) -> Node) -> Node {
     if nodes.len() == 1 { nodes.swap_remove(0) } else { several(nodes) }
 }
 
-/// For one greedy `?`, `*` or `+` applied to another.
-fn nesting_warning(inner: Repetition, outer: Repetition) -> Option<String> {
-    let sign = |times: Repetition| match (times.min, times.max, times.greedy) {
-        (0, 1, true) => Some('?'),
-        (0, UNBOUNDED, true) => Some('*'),
-        (1, UNBOUNDED, true) => Some('+'),
-        _ => None,
-    };
-    match (sign(inner)?, sign(outer)?) {
-        (inner, outer) if inner == outer || inner == '*' => {
-            Some(format!("regular expression has redundant nested repeat operator '{inner}'"))
-        }
-        (inner, outer) => {
-            Some(format!("nested repeat operator '{inner}' and '{outer}' was replaced with '*' in regular expression"))
+impl<'a> Parser<'a> {
+    fn new(codes: &'a [u32], outline: &'a [u8], options: i64, encoding: Encoding, warnings: &'a mut Warnings) -> Self {
+        let syntax = Syntax {
+            root: Node::EMPTY,
+            group_count: 1,
+            names: Vec::new(),
+            has_unicode: false,
+            has_high_bytes: false,
+            has_property: false,
+        };
+        Self {
+            codes,
+            rest: outline,
+            encoding,
+            mode: Mode { options, repertoire: Repertoire::Default },
+            captures_unnamed: true,
+            has_unnamed: false,
+            repeat_has_options: false,
+            is_looking_behind: false,
+            listed: Vec::new(),
+            depth_left: 0,
+            syntax,
+            warnings,
         }
     }
-}
 
-impl<'a> Parser<'a> {
     /// Consumes characters, and gives their codes.
     pub fn take(&mut self, count: usize) -> &'a [u32] {
         let (start, count) = (self.codes.len() - self.rest.len(), count.min(self.rest.len()));
@@ -214,6 +235,9 @@ impl<'a> Parser<'a> {
         if self.repetition()?.is_some() {
             return Err("target of repeat operator is not specified".into());
         }
+        if self.rest[0] == b']' && self.rest.len() < self.codes.len() {
+            self.warnings.texts.push("regular expression has ']' without escape".into());
+        }
         let (first, code) = (self.rest[0], self.take(1)[0]);
         Ok(Atom::Other(match first {
             b'(' => self.group()?,
@@ -233,7 +257,7 @@ impl<'a> Parser<'a> {
             let Some((repetition, is_possessive)) = self.repetition()? else { break };
             self.nested(2 * depth, |_| Ok(()))?;
             if let (Node::Repeat(_, inner), false) = (&node, std::mem::take(&mut self.repeat_has_options)) {
-                self.syntax.warnings.extend(nesting_warning(*inner, repetition));
+                self.warnings.nested_repeat(*inner, repetition);
             }
             node = Node::Repeat(Box::new(node), repetition);
             if is_possessive {
@@ -271,7 +295,9 @@ impl<'a> Parser<'a> {
             return Ok(None);
         }
         let (low, high) = (low.unwrap_or(0), high.unwrap_or(UNBOUNDED));
-        let greedy = !(is_range && self.eat(b"?"));
-        Ok(Some((Repetition { min: low.min(high), max: low.max(high), greedy }, low > high)))
+        if low > high {
+            return Err("upper is smaller than lower in repeat range".into());
+        }
+        Ok(Some((Repetition { min: low, max: high, greedy: !(is_range && self.eat(b"?")) }, false)))
     }
 }

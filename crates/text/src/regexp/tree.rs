@@ -116,7 +116,6 @@ pub struct Syntax {
     /// A hexadecimal or octal escape stands for a byte beyond ASCII.
     pub has_high_bytes: bool,
     pub has_property: bool,
-    pub warnings: Vec<String>,
 }
 
 impl Syntax {

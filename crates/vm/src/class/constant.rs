@@ -81,13 +81,21 @@ impl Vm {
         scope.constants.write().swap_remove(&name)
     }
 
+    /// `Scope::Name`, in the encoding of whichever is beyond ASCII.
+    fn path_within(&self, scope: Class, name: Symbol) -> Symbol {
+        let outer = scope.name().unwrap_or_else(|| self.passing_name(&scope.display_name(self)));
+        let encoding = if name.bytes().is_ascii() { outer.encoding() } else { name.encoding() };
+        let path = [outer.bytes(), b"::", name.bytes()].concat();
+        self.passing_symbol(&path, encoding).unwrap_or_else(|_| Symbol::from_bytes(&path, encoding))
+    }
+
     fn name_module(&self, scope: Class, name: Symbol, module: Class) {
         let at_top = scope.id == Builtin::Object as u32;
         let permanent = at_top || scope.permanent_name().is_some();
         if module.permanent_name().is_some() || module.name().is_some() && !permanent {
             return;
         }
-        let path = if at_top { name } else { self.passing_name(&format!("{}::{name}", scope.display_name(self))) };
+        let path = if at_top { name } else { self.path_within(scope, name) };
         if permanent {
             module.set_permanent_name(path)
         } else {

@@ -161,6 +161,10 @@ impl Vm {
                 }),
             };
         }
+        let stronger =
+            || parts.iter().filter_map(|part| Some(part.as_string()?.encoding())).find(|&own| own != encoding);
+        let encoding =
+            if encoding == Encoding::US_ASCII && is_ascii { stronger().unwrap_or(encoding) } else { encoding };
         let result = Str::with_capacity(self, size, encoding)?;
         for part in parts {
             match (part.as_string(), part.as_fixnum(), part.as_symbol()) {

@@ -65,6 +65,9 @@ impl Vm {
         };
         match frame.enclosing().and_then(|outer| self.running_here(outer)).filter(is_making_the_call) {
             Some(target) => self.unwind(Cause::Break { target, value }),
+            None if frame.running_code().unit.is_core => {
+                self.local_jump_error("unexpected break", sym!("break"), value)
+            }
             None => self.local_jump_error("break from proc-closure", sym!("break"), value),
         }
     }

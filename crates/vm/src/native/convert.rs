@@ -172,7 +172,11 @@ impl Vm {
     #[inline(never)]
     fn convert_to_double(&mut self, value: Value) -> Result<f64> {
         if let Some(integer) = value.as_big_integer() {
-            return Ok(integer.to_f64().value());
+            let rounded = integer.to_f64().value();
+            if rounded.is_infinite() && self.is_verbose() {
+                self.warn("Integer out of Float range")?;
+            }
+            return Ok(rounded);
         }
         if !self.is_a(value, self.class(Builtin::Numeric)) {
             return Err(

@@ -44,10 +44,15 @@ impl InternedStrings {
 impl Vm {
     /// The one frozen String with these contents.
     pub fn interned_string(&self, bytes: &[u8], encoding: Encoding) -> Str {
+        self.intern(bytes, encoding, || None)
+    }
+
+    /// If there is none yet, `candidate` may give a String that has the contents, to save making one.
+    pub(super) fn intern(&self, bytes: &[u8], encoding: Encoding, candidate: impl FnOnce() -> Option<Str>) -> Str {
         let (table, key) = (&self.runtime.interned_strings, self.interning_key(bytes, encoding));
         table.get(key).filter(|string| string.bytes(self) == bytes && string.encoding() == encoding).unwrap_or_else(
             || {
-                let string = Str::from_bytes(self, bytes, encoding);
+                let string = candidate().unwrap_or_else(|| Str::from_bytes(self, bytes, encoding));
                 string.validity();
                 string.value().freeze();
                 table.add(key, string);

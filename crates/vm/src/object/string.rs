@@ -163,7 +163,10 @@ impl Str {
         if self.0.header().has(INTERNED) {
             return self;
         }
-        let interned = vm.interned_string(self.contents(), self.encoding());
+        let interned = vm.intern(self.contents(), self.encoding(), || {
+            let is_bare = self.value().is_exactly(Builtin::String) && !vm.may_have_fields(self.value());
+            Some(self).filter(|_| is_bare && self.value().is_frozen())
+        });
         if interned.len() >= LEAST_SHARED {
             interned.set_bits(INTERNED, true);
         }

@@ -232,7 +232,9 @@ impl Value {
         if let Some(hash) = self.passing_hash() {
             return hash;
         }
-        let product = self.0 as u128 * 0x9e37_79b9_7f4a_7c15;
+        // Where the program was loaded differs between processes, so keys that collide cannot be prepared.
+        static ANCHOR: u8 = 0;
+        let product = u128::from(self.0 ^ (&raw const ANCHOR).addr() as u64) * 0x9e37_79b9_7f4a_7c15;
         (product >> 64) as u64 ^ product as u64
     }
 }

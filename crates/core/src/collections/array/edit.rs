@@ -1,7 +1,8 @@
 //! Changing an Array in place.
 
-use super::index::{available, covered, from_front, index_too_small, part, replace_span, span_or_error};
+use super::index::{Selection, available, from_front, index_too_small, part, replace_span, select, span_or_error};
 use super::working_copy;
+use crate::collections::range::range_parts;
 use boule_vm::{Array, Block, Builtin, NIL, Nilable, Rest, Result, Value, Vm, method};
 
 #[method(Array, "<<", "__push", mutates, intrinsic = ArrayPush)]
@@ -89,11 +90,11 @@ fn delete_at(vm: &Vm, array: Array, index: i64) -> Result<Value> {
 
 #[method(Array, "slice!", mutates)]
 fn cut(vm: &mut Vm, array: Array, index: Value, count: Option<Value>) -> Result<Value> {
-    if count.is_none() && vm.as_range(index).is_none() {
-        let index = vm.convert(index)?;
-        return delete_at(vm, array, index);
-    }
-    let Some(range) = covered(vm, array, index, count)? else { return Ok(NIL) };
+    let range = match select(vm, array, index, count)? {
+        Selection::Element(index) => return delete_at(vm, array, index),
+        Selection::Span(None) => return Ok(NIL),
+        Selection::Span(Some(range)) => range,
+    };
     // Sharing would make the next change to either copy all of it.
     let removed = Array::try_from_slice(vm, &array.as_slice(vm)[range.clone()])?;
     array.splice(vm, range, &[])?;
@@ -141,9 +142,9 @@ fn fill(vm: &mut Vm, array: Array, arguments: Rest<'_>, block: Block) -> Result<
     let fillers = usize::from(!block.is_given());
     vm.check_arity(arguments.len(), fillers, fillers + 2)?;
     let (start, count) = (arguments.get(fillers).copied().unwrap_or(NIL), arguments.get(fillers + 1).copied());
-    let (start, count) = match (count, vm.as_range(start)) {
-        (None, Some(range)) => span_or_error(vm, start, range, array.len())?,
-        _ => {
+    let (start, count) = match if count.is_none() { range_parts(vm, start)? } else { None } {
+        Some(range) => span_or_error(vm, start, range, array.len())?,
+        None => {
             let (Nilable(start), Nilable::<i64>(count)) = (vm.convert(start)?, vm.convert(count.unwrap_or(NIL))?);
             let start = from_front(array, start.unwrap_or(0)).unwrap_or(0);
             match count.map_or(array.len().checked_sub(start), |count| count.try_into().ok()) {

@@ -1,6 +1,7 @@
 //! Reading and writing an Array by index, length and range.
 
 use crate::collections::hash;
+use crate::collections::range::range_parts;
 use boule_vm::object::RangeParts;
 use boule_vm::{Array, Block, Builtin, NIL, Nilable, Rest, Result, Unwind, Value, Vm, known_class, method, sym};
 use std::ops::Range;
@@ -36,17 +37,26 @@ pub(super) fn existing(array: Array, start: usize, count: usize) -> Option<Range
     Some(start..start + count.min(array.len().checked_sub(start)?))
 }
 
-/// The elements that the arguments of `slice` cover, given a length or a range.
+/// What the arguments of `slice` select.
+pub(super) enum Selection {
+    Element(i64),
+    /// `None` if the slice is nil.
+    Span(Option<Range<usize>>),
+}
+
 #[inline]
-pub(super) fn covered(vm: &mut Vm, array: Array, start: Value, count: Option<Value>) -> Result<Option<Range<usize>>> {
-    let span = match (count, vm.as_range(start)) {
-        (None, Some(range)) => span_of_range(vm, range, array.len())?,
-        _ => {
-            let (start, count): (i64, i64) = (vm.convert(start)?, vm.convert(count.unwrap_or(1.into()))?);
+pub(super) fn select(vm: &mut Vm, array: Array, index: Value, count: Option<Value>) -> Result<Selection> {
+    let span = match count {
+        Some(count) => {
+            let (start, count): (i64, i64) = (vm.convert(index)?, vm.convert(count)?);
             from_front(array, start).zip(usize::try_from(count).ok())
         }
+        None => match range_parts(vm, index)? {
+            Some(range) => span_of_range(vm, range, array.len())?,
+            None => return vm.convert(index).map(Selection::Element),
+        },
     };
-    Ok(span.and_then(|(start, count)| existing(array, start, count)))
+    Ok(Selection::Span(span.and_then(|(start, count)| existing(array, start, count))))
 }
 
 #[inline]
@@ -64,14 +74,14 @@ fn slice(vm: &mut Vm, array: Array, index: Value, count: Option<Value>) -> Resul
         if let Some(index) = index.as_fixnum() {
             return Ok(array.at(index));
         }
-        if vm.as_range(index).is_none() {
-            if !index.is_immediate() && vm.is_a(index, vm.class(known_class!(Enumerator::ArithmeticSequence))) {
-                return vm.send(index, sym!("__slice_of"), &[array.into()]);
-            }
-            return Ok(array.at(vm.convert(index)?));
+        if !index.is_exactly(Builtin::Range) && vm.is_a(index, vm.class(known_class!(Enumerator::ArithmeticSequence))) {
+            return vm.send(index, sym!("__slice_of"), &[array.into()]);
         }
     }
-    Ok(covered(vm, array, index, count)?.map_or(NIL, |range| part(vm, array, range).into()))
+    Ok(match select(vm, array, index, count)? {
+        Selection::Element(index) => array.at(index),
+        Selection::Span(span) => span.map_or(NIL, |range| part(vm, array, range).into()),
+    })
 }
 
 #[method(Array, "at", "__at", intrinsic = ArrayAt)]
@@ -93,7 +103,8 @@ pub(super) fn replace_span(vm: &Vm, array: Array, start: usize, count: usize, va
 #[method(Array, "[]=", "__store", mutates, intrinsic = ArrayStore)]
 fn store(vm: &mut Vm, array: Array, index: Value, second: Value, third: Option<Value>) -> Result<Value> {
     let from_front = |vm: &Vm, index| from_front(array, index).ok_or_else(|| index_too_small(vm, index, array.len()));
-    let (start, count) = match (third, vm.as_range(index)) {
+    let range = if third.is_none() { range_parts(vm, index)? } else { None };
+    let (start, count) = match (third, range) {
         (None, Some(range)) => span_or_error(vm, index, range, array.len())?,
         (None, None) => {
             let index = vm.convert(index)?;
@@ -145,7 +156,7 @@ fn fetch_values(vm: &mut Vm, array: Array, indices: Rest<'_>, block: Block) -> R
 fn values_at(vm: &mut Vm, array: Array, indices: Rest<'_>) -> Result<Array> {
     let values = Array::with_capacity(vm, indices.len())?;
     for &index in indices.iter() {
-        let Some(range) = vm.as_range(index) else {
+        let Some(range) = range_parts(vm, index)? else {
             let index = vm.convert(index)?;
             values.push(vm, array.at(index))?;
             continue;

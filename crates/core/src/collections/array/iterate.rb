@@ -53,7 +53,7 @@ class Array
   end
 
   def cycle(count = nil)
-    return to_enum(:cycle, *[count].compact) { __cycle_size(__size, count) } unless block_given?
+    return to_enum(:cycle, *[count].compact) { __size == 0 ? 0 : __cycle_size(__size, count) } unless block_given?
 
     count = __to_long(count) unless count.nil?
     while __size > 0 && (count.nil? || (count -= 1) >= 0)

@@ -1,7 +1,7 @@
 //! `Array#shuffle` and `Array#sample`.
 
 use crate::numbers::random::{Generator, shared};
-use boule_vm::{Array, Builtin, Keywords, NIL, Result, Value, Vm, known_class, method, sym};
+use boule_vm::{Arguments, Array, Block, Builtin, Keywords, NIL, Result, Value, Vm, known_class, method, sym};
 use std::collections::HashMap;
 
 /// Up to this many samples are counted off among the elements not yet taken; more are drawn by shuffling.
@@ -22,7 +22,7 @@ fn draw(vm: &mut Vm, source: Value, count: usize) -> Result<usize> {
     if let Some(generator) = source.as_record::<Generator>() {
         return Ok(generator.edit(vm).up_to(count as u64 - 1) as usize);
     }
-    let drawn = vm.send(source, sym!("rand"), &[vm.value(count)])?;
+    let drawn = vm.send_public(source, sym!("rand"), Arguments::positional(&[vm.value(count)]), Block::NONE)?;
     let drawn = vm.to_integer(drawn)?;
     match vm.convert::<i64>(drawn)? {
         index @ ..0 => Err(vm.error(Builtin::RangeError, format!("random number too small {index}"))),
@@ -70,7 +70,9 @@ fn sample(vm: &mut Vm, array: Array, count: Option<i64>, keywords: Keywords<'_>)
             let displaced = swapped.get(&place).copied().unwrap_or(place);
             swapped.insert(place + drawn, displaced).unwrap_or(place + drawn)
         };
-        samples.push(vm, array.at(index as i64))?;
+        // The source's `rand` may have shortened the Array.
+        let Some(element) = array.get(index) else { return Ok(Array::new(vm).into()) };
+        samples.push(vm, element)?;
     }
     Ok(samples.into())
 }

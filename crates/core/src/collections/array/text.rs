@@ -37,6 +37,7 @@ impl Joiner {
 
     fn add_all(&mut self, vm: &mut Vm, array: Array) -> Result<()> {
         for (index, element) in array.iter().enumerate() {
+            self.is_first &= index == 0;
             if let Some(separator) = self.separator.filter(|_| index > 0) {
                 self.output.concat(vm, separator)?;
             }
@@ -49,13 +50,13 @@ impl Joiner {
 
 #[method(Array, "join", borrows(strings))]
 pub(super) fn join(vm: &mut Vm, array: Array, separator: Option<Value>) -> Result<Str> {
-    if array.is_empty() {
-        return Ok(Str::from_bytes(vm, b"", Encoding::US_ASCII));
-    }
     let given = separator.and_then(Value::non_nil);
     let separator = given.map_or_else(|| vm.global(sym!("$,")), Ok)?;
     if given.is_none() && !separator.is_nil() {
         vm.send(array.into(), sym!("__warn_of_default_separator"), &[])?;
+    }
+    if array.is_empty() {
+        return Ok(Str::from_bytes(vm, b"", Encoding::US_ASCII));
     }
     let separator: Option<Str> = separator.non_nil().map(|separator| vm.convert(separator)).transpose()?;
     let gap = separator.map_or(0, Str::len);

@@ -196,8 +196,9 @@ module Enumerable
   def first(count = (only = true; nil)) = only ? __first : __take(count)
 
   def __first
-    each { |*element, __count| return element } # rubocop:disable Lint/UnreachableLoop
-    nil
+    first = nil
+    each { |*element, __count| first = element; break } # rubocop:disable Lint/UnreachableLoop
+    first
   end
 
   def take(count) = __take(count)
@@ -205,6 +206,7 @@ module Enumerable
   def __take(count)
     count = __to_long(count)
     raise ArgumentError, "attempt to take negative size" if count < 0
+    raise ArgumentError, "array size too big" if count >= 1 << 60
 
     result = []
     __each_element { |element| break if result.__push(element).__size == count } if count > 0

@@ -18,8 +18,11 @@ module Enumerable
   alias reduce inject
 
   def __inject_operator(total, started, operator)
+    operator = __to_symbol(operator) unless Symbol === operator
+    # Operators that are written out here would not see a program's own.
+    inline = operator if (:+ == operator || :* == operator) && 0.__has_core_method(operator)
     __each_element do |element|
-      total = case started ? operator : :__first
+      total = case started ? inline : :__first
               when :__first then element
               when :+ then total + element
               when :* then total * element

@@ -94,8 +94,8 @@ module Enumerable
   end
 
   def __cycle_size(size, count)
-    return size if size.nil? || size == 0
-    return Float::INFINITY if count.nil?
+    return if size.nil?
+    return size == 0 ? size : Float::INFINITY if count.nil?
 
     (count = __to_long(count)) > 0 ? size * count : 0
   end
@@ -129,7 +129,7 @@ module Enumerable
   end
 
   def chunk_while(&joins)
-    raise ArgumentError, "no block given" unless joins
+    raise ArgumentError, "tried to create Proc object without a block" unless joins
 
     __runs { |run, element| run && !joins.call(run.__at(-1), element) }
   end

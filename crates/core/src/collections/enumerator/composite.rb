@@ -33,7 +33,7 @@ class Enumerator
 
     def size
       @__sources.inject(0) do |total, source|
-        size = source.size
+        size = source.size if source.respond_to?(:size)
         Integer === size ? total + size : (break size)
       end
     end
@@ -82,7 +82,7 @@ class Enumerator
       sizes = @__sources.map { |source| source.size if source.respond_to?(:size) }
       return 0 if sizes.include?(0)
 
-      sizes.inject(1, :*) if sizes.all? { |size| Integer === size || Float::INFINITY == size }
+      sizes.inject(1) { |total, size| Integer === size ? total * size : (break (size if Float::INFINITY == size)) }
     end
 
     def rewind

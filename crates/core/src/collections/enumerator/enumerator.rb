@@ -91,8 +91,11 @@ class Enumerator
   def __describe = "#{@__receiver.inspect}:#{@__name}#{__argument_list(@__arguments, @__keywords)}"
 
   def __argument_list(arguments, keywords)
-    listed = arguments.map(&:inspect)
-    listed.__push(keywords.inspect[1..-2]) if keywords&.any?
+    arguments += [keywords] if keywords&.any?
+    options = arguments.__at(-1)
+    are_named = Hash === options && !options.empty? && options.__keys.all?(Symbol)
+    listed = (are_named ? arguments[...-1] : arguments).map(&:inspect)
+    options.each { |name, value| listed.__push("#{name}: #{value.inspect}") } if are_named
     "(#{listed.join(", ")})" unless listed.empty?
   end
 
@@ -123,10 +126,12 @@ class Enumerator
   class Generator
     include Enumerable
 
-    def initialize(&block)
-      raise LocalJumpError, "no block given" unless block
+    def initialize(body = (by_block = true; nil), &block)
+      raise LocalJumpError, "no block given" if by_block && !block
+      raise TypeError, "wrong argument type #{body.class} (expected Proc)" unless by_block || Proc === body
 
-      @__block = block
+      __warn_unused_block if body && block
+      @__block = body || block
       self
     end
 

@@ -20,7 +20,7 @@ class Enumerator
   end
 
   def __restart
-    @__fiber = @__ahead = @__fed = @__finished = nil
+    @__fiber = @__ahead = @__fed = @__finished = @__first_stop = nil
     self
   end
 
@@ -43,7 +43,10 @@ class Enumerator
 
       @__fiber = nil
     end
-    raise StopIteration.new("iteration reached an end").__with_result(@__finished.__at(0))
+    stop = StopIteration.new("iteration reached an end").__with_result(@__finished.__at(0))
+    raise stop, cause: @__first_stop if @__first_stop
+
+    raise @__first_stop = stop
   end
 
   def __run
@@ -54,6 +57,10 @@ class Enumerator
       fed&.__at(0)
     end
     @__finished = [result]
+  end
+
+  class Chain
+    undef next, next_values, peek, peek_values, feed
   end
 end
 

@@ -66,7 +66,7 @@ class Enumerator
 
     def map(&block)
       __needs(block, :map)
-      __then(:map, [], -> { size }) do |out, arguments|
+      __then(__callee__, [], -> { size }) do |out, arguments|
         __feed(arguments) { |element, is_packed| out.call(__spread(block, element, is_packed), false) }
       end
     end
@@ -74,7 +74,7 @@ class Enumerator
 
     def flat_map(&block)
       __needs(block, :flat_map)
-      __then(:flat_map) do |out, arguments|
+      __then(__callee__) do |out, arguments|
         __feed(arguments) do |element, is_packed|
           result = __spread(block, element, is_packed)
           inner = result.respond_to?(:force) && result.respond_to?(:each) ? result : Array.try_convert(result)
@@ -92,7 +92,7 @@ class Enumerator
 
     def select(&block)
       __needs(block, :select)
-      __filter(:select, &block)
+      __filter(__callee__, &block)
     end
     alias filter select
     alias find_all select

@@ -124,7 +124,12 @@ fn update(vm: &mut Vm, hash: Hash, others: Rest<'_>, block: Block) -> Result<Has
             if block.is_given()
                 && let Some(old) = hash.get(vm, key)?
             {
-                value = vm.call_block(block, &[key, old, value])?;
+                let is_counted = hash.begin_iteration();
+                let merged = vm.call_block(block, &[key, old, value]);
+                if is_counted {
+                    hash.end_iteration();
+                }
+                value = merged?;
                 vm.check_frozen(hash.into())?;
             }
             hash.insert(vm, key, value)?;

@@ -67,7 +67,7 @@ fn assign_default_proc(vm: &mut Vm, hash: Hash, default: Value) -> Result<Value>
         Some(converted) => set_default_proc(vm, hash, converted)?,
         None if default.is_nil() => hash.set_default(vm, NIL, false),
         None => {
-            let message = format!("wrong default_proc type {} (expected Proc/nil)", vm.class_name_of(default));
+            let message = format!("wrong default_proc type {} (expected Proc)", vm.class_name_of(default));
             return Err(vm.error(Builtin::TypeError, message));
         }
     }

@@ -1,26 +1,18 @@
-# What a Range's ends tell without iterating: equality, coverage, extremes and text.
+# What a Range's ends tell without iterating: coverage, extremes and text.
 class Range
-  def ==(other)
-    return true if equal?(other)
-    return false unless Range === other && @__exclusive == other.exclude_end?
-
-    __equal(@__begin, other.begin) && __equal(@__end, other.end)
-  end
-
-  def eql?(other)
-    Range === other && @__exclusive == other.exclude_end? && [@__begin, @__end].eql?([other.begin, other.end])
-  end
-
   def hash = [@__begin, @__end, @__exclusive].hash
 
-  def to_s = "#{@__begin}#{__dots}#{@__end}"
+  def to_s = __joined(String === @__begin ? @__begin : @__begin.to_s, @__end)
 
   def inspect
     __unless_recursing(:inspect, "(... #{__dots} ...)") do
       unbounded = @__begin.nil? && @__end.nil?
-      "#{@__begin.inspect if unbounded || !@__begin.nil?}#{__dots}#{@__end.inspect if unbounded || !@__end.nil?}"
+      __joined(unbounded || !@__begin.nil? ? @__begin.inspect : "", (@__end.inspect if unbounded || !@__end.nil?))
     end
   end
+
+  # The first end's text gives its encoding.
+  def __joined(first, last) = String.new(String === first ? first : "#{first}") << "#{__dots}#{last}"
 
   def __dots = @__exclusive ? "..." : ".."
 
@@ -96,6 +88,7 @@ class Range
 
     count = __to_long(count)
     raise ArgumentError, "negative array size (or size too big)" if count < 0
+    raise ArgumentError, "array size too big" if count >= 1 << 60
 
     result = []
     each { |element| break if result.__size == count || result.__push(element).__size == count }
@@ -105,12 +98,13 @@ class Range
   def last(count = (only = true; nil))
     raise RangeError, "cannot get the last element of endless range" if @__end.nil?
     return @__end if only
-    return to_a.last(count) unless Integer === @__begin && Integer === @__end
+    return __elements.last(count) unless __ends_in_integers && __has_core_method(:each)
 
     count = __to_long(count)
     raise ArgumentError, "negative array size" if count < 0
 
-    ([@__begin, __past_end - count].max...__past_end).to_a
+    first = __past_end - count
+    ((@__begin && @__begin > first ? @__begin : first)...__past_end).to_a
   end
 
   def __ends_in_integers = Integer === @__end && (@__begin.nil? || Integer === @__begin)

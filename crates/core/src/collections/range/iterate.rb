@@ -24,10 +24,11 @@ class Range
     value = @__begin
     last = @__end
     if Symbol === value && Symbol === last
-      value.to_s.upto(last.to_s, @__exclusive) { |name| yield name.to_sym }
-    elsif String === value && !last.nil?
-      value.upto(last, @__exclusive, &)
+      value.to_s.__upto(last.to_s, @__exclusive) { |name| yield name.to_sym }
+    elsif (text = String.try_convert(value)) && !last.nil?
+      text.__upto(last, @__exclusive, &)
     else
+      value = text || value
       __check_iterable(value)
       while (relation = last.nil? ? -1 : __relation(value, last)) < 0
         yield value
@@ -119,7 +120,7 @@ class Range
     direction = last.nil? ? -1 : __relation(value, last)
     return if direction != 0 && !last.nil? && direction != __relation(value, value + stride)
 
-    while (relation = last.nil? ? -1 : direction > 0 ? __relation(last, value) : __relation(value, last)) < 0
+    while (relation = last.nil? ? -1 : __relation(value, last)) == (direction > 0 ? 1 : -1)
       yield value
       value += stride
     end

@@ -1,9 +1,10 @@
 //! Range. It is three hidden fields, which its Ruby methods read directly.
 
 use crate::collections::array::span_of_range;
+use crate::collections::hash::is_leaf;
 use boule_vm::class::{Body, Visibility};
 use boule_vm::object::RangeParts;
-use boule_vm::{Array, Builtin, Result, Value, Vm, method, setup, sym};
+use boule_vm::{Array, Builtin, NIL, Result, Symbol, Value, Vm, known_class, method, setup, sym};
 
 setup!(define_readers);
 
@@ -12,6 +13,72 @@ fn define_readers(vm: &mut Vm) -> Result<()> {
         vm.define_method(vm.class(Builtin::Range), name, Body::Reader(field), Visibility::Public);
     }
     Ok(())
+}
+
+/// The parts of a Range, or of anything else that has `begin`, `end` and `exclude_end?`, but for a sequence of steps.
+#[inline]
+pub fn range_parts(vm: &mut Vm, value: Value) -> Result<Option<RangeParts>> {
+    match vm.as_range(value) {
+        None if !is_leaf(value) => parts_by_calls(vm, value),
+        parts => Ok(parts),
+    }
+}
+
+#[cold]
+fn parts_by_calls(vm: &mut Vm, value: Value) -> Result<Option<RangeParts>> {
+    if vm.is_a(value, vm.class(known_class!(Enumerator::ArithmeticSequence))) {
+        return Ok(None);
+    }
+    let Some(begin) = vm.try_send(value, sym!("begin"), &[])? else { return Ok(None) };
+    let Some(end) = vm.try_send(value, sym!("end"), &[])? else { return Ok(None) };
+    let exclusive = vm.try_send(value, sym!("exclude_end?"), &[])?;
+    Ok(exclusive.map(|exclusive| RangeParts { begin, end, exclusive: exclusive.is_truthy() }))
+}
+
+/// The Range that a value is or stands for, or nil.
+#[method(Kernel, "__try_range")]
+fn try_range(vm: &mut Vm, _: Value, value: Value) -> Result<Option<Value>> {
+    if vm.as_range(value).is_some() {
+        return Ok(Some(value));
+    }
+    Ok(range_parts(vm, value)?.map(|parts| vm.range(parts.begin, parts.end, parts.exclusive)))
+}
+
+#[method(Comparable, "__to_range")]
+fn to_range(vm: &mut Vm, receiver: Value, value: Value) -> Result<Value> {
+    try_range(vm, receiver, value)?.ok_or_else(|| vm.wrong_type(value, "Range"))
+}
+
+fn ends_match(
+    vm: &mut Vm,
+    name: Symbol,
+    [left, right]: [Value; 2],
+    matches: fn(&mut Vm, Value, Value) -> Result<bool>,
+) -> Result<bool> {
+    if left == right || !vm.is_a(right, vm.class(Builtin::Range)) {
+        return Ok(left == right);
+    }
+    let uninitialized = RangeParts { begin: NIL, end: NIL, exclusive: false };
+    let [ours, theirs] = [left, right].map(|range| vm.as_range(range).unwrap_or(uninitialized));
+    let compare = |vm: &mut Vm| {
+        Ok(matches(vm, ours.begin, theirs.begin)?
+            && matches(vm, ours.end, theirs.end)?
+            && ours.exclusive == theirs.exclusive)
+    };
+    if is_leaf(ours.begin) && is_leaf(ours.end) {
+        return compare(vm);
+    }
+    Ok(vm.guard_recursion(name, left, right, compare)?.unwrap_or(true))
+}
+
+#[method(Range, "==")]
+fn equal(vm: &mut Vm, range: Value, other: Value) -> Result<bool> {
+    ends_match(vm, sym!("=="), [range, other], Vm::equal)
+}
+
+#[method(Range, "eql?")]
+fn is_eql(vm: &mut Vm, range: Value, other: Value) -> Result<bool> {
+    ends_match(vm, sym!("eql?"), [range, other], Vm::keys_match)
 }
 
 #[method(Range, "initialize", private, mutates)]

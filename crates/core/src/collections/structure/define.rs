@@ -1,5 +1,6 @@
 //! Making Struct and Data classes.
 
+use crate::protocol::names::is_identifier;
 use boule_vm::call::new_method;
 use boule_vm::class::{Body, Definition, Visibility};
 use boule_vm::{Arguments, Block, Builtin, Class, Keywords, Rest, Result, Symbol, Value, Vm, method, setup, sym};
@@ -33,6 +34,16 @@ pub fn member_names(vm: &mut Vm, values: &[Value]) -> Result<Vec<Symbol>> {
         names.push(name);
     }
     Ok(names)
+}
+
+/// No member may be named as a setter is. `kind` is "struct" or "data".
+fn refuse_setters(vm: &Vm, names: &[Symbol], kind: &str) -> Result<()> {
+    let is_setter = |name: &&Symbol| match name.bytes() {
+        [stem @ .., b'?' | b'!', b'='] | [stem @ .., b'='] => is_identifier(stem),
+        _ => false,
+    };
+    let setter = names.iter().find(is_setter);
+    setter.map_or(Ok(()), |setter| Err(vm.error(Builtin::ArgumentError, format!("invalid {kind} member: {setter}"))))
 }
 
 fn generate(vm: &Vm, parent: Class, names: &[Symbol], is_data: bool, keyword_init: Option<bool>) -> Result<Class> {
@@ -82,6 +93,7 @@ fn define_struct(
     let [keyword_init] = keywords.take(vm, [sym!("keyword_init")])?;
     let constant = arguments.first().copied().filter(|first| !first.is_symbol());
     let names = member_names(vm, &arguments[usize::from(constant.is_some())..])?;
+    refuse_setters(vm, &names, "struct")?;
     let class = generate(vm, parent, &names, false, keyword_init.and_then(Value::non_nil).map(Value::is_truthy))?;
     if let Some(constant) = constant.and_then(Value::non_nil) {
         let constant: boule_vm::Str = vm.convert(constant)?;
@@ -93,9 +105,7 @@ fn define_struct(
 #[method(Data, "define", singleton)]
 fn define_data(vm: &mut Vm, parent: Class, arguments: Rest<'_>, block: Block) -> Result<Class> {
     let names = member_names(vm, &arguments)?;
-    if let Some(setter) = names.iter().find(|name| name.bytes().ends_with(b"=")) {
-        return Err(vm.error(Builtin::ArgumentError, format!("invalid data member: {setter}")));
-    }
+    refuse_setters(vm, &names, "data")?;
     let class = generate(vm, parent, &names, true, None)?;
     vm.set_definition(vm.singleton_class(class.into())?, sym!("define"), Some(Definition::Undefined));
     complete(vm, parent, class, block)

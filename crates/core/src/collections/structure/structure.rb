@@ -37,7 +37,10 @@ class Struct
   def dig(key, *keys) = __dig_on(__lookup(key), *keys)
 
   def values_at(*positions)
-    positions.flat_map { |position| Range === position ? __values.values_at(position) : [__at(__to_long(position))] }
+    positions.flat_map do |position|
+      range = __try_range(position)
+      range ? __values.values_at(range) : [__at(__to_long(position))]
+    end
   end
 end
 

@@ -3,13 +3,13 @@
 mod float;
 mod integer;
 
-use crate::objects::exception::key_error;
 use crate::protocol::arguments::to_int;
 use crate::strings::encoding;
-use crate::strings::string::{self, TextOfString};
+use crate::strings::string::{self, TextOfString, exception_in};
 use boule_text::characters::{Text, encode_char};
-use boule_vm::Builtin::{ArgumentError, RangeError};
+use boule_vm::Builtin::{ArgumentError, KeyError, RangeError};
 use boule_vm::{Array, Encoding, Hash, Rest, Result, Str, Unwind, Value, Vm, method, sym};
+use std::ops::Range;
 
 /// The flags, width and precision of one directive.
 #[derive(Default)]
@@ -120,16 +120,20 @@ impl Formatter {
         }
     }
 
-    /// Reads `<name>` or `{name}`.
-    fn named_argument(&mut self, vm: &mut Vm, closer: u8) -> Result<Value> {
-        let rest = &self.template.bytes(vm)[self.position..];
+    /// Reads `<name>` or `{name}`. `earlier` is where the directive's previous name stands.
+    fn named_argument(&mut self, vm: &mut Vm, closer: u8, earlier: Option<Range<usize>>) -> Result<Value> {
+        let (template, encoding, start) = (self.template, self.template.encoding(), self.position);
+        let rest = &template.bytes(vm)[start..];
         let end = memchr::memchr(closer, rest).ok_or_else(|| fail(vm, "malformed name - unmatched parenthesis"))?;
-        let key = Value::from(vm.passing_symbol(&rest[1..end], self.template.encoding())?);
-        let shown = String::from_utf8_lossy(&rest[..=end]).into_owned();
+        let key = Value::from(vm.passing_symbol(&rest[1..end], encoding)?);
         self.position += end + 1;
-        match std::mem::replace(&mut self.addressing, Addressing::Named) {
-            Addressing::Sequential(used) => return Err(fail(vm, format!("named{shown} after unnumbered({used})"))),
-            Addressing::Numbered => return Err(fail(vm, format!("named{shown} after numbered"))),
+        let misplaced = |after: &[u8]| {
+            vm.raise(exception_in(vm, ArgumentError, &[b"named", &rest[..=end], b" after ", after], encoding))
+        };
+        match (std::mem::replace(&mut self.addressing, Addressing::Named), earlier) {
+            (_, Some(earlier)) => return Err(misplaced(&template.bytes(vm)[earlier])),
+            (Addressing::Sequential(used), _) => return Err(misplaced(format!("unnumbered({used})").as_bytes())),
+            (Addressing::Numbered, _) => return Err(misplaced(b"numbered")),
             _ => {}
         }
         let hash = if self.arguments.len() == 1 { vm.try_to_hash(self.arguments.at(0))? } else { None };
@@ -137,15 +141,19 @@ impl Formatter {
         if let Some(value) = hash.get(vm, key)? {
             return Ok(value);
         }
-        vm.send(hash.into(), sym!("default"), &[key])?
-            .non_nil()
-            .ok_or_else(|| key_error(vm, hash.into(), key, format!("key{shown} not found")))
+        vm.send(hash.into(), sym!("default"), &[key])?.non_nil().ok_or_else(|| {
+            let name = &template.bytes(vm)[start..self.position];
+            let error = exception_in(vm, KeyError, &[b"key", name, b" not found"], encoding);
+            vm.force_field(error, sym!("@__receiver"), hash.into());
+            vm.force_field(error, sym!("@__key"), key);
+            vm.raise(error)
+        })
     }
 
     /// The number that `*` or `*1$` stands for.
-    fn star(&mut self, vm: &mut Vm) -> Result<i32> {
+    fn star(&mut self, vm: &mut Vm, what: &str) -> Result<i32> {
         let start = self.position;
-        let number = self.digits(vm, "val")?;
+        let number = self.digits(vm, what)?;
         let value = if self.skip(vm, b'$') {
             self.numbered_argument(vm, number)?
         } else {
@@ -174,6 +182,8 @@ impl Formatter {
     /// Reads and carries out what follows a `%`.
     fn directive(&mut self, vm: &mut Vm) -> Result<()> {
         let (mut field, mut value, start) = (Field::default(), None, self.position);
+        // A negative precision counts as given, but sets none.
+        let (mut name, mut has_precision) = (None, false);
         let set_width = |vm: &Vm, field: &mut Field, width| match (field.width.replace(width), field.precision) {
             (Some(_), _) => Err(fail(vm, "width given twice")),
             (_, Some(_)) => Err(fail(vm, "width after precision")),
@@ -196,21 +206,30 @@ impl Formatter {
                 },
                 b'*' => {
                     self.position += 1;
-                    let width = self.star(vm)?;
+                    let width = self.star(vm, "width")?;
+                    if width == i32::MIN {
+                        return Err(fail(vm, "width too big"));
+                    }
                     field.left |= width < 0;
                     set_width(vm, &mut field, width.unsigned_abs() as usize)?;
                 }
-                b'.' if field.precision.is_some() => return Err(fail(vm, "precision given twice")),
+                b'.' if has_precision => return Err(fail(vm, "precision given twice")),
                 b'.' => {
-                    self.position += 1;
+                    (self.position, has_precision) = (self.position + 1, true);
                     field.precision = if self.skip(vm, b'*') {
-                        self.star(vm)?.try_into().ok()
+                        self.star(vm, "prec")?.try_into().ok()
                     } else {
                         Some(self.digits(vm, "precision")?)
                     };
                 }
-                b'<' => value = Some(self.named_argument(vm, b'>')?),
-                b'{' => return self.named_argument(vm, b'}').and_then(|value| self.convert(vm, b's', &field, value)),
+                b'<' => {
+                    let opening = self.position;
+                    value = Some(self.named_argument(vm, b'>', name)?);
+                    name = Some(opening..self.position);
+                }
+                b'{' => {
+                    return self.named_argument(vm, b'}', name).and_then(|value| self.convert(vm, b's', &field, value));
+                }
                 b'%' if self.position > start && value.is_none() => {
                     return Err(fail(vm, "invalid format character - %"));
                 }

@@ -21,7 +21,7 @@ struct Dumper {
     written_symbols: Array,
     /// By encoding, the one String that names it, so that later uses are links.
     encoding_names: Array,
-    /// The number of each object written so far, by identity.
+    /// The number of each object written so far, by identity, or false while what its `_dump` gave is written.
     objects: Hash,
     object_count: i64,
     /// Negative for no limit.
@@ -152,10 +152,13 @@ impl Dumper {
         if !singleton.own_definitions().is_empty() || !vm.fields(singleton.into()).is_empty() {
             return Err(vm.error(TypeError, "singleton can't be dumped"));
         }
-        let inherited: Vec<Class> = vm.real_class_of(value).ancestors().collect();
-        let modules: Vec<Class> =
-            singleton.ancestors().filter(|module| module.is_module() && !inherited.contains(module)).collect();
-        modules.into_iter().try_for_each(|module| match module.name() {
+        let (class, is_prepended_to) = (vm.real_class_of(value), singleton.ancestors().next() != Some(singleton));
+        let inherited: Vec<Class> = class.ancestors().collect();
+        // The class stands for the singleton's own place, after the modules that are prepended to it.
+        let own = singleton.ancestors().filter(|module| !inherited.contains(module));
+        let own =
+            own.filter_map(|module| if module == singleton { is_prepended_to.then_some(class) } else { Some(module) });
+        Vec::from_iter(own).into_iter().try_for_each(|module| match module.name() {
             Some(_) => self.class_name(vm, b'e', module),
             None => Err(vm.error(TypeError, format!("can't dump anonymous class {}", module.display_name(vm)))),
         })
@@ -222,6 +225,10 @@ impl Dumper {
 
     /// What `_dump` gives. The object is numbered after the fields of its String.
     fn self_described(&mut self, vm: &mut Vm, value: Value) -> Result<()> {
+        if self.objects.get(vm, value)?.is_some() {
+            return Err(vm.error(Builtin::RuntimeError, "can't dump recursive object using _dump()"));
+        }
+        self.objects.insert(vm, value, FALSE)?;
         let data = vm.send(value, sym!("_dump"), &[vm.integer(self.depth_left.max(-1))])?;
         let string = data.as_string().ok_or_else(|| vm.error(TypeError, "_dump() must return string"))?;
         let fields = self.encoding_fields(vm, string.encoding())?;
@@ -259,6 +266,10 @@ impl Dumper {
         self.remember(vm, value)?;
         if has_own_form {
             let form = vm.send(value, sym!("marshal_dump"), &[])?;
+            if vm.real_class_of(form) == class {
+                let message = format!("{}#marshal_dump returned same class instance", class.display_name(vm));
+                return Err(vm.error(Builtin::RuntimeError, message));
+            }
             self.class_name(vm, b'U', class)?;
             self.value(vm, form)?;
         } else if let Some(number) = value.as_float() {
@@ -328,7 +339,7 @@ impl Dumper {
         let hidden = hidden_fields(vm, class);
         let has_other_state = vm.fields(value).iter().any(|(name, _)| name.is_hidden());
         if vm.is_a(value, vm.class(known_class!(IO))) {
-            return Err(vm.error(TypeError, "can't dump IO"));
+            return Err(vm.error(TypeError, format!("can't dump {}", class.display_name(vm))));
         } else if class.inherits(vm.class(Builtin::MatchData)) {
             return Err(vm.error(TypeError, "can't dump MatchData"));
         } else if class.inherits(vm.class(Builtin::Exception)) {

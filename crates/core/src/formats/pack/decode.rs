@@ -151,7 +151,7 @@ impl<'a> Unpacker<'a> {
             },
             b'M' => {
                 let bytes = printable::from_quoted(self.take(left));
-                self.give(&bytes, if bytes.is_ascii() { Encoding::US_ASCII } else { Encoding::BINARY })
+                self.give(&bytes, Encoding::BINARY)
             }
             b'u' => {
                 let bytes = printable::from_uuencoded(self.take(left));

@@ -2,7 +2,7 @@
 
 use super::{Count, Directive, Kind, Layout, digit_place, parse};
 use boule_text::printable;
-use boule_vm::Builtin::{ArgumentError, RangeError, TypeError};
+use boule_vm::Builtin::{ArgumentError, RangeError, RuntimeError, TypeError};
 use boule_vm::{Array, Encoding, Keywords, Nilable, Result, Str, Value, Vm, method, sym};
 use dashu_int::ops::BitTest;
 use dashu_int::{IBig, UBig};
@@ -158,7 +158,13 @@ fn pack(vm: &mut Vm, items: Array, template: Str, keywords: Keywords<'_>) -> Res
     };
     vm.check_frozen(output.into())?;
     let (directives, mut packer) = (parse(vm, template, "pack")?, Packer { items, used: 0, output });
-    directives.iter().try_for_each(|&directive| packer.run(vm, directive))?;
+    let template_len = template.len();
+    for &directive in &directives {
+        if template.len() != template_len {
+            return Err(vm.error(RuntimeError, "format string modified"));
+        }
+        packer.run(vm, directive)?;
+    }
     match directives.iter().find(|directive| !b"mMu".contains(&directive.letter)) {
         Some(Directive { letter: b'U', .. }) => output.set_encoding(Encoding::UTF_8),
         None if buffer.is_none() => output.set_encoding(Encoding::US_ASCII),

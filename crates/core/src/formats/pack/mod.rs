@@ -4,6 +4,7 @@ mod decode;
 mod encode;
 mod pointers;
 
+use crate::strings::encoding::require_ascii_compatible;
 use boule_text::characters;
 use boule_vm::Builtin::{ArgumentError, RangeError};
 use boule_vm::{Result, Str, Vm};
@@ -72,6 +73,7 @@ fn layout(letter: u8, modifiers: &[u8]) -> Option<Layout> {
 
 /// `verb` is "pack" or "unpack".
 fn parse(vm: &Vm, template: Str, verb: &str) -> Result<SmallVec<[Directive; 8]>> {
+    require_ascii_compatible(vm, template)?;
     let span = |bytes: &[u8], belongs: fn(&u8) -> bool| bytes.iter().take_while(|byte| belongs(byte)).count();
     let (mut rest, mut directives) = (template.bytes(vm), SmallVec::new());
     while let Some((&letter, after)) = rest.split_first() {

@@ -80,6 +80,10 @@ class Complex
     other = other.real if Complex === other && other.__is_exactly_real
     other = other.numerator if Rational === other && other.denominator == 1
     return Complex.__new(1, 0) if Integer === other && other == 0
+    return Complex.__new(@__real, @__imaginary) if 1.equal?(other)
+
+    eighths = __eighths_of_turn if Integer === other
+    return __turned_power(eighths, other) if eighths
     return Complex.__new(0, 0) if Numeric === other && self == 0
 
     if Complex === other
@@ -89,8 +93,27 @@ class Complex
     elsif other.__is_fixnum
       other < 0 ? (1.to_r / self).__power(-other) : __power(other)
     else
+      __warn_caller("in a**b, b may be too big") if Integer === other
       __is_scalar(other) ? Complex.polar(abs**other, arg * other) : __coerce_and_send(:**, other)
     end
+  end
+
+  # The angle in eighths of a turn, if the number is on an axis or a diagonal.
+  def __eighths_of_turn
+    return @__real < 0 ? 4 : 0 if @__imaginary == 0
+    return @__imaginary < 0 ? 6 : 2 if @__real == 0
+    return @__real < 0 ? 5 : 1 if @__real == @__imaginary
+
+    (@__real < 0 ? 3 : 7) if @__real == -@__imaginary
+  end
+
+  # Such a number's powers are on those lines too, so they are exact however high.
+  def __turned_power(eighths, count)
+    side = (eighths % 4 == 2 ? @__imaginary : @__real).abs
+    size = eighths.even? ? side**count : (2 * side * side)**(count / 2) * (count.odd? ? side : 1)
+    zero = Float === size ? 0.0 : size - size
+    parts = [size, size, zero, -size, -size, -size, zero, size]
+    Complex.__new(parts.__at(eighths * count % 8), parts.__at((eighths * count - 2) % 8))
   end
 
   def __power(count)
@@ -107,9 +130,11 @@ class Complex
   end
 
   def <=>(other)
-    return unless @__imaginary == 0 && Numeric === other
+    return __coerce_and_compare(other) unless Numeric === other
+    return unless @__imaginary == 0
+    return (@__real <=> other.real if other.imaginary == 0) if Complex === other
 
-    Complex === other ? (@__real <=> other.real if other.imaginary == 0) : (@__real <=> other if other.real?)
+    other.real? ? @__real <=> other : __coerce_and_compare(other)
   end
 
   def eql?(other) = Complex === other && rect.map(&:class) == other.rect.map(&:class) && self == other
@@ -127,17 +152,19 @@ class Complex
   def __real_for(target) = __is_exactly_real ? @__real : raise(RangeError, "can't convert #{self} into #{target}")
   def to_i = __real_for(Integer).to_i
   def to_f = __real_for(Float).to_f
-  def to_r = (@__imaginary == 0 ? @__real : __real_for(Rational)).to_r
+  def to_r = (@__imaginary == 0 || __imaginary_converts_to_zero ? @__real : __real_for(Rational)).to_r
+  def __imaginary_converts_to_zero = !(Float === @__imaginary) && @__imaginary.respond_to?(:to_r) && @__imaginary.to_r == 0
   def rationalize(...) = __real_for(Rational).rationalize(...)
   def to_c = self
 
   def to_s = __spell(:to_s)
-  def inspect = "(#{__spell(:inspect)})"
+  def inspect = __spell(:inspect).prepend("(") << ")"
 
   def __spell(manner)
     negative = Float === @__imaginary ? @__imaginary.__is_sign_negative : @__imaginary < 0
     magnitude = @__imaginary.abs.__send__(manner)
-    "#{@__real.__send__(manner)}#{negative ? "-" : "+"}#{magnitude}#{"*" unless magnitude[-1].between?("0", "9")}i"
+    String.new(encoding: Encoding::US_ASCII) <<
+      "#{@__real.__send__(manner)}#{negative ? "-" : "+"}#{magnitude}#{"*" unless magnitude[-1].between?("0", "9")}i"
   end
 
   def marshal_dump = rect

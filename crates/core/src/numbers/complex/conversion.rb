@@ -6,8 +6,9 @@ module Kernel
     raises = 0.__raises_on_failure(exception)
     begin
       Complex.__convert(real, imaginary, single)
-    rescue StandardError
-      raise if raises
+    rescue StandardError => e
+      is_unreal = Numeric === imaginary && !single && !(Numeric === real || String === real || nil.equal?(real))
+      raise if raises || is_unreal || Encoding::CompatibilityError === e
     end
   end
   module_function :Complex
@@ -44,6 +45,7 @@ class Complex
 
     def __convert(real, imaginary, single)
       raise TypeError, "can't convert nil into Complex" if real.nil? || imaginary.nil?
+      return real if single && Complex === real
 
       real, imaginary = [real, imaginary].map do |part|
         part = __parse(part, true) if String === part

@@ -1,6 +1,7 @@
 //! Integers as endless strings of bits in two's complement.
 
 use super::MOST_BITS;
+use crate::collections::range::range_parts;
 use crate::numbers::numeric::{big, coerce_with, coercion_failed, huge};
 use boule_vm::{Builtin, Result, Symbol, Value, Vm, method, sym};
 use dashu_int::{IBig, Sign, UBig};
@@ -128,8 +129,8 @@ fn bit_at(vm: &mut Vm, integer: Value, position: Value, width: Option<Value>) ->
     if let Some(width) = width {
         return vm.send(integer, sym!("__bit_field"), &[position, width]);
     }
-    if vm.as_range(position).is_some() {
-        return vm.send(integer, sym!("__bit_range"), &[position]);
+    if let Some(range) = range_parts(vm, position)? {
+        return vm.send(integer, sym!("__bit_range"), &[range.begin, range.end, range.exclusive.into()]);
     }
     let position = bit_count(vm, position)?;
     Ok(i32::from(position >= 0 && word_at(integer, position as usize / 64) >> (position % 64) & 1 == 1).into())

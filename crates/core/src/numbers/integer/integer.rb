@@ -64,12 +64,11 @@ class Integer
     width < 0 || (shifted >= 0 && width >= shifted.bit_length) ? shifted : shifted & ((1 << width) - 1)
   end
 
-  def __bit_range(range)
-    first = range.begin
-    last = range.end
+  def __bit_range(first, last, exclusive)
+    first, last = [first, last].map { |bound| Float === bound ? bound.to_i : bound }
     return self >> first if last.nil? || (first && (first <=> last) == 1)
 
-    width = last - (first || 0) + (range.exclude_end? ? 0 : 1)
+    width = last - (first || 0) + (exclusive ? 0 : 1)
     return __bits(first, width) if first
     return 0 if width < 0 || __bit_field(0, width) == 0
 

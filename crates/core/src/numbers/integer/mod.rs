@@ -6,7 +6,7 @@ mod text;
 
 pub use divisors::common_divisor;
 
-use super::numeric::{as_double, huge};
+use super::numeric::{huge, to_float};
 use boule_vm::{Array, Builtin, Result, Value, Vm, known_class, method, sym};
 use dashu_int::ops::BitTest;
 use dashu_int::{IBig, Sign};
@@ -25,8 +25,8 @@ fn to_i(_: &Vm, integer: Value) -> Value {
 }
 
 #[method(Integer, "to_f", intrinsic = ToFloat)]
-fn to_f(_: &Vm, integer: Value) -> Option<f64> {
-    as_double(integer)
+fn to_f(vm: &mut Vm, integer: Value) -> Result<f64> {
+    to_float(vm, integer)
 }
 
 /// Appends the digits of a number below the square of the last of `powers`, which are the radix and its repeated

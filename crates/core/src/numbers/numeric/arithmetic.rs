@@ -3,7 +3,8 @@
 use super::{Operands, big, coerce_and_send, compare_numbers, huge, zero_division};
 use crate::numbers::float::{decompose, truncate_to_integer};
 use crate::numbers::integer::common_divisor;
-use boule_vm::{NIL, Result, Value, Vm, method, sym};
+use boule_vm::class::Intrinsic;
+use boule_vm::{Builtin, NIL, Result, Value, Vm, method, sym};
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
 
@@ -40,7 +41,7 @@ fn float_modulo(dividend: f64, divisor: f64) -> f64 {
 #[method(Integer, "+", intrinsic = Add)]
 #[method(Float, "+", intrinsic = Add)]
 pub fn add(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
-    Ok(match Operands::of(left, right) {
+    Ok(match Operands::checked(vm, left, right)? {
         Operands::Small(left, right) => vm.integer(left + right),
         Operands::Big => {
             huge::operands(vm, [left, right]).and_then(|[left, right]| vm.try_big_integer(&(left + right)))?
@@ -53,7 +54,7 @@ pub fn add(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 #[method(Integer, "-", intrinsic = Sub)]
 #[method(Float, "-", intrinsic = Sub)]
 fn subtract(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
-    Ok(match Operands::of(left, right) {
+    Ok(match Operands::checked(vm, left, right)? {
         Operands::Small(left, right) => vm.integer(left - right),
         Operands::Big => {
             huge::operands(vm, [left, right]).and_then(|[left, right]| vm.try_big_integer(&(left - right)))?
@@ -66,7 +67,7 @@ fn subtract(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 #[method(Integer, "*", intrinsic = Mul)]
 #[method(Float, "*", intrinsic = Mul)]
 fn multiply(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
-    Ok(match Operands::of(left, right) {
+    Ok(match Operands::checked(vm, left, right)? {
         Operands::Small(left, right) => vm.integer(i128::from(left) * i128::from(right)),
         Operands::Big => {
             let [left, right] = huge::operands(vm, [left, right])?;
@@ -81,7 +82,7 @@ fn multiply(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 #[method(Integer, "/", intrinsic = Div)]
 #[method(Float, "/", intrinsic = Div)]
 fn divide(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
-    Ok(match Operands::of(left, right) {
+    Ok(match Operands::checked(vm, left, right)? {
         Operands::Small(left, right) => vm.integer(small_division(vm, left, right)?.0),
         Operands::Big => big_division(vm, [left, right], [true, false])?[0],
         Operands::Float(left, right) => vm.float(left / right),
@@ -92,7 +93,7 @@ fn divide(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 #[method(Integer, "%", "modulo", intrinsic = Mod)]
 #[method(Float, "%", "modulo", intrinsic = Mod)]
 fn modulo(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
-    Ok(match Operands::of(left, right) {
+    Ok(match Operands::checked(vm, left, right)? {
         Operands::Small(left, right) => Value::small(small_division(vm, left, right)?.1),
         Operands::Big => big_division(vm, [left, right], [false, true])?[1],
         Operands::Float(_, 0.0) => return Err(zero_division(vm)),
@@ -114,7 +115,7 @@ fn floored_quotient(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 #[method(Integer, "divmod")]
 #[method(Float, "divmod")]
 fn divmod(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
-    Ok(match Operands::of(left, right) {
+    Ok(match Operands::checked(vm, left, right)? {
         Operands::Small(left, right) => vm.value(<[i64; 2]>::from(small_division(vm, left, right)?)),
         Operands::Big => big_division(vm, [left, right], [true; 2]).map(|both| vm.value(both))?,
         Operands::Float(_, 0.0) => return Err(zero_division(vm)),
@@ -192,7 +193,16 @@ fn float_quotient(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
 
 #[method(Float, "quo", "fdiv")]
 fn quo(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
-    vm.send(left, sym!("/"), &[right])
+    if vm.find_method(left, sym!("/")).intrinsic() == Intrinsic::Div {
+        return divide(vm, left, right);
+    }
+    // `/` may have become another name for this method.
+    let quotient = vm.guard_recursion(sym!("quo"), left, right, |vm| vm.send(left, sym!("/"), &[right]))?;
+    let Some(quotient) = quotient else {
+        let message = format!("{} / {}", vm.inspect_text(left)?, vm.inspect_text(right)?);
+        return Err(vm.name_error(Builtin::NameError, message, sym!("/"), left));
+    };
+    Ok(quotient)
 }
 
 #[method(Integer, "-@", intrinsic = Negate)]

@@ -46,6 +46,12 @@ pub(super) fn coerce_and_relate(vm: &mut Vm, left: Value, operator: Symbol, righ
     answer.non_nil().ok_or_else(|| comparison_failed(vm, left, right))
 }
 
+/// `value < 0` or `value > 0`, for what `coerce` gave, which need be no number.
+#[method(Numeric, "__against_zero")]
+fn against_zero(vm: &mut Vm, _: Value, value: Value, operator: Symbol) -> Result<Value> {
+    vm.try_send(value, operator, &[0.into()])?.ok_or_else(|| comparison_failed(vm, value, 0.into()))
+}
+
 #[method(Numeric, "coerce")]
 #[method(Integer, "coerce")]
 #[method(Float, "coerce")]

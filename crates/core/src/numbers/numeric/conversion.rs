@@ -1,11 +1,11 @@
 //! `Kernel#Integer` and `Kernel#Float`.
 
 use super::as_double;
-use super::parse::{check_radix, integer_of};
+use super::parse::{check_radix, integer_of, scan_float};
 use crate::numbers::float::truncate_to_integer;
-use crate::numbers::integer;
 use crate::protocol::arguments::Int;
-use boule_text::number::scan::{strict_float, strict_numeral};
+use crate::strings::encoding::require_ascii_compatible;
+use boule_text::number::scan::strict_numeral;
 use boule_vm::{Builtin, FALSE, Keywords, NIL, Result, Str, TRUE, Unwind, Value, Vm, method, sym};
 
 fn invalid_text(vm: &mut Vm, function: &str, string: Str) -> Unwind {
@@ -18,6 +18,7 @@ fn invalid_text(vm: &mut Vm, function: &str, string: Str) -> Unwind {
 }
 
 fn parse_integer(vm: &mut Vm, string: Str, radix: i32) -> Result<Value> {
+    require_ascii_compatible(vm, string)?;
     if !(-1..=0).contains(&radix) {
         check_radix(vm, radix.saturating_abs())?;
     }
@@ -48,17 +49,31 @@ pub fn to_integer(vm: &mut Vm, value: Value) -> Result<Value> {
     }
 }
 
-/// `Float(value)`
-pub fn to_float(vm: &mut Vm, value: Value) -> Result<f64> {
-    if let Some(float) = as_double(value) {
+/// `Float(value)`, which gives a Float itself back.
+fn float_object(vm: &mut Vm, value: Value) -> Result<Value> {
+    let if_float = |value: Value| value.as_float().map(|_| value);
+    if let Some(float) = if_float(value) {
         return Ok(float);
     }
     if matches!(value, NIL | TRUE | FALSE) {
         return Err(vm.error(Builtin::TypeError, format!("can't convert {} into Float", vm.describe_type(value))));
     }
-    match vm.try_to_string(value)? {
-        Some(string) => strict_float(string.bytes(vm)).ok_or_else(|| invalid_text(vm, "Float", string)),
-        None => vm.convert_by(value, "Float", sym!("to_f"), Value::as_float),
+    let float = if value.is_integer() {
+        to_float(vm, value)?
+    } else if let Some(string) = vm.try_to_string(value)? {
+        scan_float(vm, string, true)?.ok_or_else(|| invalid_text(vm, "Float", string))?
+    } else {
+        return vm.convert_by(value, "Float", sym!("to_f"), if_float);
+    };
+    Ok(vm.float(float))
+}
+
+/// The number that `Float(value)` gives.
+pub fn to_float(vm: &mut Vm, value: Value) -> Result<f64> {
+    match as_double(value) {
+        Some(float) if float.is_finite() => Ok(float),
+        Some(_) => vm.convert(value),
+        None => float_object(vm, value).and_then(|float| vm.convert(float)),
     }
 }
 
@@ -77,7 +92,14 @@ fn raises_on_failure(vm: &mut Vm, _: Value, option: Value) -> Result<bool> {
     Err(vm.error(Builtin::ArgumentError, message))
 }
 
-fn attempt<T>(vm: &mut Vm, keywords: Keywords<'_>, convert: impl FnOnce(&mut Vm) -> Result<T>) -> Result<Option<T>> {
+/// A String that cannot spell a number at all raises whatever the option says.
+fn attempt<T>(
+    vm: &mut Vm,
+    value: Value,
+    keywords: Keywords<'_>,
+    convert: impl FnOnce(&mut Vm) -> Result<T>,
+) -> Result<Option<T>> {
+    value.as_string().map_or(Ok(()), |string| require_ascii_compatible(vm, string))?;
     let [option] = keywords.take(vm, [sym!("exception")])?;
     let raises = raises_on_failure(vm, NIL, option.unwrap_or(TRUE))?;
     let result = convert(vm);
@@ -89,12 +111,11 @@ fn kernel_integer(
     vm: &mut Vm,
     _: Value,
     value: Value,
-    radix: Option<Value>,
+    radix: Option<Int>,
     keywords: Keywords<'_>,
 ) -> Result<Option<Value>> {
-    let radix = integer::try_convert(vm, NIL, radix.unwrap_or(NIL))?;
-    let Int(radix) = vm.convert(radix.unwrap_or(0.into()))?;
-    attempt(vm, keywords, |vm| match radix {
+    let radix = radix.map_or(0, |radix| radix.0);
+    attempt(vm, value, keywords, |vm| match radix {
         0 => to_integer(vm, value),
         _ => match vm.try_to_string(value)? {
             Some(string) => parse_integer(vm, string, radix),
@@ -104,6 +125,6 @@ fn kernel_integer(
 }
 
 #[method(Kernel, "Float", module_function, borrows(strings))]
-fn kernel_float(vm: &mut Vm, _: Value, value: Value, keywords: Keywords<'_>) -> Result<Option<f64>> {
-    attempt(vm, keywords, |vm| to_float(vm, value))
+fn kernel_float(vm: &mut Vm, _: Value, value: Value, keywords: Keywords<'_>) -> Result<Option<Value>> {
+    attempt(vm, value, keywords, |vm| float_object(vm, value))
 }

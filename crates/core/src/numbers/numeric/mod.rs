@@ -43,6 +43,17 @@ impl Operands {
         }
         as_double(left).zip(as_double(right)).map_or(Self::Foreign, |(left, right)| Self::Float(left, right))
     }
+
+    /// The same, with the warning for an Integer that becomes infinite.
+    #[inline]
+    fn checked(vm: &mut Vm, left: Value, right: Value) -> Result<Self> {
+        Ok(match Self::of(left, right) {
+            Self::Float(ours, theirs) if ours.is_infinite() || theirs.is_infinite() => {
+                Self::Float(vm.convert(left)?, vm.convert(right)?)
+            }
+            operands => operands,
+        })
+    }
 }
 
 /// The number in a value that is known to be an Integer.

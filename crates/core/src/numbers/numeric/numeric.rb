@@ -34,7 +34,9 @@ class Numeric
     dividend = self
     dividend, divisor = __coerce_with(divisor) unless Numeric === divisor
     rest = dividend % divisor
-    return rest if rest == 0 || !((dividend < 0 && divisor > 0) || (dividend > 0 && divisor < 0))
+    return rest if rest == 0
+    return rest unless (__against_zero(dividend, :<) && __against_zero(divisor, :>)) ||
+                       (__against_zero(dividend, :>) && __against_zero(divisor, :<))
 
     Float === divisor && divisor.infinite? ? dividend : rest - divisor
   end

@@ -53,10 +53,26 @@ fn oct(vm: &mut Vm, string: Str) -> Result<Value> {
     leading_integer(vm, string, -8)
 }
 
-#[method(String, "to_f")]
-fn to_f(vm: &Vm, string: Str) -> Result<f64> {
+/// The Float that a String starts with or, when `strict`, spells. In verbose mode, one out of range gives a warning.
+pub(super) fn scan_float(vm: &mut Vm, string: Str, strict: bool) -> Result<Option<f64>> {
+    const MOST_SHOWN: usize = 20;
     require_ascii_compatible(vm, string)?;
-    Ok(Scanner::after_spaces(string.bytes(vm)).float(false).unwrap_or(0.0))
+    let mut scanner = Scanner::after_spaces(string.bytes(vm));
+    let start = scanner.rest();
+    let Some((float, is_in_range)) = scanner.float(strict).filter(|_| !strict || scanner.is_finished()) else {
+        return Ok(None);
+    };
+    if !is_in_range && vm.is_verbose() {
+        let len = start.len() - scanner.rest().len();
+        let (shown, more) = (start[..len.min(MOST_SHOWN)].escape_ascii(), if len > MOST_SHOWN { "..." } else { "" });
+        vm.warn(format!("Float {shown}{more} out of range"))?;
+    }
+    Ok(Some(float))
+}
+
+#[method(String, "to_f")]
+fn to_f(vm: &mut Vm, string: Str) -> Result<f64> {
+    Ok(scan_float(vm, string, false)?.unwrap_or(0.0))
 }
 
 /// `[numerator, denominator, power of ten]`, or nil if there is no number or, when `strict`, anything else.

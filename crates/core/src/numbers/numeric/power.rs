@@ -19,13 +19,13 @@ fn integer_power(vm: &mut Vm, base: IBig, exponent: IBig) -> Result<Value> {
         _ => return Err(vm.error(Builtin::ArgumentError, "exponent is too large")),
     };
     let power = vm.try_big_integer(&power)?;
-    if is_negative { vm.send(NIL, sym!("__rational"), &[1.into(), power]) } else { Ok(power) }
+    if is_negative && bits != 1 { vm.send(NIL, sym!("__rational"), &[1.into(), power]) } else { Ok(power) }
 }
 
 #[method(Integer, "**")]
 #[method(Float, "**")]
 fn power(vm: &mut Vm, base: Value, exponent: Value) -> Result<Value> {
-    match Operands::of(base, exponent) {
+    match Operands::checked(vm, base, exponent)? {
         Operands::Small(base, exponent) => match u32::try_from(exponent).ok().and_then(|small| base.checked_pow(small))
         {
             Some(power) => Ok(vm.integer(power)),

@@ -5,6 +5,7 @@ use super::{big, huge};
 use crate::numbers::float::{decompose, truncate_to_integer};
 use crate::numbers::integer::MOST_BITS;
 use crate::protocol::arguments::Int;
+use crate::strings::encoding::require_ascii_compatible;
 use boule_vm::{Builtin, Keywords, Result, Symbol, Value, Vm, method, sym};
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, Sign};
@@ -27,7 +28,7 @@ impl Rounding {
         let name = match half.as_symbol() {
             Some(name) => name.to_string(),
             None => match vm.try_to_string(half)? {
-                Some(name) => name.text(vm).into_owned(),
+                Some(name) => require_ascii_compatible(vm, name).map(|()| name.text(vm).into_owned())?,
                 None => vm.inspect_text(half)?,
             },
         };

@@ -49,7 +49,7 @@ class Numeric
     self
   end
 
-  def __steps_in_floats(limit, stride) = Float === self || Float === limit || Float === stride
+  def __steps_in_floats(limit, stride) = (Float === self || Float === limit || Float === stride) && !(Complex === stride)
 
   def __ascends_by(stride) = Numeric === stride || stride.respond_to?(:>) ? stride > 0 : 0.__coerce_and_send(:<, stride)
 
@@ -70,7 +70,7 @@ class Numeric
   end
 
   def __step_by_dispatch(limit, stride, exclusive)
-    ascends = __ascends_by(stride)
+    ascends = __ascends_by(stride) unless limit.nil? && Complex === stride
     value = self
     until !limit.nil? && ((ascends ? value > limit : value < limit) || (exclusive && value == limit))
       yield value

@@ -3,7 +3,7 @@ class Random
   module Formatter
     def random_number(limit = nil)
       return __fraction(false) if limit.nil?
-      raise ArgumentError, "invalid argument - #{limit}" unless Numeric === limit || Range === limit
+      raise ArgumentError, "invalid argument - #{limit}" unless Numeric === limit || 0.__try_range(limit)
 
       __draw(limit) || __fraction(false)
     end
@@ -20,8 +20,8 @@ class Random
         raise Errno::EDOM unless limit.finite?
 
         __fraction(false) * limit if limit > 0.0
-      elsif Range === limit
-        __draw_within(limit.begin, limit.end, limit.exclude_end?)
+      elsif !limit.__is_fixnum && (range = Range === limit ? limit : 0.__try_range(limit))
+        __draw_within(range.begin, range.end, range.exclude_end?)
       else
         limit = __to_integer(limit) unless limit.__is_fixnum
         __up_to(limit - 1) if limit > 0
@@ -75,7 +75,7 @@ module Kernel
   def rand(limit = nil)
     generator = Random.__shared
     return generator.__fraction(false) unless limit
-    return generator.__draw(limit) if Range === limit
+    return generator.__draw(limit) if !limit.__is_fixnum && (Range === limit || 0.__try_range(limit))
 
     limit = 0.__to_integer(limit) unless limit.__is_fixnum
     limit == 0 ? generator.__fraction(false) : generator.__up_to(limit.abs - 1)

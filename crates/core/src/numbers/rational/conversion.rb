@@ -3,15 +3,15 @@ module Kernel
   def __rational(numerator, denominator) = Rational.__reduce(numerator, denominator)
 
   def Rational(numerator, denominator = (single = true; 1), exception: true)
-    if Integer === numerator && Integer === denominator && denominator != 0
+    if Integer === numerator && Integer === denominator && denominator != 0 && true == exception
       return Rational.__reduce(numerator, denominator)
     end
 
     raises = 0.__raises_on_failure(exception)
     begin
       Rational.__convert(numerator, denominator, single)
-    rescue StandardError
-      raise if raises
+    rescue StandardError => e
+      raise if raises || Encoding::CompatibilityError === e
     end
   end
   module_function :Rational
@@ -35,16 +35,18 @@ class Rational
     return value if Numeric === value
     return __parse(value, true) if String === value
 
-    text = String.try_convert(value) unless (integer = Integer.try_convert(value))
+    integer = begin Integer.try_convert(value); rescue StandardError then nil end
+    text = String.try_convert(value) unless integer
     integer || (text ? __parse(text, true) : __convert_to(value, Rational, :to_r))
   end
 
   def self.__parse(text, strict)
     numerator, denominator, exponent = text.__scan_rational(strict)
-    return __reduce(numerator, denominator) * 10**exponent if numerator
-    return __new(0, 1) unless strict
+    raise ArgumentError, "invalid value for convert(): #{text.inspect}" if strict && !numerator
+    return __new(0, 1) if !numerator || exponent < -(1 << 60)
+    raise FloatDomainError, "Infinity" if exponent > 1 << 60
 
-    raise ArgumentError, "invalid value for convert(): #{text.inspect}"
+    __reduce(numerator, denominator) * 10**exponent
   end
 end
 

@@ -87,6 +87,10 @@ pub fn of_method(vm: &Vm, method: Option<Gc<Method>>) -> Vec<Parameter> {
         Some((Body::Proc(closure), _)) => of_proc(vm, closure, true),
         // Libraries look for a keyword to learn whether a core method takes it.
         Some((_, Some(code))) if !code.unit.is_core || !code.unit.params.keywords.is_empty() => of_code(code, true),
+        // A Struct's setter.
+        Some((Body::Writer(field), _)) if field.is_hidden() => {
+            vec![Parameter { kind: "req", name: Some(Symbol::new("_")) }]
+        }
         _ => of_arity(arity_of(vm, method)),
     }
 }

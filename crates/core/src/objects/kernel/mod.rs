@@ -157,7 +157,7 @@ fn inspect(vm: &mut Vm, object: Value) -> Result<Str> {
         }
         Ok(())
     })?;
-    text.append(vm, if listed.is_some() { b">" } else { b" ...>" })?;
+    text.append(vm, if listed.is_some() || names.is_empty() { b">" } else { b" ...>" })?;
     Ok(text)
 }
 

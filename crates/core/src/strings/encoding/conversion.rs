@@ -32,11 +32,13 @@ pub(super) fn not_found(vm: &Vm, from: &Name, to: &Name, options: &Options) -> U
     vm.error(known_class!(Encoding::ConverterNotFoundError), format!("code converter not found ({description})"))
 }
 
-/// The steps between two encodings. With two empty names, only the decorators.
+/// The steps between two encodings. From an empty name, only the decorators, one of which the other may name.
 pub(super) fn plan(vm: &Vm, from: &Name, to: &Name, options: &Options) -> Result<Vec<Step>> {
     let steps = match (from, to) {
         (Name::Known(from), Name::Known(to)) => route::between(*from, *to),
-        _ => (from.text().is_empty() && to.text().is_empty()).then(Vec::new),
+        _ if !from.text().is_empty() => None,
+        _ if to.text().is_empty() => Some(Vec::new()),
+        _ => Decorator::named(to.text()).map(|named| vec![Step::decorator(named)]),
     };
     let decorators = options.decorators();
     let newlines = decorators.iter().filter(|kind| kind.name().ends_with("newline")).count();

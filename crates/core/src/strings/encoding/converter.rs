@@ -1,6 +1,6 @@
 //! Encoding::Converter.
 
-use super::conversion::{Conversion, not_found, plan};
+use super::conversion::{Conversion, plan};
 use super::options::{self, Options, valid_replacement};
 use super::{Name, look_up, object, transcode};
 use boule_text::conversion::pipeline::{Fault, Pipeline, Problem};
@@ -96,7 +96,9 @@ impl Converter {
         let stops_early = flags & AFTER_OUTPUT != 0;
         if self.waiting.is_none() {
             let is_last = flags & PARTIAL_INPUT == 0;
-            self.waiting = self.conversion.run(input, if stops_early { 0 } else { limit }, is_last).err();
+            // A conversion reads on until it has too much output, but plain copying takes only what fits.
+            let reach = limit.saturating_sub(self.conversion.pipeline.steps.is_empty().into());
+            self.waiting = self.conversion.run(input, if stops_early { 0 } else { reach }, is_last).err();
         }
         let pipeline = &mut self.conversion.pipeline;
         let len = pipeline.output.len().min(limit);
@@ -106,6 +108,7 @@ impl Converter {
             () if !pipeline.output.is_empty() => Status::DestinationFull,
             () if let Some(fault) = self.waiting.take() => Status::Faulty(fault),
             () if stops_early && len > 0 => Status::AfterOutput,
+            () if !input.is_empty() => Status::DestinationFull,
             () if flags & PARTIAL_INPUT == 0 => Status::Finished,
             () => Status::SourceEmpty,
         };
@@ -133,21 +136,20 @@ fn arguments(vm: &mut Vm, given: &[Value], keywords: Keywords<'_>) -> Result<(Na
     Ok((look_up(vm, given[0])?, look_up(vm, given[1])?, options))
 }
 
-fn step_from_value(vm: &mut Vm, item: Value) -> Result<Step> {
+fn steps_from_value(vm: &mut Vm, item: Value) -> Result<Vec<Step>> {
     if let Some(pair) = vm.try_to_array(item)? {
         if pair.len() != 2 {
             return Err(vm.error(ArgumentError, "not a 2-element array"));
         }
         let (from, to) = (look_up(vm, pair.at(0))?, look_up(vm, pair.at(1))?);
-        let step =
-            if let (Name::Known(from), Name::Known(to)) = (&from, &to) { route::direct(*from, *to) } else { None };
-        return step.ok_or_else(|| not_found(vm, &from, &to, &Options::default()));
+        let steps =
+            if let (Name::Known(from), Name::Known(to)) = (&from, &to) { route::between(*from, *to) } else { None };
+        let refusal = || format!("adding conversion failed: {} to {}", from.text(), to.text());
+        return steps.ok_or_else(|| vm.error(ArgumentError, refusal()));
     }
     let name = vm.convert::<Str>(item)?.text(vm);
-    let known = Decorator::ALL.iter().find(|entry| entry.1 == name);
-    known
-        .map(|entry| Step::decorator(entry.0))
-        .ok_or_else(|| vm.error(ArgumentError, format!("decoration failed: {name}")))
+    let named = Decorator::named(&name).map(|named| vec![Step::decorator(named)]);
+    named.ok_or_else(|| vm.error(ArgumentError, format!("decoration failed: {name}")))
 }
 
 #[method(Encoding::Converter, "initialize", private, returns_self)]
@@ -158,8 +160,9 @@ fn initialize(vm: &mut Vm, converter: Gc<Converter>, given: Rest<'_>, keywords: 
     let conversion = if let [path] = *given
         && let Some(path) = vm.try_to_array(path)?
     {
-        let mut conversion = Conversion::default();
-        conversion.pipeline = Pipeline::new(path.iter().map(|item| step_from_value(vm, item)).collect::<Result<_>>()?);
+        let (mut conversion, mut steps) = (Conversion::default(), Vec::new());
+        path.iter().try_for_each(|item| steps_from_value(vm, item).map(|more| steps.extend(more)))?;
+        conversion.pipeline = Pipeline::new(steps);
         conversion
     } else {
         let (from, to, options) = arguments(vm, &given, keywords)?;

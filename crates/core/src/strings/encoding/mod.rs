@@ -21,6 +21,11 @@ use boule_vm::{
 
 class!(Encoding < Object, allocator = none);
 setup!(define_constants);
+setup!(|vm| {
+    let singleton = vm.singleton_class(vm.class(Builtin::Encoding).into())?;
+    vm.set_definition(singleton, boule_vm::sym!("new"), Some(boule_vm::class::Definition::Undefined));
+    Ok(())
+});
 
 /// Names that stand for whichever encoding has that role.
 const ROLES: [&str; 4] = ["locale", "external", "filesystem", "internal"];

@@ -63,11 +63,15 @@ impl Options {
             ("cr", Decorator::Cr),
             ("lf", Decorator::Lf),
         ];
-        options.flags |=
-            choice(vm, sym!("newline"), &newlines.map(|(name, kind)| (name, kind.bit())))?.unwrap_or_else(|| {
-                let is_chosen = |kind: &Decorator| given(vm, Symbol::new(kind.name())).is_some_and(Value::is_truthy);
-                newlines.iter().map(|newline| newline.1).filter(is_chosen).map(Decorator::bit).sum()
-            });
+        let newline = choice(vm, sym!("newline"), &newlines.map(|(name, kind)| (name, kind.bit())))?;
+        let is_overruled = |(_, kind): &(&str, Decorator)| given(vm, Symbol::new(kind.name())).is_some();
+        if newline.is_some() && newlines.iter().any(is_overruled) && vm.is_verbose() {
+            vm.warn(":newline option precedes other newline options")?;
+        }
+        options.flags |= newline.unwrap_or_else(|| {
+            let is_chosen = |kind: &Decorator| given(vm, Symbol::new(kind.name())).is_some_and(Value::is_truthy);
+            newlines.iter().map(|newline| newline.1).filter(is_chosen).map(Decorator::bit).sum()
+        });
         if let Some(replacement) = given(vm, sym!("replace")) {
             options.replacement = Some(valid_replacement(vm, replacement)?);
             if options.flags & (INVALID_MASK | UNDEF_MASK) == 0 {

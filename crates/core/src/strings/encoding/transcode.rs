@@ -84,7 +84,7 @@ fn encode(vm: &mut Vm, string: Str, to: Option<Value>, from: Option<Value>, keyw
             Name::Known(internal)
         }
     };
-    let source = from.map_or(Ok(Name::Known(string.encoding())), |from| look_up(vm, from))?;
+    let source = from.and_then(Value::non_nil).map_or(Ok(Name::Known(string.encoding())), |from| look_up(vm, from))?;
     convert(vm, string, &source, &target, &options)
 }
 

@@ -1,11 +1,11 @@
 //! The result of a search. It is a plain value until a program asks for it as a MatchData.
 
 use super::Regexp;
-use crate::strings::string::{TextOfString, snapshot};
+use crate::strings::string::{TextOfString, exception_in, snapshot};
 use boule_text::characters::Text;
 use boule_text::regexp::UNSET;
 use boule_vm::Builtin::{self, IndexError};
-use boule_vm::{Array, Gc, NIL, Result, Str, Symbol, Trace, Value, Vm, record};
+use boule_vm::{Array, Encoding, Gc, NIL, Result, Str, Trace, Value, Vm, record};
 use std::ops::Range;
 
 /// Enough for the whole match and `$1` to `$9`.
@@ -133,21 +133,23 @@ impl Match {
     }
 
     /// Of the groups with this name, the last that matched.
-    pub fn named_number(&self, vm: &Vm, name: &[u8]) -> Result<usize> {
-        let number = self.regexp.as_record::<Regexp>().and_then(|regexp| {
+    pub fn named_number(&self, vm: &Vm, name: &[u8], encoding: Encoding) -> Result<usize> {
+        let can_have_it = |regexp: &Gc<Regexp>| name.is_ascii() || regexp.view(vm).encoding() == encoding;
+        let number = self.regexp.as_record::<Regexp>().filter(can_have_it).and_then(|regexp| {
             let (_, numbers) = regexp.view(vm).names.iter().find(|(known, _)| known == name)?;
             numbers.iter().rfind(|&&number| self.range(number).is_some()).or(numbers.last()).copied()
         });
         number.ok_or_else(|| {
-            vm.error(IndexError, format!("undefined group name reference: {}", String::from_utf8_lossy(name)))
+            vm.raise(exception_in(vm, IndexError, &[b"undefined group name reference: ", name], encoding))
         })
     }
 
     /// The number that a name or an Integer stands for. It may be out of range.
     #[inline]
     pub fn group_number(self, vm: &mut Vm, group: Value) -> Result<i64> {
-        match group.as_symbol().map(Symbol::bytes).or_else(|| Some(group.as_string()?.bytes(vm))) {
-            Some(name) => Ok(self.named_number(vm, name)? as i64),
+        let name = group.as_symbol().map(|name| (name.bytes(), name.encoding()));
+        match name.or_else(|| group.as_string().map(|name| (name.bytes(vm), name.encoding()))) {
+            Some((name, encoding)) => Ok(self.named_number(vm, name, encoding)? as i64),
             None => vm.convert(group),
         }
     }

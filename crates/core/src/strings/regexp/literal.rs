@@ -1,20 +1,34 @@
 //! Regexp literals: finding invalid ones before their file runs, and joining the parts of interpolated ones.
 
-use super::{NOENCODING, Regexp, analyze, source};
+use super::{NOENCODING, Regexp, analyze, explain};
+use crate::strings::string::TextOfString;
 use boule_compiler::{Compiled, RegexpLiteral};
-use boule_vm::{Builtin, Encoding, Gc, Rest, Str, Value, Vm, method};
+use boule_text::characters::Text;
+use boule_text::regexp::{Warnings, check_escapes};
+use boule_vm::{Builtin, Encoding, Gc, Rest, Str, Validity, Value, Vm, method};
 
 /// Fails with the text of a `SyntaxError`.
 pub fn check_literals(vm: &Vm, compiled: &Compiled) -> Result<(), String> {
-    for RegexpLiteral { source: text, options, line } in &compiled.regexps {
+    for RegexpLiteral { source: text, options, line, is_part } in &compiled.regexps {
         let encoding = text.encoding.as_deref().and_then(Encoding::find).unwrap_or(Encoding::UTF_8);
         let (text, options) = (Str::from_bytes(vm, &text.bytes, encoding), i64::from(*options));
-        analyze(vm, text, options).map_err(|message| {
-            let shown = source::literal(vm, text, options & !NOENCODING);
-            format!("{}:{line}: {message}: {}", compiled.unit.file, shown.text(vm))
-        })?;
+        let checked = match is_part {
+            true => check_part(vm, text, options),
+            false => analyze(vm, text, options, &mut Warnings::default()).map(drop),
+        };
+        checked
+            .map_err(|problem| format!("{}:{line}: {}", compiled.unit.file, explain(vm, &problem, text, options)))?;
     }
     Ok(())
+}
+
+/// Each part of an interpolated literal has to be whole characters and escapes.
+fn check_part(vm: &Vm, part: Str, options: i64) -> Result<(), String> {
+    if part.validity() == Validity::Broken {
+        return Err("invalid multibyte character".into());
+    }
+    let is_bytes = options & NOENCODING != 0 || part.encoding() == Encoding::US_ASCII;
+    check_escapes(Text::of(vm, part), options, if is_bytes { Encoding::BINARY } else { part.encoding() })
 }
 
 /// The encoding that a part ties the pattern to, by a character or an escape beyond ASCII.
@@ -39,9 +53,16 @@ fn interpolated(vm: &mut Vm, class: Value, options: i64, parts: Rest<'_>) -> bou
     let first = parts.first().and_then(|first| first.as_string());
     let source = Str::from_bytes(vm, b"", first.map_or(Encoding::UTF_8, Str::encoding));
     let mut tied: Option<Encoding> = None;
+    let check =
+        |vm: &Vm, part| check_part(vm, part, options).map_err(|problem| vm.error(Builtin::ArgumentError, problem));
     for &part in parts.iter() {
         let part = vm.to_s(part)?;
-        if let Some(tie) = tie_of(vm, part).filter(|_| options & NOENCODING == 0)
+        // Only these can be wrong when the whole is right, so the others are not read unless it fails.
+        let tie = tie_of(vm, part);
+        if tie.is_some() && part.is_ascii() || part.validity() == Validity::Broken || part.bytes(vm).ends_with(b"\\") {
+            check(vm, part)?;
+        }
+        if let Some(tie) = tie.filter(|_| options & NOENCODING == 0)
             && let Some(before) = tied.replace(tie).filter(|&before| before != tie)
         {
             let message = format!("encoding mismatch in dynamic regexp : {} and {}", before.name(), tie.name());
@@ -50,5 +71,7 @@ fn interpolated(vm: &mut Vm, class: Value, options: i64, parts: Rest<'_>) -> bou
         source.concat(vm, part)?;
     }
     tied.inspect(|&encoding| source.set_encoding(encoding));
-    super::literal(vm, class, source, options)
+    super::literal(vm, class, source, options).or_else(|unwind| {
+        parts.iter().filter_map(|part| part.as_string()).try_for_each(|part| check(vm, part)).and(Err(unwind))
+    })
 }

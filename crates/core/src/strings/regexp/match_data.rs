@@ -1,6 +1,7 @@
 //! MatchData.
 
 use super::{Match, Regexp, source};
+use crate::collections::range::range_parts;
 use crate::strings::string::{TextOfString, inspect};
 use boule_text::characters::Text;
 use boule_vm::Builtin::{self, IndexError};
@@ -31,7 +32,7 @@ fn at(vm: &mut Vm, found: Gc<Match>, group: Value, count: Option<Nilable<Value>>
     if let Some(Nilable(Some(count))) = count {
         return vm.send(found.view(vm).groups(vm, 0)?.into(), sym!("[]"), &[group, count]);
     }
-    if !group.is_immediate() && vm.as_range(group).is_some() {
+    if !group.is_immediate() && range_parts(vm, group)?.is_some() {
         return vm.send(found.view(vm).groups(vm, 0)?.into(), sym!("[]"), &[group]);
     }
     let number = found.view(vm).group_number(vm, group)?;
@@ -43,7 +44,7 @@ fn at(vm: &mut Vm, found: Gc<Match>, group: Value, count: Option<Nilable<Value>>
 fn values_at(vm: &mut Vm, found: Gc<Match>, groups: Rest<'_>) -> Result<Array> {
     let values = Array::new(vm);
     for &group in groups.iter() {
-        if vm.as_range(group).is_some() {
+        if range_parts(vm, group)?.is_some() {
             let selected = vm.send(found.view(vm).groups(vm, 0)?.into(), sym!("values_at"), &[group])?;
             let selected: Array = vm.convert(selected)?;
             values.extend(vm, selected.as_slice(vm))?;

@@ -17,11 +17,11 @@ pub use pattern::Pattern;
 use super::encoding;
 use super::string::{TextOfString, frozen};
 use boule_text::characters::Text;
-use boule_text::regexp::{EXTENDED, GroupName, IGNORECASE, MULTILINE, Syntax};
+use boule_text::regexp::{EXTENDED, GroupName, IGNORECASE, MULTILINE, Syntax, Warnings};
 use boule_vm::Builtin::{self, ArgumentError, RegexpError, TypeError};
 use boule_vm::{
-    Arguments, Block, Class, Encoding, Gc, Hash, Keywords, NIL, Result, Str, Trace, Validity, Value, Vm, class, method,
-    record, setup, state, sym,
+    Arguments, Block, Class, Encoding, Gc, Hash, Keywords, NIL, Result, Str, Trace, Unwind, Validity, Value, Vm, class,
+    method, record, setup, state, sym,
 };
 use programs::Programs;
 use rustc_hash::FxHashMap;
@@ -55,28 +55,41 @@ pub struct Regexp {
 }
 record!(mut Regexp as "Regexp");
 
-/// Patterns that were compiled lately, by their source, its encoding and their options. An interpolated literal
-/// is often the same each time.
+/// Patterns that were compiled lately and gave no warning, by their source, its encoding and their options. An
+/// interpolated literal is often the same each time.
 #[derive(Default, Trace)]
 struct Recent(FxHashMap<(u64, usize, i64), Regexp>);
 record!(mut Recent as "recent regexps");
 state!(Recent, Realm);
 
 const MOST_RECENT: usize = 256;
+/// Among the options of a recent pattern: it gave none in verbose mode.
+const VERBOSE: i64 = 64;
 
 fn allocate(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Regexp::default()).into()
 }
 
 /// Parses for subjects in an encoding, no deeper than the machine stack allows.
-fn parse(vm: &Vm, source: Text<'_>, options: i64, encoding: Encoding) -> std::result::Result<Syntax, String> {
+fn parse(
+    vm: &Vm,
+    source: Text<'_>,
+    options: i64,
+    encoding: Encoding,
+    warnings: &mut Warnings,
+) -> std::result::Result<Syntax, String> {
     const BYTES_PER_LEVEL: usize = if cfg!(debug_assertions) { 8192 } else { 2048 };
     let room = (&raw const options).addr().saturating_sub(vm.machine_stack_limit());
-    boule_text::regexp::parse(source, options, encoding, (room / BYTES_PER_LEVEL).clamp(8, 4096))
+    boule_text::regexp::parse(source, options, encoding, (room / BYTES_PER_LEVEL).clamp(8, 4096), warnings)
 }
 
 /// A valid pattern, with the encoding that it is tied to, if any.
-fn analyze(vm: &Vm, source: Str, options: i64) -> std::result::Result<(Syntax, Option<Encoding>), String> {
+fn analyze(
+    vm: &Vm,
+    source: Str,
+    options: i64,
+    warnings: &mut Warnings,
+) -> std::result::Result<(Syntax, Option<Encoding>), String> {
     let (given, is_bytes) = (source.encoding(), options & NOENCODING != 0);
     if given.is_dummy() {
         return Err("can't make regexp with dummy encoding".into());
@@ -88,11 +101,14 @@ fn analyze(vm: &Vm, source: Str, options: i64) -> std::result::Result<(Syntax, O
         return Err("invalid multibyte character".into());
     }
     let own = if is_bytes { Encoding::BINARY } else { given };
-    let parse_in = |encoding| parse(vm, Text::of(vm, source), options, encoding);
+    let mut parse_in = |encoding| parse(vm, Text::of(vm, source), options, encoding, warnings);
     // An escape can make an ASCII source Unicode, which has more properties, or binary, in which any byte is valid.
-    let syntax = match own {
-        Encoding::US_ASCII => parse_in(Encoding::BINARY).or_else(|error| parse_in(Encoding::UTF_8).map_err(|_| error)),
-        _ => parse_in(own),
+    let syntax = match parse_in(if own == Encoding::US_ASCII { Encoding::BINARY } else { own }) {
+        Err(error) if own != Encoding::UTF_8 && source.is_ascii() => {
+            let as_unicode = parse_in(Encoding::UTF_8).ok();
+            as_unicode.filter(|syntax| syntax.has_unicode || own == Encoding::US_ASCII).ok_or(error)
+        }
+        parsed => parsed,
     }?;
     let has_own_characters = syntax.has_high_bytes || !source.is_ascii();
     let fixed = match () {
@@ -110,27 +126,38 @@ fn analyze(vm: &Vm, source: Str, options: i64) -> std::result::Result<(Syntax, O
     Ok((syntax, fixed))
 }
 
+fn explain(vm: &Vm, problem: &str, source: Str, options: i64) -> String {
+    format!("{problem}: {}", source::literal(vm, source, options & !NOENCODING).text(vm))
+}
+
+fn refusal(vm: &Vm, problem: &str, source: Str, options: i64) -> Unwind {
+    vm.error(RegexpError, explain(vm, problem, source, options))
+}
+
 impl Regexp {
     pub fn new(vm: &Vm, source: Str, options: i64) -> Result<Gc<Self>> {
         Ok(Gc::new(vm, vm.class(Builtin::Regexp), Self::compile(vm, source, options)?))
     }
 
     pub fn compile(vm: &Vm, source: Str, options: i64) -> Result<Self> {
-        Self::with_warnings(vm, source, options).map(|(regexp, _)| regexp)
+        Self::compile_noting(vm, source, options, &mut Warnings::default())
+            .map_err(|problem| refusal(vm, &problem, source, options))
     }
 
-    fn with_warnings(vm: &Vm, source: Str, options: i64) -> Result<(Self, Vec<String>)> {
+    fn compile_noting(
+        vm: &Vm,
+        source: Str,
+        options: i64,
+        warnings: &mut Warnings,
+    ) -> std::result::Result<Self, String> {
         let options = options & (IGNORECASE | EXTENDED | MULTILINE | FIXEDENCODING | NOENCODING);
-        let (recent, key) =
-            (vm.state::<Recent>(), (vm.hash_bytes(source.bytes(vm)), source.encoding().index(), options));
+        let (recent, mode) = (vm.state::<Recent>(), if warnings.is_verbose { VERBOSE } else { 0 });
+        let key = (vm.hash_bytes(source.bytes(vm)), source.encoding().index(), options | mode);
         let is_same = |known: &&Self| known.source.is_some_and(|known| known.bytes(vm) == source.bytes(vm));
         if let Some(known) = recent.view(vm).0.get(&key).filter(is_same) {
-            return Ok((known.clone(), Vec::new()));
+            return Ok(known.clone());
         }
-        let explain =
-            |message: String| format!("{message}: {}", source::literal(vm, source, options & !NOENCODING).text(vm));
-        let (syntax, fixed) =
-            analyze(vm, source, options).map_err(|message| vm.error(RegexpError, explain(message)))?;
+        let (syntax, fixed) = analyze(vm, source, options, warnings)?;
         let regexp = Self {
             source: Some(frozen(Str::from_bytes(vm, source.bytes(vm), fixed.unwrap_or(Encoding::US_ASCII)))),
             options: options | if fixed.is_some() { FIXEDENCODING } else { 0 },
@@ -138,19 +165,27 @@ impl Regexp {
             names: syntax.names.into(),
             ..Self::default()
         };
-        if syntax.warnings.is_empty() {
+        if warnings.texts.is_empty() {
             let recent = &mut recent.edit(vm).0;
             if recent.len() == MOST_RECENT {
                 recent.clear();
             }
             recent.insert(key, regexp.clone());
         }
-        Ok((regexp, syntax.warnings.into_iter().map(explain).collect()))
+        Ok(regexp)
     }
 
     fn compile_and_warn(vm: &mut Vm, source: Str, options: i64) -> Result<Self> {
-        let (regexp, warnings) = Self::with_warnings(vm, source, options)?;
-        warnings.into_iter().try_for_each(|warning| vm.warn(warning)).map(|()| regexp)
+        let mut warnings = Warnings { is_verbose: vm.is_verbose(), texts: Vec::new() };
+        let compiled = Self::compile_noting(vm, source, options, &mut warnings);
+        for text in warnings.texts {
+            vm.warn(format!("{text}: {}", source::on_one_line(vm, source)))?;
+        }
+        compiled.map_err(|problem| refusal(vm, &problem, source, options))
+    }
+
+    pub fn is_initialized(&self) -> bool {
+        self.source.is_some()
     }
 
     #[inline]
@@ -224,7 +259,7 @@ fn from_arguments(vm: &mut Vm, source: Value, options: Option<Value>, keywords: 
 }
 
 fn fill(vm: &Vm, regexp: Gc<Regexp>, contents: Regexp) -> Result<Gc<Regexp>> {
-    if regexp.view(vm).source.is_some() {
+    if regexp.view(vm).is_initialized() {
         return Err(vm.error(TypeError, "already initialized regexp"));
     }
     *regexp.edit(vm) = contents;

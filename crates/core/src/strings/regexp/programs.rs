@@ -3,7 +3,7 @@
 use super::{FIXEDENCODING, Match, NOENCODING, Regexp, parse, timeout};
 use crate::strings::string::{TextOfString, invalid_bytes};
 use boule_text::characters::Text;
-use boule_text::regexp::{Effort, Program, Scratch, Starts, Stopped, Syntax, UNSET, Verdict, compile};
+use boule_text::regexp::{Effort, Program, Scratch, Starts, Stopped, Syntax, UNSET, Verdict, Warnings, compile};
 use boule_vm::Builtin::{EncodingCompatibilityError, RangeError, RegexpError, RuntimeError};
 use boule_vm::{Encoding, Gc, Result, Str, Validity, Vm, known_class};
 use std::cell::{OnceCell, RefCell};
@@ -39,7 +39,7 @@ impl Regexp {
 
     pub(super) fn syntax(&self, vm: &Vm, encoding: Encoding) -> Result<Syntax> {
         let source = self.source(vm)?;
-        parse(vm, Text::of(vm, source), self.options, encoding)
+        parse(vm, Text::of(vm, source), self.options, encoding, &mut Warnings::default())
             .map_err(|message| vm.error(RegexpError, format!("{message}: /{}/", source.text(vm))))
     }
 

@@ -4,6 +4,7 @@ use super::matching::Subject;
 use super::{EXTENDED, FIXEDENCODING, IGNORECASE, MULTILINE, NOENCODING, Regexp, analyze, try_convert};
 use crate::strings::string::{TextOfString, inspection_encoding};
 use boule_text::characters::{Text, is_space, spelled};
+use boule_text::regexp::Warnings;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Array, Encoding, Gc, NIL, Rest, Result, Str, Value, Vm, method};
 
@@ -13,14 +14,14 @@ fn letters(options: i64) -> Vec<u8> {
     LETTERS.iter().filter(|letter| options & letter.1 != 0).map(|letter| letter.0).collect()
 }
 
-/// The source as it would stand between slashes. With `shown`, characters beyond ASCII stay only in that encoding.
-fn body(vm: &Vm, source: Str, shown: Option<Encoding>) -> Vec<u8> {
+/// The source in printable form. With `shown`, characters beyond ASCII stay only in that encoding.
+fn body(vm: &Vm, source: Str, shown: Option<Encoding>, escapes_slashes: bool) -> Vec<u8> {
     let (text, mut body, mut is_escaped) = (Text::of(vm, source), Vec::new(), false);
     let written = if shown.is_some() { Encoding::US_ASCII } else { text.encoding };
     for range in text.ranges() {
         let ascii = text.ascii_at(range.start);
         let escape = match (ascii, text.code_at(range.start)) {
-            (Some(b'/'), _) if !is_escaped => "\\/".into(),
+            (Some(b'/'), _) if escapes_slashes && !is_escaped => "\\/".into(),
             (Some(byte), _) if is_escaped || is_space(byte) || byte.is_ascii_graphic() => char::from(byte).into(),
             (None, Some(_)) if shown.is_none_or(|shown| shown == text.encoding) => {
                 body.extend(&text.bytes[range]);
@@ -40,8 +41,14 @@ fn body(vm: &Vm, source: Str, shown: Option<Encoding>) -> Vec<u8> {
 pub(super) fn literal(vm: &Vm, source: Str, options: i64) -> Str {
     let suffix: &[u8] = if options & NOENCODING == 0 { b"" } else { b"n" };
     let encoding = Some(source.encoding()).filter(|own| own.is_ascii_compatible()).unwrap_or(Encoding::US_ASCII);
-    let body = body(vm, source, Some(inspection_encoding(vm)));
+    let body = body(vm, source, Some(inspection_encoding(vm)), true);
     Str::from_bytes(vm, &[b"/", &*body, b"/", &letters(options), suffix].concat(), encoding)
+}
+
+/// For a warning.
+pub(super) fn on_one_line(vm: &Vm, source: Str) -> String {
+    let spell = |char: char| if char.is_ascii_control() { format!("\\x{:02x}", char as u8) } else { char.into() };
+    literal(vm, source, 0).text(vm).chars().map(spell).collect()
 }
 
 #[method(Regexp, "inspect")]
@@ -52,31 +59,42 @@ fn inspect(vm: &Vm, regexp: Gc<Regexp>) -> Str {
     )
 }
 
-/// The inside and options of a source that is one group such as `(?i-m:...)`.
+/// The rest and the options of a source that starts by setting them, `(?i)...`, or is one group such as `(?i-m:...)`.
 fn unwrap_group(vm: &Vm, source: Str, mut options: i64) -> Option<(Str, i64)> {
-    let inside = source.bytes(vm).strip_prefix(b"(?")?.strip_suffix(b")")?;
-    let (colon, mut is_on) = (memchr::memchr(b':', inside)?, true);
-    for &flag in &inside[..colon] {
-        match LETTERS.iter().find(|letter| letter.0 == flag) {
-            Some(&(_, bit)) => options = if is_on { options | bit } else { options & !bit },
-            None if flag == b'-' && is_on => is_on = false,
-            None => return None,
+    let mut rest = source.bytes(vm);
+    while let Some(inside) = rest.strip_prefix(b"(?") {
+        let (end, mut is_on) = (memchr::memchr2(b':', b')', inside)?, true);
+        for &flag in &inside[..end] {
+            match LETTERS.iter().find(|letter| letter.0 == flag) {
+                Some(&(_, bit)) => options = if is_on { options | bit } else { options & !bit },
+                None if flag == b'-' && is_on => is_on = false,
+                None => return None,
+            }
+        }
+        rest = &inside[end + 1..];
+        if inside[end] == b':' {
+            // In `(?:a)|(?:b)` the first group does not end at the last parenthesis, and the inside is no pattern.
+            let inside = Str::from_bytes(vm, rest.strip_suffix(b")")?, source.encoding());
+            return analyze(vm, inside, options, &mut Warnings::default()).ok().map(|_| (inside, options));
         }
     }
-    // In `(?:a)|(?:b)` the first group does not end at the last parenthesis, and the inside is no pattern.
-    let inside = source.substring(vm, colon + 3..source.len() - 1);
-    analyze(vm, inside, options).ok().map(|_| (inside, options))
+    (rest.len() < source.len()).then(|| (Str::from_bytes(vm, rest, source.encoding()), options))
 }
 
 #[method(Regexp, "to_s")]
 fn to_s(vm: &Vm, regexp: Gc<Regexp>) -> Result<Str> {
+    as_group(vm, regexp, true)
+}
+
+fn as_group(vm: &Vm, regexp: Gc<Regexp>, escapes_slashes: bool) -> Result<Str> {
     let source = regexp.view(vm).source(vm)?;
     let (source, options) =
         unwrap_group(vm, source, regexp.view(vm).options).unwrap_or((source, regexp.view(vm).options));
     let (on, off) = (letters(options), letters(!options));
     let dash: &[u8] = if off.is_empty() { b"" } else { b"-" };
     let (opening, encoding) = ([b"(?", &*on, dash, &off, b":"].concat(), source.encoding());
-    let parts = [&*spelled(&opening, encoding), &body(vm, source, None), &spelled(b")", encoding)].concat();
+    let parts =
+        [&*spelled(&opening, encoding), &body(vm, source, None, escapes_slashes), &spelled(b")", encoding)].concat();
     Ok(Str::from_bytes(vm, &parts, encoding))
 }
 
@@ -110,7 +128,7 @@ fn union(vm: &mut Vm, _: Value, patterns: Rest<'_>) -> Result<Gc<Regexp>> {
     for (index, pattern) in patterns.iter().enumerate() {
         let (alternative, is_fixed) = match try_convert(vm, NIL, pattern)? {
             Some(regexp) if patterns.len() == 1 => return Ok(regexp),
-            Some(regexp) => (to_s(vm, regexp)?, regexp.view(vm).options & FIXEDENCODING != 0),
+            Some(regexp) => (as_group(vm, regexp, false)?, regexp.view(vm).options & FIXEDENCODING != 0),
             None => vm.convert(pattern).map(|Subject(string)| (escaped(vm, string), !string.is_ascii()))?,
         };
         let encoding = alternative.encoding();

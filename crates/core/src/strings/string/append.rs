@@ -54,6 +54,7 @@ pub fn append_code(vm: &Vm, string: Str, code: Value) -> Result<()> {
             _ if encoding.is_single_byte() => 0xff,
             Scheme::ShiftJis | Scheme::Euc | Scheme::Big5 | Scheme::Cp949 | Scheme::Gbk => 0xffff,
             Scheme::EucJp => 0xff_ffff,
+            Scheme::Utf8 => char::MAX.into(),
             _ => u32::MAX,
         };
         let invalid = format!("invalid codepoint 0x{code:X} in {}", encoding.name());
@@ -92,6 +93,9 @@ fn insert(vm: &Vm, string: Str, index: i64, other: Str) -> Result<Str> {
     let text = Text::reaching(vm, string, index.unsigned_abs() as usize);
     let position = if index < 0 { index + 1 } else { index };
     let offset = if index == -1 { Some(string.len()) } else { text.offset_of(position) };
-    let offset = offset.ok_or_else(|| vm.error(IndexError, format!("index {position} out of string")))?;
+    let Some(offset) = offset else {
+        string.joint_encoding(vm, other)?;
+        return Err(vm.error(IndexError, format!("index {position} out of string")));
+    };
     super::slice::splice(vm, string, offset..offset, other)
 }

@@ -2,6 +2,7 @@
 
 use super::TextOfString;
 use super::slice::{range_span, span, splice};
+use crate::collections::range::range_parts;
 use boule_text::characters::Text;
 use boule_vm::Builtin::{ArgumentError, IndexError, RangeError, TypeError};
 use boule_vm::{Arguments, Array, Block, Encoding, Rest, Result, Str, Validity, Value, Vm, method, sym};
@@ -49,7 +50,7 @@ fn setbyte(vm: &mut Vm, string: Str, index: i64, value: Value) -> Result<Value> 
 
 #[method(String, "byteslice", borrows(range, receiver))]
 fn byteslice(vm: &mut Vm, string: Str, index: Value, count: Option<i64>) -> Result<Option<Str>> {
-    let range = match (count, vm.as_range(index)) {
+    let range = match (count, if count.is_none() { range_parts(vm, index)? } else { None }) {
         (Some(count), _) => span(vm.convert(index)?, count, string.len()),
         (None, Some(range)) => range_span(vm, range, string)?,
         (None, None) => byte_index(string, vm.convert(index)?).map(|index| index..index + 1),
@@ -69,7 +70,7 @@ fn selected_bytes(vm: &mut Vm, string: Str, selector: &[Value]) -> Result<Range<
     match *selector {
         [] => Ok(0..string.len()),
         [value] => {
-            let range = vm.as_range(value).ok_or_else(|| vm.wrong_type(value, "Range"))?;
+            let range = range_parts(vm, value)?.ok_or_else(|| vm.wrong_type(value, "Range"))?;
             if let Some(range) = range_span(vm, range, string)? {
                 return Ok(range);
             }

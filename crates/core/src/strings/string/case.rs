@@ -4,7 +4,7 @@ use super::{TextOfString, replace_if_changed};
 use boule_text::characters::{Text, encode_char, has_cases};
 use boule_text::charset::{from_unicode, to_unicode};
 use boule_vm::Builtin::{ArgumentError, EncodingCompatibilityError};
-use boule_vm::{Rest, Result, Str, Validity, Value, Vm, method};
+use boule_vm::{Rest, Result, Str, Symbol, Validity, Value, Vm, method};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mapping {
@@ -23,19 +23,16 @@ enum Rules {
 }
 
 fn rules(vm: &Vm, mapping: Mapping, options: &[Value]) -> Result<Rules> {
-    let name =
-        |&option: &Value| option.as_symbol().map(|name| name.text()).ok_or_else(|| vm.wrong_type(option, "Symbol"));
-    let names = options.iter().map(name).collect::<Result<Vec<_>>>()?;
+    let names: Vec<_> = options.iter().map(|option| option.as_symbol().map_or("".into(), Symbol::text)).collect();
     let message = match names.iter().map(|name| &**name).collect::<Vec<_>>()[..] {
         [] | ["lithuanian"] => return Ok(Rules::Unicode),
         ["ascii"] => return Ok(Rules::Ascii),
         ["turkic"] | ["turkic", "lithuanian"] | ["lithuanian", "turkic"] => return Ok(Rules::Turkic),
         ["fold"] if mapping == Mapping::Lower => return Ok(Rules::Fold),
-        ["fold"] => "option :fold only allowed for downcasing".into(),
-        [_, _, _, ..] => "too many options".into(),
-        ["turkic" | "lithuanian", second] => format!("invalid second option: {second}"),
-        ["ascii" | "fold", _] => "no option after :ascii expected".into(),
-        [first, ..] => format!("invalid option: {first}"),
+        ["fold"] => "option :fold only allowed for downcasing",
+        ["turkic" | "lithuanian", _] => "invalid second option",
+        [_, _, ..] => "too many options",
+        [_] => "invalid option",
     };
     Err(vm.error(ArgumentError, message))
 }

@@ -1,8 +1,22 @@
 //! A String as [`Text`].
 
 use boule_text::characters::Text;
-use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Result, Str, Unwind, Validity, Vm};
+use boule_vm::Builtin::{self, ArgumentError, RuntimeError};
+use boule_vm::{Encoding, Result, Str, Unwind, Validity, Value, Vm, sym};
+
+/// An exception whose message quotes text in this encoding, and so is in it too.
+pub fn exception_in(vm: &Vm, class: Builtin, parts: &[&[u8]], encoding: Encoding) -> Value {
+    let encoding = if encoding.is_ascii_compatible() { encoding } else { Encoding::BINARY };
+    let exception = vm.new_instance(vm.class(class));
+    vm.force_field(exception, sym!("@__message"), Str::from_bytes(vm, &parts.concat(), encoding).into());
+    exception
+}
+
+/// Raises if a block has changed the length of a String that is being worked through.
+#[inline]
+pub fn check_length(vm: &Vm, string: Str, len: usize) -> Result<()> {
+    if string.len() == len { Ok(()) } else { Err(vm.error(RuntimeError, "string modified")) }
+}
 
 pub fn invalid_bytes(vm: &Vm, string: Str) -> Unwind {
     vm.error(ArgumentError, format!("invalid byte sequence in {}", string.encoding().name()))

@@ -2,7 +2,7 @@
 
 use super::TextOfString;
 use crate::strings::encoding::{default_external, default_internal, require_ascii_compatible};
-use boule_text::characters::Text;
+use boule_text::characters::{Text, is_space};
 use boule_text::escape::{NAMED, escape};
 use boule_vm::Builtin::RuntimeError;
 use boule_vm::{Encoding, Result, Str, Value, Vm, method};
@@ -90,13 +90,13 @@ fn undump(vm: &Vm, string: Str) -> Result<Str> {
         let used = match rest {
             [] => return Err(fail("unterminated dumped string")),
             [b'"'] => return Str::try_from_bytes(vm, &bytes, encoding),
-            [b'"', ..] if has_unicode => {
-                return Err(fail("dumped string contained Unicode escape but used force_encoding"));
-            }
             [b'"', call @ ..] => {
                 let name = call.strip_prefix(b".dup").unwrap_or(call).strip_prefix(b".force_encoding(\"");
                 let name = name.and_then(|name| name.strip_suffix(b"\")")).filter(|name| !name.contains(&b'"'));
                 let encoding = Encoding::find(&String::from_utf8_lossy(name.ok_or_else(|| fail(malformed))?));
+                if has_unicode {
+                    return Err(fail("dumped string contained Unicode escape but used force_encoding"));
+                }
                 let encoding = encoding.ok_or_else(|| fail("dumped string has unknown encoding name"))?;
                 return Str::try_from_bytes(vm, &bytes, encoding);
             }
@@ -107,8 +107,9 @@ fn undump(vm: &Vm, string: Str) -> Result<Str> {
             }
             [b'\\', b'u', digits @ ..] => {
                 let close = memchr::memchr(b'}', digits).filter(|_| digits[0] == b'{');
-                let list = close.map_or(digits.get(..4), |close| digits.get(1..close));
-                for digits in list.unwrap_or_default().split(|&byte| byte == b' ') {
+                let list = close.map_or(digits.get(..4), |close| digits.get(1..close)).unwrap_or_default();
+                let codes = list.split(|&byte| close.is_some() && is_space(byte));
+                for digits in codes.filter(|digits| close.is_none() || !digits.is_empty()) {
                     let char =
                         hex(Some(digits)).and_then(char::from_u32).ok_or_else(|| fail("invalid Unicode escape"))?;
                     bytes.extend(char.to_string().bytes());

@@ -22,7 +22,7 @@ mod trim;
 pub use append::append_code;
 pub use case::{Mapping, map_case};
 pub use compare::order;
-pub use contents::{TextOfString, invalid_bytes};
+pub use contents::{TextOfString, check_length, exception_in, invalid_bytes};
 pub use inspect::{append_inspected, dump, inspect, inspect_value, inspection_encoding};
 pub use lines::chomp_separator;
 pub use parts::enumerator;
@@ -140,8 +140,14 @@ fn thaw(vm: &Vm, string: Str) -> Str {
 }
 
 #[method(String, "-@", "dedup")]
-fn dedup(vm: &Vm, string: Str) -> Str {
-    if is_plain(string) && vm.fields(string.into()).is_empty() { string.interned(vm) } else { snapshot(vm, string) }
+fn dedup(vm: &Vm, string: Str) -> Result<Str> {
+    if is_plain(string) && vm.fields(string.into()).is_empty() {
+        return Ok(string.interned(vm));
+    }
+    if string.value().is_frozen() {
+        return Ok(string);
+    }
+    replace(vm, Str::with_class(vm, vm.real_class_of(string.into())), string).map(frozen)
 }
 
 #[method(String, "length", "size")]

@@ -21,7 +21,7 @@ pub fn enumerator(
 
 #[derive(Clone, Copy)]
 pub(super) struct Parts {
-    receiver: Str,
+    pub receiver: Str,
     /// What is being cut, which does not change meanwhile.
     pub source: Str,
     /// `None` if there is a block.

@@ -1,6 +1,6 @@
 //! Replacing invalid bytes.
 
-use super::{TextOfString, replace, snapshot};
+use super::{TextOfString, check_length, replace, snapshot};
 use crate::protocol::caller::poll_between;
 use boule_text::characters::{Text, encode_char};
 use boule_vm::Builtin::{ArgumentError, EncodingCompatibilityError};
@@ -37,7 +37,7 @@ pub fn scrub(vm: &mut Vm, string: Str, replacement: Option<Nilable<Str>>, block:
     if string.validity() != Validity::Broken {
         return Ok(string.duplicate(vm));
     }
-    let (string, encoding, mut offset) = (snapshot(vm, string), string.encoding(), 0);
+    let (original, string, encoding, mut offset) = (string, snapshot(vm, string), string.encoding(), 0);
     let (result, mut buffer) = (Str::with_capacity(vm, string.len(), encoding)?, [0; 4]);
     let default = encode_char(if encoding.is_unicode() { 0xfffd } else { '?'.into() }, encoding, &mut buffer);
     while offset < string.len() {
@@ -55,6 +55,7 @@ pub fn scrub(vm: &mut Vm, string: Str, replacement: Option<Nilable<Str>>, block:
                 .map(Some)?,
             false => replacement,
         };
+        check_length(vm, original, string.len())?;
         let given = given.map(|given| checked(vm, string, given)).transpose()?;
         result.append(vm, given.map_or(default.unwrap_or_default(), |given| given.bytes(vm)))?;
     }

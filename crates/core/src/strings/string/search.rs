@@ -6,7 +6,8 @@ use crate::strings::regexp::{self, Match, Pattern, Regexp};
 use boule_text::characters::Text;
 use boule_text::regexp::Starts;
 use boule_vm::Builtin::TypeError;
-use boule_vm::{Arguments, Block, Gc, NIL, Rest, Result, Str, Validity, Value, Vm, method, sym};
+use boule_vm::{Block, Gc, Rest, Result, Str, Validity, Value, Vm, method, sym};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 pub(super) fn find(vm: &Vm, string: Str, needle: Str, from: usize) -> Result<Option<usize>> {
@@ -153,7 +154,7 @@ fn rpartition(vm: &mut Vm, string: Str, pattern: Pattern) -> Result<[Str; 3]> {
 #[method(String, "=~")]
 fn match_index(vm: &mut Vm, string: Str, pattern: Value) -> Result<Value> {
     if pattern.as_string().is_some() {
-        return Err(vm.error(TypeError, "wrong argument type String (expected Regexp)"));
+        return Err(vm.error(TypeError, "type mismatch: String given"));
     }
     let Some(regexp) = pattern.as_record() else { return vm.send(pattern, sym!("=~"), &[string.into()]) };
     let index = regexp::index_in(vm, regexp, string)?;
@@ -168,11 +169,12 @@ fn to_regexp(vm: &mut Vm, pattern: Value) -> Result<Gc<Regexp>> {
 }
 
 #[method(String, "match")]
-fn match_data(vm: &mut Vm, string: Str, pattern: Value, start: Option<Value>, block: Block) -> Result<Value> {
-    let regexp = to_regexp(vm, pattern)?;
-    let arguments = [string.into(), start.unwrap_or(NIL)];
-    let arguments = Arguments::positional(&arguments[..1 + usize::from(start.is_some())]);
-    vm.send_with(regexp.into(), sym!("match"), arguments, block)
+fn match_data(vm: &mut Vm, string: Str, arguments: Rest<'_>, block: Block) -> Result<Value> {
+    vm.check_arity(arguments.len().min(1), 1, 2)?;
+    let (regexp, mut arguments) = (to_regexp(vm, arguments[0])?, SmallVec::<[Value; 2]>::from_slice(&arguments));
+    arguments[0] = string.into();
+    let found = vm.send(regexp.into(), sym!("match"), &arguments)?;
+    if block.is_given() && !found.is_nil() { vm.call_block(block, &[found]) } else { Ok(found) }
 }
 
 #[method(String, "match?")]

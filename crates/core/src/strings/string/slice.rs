@@ -1,6 +1,7 @@
 //! `[]`, `[]=` and `slice!`.
 
 use super::TextOfString;
+use crate::collections::range::range_parts;
 use crate::strings::regexp::{Pattern, Regexp};
 use boule_text::characters::Text;
 use boule_vm::Builtin::{IndexError, RangeError};
@@ -92,7 +93,7 @@ fn select(vm: &mut Vm, string: Str, selector: Value, second: Option<Value>, writ
         let start = super::search::find(vm, string, needle, 0)?;
         return Ok(start.map(|start| start..start + needle.len()).ok_or(Miss::Substring));
     }
-    if let Some(range) = vm.as_range(selector) {
+    if let Some(range) = range_parts(vm, selector)? {
         return Ok(characters_in(vm, string, range)?.ok_or(Miss::Range));
     }
     let index = vm.convert(selector)?;
@@ -121,7 +122,7 @@ fn unless_only_tested<T>(vm: &Vm, found: Option<T>, text: impl FnOnce(T) -> Str)
 #[method(String, "slice!", mutates)]
 fn cut(vm: &mut Vm, string: Str, selector: Value, second: Option<Value>) -> Result<Option<Str>> {
     let Ok(range) = select(vm, string, selector, second, false)? else { return Ok(None) };
-    let part = string.substring(vm, range.clone());
+    let part = selector.as_string().map_or_else(|| string.substring(vm, range.clone()), |needle| needle.duplicate(vm));
     splice(vm, string, range, string.substring(vm, 0..0))?;
     Ok(Some(part))
 }
@@ -144,7 +145,12 @@ fn store(vm: &mut Vm, string: Str, selector: Value, second: Value, third: Option
     let value = third.unwrap_or(second);
     let range = match select(vm, string, selector, third.and(Some(second)), true)? {
         Ok(range) => range,
-        Err(miss) => return Err(miss_error(vm, miss, selector)?),
+        Err(miss) => {
+            if let (Miss::Index(_), Some(replacement)) = (&miss, value.as_string()) {
+                string.joint_encoding(vm, replacement)?;
+            }
+            return Err(miss_error(vm, miss, selector)?);
+        }
     };
     let replacement = vm.convert(value)?;
     splice(vm, string, range.start.min(string.len())..range.end.min(string.len()), replacement)?;

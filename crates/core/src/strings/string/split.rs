@@ -1,20 +1,21 @@
 //! Cutting a String into fields and characters.
 
 use super::parts::Parts;
-use super::{TextOfString, invalid_bytes};
+use super::{TextOfString, check_length, invalid_bytes};
 use crate::protocol::arguments::to_int;
 use crate::protocol::caller::deprecate;
 use crate::strings::regexp::Pattern;
 use boule_text::characters::{Text, is_space, spelled};
-use boule_vm::{Block, Nilable, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Block, Nilable, Result, Scan, Str, Value, Vm, method, sym};
 use std::ops::Range;
 
-/// Gives each run of bytes from one offset to the `next`.
+/// Gives each run of bytes from one offset to the `next`, for as long as there is one.
 #[inline]
-fn cut_up(vm: &mut Vm, parts: Parts, next: impl Fn(Text<'_>, usize) -> usize) -> Result<Value> {
+fn cut_up(vm: &mut Vm, parts: Parts, next: impl Fn(Text<'_>, usize) -> Option<usize>) -> Result<Value> {
     let mut start = 0;
-    while start < parts.source.len() {
-        let end = next(Text::reaching(vm, parts.source, start), start);
+    while start < parts.source.len()
+        && let Some(end) = next(Text::reaching(vm, parts.source, start), start)
+    {
         parts.give_bytes(vm, start..end)?;
         start = end;
     }
@@ -24,7 +25,7 @@ fn cut_up(vm: &mut Vm, parts: Parts, next: impl Fn(Text<'_>, usize) -> usize) ->
 #[method(String, "chars")]
 fn chars(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
     let chars = Parts::new(vm, string, block, || Text::of(vm, string).len())?;
-    cut_up(vm, chars, |text, start| text.next(start))
+    cut_up(vm, chars, |text, start| Some(text.next(start)))
 }
 
 #[method(String, "grapheme_clusters")]
@@ -33,7 +34,10 @@ fn grapheme_clusters(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
         return chars(vm, string, block);
     }
     let clusters = Parts::new(vm, string, block, || 0)?;
-    cut_up(vm, clusters, |text, start| text.next_grapheme(start))
+    // A last character that has been cut short is no cluster.
+    cut_up(vm, clusters, |text, start| {
+        (!matches!(text.scan(start), Scan::Incomplete)).then(|| text.next_grapheme(start))
+    })
 }
 
 #[method(String, "codepoints")]
@@ -60,6 +64,7 @@ struct Fields {
 impl Fields {
     #[inline]
     fn give(&mut self, vm: &mut Vm, range: Range<usize>) -> Result<()> {
+        check_length(vm, self.parts.receiver, self.parts.source.len())?;
         if let Some(withheld) = &mut self.withheld {
             if range.is_empty() {
                 *withheld += 1;
@@ -96,7 +101,6 @@ impl Fields {
 
     fn split_at_literal(&mut self, vm: &mut Vm, separator: Str) -> Result<usize> {
         let (string, separator, mut start) = (self.parts.source, self.parts.steady(vm, separator), 0);
-        Text::valid(vm, separator)?;
         string.joint_encoding(vm, separator)?;
         Text::valid(vm, string)?;
         for _ in 0..self.cuts {
@@ -146,6 +150,9 @@ fn split(vm: &mut Vm, string: Str, separator: Option<Value>, limit: Option<Value
     // Found now, so that it is not found again for each copy that is made for a block.
     string.validity();
     let (parts, cuts) = (Parts::new(vm, string, block, || 0)?, if limit > 0 { limit as usize - 1 } else { usize::MAX });
+    if let (Some(Pattern::Literal(separator)), 1..) = (separator, cuts) {
+        Text::valid(vm, separator)?;
+    }
     if string.is_empty() {
         return Ok(parts.finish());
     }

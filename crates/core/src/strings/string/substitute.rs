@@ -1,9 +1,9 @@
 //! `sub`, `gsub` and `scan`.
 
-use super::{TextOfString, enumerator, replace};
+use super::{TextOfString, check_length, enumerator, replace};
 use crate::strings::regexp::{Match, Pattern, Regexp};
 use boule_text::characters::Text;
-use boule_vm::Builtin::{RegexpError, RuntimeError};
+use boule_vm::Builtin::RuntimeError;
 use boule_vm::{Array, Block, Hash, Result, Str, Validity, Value, Vm, method, sym};
 use std::ops::Range;
 
@@ -42,7 +42,7 @@ impl Matches {
     }
 
     fn check_unmodified(&self, vm: &Vm) -> Result<()> {
-        if self.original.len() == self.subject.len() { Ok(()) } else { Err(vm.error(RuntimeError, "string modified")) }
+        check_length(vm, self.original, self.subject.len())
     }
 }
 
@@ -104,8 +104,8 @@ fn expand(vm: &Vm, result: Str, template: Str, found: &Match) -> Result<()> {
             Some(b'+') => found.last_range(),
             Some(b'k') if text.ascii_at(done) == Some(b'<') => {
                 let end =
-                    find(b'>', done).ok_or_else(|| vm.error(RegexpError, "invalid group name reference format"))?;
-                let number = found.named_number(vm, &text.bytes[text.next(done)..end])?;
+                    find(b'>', done).ok_or_else(|| vm.error(RuntimeError, "invalid group name reference format"))?;
+                let number = found.named_number(vm, &text.bytes[text.next(done)..end], text.encoding)?;
                 done = text.next(end);
                 found.range(number)
             }
@@ -179,20 +179,20 @@ fn sub_in_place(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>,
 }
 
 #[method(String, "gsub", borrows(strings))]
-fn gsub(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>, block: Block) -> Result<Value> {
+fn gsub(vm: &mut Vm, string: Str, pattern: Value, with: Option<Value>, block: Block) -> Result<Value> {
     if with.is_none() && !block.is_given() {
-        return enumerator(vm, string.into(), sym!("gsub"), &[Some(pattern.value())], None);
+        return enumerator(vm, string.into(), sym!("gsub"), &[Some(pattern)], None);
     }
-    let replacement = Replacement::new(vm, with, block)?;
+    let (replacement, pattern) = (Replacement::new(vm, with, block)?, vm.convert(pattern)?);
     Ok(substitute(vm, string, pattern, replacement, true)?.unwrap_or_else(|| string.duplicate(vm)).into())
 }
 
 #[method(String, "gsub!", mutates, borrows(strings))]
-fn gsub_in_place(vm: &mut Vm, string: Str, pattern: Pattern, with: Option<Value>, block: Block) -> Result<Value> {
+fn gsub_in_place(vm: &mut Vm, string: Str, pattern: Value, with: Option<Value>, block: Block) -> Result<Value> {
     if with.is_none() && !block.is_given() {
-        return enumerator(vm, string.into(), sym!("gsub!"), &[Some(pattern.value())], None);
+        return enumerator(vm, string.into(), sym!("gsub!"), &[Some(pattern)], None);
     }
-    let replacement = Replacement::new(vm, with, block)?;
+    let (replacement, pattern) = (Replacement::new(vm, with, block)?, vm.convert(pattern)?);
     let result = substitute(vm, string, pattern, replacement, true)?;
     Ok(vm.value(store(vm, string, result)?))
 }

@@ -98,27 +98,29 @@ fn successor(vm: &Vm, string: Str) -> Result<Str> {
     successor_in_place(vm, string.duplicate(vm))
 }
 
-/// The number that a String spells without leading zeros.
-fn canonical_number(bytes: &[u8]) -> Option<UBig> {
-    let is_canonical = bytes.iter().all(u8::is_ascii_digit) && !matches!(bytes, [b'0', _, ..]);
-    std::str::from_utf8(bytes).ok().filter(|_| is_canonical)?.parse().ok()
+/// The number that a String of nothing but digits spells.
+fn decimal(vm: &Vm, string: Str) -> Option<UBig> {
+    let is_decimal = string.is_ascii() && string.bytes(vm).iter().all(u8::is_ascii_digit);
+    is_decimal.then(|| string.text(vm).parse().ok())?
 }
 
-#[method(String, "upto")]
+#[method(String, "upto", "__upto")]
 fn upto(vm: &mut Vm, first: Str, last: Value, exclusive: Option<Value>, block: Block) -> Result<Value> {
     if !block.is_given() {
         return enumerator(vm, first.into(), sym!("upto"), &[Some(last), exclusive], None);
     }
     let (last, exclusive): (Str, _) = (vm.convert(last)?, exclusive.is_some_and(Value::is_truthy));
     let encoding = first.joint_encoding(vm, last)?;
-    let give = |vm: &mut Vm, bytes: &[u8]| {
+    let give = |vm: &mut Vm, bytes: &[u8], encoding| {
         vm.call_block(block, &[Str::from_bytes(vm, bytes, encoding).into()]).and_then(|_| vm.poll())
     };
     if let (&[from @ ..0x80], &[to @ ..0x80]) = (first.bytes(vm), last.bytes(vm)) {
-        (from..to + u8::from(!exclusive)).try_for_each(|byte| give(vm, &[byte]))?;
-    } else if let (Some(mut number), Some(to)) = (canonical_number(first.bytes(vm)), canonical_number(last.bytes(vm))) {
+        (from..to + u8::from(!exclusive)).try_for_each(|byte| give(vm, &[byte], encoding))?;
+    } else if let (Some(mut number), Some(to)) = (decimal(vm, first), decimal(vm, last)) {
+        let width = first.len();
         while number < to || number == to && !exclusive {
-            give(vm, number.to_string().as_bytes())?;
+            let digits = number.to_string();
+            give(vm, ("0".repeat(width.saturating_sub(digits.len())) + &digits).as_bytes(), Encoding::US_ASCII)?;
             number += 1_u8;
         }
     } else if order(vm, first, last).is_le() {

@@ -40,6 +40,28 @@ impl Selector {
         Ok(Self { negated, ranges })
     }
 
+    /// Takes out of the ranges the codes that a legacy encoding does not use, which count for no position.
+    fn without_gaps(mut self, encoding: Encoding) -> Self {
+        /// No encoding but GB18030 has codes so far apart, and its are too many to try.
+        const WIDEST: u32 = 1 << 24;
+        if encoding.is_single_byte() || encoding.is_unicode() || self.ranges.iter().all(|range| *range.end() < 0x80) {
+            return self;
+        }
+        for (first, last) in std::mem::take(&mut self.ranges).into_iter().map(RangeInclusive::into_inner) {
+            if last - first > WIDEST {
+                self.ranges.push(first..=last);
+            } else {
+                for code in (first..=last).filter(|&code| encode_char(code, encoding, &mut [0; 6]).is_some()) {
+                    match self.ranges.last_mut() {
+                        Some(run) if *run.end() + 1 == code => *run = *run.start()..=code,
+                        _ => self.ranges.push(code..=code),
+                    }
+                }
+            }
+        }
+        self
+    }
+
     fn contains(&self, code: u32) -> bool {
         self.ranges.iter().any(|range| range.contains(&code)) != self.negated
     }
@@ -165,7 +187,13 @@ fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result
         _ => from.joint_encoding(vm, to)?,
     };
     let encoding = if to.is_empty() || !string.is_ascii() { string.encoding() } else { encoding };
-    let (from, to) = (Selector::parse(vm, from, true)?, Selector::parse(vm, to, false)?);
+    if from.is_empty() {
+        return Text::valid(vm, string).map(|_| None);
+    }
+    let (from, to) = (
+        Selector::parse(vm, from, true)?.without_gaps(from.encoding()),
+        Selector::parse(vm, to, false)?.without_gaps(to.encoding()),
+    );
     let text = if squeezes || to.ranges.is_empty() { Text::valid(vm, string) } else { lenient_text(vm, string) }?;
     let result = Str::with_capacity(vm, string.len(), encoding)?;
     let (mut previous, mut selected) = (None, false);

@@ -101,6 +101,10 @@ fn chomped(vm: &mut Vm, string: Str, separator: Option<Value>) -> Result<usize> 
     if *separator.bytes(vm) == *spelled(b"\n", separator.encoding()) {
         return Ok(without_newline(text, len).or_else(|| without(text, len, b"\r")).unwrap_or(len));
     }
+    if separator.len() > len {
+        return Ok(len);
+    }
+    string.joint_encoding(vm, separator)?;
     Ok(len - suffix_len(vm, string, separator)?)
 }
 
@@ -110,6 +114,9 @@ fn chopped(text: Text<'_>) -> usize {
 }
 
 fn prefix_len(vm: &Vm, string: Str, prefix: Str) -> Result<usize> {
+    if prefix.validity() == Validity::Broken && string.validity() != Validity::Broken {
+        return Ok(0);
+    }
     string.joint_encoding(vm, prefix)?;
     Ok(if Text::at_places(vm, string).starts_with(prefix.bytes(vm)) { prefix.len() } else { 0 })
 }

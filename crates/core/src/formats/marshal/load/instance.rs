@@ -52,6 +52,11 @@ impl Loader {
     }
 
     pub(super) fn instance(&mut self, vm: &mut Vm, tag: u8, prefixes: &mut Prefixes) -> Result<Value> {
+        // The object is numbered before the name of its class, whose encoding may be an object too.
+        let number = self.objects.len();
+        if tag != b'u' {
+            self.remember(vm, NIL)?;
+        }
         let path = self.symbol(vm)?;
         // CRuby writes the message of a NameError as an object of a class that no program can name.
         let is_message = tag == b'u' && path.bytes() == b"NameError::message";
@@ -77,19 +82,22 @@ impl Loader {
                 .iter()
                 .find(|maker| vm.class(maker.0) == class)
         {
-            let number = self.objects.len();
-            self.remember(vm, NIL)?;
             let parts = if tag == b'U' { self.listed_parts(vm)? } else { self.named_parts(vm, maker.0)? };
             let made = vm.send(NIL, maker.1, &parts)?;
             return self.objects.set(vm, number, made).map(|()| made);
         }
         let object = vm.allocate_instance(class)?;
-        self.remember(vm, object)?;
+        self.objects.set(vm, number, object)?;
         match (tag, class.members.get()) {
             (b'U', _) => {
                 let form = self.value(vm)?;
                 let loaded = vm.try_send(object, sym!("marshal_load"), &[form])?;
                 loaded.ok_or_else(|| type_error(vm, "instance of {} needs to have method 'marshal_load'"))?;
+                for (name, value) in vm.fields(form).into_iter().filter(|_| form.as_class().is_none()) {
+                    if !name.is_hidden() && vm.find_field(object, name).is_none() {
+                        vm.set_field(object, name, value)?;
+                    }
+                }
             }
             (b'd', _) => {
                 if matches!(class.allocator.get(), Allocator::Instance) {
@@ -131,6 +139,11 @@ impl Loader {
             return Err(fail(vm, "circular causes"));
         }
         if class.inherits(vm.class(Builtin::Range)) && tag == b'o' {
+            if vm.field(object, sym!("@__exclusive")).is_nil() {
+                // It was dumped before it was initialised.
+                vm.remove_field(object, sym!("@__exclusive"));
+                return Ok(object);
+            }
             let [begin, end] = [sym!("@__begin"), sym!("@__end")].map(|name| vm.field(object, name));
             vm.check_range_ends(begin, end)?;
         }

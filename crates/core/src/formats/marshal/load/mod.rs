@@ -7,7 +7,7 @@ use crate::strings::regexp::Regexp;
 use crate::strings::{encoding, string};
 use boule_vm::Builtin::{self, ArgumentError, EOFError, TypeError};
 use boule_vm::{
-    Array, Class, Encoding, FALSE, Keywords, NIL, Result, Str, Symbol, TRUE, Unwind, Value, Vm, method, sym,
+    Array, Class, Encoding, FALSE, Keywords, NIL, Result, Str, Symbol, TRUE, Unwind, Validity, Value, Vm, method, sym,
 };
 use dashu_int::{IBig, UBig};
 use instance::{find_class, find_module};
@@ -35,6 +35,25 @@ struct Prefixes {
     is_by_identity: bool,
     has_own_form: bool,
     is_early_link: bool,
+    /// Known on the way out: the modules named before this tag are prepended to the singleton class.
+    are_prepended: bool,
+}
+
+/// Ruby 1.8, which wrote no encodings, had fewer escapes: the letters of the later ones stood for themselves.
+fn without_later_escapes(source: &[u8]) -> Vec<u8> {
+    let (mut kept, mut rest) = (Vec::with_capacity(source.len()), source);
+    while !rest.is_empty() {
+        let (unit, after) = rest.split_at(if matches!(rest, [b'\\', _, ..]) { 2 } else { 1 });
+        let is_later = matches!(unit, [_, letter] if b"ghijklmopquyEFHIJKLNOPQRSTUVXY".contains(letter));
+        kept.extend(&unit[usize::from(is_later)..]);
+        rest = after;
+    }
+    kept
+}
+
+fn refuse_variables(vm: &Vm, module: Class) -> Unwind {
+    let kind = if module.is_module() { "module" } else { "class" };
+    vm.error(TypeError, format!("can't override instance variable of {kind} '{}'", module.display_name(vm)))
 }
 
 fn fail(vm: &Vm, message: impl AsRef<str>) -> Unwind {
@@ -112,6 +131,10 @@ impl Loader {
         self.symbols.push(vm, symbol.into())?;
         if has_fields {
             self.fields(vm, name.into())?;
+            if name.validity() == Validity::Broken {
+                let shown = string::inspect(vm, name).text(vm);
+                return Err(fail(vm, format!("invalid byte sequence in {}: {shown}", name.encoding().name())));
+            }
             symbol = string::to_sym(vm, name)?;
             self.symbols.set(vm, number, symbol.into())?;
         }
@@ -123,6 +146,9 @@ impl Loader {
     }
 
     fn fields(&mut self, vm: &mut Vm, owner: Value) -> Result<()> {
+        if let Some(module) = owner.as_class() {
+            return Err(refuse_variables(vm, module));
+        }
         let hidden = if owner.as_string().is_some() { Vec::new() } else { hidden_fields(vm, vm.real_class_of(owner)) };
         for _ in 0..self.count(vm)? {
             let (name, value) = (self.symbol(vm)?, self.value(vm)?);
@@ -134,7 +160,7 @@ impl Loader {
                 (b"E" | b"encoding", None, _) => {
                     return Err(fail(vm, format!("{} is not enc_capable", vm.class_name_of(owner))));
                 }
-                (b"K", _, Some(hash)) => hash.set_ruby2_keywords(true),
+                (_, _, Some(hash)) if name == sym!("K") => hash.set_ruby2_keywords(true),
                 _ => vm.set_field(
                     owner,
                     hidden.iter().find(|known| known.1 == name).map_or(name, |known| known.0),
@@ -195,7 +221,11 @@ impl Loader {
             b';' => self.symbol_link(vm).map(Value::from),
             b'@' => self.integer(vm).and_then(|number| {
                 prefixes.is_early_link = self.is_complete.get(number as usize) != Some(&true);
-                self.objects.get(number as usize).ok_or_else(|| fail(vm, "dump format error (unlinked)"))
+                let linked =
+                    self.objects.get(number as usize).ok_or_else(|| fail(vm, "dump format error (unlinked)"))?;
+                let is_unfinished =
+                    linked.as_record::<Regexp>().is_some_and(|regexp| !regexp.view(vm).is_initialized());
+                if is_unfinished { Err(fail(vm, "dump format error (bad link)")) } else { Ok(linked) }
             }),
             b'I' => {
                 prefixes.has_fields = true;
@@ -206,9 +236,17 @@ impl Loader {
                 Ok(value)
             }
             b'e' => {
-                let module = self.symbol(vm).and_then(|path| find_class(vm, path, true))?;
+                let module = self.symbol(vm).and_then(|path| find_module(vm, path))?;
                 let value = self.prefixed(vm, prefixes)?;
-                vm.include_module(vm.singleton_class(value)?, module);
+                match (module.is_module(), prefixes.are_prepended) {
+                    (true, true) => vm.prepend_module(vm.singleton_class(value)?, module),
+                    (true, false) => vm.include_module(vm.singleton_class(value)?, module),
+                    _ if module == vm.real_class_of(value) => prefixes.are_prepended = true,
+                    _ => {
+                        let (named, actual) = (module.display_name(vm), vm.class_name_of(value));
+                        return Err(fail(vm, format!("prepended class {named} differs from class {actual}")));
+                    }
+                }
                 Ok(value)
             }
             b'C' => {
@@ -229,8 +267,7 @@ impl Loader {
                 let path = vm.passing_symbol(path.bytes(vm), path.encoding())?;
                 let module = if tag == b'M' { find_module(vm, path) } else { find_class(vm, path, tag == b'm') }?;
                 if has_variables {
-                    let kind = if module.is_module() { "module" } else { "class" };
-                    return Err(fail(vm, format!("instance variable to {kind} \"{path}\"")));
+                    return Err(refuse_variables(vm, module));
                 }
                 self.objects.set(vm, number, module.into()).map(|()| module.into())
             }
@@ -267,6 +304,12 @@ impl Loader {
                     self.fields(vm, source.into())?;
                     vm.copy_fields(source.into(), regexp.into());
                 }
+                let source = match source.encoding() {
+                    Encoding::BINARY => {
+                        Str::try_from_bytes(vm, &without_later_escapes(source.bytes(vm)), Encoding::BINARY)?
+                    }
+                    _ => source,
+                };
                 *regexp.edit(vm) = Regexp::compile(vm, source, options.into())?;
                 Ok(regexp.into())
             }
