@@ -1,4 +1,4 @@
-# The debug inspector shows each frame's receiver and class, and reads and writes its variables. (modes: default, interpreted)
+# The debug inspector shows each frame's receiver and class, and reads and writes its variables.
 require_relative "../support/extension"
 require_extension "tools.c"
 

@@ -145,7 +145,13 @@ fn set_encoding(setting: &mut Option<String>, role: &str, name: &str) -> Result<
 impl Options {
     fn new() -> Self {
         Self {
-            settings: Settings { gems: true, did_you_mean: true, error_highlight: true, ..Settings::default() },
+            settings: Settings {
+                gems: true,
+                did_you_mean: true,
+                error_highlight: true,
+                syntax_suggest: true,
+                ..Settings::default()
+            },
             ..Self::default()
         }
     }
@@ -406,8 +412,7 @@ impl Options {
             Some("rubyopt") => self.ignores_rubyopt = !enabled,
             Some("frozen-string-literal") => self.settings.frozen_string_literal = Some(enabled),
             Some("jit" | "yjit" | "zjit") => self.jit.disabled = !enabled,
-            // Boule never loads syntax_suggest.
-            Some(_) => {}
+            Some(_syntax_suggest) => self.settings.syntax_suggest = enabled,
             None => self.warnings.push(format!("unknown argument for --{verb}: '{given}'")),
         }
     }

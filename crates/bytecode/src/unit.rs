@@ -236,6 +236,13 @@ impl Unit {
         after.checked_sub(1).map_or(self.first_line, |index| self.lines[index].1)
     }
 
+    /// The line that a frame is on just before an instruction: that of the statement which begins there, if one does.
+    pub fn line_before(&self, pc: Pc) -> i32 {
+        let later = self.marks[self.marks.partition_point(|mark| mark.pc < pc)..].iter();
+        let statement = later.take_while(|mark| mark.pc == pc).find(|mark| mark.kind == MarkKind::Line);
+        statement.map_or_else(|| self.line_at(pc), |mark| mark.line)
+    }
+
     /// The bytes that [`Unit::decode`] reads. They are meant for the same build alone.
     pub fn encode(&self) -> Vec<u8> {
         postcard::to_allocvec(self).expect("a unit is plain data")

@@ -25,8 +25,10 @@ const FRAME_READERS: [&str; 10] = [
     "rb_backref_get",
     "rb_lastline_get",
     "rb_obj_instance_eval",
-    "rb_debug_inspector_open",
+    INSPECTOR,
 ];
+/// With this one, it can look into every frame.
+const INSPECTOR: &str = "rb_debug_inspector_open";
 
 #[derive(Default, Trace)]
 struct Loaded {
@@ -102,8 +104,12 @@ fn load(vm: &mut Vm, path: &Path) -> Result<()> {
 
     let loaded = vm.state::<Loaded>().edit(vm);
     loaded.handles.insert(path.into(), handle);
-    if dynamic_symbols(path, true).into_iter().flatten().any(|name| FRAME_READERS.contains(&&*name)) {
+    let imports = dynamic_symbols(path, true).unwrap_or_default();
+    if imports.iter().any(|name| FRAME_READERS.contains(&&**name)) {
         loaded.frame_readers.push(file_address(initializer));
+    }
+    if imports.iter().any(|name| name == INSPECTOR) {
+        vm.keep_frames_on_stack();
     }
     call_in(vm, Scope { receiver: vm.main(), ..Scope::NONE }, initializer, []).map(drop)
 }

@@ -1,6 +1,7 @@
 //! Method calls, operators, `super` and `yield`.
 
 use crate::arguments::{argument_list, forwards, is_plain};
+use crate::coverage::span_without_block;
 use crate::effects::keeps_locals;
 use crate::emit::append;
 use crate::literal::small_integer;
@@ -65,7 +66,7 @@ impl<'pr> Compiler<'pr> {
             let locals_stay = arguments.iter().all(keeps_locals) && call.block().as_ref().is_none_or(keeps_locals);
             call.receiver().map_or(0, |receiver| self.held_operand(&receiver, locals_stay, Dest::Reg(base)))
         });
-        let choice = call.is_safe_navigation().then(|| self.choice("&.", &call.location())).flatten();
+        let choice = call.is_safe_navigation().then(|| self.choice_at("&.", || span_without_block(call))).flatten();
         if choice.is_some() {
             self.count_nilness(choice, receiver);
         }

@@ -18,6 +18,7 @@ fn after_predicate(predicate: &Node, is_if: bool, choice: Choice) -> Span {
 impl<'pr> Compiler<'pr> {
     /// Jumps to `target` if the truth of the expression is `when`.
     pub fn branch(&mut self, node: &Node<'pr>, when: bool, target: Label) {
+        self.begin_statement(node, constant_truth(node).is_some());
         self.within(node, |this| {
             if let Some(truth) = constant_truth(node) {
                 if truth == when {
@@ -110,9 +111,6 @@ impl<'pr> Compiler<'pr> {
         }
         self.bind(skipped);
         self.count_branch(choice, "else", otherwise_span);
-        if let Some(elsif @ Node::IfNode { .. }) = &otherwise {
-            self.begin_statement(elsif);
-        }
         self.optional(otherwise, dest);
         self.bind(done);
     }
@@ -120,6 +118,8 @@ impl<'pr> Compiler<'pr> {
     pub fn case(&mut self, node: &CaseNode<'pr>, dest: Dest) {
         let clauses = node.conditions().iter().filter_map(|clause| clause.as_when_node());
         let clauses: Vec<_> = clauses.map(|clause| (clause, self.label())).collect();
+        let choice = self.choice("case", &node.location());
+        let first_probe = self.probes.len();
         let (top, otherwise, done) = (self.scope.top, self.label(), self.label());
         let locals_stay = clauses.iter().all(|(clause, _)| clause.conditions().iter().all(|test| keeps_locals(&test)));
         let subject = node.predicate().map(|subject| self.held_operand(&subject, locals_stay, Dest::Drop));
@@ -136,20 +136,30 @@ impl<'pr> Compiler<'pr> {
             }
         }
         self.scope.top = top;
-        let (choice, else_clause) =
-            (self.choice("case", &node.location()), node.else_clause().map(|clause| clause.as_node()));
+        let else_clause = node.else_clause().map(|clause| clause.as_node());
         let clause_span = |clause: &WhenNode| span_or(clause.statements().as_ref(), span(&clause.location()));
         clauses.iter().for_each(|(clause, _)| self.declare_branch(choice, "when", |_| clause_span(clause)));
         self.bind(otherwise);
         self.count_branch(choice, "else", |_| else_span(else_clause.as_ref(), choice));
         self.optional(else_clause, dest);
-        for (clause, body) in clauses {
+        self.end_branch(node.else_clause().and_then(|clause| clause.statements()), None, dest);
+        let mut clauses = clauses.into_iter().peekable();
+        while let Some((clause, body)) = clauses.next() {
             self.jump(done);
             self.bind(body);
             self.count_branch(choice, "when", |_| clause_span(&clause));
             self.statements(clause.statements(), dest);
+            if clauses.peek().is_some() {
+                self.end_branch(clause.statements(), Some(clause.location().start_line()), dest);
+            }
         }
         self.bind(done);
+        if let Some(clause) = node.else_clause() {
+            self.list_choices_first(first_probe, &clause.location(), &clause.location());
+        }
+        if let Some((first, last)) = node.conditions().first().zip(node.conditions().iter().last()) {
+            self.list_choices_first(first_probe, &first.location(), &last.location());
+        }
     }
 
     fn switch_cases(&mut self, clauses: &[(WhenNode<'pr>, Label)]) -> Option<Vec<(Literal, Label)>> {

@@ -3,7 +3,7 @@
 use crate::registers::Dest;
 use crate::scope::Compiler;
 use boule_bytecode::Operation;
-use ruby_prism::{Location, Node, StatementsNode};
+use ruby_prism::{CallNode, Location, Node, StatementsNode};
 
 /// What to count in a source.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +43,16 @@ pub fn span(at: &Location) -> Span {
     [at.start_line(), at.start_column() as i32, at.end_line(), at.end_column() as i32]
 }
 
+pub fn span_without_block(call: &CallNode) -> Span {
+    let whole = span(&call.location());
+    let last = match call.arguments() {
+        Some(arguments) => call.closing_loc().or(Some(arguments.location())),
+        None => call.message_loc().or(call.closing_loc()),
+    };
+    let last = last.map_or(whole, |last| span(&last));
+    [whole[0], whole[1], last[2], last[3]]
+}
+
 pub fn span_or(statements: Option<&StatementsNode>, otherwise: Span) -> Span {
     statements.map_or(otherwise, |statements| span(&statements.location()))
 }
@@ -59,8 +69,13 @@ impl Compiler<'_> {
         *self.probe_numbers.entry(probe).or_insert_with(|| crate::emit::append(&mut self.probes, probe))
     }
 
+    /// `None` in code that cannot be reached, and in the blocks and methods inside that.
+    fn probing(&self) -> Option<Probing> {
+        self.options.probing.filter(|_| !self.outer.iter().any(|scope| scope.is_unreachable))
+    }
+
     fn count(&mut self, probe: Probe, is_wanted: fn(&Probing) -> bool) {
-        if let Some(Probing { source, .. }) = self.options.probing.filter(is_wanted) {
+        if let Some(Probing { source, .. }) = self.probing().filter(is_wanted) {
             let probe = self.probe_number(probe);
             self.produce_operation(Operation::Count { source, probe }, &[], Dest::Drop);
         }
@@ -78,10 +93,32 @@ impl Compiler<'_> {
 
     /// `None` unless branches are counted.
     pub fn choice(&mut self, kind: &'static str, at: &Location) -> Option<Choice> {
-        let choice =
-            self.options.probing.filter(|probing| probing.branches).map(|_| Choice { kind, span: span(at) })?;
+        self.choice_at(kind, || span(at))
+    }
+
+    pub fn choice_at(&mut self, kind: &'static str, span: impl FnOnce() -> Span) -> Option<Choice> {
+        let choice = self.probing().filter(|probing| probing.branches).map(|_| Choice { kind, span: span() })?;
         self.probe_number(Probe::Choice(choice));
         Some(choice)
+    }
+
+    /// Of the choices since a probe, reports those in a stretch of the source first, which is not the order of their code.
+    /// No instruction has a choice's number.
+    pub fn list_choices_first(&mut self, since: usize, from: &Location, to: &Location) {
+        if self.probes.len() == since {
+            return;
+        }
+        let is_choice = |probe: &Probe| matches!(probe, Probe::Choice(_));
+        let mut choices: Vec<Probe> = self.probes[since..].iter().copied().filter(is_choice).collect();
+        choices.sort_by_key(|probe| {
+            let Probe::Choice(Choice { span: own, .. }) = probe else { return true };
+            own[..2] < span(from)[..2] || own[2..] > span(to)[2..]
+        });
+        self.probes[since..]
+            .iter_mut()
+            .filter(|probe| is_choice(probe))
+            .zip(choices)
+            .for_each(|(slot, new)| *slot = new);
     }
 
     /// Fixes a branch's place in the report, where that is not the order of the code.

@@ -86,8 +86,6 @@ impl<'pr> Compiler<'pr> {
             this.parameters(node.parameters().map(|list| list.as_node()), node.locals());
             this.count_body(&node.location());
             this.mark(MarkKind::Entry, this.line);
-            // The body of an endless method is not a statement.
-            this.scope.marked_line = node.equal_loc().and(node.body()).map(|body| body.location().start_line());
             this.optional(node.body(), Dest::Return);
         });
         let name = self.name(spelling);

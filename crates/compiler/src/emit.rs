@@ -93,8 +93,7 @@ impl Compiler<'_> {
     /// Notes something for tracing to report before the next instruction.
     pub fn mark(&mut self, kind: MarkKind, line: i32) {
         let scope = &mut self.scope;
-        let is_same_line = kind == MarkKind::Line && scope.marked_line.replace(line) == Some(line);
-        if !scope.is_unreachable && !is_same_line && !self.options.is_core {
+        if !scope.is_unreachable && !self.options.is_core {
             scope.unit.marks.push(Mark { kind, precedes_loop: false, pc: scope.pc(), line });
             if kind == MarkKind::Line {
                 self.count_line(line);

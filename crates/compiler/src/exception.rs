@@ -58,6 +58,19 @@ impl<'pr> Compiler<'pr> {
     }
 
     pub fn begin(&mut self, node: &BeginNode<'pr>, dest: Dest) {
+        let first_probe = self.probes.len();
+        self.begin_with_clauses(node, dest);
+        let mut clauses = std::iter::successors(node.rescue_clause(), RescueNode::subsequent);
+        if let Some(first) = clauses.next() {
+            let last = clauses.last().map_or_else(|| first.location(), |last| last.location());
+            self.list_choices_first(first_probe, &first.location(), &last);
+        }
+        if let Some(clause) = node.ensure_clause() {
+            self.list_choices_first(first_probe, &clause.location(), &clause.location());
+        }
+    }
+
+    fn begin_with_clauses(&mut self, node: &BeginNode<'pr>, dest: Dest) {
         let Some(cleanup) = node.ensure_clause().and_then(|clause| clause.statements()) else {
             return self.begin_without_ensure(node, dest);
         };
@@ -89,6 +102,7 @@ impl<'pr> Compiler<'pr> {
     }
 
     pub fn rescue_modifier(&mut self, node: &RescueModifierNode<'pr>, dest: Dest) {
+        let (first_probe, clause) = (self.probes.len(), node.rescue_expression().location());
         self.rescue(Some(node.expression()), None, dest, |this, exception, done| {
             let unmatched = this.label();
             this.rescue_test(None, exception, false, unmatched);
@@ -97,6 +111,7 @@ impl<'pr> Compiler<'pr> {
             this.jump(done);
             this.bind(unmatched);
         });
+        self.list_choices_first(first_probe, &clause, &clause);
     }
 
     /// `clauses` gets the exception's register, and the label to go to once it has been handled.
@@ -134,6 +149,8 @@ impl<'pr> Compiler<'pr> {
         if let Some(target) = clause.reference() {
             self.assign_target(&target, exception);
         }
+        // The last statement has a line event even if its value is of no use.
+        let dest = if dest == Dest::Drop && !self.options.is_core { Dest::Reg(self.temporary()) } else { dest };
         self.statements(clause.statements(), dest);
         self.jump(done);
         self.bind(unmatched);

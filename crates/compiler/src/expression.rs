@@ -3,11 +3,12 @@
 use crate::node_id::node_id;
 use crate::registers::Dest;
 use crate::scope::{Compiler, Scope};
-use boule_bytecode::{Insn, MarkKind, Operation, SpecialVariable};
+use boule_bytecode::{Insn, Operation, SpecialVariable};
 use ruby_prism::{Node, StatementsNode};
 
 impl<'pr> Compiler<'pr> {
     pub fn expression(&mut self, node: &Node<'pr>, dest: Dest) {
+        self.begin_statement(node, dest == Dest::Drop);
         self.within(node, |this| {
             match_node!(node {
                 as_call_node(call) => this.call(&call, None, dest),
@@ -51,24 +52,7 @@ impl<'pr> Compiler<'pr> {
             return self.nil(dest);
         };
         for (index, statement) in body.iter().enumerate() {
-            self.begin_statement(&statement);
             self.expression(&statement, if index + 1 == body.len() { dest } else { Dest::Drop });
-        }
-    }
-
-    pub fn begin_statement(&mut self, statement: &Node<'pr>) {
-        let line = match_node!(statement {
-            as_begin_node(_) => return,
-            as_if_node(n) => return self.begin_condition(&n.predicate()),
-            as_unless_node(n) => return self.begin_condition(&n.predicate()),
-            _ => statement.location().start_line(),
-        });
-        self.mark(MarkKind::Line, line);
-    }
-
-    fn begin_condition(&mut self, predicate: &Node<'pr>) {
-        if crate::effects::constant_truth(predicate).is_none() {
-            self.mark(MarkKind::Line, predicate.location().start_line());
         }
     }
 

@@ -39,13 +39,16 @@ impl<'pr> Compiler<'pr> {
         let labels = LoopLabels { body: self.label(), next: self.label(), done: self.label(), dest };
         let (head, exit) = (self.label_here(), self.label());
         self.scope.enclosures.push(Enclosure::Loop(labels));
+        let choice = self.choice(if when { "while" } else { "until" }, &node.location());
+        let first_probe = self.probes.len();
         if !body_first {
-            self.branch(predicate, !when, exit);
+            self.after_body(body.as_ref(), |this| this.branch(predicate, !when, exit));
         }
         self.bind(labels.body);
-        let choice = self.choice(if when { "while" } else { "until" }, &node.location());
         self.count_branch(choice, "body", |choice| crate::coverage::span_or(body.as_ref(), choice.span));
+        let body_location = body.as_ref().map(|body| body.location());
         self.statements(body, Dest::Drop);
+        body_location.inspect(|body| self.list_choices_first(first_probe, body, body));
         self.bind(labels.next);
         if body_first {
             self.branch(predicate, !when, exit);

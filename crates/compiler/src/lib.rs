@@ -34,6 +34,7 @@ mod precompile;
 mod registers;
 mod scope;
 mod shareable;
+mod statement;
 mod string;
 
 use boule_bytecode::{Unit, UnitKind};

@@ -1,9 +1,27 @@
-//! The ids that Prism gives its nodes, which its crate has no method for.
+//! The ids and general flags that Prism gives its nodes, which its crate has no method for.
 
 use ruby_prism::Node;
 use ruby_prism_sys::pm_node_t;
 
+/// As in Prism's `ast.h`.
+const NEWLINE: u16 = 1;
+const STATIC_LITERAL: u16 = 2;
+
 pub fn node_id(node: &Node) -> u32 {
+    base(node).node_id
+}
+
+/// Whether it can have a line event.
+pub fn is_statement(node: &Node) -> bool {
+    base(node).flags & NEWLINE != 0
+}
+
+/// Whether it is a literal made only of literals.
+pub fn is_static(node: &Node) -> bool {
+    base(node).flags & STATIC_LITERAL != 0
+}
+
+fn base<'a>(node: &'a Node) -> &'a pm_node_t {
     macro_rules! base_of {
         ($($kind:ident)*) => { match *node { $(Node::$kind { pointer, .. } => pointer.cast::<pm_node_t>(),)* } };
     }
@@ -37,5 +55,5 @@ pub fn node_id(node: &Node) -> u32 {
         UnlessNode UntilNode WhenNode WhileNode XStringNode YieldNode
     };
     // SAFETY: every kind of node starts with a `pm_node_t`, and the tree outlives a `Node`.
-    unsafe { (*base).node_id }
+    unsafe { &*base }
 }

@@ -64,11 +64,10 @@ impl<'pr> Compiler<'pr> {
     }
 
     pub fn case_match(&mut self, node: &CaseMatchNode<'pr>, dest: Dest) {
-        let value = self.temporary();
+        let (value, choice) = (self.temporary(), self.choice("case", &node.location()));
         self.optional(node.predicate(), Dest::Reg(value));
         let clauses: Vec<_> = node.conditions().iter().filter_map(|clause| clause.as_in_node()).collect();
-        let (choice, else_clause) =
-            (self.choice("case", &node.location()), node.else_clause().map(|clause| clause.as_node()));
+        let else_clause = node.else_clause().map(|clause| clause.as_node());
         let clause_span = |clause: &InNode| span_or(clause.statements().as_ref(), span(&clause.location()));
         clauses.iter().for_each(|clause| self.declare_branch(choice, "in", |_| clause_span(clause)));
         if let ([only], None) = (&clauses[..], &else_clause) {
@@ -77,11 +76,14 @@ impl<'pr> Compiler<'pr> {
             return self.statements(only.statements(), dest);
         }
         let (deconstructed, done) = (Some(self.push_literal(Literal::Nil)), self.label());
-        for clause in clauses {
+        for (index, clause) in clauses.iter().enumerate() {
             let failed = self.label();
             self.pattern(&clause.pattern(), Attempt { deconstructed, ..Attempt::new(value, failed) });
-            self.count_branch(choice, "in", |_| clause_span(&clause));
+            self.count_branch(choice, "in", |_| clause_span(clause));
             self.statements(clause.statements(), dest);
+            if index + 1 < clauses.len() {
+                self.end_branch(clause.statements(), Some(clause.location().start_line()), dest);
+            }
             self.jump(done);
             self.bind(failed);
         }
@@ -130,7 +132,6 @@ impl<'pr> Compiler<'pr> {
 
     fn guarded(&mut self, pattern: Option<StatementsNode<'pr>>, guard: &Node<'pr>, wanted: bool, attempt: Attempt) {
         self.patterns(pattern.map(|pattern| pattern.as_node()), attempt);
-        self.begin_statement(guard);
         if attempt.explanation.is_none() {
             return self.branch(guard, !wanted, attempt.failed);
         }
@@ -141,6 +142,7 @@ impl<'pr> Compiler<'pr> {
     }
 
     fn value_pattern(&mut self, node: &Node<'pr>, attempt: Attempt) {
+        self.begin_statement(node, false);
         let pattern = self.temporary();
         self.read_only(node, Dest::Reg(pattern));
         let result = if attempt.explanation.is_some() { self.copies(&[pattern]) } else { pattern };

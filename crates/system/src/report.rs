@@ -1,9 +1,9 @@
 //! The text that describes an exception: `detailed_message`, `full_message`, and the report of an uncaught one.
 
-use crate::feature::gems::load_suggestions;
+use crate::feature::advice;
 use boule_core::objects::exception::causes;
 use boule_vm::{
-    Arguments, Block, Builtin, FALSE, Hash, Keywords, NIL, Result, Rooted, TRUE, Trace, Value, Vm, known_class, method,
+    Arguments, Block, Builtin, Class, FALSE, Hash, Keywords, NIL, Result, Rooted, TRUE, Trace, Value, Vm, method,
     state, sym,
 };
 use std::io::{IsTerminal, Write};
@@ -62,8 +62,10 @@ fn highlight_option(vm: &mut Vm, keywords: Keywords<'_>) -> Result<Option<bool>>
 
 #[method(Exception, "detailed_message")]
 fn detailed_message(vm: &mut Vm, exception: Value, keywords: Keywords<'_>) -> Result<Value> {
-    if load_suggestions(vm, exception) {
-        return with_suggestions(vm, exception, keywords);
+    let ancestors = vm.class_of(exception).ancestors().collect::<Vec<_>>();
+    advice::load_for(vm, exception)?;
+    if let Some(adviser) = vm.class_of(exception).ancestors().find(|module| !ancestors.contains(module)) {
+        return with_advice(vm, adviser, exception, keywords);
     }
     let highlight = highlight_option(vm, keywords)?.unwrap_or(false);
     let message = vm.send(exception, sym!("message"), &[])?;
@@ -72,9 +74,9 @@ fn detailed_message(vm: &mut Vm, exception: Value, keywords: Keywords<'_>) -> Re
 }
 
 /// Calls the `detailed_message` that the call in progress would have passed through, had it been loaded in time.
-fn with_suggestions(vm: &mut Vm, exception: Value, keywords: Keywords<'_>) -> Result<Value> {
+fn with_advice(vm: &mut Vm, adviser: Class, exception: Value, keywords: Keywords<'_>) -> Result<Value> {
     let name = sym!("detailed_message").into();
-    let method = vm.send(vm.class(known_class!(DidYouMean::Correctable)).into(), sym!("instance_method"), &[name])?;
+    let method = vm.send(adviser.into(), sym!("instance_method"), &[name])?;
     let options = keywords.to_hash(vm)?.unwrap_or_else(|| Hash::new(vm));
     vm.send_with(method, sym!("bind_call"), Arguments::with_keyword_hash(&[exception, options.into()]), Block::NONE)
 }
@@ -92,7 +94,7 @@ fn decorate(vm: &Vm, exception: Value, message: &str, highlight: bool) -> String
         return format!("{underlined}{name}{plain}");
     }
     let name = class.permanent_name().map(|name| format!(" ({underlined}{name}{plain}{bold})"));
-    let mut lines = message.split('\n');
+    let mut lines = message.strip_suffix('\n').filter(|line| !line.contains('\n')).unwrap_or(message).split('\n');
     let first = format!("{bold}{}{}{plain}", lines.next().unwrap_or_default(), name.unwrap_or_default());
     lines.fold(first, |text, line| if line.is_empty() { text + "\n" } else { format!("{text}\n{bold}{line}{plain}") })
 }
@@ -136,7 +138,7 @@ fn describe(vm: &mut Vm, exception: Value, style: &Style) -> Result<String> {
         lines.reverse();
     }
 
-    Ok(lines.iter().map(|line| if line.ends_with('\n') { line.clone() } else { format!("{line}\n") }).collect())
+    Ok(lines.iter().map(|line| format!("{line}\n")).collect())
 }
 
 /// The message, then a line for each caller.
@@ -154,7 +156,7 @@ fn describe_one(vm: &mut Vm, exception: Value, style: &Style) -> Result<Vec<Stri
         }
         None => vm.global(sym!("$0"))?.as_string().map_or("boule".into(), |name| name.text(vm).into_owned()),
     };
-    load_suggestions(vm, exception);
+    advice::load_for(vm, exception)?;
     let detailed = vm.send_with(
         exception,
         sym!("detailed_message"),

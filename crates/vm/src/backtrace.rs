@@ -3,8 +3,9 @@
 use crate::class::{ClassKind, Method};
 use crate::code::Code;
 use crate::frame::{Frame, FramePtr};
-use crate::{Gc, Trace, Vm, record};
+use crate::{Gc, Trace, Value, Vm, record, sym};
 use boule_bytecode::Pc;
+use std::num::NonZeroI32;
 
 /// One line of a backtrace. A core method is placed at the program's own line that called it, and so is
 /// one in a file named `<internal:...>`, such as RubyGems' `require`.
@@ -13,6 +14,9 @@ pub struct Location {
     /// The program's code and instruction; `None` for a core method called from nowhere.
     pub code: Option<Gc<Code>>,
     pub pc: Pc,
+    /// The line of the event that tracing was reporting in its frame.
+    #[plain]
+    event_line: Option<NonZeroI32>,
     pub method: Option<Gc<Method>>,
     /// The name that a core method was called by.
     core_name: Option<crate::Symbol>,
@@ -24,6 +28,11 @@ record!(Location as "location");
 pub struct Backtrace(pub Vec<Location>);
 record!(Backtrace as "backtrace");
 
+/// Whether its methods are shown as core methods are.
+fn is_hidden(code: &Code) -> bool {
+    code.unit.is_core || code.unit.file.starts_with("<internal:")
+}
+
 impl Location {
     pub fn is_core(&self) -> bool {
         self.core_name.is_some()
@@ -34,10 +43,22 @@ impl Location {
     }
 
     pub fn line(&self) -> i32 {
+        if let Some(line) = self.event_line {
+            return line.get();
+        }
         // A frame whose arguments did not fit is placed past its last instruction.
-        self.code.map_or(0, |code| {
+        self.code.filter(|code| !is_hidden(code)).map_or(0, |code| {
             if (self.pc as usize) < code.unit.insns.len() { code.unit.line_at(self.pc) } else { code.unit.first_line }
         })
+    }
+
+    /// As a backtrace shows it. A core method that has no place goes under the program's name.
+    pub fn text(&self, vm: &Vm) -> String {
+        if self.code.is_some_and(|code| !is_hidden(&code)) {
+            return format!("{}:{}:in '{}'", self.file(), self.line(), self.label());
+        }
+        let program = vm.global_variable(sym!("$0")).view(vm).value.as_string();
+        format!("{}:in '{}'", program.map_or(self.file().into(), |name| name.text(vm)), self.label())
     }
 
     pub fn base_label(&self) -> String {
@@ -66,40 +87,54 @@ pub fn owner_prefix(method: Gc<Method>) -> Option<String> {
     owner.permanent_name().map(|name| format!("{name}{separator}"))
 }
 
-impl std::fmt::Display for Location {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.code {
-            Some(_) => write!(f, "{}:{}:in '{}'", self.file(), self.line(), self.label()),
-            None => write!(f, "{}:in '{}'", self.file(), self.label()),
-        }
+/// A method, block or script that is running.
+#[derive(Clone, Copy)]
+pub struct Activation {
+    /// That of a core method has no line, and no code unless it is written in Ruby.
+    pub location: Location,
+    /// `None` if it is inlined into compiled code that keeps it off the stack.
+    frame: Option<FramePtr>,
+}
+
+impl Activation {
+    pub fn receiver(&self) -> Option<Value> {
+        self.frame.map(FramePtr::receiver)
+    }
+
+    /// Its frame, if it is the program's own and has its variables there. See [`Vm::keep_frames_on_stack`].
+    pub fn scope(&self) -> Option<FramePtr> {
+        let has_locals = |frame: &FramePtr| frame.inline_site().is_none_or(|site| site.locals_in_memory);
+        self.frame.filter(|_| !self.location.is_core()).filter(has_locals)
     }
 }
 
 /// Reports the activations of one frame, innermost first: more than one where code is inlined.
-fn for_each_activation(frame: FramePtr, mut visit: impl FnMut(Location)) {
-    let mut report = |code: Option<Gc<Code>>, pc: Pc, entry: Option<Gc<crate::class::Entry>>| {
-        let method = entry.and_then(|entry| entry.method);
-        if code.is_some_and(|code| !code.unit.is_core && !code.unit.file.starts_with("<internal:")) {
-            visit(Location { code, pc, method, core_name: None });
-        } else if let Some(entry) =
-            entry.filter(|entry| !entry.name.is_hidden() && code.is_none_or(|code| code.block_depth.get() == 0))
-        {
-            visit(Location {
-                code: None,
-                pc: 0,
-                method,
-                core_name: Some(method.map_or(entry.name, |method| method.name)),
-            });
-        }
-    };
+#[inline]
+fn for_each_activation(frame: FramePtr, mut visit: impl FnMut(Activation)) {
+    let mut report =
+        |code: Option<Gc<Code>>, pc: Pc, entry: Option<Gc<crate::class::Entry>>, frame: Option<FramePtr>| {
+            let method = entry.and_then(|entry| entry.method);
+            let location = if code.is_some_and(|code| !is_hidden(&code)) {
+                let event_line = frame.and_then(FramePtr::event_line).and_then(NonZeroI32::new);
+                Location { code, pc, event_line, method, core_name: None }
+            } else if let Some(entry) =
+                entry.filter(|entry| !entry.name.is_hidden() && code.is_none_or(|code| code.block_depth.get() == 0))
+            {
+                let core_name = Some(method.map_or(entry.name, |method| method.name));
+                Location { code, pc: 0, event_line: None, method, core_name }
+            } else {
+                return;
+            };
+            visit(Activation { location, frame });
+        };
     let Some(code) = frame.ruby_code() else {
-        return report(None, 0, frame.entry.filter(|_| !frame.is(Frame::SCRATCH)));
+        return report(None, 0, frame.entry.filter(|_| !frame.is(Frame::SCRATCH)), Some(frame));
     };
     let own_entry = frame.outermost().entry;
     for inlined in frame.inline_site().into_iter().flat_map(|site| site.frames[1..].iter().rev()) {
-        report(Some(inlined.code), inlined.pc, inlined.method.or(own_entry));
+        report(Some(inlined.code), inlined.pc, inlined.method.or(own_entry), None);
     }
-    report(Some(code), frame.position(), own_entry);
+    report(Some(code), frame.position(), own_entry, Some(frame));
 }
 
 impl Backtrace {
@@ -107,12 +142,18 @@ impl Backtrace {
     pub fn from_frame(top: FramePtr, limit: usize) -> Self {
         let (mut locations, mut placed): (Vec<Location>, usize) = (Vec::new(), 0);
         for frame in top.stack() {
-            for_each_activation(frame, |location| {
-                locations.push(location);
-                if location.code.is_some() {
+            for_each_activation(frame, |Activation { location, .. }| {
+                if !location.is_core() {
                     locations[placed..].iter_mut().for_each(|core| (core.code, core.pc) = (location.code, location.pc));
+                    locations.push(location);
                     placed = locations.len();
+                    return;
                 }
+                // A method in a file named `<internal:...>` stands for the core methods that it calls.
+                if location.code.is_some_and(|code| !code.unit.is_core) {
+                    locations.truncate(placed);
+                }
+                locations.push(Location { code: None, ..location });
             });
             if placed >= limit {
                 break;
@@ -122,14 +163,11 @@ impl Backtrace {
     }
 }
 
-/// The locations of a stack, each with its frame unless that is running compiled code.
-pub fn activations(top: FramePtr) -> Vec<(Location, Option<FramePtr>)> {
-    let mut frames = Vec::new();
-    for frame in top.stack() {
-        let is_whole = frame.ruby_code().is_none() || frame.inline_site().is_none();
-        for_each_activation(frame, |_| frames.push(is_whole.then_some(frame)));
-    }
-    Backtrace::from_frame(top, usize::MAX).0.into_iter().zip(frames).collect()
+/// Innermost first.
+pub fn activations(top: FramePtr) -> Vec<Activation> {
+    let mut all = Vec::new();
+    top.stack().for_each(|frame| for_each_activation(frame, |activation| all.push(activation)));
+    all
 }
 
 impl Vm {

@@ -82,7 +82,7 @@ impl Vm {
                 Some(self.current_exception()).filter(|&cause| cause != exception).unwrap_or(NIL),
             );
         }
-        self.realm.tracing.has_raised.set(true);
+        self.note_raise(exception);
         self.unwind(Cause::Exception(exception))
     }
 

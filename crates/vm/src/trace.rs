@@ -1,15 +1,18 @@
 //! Tracing: reporting calls, lines and exceptions to `TracePoint`. Nothing is reported from inside core code.
 //!
-//! It costs nothing while it is off. Turning it on instruments the running copy of each unit's bytecode, and
-//! for most events throws compiled code away and makes no more.
+//! It costs nothing while it is off. Turning it on instruments the running copy of the bytecode that is traced, and
+//! for most events throws compiled code away. Traced code is neither compiled nor inlined.
 
 use crate::call::Step;
 use crate::class::{Body, Entry, Intrinsic};
 use crate::code::{CallShape, Code};
 use crate::frame::{Frame, FramePtr, Regs};
-use crate::{Block, Cause, Gc, NIL, Result, Value, Vm};
-use boule_bytecode::{Insn, MarkKind, UnitKind};
+use crate::guarded::Guarded;
+use crate::{Block, Cause, Gc, NIL, Result, Trace, Value, Vm, record, state, sym};
+use boule_bytecode::{Insn, MarkKind, Unit, UnitKind};
+use rustc_hash::FxHashMap;
 use std::cell::Cell;
+use std::sync::Arc;
 
 /// A set of events.
 pub type Events = u16;
@@ -35,6 +38,8 @@ pub mod event {
 
     /// Those that come from the bytecode of methods and blocks.
     pub(super) const IN_METHODS: Events = LINE | CALL | RETURN | BLOCK_CALL | BLOCK_RETURN | RESCUE;
+    /// Those that can be traced in some units alone.
+    pub const IN_BYTECODE: Events = IN_METHODS | CLASS | END;
 }
 
 /// One event.
@@ -53,13 +58,33 @@ pub struct Occurrence {
 
 pub type Listener = fn(&mut Vm, &Occurrence) -> Result<()>;
 
-#[derive(Clone, Default)]
-pub(crate) struct Tracing {
-    events: Cell<Events>,
-    listener: Cell<Option<Listener>>,
-    /// The pending exception has yet to be reported.
-    pub has_raised: Cell<bool>,
+/// What a listener wants to hear of.
+#[derive(Default)]
+pub struct Interest {
+    pub everywhere: Events,
+    /// The listener keeps these units alive.
+    pub in_units: FxHashMap<*const Unit, Events>,
 }
+
+#[derive(Default)]
+pub(crate) struct Tracing {
+    /// Those that are traced anywhere.
+    events: Cell<Events>,
+    everywhere: Cell<Events>,
+    in_units: Guarded<FxHashMap<*const Unit, Events>>,
+    listener: Cell<Option<Listener>>,
+}
+
+/// An exception that has yet to be reported: that waits until Ruby code can run.
+#[derive(Clone, Copy, Default, Trace)]
+struct Raised {
+    exception: Value,
+    /// The core method that raised it, and its receiver.
+    entry: Option<Gc<Entry>>,
+    receiver: Value,
+}
+record!(mut Raised as "raised exception");
+state!(Raised, Realm);
 
 impl Tracing {
     #[inline]
@@ -73,14 +98,21 @@ impl Tracing {
         self.events.get() & (event::CORE_CALL | event::CORE_RETURN) != 0
     }
 
+    fn wanted_in(&self, code: &Code) -> Events {
+        self.everywhere.get() | self.in_units.read().get(&Arc::as_ptr(&code.unit)).unwrap_or(&0)
+    }
+
     pub fn needs_interpreter(&self) -> bool {
-        self.events.get() & event::IN_METHODS != 0 || self.follows_core_calls()
+        self.everywhere.get() & event::IN_METHODS != 0 || self.follows_core_calls()
     }
 }
 
 /// The events that begin and end a frame: two of each for a block that runs as a method.
 fn boundaries(frame: FramePtr) -> &'static [(Events, Events)] {
-    match frame.running_code().unit.kind {
+    let unit = &frame.running_code().unit;
+    match unit.kind {
+        // Such as the code in `/#{...}/o`, which is no block to a program.
+        _ if !unit.marks.iter().any(|mark| mark.kind == MarkKind::Entry) => &[],
         UnitKind::Method => &[(event::CALL, event::RETURN)],
         UnitKind::Block if frame.is(Frame::METHOD_BLOCK) => {
             &[(event::CALL, event::RETURN), (event::BLOCK_CALL, event::BLOCK_RETURN)]
@@ -93,28 +125,36 @@ fn boundaries(frame: FramePtr) -> &'static [(Events, Events)] {
 
 impl Vm {
     /// Reports these events from now on, and no others.
-    pub fn trace(&mut self, events: Events, listener: Listener) {
-        let old = self.realm.tracing.clone();
-        self.realm.tracing.events.set(events);
-        self.realm.tracing.listener.set(Some(listener));
-        self.realm.tracing.has_raised.set(false);
-        if self.realm.tracing.needs_interpreter() && !old.needs_interpreter() {
+    pub fn trace(&mut self, interest: Interest, listener: Listener) {
+        let tracing = &self.realm.tracing;
+        let (needed_interpreter, followed_core_calls) = (tracing.needs_interpreter(), tracing.follows_core_calls());
+        let events = interest.in_units.values().fold(interest.everywhere, |all, own| all | own & event::IN_BYTECODE);
+        let changed = tracing.everywhere.replace(interest.everywhere) ^ interest.everywhere;
+        let targets_differ = interest.in_units != *tracing.in_units.read();
+        let has_new_target = interest.in_units.iter().any(|(unit, own)| tracing.in_units.read().get(unit) != Some(own));
+        *tracing.in_units.write() = interest.in_units;
+        tracing.events.set(events);
+        tracing.listener.set(Some(listener));
+        if !needed_interpreter && (tracing.needs_interpreter() || has_new_target) {
             self.discard_all_compiled();
         }
-        let sites_differ = old.follows_core_calls() != self.realm.tracing.follows_core_calls();
-        if sites_differ || (old.events.get() ^ events) & (event::IN_METHODS | event::CLASS | event::END) != 0 {
+        let sites_differ = followed_core_calls != tracing.follows_core_calls();
+        if sites_differ || targets_differ || changed & event::IN_BYTECODE != 0 {
             for code in self.owning_records::<Code>() {
                 self.instrument(&code);
                 code.sites.iter().filter(|_| sites_differ).for_each(|site| site.forget());
             }
+        }
+        if changed & event::RAISE != 0 {
+            self.take_raised();
         }
         self.update_fast_forms();
     }
 
     pub(crate) fn instrument(&self, code: &Code) {
         let is_module_body = code.unit.kind == UnitKind::ModuleBody;
-        let events = event::IN_METHODS | if is_module_body { event::CLASS | event::END } else { 0 };
-        code.set_traced(self.realm.tracing.events.get() & events != 0 && !code.unit.is_core);
+        let events = if is_module_body { event::IN_BYTECODE } else { event::IN_METHODS };
+        code.set_traced(self.realm.tracing.wanted_in(code) & events != 0 && !code.unit.is_core);
     }
 
     #[inline]
@@ -127,9 +167,16 @@ impl Vm {
         listener.map_or(Ok(()), |listener| listener(self, &occurrence))
     }
 
+    /// The frame of the core method that the program has called, if one is running.
+    fn core_frame(&self) -> Option<FramePtr> {
+        let is_core = |frame: &FramePtr| frame.ruby_code().is_none_or(|code| code.unit.is_core);
+        let is_named = |frame: &FramePtr| frame.method_entry().is_some_and(|entry| !entry.name.is_hidden());
+        self.frame.stack().take_while(is_core).filter(|frame| !frame.is(Frame::SCRATCH) && is_named(frame)).last()
+    }
+
     /// An event at the program's current line, in the method that is running.
     fn occurrence_here(&self, event: Events, value: Value) -> Occurrence {
-        let top = self.frame.stack().find(|frame| !frame.is(Frame::SCRATCH));
+        let top = self.core_frame().or_else(|| self.caller_frame());
         Occurrence {
             event,
             frame: self.caller_frame(),
@@ -147,8 +194,17 @@ impl Vm {
     }
 
     fn report_in(&mut self, frame: FramePtr, event: Events, line: i32, value: Value) -> Result<()> {
+        if !self.traces(event) {
+            return Ok(());
+        }
         let (receiver, entry) = (frame.receiver(), frame.method_entry());
-        self.deliver(Occurrence { event, frame: Some(frame), line, receiver, entry, value })
+        let is_entry = event & (event::CALL | event::BLOCK_CALL | event::CLASS) != 0;
+        // A body that has just been entered is at its first statement.
+        let shown = if is_entry { frame.running_code().unit.line_before(frame.position()) } else { line };
+        frame.set_event_line(Some(shown));
+        let result = self.deliver(Occurrence { event, frame: Some(frame), line, receiver, entry, value });
+        frame.set_event_line(None);
+        result
     }
 
     fn report_return(&mut self, frame: FramePtr, line: i32, value: Value) -> Result<()> {
@@ -163,12 +219,16 @@ impl Vm {
         let has_looped = frame.is(Frame::LOOPED);
         frame.flags &= !Frame::LOOPED;
         let mut last_line = unit.last_line;
+        // What a listener turns on meanwhile, as a debugger does to step, starts with the next instruction.
+        let wanted = self.realm.tracing.wanted_in(&code);
         let marks = unit.marks[unit.marks.partition_point(|mark| mark.pc < pc)..].iter();
         for mark in marks.take_while(|mark| mark.pc == pc).filter(|mark| !(has_looped && mark.precedes_loop)) {
             match mark.kind {
                 MarkKind::Entry => {
-                    boundaries(frame).iter().try_for_each(|&(event, _)| self.report_in(frame, event, mark.line, NIL))?
+                    let mut events = boundaries(frame).iter().filter(|&(event, _)| event & wanted != 0);
+                    events.try_for_each(|&(event, _)| self.report_in(frame, event, mark.line, NIL))?
                 }
+                MarkKind::Line if wanted & event::LINE == 0 => {}
                 MarkKind::Line => self.report_in(frame, event::LINE, mark.line, NIL)?,
                 MarkKind::Rescue => self.report_in(frame, event::RESCUE, mark.line, self.current_exception())?,
                 MarkKind::Return => last_line = mark.line,
@@ -189,19 +249,62 @@ impl Vm {
     fn report_meanwhile(&mut self, report: impl FnOnce(&mut Self) -> Result<()>) -> bool {
         let cause = self.cause();
         let succeeded = report(self).map(|()| self.unwind(cause)).is_ok();
-        self.realm.tracing.has_raised.set(false);
+        self.take_raised();
         succeeded
     }
 
-    pub(crate) fn report_raise(&mut self) {
-        if let (true, Cause::Exception(exception)) = (self.realm.tracing.has_raised.replace(false), self.cause()) {
-            self.report_meanwhile(|vm| vm.report(event::RAISE, exception));
+    /// Has an exception reported, before any frame handles it.
+    #[inline]
+    pub fn note_raise(&self, exception: Value) {
+        if self.traces(event::RAISE) {
+            let frame = self.core_frame();
+            let (entry, receiver) = (frame.and_then(FramePtr::method_entry), frame.map_or(NIL, FramePtr::receiver));
+            *self.state::<Raised>().edit(self) = Raised { exception, entry, receiver };
         }
+    }
+
+    fn take_raised(&self) -> Raised {
+        std::mem::take(self.state::<Raised>().edit(self))
+    }
+
+    pub(crate) fn report_raise(&mut self) {
+        let Raised { exception, entry, receiver } = self.take_raised();
+        if !matches!(self.cause(), Cause::Exception(pending) if pending == exception) {
+            return;
+        }
+        self.report_meanwhile(|vm| {
+            if entry.is_none() || vm.core_frame().is_some() {
+                return vm.report_exception(exception);
+            }
+            // The native method has returned, so it gets a frame again.
+            let window = vm.frame.top();
+            // SAFETY: the slack above the top frame has room for a receiver.
+            unsafe {
+                window.set(0usize, receiver);
+                vm.protecting(window, 0, |vm| {
+                    (vm.frame.flags, vm.frame.entry, vm.frame.block) = (Frame::NATIVE, entry, Block::NONE);
+                    vm.report_exception(exception)
+                })
+            }
+        });
+    }
+
+    /// Raising asks an exception for its backtrace, which takes no call here.
+    fn report_exception(&mut self, exception: Value) -> Result<()> {
+        let here = self.occurrence_here(event::RAISE, exception);
+        let entry = Some(self.find_method(exception, sym!("backtrace"))).filter(|entry| entry.native().is_some());
+        for event in [event::CORE_CALL, event::CORE_RETURN].into_iter().filter(|_| entry.is_some()) {
+            self.deliver(Occurrence { event, receiver: exception, entry, value: NIL, ..here })?;
+        }
+        self.deliver(here)
     }
 
     pub(crate) fn report_unwinding(&mut self, frame: FramePtr, value: Value) -> bool {
         let code = frame.running_code();
-        let value = if let Cause::Break { value, .. } = self.cause() { value } else { value };
+        let value = match self.cause() {
+            Cause::Break { target, value } if frame.enclosing().and_then(FramePtr::running) == Some(target) => value,
+            _ => value,
+        };
         code.unit.is_core
             || self.report_meanwhile(|vm| vm.report_return(frame, code.unit.line_at(frame.position()), value))
     }
@@ -228,16 +331,21 @@ impl Vm {
         }
         let here = self.occurrence_here(event::CORE_CALL, NIL);
         let call = Occurrence { receiver: regs.get(0usize), entry: Some(entry), ..here };
+        let missed_call = self.missed_call.get();
         self.protecting(regs, shape.count(), |vm| vm.deliver(call))?;
+        self.missed_call.set(missed_call);
         self.check_machine_stack()?;
         let result = self.dispatch_untraced(entry, regs, shape, block).and_then(|step| self.complete(step));
         let returned = |value| Occurrence { event: event::CORE_RETURN, value, ..call };
         if let Ok(value) = result {
             return self.deliver(returned(value)).map(|()| Step::Done(value));
         }
-        let has_raised = self.realm.tracing.has_raised.get();
+        if self.state::<Raised>().view(self).entry.is_some() {
+            self.report_raise();
+        }
+        let raised = self.take_raised();
         self.report_meanwhile(|vm| vm.deliver(returned(NIL)));
-        self.realm.tracing.has_raised.set(has_raised);
+        *self.state::<Raised>().edit(self) = raised;
         result.map(Step::Done)
     }
 }

@@ -287,7 +287,7 @@ fn rb_make_backtrace(vm: &mut Vm) -> Value {
 
 #[api]
 fn rb_backtrace(vm: &mut Vm) -> Result<()> {
-    let lines: String = vm.backtrace().0.iter().map(|location| format!("\tfrom {location}\n")).collect();
+    let lines: String = vm.backtrace().0.iter().map(|location| format!("\tfrom {}\n", location.text(vm))).collect();
     boule_system::report::write_error(vm, &lines)
 }
 

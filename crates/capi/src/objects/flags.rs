@@ -2,11 +2,11 @@
 
 use crate::memory::data::Data;
 use crate::prelude::*;
+use crate::tools::inspector::Bytecode;
 use boule_core::strings::encoding;
 use boule_core::strings::regexp::{Match, Regexp};
 use boule_system::io::Stream;
 use boule_vm::TRUE;
-use boule_vm::code::Code;
 use boule_vm::value::{Header, Kind};
 
 const T_OBJECT: i32 = 0x01;
@@ -113,7 +113,7 @@ fn user_flags(vm: &Vm, value: Value) -> u64 {
             text(string.encoding()) | validity | if string.is_chilled() { CHILLED } else { 0 }
         }
         (_, Some(class)) if class.attached().is_some() || class.refined().is_some() => SINGLETON,
-        _ if value.as_record::<Code>().is_some() => IS_CODE,
+        _ if value.as_record::<Bytecode>().is_some() => IS_CODE,
         _ => encoding::of(vm, value).map_or(0, text),
     };
     derived | if vm.may_have_fields(value) { own_flags(vm, value) } else { 0 }

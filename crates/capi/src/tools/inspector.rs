@@ -1,15 +1,21 @@
-//! The debug inspector, and what debuggers ask of compiled code. An `rb_iseq_t` is a record of code, or a sequence.
+//! The debug inspector, and what debuggers ask of bytecode. An `rb_iseq_t` is a [`Bytecode`], or a sequence.
 
 use crate::prelude::*;
+use boule_bytecode::Unit;
 use boule_core::objects::binding::Binding;
 use boule_core::objects::exception::backtrace::as_objects;
 use boule_system::ruby_vm::{sequence_of, unit_of};
-use boule_vm::backtrace::{Location, activations};
+use boule_vm::backtrace::{Activation, activations};
 use boule_vm::code::Code;
-use boule_vm::frame::FramePtr;
+use std::sync::Arc;
 
 /// `rb_debug_inspector_t`. It is used only while the frames that it lists are waiting.
-struct Inspector(Vec<(Location, Option<FramePtr>)>);
+struct Inspector(Vec<Activation>);
+
+/// A unit, as a walk of the heap shows it.
+#[derive(Trace)]
+pub struct Bytecode(#[plain] Arc<Unit>);
+record!(Bytecode as "iseq");
 
 #[api]
 fn rb_debug_inspector_open(vm: &mut Vm, function: Function, data: u64) -> Result<u64> {
@@ -17,50 +23,55 @@ fn rb_debug_inspector_open(vm: &mut Vm, function: Function, data: u64) -> Result
     call_within(vm, function, [(&raw const inspector) as u64, data])
 }
 
+/// An activation and its depth.
+///
 /// # Safety
 /// The inspector is open.
-unsafe fn activation(vm: &Vm, inspector: *const Inspector, index: usize) -> Result<(Location, Option<FramePtr>)> {
+unsafe fn activation(vm: &Vm, inspector: *const Inspector, index: usize) -> Result<(Activation, usize)> {
     // SAFETY: the caller's promise.
-    unsafe { &*inspector }.0.get(index).copied().ok_or_else(|| vm.error(Builtin::ArgumentError, "no such frame"))
+    let Inspector(all) = unsafe { &*inspector };
+    let found = all.get(index).ok_or_else(|| vm.error(Builtin::ArgumentError, "no such frame"))?;
+    Ok((*found, all.len() - index))
 }
 
 macro_rules! questions {
-    ($($name:ident: |$vm:ident, $location:pat_param, $frame:pat_param| $answer:expr;)*) => {$(
+    ($($name:ident: |$vm:ident, $activation:pat_param, $depth:pat_param| $answer:expr;)*) => {$(
         #[api]
         unsafe fn $name($vm: &mut Vm, inspector: *const Inspector, index: usize) -> Result<Value> {
             // SAFETY: the caller's promise is the same.
-            let ($location, $frame) = unsafe { activation($vm, inspector, index) }?;
+            let ($activation, $depth) = unsafe { activation($vm, inspector, index) }?;
             Ok($vm.value($answer))
         }
     )*};
 }
 
 questions! {
-    rb_debug_inspector_frame_self_get: |vm, _, frame| frame.map(FramePtr::receiver);
-    rb_debug_inspector_frame_class_get: |vm, location, _| location.method.map(|method| method.owner);
-    rb_debug_inspector_frame_depth: |vm, _, frame| frame.map(|frame| frame.stack().count());
-    rb_debug_inspector_frame_iseq_get: |vm, location, _| {
-        location.code.filter(|_| !location.is_core()).map(|code| sequence_of(vm, code.unit.clone()))
+    rb_debug_inspector_frame_self_get: |vm, running, _| running.receiver();
+    rb_debug_inspector_frame_class_get: |vm, running, _| running.location.method.map(|method| method.owner);
+    rb_debug_inspector_frame_depth: |vm, _, depth| depth;
+    rb_debug_inspector_frame_iseq_get: |vm, running, _| {
+        running.location.code.filter(|_| !running.location.is_core()).map(|code| sequence_of(vm, code.unit.clone()))
     };
-    rb_debug_inspector_frame_binding_get: |vm, location, frame| {
-        frame.filter(|_| !location.is_core()).map(|frame| Binding::of(vm, vm.capture(frame), location.file(), location.line()))
+    rb_debug_inspector_frame_binding_get: |vm, running, _| {
+        let location = running.location;
+        running.scope().map(|frame| Binding::of(vm, vm.capture(frame), location.file(), location.line()))
     };
 }
 
 #[api]
 unsafe fn rb_debug_inspector_backtrace_locations(vm: &mut Vm, inspector: *const Inspector) -> Value {
     // SAFETY: it is open.
-    as_objects(vm, &unsafe { &*inspector }.0.iter().map(|&(location, _)| location).collect::<Vec<_>>())
+    as_objects(vm, &unsafe { &*inspector }.0.iter().map(|running| running.location).collect::<Vec<_>>())
 }
 
 #[api]
 fn rb_debug_inspector_current_depth(vm: &Vm) -> Value {
-    vm.value(vm.current_frame().stack().count())
+    vm.value(activations(vm.current_frame()).len())
 }
 
 #[api]
-fn rb_iseqw_new(vm: &mut Vm, code: Value) -> Value {
-    code.as_record::<Code>().map_or(code, |code| sequence_of(vm, code.unit.clone()).into())
+fn rb_iseqw_new(vm: &mut Vm, code: Value) -> Result<Value> {
+    Ok(sequence_of(vm, unit_for(vm, code)?).into())
 }
 
 #[api]
@@ -68,8 +79,8 @@ fn rb_iseqw_to_iseq(sequence: Value) -> Value {
     sequence
 }
 
-fn unit_for(vm: &Vm, code: Value) -> Result<std::sync::Arc<boule_bytecode::Unit>> {
-    let unit = code.as_record::<Code>().map(|code| code.unit.clone()).or_else(|| unit_of(vm, code));
+fn unit_for(vm: &Vm, code: Value) -> Result<Arc<Unit>> {
+    let unit = code.as_record::<Bytecode>().map(|code| code.0.clone()).or_else(|| unit_of(vm, code));
     unit.ok_or_else(|| vm.error(Builtin::TypeError, "not an instruction sequence"))
 }
 
@@ -119,8 +130,10 @@ fn rb_iseq_parameters(vm: &mut Vm, code: Value, is_proc: bool) -> Result<Value> 
 #[api]
 fn rb_objspace_each_objects(vm: &mut Vm, visit: Function, data: u64) -> Result<()> {
     vm.collect(boule_vm::Collection::Major);
-    let codes = vm.owning_records::<Code>().into_iter().map(Value::from);
-    for object in boule_vm::Rooted::new(vm, vm.objects_in_use().into_iter().chain(codes)).iter() {
+    let mut objects = vm.objects_in_use();
+    let units = vm.all_units().into_iter().filter(|unit| !unit.is_core);
+    objects.extend(units.map(|unit| Gc::internal(vm, Bytecode(unit)).value()));
+    for object in boule_vm::Rooted::new(vm, objects).iter() {
         if Function::int_of(call_within(vm, visit, [object.bits(), object.bits() + 8, 8, data])?) != 0 {
             break;
         }

@@ -1,6 +1,6 @@
 //! What profilers and debuggers use.
 
 mod frames;
-mod inspector;
+pub mod inspector;
 pub mod jobs;
 mod trace;

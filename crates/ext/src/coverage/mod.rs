@@ -7,7 +7,7 @@ use boule_system::load::Prober;
 use boule_vm::class::Method;
 use boule_vm::frame::Frame;
 use boule_vm::{Builtin, Gc, Hash, Result, Symbol, Trace, Value, Vm, method, module, record, setup, state, sym};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 library!("coverage.so");
 
@@ -91,14 +91,20 @@ fn choose(vm: &Vm, options: &Options) -> Option<Probing> {
     })
 }
 
+/// As in CRuby, a last line that does not end is not counted.
 fn line_count(text: &[u8], first_line: i32) -> usize {
-    (text.split_inclusive(|&byte| byte == b'\n').count() as i64 + i64::from(first_line) - 1).max(0) as usize
+    (text.iter().filter(|&&byte| byte == b'\n').count() as i64 + i64::from(first_line) - 1).max(0) as usize
 }
 
-/// A file that is loaded again starts afresh, but evaluated code adds to what its file has.
+/// A file that is loaded again starts afresh, but evaluated code does so only for its own lines.
 fn record(vm: &Vm, options: &Options, text: &[u8], compiled: &Compiled) {
     let (sources, Some(probing)) = (&mut measurement(vm).sources, options.probing) else { return };
     sources.retain(|source| !options.scopes.is_empty() || source.file != options.file);
+    let lines: FxHashSet<&Probe> = compiled.probes.iter().filter(|probe| matches!(probe, Probe::Line(_))).collect();
+    for source in sources.iter_mut().filter(|source| source.file == options.file) {
+        let counts = source.counts.iter_mut().zip(&source.probes);
+        counts.filter(|(_, probe)| lines.contains(probe)).for_each(|(count, _)| *count = 0);
+    }
     sources.push(Source {
         number: probing.source,
         file: options.file.clone(),
@@ -187,6 +193,15 @@ fn start(vm: &mut Vm, receiver: Value, modes: Option<Value>) -> Result<()> {
 #[method(Coverage, "running?", module_function)]
 fn is_running(vm: &Vm, _: Value) -> bool {
     measurement(vm).is_running
+}
+
+#[method(Coverage, "state", module_function)]
+fn current_state(vm: &Vm, _: Value) -> Symbol {
+    match measurement(vm) {
+        Measurement { modes: None, .. } => sym!("idle"),
+        Measurement { is_running: true, .. } => sym!("running"),
+        _ => sym!("suspended"),
+    }
 }
 
 #[method(Coverage, "peek_result", module_function)]

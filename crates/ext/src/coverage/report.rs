@@ -48,7 +48,12 @@ fn branches(vm: &mut Vm, file: &File) -> Result<Hash> {
     let mut by_choice = rustc_hash::FxHashMap::<_, Vec<_>>::default();
     for &(probe, count) in &file.counts {
         if let Probe::Branch { choice, kind, span } = probe {
-            by_choice.entry(choice).or_default().push((kind, span, count));
+            // Code that is evaluated again has the same branches.
+            let known: &mut Vec<(&str, Span, u64)> = by_choice.entry(choice).or_default();
+            match known.iter_mut().find(|branch| (branch.0, branch.1) == (kind, span)) {
+                Some(branch) => branch.2 += count,
+                None => known.push((kind, span, count)),
+            }
         }
     }
     let (choices, mut ids) = (Hash::new(vm), 0..);
@@ -71,20 +76,27 @@ fn branches(vm: &mut Vm, file: &File) -> Result<Hash> {
 /// For each method that has a probe: its file's name, its key and its count.
 fn methods(vm: &mut Vm) -> Result<Array> {
     let (modules, found) = (vm.live_objects(|_, value| value.as_class().is_some()), Array::new(vm));
+    let mut methods = Vec::new();
     for module in modules.iter().filter_map(Value::as_class) {
-        for (name, definition) in module.own_definitions() {
-            let Definition::Method(method, _) = definition else { continue };
-            let Some(unit) = method.unit().filter(|_| method.name == name && method.owner == module) else { continue };
-            let place = unit.operations.iter().find_map(|operation| {
-                let &Operation::Count { source, probe } = operation else { return None };
-                let source = measurement(vm).source(source)?;
-                if let Probe::Body(span) = source.probes[probe as usize] { Some((&*source.file, span)) } else { None }
-            });
-            if let Some((file, span)) = place {
-                let count = measurement(vm).calls.get(&method).copied().unwrap_or(0);
-                found
-                    .push(vm, vm.value([vm.value(file), key(vm, module.into(), name.into(), span), vm.value(count)]))?;
-            }
+        methods.extend(module.own_definitions().into_iter().filter_map(|(name, definition)| match definition {
+            Definition::Method(method, _) if method.name == name && method.owner == module => Some(method),
+            _ => None,
+        }));
+    }
+    // One that has been called is still reported after it is replaced or removed.
+    let defined: rustc_hash::FxHashSet<_> = methods.iter().copied().collect();
+    methods.extend(measurement(vm).calls.keys().filter(|method| !defined.contains(method)));
+    for method in methods {
+        let Some(unit) = method.unit() else { continue };
+        let place = unit.operations.iter().find_map(|operation| {
+            let &Operation::Count { source, probe } = operation else { return None };
+            let source = measurement(vm).source(source)?;
+            if let Probe::Body(span) = source.probes[probe as usize] { Some((&*source.file, span)) } else { None }
+        });
+        if let Some((file, span)) = place {
+            let count = measurement(vm).calls.get(&method).copied().unwrap_or(0);
+            let key = key(vm, method.owner.into(), method.name.into(), span);
+            found.push(vm, vm.value([vm.value(file), key, vm.value(count)]))?;
         }
     }
     Ok(found)
@@ -119,7 +131,9 @@ pub fn build(vm: &mut Vm, modes: Modes) -> Result<Hash> {
     for method in methods.iter().filter_map(Value::as_array) {
         let section = report.get(vm, method.at(0))?.and_then(Value::as_hash);
         let counts = section.and_then(|section| section.get_immediate(sym!("methods"))?.as_hash());
-        counts.map_or(Ok(()), |counts| counts.insert(vm, method.at(1), method.at(2)))?;
+        let Some(counts) = counts else { continue };
+        let [earlier, own] = [counts.get(vm, method.at(1))?, Some(method.at(2))].map(|count| count?.as_fixnum());
+        counts.insert(vm, method.at(1), vm.value(earlier.unwrap_or(0) + own.unwrap_or(0)))?;
     }
     report.value().freeze();
     Ok(report)

@@ -108,9 +108,9 @@ impl Builder<'_> {
         }
     }
 
-    /// Any callee may reach a script's variables, through `TOPLEVEL_BINDING`.
-    fn is_script(&self) -> bool {
-        self.compiled.code.unit.kind == UnitKind::Script
+    /// Any callee may reach a script's variables, through `TOPLEVEL_BINDING`, and a debugger those of any frame.
+    fn is_always_visible(&self) -> bool {
+        self.compiled.code.unit.kind == UnitKind::Script || self.vm.keeps_frames_on_stack()
     }
 
     /// Readies the frames for a call. `first_dead` is where its window starts,
@@ -120,7 +120,7 @@ impl Builder<'_> {
         self.prune(self.depth(), self.top().pc);
         self.state.regs.iter_mut().skip(first_dead.unwrap_or(usize::MAX)).for_each(|value| *value = Val::Dead);
         self.allocate_all_virtuals(Need::Call);
-        if needs_frames || self.is_script() {
+        if needs_frames || self.is_always_visible() {
             self.put_frames_on_stack();
             return Departure { caller: self.frame_at(self.depth()), frames_on_stack: true };
         }
@@ -132,7 +132,7 @@ impl Builder<'_> {
 
     fn depart_for(&mut self, call: &Call, reads_frame: bool, may_retry: bool) -> Departure {
         self.write_window(call.window, &call.values);
-        let needs_frames = reads_frame || self.is_script() || matches!(call.block, BlockValue::Literal(_));
+        let needs_frames = reads_frame || self.is_always_visible() || matches!(call.block, BlockValue::Literal(_));
         self.depart(
             needs_frames,
             call.window..call.window + call.values.len(),

@@ -222,6 +222,7 @@ impl Builder<'_> {
         let has_frame_free_body = code.never_captured.holds()
             && code.reads_no_special_variable.holds()
             && !code.unit.needs_frame
+            && !code.is_traced()
             && !code.ruby2_keywords.get();
         has_frame_free_body
             && is_affordable

@@ -5,9 +5,9 @@ pub mod updates;
 use super::search::{self, Feature, Progress, is_provided};
 use super::sources::path_string;
 use super::stdlib::Installation;
-use super::{autoload, require};
+use super::{advice, autoload, require};
 use crate::thread::uninterrupted;
-use boule_vm::{Builtin, Result, Symbol, Trace, Value, Vm, known_class, record, state, sym};
+use boule_vm::{Builtin, Result, Symbol, Trace, Vm, known_class, record, state, sym};
 use std::path::{Path, PathBuf};
 
 const RUBYGEMS: &str = "rubygems";
@@ -21,7 +21,6 @@ pub const EXTENSION_API: &str = "4.0.0-boule1";
 #[derive(Default, Trace)]
 struct Deferred {
     gems: bool,
-    did_you_mean: bool,
 }
 record!(mut Deferred as "deferred libraries");
 state!(Deferred, Process);
@@ -31,19 +30,16 @@ const WITH_RUBYGEMS: [(&str, &str); 4] =
     [("Gem", RUBYGEMS), ("RbConfig", "rbconfig"), ("Monitor", "monitor"), ("MonitorMixin", "monitor")];
 
 /// Does what loading RubyGems at start-up would, as far as that is free.
-pub fn defer(vm: &mut Vm, did_you_mean: bool, error_highlight: bool) -> Result<()> {
+pub fn defer(vm: &mut Vm, advisers: [bool; 3]) -> Result<()> {
     if Installation::of(vm).library_root.is_err() {
         return Ok(());
     }
-    *vm.state::<Deferred>().edit(vm) = Deferred { gems: true, did_you_mean };
+    vm.state::<Deferred>().edit(vm).gems = true;
     let object = vm.class(Builtin::Object).value();
-    let optional = [
-        did_you_mean.then_some(&("DidYouMean", "did_you_mean")),
-        error_highlight.then_some(&("ErrorHighlight", "error_highlight")),
-    ];
-    for (constant, feature) in WITH_RUBYGEMS.iter().chain(optional.into_iter().flatten()) {
-        vm.send(object, sym!("autoload"), &[Symbol::new(constant).into(), vm.value(*feature)])?;
+    for (constant, feature) in WITH_RUBYGEMS {
+        vm.send(object, sym!("autoload"), &[Symbol::new(constant).into(), vm.value(feature)])?;
     }
+    advice::defer(vm, advisers)?;
     vm.send(vm.class(known_class!(Kernel)).into(), sym!("__defer_gem"), &[]).map(drop)
 }
 
@@ -124,18 +120,4 @@ pub(crate) fn is_deferred(vm: &Vm, feature: &Path) -> bool {
 /// Loads RubyGems through its constant, so that other threads wait for it and see nothing of it until it is whole.
 pub(crate) fn publish(vm: &mut Vm) -> Result<()> {
     autoload::load_constant(vm, vm.class(Builtin::Object), sym!("Gem"))
-}
-
-/// Called before an error is described: whether did_you_mean has just been loaded for it.
-/// A failure only costs the suggestion.
-pub fn load_suggestions(vm: &mut Vm, exception: Value) -> bool {
-    let correctable = ["NameError", "KeyError", "LoadError", "NoMatchingPatternKeyError"];
-    let is_correctable = |path: &&str| vm.is_a(exception, vm.class_named(path));
-    if !vm.state::<Deferred>().view(vm).did_you_mean || !correctable.iter().any(is_correctable) {
-        return false;
-    }
-    let is_pending = is_provided(vm, Path::new("did_you_mean")).is_ok_and(|is_provided| !is_provided);
-    let has_loaded = is_pending && uninterrupted(vm, |vm| require(vm, "did_you_mean")).is_ok();
-    vm.state::<Deferred>().edit(vm).did_you_mean = false;
-    has_loaded
 }

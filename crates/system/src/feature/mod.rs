@@ -1,5 +1,6 @@
 //! What can be required: where each feature is, and whether it is loaded, being loaded, or put off until it is needed.
 
+pub mod advice;
 mod autoload;
 pub mod extension;
 pub mod gems;

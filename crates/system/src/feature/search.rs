@@ -192,8 +192,11 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
     let is_listed = |path: &Path| skip_loaded && index.view(vm).has(path);
     let linked = |name: &Option<PathBuf>| {
         let name = name.as_ref()?;
+        let folder = Installation::of(vm).native_library();
+        let name = name.strip_prefix(&folder).unwrap_or(name);
         let library = Library::named(name.as_os_str().as_bytes())?;
-        Some(if is_listed(name) { Feature::Loaded } else { Feature::Linked(library, name.clone()) })
+        let path = if name.extension() == Some("so".as_ref()) { folder.join(name) } else { name.into() };
+        Some(if is_listed(&path) { Feature::Loaded } else { Feature::Linked(library, path) })
     };
     if places.iter().chain(&ruby_name).any(|place| is_listed(place)) {
         return Ok(Feature::Loaded);

@@ -44,6 +44,11 @@ impl Installation {
         [Some(&*self.home), prefix].into_iter().flatten().map(|prefix| prefix.join("bin")).collect()
     }
 
+    /// Where the linked libraries are said to be, which is `RbConfig`'s `archdir`. It need not exist.
+    pub fn native_library(&self) -> PathBuf {
+        self.home.join(API_VERSION).join(format!("{}-{}", env::consts::ARCH, env::consts::OS))
+    }
+
     pub fn site_library(&self) -> PathBuf {
         self.home.join("site_ruby").join(API_VERSION)
     }

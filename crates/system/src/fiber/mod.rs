@@ -137,7 +137,12 @@ fn switch(vm: &mut Vm, from: Gc<Fiber>, leaving_as: State, target: Gc<Fiber>, me
     let to = deliver(vm, target, message);
     vm.switch_strand(from.view(vm).strand.expect("the fiber is running"), to);
     let received = receive(vm, from);
-    if vm.traces(FIBER_SWITCH) { vm.ensure(|_| received, |vm| vm.report(FIBER_SWITCH, NIL)) } else { received }
+    let received =
+        if vm.traces(FIBER_SWITCH) { vm.ensure(|_| received, |vm| vm.report(FIBER_SWITCH, NIL)) } else { received };
+    if let (Err(_), Cause::Exception(exception)) = (&received, vm.cause()) {
+        vm.note_raise(exception);
+    }
+    received
 }
 
 /// How the program ends in a forked child whose only fiber has.

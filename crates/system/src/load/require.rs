@@ -8,10 +8,11 @@ use crate::feature::library::amend;
 use crate::feature::search::{self, Feature, candidates, expand};
 use crate::feature::sources::{note_real_path, path_string, real_path_of};
 use crate::feature::stdlib::Installation;
-use crate::feature::{gems, require, to_path};
+use crate::feature::{advice, gems, require, to_path};
 use boule_bytecode::Unit;
 use boule_compiler::Options;
 use boule_core::objects::kernel::copy;
+use boule_core::protocol::caller::hide_native_frame;
 use boule_vm::class::Nesting;
 use boule_vm::{Builtin, Class, Encoding, Gc, NIL, Result, Str, Unwind, Value, Vm, method, sym};
 use std::ffi::OsStr;
@@ -94,13 +95,14 @@ fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
     if Loading::Require.is_ours(vm, &path) {
         if vm.is_verbose() && matches!(feature, Feature::Ruby(_)) {
             let callers: String =
-                vm.backtrace().0.iter().rev().map(|location| format!("\n\tfrom {location}")).collect();
+                vm.backtrace().0.iter().rev().map(|location| format!("\n\tfrom {}", location.text(vm))).collect();
             vm.warn(format!("loading in progress, circular require considered harmful - {}{callers}", path.display()))?;
         }
         return Ok(Some(false));
     }
+    advice::load_before(vm, &path)?;
     let has_to_wait = Loading::Require.is_under_way(vm, &path);
-    Loading::Require.in_turn(vm, &path, |vm| {
+    let has_loaded = Loading::Require.in_turn(vm, &path, |vm| {
         if has_to_wait && matches!(search::find(vm, name, true)?, Feature::Loaded) {
             return Ok(Some(false));
         }
@@ -114,7 +116,8 @@ fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
             _ => run_file(vm, &path, None).and_then(|()| amend(vm, &path)),
         }?;
         search::provide(vm, &path).map(|()| Some(true))
-    })
+    })?;
+    advice::load_after(vm, &path).map(|()| has_loaded)
 }
 
 fn unit_for(vm: &mut Vm, path: &Path) -> Result<Arc<Unit>> {
@@ -145,7 +148,11 @@ fn require_from_ruby(vm: &mut Vm, _: Value, given: Value) -> Result<bool> {
     }
     match require_feature(vm, &name)? {
         Some(loaded) => Ok(loaded),
-        None if gems::load_for(vm, &name)? => require(vm, &name.to_string_lossy()),
+        None if gems::load_for(vm, &name)? => {
+            // RubyGems' `require` takes this one's place.
+            hide_native_frame(vm);
+            require(vm, &name.to_string_lossy())
+        }
         None => Err(in_encoding_of(vm, given, not_found(vm, &name))),
     }
 }

@@ -59,8 +59,11 @@ extern "C" fn handle_fault(signal: c_int, details: *mut siginfo_t, _: *mut c_voi
 fn describe(signal: c_int, address: usize, vm: Option<&Vm>) -> String {
     let fault = FAULTS.iter().find(|fault| fault.0 == signal).map_or("", |fault| fault.1);
     let place = vm.and_then(Vm::caller_location).map(|location| format!("{}:{}: ", location.file(), location.line()));
-    let frames = vm.into_iter().flat_map(|vm| Backtrace::from_frame(vm.current_frame(), usize::MAX).0);
-    let frames: String = frames.map(|location| format!("  {location}\n")).collect();
+    let lines = |vm: &Vm| -> String {
+        let locations = Backtrace::from_frame(vm.current_frame(), usize::MAX).0;
+        locations.iter().map(|location| format!("  {}\n", location.text(vm))).collect()
+    };
+    let frames = vm.map(lines).unwrap_or_default();
     let heading = format!("{}[BUG] {fault} at {address:#018x}\n{DESCRIPTION}", place.unwrap_or_default());
     format!("{heading}\n\n{:-<76}\n{frames}\n", "-- Control frame information ")
 }

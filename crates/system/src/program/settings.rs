@@ -29,6 +29,7 @@ pub struct Settings {
     pub gems: bool,
     pub did_you_mean: bool,
     pub error_highlight: bool,
+    pub syntax_suggest: bool,
     /// The options that are only a letter: those of `adelnpsx` that were given.
     pub switches: String,
     /// `$/`, where the inner `None` is nil.
@@ -71,7 +72,7 @@ impl Settings {
         vm.state::<BacktraceLimit>().edit(vm).0 = self.backtrace_limit;
         self.define_arguments(vm)?;
         if self.gems {
-            gems::defer(vm, self.did_you_mean, self.error_highlight)?;
+            gems::defer(vm, [self.error_highlight, self.did_you_mean, self.syntax_suggest])?;
         }
         for library in &self.libraries {
             vm.send(vm.main(), sym!("require"), &[string(vm, library)])?;

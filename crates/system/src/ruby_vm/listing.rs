@@ -9,6 +9,7 @@ struct Event {
     pc: Pc,
     line: i32,
     name: &'static str,
+    is_entry: bool,
 }
 
 /// In the order of the instructions. The body's end comes last, however many ways lead to it.
@@ -26,11 +27,13 @@ fn events(unit: &Unit) -> Vec<Event> {
             MarkKind::Rescue => "rescue",
             MarkKind::Return => exit?,
         };
-        Some(Event { pc: mark.pc, line: mark.line, name })
+        Some(Event { pc: mark.pc, line: mark.line, name, is_entry: mark.kind == MarkKind::Entry })
     });
     let is_entered = unit.marks.iter().any(|mark| mark.kind == MarkKind::Entry);
     let pc = unit.insns.len().saturating_sub(1) as Pc;
-    marked.chain(exit.filter(|_| is_entered).map(|name| Event { pc, line: unit.last_line, name })).collect()
+    marked
+        .chain(exit.filter(|_| is_entered).map(|name| Event { pc, line: unit.last_line, name, is_entry: false }))
+        .collect()
 }
 
 #[method(RubyVM::InstructionSequence, "trace_points")]
@@ -49,7 +52,9 @@ fn body(vm: &Vm, unit: &Unit) -> Result<Array> {
     };
     for (&insn, pc) in unit.insns.iter().zip(0..) {
         while let Some(event) = events.next_if(|event| event.pc <= pc) {
-            add(event.line, Symbol::new(&format!("RUBY_EVENT_{}", event.name.to_uppercase())).into())?;
+            // A debugger finds a body's start on the line of its first statement.
+            let line = if event.is_entry { unit.line_before(pc) } else { event.line };
+            add(line, Symbol::new(&format!("RUBY_EVENT_{}", event.name.to_uppercase())).into())?;
         }
         let (name, operands) = unit.describe(insn);
         let operands = operands.into_iter().map(|operand| vm.value(operand));

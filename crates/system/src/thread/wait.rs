@@ -226,7 +226,7 @@ fn describe_deadlock(vm: &Vm) -> String {
     for &thread in living {
         text += &format!("* {}\n", super::describe(vm, thread));
         let locations = thread.view(vm).fiber.into_iter().flat_map(|fiber| fiber::locations(vm, fiber, usize::MAX));
-        text.extend(locations.map(|location| format!("   {location}\n")));
+        text.extend(locations.map(|location| format!("   {}\n", location.text(vm))));
     }
     text
 }

@@ -28,7 +28,14 @@ fn add(vm: &mut Vm, thread: Option<Gc<Thread>>, body: Value) -> Result<Value> {
     Ok(body)
 }
 
-fn replace(vm: &mut Vm, thread: Option<Gc<Thread>>, body: Value) -> Result<Value> {
+/// The call that starts tracing is reported as it returns, though it was not as it began.
+fn starting(vm: &mut Vm, start: impl FnOnce(&mut Vm) -> Result<Value>) -> Result<Value> {
+    let is_followed = vm.traces(CORE_CALL | CORE_RETURN);
+    let body = start(vm)?;
+    if is_followed { Ok(body) } else { vm.report(CORE_RETURN, body).map(|()| body) }
+}
+
+pub fn replace(vm: &mut Vm, thread: Option<Gc<Thread>>, body: Value) -> Result<Value> {
     let is_replaced = |vm: &Vm, point: Gc<TracePoint>| point.view(vm).is_function && point.view(vm).thread == thread;
     while let Some(&point) = vm.state::<Enabled>().view(vm).0.iter().find(|&&point| is_replaced(vm, point)) {
         set_enabled(vm, point, false);
@@ -38,15 +45,15 @@ fn replace(vm: &mut Vm, thread: Option<Gc<Thread>>, body: Value) -> Result<Value
 
 #[method(Kernel, "set_trace_func", module_function)]
 fn set_trace_func(vm: &mut Vm, _: Value, body: Value) -> Result<Value> {
-    replace(vm, None, body)
+    starting(vm, |vm| replace(vm, None, body))
 }
 
 #[method(Thread, "set_trace_func")]
 fn set_for_thread(vm: &mut Vm, thread: Gc<Thread>, body: Value) -> Result<Value> {
-    replace(vm, Some(thread), body)
+    starting(vm, |vm| replace(vm, Some(thread), body))
 }
 
 #[method(Thread, "add_trace_func")]
 fn add_for_thread(vm: &mut Vm, thread: Gc<Thread>, body: Value) -> Result<Value> {
-    add(vm, Some(thread), body)
+    starting(vm, |vm| add(vm, Some(thread), body))
 }

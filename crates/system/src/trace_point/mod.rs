@@ -7,11 +7,12 @@ use crate::ruby_vm::{code_of, unit_of};
 use crate::thread::{self, Thread};
 use boule_bytecode::{MarkKind, Unit, UnitKind};
 use boule_core::objects::callable::method::entry_of;
+use boule_vm::class::Method;
 use boule_vm::trace::event::*;
-use boule_vm::trace::{Events, Occurrence};
+use boule_vm::trace::{Events, Interest, Occurrence};
 use boule_vm::{
-    Block, Builtin, Class, Gc, Hash, Keywords, Proc, Rest, Result, Trace, Unwind, Value, Vm, class, method, record,
-    state, sym,
+    Block, Builtin, Class, Gc, Hash, Keywords, NIL, Proc, Rest, Result, Trace, Unwind, Value, Vm, class, method,
+    record, state, sym,
 };
 use std::sync::Arc;
 
@@ -48,29 +49,49 @@ pub struct TracePoint {
     /// It is for `set_trace_func`, whose Proc takes the details as arguments.
     is_function: bool,
     thread: Option<Gc<Thread>>,
+    /// The thread that enabled it. It hears only that thread's Ractor.
+    enabler: Option<Gc<Thread>>,
     /// If it has a target: that unit and those inside it.
     #[plain]
     units: Vec<Arc<Unit>>,
+    /// If that target is a method. Others that were made from the same block share its unit.
+    method: Option<Gc<Method>>,
     line: Option<i32>,
 }
 record!(mut TracePoint as "tracepoint");
 
 impl TracePoint {
     fn new(vm: &Vm, class: Class, events: Events, body: Proc) -> Gc<Self> {
-        Gc::new(vm, class, Self { events, body, is_function: false, thread: None, units: Vec::new(), line: None })
+        Gc::new(
+            vm,
+            class,
+            Self {
+                events,
+                body,
+                is_function: false,
+                thread: None,
+                enabler: None,
+                units: Vec::new(),
+                method: None,
+                line: None,
+            },
+        )
     }
 
     fn hears(&self, vm: &Vm, occurrence: &Occurrence) -> bool {
         let code = occurrence.frame.and_then(|frame| frame.ruby_code());
         let is_target = |unit: &Arc<Unit>| code.is_some_and(|code| Arc::ptr_eq(unit, &code.unit));
+        let is_other_method = occurrence.event & (CALL | RETURN) != 0
+            && self.method.is_some_and(|method| occurrence.entry.and_then(|entry| entry.method) != Some(method))
+            && code.is_some_and(|code| code.unit.kind == UnitKind::Block && Arc::ptr_eq(&self.units[0], &code.unit));
         self.events & occurrence.event != 0
+            && !is_other_method
+            && self.enabler.is_none_or(|enabler| enabler.view(vm).ractor == thread::current(vm).view(vm).ractor)
             && self.thread.is_none_or(|thread| thread == thread::current(vm))
             && (self.units.is_empty() || occurrence.event & IN_BYTECODE != 0 && self.units.iter().any(is_target))
             && self.line.is_none_or(|line| occurrence.event != LINE || occurrence.line == line)
     }
 }
-
-const IN_BYTECODE: Events = LINE | CLASS | END | CALL | RETURN | BLOCK_CALL | BLOCK_RETURN | RESCUE;
 
 /// In the order in which they are called: those with a target come last, and otherwise the newest first.
 #[derive(Default, Trace)]
@@ -81,6 +102,9 @@ state!(Enabled, Realm);
 fn listen(vm: &mut Vm, occurrence: &Occurrence) -> Result<()> {
     if occurrence::current(vm).is_some() {
         return Ok(());
+    }
+    if occurrence.event == THREAD_END {
+        function::replace(vm, Some(thread::current(vm)), NIL)?;
     }
     let listeners = vm
         .state::<Enabled>()
@@ -106,15 +130,20 @@ fn listen(vm: &mut Vm, occurrence: &Occurrence) -> Result<()> {
 fn set_enabled(vm: &mut Vm, point: Gc<TracePoint>, is_enabled: bool) {
     let points = &mut vm.state::<Enabled>().edit(vm).0;
     points.retain(|&other| other != point);
+    point.edit(vm).enabler = is_enabled.then(|| thread::current(vm));
     if is_enabled {
         let untargeted = points.iter().take_while(|other| other.view(vm).units.is_empty()).count();
         points.insert(if point.view(vm).units.is_empty() { 0 } else { untargeted }, point);
     } else {
         let record = point.edit(vm);
-        (record.thread, record.units, record.line) = (None, Vec::new(), None);
+        (record.thread, record.units, record.method, record.line) = (None, Vec::new(), None, None);
     }
-    let events = points.iter().fold(0, |events, point| events | point.view(vm).events);
-    vm.trace(events, listen);
+    let mut interest = Interest::default();
+    for TracePoint { events, units, is_function, .. } in points.iter().map(|point| point.view(vm)) {
+        interest.everywhere |= if units.is_empty() { *events } else { 0 } | if *is_function { THREAD_END } else { 0 };
+        units.iter().for_each(|unit| *interest.in_units.entry(Arc::as_ptr(unit)).or_default() |= events);
+    }
+    vm.trace(interest, listen);
 }
 
 fn argument_error(vm: &Vm, message: impl AsRef<str>) -> Unwind {
@@ -183,6 +212,7 @@ fn aim(vm: &mut Vm, point: Gc<TracePoint>, target: Value, line: Option<Value>) -
         return Err(argument_error(vm, "can not enable any hooks"));
     }
     (point.edit(vm).units, point.edit(vm).line) = (units, line);
+    point.edit(vm).method = entry_of(target).and_then(|entry| entry.method);
     Ok(())
 }
 

@@ -263,6 +263,7 @@ impl Vm {
         adopt: Option<Adopt<'_>>,
     ) -> Result<Value> {
         code.block_depth.set(outer.code().block_depth.get());
+        code.set_outer(self, outer.code());
         // SAFETY: `call_from_native` has written the call to this window.
         self.call_from_native(
             receiver,

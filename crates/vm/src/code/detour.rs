@@ -35,8 +35,12 @@ impl Detours {
 }
 
 impl Code {
+    pub fn is_traced(&self) -> bool {
+        self.detours.get().is_some_and(|detours| detours.are_in_use.get())
+    }
+
     pub(crate) fn set_traced(&self, is_traced: bool) {
-        if is_traced == self.detours.get().is_some_and(|detours| detours.are_in_use.get()) {
+        if is_traced == self.is_traced() {
             return;
         }
         let unit = &self.unit;

@@ -74,6 +74,8 @@ pub struct Code {
     #[plain]
     pub switches: Box<[Switch]>,
     children: Box<[Cell<Option<Gc<Code>>>]>,
+    /// For a block or evaluated code: the code whose variables it sees.
+    outer: Cell<Option<Gc<Code>>>,
     #[plain]
     pub unit: Arc<Unit>,
     nesting: Cell<Gc<Nesting>>,
@@ -100,21 +102,27 @@ pub fn intern(name: &boule_bytecode::Name) -> Symbol {
 }
 
 impl Vm {
+    /// Each unit that can still run, whether or not it has, once.
+    pub fn all_units(&self) -> Vec<Arc<Unit>> {
+        let mut pending: Vec<Arc<Unit>> = Vec::new();
+        self.for_each_object(|record| {
+            pending.extend(record.as_record::<Code>().map(|code| code.unit.clone()));
+            pending.extend(record.as_record::<crate::class::Method>().and_then(|method| method.unit()));
+        });
+        let (mut units, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
+        while let Some(unit) = pending.pop() {
+            if seen.insert(Arc::as_ptr(&unit)) {
+                pending.extend(unit.children.iter().map(|child| child.unit().clone()));
+                units.push(unit);
+            }
+        }
+        units
+    }
+
     /// `Symbol.all_symbols`. Code interns its names when it first runs, so this does it for the code that has not.
     pub fn all_symbols(&self) -> Vec<Symbol> {
-        let mut units: Vec<Arc<Unit>> = Vec::new();
-        self.for_each_object(|record| {
-            units.extend(record.as_record::<Code>().map(|code| code.unit.clone()));
-            units.extend(record.as_record::<crate::class::Method>().and_then(|method| method.unit()));
-        });
-        let mut seen = rustc_hash::FxHashSet::default();
-        while let Some(unit) = units.pop() {
-            if seen.insert(Arc::as_ptr(&unit)) {
-                for name in &unit.names {
-                    intern(name);
-                }
-                units.extend(unit.children.iter().map(|child| child.unit().clone()));
-            }
+        for name in self.all_units().iter().flat_map(|unit| &unit.names) {
+            intern(name);
         }
         Symbol::all()
     }
@@ -186,6 +194,7 @@ impl Code {
                 key_lists: unit.key_lists.iter().map(key_list).collect(),
                 switches: unit.switches.iter().map(cases).collect(),
                 children: vec![Cell::new(None); unit.children.len()].into(),
+                outer: Cell::new(None),
                 never_captured: Watch::default(),
                 reads_no_special_variable: Watch::default(),
                 jit: Guarded::default(),
@@ -265,14 +274,25 @@ impl Gc<Code> {
     fn load_block(self, vm: &Vm, child: u32) -> Self {
         let code = Code::new(vm, self.unit.children[child as usize].unit().clone(), self.nesting());
         code.block_depth.set(if self.unit.kind == UnitKind::Block { self.block_depth.get() + 1 } else { 1 });
+        code.set_outer(vm, self);
         self.for_writing(vm).children[child as usize].set(Some(code));
         code
+    }
+
+    pub(crate) fn set_outer(self, vm: &Vm, outer: Self) {
+        self.for_writing(vm).outer.set(Some(outer));
+    }
+
+    /// This code and that around it, as far as variables are shared.
+    pub fn scopes(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |code| code.outer.get())
     }
 
     /// The same block with caches of its own.
     pub fn copy_in(self, vm: &Vm, nesting: Gc<Nesting>) -> Self {
         let copy = Code::new(vm, self.unit.clone(), nesting);
         copy.block_depth.set(self.block_depth.get());
+        copy.outer.set(self.outer.get());
         copy.ruby2_keywords.set(self.ruby2_keywords.get());
         copy
     }

@@ -45,6 +45,7 @@ pub(crate) struct CompiledTable {
     in_progress: Guarded<Vec<Gc<Compiled>>>,
     exits: [Cell<u64>; ExitReason::ALL.len()],
     invalidations: Cell<u64>,
+    keeps_frames_on_stack: Cell<bool>,
 }
 
 impl Trace for CompiledTable {
@@ -106,6 +107,18 @@ impl Vm {
         let result = body(&mut *jit, self);
         *self.runtime.compiled.jit.write() = Some(jit);
         Some(result)
+    }
+
+    /// From now on compiled code puts its frames and their variables on the stack for every call, where a debugger can
+    /// read and change them. Code that is already waiting for a call cannot be made to.
+    pub fn keep_frames_on_stack(&self) {
+        if !self.runtime.compiled.keeps_frames_on_stack.replace(true) {
+            self.discard_all_compiled();
+        }
+    }
+
+    pub fn keeps_frames_on_stack(&self) -> bool {
+        self.runtime.compiled.keeps_frames_on_stack.get()
     }
 
     /// Breaks an assumption for good.

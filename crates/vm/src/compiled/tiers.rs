@@ -111,6 +111,7 @@ impl Vm {
         if self.runtime.compiled.jit.read().is_none()
             || self.collector().traces_allocations.get()
             || self.realm.tracing.needs_interpreter()
+            || code.is_traced()
             || code.detours.get().is_some() && code.unit.kind == boule_bytecode::UnitKind::ModuleBody
             || code.discards() >= MOST_DISCARDS
             || !self.has_stack_to_compile()

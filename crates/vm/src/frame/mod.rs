@@ -79,6 +79,8 @@ impl Frame {
     pub const LOOPED: u64 = 1 << 13;
     /// A native method whose caller reads nothing of the result but its truth.
     pub const TESTED: u64 = 1 << 14;
+    /// An event of its own is being reported, whose line is in the upper half of the flags.
+    const AT_EVENT: u64 = 1 << 15;
 
     #[inline(always)]
     pub fn is(&self, flags: u64) -> bool {
@@ -229,6 +231,16 @@ impl FramePtr {
             Some(site) => site.frames[0].pc,
             None => self.running_code().position_of(self.pc),
         }
+    }
+
+    /// The line of the event that is being reported. It need not be that of the current instruction.
+    pub(crate) fn event_line(self) -> Option<i32> {
+        self.is(Frame::AT_EVENT).then_some((self.flags >> 32) as i32)
+    }
+
+    pub(crate) fn set_event_line(mut self, line: Option<i32>) {
+        let others = u64::from(self.flags as u32) & !Frame::AT_EVENT;
+        self.flags = others | line.map_or(0, |line| u64::from(line.cast_unsigned()) << 32 | Frame::AT_EVENT);
     }
 
     /// The first register that a new call may use.

@@ -11,7 +11,7 @@ class!(Thread::Backtrace < Object, allocator = none);
 class!(Thread::Backtrace::Location < Object, allocator = none);
 
 pub fn as_lines(vm: &Vm, locations: &[Location]) -> Value {
-    vm.value(locations.iter().map(Location::to_string).collect::<Vec<_>>())
+    vm.value(locations.iter().map(|location| location.text(vm)).collect::<Vec<_>>())
 }
 
 pub fn as_objects(vm: &Vm, locations: &[Location]) -> Value {
@@ -38,6 +38,9 @@ pub fn select(
     };
     let start = vm.convert(start).and_then(|start| natural(vm, start, "level"))?;
     let length = length.and_then(|length| length.0).map_or(Ok(usize::MAX), |length| natural(vm, length, "size"))?;
+    if length == 0 {
+        return Ok(Some(Vec::new()));
+    }
     Ok(walk(vm, start.saturating_add(length)).get(start..).map(|rest| rest.iter().take(length).copied().collect()))
 }
 
@@ -72,7 +75,7 @@ fn backtrace(vm: &Vm, exception: Value) -> Value {
 }
 
 #[method(Exception, "backtrace_locations")]
-fn backtrace_locations(vm: &Vm, exception: Value) -> Value {
+pub fn backtrace_locations(vm: &Vm, exception: Value) -> Value {
     backtrace(vm, exception);
     if let Some(recorded) = vm.field(exception, sym!("@__locations")).as_record::<Backtrace>() {
         vm.force_field(exception, sym!("@__locations"), as_objects(vm, &recorded.0));
@@ -105,8 +108,8 @@ fn set_backtrace(vm: &Vm, exception: Value, given: Value) -> Result<Value> {
 }
 
 #[method(Thread::Backtrace::Location, "path")]
-fn path(vm: &Vm, location: Gc<Location>) -> Str {
-    Str::new(vm, location.file())
+fn path(vm: &Vm, location: Gc<Location>) -> Option<Str> {
+    location.code.map(|_| Str::new(vm, location.file()))
 }
 
 #[method(Thread::Backtrace::Location, "lineno")]
@@ -125,11 +128,11 @@ fn base_label(_: &Vm, location: Gc<Location>) -> String {
 }
 
 #[method(Thread::Backtrace::Location, "to_s")]
-fn to_s(_: &Vm, location: Gc<Location>) -> String {
-    location.to_string()
+fn to_s(vm: &Vm, location: Gc<Location>) -> String {
+    location.text(vm)
 }
 
 #[method(Thread::Backtrace::Location, "inspect")]
 fn inspect(vm: &mut Vm, location: Gc<Location>) -> Result<Str> {
-    vm.inspect(vm.value(location.to_string()))
+    vm.inspect(vm.value(location.text(vm)))
 }
