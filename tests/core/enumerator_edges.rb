@@ -18,4 +18,4 @@ class Integer
   alias times_as_built *
   def *(other) = times_as_built(other) + 1
 end
-p [2, 3].inject(:*), (2..3).inject(:*)
+p [2, 3].inject(:*), (2..3).inject(:*), Complex(2, 3) * Complex(4, 5)

@@ -60,17 +60,6 @@ fn equal(vm: &mut Vm, _: Value, left: Value, right: Value) -> Result<bool> {
     vm.equal(left, right)
 }
 
-/// Whether a public call of that name still reaches the method that the core library gave it.
-#[method(Kernel, "__has_core_method")]
-fn has_core_method(vm: &Vm, receiver: Value, name: Symbol) -> bool {
-    let entry = vm.find_method(receiver, name);
-    let is_core = match entry.native() {
-        Some(native) => native.names.iter().any(|own| own.as_bytes() == name.bytes()),
-        None => entry.method.and_then(|method| method.code(vm)).is_some_and(|code| code.unit.is_core),
-    };
-    is_core && entry.visibility == boule_vm::class::Visibility::Public
-}
-
 #[method(Kernel, "__check_frozen")]
 fn check_frozen(vm: &Vm, value: Value) -> Result<()> {
     vm.check_frozen(value)

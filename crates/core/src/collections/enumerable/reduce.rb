@@ -19,13 +19,12 @@ module Enumerable
 
   def __inject_operator(total, started, operator)
     operator = __to_symbol(operator) unless Symbol === operator
-    # Operators that are written out here would not see a program's own.
-    inline = operator if (:+ == operator || :* == operator) && 0.__has_core_method(operator)
     __each_element do |element|
-      total = case started ? inline : :__first
+      # A name that is written out lets the call be inlined. Integer's are sent, since a program may redefine them.
+      total = case started ? operator : :__first
               when :__first then element
-              when :+ then total + element
-              when :* then total * element
+              when :+ then total.__is_fixnum ? total.public_send(:+, element) : total + element
+              when :* then total.__is_fixnum ? total.public_send(:*, element) : total * element
               else total.public_send(operator, element)
               end
       started = true

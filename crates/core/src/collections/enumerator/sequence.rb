@@ -33,7 +33,10 @@ class Enumerator
       self
     end
 
-    def first(count = (only = true; nil)) = only ? (__first unless @__first.nil?) : __take([__to_long(count), 1 << 59].min)
+    def first(count = (only = true; nil))
+      only ? (__first unless @__first.nil?) : __take([__to_long(count), 1 << 59].min)
+    end
+
     def size = @__first.__count_steps(@__last, @__stride, @__excludes_last)
 
     def last(count = (only = true; 1))

@@ -1,18 +1,25 @@
-# What a Range's ends tell without iterating: coverage, extremes and text.
+# What a Range's ends tell without iterating: equality, coverage, extremes and text.
 class Range
+  def ==(other)
+    return __ends_equal(other) unless @__begin.__is_fixnum && @__end.__is_fixnum
+
+    Range === other && @__begin == other.begin && @__end == other.end && @__exclusive == other.exclude_end?
+  end
+
   def hash = [@__begin, @__end, @__exclusive].hash
 
-  def to_s = __joined(String === @__begin ? @__begin : @__begin.to_s, @__end)
+  def to_s = __narrowed("#{@__begin}#{__dots}#{@__end}")
 
   def inspect
     __unless_recursing(:inspect, "(... #{__dots} ...)") do
       unbounded = @__begin.nil? && @__end.nil?
-      __joined(unbounded || !@__begin.nil? ? @__begin.inspect : "", (@__end.inspect if unbounded || !@__end.nil?))
+      first = @__begin.inspect if unbounded || !@__begin.nil?
+      __narrowed("#{first}#{__dots}#{@__end.inspect if unbounded || !@__end.nil?}")
     end
   end
 
-  # The first end's text gives its encoding.
-  def __joined(first, last) = String.new(String === first ? first : "#{first}") << "#{__dots}#{last}"
+  # The text is in the encoding of the first end's own, which for a number or a Symbol is US-ASCII.
+  def __narrowed(text) = String === @__begin || !text.ascii_only? ? text : text.force_encoding(Encoding::US_ASCII)
 
   def __dots = @__exclusive ? "..." : ".."
 
@@ -98,7 +105,7 @@ class Range
   def last(count = (only = true; nil))
     raise RangeError, "cannot get the last element of endless range" if @__end.nil?
     return @__end if only
-    return __elements.last(count) unless __ends_in_integers && __has_core_method(:each)
+    return __elements.last(count) unless __ends_in_integers && __has_core_each
 
     count = __to_long(count)
     raise ArgumentError, "negative array size" if count < 0

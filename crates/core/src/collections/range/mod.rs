@@ -71,7 +71,7 @@ fn ends_match(
     Ok(vm.guard_recursion(name, left, right, compare)?.unwrap_or(true))
 }
 
-#[method(Range, "==")]
+#[method(Range, "__ends_equal")]
 fn equal(vm: &mut Vm, range: Value, other: Value) -> Result<bool> {
     ends_match(vm, sym!("=="), [range, other], Vm::equal)
 }
@@ -93,6 +93,12 @@ fn initialize(vm: &mut Vm, range: Value, begin: Value, end: Value, exclusive: Op
         range.freeze();
     }
     Ok(())
+}
+
+/// Whether `each` is still the core library's.
+#[method(Range, "__has_core_each")]
+fn has_core_each(vm: &Vm, range: Value) -> bool {
+    vm.find_method(range, sym!("each")).method.and_then(|each| each.code(vm)).is_some_and(|code| code.unit.is_core)
 }
 
 /// The Integers of a range whose ends are small ones.

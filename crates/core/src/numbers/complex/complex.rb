@@ -23,14 +23,19 @@ class Complex
   alias conj conjugate
   def -@ = Complex.__new(-@__real, -@__imaginary)
 
+  # Operators are sent to the parts, since a program may redefine Integer's.
   def +(other)
-    return Complex.__new(@__real + other.real, @__imaginary + other.imaginary) if Complex === other
+    if Complex === other
+      return Complex.__new(@__real.__send__(:+, other.real), @__imaginary.__send__(:+, other.imaginary))
+    end
 
     __is_scalar(other) ? Complex.__new(@__real + other, @__imaginary) : __coerce_and_send(:+, other)
   end
 
   def -(other)
-    return Complex.__new(@__real - other.real, @__imaginary - other.imaginary) if Complex === other
+    if Complex === other
+      return Complex.__new(@__real.__send__(:-, other.real), @__imaginary.__send__(:-, other.imaginary))
+    end
 
     __is_scalar(other) ? Complex.__new(@__real - other, @__imaginary) : __coerce_and_send(:-, other)
   end
@@ -46,7 +51,7 @@ class Complex
 
   # A product in which zero outweighs infinity.
   def __times(left, right)
-    product = left * right
+    product = left.__send__(:*, right)
     return product unless Float === product && product.nan? && !left.to_f.nan? && !right.to_f.nan?
 
     left == 0 ? left * (right <=> 0).to_f : (left <=> 0).to_f * right
@@ -111,7 +116,7 @@ class Complex
   def __turned_power(eighths, count)
     side = (eighths % 4 == 2 ? @__imaginary : @__real).abs
     size = eighths.even? ? side**count : (2 * side * side)**(count / 2) * (count.odd? ? side : 1)
-    zero = Float === size ? 0.0 : size - size
+    zero = Float === size ? 0.0 : size * 0
     parts = [size, size, zero, -size, -size, -size, zero, size]
     Complex.__new(parts.__at(eighths * count % 8), parts.__at((eighths * count - 2) % 8))
   end
@@ -152,8 +157,8 @@ class Complex
   def __real_for(target) = __is_exactly_real ? @__real : raise(RangeError, "can't convert #{self} into #{target}")
   def to_i = __real_for(Integer).to_i
   def to_f = __real_for(Float).to_f
-  def to_r = (@__imaginary == 0 || __imaginary_converts_to_zero ? @__real : __real_for(Rational)).to_r
-  def __imaginary_converts_to_zero = !(Float === @__imaginary) && @__imaginary.respond_to?(:to_r) && @__imaginary.to_r == 0
+  def to_r = (@__imaginary == 0 || __converts_to_zero(@__imaginary) ? @__real : __real_for(Rational)).to_r
+  def __converts_to_zero(part) = !(Float === part) && part.respond_to?(:to_r) && part.to_r == 0
   def rationalize(...) = __real_for(Rational).rationalize(...)
   def to_c = self
 

@@ -49,7 +49,9 @@ class Numeric
     self
   end
 
-  def __steps_in_floats(limit, stride) = (Float === self || Float === limit || Float === stride) && !(Complex === stride)
+  def __steps_in_floats(limit, stride)
+    (Float === self || Float === limit || Float === stride) && !(Complex === stride)
+  end
 
   def __ascends_by(stride) = Numeric === stride || stride.respond_to?(:>) ? stride > 0 : 0.__coerce_and_send(:<, stride)
 
