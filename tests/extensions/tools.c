@@ -90,7 +90,34 @@ static VALUE list_frames(const rb_debug_inspector_t *inspector, void *unused) {
 
 static VALUE inspect_frames(VALUE self) { return rb_debug_inspector_open(list_frames, NULL); }
 
+static struct { VALUE klass; int line, top_line; } births[100];
+static int birth_count;
+
+/* It may not allocate. */
+static void record_birth(VALUE tracepoint, void *unused) {
+    rb_trace_arg_t *event = rb_tracearg_from_tracepoint(tracepoint);
+    VALUE object = rb_tracearg_object(event), frames[2];
+    int lines[2] = {0, 0};
+    if (birth_count == 100 || !RB_TYPE_P(object, T_OBJECT)) return;
+    rb_profile_frames(0, 2, frames, lines);
+    births[birth_count].klass = RBASIC_CLASS(object);
+    births[birth_count].line = NUM2INT(rb_tracearg_lineno(event));
+    births[birth_count++].top_line = lines[0] ? lines[0] : lines[1];
+}
+
+static VALUE objects_made(VALUE self) {
+    VALUE tracepoint = rb_tracepoint_new(Qnil, RUBY_INTERNAL_EVENT_NEWOBJ, record_birth, NULL), list = rb_ary_new();
+    birth_count = 0;
+    rb_tracepoint_enable(tracepoint);
+    rb_ensure(rb_yield, Qnil, rb_tracepoint_disable, tracepoint);
+    for (int index = 0; index < birth_count; index++) {
+        rb_ary_push(list, rb_ary_new_from_args(3, births[index].klass, INT2NUM(births[index].line), INT2NUM(births[index].top_line)));
+    }
+    return list;
+}
+
 void Init_tools(void) {
+    rb_define_global_function("objects_made", objects_made, 0);
     rb_gc_register_mark_object(samples = rb_ary_new());
     sampling = rb_postponed_job_preregister(0, take_sample, NULL);
     rb_define_global_const("SAMPLES", samples);

@@ -73,14 +73,17 @@ impl Sources {
 
     /// As short as it can be while still telling which file it is.
     pub fn short_name<'a>(&self, file: &'a str) -> &'a str {
-        let start = match self.owner_of(file) {
-            Owner::Gem(name) => file.rfind(&format!("/{name}/")).map(|at| at + 1),
-            Owner::User => {
-                Path::new(file).strip_prefix(&self.folder).ok().map(|rest| file.len() - rest.as_os_str().len())
+        let within = |folder: &Path| Path::new(file).strip_prefix(folder).ok()?.to_str();
+        let short = match self.owner_of(file) {
+            Owner::Gem(name) => {
+                let start = file.find(&format!("/{name}/lib/")).or_else(|| file.rfind(&format!("/{name}/")));
+                start.map(|start| &file[start + 1..])
             }
-            Owner::StandardLibrary | Owner::Boule => None,
+            Owner::User => within(&self.folder),
+            Owner::StandardLibrary => self.library.as_deref().and_then(|library| within(library.parent()?.parent()?)),
+            Owner::Boule => None,
         };
-        start.and_then(|start| file.get(start..)).unwrap_or(file)
+        short.unwrap_or(file)
     }
 }
 

@@ -30,7 +30,12 @@ pub static HOOKS: ExtensionHooks = ExtensionHooks {
         allocate::count_growth(vm);
         vm.recount_outside_bytes();
     },
-    serve: |vm| data::free_deferred(vm).and_then(|()| crate::tools::jobs::run_triggered(vm)),
+    allocated: crate::tools::allocations::note,
+    serve: |vm| {
+        data::free_deferred(vm)?;
+        crate::tools::allocations::deliver(vm)?;
+        crate::tools::jobs::run_triggered(vm)
+    },
     may_share: data::may_share,
     finish: |vm| {
         data::free_all(vm);

@@ -3,6 +3,7 @@
 //! Compiled code says where it is only at safepoints. So a signal handler is given the stack as it was at the safepoint
 //! after the signal before, which over a profile comes to the same.
 
+use super::allocations::stack_of_event;
 use crate::prelude::*;
 use boule_bytecode::UnitKind;
 use boule_system::{fiber, thread::running_fiber};
@@ -87,7 +88,7 @@ unsafe fn copy_frames(thread: Value, start: i32, most: i32, records: *mut Value,
     crate::boundary::enter(|vm| {
         let backtrace = match thread.as_record() {
             Some(thread) => Backtrace(fiber::locations(vm, running_fiber(vm, thread)?, limit)),
-            None => Backtrace::from_frame(vm.current_frame(), limit),
+            None => stack_of_event(vm).unwrap_or_else(|| Backtrace::from_frame(vm.current_frame(), limit)),
         };
         Ok(copy(&frames(backtrace)))
     })

@@ -1,5 +1,6 @@
 //! What profilers and debuggers use.
 
+pub mod allocations;
 mod frames;
 pub mod inspector;
 pub mod jobs;

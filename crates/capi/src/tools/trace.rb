@@ -5,7 +5,7 @@ module Boule
       EVENTS = %i[line class end call return c_call c_return raise b_call b_return thread_begin thread_end fiber_switch
                   script_compiled rescue].freeze
 
-      def __refuse_internal_events(*) = raise(NotImplementedError, "the collector's internal events cannot be traced")
+      def __refuse_internal_events = raise(NotImplementedError, "of the internal events, only NEWOBJ can be traced, by a trace point of its own")
 
       def __new_trace_point(thread, bits, body)
         point = TracePoint.new(*EVENTS.select.with_index { |_, bit| bits[bit] == 1 }, &body)
@@ -13,11 +13,13 @@ module Boule
       end
 
       def __rb_tracepoint_enable(point)
+        return point.enable unless TracePoint === point
+
         __refuse_internal_events if point.__is_internal
         point.enable(target_thread: point.__thread)
       end
 
-      def __rb_tracearg_event_flag(point) = 1 << EVENTS.index(point.event)
+      def __rb_tracearg_event_flag(point) = TracePoint === point ? 1 << EVENTS.index(point.event) : 0x10_0000
 
       def __event_hooks = @__event_hooks ||= []
 

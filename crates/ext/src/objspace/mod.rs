@@ -56,7 +56,7 @@ fn reachable_objects_from(vm: &Vm, _: Value, object: Value) -> Option<Vec<Value>
 
 #[method(ObjectSpace, "__trace_allocations", singleton)]
 fn trace_allocations(vm: &mut Vm, _: Value, is_on: bool) {
-    vm.trace_allocations(is_on);
+    vm.trace_allocations(boule_vm::collector::AllocationWatcher::Sites, is_on);
 }
 
 #[method(ObjectSpace, "__clear_allocation_sites", singleton)]

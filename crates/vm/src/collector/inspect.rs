@@ -30,6 +30,13 @@ pub struct AllocationSite {
     pub generation: u64,
 }
 
+#[derive(Clone, Copy)]
+pub enum AllocationWatcher {
+    /// For [`Vm::allocation_site`].
+    Sites = 1,
+    Extension = 2,
+}
+
 impl Vm {
     /// `None` for an immediate.
     pub fn footprint(&self, value: Value) -> Option<Footprint> {
@@ -107,15 +114,27 @@ impl Vm {
 
     /// While this is on, every allocation takes the slow path and nothing runs compiled, so that no
     /// object is removed or missed.
-    pub fn trace_allocations(&mut self, on: bool) {
-        self.collector().traces_allocations.set(on);
-        self.heap_mut().set_single_slot_runs(&self.cursors, on);
+    pub fn trace_allocations(&mut self, watcher: AllocationWatcher, on: bool) {
+        self.collector()
+            .allocation_watchers
+            .update(|all| if on { all | watcher as u8 } else { all & !(watcher as u8) });
+        self.heap_mut().set_single_slot_runs(&self.cursors, self.collector().traces_allocations());
         if on {
             self.discard_all_compiled();
         }
     }
 
-    pub(crate) fn note_allocation_site(&self, object: Object) {
+    pub(crate) fn tell_watchers(&self, object: Object) {
+        let is_on = |watcher: AllocationWatcher| self.collector().allocation_watchers.get() & watcher as u8 != 0;
+        if is_on(AllocationWatcher::Sites) {
+            self.note_allocation_site(object);
+        }
+        if let Some(extensions) = self.hooks().extensions.filter(|_| is_on(AllocationWatcher::Extension)) {
+            (extensions.allocated)(self, object.into());
+        }
+    }
+
+    fn note_allocation_site(&self, object: Object) {
         let Some(location) =
             Backtrace::from_frame(self.frame, 1).0.into_iter().next().filter(|location| location.code.is_some())
         else {
@@ -135,7 +154,7 @@ impl Vm {
     /// For a literal: it is made at its first use, but belongs to its code, not to the line's run.
     #[cold]
     pub(crate) fn forget_allocation_site(&self, literal: Value) {
-        if let Some(object) = literal.as_object().filter(|_| self.collector().traces_allocations.get()) {
+        if let Some(object) = literal.as_object().filter(|_| self.collector().traces_allocations()) {
             self.collector().allocation_sites.write().remove(&object);
         }
     }

@@ -11,7 +11,7 @@ mod trace;
 mod weak;
 
 pub use compact::CompactionReport;
-pub use inspect::{AllocationSite, Footprint};
+pub use inspect::{AllocationSite, AllocationWatcher, Footprint};
 
 use crate::guarded::Guarded;
 use crate::object::Pass;
@@ -49,12 +49,17 @@ pub struct Collector {
     pub longest_pause: Cell<Duration>,
     pub latest: Cell<Option<CollectionRecord>>,
     latest_end: Cell<Option<Instant>>,
-    pub(crate) traces_allocations: Cell<bool>,
+    /// A bit for each [`AllocationWatcher`].
+    allocation_watchers: Cell<u8>,
     /// Weak.
     allocation_sites: Guarded<FxHashMap<Object, AllocationSite>>,
 }
 
 impl Collector {
+    pub(crate) fn traces_allocations(&self) -> bool {
+        self.allocation_watchers.get() != 0
+    }
+
     pub fn latest_compaction(&self) -> CompactionReport {
         self.latest_compaction.read().clone()
     }

@@ -88,8 +88,8 @@ impl Vm {
         let slot = self.cursors.bump(pool, pool.slot_bytes()).expect("a refilled cursor has room");
         // SAFETY: the slot is in use from here on, and these two only note its address.
         let object = unsafe { Object::at(slot) };
-        if self.collector().traces_allocations.get() {
-            self.note_allocation_site(object);
+        if self.collector().traces_allocations() {
+            self.tell_watchers(object);
         }
         if let Some(weight) = self.take_sample() {
             self.sample_object(object, weight);

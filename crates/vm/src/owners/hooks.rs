@@ -29,6 +29,8 @@ pub struct ExtensionHooks {
     pub purge_weak: fn(&Vm, Collection, Survivor<'_>),
     /// It runs no Ruby code.
     pub after_collection: fn(&mut Vm),
+    /// While extensions watch allocations: a slot that is about to be filled.
+    pub allocated: fn(&Vm, Value),
     /// Follows [`Hooks::external_interrupt`].
     pub serve: fn(&mut Vm) -> Result<()>,
     /// For an object that wraps an extension's structure: whether Ractors may share it once it is frozen.
