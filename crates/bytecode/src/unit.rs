@@ -264,23 +264,28 @@ struct LazyUnit {
     encoded: Box<[u8]>,
     /// What defining a method needs to know of it.
     uses_block: bool,
+    is_core: bool,
 }
 
 impl Child {
     /// A method is kept encoded, in a fraction of the room: most of those that a program loads never run.
     /// Encoding would lose its `script`.
     pub fn new(unit: Unit) -> Self {
-        let uses_block = unit.uses_block;
+        let (uses_block, is_core) = (unit.uses_block, unit.is_core);
         Self(Arc::new(match unit.kind {
             UnitKind::Method if unit.script.is_none() => {
-                LazyUnit { decoded: OnceLock::new(), encoded: unit.encode().into(), uses_block }
+                LazyUnit { decoded: OnceLock::new(), encoded: unit.encode().into(), uses_block, is_core }
             }
-            _ => LazyUnit { decoded: OnceLock::from(Arc::new(unit)), encoded: Box::default(), uses_block },
+            _ => LazyUnit { decoded: OnceLock::from(Arc::new(unit)), encoded: Box::default(), uses_block, is_core },
         }))
     }
 
     pub fn uses_block(&self) -> bool {
         self.0.uses_block
+    }
+
+    pub fn is_core(&self) -> bool {
+        self.0.is_core
     }
 
     pub fn unit(&self) -> &Arc<Unit> {
@@ -300,15 +305,15 @@ impl Serialize for Bytes<'_> {
 impl Serialize for Child {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &*self.0.encoded {
-            [] => (self.uses_block(), Bytes(&self.unit().encode())).serialize(serializer),
-            encoded => (self.uses_block(), Bytes(encoded)).serialize(serializer),
+            [] => (self.uses_block(), self.is_core(), Bytes(&self.unit().encode())).serialize(serializer),
+            encoded => (self.uses_block(), self.is_core(), Bytes(encoded)).serialize(serializer),
         }
     }
 }
 
 impl<'de> Deserialize<'de> for Child {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (uses_block, encoded) = <(bool, &[u8])>::deserialize(deserializer)?;
-        Ok(Self(Arc::new(LazyUnit { decoded: OnceLock::new(), encoded: encoded.into(), uses_block })))
+        let (uses_block, is_core, encoded) = <(bool, bool, &[u8])>::deserialize(deserializer)?;
+        Ok(Self(Arc::new(LazyUnit { decoded: OnceLock::new(), encoded: encoded.into(), uses_block, is_core })))
     }
 }

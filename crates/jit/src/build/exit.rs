@@ -89,20 +89,11 @@ impl Builder<'_> {
                 registers.push((index as u32, self.hold(&mut snapshot, value)));
             }
         }
-        registers.shrink_to_fit();
         let resume = after.map_or(Resume::Before, |after| Resume::After {
             outcome: self.hold(&mut snapshot, Val::Tagged(after.outcome)),
             result: after.result.map(|(reg, value)| (reg, self.hold(&mut snapshot, value))),
         });
-        self.exits.push(Exit {
-            frames,
-            frames_on_stack,
-            registers,
-            objects: snapshot.objects,
-            resume,
-            times_taken: 0,
-            wrong_guesses: 0,
-        });
+        self.exits.push(Exit { frames, frames_on_stack, registers, objects: snapshot.objects, resume });
         self.saved_words += snapshot.words.len();
         self.function.exits.push(snapshot.words);
         ExitId(self.exits.len() as u32 - 1)

@@ -33,7 +33,7 @@ mod variable;
 use crate::ir::{BlockId, Function, Id, Op};
 use activation::Activation;
 use boule_bytecode::Liveness;
-use boule_vm::code::{Compiled, Exit, Parts};
+use boule_vm::code::{Compiled, Exit, ExitTable, Parts};
 use boule_vm::{Gc, Value, Vm};
 use loops::LoopHints;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -111,7 +111,7 @@ pub fn build(vm: &Vm, compiled: Gc<Compiled>, keeps_allocations: bool) -> Option
             return None;
         }
         if !builder.must_repeat {
-            let (exits, resources, owned) = (builder.exits, builder.resources, builder.owned);
+            let (exits, resources, owned) = (ExitTable::new(&builder.exits), builder.resources, builder.owned);
             compiled.set_parts(vm, Parts { exits, roots: builder.roots.into_iter().collect(), owned, resources });
             builder.function.removed_allocations =
                 (1..=builder.objects_made).filter(|key| !builder.objects_allocated.contains(key)).count();

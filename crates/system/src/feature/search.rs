@@ -4,7 +4,7 @@
 
 use super::in_progress::Loading;
 use super::library::Library;
-use super::sources::{Sources, path_string};
+use super::sources::{has_run_as, path_string};
 use super::stdlib::Installation;
 use super::{extension, to_path};
 use boule_vm::global::read_only;
@@ -215,9 +215,7 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
         }
     }
     if let Some(path) = found {
-        let sources = vm.state::<Sources>();
-        let other_names = path.canonicalize().ok().and_then(|real| sources.view(vm).names_by_real_path.get(&real));
-        let is_loaded = other_names.into_iter().flatten().any(|name| is_listed(name));
+        let is_loaded = path.canonicalize().is_ok_and(|real| has_run_as(vm, &real, is_listed));
         return Ok(match ruby_name.filter(|name| skip_loaded && !is_explicit(name)) {
             _ if is_loaded => Feature::Loaded,
             Some(name) if super::gems::is_superseded(vm, &name, &path)? => Feature::Missing,

@@ -7,10 +7,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 #[derive(Default, Trace)]
-pub(super) struct Sources {
-    /// Where each file that has been run really is, by the name that its code knows it by.
-    real_paths: HashMap<String, PathBuf>,
-    pub(super) names_by_real_path: HashMap<PathBuf, Vec<PathBuf>>,
+struct Sources {
+    /// Where each file that has been run really is, by the name that its code knows it by. Most are just there.
+    real_paths: HashMap<Box<str>, Option<PathBuf>>,
+    /// The names that are not the real path.
+    other_names: HashMap<PathBuf, Vec<PathBuf>>,
 }
 record!(mut Sources as "sources");
 state!(Sources, Process);
@@ -21,20 +22,28 @@ pub fn path_string(vm: &Vm, path: &Path) -> Str {
 
 /// `None` for code that does not come from a file.
 pub fn real_path_of(vm: &Vm, file: &str) -> Option<PathBuf> {
-    vm.state::<Sources>().view(vm).real_paths.get(file).cloned()
+    vm.state::<Sources>().view(vm).real_paths.get(file).map(|real| real.clone().unwrap_or_else(|| file.into()))
 }
 
 /// For a script that was compiled earlier, and says where it was.
 pub fn set_real_path(vm: &Vm, file: &str, real: &Path) {
-    vm.state::<Sources>().edit(vm).real_paths.insert(file.into(), real.into());
+    let real = (real.as_os_str() != file).then(|| real.into());
+    vm.state::<Sources>().edit(vm).real_paths.insert(file.into(), real);
+}
+
+/// Whether the file at this real path has been run by a name that passes the test.
+pub(super) fn has_run_as(vm: &Vm, real: &Path, test: impl Fn(&Path) -> bool) -> bool {
+    let sources = vm.state::<Sources>().view(vm);
+    sources.real_paths.contains_key(&*real.to_string_lossy()) && test(real)
+        || sources.other_names.get(real).is_some_and(|names| names.iter().any(|name| test(name)))
 }
 
 /// Done before the file runs, since it may change the working directory.
 pub fn note_real_path(vm: &Vm, file: &Path) {
-    if let Ok(real) = file.canonicalize() {
-        let sources = vm.state::<Sources>().edit(vm);
-        sources.real_paths.insert(file.to_string_lossy().into_owned(), real.clone());
-        let names = sources.names_by_real_path.entry(real).or_default();
+    let Ok(real) = file.canonicalize() else { return };
+    set_real_path(vm, &file.to_string_lossy(), &real);
+    if real.as_os_str() != file.as_os_str() {
+        let names = vm.state::<Sources>().edit(vm).other_names.entry(real).or_default();
         if !names.iter().any(|name| name == file) {
             names.push(file.into());
         }

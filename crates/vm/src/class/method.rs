@@ -99,7 +99,7 @@ impl Definition {
     fn core_method(self) -> Option<Gc<Method>> {
         let Self::Method(method, _) = self else { return None };
         match &method.body {
-            Body::Ruby { source, .. } => source.unit().is_core.then_some(method),
+            Body::Ruby { source, .. } => source.is_core().then_some(method),
             Body::Native(native) => (!native.is_foreign()).then_some(method),
             _ => None,
         }

@@ -1,6 +1,6 @@
 //! What is kept of one compiled function.
 
-use super::{Code, Exit};
+use super::{Code, ExitTable};
 use crate::class::Entry;
 use crate::frame::FramePtr;
 use crate::guarded::Guarded;
@@ -62,7 +62,7 @@ pub struct Compiled {
 /// What the compiler makes beside the machine code.
 #[derive(Default)]
 pub struct Parts {
-    pub exits: Vec<Exit>,
+    pub exits: ExitTable,
     /// Every object that the machine code, its exits and its sites refer to. A major collection keeps them only for
     /// code that is running or being compiled, and otherwise throws the code away if one has died.
     pub roots: Vec<Value>,

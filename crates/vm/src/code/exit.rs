@@ -128,6 +128,4 @@ pub struct Exit {
     pub registers: Vec<(u32, Held)>,
     pub objects: Vec<ExitObject>,
     pub resume: Resume,
-    pub times_taken: u32,
-    pub wrong_guesses: u32,
 }

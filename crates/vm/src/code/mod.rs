@@ -8,6 +8,7 @@ mod compiled;
 mod constant_site;
 mod detour;
 mod exit;
+mod exit_table;
 mod field_site;
 mod literal;
 mod plan;
@@ -22,6 +23,7 @@ pub use compiled::{Compiled, Effort, EntryPoint, InlineFrame, InlineSite, Parts}
 pub use constant_site::{ConstantSite, FoundConstant};
 pub(crate) use detour::Detours;
 pub use exit::{Exit, ExitBlock, ExitFrame, ExitObject, ExitReason, Held, Recipe, Resume};
+pub use exit_table::ExitTable;
 pub use field_site::{FieldAccess, FieldSite};
 pub(crate) use plan::positional_range;
 pub use plan::{Source, Strictness};

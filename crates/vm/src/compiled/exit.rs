@@ -105,11 +105,12 @@ impl Vm {
         if reason == ExitReason::Hot {
             self.promote_loop(compiled);
         }
-        let exit = &mut compiled.parts.write().exits[index];
-        exit.times_taken = exit.times_taken.saturating_add(1);
+        let parts = &mut *compiled.parts.write();
+        let taken = parts.exits.take(index);
+        taken.times = taken.times.saturating_add(1);
         if (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid() {
-            exit.wrong_guesses += 1;
-            if let Some(frame) = exit.frames.last().filter(|_| exit.wrong_guesses >= self.thresholds().exits) {
+            taken.wrong_guesses += 1;
+            if let Some(frame) = taken.exit.frames.last().filter(|_| taken.wrong_guesses >= self.thresholds().exits) {
                 frame.code.jit.write().note_failure(frame.pc, reason);
                 self.discard(compiled);
             }
@@ -131,7 +132,8 @@ pub unsafe extern "C" fn deoptimise(
 ) -> Outcome {
     vm.note_exit(compiled, exit >> 8, ExitReason::ALL[exit & 0xff]);
     let start = {
-        let described = &compiled.parts.read().exits[exit >> 8];
+        let parts = compiled.parts.read();
+        let described = parts.exits.get(exit >> 8);
         if compiled.loop_head.is_none()
             && let Some(outcome) = vm.outcome_of_unwinding(frame, described, words)
         {

@@ -171,11 +171,11 @@ impl Vm {
     pub fn busiest_exits(&self, most: usize) -> Vec<(String, u32)> {
         let mut counts: FxHashMap<String, u32> = FxHashMap::default();
         for compiled in self.runtime.compiled.all() {
-            for exit in compiled.parts.read().exits.iter().filter(|exit| exit.times_taken > 0) {
-                let Some(frame) = exit.frames.last() else { continue };
+            for taken in compiled.parts.read().exits.all_taken() {
+                let Some(frame) = taken.exit.frames.last() else { continue };
                 let place = format!("{}:{}", frame.code.unit.file, frame.code.unit.line_at(frame.pc));
                 let count = counts.entry(place).or_default();
-                *count = count.saturating_add(exit.times_taken);
+                *count = count.saturating_add(taken.times);
             }
         }
         let mut counts: Vec<_> = counts.into_iter().collect();

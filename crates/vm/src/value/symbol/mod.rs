@@ -4,11 +4,13 @@ mod passing;
 
 use super::SYMBOL_TAG;
 use crate::{Encoding, Value};
+use bumpalo::Bump;
+use hashbrown::HashTable;
 use std::borrow::Cow;
-use std::cell::Cell;
-use std::collections::HashMap;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::num::NonZeroU64;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// The bits of the tagged value: the address of its `Spelling`, plus one if it is passing, shifted past the tag.
@@ -16,28 +18,33 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 #[repr(transparent)]
 pub struct Symbol(NonZeroU64);
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Spelling<'a> {
     bytes: &'a [u8],
     encoding: Encoding,
     hidden: bool,
+    /// Whether anything but a [`sym!`] has named it. Those are interned as native code first reaches them, which
+    /// programs should not be able to tell.
+    is_listed: AtomicBool,
 }
 
 impl<'a> Spelling<'a> {
-    fn new(bytes: &'a [u8], encoding: Encoding, hidden: bool) -> Self {
+    fn new(bytes: &'a [u8], encoding: Encoding, hidden: bool, is_listed: bool) -> Self {
         let encoding = if bytes.is_ascii() && encoding.is_ascii_compatible() { Encoding::US_ASCII } else { encoding };
-        Self { bytes, encoding, hidden }
+        Self { bytes, encoding, hidden, is_listed: is_listed.into() }
+    }
+
+    fn key(&self) -> (&'a [u8], Encoding, bool) {
+        (self.bytes, self.encoding, self.hidden)
     }
 }
 
-/// With each symbol, whether anything but a [`sym!`] has named it. Those are interned as native code first
-/// reaches them, which programs should not be able to tell.
-type Names<'a> = HashMap<Spelling<'a>, (Symbol, Cell<bool>), foldhash::fast::RandomState>;
-
 struct Table {
-    names: Names<'static>,
+    names: HashTable<Symbol>,
+    hasher: foldhash::fast::RandomState,
     /// Those whose spellings are in the heap, pinned or not.
     passing: Vec<Symbol>,
+    /// Where the others' spellings are, side by side.
+    lasting: Bump,
 }
 
 const FIRST_CAPACITY: usize = 3000;
@@ -45,23 +52,26 @@ const FIRST_CAPACITY: usize = 3000;
 impl Table {
     fn lock() -> MutexGuard<'static, Self> {
         static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(|| {
-            let names = Names::with_capacity_and_hasher(FIRST_CAPACITY, Default::default());
-            Mutex::new(Table { names, passing: Vec::new() })
+            let (names, lasting) = (HashTable::with_capacity(FIRST_CAPACITY), Bump::new());
+            Mutex::new(Table { names, hasher: Default::default(), passing: Vec::new(), lasting })
         });
         TABLE.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn find(&self, spelling: Spelling<'_>, listed: bool) -> Option<Symbol> {
-        let by_any_spelling: &Names<'_> = &self.names;
-        let (symbol, is_listed) = by_any_spelling.get(&spelling)?;
-        is_listed.set(is_listed.get() || listed);
-        Some(*symbol)
+    fn find(&self, spelling: &Spelling<'_>) -> Option<Symbol> {
+        let is_it = |symbol: &Symbol| symbol.spelling().key() == spelling.key();
+        let symbol = *self.names.find(self.hasher.hash_one(spelling.key()), is_it)?;
+        if spelling.is_listed.load(Relaxed) && !symbol.spelling().is_listed.load(Relaxed) {
+            symbol.spelling().is_listed.store(true, Relaxed);
+        }
+        Some(symbol)
     }
 
     /// `address` is that of a `Spelling`, plus one if it is passing.
-    fn add(&mut self, address: usize, listed: bool) -> Symbol {
+    fn add(&mut self, address: usize) -> Symbol {
         let symbol = Symbol(NonZeroU64::MIN.saturating_add(((address as u64) << 8) + SYMBOL_TAG - 1));
-        self.names.insert(*symbol.spelling(), (symbol, Cell::new(listed)));
+        let hash = |symbol: &Symbol| self.hasher.hash_one(symbol.spelling().key());
+        self.names.insert_unique(hash(&symbol), symbol, hash);
         symbol
     }
 }
@@ -104,17 +114,18 @@ impl Symbol {
     }
 
     fn enter(bytes: &[u8], encoding: Encoding, hidden: bool, listed: bool) -> Self {
-        let (mut table, spelling) = (Table::lock(), Spelling::new(bytes, encoding, hidden));
-        if let Some(known) = table.find(spelling, listed) {
+        let (mut table, spelling) = (Table::lock(), Spelling::new(bytes, encoding, hidden, listed));
+        if let Some(known) = table.find(&spelling) {
             return known.pinned();
         }
-        let lasting = Box::leak(Box::new(Spelling { bytes: bytes.to_vec().leak(), ..spelling }));
-        table.add(std::ptr::from_ref(lasting) as usize, listed)
+        let lasting = table.lasting.alloc(Spelling { bytes: table.lasting.alloc_slice_copy(bytes), ..spelling });
+        let address = std::ptr::from_ref(lasting) as usize;
+        table.add(address)
     }
 
     /// Those that exist and that programs can see.
     pub(crate) fn all() -> Vec<Self> {
-        Table::lock().names.values().filter(|(_, is_listed)| is_listed.get()).map(|&(symbol, _)| symbol).collect()
+        Table::lock().names.iter().copied().filter(|symbol| symbol.spelling().is_listed.load(Relaxed)).collect()
     }
 
     #[inline]
@@ -129,7 +140,7 @@ impl Symbol {
 
     #[inline]
     fn spelling(self) -> &'static Spelling<'static> {
-        // SAFETY: `Table::add` made these bits from a `Spelling`. That is leaked, or else in a buffer which never
+        // SAFETY: `Table::add` made these bits from a `Spelling`. That is in the table for good, or else in a buffer which never
         // moves, and which a pointer into it keeps alive as much as the Symbol does.
         unsafe { &*(self.address() as *const Spelling<'_>) }
     }

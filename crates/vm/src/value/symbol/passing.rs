@@ -11,6 +11,7 @@ use crate::value::SYMBOL_TAG;
 use crate::{Encoding, Result, Value, Vm};
 use boule_heap::Address;
 use std::cell::Cell;
+use std::hash::BuildHasher;
 
 /// What the buffer starts with. The name's bytes follow.
 #[repr(C)]
@@ -66,15 +67,15 @@ impl Symbol {
 
     /// The Symbol with this name, if there is one already.
     pub fn existing(bytes: &[u8], encoding: Encoding) -> Option<Self> {
-        Table::lock().find(Spelling::new(bytes, encoding, false), false)
+        Table::lock().find(&Spelling::new(bytes, encoding, false, false))
     }
 }
 
 impl Vm {
     /// The Symbol for a name that comes from a program's data. A Rust collection does not keep it alive.
     pub fn passing_symbol(&self, bytes: &[u8], encoding: Encoding) -> Result<Symbol> {
-        let spelling = Spelling::new(bytes, encoding, false);
-        if let Some(known) = Table::lock().find(spelling, true) {
+        let spelling = Spelling::new(bytes, encoding, false, true);
+        if let Some(known) = Table::lock().find(&spelling) {
             return Ok(known);
         }
         let start = self.allocate_old_buffer(size_of::<Passing>() + bytes.len())?;
@@ -86,7 +87,7 @@ impl Vm {
             (start as *mut Passing).write(Passing { spelling, hash, is_pinned: Cell::new(false) });
         }
         let mut table = Table::lock();
-        let symbol = table.add(start + 1, true);
+        let symbol = table.add(start + 1);
         table.passing.push(symbol);
         Ok(symbol)
     }
@@ -96,16 +97,17 @@ impl Symbol {
     /// Once the rest of a major marking is complete, and before any buffer is reused.
     /// `survives` is given each one's buffer, and whether that must be kept.
     pub(crate) fn sweep(mut survives: impl FnMut(Address, bool) -> bool) {
-        let Table { names, passing } = &mut *Table::lock();
+        let Table { names, hasher, passing, .. } = &mut *Table::lock();
+        let hash = |symbol: &Symbol| hasher.hash_one(symbol.spelling().key());
         passing.retain(|symbol| {
             let is_live = survives(symbol.address(), symbol.is_lasting());
-            if !is_live {
-                names.remove(symbol.spelling());
+            if !is_live && let Ok(entry) = names.find_entry(hash(symbol), |other| other == symbol) {
+                entry.remove();
             }
             is_live
         });
         if names.capacity() > 4 * names.len().max(FIRST_CAPACITY) {
-            names.shrink_to(2 * names.len());
+            names.shrink_to(2 * names.len(), hash);
             passing.shrink_to(2 * passing.len());
         }
     }
