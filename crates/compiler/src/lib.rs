@@ -30,7 +30,9 @@ mod node_id;
 mod parameters;
 mod pattern;
 mod place;
+mod places;
 mod precompile;
+mod regexp_delimiter;
 mod registers;
 mod scope;
 mod shareable;
@@ -171,6 +173,9 @@ fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Comp
     let parse_options = parse_options(options);
     let stack_limit = stack_address().saturating_sub(stack) + STACK_MARGIN;
     let parsed = ruby_prism::parse_with_options(source, &parse_options);
+    let unescaped = parsed.is_failure().then(|| regexp_delimiter::unescaped(source, &parsed, stack_limit)).flatten();
+    let source = unescaped.as_deref().unwrap_or(source);
+    let parsed = if unescaped.is_some() { ruby_prism::parse_with_options(source, &parse_options) } else { parsed };
     let amended =
         parsed.is_failure().then(|| block_argument::parenthesised(source, &parse_options, stack_limit)).flatten();
     let added = amended.as_ref().map_or(0, |amended| amended.len() - source.len());
