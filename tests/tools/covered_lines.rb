@@ -38,6 +38,12 @@ SOURCE = <<~'RUBY'.freeze
     nil
   end
   list.clear if false
+  list.clear if list.any? && false
+  text = (nil&.size = 1)
+  unless text
+    list.clear
+  else
+  end
   case list
   in [] if count
     1

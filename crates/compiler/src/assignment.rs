@@ -78,6 +78,10 @@ impl<'pr> Compiler<'pr> {
             b"[]=" => self.element_place(call.receiver(), indices, keeps_locals(value)),
             writer => {
                 let (receiver, kind) = self.held_receiver(call.receiver(), keeps_locals(value));
+                let choice = call.is_safe_navigation().then(|| self.choice("&.", &call.location())).flatten();
+                if choice.is_some() {
+                    self.count_nilness(choice, receiver);
+                }
                 Place::Attribute { receiver, kind, reader: b"", writer, is_safe: call.is_safe_navigation() }
             }
         };

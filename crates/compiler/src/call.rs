@@ -77,7 +77,7 @@ impl<'pr> Compiler<'pr> {
         });
     }
 
-    fn count_nilness(&mut self, choice: Option<crate::Choice>, src: Reg) {
+    pub fn count_nilness(&mut self, choice: Option<crate::Choice>, src: Reg) {
         let (absent, counted) = (self.label(), self.label());
         self.emit(Insn::JumpIfNil { src, target: absent });
         self.count_branch(choice, "then", |choice| choice.span);

@@ -96,12 +96,15 @@ impl<'pr> Compiler<'pr> {
             return self.optional(otherwise, dest);
         }
         let (skipped, done) = (self.label(), self.label());
+        let was_unreachable = self.scope.is_unreachable;
         self.branch(predicate, !when, skipped);
-        let choice = constant_truth(predicate)
-            .is_none()
+        let goes_both_ways = was_unreachable || !self.scope.is_unreachable && self.is_jumped_to(skipped);
+        let choice = (goes_both_ways && constant_truth(predicate).is_none())
             .then(|| self.choice(if when { "if" } else { "unless" }, &node.location()))
             .flatten();
-        let otherwise_span = |_| else_span(otherwise.as_ref(), choice);
+        // The empty `else` of an `unless` has no place of its own.
+        let has_place = |clause: &&Node| when || clause.as_else_node().is_some_and(|n| n.statements().is_some());
+        let otherwise_span = |_| else_span(otherwise.as_ref().filter(has_place), choice);
         self.declare_branch(choice.filter(|_| !when), "else", otherwise_span);
         self.count_branch(choice, "then", |choice| span_or(body.as_ref(), after_predicate(predicate, when, choice)));
         self.declare_branch(choice, "else", otherwise_span);

@@ -117,6 +117,10 @@ impl Compiler<'_> {
         self.scope.is_unreachable &= !state.is_used;
     }
 
+    pub fn is_jumped_to(&self, label: Label) -> bool {
+        self.scope.labels[label as usize].is_used
+    }
+
     pub fn is_bound(&self, label: Label) -> bool {
         self.scope.labels[label as usize].pc.is_some()
     }

@@ -2,11 +2,9 @@
 
 pub mod top_level;
 
-use crate::objects::exception::backtrace::backtrace_locations;
 use crate::protocol::caller::calling_frame;
 use crate::protocol::names::{is_numbered_parameter, local_name};
 use boule_bytecode::{Insn, Name, Reg, Text, Unit, UnitKind};
-use boule_vm::backtrace::Location;
 use boule_vm::call::EvalMode;
 use boule_vm::code::Code;
 use boule_vm::frame::Env;
@@ -78,12 +76,9 @@ fn caller_variables(vm: &Vm, _: Value) -> Vec<Symbol> {
     distinct(scopes.filter_map(|scope| scope.ruby_code()).flat_map(names_in).map(|(name, _)| name))
 }
 
-/// Those that were in scope where it was raised.
-#[method(NameError, "local_variables")]
-fn variables_at_error(vm: &Vm, exception: Value) -> Vec<Symbol> {
-    let first = backtrace_locations(vm, exception).as_array().and_then(|list| list.get(0)?.as_record::<Location>());
-    let scopes = first.and_then(|location| location.code).into_iter().flat_map(Gc::<Code>::scopes);
-    distinct(scopes.flat_map(names_in).map(|(name, _)| name))
+/// The variables that some code can see.
+pub fn visible_names(code: Gc<Code>) -> Vec<Symbol> {
+    distinct(code.scopes().flat_map(names_in).map(|(name, _)| name))
 }
 
 #[method(Binding, "local_variables")]

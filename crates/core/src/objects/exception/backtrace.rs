@@ -3,9 +3,10 @@
 //! An exception's `@__backtrace` is the VM's record until someone asks for it; then it is the Array,
 //! and `@__locations` keeps the record.
 
+use crate::objects::binding::visible_names;
 use crate::protocol::caller::hide_native_frame;
 use boule_vm::backtrace::{Backtrace, Location};
-use boule_vm::{Array, Builtin, Gc, NIL, Nilable, Result, Str, Value, Vm, class, known_class, method, sym};
+use boule_vm::{Array, Builtin, Gc, NIL, Nilable, Result, Str, Symbol, Value, Vm, class, known_class, method, sym};
 
 class!(Thread::Backtrace < Object, allocator = none);
 class!(Thread::Backtrace::Location < Object, allocator = none);
@@ -75,12 +76,19 @@ fn backtrace(vm: &Vm, exception: Value) -> Value {
 }
 
 #[method(Exception, "backtrace_locations")]
-pub fn backtrace_locations(vm: &Vm, exception: Value) -> Value {
+fn backtrace_locations(vm: &Vm, exception: Value) -> Value {
     backtrace(vm, exception);
     if let Some(recorded) = vm.field(exception, sym!("@__locations")).as_record::<Backtrace>() {
         vm.force_field(exception, sym!("@__locations"), as_objects(vm, &recorded.0));
     }
     vm.field(exception, sym!("@__locations"))
+}
+
+/// Those that were in scope where it was raised.
+#[method(NameError, "local_variables")]
+fn local_variables(vm: &Vm, exception: Value) -> Vec<Symbol> {
+    let first = backtrace_locations(vm, exception).as_array().and_then(|list| list.get(0)?.as_record::<Location>());
+    first.and_then(|location| location.code).map(visible_names).unwrap_or_default()
 }
 
 #[method(Exception, "set_backtrace", mutates)]
