@@ -7,8 +7,8 @@ mod script;
 
 use boule_core::memory::gc;
 use boule_ext as _;
+use boule_system::identity::{COPYRIGHT, DESCRIPTION};
 use boule_system::os::descriptor;
-use boule_system::program::identity::{COPYRIGHT, DESCRIPTION};
 use boule_system::program::{self, Exit, Script};
 use boule_vm::Vm;
 use boule_vm::context::StackSizes;

@@ -22,6 +22,7 @@ pub mod feature;
 pub mod fiber;
 pub mod file;
 pub mod finalizers;
+pub mod identity;
 pub mod io;
 pub mod load;
 pub mod os;

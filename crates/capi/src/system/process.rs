@@ -2,7 +2,7 @@
 
 use crate::boundary::{Callback, Style, call_in, glue, lasting_text};
 use crate::prelude::*;
-use boule_system::program::identity;
+use boule_system::identity;
 
 #[derive(Default, Trace)]
 struct LastFunctions(#[plain] Vec<Function>);

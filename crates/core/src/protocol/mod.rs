@@ -5,5 +5,6 @@ pub mod caller;
 mod implicit;
 pub mod names;
 pub mod order;
+pub mod range;
 pub mod recursion;
 pub mod threading;

@@ -1,6 +1,7 @@
 //! Inspecting objects that contain themselves.
 
 use super::threading::fiber_locals;
+use boule_vm::Builtin;
 use boule_vm::{Hash, NIL, Result, Symbol, Value, Vm, sym};
 
 /// Runs `describe`, unless this fiber is inside the object's `inspect` already, or the library's `pp` is printing it.
@@ -15,4 +16,11 @@ pub fn guard_inspection<T>(
         return Ok(None);
     }
     vm.guard_recursion(sym!("inspect"), object, NIL, describe)
+}
+
+/// Whether the value is of a kind that refers to nothing, so that comparing or hashing it cannot recurse.
+#[inline]
+pub fn is_leaf(value: Value) -> bool {
+    value.is_immediate()
+        || [Builtin::String, Builtin::Float, Builtin::Integer].iter().any(|&class| value.class_id() == class as u32)
 }

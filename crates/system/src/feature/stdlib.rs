@@ -73,7 +73,7 @@ fn programs_behind(ruby: PathBuf) -> Vec<PathBuf> {
     versions.sort_by_cached_key(|version| {
         let name = version.file_name().unwrap_or_default().to_string_lossy();
         let numbers: Vec<u32> = name.split(['.', '-']).filter_map(|part| part.parse().ok()).collect();
-        std::cmp::Reverse((name.ends_with(crate::program::identity::VERSION), numbers))
+        std::cmp::Reverse((name.ends_with(crate::identity::VERSION), numbers))
     });
     versions.into_iter().map(|version| version.join("bin/ruby")).collect()
 }

@@ -3,7 +3,7 @@
 //! The process is past saving, so the handler does what no other may: it allocates and reads the `Vm`. If that faults
 //! too the process dies at once, and if it hangs an alarm ends it.
 
-use super::identity::DESCRIPTION;
+use crate::identity::DESCRIPTION;
 use boule_vm::Vm;
 use boule_vm::backtrace::Backtrace;
 use boule_vm::thread::signals::{self, Disposition};

@@ -1,6 +1,6 @@
 //! The constants and global variables that describe the implementation and the running program.
 
-use super::identity::{COPYRIGHT, DESCRIPTION, PLATFORM, RELEASE_DATE, VERSION};
+use crate::identity::{COPYRIGHT, DESCRIPTION, PLATFORM, RELEASE_DATE, VERSION};
 use boule_bytecode::SpecialVariable;
 use boule_core::protocol::caller::deprecate;
 use boule_vm::global::read_only;

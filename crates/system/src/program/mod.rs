@@ -4,7 +4,6 @@ mod crash;
 mod exit;
 mod fork;
 mod globals;
-pub mod identity;
 mod settings;
 mod threads;
 mod tracers;

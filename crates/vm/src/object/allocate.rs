@@ -142,9 +142,7 @@ impl Vm {
         if let Some(weight) = self.take_sample() {
             self.sample_buffer(owner, start, weight);
         }
-        if bytes >= crate::profiler::LARGE_BYTES && self.has_profiler() {
-            self.count_if_just_made(owner);
-        }
+        self.count_if_large(owner, bytes);
     }
 
     /// A buffer that belongs to no object, and that only a major collection frees.

@@ -30,7 +30,7 @@ use verdict::{Decisions, Reason};
 /// Up to this many bytes into a profile, every allocation is a sample.
 const EXACT_BYTES: u64 = 256 << 10;
 /// An object that is made with so large a buffer is always counted. Its slot is small, so sampling would seldom find it.
-pub(crate) const LARGE_BYTES: usize = 4 << 10;
+const LARGE_BYTES: usize = 4 << 10;
 /// The outer part of a deeper stack is left out.
 const DEEPEST: usize = 200;
 
@@ -133,9 +133,16 @@ impl Vm {
         self.sample(Sampled::Buffer { owner, start }, weight);
     }
 
+    #[inline]
+    pub(crate) fn count_if_large(&self, owner: Object, buffer_bytes: usize) {
+        if buffer_bytes >= LARGE_BYTES && self.has_profiler() {
+            self.count_if_just_made(owner);
+        }
+    }
+
     /// For an object that has been given a large buffer. If it was made earlier, it counts at that place instead.
     #[cold]
-    pub(crate) fn count_if_just_made(&self, owner: Object) {
+    fn count_if_just_made(&self, owner: Object) {
         let is_newest = |slot: boule_heap::Slot| {
             let pool = boule_heap::Pool::fitting(slot.space, slot.bytes);
             self.cursors.next_slot(pool) == slot.start + slot.bytes && !self.heap().is_marked(slot.start)

@@ -1,7 +1,7 @@
 //! Equality and order of Arrays, including those that contain themselves.
 
-use crate::collections::hash::is_leaf;
 use crate::comparable::Comparer;
+use crate::protocol::recursion::is_leaf;
 use boule_vm::{Array, NIL, Result, Symbol, Value, Vm, method, sym};
 
 /// The first answer that `differ` gives for two elements at one index. There is none either if the same two Arrays

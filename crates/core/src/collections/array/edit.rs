@@ -2,7 +2,7 @@
 
 use super::index::{Selection, available, from_front, index_too_small, part, replace_span, select, span_or_error};
 use super::working_copy;
-use crate::collections::range::range_parts;
+use crate::protocol::range::range_parts;
 use boule_vm::{Array, Block, Builtin, NIL, Nilable, Rest, Result, Value, Vm, method};
 
 #[method(Array, "<<", "__push", mutates, intrinsic = ArrayPush)]

@@ -1,7 +1,7 @@
 //! Reading and writing an Array by index, length and range.
 
 use crate::collections::hash;
-use crate::collections::range::range_parts;
+use crate::protocol::range::range_parts;
 use boule_vm::object::RangeParts;
 use boule_vm::{Array, Block, Builtin, NIL, Nilable, Rest, Result, Unwind, Value, Vm, known_class, method, sym};
 use std::ops::Range;

@@ -1,15 +1,9 @@
 //! `hash` for containers.
 
 use crate::collections::structure;
+use crate::protocol::recursion::is_leaf;
 use boule_vm::call::HashStep;
 use boule_vm::{Builtin, Result, Value, Vm, method, sym};
-
-/// Whether the value is of a kind that refers to nothing, so that comparing or hashing it cannot recurse.
-#[inline]
-pub fn is_leaf(value: Value) -> bool {
-    value.is_immediate()
-        || [Builtin::String, Builtin::Float, Builtin::Integer].iter().any(|&class| value.class_id() == class as u32)
-}
 
 #[inline]
 fn mix(state: u64, next: u64) -> u64 {

@@ -5,8 +5,6 @@ mod compare;
 mod digest;
 mod inspect;
 
-pub use digest::is_leaf;
-
 use boule_vm::{Array, Block, Builtin, Hash, Keywords, NIL, Proc, Rest, Result, Value, Vm, method, sym};
 
 fn set_default_proc(vm: &mut Vm, hash: Hash, default: Proc) -> Result<()> {

@@ -1,10 +1,11 @@
 //! Range. It is three hidden fields, which its Ruby methods read directly.
 
 use crate::collections::array::span_of_range;
-use crate::collections::hash::is_leaf;
+use crate::protocol::range::range_parts;
+use crate::protocol::recursion::is_leaf;
 use boule_vm::class::{Body, Visibility};
 use boule_vm::object::RangeParts;
-use boule_vm::{Array, Builtin, NIL, Result, Symbol, Value, Vm, known_class, method, setup, sym};
+use boule_vm::{Array, Builtin, NIL, Result, Symbol, Value, Vm, method, setup, sym};
 
 setup!(define_readers);
 
@@ -13,26 +14,6 @@ fn define_readers(vm: &mut Vm) -> Result<()> {
         vm.define_method(vm.class(Builtin::Range), name, Body::Reader(field), Visibility::Public);
     }
     Ok(())
-}
-
-/// The parts of a Range, or of anything else that has `begin`, `end` and `exclude_end?`, but for a sequence of steps.
-#[inline]
-pub fn range_parts(vm: &mut Vm, value: Value) -> Result<Option<RangeParts>> {
-    match vm.as_range(value) {
-        None if !is_leaf(value) => parts_by_calls(vm, value),
-        parts => Ok(parts),
-    }
-}
-
-#[cold]
-fn parts_by_calls(vm: &mut Vm, value: Value) -> Result<Option<RangeParts>> {
-    if vm.is_a(value, vm.class(known_class!(Enumerator::ArithmeticSequence))) {
-        return Ok(None);
-    }
-    let Some(begin) = vm.try_send(value, sym!("begin"), &[])? else { return Ok(None) };
-    let Some(end) = vm.try_send(value, sym!("end"), &[])? else { return Ok(None) };
-    let exclusive = vm.try_send(value, sym!("exclude_end?"), &[])?;
-    Ok(exclusive.map(|exclusive| RangeParts { begin, end, exclusive: exclusive.is_truthy() }))
 }
 
 /// The Range that a value is or stands for, or nil.

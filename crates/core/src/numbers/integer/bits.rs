@@ -1,8 +1,8 @@
 //! Integers as endless strings of bits in two's complement.
 
 use super::MOST_BITS;
-use crate::collections::range::range_parts;
 use crate::numbers::numeric::{big, coerce_with, coercion_failed, huge};
+use crate::protocol::range::range_parts;
 use boule_vm::{Builtin, Result, Symbol, Value, Vm, method, sym};
 use dashu_int::{IBig, Sign, UBig};
 

@@ -1,7 +1,7 @@
 //! MatchData.
 
 use super::{Match, Regexp, source};
-use crate::collections::range::range_parts;
+use crate::protocol::range::range_parts;
 use crate::strings::string::{TextOfString, inspect};
 use boule_text::characters::Text;
 use boule_vm::Builtin::{self, IndexError};

@@ -2,7 +2,7 @@
 
 use super::TextOfString;
 use super::slice::{range_span, span, splice};
-use crate::collections::range::range_parts;
+use crate::protocol::range::range_parts;
 use boule_text::characters::Text;
 use boule_vm::Builtin::{ArgumentError, IndexError, RangeError, TypeError};
 use boule_vm::{Arguments, Array, Block, Encoding, Rest, Result, Str, Validity, Value, Vm, method, sym};

@@ -1,7 +1,7 @@
 //! `[]`, `[]=` and `slice!`.
 
 use super::TextOfString;
-use crate::collections::range::range_parts;
+use crate::protocol::range::range_parts;
 use crate::strings::regexp::{Pattern, Regexp};
 use boule_text::characters::Text;
 use boule_vm::Builtin::{IndexError, RangeError};
