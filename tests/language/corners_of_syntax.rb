@@ -2,7 +2,7 @@
 BEGIN { puts "outer"; BEGIN { puts "inner" } }
 require_relative "../support/attempt"
 
-p defined?((absent)), defined?((nil; absent))
+p defined?((absent)), defined?((other; absent))
 keys = Object.new
 def keys.deconstruct_keys(wanted) = p(wanted).then { {} }
 keys in {**}

@@ -1,7 +1,8 @@
 //! The text that describes an exception: `detailed_message`, `full_message`, and the report of an uncaught one.
 
 use crate::feature::advice;
-use boule_core::objects::exception::causes;
+use boule_core::objects::exception::{asked_backtrace, causes};
+use boule_core::protocol::names::readable_text;
 use boule_vm::{
     Arguments, Block, Builtin, Class, FALSE, Hash, Keywords, NIL, Result, Rooted, TRUE, Trace, Value, Vm, method,
     state, sym,
@@ -69,7 +70,8 @@ fn detailed_message(vm: &mut Vm, exception: Value, keywords: Keywords<'_>) -> Re
     }
     let highlight = highlight_option(vm, keywords)?.unwrap_or(false);
     let message = vm.send(exception, sym!("message"), &[])?;
-    let message = vm.try_to_string(message)?.map(|message| message.text(vm).into_owned());
+    let message =
+        vm.try_to_string(message)?.map(|message| readable_text(message.bytes(vm), message.encoding()).into_owned());
     Ok(vm.value(decorate(vm, exception, &message.unwrap_or_default(), highlight)))
 }
 
@@ -143,7 +145,7 @@ fn describe(vm: &mut Vm, exception: Value, style: &Style) -> Result<String> {
 
 /// The message, then a line for each caller.
 fn describe_one(vm: &mut Vm, exception: Value, style: &Style) -> Result<Vec<String>> {
-    let backtrace = vm.send(exception, sym!("backtrace"), &[])?.as_array();
+    let backtrace = asked_backtrace(vm, exception)?.as_array();
     let trace: Vec<String> = backtrace
         .iter()
         .flat_map(|lines| lines.iter())

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 /// Below a stack pointer, a function may use so much without moving it.
 const RED_ZONE: usize = 128;
 
-/// Rust's own, which has given each thread a stack for handlers.
+/// The one that reports a crash. Rust has given each thread a stack for handlers.
 static PREVIOUS: OnceLock<sigaction> = OnceLock::new();
 
 pub fn catch_overflows() {

@@ -52,11 +52,13 @@ pub fn is_constant(name: Symbol) -> bool {
 
 /// A name in UTF-8, whatever its own encoding.
 pub fn readable(name: Symbol) -> Cow<'static, str> {
-    if matches!(name.encoding(), Encoding::US_ASCII | Encoding::UTF_8) {
-        return name.text();
-    }
-    let converted = Pipeline::convert(name.encoding(), Encoding::UTF_8, name.bytes());
-    converted.and_then(|bytes| String::from_utf8(bytes).ok()).map_or_else(|| name.text(), Cow::from)
+    readable_text(name.bytes(), name.encoding())
+}
+
+pub fn readable_text(bytes: &[u8], encoding: Encoding) -> Cow<'_, str> {
+    let differs = !matches!(encoding, Encoding::US_ASCII | Encoding::UTF_8 | Encoding::BINARY);
+    let converted = differs.then(|| Pipeline::convert(encoding, Encoding::UTF_8, bytes)).flatten();
+    converted.and_then(|bytes| String::from_utf8(bytes).ok()).map_or_else(|| String::from_utf8_lossy(bytes), Cow::from)
 }
 
 /// Raises `NameError`, about `receiver`, unless the name is `sigil` and then an identifier.

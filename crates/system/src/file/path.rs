@@ -3,7 +3,7 @@
 use crate::errno::os_error;
 use crate::os::accounts;
 use crate::path::{FilePath, check_encoding, os_path};
-use boule_core::strings::encoding::external;
+use boule_core::strings::encoding::{default_external, external};
 use boule_text::characters::Text;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Array, Encoding, NIL, Nilable, Rest, Result, Str, Value, Vm, method, sym};
@@ -139,7 +139,12 @@ fn rooted(vm: &Vm, path: &[u8], base: Option<&FilePath>, expands_home: bool) -> 
 }
 
 fn absolute(vm: &Vm, path: &FilePath, base: Option<Nilable<FilePath>>, expands_home: bool) -> Result<Str> {
-    let whole = rooted(vm, path.bytes(), base.and_then(|base| base.0).as_ref(), expands_home)?;
+    let (base, system) = (base.and_then(|base| base.0), default_external(vm));
+    if !system.is_ascii_compatible() && !base.iter().chain([path]).any(|given| given.bytes().starts_with(b"/")) {
+        let message = format!("incompatible character encodings: {} and {}", path.encoding.name(), system.name());
+        return Err(vm.error(boule_vm::Builtin::EncodingCompatibilityError, message));
+    }
+    let whole = rooted(vm, path.bytes(), base.as_ref(), expands_home)?;
     let mut names = Vec::new();
     for name in whole.split(|&byte| byte == b'/') {
         match name {

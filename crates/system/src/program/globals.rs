@@ -2,6 +2,7 @@
 
 use crate::identity::{COPYRIGHT, DESCRIPTION, PLATFORM, RELEASE_DATE, VERSION};
 use boule_bytecode::SpecialVariable;
+use boule_core::objects::exception::asked_backtrace;
 use boule_core::protocol::caller::deprecate;
 use boule_vm::global::read_only;
 use boule_vm::{Builtin, Encoding, FALSE, NIL, Result, Symbol, Value, Vm, known_class, method, setup, sym};
@@ -84,7 +85,7 @@ fn warning_level(vm: &mut Vm, _: Symbol) -> Result<Value> {
 }
 
 fn current_backtrace(vm: &mut Vm, _: Symbol) -> Result<Value> {
-    vm.current_exception().non_nil().map_or(Ok(NIL), |exception| vm.send(exception, sym!("backtrace"), &[]))
+    vm.current_exception().non_nil().map_or(Ok(NIL), |exception| asked_backtrace(vm, exception))
 }
 
 fn set_current_backtrace(vm: &mut Vm, _: Symbol, backtrace: Value) -> Result<Value> {

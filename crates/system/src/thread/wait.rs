@@ -220,9 +220,8 @@ pub fn check_deadlock(vm: &Vm) {
 fn describe_deadlock(vm: &Vm) -> String {
     let living = &vm.state::<Threads>().view(vm).living;
     let (count, [current, main]) = (living.len(), [current(vm), main(vm)].map(|thread| thread.value().bits()));
-    let mut text = format!(
-        "No live threads left. Deadlock?\n{count} threads, {count} sleeps current:{current:#018x} main thread:{main:#018x}\n"
-    );
+    let mut text = format!("No live threads left. Deadlock?\n{count} threads, {count} sleeps ");
+    text += &format!("current:{current:#018x} main thread:{main:#018x}\n");
     for &thread in living {
         text += &format!("* {}\n", super::describe(vm, thread));
         let locations = thread.view(vm).fiber.into_iter().flat_map(|fiber| fiber::locations(vm, fiber, usize::MAX));

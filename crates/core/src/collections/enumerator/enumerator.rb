@@ -40,6 +40,7 @@ class Enumerator
   end
 
   def initialize_copy(_original)
+    __check_frozen
     raise TypeError, "can't copy execution context" if @__fiber
 
     self

@@ -92,7 +92,7 @@ fn local_variables(vm: &Vm, exception: Value) -> Vec<Symbol> {
 }
 
 #[method(Exception, "set_backtrace", mutates)]
-fn set_backtrace(vm: &Vm, exception: Value, given: Value) -> Result<Value> {
+pub(super) fn set_backtrace(vm: &Vm, exception: Value, given: Value) -> Result<Value> {
     backtrace(vm, exception);
     let locations: Option<Vec<Location>> =
         given.as_array().and_then(|list| list.iter().map(|item| item.as_record().map(|location| *location)).collect());

@@ -95,6 +95,15 @@ fn equals(vm: &mut Vm, exception: Value, other: Value) -> Result<bool> {
     Ok(true)
 }
 
+/// What the exception's own `backtrace` gives, which must be what `set_backtrace` would take.
+pub fn asked_backtrace(vm: &mut Vm, exception: Value) -> Result<Value> {
+    let given = vm.send(exception, sym!("backtrace"), &[])?;
+    if vm.find_method(exception, sym!("backtrace")).native().is_some() {
+        return Ok(given);
+    }
+    backtrace::set_backtrace(vm, vm.new_instance(vm.class(Builtin::Exception)), given)
+}
+
 pub fn key_error(vm: &mut Vm, receiver: Value, key: Value, message: String) -> Unwind {
     let error = vm.new_exception(vm.class(Builtin::KeyError), message);
     vm.force_field(error, sym!("@__receiver"), receiver);

@@ -1,7 +1,7 @@
 //! `raise`.
 
 use crate::protocol::caller::hide_native_frame;
-use boule_vm::{Arguments, Builtin, Gc, Hash, NIL, Result, Value, Vm, method, sym};
+use boule_vm::{Arguments, Builtin, Gc, Hash, NIL, Result, Str, Value, Vm, method, sym};
 use std::io::Write;
 
 #[method(Kernel, "raise", "fail", module_function)]
@@ -22,22 +22,23 @@ fn announce(vm: &mut Vm, exception: Value) -> Result<()> {
     }
     let place = vm.caller_location().map(|location| format!(" at {}:{}", location.file(), location.line()));
     let write = |vm: &mut Vm| {
-        let (class, message) = (vm.inspect_text(vm.real_class_of(exception).into())?, vm.to_s(exception)?);
-        let line =
-            format!("Exception '{class}'{} - {}\n", place.unwrap_or_default(), message.text(vm).trim_end_matches('\n'));
+        let (class, message) = (vm.inspect(vm.real_class_of(exception).into())?, vm.to_s(exception)?);
+        let encoding = if class.is_ascii() { message.encoding() } else { class.encoding() };
+        let (place, message) = (place.unwrap_or_default(), message.bytes(vm).trim_ascii_end());
+        let line = [b"Exception '", class.bytes(vm), b"'", place.as_bytes(), b" - ", message, b"\n"].concat();
         let stream = vm.global(sym!("$stderr"))?;
         if vm.class(Builtin::Object).own_constant(sym!("STDERR")).is_some_and(|constant| constant.value == Some(stream))
         {
             // No other thread gets to run in the middle of a `raise`, and a failure must not replace the exception.
-            let _ = std::io::stderr().write_all(line.as_bytes());
+            let _ = std::io::stderr().write_all(&line);
             return Ok(NIL);
         }
-        vm.send(stream, sym!("write"), &[vm.value(line)])
+        vm.send(stream, sym!("write"), &[Str::from_bytes(vm, &line, encoding).into()])
     };
     vm.guard_recursion(sym!("$DEBUG"), NIL, NIL, write).map(drop)
 }
 
-/// An exception with its own `backtrace` is asked for it, and one with its own `set_backtrace` is given it through that.
+/// An exception's own `backtrace` is asked first, and its own `set_backtrace` is given the new one.
 fn offer_backtrace(vm: &mut Vm, exception: Value) -> Result<()> {
     let [reads, writes] =
         [sym!("backtrace"), sym!("set_backtrace")].map(|name| vm.find_method(exception, name).native().is_none());

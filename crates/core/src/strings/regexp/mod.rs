@@ -278,8 +278,12 @@ fn initialize(
     fill(vm, regexp, contents)
 }
 
-#[method(Regexp, "initialize_copy", private, mutates)]
+#[method(Regexp, "initialize_copy", private)]
 fn initialize_copy(vm: &Vm, regexp: Gc<Regexp>, original: Gc<Regexp>) -> Result<Gc<Regexp>> {
+    if regexp == original {
+        return Ok(regexp);
+    }
+    vm.check_frozen(regexp.into())?;
     original.view(vm).source(vm)?;
     fill(vm, regexp, original.view(vm).clone())
 }
