@@ -34,16 +34,21 @@ fn registers(context: &mut ucontext_t) -> (*mut usize, *mut usize, usize) {
     (stack.cast(), counter.cast(), if cfg!(target_arch = "x86_64") { 8 } else { 0 })
 }
 
-extern "C" fn handle_fault(_: c_int, _: *mut siginfo_t, context: *mut c_void) {
-    // SAFETY: the kernel gives the faulting thread's context, and that thread's `Vm` is only read. Boule's own code stops
-    // far short of the stack's end, so the frames that are given up are C's.
+extern "C" fn handle_fault(_: c_int, details: *mut siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel gives the details and the faulting thread's context, and that thread's `Vm` is only read.
+    // Boule's own code stops far short of the stack's end, so the frames that are given up are C's.
     unsafe {
         let (stack, counter, return_address) = registers(&mut *context.cast());
         let vm = Vm::current().map(|vm| vm.as_ref()).filter(|vm| *stack < vm.machine_stack_limit());
         match (vm.and_then(innermost_stack_pointer), PREVIOUS.get()) {
             (Some(caller), _) => (*stack, *counter) = (caller - RED_ZONE - return_address, raise as *const () as usize),
-            // The fault comes again, for the other handler.
-            (None, previous) => _ = sigaction(SIGSEGV, previous.unwrap_or(&std::mem::zeroed()), std::ptr::null_mut()),
+            (None, previous) => {
+                sigaction(SIGSEGV, previous.unwrap_or(&std::mem::zeroed()), std::ptr::null_mut());
+                // A fault comes again by itself, for the other handler. A signal that a process sent does not.
+                if (*details).si_code <= 0 {
+                    libc::raise(SIGSEGV);
+                }
+            }
         }
     }
 }
