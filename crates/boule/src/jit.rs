@@ -5,7 +5,7 @@ use boule_vm::Vm;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct JitOptions {
     pub disabled: bool,
-    /// Compile at once and synchronously.
+    /// Compile thoroughly at once.
     pub eager: bool,
     /// Go through every tier almost at once.
     pub stress: bool,

@@ -1,67 +1,73 @@
 //! Executable memory. It is never writable and executable at once, and a function's bytes are reused
 //! once the collector has dropped its record.
 
-use boule_heap::Mapping;
-use std::cell::RefCell;
+use libc::{PROT_EXEC, PROT_READ, PROT_WRITE, c_int, c_void};
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::rc::Rc;
 
 /// Past this, functions stay interpreted.
 const MOST_BYTES: usize = 256 << 20;
-const ALIGNMENT: usize = 64;
+/// How far below Boule's own functions it is asked for, so that calls to them can be direct.
+const DISTANCE: usize = 1 << 30;
+const ALIGNMENT: usize = 32;
 
 pub struct CodeMemory {
-    mapping: Mapping,
-    used_up_to: usize,
-    /// Freed ranges, by length.
-    freed: Rc<RefCell<BTreeMap<usize, Vec<usize>>>>,
-}
-
-/// One function's machine code.
-pub struct Placed {
     pub range: Range<usize>,
-    freed: Rc<RefCell<BTreeMap<usize, Vec<usize>>>>,
+    used_up_to: Cell<usize>,
+    /// Freed ranges, by length.
+    freed: RefCell<BTreeMap<usize, Vec<usize>>>,
 }
 
-impl Drop for Placed {
+/// The room for one function.
+pub struct Room {
+    pub range: Range<usize>,
+    memory: &'static CodeMemory,
+}
+
+impl Drop for Room {
     fn drop(&mut self) {
-        self.freed.borrow_mut().entry(self.range.len()).or_default().push(self.range.start);
+        self.memory.freed.borrow_mut().entry(self.range.len()).or_default().push(self.range.start);
     }
 }
 
 impl CodeMemory {
-    pub fn new() -> Option<Self> {
-        let mapping = Mapping::new(MOST_BYTES)?;
-        Some(Self { used_up_to: mapping.start(), mapping, freed: Rc::default() })
+    /// It lasts for good.
+    pub fn new() -> Option<&'static Self> {
+        let wish = (Self::new as *const () as usize).saturating_sub(DISTANCE) & !0xffff;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: a new anonymous mapping aliases nothing, and the address is only a wish.
+        let start = unsafe { libc::mmap(wish as *mut c_void, MOST_BYTES, PROT_READ | PROT_EXEC, flags, -1, 0) };
+        let range = (start != libc::MAP_FAILED).then(|| start as usize..start as usize + MOST_BYTES)?;
+        Some(Box::leak(Box::new(Self { used_up_to: range.start.into(), range, freed: RefCell::default() })))
     }
 
-    fn reserve(&mut self, bytes: usize) -> Option<Range<usize>> {
-        let reused = self
-            .freed
-            .borrow_mut()
-            .range_mut(bytes..2 * bytes)
-            .find_map(|(&length, starts)| starts.pop().map(|start| start..start + length));
-        reused.or_else(|| {
-            let range =
-                Some(self.used_up_to..self.used_up_to + bytes).filter(|range| range.end <= self.mapping.end())?;
-            self.used_up_to = range.end;
-            Some(range)
-        })
+    pub fn reserve(&'static self, bytes: usize) -> Option<Room> {
+        let (bytes, mut freed) = (bytes.next_multiple_of(ALIGNMENT), self.freed.borrow_mut());
+        let reused = freed.range_mut(bytes..2 * bytes).find_map(|(&length, starts)| Some((starts.pop()?, length)));
+        let (start, length) = reused.or_else(|| {
+            let start = Some(self.used_up_to.get()).filter(|start| start + bytes <= self.range.end)?;
+            self.used_up_to.set(start + bytes);
+            Some((start, bytes))
+        })?;
+        Some(Room { range: start..start + length, memory: self })
     }
+}
 
-    /// The caller holds the VM's lock, so no compiled code is running while its pages are writable.
-    pub fn place(&mut self, code: &[u8]) -> Option<Placed> {
-        let placed = Placed { range: self.reserve(code.len().next_multiple_of(ALIGNMENT))?, freed: self.freed.clone() };
-        let Range { start, end } = placed.range;
-        // SAFETY: the range is inside our mapping and holds no live function; its neighbours are not running.
+impl Room {
+    /// The caller holds the VM's lock, so no compiled code runs meanwhile. False if the system does not allow it.
+    #[must_use]
+    pub fn edit(&self, change: impl FnOnce(&mut [u8])) -> bool {
+        let Range { start, end } = self.range;
+        // SAFETY: the ranges are inside the mapping, and nothing else reads or writes the room's own.
         unsafe {
-            let first_page = start - start % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let protect =
-                |access| (libc::mprotect(first_page as *mut libc::c_void, end - first_page, access) == 0).then_some(());
-            protect(libc::PROT_READ | libc::PROT_WRITE)?;
-            (start as *mut u8).copy_from_nonoverlapping(code.as_ptr(), code.len());
-            protect(libc::PROT_READ | libc::PROT_EXEC)?;
+            let protect = |range: &Range<usize>, access: c_int| {
+                libc::mprotect(range.start as *mut c_void, range.len(), access) == 0
+            };
+            // A process that has all the mappings that it may cannot have this one split.
+            let choices = [start - start % libc::sysconf(libc::_SC_PAGESIZE) as usize..end, self.memory.range.clone()];
+            let Some(pages) = choices.iter().find(|pages| protect(pages, PROT_READ | PROT_WRITE)) else { return false };
+            change(std::slice::from_raw_parts_mut(start as *mut u8, end - start));
             #[cfg(target_arch = "aarch64")]
             {
                 unsafe extern "C" {
@@ -69,7 +75,7 @@ impl CodeMemory {
                 }
                 __clear_cache(start, end);
             }
+            protect(pages, PROT_READ | PROT_EXEC)
         }
-        Some(placed)
     }
 }

@@ -1,31 +1,26 @@
 //! The optimising compiler: bytecode and profiles to SSA, then to machine code.
 //!
-//! The graph is built on the thread that holds the VM's lock, since that reads classes and caches.
-//! Cranelift, which takes most of the time, runs on a thread of its own and sees only the graph.
+//! It is quick enough to run on the program's own thread, so nothing can change between its start and its end.
 
 mod build;
 mod code_memory;
 mod ir;
 mod lower;
+mod machine;
 
-use boule_vm::code::{Compiled, Effort, EntryPoint, Thresholds};
+use boule_vm::code::{Compiled, Effort, EntryPoint, MachineCode, Thresholds};
 use boule_vm::compiled::Jit;
-use boule_vm::{Gc, Interrupt, Trace, Vm, record, state};
-use code_memory::{CodeMemory, Placed};
-use lower::Backend;
+use boule_vm::{Gc, Trace, Vm, record, state};
+use code_memory::{CodeMemory, Room};
 use std::fs::File;
 use std::io::Write;
-use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
-
-/// In safepoints, under stress.
-const LONGEST_DELAY: u32 = 5;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
-    /// Compile almost at once, without a thread, and check every graph.
+    /// Compile thoroughly almost at once, and check every graph.
     pub eager: bool,
-    /// Go through the usual tiers and thread, but almost at once and in the same way in every run. Check every graph.
+    /// Go through the usual tiers, but almost at once. Check every graph.
     pub stress: bool,
     /// Print each function's graph to standard output.
     pub dump_ir: bool,
@@ -42,9 +37,9 @@ pub struct Statistics {
     pub compiles: u64,
     /// Of those, the ones that replace quick code.
     pub thorough_compiles: u64,
-    /// Functions that were too large, or that Cranelift refused.
+    /// Functions that were too large.
     pub refusals: u64,
-    /// On the program's thread.
+    /// Making graphs, and making machine code of them.
     pub build_time: Duration,
     pub backend_time: Duration,
     pub code_bytes: usize,
@@ -54,32 +49,40 @@ pub struct Statistics {
 record!(mut Statistics as "JIT statistics");
 state!(Statistics, Process);
 
-struct Finished {
-    id: u32,
-    name: String,
-    effort: Effort,
-    code: Result<Vec<u8>, String>,
-    time: Duration,
-}
-
-/// What is set up for the first compilation, so that a short script pays nothing.
-struct Machinery {
-    memory: CodeMemory,
-    trampoline: Placed,
-    worker: Worker,
-    perf_map: Option<File>,
-    /// Under stress: finished code, and how many more safepoints it waits, so that assumptions can break meanwhile.
-    delayed: Vec<(Finished, u32)>,
-}
-
-enum Worker {
-    Here(Box<Backend>),
-    Thread { jobs: Sender<(u32, ir::Function)>, finished: Receiver<Finished> },
-}
-
 struct Compiler {
     options: Options,
-    machinery: Option<Machinery>,
+    /// Set up for the first compilation, so that a short script pays nothing.
+    memory: Option<&'static CodeMemory>,
+    /// With the process that it is for.
+    perf_map: Option<(u32, File)>,
+}
+
+/// One function's machine code, which has this one's address.
+struct MachineFunction {
+    /// Its owner.
+    compiled: Gc<Compiled>,
+    room: Option<Room>,
+    /// See [`lower::Lowered`].
+    stubs: Box<[u8]>,
+    checks: Box<[u32]>,
+}
+
+impl MachineCode for MachineFunction {
+    fn entry(&self) -> EntryPoint {
+        let room = self.room.as_ref().expect("the VM is given only code that has been placed");
+        // SAFETY: the bytes are a function with this signature, and last as long as the room.
+        unsafe { std::mem::transmute::<usize, EntryPoint>(room.range.start) }
+    }
+
+    fn invalidate(&self) {
+        let revoke = |code: &mut [u8]| {
+            for &check in &self.checks {
+                code[check as usize..][..machine::ALWAYS_EQUAL.len()].copy_from_slice(&machine::ALWAYS_EQUAL);
+            }
+        };
+        let room = self.room.as_ref().filter(|_| !self.checks.is_empty());
+        assert!(room.is_none_or(|room| room.edit(revoke)), "code that could be written can be written again");
+    }
 }
 
 /// Turns compilation on.
@@ -89,97 +92,23 @@ pub fn enable(vm: &mut Vm, options: Options) {
         Options { stress: true, .. } => Thresholds::STRESS,
         _ => Thresholds::DEFAULT,
     };
-    vm.set_jit(Box::new(Compiler { options, machinery: None }), thresholds);
+    vm.set_jit(Box::new(Compiler { options, memory: None, perf_map: None }), thresholds);
 }
 
 pub fn statistics(vm: &Vm) -> Statistics {
     *vm.state::<Statistics>().view(vm)
 }
 
-fn finish(backend: &mut Backend, id: u32, function: &ir::Function, trampoline: usize) -> Finished {
-    let started = Instant::now();
-    let code = backend.compile(function, trampoline);
-    Finished { id, name: function.name.clone(), effort: function.effort, code, time: started.elapsed() }
-}
-
-/// Gives memory back if the wait is long.
-fn next_job(queue: &Receiver<(u32, ir::Function)>, backend: &mut Backend) -> Option<(u32, ir::Function)> {
-    queue.recv_timeout(Duration::from_millis(100)).ok().or_else(|| {
-        backend.release_memory();
-        // SAFETY: it has no preconditions.
-        #[cfg(target_env = "gnu")]
-        unsafe {
-            libc::malloc_trim(0)
-        };
-        queue.recv().ok()
-    })
-}
-
-impl Worker {
-    fn spawn(vm: &Vm, mut backend: Backend, trampoline: usize) -> Option<Self> {
-        let ((jobs, queue), (results, finished)) = (channel::<(u32, ir::Function)>(), channel());
-        let doorbell = vm.doorbell();
-        let work = move || {
-            while let Some((id, function)) = next_job(&queue, &mut backend) {
-                if results.send(finish(&mut backend, id, &function, trampoline)).is_ok() {
-                    doorbell.ring(Interrupt::Compiled);
-                }
-            }
-        };
-        std::thread::Builder::new().name("boule-jit".into()).stack_size(16 << 20).spawn(work).ok()?;
-        Some(Self::Thread { jobs, finished })
-    }
-}
-
-impl Machinery {
-    fn new(vm: &Vm, options: Options) -> Option<Self> {
-        let (mut memory, mut backend) = (CodeMemory::new()?, Backend::new(options.eager)?);
-        let trampoline = memory.place(&backend.trampoline().ok()?)?;
-        let worker = if options.eager {
-            Worker::Here(Box::new(backend))
-        } else {
-            Worker::spawn(vm, backend, trampoline.range.start)?
-        };
-        let perf_map =
-            options.perf.then(|| File::create(format!("/tmp/perf-{}.map", std::process::id())).ok()).flatten();
-        Some(Self { memory, trampoline, worker, perf_map, delayed: Vec::new() })
-    }
-
-    fn install(&mut self, vm: &mut Vm, finished: Finished) {
-        let placed = finished.code.ok().and_then(|code| self.memory.place(&code));
-        if let Some((map, Placed { range, .. })) = self.perf_map.as_mut().zip(placed.as_ref()) {
-            let _full_disk =
-                map.write_all(format!("{:x} {:x} {}\n", range.start, range.len(), finished.name).as_bytes());
+impl Compiler {
+    fn graph(&self, vm: &mut Vm, compiled: Gc<Compiled>) -> Option<ir::Function> {
+        let mut function = build::build(vm, compiled, self.options.keep_allocations)?;
+        if compiled.effort == Effort::Thorough {
+            function.merge_overflow_checks();
         }
-        let statistics = vm.state::<Statistics>().edit(vm);
-        statistics.backend_time += finished.time;
-        statistics.code_bytes += placed.as_ref().map_or(0, |placed| placed.range.len());
-        statistics.thorough_compiles += u64::from(placed.is_some() && finished.effort == Effort::Thorough);
-        *if placed.is_some() { &mut statistics.compiles } else { &mut statistics.refusals } += 1;
-        // SAFETY: the bytes are a function with this signature, and last as long as `placed`.
-        let entry =
-            placed.as_ref().map(|placed| unsafe { std::mem::transmute::<usize, EntryPoint>(placed.range.start) });
-        vm.install(finished.id, entry, Box::new(placed));
-    }
-}
-
-impl Jit for Compiler {
-    fn compile(&mut self, vm: &mut Vm, compiled: Gc<Compiled>) -> bool {
-        let started = Instant::now();
-        self.machinery = self.machinery.take().or_else(|| Machinery::new(vm, self.options));
-        let built = self.machinery.as_mut().zip(build::build(vm, compiled, self.options.keep_allocations));
-        let Some((machinery, mut function)) = built else {
-            vm.state::<Statistics>().edit(vm).refusals += 1;
-            return false;
-        };
-        function.merge_overflow_checks();
         function.remove_dead_code();
         if self.options.fail_guards {
             function.fail_guards_at_random();
         }
-        let statistics = vm.state::<Statistics>().edit(vm);
-        statistics.build_time += started.elapsed();
-        statistics.removed_allocations += function.removed_allocations as u64;
         if self.options.dump_ir {
             (vm.hooks().flush_output)(vm);
             let _closed_pipe = std::io::stdout().write_all(format!("{function}\n").as_bytes());
@@ -189,43 +118,52 @@ impl Jit for Compiler {
         {
             panic!("invalid graph: {fault}\n{function}");
         }
-        match &mut machinery.worker {
-            Worker::Here(backend) => {
-                let finished = finish(backend, compiled.id, &function, machinery.trampoline.range.start);
-                assert!(finished.code.is_ok(), "Cranelift refused {}: {:?}", function.name, finished.code);
-                machinery.install(vm, finished);
-                true
-            }
-            Worker::Thread { jobs, finished } => {
-                let is_sent = jobs.send((compiled.id, function)).is_ok();
-                if self.options.stress {
-                    machinery.delayed.extend(finished.recv().map(|finished| (finished, compiled.id % LONGEST_DELAY)));
-                    vm.interrupts().request(Interrupt::Compiled);
-                }
-                is_sent
-            }
-        }
+        Some(function)
     }
 
-    fn after_fork(&mut self) {
-        // The old machinery is left alone: its code may be running, and its channels locked by the lost thread.
-        std::mem::forget(self.machinery.take());
+    fn machine_code(&mut self, function: &mut ir::Function, compiled: Gc<Compiled>) -> Option<Box<MachineFunction>> {
+        self.memory = self.memory.or_else(CodeMemory::new);
+        let mut owner = Box::new(MachineFunction { compiled, room: None, stubs: [].into(), checks: [].into() });
+        let lower::Lowered { code, stubs, checks } =
+            lower::lower(function, self.memory?.range.clone(), &raw const *owner);
+        let room = self.memory?.reserve(code.size())?;
+        let bytes = code.encode(room.range.start);
+        room.edit(|place| place[..bytes.len()].copy_from_slice(&bytes)).then_some(())?;
+        if self.options.perf {
+            self.name_for_perf(&room, &function.name);
+        }
+        *owner = MachineFunction { compiled, room: Some(room), stubs, checks };
+        Some(owner)
     }
 
-    fn install_finished(&mut self, vm: &mut Vm) {
-        let Some(machinery) = &mut self.machinery else { return };
-        while let Worker::Thread { finished, .. } = &machinery.worker
-            && let Ok(finished) = finished.try_recv()
-        {
-            machinery.install(vm, finished);
+    fn name_for_perf(&mut self, Room { range, .. }: &Room, name: &str) {
+        let process = std::process::id();
+        if self.perf_map.as_ref().is_none_or(|&(owner, _)| owner != process) {
+            self.perf_map = File::create(format!("/tmp/perf-{process}.map")).ok().map(|map| (process, map));
         }
-        for (finished, wait) in std::mem::take(&mut machinery.delayed) {
-            if let Some(wait) = wait.checked_sub(1) {
-                machinery.delayed.push((finished, wait));
-                vm.interrupts().request(Interrupt::Compiled);
-            } else {
-                machinery.install(vm, finished);
-            }
+        if let Some((_, map)) = &mut self.perf_map {
+            let _full_disk = map.write_all(format!("{:x} {:x} {name}\n", range.start, range.len()).as_bytes());
         }
+    }
+}
+
+impl Jit for Compiler {
+    fn compile(&mut self, vm: &mut Vm, compiled: Gc<Compiled>) -> Option<Box<dyn MachineCode>> {
+        let started = Instant::now();
+        let mut function = self.graph(vm, compiled);
+        let built = Instant::now();
+        let code = function.as_mut().and_then(|function| self.machine_code(function, compiled));
+        let statistics = vm.state::<Statistics>().edit(vm);
+        statistics.build_time += built - started;
+        statistics.backend_time += built.elapsed();
+        let (Some(function), Some(code)) = (function, code) else {
+            statistics.refusals += 1;
+            return None;
+        };
+        statistics.compiles += 1;
+        statistics.thorough_compiles += u64::from(compiled.effort == Effort::Thorough);
+        statistics.code_bytes += code.room.as_ref().map_or(0, |room| room.range.len());
+        statistics.removed_allocations += function.removed_allocations as u64;
+        Some(code)
     }
 }

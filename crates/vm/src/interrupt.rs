@@ -7,12 +7,10 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
 #[repr(u32)]
 pub enum Interrupt {
     Collect = 1,
-    /// The JIT has code to install.
-    Compiled = 2,
     /// Something that may run Ruby code or switch threads: see [`crate::Hooks::external_interrupt`].
-    External = 4,
+    External = 2,
     /// More is alive than the heap may hold.
-    OutOfMemory = 8,
+    OutOfMemory = 4,
 }
 
 impl Interrupt {

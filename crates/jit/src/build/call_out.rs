@@ -9,7 +9,7 @@ use super::{Builder, Ended, Flow};
 use crate::ir::{Cond, Id, IntOp, Op, Terminator, Width};
 use boule_bytecode::{Access, Insn, Reg, UnitKind};
 use boule_vm::class::{Entry, NativeMethod};
-use boule_vm::code::{CallShape, Code, Compiled, ExitReason};
+use boule_vm::code::{CallShape, Code, ExitReason};
 use boule_vm::compiled::runtime::{self, GenericCall};
 use boule_vm::frame::{Env, Frame};
 use boule_vm::native::foreign::{ForeignMethod, MOST_IN_REGISTERS, Parameters};
@@ -150,13 +150,7 @@ impl Builder<'_> {
             }
         }
         let exit = self.new_exit(Some(AfterCall { outcome, result, frames_on_stack: departure.frames_on_stack }));
-        // One test: the difference from a failure survives the mask only while the code is valid.
-        let (compiled, zero) = (self.word(self.compiled.value().bits()), self.word(0));
-        let validity = self.load(compiled, Gc::<Compiled>::DATA_OFFSET + offset_of!(Compiled, validity));
-        let difference = self.int_with(IntOp::Xor, outcome, UNDEF.bits() as i64);
-        let masked = self.int(IntOp::And, difference, validity);
-        let goes_on = self.emit(Op::Compare(Cond::NotEqual, masked, zero));
-        self.emit(Op::Guard(goes_on, exit, ExitReason::AfterCall));
+        self.emit(Op::CheckOutcome(outcome, exit));
         for (index, before) in reloaded {
             self.state.regs[index] = if matches!(before, Val::Dead | Val::InMemory) {
                 before

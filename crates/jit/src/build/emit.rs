@@ -106,6 +106,10 @@ impl Builder<'_> {
             (IntOp::Xor, Some(a), Some(b)) => a ^ b,
             (IntOp::ShiftLeft, Some(a), Some(b)) => a.wrapping_shl(b as u32),
             (IntOp::ShiftRight, Some(a), Some(b)) => a.wrapping_shr(b as u32),
+            (IntOp::Add | IntOp::Sub, None, Some(b)) if let Some((word, a)) = self.function.displacement(left) => {
+                let b = if op == IntOp::Add { b } else { b.wrapping_neg() };
+                return self.int_with(IntOp::Add, word, a.wrapping_add(b));
+            }
             _ => return self.emit(Op::Int(op, left, right)),
         };
         self.word(folded as u64)

@@ -123,7 +123,7 @@ pub fn build(vm: &Vm, compiled: Gc<Compiled>, keeps_allocations: bool) -> Option
 }
 
 impl<'a> Builder<'a> {
-    /// Its ops, and the words that its exits save: Cranelift's time and memory, and the code's size, follow this.
+    /// Its ops, and the words that its exits save: the time to compile it, and the code's size, follow this.
     fn weight(&self) -> usize {
         self.function.ops.len() + self.saved_words
     }
@@ -138,10 +138,8 @@ impl<'a> Builder<'a> {
         };
         let function = Function {
             name: format!("{part}{} at {}:{line}", unit.label, unit.file),
-            compiled: compiled.value().bits(),
             ops: vec![Op::Vm, Op::Frame],
             blocks: vec![Default::default()],
-            effort: compiled.effort,
             ..Function::default()
         };
         Self {

@@ -1,6 +1,6 @@
 //! Removes the ops and block parameters whose values nothing needs.
 
-use super::{Function, Id, Op, Terminator};
+use super::{Function, Id, Terminator};
 
 impl Function {
     pub fn remove_dead_code(&mut self) {
@@ -21,11 +21,8 @@ impl Function {
         let mut is_live = vec![false; self.ops.len()];
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut is_live[id.0 as usize], true) {
-                pending.extend(if let Op::Param(_) = self.op(id) {
-                    std::mem::take(&mut sources[id.0 as usize])
-                } else {
-                    self.inputs(id)
-                });
+                pending.append(&mut sources[id.0 as usize]);
+                pending.extend(self.inputs(id));
             }
         }
         for &block in &reachable {

@@ -29,15 +29,15 @@ impl Function {
         let (vm, target, zero) = (Id(0), add(ops, Op::Const(roll as *const () as u64)), add(ops, Op::Const(0)));
         for block in &mut self.blocks {
             for id in std::mem::take(&mut block.body) {
+                block.body.push(id);
                 // An `Unwind` guard follows its instruction's effect, so only a real failure may take it.
-                if let Op::Guard(_, exit, reason) = ops[id.0 as usize]
-                    && reason != ExitReason::Unwind
+                if let Op::Guard(_, exit, _) | Op::CheckOutcome(_, exit) = ops[id.0 as usize]
+                    && !matches!(ops[id.0 as usize], Op::Guard(.., ExitReason::Unwind))
                 {
                     let rolled = add(ops, Op::Call(target, vec![vm]));
                     let holds = add(ops, Op::Compare(Cond::NotEqual, rolled, zero));
                     block.body.extend([rolled, holds, add(ops, Op::Guard(holds, exit, ExitReason::Interrupt))]);
                 }
-                block.body.push(id);
             }
         }
     }

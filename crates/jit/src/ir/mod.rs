@@ -1,4 +1,4 @@
-//! The SSA form between Ruby and Cranelift. It holds numbers only, so it can leave the VM's thread.
+//! The SSA form between Ruby and machine code.
 //!
 //! Blocks take parameters in place of phis. Constants and the two arguments belong to no block.
 
@@ -10,6 +10,7 @@ mod validate;
 
 use boule_heap::Pool;
 use boule_vm::code::ExitReason;
+use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id(pub u32);
@@ -41,7 +42,7 @@ pub enum IntOp {
     Add,
     Sub,
     Mul,
-    /// Truncating, by a positive divisor.
+    /// Of a word that is not negative, by a positive one.
     Div,
     And,
     Or,
@@ -103,7 +104,7 @@ pub enum Op {
     /// Address, offset, value.
     Store(Width, Id, i32, Id),
     Int(IntOp, Id, Id),
-    /// Add, Sub or Mul, with a flag that [`Op::Overflowed`] reads.
+    /// Add, Sub or Mul, with a flag that [`Op::Overflowed`] reads. A guard or a branch tests that at once.
     Checked(IntOp, Id, Id),
     Overflowed(Id),
     Compare(Cond, Id, Id),
@@ -114,7 +115,7 @@ pub enum Op {
     FloatFunction(FloatFunction, Id),
     FloatCompare(Cond, Id, Id),
     IntToFloat(Id),
-    /// Truncating and saturating; NaN gives zero.
+    /// Truncating. The result must fit.
     FloatToInt(Id),
     /// The rest is for a Float that is not a flonum, as in `Allocate`.
     BoxFloat(Id, Pool, u64),
@@ -134,6 +135,8 @@ pub enum Op {
     },
     /// Takes the exit unless the flag is true.
     Guard(Id, ExitId, ExitReason),
+    /// Takes the exit if a call's outcome is a failure, or if the function has become invalid.
+    CheckOutcome(Id, ExitId),
     /// Serves quiet interrupts as if at the inline site whose tagged address is given, and exits for others.
     Poll(u64, ExitId),
     Call(Id, Vec<Id>),
@@ -167,13 +170,10 @@ pub struct Function {
     pub name: String,
     /// The labels of the methods inlined into it.
     pub inlined: std::collections::BTreeSet<String>,
-    /// The address of the VM's record of this function.
-    pub compiled: u64,
     pub ops: Vec<Op>,
     pub blocks: Vec<Block>,
     /// The words that each exit saves.
     pub exits: Vec<Vec<Id>>,
-    pub effort: boule_vm::code::Effort,
     pub removed_allocations: usize,
 }
 
@@ -187,7 +187,9 @@ impl Op {
             | Self::IntToFloat(_)
             | Self::UnboxFloat(..) => Rep::Float,
             Self::Overflowed(_) | Self::Compare(..) | Self::Not(_) | Self::FloatCompare(..) => Rep::Flag,
-            Self::Store(..) | Self::Barrier { .. } | Self::Guard(..) | Self::Poll(..) => Rep::Nothing,
+            Self::Store(..) | Self::Barrier { .. } | Self::Guard(..) | Self::CheckOutcome(..) | Self::Poll(..) => {
+                Rep::Nothing
+            }
             _ => Rep::Word,
         }
     }
@@ -202,18 +204,23 @@ impl Op {
             || matches!(self, Self::Call(..) | Self::CallForeign(_) | Self::Allocate(..) | Self::UnboxFloat(_, Some(_)))
     }
 
+    pub fn is_call(&self) -> bool {
+        use FloatFunction::{Cos, Sin};
+        matches!(self, Self::Call(..) | Self::CallForeign(_) | Self::FloatFunction(Sin | Cos, _))
+    }
+
     pub fn exit(&self) -> Option<ExitId> {
         match *self {
-            Self::Guard(_, exit, _) | Self::Poll(_, exit) => Some(exit),
+            Self::Guard(_, exit, _) | Self::CheckOutcome(_, exit) | Self::Poll(_, exit) => Some(exit),
             Self::UnboxFloat(_, exit) => exit,
             _ => None,
         }
     }
 
-    pub fn operands(&self) -> Vec<Id> {
+    pub fn operands(&self) -> SmallVec<[Id; 8]> {
         use Op::*;
         match *self {
-            Vm | Frame | Const(_) | FloatConst(_) | Param(_) | StackPointer | Allocate(..) | Poll(..) => Vec::new(),
+            Vm | Frame | Const(_) | FloatConst(_) | Param(_) | StackPointer | Allocate(..) | Poll(..) => smallvec![],
             Load(_, a, _)
             | Overflowed(a)
             | Not(a)
@@ -223,40 +230,86 @@ impl Op {
             | BoxFloat(a, ..)
             | UnboxFloat(a, _)
             | ClassId(a)
-            | Guard(a, ..) => vec![a],
+            | CheckOutcome(a, _)
+            | Guard(a, ..) => smallvec![a],
             Store(_, a, _, b)
             | Int(_, a, b)
             | Checked(_, a, b)
             | Compare(_, a, b)
             | Float(_, a, b)
-            | FloatCompare(_, a, b) => vec![a, b],
-            Select(a, b, c) => vec![a, b, c],
+            | FloatCompare(_, a, b) => smallvec![a, b],
+            Select(a, b, c) => smallvec![a, b, c],
             Barrier { owner, value, remember } => {
                 let detail = if let Remember::Element(id) | Remember::Scope(id) = remember { Some(id) } else { None };
                 [Some(owner), value, detail].into_iter().flatten().collect()
             }
-            Call(target, ref arguments) => [&[target], &arguments[..]].concat(),
-            CallForeign(ref operands) => operands.clone(),
+            Call(target, ref arguments) => [target].iter().chain(arguments).copied().collect(),
+            CallForeign(ref operands) => operands[..].into(),
         }
     }
 }
 
 impl Terminator {
-    pub fn successors(&self) -> Vec<BlockId> {
+    /// Each of them once.
+    pub fn successors(&self) -> SmallVec<[BlockId; 4]> {
         match *self {
-            Self::Jump(target, _) => vec![target],
-            Self::Branch(_, yes, no) => vec![yes, no],
+            Self::Jump(target, _) => smallvec![target],
+            Self::Branch(_, yes, no) => smallvec![yes, no],
             Self::Switch(_, ref cases, otherwise) => {
-                cases.iter().map(|&(_, target)| target).chain([otherwise]).collect()
+                let mut targets: SmallVec<[_; 4]> =
+                    cases.iter().map(|&(_, target)| target).chain([otherwise]).collect();
+                targets.sort_unstable_by_key(|target| target.0);
+                targets.dedup();
+                targets
             }
-            _ => Vec::new(),
+            _ => smallvec![],
         }
+    }
+
+    /// For a branch or a switch.
+    pub fn redirect(&mut self, from: BlockId, to: BlockId) {
+        let change = |target: &mut BlockId| *target = if *target == from { to } else { *target };
+        match self {
+            Self::Branch(_, yes, no) => [yes, no].into_iter().for_each(change),
+            Self::Switch(_, cases, otherwise) => {
+                cases.iter_mut().map(|(_, target)| target).chain([otherwise]).for_each(change);
+            }
+            _ => {}
+        }
+    }
+
+    /// What it reads, other than a jump's arguments and what an exit saves.
+    pub fn operand(&self) -> Option<Id> {
+        if let Self::Branch(id, ..) | Self::Switch(id, ..) | Self::Return(id) = *self { Some(id) } else { None }
+    }
+
+    pub fn exit(&self) -> Option<ExitId> {
+        if let Self::Exit(exit, _) = *self { Some(exit) } else { None }
     }
 }
 
 impl Function {
     pub fn op(&self, id: Id) -> &Op {
         &self.ops[id.0 as usize]
+    }
+
+    /// The bits of a constant.
+    pub fn constant(&self, id: Id) -> Option<i64> {
+        match *self.op(id) {
+            Op::Const(bits) => Some(bits as i64),
+            Op::FloatConst(float) => Some(float.to_bits() as i64),
+            _ => None,
+        }
+    }
+
+    /// `word + constant`
+    pub fn displacement(&self, id: Id) -> Option<(Id, i64)> {
+        match *self.op(id) {
+            Op::Int(IntOp::Add, word, other) if let Some(constant) = self.constant(other) => Some((word, constant)),
+            Op::Int(IntOp::Add, other, word) => Some((word, self.constant(other)?)),
+            Op::Int(IntOp::Sub, word, other) => Some((word, self.constant(other)?.wrapping_neg())),
+            _ => None,
+        }
     }
 
     pub fn block(&self, id: BlockId) -> &Block {
@@ -287,19 +340,17 @@ impl Function {
         order
     }
 
+    fn saved_by(&self, exit: Option<ExitId>) -> impl Iterator<Item = Id> {
+        exit.map_or(&[][..], |exit| &self.exits[exit.0 as usize]).iter().copied()
+    }
+
     /// The values that an op reads, those saved by its exit included.
-    fn inputs(&self, id: Id) -> Vec<Id> {
-        let mut inputs = self.op(id).operands();
-        inputs.extend(self.op(id).exit().into_iter().flat_map(|exit| &self.exits[exit.0 as usize]));
-        inputs
+    fn inputs(&self, id: Id) -> impl Iterator<Item = Id> {
+        self.op(id).operands().into_iter().chain(self.saved_by(self.op(id).exit()))
     }
 
     /// The values that a terminator reads, other than a jump's arguments.
-    fn control_inputs(&self, terminator: &Terminator) -> Vec<Id> {
-        match *terminator {
-            Terminator::Branch(id, ..) | Terminator::Switch(id, ..) | Terminator::Return(id) => vec![id],
-            Terminator::Exit(exit, _) => self.exits[exit.0 as usize].clone(),
-            Terminator::Jump(..) | Terminator::Unfinished => Vec::new(),
-        }
+    fn control_inputs(&self, terminator: &Terminator) -> impl Iterator<Item = Id> {
+        terminator.operand().into_iter().chain(self.saved_by(terminator.exit()))
     }
 }

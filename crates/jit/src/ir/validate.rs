@@ -45,10 +45,10 @@ impl Function {
                 stray.map_or(Ok(()), |id| Err(format!("v{} is not defined in block{}", id.0, order[here].0)))
             };
             for &id in block.params.iter().chain(&block.body) {
-                check(&defined_in, self.inputs(id))?;
+                check(&defined_in, self.inputs(id).collect())?;
                 defined_in[id.0 as usize] = Some(here);
             }
-            check(&defined_in, self.control_inputs(&block.terminator))?;
+            check(&defined_in, self.control_inputs(&block.terminator).collect())?;
             match &block.terminator {
                 Terminator::Unfinished => return Err(format!("block{} does not end", order[here].0)),
                 Terminator::Jump(target, arguments) => {

@@ -1,77 +1,72 @@
 //! A call straight into a C extension's function, which may jump back in place of returning.
 
-use super::function::{Lowering, MEMORY};
-use super::signature;
+use super::Lowering;
+use crate::ir::{Cond, Id, Width};
+use crate::machine::{ARGUMENTS, Address, CALL_TARGET, FRAME, KEPT_BY_CALLS, Operand, RESULT, Reg, SCRATCH, STACK, VM};
 use boule_vm::context::Context;
 use boule_vm::native::foreign::{ARE_COPIES_LENT, CALL_BYTES, HAS_C_RUN, Landing};
 use boule_vm::{Gc, UNDEF, Vm};
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{
-    BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem, InstBuilder, StackSlotData, StackSlotKind, Value,
-};
-use cranelift_codegen::isa::CallConv;
+use smallvec::SmallVec;
 use std::mem::offset_of;
 
-/// It passes words in registers as C does. Unlike C's, it keeps no register, so a jump need restore none.
-const CONVENTION: CallConv = CallConv::Winch;
-const INNERMOST_CALL: i32 = (Gc::<Context>::DATA_OFFSET + offset_of!(Context, foreign_call)) as i32;
+/// The first slots of a function that makes such calls: what is kept of the call, and the call that it is within.
+pub const FOREIGN_SLOTS: usize = CALL_BYTES / 8 + 1;
+const INNERMOST_CALL: usize = Gc::<Context>::DATA_OFFSET + offset_of!(Context, foreign_call);
 
-impl Lowering<'_, '_> {
-    pub fn call_foreign(&mut self, function: Value, finish: Value, frame: Value, words: &[Value]) -> Value {
-        let (calling, returned, join) = (self.next_block(), self.next_block(), self.next_block());
-        let (jumped, finishing) = (self.cold_block(), self.cold_block());
-        self.builder.ins().jump(calling, &[]);
-        self.builder.switch_to_block(calling);
+fn on_stack(offset: usize) -> Address {
+    Address::at(STACK, offset)
+}
 
-        let slot = *self.foreign_call.get_or_insert_with(|| {
-            self.builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, CALL_BYTES as u32, 3))
+impl Lowering<'_> {
+    /// The context's place for its innermost call.
+    fn innermost_call(&mut self, context: Reg) -> Address {
+        self.asm.mov(context, Address::at(VM, Vm::CONTEXT_OFFSET).word());
+        Address::at(context, INNERMOST_CALL)
+    }
+
+    fn end_foreign_call(&mut self) {
+        let innermost = self.innermost_call(ARGUMENTS[1]);
+        self.asm.store(Width::Word, innermost, on_stack(CALL_BYTES).word());
+    }
+
+    pub fn call_foreign(&mut self, id: Id, operands: &[Id]) {
+        let [function, finish, frame, ref words @ ..] = *operands else { unreachable!("see `Op::CallForeign`") };
+        let [function, finish] = [function, finish].map(|id| Operand::Imm(self.function.constant(id).unwrap_or(0)));
+        let [jumped, returned_oddly, finishing, done] = self.labels();
+        let frame = self.operand(frame);
+        self.asm.store(Width::Word, on_stack(offset_of!(Landing, method)), frame);
+        // A jump restores no other register than the two in the landing.
+        self.pass(&ARGUMENTS.into_iter().zip(words.iter().copied()).collect::<SmallVec<[_; 8]>>(), 0);
+        self.touched |= KEPT_BY_CALLS;
+        self.asm.store(Width::Word, on_stack(offset_of!(Landing, frame_pointer)), FRAME);
+        self.asm.store(Width::Word, on_stack(offset_of!(Landing, reserved)), VM);
+        self.asm.pieces.address_of(CALL_TARGET, jumped);
+        self.asm.store(Width::Word, on_stack(offset_of!(Landing, resume)), CALL_TARGET);
+        let innermost = self.innermost_call(CALL_TARGET);
+        self.asm.store(Width::Word, on_stack(CALL_BYTES), innermost.word());
+        self.asm.sum(SCRATCH, on_stack(0));
+        self.asm.store(Width::Word, on_stack(offset_of!(Landing, stack_pointer)), SCRATCH);
+        self.asm.store(Width::Word, innermost, SCRATCH);
+        self.asm.call(function);
+
+        self.end_foreign_call();
+        self.asm.store(Width::Byte, Address::fixed(HAS_C_RUN.as_ptr() as u64), 1);
+        let are_lent = self.asm.test(Operand::Memory(Width::Byte, Address::fixed(ARE_COPIES_LENT.as_ptr() as u64)), 1);
+        self.asm.pieces.branch(are_lent, returned_oddly);
+        self.branch_if(Cond::Equal, RESULT, UNDEF.bits(), returned_oddly);
+        self.asm.pieces.bind(done);
+        self.define(id, RESULT);
+
+        self.slow_path(jumped, finishing, |own| {
+            own.end_foreign_call();
+            own.asm.mov(ARGUMENTS[2], 1);
         });
-        let landing = [
-            (offset_of!(Landing, stack_pointer), self.builder.ins().get_stack_pointer(I64)),
-            (offset_of!(Landing, frame_pointer), self.builder.ins().get_frame_pointer(I64)),
-            (offset_of!(Landing, resume), self.builder.ins().get_exception_handler_address(I64, calling, 0)),
-            (offset_of!(Landing, method), frame),
-        ];
-        for (offset, word) in landing {
-            self.builder.ins().stack_store(I64, word, slot, offset as i32);
-        }
-        let context = self.builder.ins().load(I64, MEMORY, self.vm, Vm::CONTEXT_OFFSET as i32);
-        let outer = self.builder.ins().load(I64, MEMORY, context, INNERMOST_CALL);
-        let call = self.builder.ins().stack_addr(I64, slot, 0);
-        self.builder.ins().store(MEMORY, call, context, INNERMOST_CALL);
-
-        let signature = self.builder.import_signature(signature(CONVENTION, words.len(), 1));
-        let graph = &mut self.builder.func.dfg;
-        let normal = BlockCall::new(returned, [BlockArg::TryCallRet(0)], &mut graph.value_lists);
-        let handler = ExceptionTableItem::Default(BlockCall::new(jumped, [], &mut graph.value_lists));
-        let table = graph.exception_tables.push(ExceptionTableData::new(signature, normal, [handler]));
-        self.builder.ins().try_call_indirect(function, words, table);
-
-        let result = self.builder.append_block_param(returned, I64);
-        self.builder.switch_to_block(returned);
-        self.builder.ins().store(MEMORY, outer, context, INNERMOST_CALL);
-        let (one, zero, has_run) = (self.word(1), self.word(0), self.word(HAS_C_RUN.as_ptr() as u64));
-        self.builder.ins().istore8(MEMORY, one, has_run, 0);
-        let are_lent = self.word(ARE_COPIES_LENT.as_ptr() as u64);
-        let (are_lent, plain) = (self.builder.ins().uload8(I64, MEMORY, are_lent, 0), self.next_block());
-        self.builder.ins().brif(are_lent, finishing, &[result.into(), zero.into()], plain, &[]);
-        self.builder.switch_to_block(plain);
-        let is_undefined = self.compare(IntCC::Equal, result, UNDEF.bits());
-        self.builder.ins().brif(is_undefined, finishing, &[result.into(), zero.into()], join, &[result.into()]);
-
-        self.builder.switch_to_block(jumped);
-        self.builder.ins().store(MEMORY, outer, context, INNERMOST_CALL);
-        let one = self.word(1);
-        self.builder.ins().jump(finishing, &[one.into(), one.into()]);
-
-        let ending =
-            [self.vm, self.builder.append_block_param(finishing, I64), self.builder.append_block_param(finishing, I64)];
-        self.builder.switch_to_block(finishing);
-        let outcome = self.call(self.native, finish, &ending).map(BlockArg::from);
-        self.builder.ins().jump(join, outcome.as_slice());
-
-        self.builder.switch_to_block(join);
-        self.builder.append_block_param(join, I64)
+        self.slow_path(returned_oddly, done, |own| {
+            own.asm.mov(ARGUMENTS[2], 0);
+            own.asm.pieces.bind(finishing);
+            own.asm.mov(ARGUMENTS[1], RESULT);
+            own.asm.mov(ARGUMENTS[0], VM);
+            own.asm.call(finish);
+        });
     }
 }

@@ -1,212 +1,171 @@
 //! Ops that branch inside: allocation, barriers, polls, and the tags of Floats and classes.
+//!
+//! Each takes all its registers first, so they hold the same on every path through it.
 
-use super::function::{Lowering, MEMORY};
-use crate::ir::{ExitId, Op, Remember};
+use super::{Lowering, SLOW_PATHS};
+use crate::ir::{Cond, ExitId, Id, IntOp, Op, Remember, Width};
+use crate::machine::{Address, FRAME, Label, Operand, Reg, SCRATCH, VM, WORDS};
 use boule_heap::{Cursor, Pool};
 use boule_vm::code::ExitReason;
 use boule_vm::compiled::runtime;
 use boule_vm::frame::Frame;
-use boule_vm::value::{FLONUM_ZERO, Header, Kind};
-use boule_vm::{Builtin, Interrupts, Vm};
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F64, I32, I64};
-use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Type, Value};
-use cranelift_codegen::isa::CallConv;
+use boule_vm::value::{FLONUM_ZERO, Header, IMMEDIATE_CLASSES, Kind};
+use boule_vm::{Builtin, Interrupt, Interrupts, Vm};
 use std::mem::offset_of;
 
-impl Lowering<'_, '_> {
-    pub fn macro_op(&mut self, op: &Op, inputs: &[Value]) -> Option<Value> {
-        match (op, inputs) {
-            (&Op::Allocate(pool, point), _) => return Some(self.allocate(pool, point)),
-            (&Op::BoxFloat(_, pool, point), &[float]) => return Some(self.box_float(float, pool, point)),
-            (&Op::UnboxFloat(_, exit), &[word]) => return Some(self.unbox_float(word, exit)),
-            (Op::ClassId(_), &[word]) => return Some(self.class_id(word)),
-            (&Op::Barrier { value, remember, .. }, &[owner, ..]) => {
-                let function = match remember {
-                    Remember::Object => runtime::remember as *const (),
-                    Remember::Element(_) => runtime::remember_element as _,
-                    Remember::Scope(_) => runtime::remember_scope as _,
-                };
-                self.barrier(owner, value.map(|_| inputs[1]), function, inputs[inputs.len() - 1]);
+fn class_id_of(object: Reg) -> Operand {
+    Operand::Memory(Width::Half, Address::at(object, 4))
+}
+
+impl Lowering<'_> {
+    pub fn macro_op(&mut self, id: Id) {
+        match *self.function.op(id) {
+            Op::Allocate(pool, point) => {
+                let (dst, refill) = (self.result_apart(id), self.asm.pieces.new_label());
+                let again = self.allocate(dst, pool, refill);
+                self.slow_path(refill, again, |own| own.refill(pool, point));
             }
-            (Op::CallForeign(_), &[function, finish, frame, ref words @ ..]) => {
-                return Some(self.call_foreign(function, finish, frame, words));
-            }
-            (&Op::Poll(site, exit), _) => self.poll(site, exit),
-            _ => unreachable!("{op:?} is lowered elsewhere"),
+            Op::BoxFloat(float, pool, point) => self.box_float(id, float, pool, point),
+            Op::UnboxFloat(word, exit) => self.unbox_float(id, word, exit),
+            Op::ClassId(word) => self.class_id(id, word),
+            Op::Barrier { owner, value, remember } => self.barrier(owner, value, remember),
+            Op::CallForeign(ref operands) => self.call_foreign(id, operands),
+            Op::CheckOutcome(outcome, exit) => self.check_outcome(outcome, exit),
+            Op::Poll(site, exit) => self.poll(site, exit),
+            ref op => unreachable!("{op:?} is lowered elsewhere"),
         }
-        None
     }
 
-    fn and(&mut self, word: Value, mask: u64) -> Value {
-        let mask = self.word(mask);
-        self.builder.ins().band(word, mask)
+    pub fn labels<const N: usize>(&mut self) -> [Label; N] {
+        std::array::from_fn(|_| self.asm.pieces.new_label())
     }
 
-    pub fn compare(&mut self, cond: IntCC, word: Value, bits: u64) -> Value {
-        let other = self.word(bits);
-        self.builder.ins().icmp(cond, word, other)
+    /// Emits code that is out of the way. It does not nest.
+    pub fn slow_path(&mut self, start: Label, then: Label, body: impl FnOnce(&mut Self)) {
+        let section = self.asm.pieces.switch_to(SLOW_PATHS);
+        self.asm.pieces.bind(start);
+        body(self);
+        self.asm.pieces.jump(then);
+        self.asm.pieces.switch_to(section);
     }
 
-    /// Goes on in a new block if `flag` is `stays_when`, and otherwise to `target` with `result`.
-    fn leave_unless(&mut self, flag: Value, stays_when: bool, target: Block, result: Option<Value>) {
-        let (next, arguments) = (self.next_block(), result.map(Into::into));
-        if stays_when {
-            self.builder.ins().brif(flag, next, &[], target, arguments.as_slice());
-        } else {
-            self.builder.ins().brif(flag, target, arguments.as_slice(), next, &[]);
+    pub fn branch_if(&mut self, cond: Cond, left: impl Into<Operand>, right: impl Into<Operand>, target: Label) {
+        let holds = self.asm.compare(cond, left, right);
+        self.asm.pieces.branch(holds, target);
+    }
+
+    fn branch_if_any(&mut self, word: impl Into<Operand>, mask: u64, target: Label) {
+        let has_any = self.asm.test(word, mask);
+        self.asm.pieces.branch(has_any, target);
+    }
+
+    /// Gives the label to go back to from `refill`.
+    fn allocate(&mut self, dst: Reg, pool: Pool, refill: Label) -> Label {
+        let (cursor, again) = (Vm::CURSORS_OFFSET + pool.cursor_offset(), self.asm.pieces.new_label());
+        self.asm.pieces.bind(again);
+        self.asm.mov(dst, Address::at(VM, cursor).word());
+        self.branch_if(Cond::Equal, dst, Address::at(VM, cursor + offset_of!(Cursor, limit)).word(), refill);
+        self.asm.sum(SCRATCH, Address::at(dst, pool.slot_bytes()));
+        self.asm.store(Width::Word, Address::at(VM, cursor), SCRATCH);
+        again
+    }
+
+    fn refill(&mut self, pool: Pool, point: u64) {
+        match point {
+            0 => self.asm.call_keeping_registers(runtime::refill as _, (pool.index() as u64).into(), VM.into()),
+            _ => self.asm.call_keeping_registers(runtime::refill_at as _, point.into(), FRAME.into()),
         }
-        self.builder.switch_to_block(next);
     }
 
-    fn join_block(&mut self, kind: Type) -> (Block, Value) {
-        let block = self.next_block();
-        (block, self.builder.append_block_param(block, kind))
-    }
-
-    /// Ends the current block with a jump to `join`, and goes on in `next`.
-    fn jump_then(&mut self, join: Block, result: Option<Value>, next: Block) {
-        self.builder.ins().jump(join, result.map(Into::into).as_slice());
-        self.builder.switch_to_block(next);
-    }
-
-    fn call_keeping_registers(&mut self, function: *const (), first: Value, second: Value) {
-        let (trampoline, function) = (self.word(self.trampoline as u64), self.word(function as u64));
-        self.call(CallConv::PreserveAll, trampoline, &[function, self.vm, first, second]);
-    }
-
-    fn allocate(&mut self, pool: Pool, point: u64) -> Value {
-        let cursor = (Vm::CURSORS_OFFSET + pool.cursor_offset()) as i32;
-        let (refill, (ready, slot)) = (self.cold_block(), self.join_block(I64));
-        let next = self.builder.ins().load(I64, MEMORY, self.vm, cursor);
-        let limit = self.builder.ins().load(I64, MEMORY, self.vm, cursor + offset_of!(Cursor, limit) as i32);
-        let is_spent = self.builder.ins().icmp(IntCC::Equal, next, limit);
-        self.builder.ins().brif(is_spent, refill, &[], ready, &[next.into()]);
-        self.builder.switch_to_block(refill);
-        if point == 0 {
-            let index = self.word(pool.index() as u64);
-            self.call_keeping_registers(runtime::refill as _, index, index);
-        } else {
-            let point = self.word(point);
-            self.call_keeping_registers(runtime::refill_at as _, point, self.frame);
-        }
-        let next = self.builder.ins().load(I64, MEMORY, self.vm, cursor);
-        self.jump_then(ready, Some(next), ready);
-        let size = self.word(pool.slot_bytes() as u64);
-        let after = self.builder.ins().iadd(slot, size);
-        self.builder.ins().store(MEMORY, after, self.vm, cursor);
-        slot
-    }
-
-    fn barrier(&mut self, owner: Value, value: Option<Value>, function: *const (), detail: Value) {
-        let (slow, done) = (self.cold_block(), self.next_block());
-        if let Some(value) = value {
-            let tag = self.and(value, 7);
-            self.leave_unless(tag, false, done, None);
-        }
-        let flags = self.builder.ins().uload8(I64, MEMORY, owner, 0);
-        let is_old = self.and(flags, Header::OLD);
-        self.builder.ins().brif(is_old, slow, &[], done, &[]);
-        self.builder.switch_to_block(slow);
-        if let Some(value) = value {
-            self.leave_unless(value, true, done, None);
-        }
-        self.call_keeping_registers(function, owner, detail);
-        self.jump_then(done, None, done);
+    fn barrier(&mut self, owner: Id, value: Option<Id>, remember: Remember) {
+        let (owner, value) = (self.register(owner), value.map(|value| self.register(value)));
+        let (function, detail) = match remember {
+            Remember::Object => (runtime::remember as *const (), owner),
+            Remember::Element(element) => (runtime::remember_element as _, self.register(element)),
+            Remember::Scope(frame) => (runtime::remember_scope as _, self.register(frame)),
+        };
+        let [slow, done] = self.labels();
+        value.inspect(|&value| self.branch_if_any(value, 7, done));
+        self.branch_if_any(Operand::Memory(Width::Byte, Address::at(owner, 0)), Header::OLD, slow);
+        self.asm.pieces.bind(done);
+        self.slow_path(slow, done, |own| {
+            value.inspect(|&value| own.branch_if(Cond::Equal, value, 0, done));
+            own.asm.call_keeping_registers(function, owner.into(), detail.into());
+        });
     }
 
     fn poll(&mut self, site: u64, exit: ExitId) {
-        let offset = Vm::INTERRUPTS_OFFSET + offset_of!(Interrupts, pending) as i32;
-        let (slow, done) = (self.cold_block(), self.next_block());
-        let pending = self.builder.ins().load(I32, MEMORY, self.vm, offset);
-        self.builder.ins().brif(pending, slow, &[], done, &[]);
-        self.builder.switch_to_block(slow);
-        let site = self.word(site);
-        self.builder.ins().store(MEMORY, site, self.frame, offset_of!(Frame, pc) as i32);
-        self.call_keeping_registers(runtime::poll as _, self.frame, self.frame);
-        let pending = self.builder.ins().uload32(MEMORY, self.vm, offset);
-        let external = self.and(pending, boule_vm::Interrupt::LOUD.into());
-        self.guard(external, true, exit, ExitReason::Interrupt);
-        self.jump_then(done, None, done);
+        let offset = Vm::INTERRUPTS_OFFSET as usize + offset_of!(Interrupts, pending);
+        let (pending, [slow, done]) = (Operand::Memory(Width::Half, Address::at(VM, offset)), self.labels());
+        self.branch_if(Cond::NotEqual, pending, 0, slow);
+        self.asm.pieces.bind(done);
+        self.slow_path(slow, done, |own| {
+            own.asm.store(Width::Word, Address::at(FRAME, offset_of!(Frame, pc)), site);
+            own.asm.call_keeping_registers(runtime::poll as _, FRAME.into(), FRAME.into());
+            let is_loud = own.asm.test(pending, Interrupt::LOUD.into());
+            own.exit_if(is_loud, exit, ExitReason::Interrupt);
+        });
     }
 
     /// See `Value::flonum`. Doubling the bits drops the sign, so one comparison tests the magnitude.
-    fn box_float(&mut self, float: Value, pool: Pool, point: u64) -> Value {
-        let (rare, on_heap, (done, boxed)) = (self.next_block(), self.cold_block(), self.join_block(I64));
-        let bits = self.builder.ins().bitcast(I64, MemFlagsData::new(), float);
-        let three = self.word(3);
-        let doubled = self.builder.ins().iadd(bits, bits);
-        let lowest = self.word(0x6000_0000_0000_0002);
-        let biased = self.builder.ins().isub(doubled, lowest);
-        let fits = self.compare(IntCC::UnsignedLessThan, biased, 0x3fff_ffff_ffff_fffe);
-        self.leave_unless(fits, true, rare, None);
-        let rotated = self.builder.ins().rotl(bits, three);
-        let (untagged, two) = (self.and(rotated, !3), self.word(2));
-        let flonum = self.builder.ins().bor(untagged, two);
-        self.jump_then(done, Some(flonum), rare);
-        let zero = self.word(FLONUM_ZERO);
-        self.builder.ins().brif(bits, on_heap, &[], done, &[zero.into()]);
-        self.builder.switch_to_block(on_heap);
-        let object = self.allocate(pool, point);
-        let header = self.word(Header::new(Kind::Float, Builtin::Float as u32).0 | Header::FROZEN);
-        self.builder.ins().store(MEMORY, header, object, 0);
-        self.builder.ins().store(MEMORY, bits, object, 8);
-        self.jump_then(done, Some(object), done);
-        boxed
+    fn box_float(&mut self, id: Id, float: Id, pool: Pool, point: u64) {
+        let (float, biased, dst) = (self.register(float), self.temporary(WORDS), self.result_apart(id));
+        let [rare, on_heap, refill, done] = self.labels();
+        self.asm.mov(dst, float);
+        self.asm.int(IntOp::Add, biased, dst, dst);
+        self.asm.int(IntOp::Sub, biased, biased, 0x6000_0000_0000_0002);
+        let fits = self.asm.compare(Cond::Below, biased, 0x3fff_ffff_ffff_fffe);
+        self.asm.pieces.branch(!fits, rare);
+        self.asm.rotate_right(dst, dst, 61);
+        self.asm.int(IntOp::And, dst, dst, !3);
+        self.asm.int(IntOp::Or, dst, dst, 2);
+        self.asm.pieces.bind(done);
+        self.slow_path(rare, done, |own| {
+            own.branch_if(Cond::NotEqual, dst, 0, on_heap);
+            own.asm.mov(dst, FLONUM_ZERO);
+        });
+        let mut again = on_heap;
+        self.slow_path(on_heap, done, |own| {
+            again = own.allocate(dst, pool, refill);
+            let header = Header::new(Kind::Float, Builtin::Float as u32).0 | Header::FROZEN;
+            own.asm.store(Width::Word, Address::at(dst, 0), header);
+            own.asm.store(Width::Word, Address::at(dst, 8), float);
+        });
+        self.slow_path(refill, again, |own| own.refill(pool, point));
     }
 
-    fn unbox_float(&mut self, word: Value, exit: Option<ExitId>) -> Value {
-        let (on_heap, (done, bits)) = (self.cold_block(), self.join_block(I64));
-        let tag = self.and(word, 3);
-        let is_flonum = self.compare(IntCC::Equal, tag, 2);
-        self.leave_unless(is_flonum, true, on_heap, None);
-        let (three, top, zero) = (self.word(3), self.word(63), self.word(0));
-        let borrow = self.builder.ins().ushr(word, top);
-        let untagged = self.builder.ins().isub(word, borrow);
-        let rotated = self.builder.ins().rotr(untagged, three);
-        let is_zero = self.compare(IntCC::Equal, word, FLONUM_ZERO);
-        let unpacked = self.builder.ins().select(is_zero, zero, rotated);
-        self.jump_then(done, Some(unpacked), on_heap);
-        if let Some(exit) = exit {
-            let tag = self.and(word, 7);
-            self.guard(tag, true, exit, ExitReason::Type);
-            self.guard(word, false, exit, ExitReason::Type);
-            let class_id = self.builder.ins().uload32(MEMORY, word, 4);
-            let is_float = self.compare(IntCC::Equal, class_id, Builtin::Float as u64);
-            self.guard(is_float, false, exit, ExitReason::Type);
-        }
-        let stored = self.builder.ins().load(I64, MEMORY, word, 8);
-        self.jump_then(done, Some(stored), done);
-        self.builder.ins().bitcast(F64, MemFlagsData::new(), bits)
+    fn unbox_float(&mut self, id: Id, word: Id, exit: Option<ExitId>) {
+        let (word, bits, dst) = (self.register(word), self.temporary(WORDS), self.result_apart(id));
+        let [on_heap, zero, done] = self.labels();
+        self.asm.int(IntOp::Add, bits, word, Operand::Imm(-2));
+        self.branch_if_any(bits, 3, on_heap);
+        self.branch_if(Cond::Equal, word, FLONUM_ZERO, zero);
+        self.asm.int(IntOp::ShiftRightUnsigned, SCRATCH, word, 63);
+        self.asm.int(IntOp::Sub, bits, word, SCRATCH);
+        self.asm.rotate_right(bits, bits, 3);
+        self.asm.mov(dst, bits);
+        self.asm.pieces.bind(done);
+        self.slow_path(zero, done, |own| own.asm.mov(dst, 0));
+        self.slow_path(on_heap, done, |own| {
+            if let Some(stub) = exit.map(|exit| own.exit_stub(exit, ExitReason::Type)) {
+                own.branch_if_any(word, 7, stub);
+                own.branch_if(Cond::Equal, word, 0, stub);
+                own.branch_if(Cond::NotEqual, class_id_of(word), Builtin::Float as u64, stub);
+            }
+            own.asm.mov(dst, Address::at(word, 8).word());
+        });
     }
 
     /// The low five bits of an immediate tell its class, through a table.
-    fn class_id(&mut self, word: Value) -> Value {
-        let (immediate, (done, class_id)) = (self.next_block(), self.join_block(I64));
-        let tag = self.and(word, 7);
-        self.leave_unless(tag, false, immediate, None);
-        self.leave_unless(word, true, immediate, None);
-        let stored = self.builder.ins().uload32(MEMORY, word, 4);
-        self.jump_then(done, Some(stored), immediate);
-        let (low, table) = (self.and(word, 31), self.word(boule_vm::value::IMMEDIATE_CLASSES.as_ptr() as u64));
-        let address = self.builder.ins().iadd(table, low);
-        let found = self.builder.ins().uload8(I64, MEMORY, address, 0);
-        self.jump_then(done, Some(found), done);
-        class_id
-    }
-
-    /// Unsigned division, in 32 bits where the operands allow: that is several times faster on many processors.
-    pub fn divide(&mut self, dividend: Value, divisor: Value) -> Value {
-        let (wide, (done, quotient)) = (self.next_block(), self.join_block(I64));
-        let (both, half) = (self.builder.ins().bor(dividend, divisor), self.word(32));
-        let high = self.builder.ins().ushr(both, half);
-        self.leave_unless(high, false, wide, None);
-        let (a, b) = (self.builder.ins().ireduce(I32, dividend), self.builder.ins().ireduce(I32, divisor));
-        let narrow = self.builder.ins().udiv(a, b);
-        let narrow = self.builder.ins().uextend(I64, narrow);
-        self.jump_then(done, Some(narrow), wide);
-        let full = self.builder.ins().udiv(dividend, divisor);
-        self.jump_then(done, Some(full), done);
-        quotient
+    fn class_id(&mut self, id: Id, word: Id) {
+        let (word, dst, [immediate, done]) = (self.register(word), self.result(id, None), self.labels());
+        self.branch_if_any(word, 7, immediate);
+        self.branch_if(Cond::Equal, word, 0, immediate);
+        self.asm.mov(dst, class_id_of(word));
+        self.asm.pieces.bind(done);
+        self.slow_path(immediate, done, |own| {
+            own.asm.int(IntOp::And, dst, word, 31);
+            own.asm.mov(dst, Operand::Memory(Width::Byte, Address::at(dst, IMMEDIATE_CLASSES.as_ptr() as usize)));
+        });
     }
 }

@@ -1,113 +1,144 @@
-//! SSA to machine code, through Cranelift. This is the part that runs on the compiler's thread.
+//! SSA to machine code, in time that grows with the function and no faster.
+//!
+//! [`order`], [`select`] and [`liveness`] look the graph over. One pass then gives out registers and emits the code.
 
+mod edges;
+mod exits;
 mod foreign;
-mod function;
+mod liveness;
 mod macro_ops;
+mod moves;
+mod ops;
+mod order;
+mod registers;
+mod select;
+mod switch;
 
-use crate::ir::Function;
-use boule_vm::code::Effort;
-use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature};
-use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use crate::MachineFunction;
+use crate::ir::{BlockId, Function, Id, Op, Terminator};
+use crate::machine::{
+    ARGUMENTS, Arranged, Assembler, Condition, KEPT_BY_CALLS, Label, RESULT, Reg, RegSet, StackFrame,
+};
+use edges::Entrance;
+use exits::Stubs;
+use liveness::Liveness;
+use order::Order;
+use registers::{Holdings, Value};
+use select::Selection;
+use std::ops::Range;
 
-/// For each `Effort`. Good register allocation takes time and memory out of proportion to a function's size.
-const HEAVIEST_WELL_ALLOCATED: [usize; 2] = [4000, 20_000];
+/// Sections of the code. Before these come the other blocks, each in a section of its own.
+const COLD_BLOCKS: u32 = 1 << 30;
+const SLOW_PATHS: u32 = 1 << 31;
+const STUBS: u32 = SLOW_PATHS + 1;
 
-pub struct Backend {
-    /// For each `Effort`, and then for huge functions.
-    isas: [OwnedTargetIsa; 3],
-    context: cranelift_codegen::Context,
-    builder_context: FunctionBuilderContext,
+struct Lowering<'a> {
+    function: &'a Function,
+    order: &'a Order,
+    selection: &'a Selection<'a>,
+    liveness: &'a Liveness,
+    asm: Assembler,
+    /// For each block, in order.
+    entrances: Vec<Entrance<'a>>,
+    values: Vec<Value>,
+    /// The latest value to have had each, or none if it is not for values.
+    slots: Vec<Option<Id>>,
+    /// Every register that has been written.
+    touched: RegSet,
+    stubs: Stubs,
+    way_out: Label,
+
+    /// The indices of the current block and step.
+    block: u32,
+    step: usize,
+    holdings: Holdings,
+    /// The registers that the step has been given, and those that it uses for its own ends.
+    locked: RegSet,
+    overwritten: RegSet,
+    defined: Option<(Id, Reg)>,
+    /// The step that may test for an overflow, and how.
+    overflow: Option<(usize, Condition)>,
 }
 
-fn signature(convention: CallConv, parameters: usize, results: usize) -> Signature {
-    let mut signature = Signature::new(convention);
-    signature.params.resize(parameters, AbiParam::new(I64));
-    signature.returns.resize(results, AbiParam::new(I64));
-    signature
+pub struct Lowered {
+    pub code: Arranged,
+    /// For [`MachineFunction`].
+    pub stubs: Box<[u8]>,
+    pub checks: Box<[u32]>,
 }
 
-impl Backend {
-    /// `None` on a processor that Cranelift does not support.
-    pub fn new(verify: bool) -> Option<Self> {
-        let isa = |optimisation, allocator| {
-            let mut flags = settings::builder();
-            for (name, value) in [
-                ("opt_level", optimisation),
-                ("regalloc_algorithm", allocator),
-                ("enable_verifier", if verify { "true" } else { "false" }),
-                ("enable_alias_analysis", "false"),
-                ("unwind_info", "false"),
-                ("preserve_frame_pointers", "true"),
-            ] {
-                flags.set(name, value).ok()?;
-            }
-            cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()
-        };
-        let (context, builder_context) = (cranelift_codegen::Context::new(), FunctionBuilderContext::new());
-        Some(Self {
-            isas: [isa("none", "backtracking")?, isa("speed", "backtracking")?, isa("none", "single_pass")?],
-            context,
-            builder_context,
-        })
-    }
-
-    fn native_convention(&self) -> CallConv {
-        self.isas[0].default_call_conv()
-    }
-
-    /// Frees what the largest function so far needed.
-    pub fn release_memory(&mut self) {
-        (self.context, self.builder_context) = (cranelift_codegen::Context::new(), FunctionBuilderContext::new());
-    }
-
-    fn assemble(
-        &mut self,
-        isa: usize,
-        signature: Signature,
-        body: impl FnOnce(&mut FunctionBuilder<'_>, CallConv),
-    ) -> Result<Vec<u8>, String> {
-        let isa = &*self.isas[isa];
-        self.context.clear();
-        self.context.func = ir::Function::with_name_signature(Default::default(), signature);
-        let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
-        body(&mut builder, isa.default_call_conv());
-        builder.seal_all_blocks();
-        builder.finalize(isa.frontend_config());
-        let compiled =
-            self.context.compile(isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;
-        if compiled.buffer.relocs().is_empty() {
-            Ok(compiled.code_buffer().to_vec())
-        } else {
-            Err("the code needs relocating".into())
+/// The code will be somewhere in `memory`, and belong to `owner`.
+pub fn lower(function: &mut Function, memory: Range<usize>, owner: *const MachineFunction) -> Lowered {
+    let order = Order::new(function);
+    let selection = Selection::new(function, &order.blocks);
+    let liveness = Liveness::new(function, &order, &selection);
+    let mut asm = Assembler::new(memory);
+    let entrance = |_| Entrance { label: asm.pieces.new_label(), arrivals: Vec::new(), holdings: None };
+    let mut lowering = Lowering {
+        function,
+        order: &order,
+        selection: &selection,
+        liveness: &liveness,
+        entrances: order.blocks.iter().map(entrance).collect(),
+        values: vec![Value::NEW; function.ops.len()],
+        slots: Vec::new(),
+        touched: 0,
+        stubs: Stubs::default(),
+        way_out: asm.pieces.new_label(),
+        asm,
+        block: 0,
+        step: 0,
+        holdings: Holdings::NONE,
+        locked: 0,
+        overwritten: 0,
+        defined: None,
+        overflow: None,
+    };
+    order.blocks.iter().rev().for_each(|&block| lowering.look_ahead(block));
+    for (&block, steps) in order.blocks.iter().zip(&selection.blocks) {
+        lowering.begin_block(block);
+        for step in steps.clone() {
+            lowering.step = step;
+            let Some(op) = selection.steps[step].op else { break };
+            lowering.op(op);
+            lowering.finish_step();
         }
+        lowering.end_block(block);
+    }
+    lowering.emit_way_out(owner);
+    let Lowering { asm, slots, touched, stubs, .. } = lowering;
+    let code = asm.pieces.arrange(StackFrame { slots: slots.len(), saved: touched & KEPT_BY_CALLS });
+    let checks = stubs.checks.iter().map(|&check| code.offset_of(check)).collect();
+    Lowered { code, stubs: stubs.table.into(), checks }
+}
+
+impl Lowering<'_> {
+    fn section_of(&self, block: BlockId) -> u32 {
+        self.order.of(block).index + if self.function.block(block).is_cold { COLD_BLOCKS } else { 0 }
     }
 
-    /// Position-independent code for a function. `trampoline` is the address of [`Self::trampoline`]'s.
-    pub fn compile(&mut self, function: &Function, trampoline: usize) -> Result<Vec<u8>, String> {
-        let weight = function.ops.len() + function.exits.iter().map(Vec::len).sum::<usize>();
-        let is_huge = weight > HEAVIEST_WELL_ALLOCATED[function.effort as usize];
-        self.assemble(
-            if is_huge { 2 } else { function.effort as usize },
-            signature(self.native_convention(), 2, 1),
-            |builder, native| function::lower(builder, native, function, trampoline),
-        )
-    }
-
-    /// Calls its first argument with the other three and keeps every register, so that a slow path costs
-    /// the fast one nothing. The saved registers are on the stack, where a collection finds them.
-    pub fn trampoline(&mut self) -> Result<Vec<u8>, String> {
-        self.assemble(Effort::Quick as usize, signature(CallConv::PreserveAll, 4, 0), |builder, native| {
-            let entry = builder.create_block();
-            builder.append_block_params_for_function_params(entry);
-            builder.switch_to_block(entry);
-            let (parameters, callee) =
-                (builder.block_params(entry).to_vec(), builder.import_signature(signature(native, 3, 0)));
-            builder.ins().call_indirect(callee, parameters[0], &parameters[1..]);
-            builder.ins().return_(&[]);
-        })
+    /// Notes where the block wants its values, and what it needs of the machine frame.
+    fn look_ahead(&mut self, block: BlockId) {
+        let (function, block) = (self.function, self.function.block(block));
+        match block.terminator {
+            Terminator::Return(value) => self.value(value).wish = Some(RESULT),
+            Terminator::Jump(target, ref arguments) => {
+                for (&argument, &param) in arguments.iter().zip(&function.block(target).params) {
+                    self.value(argument).passed_to.get_or_insert(param);
+                }
+            }
+            _ => {}
+        }
+        for &id in block.body.iter().rev() {
+            let arguments = match function.op(id) {
+                Op::Call(_, arguments) => &arguments[..],
+                Op::CallForeign(operands) => {
+                    self.slots.resize(foreign::FOREIGN_SLOTS, None);
+                    &operands[3..]
+                }
+                _ => continue,
+            };
+            arguments.iter().zip(ARGUMENTS).for_each(|(&argument, reg)| self.value(argument).wish = Some(reg));
+        }
     }
 }

@@ -7,10 +7,17 @@ use crate::guarded::Guarded;
 use crate::{Gc, Outcome, Trace, Value, Visitor, Vm, record};
 use boule_bytecode::Pc;
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 /// Runs the frame, which is not yet the VM's top frame, and leaves the VM's top frame undefined.
 pub type EntryPoint = extern "C" fn(&mut Vm, FramePtr) -> Outcome;
+
+pub trait MachineCode {
+    fn entry(&self) -> EntryPoint;
+
+    /// Makes its running activations exit as soon as their current calls return.
+    fn invalidate(&self);
+}
 
 pub struct InlineFrame {
     pub code: Gc<Code>,
@@ -46,8 +53,8 @@ pub enum Effort {
 /// One compiled function: a whole unit, or the rest of one from a loop.
 #[repr(C)]
 pub struct Compiled {
-    /// All ones, or zero once an assumption has broken. Compiled code tests it after every call.
-    pub validity: Cell<u64>,
+    /// Until an assumption breaks.
+    pub(crate) is_valid: Cell<bool>,
     /// Quick code counts its calls and iterations down, and is compiled thoroughly once this is negative.
     pub until_thorough: Cell<i64>,
     pub effort: Effort,
@@ -55,7 +62,8 @@ pub struct Compiled {
     pub code: Gc<Code>,
     /// The head of the loop that it is entered at.
     pub loop_head: Option<Pc>,
-    pub(crate) entry: Cell<Option<EntryPoint>>,
+    /// Never set if the compiler refuses.
+    pub(crate) machine_code: OnceCell<Box<dyn MachineCode>>,
     pub(crate) parts: Guarded<Parts>,
 }
 
@@ -64,11 +72,11 @@ pub struct Compiled {
 pub struct Parts {
     pub exits: ExitTable,
     /// Every object that the machine code, its exits and its sites refer to. A major collection keeps them only for
-    /// code that is running or being compiled, and otherwise throws the code away if one has died.
+    /// code that is running, and otherwise throws the code away if one has died.
     pub roots: Vec<Value>,
     /// Those of them that were made for it.
     pub owned: Vec<Value>,
-    /// What the compiler needs kept for as long as the code can run, the machine code itself included.
+    /// What the compiler needs kept for as long as the code can run.
     pub resources: Vec<Box<dyn Any>>,
 }
 
@@ -97,11 +105,11 @@ impl Gc<Compiled> {
 }
 
 impl Compiled {
-    pub(crate) fn is_valid(&self) -> bool {
-        self.validity.get() != 0
+    pub(crate) fn entry(&self) -> Option<EntryPoint> {
+        self.machine_code.get().map(|code| code.entry())
     }
 
-    /// For code that is running or being compiled.
+    /// For code that is running.
     pub(crate) fn trace_roots(&self, visitor: &mut Visitor<'_, '_>) {
         visitor.visit(&self.parts.read().roots);
     }

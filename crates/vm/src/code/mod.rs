@@ -19,7 +19,7 @@ mod watch;
 pub use call_shape::CallShape;
 pub(crate) use call_shape::NameLists;
 pub use call_site::{Action, CallSite, Target};
-pub use compiled::{Compiled, Effort, EntryPoint, InlineFrame, InlineSite, Parts};
+pub use compiled::{Compiled, Effort, EntryPoint, InlineFrame, InlineSite, MachineCode, Parts};
 pub use constant_site::{ConstantSite, FoundConstant};
 pub(crate) use detour::Detours;
 pub use exit::{Exit, ExitBlock, ExitFrame, ExitObject, ExitReason, Held, Recipe, Resume};

@@ -51,8 +51,6 @@ pub(crate) struct JitState {
     pub loops: Vec<HotLoop>,
     #[plain]
     pub effort: Effort,
-    /// Its quick code, which runs until `whole` is ready.
-    pub outgoing: Option<Gc<Compiled>>,
     pub discards: u32,
     pub failures: FxHashMap<Pc, u8>,
 }

@@ -1,7 +1,7 @@
 //! Deoptimisation: rebuilding inlined frames and removed objects, so that the interpreter can go on.
 
 use crate::code::{Compiled, Exit, ExitBlock, ExitFrame, ExitObject, ExitReason, Held, Resume};
-use crate::frame::{Frame, FramePtr, Regs};
+use crate::frame::{Frame, FramePtr};
 use crate::interpreter::Start;
 use crate::value::Object;
 use crate::{Block, Cause, Gc, NIL, Outcome, UNDEF, Value, Vm};
@@ -13,14 +13,14 @@ pub(super) const RESUME: Value = Value::marker(1);
 pub(super) const UNWIND: Value = Value::marker(2);
 
 impl Vm {
-    unsafe fn rebuild_frames(&mut self, real: FramePtr, exit: &Exit, words: Regs) -> Start {
+    unsafe fn rebuild_frames(&mut self, real: FramePtr, exit: &Exit, words: &[u64]) -> Start {
         // Each is boxed once, so that variables which hold the same Float still do.
         let floats = RefCell::new(FxHashMap::default());
         let value_among = |objects: &[Value], held: Held| match held {
             Held::Constant(value) => value,
-            Held::Word(index) => words.get(index as usize),
+            Held::Word(index) => Value::from_bits(words[index as usize]),
             Held::Float(index) => {
-                let float = f64::from_bits(words.get(index as usize).bits());
+                let float = f64::from_bits(words[index as usize]);
                 Value::flonum(float).unwrap_or_else(|| *floats.borrow_mut().entry(index).or_insert(self.float(float)))
             }
             Held::Object(index) => objects[index as usize],
@@ -77,14 +77,14 @@ impl Vm {
     }
 
     /// What the real frame gives, if a call has failed and none of the exit's frames has anything to do about it.
-    unsafe fn outcome_of_unwinding(&self, real: FramePtr, exit: &Exit, words: Regs) -> Option<Outcome> {
+    unsafe fn outcome_of_unwinding(&self, real: FramePtr, exit: &Exit, words: &[u64]) -> Option<Outcome> {
         let Resume::After { outcome: Held::Word(index), .. } = exit.resume else { return None };
         let is_handled = |frame: &ExitFrame| {
             frame.code.unit.handlers.iter().any(|handler| (handler.start..handler.end).contains(&frame.pc))
         };
         let on_stack = if exit.frames_on_stack { exit.frames.len() } else { 1 };
         let mut frames = std::iter::successors(Some(real), |frame| Some(frame.callee())).take(on_stack);
-        if words.get(index as usize) != UNDEF
+        if words[index as usize] != UNDEF.bits()
             || exit.frames.iter().any(is_handled)
             || frames.any(|frame| frame.is(Frame::HAS_ENV))
             || self.realm.tracing.is_on()
@@ -108,7 +108,7 @@ impl Vm {
         let parts = &mut *compiled.parts.write();
         let taken = parts.exits.take(index);
         taken.times = taken.times.saturating_add(1);
-        if (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid() {
+        if (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid.get() {
             taken.wrong_guesses += 1;
             if let Some(frame) = taken.exit.frames.last().filter(|_| taken.wrong_guesses >= self.thresholds().exits) {
                 frame.code.jit.write().note_failure(frame.pc, reason);
@@ -118,28 +118,28 @@ impl Vm {
     }
 }
 
-/// Leaves compiled code. `exit` is an index into its exits, shifted left by 8, plus an [`ExitReason`].
-/// The compiled function returns what this does.
+/// Leaves compiled code by the exit with this index. The compiled function returns what this does.
 ///
 /// # Safety
-/// Only that code calls it, with its own frame and the values that the exit lists.
-pub unsafe extern "C" fn deoptimise(
+/// Only that code calls it, with its own frame and the words that the exit lists.
+pub unsafe fn deoptimise(
     vm: &mut Vm,
     frame: FramePtr,
     compiled: Gc<Compiled>,
     exit: usize,
-    words: Regs,
+    reason: ExitReason,
+    words: Vec<u64>,
 ) -> Outcome {
-    vm.note_exit(compiled, exit >> 8, ExitReason::ALL[exit & 0xff]);
+    vm.note_exit(compiled, exit, reason);
     let start = {
-        let parts = compiled.parts.read();
-        let described = parts.exits.get(exit >> 8);
+        let (parts, words) = (compiled.parts.read(), words);
+        let described = parts.exits.get(exit);
         if compiled.loop_head.is_none()
-            && let Some(outcome) = vm.outcome_of_unwinding(frame, described, words)
+            && let Some(outcome) = vm.outcome_of_unwinding(frame, described, &words)
         {
             return outcome;
         }
-        vm.without_stack(|vm| vm.rebuild_frames(frame, described, words))
+        vm.without_stack(|vm| vm.rebuild_frames(frame, described, &words))
     };
     if compiled.loop_head.is_some() {
         // Going back to the interpreter that entered the loop keeps the machine stack from growing.

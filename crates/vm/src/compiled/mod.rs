@@ -13,23 +13,17 @@ mod tiers;
 
 pub(crate) use tiers::LoopExit;
 
-use crate::code::{Compiled, ExitReason, Thresholds, Watch};
+use crate::code::{Compiled, ExitReason, MachineCode, Thresholds, Watch};
 use crate::guarded::Guarded;
-use crate::{Gc, Trace, Value, Visitor, Vm};
+use crate::{Gc, Value, Visitor, Vm};
 use boule_heap::Collection;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 
 /// All that the VM knows of the compiler.
 pub trait Jit {
-    /// Starts to compile the top frame's code, and calls [`Vm::install`] now or later.
-    fn compile(&mut self, vm: &mut Vm, compiled: Gc<Compiled>) -> bool;
-
-    /// Installs what has been compiled in the background since [`crate::Interrupt::Compiled`] was requested.
-    fn install_finished(&mut self, vm: &mut Vm);
-
-    /// The process has forked, so the compiler's thread is gone.
-    fn after_fork(&mut self);
+    /// Compiles the top frame's code, unless it is too large.
+    fn compile(&mut self, vm: &mut Vm, compiled: Gc<Compiled>) -> Option<Box<dyn MachineCode>>;
 }
 
 #[derive(Default)]
@@ -41,33 +35,19 @@ pub(crate) struct CompiledTable {
     by_id: Guarded<FxHashMap<u32, Gc<Compiled>>>,
     young: Guarded<Vec<u32>>,
     last_id: Cell<u32>,
-    /// Being compiled, so rooted.
-    in_progress: Guarded<Vec<Gc<Compiled>>>,
     exits: [Cell<u64>; ExitReason::ALL.len()],
     invalidations: Cell<u64>,
     keeps_frames_on_stack: Cell<bool>,
 }
 
-impl Trace for CompiledTable {
-    fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        visitor.visit(&self.in_progress);
-        self.in_progress.read().iter().for_each(|compiled| compiled.trace_roots(visitor));
-    }
-}
-
 impl CompiledTable {
-    /// Enters the record that `make` gives for a new id, as in progress.
-    fn begin(&self, make: impl FnOnce(u32) -> Gc<Compiled>) -> Gc<Compiled> {
+    /// Enters the record that `make` gives for a new id.
+    fn add(&self, make: impl FnOnce(u32) -> Gc<Compiled>) -> Gc<Compiled> {
         self.last_id.update(|id| id + 1);
         let compiled = make(self.last_id.get());
         self.by_id.write().insert(compiled.id, compiled);
         self.young.write().push(compiled.id);
-        self.in_progress.write().push(compiled);
         compiled
-    }
-
-    fn end(&self, id: u32) -> Option<Gc<Compiled>> {
-        self.in_progress.write().extract_if(.., |compiled| compiled.id == id).next()
     }
 
     fn get(&self, id: u32) -> Option<Gc<Compiled>> {
@@ -100,13 +80,6 @@ impl Vm {
     #[inline]
     pub(crate) fn thresholds(&self) -> Thresholds {
         self.runtime.compiled.thresholds.get()
-    }
-
-    pub(crate) fn with_jit<T>(&mut self, body: impl FnOnce(&mut dyn Jit, &mut Self) -> T) -> Option<T> {
-        let mut jit = self.runtime.compiled.jit.take()?;
-        let result = body(&mut *jit, self);
-        *self.runtime.compiled.jit.write() = Some(jit);
-        Some(result)
     }
 
     /// From now on compiled code puts its frames and their variables on the stack for every call, where a debugger can
@@ -154,12 +127,6 @@ impl Vm {
                 (parts.roots, parts.exits) = Default::default();
             }
         }
-    }
-
-    /// For the child of a `fork`: what was being compiled is asked for again.
-    pub fn after_fork(&mut self) {
-        self.runtime.compiled.in_progress.take().into_iter().for_each(|compiled| self.discard(compiled));
-        self.with_jit(|jit, _| jit.after_fork());
     }
 
     /// How often compiled code has been left, for each reason.

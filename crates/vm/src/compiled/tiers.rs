@@ -1,17 +1,15 @@
 //! Moving between the interpreter and compiled code.
 
 use super::exit::{RESUME, UNWIND};
-use crate::code::{Code, Compiled, Effort, EntryPoint};
+use crate::code::{Code, Compiled, Effort, MachineCode};
 use crate::frame::FramePtr;
 use crate::interpreter::Start;
 use crate::{Gc, Outcome, UNDEF, Value, Vm};
 use boule_bytecode::Pc;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 /// Past this, a unit stays interpreted.
 const MOST_DISCARDS: u32 = 40;
-/// With this many waiting for the back end, a unit's first compilation is put off. The hottest ask again soonest.
-const LONGEST_QUEUE: usize = 24;
 
 pub(crate) enum LoopExit {
     NotEntered,
@@ -48,7 +46,6 @@ pub extern "C" fn promote(vm: &mut Vm, frame: FramePtr, quick: Gc<Compiled>) -> 
     let code = frame.running_code();
     if code.jit.read().whole == Some(quick) {
         code.jit.write().effort = Effort::Thorough;
-        code.for_writing(vm).jit.write().outgoing = Some(quick);
         vm.frame = frame;
         vm.request_compilation(code, None);
     }
@@ -71,11 +68,10 @@ impl Vm {
     #[inline]
     pub(crate) fn has_compiled_entry(&mut self, frame: FramePtr) -> bool {
         let code = frame.running_code();
-        if code.jit.read().whole.is_none() && self.runtime.compiled.in_progress.read().len() < LONGEST_QUEUE {
+        if code.jit.read().whole.is_none() {
             self.request_compilation(code, None);
         }
-        let jit = code.jit.read();
-        let is_compiled = jit.outgoing.or(jit.whole).is_some_and(|compiled| compiled.entry.get().is_some());
+        let is_compiled = code.jit.read().whole.is_some_and(|compiled| compiled.machine_code.get().is_some());
         code.calls_until_hot.set(if is_compiled { 0 } else { self.thresholds().calls.max(1000) });
         is_compiled
     }
@@ -91,8 +87,11 @@ impl Vm {
             self.request_compilation(code, Some(head));
             // A loop this hot makes the whole unit worth compiling if it is called again.
             code.calls_until_hot.update(|left| left.min(0));
+            // It is entered at the next iteration, by when the interpreter's frame has been wiped.
+            code.loops_until_check.set(0);
+            return LoopExit::NotEntered;
         }
-        let Some(entry) = code.jit.write().place_of(Some(head)).and_then(|compiled| compiled.entry.get()) else {
+        let Some(entry) = code.jit.write().place_of(Some(head)).and_then(|compiled| compiled.entry()) else {
             return LoopExit::NotEntered;
         };
         code.loops_until_check.set(0);
@@ -108,8 +107,7 @@ impl Vm {
 
     #[inline(never)]
     fn request_compilation(&mut self, code: Gc<Code>, loop_head: Option<Pc>) {
-        if self.runtime.compiled.jit.read().is_none()
-            || self.collector().traces_allocations()
+        if self.collector().traces_allocations()
             || self.realm.tracing.needs_interpreter()
             || code.is_traced()
             || code.detours.get().is_some() && code.unit.kind == boule_bytecode::UnitKind::ModuleBody
@@ -121,20 +119,22 @@ impl Vm {
         let (table, thorough, of_whole) = (&self.runtime.compiled, self.thresholds().thorough, code.jit.read().effort);
         let effort = code.jit.write().hot_loop(loop_head).map_or(of_whole, |hot| hot.effort);
         let record = |id| Compiled {
-            validity: Cell::new(u64::MAX),
+            is_valid: Cell::new(true),
             until_thorough: Cell::new(thorough),
             effort: if thorough == 0 { Effort::Thorough } else { effort },
             id,
             code,
             loop_head,
-            entry: Cell::new(None),
+            machine_code: OnceCell::new(),
             parts: Default::default(),
         };
-        let compiled = self.without_stack(|vm| table.begin(|id| Gc::internal(vm, record(id))));
-        *code.for_writing(self).jit.write().place_of(loop_head) = Some(compiled);
-        if self.without_stack(|vm| vm.with_jit(|jit, vm| jit.compile(vm, compiled))) != Some(true) {
-            // It stays in its place without an entry, so that it is not asked for again.
-            table.end(compiled.id);
+        let Some(mut jit) = table.jit.take() else { return };
+        let compiled = self.without_stack(|vm| table.add(|id| Gc::internal(vm, record(id))));
+        let machine_code = self.without_stack(|vm| jit.compile(vm, compiled));
+        *table.jit.write() = Some(jit);
+        self.settle_decisions(compiled.id, machine_code.is_some() && compiled.is_valid.get());
+        if compiled.is_valid.get() {
+            self.install(compiled, machine_code);
         }
     }
 
@@ -143,22 +143,21 @@ impl Vm {
         crate::context::stack_pointer() > self.machine_stack_limit + (400 << 10)
     }
 
-    /// Ends the compilation with this id: puts the code to use, unless an assumption has broken meanwhile
-    /// or there is no `entry`.
-    pub fn install(&mut self, id: u32, entry: Option<EntryPoint>, resource: Box<dyn std::any::Any>) {
-        let Some(compiled) = self.runtime.compiled.end(id) else { return };
-        self.settle_decisions(id, entry.is_some() && compiled.is_valid());
-        let Some(entry) = entry.filter(|_| compiled.is_valid()) else { return };
-        compiled.entry.set(Some(entry));
-        compiled.parts.write().resources.push(resource);
-        let code = compiled.code;
-        if compiled.loop_head.is_some() {
-            code.loops_until_check.set(0);
+    fn install(&self, compiled: Gc<Compiled>, machine_code: Option<Box<dyn MachineCode>>) {
+        let code = compiled.code.for_writing(self);
+        let jit = &mut *code.jit.write();
+        let place = jit.place_of(compiled.loop_head);
+        let Some(machine_code) = machine_code else {
+            // It is not asked for again: quick code stays in the place, or else this does, without an entry.
+            place.get_or_insert(compiled);
+            return;
+        };
+        *place = Some(compiled);
+        let entry = compiled.machine_code.get_or_init(|| machine_code).entry();
+        match compiled.loop_head {
             // The interpreter's frame is wiped before it enters a loop that may never return.
-            self.context.wiped_below.set(0);
-        } else {
-            code.set_entry(entry, 0);
-            code.jit.write().outgoing = None;
+            Some(_) => self.context.wiped_below.set(0),
+            None => code.set_entry(entry, 0),
         }
     }
 
@@ -179,19 +178,16 @@ impl Vm {
     }
 
     pub(super) fn discard(&self, compiled: Gc<Compiled>) {
-        if compiled.validity.replace(0) == 0 {
+        if !compiled.is_valid.replace(false) {
             return;
         }
+        compiled.machine_code.get().inspect(|machine_code| machine_code.invalidate());
         self.runtime.compiled.invalidations.update(|count| count + 1);
         let (code, thresholds) = (compiled.code, self.thresholds());
         let mut jit = code.jit.write();
-        if jit.outgoing.take_if(|outgoing| *outgoing == compiled).is_some() {
-            code.entry.set(Self::enter_interpreter);
-        }
         if jit.place_of(compiled.loop_head).take_if(|current| *current == compiled).is_none() {
             return;
         }
-        jit.outgoing.take_if(|_| compiled.loop_head.is_none());
         jit.discards += 1;
         // Each failure doubles the wait, which gives the profile time to settle.
         let patience = 1 << jit.discards.min(12) >> 1;

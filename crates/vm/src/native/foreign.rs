@@ -59,7 +59,7 @@ pub struct Landing {
     pub stack_pointer: Cell<usize>,
     pub frame_pointer: Cell<usize>,
     pub resume: Cell<usize>,
-    /// The register that Rust's inline assembly may not clobber. Compiled code does not set it.
+    /// The register that Rust's inline assembly may not clobber.
     pub reserved: Cell<usize>,
     /// Set by compiled code, which keeps nothing more of the call: this frame says the rest.
     pub method: Cell<Option<NativeCall>>,

@@ -39,6 +39,7 @@ pub(crate) struct Runtime {
     #[weak]
     pub interned_strings: InternedStrings,
     pub operators: Operators,
+    #[weak]
     pub compiled: CompiledTable,
     #[plain]
     pub warnings: Warnings,

@@ -35,7 +35,6 @@ impl Vm {
             // Threads that no longer exist are in line for the old one.
             self.realm.lock.set(Lock::held());
             signals::listen(self.doorbell(), waker);
-            self.after_fork();
         }
         set_signal_mask(mask);
         result

@@ -59,9 +59,6 @@ impl Vm {
         {
             self.collect_when_due();
         }
-        if self.interrupts.take(Interrupt::Compiled) {
-            self.with_jit(|jit, vm| jit.install_finished(vm));
-        }
         self.reset_stack_trigger();
     }
 
