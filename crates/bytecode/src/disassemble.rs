@@ -31,16 +31,21 @@ impl Unit {
         let mut lines = Vec::new();
         let mut pending = vec![self];
         while let Some(unit) = pending.pop() {
-            unit.list(&mut lines);
+            unit.add_listing(&mut lines);
             pending.extend(unit.children.iter().rev().map(|child| &**child.unit()));
         }
         lines.join("\n") + "\n"
     }
 
-    fn list(&self, lines: &mut Vec<String>) {
+    fn add_listing(&self, lines: &mut Vec<String>) {
         let kind = snake_case(&format!("{:?}", self.kind));
-        lines
-            .push(format!("== {kind} {} {}:{} ({} registers)", self.label, self.file, self.first_line, self.registers));
+        lines.push(format!(
+            "== {kind} {} {}:{} ({} registers)",
+            self.label(),
+            self.file(),
+            self.first_line,
+            self.registers
+        ));
         if !self.locals.is_empty() {
             let locals = self.locals.iter().zip(1..).map(|(&name, reg)| format!("r{reg}={}", self.show_name(name)));
             lines.push(format!("locals {}", locals.collect::<Vec<_>>().join(" ")));
@@ -88,7 +93,7 @@ impl Unit {
             ("right" | "value", _) => format!("r{value}"),
             _ if REGISTER_FIELDS.contains(&field) => format!("r{value}"),
             ("target", _) => format!("{index:04}"),
-            ("literal", _) => self.show_literal(&self.literals[index]),
+            ("literal", _) => self.show_literal(&self.literal(index as u32)),
             ("name", _) => self.show_name(index as NameId),
             ("site", Insn::GetField { .. } | Insn::SetField { .. }) => self.show_name(self.fields[index]),
             ("site", Insn::GetConstant { .. } | Insn::GetScopedConstant { .. }) => {
@@ -97,13 +102,15 @@ impl Unit {
             ("site", _) if insn.as_operator().is_some() => return None,
             ("site", _) => self.show_call(index),
             ("keys", _) => {
-                self.key_lists[index].iter().map(|&key| self.show_name(key) + ":").collect::<Vec<_>>().join(" ")
+                self.key_list(index as u32).iter().map(|&key| self.show_name(key) + ":").collect::<Vec<_>>().join(" ")
             }
             ("operation", _) => self.show_operation(index),
             ("table", _) => {
-                let table = &self.switches[index];
-                let cases =
-                    table.cases.iter().map(|(key, target)| format!("{} -> {target:04}, ", self.show_literal(key)));
+                let table = self.switch(index as u32);
+                let cases = table
+                    .cases
+                    .iter()
+                    .map(|&[key, target]| format!("{} -> {target:04}, ", self.show_literal(&self.literal(key))));
                 format!("{}else {:04}", cases.collect::<String>(), table.otherwise)
             }
             _ => format!("{field}={value}"),
@@ -117,11 +124,11 @@ impl Unit {
     }
 
     fn show_name(&self, name: NameId) -> String {
-        String::from_utf8_lossy(&self.names[name as usize].text.bytes).into_owned()
+        String::from_utf8_lossy(self.name(name).bytes).into_owned()
     }
 
     fn show_call(&self, site: usize) -> String {
-        let info = &self.calls[site];
+        let info = self.call(site as u32);
         let positional =
             (0..info.positional).map(|index| if info.splats.contains(&index) { "*" } else { "_" }.to_owned());
         let mut arguments: Vec<_> =

@@ -18,7 +18,7 @@ impl Insn {
             writes.for_each(|reg| visit(Access::Write, reg));
         };
         let mut call = |dst: Reg, base: Reg, receiver: Reg, site: u32| {
-            let info = &unit.calls[site as usize];
+            let info = unit.call(site);
             let block = if let BlockArg::Value(reg) = info.block { reg } else { receiver };
             touch(&[receiver, block], run(base + 1, info.argument_registers()), run(dst, 1));
         };
@@ -68,7 +68,7 @@ impl Insn {
             }
             NewHash { dst, first, pairs } => touch(&[], run(first, 2 * usize::from(pairs)), run(dst, 1)),
             NewSymbolHash { dst, first, keys } => {
-                touch(&[], run(first, unit.key_lists[keys as usize].len()), run(dst, 1));
+                touch(&[], run(first, unit.key_list(keys).len()), run(dst, 1));
             }
             ArrayPush { array: a, src } | ArraySplat { array: a, src } | HashSplat { hash: a, src } => {
                 touch(&[a, src], 0..0, 0..0);
@@ -96,8 +96,8 @@ impl Insn {
             | JumpIfNil { target, .. }
             | JumpIfGiven { target, .. } => visit(target),
             Switch { table, .. } => {
-                let table = &unit.switches[table as usize];
-                table.cases.iter().for_each(|&(_, target)| visit(target));
+                let table = unit.switch(table);
+                table.cases.iter().for_each(|&[_, target]| visit(target));
                 visit(table.otherwise);
             }
             _ => {}

@@ -148,7 +148,7 @@ instructions! {
     /// Unless it is `quiet`, reading one that was never set warns.
     GetGlobal { quiet: bool, dst: Reg, name: u32 },
     SetGlobal { src: Reg, name: u32 },
-    /// Looks a constant up lexically. `site` indexes [`crate::Unit::constants`], and is not shared.
+    /// Looks a constant up lexically. `site` indexes [`crate::Unit::constants`], and is shared only with others of its kind.
     GetConstant { dst: Reg, site: u32 },
     /// `scope::Name`.
     GetScopedConstant { dst: Reg, scope: Reg, site: u32 },

@@ -1,5 +1,8 @@
 //! Register bytecode: the instruction table, call info and compiled units. Plain data.
 //!
+//! The compiler gives [`Draft`]s to an [`Assembler`], which makes one *image* of the whole source: bytes that can be stored,
+//! and that [`SharedUnit::load`] makes runnable. Its methods stay encoded until they are asked for.
+//!
 //! A frame's registers are `self` (register 0), the parameters, the other locals, then temporaries.
 //!
 //! Invariants that the compiler keeps and the interpreter and JIT rely on:
@@ -11,20 +14,35 @@
 //! - Only [`Insn::Loop`] jumps backwards. Control never runs off the end.
 
 mod call;
+mod child;
+mod decode;
 mod disassemble;
+mod encode;
 mod flow;
 mod insn;
+mod literal;
 mod liveness;
+mod mark;
 mod node_ids;
 mod operation;
+mod params;
+mod source;
+mod table;
+mod thin;
 mod unit;
 mod validate;
 
-pub use call::{BlockArg, CallInfo, CallKind};
+pub use call::{BlockArg, Call, CallInfo, CallKind};
+pub use child::{Child, LazyUnit};
+pub use encode::{Assembler, Draft, DraftChild, SwitchTable};
 pub use flow::Access;
 pub use insn::{Insn, Operand, Operator, OperatorCall, Pc, Reg, Then};
+pub use literal::{BigInt, Literal, Text};
 pub use liveness::Liveness;
-pub use node_ids::NodeIds;
+pub use mark::{Mark, MarkKind};
 pub use operation::{Definedness, Operation, SpecialVariable};
-pub use unit::{BigInt, Child, Handler, HandlerKind, Keyword, Literal, Name, NameId, Params, SwitchTable, Text};
-pub use unit::{Mark, MarkKind, Rescuing, Unit, UnitKind};
+pub use params::{Keyword, Params};
+pub use source::{Name, NameId, Source};
+pub use table::{Insns, Table};
+pub use thin::ThinSlice;
+pub use unit::{Handler, HandlerKind, Rescuing, SharedUnit, SwitchCases, Unit, UnitKind};

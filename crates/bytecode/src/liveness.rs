@@ -12,8 +12,7 @@ pub struct Liveness {
 
 /// Whether something other than the instruction's operands can read the frame's locals while it runs.
 fn exposes_locals(unit: &Unit, insn: Insn) -> bool {
-    let passes_block =
-        insn.call_site().is_some_and(|site| matches!(unit.calls[site as usize].block, BlockArg::Literal(_)));
+    let passes_block = insn.call_site().is_some_and(|site| matches!(unit.call(site).block, BlockArg::Literal(_)));
     passes_block || unit.needs_frame || matches!(insn, Insn::NewLambda { .. } | Insn::Perform { .. })
 }
 

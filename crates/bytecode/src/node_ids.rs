@@ -3,11 +3,6 @@
 //! Evaluated code cannot be read again, so the ids are kept, in about a byte for each instruction that can fail.
 
 use crate::{Insn, Pc, Unit};
-use serde::{Deserialize, Serialize};
-
-/// The difference of each id from the one before, as variable-length integers.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct NodeIds(Box<[u8]>);
 
 fn has_id(insn: &Insn) -> bool {
     use Insn::*;
@@ -18,22 +13,19 @@ fn has_id(insn: &Insn) -> bool {
     !(loads || moves || jumps)
 }
 
-impl NodeIds {
-    /// `ids` has one for each of the unit's instructions.
-    pub fn new(unit: &Unit, ids: &[u32]) -> Self {
-        let (mut bytes, mut previous) = (Vec::new(), unit.node_id);
-        for (_, &id) in unit.insns.iter().zip(ids).filter(|(insn, _)| has_id(insn)) {
-            let step = id.wrapping_sub(std::mem::replace(&mut previous, id)).cast_signed();
-            bytes = postcard::to_extend(&step, bytes).expect("a Vec takes any number");
-        }
-        Self(bytes.into())
+/// The difference of each id from the one before, as variable-length integers. `ids` has one for each instruction.
+pub(crate) fn encode(insns: &[Insn], ids: &[u32], mut previous: u32) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(ids.len());
+    for (_, &id) in insns.iter().zip(ids).filter(|(insn, _)| has_id(insn)) {
+        crate::encode::append(&mut bytes, &id.wrapping_sub(std::mem::replace(&mut previous, id)).cast_signed());
     }
+    bytes
 }
 
 impl Unit {
     /// Past the last instruction, where a frame whose arguments did not fit is placed, it is the unit's own.
     pub fn node_id_at(&self, pc: Pc) -> u32 {
-        let (mut id, mut rest) = (self.node_id, &*self.node_ids.0);
+        let (mut id, mut rest) = (self.node_id, &*self.node_ids);
         for _ in self.insns.get(..=pc as usize).into_iter().flatten().filter(|insn| has_id(insn)) {
             let Ok((step, later)) = postcard::take_from_bytes(rest) else { break };
             (id, rest) = (id.wrapping_add_signed(step), later);

@@ -1,60 +1,17 @@
 //! Compiled units: one for each script, class body, method and block.
+//!
+//! A unit that is in use is one block of memory: a [`Unit`], its instructions, then its tables in the order of their
+//! fields. Only `decode` makes one, and only a [`SharedUnit`] owns it.
 
-use crate::{CallInfo, Insn, NodeIds, Operation, Pc, Reg};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use std::sync::{Arc, OnceLock};
-
-/// An index into [`Unit::names`].
-pub type NameId = u32;
-
-/// Bytes and the name of their encoding, where that is not UTF-8.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Text {
-    pub bytes: Vec<u8>,
-    pub encoding: Option<String>,
-}
-
-/// The name of a method, variable, constant or keyword, with its sigil.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Name {
-    pub text: Text,
-    /// A name that programs can neither spell nor list: the compiler's own locals, and whatever core
-    /// code spells `__name` or `@__name` (but not `__name__`).
-    pub hidden: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct BigInt {
-    pub negative: bool,
-    /// Least significant first.
-    pub digits: Vec<u32>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Literal {
-    Nil,
-    Bool(bool),
-    Integer(i64),
-    BigInteger(BigInt),
-    Float(f64),
-    Symbol(NameId),
-    String(Text),
-    /// `options` has the bits of `Regexp#options`.
-    Regexp {
-        source: Text,
-        options: u32,
-    },
-    Rational(Box<[Literal; 2]>),
-    Imaginary(Box<Literal>),
-    Range {
-        ends: Box<[Literal; 2]>,
-        exclusive: bool,
-    },
-    /// A frozen Array of small Integers and nils, such as a generated parser's table, for [`Insn::Splat`] to copy.
-    Table(Vec<Option<i32>>),
-    /// `__ENCODING__`
-    SourceEncoding,
-}
+use crate::call::PackedCall;
+use crate::table::{Insns, Table};
+use crate::{Child, Literal, Name, NameId, Operation, Params, Pc, Reg, Source};
+use serde::{Deserialize, Serialize};
+use std::alloc::Layout;
+use std::ops::Deref;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UnitKind {
@@ -67,55 +24,6 @@ pub enum UnitKind {
     ModuleBody,
     Method,
     Block,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Keyword {
-    pub name: NameId,
-    pub required: bool,
-}
-
-/// Parameters take registers from 1, in the order of these fields. Their names are in [`Unit::locals`].
-///
-/// An optional or keyword parameter that was not passed holds a marker until the body's
-/// [`Insn::JumpIfGiven`] for it has run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Params {
-    pub required: u16,
-    pub optional: u16,
-    pub rest: bool,
-    pub post: u16,
-    pub keywords: Vec<Keyword>,
-    pub keyword_rest: bool,
-    /// `...`: one register that only the forwarding instructions read. Excludes all from `rest` on, and `block`.
-    pub forwarding: bool,
-    /// `&block`. Its register is nil on entry. A body that assigns to it fills it first with
-    /// [`Insn::LoadBlock`]; any other sets `lazy_block` and never touches the register.
-    pub block: bool,
-    pub lazy_block: bool,
-    /// `**nil`
-    pub refuses_keywords: bool,
-    /// As a proc, it spreads a lone Array over its parameters: `|a, b|` and `|a,|`, but not `|a|` or `|*a|`.
-    pub spreads: bool,
-    /// The core library's `|*element, __count|`: nil for no arguments, a lone one as it is, or else an Array of
-    /// them; and how many there were.
-    pub packs: bool,
-}
-
-impl Params {
-    /// The number of registers that a call fills, after `self`.
-    pub fn registers(&self) -> usize {
-        self.first_keyword() - 1 + self.keywords.len() + usize::from(self.keyword_rest) + usize::from(self.forwarding)
-    }
-
-    /// The register after the positional parameters: the first keyword, or `...`.
-    pub fn first_keyword(&self) -> usize {
-        1 + usize::from(self.required) + usize::from(self.optional) + usize::from(self.rest) + usize::from(self.post)
-    }
-
-    pub fn takes_keywords(&self) -> bool {
-        !self.keywords.is_empty() || self.keyword_rest
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -145,57 +53,33 @@ pub struct Rescuing {
     pub reg: Reg,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum MarkKind {
-    /// The body begins, with its parameters set.
-    Entry,
-    /// A statement begins on a new line.
-    Line,
-    /// A `rescue` clause has taken an exception.
-    Rescue,
-    /// The instruction is a `return` that was written.
-    Return,
-}
-
-/// Something that tracing reports, just before the instruction at `pc`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Mark {
-    pub kind: MarkKind,
-    /// A loop starts at the same instruction, and does not repeat this.
-    pub precedes_loop: bool,
-    pub pc: Pc,
-    pub line: i32,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SwitchTable {
-    /// Different keys, each an Integer that fits 62 bits, a Symbol, nil, true, false, or a String whose bytes no other has.
-    pub cases: Vec<(Literal, Pc)>,
+/// Where a `Switch` instruction goes.
+#[derive(Clone, Copy)]
+pub struct SwitchCases<'a> {
+    /// The index of a literal, and its target. The keys differ, and each is an Integer that fits 62 bits, a Symbol, nil,
+    /// true, false, or a String whose bytes no other has.
+    pub cases: &'a [[u32; 2]],
     pub otherwise: Pc,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[repr(C)]
 pub struct Unit {
-    pub kind: UnitKind,
-    /// What backtraces call it, without the owner: `size`, `<main>`, `<class:Foo>`. A block has the
-    /// label of the unit around it.
-    pub label: String,
-    pub file: String,
+    pub source: Arc<Source>,
+    pub insns: Insns,
+    pub params: Params,
+    pub(crate) owners: AtomicU32,
+    pub(crate) label: NameId,
     pub first_line: i32,
     pub last_line: i32,
     /// Where it starts in its first line, and ends in its last, in bytes.
     pub columns: [u32; 2],
-    /// How many blocks deep it is written.
-    pub block_depth: u16,
     /// The id of its node in Prism's tree.
     pub node_id: u32,
-    /// Core code has none.
-    pub node_ids: NodeIds,
-    /// The whole source that it is in, under `RubyVM.keep_script_lines`.
-    #[serde(skip)]
-    pub script: Option<Arc<[u8]>>,
-    /// The source encoding, where that is not UTF-8.
-    pub encoding: Option<String>,
+    /// How many blocks deep it is written.
+    pub block_depth: u16,
+    /// All registers, `self` and every call's arguments included.
+    pub registers: u16,
+    pub kind: UnitKind,
     /// Part of the core library: its operators ignore redefinition, and it looks like native code.
     pub is_core: bool,
     /// It, or a block inside it, mentions `$~`, `$_` or their kin, or names a method that reads its
@@ -205,115 +89,159 @@ pub struct Unit {
     pub may_refine: bool,
     /// A method that yields, calls `super` or has a parameter for its block.
     pub uses_block: bool,
-    pub params: Params,
+
+    // The tables are in descending order of alignment, so that none needs padding.
+    pub children: Table<Child>,
     /// The names of registers 1 and up, as far as they are not temporaries.
-    pub locals: Vec<NameId>,
-    /// All registers, `self` and every call's arguments included.
-    pub registers: u16,
-    pub insns: Vec<Insn>,
+    pub locals: Table<NameId>,
     /// The line of the instructions from each `Pc` on, ascending by `Pc`.
-    pub lines: Vec<(Pc, i32)>,
-    /// Ascending by `pc`. Core code has none.
-    pub marks: Vec<Mark>,
+    pub(crate) lines: Table<(Pc, i32)>,
     /// Innermost first.
-    pub handlers: Vec<Handler>,
+    pub handlers: Table<Handler>,
     /// Innermost first.
-    pub rescuing: Vec<Rescuing>,
-    pub names: Vec<Name>,
-    pub literals: Vec<Literal>,
-    pub calls: Vec<CallInfo>,
-    pub fields: Vec<NameId>,
-    pub constants: Vec<NameId>,
-    pub key_lists: Vec<Vec<NameId>>,
-    pub switches: Vec<SwitchTable>,
-    pub operations: Vec<Operation>,
-    pub children: Vec<Child>,
+    pub rescuing: Table<Rescuing>,
+    pub(crate) calls: Table<PackedCall>,
+    pub fields: Table<NameId>,
+    pub constants: Table<NameId>,
+    pub operations: Table<Operation>,
+    /// Where each starts in `literal_bytes`.
+    pub(crate) literals: Table<u32>,
+    /// Where each starts in `lists`.
+    pub(crate) key_lists: Table<u32>,
+    pub(crate) switches: Table<u32>,
+    /// Lists of numbers, each after its length.
+    pub(crate) lists: Table<u32>,
+    pub(crate) splats: Table<u16>,
+    pub(crate) literal_bytes: Table<u8>,
+    pub(crate) marks: Table<u8>,
+    pub(crate) node_ids: Table<u8>,
+    /// Marks the end of the last table, and is never read as one.
+    pub(crate) end: Table<u8>,
+}
+
+pub(crate) fn line_at(lines: &[(Pc, i32)], pc: Pc) -> Option<i32> {
+    lines.partition_point(|&(start, _)| start <= pc).checked_sub(1).map(|index| lines[index].1)
 }
 
 impl Unit {
+    /// What backtraces call it, without the owner: `size`, `<main>`, `<class:Foo>`. A block has the
+    /// label of the unit around it.
+    pub fn label(&self) -> &str {
+        str::from_utf8(self.name(self.label).bytes).expect("a label is made from a str")
+    }
+
+    pub fn file(&self) -> &str {
+        &self.source.file
+    }
+
+    /// The source encoding, where that is not UTF-8.
+    pub fn encoding(&self) -> Option<&str> {
+        self.source.encoding.as_deref()
+    }
+
+    pub fn name(&self, name: NameId) -> Name<'_> {
+        self.source.name(name)
+    }
+
     pub fn line_at(&self, pc: Pc) -> i32 {
-        let after = self.lines.partition_point(|&(start, _)| start <= pc);
-        after.checked_sub(1).map_or(self.first_line, |index| self.lines[index].1)
+        line_at(&self.lines, pc).unwrap_or(self.first_line)
     }
 
-    /// The line that a frame is on just before an instruction: that of the statement which begins there, if one does.
-    pub fn line_before(&self, pc: Pc) -> i32 {
-        let later = self.marks[self.marks.partition_point(|mark| mark.pc < pc)..].iter();
-        let statement = later.take_while(|mark| mark.pc == pc).find(|mark| mark.kind == MarkKind::Line);
-        statement.map_or_else(|| self.line_at(pc), |mark| mark.line)
+    pub fn literal_count(&self) -> usize {
+        self.literals.len()
     }
 
-    /// The bytes that [`Unit::decode`] reads. They are meant for the same build alone.
-    pub fn encode(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("a unit is plain data")
+    /// It is decoded each time.
+    pub fn literal(&self, index: u32) -> Literal {
+        postcard::from_bytes(&self.literal_bytes[self.literals[index as usize] as usize..])
+            .expect("bytes of this build")
     }
 
-    /// Decodes this unit alone; its children are decoded when they are first used.
-    pub fn decode(bytes: &[u8]) -> Self {
-        postcard::from_bytes(bytes).expect("bytes come from `encode`")
+    pub(crate) fn list(&self, start: u32) -> &[u32] {
+        &self.lists[start as usize + 1..][..self.lists[start as usize] as usize]
+    }
+
+    pub fn key_list(&self, index: u32) -> &[NameId] {
+        self.list(self.key_lists[index as usize])
+    }
+
+    pub fn key_lists(&self) -> impl ExactSizeIterator<Item = &[NameId]> {
+        self.key_lists.iter().map(|&start| self.list(start))
+    }
+
+    pub fn switch(&self, index: u32) -> SwitchCases<'_> {
+        let list = self.list(self.switches[index as usize]);
+        SwitchCases { otherwise: list[0], cases: list[1..].as_chunks().0 }
+    }
+
+    pub fn switches(&self) -> impl ExactSizeIterator<Item = SwitchCases<'_>> {
+        (0..self.switches.len() as u32).map(|index| self.switch(index))
+    }
+
+    /// The size of its block.
+    pub fn bytes(&self) -> usize {
+        self.end.start() - std::ptr::from_ref(self).addr()
+    }
+
+    pub(crate) fn layout(bytes: usize) -> Layout {
+        Layout::from_size_align(bytes, align_of::<Self>()).expect("its tables have been in memory before")
     }
 }
 
-/// A nested unit, which may still be encoded.
-#[derive(Clone, Debug)]
-pub struct Child(Arc<LazyUnit>);
+/// A counted reference to a unit. Two are equal if they refer to the same one.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct SharedUnit(pub(crate) NonNull<Unit>);
 
-#[derive(Debug)]
-struct LazyUnit {
-    decoded: OnceLock<Arc<Unit>>,
-    encoded: Box<[u8]>,
-    /// What defining a method needs to know of it.
-    uses_block: bool,
-    is_core: bool,
+// SAFETY: the count is atomic, and nothing else changes but through `Unit::rewrite`, whose caller answers for it.
+unsafe impl Send for SharedUnit {}
+// SAFETY: as above.
+unsafe impl Sync for SharedUnit {}
+
+impl SharedUnit {
+    pub fn as_ptr(&self) -> *const Unit {
+        self.0.as_ptr()
+    }
 }
 
-impl Child {
-    /// A method is kept encoded, in a fraction of the room: most of those that a program loads never run.
-    /// Encoding would lose its `script`.
-    pub fn new(unit: Unit) -> Self {
-        let (uses_block, is_core) = (unit.uses_block, unit.is_core);
-        Self(Arc::new(match unit.kind {
-            UnitKind::Method if unit.script.is_none() => {
-                LazyUnit { decoded: OnceLock::new(), encoded: unit.encode().into(), uses_block, is_core }
+impl Deref for SharedUnit {
+    type Target = Unit;
+
+    #[inline(always)]
+    fn deref(&self) -> &Unit {
+        // SAFETY: the block lasts as long as it has an owner.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Clone for SharedUnit {
+    fn clone(&self) -> Self {
+        assert!(self.owners.fetch_add(1, Ordering::Relaxed) < u32::MAX / 2, "a unit has too many owners");
+        Self(self.0)
+    }
+}
+
+impl Drop for SharedUnit {
+    /// Units can be nested more deeply than a fiber's stack would let this recurse.
+    fn drop(&mut self) {
+        let (mut next, mut pending) = (Some(self.0), Vec::new());
+        while let Some(block) = next {
+            // SAFETY: one of its references is being given up. After the last, nothing else can reach the block, so each
+            // child is moved out once. The layout is the one that `decode` allocated it with.
+            unsafe {
+                let unit = block.as_ref();
+                if unit.owners.fetch_sub(1, Ordering::AcqRel) == 1 {
+                    for child in &unit.children {
+                        match std::ptr::read(child) {
+                            Child::Inline(inner) => pending.push(std::mem::ManuallyDrop::new(inner).0),
+                            Child::Method(method) => drop(method),
+                        }
+                    }
+                    let layout = Unit::layout(unit.bytes());
+                    block.drop_in_place();
+                    std::alloc::dealloc(block.as_ptr().cast(), layout);
+                }
             }
-            _ => LazyUnit { decoded: OnceLock::from(Arc::new(unit)), encoded: Box::default(), uses_block, is_core },
-        }))
-    }
-
-    pub fn uses_block(&self) -> bool {
-        self.0.uses_block
-    }
-
-    pub fn is_core(&self) -> bool {
-        self.0.is_core
-    }
-
-    pub fn unit(&self) -> &Arc<Unit> {
-        self.0.decoded.get_or_init(|| Arc::new(Unit::decode(&self.0.encoded)))
-    }
-}
-
-/// Written at once, where a slice is written byte by byte.
-struct Bytes<'a>(&'a [u8]);
-
-impl Serialize for Bytes<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(self.0)
-    }
-}
-
-impl Serialize for Child {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &*self.0.encoded {
-            [] => (self.uses_block(), self.is_core(), Bytes(&self.unit().encode())).serialize(serializer),
-            encoded => (self.uses_block(), self.is_core(), Bytes(encoded)).serialize(serializer),
+            next = pending.pop();
         }
-    }
-}
-
-impl<'de> Deserialize<'de> for Child {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (uses_block, is_core, encoded) = <(bool, bool, &[u8])>::deserialize(deserializer)?;
-        Ok(Self(Arc::new(LazyUnit { decoded: OnceLock::new(), encoded: encoded.into(), uses_block, is_core })))
     }
 }

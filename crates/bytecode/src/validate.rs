@@ -57,11 +57,11 @@ impl Unit {
 
     /// Leaves out the units inside it, which may still be encoded.
     pub fn validate_alone(&self) -> Result<(), String> {
-        let checked = self.validate_bounds().and_then(|()| self.check_temporaries());
-        checked.map_err(|problem| format!("{}:{} in {}: {problem}", self.file, self.first_line, self.label))
+        let checked = self.validate_bounds().and_then(|()| self.check_names()).and_then(|()| self.check_temporaries());
+        checked.map_err(|problem| format!("{}:{} in {}: {problem}", self.file(), self.first_line, self.label()))
     }
 
-    /// The part of [`Unit::validate_alone`] that takes one pass: every index, register and jump is in range.
+    /// The part of [`Unit::validate_alone`] that takes one pass: all that the interpreter reads unchecked is in range.
     pub fn validate_bounds(&self) -> Result<(), String> {
         self.check_tables().and_then(|()| self.check_insns())
     }
@@ -71,20 +71,7 @@ impl Unit {
         check(self.locals.len() < usize::from(self.registers), "more locals than registers")?;
         check(self.params.registers() + usize::from(self.params.block) <= self.locals.len(), "unnamed parameters")?;
         check(self.lines.is_sorted_by(|a, b| a.0 < b.0), "lines are out of order")?;
-        let listed =
-            [&self.locals, &self.fields, &self.constants].into_iter().chain(&self.key_lists).flatten().copied();
-        let called = self.calls.iter().flat_map(|info| info.keywords.iter().copied().chain([info.name]));
-        let literals =
-            self.literals.iter().chain(self.switches.iter().flat_map(|table| &table.cases).map(|case| &case.0));
-        let symbols =
-            literals.filter_map(|literal| if let Literal::Symbol(name) = literal { Some(*name) } else { None });
-        let keywords = self.params.keywords.iter().map(|keyword| keyword.name);
-        for name in
-            listed.chain(called).chain(symbols).chain(keywords).chain(self.operations.iter().flat_map(Operation::names))
-        {
-            check_index(name, &self.names, "name")?;
-        }
-        for info in &self.calls {
+        for info in self.calls() {
             check(info.splats.iter().all(|&splat| splat < info.positional), "a splat is not an argument")?;
             if let BlockArg::Literal(child) = info.block {
                 check_index(child, &self.children, "child")?;
@@ -104,6 +91,23 @@ impl Unit {
         Ok(())
     }
 
+    fn check_names(&self) -> Checked {
+        let listed =
+            [&*self.locals, &self.fields, &self.constants].into_iter().chain(self.key_lists()).flatten().copied();
+        let called = self.calls().flat_map(|info| info.keywords.iter().copied().chain([info.name]));
+        let literals = (0..self.literal_count() as u32).map(|index| self.literal(index));
+        let symbols =
+            literals.filter_map(|literal| if let Literal::Symbol(name) = literal { Some(name) } else { None });
+        let globals = self.insns.iter().filter_map(|insn| match *insn {
+            Insn::GetGlobal { name, .. } | Insn::SetGlobal { name, .. } => Some(name),
+            _ => None,
+        });
+        let keywords = self.params.keywords.iter().map(|keyword| keyword.name);
+        let operated = self.operations.iter().flat_map(Operation::names);
+        let mut names = listed.chain(called).chain(symbols).chain(globals).chain(keywords).chain(operated);
+        check(names.all(|name| name < self.source.name_count()), "a name is out of range")
+    }
+
     fn check_insns(&self) -> Checked {
         let mut insns = self.insns.iter().zip(0..);
         insns.try_for_each(|(&insn, pc)| {
@@ -117,7 +121,6 @@ impl Unit {
             LoadLiteral { literal, .. } | NewString { literal, .. } => check_index(literal, &self.literals, "literal"),
             GetField { site, .. } | SetField { site, .. } => check_index(site, &self.fields, "field"),
             GetConstant { site, .. } | GetScopedConstant { site, .. } => check_index(site, &self.constants, "constant"),
-            GetGlobal { name, .. } | SetGlobal { name, .. } => check_index(name, &self.names, "name"),
             GetOuter { depth, .. } | SetOuter { depth, .. } => check(depth > 0, "the scope is not an outer one"),
             Switch { table, .. } => check_index(table, &self.switches, "switch table"),
             NewLambda { child, .. } => check_index(child, &self.children, "child"),

@@ -118,10 +118,8 @@ impl<'pr> Compiler<'pr> {
 
     /// Pushes the current values of the parameters of the method `depth` scopes out, for a bare `super`.
     pub fn push_parameters(&mut self, info: &mut CallInfo, depth: u16) {
-        let method = &self.scope_at(depth).unit;
-        let params = method.params.clone();
-        let names: Vec<_> = params.keywords.iter().map(|keyword| method.names[keyword.name as usize].clone()).collect();
-        let names: Vec<_> = names.into_iter().map(|name| self.intern(name)).collect();
+        let params = self.scope_at(depth).unit.params.clone();
+        let names: Vec<_> = params.keywords.iter().map(|keyword| keyword.name).collect();
         let push = |this: &mut Self, reg: usize| {
             let dst = this.temporary();
             this.read_variable(Variable { reg: reg as u16, depth }, Dest::Reg(dst));

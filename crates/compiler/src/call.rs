@@ -183,7 +183,7 @@ impl<'pr> Compiler<'pr> {
 
     /// Emits the call whose window has been filled.
     pub fn finish_send(&mut self, info: CallInfo, base: Reg, receiver: Reg, forwards: bool, dest: Dest) {
-        let is_new = self.scope.unit.names[info.name as usize].text.bytes == b"new";
+        let is_new = self.assembler.name(info.name).bytes == b"new";
         let initialize =
             is_new.then(|| CallInfo { name: self.name(b"initialize"), kind: CallKind::Function, ..info.clone() });
         let following = initialize.or_else(|| self.site_for_symbol(info.block));

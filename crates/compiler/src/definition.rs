@@ -37,7 +37,8 @@ impl<'pr> Compiler<'pr> {
             },
             as_singleton_class_node(n) => {
                 let object = self.push(&n.expression());
-                let child = self.module_body(node, "singleton class".into(), n.locals(), n.body());
+                let label = self.hidden_name(b"singleton class");
+                let child = self.module_body(node, label, n.locals(), n.body());
                 self.produce_operation(Operation::OpenSingletonClass { child }, &[object], dest);
             },
             _ => {
@@ -82,13 +83,15 @@ impl<'pr> Compiler<'pr> {
     fn method(&mut self, node: &DefNode<'pr>, dest: Dest) {
         let receiver = node.receiver().map(|receiver| self.push(&receiver));
         let spelling = node.name().as_slice();
-        let child = self.child(UnitKind::Method, String::from_utf8_lossy(spelling).into(), &node.location(), |this| {
+        let name = self.name(spelling);
+        let label =
+            if spelling.is_ascii() { name } else { self.hidden_name(String::from_utf8_lossy(spelling).as_bytes()) };
+        let child = self.child(UnitKind::Method, label, &node.location(), |this| {
             this.parameters(node.parameters().map(|list| list.as_node()), node.locals());
             this.count_body(&node.location());
             this.mark(MarkKind::Entry, this.line);
             this.optional(node.body(), Dest::Return);
         });
-        let name = self.name(spelling);
         let define = match receiver {
             Some(_) => Operation::DefineSingletonMethod { name, child },
             None => Operation::DefineMethod { name, child },
@@ -102,14 +105,14 @@ impl<'pr> Compiler<'pr> {
     }
 
     /// The constant's name, and the label of the body.
-    fn module_name(&mut self, keyword: &str, name: &[u8]) -> (NameId, String) {
-        (self.name(name), format!("<{keyword}:{}>", String::from_utf8_lossy(name)))
+    fn module_name(&mut self, keyword: &str, name: &[u8]) -> (NameId, NameId) {
+        (self.name(name), self.hidden_name(format!("<{keyword}:{}>", String::from_utf8_lossy(name)).as_bytes()))
     }
 
     fn module_body(
         &mut self,
         node: &Node<'pr>,
-        label: String,
+        label: NameId,
         locals: ConstantList<'pr>,
         body: Option<Node<'pr>>,
     ) -> u32 {
@@ -121,7 +124,7 @@ impl<'pr> Compiler<'pr> {
     }
 
     fn block_unit(&mut self, at: &Location<'pr>, flavor: Flavor, compile: impl FnOnce(&mut Self)) -> u32 {
-        self.child(UnitKind::Block, self.scope.unit.label.clone(), at, |this| {
+        self.child(UnitKind::Block, self.scope.unit.label, at, |this| {
             this.scope.flavor = flavor;
             compile(this);
         })

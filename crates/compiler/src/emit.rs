@@ -74,7 +74,7 @@ impl Compiler<'_> {
         if let Return { src } = &mut insn
             && self.options.is_core
             && scope.unit.kind == boule_bytecode::UnitKind::Method
-            && &*scope.unit.label == "initialize"
+            && self.assembler.name(scope.unit.label).bytes == b"initialize"
         {
             *src = 0;
         }
@@ -87,7 +87,7 @@ impl Compiler<'_> {
             });
         }
         scope.unit.insns.push(insn);
-        scope.node_ids.push(self.node_id);
+        scope.unit.node_ids.extend((!self.options.is_core).then_some(self.node_id));
     }
 
     /// Notes something for tracing to report before the next instruction.
@@ -169,25 +169,23 @@ impl Compiler<'_> {
         self.scope.top = top;
     }
 
-    pub fn intern(&mut self, name: Name) -> NameId {
-        let Scope { name_ids, unit, .. } = &mut self.scope;
-        *name_ids.entry(name).or_insert_with_key(|name| append(&mut unit.names, name.clone()))
-    }
-
     /// A name spelled in the source's encoding.
     pub fn name(&mut self, bytes: &[u8]) -> NameId {
-        self.encoded_name(Text { bytes: bytes.to_vec(), encoding: self.encoding.clone() })
+        self.assembler.intern(written_name(bytes, self.encoding.as_deref(), self.options.is_core))
     }
 
     /// A name that only the core library has.
     pub fn hidden_name(&mut self, bytes: &[u8]) -> NameId {
-        self.intern(Name { text: Text { bytes: bytes.to_vec(), encoding: None }, hidden: true })
+        self.assembler.intern(Name { bytes, encoding: None, hidden: true })
     }
 
-    pub fn encoded_name(&mut self, mut text: Text) -> NameId {
-        text.encoding.take_if(|_| text.bytes.is_ascii());
-        let bare = text.bytes.strip_prefix(b"@").unwrap_or(&text.bytes);
-        let hidden = self.options.is_core && bare.starts_with(b"__") && !bare.ends_with(b"__");
-        self.intern(Name { text, hidden })
+    pub fn encoded_name(&mut self, text: &Text) -> NameId {
+        self.assembler.intern(written_name(&text.bytes, text.encoding.as_deref(), self.options.is_core))
     }
+}
+
+fn written_name<'a>(bytes: &'a [u8], encoding: Option<&'a str>, is_core: bool) -> Name<'a> {
+    let bare = bytes.strip_prefix(b"@").unwrap_or(bytes);
+    let hidden = is_core && bare.starts_with(b"__") && !bare.ends_with(b"__");
+    Name { bytes, encoding: encoding.filter(|_| !bytes.is_ascii()), hidden }
 }

@@ -39,7 +39,7 @@ mod shareable;
 mod statement;
 mod string;
 
-use boule_bytecode::{Unit, UnitKind};
+use boule_bytecode::{SharedUnit, Unit, UnitKind};
 use ruby_prism::{CommandLineFlag, ScopeForwardingFlag};
 use scope::{Compiler, Scope};
 use std::sync::Arc;
@@ -64,10 +64,10 @@ pub struct Options {
     pub frozen_string_literal: Option<bool>,
     /// Frozen and chilled String literals remember where they are written.
     pub places_literals: bool,
-    /// For every unit's [`Unit::script`].
+    /// Becomes [`boule_bytecode::Source::script`].
     pub script: Option<Arc<[u8]>>,
     /// For `eval`, the enclosing units, innermost first.
-    pub scopes: Vec<Arc<Unit>>,
+    pub scopes: Vec<SharedUnit>,
     /// The lowest safe address of the machine stack, or 0 if that is not known.
     pub stack_limit: usize,
     pub probing: Option<Probing>,
@@ -106,7 +106,9 @@ pub struct RegexpLiteral {
 pub struct Compiled {
     /// For the caller to check: only the runtime knows which are valid.
     pub regexps: Vec<RegexpLiteral>,
-    pub unit: Arc<Unit>,
+    pub unit: SharedUnit,
+    /// The bytes that `unit` was loaded from.
+    pub image: Vec<u8>,
     /// Where the text after `__END__` starts.
     pub data_offset: Option<usize>,
     pub warnings: Vec<Warning>,
@@ -183,15 +185,17 @@ fn compile_within(source: &[u8], options: &Options, stack: usize) -> Result<Comp
     let report = diagnostics::Report::of(&parsed);
     let program = report.program(options.first_line)?;
     let mut compiler = Compiler::new(options, report.encoding(), stack_limit);
-    let unit = Arc::new(compiler.program(&program)?);
+    let outermost = compiler.program(&program)?;
+    let image = compiler.assembler.finish(outermost, &options.file, compiler.encoding.as_deref(), options.is_core);
     let data_offset = parsed.data_loc().map(|data| {
         let marker = data.as_slice().iter().position(|&byte| byte == b'\n');
         marker.map_or(source.len(), |newline| data.start() as usize - added + newline + 1)
     });
     let warnings = [report.warnings(options.first_line), compiler.warnings].concat();
     Ok(Compiled {
-        regexps: std::mem::take(&mut compiler.regexps),
-        unit,
+        regexps: compiler.regexps,
+        unit: SharedUnit::load(&image, options.script.clone()),
+        image,
         data_offset,
         warnings,
         probes: compiler.probes,
@@ -220,14 +224,14 @@ fn parse_options(options: &Options) -> ruby_prism::ParseOptions {
 }
 
 fn parser_scope(unit: &Unit) -> ruby_prism::Scope {
-    let names = || unit.locals.iter().map(|&name| &unit.names[name as usize]);
-    let forwarding = names().filter(|_| unit.kind == UnitKind::Method).filter_map(|name| match &name.text.bytes[..] {
+    let names = || unit.locals.iter().map(|&name| unit.name(name));
+    let forwarding = names().filter(|_| unit.kind == UnitKind::Method).filter_map(|name| match name.bytes {
         Scope::REST => Some(ScopeForwardingFlag::Positionals),
         Scope::KEYWORD_REST => Some(ScopeForwardingFlag::Keywords),
         Scope::BLOCK => Some(ScopeForwardingFlag::Block),
         Scope::FORWARDING => Some(ScopeForwardingFlag::All),
         _ => None,
     });
-    let visible = names().filter(|name| !name.hidden).map(|name| name.text.bytes.clone());
+    let visible = names().filter(|name| !name.hidden).map(|name| name.bytes.to_vec());
     ruby_prism::Scope::default().locals(visible.collect()).forwarding(forwarding.collect())
 }

@@ -56,7 +56,7 @@ impl<'pr> Compiler<'pr> {
         // The symbol may be on its way to `send`.
         self.note_method_name(node.unescaped());
         let text = self.text(node.unescaped(), node.is_forced_utf8_encoding(), node.is_forced_binary_encoding());
-        self.encoded_name(text)
+        self.encoded_name(&text)
     }
 
     pub fn load(&mut self, literal: Literal, dest: Dest) {
@@ -81,7 +81,7 @@ impl<'pr> Compiler<'pr> {
     }
 }
 
-pub(crate) fn regexps_in(unit: &boule_bytecode::Unit) -> impl Iterator<Item = crate::RegexpLiteral> {
+pub(crate) fn regexps_in(unit: &boule_bytecode::Draft) -> impl Iterator<Item = crate::RegexpLiteral> {
     use boule_bytecode::{Insn, Literal};
     (0..).zip(&unit.insns).filter_map(|(pc, insn)| {
         let Insn::LoadLiteral { literal, .. } = *insn else { return None };

@@ -77,15 +77,16 @@ impl<'pr> Compiler<'pr> {
                 _ => prologue.destructured.push((self.declare(Scope::UNNAMED), node)),
             });
         }
+        let mut keywords = Vec::new();
         for node in list.keywords().iter().chain(list.keyword_rest()) {
             match_node!(node {
                 as_required_keyword_parameter_node(n) => {
                     self.declare(n.name().as_slice());
-                    params.keywords.push(Keyword { name: self.name(n.name().as_slice()), required: true });
+                    keywords.push(Keyword { name: self.name(n.name().as_slice()), required: true });
                 },
                 as_optional_keyword_parameter_node(n) => {
                     prologue.defaults.push((self.declare(n.name().as_slice()), n.value()));
-                    params.keywords.push(Keyword { name: self.name(n.name().as_slice()), required: false });
+                    keywords.push(Keyword { name: self.name(n.name().as_slice()), required: false });
                 },
                 as_keyword_rest_parameter_node(n) => {
                     self.declare(name_or(n.name(), Scope::KEYWORD_REST));
@@ -104,6 +105,7 @@ impl<'pr> Compiler<'pr> {
             params.lazy_block = !self.discoveries.assigned_blocks.contains(&self.scope.key);
             prologue.assigned_block = (!params.lazy_block).then_some(reg);
         }
+        params.keywords = boule_bytecode::ThinSlice::new(keywords.into_iter());
         self.scope.unit.params = params;
         prologue
     }

@@ -182,7 +182,11 @@ impl<'pr> Compiler<'pr> {
             Place::Special(variable) => self.read_special(variable, dest),
             Place::ClassVariable(name) => self.produce_operation(Operation::GetClassVariable(name), &[], dest),
             Place::Constant { scope, name } => {
-                let site = append(&mut self.scope.unit.constants, name);
+                let constants = &mut self.scope.unit.constants;
+                let site = match scope {
+                    Some(_) => append(constants, name),
+                    None => *self.scope.constant_sites.entry(name).or_insert_with(|| append(constants, name)),
+                };
                 self.produce(dest, |dst| match scope {
                     Some(scope) => Insn::GetScopedConstant { dst, scope, site },
                     None => Insn::GetConstant { dst, site },

@@ -16,7 +16,7 @@ fn find_ruby_files(folder: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
     Ok(())
 }
 
-/// Every `.rb` file under `folder`, in path order: each encoded unit after its length, as four little-endian
+/// Every `.rb` file under `folder`, in path order: each image after its length, as four little-endian
 /// bytes. Syntax errors are reported to Cargo.
 pub fn precompile(folder: &Path) -> io::Result<Vec<u8>> {
     let mut files = Vec::new();
@@ -28,9 +28,8 @@ pub fn precompile(folder: &Path) -> io::Result<Vec<u8>> {
         let file = format!("<internal:{}>", path.strip_prefix("src").unwrap_or(&path).display());
         match compile(&fs::read(&path)?, &Options { file, is_core: true, ..Options::default() }) {
             Ok(compiled) => {
-                let encoded = compiled.unit.encode();
-                units.extend(u32::try_from(encoded.len()).map_err(io::Error::other)?.to_le_bytes());
-                units.extend(encoded);
+                units.extend(u32::try_from(compiled.image.len()).map_err(io::Error::other)?.to_le_bytes());
+                units.extend(compiled.image);
             }
             Err(error) => error.message.lines().for_each(|line| println!("cargo::error={line}")),
         }

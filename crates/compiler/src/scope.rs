@@ -5,7 +5,7 @@ use crate::jump::Enclosure;
 use crate::node_id::node_id;
 use crate::registers::Dest;
 use crate::{Options, SyntaxError};
-use boule_bytecode::{Child, Insn, Name, NameId, NodeIds, Reg, Unit, UnitKind};
+use boule_bytecode::{Assembler, Draft, Insn, Keyword, NameId, Params, Reg, ThinSlice, Unit, UnitKind};
 use ruby_prism::{ConstantList, Location, ProgramNode, StatementsNode};
 use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
@@ -40,11 +40,12 @@ pub enum Flavor {
 
 #[derive(Default)]
 pub struct Scope<'pr> {
-    pub unit: Unit,
+    pub unit: Draft,
     pub key: ScopeKey,
     pub flavor: Flavor,
     pub variables: HashMap<Vec<u8>, Reg>,
-    pub name_ids: HashMap<Name, NameId>,
+    /// The site of each bare constant. One lookup serves the whole unit.
+    pub constant_sites: HashMap<NameId, u32>,
     /// The first free temporary.
     pub top: Reg,
     pub labels: Vec<LabelState>,
@@ -56,8 +57,6 @@ pub struct Scope<'pr> {
     pub marked_line: Option<i32>,
     /// The value being compiled is that of a written `return`.
     pub is_returning: bool,
-    /// One for each instruction.
-    pub node_ids: Vec<u32>,
 }
 
 /// A register of the scope `depth` levels out.
@@ -76,15 +75,14 @@ impl Scope<'_> {
     pub const UNNAMED: &'static [u8] = b"<unnamed>";
 
     /// What evaluated code needs of a unit that is already running.
-    fn enclosing(unit: &Unit) -> Self {
+    fn enclosing(unit: &Unit, assembler: &mut Assembler) -> Self {
         let mut scope = Self::default();
         scope.unit.kind = unit.kind;
-        scope.unit.params = unit.params.clone();
-        if !unit.params.keywords.is_empty() {
-            scope.unit.names = unit.names.clone();
-        }
+        let renamed = |keyword: &Keyword| Keyword { name: assembler.intern(unit.name(keyword.name)), ..*keyword };
+        let keywords = ThinSlice::new(unit.params.keywords.iter().map(renamed));
+        scope.unit.params = Params { keywords, ..unit.params };
         for (&name, reg) in unit.locals.iter().zip(1..) {
-            scope.variables.entry(unit.names[name as usize].text.bytes.clone()).or_insert(reg);
+            scope.variables.entry(unit.name(name).bytes.to_vec()).or_insert(reg);
         }
         scope
     }
@@ -97,6 +95,7 @@ impl Scope<'_> {
 pub struct Compiler<'pr> {
     pub options: &'pr Options,
     pub encoding: Option<String>,
+    pub assembler: Assembler,
     pub scope: Scope<'pr>,
     /// Outermost first.
     pub outer: Vec<Scope<'pr>>,
@@ -119,12 +118,15 @@ pub struct Compiler<'pr> {
 
 impl<'pr> Compiler<'pr> {
     pub fn new(options: &'pr Options, encoding: Option<String>, stack_limit: usize) -> Self {
-        let mut outer: Vec<_> = options.scopes.iter().rev().map(|unit| Scope::enclosing(unit)).collect();
+        let mut assembler = Assembler::default();
+        let mut outer: Vec<_> =
+            options.scopes.iter().rev().map(|unit| Scope::enclosing(unit, &mut assembler)).collect();
         let scope = outer.pop().unwrap_or_default();
         let (discoveries, line) = (Discoveries::default(), options.first_line);
         Self {
             options,
             encoding,
+            assembler,
             scope,
             outer,
             discoveries,
@@ -140,14 +142,16 @@ impl<'pr> Compiler<'pr> {
         }
     }
 
-    pub fn program(&mut self, program: &ProgramNode<'pr>) -> Result<Unit, SyntaxError> {
+    pub fn program(&mut self, program: &ProgramNode<'pr>) -> Result<Draft, SyntaxError> {
         let kind = if self.options.scopes.is_empty() { UnitKind::Script } else { UnitKind::Eval };
         loop {
             let known = self.discoveries.count();
             self.warnings.clear();
             self.regexps.clear();
+            self.assembler.start_again();
             self.node_id = node_id(&program.as_node());
-            self.enter(kind, self.options.label.clone(), (u32::MAX, 0));
+            let label = self.hidden_name(self.options.label.as_bytes());
+            self.enter(kind, label, (u32::MAX, 0));
             self.scope.unit.last_line = program.location().end_line();
             self.scope.unit.columns = [0, program.location().end_column()];
             self.declare_locals(Some(program.locals()));
@@ -189,23 +193,16 @@ impl<'pr> Compiler<'pr> {
         self.error.is_some()
     }
 
-    fn enter(&mut self, kind: UnitKind, label: String, key: ScopeKey) {
-        let unit = Unit {
-            kind,
-            label,
-            file: self.options.file.clone(),
-            first_line: self.line,
-            node_id: self.node_id,
-            script: self.options.script.clone(),
-            encoding: self.encoding.clone(),
-            is_core: self.options.is_core,
-            registers: 1,
-            ..Unit::default()
-        };
+    fn enter(&mut self, kind: UnitKind, label: NameId, key: ScopeKey) {
+        if kind == UnitKind::Method {
+            self.assembler.open_method();
+        }
+        let unit =
+            Draft { kind, label, first_line: self.line, node_id: self.node_id, registers: 1, ..Draft::default() };
         self.outer.push(std::mem::replace(&mut self.scope, Scope { unit, key, top: 1, ..Scope::default() }));
     }
 
-    fn leave(&mut self) -> Unit {
+    fn leave(&mut self) -> Draft {
         let parent = self.outer.pop().expect("a scope was entered");
         let mut scope = std::mem::replace(&mut self.scope, parent);
         self.scope.unit.needs_frame |= scope.sees_outer_scope() && scope.unit.needs_frame;
@@ -213,15 +210,12 @@ impl<'pr> Compiler<'pr> {
         self.scope.unit.uses_block |= scope.sees_outer_scope() && scope.unit.uses_block;
         scope.unit.uses_block |= !scope.sees_outer_scope() && (scope.unit.params.block || scope.unit.params.forwarding);
         scope.resolve_labels();
-        if !self.options.is_core {
-            scope.unit.node_ids = NodeIds::new(&scope.unit, &scope.node_ids);
-        }
         self.regexps.extend(crate::literal::regexps_in(&scope.unit));
         scope.unit
     }
 
     /// Compiles a nested unit and gives its index among the children.
-    pub fn child(&mut self, kind: UnitKind, label: String, at: &Location<'pr>, body: impl FnOnce(&mut Self)) -> u32 {
+    pub fn child(&mut self, kind: UnitKind, label: NameId, at: &Location<'pr>, body: impl FnOnce(&mut Self)) -> u32 {
         let line = std::mem::replace(&mut self.line, at.start_line());
         self.enter(kind, label, (at.start(), at.end()));
         self.scope.unit.last_line = at.end_line();
@@ -231,7 +225,7 @@ impl<'pr> Compiler<'pr> {
         body(self);
         let unit = self.leave();
         self.line = line;
-        crate::emit::append(&mut self.scope.unit.children, Child::new(unit))
+        crate::emit::append(&mut self.scope.unit.children, self.assembler.add(unit))
     }
 
     /// Gives the next register to a local. Of two parameters with one name, the first is visible.

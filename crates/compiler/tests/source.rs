@@ -1,7 +1,6 @@
 //! What `compile` reports besides instructions, and how it treats `eval` and deep source.
 
 use boule_compiler::{ErrorClass, Options, compile};
-use std::sync::Arc;
 
 fn options() -> Options {
     Options { file: "f.rb".into(), ..Options::default() }
@@ -9,7 +8,7 @@ fn options() -> Options {
 
 fn eval_in(method: &str, code: &str) -> Result<String, String> {
     let script = compile(method.as_bytes(), &options()).unwrap().unit;
-    let scopes = vec![Arc::clone(script.children[0].unit())];
+    let scopes = vec![script.children[0].unit().clone()];
     let unit = compile(code.as_bytes(), &Options { scopes, ..options() }).map_err(|error| error.message)?.unit;
     unit.validate().unwrap();
     Ok(unit.disassemble())

@@ -30,7 +30,7 @@ record!(Backtrace as "backtrace");
 
 /// Whether its methods are shown as core methods are.
 fn is_hidden(code: &Code) -> bool {
-    code.unit.is_core || code.unit.file.starts_with("<internal:")
+    code.unit.is_core || code.unit.file().starts_with("<internal:")
 }
 
 impl Location {
@@ -39,7 +39,7 @@ impl Location {
     }
 
     pub fn file(&self) -> &str {
-        self.code.as_ref().map_or("boule", |code| &code.unit.file)
+        self.code.as_ref().map_or("boule", |code| code.unit.file())
     }
 
     pub fn line(&self) -> i32 {
@@ -62,8 +62,10 @@ impl Location {
     }
 
     pub fn base_label(&self) -> String {
-        self.core_name
-            .map_or_else(|| self.code.map(|code| code.unit.label.clone()).unwrap_or_default(), |name| name.to_string())
+        self.core_name.map_or_else(
+            || self.code.map(|code| code.unit.label().to_owned()).unwrap_or_default(),
+            |name| name.to_string(),
+        )
     }
 
     /// `block in Foo#bar`

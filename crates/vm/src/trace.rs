@@ -12,7 +12,6 @@ use crate::{Block, Cause, Gc, NIL, Result, Trace, Value, Vm, record, state, sym}
 use boule_bytecode::{Insn, MarkKind, Unit, UnitKind};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
-use std::sync::Arc;
 
 /// A set of events.
 pub type Events = u16;
@@ -99,7 +98,7 @@ impl Tracing {
     }
 
     fn wanted_in(&self, code: &Code) -> Events {
-        self.everywhere.get() | self.in_units.read().get(&Arc::as_ptr(&code.unit)).unwrap_or(&0)
+        self.everywhere.get() | self.in_units.read().get(&code.unit.as_ptr()).unwrap_or(&0)
     }
 
     pub fn needs_interpreter(&self) -> bool {
@@ -112,7 +111,7 @@ fn boundaries(frame: FramePtr) -> &'static [(Events, Events)] {
     let unit = &frame.running_code().unit;
     match unit.kind {
         // Such as the code in `/#{...}/o`, which is no block to a program.
-        _ if !unit.marks.iter().any(|mark| mark.kind == MarkKind::Entry) => &[],
+        _ if !unit.marks().any(|mark| mark.kind == MarkKind::Entry) => &[],
         UnitKind::Method => &[(event::CALL, event::RETURN)],
         UnitKind::Block if frame.is(Frame::METHOD_BLOCK) => {
             &[(event::CALL, event::RETURN), (event::BLOCK_CALL, event::BLOCK_RETURN)]
@@ -221,8 +220,8 @@ impl Vm {
         let mut last_line = unit.last_line;
         // What a listener turns on meanwhile, as a debugger does to step, starts with the next instruction.
         let wanted = self.realm.tracing.wanted_in(&code);
-        let marks = unit.marks[unit.marks.partition_point(|mark| mark.pc < pc)..].iter();
-        for mark in marks.take_while(|mark| mark.pc == pc).filter(|mark| !(has_looped && mark.precedes_loop)) {
+        let detours = code.detours.get().expect("traced code has detours");
+        for mark in detours.marks_at(pc).filter(|mark| !(has_looped && mark.precedes_loop)) {
             match mark.kind {
                 MarkKind::Entry => {
                     let mut events = boundaries(frame).iter().filter(|&(event, _)| event & wanted != 0);
@@ -237,12 +236,10 @@ impl Vm {
         match unit.insns[pc as usize] {
             // SAFETY: the instruction is about to read that register.
             Insn::Return { src } => self.report_return(frame, last_line, unsafe { frame.regs.get(src) })?,
-            Insn::Loop { target } if matches!(code.running[target as usize].get(), Insn::Trace { .. }) => {
-                frame.flags |= Frame::LOOPED
-            }
+            Insn::Loop { target } if detours.has_one_at(target) => frame.flags |= Frame::LOOPED,
             _ => {}
         }
-        Ok(code.detours.get().expect("traced code has detours").address_of(detour))
+        Ok(detours.address_of(detour))
     }
 
     /// Reports something while unwinding. False if the listener has raised, which replaces the cause.

@@ -214,7 +214,7 @@ impl Vm {
         }
         self.force_field(method.into(), has_warned, true.into());
         let owner = crate::backtrace::owner_prefix(method).unwrap_or_default();
-        let method = format!("'{owner}{}' defined at {}:{}", method.name, unit.file, unit.first_line);
+        let method = format!("'{owner}{}' defined at {}:{}", method.name, unit.file(), unit.first_line);
         self.defer_warning(&format!("the block passed to {method} may be ignored"), None);
     }
 }

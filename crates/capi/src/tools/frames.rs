@@ -102,13 +102,13 @@ fn code_of(vm: &Vm, frame: Value) -> Option<Gc<Code>> {
 
 #[api]
 fn rb_profile_frame_path(vm: &mut Vm, frame: Value) -> Value {
-    vm.value(code_of(vm, frame).map(|code| code.unit.file.clone()))
+    vm.value(code_of(vm, frame).map(|code| code.unit.file().to_owned()))
 }
 
 #[api]
 fn rb_profile_frame_absolute_path(vm: &mut Vm, frame: Value) -> Value {
     let Some(code) = code_of(vm, frame) else { return vm.value(frame.as_record::<Method>().map(|_| "<cfunc>")) };
-    let real = boule_system::feature::sources::real_path_of(vm, &code.unit.file);
+    let real = boule_system::feature::sources::real_path_of(vm, code.unit.file());
     vm.value(real.map(|path| boule_system::feature::sources::path_string(vm, &path)))
 }
 
@@ -119,7 +119,7 @@ fn rb_profile_frame_first_lineno(vm: &Vm, frame: Value) -> Value {
 
 #[api(rb_profile_frame_base_label)]
 fn rb_profile_frame_label(vm: &mut Vm, frame: Value) -> Value {
-    vm.value(code_of(vm, frame).map(|code| code.unit.label.clone()))
+    vm.value(code_of(vm, frame).map(|code| code.unit.label().to_owned()))
 }
 
 #[api]

@@ -1,20 +1,19 @@
 //! The debug inspector, and what debuggers ask of bytecode. An `rb_iseq_t` is a [`Bytecode`], or a sequence.
 
 use crate::prelude::*;
-use boule_bytecode::Unit;
+use boule_bytecode::SharedUnit;
 use boule_core::objects::binding::Binding;
 use boule_core::objects::exception::backtrace::as_objects;
 use boule_system::ruby_vm::{sequence_of, unit_of};
 use boule_vm::backtrace::{Activation, activations};
 use boule_vm::code::Code;
-use std::sync::Arc;
 
 /// `rb_debug_inspector_t`. It is used only while the frames that it lists are waiting.
 struct Inspector(Vec<Activation>);
 
 /// A unit, as a walk of the heap shows it.
 #[derive(Trace)]
-pub struct Bytecode(#[plain] Arc<Unit>);
+pub struct Bytecode(#[plain] SharedUnit);
 record!(Bytecode as "iseq");
 
 #[api]
@@ -79,7 +78,7 @@ fn rb_iseqw_to_iseq(sequence: Value) -> Value {
     sequence
 }
 
-fn unit_for(vm: &Vm, code: Value) -> Result<Arc<Unit>> {
+fn unit_for(vm: &Vm, code: Value) -> Result<SharedUnit> {
     let unit = code.as_record::<Bytecode>().map(|code| code.0.clone()).or_else(|| unit_of(vm, code));
     unit.ok_or_else(|| vm.error(Builtin::TypeError, "not an instruction sequence"))
 }
@@ -87,7 +86,7 @@ fn unit_for(vm: &Vm, code: Value) -> Result<Arc<Unit>> {
 #[api]
 fn rb_iseq_realpath(vm: &mut Vm, code: Value) -> Result<Value> {
     let unit = Some(unit_for(vm, code)?).filter(|unit| !unit.is_core);
-    let real = unit.and_then(|unit| boule_system::feature::sources::real_path_of(vm, &unit.file));
+    let real = unit.and_then(|unit| boule_system::feature::sources::real_path_of(vm, unit.file()));
     Ok(vm.value(real.map(|path| boule_system::feature::sources::path_string(vm, &path))))
 }
 

@@ -151,8 +151,8 @@ impl Builder<'_> {
         const LONGEST: usize = 8;
         const MOST_LENGTHS: usize = 4;
         let code = self.top().code;
-        let (info, site) = (&code.unit.calls[index as usize], &code.sites[index as usize]);
-        let (&[at], false, 0) = (&info.splats[..], info.keyword_splat, self.failures()) else { return Vec::new() };
+        let (info, site) = (code.unit.call(index), &code.sites[index as usize]);
+        let (&[at], false, 0) = (info.splats, info.keyword_splat, self.failures()) else { return Vec::new() };
         let splat = self.get(base + 1 + at);
         if let Some(elements) = self.virtual_elements(splat) {
             return vec![elements.len()];
@@ -170,7 +170,7 @@ impl Builder<'_> {
 
     /// Replaces a lone splat by its elements, of which there must be `count`.
     fn spread(&mut self, call: &mut Call, count: usize) -> Flow {
-        let at = usize::from(call.owner.unit.calls[call.site].splats[0]) + 1;
+        let at = usize::from(call.owner.unit.call(call.site as u32).splats[0]) + 1;
         let elements = self.exact_elements(call.values[at], count)?;
         if let Some(&last) = elements.last().filter(|_| at + 1 == call.values.len()) {
             self.require_not_ruby2_keywords(last)?;
@@ -433,7 +433,7 @@ impl Builder<'_> {
         let origins: Vec<Gc<Entry>> = match known {
             _ if !call.is_complete() => Vec::new(),
             Some(from) => vec![from],
-            None if self.outer_scopes == 0 => site.targets().filter_map(|target| target.from).collect(),
+            None if self.outer_scopes == 0 => site.targets().filter_map(|target| target.from()).collect(),
             None => Vec::new(),
         };
         let needs_generic = origins.is_empty() || known.is_none() && (site.is_megamorphic() || self.failures() > 1);

@@ -51,7 +51,7 @@ impl Explanations {
 
 /// `Logger#info`, or just `info` if the site calls many methods.
 fn callee_of(site: &CallSite) -> String {
-    let mut methods = site.targets().filter_map(|target| target.entry?.method);
+    let mut methods = site.targets().filter_map(|target| target.entry.method);
     let only = methods.next().filter(|&first| !site.is_megamorphic() && methods.all(|other| other == first));
     format!("{}{}", only.and_then(boule_vm::backtrace::owner_prefix).unwrap_or_default(), site.name)
 }
@@ -86,7 +86,7 @@ impl Builder<'_> {
     pub fn note_origin(&mut self, key: u32, class_id: u32) {
         if self.vm.has_profiler() {
             let decision = self.program_activation().map(|activation| Decision {
-                file: activation.code.unit.file.as_str().into(),
+                file: activation.code.unit.file().into(),
                 line: activation.code.unit.line_at(activation.pc),
                 class_name: self.vm.class_with_id(class_id).real().display_name(self.vm).into(),
                 kept_because: None,
@@ -134,11 +134,11 @@ impl Builder<'_> {
             return "--jit-keep-allocations is on".into();
         }
         let Some(activation) = self.program_activation() else {
-            return format!("made by {}, which was not inlined", self.compiled.code.unit.label);
+            return format!("made by {}, which was not inlined", self.compiled.code.unit.label());
         };
         let (unit, line) = (&activation.code.unit, activation.code.unit.line_at(activation.pc));
-        let at = match unit.file.rsplit('/').next() {
-            Some(name) if file != Some(&unit.file) => format!("at {name}:{line}"),
+        let at = match unit.file().rsplit('/').next() {
+            Some(name) if file != Some(unit.file()) => format!("at {name}:{line}"),
             _ => format!("at line {line}"),
         };
         let callee = current_site(activation).map(callee_of);
@@ -161,7 +161,13 @@ impl Builder<'_> {
             Effort::Thorough => "which was not inlined",
         };
         if let Some(site) = current_site(activation) {
-            return match site.current().entry.and_then(|entry| entry.method).as_ref().map(|method| &method.body) {
+            return match site
+                .targets()
+                .next()
+                .and_then(|target| target.entry.method)
+                .as_ref()
+                .map(|method| &method.body)
+            {
                 Some(Body::Writer(name)) => format!("stored in {name} {at}"),
                 Some(Body::Ruby { .. } | Body::Proc(_)) => format!("passed to {} {at}, {not_inlined}", callee_of(site)),
                 _ => format!("passed to {} {at}", callee_of(site)),
@@ -169,10 +175,10 @@ impl Builder<'_> {
         }
         match code.unit.insns[activation.pc as usize] {
             SetField { site, .. } => format!("stored in {} {at}", code.fields[site as usize].name),
-            SetGlobal { name, .. } => format!("stored in {} {at}", code.names[name as usize]),
+            SetGlobal { name, .. } => format!("stored in {} {at}", code.name(name)),
             SetOuter { .. } => format!("stored in a variable outside its block {at}"),
             Return { .. } if code.block_depth.get() > 0 => format!("returned by a block {at}, which was not inlined"),
-            Return { .. } => format!("returned by {} {at}, which was not inlined", code.unit.label),
+            Return { .. } => format!("returned by {} {at}, which was not inlined", code.unit.label()),
             ReturnFromBlock { .. } | Break { .. } => format!("returned out of a block {at}"),
             Yield { .. } => format!("yielded {at} to a block that was not inlined"),
             InvokeSuper { .. } | InvokeSuperForward { .. } => format!("passed to super {at}, {not_inlined}"),

@@ -261,7 +261,7 @@ impl Builder<'_> {
     fn inline(&mut self, call: &Call, code: Gc<Code>, plan: &[Source], complete: impl FnOnce(&mut Activation)) -> Flow {
         code.never_captured.add(self.compiled.id);
         code.reads_no_special_variable.add(self.compiled.id);
-        self.function.inlined.extend((code.block_depth.get() == 0).then(|| code.unit.label.clone()));
+        self.function.inlined.extend((code.block_depth.get() == 0).then(|| code.unit.label().to_owned()));
         let values = self.bound_values(call, plan);
         self.prune(self.depth(), self.top().pc);
         self.state.regs.resize(call.window, Val::Dead);

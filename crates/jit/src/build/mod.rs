@@ -137,7 +137,7 @@ impl<'a> Builder<'a> {
             (None, _) => "block in ",
         };
         let function = Function {
-            name: format!("{part}{} at {}:{line}", unit.label, unit.file),
+            name: format!("{part}{} at {}:{line}", unit.label(), unit.file()),
             ops: vec![Op::Vm, Op::Frame],
             blocks: vec![Default::default()],
             ..Function::default()

@@ -19,7 +19,7 @@ impl Builder<'_> {
         if switch.has_strings() {
             let arguments = [self.word(std::ptr::from_ref(switch) as u64), self.tagged(self.lent(subject))];
             let chosen = self.call_runtime(runtime::switch_target as _, &arguments);
-            let targets = code.unit.switches[table as usize].cases.iter().map(|&(_, target)| target);
+            let targets = code.unit.switch(table).cases.iter().map(|&[_, target]| target);
             let targets: BTreeSet<Pc> = targets.chain([switch.otherwise]).collect();
             return self.branch_on(
                 chosen,

@@ -140,7 +140,7 @@ impl Builder<'_> {
         let is_computed = |insn: &Insn| {
             let (Insn::GetGlobal { name, .. } | Insn::SetGlobal { name, .. }) = *insn else { return false };
             self.vm.globals_watch().add(self.compiled.id);
-            self.vm.global_variable(boule_vm::code::intern(&unit.names[name as usize])).view(self.vm).getter.is_some()
+            self.vm.global_variable(boule_vm::code::symbol_in(unit, name)).view(self.vm).getter.is_some()
         };
         !unit.is_core
             && (unit.insns.iter().any(is_computed)

@@ -1,10 +1,9 @@
 //! Libraries that are linked into Boule, but define nothing until they are required.
 
-use boule_bytecode::Unit;
+use boule_bytecode::SharedUnit;
 use boule_vm::linkme::distributed_slice;
 use boule_vm::{Result, Trace, Vm, record, state};
 use std::path::Path;
-use std::sync::Arc;
 
 pub struct Library {
     /// Its names, as `$LOADED_FEATURES` shows them.
@@ -80,11 +79,11 @@ impl Library {
 }
 
 /// Runs what `boule_compiler::precompile` gave.
-pub fn run_precompiled(vm: &mut Vm, mut units: &[u8]) -> Result<()> {
+pub fn run_precompiled(vm: &mut Vm, mut units: &'static [u8]) -> Result<()> {
     while let Some((length, rest)) = units.split_first_chunk() {
         let encoded;
         (encoded, units) = rest.split_at(u32::from_le_bytes(*length) as usize);
-        vm.run_unit(Arc::new(Unit::decode(encoded)), vm.main(), vm.top_nesting())?;
+        vm.run_unit(SharedUnit::load_static(encoded), vm.main(), vm.top_nesting())?;
     }
     Ok(())
 }

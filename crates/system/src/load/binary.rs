@@ -1,15 +1,13 @@
 //! A script's bytecode as a String, for caches such as bootsnap's.
 //!
 //! The interpreter trusts its instructions, so nothing is decoded unless it is whole and comes from this very build.
-//! A binary is [`MAGIC`], the build's id, a checksum of the rest, and then the extra data, the origin and the unit.
+//! A binary is [`MAGIC`], the build's id, a checksum of the rest, and then the extra data, the origin and the image.
 
 use super::sequence::with_origin;
 use crate::ruby_vm::{InstructionSequence, Origin};
-use boule_bytecode::{Unit, UnitKind};
-use boule_compiler::on_large_stack;
+use boule_bytecode::{SharedUnit, UnitKind};
 use boule_vm::{Builtin, Encoding, Gc, Nilable, Result, Str, Trace, Unwind, Value, Vm, method, record, state};
 use rustc_hash::FxHashSet;
-use std::sync::Arc;
 
 const MAGIC: &[u8] = b"BOULE";
 
@@ -45,9 +43,8 @@ fn to_binary(vm: &Vm, sequence: Gc<InstructionSequence>, extra: Option<Nilable<S
     let origin = origin.as_deref().filter(|_| unit.kind == UnitKind::Script);
     let origin = origin.ok_or_else(|| vm.error(Builtin::NotImplementedError, unknown))?;
     let extra = extra.and_then(|extra| extra.0).map_or(&[][..], |extra| extra.bytes(vm));
-    // Encoding recurses as deeply as the script is nested.
-    let contents = on_large_stack(|| postcard::to_allocvec(&(extra, origin, &**unit)).expect("a script is plain data"))
-        .map_err(|error| vm.error(Builtin::ThreadError, format!("no stack to encode on: {error}")))?;
+    let mut contents = postcard::to_allocvec(&(extra, origin)).expect("an origin is plain data");
+    contents.extend(&*origin.image);
     let checksum = crc32fast::hash(&contents);
     if origin.has_warned && !origin.warnings.is_empty() {
         vm.state::<Warned>().edit(vm).0.insert(checksum);
@@ -59,9 +56,14 @@ fn to_binary(vm: &Vm, sequence: Gc<InstructionSequence>, extra: Option<Nilable<S
 #[method(RubyVM::InstructionSequence, "load_from_binary", singleton)]
 fn load_from_binary(vm: &Vm, _: Value, binary: Str) -> Result<Gc<InstructionSequence>> {
     let (checksum, contents) = verified(binary.bytes(vm)).ok_or_else(|| broken(vm))?;
-    let (_, origin, unit): (&[u8], Origin, Unit) = postcard::from_bytes(contents).map_err(|_| broken(vm))?;
+    let ((_, origin), image): ((&[u8], Origin), _) = postcard::take_from_bytes(contents).map_err(|_| broken(vm))?;
     let has_warned = vm.state::<Warned>().edit(vm).0.remove(&checksum);
-    Ok(with_origin(vm, Arc::new(unit), Origin { has_warned, ..origin }, contents.len()))
+    Ok(with_origin(
+        vm,
+        SharedUnit::load(image, None),
+        Origin { has_warned, image: image.into(), ..origin },
+        contents.len(),
+    ))
 }
 
 #[method(RubyVM::InstructionSequence, "load_from_binary_extra_data", singleton)]

@@ -33,7 +33,7 @@ impl Source {
         let options = Options {
             file,
             first_line: self.line.unwrap_or(1) as i32,
-            label: outer.unit.label.clone(),
+            label: outer.unit.label().to_owned(),
             encoding: Some(self.text.encoding())
                 .filter(|&encoding| encoding != Encoding::UTF_8)
                 .map(|encoding| encoding.name().into()),

@@ -12,14 +12,13 @@ pub use require::configure;
 
 use crate::feature::sources::{path_string, real_path_of};
 use crate::ruby_vm::{keeps_script_lines, sequence_of};
-use boule_bytecode::Unit;
+use boule_bytecode::{SharedUnit, Unit};
 use boule_compiler::{Compiled, ErrorClass, Options, Probing};
 use boule_core::objects::binding::top_level;
 use boule_core::strings::regexp;
 use boule_vm::trace::event::SCRIPT_COMPILED;
 use boule_vm::{Builtin, Encoding, NIL, Result, Str, Trace, Value, Vm, method, record, state, sym};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 /// What Coverage does about each source, once that library is loaded.
 #[derive(Default, Trace)]
@@ -46,7 +45,7 @@ pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled>
         top_level::expect_use(vm);
     }
     let warnings = compiled.warnings.iter().map(|warning| (warning.line, &*warning.message, warning.verbose));
-    show_warnings(vm, &compiled.unit.file, warnings).map(|()| compiled)
+    show_warnings(vm, compiled.unit.file(), warnings).map(|()| compiled)
 }
 
 fn compile_quietly(vm: &mut Vm, source: &[u8], options: Options, may_probe: bool) -> Result<Compiled> {
@@ -91,7 +90,7 @@ fn show_warnings<'a>(vm: &mut Vm, file: &str, warnings: impl Iterator<Item = (i3
 }
 
 /// Tells tracing of code that is about to run. `source` is nil for a file.
-fn report_compiled(vm: &mut Vm, unit: &Arc<Unit>, source: Value) -> Result<()> {
+fn report_compiled(vm: &mut Vm, unit: &SharedUnit, source: Value) -> Result<()> {
     if !vm.traces(SCRIPT_COMPILED) {
         return Ok(());
     }
@@ -113,10 +112,10 @@ fn keep_lines(vm: &mut Vm, source: &[u8], unit: &Unit) -> Result<()> {
     let table =
         vm.class(Builtin::Object).own_constant(sym!("SCRIPT_LINES__")).and_then(|constant| constant.value?.as_hash());
     let Some(table) = table else { return Ok(()) };
-    let encoding = unit.encoding.as_deref().and_then(Encoding::find).unwrap_or(Encoding::UTF_8);
+    let encoding = unit.encoding().and_then(Encoding::find).unwrap_or(Encoding::UTF_8);
     let lines = source.split_inclusive(|&byte| byte == b'\n').map(|line| Str::from_bytes(vm, line, encoding));
     let lines = vm.value(lines.collect::<Vec<_>>());
-    table.insert(vm, vm.value(&*unit.file), lines)
+    table.insert(vm, vm.value(unit.file()), lines)
 }
 
 /// As [`compile`], for text whose encoding nothing but its own bytes can tell.

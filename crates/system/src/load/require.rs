@@ -9,7 +9,7 @@ use crate::feature::search::{self, Feature, candidates, expand};
 use crate::feature::sources::{note_real_path, path_string, real_path_of};
 use crate::feature::stdlib::Installation;
 use crate::feature::{advice, gems, require, to_path};
-use boule_bytecode::Unit;
+use boule_bytecode::SharedUnit;
 use boule_compiler::Options;
 use boule_core::objects::kernel::copy;
 use boule_core::protocol::caller::hide_native_frame;
@@ -18,7 +18,6 @@ use boule_vm::{Builtin, Class, Encoding, Gc, NIL, Result, Str, Unwind, Value, Vm
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::Arc;
 
 /// Sets up the load path, with `folders` at its front.
 pub fn configure(vm: &mut Vm, folders: &[Vec<u8>], frozen_string_literal: Option<bool>) -> Result<()> {
@@ -120,7 +119,7 @@ fn require_feature(vm: &mut Vm, name: &Path) -> Result<Option<bool>> {
     advice::load_after(vm, &path).map(|()| has_loaded)
 }
 
-fn unit_for(vm: &mut Vm, path: &Path) -> Result<Arc<Unit>> {
+fn unit_for(vm: &mut Vm, path: &Path) -> Result<SharedUnit> {
     if let Some(unit) = sequence::from_hook(vm, path)? {
         note_real_path(vm, path);
         return report_compiled(vm, &unit, NIL).map(|()| unit);

@@ -10,7 +10,7 @@ use crate::feature::sources::{path_string, set_real_path};
 use crate::feature::to_path;
 use crate::io::read_path;
 use crate::ruby_vm::{InstructionSequence, Origin, sequence_of};
-use boule_bytecode::{Unit, UnitKind};
+use boule_bytecode::{SharedUnit, Unit, UnitKind};
 use boule_compiler::Options;
 use boule_core::objects::binding::top_level;
 use boule_vm::{Builtin, Encoding, Gc, NIL, Nilable, Result, Str, Value, Vm, known_class, method, sym};
@@ -21,7 +21,7 @@ use std::sync::Arc;
 const UNNAMED: &str = "<compiled>";
 
 /// `size` is that of the source or the binary, which stands for the unit's own.
-pub(super) fn with_origin(vm: &Vm, unit: Arc<Unit>, origin: Origin, size: usize) -> Gc<InstructionSequence> {
+pub(super) fn with_origin(vm: &Vm, unit: SharedUnit, origin: Origin, size: usize) -> Gc<InstructionSequence> {
     vm.note_outside_bytes(size);
     let sequence = sequence_of(vm, unit);
     sequence.edit(vm).origin = Some(Arc::new(origin));
@@ -38,6 +38,7 @@ fn build(vm: &mut Vm, source: &[u8], real_path: Option<PathBuf>, options: Option
         frozen_string_literal,
         names_top_level_binding: top_level::is_named_in(source),
         warnings: warnings.collect(),
+        image: compiled.image.into(),
         has_warned: true,
     };
     warn(vm, &compiled.unit, &origin)?;
@@ -45,7 +46,7 @@ fn build(vm: &mut Vm, source: &[u8], real_path: Option<PathBuf>, options: Option
 }
 
 fn warn(vm: &mut Vm, unit: &Unit, origin: &Origin) -> Result<()> {
-    show_warnings(vm, &unit.file, origin.warnings.iter().map(|(line, message, verbose)| (*line, &**message, *verbose)))
+    show_warnings(vm, unit.file(), origin.warnings.iter().map(|(line, message, verbose)| (*line, &**message, *verbose)))
 }
 
 #[method(RubyVM::InstructionSequence, "compile", "compile_prism", "new", singleton)]
@@ -84,17 +85,17 @@ fn compile_file(vm: &mut Vm, _: Value, file: Value, options: Option<Value>) -> R
 }
 
 /// The unit with Coverage's probes, if it wants any and the source can be had.
-fn probed(vm: &mut Vm, unit: &Unit, origin: &Origin) -> Result<Option<Arc<Unit>>> {
+fn probed(vm: &mut Vm, unit: &Unit, origin: &Origin) -> Result<Option<SharedUnit>> {
     if !vm.state::<Prober>().view(vm).is_set_up.is_some_and(|is_set_up| is_set_up(vm)) {
         return Ok(None);
     }
     let Some(path) = origin.real_path().filter(|path| path.is_file()) else { return Ok(None) };
     let source = read_path(vm, path)?.ok().filter(|source| crc32fast::hash(source) == origin.source_checksum);
     let options = Options {
-        file: unit.file.clone(),
+        file: unit.file().to_owned(),
         first_line: unit.first_line,
-        label: unit.label.clone(),
-        encoding: unit.encoding.clone(),
+        label: unit.label().to_owned(),
+        encoding: unit.encoding().map(Into::into),
         frozen_string_literal: origin.frozen_string_literal,
         ..Options::default()
     };
@@ -102,7 +103,7 @@ fn probed(vm: &mut Vm, unit: &Unit, origin: &Origin) -> Result<Option<Arc<Unit>>
 }
 
 /// Does what compiling the source just now would have, and gives the unit to run.
-fn prepare(vm: &mut Vm, sequence: Gc<InstructionSequence>) -> Result<Arc<Unit>> {
+fn prepare(vm: &mut Vm, sequence: Gc<InstructionSequence>) -> Result<SharedUnit> {
     let (unit, origin) = (sequence.view(vm).unit.clone(), sequence.view(vm).origin.clone());
     if unit.kind != UnitKind::Script {
         return Err(vm.error(Builtin::TypeError, "Not a toplevel InstructionSequence"));
@@ -116,7 +117,7 @@ fn prepare(vm: &mut Vm, sequence: Gc<InstructionSequence>) -> Result<Arc<Unit>> 
         top_level::expect_use(vm);
     }
     if let Some(real_path) = origin.real_path() {
-        set_real_path(vm, &unit.file, real_path);
+        set_real_path(vm, unit.file(), real_path);
     }
     Ok(probed(vm, &unit, &origin)?.unwrap_or(unit))
 }
@@ -128,7 +129,7 @@ fn eval(vm: &mut Vm, sequence: Gc<InstructionSequence>) -> Result<Value> {
 }
 
 /// What a program's `load_iseq` offers in place of a file that is being loaded.
-pub(super) fn from_hook(vm: &mut Vm, path: &Path) -> Result<Option<Arc<Unit>>> {
+pub(super) fn from_hook(vm: &mut Vm, path: &Path) -> Result<Option<SharedUnit>> {
     let class = vm.class(known_class!(RubyVM::InstructionSequence)).value();
     if vm.find_method(class, sym!("load_iseq")).method.is_none() || !path.is_file() {
         return Ok(None);

@@ -35,7 +35,7 @@ impl OuterUses {
 
     fn add(&mut self, env: Env, depth: u16, reg: Reg, is_assigned: bool) {
         let Some(scope) = binding::scopes(env).nth(usize::from(depth) - 1) else { return };
-        let name = scope.code().names[scope.code().unit.locals[usize::from(reg) - 1] as usize];
+        let name = scope.code().name(scope.code().unit.locals[usize::from(reg) - 1]);
         match self.variables.iter_mut().find(|known| known.0 == name) {
             Some(known) => known.2 |= is_assigned,
             None => self.variables.extend((!name.is_hidden()).then(|| (name, scope.local(reg), is_assigned))),

@@ -2,7 +2,7 @@
 
 use super::{InstructionSequence, absolute_path, first_line, label, path};
 use boule_bytecode::{MarkKind, Pc, Unit, UnitKind};
-use boule_vm::code::intern;
+use boule_vm::code::symbol_in;
 use boule_vm::{Array, Gc, Hash, Result, Symbol, Value, Vm, method, sym};
 
 struct Event {
@@ -20,7 +20,7 @@ fn events(unit: &Unit) -> Vec<Event> {
         UnitKind::ModuleBody => ("class", Some("end")),
         UnitKind::Script | UnitKind::Eval => ("", None),
     };
-    let marked = unit.marks.iter().filter_map(|mark| {
+    let marked = unit.marks().filter_map(|mark| {
         let name = match mark.kind {
             MarkKind::Entry => entry,
             MarkKind::Line => "line",
@@ -29,7 +29,7 @@ fn events(unit: &Unit) -> Vec<Event> {
         };
         Some(Event { pc: mark.pc, line: mark.line, name, is_entry: mark.kind == MarkKind::Entry })
     });
-    let is_entered = unit.marks.iter().any(|mark| mark.kind == MarkKind::Entry);
+    let is_entered = unit.marks().any(|mark| mark.kind == MarkKind::Entry);
     let pc = unit.insns.len().saturating_sub(1) as Pc;
     marked
         .chain(exit.filter(|_| is_entered).map(|name| Event { pc, line: unit.last_line, name, is_entry: false }))
@@ -77,7 +77,7 @@ fn parameters(vm: &mut Vm, unit: &Unit) -> Result<Hash> {
     let when = |holds: bool, number: usize| holds.then(|| vm.value(number));
     let count = |count: u16| when(count > 0, count.into());
     let (rest, first_keyword) = (usize::from(params.required + params.optional), params.first_keyword() - 1);
-    let keywords: Vec<_> = params.keywords.iter().map(|keyword| intern(&unit.names[keyword.name as usize])).collect();
+    let keywords: Vec<_> = params.keywords.iter().map(|keyword| symbol_in(unit, keyword.name)).collect();
     let entries = [
         ("lead_num", count(params.required)),
         ("opt_num", count(params.optional)),
@@ -117,9 +117,9 @@ fn to_a(vm: &mut Vm, sequence: Gc<InstructionSequence>) -> Result<[Value; 14]> {
     };
     let (summary, parameters) = (summary(vm, &unit)?, parameters(vm, &unit)?);
     // A local that has no name is shown by its place.
-    let locals = unit.locals.iter().enumerate().map(|(place, &name)| match &unit.names[name as usize] {
-        name if name.hidden => vm.value(place),
-        name => intern(name).into(),
+    let locals = unit.locals.iter().enumerate().map(|(place, &name)| match unit.name(name).hidden {
+        true => vm.value(place),
+        false => symbol_in(&unit, name).into(),
     });
     Ok([
         vm.value("BouleInstructionSequence/SimpleDataFormat"),

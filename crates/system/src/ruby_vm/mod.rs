@@ -7,7 +7,7 @@ mod syntax_tree;
 pub use origin::Origin;
 
 use crate::feature::sources::{path_string, real_path_of};
-use boule_bytecode::{Unit, UnitKind};
+use boule_bytecode::{SharedUnit, UnitKind};
 use boule_core::memory::object_space::WeakMap;
 use boule_core::objects::callable::method::entry_of;
 use boule_vm::code::Code;
@@ -28,7 +28,7 @@ setup!(|vm| {
 #[derive(Trace)]
 pub struct InstructionSequence {
     #[plain]
-    pub unit: Arc<Unit>,
+    pub unit: SharedUnit,
     /// Set if `compile` or a binary gave this unit, or one around it.
     #[plain]
     pub(crate) origin: Option<Arc<Origin>>,
@@ -47,11 +47,11 @@ record!(mut Sequences as "instruction sequences");
 state!(Sequences, Realm);
 
 /// The `RubyVM::InstructionSequence` of a unit: the same object for as long as anything refers to it.
-pub fn sequence_of(vm: &Vm, unit: Arc<Unit>) -> Gc<InstructionSequence> {
+pub fn sequence_of(vm: &Vm, unit: SharedUnit) -> Gc<InstructionSequence> {
     let state = vm.state::<Sequences>();
     let living = state.view(vm).living.unwrap_or_else(|| WeakMap::new(vm));
     state.edit(vm).living = Some(living);
-    let key = Value::small(Arc::as_ptr(&unit).addr() as i64);
+    let key = Value::small(unit.as_ptr().addr() as i64);
     living.get(key).and_then(Value::as_record).unwrap_or_else(|| {
         let class = vm.class(known_class!(RubyVM::InstructionSequence));
         let sequence = Gc::new(vm, class, InstructionSequence { unit, origin: None, code: None });
@@ -61,7 +61,7 @@ pub fn sequence_of(vm: &Vm, unit: Arc<Unit>) -> Gc<InstructionSequence> {
 }
 
 /// `None` for what is not a `RubyVM::InstructionSequence`.
-pub fn unit_of(vm: &Vm, sequence: Value) -> Option<Arc<Unit>> {
+pub fn unit_of(vm: &Vm, sequence: Value) -> Option<SharedUnit> {
     Some(sequence.as_record::<InstructionSequence>()?.view(vm).unit.clone())
 }
 
@@ -114,31 +114,31 @@ fn each_child(vm: &mut Vm, sequence: Gc<InstructionSequence>, block: Block) -> R
 
 #[method(RubyVM::InstructionSequence, "base_label")]
 fn base_label(vm: &Vm, sequence: Gc<InstructionSequence>) -> String {
-    sequence.view(vm).unit.label.clone()
+    sequence.view(vm).unit.label().to_owned()
 }
 
 #[method(RubyVM::InstructionSequence, "label")]
 fn label(vm: &Vm, sequence: Gc<InstructionSequence>) -> String {
     let unit = &sequence.view(vm).unit;
     match unit.block_depth {
-        0 => unit.label.clone(),
-        1 => format!("block in {}", unit.label),
-        depth => format!("block ({depth} levels) in {}", unit.label),
+        0 => unit.label().to_owned(),
+        1 => format!("block in {}", unit.label()),
+        depth => format!("block ({depth} levels) in {}", unit.label()),
     }
 }
 
 #[method(RubyVM::InstructionSequence, "path")]
 fn path(vm: &Vm, sequence: Gc<InstructionSequence>) -> String {
-    sequence.view(vm).unit.file.clone()
+    sequence.view(vm).unit.file().to_owned()
 }
 
 #[method(RubyVM::InstructionSequence, "absolute_path")]
 fn absolute_path(vm: &Vm, sequence: Gc<InstructionSequence>) -> Option<Str> {
     let InstructionSequence { unit, origin, .. } = sequence.view(vm);
     match origin {
-        Some(origin) => Some(path_string(vm, origin.real_path().unwrap_or(unit.file.as_ref()))),
+        Some(origin) => Some(path_string(vm, origin.real_path().unwrap_or(unit.file().as_ref()))),
         None if unit.kind == UnitKind::Eval => None,
-        None => real_path_of(vm, &unit.file).map(|path| path_string(vm, &path)),
+        None => real_path_of(vm, unit.file()).map(|path| path_string(vm, &path)),
     }
 }
 
@@ -152,8 +152,8 @@ fn first_line(vm: &Vm, sequence: Gc<InstructionSequence>) -> i32 {
 #[method(RubyVM::InstructionSequence, "script_lines")]
 fn script_lines(vm: &Vm, sequence: Gc<InstructionSequence>) -> Option<Vec<Str>> {
     let unit = sequence.view(vm).unit.clone();
-    let encoding = unit.encoding.as_deref().and_then(Encoding::find).unwrap_or(Encoding::UTF_8);
-    let lines = unit.script.as_ref()?.split_inclusive(|&byte| byte == b'\n');
+    let encoding = unit.encoding().and_then(Encoding::find).unwrap_or(Encoding::UTF_8);
+    let lines = unit.source.script.as_ref()?.split_inclusive(|&byte| byte == b'\n');
     Some(lines.map(|line| Str::from_bytes(vm, line, encoding)).collect())
 }
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Arc;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Origin {
@@ -15,6 +16,9 @@ pub struct Origin {
     pub names_top_level_binding: bool,
     /// The line and message of each, and whether it is only for `$VERBOSE`.
     pub warnings: Vec<(i32, String, bool)>,
+    /// What the outermost unit was loaded from.
+    #[serde(skip)]
+    pub image: Arc<[u8]>,
     /// This process has shown the warnings.
     #[serde(skip)]
     pub has_warned: bool,

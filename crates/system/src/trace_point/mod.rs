@@ -5,7 +5,7 @@ mod occurrence;
 
 use crate::ruby_vm::{code_of, unit_of};
 use crate::thread::{self, Thread};
-use boule_bytecode::{MarkKind, Unit, UnitKind};
+use boule_bytecode::{MarkKind, SharedUnit, UnitKind};
 use boule_core::objects::callable::method::entry_of;
 use boule_vm::class::Method;
 use boule_vm::trace::event::*;
@@ -14,7 +14,6 @@ use boule_vm::{
     Block, Builtin, Class, Gc, Hash, Keywords, NIL, Proc, Rest, Result, Trace, Unwind, Value, Vm, class, method,
     record, state, sym,
 };
-use std::sync::Arc;
 
 class!(TracePoint < Object, allocator = none);
 
@@ -53,7 +52,7 @@ pub struct TracePoint {
     enabler: Option<Gc<Thread>>,
     /// If it has a target: that unit and those inside it.
     #[plain]
-    units: Vec<Arc<Unit>>,
+    units: Vec<SharedUnit>,
     /// If that target is a method. Others that were made from the same block share its unit.
     method: Option<Gc<Method>>,
     line: Option<i32>,
@@ -80,10 +79,10 @@ impl TracePoint {
 
     fn hears(&self, vm: &Vm, occurrence: &Occurrence) -> bool {
         let code = occurrence.frame.and_then(|frame| frame.ruby_code());
-        let is_target = |unit: &Arc<Unit>| code.is_some_and(|code| Arc::ptr_eq(unit, &code.unit));
+        let is_target = |unit: &SharedUnit| code.is_some_and(|code| *unit == code.unit);
         let is_other_method = occurrence.event & (CALL | RETURN) != 0
             && self.method.is_some_and(|method| occurrence.entry.and_then(|entry| entry.method) != Some(method))
-            && code.is_some_and(|code| code.unit.kind == UnitKind::Block && Arc::ptr_eq(&self.units[0], &code.unit));
+            && code.is_some_and(|code| code.unit.kind == UnitKind::Block && self.units[0] == code.unit);
         self.events & occurrence.event != 0
             && !is_other_method
             && self.enabler.is_none_or(|enabler| enabler.view(vm).ractor == thread::current(vm).view(vm).ractor)
@@ -141,7 +140,7 @@ fn set_enabled(vm: &mut Vm, point: Gc<TracePoint>, is_enabled: bool) {
     let mut interest = Interest::default();
     for TracePoint { events, units, is_function, .. } in points.iter().map(|point| point.view(vm)) {
         interest.everywhere |= if units.is_empty() { *events } else { 0 } | if *is_function { THREAD_END } else { 0 };
-        units.iter().for_each(|unit| *interest.in_units.entry(Arc::as_ptr(unit)).or_default() |= events);
+        units.iter().for_each(|unit| *interest.in_units.entry(unit.as_ptr()).or_default() |= events);
     }
     vm.trace(interest, listen);
 }
@@ -181,11 +180,11 @@ fn is_enabled(vm: &Vm, point: Gc<TracePoint>) -> bool {
 }
 
 /// The unit of a method, Proc or instruction sequence and those inside it, and the events that they can cause.
-fn target_units(vm: &Vm, target: Value, line: Option<i32>) -> Option<(Vec<Arc<Unit>>, Events)> {
+fn target_units(vm: &Vm, target: Value, line: Option<i32>) -> Option<(Vec<SharedUnit>, Events)> {
     let mut pending = vec![unit_of(vm, target).or_else(|| Some(code_of(vm, target)?.unit.clone()))?];
     let (mut units, mut events) = (Vec::new(), if entry_of(target).is_some() { CALL | RETURN } else { 0 });
     while let Some(unit) = pending.pop() {
-        for mark in &unit.marks {
+        for mark in unit.marks() {
             events |= match (mark.kind, unit.kind) {
                 (MarkKind::Line, _) if line.is_none_or(|line| line == mark.line) => LINE,
                 (MarkKind::Rescue, _) => RESCUE,

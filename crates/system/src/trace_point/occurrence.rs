@@ -55,7 +55,7 @@ fn line(vm: &Vm, _: Value) -> Result<i32> {
 
 #[method(TracePoint, "path")]
 pub fn path(vm: &Vm, _: Value) -> Result<Option<String>> {
-    Ok(expect(vm, Events::MAX)?.frame.and_then(|frame| frame.ruby_code()).map(|code| code.unit.file.clone()))
+    Ok(expect(vm, Events::MAX)?.frame.and_then(|frame| frame.ruby_code()).map(|code| code.unit.file().to_owned()))
 }
 
 #[method(TracePoint, "self")]

@@ -7,8 +7,7 @@ use crate::code::{CallShape, Code};
 use crate::frame::{Env, Frame, FramePtr, Regs};
 use crate::warning::Category;
 use crate::{Arguments, Block, Builtin, Gc, NIL, Result, Symbol, Value, Vm, sym};
-use boule_bytecode::{CallKind, Unit};
-use std::sync::Arc;
+use boule_bytecode::{CallKind, SharedUnit};
 
 /// Where a `def` goes in code that runs with another `self`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -169,7 +168,7 @@ impl Vm {
                 Category::Deprecated,
                 format!("{call} uses the deprecated method signature, which takes one parameter"),
             )?;
-            self.warn_at(&code.unit.file, code.unit.first_line, "respond_to? is defined here")?;
+            self.warn_at(code.unit.file(), code.unit.first_line, "respond_to? is defined here")?;
         }
         let takes_flag = include_private && arity != 1;
         let arguments = [name.into(), include_private.into()];
@@ -230,14 +229,14 @@ impl Vm {
     }
 
     /// Runs a script or the body of a class.
-    pub fn run_unit(&mut self, unit: Arc<Unit>, receiver: Value, nesting: Gc<Nesting>) -> Result<Value> {
+    pub fn run_unit(&mut self, unit: SharedUnit, receiver: Value, nesting: Gc<Nesting>) -> Result<Value> {
         self.run_unit_with(unit, receiver, nesting, |_, _| {})
     }
 
     /// Like [`Vm::run_unit`]; `prepare` first gets the unit's frame.
     pub fn run_unit_with(
         &mut self,
-        unit: Arc<Unit>,
+        unit: SharedUnit,
         receiver: Value,
         nesting: Gc<Nesting>,
         prepare: impl FnOnce(&Self, FramePtr),

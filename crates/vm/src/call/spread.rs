@@ -3,7 +3,7 @@
 use crate::code::CallShape;
 use crate::frame::Regs;
 use crate::{Array, Block, Hash, Result, Value, Vm, sym};
-use boule_bytecode::CallInfo;
+use boule_bytecode::Call;
 use smallvec::SmallVec;
 
 impl Vm {
@@ -24,13 +24,13 @@ impl Vm {
     #[inline(never)]
     pub(crate) unsafe fn block_after_splats(
         &mut self,
-        info: &CallInfo,
+        info: &Call<'_>,
         regs: Regs,
         named: CallShape,
         value: Value,
     ) -> Result<Block> {
         if !value.is_nil() && Block::from_value(value).is_none() {
-            for &index in &info.splats {
+            for &index in info.splats {
                 regs.set(index + 1, self.splat(regs.get(index + 1))?.into());
             }
             if let Some(keywords) = regs.get(named.count()).non_nil().filter(|_| info.keyword_splat) {
@@ -44,12 +44,12 @@ impl Vm {
     /// each splat as one value.
     pub(crate) unsafe fn spread_arguments(
         &mut self,
-        info: &CallInfo,
+        info: &Call<'_>,
         regs: Regs,
         named: CallShape,
         is_last: bool,
     ) -> Result<CallShape> {
-        if let ([index], false) = (&info.splats[..], info.keyword_splat)
+        if let ([index], false) = (info.splats, info.keyword_splat)
             && usize::from(*index) + 1 == named.count()
             && let Some(array) = regs.get(index + 1).as_array()
             && array.at(-1).as_hash().is_none()
@@ -57,7 +57,7 @@ impl Vm {
             let written = self.write_arguments(regs, named.count(), array.as_slice(self), 0)?;
             return Ok(CallShape::positional(named.count() - 1 + written));
         }
-        for &index in &info.splats {
+        for &index in info.splats {
             let value = regs.get(index + 1);
             if value.as_array().is_none() && !value.is_nil() {
                 regs.set(index + 1, self.splat(value)?.into());

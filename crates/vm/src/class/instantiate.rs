@@ -97,7 +97,7 @@ impl Vm {
                 && let Body::Ruby { source, .. } = &method.body
             {
                 let unit = source.unit();
-                names.extend(unit.fields.iter().map(|&name| unit.names[name as usize].text.bytes.clone()));
+                names.extend(unit.fields.iter().map(|&name| unit.name(name).bytes.to_vec()));
             }
         }
         names.sort_unstable();

@@ -4,9 +4,9 @@
 //! `entries` or `super_entries`, where a change to any ancestor's method of that name reaches it.
 
 use super::{Class, Intrinsic, NativeMethod, Nesting};
-use crate::code::{Code, Watch};
+use crate::code::{Code, Target, Watch};
 use crate::{Gc, Proc, Symbol, Trace, Value, Vm, record};
-use boule_bytecode::Child;
+use boule_bytecode::{LazyUnit, SharedUnit};
 use std::cell::Cell;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Trace)]
@@ -22,7 +22,7 @@ pub enum Body {
     /// A `def`. Its `code` is made on the first call. A `def` inside it goes to `definee`.
     Ruby {
         #[plain]
-        source: Child,
+        source: LazyUnit,
         nesting: Gc<Nesting>,
         definee: Class,
         code: Cell<Option<Gc<Code>>>,
@@ -36,7 +36,7 @@ pub enum Body {
 }
 
 impl Body {
-    pub fn ruby(source: Child, nesting: Gc<Nesting>, definee: Class) -> Self {
+    pub fn ruby(source: LazyUnit, nesting: Gc<Nesting>, definee: Class) -> Self {
         Self::Ruby { source, nesting, definee, code: Cell::new(None) }
     }
 }
@@ -61,7 +61,7 @@ impl Method {
     }
 
     /// The unit of a `def` or a `define_method` block.
-    pub fn unit(&self) -> Option<std::sync::Arc<boule_bytecode::Unit>> {
+    pub fn unit(&self) -> Option<SharedUnit> {
         match &self.body {
             Body::Ruby { source, .. } => Some(source.unit().clone()),
             Body::Proc(closure) => closure.code().map(|code| code.unit.clone()),
@@ -129,6 +129,7 @@ pub struct Entry {
     pub protector: Class,
     /// What `super` finds from here, once asked.
     next: Cell<Option<Gc<Entry>>>,
+    pub(crate) latest_target: Cell<Option<Gc<Target>>>,
 }
 record!(Entry as "method entry");
 
@@ -148,7 +149,14 @@ impl Entry {
             is_repeat: Cell::new(false),
             protector: class,
             next: Cell::new(None),
+            latest_target: Cell::new(None),
         }
+    }
+
+    /// What it found, without what has been remembered or assumed of that since.
+    fn copy(&self) -> Self {
+        let (next, latest_target, is_repeat) = (Cell::new(None), Cell::new(None), self.is_repeat.clone());
+        Self { watch: Watch::default(), next, latest_target, is_repeat, ..*self }
     }
 
     /// Its method, if that is Boule's own and written in Rust.
@@ -329,10 +337,7 @@ impl Vm {
 
     /// A copy that no later change invalidates.
     pub(crate) fn detached_entry(&self, entry: Gc<Entry>) -> Gc<Entry> {
-        Gc::internal(
-            self,
-            Entry { watch: Watch::default(), next: Cell::new(None), is_repeat: entry.is_repeat.clone(), ..*entry },
-        )
+        Gc::internal(self, entry.copy())
     }
 
     /// The same method for a receiver of another class, as `UnboundMethod#bind` needs.
@@ -345,16 +350,6 @@ impl Vm {
             .ancestors_with_holders()
             .find(|&(_, module)| module == entry.found_in.refined().unwrap_or(entry.found_in))
             .map_or(class, |(holder, _)| holder);
-        Gc::internal(
-            self,
-            Entry {
-                watch: Watch::default(),
-                class,
-                holder,
-                next: Cell::new(None),
-                is_repeat: Cell::new(false),
-                ..*entry
-            },
-        )
+        Gc::internal(self, Entry { class, holder, is_repeat: Cell::new(false), ..entry.copy() })
     }
 }

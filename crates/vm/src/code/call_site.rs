@@ -1,103 +1,95 @@
 //! Call sites: what each has called, which is both the interpreter's cache and the JIT's profile.
+//!
+//! A call that a site has made before writes nothing.
 
-use super::{CallShape, Code, Source, Strictness};
-use crate::class::{Body, Entry, Intrinsic, NativeMethod, Visibility};
-use crate::guarded::Guarded;
-use crate::object::{FieldPlace, Layout};
-use crate::{Class, Gc, Symbol, Trace, Value, Visitor, Vm};
-use boule_bytecode::{BlockArg, CallInfo, CallKind};
+use super::target::Manner;
+use super::{CallShape, Code, Target};
+use crate::class::{Entry, Visibility};
+use crate::value::Object;
+use crate::{Gc, Symbol, Trace, Value, Visitor, Vm};
+use boule_bytecode::{BlockArg, Call, CallKind};
 use std::cell::Cell;
 
-/// The shortest way to make a call that has been made before.
-#[derive(Clone, Copy)]
-#[repr(u8)]
-pub enum Action {
-    /// The arguments are the parameters.
-    Enter(Gc<Code>),
-    /// Each four bits of `sources`, from the lowest, are the register of a parameter's argument, or zero if it is absent.
-    Permute {
-        sources: u64,
-        code: Gc<Code>,
-    },
-    Forward(Gc<Code>),
-    Native(&'static NativeMethod),
-    Read(FieldPlace),
-    Write(FieldPlace),
-    New,
-    EmptyInitialize,
-    ArrayLength,
-    ArrayAt,
-    /// No shortcut.
-    Dispatch,
+/// The targets of a site that has more than one, latest first.
+type Several = [Option<Gc<Target>>; CallSite::MOST_TARGETS];
+
+/// Zero for no target, a lone target's address plus one, or else a `Box<Several>`.
+#[derive(Default)]
+struct Targets(Cell<usize>);
+
+impl Targets {
+    #[inline(always)]
+    fn lone(&self) -> Option<Gc<Target>> {
+        let word = self.0.get();
+        // SAFETY: `set` made the word from a target, which the site keeps alive or forgets.
+        (word & 1 != 0).then(|| unsafe { Gc::unchecked(Object::at(word - 1)) })
+    }
+
+    #[inline(always)]
+    fn several(&self) -> Option<*mut Several> {
+        Some(self.0.get()).filter(|&word| word != 0 && word & 1 == 0).map(std::ptr::with_exposed_provenance_mut)
+    }
+
+    #[inline(always)]
+    fn get(&self, index: usize) -> Option<Gc<Target>> {
+        // SAFETY: the box lasts until `set` replaces it.
+        self.several().map_or_else(|| self.lone().filter(|_| index == 0), |all| *unsafe { &*all }.get(index)?)
+    }
+
+    #[inline(always)]
+    fn iter(&self) -> impl Iterator<Item = Gc<Target>> {
+        (0..).map_while(|index| self.get(index))
+    }
+
+    fn set(&self, mut targets: impl Iterator<Item = Gc<Target>>) {
+        let all: Several = std::array::from_fn(|_| targets.next());
+        // SAFETY: the word is the box's only owner, and is about to be replaced.
+        drop(self.several().map(|old| unsafe { Box::from_raw(old) }));
+        self.0.set(match all {
+            [None, ..] => 0,
+            [Some(lone), None, ..] => lone.object().address() + 1,
+            _ => Box::into_raw(Box::new(all)).expose_provenance(),
+        });
+    }
 }
 
-#[derive(Clone, Copy)]
-pub struct Target {
-    /// The receiver's class id; for `super`, the address of the caller's entry.
-    pub key: u64,
-    pub shape: CallShape,
-    /// `None` only in a site that has never run.
-    pub entry: Option<Gc<Entry>>,
-    /// For `super`: the caller's entry.
-    pub from: Option<Gc<Entry>>,
-    /// For an attribute method: the receiver's layout.
-    pub layout: Layout,
-    /// Its class is anonymous or one object's own, so the site must not be what keeps it alive.
-    is_weak: bool,
-    pub action: Action,
+impl Drop for Targets {
+    fn drop(&mut self) {
+        self.set(std::iter::empty());
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Plain,
+    /// It is named `new`, and the next site is for its `initialize`.
+    New,
+    /// It is that next site. `Class#new` makes the call, so the code's refinements do not apply.
+    Initialize,
 }
 
 pub struct CallSite {
-    current: Guarded<Target>,
+    targets: Targets,
     pub name: Symbol,
     /// The arguments as written, with each splat counted as one value.
     pub shape: CallShape,
-    block: Cell<BlockArg>,
+    /// The bits of a [`BlockArg`].
+    block: Cell<u32>,
     pub kind: CallKind,
     pub is_static: bool,
-    /// It is named `new`, and the next site is for its `initialize`.
-    pub has_initialize_site: bool,
-    /// It is that next site. `Class#new` makes the call, so the code's refinements do not apply.
-    pub is_initialize_site: bool,
-    /// The kinds of operands that an operator's fast forms have met, other than two fixnums.
-    operands: Cell<u8>,
-    /// It has called more than it can remember.
-    is_megamorphic: Cell<bool>,
-    others: Guarded<Vec<Target>>,
+    pub(super) role: Cell<Role>,
+    /// The kinds of operands that an operator's fast forms have met, other than two fixnums; and `MEGAMORPHIC`.
+    profile: Cell<u8>,
 }
+
+const _: () = assert!(size_of::<CallSite>() == 32);
 
 impl Trace for CallSite {
+    #[inline]
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        for target in self.others.read().iter().chain([&*self.current.read()]) {
-            if target.is_weak { visitor.note_weak_reference() } else { visitor.visit(&[target.entry, target.from]) }
+        for target in self.targets() {
+            if target.is_weak { visitor.note_weak_reference() } else { visitor.visit(&(target, target.from())) }
         }
-    }
-}
-
-/// A singleton class counts as named if it belongs to a module that is.
-fn is_named(class: Class) -> bool {
-    class.attached().map_or(class.permanent_name().is_some(), |owner| owner.as_class().is_some_and(is_named))
-}
-
-impl Target {
-    fn blank(self) -> Self {
-        Self { key: 0, entry: None, from: None, is_weak: false, action: Action::Dispatch, ..self }
-    }
-
-    #[inline(always)]
-    fn matches(&self, key: u64) -> bool {
-        // SAFETY: a target without an entry has key 0, which is no class id or address.
-        self.key == key && unsafe { self.entry.unwrap_unchecked() }.watch.holds()
-    }
-
-    #[inline(always)]
-    fn serves(&self, key: u64, receiver: Value, shape: CallShape) -> bool {
-        self.matches(key) && self.shape == shape && self.suits_layout(receiver)
-    }
-
-    #[inline(always)]
-    fn suits_layout(&self, receiver: Value) -> bool {
-        self.layout == Layout::NONE || receiver.as_object().is_some_and(|object| object.layout() == self.layout)
     }
 }
 
@@ -111,111 +103,109 @@ impl CallSite {
     pub const HASH: u8 = 1 << 4;
     /// `==` or `!=` on a Symbol, nil, true or false.
     pub const IDENTITY: u8 = 1 << 5;
+    /// It has called more than it can remember.
+    const MEGAMORPHIC: u8 = 1 << 7;
 
-    pub(crate) fn new(vm: &Vm, info: &CallInfo, names: &[Symbol]) -> Self {
+    pub(crate) fn new(vm: &Vm, info: Call<'_>, symbol: impl Fn(u32) -> Symbol) -> Self {
         let positional = info.positional.into();
-        let shape = match (info.keyword_splat, &info.keywords[..]) {
+        let shape = match (info.keyword_splat, info.keywords) {
             (true, _) => CallShape::with_hash(positional),
             (false, []) => CallShape::positional(positional),
             (false, keywords) => {
-                vm.shape_with_keywords(positional, &keywords.iter().map(|&id| names[id as usize]).collect::<Vec<_>>())
+                vm.shape_with_keywords(positional, &keywords.iter().map(|&id| symbol(id)).collect::<Vec<_>>())
             }
         };
         Self {
-            current: Guarded::new(Target {
-                key: 0,
-                shape,
-                entry: None,
-                from: None,
-                layout: Layout::NONE,
-                is_weak: false,
-                action: Action::Dispatch,
-            }),
-            name: names.get(info.name as usize).copied().unwrap_or(crate::sym!("call")),
+            targets: Targets::default(),
+            name: symbol(info.name),
             shape,
-            block: Cell::new(info.block),
+            block: Cell::new(info.block.to_bits()),
             kind: info.kind,
             is_static: info.is_static(),
-            has_initialize_site: false,
-            is_initialize_site: false,
-            operands: Cell::new(0),
-            is_megamorphic: Cell::new(false),
-            others: Guarded::default(),
+            role: Cell::new(Role::Plain),
+            profile: Cell::new(0),
         }
+    }
+
+    #[inline(always)]
+    pub fn has_initialize_site(&self) -> bool {
+        self.role.get() == Role::New
+    }
+
+    #[inline(always)]
+    pub fn is_initialize_site(&self) -> bool {
+        self.role.get() == Role::Initialize
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_block(&self) -> bool {
+        self.block.get() != 0
     }
 
     #[inline(always)]
     pub fn block(&self) -> BlockArg {
-        self.block.get()
+        BlockArg::from_bits(self.block.get())
     }
 
     pub(crate) fn honour_refinements(&self) {
         if let BlockArg::Value(reg) = self.block() {
-            self.block.set(BlockArg::Refined(reg));
+            self.block.set(BlockArg::Refined(reg).to_bits());
         }
     }
 
     pub fn operands(&self) -> u8 {
-        self.operands.get()
+        self.profile.get() & !Self::MEGAMORPHIC
     }
 
     #[inline(always)]
     pub(crate) fn note_operands(&self, kinds: u8) {
-        self.operands.update(|operands| operands | kinds);
+        if self.profile.get() & kinds != kinds {
+            self.profile.update(|profile| profile | kinds);
+        }
     }
 
     #[inline(always)]
     pub fn is_megamorphic(&self) -> bool {
-        self.is_megamorphic.get()
+        self.profile.get() & Self::MEGAMORPHIC != 0
     }
 
-    /// The target of its latest call. The callee may come to this site again, so it is a copy.
+    /// Its target, if it has just one and that is right for this key and shape. An attribute's layout is still to be checked.
     #[inline(always)]
-    pub fn current(&self) -> Target {
-        *self.current.read()
+    pub(crate) fn lone_target(&self, key: u64, shape: CallShape) -> Option<Gc<Target>> {
+        self.targets.lone().filter(|target| target.matches(key, shape))
     }
 
-    /// Whether the current target is still right for this key.
+    /// As [`CallSite::lone_target`] for an ordinary call, with nothing left to check.
     #[inline(always)]
-    pub(crate) fn matches(&self, key: u64) -> bool {
-        self.current.read().matches(key)
-    }
-
-    /// Whether an ordinary call can use the current target.
-    #[inline(always)]
-    pub(crate) fn serves(&self, receiver: Value, shape: CallShape) -> bool {
-        self.current.read().serves(receiver.class_id().into(), receiver, shape)
+    pub(crate) fn lone_target_for(&self, receiver: Value, shape: CallShape) -> Option<Gc<Target>> {
+        self.targets.lone().filter(|target| target.serves(receiver.class_id().into(), receiver, shape))
     }
 
     /// Makes its next call look the method up again.
     pub(crate) fn forget(&self) {
-        *self.current.write() = self.current().blank();
-        self.others.take();
-        self.is_megamorphic.set(false);
+        self.targets.set(std::iter::empty());
+        self.profile.set(self.operands());
     }
 
-    /// Drops the targets that the collection in progress has not reached.
+    /// Drops the targets that the collection in progress has not reached, or whose `super` has no caller left.
     pub(crate) fn purge(&self, is_live: impl Fn(Value) -> bool) {
-        let is_dead = |target: &Target| {
-            target.is_weak && !target.entry.iter().chain(&target.from).all(|entry| is_live(entry.value()))
+        let lasts = |target: &Gc<Target>| {
+            !target.is_weak || is_live(target.value()) && target.from().is_none_or(|from| is_live(from.value()))
         };
-        if self.others.read().iter().any(is_dead) {
-            self.others.write().retain(|target| !is_dead(target));
-        }
-        if is_dead(&self.current()) {
-            *self.current.write() = self.others.write().pop().unwrap_or(self.current().blank());
+        if !self.targets().all(|target| lasts(&target)) {
+            self.targets.set(self.targets().filter(lasts));
         }
     }
 
-    /// All that it remembers calling, stale entries included.
-    pub fn targets(&self) -> impl Iterator<Item = Target> {
-        let others = (0..).map_while(|index| self.others.read().get(index).copied());
-        [self.current()].into_iter().chain(others).filter(|target| target.entry.is_some())
-    }
-
-    /// Makes the target for this call the current one. `look_up` gives the entry, and for `super` the caller's.
+    /// All that it remembers calling, latest first, stale entries included.
     #[inline]
-    pub(crate) fn retarget(
+    pub fn targets(&self) -> impl Iterator<Item = Gc<Target>> {
+        self.targets.iter()
+    }
+
+    /// The target for this call. `look_up` gives the entry, and for `super` the caller's.
+    #[inline(always)]
+    pub(crate) fn target_for(
         &self,
         vm: &Vm,
         owner: Gc<Code>,
@@ -223,31 +213,43 @@ impl CallSite {
         receiver: Value,
         shape: CallShape,
         look_up: impl FnOnce() -> (Gc<Entry>, Option<Gc<Entry>>),
-    ) {
-        if self.current.read().serves(key, receiver, shape) {
-            return;
+    ) -> Gc<Target> {
+        let known = || self.targets().find(|target| target.serves(key, receiver, shape));
+        let known = if self.is_megamorphic() { None } else { known() };
+        known.unwrap_or_else(|| self.add_target(vm, owner, look_up(), receiver, shape))
+    }
+
+    #[inline(never)]
+    fn add_target(
+        &self,
+        vm: &Vm,
+        owner: Gc<Code>,
+        (entry, from): (Gc<Entry>, Option<Gc<Entry>>),
+        receiver: Value,
+        shape: CallShape,
+    ) -> Gc<Target> {
+        let may_refuse = self.kind == CallKind::Public && entry.visibility != Visibility::Public;
+        let manner = match self.role.get() {
+            _ if may_refuse || vm.realm.tracing.follows_core_calls() => Manner::General,
+            Role::New => Manner::Constructing,
+            _ => Manner::Plain,
+        };
+        let target = Target::find(vm, (entry, from), receiver, shape, manner);
+        if self.is_megamorphic() {
+            return target;
         }
-        if let Some(known) = self.others.write().iter_mut().find(|target| target.serves(key, receiver, shape)) {
-            return std::mem::swap(known, &mut self.current.write());
-        }
-        let (entry, from) = look_up();
-        let is_attribute = entry.method.is_some_and(|method| matches!(method.body, Body::Reader(_) | Body::Writer(_)));
-        let layout = receiver.as_object().map(|object| object.layout());
-        let layout = layout.filter(|layout| is_attribute && layout.is_shaped()).unwrap_or(Layout::NONE);
-        let shortcut = (!vm.realm.tracing.follows_core_calls()).then(|| self.choose_action(vm, entry, layout, shape));
-        let (action, replaced) = (shortcut.flatten().unwrap_or(Action::Dispatch), self.current());
-        if replaced.entry.is_none() && from.is_none() && !owner.unit.is_core && self.is_passing_block(vm, owner) {
+        if self.targets().next().is_none() && from.is_none() && !owner.unit.is_core && self.is_passing_block(vm, owner)
+        {
             vm.check_block_is_used(&entry, matches!(self.block(), BlockArg::Literal(_)));
         }
-        let is_weak = !is_named(from.unwrap_or(entry).class);
-        *self.current.write() = Target { key, shape, entry: Some(entry), from, layout, is_weak, action };
-        vm.barrier(owner.object());
-        if !self.is_megamorphic() && replaced.entry.is_some_and(|entry| entry.watch.holds()) {
-            let mut others = self.others.write();
-            others.retain(|target| target.matches(target.key));
-            self.is_megamorphic.set(others.len() + 1 == Self::MOST_TARGETS);
-            others.extend((!self.is_megamorphic()).then_some(replaced));
+        let still_valid = || self.targets().filter(|target| target.entry.watch.holds());
+        if still_valid().count() == Self::MOST_TARGETS {
+            self.profile.update(|profile| profile | Self::MEGAMORPHIC);
+        } else {
+            self.targets.set([target].into_iter().chain(still_valid()));
+            vm.barrier(owner.object());
         }
+        target
     }
 
     /// For `&value`, that is known only in the interpreter, and while no splat can have overwritten the value.
@@ -257,50 +259,4 @@ impl CallSite {
         // SAFETY: it is one of the running code's registers.
         is_readable && !unsafe { vm.frame.regs.get(reg) }.is_nil()
     }
-
-    fn choose_action(&self, vm: &Vm, entry: Gc<Entry>, layout: Layout, shape: CallShape) -> Option<Action> {
-        let method =
-            entry.method.filter(|_| self.kind != CallKind::Public || entry.visibility == Visibility::Public)?;
-        let place = |name| layout.is_shaped().then(|| vm.shapes().find(layout, name))?;
-        match (&method.body, shape.0) {
-            _ if shape.is_long() => None,
-            (Body::Ruby { .. }, _) => ruby_action(vm, method.code(vm)?, shape),
-            (&Body::Reader(name), 0) => Some(Action::Read(place(name)?)),
-            (&Body::Writer(name), 1) if !layout.is_frozen() => Some(Action::Write(place(name)?)),
-            (&Body::Native(native), _) => match (native.intrinsic, shape.0) {
-                (Intrinsic::New, _) => self.has_initialize_site.then_some(Action::New),
-                (Intrinsic::Send | Intrinsic::ProcCall | Intrinsic::MethodCall, _) => None,
-                (Intrinsic::EmptyInitialize, 0) => Some(Action::EmptyInitialize),
-                (Intrinsic::ArrayLength, 0) => Some(Action::ArrayLength),
-                (Intrinsic::ArrayAt, 1) => Some(Action::ArrayAt),
-                _ => (!native.reads_frame).then_some(Action::Native(native)),
-            },
-            _ => None,
-        }
-    }
-}
-
-fn ruby_action(vm: &Vm, code: Gc<Code>, shape: CallShape) -> Option<Action> {
-    if shape.0 == u64::from(code.exact_arguments) {
-        return Some(Action::Enter(code));
-    }
-    let plan = vm.plan_binding(&code, shape, Strictness::Method)?;
-    if code.unit.params.forwarding {
-        return Some(Action::Forward(code));
-    }
-    if plan.iter().enumerate().all(|(index, source)| *source == Source::Argument(index)) {
-        return Some(Action::Enter(code));
-    }
-    let mut sources = 0;
-    for (index, source) in plan.into_iter().enumerate() {
-        let register = match source {
-            _ if index == 15 => return None,
-            // Each argument is some parameter's, so there are no more of them than that.
-            Source::Argument(argument) => 1 + argument as u64,
-            Source::Absent => 0,
-            _ => return None,
-        };
-        sources |= register << (4 * index);
-    }
-    Some(Action::Permute { sources, code })
 }

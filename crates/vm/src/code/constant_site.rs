@@ -1,7 +1,7 @@
 //! The cache of a place that reads a constant.
 
 use super::Watch;
-use crate::{Gc, Symbol, Trace, Value};
+use crate::{Gc, Trace, Value};
 use std::cell::Cell;
 
 /// What a constant's site last found.
@@ -27,17 +27,12 @@ impl FoundConstant {
     }
 }
 
-#[derive(Trace)]
+#[derive(Default, Trace)]
 pub struct ConstantSite {
-    pub name: Symbol,
     pub(crate) found: Cell<FoundConstant>,
 }
 
 impl ConstantSite {
-    pub(crate) fn new(name: Symbol) -> Self {
-        Self { name, found: Cell::default() }
-    }
-
     #[inline(always)]
     pub fn found(&self) -> FoundConstant {
         self.found.get()

@@ -3,6 +3,7 @@
 use crate::guarded::Guarded;
 use crate::object::{FieldPlace, Layout};
 use crate::{Symbol, Value};
+use boule_bytecode::ThinSlice;
 use std::cell::Cell;
 
 /// How one layout is accessed.
@@ -25,7 +26,8 @@ pub struct FieldSite {
     spilled: Cell<(u16, u16)>,
     is_irregular: Cell<bool>,
     pub name: Symbol,
-    seen: Guarded<Vec<FieldAccess>>,
+    /// Empty if the one access that it has seen is the inline one above.
+    seen: Guarded<ThinSlice<FieldAccess>>,
 }
 
 impl FieldSite {
@@ -50,7 +52,21 @@ impl FieldSite {
     }
 
     pub fn seen(&self) -> Vec<FieldAccess> {
-        self.seen.read().clone()
+        let (seen, place) = (self.seen.read(), Some(FieldPlace::Inline { word: self.word.get() }));
+        match (self.layout.get(), self.after.get()) {
+            (layout, after) if seen.is_empty() && layout != Layout::NONE => vec![FieldAccess { layout, after, place }],
+            _ => seen.to_vec(),
+        }
+    }
+
+    #[inline(never)]
+    fn note(&self, new: FieldAccess) {
+        let mut seen = self.seen();
+        seen.retain(|access| access.layout != new.layout);
+        seen.push(new);
+        if !matches!(seen[..], [FieldAccess { place: Some(FieldPlace::Inline { .. }), .. }]) {
+            *self.seen.write() = ThinSlice::new(seen.into_iter());
+        }
     }
 
     #[inline(always)]
@@ -65,13 +81,16 @@ impl FieldSite {
         receiver: Value,
         plan: impl FnOnce(Layout) -> Option<FieldAccess>,
     ) -> Option<FieldAccess> {
-        let mut seen = self.seen.write();
         let layout = receiver.as_object().map(|object| object.layout()).filter(|layout| layout.is_shaped());
-        let known = layout.and_then(|layout| seen.iter().find(|access| access.layout == layout).copied());
+        let known = layout.and_then(|layout| self.seen.read().iter().find(|access| access.layout == layout).copied());
         let access = known.or_else(|| {
-            let (planned, is_full) = (layout.and_then(plan), seen.len() == Self::MOST_LAYOUTS);
-            self.is_irregular.update(|is_irregular| is_irregular || layout.is_none() || is_full);
-            seen.extend(planned.filter(|_| !is_full));
+            let planned = layout.and_then(plan);
+            let is_full = self.seen.read().len() == Self::MOST_LAYOUTS;
+            match planned {
+                _ if layout.is_none() || is_full => self.is_irregular.set(true),
+                Some(new) => self.note(new),
+                None => {}
+            }
             planned
         })?;
         match access.place {

@@ -1,19 +1,25 @@
 //! Literals, each made at its first use.
 
-use super::{Code, encoding_named};
-use crate::{Gc, NIL, Result, Str, Symbol, UNDEF, Value, Vm, sym};
-use boule_bytecode::{BigInt, Literal, Text};
+use super::{Code, encoding_named, symbol_in};
+use crate::{Gc, NIL, Result, Str, UNDEF, Value, Vm, sym};
+use boule_bytecode::{BigInt, Literal, Text, Unit};
 use dashu_int::{IBig, UBig};
 
 impl Gc<Code> {
     /// The literal, if it has been made or can be without running Ruby code.
+    #[inline]
     pub fn known_literal(self, vm: &Vm, index: u32) -> Option<Value> {
-        if self.literals[index as usize].get() == UNDEF {
-            let literal = self.plain_literal(vm, &self.unit.literals[index as usize])?;
-            vm.forget_allocation_site(literal);
-            self.for_writing(vm).literals[index as usize].set(literal);
-        }
         Some(self.literals[index as usize].get())
+            .filter(|&known| known != UNDEF)
+            .or_else(|| self.load_literal(vm, index))
+    }
+
+    #[inline(never)]
+    fn load_literal(self, vm: &Vm, index: u32) -> Option<Value> {
+        let literal = self.plain_literal(vm, &self.unit.literal(index))?;
+        vm.forget_allocation_site(literal);
+        self.for_writing(vm).literals[index as usize].set(literal);
+        Some(literal)
     }
 
     #[inline]
@@ -21,7 +27,7 @@ impl Gc<Code> {
         if let Some(known) = self.known_literal(vm, index) {
             return Ok(known);
         }
-        let value = self.make_literal(vm, &self.unit.literals[index as usize])?;
+        let value = self.make_literal(vm, &self.unit.literal(index))?;
         self.for_writing(vm).literals[index as usize].set(value);
         Ok(value)
     }
@@ -45,7 +51,7 @@ impl Gc<Code> {
                 table.freeze();
                 table
             }
-            _ => return immediate(literal, &self.names),
+            _ => return immediate(literal, &self.unit),
         })
     }
 
@@ -74,13 +80,13 @@ impl Gc<Code> {
     }
 }
 
-pub(super) fn immediate(literal: &Literal, names: &[Symbol]) -> Option<Value> {
+pub(super) fn immediate(literal: &Literal, unit: &Unit) -> Option<Value> {
     match *literal {
         Literal::Nil => Some(NIL),
         Literal::Bool(value) => Some(value.into()),
         Literal::Integer(integer) => Value::fixnum(integer),
         Literal::Float(float) => Value::flonum(float),
-        Literal::Symbol(name) => Some(names[name as usize].into()),
+        Literal::Symbol(name) => Some(symbol_in(unit, name).into()),
         _ => None,
     }
 }

@@ -13,12 +13,13 @@ mod field_site;
 mod literal;
 mod plan;
 mod switch;
+mod target;
 mod warmth;
 mod watch;
 
 pub use call_shape::CallShape;
 pub(crate) use call_shape::NameLists;
-pub use call_site::{Action, CallSite, Target};
+pub use call_site::CallSite;
 pub use compiled::{Compiled, Effort, EntryPoint, InlineFrame, InlineSite, MachineCode, Parts};
 pub use constant_site::{ConstantSite, FoundConstant};
 pub(crate) use detour::Detours;
@@ -28,17 +29,20 @@ pub use field_site::{FieldAccess, FieldSite};
 pub(crate) use plan::positional_range;
 pub use plan::{Source, Strictness};
 pub use switch::Switch;
+pub use target::{Action, Target};
 pub(crate) use warmth::JitState;
 pub use warmth::Thresholds;
 pub use watch::Watch;
 
-use crate::class::Nesting;
+use crate::class::{Body, Method, Nesting};
 use crate::guarded::Guarded;
 use crate::{Encoding, Gc, Hash, Symbol, Trace, UNDEF, Value, Vm, record, sym};
-use boule_bytecode::{Insn, Keyword, Literal, Pc, Reg, Unit, UnitKind};
-use literal::immediate;
+use boule_bytecode::{Insn, Keyword, Name, NameId, Pc, Reg, SharedUnit, ThinSlice, Unit, UnitKind};
+use call_site::Role;
+use rustc_hash::FxHashSet;
 use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Trace)]
 #[repr(C)]
@@ -59,36 +63,31 @@ pub struct Code {
     /// How many blocks deep it is in its method.
     pub block_depth: Cell<u16>,
     pub encoding: Encoding,
-    pub sites: Box<[CallSite]>,
+    pub sites: ThinSlice<CallSite>,
     #[plain]
-    pub fields: Box<[FieldSite]>,
-    pub constants: Box<[ConstantSite]>,
+    pub fields: ThinSlice<FieldSite>,
+    pub constants: ThinSlice<ConstantSite>,
     /// `UNDEF` until first used.
-    pub(crate) literals: Box<[Cell<Value>]>,
+    pub(crate) literals: ThinSlice<Cell<Value>>,
     /// These last for good.
     #[plain]
-    pub names: Box<[Symbol]>,
-    #[plain]
-    pub keywords: Box<[Symbol]>,
+    pub keywords: ThinSlice<Symbol>,
     /// The keys of each symbol-keyed Hash literal, and its `hints` word.
     #[plain]
-    pub key_lists: Box<[(&'static [Symbol], u64)]>,
+    pub key_lists: ThinSlice<(&'static [Symbol], u64)>,
     #[plain]
-    pub switches: Box<[Switch]>,
-    children: Box<[Cell<Option<Gc<Code>>>]>,
+    pub switches: ThinSlice<Switch>,
+    children: ThinSlice<Cell<Option<Gc<Code>>>>,
     /// For a block or evaluated code: the code whose variables it sees.
     outer: Cell<Option<Gc<Code>>>,
     #[plain]
-    pub unit: Arc<Unit>,
+    pub unit: SharedUnit,
     nesting: Cell<Gc<Nesting>>,
     /// Holds until one of its frames gets an environment. So long, only its own blocks can see its locals.
     pub never_captured: Watch,
     /// Holds until one of its frames reads `$~` or `$_`, which inlined code does not have.
     pub reads_no_special_variable: Watch,
     pub(crate) jit: Guarded<JitState>,
-    /// A copy of the unit's instructions, which tracing changes while frames are in it.
-    #[plain]
-    pub(crate) running: Box<[Cell<Insn>]>,
     /// Made when it is first traced.
     #[plain]
     pub(crate) detours: OnceCell<Box<Detours>>,
@@ -99,21 +98,33 @@ fn encoding_named(name: Option<&str>) -> Encoding {
     name.map_or(Encoding::UTF_8, |name| Encoding::find(name).unwrap_or(Encoding::BINARY))
 }
 
-pub fn intern(name: &boule_bytecode::Name) -> Symbol {
-    Symbol::intern(&name.text.bytes, encoding_named(name.text.encoding.as_deref()), name.hidden)
+fn intern(name: Name<'_>) -> Symbol {
+    Symbol::intern(name.bytes, encoding_named(name.encoding), name.hidden)
+}
+
+/// The Symbol for one of a unit's names. It is interned once for the whole source, and lasts for good.
+#[inline]
+pub fn symbol_in(unit: &Unit, name: NameId) -> Symbol {
+    let known = &unit.source.symbols[name as usize];
+    // SAFETY: the word is zero, which is an immediate, or else the bits of a Symbol.
+    unsafe { Value::from_bits(known.load(Relaxed)) }.as_symbol().unwrap_or_else(|| {
+        let symbol = intern(unit.name(name));
+        known.store(Value::from(symbol).bits(), Relaxed);
+        symbol
+    })
 }
 
 impl Vm {
     /// Each unit that can still run, whether or not it has, once.
-    pub fn all_units(&self) -> Vec<Arc<Unit>> {
-        let mut pending: Vec<Arc<Unit>> = Vec::new();
+    pub fn all_units(&self) -> Vec<SharedUnit> {
+        let mut pending: Vec<SharedUnit> = Vec::new();
         self.for_each_object(|record| {
             pending.extend(record.as_record::<Code>().map(|code| code.unit.clone()));
-            pending.extend(record.as_record::<crate::class::Method>().and_then(|method| method.unit()));
+            pending.extend(record.as_record::<Method>().and_then(|method| method.unit()));
         });
-        let (mut units, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
+        let (mut units, mut seen) = (Vec::new(), FxHashSet::default());
         while let Some(unit) = pending.pop() {
-            if seen.insert(Arc::as_ptr(&unit)) {
+            if seen.insert(unit.as_ptr()) {
                 pending.extend(unit.children.iter().map(|child| child.unit().clone()));
                 units.push(unit);
             }
@@ -123,57 +134,52 @@ impl Vm {
 
     /// `Symbol.all_symbols`. Code interns its names when it first runs, so this does it for the code that has not.
     pub fn all_symbols(&self) -> Vec<Symbol> {
-        for name in self.all_units().iter().flat_map(|unit| &unit.names) {
-            intern(name);
+        let (mut seen, mut sources) = (FxHashSet::default(), Vec::new());
+        self.for_each_object(|record| {
+            let (code, method) = (record.as_record::<Code>(), record.as_record::<Method>());
+            let source = match (&code, method.as_ref().map(|method| &method.body)) {
+                (Some(code), _) => &code.unit.source,
+                (_, Some(Body::Ruby { source, .. })) => source.source(),
+                _ => return,
+            };
+            sources.extend(seen.insert(Arc::as_ptr(source)).then(|| source.clone()));
+        });
+        for source in sources {
+            (0..source.name_count()).for_each(|name| _ = intern(source.name(name)));
         }
         Symbol::all()
     }
 }
 
 impl Code {
-    pub fn new(vm: &Vm, unit: Arc<Unit>, nesting: Gc<Nesting>) -> Gc<Self> {
+    pub fn new(vm: &Vm, unit: SharedUnit, nesting: Gc<Nesting>) -> Gc<Self> {
         assert_eq!(unit.validate_bounds(), Ok(()), "the interpreter checks no index or register");
         debug_assert_eq!(unit.validate_alone(), Ok(()));
-        let names: Box<[Symbol]> = unit.names.iter().map(intern).collect();
-        let symbols = |ids: &[u32]| ids.iter().map(|&id| names[id as usize]).collect::<Vec<_>>();
+        let symbol = |name: NameId| symbol_in(&unit, name);
         let params = &unit.params;
         let is_plain = params.registers() == usize::from(params.required)
             && !(params.spreads && params.required == 1)
             && !CallShape::positional(params.registers()).is_long();
-        let key_list = |ids: &Vec<u32>| {
-            let keys = vm.runtime.name_lists.intern(&symbols(ids));
+        let key_list = |ids: &[NameId]| {
+            let keys = vm.runtime.name_lists.intern(&ids.iter().map(|&id| symbol(id)).collect::<Vec<_>>());
             (keys, Hash::hints_for(keys.iter().map(|&key| key.into())))
         };
-        let string_case = |(key, target): &(Literal, Pc)| match key {
-            Literal::String(text) => Some((text.bytes[..].into(), (encoding_named(text.encoding.as_deref()), *target))),
-            _ => None,
-        };
-        let cases = |table: &boule_bytecode::SwitchTable| Switch {
-            immediates: table
-                .cases
-                .iter()
-                .filter_map(|(key, target)| Some((immediate(key, &names)?, *target)))
-                .collect(),
-            strings: table.cases.iter().filter_map(string_case).collect(),
-            otherwise: table.otherwise,
-        };
-        let mut sites: Box<[CallSite]> = unit.calls.iter().map(|info| CallSite::new(vm, info, &names)).collect();
+        let sites = ThinSlice::new(unit.calls().map(|info| CallSite::new(vm, info, symbol)));
         for insn in &unit.insns {
             if let Insn::OptNew { site, .. } | Insn::SendForward { site, .. } = *insn
                 && sites[site as usize].name == sym!("new")
             {
-                (sites[site as usize].has_initialize_site, sites[site as usize + 1].is_initialize_site) = (true, true);
+                sites[site as usize].role.set(Role::New);
+                sites[site as usize + 1].role.set(Role::Initialize);
             }
         }
         if nesting.refinements.is_some() {
             sites.iter().for_each(CallSite::honour_refinements);
         }
-        vm.note_outside_bytes(2 * size_of_val(&*unit.insns) + unit.calls.len() * size_of::<CallSite>());
         let code = Gc::internal(
             vm,
             Self {
                 entry: Cell::new(Vm::enter_interpreter),
-                running: unit.insns.iter().copied().map(Cell::new).collect(),
                 detours: OnceCell::new(),
                 calls_until_hot: Cell::new(vm.thresholds().calls),
                 loops_until_check: Cell::new(vm.thresholds().loop_step),
@@ -183,32 +189,35 @@ impl Code {
                 registers: unit.registers,
                 ruby2_keywords: Cell::new(false),
                 block_depth: Cell::new(0),
-                encoding: encoding_named(unit.encoding.as_deref()),
+                encoding: encoding_named(unit.encoding()),
                 sites,
-                fields: symbols(&unit.fields).into_iter().map(FieldSite::new).collect(),
-                constants: symbols(&unit.constants).into_iter().map(ConstantSite::new).collect(),
-                literals: unit
-                    .literals
-                    .iter()
-                    .map(|literal| Cell::new(immediate(literal, &names).unwrap_or(UNDEF)))
-                    .collect(),
-                keywords: params.keywords.iter().map(|keyword| names[keyword.name as usize]).collect(),
-                key_lists: unit.key_lists.iter().map(key_list).collect(),
-                switches: unit.switches.iter().map(cases).collect(),
-                children: vec![Cell::new(None); unit.children.len()].into(),
+                fields: ThinSlice::new(unit.fields.iter().map(|&name| FieldSite::new(symbol(name)))),
+                constants: ThinSlice::new(unit.constants.iter().map(|_| ConstantSite::default())),
+                literals: ThinSlice::new(std::iter::repeat_n(Cell::new(UNDEF), unit.literal_count())),
+                keywords: ThinSlice::new(params.keywords.iter().map(|keyword| symbol(keyword.name))),
+                key_lists: ThinSlice::new(unit.key_lists().map(key_list)),
+                switches: ThinSlice::new(unit.switches().map(|table| Switch::new(&unit, table))),
+                children: ThinSlice::new(std::iter::repeat_n(Cell::new(None), unit.children.len())),
                 outer: Cell::new(None),
                 never_captured: Watch::default(),
                 reads_no_special_variable: Watch::default(),
                 jit: Guarded::default(),
-                names,
                 unit,
                 nesting: Cell::new(nesting),
             },
         );
+        vm.note_outside_bytes(code.table_bytes());
+        // An earlier code of this unit may have died while it was traced.
+        code.restore_instructions();
         if vm.realm.tracing.is_on() {
             vm.instrument(&code);
         }
         code
+    }
+
+    #[inline]
+    pub fn name(&self, name: NameId) -> Symbol {
+        symbol_in(&self.unit, name)
     }
 
     #[inline]
@@ -233,18 +242,13 @@ impl Code {
 
     #[inline]
     pub fn address_of(&self, pc: Pc) -> *const Insn {
-        self.running.as_ptr().cast::<Insn>().wrapping_add(pc as usize)
+        self.unit.running().wrapping_add(pc as usize)
     }
 
-    /// The memory that its instructions, call info and caches take outside its slot.
+    /// The memory that its unit and its caches take outside its slot.
     pub fn table_bytes(&self) -> usize {
-        let unit = &self.unit;
-        let bytecode = size_of_val(&*unit.insns)
-            + size_of_val(&*unit.calls)
-            + size_of_val(&*unit.lines)
-            + size_of_val(&*unit.literals);
         let caches = size_of_val(&*self.sites) + size_of_val(&*self.fields) + size_of_val(&*self.constants);
-        bytecode + caches + size_of_val(&*self.literals) + size_of_val(&*self.names)
+        self.unit.bytes() + caches + size_of_val(&*self.literals) + size_of_val(&*self.children)
     }
 
     pub(crate) fn lazy_block_register(&self) -> Option<Reg> {

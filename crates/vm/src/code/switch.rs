@@ -1,7 +1,9 @@
 //! `case` on literals: going straight to the clause that the tests would come to.
 
+use super::encoding_named;
+use super::literal::immediate;
 use crate::{Builtin, Encoding, Value};
-use boule_bytecode::Pc;
+use boule_bytecode::{Literal, Pc, SwitchCases, Unit};
 use rustc_hash::FxHashMap;
 
 pub struct Switch {
@@ -11,6 +13,19 @@ pub struct Switch {
 }
 
 impl Switch {
+    pub(super) fn new(unit: &Unit, table: SwitchCases<'_>) -> Self {
+        let (mut immediates, mut strings) = (FxHashMap::default(), FxHashMap::default());
+        for &[key, target] in table.cases {
+            match unit.literal(key) {
+                Literal::String(text) => {
+                    strings.insert(text.bytes.into(), (encoding_named(text.encoding.as_deref()), target));
+                }
+                key => immediates.extend(immediate(&key, unit).map(|key| (key, target))),
+            }
+        }
+        Self { immediates, strings, otherwise: table.otherwise }
+    }
+
     pub fn has_strings(&self) -> bool {
         !self.strings.is_empty()
     }

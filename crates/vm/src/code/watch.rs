@@ -1,45 +1,56 @@
 //! Assumptions, and the compiled code that rests on each.
 
-use crate::guarded::Guarded;
 use crate::{Trace, record};
 use std::cell::Cell;
 
 /// An assumption that compiled code and caches can depend on.
+///
+/// Every method entry has one, so it is one word: a `Box<Vec<u32>>` of dependents or zero, plus [`BROKEN`].
 #[derive(Default, Trace)]
-pub struct Watch {
-    broken: Cell<bool>,
-    dependents: Guarded<Vec<u32>>,
-}
+pub struct Watch(Cell<usize>);
 record!(Watch as "watch");
+
+const BROKEN: usize = 1;
 
 impl Watch {
     #[inline(always)]
     pub fn holds(&self) -> bool {
-        !self.broken.get()
+        self.0.get() & BROKEN == 0
     }
 
     pub(crate) fn is_relied_on(&self) -> bool {
-        !self.dependents.read().is_empty()
+        self.0.get() & !BROKEN != 0
     }
 
     /// Makes the [`Compiled`] with this id depend on it.
     pub fn add(&self, compiled: u32) {
-        let mut dependents = self.dependents.write();
+        let mut dependents = self.take_dependents();
         if dependents.last() != Some(&compiled) {
             dependents.push(compiled);
         }
+        self.0.update(|word| word | Box::into_raw(Box::new(dependents)).expose_provenance());
     }
 
     pub(crate) fn set_broken(&self) {
-        self.broken.set(true);
+        self.0.update(|word| word | BROKEN);
     }
 
     pub(crate) fn take_dependents(&self) -> Vec<u32> {
-        self.dependents.take()
+        match self.0.replace(self.0.get() & BROKEN) & !BROKEN {
+            0 => Vec::new(),
+            // SAFETY: `add` made the word from a box, which it has just given up.
+            address => *unsafe { Box::from_raw(std::ptr::with_exposed_provenance_mut(address)) },
+        }
     }
 
     /// Lets it be assumed again.
     pub(crate) fn renew(&self) {
-        self.broken.set(false);
+        self.0.update(|word| word & !BROKEN);
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.take_dependents();
     }
 }

@@ -140,7 +140,7 @@ impl Vm {
         for compiled in self.runtime.compiled.all() {
             for taken in compiled.parts.read().exits.all_taken() {
                 let Some(frame) = taken.exit.frames.last() else { continue };
-                let place = format!("{}:{}", frame.code.unit.file, frame.code.unit.line_at(frame.pc));
+                let place = format!("{}:{}", frame.code.unit.file(), frame.code.unit.line_at(frame.pc));
                 let count = counts.entry(place).or_default();
                 *count = count.saturating_add(taken.times);
             }

@@ -72,7 +72,7 @@ unsafe fn spread_window(vm: &mut Vm, code: Gc<Code>, site: usize, window: Regs, 
     let forwards = shape.0 & APPEND_FORWARDED != 0;
     let mut complete = CallShape(shape.0 & !(SPREAD | APPEND_FORWARDED));
     if shape.0 & SPREAD != 0 {
-        complete = vm.spread_arguments(&code.unit.calls[site], window, complete, !forwards)?;
+        complete = vm.spread_arguments(&code.unit.call(site as u32), window, complete, !forwards)?;
     }
     if forwards { vm.append_forwarded(window, complete) } else { Ok(complete) }
 }
@@ -95,16 +95,15 @@ pub unsafe extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, blo
     let mut call = || {
         let shape = complete_window(vm, code, index, window, shape)?;
         let (site, receiver) = (&code.sites[index], window.get(0usize));
-        if site.is_megamorphic() && !site.has_initialize_site {
+        if site.is_megamorphic() && !site.has_initialize_site() {
             let entry = vm.find_refined_method(&code.nesting(), receiver.class_id(), site.name);
             if vm.is_visible(&entry, site.kind, Some(caller)) {
                 return vm.call_found(entry, window, shape, block);
             }
         }
-        if !site.serves(receiver, shape) {
-            vm.retarget_send(code, site, receiver, shape);
-        }
-        vm.call_target(code, index, window, block, caller)
+        let target =
+            site.lone_target_for(receiver, shape).unwrap_or_else(|| vm.send_target(code, site, receiver, shape));
+        vm.call_target(code, index, target, window, block, caller)
     };
     call().into()
 }
@@ -120,9 +119,9 @@ pub unsafe extern "C" fn send_for_symbol(
     let GenericCall { code, site: index, shape } = *call;
     let (site, receiver) = (&code.sites[index], window.get(0usize));
     if !site.is_megamorphic() {
-        vm.retarget_send(code, site, receiver, shape);
-        if site.current().entry.is_some_and(|entry| vm.is_visible(&entry, CallKind::Public, None)) {
-            return vm.call_target(code, index, window, block, receiver).into();
+        let target = vm.send_target(code, site, receiver, shape);
+        if vm.is_visible(&target.entry, CallKind::Public, None) {
+            return vm.call_target(code, index, target, window, block, receiver).into();
         }
     }
     vm.dispatch_named(site.name, CallKind::Public, window, shape, block).and_then(|step| vm.complete(step)).into()
@@ -141,8 +140,8 @@ pub unsafe extern "C" fn invoke_super(
         let shape = complete_window(vm, code, index, window, shape)?;
         let (site, receiver) = (&code.sites[index], window.get(0usize));
         let from = from.map_or_else(|| vm.super_origin(vm.frame, site.kind), Ok)?;
-        vm.retarget_super(code, site, from, receiver, shape);
-        vm.call_target(code, index, window, block, receiver)
+        let target = vm.super_target(code, site, from, receiver, shape);
+        vm.call_target(code, index, target, window, block, receiver)
     };
     call().into()
 }

@@ -50,7 +50,7 @@ impl Vm {
 
     /// A bare constant if `scope` is `None`.
     pub(super) fn get_constant_at(&mut self, code: Gc<Code>, site: u32, scope: Option<Value>) -> Result<Value> {
-        let (name, cache) = (code.constants[site as usize].name, code.constants[site as usize].found());
+        let (name, cache) = (code.name(code.unit.constants[site as usize]), code.constants[site as usize].found());
         let is_filled = cache.holds() || cache.holds_for_main_ractor() && !self.is_confined();
         if is_filled && scope.is_none_or(|scope| scope == cache.scope) {
             return Ok(cache.value);

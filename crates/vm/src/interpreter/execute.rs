@@ -43,13 +43,13 @@ impl Vm {
                 return self.set_field_at(&code.fields[site as usize], regs.get(0usize), regs.get(src));
             }
             GetGlobal { quiet, dst, name } => {
-                let name = code.names[name as usize];
+                let name = code.name(name);
                 self.check_global_access(&code, name)?;
                 (dst, self.read_global(name, quiet || code.unit.is_core)?)
             }
             SetGlobal { src, name } => {
-                self.check_global_access(&code, code.names[name as usize])?;
-                return self.set_global(code.names[name as usize], regs.get(src));
+                self.check_global_access(&code, code.name(name))?;
+                return self.set_global(code.name(name), regs.get(src));
             }
             GetConstant { dst, site } => (dst, self.get_constant_at(code, site, None)?),
             GetScopedConstant { dst, scope, site } => (dst, self.get_constant_at(code, site, Some(regs.get(scope)))?),

@@ -7,7 +7,7 @@
 use super::operators::{ARRAY, EVERYWHERE, fixnum_operator};
 use super::unwind::Landing;
 use crate::call::{BlockUse, Step, bind_forwarding};
-use crate::code::{Action, CallShape, CallSite, Code};
+use crate::code::{Action, CallShape, CallSite, Code, Target};
 use crate::compiled::LoopExit;
 use crate::context::stack_pointer;
 use crate::frame::{Frame, FramePtr, Regs};
@@ -78,10 +78,10 @@ unsafe fn object(value: Value) -> Object {
 
 /// Makes the arguments in `window` the parameters; see [`Action::Permute`].
 #[inline(always)]
-unsafe fn permute(window: Regs, sources: u64, count: usize) {
+unsafe fn permute(window: Regs, sources: [u8; 7], count: usize) {
     let scratch = window.offset(1 + count);
     for index in 0..count {
-        let source = (sources >> (4 * index) & 15) as usize;
+        let source = usize::from(sources[index / 2] >> (4 * (index % 2)) & 15);
         scratch.set(index, if source == 0 { UNDEF } else { window.get(source) });
     }
     window.write(1, scratch.slice(0usize, count));
@@ -229,7 +229,16 @@ impl Vm {
                         }
 
                         let (step, flags, receiver) = 'step: {
-                            let (mut site, window, block, mut flags): (&CallSite, Regs, Block, u64) = 'call: {
+                            type Call<'a> = (&'a CallSite, Gc<Target>, Regs, Block, u64);
+                            macro_rules! target_of {
+                                ($site:expr, $receiver:expr, $shape:expr) => {
+                                    match $site.lone_target($receiver.class_id().into(), $shape) {
+                                        Some(target) => target,
+                                        None => self.send_target(code, $site, $receiver, $shape),
+                                    }
+                                };
+                            }
+                            let (mut site, mut target, window, block, mut flags): Call<'_> = 'call: {
                                 // Calls the method behind an operator, in a window above the frame.
                                 macro_rules! call_operator {
                                     ($site:expr, $flags:expr, $($operand:expr),+) => {{
@@ -239,10 +248,8 @@ impl Vm {
                                             window.set(index, operand);
                                         }
                                         save_pc!();
-                                        if !site.matches(operands[0].class_id().into()) {
-                                            self.retarget_send(code, site, operands[0], site.shape);
-                                        }
-                                        break 'call (site, window, Block::NONE, $flags);
+                                        let target = target_of!(site, operands[0], CallShape::positional(operands.len() - 1));
+                                        break 'call (site, target, window, Block::NONE, $flags);
                                     }};
                                 }
                                 macro_rules! operate {
@@ -285,10 +292,10 @@ impl Vm {
                                         let (site, window) = (element(&code.sites, $site), regs.offset($base));
                                         window.set(0usize, $receiver);
                                         save_pc!();
-                                        let block = if matches!(site.block(), BlockArg::None) {
+                                        let block = if !site.has_block() {
                                             Block::NONE
                                         } else if let (BlockArg::Value(reg), false) = (site.block(), site.is_static) {
-                                            let (info, value) = (&code.unit.calls[$site as usize], regs.get(reg));
+                                            let (info, value) = (&code.unit.call($site), regs.get(reg));
                                             attempt!(self.block_after_splats(info, window, site.shape, value))
                                         } else {
                                             block_of!(site)
@@ -296,7 +303,7 @@ impl Vm {
                                         let mut shape = site.shape;
                                         if !site.is_static {
                                             shape = attempt!(self.spread_arguments(
-                                                &code.unit.calls[$site as usize],
+                                                &code.unit.call($site),
                                                 window,
                                                 shape,
                                                 !$forwards
@@ -312,10 +319,7 @@ impl Vm {
                                     ($site:expr, $base:expr, $receiver:expr, $forwards:expr) => {{
                                         let receiver = regs.get($receiver);
                                         let (site, window, block, shape) = prepare!($site, $base, receiver, $forwards);
-                                        if !site.matches(receiver.class_id().into()) || site.current().shape != shape {
-                                            self.retarget_send(code, site, receiver, shape);
-                                        }
-                                        break 'call (site, window, block, 0);
+                                        break 'call (site, target_of!(site, receiver, shape), window, block, 0);
                                     }};
                                 }
                                 macro_rules! invoke_super {
@@ -323,10 +327,11 @@ impl Vm {
                                         let receiver = regs.get(0usize);
                                         let (site, window, block, shape) = prepare!($site, $base, receiver, $forwards);
                                         let from = attempt!(self.super_origin(frame, site.kind));
-                                        if !site.matches(from.value().bits()) || site.current().shape != shape {
-                                            self.retarget_super(code, site, from, receiver, shape);
-                                        }
-                                        break 'call (site, window, block, 0);
+                                        let target = match site.lone_target(from.value().bits(), shape) {
+                                            Some(target) => target,
+                                            None => self.super_target(code, site, from, receiver, shape),
+                                        };
+                                        break 'call (site, target, window, block, 0);
                                     }};
                                 }
                                 // The arms for operators are made from these two lists; the rest follow.
@@ -546,76 +551,79 @@ match unsafe { *pc.0 } {
                                 }
                             };
 
-                            // The site's current target is right for the receiver's class and the arguments' shape.
+                            // The target is right for the receiver's class and the arguments' shape.
                             let mut receiver = window.get(0usize);
-                            let value = loop {
-                                match site.current().action {
-                                    Action::Enter(callee) => {
-                                        enter!(callee, window, flags, block, entry = site.current().entry)
-                                    }
-                                    Action::Permute { sources, code: callee } => {
-                                        permute(window, sources, usize::from(callee.params_end) - 1);
-                                        enter!(callee, window, flags, block, entry = site.current().entry)
-                                    }
-                                    Action::Forward(callee) => {
-                                        attempt!(self.check_room(
-                                            window,
-                                            site.current().shape.count() + usize::from(callee.registers)
-                                        ));
-                                        let own = bind_forwarding(&callee.unit.params, window, site.current().shape);
-                                        enter!(callee, own, flags, block, entry = site.current().entry)
-                                    }
-                                    Action::New => {
-                                        let (instance, shape) = attempt!(self.begin_new(
-                                            Gc::unchecked(object(receiver)),
-                                            window,
-                                            site.current().shape
-                                        ));
-                                        // SAFETY: only a site with its `initialize` site after it has this action.
-                                        site = unsafe { code.site_after(site) };
-                                        (receiver, flags) = (instance, Frame::CONSTRUCT);
-                                        if !site.matches(object(instance).header().class_id().into())
-                                            || site.current().shape != shape
+                            let value =
+                                loop {
+                                    match target.action {
+                                        Action::Enter(callee) => {
+                                            enter!(callee, window, flags, block, entry = Some(target.entry))
+                                        }
+                                        Action::Permute { sources, code: callee } => {
+                                            permute(window, sources, usize::from(callee.params_end) - 1);
+                                            enter!(callee, window, flags, block, entry = Some(target.entry))
+                                        }
+                                        Action::Forward(callee) => {
+                                            attempt!(self.check_room(
+                                                window,
+                                                target.shape.count() + usize::from(callee.registers)
+                                            ));
+                                            let own = bind_forwarding(&callee.unit.params, window, target.shape);
+                                            enter!(callee, own, flags, block, entry = Some(target.entry))
+                                        }
+                                        Action::New => {
+                                            let (instance, shape) = attempt!(self.begin_new(
+                                                Gc::unchecked(object(receiver)),
+                                                window,
+                                                target.shape
+                                            ));
+                                            // SAFETY: only a site with its `initialize` site after it has this action.
+                                            site = unsafe { code.site_after(site) };
+                                            (receiver, flags) = (instance, Frame::CONSTRUCT);
+                                            target = target_of!(site, instance, shape);
+                                        }
+                                        Action::Read(_) | Action::Write(_)
+                                            if object(receiver).layout() != target.layout =>
                                         {
-                                            self.retarget_send(code, site, instance, shape);
+                                            target = self.attribute_target(code, site, &target, receiver);
+                                        }
+                                        Action::Read(place) => break object(receiver).read_field(place),
+                                        Action::Write(place) => {
+                                            object(receiver).write_field(self, place, window.get(1usize));
+                                            break window.get(1usize);
+                                        }
+                                        Action::EmptyInitialize => break NIL,
+                                        Action::ArrayLength => {
+                                            break Value::small(Array::unchecked(object(receiver)).len() as i64);
+                                        }
+                                        Action::ArrayAt if window.get(1usize).is_fixnum() => {
+                                            break Array::unchecked(object(receiver))
+                                                .at(window.get(1usize).bits() as i64 >> 1);
+                                        }
+                                        Action::Native(native) => {
+                                            break attempt!(self.call_native(
+                                                native,
+                                                Some(target.entry),
+                                                window,
+                                                target.shape,
+                                                block
+                                            ));
+                                        }
+                                        Action::ArrayAt | Action::Dispatch => {
+                                            break 'step (
+                                                attempt!(self.dispatch_target(
+                                                    &target,
+                                                    site.kind,
+                                                    window,
+                                                    block,
+                                                    regs.get(0usize)
+                                                )),
+                                                flags,
+                                                receiver,
+                                            );
                                         }
                                     }
-                                    Action::Read(_) | Action::Write(_)
-                                        if object(receiver).layout() != site.current().layout =>
-                                    {
-                                        self.retarget_attribute(code, site, receiver);
-                                    }
-                                    Action::Read(place) => break object(receiver).read_field(place),
-                                    Action::Write(place) => {
-                                        object(receiver).write_field(self, place, window.get(1usize));
-                                        break window.get(1usize);
-                                    }
-                                    Action::EmptyInitialize => break NIL,
-                                    Action::ArrayLength => {
-                                        break Value::small(Array::unchecked(object(receiver)).len() as i64);
-                                    }
-                                    Action::ArrayAt if window.get(1usize).is_fixnum() => {
-                                        break Array::unchecked(object(receiver))
-                                            .at(window.get(1usize).bits() as i64 >> 1);
-                                    }
-                                    Action::Native(native) => {
-                                        break attempt!(self.call_native(
-                                            native,
-                                            site.current().entry,
-                                            window,
-                                            site.current().shape,
-                                            block
-                                        ));
-                                    }
-                                    Action::ArrayAt | Action::Dispatch => {
-                                        break 'step (
-                                            attempt!(self.dispatch_target(site, window, block, regs.get(0usize))),
-                                            flags,
-                                            receiver,
-                                        );
-                                    }
-                                }
-                            };
+                                };
                             if flags == 0 {
                                 next!(pc.destination(), value)
                             }

@@ -18,35 +18,36 @@ impl Vm {
     }
 
     #[inline(never)]
-    pub(crate) fn retarget_send(&self, code: Gc<Code>, site: &CallSite, receiver: Value, shape: CallShape) {
-        let (class_id, name, constructs) = (receiver.class_id(), site.name, site.is_initialize_site);
-        site.retarget(self, code, class_id.into(), receiver, shape, || {
-            (
-                if constructs { self.cached_method(class_id, name) } else { self.resolve_call(&code, class_id, name) },
-                None,
-            )
-        });
+    pub(crate) fn send_target(&self, code: Gc<Code>, site: &CallSite, receiver: Value, shape: CallShape) -> Gc<Target> {
+        let (class_id, name) = (receiver.class_id(), site.name);
+        site.target_for(self, code, class_id.into(), receiver, shape, || match site.is_initialize_site() {
+            true => (self.cached_method(class_id, name), None),
+            false => (self.resolve_call(&code, class_id, name), None),
+        })
     }
 
     #[inline(never)]
-    pub(crate) fn retarget_super(
+    pub(crate) fn super_target(
         &self,
         code: Gc<Code>,
         site: &CallSite,
         from: Gc<Entry>,
         receiver: Value,
         shape: CallShape,
-    ) {
-        site.retarget(self, code, from.value().bits(), receiver, shape, || (self.find_super_method(from), Some(from)));
+    ) -> Gc<Target> {
+        site.target_for(self, code, from.value().bits(), receiver, shape, || (self.find_super_method(from), Some(from)))
     }
 
-    /// Keeps the method of an attribute site, for a receiver of another layout.
+    /// The same attribute method, for a receiver of another layout.
     #[inline(never)]
-    pub(crate) fn retarget_attribute(&self, code: Gc<Code>, site: &CallSite, receiver: Value) {
-        let Target { key, shape, entry, from, .. } = site.current();
-        if let Some(entry) = entry {
-            site.retarget(self, code, key, receiver, shape, || (entry, from));
-        }
+    pub(crate) fn attribute_target(
+        &self,
+        code: Gc<Code>,
+        site: &CallSite,
+        old: &Target,
+        receiver: Value,
+    ) -> Gc<Target> {
+        site.target_for(self, code, old.key, receiver, old.shape, || (old.entry, old.from()))
     }
 
     /// The method that a `super` in `frame` goes on from.
@@ -77,20 +78,19 @@ impl Vm {
         Ok(entry)
     }
 
-    /// Begins a call to the site's current target, the general way.
+    /// Begins a call to a target, the general way.
     #[inline(never)]
     pub(crate) unsafe fn dispatch_target(
         &mut self,
-        site: &CallSite,
+        target: &Target,
+        kind: CallKind,
         regs: Regs,
         block: Block,
         caller: Value,
     ) -> Result<Step> {
-        let (Target { entry, shape, .. }, kind) = (site.current(), site.kind);
-        match entry {
-            None => Ok(Step::Done(NIL)),
-            Some(entry) if self.is_visible(&entry, kind, Some(caller)) => self.dispatch(entry, regs, shape, block),
-            Some(entry) => self.dispatch_missing(entry, kind, regs, shape, block),
+        match self.is_visible(&target.entry, kind, Some(caller)) {
+            true => self.dispatch(target.entry, regs, target.shape, block),
+            false => self.dispatch_missing(target.entry, kind, regs, target.shape, block),
         }
     }
 
@@ -99,39 +99,37 @@ impl Vm {
         &mut self,
         code: Gc<Code>,
         index: usize,
+        shape: CallShape,
         regs: Regs,
         block: Block,
         caller: Value,
     ) -> Result<Value> {
         let class = self.convert(regs.get(0usize))?;
-        let (instance, shape) = self.begin_new(class, regs, code.sites[index].current().shape)?;
-        self.retarget_send(code, &code.sites[index + 1], instance, shape);
-        self.call_target(code, index + 1, regs, block, caller).map(|_| instance)
+        let (instance, shape) = self.begin_new(class, regs, shape)?;
+        let target = self.send_target(code, &code.sites[index + 1], instance, shape);
+        self.call_target(code, index + 1, target, regs, block, caller).map(|_| instance)
     }
 
-    /// Makes a whole call through a site whose target is current, for compiled code.
+    /// Makes a whole call to the target that a site has just given for it, for compiled code.
     #[inline(always)]
     pub(crate) unsafe fn call_target(
         &mut self,
         code: Gc<Code>,
         index: usize,
+        target: Gc<Target>,
         regs: Regs,
         block: Block,
         caller: Value,
     ) -> Result<Value> {
-        let site = &code.sites[index];
-        let step = match (site.current().action, site.current().entry) {
-            (Action::Enter(callee), entry) => {
-                self.push_bound(callee, regs, Ok(regs), 0, block, |frame| frame.entry = entry)?
-            }
-            (Action::New, _) => return self.construct_at(code, index, regs, block, caller),
-            (Action::Native(native), entry) => {
-                return self.call_native(native, entry, regs, site.current().shape, block);
-            }
-            (Action::Read(place), _) => {
+        let entry = Some(target.entry);
+        let step = match target.action {
+            Action::Enter(callee) => self.push_bound(callee, regs, Ok(regs), 0, block, |frame| frame.entry = entry)?,
+            Action::New => return self.construct_at(code, index, target.shape, regs, block, caller),
+            Action::Native(native) => return self.call_native(native, entry, regs, target.shape, block),
+            Action::Read(place) => {
                 Step::Done(regs.get(0usize).as_object().map_or(NIL, |object| object.read_field(place)))
             }
-            _ => self.dispatch_target(site, regs, block, caller)?,
+            _ => self.dispatch_target(&target, code.sites[index].kind, regs, block, caller)?,
         };
         self.complete(step)
     }

@@ -3,7 +3,6 @@
 use crate::frame::{Frame, FramePtr};
 use crate::{Cause, Unwind, Value, Vm, sym};
 use boule_bytecode::{BlockArg, HandlerKind, Pc, UnitKind};
-use std::sync::Arc;
 
 /// What one frame does about the pending cause.
 pub(super) enum Landing {
@@ -59,7 +58,7 @@ impl Vm {
             let code = owner.running_code();
             let site = code.unit.insns.get(owner.position() as usize).and_then(|insn| insn.call_site());
             site.is_some_and(|site| match code.sites[site as usize].block() {
-                BlockArg::Literal(child) => Arc::ptr_eq(&code.block(self, child).unit, &frame.running_code().unit),
+                BlockArg::Literal(child) => code.block(self, child).unit == frame.running_code().unit,
                 _ => false,
             })
         };

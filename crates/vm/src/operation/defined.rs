@@ -6,7 +6,7 @@ use boule_bytecode::{CallKind, Definedness, NameId};
 impl Vm {
     pub(super) fn is_defined(&mut self, question: Definedness, operands: &[Value]) -> Result<bool> {
         let (frame, code) = (self.frame, self.frame.running_code());
-        let symbol = |name: NameId| code.names[name as usize];
+        let symbol = |name: NameId| code.name(name);
         match question {
             Definedness::Field(name) => Ok(self.find_field(frame.receiver(), symbol(name)).is_some()),
             Definedness::Global(name) => Ok(self.global_variable(symbol(name)).view(self).is_defined),

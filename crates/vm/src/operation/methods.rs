@@ -3,7 +3,7 @@
 use crate::class::{Body, Definition, Entry, Method, Visibility};
 use crate::frame::{Frame, FramePtr};
 use crate::{Builtin, Class, Gc, Result, Symbol, Unwind, Vm, sym};
-use boule_bytecode::UnitKind;
+use boule_bytecode::{Child, UnitKind};
 
 /// What a bare `private`, `protected`, `public` or `module_function` has made of later definitions.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,10 +60,11 @@ impl Vm {
             ),
             None => frame.definee(self).map(|definee| (definee, definee, frame.default_visibility(self)))?,
         };
-        if !code.unit.is_core && code.unit.children[child as usize].uses_block() {
+        let Child::Method(source) = &code.unit.children[child as usize] else { unreachable!("a `def` has a method") };
+        if !code.unit.is_core && source.uses_block() {
             self.runtime.warnings.note_block_user(name);
         }
-        let body = Body::ruby(code.unit.children[child as usize].clone(), code.nesting(), definee);
+        let body = Body::ruby(source.clone(), code.nesting(), definee);
         self.add_method(owner, name, Method::new(name, owner, body), default)
     }
 
@@ -109,7 +110,7 @@ impl Vm {
             .own_definitions()
             .into_iter()
             .filter(|(_, other)| matches!(*other, Definition::Method(method, _) if method == old));
-        let is_same = old.unit().zip(new.unit()).is_some_and(|(old, new)| std::sync::Arc::ptr_eq(&old, &new))
+        let is_same = old.unit().zip(new.unit()).is_some_and(|(old, new)| old == new)
             && !matches!((&old.body, &new.body), (Body::Proc(old), Body::Proc(new)) if old.value() != new.value());
         if is_same || old.name != name || old.was_aliased.get() || uses.count() > 1 {
             return Ok(());
@@ -117,7 +118,7 @@ impl Vm {
         self.warn(format!("method redefined; discarding old {name}"))?;
         match old.code(self).filter(|code| !code.unit.is_core) {
             Some(code) => {
-                self.warn_at(&code.unit.file, code.unit.first_line, &format!("previous definition of {name} was here"))
+                self.warn_at(code.unit.file(), code.unit.first_line, &format!("previous definition of {name} was here"))
             }
             None => Ok(()),
         }

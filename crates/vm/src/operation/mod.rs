@@ -16,7 +16,7 @@ impl Vm {
     /// Runs an operation of the top frame's code.
     pub(crate) fn perform(&mut self, operation: &Operation, operands: &[Value]) -> Result<Value> {
         let code = self.frame.running_code();
-        let symbol = |name: NameId| code.names[name as usize];
+        let symbol = |name: NameId| code.name(name);
         let scope = |scoped: bool, index: usize| scoped.then(|| operands[index]);
         match *operation {
             Operation::DefineMethod { name, child } => self.define_written_method(None, symbol(name), child)?,

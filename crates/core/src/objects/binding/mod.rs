@@ -4,12 +4,11 @@ pub mod top_level;
 
 use crate::protocol::caller::calling_frame;
 use crate::protocol::names::{is_numbered_parameter, local_name};
-use boule_bytecode::{Insn, Name, Reg, Text, Unit, UnitKind};
+use boule_bytecode::{Assembler, Draft, Insn, Name, Reg, SharedUnit, UnitKind};
 use boule_vm::call::EvalMode;
 use boule_vm::code::Code;
 use boule_vm::frame::Env;
 use boule_vm::{Builtin, Gc, Result, Symbol, Trace, Value, Vm, method, record, sym};
-use std::sync::Arc;
 
 #[derive(Clone, Trace)]
 pub struct Binding {
@@ -27,10 +26,11 @@ impl Binding {
 
     /// One with no variables, placed where `code` is written.
     pub fn empty(vm: &mut Vm, receiver: Value, code: Gc<Code>) -> Result<Gc<Self>> {
-        let unit = Unit { registers: 1, insns: vec![Insn::Return { src: 0 }], ..Unit::default() };
+        let unit =
+            unit_of(Draft { registers: 1, insns: vec![Insn::Return { src: 0 }], ..Draft::default() }, "", "", None);
         let mut env = None;
-        vm.run_unit_with(Arc::new(unit), receiver, code.nesting(), |vm, frame| env = Some(vm.capture(frame)))?;
-        Ok(Self::of(vm, env.expect("the unit has run"), &code.unit.file, code.unit.first_line))
+        vm.run_unit_with(unit, receiver, code.nesting(), |vm, frame| env = Some(vm.capture(frame)))?;
+        Ok(Self::of(vm, env.expect("the unit has run"), code.unit.file(), code.unit.first_line))
     }
 
     fn find(&self, name: Symbol) -> Option<(Env, Reg)> {
@@ -43,7 +43,7 @@ pub fn scopes(env: Env) -> impl Iterator<Item = Env> {
 }
 
 fn names_in(code: Gc<Code>) -> impl Iterator<Item = (Symbol, Reg)> {
-    let names = (0..code.unit.locals.len()).map(move |index| code.names[code.unit.locals[index] as usize]);
+    let names = (0..code.unit.locals.len()).map(move |index| code.name(code.unit.locals[index]));
     names.zip(1..).filter(|(name, _)| !name.is_hidden() && !is_numbered_parameter(*name))
 }
 
@@ -109,23 +109,20 @@ fn set(vm: &mut Vm, binding: Gc<Binding>, name: Symbol, value: Value) -> Result<
     Ok(value)
 }
 
+fn unit_of(mut draft: Draft, label: &str, file: &str, local: Option<Symbol>) -> SharedUnit {
+    let mut assembler = Assembler::default();
+    draft.label = assembler.intern(Name { bytes: label.as_bytes(), encoding: None, hidden: true });
+    let local = local.map(|name| Name { bytes: name.bytes(), encoding: Some(name.encoding().name()), hidden: false });
+    draft.locals.extend(local.map(|name| assembler.intern(name)));
+    SharedUnit::load(&assembler.finish(draft, file, None, false), None)
+}
+
 /// Adds a scope with one variable. It is not compiled from source, because the name may be a keyword.
 fn declare(vm: &mut Vm, binding: Gc<Binding>, name: Symbol) -> Result<Env> {
-    let (outer, text) = (
-        binding.view(vm).env.code(),
-        Text { bytes: name.bytes().into(), encoding: Some(name.encoding().name().into()) },
-    );
-    let unit = Unit {
-        kind: UnitKind::Eval,
-        label: outer.unit.label.clone(),
-        file: binding.view(vm).file.clone(),
-        names: vec![Name { text, hidden: false }],
-        locals: vec![0],
-        registers: 2,
-        insns: vec![Insn::Return { src: 1 }],
-        ..Unit::default()
-    };
-    run_in(vm, binding, Code::new(vm, Arc::new(unit), outer.nesting())).map(|_| binding.view(vm).env)
+    let outer = binding.view(vm).env.code();
+    let draft = Draft { kind: UnitKind::Eval, registers: 2, insns: vec![Insn::Return { src: 1 }], ..Draft::default() };
+    let unit = unit_of(draft, outer.unit.label(), &binding.view(vm).file, Some(name));
+    run_in(vm, binding, Code::new(vm, unit, outer.nesting())).map(|_| binding.view(vm).env)
 }
 
 /// Runs code that was compiled for the binding's scopes, and keeps the variables that it declares.
@@ -142,7 +139,7 @@ fn implicit_variables(vm: &Vm, binding: Gc<Binding>) -> Vec<(Symbol, Value)> {
         return Vec::new();
     };
     let code = env.code();
-    let names = code.unit.locals.iter().map(|&name| code.names[name as usize]).zip(1..);
+    let names = code.unit.locals.iter().map(|&name| code.name(name)).zip(1..);
     let implicit = |name: Symbol| {
         if name.bytes() == b"<it>" { Some(sym!("it")) } else { is_numbered_parameter(name).then_some(name) }
     };

@@ -4,11 +4,10 @@
 //! to `TOPLEVEL_BINDING` only once some source has named that constant.
 
 use super::{Binding, run_in, scopes};
-use boule_bytecode::{Unit, UnitKind};
+use boule_bytecode::{SharedUnit, UnitKind};
 use boule_vm::code::Code;
 use boule_vm::frame::FramePtr;
 use boule_vm::{Gc, Result, Trace, Vm, method, record, state};
-use std::sync::Arc;
 
 #[derive(Default, Trace)]
 struct TopLevel {
@@ -49,13 +48,13 @@ pub fn share_scope(vm: &Vm) {
 }
 
 /// The scopes in which the main script is evaluated, if a library has already put variables in the binding.
-pub fn earlier_scopes(vm: &Vm) -> Vec<Arc<Unit>> {
+pub fn earlier_scopes(vm: &Vm) -> Vec<SharedUnit> {
     let scopes = vm.state::<TopLevel>().view(vm).binding.into_iter().flat_map(|binding| scopes(binding.view(vm).env));
     let units: Vec<_> = scopes.map(|scope| scope.code().unit.clone()).collect();
     if units.len() > 1 { units } else { Vec::new() }
 }
 
-pub fn run_main_script(vm: &mut Vm, unit: Arc<Unit>) -> Result<()> {
+pub fn run_main_script(vm: &mut Vm, unit: SharedUnit) -> Result<()> {
     let state = vm.state::<TopLevel>();
     if let Some(binding) = state.view(vm).binding.filter(|_| unit.kind == UnitKind::Eval) {
         return run_in(vm, binding, Code::new(vm, unit, vm.top_nesting())).map(drop);

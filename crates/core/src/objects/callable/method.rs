@@ -200,7 +200,7 @@ fn super_method(vm: &Vm, method: Value) -> Option<Value> {
 fn body_identity(entry: Gc<Entry>) -> Value {
     let identity = |method: Gc<Method>| match method.body {
         Body::Native(native) => Value::small(std::ptr::from_ref(native).addr() as i64),
-        Body::Ruby { ref source, .. } => Value::small(std::sync::Arc::as_ptr(source.unit()).addr() as i64),
+        Body::Ruby { ref source, .. } => Value::small(source.unit().as_ptr().addr() as i64),
         Body::Reader(field) => field.into(),
         Body::Proc(closure) => closure.into(),
         Body::Writer(_) => method.into(),

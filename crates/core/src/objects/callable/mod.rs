@@ -34,7 +34,7 @@ pub fn flag_ruby2_keywords(code: Gc<Code>) -> bool {
 
 /// The file and line of code that is not the core library's.
 fn place_of(code: Option<Gc<Code>>) -> Option<(String, i32)> {
-    code.filter(|code| !code.unit.is_core).map(|code| (code.unit.file.clone(), code.unit.first_line))
+    code.filter(|code| !code.unit.is_core).map(|code| (code.unit.file().to_owned(), code.unit.first_line))
 }
 
 fn as_source_location(vm: &Vm, (file, line): (String, i32)) -> [Value; 2] {
@@ -116,7 +116,7 @@ fn binding(vm: &mut Vm, closure: Proc) -> Result<Gc<Binding>> {
     }
     match closure.body() {
         ProcBody::Block { code, env } if !code.unit.is_core => {
-            Ok(Binding::of(vm, env, &code.unit.file, code.unit.first_line))
+            Ok(Binding::of(vm, env, code.unit.file(), code.unit.first_line))
         }
         _ => Err(vm.error(Builtin::ArgumentError, "Can't create Binding from C level Proc")),
     }

@@ -42,7 +42,7 @@ fn of_arity(arity: i64) -> Vec<Parameter> {
 
 pub fn of_code(code: Gc<Code>, is_lambda: bool) -> Vec<Parameter> {
     let params = &code.unit.params;
-    let mut names = code.unit.locals.iter().map(|&name| code.names[name as usize]).map(|name| match name.bytes() {
+    let mut names = code.unit.locals.iter().map(|&name| code.name(name)).map(|name| match name.bytes() {
         b"*" | b"**" | b"&" => Some(Symbol::new(&name.text())),
         _ => Some(name).filter(|name| !name.is_hidden()),
     });

@@ -17,7 +17,7 @@ pub fn check_literals(vm: &Vm, compiled: &Compiled) -> Result<(), String> {
             false => analyze(vm, text, options, &mut Warnings::default()).map(drop),
         };
         checked
-            .map_err(|problem| format!("{}:{line}: {}", compiled.unit.file, explain(vm, &problem, text, options)))?;
+            .map_err(|problem| format!("{}:{line}: {}", compiled.unit.file(), explain(vm, &problem, text, options)))?;
     }
     Ok(())
 }
