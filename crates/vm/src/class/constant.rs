@@ -20,6 +20,40 @@ pub struct Constant {
     pub location: Option<(Symbol, i32)>,
 }
 
+/// A [`Constant`] as its table has it, in a third of the room unless it is being loaded.
+#[derive(Trace)]
+pub(super) enum StoredConstant {
+    Settled { value: Value, is_autoload: bool, file: Option<Symbol>, line: i32, private: bool, deprecated: bool },
+    Unsettled(Box<Constant>),
+}
+
+impl From<Constant> for StoredConstant {
+    fn from(constant: Constant) -> Self {
+        let Constant { value, autoload, loader, early_value, early_location, private, deprecated, location } = constant;
+        let (file, line) = (location.map(|(file, _)| file), location.map_or(0, |(_, line)| line));
+        match (value.xor(autoload), loader, early_value, early_location) {
+            (Some(value), None, None, None) => {
+                Self::Settled { value, is_autoload: autoload.is_some(), file, line, private, deprecated }
+            }
+            _ => Self::Unsettled(Box::new(constant)),
+        }
+    }
+}
+
+impl StoredConstant {
+    #[inline]
+    fn get(&self) -> Constant {
+        match *self {
+            Self::Settled { value, is_autoload, file, line, private, deprecated } => {
+                let (value, autoload) = if is_autoload { (None, Some(value)) } else { (Some(value), None) };
+                let location = file.map(|file| (file, line));
+                Constant { value, autoload, location, private, deprecated, ..Constant::default() }
+            }
+            Self::Unsettled(ref constant) => **constant,
+        }
+    }
+}
+
 /// The `class` and `module` bodies around some code, innermost first. The outermost is `Object`.
 #[derive(Trace)]
 pub struct Nesting {
@@ -49,7 +83,7 @@ impl Gc<Nesting> {
 
 impl Class {
     pub fn own_constant(self, name: Symbol) -> Option<Constant> {
-        self.constants.read().get(&name).copied()
+        self.constants.read().get(&name).map(StoredConstant::get)
     }
 
     pub fn has_private_constant(self, name: Symbol) -> bool {
@@ -57,7 +91,9 @@ impl Class {
     }
 
     pub fn own_constants(self) -> impl Iterator<Item = (Symbol, Constant)> {
-        (0..).map_while(move |index| self.constants.read().get_index(index).map(|(&name, &constant)| (name, constant)))
+        (0..).map_while(move |index| {
+            self.constants.read().get_index(index).map(|(&name, constant)| (name, constant.get()))
+        })
     }
 }
 
@@ -72,13 +108,13 @@ impl Vm {
         if let Some(module) = constant.value.or(constant.early_value).and_then(Value::as_class) {
             self.name_module(scope, name, module);
         }
-        scope.for_writing(self).constants.write().insert(name.pinned(), constant);
+        scope.for_writing(self).constants.write().insert(name.pinned(), constant.into());
         self.constant_changed(name);
     }
 
     pub fn remove_constant(&self, scope: Class, name: Symbol) -> Option<Constant> {
         self.constant_changed(name);
-        scope.constants.write().swap_remove(&name)
+        scope.constants.write().swap_remove(&name).map(|constant| constant.get())
     }
 
     /// `Scope::Name`, in the encoding of whichever is beyond ASCII.

@@ -2,6 +2,7 @@
 
 use super::{Body, Class, ClassKind, Definition};
 use crate::code::CallShape;
+use crate::guarded::Guarded;
 use crate::object::Shapes;
 use crate::value::{Header, Kind};
 use crate::{Array, Builtin, Hash, NIL, Result, Str, Symbol, Value, Vm, sym};
@@ -49,6 +50,21 @@ pub struct Members {
     pub is_data: bool,
     /// Struct's option of that name.
     pub keyword_init: Option<bool>,
+}
+
+/// A `Cell<Option<Members>>` in one word, since few classes have any.
+#[derive(Default)]
+pub struct MembersCell(Guarded<Option<Box<Members>>>);
+
+impl MembersCell {
+    #[inline]
+    pub fn get(&self) -> Option<Members> {
+        self.0.read().as_deref().copied()
+    }
+
+    pub fn set(&self, members: Option<Members>) {
+        *self.0.write() = members.map(Box::new);
+    }
 }
 
 impl Class {

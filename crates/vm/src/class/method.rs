@@ -214,16 +214,16 @@ impl Vm {
         }
         owner.for_each_descendant(|class| {
             let (mut entries, mut super_entries) = (class.entries.write(), class.super_entries.write());
-            let stale =
-                entries.remove(&name).into_iter().chain(super_entries.extract_if(.., |entry| entry.name == name));
-            stale.for_each(|entry| self.invalidate(&entry.watch));
+            let after_super = super_entries.iter().copied().filter(|entry| entry.name == name);
+            entries.0.swap_remove(&name).into_iter().chain(after_super).for_each(|entry| self.invalidate(&entry.watch));
+            super_entries.retain(|entry| entry.name != name);
         });
         self.operator_changed(name);
     }
 
     pub(super) fn forget_entries(&self, class: Class) {
         let names: Vec<Symbol> =
-            class.entries.read().values().chain(&*class.super_entries.read()).map(|entry| entry.name).collect();
+            class.entries.read().0.values().chain(&*class.super_entries.read()).map(|entry| entry.name).collect();
         names.into_iter().for_each(|name| self.method_changed(class, name));
     }
 
@@ -235,7 +235,7 @@ impl Vm {
 
     #[inline]
     pub fn find_instance_method(&self, class: Class, name: Symbol) -> Gc<Entry> {
-        let known = class.entries.read().get(&name).copied();
+        let known = class.entries.read().0.get(&name).copied();
         known.unwrap_or_else(|| self.add_entry(class, name))
     }
 
@@ -252,10 +252,11 @@ impl Vm {
         class.misses.update(|misses| misses + u16::from(entry.method.is_none()));
         if class.misses.get() == MOST_MISSES {
             class.misses.set(0);
-            let unneeded = entries.extract_if(|_, entry| entry.method.is_none() && !entry.watch.is_relied_on());
-            unneeded.for_each(|(_, entry)| self.invalidate(&entry.watch));
+            let unneeded = entries.0.values().filter(|entry| entry.method.is_none() && !entry.watch.is_relied_on());
+            unneeded.for_each(|entry| self.invalidate(&entry.watch));
+            entries.0.retain(|entry| entry.watch.holds());
         }
-        entries.insert(name, entry);
+        entries.0.insert(name, entry);
         self.barrier(class.object());
         entry
     }

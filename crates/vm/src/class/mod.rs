@@ -2,6 +2,7 @@
 
 mod ancestry;
 mod constant;
+mod entries;
 mod fields;
 mod instantiate;
 mod intrinsic;
@@ -14,7 +15,7 @@ mod table;
 mod watches;
 
 pub use constant::{Constant, Nesting};
-pub use instantiate::{Allocator, ForeignAllocator, InstanceForm, Members};
+pub use instantiate::{Allocator, ForeignAllocator, InstanceForm, Members, MembersCell};
 pub use intrinsic::Intrinsic;
 pub use method::{Body, Definition, Entry, Method, Visibility};
 pub(crate) use named::KnownClasses;

@@ -1,14 +1,15 @@
 //! What is kept of one class or module.
 
-use super::{Allocator, Constant, Definition, Entry, InstanceForm, Members};
+use super::constant::StoredConstant;
+use super::entries::Entries;
+use super::{Allocator, Definition, Entry, InstanceForm, MembersCell};
 use crate::code::Watch;
 use crate::guarded::Guarded;
-use crate::object::{FieldTable, HasClassId, Steady};
+use crate::object::{FieldTable, HasClassId, NameTable, Steady};
 use crate::value::{Header, Kind};
 use crate::{Gc, Symbol, Trace, Value, Vm};
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::Cell;
+use thin_vec::ThinVec;
 
 /// A class or a module.
 pub type Class = Gc<ClassRecord>;
@@ -33,7 +34,7 @@ pub struct ClassRecord {
     pub allocator: Cell<Allocator>,
     /// Set for Struct and Data classes, and inherited.
     #[plain]
-    pub members: Cell<Option<Members>>,
+    pub members: MembersCell,
     name: Cell<Option<Symbol>>,
     name_is_temporary: Cell<bool>,
     superclass: Cell<Option<Class>>,
@@ -43,14 +44,14 @@ pub struct ClassRecord {
     /// Classes that inherit from it, and classes and modules that have it in their chain.
     #[weak]
     pub(super) descendants: Guarded<Vec<Class>>,
-    pub(super) methods: Guarded<IndexMap<Symbol, Definition, FxBuildHasher>>,
-    pub(super) entries: Guarded<FxHashMap<Symbol, Gc<Entry>>>,
+    pub(super) methods: Guarded<NameTable<Definition>>,
+    pub(super) entries: Guarded<Entries>,
     /// How many of the lookups since `entries` was last thinned have found nothing.
     pub(super) misses: Cell<u16>,
     /// How many shapes its instances have added, other than by regular sites.
     pub(crate) shapes_added: Cell<u16>,
-    pub(super) super_entries: Guarded<Vec<Gc<Entry>>>,
-    pub(super) constants: Guarded<IndexMap<Symbol, Constant, FxBuildHasher>>,
+    pub(super) super_entries: Guarded<ThinVec<Gc<Entry>>>,
+    pub(super) constants: Guarded<NameTable<StoredConstant>>,
     class_variables: Guarded<FieldTable>,
     pub(crate) fields: Guarded<FieldTable>,
     /// Holds until an instance gets a singleton class: so long, an instance's class id cannot change.
@@ -110,7 +111,7 @@ impl ClassRecord {
         let header = Header::new(Kind::Class, class_id);
         // SAFETY: it is a class's record, in a transparent wrapper.
         let class = unsafe { Class::unchecked(Gc::with_header(vm, header, StoredClass(record)).object()) };
-        class.chain.write().push(class);
+        *class.chain.write() = vec![class];
         class
     }
 

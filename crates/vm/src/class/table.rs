@@ -54,6 +54,7 @@ impl ClassTable {
             return;
         }
         for (place, id) in self.by_id.write().iter_mut().zip(0..) {
+            place.filter(|&class| is_live(class.into())).inspect(|class| class.entries.write().purge(&is_live));
             match *place {
                 Some(class) if !is_live(class.into()) => {
                     *place = None;

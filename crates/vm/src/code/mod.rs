@@ -11,6 +11,7 @@ mod exit;
 mod exit_table;
 mod field_site;
 mod literal;
+mod on_demand;
 mod plan;
 mod switch;
 mod target;
@@ -35,10 +36,10 @@ pub use warmth::Thresholds;
 pub use watch::Watch;
 
 use crate::class::{Body, Method, Nesting};
-use crate::guarded::Guarded;
 use crate::{Encoding, Gc, Hash, Symbol, Trace, UNDEF, Value, Vm, record, sym};
 use boule_bytecode::{Insn, Keyword, Name, NameId, Pc, Reg, SharedUnit, ThinSlice, Unit, UnitKind};
 use call_site::Role;
+use on_demand::OnDemand;
 use rustc_hash::FxHashSet;
 use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
@@ -87,7 +88,7 @@ pub struct Code {
     pub never_captured: Watch,
     /// Holds until one of its frames reads `$~` or `$_`, which inlined code does not have.
     pub reads_no_special_variable: Watch,
-    pub(crate) jit: Guarded<JitState>,
+    pub(crate) jit: OnDemand<JitState>,
     /// Made when it is first traced.
     #[plain]
     pub(crate) detours: OnceCell<Box<Detours>>,
@@ -201,7 +202,7 @@ impl Code {
                 outer: Cell::new(None),
                 never_captured: Watch::default(),
                 reads_no_special_variable: Watch::default(),
-                jit: Guarded::default(),
+                jit: OnDemand::default(),
                 unit,
                 nesting: Cell::new(nesting),
             },

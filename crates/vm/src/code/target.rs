@@ -60,7 +60,7 @@ pub struct Target {
     manner: Manner,
     is_super: bool,
     /// Its class is anonymous or one object's own, so a site must not be what keeps it alive.
-    pub(super) is_weak: bool,
+    pub(crate) is_weak: bool,
     /// The one before it in its entry's list.
     older: Cell<Option<Gc<Target>>>,
 }

@@ -3,10 +3,8 @@
 use super::{Layout, Shapes};
 use crate::value::{Header, Kind, Object};
 use crate::{NIL, Symbol, Value, Visitor, Vm};
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
 
-pub type FieldTable = IndexMap<Symbol, Value, FxBuildHasher>;
+pub type FieldTable = super::NameTable<Value>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FieldPlace {

@@ -78,6 +78,7 @@ holders! {
     [T: Trace, const N: usize] [T; N]: |this| this.iter();
     [T: Trace] Vec<T>: |this| this.iter();
     [T: Trace] boule_bytecode::ThinSlice<T>: |this| this.iter();
+    [T: Trace] thin_vec::ThinVec<T>: |this| this.iter();
     [T: Trace] VecDeque<T>: |this| this.iter();
     [T: Trace, S] HashSet<T, S>: |this| this.iter();
     [T: Trace + ?Sized] Box<T>: |this| [&**this];
