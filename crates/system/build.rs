@@ -5,9 +5,18 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{env, fs, io};
 
-/// What decides the form and the meaning of a binary.
-const BYTECODE_SOURCES: [&str; 6] =
-    ["../bytecode/src", "../compiler/src", "../compiler/Cargo.toml", "../vm/src", "src/load", "src/ruby_vm"];
+/// What decides the form and the meaning of a binary, and which regexp literals one may have.
+const BYTECODE_SOURCES: [&str; 9] = [
+    "../../Cargo.lock",
+    "../core/src/strings/regexp",
+    "../text/src/regexp",
+    "../bytecode/src",
+    "../compiler/src",
+    "../compiler/Cargo.toml",
+    "../vm/src",
+    "src/load",
+    "src/ruby_vm",
+];
 
 fn digest(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     if !path.is_dir() {

@@ -102,7 +102,7 @@ pub fn relocated_extension(vm: &mut Vm, feature: &Path) -> Result<Option<PathBuf
     if file.extension().is_none_or(|extension| extension != "so") {
         file.as_mut_os_string().push(".so");
     }
-    let folders = search::candidates(vm, Path::new(""))?;
+    let folders: Vec<_> = search::candidates(vm, Path::new(""))?.collect();
     let is_of_same_gem = |build: &&PathBuf| {
         build.parent().is_some_and(|parent| parent.ends_with(EXTENSION_API))
             && file.iter().any(|part| Some(part) == build.file_name())

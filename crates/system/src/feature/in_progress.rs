@@ -24,6 +24,11 @@ impl Loading {
         vm.state::<InProgress>().view(vm).0.get(&(self, path.into())).is_some_and(|turn| turn.view(vm).is_ours(vm))
     }
 
+    /// Whether any thread is loading a file that passes the test.
+    pub fn has_any(self, vm: &Vm, test: impl Fn(&Path) -> bool) -> bool {
+        vm.state::<InProgress>().view(vm).0.keys().any(|(loading, path)| *loading == self && test(path))
+    }
+
     pub fn is_under_way(self, vm: &Vm, path: &Path) -> bool {
         vm.state::<InProgress>().view(vm).0.get(&(self, path.into())).is_some_and(|turn| !turn.view(vm).is_free(vm))
     }

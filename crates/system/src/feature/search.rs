@@ -4,13 +4,14 @@
 
 use super::in_progress::Loading;
 use super::library::Library;
-use super::sources::{has_run_as, path_string};
+use super::sources::{has_run_as, path_string, resolve_links};
 use super::stdlib::Installation;
 use super::{extension, to_path};
 use boule_vm::global::read_only;
 use boule_vm::{Array, Result, Symbol, Trace, Value, Vm, method, record, setup, state, sym};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::ffi::OsStr;
+use std::hash::BuildHasher;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
@@ -37,9 +38,11 @@ struct Index {
     /// The elements of `$LOADED_FEATURES` that `names` was made from.
     listed: Vec<Value>,
     names: FxHashSet<Box<[u8]>>,
+    /// The [`ending`]s of those names, of one part and of two.
+    endings: FxHashSet<u64>,
     /// Absolute entries of `$LOAD_PATH` that exist, with symbolic links resolved.
     #[plain]
-    real_folders: FxHashMap<PathBuf, Rc<Path>>,
+    real_folders: FxHashMap<Box<[u8]>, Rc<Path>>,
     /// Names that were found to be loaded while `$LOAD_PATH` had the elements in `searched`, for a `require` in a loop.
     loaded: FxHashSet<Box<[u8]>>,
     searched: Vec<Value>,
@@ -47,7 +50,25 @@ struct Index {
 record!(mut Index as "feature index");
 state!(Index, Process);
 
+/// A hash of a name's last parts, without the extension that `require` may add.
+fn ending(name: &[u8], parts: usize) -> u64 {
+    let stem = [&b".rb"[..], b".so", b".o"].iter().find_map(|extension| name.strip_suffix(*extension)).unwrap_or(name);
+    let start = memchr::memrchr_iter(b'/', stem).nth(parts - 1).map_or(0, |slash| slash + 1);
+    FxBuildHasher.hash_one(&stem[start..])
+}
+
+/// Whether a path that is made from this name ends with it.
+fn is_plain(name: &Path) -> bool {
+    let bytes = name.as_os_str().as_bytes();
+    !bytes.starts_with(b"~") && !bytes.windows(2).any(|pair| pair == b"./" || pair == b"//")
+}
+
 impl Index {
+    /// False only if no path that `name` could stand for is listed. It saves making them all.
+    fn may_have(&self, name: &Path) -> bool {
+        !is_plain(name) || self.endings.contains(&ending(name.as_os_str().as_bytes(), 2))
+    }
+
     fn has(&self, path: &Path) -> bool {
         self.names.contains(path.as_os_str().as_bytes())
     }
@@ -85,10 +106,14 @@ fn refresh_index(vm: &mut Vm) -> Result<()> {
     if !features.starts_with(&index.listed) {
         index.listed.clear();
         index.names.clear();
+        index.endings.clear();
         index.loaded.clear();
     }
     let added = &features[index.listed.len()..];
-    index.names.extend(added.iter().filter_map(|name| name.as_string()).map(|name| name.bytes(vm).into()));
+    for name in added.iter().filter_map(|name| name.as_string()).map(|name| name.bytes(vm)) {
+        index.names.insert(name.into());
+        index.endings.extend([ending(name, 1), ending(name, 2)]);
+    }
     index.listed.extend(added);
     Ok(())
 }
@@ -106,18 +131,22 @@ pub fn expand(path: &Path) -> PathBuf {
     })
 }
 
-fn real_folder(vm: &Vm, folder: PathBuf) -> Rc<Path> {
-    let known = &mut vm.state::<Index>().edit(vm).real_folders;
-    if let Some(real) = known.get(&folder) {
-        return real.clone();
+fn real_folder(vm: &mut Vm, entry: Value) -> Result<Rc<Path>> {
+    let known = |vm: &Vm, name: &[u8]| vm.state::<Index>().view(vm).real_folders.get(name).cloned();
+    if let Some(real) = entry.as_string().and_then(|name| known(vm, name.bytes(vm))) {
+        return Ok(real);
+    }
+    let folder = to_path(vm, entry)?;
+    if let Some(real) = known(vm, folder.as_os_str().as_bytes()) {
+        return Ok(real);
     }
     let expanded = expand(&folder);
     let real = expanded.exists().then(|| expanded.canonicalize().ok()).flatten();
-    let Some(real) = real.map(Rc::<Path>::from) else { return expanded.into() };
+    let Some(real) = real.map(Rc::<Path>::from) else { return Ok(expanded.into()) };
     if folder.is_absolute() {
-        known.insert(folder, real.clone());
+        vm.state::<Index>().edit(vm).real_folders.insert(folder.as_os_str().as_bytes().into(), real.clone());
     }
-    real
+    Ok(real)
 }
 
 /// Whether the name says where the file is, so that `$LOAD_PATH` is not searched.
@@ -126,20 +155,19 @@ fn is_explicit(name: &Path) -> bool {
     [&b"/"[..], b"./", b"../", b"~"].iter().any(|start| bytes.starts_with(start))
 }
 
-/// The places where a file of this name could be, in order.
-pub fn candidates(vm: &mut Vm, name: &Path) -> Result<Vec<PathBuf>> {
-    if is_explicit(name) {
-        return Ok(vec![expand(name)]);
-    }
-    let bytes = name.as_os_str().as_bytes();
-    let is_plain = !bytes.windows(2).any(|pair| pair == b"./" || pair == b"//");
-    let folders = load_path(vm)?;
-    let place = |folder| {
-        let folder = to_path(vm, folder)?;
-        let place = real_folder(vm, folder).join(name);
-        Ok(if is_plain { place } else { expand(&place) })
+/// The places where a file of this name could be, in order. Each is made when it is reached.
+pub fn candidates(vm: &mut Vm, name: &Path) -> Result<impl Iterator<Item = PathBuf> + Clone + use<>> {
+    let is_explicit = is_explicit(name);
+    let folders = match is_explicit {
+        true => Rc::default(),
+        false => load_path(vm)?.iter().map(|entry| real_folder(vm, entry)).collect::<Result<Rc<[_]>>>()?,
     };
-    folders.iter().map(place).collect()
+    let (explicit, is_plain, name) = (is_explicit.then(|| expand(name)), is_plain(name), name.to_path_buf());
+    Ok(explicit.into_iter().chain((0..folders.len()).map(move |index| {
+        let mut place = PathBuf::with_capacity(folders[index].as_os_str().len() + 1 + name.as_os_str().len());
+        place.extend([&*folders[index], &name]);
+        if is_plain { place } else { expand(&place) }
+    })))
 }
 
 pub enum Feature {
@@ -186,7 +214,7 @@ pub fn find(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
 
 fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
     let (ruby_name, native_name) = file_names(name);
-    let places = ruby_name.as_ref().map_or(Ok(Vec::new()), |name| candidates(vm, name))?;
+    let places = ruby_name.as_ref().map(|name| candidates(vm, name)).transpose()?.into_iter().flatten();
     refresh_index(vm)?;
     let index = vm.state::<Index>();
     let is_listed = |path: &Path| skip_loaded && index.view(vm).has(path);
@@ -198,10 +226,11 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
         let path = if name.extension() == Some("so".as_ref()) { folder.join(name) } else { name.into() };
         Some(if is_listed(&path) { Feature::Loaded } else { Feature::Linked(library, path) })
     };
-    if places.iter().chain(&ruby_name).any(|place| is_listed(place)) {
+    let may_be_listed = ruby_name.as_ref().is_some_and(|name| index.view(vm).may_have(name));
+    if may_be_listed && places.clone().chain(ruby_name.clone()).any(|place| is_listed(&place)) {
         return Ok(Feature::Loaded);
     }
-    let found = places.into_iter().find(|place| place.is_file());
+    let found = { places }.find(|place| place.is_file());
     if let Some(path) = ruby_name.as_ref().filter(|name| name.is_absolute())
         && let Some(standard) = Installation::of(vm).library()
         && let Some(replacement) = linked(&path.strip_prefix(standard).ok().map(Path::to_path_buf))
@@ -215,7 +244,7 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
         }
     }
     if let Some(path) = found {
-        let is_loaded = path.canonicalize().is_ok_and(|real| has_run_as(vm, &real, is_listed));
+        let is_loaded = resolve_links(&path).is_ok_and(|real| has_run_as(vm, &real, is_listed));
         return Ok(match ruby_name.filter(|name| skip_loaded && !is_explicit(name)) {
             _ if is_loaded => Feature::Loaded,
             Some(name) if super::gems::is_superseded(vm, &name, &path)? => Feature::Missing,
@@ -229,7 +258,7 @@ fn search(vm: &mut Vm, name: &Path, skip_loaded: bool) -> Result<Feature> {
         return Ok(Feature::Loaded);
     }
     let (linked, is_listed_as_given) = (linked(&native_name), is_listed(name));
-    let places = native_name.map_or(Ok(Vec::new()), |name| candidates(vm, &name))?;
+    let places: Vec<_> = native_name.map(|name| candidates(vm, &name)).transpose()?.into_iter().flatten().collect();
     if is_listed_as_given || skip_loaded && places.iter().any(|place| index.view(vm).has(place)) {
         return Ok(Feature::Loaded);
     }
@@ -259,7 +288,19 @@ pub enum Progress {
     Pending,
 }
 
+/// Whether anything that is loaded or being loaded ends as this name does. If not, no folder need be searched to tell its progress.
+fn may_have_begun(vm: &mut Vm, name: &Path) -> Result<bool> {
+    refresh_index(vm)?;
+    let (bytes, index) = (name.as_os_str().as_bytes(), vm.state::<Index>().view(vm));
+    let (parts, own) = (if bytes.contains(&b'/') { 2 } else { 1 }, ending(bytes, 2));
+    let is_alike = |path: &Path| ending(path.as_os_str().as_bytes(), parts) == own;
+    Ok(is_explicit(name) || index.may_have(name) || Loading::Require.has_any(vm, is_alike))
+}
+
 pub fn progress_of(vm: &mut Vm, name: &Path) -> Result<Progress> {
+    if !may_have_begun(vm, name)? {
+        return Ok(Progress::Pending);
+    }
     Ok(match find(vm, name, true)? {
         Feature::Loaded => Progress::Loaded,
         Feature::Ruby(path) | Feature::Linked(_, path) | Feature::Extension(path)

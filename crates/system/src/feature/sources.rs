@@ -2,6 +2,7 @@
 
 use boule_vm::backtrace::Location;
 use boule_vm::{Encoding, Gc, Str, Trace, Vm, method, record, state};
+use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
 use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -38,9 +39,17 @@ pub(super) fn has_run_as(vm: &Vm, real: &Path, test: impl Fn(&Path) -> bool) -> 
         || sources.other_names.get(real).is_some_and(|names| names.iter().any(|name| test(name)))
 }
 
+/// As `canonicalize`, which asks about each part in turn. Most paths are real already, and one call can show that.
+pub(super) fn resolve_links(path: &Path) -> std::io::Result<PathBuf> {
+    let mut parts = path.as_os_str().as_bytes().split(|&byte| byte == b'/');
+    let is_normal = parts.next() == Some(b"") && parts.all(|part| !matches!(part, b"" | b"." | b".."));
+    let how = OpenHow::new().flags(OFlag::O_PATH | OFlag::O_CLOEXEC).resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
+    if is_normal && openat2(AT_FDCWD, path, how).is_ok() { Ok(path.into()) } else { path.canonicalize() }
+}
+
 /// Done before the file runs, since it may change the working directory.
 pub fn note_real_path(vm: &Vm, file: &Path) {
-    let Ok(real) = file.canonicalize() else { return };
+    let Ok(real) = resolve_links(file) else { return };
     set_real_path(vm, &file.to_string_lossy(), &real);
     if real.as_os_str() != file.as_os_str() {
         let names = vm.state::<Sources>().edit(vm).other_names.entry(real).or_default();

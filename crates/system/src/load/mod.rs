@@ -1,6 +1,7 @@
 //! Turning source into running code: compiling, `eval`, `load` and `require`.
 
 mod binary;
+mod cache;
 mod compile_option;
 mod eval;
 mod require;
@@ -36,11 +37,21 @@ state!(Prober, Process);
 /// Is given each source, and what it was compiled to.
 type Recorder = fn(&Vm, &Options, &[u8], &Compiled);
 
+/// What a source is compiled for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// To be an `InstructionSequence`, which Coverage leaves alone until it runs.
+    Keeping,
+    Running,
+    /// To be run as a file that later processes are likely to load too.
+    Loading,
+}
+
 /// Compiles, prints the parser's warnings, and raises its errors.
-pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
+fn compile(vm: &mut Vm, source: &[u8], options: Options, purpose: Purpose) -> Result<Compiled> {
     let frozen_string_literal = compile_option::frozen_literals(vm, NIL)?;
     let places_literals = vm.state::<PlacesLiterals>().view(vm).0;
-    let compiled = compile_quietly(vm, source, Options { frozen_string_literal, places_literals, ..options }, true)?;
+    let compiled = compile_quietly(vm, source, Options { frozen_string_literal, places_literals, ..options }, purpose)?;
     if top_level::is_named_in(source) {
         top_level::expect_use(vm);
     }
@@ -48,11 +59,15 @@ pub fn compile(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled>
     show_warnings(vm, compiled.unit.file(), warnings).map(|()| compiled)
 }
 
-fn compile_quietly(vm: &mut Vm, source: &[u8], options: Options, may_probe: bool) -> Result<Compiled> {
-    let choose = vm.state::<Prober>().view(vm).choose.filter(|_| may_probe);
+fn compile_quietly(vm: &mut Vm, source: &[u8], options: Options, purpose: Purpose) -> Result<Compiled> {
+    let choose = vm.state::<Prober>().view(vm).choose.filter(|_| purpose != Purpose::Keeping);
     let (probing, script) =
         (choose.and_then(|choose| choose(vm, &options)), keeps_script_lines(vm).then(|| source.into()));
     let options = Options { stack_limit: vm.machine_stack_limit(), probing, script, ..options };
+    let key = (purpose == Purpose::Loading).then(|| cache::Key::new(vm, source, &options)).flatten();
+    if let Some(compiled) = key.as_ref().and_then(|key| key.fetch(vm)) {
+        return Ok(compiled);
+    }
     let compiled = boule_compiler::compile(source, &options).and_then(|compiled| {
         let checked = regexp::check_literals(vm, &compiled);
         checked.map(|()| compiled).map_err(|message| boule_compiler::SyntaxError {
@@ -76,6 +91,7 @@ fn compile_quietly(vm: &mut Vm, source: &[u8], options: Options, may_probe: bool
         vm.raise(exception)
     })?;
     probing.and(vm.state::<Prober>().view(vm).record).inspect(|record| record(vm, &options, source, &compiled));
+    key.inspect(|key| key.store(vm, &compiled));
     Ok(compiled)
 }
 
@@ -118,10 +134,14 @@ fn keep_lines(vm: &mut Vm, source: &[u8], unit: &Unit) -> Result<()> {
     table.insert(vm, vm.value(unit.file()), lines)
 }
 
+pub fn compile_main_script(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
+    compile_file(vm, source, options, Purpose::Running)
+}
+
 /// As [`compile`], for text whose encoding nothing but its own bytes can tell.
-pub fn compile_file(vm: &mut Vm, source: &[u8], options: Options) -> Result<Compiled> {
+fn compile_file(vm: &mut Vm, source: &[u8], options: Options, purpose: Purpose) -> Result<Compiled> {
     refuse_utf_16(vm, source, &options.file)?;
-    let compiled = compile(vm, source, options)?;
+    let compiled = compile(vm, source, options, purpose)?;
     keep_lines(vm, source, &compiled.unit)?;
     report_compiled(vm, &compiled.unit, NIL).map(|()| compiled)
 }

@@ -1,7 +1,7 @@
 //! `require`, `require_relative` and `load`.
 
 use super::compile_option::FrozenLiterals;
-use super::{caller_directory, compile_file, report_compiled, sequence};
+use super::{Purpose, cache, caller_directory, compile_file, report_compiled, sequence};
 use crate::feature::extension::Loader;
 use crate::feature::in_progress::Loading;
 use crate::feature::library::amend;
@@ -22,6 +22,7 @@ use std::path::Path;
 /// Sets up the load path, with `folders` at its front.
 pub fn configure(vm: &mut Vm, folders: &[Vec<u8>], frozen_string_literal: Option<bool>) -> Result<()> {
     vm.state::<FrozenLiterals>().edit(vm).0 = frozen_string_literal;
+    cache::configure(vm);
     let given = folders.iter().map(|folder| Path::new(OsStr::from_bytes(folder)));
     let from_flags = given.filter(|folder| !folder.as_os_str().is_empty()).map(expand);
     let from_environment = std::env::var_os("RUBYLIB").unwrap_or_default();
@@ -128,7 +129,7 @@ fn unit_for(vm: &mut Vm, path: &Path) -> Result<SharedUnit> {
     note_real_path(vm, path);
     let options =
         Options { file: path.to_string_lossy().into_owned(), label: "<top (required)>".into(), ..Options::default() };
-    Ok(compile_file(vm, &source, options)?.unit)
+    Ok(compile_file(vm, &source, options, Purpose::Loading)?.unit)
 }
 
 fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {
@@ -171,7 +172,7 @@ fn require_relative(vm: &mut Vm, _: Value, name: Value) -> Result<bool> {
 #[method(Kernel, "load", module_function)]
 fn load(vm: &mut Vm, _: Value, given: Value, wrap: Option<Value>) -> Result<bool> {
     let name = to_path(vm, given)?;
-    let path = candidates(vm, &name)?.into_iter().find(|place| place.is_file()).unwrap_or(name);
+    let path = candidates(vm, &name)?.find(|place| place.is_file()).unwrap_or(name);
     let wrapper = wrap.filter(|wrap| wrap.is_truthy()).map(|wrap| {
         wrap.as_class().filter(|module| module.is_module()).unwrap_or_else(|| vm.new_module(vm.class(Builtin::Module)))
     });

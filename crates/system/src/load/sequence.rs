@@ -4,7 +4,7 @@
 //! compiled again from its file, if that is unchanged.
 
 use super::compile_option::frozen_literals;
-use super::{Prober, compile_quietly, refuse_utf_16, show_warnings};
+use super::{Prober, Purpose, compile_quietly, refuse_utf_16, show_warnings};
 use crate::errno::or_raise;
 use crate::feature::sources::{path_string, set_real_path};
 use crate::feature::to_path;
@@ -30,7 +30,7 @@ pub(super) fn with_origin(vm: &Vm, unit: SharedUnit, origin: Origin, size: usize
 
 fn build(vm: &mut Vm, source: &[u8], real_path: Option<PathBuf>, options: Options) -> Result<Gc<InstructionSequence>> {
     let frozen_string_literal = options.frozen_string_literal;
-    let compiled = compile_quietly(vm, source, options, false)?;
+    let compiled = compile_quietly(vm, source, options, Purpose::Keeping)?;
     let warnings = compiled.warnings.into_iter().map(|warning| (warning.line, warning.message, warning.verbose));
     let origin = Origin {
         real_path: real_path.map(|path| path.into_os_string().into_vec()),
@@ -99,7 +99,7 @@ fn probed(vm: &mut Vm, unit: &Unit, origin: &Origin) -> Result<Option<SharedUnit
         frozen_string_literal: origin.frozen_string_literal,
         ..Options::default()
     };
-    source.map(|source| Ok(compile_quietly(vm, &source, options, true)?.unit)).transpose()
+    source.map(|source| Ok(compile_quietly(vm, &source, options, Purpose::Running)?.unit)).transpose()
 }
 
 /// Does what compiling the source just now would have, and gives the unit to run.

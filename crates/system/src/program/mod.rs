@@ -54,7 +54,7 @@ pub fn compile_script(vm: &mut Vm, settings: &Settings, script: &Script) -> Resu
         encoding: settings.source_encoding.map(String::from),
         ..Options::default()
     };
-    load::compile_file(vm, &script.source, options)
+    load::compile_main_script(vm, &script.source, options)
 }
 
 /// `--dump=parsetree`
