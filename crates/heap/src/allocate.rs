@@ -15,6 +15,7 @@ pub struct Cursor {
 
 impl Cursor {
     /// The slots that it has yet to give.
+    #[inline(always)]
     pub(crate) fn rest(&self) -> Range<Address> {
         self.next.get()..self.limit.get()
     }
@@ -54,6 +55,12 @@ impl Cursors {
         }
         cursor.next.set(slot + slot_bytes);
         Some(slot)
+    }
+
+    /// Whether the slot after the one that the pool gave last is free too.
+    #[inline(always)]
+    pub fn has_next(&self, pool: Pool) -> bool {
+        !self.of(pool).rest().is_empty()
     }
 
     /// The slot that the pool will give next, if its run has one.

@@ -6,6 +6,14 @@ use std::ops::Range;
 pub const CARD_BYTES: usize = PAGE_BYTES / 64;
 
 impl Heap {
+    /// The address must lie in a buffer with pages of its own.
+    #[inline]
+    pub fn dirty_card(&mut self, address: Address) {
+        if let Some(index) = self.arena.index_of(address) {
+            self.arena.page_mut(index).dirty_cards |= 1 << (address % PAGE_BYTES / CARD_BYTES);
+        }
+    }
+
     /// The range must lie in a buffer with pages of its own.
     #[inline]
     pub fn dirty_cards(&mut self, range: Range<Address>) {

@@ -18,6 +18,8 @@ const LEAST_STRESS_BUDGET: usize = 8 << 10;
 
 /// Of the program's time.
 const COSTLY_SHARE: f32 = 0.16;
+/// Minor collections that take less are not worth any memory to make rarer.
+const NOTICEABLE_SHARE: f32 = 0.04;
 
 const PREFETCH_DISTANCE: usize = 8;
 const MARK_STACK_KEPT: usize = 1 << 16;
@@ -86,11 +88,25 @@ impl Marker<'_> {
         self.0.take_dirty_cards(range)
     }
 
+    /// Keeps a long run of references for [`Marker::take_postponed`], so that they are not all queued at once.
+    pub fn postpone(&mut self, references: Range<Address>) {
+        self.0.postponed.push(references);
+    }
+
+    /// At most so many bytes of what has been postponed.
+    pub fn take_postponed(&mut self, most: usize) -> Option<Range<Address>> {
+        let Range { start, end } = self.0.postponed.pop()?;
+        let cut = end.min(start + most);
+        self.0.postponed.extend((cut < end).then_some(cut..end));
+        Some(start..cut)
+    }
+
     /// The next object that is marked but not yet traced.
     pub fn untraced(&self) -> Option<Address> {
         self.0.mark_stack.last().copied()
     }
 
+    #[inline]
     pub fn drain(&mut self, tracer: &mut impl Tracer) {
         // Objects wait here for a few turns after their prefetch, so that tracing seldom stalls on memory.
         let (mut waiting, mut oldest, mut count) = ([0; PREFETCH_DISTANCE], 0, 0);
@@ -155,6 +171,7 @@ impl Heap {
 
     /// Counts one pause, however many markings it took, and its `share` of the time since the last one ended.
     pub fn count_collection(&mut self, collection: Collection, share: f32) {
+        self.latest_share = share;
         self.collecting_share += (share - self.collecting_share) / 16.0;
         match collection {
             Collection::Minor => self.statistics.minor_collections += 1,
@@ -167,9 +184,11 @@ impl Heap {
         self.young_bytes + OutsideBytes::total().saturating_sub(self.old_outside_bytes) >= self.young_budget
     }
 
-    pub fn due_collection(&self) -> Collection {
+    /// `has_time` says that major collections have lately taken very little of it.
+    pub fn due_collection(&self, has_time: bool) -> Collection {
         let stress_major = self.stress && (self.statistics.minor_collections / 8 > self.statistics.major_collections);
-        if stress_major || self.held_bytes() >= self.old_budget { Collection::Major } else { Collection::Minor }
+        let budget = if has_time { self.old_budget.min(self.early_old_budget) } else { self.old_budget };
+        if stress_major || self.held_bytes() >= budget { Collection::Major } else { Collection::Minor }
     }
 
     /// The slot in use that contains `address`, if there is one. Any number may be passed.
@@ -282,12 +301,15 @@ impl Heap {
         let old = self.held_bytes();
         if collection == Collection::Major {
             self.old_budget = (old + LEAST_OLD_BUDGET.max(old * 3 / 4)).min(self.most_bytes.max(old + old / 16));
+            self.early_old_budget = old + LEAST_OLD_BUDGET.max(old / 8);
         } else {
             // Survivors cost marking now and a major collection later: give them longer to die.
-            let grown = if promoted * 16 > self.young_bytes { self.young_budget * 2 } else { 0 };
+            let is_worth_growing = promoted * 16 > self.young_bytes && self.latest_share > NOTICEABLE_SHARE;
+            let grown = if is_worth_growing { self.young_budget * 2 } else { 0 };
             let for_survivors = grown.min(self.old_budget / 2).min(MOST_YOUNG_BUDGET);
             let for_time = if self.collecting_share > COSTLY_SHARE { self.young_budget * 5 / 4 } else { 0 };
-            let least = self.least_young_budget.max(self.young_budget * 7 / 8);
+            // A large program has more roots to visit, and more caches that each collection empties.
+            let least = self.least_young_budget.max(self.young_budget * 7 / 8).max(BUSY_YOUNG_BUDGET.min(old / 16));
             self.young_budget = least.max(for_survivors).max(for_time.min(BUSY_YOUNG_BUDGET));
         }
         // Two budgets can pass before a major collection finds the limit broken, and the address space ends soon after it.

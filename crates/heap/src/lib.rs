@@ -65,11 +65,17 @@ pub struct Heap {
     old_outside_bytes: usize,
     young_bytes: usize,
     young_budget: usize,
+    /// Past this many old bytes a major collection is due, and past the second if there is time to spare for it.
     old_budget: usize,
+    early_old_budget: usize,
     /// A moving average of the part of the time that collections take.
     collecting_share: f32,
+    /// The part that the last one took.
+    latest_share: f32,
     stress: bool,
     mark_stack: Vec<Address>,
+    /// Long runs of references that have yet to be marked.
+    postponed: Vec<std::ops::Range<Address>>,
     /// Present once objects may hold words that only look like references.
     earlier_marks: Option<Vec<page::Marks>>,
     least_young_budget: usize,
@@ -97,9 +103,12 @@ impl Heap {
             young_bytes: 0,
             young_budget: collect::LEAST_YOUNG_BUDGET,
             old_budget: collect::LEAST_OLD_BUDGET.min(most_bytes),
+            early_old_budget: collect::LEAST_OLD_BUDGET,
             collecting_share: 0.0,
+            latest_share: 0.0,
             stress: false,
             mark_stack: Vec::new(),
+            postponed: Vec::new(),
             earlier_marks: None,
             least_young_budget: collect::LEAST_YOUNG_BUDGET,
             statistics: Statistics::default(),

@@ -23,6 +23,9 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 use trace::ObjectTracer;
 
+/// A major collection may come early once the program has run this many times as long as the last one took.
+const RUN_PER_MAJOR_PAUSE: u32 = 50;
+
 #[derive(Clone, Copy, Debug)]
 pub struct CollectionRecord {
     pub collection: Collection,
@@ -49,6 +52,8 @@ pub struct Collector {
     pub longest_pause: Cell<Duration>,
     pub latest: Cell<Option<CollectionRecord>>,
     latest_end: Cell<Option<Instant>>,
+    /// From when on there is time to spare for a major collection.
+    next_early_major: Cell<Option<Instant>>,
     /// A bit for each [`AllocationWatcher`].
     allocation_watchers: Cell<u8>,
     /// Weak.
@@ -70,6 +75,9 @@ impl Collector {
         self.time.update(|time| time + pause);
         self.longest_pause.update(|longest| longest.max(pause));
         self.latest.set(Some(record));
+        if record.collection == Collection::Major {
+            self.next_early_major.set(Some(ended + pause * RUN_PER_MAJOR_PAUSE));
+        }
         let cycle = self.latest_end.replace(Some(ended)).map_or(Duration::MAX, |previous| ended - previous);
         pause.div_duration_f32(cycle.max(Duration::from_nanos(1)))
     }
@@ -93,13 +101,14 @@ impl Vm {
     }
 
     pub fn is_major_collection_due(&self) -> bool {
-        self.heap().due_collection() == Collection::Major
+        self.heap().due_collection(false) == Collection::Major
     }
 
     /// The collection that allocation has asked for.
     pub(crate) fn collect_when_due(&mut self) {
         let is_deferred = self.collector().defers_major.get() && !self.heap().is_exhausted();
-        let collection = if is_deferred { Collection::Minor } else { self.heap().due_collection() };
+        let has_time = self.collector().next_early_major.get().is_some_and(|next| next <= Instant::now());
+        let collection = if is_deferred { Collection::Minor } else { self.heap().due_collection(has_time) };
         self.pause(collection, false, |vm| vm.collect_and_tidy(collection));
         if collection == Collection::Major && self.heap().is_exhausted() {
             self.interrupts.request(Interrupt::OutOfMemory);
@@ -152,7 +161,7 @@ impl Vm {
             written.iter().for_each(|object| tracer.trace(object.address(), marker));
         }
         self.trace_roots(&mut tracer.visitor(marker));
-        marker.drain(&mut tracer);
+        tracer.finish(marker);
         if collection == Collection::Major {
             self.sweep_compiled(&mut tracer.visitor(marker));
             Symbol::sweep(|spelling, is_pinned| {
@@ -189,6 +198,7 @@ impl Vm {
             let (header, mut marker) = (header_at(address), heap.marker());
             assert!(header.has(Header::OLD), "heap verification: a marked {:?} is not old", header.kind());
             tracer.trace(address, &mut marker);
+            while tracer.visitor(&mut marker).visit_postponed() {}
             if let Some(lost) = marker.untraced().map(header_at) {
                 panic!(
                     "heap verification: a {:?} of class {} refers to an unmarked object, {lost:x?}",

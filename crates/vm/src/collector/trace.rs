@@ -28,6 +28,17 @@ impl<'a> ObjectTracer<'a> {
         }
     }
 
+    /// Marks all that can be reached from what has been visited.
+    #[inline(never)]
+    pub fn finish(&mut self, marker: &mut Marker<'_>) {
+        loop {
+            marker.drain(self);
+            if !self.visitor(marker).visit_postponed() {
+                return;
+            }
+        }
+    }
+
     /// Once marking is complete.
     pub fn purge_weak_sites(self, is_live: impl Fn(Value) -> bool) {
         self.weak_holders.iter().flat_map(|code| &code.sites).for_each(|site| site.purge(&is_live));
@@ -68,7 +79,7 @@ impl<'a> ObjectTracer<'a> {
 }
 
 impl Tracer for ObjectTracer<'_> {
-    #[inline]
+    #[inline(always)]
     fn trace(&mut self, address: Address, marker: &mut Marker<'_>) {
         // SAFETY: the heap only asks for marked objects.
         let object = unsafe { Object::at(address) };

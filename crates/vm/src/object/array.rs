@@ -275,7 +275,7 @@ impl Array {
     /// The slow half of the barrier.
     #[inline]
     pub(crate) fn remember_element(self, vm: &Vm, element: usize) {
-        self.0.remember_part(vm, element..element + 8, 8 * self.capacity());
+        self.0.remember_word(vm, element, 8 * self.capacity());
     }
 
     #[inline]
@@ -429,13 +429,13 @@ impl Array {
         self.0.forget_cards();
         let has_root = self.0.header().has(SHARED) && self.slot().capacity_or_root.get() != 0;
         // SAFETY: that word is the root.
-        visitor.visit_movable(if has_root { unsafe { self.0.values(3..4) } } else { self.contents() });
+        visitor.visit_elements(if has_root { unsafe { self.0.values(3..4) } } else { self.contents() });
     }
 
     pub(super) fn trace_cards(self, visitor: &mut Visitor<'_, '_>) {
         let start = self.elements() as usize;
         for card in visitor.take_dirty_cards(start..start + 8 * self.len()) {
-            visitor.visit_movable(&mut self.contents()[(card.start - start) / 8..(card.end - start) / 8]);
+            visitor.visit_elements(&mut self.contents()[(card.start - start) / 8..(card.end - start) / 8]);
         }
     }
 }

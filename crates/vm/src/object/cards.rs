@@ -28,6 +28,15 @@ impl Object {
         }
     }
 
+    /// [`Object::remember_part`] for one word.
+    #[inline]
+    pub(super) fn remember_word(self, vm: &Vm, word: Address, all_bytes: usize) {
+        if all_bytes > LARGEST_SLOT && self.header().has(CARDED) {
+            return vm.heap_mut().dirty_card(word);
+        }
+        self.remember_part(vm, word..word + 1, all_bytes);
+    }
+
     /// The header is left unwritten if it is right already, so that a forked child keeps sharing the page.
     #[inline]
     pub(super) fn forget_cards(self) {

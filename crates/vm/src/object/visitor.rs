@@ -10,6 +10,9 @@ use rustc_hash::FxHashSet;
 use std::cell::Cell;
 use std::ops::Range;
 
+/// A longer run of values is marked in pieces of this many, and what they refer to is traced in between.
+const MOST_AT_ONCE: usize = 128;
+
 /// What a trace does besides marking.
 pub(crate) enum Pass {
     Plain,
@@ -72,10 +75,10 @@ impl<'a, 'heap> Visitor<'a, 'heap> {
         self.marker.mark(object.address());
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn visit_movable(&mut self, values: &mut [Value]) {
         if self.pass.is_some() {
-            return values.iter_mut().for_each(|value| self.visit_in_pass(value));
+            return self.visit_all_in_pass(values);
         }
         for value in values {
             match value.as_object() {
@@ -83,6 +86,24 @@ impl<'a, 'heap> Visitor<'a, 'heap> {
                 None => self.visit_immediate(*value),
             }
         }
+    }
+
+    /// [`Self::visit_movable`] for values in the heap, of which there may be very many.
+    #[inline(always)]
+    pub(crate) fn visit_elements(&mut self, values: &mut [Value]) {
+        if values.len() < MOST_AT_ONCE || self.pass.is_some() {
+            return self.visit_movable(values);
+        }
+        let Range { start, end } = values.as_mut_ptr_range();
+        self.marker.postpone(start as Address..end as Address);
+    }
+
+    /// Visits a piece of what [`Self::visit_elements`] has left for later. False if there is none.
+    pub(crate) fn visit_postponed(&mut self) -> bool {
+        let Some(piece) = self.marker.take_postponed(8 * MOST_AT_ONCE) else { return false };
+        // SAFETY: they are values in the heap, where nothing moves or is freed during one marking.
+        self.visit_movable(unsafe { std::slice::from_raw_parts_mut(piece.start as *mut Value, piece.len() / 8) });
+        true
     }
 
     #[inline]
@@ -98,11 +119,20 @@ impl<'a, 'heap> Visitor<'a, 'heap> {
     #[inline]
     pub(crate) fn visit_immediate(&mut self, value: Value) {
         if let Some(spelling) = value.passing_spelling() {
-            self.visit_buffer(spelling);
+            self.visit_spelling(spelling);
         }
     }
 
+    #[cold]
+    fn visit_spelling(&mut self, spelling: Address) {
+        self.visit_buffer(spelling);
+    }
+
     #[inline(never)]
+    fn visit_all_in_pass(&mut self, values: &mut [Value]) {
+        values.iter_mut().for_each(|value| self.visit_in_pass(value));
+    }
+
     fn visit_in_pass(&mut self, value: &mut Value) {
         let Some(mut object) = value.as_object() else { return self.visit_immediate(*value) };
         match self.pass {
