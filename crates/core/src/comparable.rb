@@ -14,8 +14,11 @@ module Comparable
 
       min = min.begin
     end
-    if !min.nil? && !max.nil? && __order(min, max) > 0
-      raise ArgumentError, "min argument must be less than or equal to max argument"
+    unless min.nil? || max.nil?
+      answer = min <=> max
+      if (answer.__is_fixnum ? answer : __sign_of_answer(answer, min, max)) > 0
+        raise ArgumentError, "min argument must be less than or equal to max argument"
+      end
     end
 
     sign = min.nil? ? 1 : __sign_against(min)

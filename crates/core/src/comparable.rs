@@ -51,7 +51,6 @@ fn has_native_order(vm: &Vm, integer: Value) -> bool {
 }
 
 #[method(Kernel, "__order")]
-#[method(Comparable, "__order")]
 fn order(vm: &mut Vm, _: Value, left: Value, right: Value) -> Result<Ordering> {
     Comparer::default().compare(vm, left, right)
 }

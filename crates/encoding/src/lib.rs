@@ -40,7 +40,14 @@ impl Encoding {
     }
 
     pub fn find(name: &str) -> Option<Self> {
-        Self::all().find(|encoding| encoding.names().iter().any(|known| known.eq_ignore_ascii_case(name)))
+        // Names that share a beginning, as most do, differ in their ends.
+        let last = name.bytes().last()? | 0x20;
+        let is_same = |known: &&str| {
+            known.len() == name.len()
+                && known.as_bytes()[name.len() - 1] | 0x20 == last
+                && known.eq_ignore_ascii_case(name)
+        };
+        Self::all().find(|encoding| encoding.names().iter().any(is_same))
     }
 
     /// The encoding whose `index` this is.
@@ -79,6 +86,7 @@ impl Encoding {
         self.0 <= Self::US_ASCII.0 || self.unit() == 1 && !self.is_dummy()
     }
 
+    #[inline]
     pub fn is_dummy(self) -> bool {
         self.scheme() == Scheme::Dummy
     }

@@ -20,11 +20,28 @@ pub fn is_printable(code: u32, encoding: Encoding) -> bool {
     }
 }
 
+/// Whether it stands for itself, whatever follows it.
+#[inline]
+fn is_plain(byte: &u8) -> bool {
+    matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'#' | b'\\')
+}
+
 /// Printable characters beyond ASCII stay if they are in the encoding `shown`.
 pub fn escape(text: Text<'_>, shown: Option<Encoding>, adds_quotes: bool) -> Vec<u8> {
     let (encoding, mut quoted) = (text.encoding, Vec::with_capacity(text.bytes.len() + 2));
     quoted.extend(adds_quotes.then_some(b'"'));
-    for range in text.ranges() {
+    let is_bytewise = text.has_plain_ascii() && !encoding.is_dummy();
+    let mut start = 0;
+    while start < text.bytes.len() {
+        if is_bytewise && is_plain(&text.bytes[start]) {
+            let rest = &text.bytes[start..];
+            let plain = &rest[..rest.iter().take_while(|byte| is_plain(byte)).count()];
+            quoted.extend_from_slice(plain);
+            start += plain.len();
+            continue;
+        }
+        let range = start..text.next(start);
+        start = range.end;
         let interpolates = || matches!(text.ascii_at(range.end), Some(b'{' | b'$' | b'@'));
         let escape = match (text.code_at(range.start), text.ascii_at(range.start)) {
             (_, Some(byte @ b' '..=b'~')) if !encoding.is_dummy() => {

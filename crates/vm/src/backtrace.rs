@@ -142,7 +142,7 @@ fn for_each_activation(frame: FramePtr, mut visit: impl FnMut(Activation)) {
 impl Backtrace {
     /// Stops soon after `limit` locations.
     pub fn from_frame(top: FramePtr, limit: usize) -> Self {
-        let (mut locations, mut placed): (Vec<Location>, usize) = (Vec::new(), 0);
+        let (mut locations, mut placed): (Vec<Location>, usize) = (Vec::with_capacity(limit.clamp(4, 16)), 0);
         for frame in top.stack() {
             for_each_activation(frame, |Activation { location, .. }| {
                 if !location.is_core() {

@@ -36,14 +36,17 @@ pub(crate) struct Globals {
 }
 
 impl Vm {
+    #[inline]
     pub fn global_variable(&self, name: Symbol) -> Gc<Global> {
-        *self
-            .runtime
-            .globals
-            .by_name
-            .write()
-            .entry(name.pinned())
-            .or_insert_with(|| Gc::internal(self, Global::default()))
+        let known = self.runtime.globals.by_name.read().get(&name).copied();
+        known.unwrap_or_else(|| self.new_global_variable(name))
+    }
+
+    #[cold]
+    fn new_global_variable(&self, name: Symbol) -> Gc<Global> {
+        let variable = Gc::internal(self, Global::default());
+        self.runtime.globals.by_name.write().insert(name.pinned(), variable);
+        variable
     }
 
     pub fn define_global(&self, name: &str, getter: Option<Getter>, check: Option<Check>, initial: Value) {

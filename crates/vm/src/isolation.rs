@@ -69,7 +69,7 @@ impl Vm {
         Ok(())
     }
 
-    pub(crate) fn check_constant_read(&self, owner: Class, name: Symbol, value: Value) -> Result<()> {
+    pub fn check_constant_read(&self, owner: Class, name: Symbol, value: Value) -> Result<()> {
         if self.is_confined() && !self.is_running_core() && !self.is_for_all(value) {
             let path = format!("{}::{name}", owner.display_name(self));
             return Err(self.isolation_error(format!(

@@ -175,7 +175,9 @@ fn search(program: &Program, text: &[u8], starts: Starts, region: Option<&mut Re
         let copy = || Str::from_bytes(vm, text, prepared.unwrap_or(program.source).encoding());
         let subject = in_place.unwrap_or_else(copy);
         let origin = subject.len() - text.len();
-        let Some(found) = Regexp::search_from(program.regexp, vm, subject, origin, starts)? else { return Ok(None) };
+        let mut found = None;
+        Regexp::search_with(program.regexp, vm, subject, origin, starts, &mut |vm, hit| hit.store(vm, &mut found))?;
+        let Some(found) = found else { return Ok(None) };
         if let Some(region) = region {
             region.fill(&found, origin);
         }

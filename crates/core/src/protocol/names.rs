@@ -36,8 +36,15 @@ impl FromValue for AskedName {
 }
 
 pub fn is_identifier(name: &[u8]) -> bool {
-    let is_letter = |&byte: &u8| byte == b'_' || byte.is_ascii_alphanumeric() || !byte.is_ascii();
-    name.first().is_some_and(|first| !first.is_ascii_digit()) && name.iter().all(is_letter)
+    static IS_LETTER: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte == b'_' || byte.is_ascii_alphanumeric();
+            byte += 1;
+        }
+        table
+    };
+    name.first().is_some_and(|first| !first.is_ascii_digit()) && name.iter().all(|&byte| IS_LETTER[usize::from(byte)])
 }
 
 /// For a name in UTF-8. A letter in title case counts as a capital.
@@ -47,6 +54,9 @@ pub fn is_constant_name(name: &[u8]) -> bool {
 }
 
 pub fn is_constant(name: Symbol) -> bool {
+    if name.encoding() == Encoding::US_ASCII {
+        return name.bytes().first().is_some_and(u8::is_ascii_uppercase) && is_identifier(name.bytes());
+    }
     name.encoding().is_ascii_compatible() && is_constant_name(readable(name).as_bytes())
 }
 

@@ -6,8 +6,8 @@ use crate::protocol::names::is_identifier;
 use boule_text::characters::Text;
 use boule_text::escape::is_printable;
 use boule_vm::{
-    Arguments, Block, Builtin, Proc, Rest, Result, Str, Symbol, Trace, Value, Vm, class, method, record, setup, state,
-    sym,
+    Arguments, Block, Builtin, Encoding, Proc, Rest, Result, Str, Symbol, Trace, Validity, Value, Vm, class, method,
+    record, setup, state, sym,
 };
 use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
@@ -31,7 +31,9 @@ fn chilled_name(vm: &Vm, symbol: Symbol) -> Str {
 }
 
 pub fn to_s(vm: &Vm, symbol: Symbol) -> Str {
-    Str::from_bytes(vm, symbol.bytes(), symbol.encoding())
+    let text = Str::from_bytes(vm, symbol.bytes(), symbol.encoding());
+    text.set_validity((symbol.encoding() == Encoding::US_ASCII).then_some(Validity::Ascii));
+    text
 }
 
 #[derive(Default, Trace)]
@@ -71,7 +73,7 @@ fn compare(_: &Vm, symbol: Symbol, other: Value) -> Option<Ordering> {
 
 #[method(Symbol, "length", "size")]
 fn length(vm: &Vm, symbol: Symbol) -> usize {
-    Text::of(vm, to_s(vm, symbol)).len()
+    if symbol.encoding() == Encoding::US_ASCII { symbol.bytes().len() } else { Text::of(vm, to_s(vm, symbol)).len() }
 }
 
 #[method(Symbol, "empty?")]
@@ -104,8 +106,16 @@ as_string! {
     match_index: "=~";
     match_data: "match";
     matches: "match?";
-    starts_with: "start_with?";
-    ends_with: "end_with?";
+}
+
+#[method(Symbol, "start_with?", borrows(strings))]
+fn starts_with(vm: &mut Vm, symbol: Symbol, prefixes: Rest<'_>) -> Result<bool> {
+    string::starts_with(vm, name(vm, symbol), prefixes)
+}
+
+#[method(Symbol, "end_with?", borrows(strings))]
+fn ends_with(vm: &mut Vm, symbol: Symbol, suffixes: Rest<'_>) -> Result<bool> {
+    string::ends_with(vm, name(vm, symbol), suffixes)
 }
 
 macro_rules! case_methods {

@@ -2,12 +2,13 @@
 
 use super::scalar::{push_escaped, push_float};
 use super::state::State;
+use crate::json_parser::string::is_plain;
 use crate::memory::Snapshot;
 use boule_core::formats::marshal::sink::{PIECE_BYTES, Sink};
+use boule_vm::object::decimal;
 use boule_vm::{
     Array, Builtin, Encoding, FALSE, Gc, Hash, NIL, Result, Str, TRUE, Unwind, Validity, Value, Vm, known_class, sym,
 };
-use std::io::Write;
 
 pub struct Writer {
     state: Gc<State>,
@@ -28,6 +29,7 @@ fn not_allowed(vm: &mut Vm, object: Value, place: &str) -> Unwind {
     }
 }
 
+#[inline]
 fn is_written_as_is(text: Str) -> bool {
     text.is_ascii() || text.encoding() == Encoding::UTF_8 && text.validity() != Validity::Broken
 }
@@ -66,8 +68,17 @@ impl Writer {
         written.and_then(|()| self.output.finish(vm))
     }
 
+    #[inline]
     pub fn value(&mut self, vm: &mut Vm, object: Value) -> Result<()> {
         self.output.drain_if_full(vm)?;
+        if let Some(text) =
+            object.as_string().filter(|&text| object.is_exactly(Builtin::String) && is_written_as_is(text))
+        {
+            return self.string(vm, text);
+        }
+        if object.is_immediate() && !object.is_symbol() && object.as_float().is_none() {
+            return self.built_in(vm, object);
+        }
         self.converted_value(vm, object, self.state.view(vm).as_json.is_some())
     }
 
@@ -117,7 +128,9 @@ impl Writer {
             TRUE => self.output.pending.extend(b"true"),
             FALSE => self.output.pending.extend(b"false"),
             _ if let Some(text) = object.as_string() => self.string(vm, text)?,
-            _ if let Some(small) = object.as_fixnum() => drop(write!(self.output.pending, "{small}")),
+            _ if let Some(small) = object.as_fixnum() => {
+                self.output.pending.extend(decimal(small, &mut Default::default()))
+            }
             _ if let Some(hash) = object.as_hash() => self.hash(vm, hash)?,
             _ if let Some(array) = object.as_array() => self.array(vm, array)?,
             _ if object.is_integer() => {
@@ -144,9 +157,14 @@ impl Writer {
 
     #[inline]
     fn short_string(&mut self, vm: &Vm, text: &[u8]) {
-        self.output.pending.push(b'"');
-        push_escaped(&mut self.output.pending, text, self.state.view(vm));
-        self.output.pending.push(b'"');
+        let (output, state) = (&mut self.output.pending, self.state.view(vm));
+        output.push(b'"');
+        if is_plain(text) && !state.ascii_only && !state.script_safe {
+            output.extend_from_slice(text);
+        } else {
+            push_escaped(output, text, state);
+        }
+        output.push(b'"');
     }
 
     #[inline(never)]
@@ -164,15 +182,18 @@ impl Writer {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, vm: &mut Vm, text: Option<Str>) -> Result<()> {
         text.map_or(Ok(()), |text| self.output.append(vm, text))
     }
 
-    #[inline]
+    #[inline(always)]
     fn new_line(&mut self, vm: &mut Vm, line_break: Option<Str>) -> Result<()> {
         self.push(vm, line_break)?;
-        let Some(indent) = self.state.view(vm).indent else { return Ok(()) };
+        self.state.view(vm).indent.map_or(Ok(()), |indent| self.indent(vm, indent))
+    }
+
+    fn indent(&mut self, vm: &mut Vm, indent: Str) -> Result<()> {
         (0..self.depth).try_for_each(|_| self.output.append(vm, indent).and_then(|()| self.output.drain_if_full(vm)))
     }
 
@@ -197,16 +218,20 @@ impl Writer {
         Ok(())
     }
 
+    #[inline(never)]
     fn array(&mut self, vm: &mut Vm, array: Array) -> Result<()> {
         self.open(vm, b'[')?;
         for (index, element) in array.iter().enumerate() {
-            self.output.pending.extend((index > 0).then_some(b','));
+            if index > 0 {
+                self.output.pending.push(b',');
+            }
             self.new_line(vm, self.state.view(vm).array_nl)?;
             self.value(vm, element)?;
         }
         self.close(vm, b']', self.state.view(vm).array_nl.filter(|_| !array.is_empty()))
     }
 
+    #[inline(never)]
     fn hash(&mut self, vm: &mut Vm, hash: Hash) -> Result<()> {
         self.open(vm, b'{')?;
         let mut first_key_class = None;
@@ -222,7 +247,9 @@ impl Writer {
                     &[hash.into(), raises.into()],
                 )?;
             }
-            self.output.pending.extend((index > 0).then_some(b','));
+            if index > 0 {
+                self.output.pending.push(b',');
+            }
             self.new_line(vm, self.state.view(vm).object_nl)?;
             self.key(vm, key, self.state.view(vm).as_json.is_some())?;
             self.push(vm, self.state.view(vm).space_before)?;

@@ -7,14 +7,31 @@ use boule_vm::{Encoding, Result, Str, Validity, Value, Vm};
 const ONES: u64 = u64::MAX / 255;
 const HIGH_BITS: u64 = ONES << 7;
 
+/// Zero unless one of eight bytes is a quote, backslash or control character. The lowest bit is in the first such.
+#[inline(always)]
+fn stops_in(word: u64) -> u64 {
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & HIGH_BITS;
+    below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1)
+}
+
+/// Whether it has no quote, backslash or control character.
+#[inline(always)]
+pub fn is_plain(text: &[u8]) -> bool {
+    let has_none = |chunk: &[u8; 8]| stops_in(u64::from_le_bytes(*chunk)) == 0;
+    match (text.last_chunk(), text.first_chunk().zip(text.last_chunk())) {
+        (Some(last), _) => has_none(last) && text.as_chunks().0.iter().all(has_none),
+        (_, Some((&[a, b, c, d], &[e, f, g, h]))) => has_none(&[a, b, c, d, e, f, g, h]),
+        _ => text.iter().all(|&byte| has_none(&[byte; 8])),
+    }
+}
+
 /// How many bytes come before the first quote, backslash or control character, and whether all those are ASCII.
 #[inline]
 pub fn plain_run(text: &[u8]) -> (usize, bool) {
     let (mut length, mut seen) = (0, 0);
     while let Some(&chunk) = text[length..].first_chunk() {
         let word = u64::from_le_bytes(chunk);
-        let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & HIGH_BITS;
-        let stops = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
+        let stops = stops_in(word);
         if stops != 0 {
             let before = stops.trailing_zeros() / 8;
             return (length + before as usize, (seen | word & ((1 << (8 * before)) - 1)) & HIGH_BITS == 0);

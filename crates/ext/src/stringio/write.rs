@@ -2,6 +2,7 @@
 
 use super::{Io, invalid_argument};
 use boule_core::strings::encoding::transcode;
+use boule_core::strings::symbol;
 use boule_text::characters::spelled;
 use boule_vm::Builtin::{EncodingCompatibilityError, EncodingError, IOError};
 use boule_vm::{Encoding, NIL, Rest, Result, Str, Validity, Value, Vm, method, sym};
@@ -93,7 +94,7 @@ fn put_line(vm: &mut Vm, target: Value, line: Str) -> Result<()> {
         vm.send(target, sym!("write"), &[line.into()])?;
     }
     if !line.bytes(vm).ends_with(&spelled(b"\n", line.encoding())) {
-        vm.send(target, sym!("write"), &[vm.interned_string(b"\n", Encoding::US_ASCII).into()])?;
+        vm.send(target, sym!("write"), &[symbol::name(vm, sym!("\n")).into()])?;
     }
     Ok(())
 }

@@ -76,7 +76,7 @@ enum Reach {
 }
 
 /// Searches, and gives the bytes from the position to the end of the match.
-#[inline]
+#[inline(always)]
 fn search(
     vm: &mut Vm,
     scanner: Gc<Scanner>,
@@ -86,37 +86,50 @@ fn search(
 ) -> Result<Option<Range<usize>>> {
     let pattern = Pattern::coerce(vm, pattern)?;
     let (string, position) = (scanner.view(vm).string(vm)?, scanner.view(vm).position);
-    let (found, regexp) = match pattern {
+    let (end, regexp) = match pattern {
         _ if position > string.len() => (None, None),
         Pattern::Regexp(regexp) => {
-            let origin = if scanner.view(vm).is_anchor_fixed { 0 } else { position };
+            let (origin, mut end) = (if scanner.view(vm).is_anchor_fixed { 0 } else { position }, None);
             let starts =
                 if reach == Reach::Here { Starts::At(position - origin) } else { Starts::AtOrAfter(position - origin) };
-            (Regexp::search_from(regexp, vm, string, origin, starts)?, Some(regexp))
+            Regexp::search_with(regexp, vm, string, origin, starts, &mut |vm, hit| {
+                hit.store(vm, &mut scanner.edit(vm).found);
+                end = Some(hit.end());
+            })?;
+            (end, Some(regexp))
         }
-        Pattern::Literal(_) if reach == Reach::Ahead => (pattern.search(vm, string, position)?, None),
-        Pattern::Literal(prefix) => {
-            string.joint_encoding(vm, prefix)?;
-            let is_next = string.bytes(vm)[position..].starts_with(prefix.bytes(vm));
-            (is_next.then(|| Match::of_range(NIL, string, position..position + prefix.len())), None)
-        }
+        Pattern::Literal(text) => (search_for_text(vm, scanner, text, reach)?, None),
     };
     let state = scanner.edit(vm);
     state.regexp = regexp;
-    let Some(found) = found else {
+    let Some(end) = end else {
         state.found = None;
         return Ok(None);
     };
-    let end = state.found.insert(found).whole().end;
     (state.previous, state.position) = (position, if advances { end } else { position });
     Ok(Some(position..end))
 }
 
-#[inline]
+/// Keeps the match, and gives its end. The position must be within the String.
+fn search_for_text(vm: &Vm, scanner: Gc<Scanner>, text: Str, reach: Reach) -> Result<Option<usize>> {
+    let (string, position) = (scanner.view(vm).string(vm)?, scanner.view(vm).position);
+    string.joint_encoding(vm, text)?;
+    let start = match reach {
+        Reach::Here => string.bytes(vm)[position..].starts_with(text.bytes(vm)).then_some(position),
+        Reach::Ahead => Text::at_places(vm, string).find(text.bytes(vm), position),
+    };
+    let Some(start) = start else { return Ok(None) };
+    scanner.edit(vm).found = Some(Match::of_range(NIL, string, start..start + text.len()));
+    Ok(Some(start + text.len()))
+}
+
+#[inline(always)]
 fn report(vm: &Vm, scanner: Gc<Scanner>, range: Option<Range<usize>>, gives_text: bool) -> Value {
-    range.map_or(NIL, |range| {
-        if gives_text { vm.value(scanner.view(vm).extract(vm, range)) } else { Value::small(range.len() as i64) }
-    })
+    match range {
+        None => NIL,
+        Some(range) if gives_text => vm.value(scanner.view(vm).extract(vm, range)),
+        Some(range) => Value::small(range.len() as i64),
+    }
 }
 
 macro_rules! searches {

@@ -1,15 +1,77 @@
 //! The fast forms of Hash methods. A key that needs its own `hash` called leaves them to the method itself.
 
 use super::activation::BlockValue;
+use super::emit::Test;
 use super::state::{Type, Val};
 use super::{Builder, Flow};
-use crate::ir::{Cond, Id, Op, Width};
+use crate::ir::{Cond, Id, IntOp, Op, Width};
 use boule_vm::class::Intrinsic;
 use boule_vm::code::ExitReason;
 use boule_vm::compiled::runtime;
-use boule_vm::{Hash, NIL, TRUE, UNDEF};
+use boule_vm::value::Header;
+use boule_vm::{Hash, NIL, Outcome, TRUE, UNDEF, Value, Vm};
+use std::cell::Cell;
+
+/// `UNDEF`, with nothing done, if a key's methods might have to be called.
+extern "C" fn store_plain(vm: &mut Vm, hash: Hash, key: Value, value: Value) -> Outcome {
+    match hash.add_plain(vm, key, value) {
+        Some(_) => Ok(NIL),
+        None if hash.adds_without_calls(key) => hash.insert(vm, key, value).map(|()| NIL),
+        None => Ok(UNDEF),
+    }
+    .into()
+}
 
 impl Builder<'_> {
+    /// Whether a position has ever had an entry, and if so where its key is. If not, that is the Hash's own address.
+    fn entry_address(&mut self, hash: Id, position: Id) -> (Test, Id) {
+        let used = self.emit(Op::Load(Width::Half, hash, 12));
+        let is_used = self.compare(Cond::Below, position, used);
+        let (flags, table) = (self.emit(Op::Load(Width::Byte, hash, 0)), self.load(hash, 24));
+        let is_spilled = self.has_bits(flags, Header::SPILLED, Header::SPILLED);
+        const { assert!(matches!(Hash::TABLE_STEPS, (8, 24))) };
+        // An entry of a table is a word longer than an embedded one, as the head of the table is.
+        let words = self.int_with(IntOp::ShiftLeft, position, 3);
+        let past_head = self.int_with(IntOp::Add, table, 8);
+        let (spilled, embedded) =
+            (self.int(IntOp::Add, past_head, words), self.int_with(IntOp::Add, hash, 8 * Hash::FIRST_PAIR as i64));
+        let (start, pairs) = (self.select(is_spilled, spilled, embedded), self.int_with(IntOp::ShiftLeft, position, 4));
+        let address = self.int(IntOp::Add, start, pairs);
+        (is_used, self.select(is_used, address, hash))
+    }
+
+    /// Steps to the next position in place, and leaves holes to the runtime.
+    fn position_after(&mut self, hash: Val, previous: Val) -> Flow<Val> {
+        let (hash, position) = (self.tagged(hash), self.require_integer(previous)?);
+        let (previous, next) = (self.tagged(previous), self.int_with(IntOp::Add, position, 1));
+        let (is_used, address) = self.entry_address(hash, next);
+        let (next, nil, key) = (self.int_with(IntOp::Add, previous, 2), self.constant(NIL), self.load(address, 0));
+        let (answer, cell) = (self.select(is_used, next, nil), self.keep(Cell::new(NIL)));
+        let (cell, hole) = (self.word(cell), self.constant(UNDEF));
+        self.store(cell, 0, answer);
+        // Past the end this is the header, which is never a hole's key.
+        let is_live = self.emit(Op::Compare(Cond::NotEqual, key, hole));
+        let at_hole = self.split(is_live);
+        let stepped = self.suspend();
+        self.function.block_mut(at_hole.block).is_cold = true;
+        self.resume(at_hole);
+        let answer = self.call_runtime(runtime::hash_position_after as _, &[hash, previous]);
+        self.store(cell, 0, answer);
+        let skipped = self.suspend();
+        self.merge(vec![stepped, skipped]);
+        Ok(Val::Tagged(self.load(cell, 0)))
+    }
+
+    /// The key, or with `word` 1 the value, of an entry that is expected to be there.
+    fn entry_part(&mut self, hash: Val, position: Val, word: usize) -> Flow<Val> {
+        let (hash, position) = (self.tagged(hash), self.require_integer(position)?);
+        let (is_used, address) = self.entry_address(hash, position);
+        self.require(is_used, ExitReason::Bounds)?;
+        let key = self.load(address, 0);
+        self.require_with(Cond::NotEqual, key, UNDEF.bits(), ExitReason::Bounds)?;
+        Ok(Val::Tagged(if word == 0 { key } else { self.load(address, 8 * word) }))
+    }
+
     /// What a virtual Hash holds for a constant key: `Some(None)` if it certainly has no such key.
     fn virtual_entry(&mut self, hash: Val, key: Val) -> Option<Option<Val>> {
         let is_symbol = matches!(key, Val::Const(key) if key.is_symbol());
@@ -62,6 +124,10 @@ impl Builder<'_> {
         self.look_up(function, hash, key).map(Val::Tagged)
     }
 
+    fn may_be_plain_key(&mut self, key: Val) -> bool {
+        !matches!(self.type_of(key), Type::Class(id) if id != boule_vm::Builtin::String as u32)
+    }
+
     /// `None` if the call has no fast form.
     pub fn hash_intrinsic(&mut self, intrinsic: Intrinsic, values: &[Val], block: BlockValue) -> Flow<Option<Val>> {
         use Intrinsic::*;
@@ -99,6 +165,12 @@ impl Builder<'_> {
                 self.call_leaf_or(runtime::hash_store_literal as _, &arguments, ExitReason::Identity)?;
                 value
             }
+            (HashStore, &[hash, key, value]) if self.failures() == 0 && self.may_be_plain_key(key) => {
+                let arguments = [self.tagged(hash), self.tagged(key), self.tagged(value)];
+                self.require_unfrozen(arguments[0])?;
+                self.call_leaf_or(store_plain as _, &arguments, ExitReason::Type)?;
+                value
+            }
             (HashLength | HashIsEmpty, &[hash]) => {
                 let hash = self.tagged(hash);
                 let length = self.emit(Op::Load(Width::Half, hash, 8));
@@ -113,7 +185,9 @@ impl Builder<'_> {
                 plain_call(self, runtime::hash_end_iteration as _);
                 Val::Const(NIL)
             }
-            (HashPositionAfter, [_, _]) => plain_call(self, runtime::hash_position_after as _),
+            (HashPositionAfter, &[hash, previous]) => self.position_after(hash, previous)?,
+            (HashKeyAt, &[hash, position]) if self.failures() == 0 => self.entry_part(hash, position, 0)?,
+            (HashValueAt, &[hash, position]) if self.failures() == 0 => self.entry_part(hash, position, 1)?,
             (HashKeyAt, [_, _]) => plain_call(self, runtime::hash_key_at as _),
             (HashValueAt, [_, _]) => plain_call(self, runtime::hash_value_at as _),
             (BlockSpreads, [_]) => match block {

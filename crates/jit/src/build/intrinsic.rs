@@ -94,7 +94,7 @@ impl Builder<'_> {
             (StringThaw, &[string]) => return Ok(self.thawed(string)),
             (
                 StringGetByte | StringSetByte | StringAppend | StringPlus | StringEqual | StringAt | StringOrd
-                | StringCopy | IntegerDigits,
+                | StringCopy | StringLength | IntegerDigits,
                 values,
             ) => return self.string_intrinsic(intrinsic, values),
             (FieldGet, &[owner, Val::Const(name)]) if let Some(name) = name.as_symbol() => {

@@ -11,11 +11,22 @@ use boule_vm::compiled::{recipe, runtime};
 use boule_vm::object::Chill;
 use boule_vm::value::Header;
 use boule_vm::warning::Category;
-use boule_vm::{Builtin, Str, TRUE, UNDEF, Validity};
+use boule_vm::{Builtin, Encoding, Str, TRUE, UNDEF, Validity, Value, Vm};
 
 /// Longer literals are copied by the runtime.
 const LONGEST_INLINE_STRING: usize = 48;
 const STRING: Type = Type::Class(Builtin::String as u32);
+
+/// `UNDEF` if only the encoding's own rules can tell.
+extern "C" fn character_count(vm: &mut Vm, string: Str) -> Value {
+    let count = match (string.validity(), string.encoding()) {
+        (Validity::Ascii, _) | (_, Encoding::BINARY) => string.len(),
+        // SAFETY: that is what valid means.
+        (Validity::Valid, Encoding::UTF_8) => unsafe { str::from_utf8_unchecked(string.bytes(vm)) }.chars().count(),
+        _ => return UNDEF,
+    };
+    Value::small(count as i64)
+}
 
 impl Builder<'_> {
     /// A virtual copy of a frozen String.
@@ -59,6 +70,12 @@ impl Builder<'_> {
     pub fn string_intrinsic(&mut self, intrinsic: Intrinsic, values: &[Val]) -> Flow<Option<Val>> {
         use Intrinsic::*;
         Ok(Some(match (intrinsic, values) {
+            (StringLength, &[string]) if self.failures() == 0 => {
+                let string = self.tagged(self.lent(string));
+                let count = self.call_runtime(character_count as _, &[string]);
+                self.require_with(Cond::NotEqual, count, UNDEF.bits(), ExitReason::Type)?;
+                self.fixnum(count)
+            }
             (StringGetByte, &[string, index]) => self.get_byte(self.lent(string), index)?,
             (StringSetByte, &[string, index, byte]) => self.set_byte(string, index, byte)?,
             (StringAppend, &[string, other]) if self.type_of(other) != Type::Fixnum => self.append(string, other)?,

@@ -13,10 +13,26 @@ use crate::errno::os_error;
 use crate::{io, thread};
 use boule_core::numbers::random;
 use boule_vm::{Result, Value, Vm, method};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 #[method(Process, "pid", module_function)]
 fn process_id(_: &Vm, _: Value) -> u32 {
-    std::process::id()
+    /// Zero until it is asked for in this process. Loggers ask for every line, and it takes a system call.
+    static KNOWN: AtomicU32 = AtomicU32::new(0);
+    static WATCHES_FORKS: OnceLock<bool> = OnceLock::new();
+    extern "C" fn forget() {
+        KNOWN.store(0, Ordering::Relaxed);
+    }
+    if let known @ 1.. = KNOWN.load(Ordering::Relaxed) {
+        return known;
+    }
+    let id = std::process::id();
+    // SAFETY: the handler only stores to an atomic.
+    if *WATCHES_FORKS.get_or_init(|| unsafe { libc::pthread_atfork(None, None, Some(forget)) } == 0) {
+        KNOWN.store(id, Ordering::Relaxed);
+    }
+    id
 }
 
 #[method(Process, "ppid", module_function)]

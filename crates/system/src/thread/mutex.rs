@@ -1,10 +1,12 @@
 //! `Mutex` and `ConditionVariable`.
 
 use super::wait::{self, Line, Wait, Waiter};
-use super::{Thread, current, thread_error};
+use super::{Thread, thread_error};
 use crate::fiber::{self, Fiber, scheduler};
 use boule_vm::class::Definition;
-use boule_vm::{Builtin, Class, Gc, Result, Symbol, Trace, Value, Vm, class, known_class, method, record, setup, sym};
+use boule_vm::{
+    Builtin, Class, Gc, Result, Symbol, Trace, Unwind, Value, Vm, class, known_class, method, record, setup, sym,
+};
 
 class!(Thread::Mutex < Object, allocator = allocate_mutex);
 class!(Thread::ConditionVariable < Object, allocator = allocate_condition);
@@ -45,8 +47,14 @@ fn allocate_condition(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Condition::default()).into()
 }
 
+#[inline]
 fn release(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<()> {
     mutex.edit(vm).owner = None;
+    if mutex.view(vm).waiting.is_empty() { Ok(()) } else { wake_waiter(vm, mutex) }
+}
+
+#[inline(never)]
+fn wake_waiter(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<()> {
     wait::wake_first(vm, mutex.into(), |vm| &mut mutex.edit(vm).waiting)
 }
 
@@ -62,29 +70,41 @@ pub(super) fn release_all(vm: &mut Vm, thread: Gc<Thread>) {
 pub fn try_lock(vm: &Vm, mutex: Gc<Mutex>) -> bool {
     let is_free = mutex.view(vm).owner.is_none();
     if is_free {
-        let fiber = fiber::current(vm);
-        mutex.edit(vm).owner = Some(fiber);
-        fiber.view(vm).thread.edit(vm).mutexes.push(mutex);
+        take(vm, mutex, fiber::current(vm));
     }
     is_free
 }
 
+#[inline(always)]
+fn take(vm: &Vm, mutex: Gc<Mutex>, fiber: Gc<Fiber>) {
+    mutex.edit(vm).owner = Some(fiber);
+    fiber.view(vm).thread.edit(vm).mutexes.push(mutex);
+}
+
 #[method(Thread::Mutex, "lock", "__lock")]
+#[inline]
 pub fn lock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<Gc<Mutex>> {
     let fiber = fiber::current(vm);
+    if mutex.view(vm).owner.is_some() || fiber.view(vm).thread.view(vm).is_in_trap {
+        wait_for_turn(vm, mutex, fiber)?;
+    }
+    take(vm, mutex, fiber);
+    Ok(mutex)
+}
+
+/// Returns once the mutex is free.
+#[inline(never)]
+fn wait_for_turn(vm: &mut Vm, mutex: Gc<Mutex>, fiber: Gc<Fiber>) -> Result<()> {
     if fiber.view(vm).thread.view(vm).is_in_trap {
         return Err(thread_error(vm, "can't be called from trap context"));
     }
     match mutex.view(vm).owner {
-        None => {}
-        Some(owner) if owner == fiber => return Err(thread_error(vm, "deadlock; recursive locking")),
+        Some(owner) if owner == fiber => Err(thread_error(vm, "deadlock; recursive locking")),
         Some(owner) if owner.view(vm).thread == fiber.view(vm).thread && scheduler::of(vm, fiber).is_none() => {
-            return Err(thread_error(vm, "deadlock; lock already owned by another fiber belonging to the same thread"));
+            Err(thread_error(vm, "deadlock; lock already owned by another fiber belonging to the same thread"))
         }
-        Some(_) => wait_until_free(vm, mutex, Wait::Stuck)?,
+        _ => wait_until_free(vm, mutex, Wait::Stuck),
     }
-    try_lock(vm, mutex);
-    Ok(mutex)
 }
 
 fn wait_until_free(vm: &mut Vm, mutex: Gc<Mutex>, wait: Wait) -> Result<()> {
@@ -92,14 +112,23 @@ fn wait_until_free(vm: &mut Vm, mutex: Gc<Mutex>, wait: Wait) -> Result<()> {
 }
 
 #[method(Thread::Mutex, "unlock", "__unlock")]
+#[inline]
 pub fn unlock(vm: &mut Vm, mutex: Gc<Mutex>) -> Result<Gc<Mutex>> {
-    if !is_owned(vm, mutex) {
-        let state = if mutex.view(vm).owner.is_some() { "locked by another thread/fiber" } else { "not locked" };
-        return Err(thread_error(vm, format!("Attempt to unlock a mutex which is {state}")));
+    let fiber = fiber::current(vm);
+    if mutex.view(vm).owner != Some(fiber) {
+        return Err(not_owned(vm, mutex));
     }
-    let held = &mut current(vm).edit(vm).mutexes;
-    held.iter().rposition(|&other| other == mutex).map(|index| held.remove(index));
+    let held = &mut fiber.view(vm).thread.edit(vm).mutexes;
+    if held.pop_if(|last| *last == mutex).is_none() {
+        held.iter().rposition(|&other| other == mutex).map(|index| held.remove(index));
+    }
     release(vm, mutex).map(|()| mutex)
+}
+
+#[cold]
+fn not_owned(vm: &Vm, mutex: Gc<Mutex>) -> Unwind {
+    let state = if mutex.view(vm).owner.is_some() { "locked by another thread/fiber" } else { "not locked" };
+    thread_error(vm, format!("Attempt to unlock a mutex which is {state}"))
 }
 
 #[method(Thread::Mutex, "locked?")]

@@ -20,6 +20,9 @@ pub fn day_number(year: i64, month: i64, day: i64) -> i64 {
 
 /// Seconds from 1970 to the start of a day, in a year of any size.
 pub fn midnight(year: &IBig, month: i64, day: i64) -> IBig {
+    if let Ok(year) = i32::try_from(year) {
+        return (day_number(year.into(), month, day) * DAY).into();
+    }
     let (eras, year) = year.div_rem_euclid(IBig::from(400));
     eras * SECONDS_PER_ERA + day_number(year.try_into().unwrap_or(0), month, day) * DAY
 }

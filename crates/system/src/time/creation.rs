@@ -57,6 +57,14 @@ fn month(vm: &mut Vm, value: Value) -> Result<i64> {
     }
 }
 
+/// A fraction of a second in nanoseconds, if it is a whole number of them.
+fn whole_nanoseconds(fraction: &RBig) -> Option<u32> {
+    let (numerator, denominator) =
+        (u32::try_from(fraction.numerator()).ok()?, u32::try_from(fraction.denominator()).ok()?);
+    (numerator < denominator && (BILLION as u32).is_multiple_of(denominator))
+        .then(|| numerator * (BILLION as u32 / denominator))
+}
+
 impl Reading {
     /// From the year down to the second, and perhaps microseconds.
     fn from_values(vm: &mut Vm, values: &[Value]) -> Result<Self> {
@@ -67,7 +75,10 @@ impl Reading {
         let (mut second, mut subsecond) = (value(5), RBig::ZERO);
         if let Some(microseconds) = value(6).non_nil() {
             let microseconds = decimal(vm, microseconds)?;
-            subsecond = exact::from_value(vm, microseconds)? / IBig::from(1_000_000);
+            subsecond = match microseconds.as_fixnum() {
+                Some(count) => exact::ratio(count, 1_000_000),
+                None => exact::from_value(vm, microseconds)? / IBig::from(1_000_000),
+            };
         } else if !second.is_nil() && !second.is_fixnum() && second.as_string().is_none() {
             let exact = exact::from_value(vm, second)?;
             (second, subsecond) = (vm.big_integer(&exact.floor()), &exact - exact.floor());
@@ -78,13 +89,14 @@ impl Reading {
 
     fn locate(self, vm: &mut Vm, zone: Zone) -> Result<State> {
         let [month, day, hour, minute, second] = self.fields;
+        let nanoseconds = whole_nanoseconds(&self.subsecond);
         let checks = [
             ("mon", (1..=12).contains(&month)),
             ("mday", (1..=31).contains(&day)),
             ("hour", hour <= 24),
             ("min", minute <= if hour == 24 { 0 } else { 59 }),
             ("sec", second <= if hour == 24 { 0 } else { 60 }),
-            ("subsecx", self.subsecond >= RBig::ZERO && self.subsecond < RBig::ONE),
+            ("subsecx", nanoseconds.is_some() || self.subsecond >= RBig::ZERO && self.subsecond < RBig::ONE),
         ];
         if let Some((name, _)) = checks.iter().find(|(_, is_valid)| !is_valid) {
             return Err(vm.error(ArgumentError, format!("{name} out of range")));
@@ -97,10 +109,11 @@ impl Reading {
         };
         let leaps = if leap::are_counted() { leap::before(&(&reading - found.offset), second == 60) } else { 0 };
         let reading = reading + leaps;
-        let instant = if self.subsecond.is_zero() && found.excess.is_none() {
-            Instant { seconds: vm.big_integer(&(reading - found.offset)), nanoseconds: 0, excess: None }
-        } else {
-            Instant::exactly(vm, &(self.subsecond + reading - found.exact_offset()))
+        let instant = match nanoseconds.filter(|_| found.excess.is_none()) {
+            Some(nanoseconds) => {
+                Instant { seconds: vm.big_integer(&(reading - found.offset)), nanoseconds, excess: None }
+            }
+            None => Instant::exactly(vm, &(self.subsecond + reading - found.exact_offset())),
         };
         Ok(State {
             instant,

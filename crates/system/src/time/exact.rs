@@ -37,6 +37,11 @@ pub fn to_simplest(vm: &mut Vm, number: &RBig) -> Result<Value> {
     if number.is_int() { Ok(vm.big_integer(number.numerator())) } else { to_rational(vm, number) }
 }
 
+/// The denominator must not be zero.
+pub fn ratio(numerator: i64, denominator: u64) -> RBig {
+    if numerator == 0 { RBig::ZERO } else { RBig::from_parts(numerator.into(), denominator.into()) }
+}
+
 pub fn power_of_ten(exponent: usize) -> RBig {
     IBig::from(10).pow(exponent).into()
 }

@@ -1,7 +1,7 @@
 //! The text that `Time.new` takes: a year, or `2024-12-25 00:00:00.5 +09:00`.
 
 use super::creation::Reading;
-use super::exact::power_of_ten;
+use super::exact::{power_of_ten, ratio};
 use boule_text::characters;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Result, Str, Vm};
@@ -19,7 +19,15 @@ fn is_space(byte: &u8) -> bool {
     characters::is_space(*byte) && *byte != 0
 }
 
+/// Unless there are too many digits.
+fn small_number(digits: &[u8]) -> Option<i64> {
+    (digits.len() <= 18).then(|| digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')))
+}
+
 fn number(digits: &[u8]) -> IBig {
+    if let Some(small) = small_number(digits) {
+        return small.into();
+    }
     str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok()).unwrap_or_default()
 }
 
@@ -80,7 +88,10 @@ impl<'a> Scanner<'a> {
             if digits.is_empty() {
                 return Err(format!("subsecond expected after dot: {}", self.excerpt(start, dot + 1)));
             }
-            reading.subsecond = RBig::from(number(digits)) / power_of_ten(digits.len());
+            reading.subsecond = match small_number(digits) {
+                Some(count) => ratio(count, 10_u64.pow(digits.len() as u32)),
+                None => RBig::from(number(digits)) / power_of_ten(digits.len()),
+            };
         }
         Ok(())
     }

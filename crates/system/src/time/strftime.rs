@@ -3,6 +3,7 @@
 use super::calendar::{Civil, DAY, day_number};
 use super::creation::MONTHS;
 use super::exact::power_of_ten;
+use boule_vm::object::decimal;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use std::io::Write;
@@ -83,6 +84,18 @@ impl Flags {
         pad(output, after_sign, padding, width.saturating_sub(output.len() - start));
     }
 
+    /// As [`Self::number`], without the cost of Rust's formatting.
+    #[inline]
+    fn small_number(&self, output: &mut Vec<u8>, number: i64, width: usize, padding: u8) {
+        if number < 0 {
+            return self.number(output, number, width, padding);
+        }
+        let buffer = &mut Default::default();
+        let (digits, width) = (decimal(number, buffer), if self.is_unpadded { 0 } else { self.width.unwrap_or(width) });
+        (digits.len()..width).for_each(|_| output.push(self.padding.unwrap_or(padding)));
+        digits.iter().for_each(|&digit| output.push(digit));
+    }
+
     /// Gives its case and width to the text from `start` on.
     fn finish_text(&self, output: &mut Vec<u8>, start: usize, letter: u8) {
         if self.swapcase && b"pZ".contains(&letter) {
@@ -126,7 +139,7 @@ impl Moment<'_> {
         let (start, zeros) = (output.len(), Flags::default());
         match &self.subsecond {
             Some(subsecond) => zeros.number(output, (subsecond * power_of_ten(count)).floor(), count, b'0'),
-            None => zeros.number(output, self.nanoseconds, 9, b'0'),
+            None => zeros.small_number(output, self.nanoseconds.into(), 9, b'0'),
         }
         output.resize(start + count, b'0');
     }
@@ -163,6 +176,7 @@ impl Moment<'_> {
         let (number, width, padding) = match letter {
             b'z' => return self.offset(output, flags),
             _ if flags.colons > 0 => return None,
+            b'Y' if year >= 0 && self.years.is_zero() => (year, 4, b'0'),
             b'y' => (year.rem_euclid(100), 2, b'0'),
             b'm' => (month, 2, b'0'),
             b'd' => (day, 2, b'0'),
@@ -182,7 +196,7 @@ impl Moment<'_> {
             b'W' => ((day_of_year + 6 - (weekday + 6) % 7) / 7, 2, b'0'),
             _ => return self.unbounded_directive(output, letter, flags),
         };
-        flags.number(output, number, width, padding);
+        flags.small_number(output, number, width, padding);
         Some(())
     }
 

@@ -19,10 +19,13 @@ pub fn float_text(float: f64) -> String {
     if !float.is_finite() {
         return if float.is_nan() { "NaN".into() } else { format!("{sign}Infinity") };
     }
+    // In this range the shortest form has a point and no exponent, just as Ruby writes it.
+    if (1e-4..1e15).contains(&float.abs()) {
+        return ryu::Buffer::new().format_finite(float).into();
+    }
     let (digits, point) = shortest_decimal(float);
     let width = point.unsigned_abs() as usize;
     match point {
-        -3..=0 => format!("{sign}0.{:0<width$}{digits}", ""),
         1..=15 if digits.len() <= width => format!("{sign}{digits:0<width$}.0"),
         1..=16 if digits.len() > width => format!("{sign}{}.{}", &digits[..width], &digits[width..]),
         _ => format!("{sign}{}.{:0<1}e{:+03}", &digits[..1], &digits[1..], point - 1),

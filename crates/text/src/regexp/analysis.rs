@@ -40,7 +40,17 @@ impl Node {
         }
     }
 
-    fn has_calls(&self) -> bool {
+    /// Whether it has a way to match at any position, if only by taking nothing.
+    pub(super) fn always_matches(&self) -> bool {
+        match self {
+            Self::Repeat(_, times) => times.min == 0,
+            Self::Sequence(_) | Self::Capture(..) | Self::Atomic(_) => self.children().iter().all(Self::always_matches),
+            Self::Alternatives(branches) => branches.iter().any(Self::always_matches),
+            _ => false,
+        }
+    }
+
+    pub(super) fn has_calls(&self) -> bool {
         self.any(&mut |node| matches!(node, Self::Call(_)))
     }
 
@@ -54,7 +64,12 @@ impl Syntax {
     /// Whether the success of a choice depends only on where in the pattern and the subject it is made, once
     /// repetitions and calls are written out.
     pub(super) fn can_remember(&self) -> bool {
-        self.room_after(&self.root, &self.bodies(), LARGEST_EXPANSION, DEEPEST_CALLS).is_some()
+        self.fits_written_out(LARGEST_EXPANSION)
+    }
+
+    /// Whether it takes no more than so many instructions with its repetitions and calls written out.
+    pub(super) fn fits_written_out(&self, room: usize) -> bool {
+        self.room_after(&self.root, &self.bodies(), room, DEEPEST_CALLS).is_some()
     }
 
     /// How many characters a part of a look-behind takes, if that is always the same.

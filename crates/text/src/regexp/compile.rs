@@ -8,9 +8,30 @@ use boule_encoding::Encoding;
 
 /// The quick program writes a repetition out if that takes no more instructions than this.
 const SMALL_EXPANSION: usize = 80;
+/// And calls, if the whole pattern then takes no more than this.
+const SMALL_WITH_CALLS: usize = 2000;
 const LONGEST_CHARACTER: usize = 6;
 /// The guard that admits anything.
 pub(super) const NO_GUARD: u32 = 0;
+
+/// What is known of the rest of a pattern.
+#[derive(Clone, Copy)]
+struct Follow {
+    bytes: ByteSet,
+    /// It matches wherever it starts, so nothing before it is ever tried in another way.
+    is_sure: bool,
+}
+
+impl Follow {
+    const UNKNOWN: Self = Self { bytes: ByteSet::ALL, is_sure: false };
+    /// The end of the pattern, or of a group that never gives characters back.
+    const NOTHING: Self = Self { bytes: ByteSet::ALL, is_sure: true };
+
+    /// Whether it could ever be helped by being given back one of these bytes.
+    fn may_need(self, bytes: &ByteSet) -> bool {
+        !self.is_sure && !self.bytes.is_disjoint(bytes)
+    }
+}
 
 struct Compiler<'a> {
     syntax: &'a Syntax,
@@ -23,8 +44,9 @@ struct Compiler<'a> {
 pub fn compile(syntax: &Syntax, encoding: Encoding, effort: Effort) -> Program {
     let remembers = effort == Effort::Thorough && syntax.can_remember();
     let (mut is_called, mut has_levels) = (vec![false; syntax.group_count], false);
+    let writes_calls_out = remembers || syntax.root.has_calls() && syntax.fits_written_out(SMALL_WITH_CALLS);
     syntax.root.visit(|node| match node {
-        Node::Call(target) => is_called[syntax.numbers(target)[0]] = !remembers,
+        Node::Call(target) => is_called[syntax.numbers(target)[0]] = !writes_calls_out,
         Node::Backreference { level, .. } => has_levels |= level.is_some(),
         _ => {}
     });
@@ -44,11 +66,14 @@ pub fn compile(syntax: &Syntax, encoding: Encoding, effort: Effort) -> Program {
         reach_from_end: None,
     };
     let mut compiler = Compiler { syntax, program, remembers, is_called, bodies: syntax.bodies() };
-    compiler.node(&syntax.root, ByteSet::ALL);
+    compiler.node(&syntax.root, Follow::NOTHING);
     compiler.emit(Op::Accept);
     compiler.subroutines();
+    compiler.shorten_jumps();
     compiler.plan_search();
     compiler.program.ops.shrink_to_fit();
+    compiler.program.classes.shrink_to_fit();
+    compiler.program.guards.shrink_to_fit();
     compiler.program
 }
 
@@ -116,9 +141,9 @@ impl Compiler<'_> {
 
     fn class(&mut self, codes: CodeSet) -> u32 {
         let (encoding, first) = (self.program.encoding, self.first_bytes(&codes));
-        let is_plain =
-            encoding.unit() == 1 && codes.is_ascii() || encoding == Encoding::UTF_8 && codes.has_all_beyond_ascii();
-        self.program.classes.push(Class { first, codes, is_bytewise: is_plain || encoding.is_single_byte() });
+        let is_narrow = encoding.unit() == 1 && codes.is_ascii() || encoding.is_single_byte();
+        let is_bytewise = is_narrow || encoding == Encoding::UTF_8 && codes.has_all_beyond_ascii();
+        self.program.classes.push(Class { first, codes, is_narrow, is_bytewise });
         self.program.classes.len() as u32 - 1
     }
 
@@ -146,6 +171,12 @@ impl Compiler<'_> {
             Node::Anchor(_) | Node::Keep | Node::Look { .. } => (none, true),
             Node::Repeat(body, times) if times.min == 0 => (self.starts(body).0, true),
             Node::Capture(_, body) | Node::Atomic(body) | Node::Repeat(body, _) => self.starts(body),
+            Node::Call(target)
+                if let number = self.syntax.numbers(target)[0]
+                    && !self.is_called[number] =>
+            {
+                self.starts(self.bodies[number])
+            }
             Node::Sequence(parts) => {
                 let mut all = none;
                 for (bytes, defers) in parts.iter().map(|part| self.starts(part)) {
@@ -164,9 +195,9 @@ impl Compiler<'_> {
         }
     }
 
-    fn starts_before(&self, node: &Node, follow: ByteSet) -> ByteSet {
+    fn starts_before(&self, node: &Node, follow: Follow) -> ByteSet {
         let (bytes, defers) = self.starts(node);
-        if defers { bytes.union(follow) } else { bytes }
+        if defers { bytes.union(follow.bytes) } else { bytes }
     }
 
     /// A choice between what comes next and another path, whose place is to be landed.
@@ -183,12 +214,12 @@ impl Compiler<'_> {
         })
     }
 
-    fn node(&mut self, node: &Node, follow: ByteSet) {
+    fn node(&mut self, node: &Node, follow: Follow) {
         let groups = |target| self.syntax.numbers(target).into();
         let op = match node {
             Node::Char(_) => return self.sequence(std::slice::from_ref(node), follow),
             Node::Sequence(parts) => return self.sequence(parts, follow),
-            Node::Alternatives(branches) => return self.alternatives(branches, follow),
+            Node::Alternatives(branches) => return self.alternatives(branches, follow, None),
             Node::Repeat(body, times) => return self.repeat(body, *times, follow),
             Node::Look { behind, negated, body } => return self.look(body, *behind, *negated),
             Node::Set(set) => Op::Class(self.class(set.clone())),
@@ -214,7 +245,7 @@ impl Compiler<'_> {
                 let entry = self.registers(2);
                 self.emit(Op::AbsentStart(entry));
                 let again = self.emit(Op::Choose { guard: NO_GUARD, other: 0 });
-                self.node(body, ByteSet::ALL);
+                self.node(body, Follow::UNKNOWN);
                 self.emit(Op::AbsentFound(entry));
                 self.land(again);
                 Op::AbsentNext { entry, again }
@@ -224,7 +255,7 @@ impl Compiler<'_> {
     }
 
     /// Gives the last instruction, for the caller to emit.
-    fn capture(&mut self, number: usize, follow: ByteSet) -> Op {
+    fn capture(&mut self, number: usize, follow: Follow) -> Op {
         if self.is_called[number] {
             return Op::Call(number as u32);
         }
@@ -233,10 +264,12 @@ impl Compiler<'_> {
         Op::Close(number as u32)
     }
 
-    fn sequence(&mut self, parts: &[Node], mut follow: ByteSet) {
+    fn sequence(&mut self, parts: &[Node], mut follow: Follow) {
         let mut follows = vec![follow; parts.len()];
         for index in (1..parts.len()).rev() {
-            follow = self.starts_before(&parts[index], follow);
+            let part = &parts[index];
+            follow =
+                Follow { bytes: self.starts_before(part, follow), is_sure: follow.is_sure && part.always_matches() };
             follows[index - 1] = follow;
         }
         let mut literal = Vec::new();
@@ -253,42 +286,53 @@ impl Compiler<'_> {
         }
     }
 
-    fn alternatives(&mut self, branches: &[Node], follow: ByteSet) {
+    /// `after_loop` is given if they are all of a greedy loop with no upper bound.
+    fn alternatives(&mut self, branches: &[Node], follow: Follow, after_loop: Option<Follow>) {
         let starts: Vec<ByteSet> = branches.iter().map(|branch| self.starts_before(branch, follow)).collect();
         let mut later = vec![ByteSet::default(); branches.len()];
         for index in (1..branches.len()).rev() {
             later[index - 1] = later[index].union(starts[index]);
         }
-        let mut exits = Vec::new();
-        for (index, branch) in branches[..branches.len() - 1].iter().enumerate() {
-            let choice = self.choice(starts[index], later[index]);
-            self.node(branch, follow);
-            exits.push(self.emit(Op::Jump(0)));
-            self.land(choice);
+        let (mut exits, mut earlier) = (Vec::new(), ByteSet::default());
+        for (index, branch) in branches.iter().enumerate() {
+            let choice = (index + 1 < branches.len()).then(|| self.choice(starts[index], later[index]));
+            // If nothing else can take a branch's one character, the loop would come back to it for all of a run.
+            let takes_run = after_loop.is_some_and(|after| !after.may_need(&starts[index]))
+                && starts[index].is_disjoint(&earlier.union(later[index]));
+            let whole_run = Repetition { min: 1, max: UNBOUNDED, greedy: true };
+            if !takes_run || self.run(branch, whole_run, Follow::NOTHING).is_none() {
+                self.node(branch, follow);
+            }
+            earlier = earlier.union(starts[index]);
+            if let Some(choice) = choice {
+                exits.push(self.emit(Op::Jump(0)));
+                self.land(choice);
+            }
         }
-        self.node(&branches[branches.len() - 1], follow);
         exits.into_iter().for_each(|exit| self.land(exit));
     }
 
     /// Compiles a greedy repetition of one character as one instruction, if it is that.
-    fn run(&mut self, body: &Node, times: Repetition, follow: ByteSet) -> Option<()> {
+    fn run(&mut self, body: &Node, times: Repetition, follow: Follow) -> Option<()> {
         let class = match body {
             _ if self.remembers || !times.greedy && times.min != times.max => return None,
             Node::Char(code) => self.class(CodeSet::of([*code])),
             Node::Set(set) => self.class(set.clone()),
             _ => return None,
         };
-        let gives_back = times.min != times.max && !self.program.classes[class as usize].first.is_disjoint(&follow);
-        let retreat = gives_back.then(|| self.guard(follow));
+        let gives_back = times.min != times.max && follow.may_need(&self.program.classes[class as usize].first);
+        let retreat = gives_back.then(|| self.guard(follow.bytes));
         self.emit(Op::Run { class, min: times.min, max: times.max, retreat });
         Some(())
     }
 
-    fn repeat(&mut self, body: &Node, times: Repetition, follow: ByteSet) {
+    fn repeat(&mut self, body: &Node, times: Repetition, follow: Follow) {
         if self.run(body, times, follow).is_some() {
             return;
         }
-        let (starts, after_body) = (self.starts_before(body, follow), self.starts(body).0.union(follow));
+        let (starts, may_stop) = (self.starts_before(body, follow), times.min <= 1 && body.lengths().0 > 0);
+        let after_body = Follow { bytes: self.starts(body).0.union(follow.bytes), is_sure: follow.is_sure && may_stop };
+        let after_loop = (may_stop && times.greedy && times.max == UNBOUNDED).then_some(follow);
         let copies = times.copies();
         let mut exits = Vec::new();
         if copies > 1 && !self.remembers && body.expanded_size().saturating_mul(copies) > SMALL_EXPANSION {
@@ -297,20 +341,20 @@ impl Compiler<'_> {
             let top = self.emit(Op::Count { counter, times, exit: 0 });
             self.emit(Op::Increment(counter));
             exits.push(top);
-            self.iteration(body, after_body, top, &mut exits);
+            self.iteration(body, after_body, None, top, &mut exits);
         } else {
             (0..times.min).for_each(|_| self.node(body, after_body));
             for _ in times.min as usize..copies {
                 let top = self.here();
                 if times.greedy {
-                    exits.push(self.choice(starts, follow));
+                    exits.push(self.choice(starts, follow.bytes));
                 } else {
-                    let choice = self.choice(follow, starts);
+                    let choice = self.choice(follow.bytes, starts);
                     exits.push(self.emit(Op::Jump(0)));
                     self.land(choice);
                 }
                 match times.max {
-                    UNBOUNDED => self.iteration(body, after_body, top, &mut exits),
+                    UNBOUNDED => self.iteration(body, after_body, after_loop, top, &mut exits),
                     1 => self.node(body, follow),
                     _ => self.node(body, after_body),
                 }
@@ -319,30 +363,33 @@ impl Compiler<'_> {
         exits.into_iter().for_each(|exit| self.land(exit));
     }
 
-    fn iteration(&mut self, body: &Node, follow: ByteSet, top: Pc, exits: &mut Vec<Pc>) {
+    fn iteration(&mut self, body: &Node, follow: Follow, after_loop: Option<Follow>, top: Pc, exits: &mut Vec<Pc>) {
         let mark = (body.lengths().0 == 0).then(|| self.registers(1));
         mark.map(|mark| self.emit(Op::Mark(mark)));
-        self.node(body, follow);
+        match body {
+            Node::Alternatives(branches) => self.alternatives(branches, follow, after_loop),
+            _ => self.node(body, follow),
+        }
         exits.extend(mark.map(|mark| self.emit(Op::ExitIfEmpty { mark, exit: 0, has_captures: body.has_captures() })));
         self.emit(Op::Jump(top));
     }
 
     fn atomic(&mut self, body: &Node) {
         if let Node::Repeat(inner, times) = body
-            && self.run(inner, *times, ByteSet::default()).is_some()
+            && self.run(inner, *times, Follow::NOTHING).is_some()
         {
             return;
         }
         let entry = self.registers(2);
         self.emit(Op::Enter(entry));
-        self.node(body, ByteSet::ALL);
+        self.node(body, Follow::NOTHING);
         self.emit(Op::Commit { entry, rewinds: false, is_memorable: !body.has_captures() });
     }
 
     fn look(&mut self, body: &Node, behind: bool, negated: bool) {
         let entry = self.registers(2);
         self.emit(Op::Enter(entry));
-        let guard = if behind { NO_GUARD } else { self.guard(self.starts_before(body, ByteSet::ALL)) };
+        let guard = if behind { NO_GUARD } else { self.guard(self.starts_before(body, Follow::UNKNOWN)) };
         let escape = negated.then(|| self.emit(Op::Choose { guard, other: 0 }));
         if behind {
             let (branches, mut exits) = (body.top_alternatives(), Vec::new());
@@ -350,13 +397,13 @@ impl Compiler<'_> {
                 let choice = (index + 1 < branches.len()).then(|| self.choice(ByteSet::ALL, ByteSet::ALL));
                 let length = self.syntax.fixed_length(branch, &self.bodies).and_then(|length| length.try_into().ok());
                 self.emit(Op::StepBack(length.unwrap_or(u32::MAX)));
-                self.node(branch, ByteSet::ALL);
+                self.node(branch, Follow::UNKNOWN);
                 exits.extend(choice.map(|_| self.emit(Op::Jump(0))));
                 choice.into_iter().for_each(|choice| self.land(choice));
             }
             exits.into_iter().for_each(|exit| self.land(exit));
         } else {
-            self.node(body, ByteSet::ALL);
+            self.node(body, Follow::NOTHING);
         }
         self.emit(if negated {
             Op::Refute(entry)
@@ -373,14 +420,26 @@ impl Compiler<'_> {
         for number in 0..self.bodies.len() {
             self.program.subroutines.push(self.here());
             if self.is_called[number] {
-                self.node(self.bodies[number], ByteSet::ALL);
+                self.node(self.bodies[number], Follow::UNKNOWN);
                 self.emit(Op::Return(number as u32));
             }
         }
     }
 
+    /// Makes a jump to a jump go straight to the end of them.
+    fn shorten_jumps(&mut self) {
+        let ops = &mut self.program.ops;
+        for pc in (0..ops.len()).rev() {
+            if let Op::Jump(next) = ops[pc]
+                && let Op::Jump(target) = ops[next as usize]
+            {
+                ops[pc] = Op::Jump(target);
+            }
+        }
+    }
+
     fn plan_search(&mut self) {
-        let (root, starts) = (&self.syntax.root, self.starts_before(&self.syntax.root, ByteSet::ALL));
+        let (root, starts) = (&self.syntax.root, self.starts_before(&self.syntax.root, Follow::UNKNOWN));
         let first = self.program.ops.iter().find(|op| !matches!(op, Op::Open(_)));
         self.program.first = starts;
         self.program.opening = match (edge_anchor(root, false), first, starts.bytes().as_deref()) {
@@ -393,7 +452,7 @@ impl Compiler<'_> {
             }
             (Some(Anchor::LineStart), ..) => Opening::Anchored(Anchor::LineStart),
             _ if starts == ByteSet::ALL => Opening::Anywhere,
-            _ => Opening::Among(starts),
+            _ => Opening::Among,
         };
         if let Some(&Op::Run { class, max: UNBOUNDED, .. }) = first {
             self.program.leading_run = self.syntax.can_remember().then_some(class);

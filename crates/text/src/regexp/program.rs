@@ -20,6 +20,8 @@ pub(super) struct Class {
     /// The bytes that its characters may begin with.
     pub first: ByteSet,
     pub codes: CodeSet,
+    /// Whether each of its characters is one of those bytes.
+    pub is_narrow: bool,
     /// Whether a run of its characters is simply a run of those bytes.
     pub is_bytewise: bool,
 }
@@ -108,7 +110,8 @@ pub(super) enum Opening {
     Anchored(Anchor),
     Literal(Box<memchr::memmem::Finder<'static>>),
     OneOf([u8; 3]),
-    Among(ByteSet),
+    /// By the program's `first`.
+    Among,
 }
 
 pub struct Program {

@@ -8,6 +8,9 @@ use crate::characters::Text;
 /// Past this many words of memory, a search does without.
 const LARGEST_MEMORY: usize = 1 << 28;
 
+/// Fewer bytes are sooner looked at one by one.
+const LEAST_FOR_VECTORS: usize = 16;
+
 /// Where a match may start.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Starts {
@@ -48,9 +51,15 @@ impl Program {
         Some((self.memory_count * (len + 1)).div_ceil(64)).filter(|&words| words <= LARGEST_MEMORY).unwrap_or(0)
     }
 
+    #[cold]
+    fn new_memory(&self, len: usize) -> Option<Box<Memory>> {
+        let words = self.memory_words(len);
+        (words > 0).then(|| Box::new(Memory { failures: vec![0; words], ..Memory::default() }))
+    }
+
     /// Leaves the groups' offsets in `scratch`. Whenever the fuel runs out, `refuel` gives more or stops the search.
     /// The text must be shorter than [`UNSET`], and the start within it.
-    #[inline]
+    #[inline(always)]
     pub fn search(
         &self,
         text: Text<'_>,
@@ -60,11 +69,18 @@ impl Program {
         refuel: &mut dyn FnMut() -> Option<isize>,
     ) -> Verdict {
         scratch.reset(self.register_count);
-        let words = self.memory_words(text.bytes.len());
-        let mut memory = (words > 0).then(|| Memory { failures: vec![0; words], ..Memory::default() });
+        let mut memory = if self.memory_count == 0 { None } else { self.new_memory(text.bytes.len()) };
         let search_start = starts.offset();
-        let mut matcher =
-            Matcher { program: self, text, search_start, scratch, memory: memory.as_mut(), call: UNSET, fuel, refuel };
+        let mut matcher = Matcher {
+            program: self,
+            text,
+            search_start,
+            scratch,
+            memory: memory.as_deref_mut(),
+            call: UNSET,
+            fuel,
+            refuel,
+        };
         let outcome = match (starts, &self.opening) {
             (Starts::At(at), _) | (Starts::AtOrAfter(at), Opening::Anchored(Anchor::Start | Anchor::SearchStart)) => {
                 matcher.attempt(at).map(|end| end.map(|end| (at, end)))
@@ -88,15 +104,17 @@ impl Program {
 type Outcome = Result<Option<(usize, usize)>, Stopped>;
 
 impl Matcher<'_> {
-    #[inline]
+    #[inline(always)]
     fn candidate(&self, from: usize) -> Option<usize> {
         let (bytes, rest) = (self.text.bytes, self.text.bytes.get(from..)?);
         let skipped = match &self.program.opening {
             // Elsewhere a byte cannot tell whether it starts a character.
             _ if !self.text.has_plain_ascii() => 0,
             Opening::Literal(finder) => finder.find(rest)?,
-            &Opening::OneOf([first, second, third]) => memchr::memchr3(first, second, third, rest)?,
-            Opening::Among(set) => (0..=rest.len()).find(|&at| set.admits(rest, at))?,
+            &Opening::OneOf([first, second, third]) if rest.len() >= LEAST_FOR_VECTORS => {
+                memchr::memchr3(first, second, third, rest)?
+            }
+            Opening::OneOf(_) | Opening::Among => self.program.first.find_in(rest)?,
             Opening::Anchored(_) if from > 0 => memchr::memchr(b'\n', &bytes[from - 1..])?,
             Opening::Anchored(_) | Opening::Anywhere => 0,
         };
@@ -116,8 +134,9 @@ impl Matcher<'_> {
             if let Some(end) = self.attempt(start)? {
                 return Ok(Some((start, end)));
             }
-            let run = program.leading_run.map(|class| self.span(&program.classes[class as usize], start, UNBOUNDED));
-            from = text.next(run.unwrap_or(start));
+            let run =
+                program.leading_run.and_then(|class| self.run(&program.classes[class as usize], start, 0, UNBOUNDED));
+            from = text.next(run.map_or(start, |(_, end)| end));
         }
         Ok(None)
     }

@@ -91,6 +91,12 @@ impl ByteSet {
         subject.get(position).map_or(self.has_end, |&byte| self.contains(byte))
     }
 
+    /// The first position in the subject that it admits.
+    #[inline]
+    pub fn find_in(&self, subject: &[u8]) -> Option<usize> {
+        subject.iter().position(|&byte| self.contains(byte)).or(self.has_end.then_some(subject.len()))
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self {
             bits: std::array::from_fn(|word| self.bits[word] | other.bits[word]),

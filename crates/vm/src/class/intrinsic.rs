@@ -126,6 +126,8 @@ pub enum Intrinsic {
 
     StringByteSize,
     StringIsEmpty,
+    /// `length` and `size`.
+    StringLength,
     /// `to_s` and `to_str`.
     StringItself,
     StringGetByte,

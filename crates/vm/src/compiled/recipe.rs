@@ -1,15 +1,14 @@
 //! Strings that compiled code puts off making, because one unchanging value says all about them.
 
 use crate::code::Recipe;
-use crate::object::Chill;
+use crate::object::{Chill, decimal};
 use crate::{Encoding, NIL, Outcome, Str, UNDEF, Validity, Value, Vm};
 
 pub extern "C" fn follow(vm: &Vm, recipe: Recipe, source: Value) -> Value {
     let (string, is_ascii) = match (recipe, source.as_fixnum()) {
-        (Recipe::Digits, Some(integer)) => (
-            Str::from_bytes(vm, crate::interpreter::decimal(integer, &mut Default::default()), Encoding::US_ASCII),
-            true,
-        ),
+        (Recipe::Digits, Some(integer)) => {
+            (Str::from_bytes(vm, decimal(integer, &mut Default::default()), Encoding::US_ASCII), true)
+        }
         (Recipe::Character, Some(code)) => {
             (Str::from_bytes(vm, &[code as u8], Encoding::from_index((code >> 8) as u8)), (code as u8).is_ascii())
         }
@@ -40,6 +39,6 @@ pub extern "C" fn append_digits(vm: &Vm, string: Str, integer: Value) -> Outcome
         return Outcome(UNDEF);
     };
     let validity = string.known_validity().filter(|&validity| validity != Validity::Broken);
-    let appended = string.append(vm, crate::interpreter::decimal(number, &mut Default::default()));
+    let appended = string.append(vm, decimal(number, &mut Default::default()));
     appended.map(|()| string.set_validity(validity)).map(|()| NIL).into()
 }

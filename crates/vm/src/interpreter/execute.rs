@@ -4,25 +4,8 @@ use super::operators::{INTEGER, SYMBOL};
 use crate::code::Code;
 use crate::frame::{ProcBody, Regs};
 use crate::object::Chill;
-use crate::{Array, Builtin, Encoding, Gc, Hash, NIL, Proc, Result, Str, Validity, Value, Vm};
+use crate::{Array, Builtin, Gc, Hash, NIL, Proc, Result, Str, Value, Vm};
 use boule_bytecode::{Insn, Operator, Reg};
-
-/// The longest fixnum, with its sign.
-const MOST_DIGITS: usize = 20;
-
-pub(crate) fn decimal(integer: i64, buffer: &mut [u8; MOST_DIGITS]) -> &[u8] {
-    let (mut rest, mut start) = (integer.unsigned_abs(), MOST_DIGITS);
-    while rest != 0 || start == MOST_DIGITS {
-        start -= 1;
-        buffer[start] = b'0' + (rest % 10) as u8;
-        rest /= 10;
-    }
-    if integer < 0 {
-        start -= 1;
-        buffer[start] = b'-';
-    }
-    &buffer[start..]
-}
 
 impl Vm {
     #[inline(never)]
@@ -141,46 +124,5 @@ impl Vm {
         }
         (0..after).for_each(|index| targets.set(before + usize::from(has_rest) + index, element(rest_end + index)));
         Ok(())
-    }
-
-    /// Sizes the String once. When every part is ASCII, no encodings need reconciling.
-    pub(crate) fn interpolate(&self, encoding: Encoding, parts: &[Value]) -> Result<Str> {
-        let (mut size, mut is_ascii) = (0usize, true);
-        for part in parts {
-            size += match (part.as_string(), part.as_fixnum()) {
-                (Some(string), _) => {
-                    is_ascii &= string.is_ascii();
-                    string.len()
-                }
-                (_, Some(integer)) => {
-                    integer.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(integer < 0)
-                }
-                _ => part.as_symbol().map_or(0, |symbol| {
-                    is_ascii &= symbol.encoding() == Encoding::US_ASCII;
-                    symbol.bytes().len()
-                }),
-            };
-        }
-        let stronger =
-            || parts.iter().filter_map(|part| Some(part.as_string()?.encoding())).find(|&own| own != encoding);
-        let encoding =
-            if encoding == Encoding::US_ASCII && is_ascii { stronger().unwrap_or(encoding) } else { encoding };
-        let result = Str::with_capacity(self, size, encoding)?;
-        for part in parts {
-            match (part.as_string(), part.as_fixnum(), part.as_symbol()) {
-                (Some(string), ..) if is_ascii => result.append_reserved(string.bytes(self)),
-                (Some(string), ..) => result.concat(self, string)?,
-                (_, Some(integer), _) => result.append_reserved(decimal(integer, &mut [0; MOST_DIGITS])),
-                (_, _, Some(symbol)) if is_ascii => result.append_reserved(symbol.bytes()),
-                (_, _, Some(symbol)) => {
-                    result.concat(self, Str::from_bytes(self, symbol.bytes(), symbol.encoding()))?
-                }
-                _ => {}
-            }
-        }
-        if is_ascii {
-            result.set_validity(Some(Validity::Ascii));
-        }
-        Ok(result)
     }
 }

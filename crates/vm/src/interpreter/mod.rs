@@ -9,6 +9,5 @@ mod run;
 mod send;
 mod unwind;
 
-pub(crate) use execute::decimal;
 pub(crate) use operators::{FastForms, Operators};
 pub(crate) use run::Start;

@@ -51,6 +51,7 @@ impl Vm {
     }
 
     /// Converts by `method` if the value is not a `T` already. `None` if it has no such method or that returns nil.
+    #[inline(always)]
     pub fn try_convert<T>(
         &mut self,
         value: Value,
@@ -58,9 +59,17 @@ impl Vm {
         method: Symbol,
         cast: fn(Value) -> Option<T>,
     ) -> Result<Option<T>> {
-        if let Some(converted) = cast(value) {
-            return Ok(Some(converted));
-        }
+        cast(value).map_or_else(|| self.try_convert_by(value, target, method, cast), |converted| Ok(Some(converted)))
+    }
+
+    #[inline(never)]
+    fn try_convert_by<T>(
+        &mut self,
+        value: Value,
+        target: &str,
+        method: Symbol,
+        cast: fn(Value) -> Option<T>,
+    ) -> Result<Option<T>> {
         let Some(result) = self.try_send(value, method, &[])?.and_then(Value::non_nil) else { return Ok(None) };
         cast(result).map(Some).ok_or_else(|| self.bad_conversion(value, target, method, result))
     }
@@ -89,16 +98,19 @@ impl Vm {
     }
 
     /// By `to_ary`.
+    #[inline]
     pub fn try_to_array(&mut self, value: Value) -> Result<Option<Array>> {
         self.try_convert(value, "Array", sym!("to_ary"), Value::as_array)
     }
 
     /// By `to_str`.
+    #[inline]
     pub fn try_to_string(&mut self, value: Value) -> Result<Option<Str>> {
         self.try_convert(value, "String", sym!("to_str"), Value::as_string)
     }
 
     /// By `to_hash`.
+    #[inline]
     pub fn try_to_hash(&mut self, value: Value) -> Result<Option<Hash>> {
         self.try_convert(value, "Hash", sym!("to_hash"), Value::as_hash)
     }
@@ -109,6 +121,7 @@ impl Vm {
     }
 
     /// What `"#{value}"` inserts.
+    #[inline]
     pub fn to_s(&mut self, value: Value) -> Result<Str> {
         if let Some(string) = value.as_string() {
             return Ok(string);

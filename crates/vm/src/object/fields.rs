@@ -73,7 +73,7 @@ impl Object {
     }
 
     /// For an instance, whether or not it has a shape.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn trace_fields(self, shapes: &Shapes, visitor: &mut Visitor<'_, '_>) {
         debug_assert!(self.header().is(Kind::Instance));
         let (count, capacity) = shapes.count_and_capacity(self.layout());
@@ -112,7 +112,25 @@ impl Shaped {
     }
 
     /// Sets a field, or adds it. False if that needs a new shape, and `may_add_shape` or the table of shapes refuses.
+    #[inline]
     pub fn set(self, vm: &Vm, name: Symbol, value: Value, may_add_shape: impl FnOnce() -> bool) -> bool {
+        let (shapes, old) = (vm.shapes(), self.0.layout());
+        if let Some(new) = shapes.recently_after(old, name)
+            && let (count, capacity) = shapes.count_and_capacity(new)
+            && count <= capacity
+        {
+            // SAFETY: the one new field is the last, and is in the slot.
+            unsafe {
+                self.change_shape(new);
+                self.0.write_field(vm, FieldPlace::Inline { word: count as u16 }, value);
+            }
+            return true;
+        }
+        self.look_up_and_set(vm, name, value, may_add_shape)
+    }
+
+    #[inline(never)]
+    fn look_up_and_set(self, vm: &Vm, name: Symbol, value: Value, may_add_shape: impl FnOnce() -> bool) -> bool {
         let (shapes, old) = (vm.shapes(), self.0.layout());
         let grown = || shapes.known_after(old, name).or_else(|| may_add_shape().then(|| shapes.add(old, name))?);
         let Some(place) = shapes.find(old, name).or_else(|| Some(self.grow(vm, grown()?))) else { return false };

@@ -80,10 +80,19 @@ pub struct Shapes {
     filled: Guarded<FxHashMap<(Layout, usize), Option<Layout>>>,
     /// Recent answers of `find`, which never change.
     found: Box<[Cell<Found>; FOUND_KEPT]>,
+    /// Recent answers of `known_after` that were a layout.
+    followed: Box<[Cell<(u32, u32, Option<Symbol>)>; FOLLOWED_KEPT]>,
 }
 
 type Found = (u32, Option<Symbol>, Option<FieldPlace>);
 const FOUND_KEPT: usize = 1024;
+const FOLLOWED_KEPT: usize = 256;
+
+/// Chooses the entry of a cache.
+#[inline]
+fn mix(shape: u32, name: Symbol) -> usize {
+    ((crate::Value::from(name).bits() ^ u64::from(shape)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
+}
 
 impl Default for Shapes {
     /// Shape 0 means "in a table"; shape `n` up to the largest capacity is the empty shape of capacity `n`.
@@ -94,6 +103,7 @@ impl Default for Shapes {
             transitions: Guarded::default(),
             filled: Guarded::default(),
             found: Box::new([const { Cell::new((0, None, None)) }; FOUND_KEPT]),
+            followed: Box::new([const { Cell::new((0, 0, None)) }; FOLLOWED_KEPT]),
         }
     }
 }
@@ -137,8 +147,7 @@ impl Shapes {
     pub fn find(&self, layout: Layout, name: Symbol) -> Option<FieldPlace> {
         // A passing Symbol names no field, and another may take its bits.
         let shape = name.is_lasting().then_some(layout.shape() as u32)?;
-        let mixed = (crate::Value::from(name).bits() ^ u64::from(shape)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let recent = &self.found[(mixed >> 40) as usize % FOUND_KEPT];
+        let recent = &self.found[mix(shape, name) % FOUND_KEPT];
         match recent.get() {
             (known, asked, place) if known == shape && asked == Some(name) => place,
             _ => {
@@ -160,8 +169,22 @@ impl Shapes {
     }
 
     /// The layout after adding a field, if some instance has had it already.
+    #[inline]
     pub(crate) fn known_after(&self, layout: Layout, name: Symbol) -> Option<Layout> {
-        self.transitions.read().get(&(layout.shape() as u32, name)).map(|&child| Layout::with_shape(child as usize))
+        self.recently_after(layout, name).or_else(|| {
+            let shape = layout.shape() as u32;
+            let child = *self.transitions.read().get(&(shape, name))?;
+            self.followed[mix(shape, name) % FOLLOWED_KEPT].set((shape, child, Some(name)));
+            Some(Layout::with_shape(child as usize))
+        })
+    }
+
+    /// [`Shapes::known_after`], if that was asked lately. An answer shows that the layout itself lacks the field.
+    #[inline(always)]
+    pub(super) fn recently_after(&self, layout: Layout, name: Symbol) -> Option<Layout> {
+        let shape = layout.shape() as u32;
+        let (parent, child, added) = self.followed[mix(shape, name) % FOLLOWED_KEPT].get();
+        (parent == shape && added == Some(name)).then(|| Layout::with_shape(child as usize))
     }
 
     /// The layout after adding a field, or `None` if the instance should fall back to a table.

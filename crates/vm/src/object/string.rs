@@ -4,6 +4,7 @@
 //! every sharer has capacity zero, so the first write to any of them copies.
 
 use super::HasClassId;
+use super::bytes::{WIDE_COPY, copy_bytes, copy_from_heap, same_bytes};
 use crate::value::{Header, Kind};
 use crate::{Builtin, Encoding, Result, Validity, Visitor, Vm};
 use boule_heap::{LARGEST_SLOT, Pool};
@@ -56,6 +57,28 @@ impl Str {
         Some(string)
     }
 
+    /// An embedded String of `len` bytes, unless that is too many, and how many bytes may be written from its start.
+    /// Those past its slot belong to a free one.
+    ///
+    /// # Safety
+    /// The caller writes the `len` bytes before it allocates again. `validity` is right for them, or none.
+    #[inline(always)]
+    pub(super) unsafe fn unwritten(
+        vm: &Vm,
+        len: usize,
+        encoding: Encoding,
+        validity: Option<Validity>,
+    ) -> Option<(Self, *mut u8, usize)> {
+        let (pool, header) = Self::embedded_form(vm, Builtin::String as u32, len)?;
+        let validity = validity.map_or(0, |validity| validity as u64) << Self::VALIDITY_SHIFT;
+        let header = Header(header.with_byte(Header::OWN_BYTE_SHIFT, encoding.index()).0 | validity);
+        // SAFETY: an embedded String is whole once it has its length, and the bytes that the caller promises.
+        let string = Self(unsafe { vm.allocate_in(pool, pool.slot_bytes(), header) });
+        string.set_len(len);
+        let room = pool.slot_bytes() - 16 + if vm.cursors.has_next(pool) { WIDE_COPY } else { 0 };
+        Some((string, string.0.pointer(2), room))
+    }
+
     fn empty(vm: &Vm, class_id: u32, encoding: Encoding) -> Self {
         Self::embedded(vm, class_id, 0, encoding).expect("every slot has room for an empty String")
     }
@@ -82,14 +105,22 @@ impl Str {
     }
 
     /// If the heap is full, it is the next safepoint that raises. [`Str::try_from_bytes`] is for any great number.
-    #[inline]
     pub fn from_bytes(vm: &Vm, bytes: &[u8], encoding: Encoding) -> Self {
-        let string = Self::embedded(vm, Builtin::String as u32, bytes.len(), encoding).unwrap_or_else(|| {
-            let string = Self::empty(vm, Builtin::String as u32, encoding);
-            let (buffer, capacity) = vm.allocate_buffer(string.0, bytes.len());
-            string.point_at(buffer, capacity);
+        // SAFETY: it has room for the bytes, which are written at once.
+        unsafe {
+            let Some((string, start, _)) = Self::unwritten(vm, bytes.len(), encoding, None) else {
+                return Self::spilled(vm, bytes, encoding);
+            };
+            copy_bytes(bytes, start);
             string
-        });
+        }
+    }
+
+    #[inline(never)]
+    fn spilled(vm: &Vm, bytes: &[u8], encoding: Encoding) -> Self {
+        let string = Self::empty(vm, Builtin::String as u32, encoding);
+        let (buffer, capacity) = vm.allocate_buffer(string.0, bytes.len());
+        string.point_at(buffer, capacity);
         string.append_reserved(bytes);
         string
     }
@@ -104,26 +135,37 @@ impl Str {
     /// A mutable String with the same contents.
     #[inline]
     pub fn duplicate(self, vm: &Vm) -> Self {
-        let copy = self.substring(vm, 0..self.len());
-        copy.set_bits(self.0.header().0 & Self::VALIDITY_MASK, true);
-        copy
+        self.part(vm, 0..self.len(), self.known_validity())
     }
 
     /// A new String of the bytes in `range`, which must lie within this one.
     #[inline]
     pub fn substring(self, vm: &Vm, range: Range<usize>) -> Self {
-        if range.len() >= LEAST_SHARED && self.is_spilled() {
-            return self.long_substring(vm, range);
+        self.part(vm, range, self.known_validity().filter(|&validity| validity == Validity::Ascii))
+    }
+
+    fn part(self, vm: &Vm, range: Range<usize>, validity: Option<Validity>) -> Self {
+        let bytes = &self.contents()[range.clone()];
+        if bytes.len() < LEAST_SHARED || !self.is_spilled() {
+            // SAFETY: it has that much room, and the bytes, which are in the heap, are written at once.
+            unsafe {
+                if let Some((part, start, room)) = Self::unwritten(vm, bytes.len(), self.encoding(), validity) {
+                    copy_from_heap(bytes, start, room);
+                    return part;
+                }
+            }
         }
-        let part = Self::from_bytes(vm, &self.bytes(vm)[range], self.encoding());
-        part.set_validity(self.known_validity().filter(|&validity| validity == Validity::Ascii));
+        let part = self.long_substring(vm, range);
+        part.set_validity(validity.or(part.known_validity()));
         part
     }
 
+    #[inline(never)]
     fn long_substring(self, vm: &Vm, range: Range<usize>) -> Self {
         // A short piece would keep all of a long buffer alive.
-        let is_worth_sharing =
+        let is_large_part =
             range.len() >= self.len() / 8 || range.len() >= ALWAYS_SHARED_TAIL && range.end == self.len();
+        let is_worth_sharing = is_large_part && range.len() >= LEAST_SHARED && self.is_spilled();
         let part =
             Self::from_bytes(vm, if is_worth_sharing { b"" } else { &self.contents()[range.clone()] }, self.encoding());
         if is_worth_sharing {
@@ -336,8 +378,26 @@ impl Str {
     }
 
     /// `self << other`: reconciles the encodings and keeps what is known of the validity.
-    #[inline]
+    #[inline(always)]
     pub fn concat(self, vm: &Vm, other: Self) -> Result<()> {
+        let (len, added) = (self.len(), other.contents());
+        let room = self.capacity().saturating_sub(len);
+        // In these three encodings, ASCII at the end changes nothing about what comes before it.
+        let is_plain = self.encoding().index() <= Encoding::US_ASCII.index() && !self.0.header().has(LENT);
+        if !is_plain || other.known_validity() != Some(Validity::Ascii) || added.len() > room {
+            return self.concat_any(vm, other);
+        }
+        if len == 0 {
+            self.set_validity(Some(Validity::Ascii));
+        }
+        // SAFETY: a String's bytes are in the heap, and none are in the spare room.
+        unsafe { copy_from_heap(added, self.start().add(len), room) };
+        self.set_len(len + added.len());
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn concat_any(self, vm: &Vm, other: Self) -> Result<()> {
         if self.encoding() != other.encoding() {
             if other.is_empty() {
                 return Ok(());
@@ -464,46 +524,4 @@ impl Str {
             visitor.visit_buffer(self.start() as usize);
         }
     }
-}
-
-/// A copy that does not pay for a call to `memcpy` when it is short, as most are.
-///
-/// # Safety
-/// `to` must have room for `bytes`, and not overlap them.
-#[inline(always)]
-unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
-    let (from, len) = (bytes.as_ptr(), bytes.len());
-    // SAFETY: each pair of copies covers exactly `0..len`, from both ends.
-    unsafe {
-        let both_ends = |width: usize| {
-            to.copy_from_nonoverlapping(from, width);
-            to.add(len - width).copy_from_nonoverlapping(from.add(len - width), width);
-        };
-        match len {
-            0 => {}
-            1 => both_ends(1),
-            2..4 => both_ends(2),
-            4..8 => both_ends(4),
-            8..=16 => both_ends(8),
-            17..=32 => both_ends(16),
-            _ => to.copy_from_nonoverlapping(from, len),
-        }
-    }
-}
-
-/// A comparison that does not pay for a call to `memcmp` when it is short.
-#[inline(always)]
-fn same_bytes(left: &[u8], right: &[u8]) -> bool {
-    fn ends_match<const N: usize>(left: &[u8], right: &[u8]) -> bool {
-        left.first_chunk::<N>() == right.first_chunk() && left.last_chunk::<N>() == right.last_chunk()
-    }
-    left.len() == right.len()
-        && match left.len() {
-            0..2 => left.first() == right.first(),
-            2..4 => ends_match::<2>(left, right),
-            4..8 => ends_match::<4>(left, right),
-            8..16 => ends_match::<8>(left, right),
-            16..=32 => ends_match::<16>(left, right),
-            _ => std::ptr::eq(left, right) || left == right,
-        }
 }

@@ -130,7 +130,4 @@ class Array
     source.each { |*element, __count| break if column.__push(element).__size >= __size }
     column
   end
-
-  # What a block with one parameter should make of these yielded values.
-  def __packed = __size > 1 ? self : __at(0)
 end

@@ -1,4 +1,4 @@
-//! Sorting. It works on a private copy, and tolerates a comparison that raises or contradicts itself.
+//! Sorting, apart from `sort` with a block, which is in `sort.rb`. It works on a private copy, and tolerates a comparison that raises or contradicts itself.
 
 use super::search::order_by;
 use super::working_copy;
@@ -60,7 +60,7 @@ fn ordered_by(vm: &mut Vm, array: Array, keys: Array, block: Block) -> Result<Ar
     Ok(sorted)
 }
 
-#[method(Array, "sort")]
+#[method(Array, "__sort")]
 pub(super) fn sort(vm: &mut Vm, array: Array, block: Block) -> Result<Array> {
     let elements = working_copy(vm, array)?;
     if !block.is_given() && elements.iter().all(Value::is_fixnum) && Comparer::default().is_native_for(vm, 0.into()) {
@@ -68,11 +68,4 @@ pub(super) fn sort(vm: &mut Vm, array: Array, block: Block) -> Result<Array> {
         return Ok(elements);
     }
     ordered_by(vm, elements, elements, block)
-}
-
-#[method(Array, "sort!", mutates)]
-fn sort_in_place(vm: &mut Vm, array: Array, block: Block) -> Result<Array> {
-    let sorted = sort(vm, array, block)?;
-    vm.check_frozen(array.into())?;
-    array.splice(vm, 0..array.len(), sorted.as_slice(vm)).map(|()| array)
 }

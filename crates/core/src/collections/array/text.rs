@@ -11,6 +11,7 @@ struct Joiner {
 }
 
 impl Joiner {
+    #[inline(always)]
     fn add_string(&mut self, vm: &Vm, string: Str) -> Result<()> {
         if std::mem::take(&mut self.is_first) && self.output.is_empty() {
             self.output.set_encoding(string.encoding());
@@ -18,6 +19,7 @@ impl Joiner {
         self.output.concat(vm, string)
     }
 
+    #[inline(never)]
     fn add_element(&mut self, vm: &mut Vm, element: Value) -> Result<()> {
         if !element.is_fixnum() {
             if element.as_array().is_none()
@@ -41,7 +43,10 @@ impl Joiner {
             if let Some(separator) = self.separator.filter(|_| index > 0) {
                 self.output.concat(vm, separator)?;
             }
-            self.add_element(vm, element)?;
+            match element.as_string() {
+                Some(string) => self.add_string(vm, string)?,
+                None => self.add_element(vm, element)?,
+            }
             vm.poll_collector()?;
         }
         Ok(())

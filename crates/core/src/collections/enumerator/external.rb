@@ -1,9 +1,23 @@
 # External iteration: `each` runs in a Fiber, which hands over one yield at a time.
 class Enumerator
-  def next = __take_values.__packed
-  def next_values = __take_values
-  def peek = __look_ahead.__copy.__packed
-  def peek_values = __look_ahead.__copy
+  def next
+    element = __look_ahead
+    @__ahead = @__ahead_count = nil
+    element
+  end
+
+  def next_values
+    values = __listed_values(__look_ahead)
+    @__ahead = @__ahead_count = nil
+    values
+  end
+
+  def peek
+    element = __look_ahead
+    @__ahead_count > 1 ? element.__copy : element
+  end
+
+  def peek_values = __listed_values(__look_ahead).__copy
 
   def feed(value)
     __check_frozen
@@ -20,28 +34,37 @@ class Enumerator
   end
 
   def __restart
-    @__fiber = @__ahead = @__fed = @__finished = @__first_stop = nil
+    @__fiber = @__ahead = @__ahead_count = @__fed = @__finished = @__first_stop = nil
     self
   end
 
-  def __take_values
-    values = __look_ahead
-    @__ahead = nil
-    values
+  def __listed_values(element) = @__ahead_count > 1 ? element : @__ahead_count == 1 ? [element] : []
+
+  # The next yield's value, or an Array if it has several. `@__ahead_count` then says how many.
+  def __look_ahead
+    return __advance unless @__ahead_count
+
+    __check_frozen
+    @__ahead
   end
 
-  def __look_ahead
-    __check_frozen
-    @__ahead ||= __advance
+  def __resume
+    element = (@__fiber ||= Fiber.new(blocking: true) { __run }).resume
+    has_yielded = !@__finished
+    element
+  ensure
+    @__fiber = nil unless has_yielded || @__fiber&.alive?
   end
 
   def __advance
+    # This also refuses an Enumerator that is frozen.
+    @__yielded_count = 1
     unless @__finished
-      @__fiber = Fiber.new(blocking: true) { __run } unless @__fiber&.alive?
-      values = @__fiber.resume
-      return values unless @__finished
-
-      @__fiber = nil
+      element = __resume
+      unless @__finished
+        @__ahead_count = @__yielded_count
+        return @__ahead = element
+      end
     end
     stop = StopIteration.new("iteration reached an end").__with_result(@__finished.__at(0))
     raise stop, cause: @__first_stop if @__first_stop
@@ -50,8 +73,9 @@ class Enumerator
   end
 
   def __run
-    result = each do |*values|
-      Fiber.yield(values)
+    result = each do |*element, __count|
+      @__yielded_count = __count
+      Fiber.yield(element)
       fed = @__fed
       @__fed = nil
       fed&.__at(0)

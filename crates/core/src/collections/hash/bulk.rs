@@ -142,7 +142,14 @@ fn update(vm: &mut Vm, hash: Hash, others: Rest<'_>, block: Block) -> Result<Has
 #[method(Hash, "merge")]
 fn merge(vm: &mut Vm, hash: Hash, others: Rest<'_>, block: Block) -> Result<Hash> {
     let class = vm.real_class_of(hash.into());
-    let merged = replace(vm, Hash::with_class(vm, class), hash)?;
+    let merged = if class == vm.class(Builtin::Hash) {
+        let more = others.first().and_then(|other| other.as_hash()).map_or(0, Hash::len);
+        let copy = hash.duplicate_with_room(vm, more)?;
+        copy.set_default(vm, hash.default(), hash.has_default_proc());
+        copy
+    } else {
+        replace(vm, Hash::with_class(vm, class), hash)?
+    };
     update(vm, merged, others, block)
 }
 

@@ -19,7 +19,7 @@ class Range
   end
 
   # The text is in the encoding of the first end's own, which for a number or a Symbol is US-ASCII.
-  def __narrowed(text) = String === @__begin || !text.ascii_only? ? text : text.force_encoding(Encoding::US_ASCII)
+  def __narrowed(text) = String === @__begin ? text : text.__narrow
 
   def __dots = @__exclusive ? "..." : ".."
 

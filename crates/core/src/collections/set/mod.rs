@@ -7,8 +7,12 @@ class!(Set < Object);
 
 /// The elements of an Array, or of another Set's table.
 fn members(source: Value) -> impl Iterator<Item = Value> {
-    let keys = source.as_hash().into_iter().flat_map(Hash::iter).map(|(key, _)| key);
-    source.as_array().into_iter().flat_map(Array::iter).chain(keys)
+    let (array, table, mut next) = (source.as_array(), source.as_hash(), 0);
+    std::iter::from_fn(move || {
+        let position = table.map_or(Some(next), |table| table.next_position(next))?;
+        next = position + 1;
+        table.map_or_else(|| array?.get(position), |table| Some(table.entry(position)?.0))
+    })
 }
 
 /// Whether the element is new.
@@ -22,6 +26,10 @@ fn add(vm: &mut Vm, table: Hash, element: Value) -> Result<bool> {
 
 #[method(Hash, "__add_members")]
 fn add_all(vm: &mut Vm, table: Hash, source: Value) -> Result<()> {
+    // The elements may all be the same, so little room is risked on them.
+    const MOST_RESERVED: usize = 256;
+    let count = source.as_array().map(Array::len).or(source.as_hash().map(Hash::len));
+    table.reserve(vm, count.unwrap_or(0).min(MOST_RESERVED))?;
     members(source).try_for_each(|element| add(vm, table, element).and_then(|_| vm.poll_collector()))
 }
 

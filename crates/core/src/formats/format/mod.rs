@@ -8,6 +8,7 @@ use crate::strings::encoding;
 use crate::strings::string::{self, TextOfString, exception_in};
 use boule_text::characters::{Text, encode_char};
 use boule_vm::Builtin::{ArgumentError, KeyError, RangeError};
+use boule_vm::object::decimal;
 use boule_vm::{Array, Encoding, Hash, Rest, Result, Str, Unwind, Value, Vm, method, sym};
 use std::ops::Range;
 
@@ -32,6 +33,11 @@ struct Number {
 }
 
 impl Field {
+    /// Whether it asks for no more than a width, and what to fill that with.
+    fn is_plain(&self) -> bool {
+        !(self.left || self.plus || self.space) && self.precision.is_none()
+    }
+
     fn sign(&self, is_negative: bool) -> &'static str {
         [(is_negative, "-"), (self.plus, "+"), (self.space, " ")].iter().find(|sign| sign.0).map_or("", |sign| sign.1)
     }
@@ -237,7 +243,7 @@ impl Formatter {
                     self.position += 1;
                     return self.output.append(vm, b"%");
                 }
-                kind if b"cspdiuxXobBfeEgGaA".contains(&kind) => {
+                kind @ (b'a'..=b'g' | b'i' | b'o' | b'p' | b's' | b'u' | b'x' | b'A' | b'B' | b'E' | b'G' | b'X') => {
                     self.position += 1;
                     let value = value.map_or_else(|| self.next_argument(vm), Ok)?;
                     return self.convert(vm, kind, &field, value);
@@ -256,6 +262,12 @@ impl Formatter {
                 return string::inspect_value(vm, value)
                     .and_then(|string| self.put_text(vm, field, string, field.precision));
             }
+            b'd' | b'i' | b'u'
+                if let Some(small) = value.as_fixnum()
+                    && field.is_plain() =>
+            {
+                return self.put_decimal(vm, field, small);
+            }
             b'd' | b'i' | b'u' | b'x' | b'X' | b'o' | b'b' | b'B' => integer::format(vm, kind, field, value)?,
             _ => float::format(vm, kind, field, value)?,
         };
@@ -268,6 +280,15 @@ impl Formatter {
         self.fill(vm, leading.unwrap_or(b'0'), least.saturating_sub(number.digits.len()))?;
         self.output.append(vm, number.digits.as_bytes())?;
         self.fill(vm, b' ', if field.left { spaces } else { 0 })
+    }
+
+    fn put_decimal(&self, vm: &Vm, field: &Field, number: i64) -> Result<()> {
+        let buffer = &mut Default::default();
+        let text = decimal(number, buffer);
+        let (sign, digits) = text.split_at(usize::from(number < 0 && field.zeros));
+        self.output.append(vm, sign)?;
+        self.fill(vm, if field.zeros { b'0' } else { b' ' }, field.width.unwrap_or(0).saturating_sub(text.len()))?;
+        self.output.append(vm, digits)
     }
 
     fn character(&self, vm: &mut Vm, value: Value) -> Result<Str> {
@@ -310,11 +331,11 @@ impl Formatter {
 fn format_with(vm: &mut Vm, template: Str, arguments: Array) -> Result<Str> {
     encoding::require_ascii_compatible(vm, template)?;
     let template = string::snapshot(vm, template);
-    let output = Str::with_capacity(vm, template.len() + 16, template.encoding())?;
+    let output = Str::with_capacity(vm, template.len() + 16 * arguments.len().clamp(1, 8), template.encoding())?;
     let mut formatter = Formatter { template, position: 0, arguments, addressing: Addressing::Unknown, output };
     loop {
         let rest = &template.bytes(vm)[formatter.position..];
-        let Some(len) = memchr::memchr(b'%', rest) else {
+        let Some(len) = rest.iter().position(|&byte| byte == b'%') else {
             output.append(vm, rest)?;
             return formatter.check_all_used(vm).map(|()| output);
         };

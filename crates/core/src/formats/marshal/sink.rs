@@ -37,7 +37,7 @@ impl Sink {
     }
 
     /// Adds the bytes of a String of any length. A safepoint.
-    #[inline]
+    #[inline(never)]
     pub fn append(&mut self, vm: &mut Vm, string: Str) -> Result<()> {
         if string.len() >= PIECE_BYTES {
             return self.append_long(vm, string.duplicate(vm));

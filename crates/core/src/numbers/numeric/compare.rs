@@ -34,11 +34,15 @@ fn compare_with_float(integer: Value, float: f64) -> Option<Ordering> {
 }
 
 /// `None` unless both are Integers or Floats, and `Some(None)` if one is NaN.
-#[inline]
+#[inline(always)]
 pub fn compare_numbers(left: Value, right: Value) -> Option<Option<Ordering>> {
-    if let (Some(left), Some(right)) = (left.as_fixnum(), right.as_fixnum()) {
-        return Some(Some(left.cmp(&right)));
+    match (left.as_fixnum(), right.as_fixnum()) {
+        (Some(left), Some(right)) => Some(Some(left.cmp(&right))),
+        _ => compare_other_numbers(left, right),
     }
+}
+
+fn compare_other_numbers(left: Value, right: Value) -> Option<Option<Ordering>> {
     match (left.as_float(), right.as_float()) {
         (Some(left), Some(right)) => Some(left.partial_cmp(&right)),
         (None, Some(right)) => left.is_integer().then(|| compare_with_float(left, right)),
@@ -90,10 +94,16 @@ fn equal(vm: &mut Vm, left: Value, right: Value) -> Result<bool> {
 
 #[method(Integer, "<=>")]
 #[method(Float, "<=>")]
+#[inline]
 fn compare(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
-    if let Some(ordering) = compare_numbers(left, right) {
-        return Ok(vm.value(ordering));
+    match compare_numbers(left, right) {
+        Some(ordering) => Ok(vm.value(ordering)),
+        None => compare_with_other(vm, left, right),
     }
+}
+
+#[inline(never)]
+fn compare_with_other(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
     if let Some(infinity) = left.as_float().filter(|float| float.is_infinite())
         && let Some(answer) = vm.try_send(right, sym!("infinite?"), &[])?
     {

@@ -30,7 +30,11 @@ pub fn strict_integer(vm: &Vm, text: &[u8], radix: i32) -> Option<Value> {
 
 fn leading_integer(vm: &mut Vm, string: Str, radix: i32) -> Result<Value> {
     require_ascii_compatible(vm, string)?;
-    let numeral = Scanner::after_spaces(string.bytes(vm)).integer(radix);
+    let digits = string.bytes(vm);
+    if radix == 10 && digits.len() <= 18 && digits.iter().all(u8::is_ascii_digit) {
+        return Ok(Value::small(digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0'))));
+    }
+    let numeral = Scanner::after_spaces(digits).integer(radix);
     integer_of(vm, numeral.unwrap_or(Numeral::Short(0)))
 }
 

@@ -49,16 +49,20 @@ impl Rounding {
     fn divide(self, vm: &mut Vm, dividend: IBig, divisor: &IBig) -> Result<IBig> {
         let is_negative = dividend.sign() == Sign::Negative;
         let (below, rest) = huge::floored_division(vm, dividend, divisor.clone())?;
-        let goes_up = match (self, (&rest << 1usize).cmp(divisor)) {
-            _ if rest.is_zero() => false,
+        let goes_up = !rest.is_zero() && self.goes_up(is_negative, below.bit(0), (&rest << 1usize).cmp(divisor));
+        Ok(below + u8::from(goes_up))
+    }
+
+    /// For a quotient that is not whole: `is_odd` is about the integer below it, and `against_half` about the rest.
+    fn goes_up(self, is_negative: bool, is_odd: bool, against_half: Ordering) -> bool {
+        match (self, against_half) {
             (Self::Floor, _) => false,
             (Self::Ceiling, _) => true,
             (Self::Truncate, _) | (Self::HalfDown, Ordering::Equal) => is_negative,
             (Self::HalfUp, Ordering::Equal) => !is_negative,
-            (Self::HalfEven, Ordering::Equal) => below.bit(0),
-            (_, against_half) => against_half.is_gt(),
-        };
-        Ok(below + u8::from(goes_up))
+            (Self::HalfEven, Ordering::Equal) => is_odd,
+            _ => against_half.is_gt(),
+        }
     }
 
     #[inline]
@@ -90,7 +94,7 @@ impl Rounding {
             let kept = self.divide(vm, scaled, &(IBig::ONE << exponent.unsigned_abs() as usize))?;
             return integer_quotient(vm, kept, unit);
         }
-        let (scale, size) = (10f64.powi(places), float.abs());
+        let (scale, size) = (10_u64.pow(places as u32) as f64, float.abs());
         let nearest = (size * scale).round();
         let kept = match self {
             Self::HalfEven => {
@@ -172,12 +176,18 @@ fn truncate(vm: &mut Vm, number: Value, places: Option<Int>) -> Result<Value> {
 
 /// The quotient by a positive divisor, rounded as the method named `manner` would.
 #[method(Integer, "__rounded_quotient")]
-fn rounded_quotient(vm: &mut Vm, dividend: IBig, divisor: IBig, manner: Symbol, half: Value) -> Result<Value> {
+fn rounded_quotient(vm: &mut Vm, dividend: Value, divisor: Value, manner: Symbol, half: Value) -> Result<Value> {
     let rounding = match manner.bytes() {
         b"floor" => Rounding::Floor,
         b"ceil" => Rounding::Ceiling,
         b"truncate" => Rounding::Truncate,
         _ => Rounding::to_nearest(vm, Some(half))?,
     };
+    if let (Some(dividend), Some(divisor @ 1..)) = (dividend.as_fixnum(), divisor.as_fixnum()) {
+        let (below, rest) = (dividend.div_euclid(divisor), dividend.rem_euclid(divisor));
+        let goes_up = rest != 0 && rounding.goes_up(dividend < 0, below & 1 != 0, (2 * rest).cmp(&divisor));
+        return Ok(vm.integer(below + i64::from(goes_up)));
+    }
+    let (dividend, divisor): (IBig, IBig) = (vm.convert(dividend)?, vm.convert(divisor)?);
     rounding.divide(vm, dividend, &divisor).and_then(|quotient| vm.try_big_integer(&quotient))
 }

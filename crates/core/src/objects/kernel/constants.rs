@@ -1,5 +1,6 @@
 //! `nil`, `true` and `false`.
 
+use crate::strings::symbol;
 use boule_vm::class::Definition;
 use boule_vm::{Array, Builtin, Encoding, Hash, Result, Str, Value, Vm, method, setup, sym};
 
@@ -22,7 +23,7 @@ fn undefine_new(vm: &mut Vm) -> Result<()> {
 
 #[method(NilClass, "to_s")]
 fn nil_to_s(vm: &Vm, _: Value) -> Str {
-    vm.interned_string(b"", Encoding::US_ASCII)
+    symbol::name(vm, sym!(""))
 }
 
 #[method(NilClass, "inspect")]
@@ -56,7 +57,7 @@ fn nil_match(_: &Vm, _: Value, _: Value) {}
 #[method(TrueClass, "to_s", "inspect")]
 #[method(FalseClass, "to_s", "inspect")]
 fn boolean_to_s(vm: &Vm, boolean: bool) -> Str {
-    vm.interned_string(if boolean { b"true" } else { b"false" }, Encoding::US_ASCII)
+    symbol::name(vm, if boolean { sym!("true") } else { sym!("false") })
 }
 
 #[method(NilClass, "&")]

@@ -4,6 +4,7 @@ use crate::collections::array;
 use crate::memory::object_space;
 use crate::objects::callable;
 use crate::objects::module::copy::{copy_module, copy_singleton_class};
+use boule_vm::trace::event::{CORE_CALL, CORE_RETURN};
 use boule_vm::{Arguments, Block, Builtin, FALSE, Hash, Keywords, NIL, Result, TRUE, Value, Vm, method, sym};
 
 fn is_its_own_copy(value: Value) -> bool {
@@ -24,6 +25,19 @@ fn allocate_copy(vm: &mut Vm, original: Value) -> Result<Value> {
     Ok(copy)
 }
 
+/// Whether `dup` would call nothing but Kernel's `initialize_dup` and the `initialize_copy` of `owner`, unobserved.
+#[inline]
+fn copies_natively(vm: &Vm, object: Value, owner: Builtin) -> bool {
+    let is_own = |name, owner| {
+        let entry = vm.find_method(object, name);
+        entry.native().is_some()
+            && entry.method.is_some_and(|method| method.name == name && method.owner == vm.class(owner))
+    };
+    !vm.traces(CORE_CALL | CORE_RETURN)
+        && is_own(sym!("initialize_copy"), owner)
+        && is_own(sym!("initialize_dup"), Builtin::Kernel)
+}
+
 #[method(Kernel, "dup")]
 fn dup(vm: &mut Vm, original: Value) -> Result<Value> {
     if is_its_own_copy(original) {
@@ -32,8 +46,19 @@ fn dup(vm: &mut Vm, original: Value) -> Result<Value> {
     if let Some(copy) = array::duplicate_if_plain(vm, original) {
         return Ok(copy.into());
     }
+    if let Some(hash) =
+        original.as_hash().filter(|_| original.is_exactly(Builtin::Hash) && !vm.may_have_fields(original))
+        && copies_natively(vm, original, Builtin::Hash)
+    {
+        let copy = hash.duplicate(vm)?;
+        copy.set_default(vm, hash.default(), hash.has_default_proc());
+        object_space::copy_finalizers(vm, original, copy.into());
+        return Ok(copy.into());
+    }
     let copy = allocate_copy(vm, original)?;
-    vm.send(copy, sym!("initialize_dup"), &[original])?;
+    if !copies_natively(vm, copy, Builtin::Kernel) {
+        vm.send(copy, sym!("initialize_dup"), &[original])?;
+    }
     Ok(copy)
 }
 

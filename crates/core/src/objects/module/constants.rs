@@ -16,9 +16,6 @@ struct Search {
 
 /// The module to start from, the first name, and the others if there are any.
 fn split_path(vm: &mut Vm, module: Class, path: Value) -> Result<(Class, Symbol, Option<Array>)> {
-    if let Some(name) = path.as_symbol() {
-        return Ok((module, constant_name(vm, module.into(), name)?, None));
-    }
     let string: Str = vm.convert(path)?;
     if string.validity() == Validity::Broken {
         vm.symbol_for(string)?;
@@ -42,14 +39,17 @@ fn split_path(vm: &mut Vm, module: Class, path: Value) -> Result<(Class, Symbol,
 /// Follows `A::B::C`. With `must_exist`, a missing module on the way goes to `const_missing`; without,
 /// it ends the search.
 fn search(vm: &mut Vm, module: Class, path: Value, inherited: Option<bool>, must_exist: bool) -> Result<Search> {
-    let (start, name, inner_names) = split_path(vm, module, path)?;
-    let from_object = vm.class(Builtin::Object).ancestors().filter(|_| start.is_module());
-    let others = start.ancestors().chain(from_object).filter(|_| inherited != Some(false));
-    let mut found = Search {
-        scope: start,
-        name,
-        owner: [start].into_iter().chain(others).find(|owner| owner.own_constant(name).is_some()),
+    let (start, name, inner_names) = match path.as_symbol() {
+        Some(name) => (module, constant_name(vm, module.into(), name)?, None),
+        None => split_path(vm, module, path)?,
     };
+    let has_it = |owner: &Class| owner.own_constant(name).is_some();
+    let among_ancestors = || {
+        let from_object = vm.class(Builtin::Object).ancestors().filter(|_| start.is_module());
+        start.ancestors().chain(from_object).find(has_it)
+    };
+    let owner = Some(start).filter(has_it).or_else(|| (inherited != Some(false)).then(among_ancestors)?);
+    let mut found = Search { scope: start, name, owner };
     for name in inner_names.into_iter().flat_map(Array::iter).filter_map(Value::as_symbol) {
         if found.owner.is_none() && !must_exist {
             break;
@@ -77,6 +77,12 @@ fn read(vm: &mut Vm, found: &Search) -> Result<Value> {
 
 #[method(Module, "const_get")]
 fn get(vm: &mut Vm, module: Class, path: Value, inherited: Option<bool>) -> Result<Value> {
+    if let Some(name) = path.as_symbol()
+        && let Some(Constant { value: Some(value), deprecated: false, .. }) = module.own_constant(name)
+        && is_constant(name)
+    {
+        return vm.check_constant_read(module, name, value).map(|()| value);
+    }
     let found = search(vm, module, path, inherited, true)?;
     read(vm, &found)
 }

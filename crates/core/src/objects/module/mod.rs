@@ -74,7 +74,7 @@ fn is_singleton_class(_: &Vm, module: Class) -> bool {
 
 #[method(Module, "name")]
 fn name(vm: &Vm, module: Class) -> Option<Str> {
-    module.name().map(|name| vm.interned_string(name.bytes(), name.encoding()))
+    module.name().map(|name| crate::strings::symbol::name(vm, name))
 }
 
 #[method(Module, "to_s", "inspect")]

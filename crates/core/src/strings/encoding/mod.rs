@@ -108,7 +108,12 @@ fn look_up(vm: &mut Vm, value: Value) -> Result<Name> {
     Ok(named(vm, &name).map_or_else(|| Name::Unknown(name.into_owned()), Name::Known))
 }
 
+#[inline]
 pub fn from_value(vm: &mut Vm, value: Value) -> Result<Encoding> {
+    value.as_record::<Label>().map_or_else(|| from_name(vm, value), |label| Ok(label.0))
+}
+
+fn from_name(vm: &mut Vm, value: Value) -> Result<Encoding> {
     match look_up(vm, value)? {
         Name::Known(encoding) => Ok(encoding),
         Name::Unknown(name) if name.eq_ignore_ascii_case("internal") => Ok(Encoding::BINARY),
@@ -117,6 +122,7 @@ pub fn from_value(vm: &mut Vm, value: Value) -> Result<Encoding> {
 }
 
 /// Raises `Encoding::CompatibilityError` unless the String's encoding has ASCII in it.
+#[inline]
 pub fn require_ascii_compatible(vm: &Vm, string: Str) -> Result<()> {
     if string.encoding().is_ascii_compatible() {
         return Ok(());
@@ -250,4 +256,13 @@ fn is_valid(_: &Vm, string: Str) -> bool {
 #[method(String, "ascii_only?")]
 fn is_ascii_only(_: &Vm, string: Str) -> bool {
     string.is_ascii()
+}
+
+/// Relabels a String that core code has just made as US-ASCII, if it can be.
+#[method(String, "__narrow")]
+fn narrow(_: &Vm, string: Str) -> Str {
+    if string.is_ascii() {
+        string.set_encoding(Encoding::US_ASCII);
+    }
+    string
 }

@@ -26,19 +26,85 @@ pub struct Match {
 }
 record!(mut Match as "MatchData");
 
-impl Match {
+/// A match whose offsets are still in the matcher's memory. Few callers need a copy of them all.
+pub struct Hit<'a> {
+    pub(super) regexp: Gc<Regexp>,
+    pub(super) subject: Str,
+    /// Where the match would start if there were no `\K`.
+    pub(super) attempt: usize,
+    pub(super) origin: usize,
+    pub(super) offsets: &'a [u32],
+}
+
+impl Hit<'_> {
+    /// Where the match ends.
     #[inline]
-    pub(super) fn new(vm: &Vm, regexp: Value, subject: Str, attempt: usize, offsets: &[u32], origin: usize) -> Self {
-        let (first, others) = offsets.split_at(offsets.len().min(NEAR_OFFSETS));
-        let mut near = [UNSET; NEAR_OFFSETS];
-        match *first {
-            [start, end] => near[..2].copy_from_slice(&[start, end]),
-            _ => near[..first.len()].copy_from_slice(first),
-        }
-        let far = (!others.is_empty()).then(|| vm.value(others.to_vec())).and_then(Value::as_array);
-        Self { regexp, subject, attempt, origin, group_count: offsets.len() as u32 / 2, near, far }
+    pub fn end(&self) -> usize {
+        self.origin + self.offsets[1] as usize
     }
 
+    /// Builds the Match where it is to stay, since moving one costs as much as a short search.
+    #[inline(always)]
+    pub fn store(&self, vm: &Vm, place: &mut Option<Match>) {
+        self.fill(vm, place.insert(self.blank(self.subject)));
+    }
+
+    #[inline(always)]
+    fn blank(&self, subject: Str) -> Match {
+        let (attempt, origin, group_count) = (self.attempt, self.origin, self.offsets.len() as u32 / 2);
+        Match {
+            regexp: self.regexp.into(),
+            subject,
+            attempt,
+            origin,
+            group_count,
+            near: [UNSET; NEAR_OFFSETS],
+            far: None,
+        }
+    }
+
+    #[inline(always)]
+    fn fill(&self, vm: &Vm, found: &mut Match) {
+        found.near[..2].copy_from_slice(&self.offsets[..2]);
+        if self.offsets.len() > 2 {
+            self.fill_groups(vm, found);
+        }
+    }
+
+    fn fill_groups(&self, vm: &Vm, found: &mut Match) {
+        let (near, far) = self.offsets.split_at(self.offsets.len().min(NEAR_OFFSETS));
+        found.near[..near.len()].copy_from_slice(near);
+        if !far.is_empty() {
+            let values: Vec<Value> = far.iter().map(|&offset| Value::small(offset.into())).collect();
+            found.far = Some(Array::from_slice(vm, &values));
+        }
+    }
+
+    pub(super) fn to_object(&self, vm: &Vm) -> Gc<Match> {
+        let found = Gc::new(vm, vm.class(Builtin::MatchData), self.blank(snapshot(vm, self.subject)));
+        self.fill(vm, found.edit(vm));
+        found
+    }
+
+    /// As [`Match::record`].
+    #[inline]
+    pub(super) fn record(&self, vm: &Vm) {
+        vm.set_unseen_last_match(|unseen| {
+            let subject = snapshot(vm, self.subject);
+            let found = match unseen.and_then(Value::as_record::<Match>) {
+                Some(old) => {
+                    *old.edit(vm) = self.blank(subject);
+                    old
+                }
+                None => Gc::internal(vm, self.blank(subject)),
+            };
+            self.fill(vm, found.edit(vm));
+            found.into()
+        });
+    }
+}
+
+impl Match {
     /// A match without groups.
     #[inline]
     pub fn of_range(regexp: Value, subject: Str, range: Range<usize>) -> Self {
@@ -49,8 +115,14 @@ impl Match {
 
     /// The same match in a copy of the subject that cannot change.
     #[inline]
-    pub fn detached(&self, vm: &Vm) -> Self {
+    fn detached(&self, vm: &Vm) -> Self {
         Self { subject: snapshot(vm, self.subject), ..*self }
+    }
+
+    /// Takes a subject that cannot change in place of its own.
+    #[inline]
+    pub fn detach(&mut self, vm: &Vm) {
+        self.subject = snapshot(vm, self.subject);
     }
 
     pub fn to_object(&self, vm: &Vm) -> Gc<Self> {

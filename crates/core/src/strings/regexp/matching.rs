@@ -1,9 +1,10 @@
 //! Regexp's methods that match.
 
-use super::{Match, Pattern, Regexp};
+use super::{Hit, Match, Pattern, Regexp};
 use crate::strings::string::TextOfString;
 use crate::strings::symbol;
 use boule_text::characters::Text;
+use boule_text::regexp::Starts;
 use boule_vm::{Array, Block, FromValue, Gc, NIL, Nilable, Result, Str, Value, Vm, method, sym};
 
 /// What a Regexp is matched against: a String or a Symbol.
@@ -27,19 +28,27 @@ fn last_match(vm: &mut Vm, _: Value, group: Option<Value>) -> Result<Value> {
     }
 }
 
-/// Matches from the start, and sets `$~`.
+/// Matches from the start, and sets `$~`. It gives the offset at which the attempt began.
 #[inline]
-fn match_whole(vm: &mut Vm, regexp: Gc<Regexp>, subject: Option<Subject>) -> Result<Option<Match>> {
-    let Some(Subject(subject)) = subject else {
+fn match_whole(vm: &mut Vm, regexp: Gc<Regexp>, subject: Option<Str>) -> Result<Option<usize>> {
+    let mut attempt = None;
+    if let Some(subject) = subject {
+        Regexp::find(regexp, vm, subject, Starts::AtOrAfter(0), &mut |vm, hit| {
+            attempt = Some(hit.attempt);
+            hit.record(vm);
+        })?;
+    }
+    if attempt.is_none() {
         Match::record(vm, None);
-        return Ok(None);
-    };
-    Pattern::Regexp(regexp).search_and_record(vm, subject, 0)
+    }
+    Ok(attempt)
 }
 
 #[method(Regexp, "=~")]
 fn match_index(vm: &mut Vm, regexp: Gc<Regexp>, subject: Nilable<Subject>) -> Result<Option<usize>> {
-    Ok(match_whole(vm, regexp, subject.0)?.map(|found| found.character_index(vm, found.attempt())))
+    let subject = subject.0.map(|subject| subject.0);
+    let found = match_whole(vm, regexp, subject)?.zip(subject);
+    Ok(found.map(|(offset, subject)| if offset == 0 { 0 } else { Text::of(vm, subject).index_of(offset) }))
 }
 
 /// `=~`
@@ -56,7 +65,7 @@ fn match_last_line(vm: &mut Vm, regexp: Gc<Regexp>) -> Result<Option<usize>> {
 #[method(Regexp, "===")]
 fn case_equal(vm: &mut Vm, regexp: Gc<Regexp>, value: Value) -> Result<bool> {
     let subject = if value.is_symbol() { Some(vm.convert(value)?) } else { vm.try_to_string(value)?.map(Subject) };
-    Ok(match_whole(vm, regexp, subject)?.is_some())
+    Ok(match_whole(vm, regexp, subject.map(|subject| subject.0))?.is_some())
 }
 
 #[method(Regexp, "match")]
@@ -70,15 +79,16 @@ fn match_data(
     regexp.view(vm).source(vm)?;
     let start = start.unwrap_or(0);
     let from = |subject: Str| Text::of(vm, subject).offset_of(start).or((start > 0).then_some(subject.len()));
-    let found = match subject.0.and_then(|Subject(subject)| Some((subject, from(subject)?))) {
-        Some((subject, from)) => Pattern::Regexp(regexp).search(vm, subject, from)?,
-        None => None,
-    };
-    if vm.is_result_only_tested() && !block.is_given() {
-        Match::record(vm, found.as_ref());
-        return Ok(found.is_some().into());
+    let (is_only_tested, mut found) = (vm.is_result_only_tested() && !block.is_given(), NIL);
+    if let Some((subject, from)) = subject.0.and_then(|Subject(subject)| Some((subject, from(subject)?))) {
+        let mut report = |vm: &Vm, hit: &Hit<'_>| match is_only_tested {
+            true => hit.record(vm),
+            false => found = hit.to_object(vm).into(),
+        };
+        if Regexp::find(regexp, vm, subject, Starts::AtOrAfter(from), &mut report)? && is_only_tested {
+            return Ok(true.into());
+        }
     }
-    let found = found.map_or(NIL, |found| found.to_object(vm).into());
     vm.set_last_match(found);
     if block.is_given() && !found.is_nil() { vm.call_block(block, &[found]) } else { Ok(found) }
 }

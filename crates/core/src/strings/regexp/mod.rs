@@ -9,7 +9,7 @@ mod programs;
 mod source;
 mod timeout;
 
-pub use found::Match;
+pub use found::{Hit, Match};
 pub use literal::check_literals;
 pub use matching::index_in;
 pub use pattern::Pattern;

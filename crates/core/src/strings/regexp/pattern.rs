@@ -42,13 +42,25 @@ impl Pattern {
     }
 
     /// The first match at or after a byte offset, which may be past the end.
+    #[inline]
     pub fn search(self, vm: &mut Vm, subject: Str, from: usize) -> Result<Option<Match>> {
+        let mut found = None;
+        self.search_into(vm, subject, from, &mut found).map(|_| found)
+    }
+
+    /// As [`Self::search`]. If there is no match, `found` stays as it is.
+    #[inline]
+    pub fn search_into(self, vm: &mut Vm, subject: Str, from: usize, found: &mut Option<Match>) -> Result<bool> {
         match self {
-            Self::Regexp(regexp) => Regexp::search(regexp, vm, subject, Starts::AtOrAfter(from)),
+            Self::Regexp(regexp) => {
+                Regexp::find(regexp, vm, subject, Starts::AtOrAfter(from), &mut |vm, hit| hit.store(vm, found))
+            }
             Self::Literal(needle) => {
                 subject.joint_encoding(vm, needle)?;
                 let start = Text::at_places(vm, subject).find(needle.bytes(vm), from);
-                Ok(start.map(|start| Match::of_range(NIL, subject, start..start + needle.len())))
+                Ok(start
+                    .map(|start| *found = Some(Match::of_range(NIL, subject, start..start + needle.len())))
+                    .is_some())
             }
         }
     }

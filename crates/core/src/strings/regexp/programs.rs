@@ -1,6 +1,6 @@
 //! Running a Regexp: choosing the program for a subject's encoding, and watching a search that takes long.
 
-use super::{FIXEDENCODING, Match, NOENCODING, Regexp, parse, timeout};
+use super::{FIXEDENCODING, Hit, Match, NOENCODING, Regexp, parse, timeout};
 use crate::strings::string::{TextOfString, invalid_bytes};
 use boule_text::characters::Text;
 use boule_text::regexp::{Effort, Program, Scratch, Starts, Stopped, Syntax, UNSET, Verdict, Warnings, compile};
@@ -23,11 +23,16 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
+/// It must not search.
+type Report<'a> = &'a mut dyn FnMut(&Vm, &Hit<'_>);
+
 /// Each is compiled when it is first needed.
 #[derive(Default)]
 pub(super) struct Programs {
     main: OnceCell<Box<Program>>,
     others: RefCell<Vec<(Encoding, Effort, Rc<Program>)>>,
+    /// What `to_s` gives, if finding that takes a parse.
+    pub as_group: OnceCell<Box<[u8]>>,
 }
 
 impl Regexp {
@@ -43,7 +48,7 @@ impl Regexp {
             .map_err(|message| vm.error(RegexpError, format!("{message}: /{}/", source.text(vm))))
     }
 
-    #[inline]
+    #[inline(always)]
     fn main_program(&self, vm: &Vm) -> Result<&Program> {
         if let Some(program) = self.programs.main.get() {
             return Ok(program);
@@ -68,7 +73,7 @@ impl Regexp {
     }
 
     /// The encoding of the program that reads a subject.
-    #[inline]
+    #[inline(always)]
     fn encoding_for(&self, vm: &Vm, subject: Str) -> Result<Encoding> {
         let (ours, theirs) = (self.source(vm)?.encoding(), subject.encoding());
         match subject.validity() {
@@ -92,43 +97,45 @@ impl Regexp {
         }
     }
 
-    /// Searches the subject as if it began at `origin`.
-    /// `report` gets where the attempt began, and each group's offsets.
-    /// All offsets count from the origin.
-    #[inline(always)]
-    fn run<T>(
+    /// Searches the subject as if it began at `origin`, from which the start counts: anchors and look-behind see
+    /// nothing before it. If there is a match, `report` is given it.
+    pub fn search_with(
         regexp: Gc<Self>,
         vm: &mut Vm,
         subject: Str,
         origin: usize,
         starts: Starts,
-        report: impl Fn(&Vm, usize, &[u32]) -> T,
-    ) -> Result<Option<T>> {
+        report: Report<'_>,
+    ) -> Result<bool> {
         let (own, mut other) = (regexp.view(vm), None);
         let program = own.quick_program(vm, subject, &mut other)?;
-        let Some(left) = subject.len().checked_sub(origin + starts.offset()) else { return Ok(None) };
+        let Some(left) = subject.len().checked_sub(origin + starts.offset()) else { return Ok(false) };
         if program.fails_at_once(&subject.bytes(vm)[origin..], starts) {
-            return Ok(None);
+            return Ok(false);
         }
         if subject.len() >= UNSET as usize {
             return Err(vm.error(RangeError, "string too long to match a regexp against"));
         }
         let fuel =
             LEAST_FUEL + FUEL_PER_BYTE * if matches!(starts, Starts::AtOrBefore(_)) { subject.len() } else { left };
-        let text = Text::of(vm, subject).after(origin);
-        let quick = SCRATCH.with_borrow_mut(|scratch| {
+        let (text, group_count) = (Text::of(vm, subject).after(origin), own.group_count);
+        let mut report = |vm: &Vm, start: usize, scratch: &Scratch| {
+            report(vm, &Hit { regexp, subject, attempt: origin + start, origin, offsets: scratch.offsets(group_count) })
+        };
+        {
+            // SAFETY: it lives as long as this thread does, and the borrow ends before any Ruby code runs.
+            let scratch = &mut *unsafe { &*SCRATCH.with(std::ptr::from_ref) }.borrow_mut();
             match program.search(text, starts, scratch, fuel.min(MOST_UNWATCHED_FUEL) as isize, &mut || None) {
-                Verdict::Found(start) => Some(Some(report(vm, start, scratch.offsets(own.group_count)))),
-                Verdict::NotFound => Some(None),
-                Verdict::Stopped(_) => None,
+                Verdict::Found(start) => {
+                    report(vm, start, scratch);
+                    return Ok(true);
+                }
+                Verdict::NotFound => return Ok(false),
+                Verdict::Stopped(_) => {}
             }
-        });
-        if let Some(found) = quick {
-            return Ok(found);
         }
-        let own = own.clone();
-        let found = own.run_watched(vm, subject, origin, starts, fuel)?;
-        Ok(found.map(|(start, scratch)| report(vm, start, scratch.offsets(own.group_count))))
+        let found = own.clone().run_watched(vm, subject, origin, starts, fuel)?;
+        Ok(found.map(|(start, scratch)| report(vm, start, &scratch)).is_some())
     }
 
     /// Searches with an eye on the clock and on interrupts: with the quick program if it has not had all its `fuel`
@@ -179,27 +186,20 @@ impl Regexp {
         }
     }
 
-    /// The first match, in the direction given. A start may be past the end.
+    /// Reports the first match, in the direction given. A start may be past the end.
     #[inline]
-    pub fn search(regexp: Gc<Self>, vm: &mut Vm, subject: Str, starts: Starts) -> Result<Option<Match>> {
+    pub fn find(regexp: Gc<Self>, vm: &mut Vm, subject: Str, starts: Starts, report: Report<'_>) -> Result<bool> {
         if regexp.view(vm).options & NOENCODING != 0 {
-            regexp.view(vm).clone().warn_unless_binary(vm, subject)?;
+            Self::warn_unless_binary(regexp, vm, subject)?;
         }
-        Self::search_from(regexp, vm, subject, 0, starts)
+        Self::search_with(regexp, vm, subject, 0, starts, report)
     }
 
-    /// As [`Self::search`], but anchors and look-behind see nothing before `origin`, from which the start counts.
-    #[inline(always)]
-    pub fn search_from(
-        regexp: Gc<Self>,
-        vm: &mut Vm,
-        subject: Str,
-        origin: usize,
-        starts: Starts,
-    ) -> Result<Option<Match>> {
-        Self::run(regexp, vm, subject, origin, starts, |vm, attempt, offsets| {
-            Match::new(vm, regexp.into(), subject, origin + attempt, offsets, origin)
-        })
+    /// What [`Self::find`] reports.
+    #[inline]
+    pub fn search(regexp: Gc<Self>, vm: &mut Vm, subject: Str, starts: Starts) -> Result<Option<Match>> {
+        let mut found = None;
+        Self::find(regexp, vm, subject, starts, &mut |vm, hit| hit.store(vm, &mut found)).map(|_| found)
     }
 
     /// Whether there is a match at or after a character index.
@@ -207,12 +207,12 @@ impl Regexp {
     pub fn is_match(regexp: Gc<Self>, vm: &mut Vm, subject: Str, start: i64) -> Result<bool> {
         let from = if start == 0 { Some(0) } else { Text::of(vm, subject).offset_of(start) };
         let Some(from) = from else { return Ok(false) };
-        Ok(Self::run(regexp, vm, subject, 0, Starts::AtOrAfter(from), |_, _, _| ())?.is_some())
+        Self::search_with(regexp, vm, subject, 0, Starts::AtOrAfter(from), &mut |_, _| {})
     }
 
-    fn warn_unless_binary(&self, vm: &mut Vm, subject: Str) -> Result<()> {
-        let encoding = subject.encoding();
-        if self.options & FIXEDENCODING != 0 || encoding == Encoding::BINARY || subject.validity() != Validity::Valid {
+    fn warn_unless_binary(regexp: Gc<Self>, vm: &mut Vm, subject: Str) -> Result<()> {
+        let (encoding, is_fixed) = (subject.encoding(), regexp.view(vm).options & FIXEDENCODING != 0);
+        if is_fixed || encoding == Encoding::BINARY || subject.validity() != Validity::Valid {
             return Ok(());
         }
         vm.warn(format!("historical binary regexp match /.../n against {} string", encoding.name()))

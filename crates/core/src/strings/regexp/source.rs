@@ -17,12 +17,19 @@ fn letters(options: i64) -> Vec<u8> {
 /// The source in printable form. With `shown`, characters beyond ASCII stay only in that encoding.
 fn body(vm: &Vm, source: Str, shown: Option<Encoding>, escapes_slashes: bool) -> Vec<u8> {
     let (text, mut body, mut is_escaped) = (Text::of(vm, source), Vec::new(), false);
+    let is_plain = |&byte: &u8| byte != b'/' && (byte.is_ascii_graphic() || is_space(byte));
+    if text.has_plain_ascii() && text.bytes.iter().all(is_plain) {
+        return text.bytes.into();
+    }
     let written = if shown.is_some() { Encoding::US_ASCII } else { text.encoding };
     for range in text.ranges() {
         let ascii = text.ascii_at(range.start);
         let escape = match (ascii, text.code_at(range.start)) {
             (Some(b'/'), _) if escapes_slashes && !is_escaped => "\\/".into(),
-            (Some(byte), _) if is_escaped || is_space(byte) || byte.is_ascii_graphic() => char::from(byte).into(),
+            (Some(byte), _) if is_escaped || is_space(byte) || byte.is_ascii_graphic() => {
+                body.extend(&*spelled(&[byte], written));
+                String::new()
+            }
             (None, Some(_)) if shown.is_none_or(|shown| shown == text.encoding) => {
                 body.extend(&text.bytes[range]);
                 String::new()
@@ -83,7 +90,15 @@ fn unwrap_group(vm: &Vm, source: Str, mut options: i64) -> Option<(Str, i64)> {
 
 #[method(Regexp, "to_s")]
 fn to_s(vm: &Vm, regexp: Gc<Regexp>) -> Result<Str> {
-    as_group(vm, regexp, true)
+    let (source, known) = (regexp.view(vm).source(vm)?, &regexp.view(vm).programs.as_group);
+    if let Some(text) = known.get() {
+        return Ok(Str::from_bytes(vm, text, source.encoding()));
+    }
+    let text = as_group(vm, regexp, true)?;
+    if source.bytes(vm).starts_with(b"(?") {
+        known.get_or_init(|| text.bytes(vm).into());
+    }
+    Ok(text)
 }
 
 fn as_group(vm: &Vm, regexp: Gc<Regexp>, escapes_slashes: bool) -> Result<Str> {

@@ -49,6 +49,9 @@ impl Mapping {
     }
 }
 
+/// A copy of no more bytes shares nothing with its original, so that changing it copies nothing again.
+const SHORT: usize = 128;
+
 const IOTA_BELOW: char = '\u{345}';
 const CAPITAL_IOTA: char = '\u{399}';
 
@@ -138,19 +141,38 @@ fn effective_rules(vm: &Vm, string: Str, mapping: Mapping, options: &[Value]) ->
 
 /// Maps the ASCII letters in place, and says whether any changed.
 fn map_bytes(vm: &Vm, string: Str, mapping: Mapping) -> Result<bool> {
-    let (validity, mut changed) = (string.known_validity(), false);
-    for (index, byte) in string.bytes_mut(vm)?.iter_mut().enumerate() {
-        let mapped = match mapping.resolve(index == 0, byte.is_ascii_uppercase()) {
-            Mapping::Lower => byte.to_ascii_lowercase(),
-            _ => byte.to_ascii_uppercase(),
-        };
-        changed |= std::mem::replace(byte, mapped) != mapped;
+    #[inline(always)]
+    fn flip(bytes: &mut [u8], changes: impl Fn(&u8) -> bool) -> bool {
+        bytes.iter_mut().fold(false, |changed, byte| {
+            let flips = changes(byte);
+            *byte ^= u8::from(flips) << 5;
+            changed | flips
+        })
     }
+    let (validity, bytes) = (string.known_validity(), string.bytes_mut(vm)?);
+    let changed = match mapping {
+        Mapping::Upper => flip(bytes, u8::is_ascii_lowercase),
+        Mapping::Lower => flip(bytes, u8::is_ascii_uppercase),
+        Mapping::Swap => flip(bytes, u8::is_ascii_alphabetic),
+        Mapping::Title => {
+            let (first, rest) = bytes.split_at_mut(bytes.len().min(1));
+            flip(first, u8::is_ascii_lowercase) | flip(rest, u8::is_ascii_uppercase)
+        }
+    };
     string.set_validity(validity);
     Ok(changed)
 }
 
+#[inline]
 pub fn map_case(vm: &Vm, string: Str, mapping: Mapping, options: &[Value]) -> Result<Str> {
+    if options.is_empty() && string.len() <= SHORT && string.is_ascii() {
+        let result = string.duplicate(vm);
+        return map_bytes(vm, result, mapping).map(|_| result);
+    }
+    map_any_text(vm, string, mapping, options)
+}
+
+fn map_any_text(vm: &Vm, string: Str, mapping: Mapping, options: &[Value]) -> Result<Str> {
     let (rules, text) = (effective_rules(vm, string, mapping, options)?, Text::of(vm, string));
     let encoding = text.encoding;
     if rules == Rules::Ascii && text.has_plain_ascii() {

@@ -27,6 +27,7 @@ pub use inspect::{append_inspected, dump, inspect, inspect_value, inspection_enc
 pub use lines::chomp_separator;
 pub use parts::enumerator;
 pub use scrub::scrub;
+pub(super) use search::{ends_with, starts_with};
 
 use crate::strings::encoding;
 use boule_text::characters::Text;
@@ -150,7 +151,7 @@ fn dedup(vm: &Vm, string: Str) -> Result<Str> {
     replace(vm, Str::with_class(vm, vm.real_class_of(string.into())), string).map(frozen)
 }
 
-#[method(String, "length", "size")]
+#[method(String, "length", "size", intrinsic = StringLength)]
 fn length(vm: &Vm, string: Str) -> Value {
     Value::small(Text::of(vm, string).len() as i64)
 }

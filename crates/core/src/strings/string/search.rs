@@ -101,7 +101,7 @@ fn includes(vm: &Vm, string: Str, needle: Str) -> Result<bool> {
 }
 
 #[method(String, "start_with?", borrows(strings, receiver))]
-fn starts_with(vm: &mut Vm, string: Str, prefixes: Rest<'_>) -> Result<bool> {
+pub fn starts_with(vm: &mut Vm, string: Str, prefixes: Rest<'_>) -> Result<bool> {
     for &prefix in prefixes.iter() {
         let starts = match Pattern::coerce(vm, prefix)? {
             Pattern::Literal(prefix) => {
@@ -118,7 +118,7 @@ fn starts_with(vm: &mut Vm, string: Str, prefixes: Rest<'_>) -> Result<bool> {
 }
 
 #[method(String, "end_with?", borrows(strings, receiver))]
-fn ends_with(vm: &mut Vm, string: Str, suffixes: Rest<'_>) -> Result<bool> {
+pub fn ends_with(vm: &mut Vm, string: Str, suffixes: Rest<'_>) -> Result<bool> {
     for &suffix in suffixes.iter() {
         let suffix = vm.convert(suffix)?;
         string.joint_encoding(vm, suffix)?;

@@ -26,15 +26,17 @@ impl Matches {
         Ok(Self { original: string, subject: string, pattern, from: 0, last: None })
     }
 
-    fn next(&mut self, vm: &mut Vm) -> Result<Option<Match>> {
+    #[inline]
+    fn next(&mut self, vm: &mut Vm) -> Result<Option<&Match>> {
         vm.poll()?;
-        let Some(found) = self.pattern.search(vm, self.subject, self.from)? else { return Ok(None) };
-        let (found, range) = (found.detached(vm), found.whole());
+        let is_found = self.pattern.search_into(vm, self.subject, self.from, &mut self.last)?;
+        let Some(found) = self.last.as_mut().filter(|_| is_found) else { return Ok(None) };
+        let range = found.whole();
+        found.detach(vm);
         self.subject = found.subject();
         let is_stuck = range.is_empty() || range.end <= self.from;
         self.from = if is_stuck { Text::at_places(vm, self.subject).next(range.end.max(self.from)) } else { range.end };
-        self.last = Some(found);
-        Ok(self.last)
+        Ok(Some(found))
     }
 
     fn record_last(&self, vm: &Vm) {
@@ -72,6 +74,9 @@ impl Replacement {
 /// It makes that String only if encodings have to be reconciled.
 #[inline]
 fn append_part(vm: &Vm, result: Str, source: Str, range: Range<usize>) -> Result<()> {
+    if range.is_empty() {
+        return Ok(());
+    }
     let is_ascii = source.is_ascii();
     if source.encoding() != result.encoding() && !(is_ascii && result.encoding().is_ascii_compatible()) {
         return result.concat(vm, source.substring(vm, range));
@@ -122,19 +127,19 @@ fn expand(vm: &Vm, result: Str, template: Str, found: &Match) -> Result<()> {
 /// The String with its first or all matches replaced, if there are any.
 fn substitute(vm: &mut Vm, string: Str, pattern: Pattern, replacement: Replacement, all: bool) -> Result<Option<Str>> {
     let mut matches = Matches::new(vm, string, pattern)?;
-    let Some(mut found) = matches.next(vm)? else {
+    if matches.next(vm)?.is_none() {
         matches.record_last(vm);
         return Ok(None);
-    };
+    }
     let (subject, mut copied) = (matches.subject, 0);
     let result = Str::with_capacity(vm, subject.len() + 8, subject.encoding())?;
     result.validity();
-    loop {
+    while let Some(found) = &matches.last {
         let range = found.whole();
         append_part(vm, result, subject, copied..range.start.max(copied))?;
         copied = range.end.max(copied);
         let computed = match replacement {
-            Replacement::Template(template) => expand(vm, result, template, &found).map(|()| None)?,
+            Replacement::Template(template) => expand(vm, result, template, found).map(|()| None)?,
             Replacement::Table(table) => {
                 let key = subject.substring(vm, range).into();
                 let stored = table.get(vm, key)?;
@@ -153,8 +158,9 @@ fn substitute(vm: &mut Vm, string: Str, pattern: Pattern, replacement: Replaceme
             matches.check_unmodified(vm)?;
             result.concat(vm, computed)?;
         }
-        let Some(next) = (if all { matches.next(vm)? } else { None }) else { break };
-        found = next;
+        if !all || matches.next(vm)?.is_none() {
+            break;
+        }
     }
     matches.record_last(vm);
     append_part(vm, result, subject, copied..subject.len()).map(|()| Some(result))

@@ -52,6 +52,12 @@ fn keep(vm: &Vm, string: Str, kept: Range<usize>) -> Result<Option<Str>> {
 }
 
 fn stripped(vm: &mut Vm, string: Str, selectors: &[Value], left: bool, right: bool) -> Result<Range<usize>> {
+    if selectors.is_empty() && (right || string.known_validity().is_some()) && string.is_ascii() {
+        let (bytes, is_kept) = (string.bytes(vm), |&byte: &u8| byte != 0 && !is_space(byte));
+        let start = if left { bytes.iter().position(is_kept).unwrap_or(bytes.len()) } else { 0 };
+        let end = if right { bytes.iter().rposition(is_kept).map_or(start, |last| last + 1) } else { bytes.len() };
+        return Ok(start..end);
+    }
     let set = (!selectors.is_empty()).then(|| CharSet::new(vm, string, selectors)).transpose()?;
     let (text, encoding) = (Text::at_places(vm, string), string.encoding().name());
     let is_stripped = |offset| match (text.code_at(offset), &set) {
@@ -78,17 +84,20 @@ fn stripped(vm: &mut Vm, string: Str, selectors: &[Value], left: bool, right: bo
     Ok(start..end)
 }
 
-/// The length of the first `len` bytes without these characters, if they end with them.
-#[inline]
-fn without(text: Text<'_>, len: usize, ending: &[u8]) -> Option<usize> {
-    let rest = text.bytes[..len].strip_suffix(&*spelled(ending, text.encoding))?;
+/// The length of the first `len` bytes without this ASCII character, if they end with it.
+#[inline(always)]
+fn without(text: Text<'_>, len: usize, ending: u8) -> Option<usize> {
+    if text.encoding.unit() == 1 {
+        return (text.bytes[..len].last() == Some(&ending)).then(|| len - 1);
+    }
+    let rest = text.bytes[..len].strip_suffix(&*spelled(&[ending], text.encoding))?;
     rest.len().is_multiple_of(text.encoding.unit()).then_some(rest.len())
 }
 
 /// As [`without`], for a newline and any carriage return before it.
 #[inline]
 pub(super) fn without_newline(text: Text<'_>, len: usize) -> Option<usize> {
-    without(text, len, b"\n").map(|len| without(text, len, b"\r").unwrap_or(len))
+    without(text, len, b'\n').map(|len| without(text, len, b'\r').unwrap_or(len))
 }
 
 fn chomped(vm: &mut Vm, string: Str, separator: Option<Value>) -> Result<usize> {
@@ -98,8 +107,8 @@ fn chomped(vm: &mut Vm, string: Str, separator: Option<Value>) -> Result<usize> 
     if separator.is_empty() {
         return Ok(std::iter::successors(Some(len), |&len| without_newline(text, len)).last().unwrap_or(len));
     }
-    if *separator.bytes(vm) == *spelled(b"\n", separator.encoding()) {
-        return Ok(without_newline(text, len).or_else(|| without(text, len, b"\r")).unwrap_or(len));
+    if without(Text::unchecked(separator.bytes(vm), separator.encoding()), separator.len(), b'\n') == Some(0) {
+        return Ok(without_newline(text, len).or_else(|| without(text, len, b'\r')).unwrap_or(len));
     }
     if separator.len() > len {
         return Ok(len);

@@ -71,7 +71,7 @@ impl Scratch {
         &self.registers[..2 * group_count]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn reset(&mut self, register_count: usize) {
         const KEPT_FRAMES: usize = 1 << 14;
         // Most patterns have few registers, and a fill of a fixed size needs no call.
@@ -84,7 +84,9 @@ impl Scratch {
         }
         self.calls.clear();
         self.stack.clear();
-        self.stack.shrink_to(KEPT_FRAMES);
+        if self.stack.capacity() > KEPT_FRAMES {
+            self.stack.shrink_to(KEPT_FRAMES);
+        }
     }
 }
 
@@ -150,25 +152,54 @@ impl Matcher<'_> {
         if self.text.is_single_byte() || byte < 0x80 && self.text.has_plain_ascii() {
             return Some(position + 1);
         }
+        self.step_over_wide(class, position)
+    }
+
+    #[inline(never)]
+    fn step_over_wide(&self, class: &Class, position: usize) -> Option<usize> {
         class.codes.contains(self.text.code_at(position)?).then(|| self.text.next(position))
     }
 
-    /// The end of at most `most` characters of the class.
-    #[inline]
-    pub fn span(&self, class: &Class, mut position: usize, most: u32) -> usize {
-        if most == UNBOUNDED && (class.is_bytewise || self.text.is_single_byte()) {
-            return position
-                + self.text.bytes[position..].iter().take_while(|&&byte| class.first.contains(byte)).count();
+    /// Where the `min` characters of a class end that must be there, and where as many as `max` do.
+    #[inline(always)]
+    pub fn run(&self, class: &Class, position: usize, min: u32, max: u32) -> Option<(usize, usize)> {
+        if !(class.is_narrow || self.text.is_single_byte()) {
+            return self.run_of_wide(class, position, min, max);
         }
-        for _ in 0..most {
-            let Some(next) = self.step(class, position) else { break };
-            position = next;
+        let (least, end) = (position + min as usize, self.end_of_bytes(class, position, max));
+        (end >= least).then_some((least, end))
+    }
+
+    #[inline(always)]
+    fn end_of_bytes(&self, class: &Class, mut position: usize, most: u32) -> usize {
+        let bytes = &self.text.bytes[..self.text.bytes.len().min(position + most as usize)];
+        while bytes.get(position).is_some_and(|&byte| class.first.contains(byte)) {
+            position += 1;
         }
         position
     }
 
-    #[inline]
-    pub fn holds(&self, anchor: Anchor, position: usize) -> bool {
+    #[inline(never)]
+    fn run_of_wide(&self, class: &Class, position: usize, min: u32, max: u32) -> Option<(usize, usize)> {
+        let least = (0..min).try_fold(position, |position, _| self.step(class, position))?;
+        if max == UNBOUNDED && class.is_bytewise {
+            return Some((least, self.end_of_bytes(class, least, max)));
+        }
+        let ends = std::iter::successors(Some(least), |&position| self.step(class, position));
+        Some((least, ends.take((max - min) as usize + 1).last()?))
+    }
+
+    #[inline(always)]
+    fn holds(&self, anchor: Anchor, position: usize) -> bool {
+        match anchor {
+            Anchor::Start => position == 0,
+            Anchor::End => position == self.text.bytes.len(),
+            _ => self.holds_by_neighbours(anchor, position),
+        }
+    }
+
+    #[inline(never)]
+    fn holds_by_neighbours(&self, anchor: Anchor, position: usize) -> bool {
         let (text, len) = (self.text, self.text.bytes.len());
         let is_newline = |at| text.ascii_at(at) == Some(b'\n');
         match anchor {
@@ -195,7 +226,7 @@ impl Matcher<'_> {
     }
 
     /// Undoes changes back to the latest choice, and gives its other path.
-    #[inline]
+    #[inline(never)]
     fn backtrack(&mut self) -> Option<(Pc, usize)> {
         loop {
             match self.scratch.stack.pop()? {
@@ -262,8 +293,7 @@ impl Matcher<'_> {
                 Op::Run { class, min, max, retreat } => {
                     let class = &program.classes[class as usize];
                     self.fuel -= (min / 16) as isize;
-                    (0..min).try_fold(position, |position, _| self.step(class, position)).map(|least| {
-                        let end = self.span(class, least, if max == UNBOUNDED { max } else { max - min });
+                    self.run(class, position, min, max).map(|(least, end)| {
                         self.fuel -= (end - position) as isize;
                         if retreat.is_some() && end > least {
                             self.scratch.stack.push(Frame::Retreat { pc, position: end as u32, least: least as u32 });
@@ -310,6 +340,9 @@ impl Matcher<'_> {
             self.fuel -= 1;
             if self.fuel < 0 {
                 self.take_fuel()?;
+            }
+            if self.scratch.stack.is_empty() {
+                return Ok(None);
             }
             let Some(resumed) = self.backtrack() else { return Ok(None) };
             (pc, position) = resumed;

@@ -6,9 +6,17 @@ use crate::{Builtin, Result, Vm};
 
 impl Hash {
     /// A plain Hash with the same entries and kind of comparison, but no default.
+    #[inline]
     pub fn duplicate(self, vm: &Vm) -> Result<Self> {
-        let capacity = if self.table().is_some() { 0 } else { self.len().max(2) };
-        let copy = Self::embedded(vm, Builtin::Hash as u32, capacity);
+        self.duplicate_with_room(vm, 0)
+    }
+
+    /// [`Hash::duplicate`], with room for `more` entries if all then fit in its slot.
+    pub fn duplicate_with_room(self, vm: &Vm, more: usize) -> Result<Self> {
+        let wanted = self.len().saturating_add(more).max(2);
+        let capacity = if self.table().is_some() { 0 } else { wanted.min(Self::MOST_EMBEDDED) };
+        let fits = capacity == 0 || Self::embedded_form(vm, 0, capacity).is_some();
+        let copy = Self::embedded(vm, Builtin::Hash as u32, if fits { capacity } else { self.len() });
         copy.copy_entries(vm, self)?;
         Ok(copy)
     }
@@ -52,6 +60,14 @@ impl Hash {
 
     /// Makes `source`'s live entries those of this embedded Hash, which has room for them and may be `source`.
     fn pack_entries(self, source: Self) {
+        if source.table().is_none() && source.len() == source.used() {
+            for (ours, [key, value]) in self.pairs().iter().zip(&source.pairs()[..source.len()]) {
+                ours[0].set(key.get());
+                ours[1].set(value.get());
+            }
+            self.set_hints(source.hints());
+            return self.set_counts(source.len(), source.len());
+        }
         let (hints, mut kept) = (source.hints(), [0; 8]);
         let mut count = 0;
         for (position, (key, value)) in source.positions().filter_map(|at| Some((at, source.entry(at)?))) {

@@ -8,6 +8,7 @@ mod search;
 mod table;
 
 use super::HasClassId;
+use super::hash_key::{ZERO, plain_string};
 use crate::value::{Header, Kind};
 use crate::{Builtin, NIL, Result, UNDEF, Value, Visitor, Vm};
 use boule_heap::Pool;
@@ -49,6 +50,8 @@ impl Hash {
     pub const RUBY2_KEYWORDS_FLAG: u64 = RUBY2_KEYWORDS;
     /// The word of the first embedded key.
     pub const FIRST_PAIR: usize = 4;
+    /// Where the first key is in the table of a Hash that has spilled, and how many bytes on the next one is.
+    pub const TABLE_STEPS: (usize, usize) = (size_of::<table::TableHead>(), size_of::<Entry>());
 
     /// The pool and header for an embedded Hash with room for `capacity` entries.
     #[inline]
@@ -102,6 +105,7 @@ impl Hash {
         self.slot().hints_or_table.set(u64::from_le_bytes(hints));
     }
 
+    #[inline]
     pub fn new(vm: &Vm) -> Self {
         Self::embedded(vm, Builtin::Hash as u32, 4)
     }
@@ -159,6 +163,7 @@ impl Hash {
         self.slot().counts.set((used as u64) << 32 | len as u64);
     }
 
+    #[inline]
     fn capacity(self) -> usize {
         self.table().map_or(self.0.header().byte(Header::CAPACITY_SHIFT), |table| table.entries.len())
     }
@@ -225,7 +230,39 @@ impl Hash {
     }
 
     /// [`Hash::insert`], which also says whether the key is new.
+    #[inline]
     pub fn add(self, vm: &mut Vm, key: Value, value: Value) -> Result<bool> {
+        match self.add_plain(vm, key, value) {
+            Some(is_new) => Ok(is_new),
+            None => self.add_any(vm, key, value),
+        }
+    }
+
+    /// [`Hash::add`] for an immediate or a plain String. `None`, with nothing changed, for another key, or if the
+    /// Hash would have to grow or refuse it.
+    pub fn add_plain(self, vm: &Vm, key: Value, value: Value) -> Option<bool> {
+        let (hash, found) = if key.is_immediate() && key != ZERO {
+            let hash = key.bits_hash();
+            (hash, self.position_of_identical(key, hash))
+        } else {
+            let string = plain_string(key).filter(|_| !self.is_by_identity())?;
+            let hash = vm.hash_bytes(string.contents());
+            (hash, self.position_of_string(string, hash))
+        };
+        if let Some(position) = found {
+            self.set_value(vm, position, value);
+            return Some(false);
+        }
+        if self.is_iterating() || self.used() == self.capacity() {
+            return None;
+        }
+        let key = if key.is_frozen() { key } else { vm.stored_key(key, hash) };
+        self.push(vm, key, value, digest(hash));
+        Some(true)
+    }
+
+    #[inline(never)]
+    fn add_any(self, vm: &mut Vm, key: Value, value: Value) -> Result<bool> {
         let hash = self.hash_of(vm, key)?;
         if let Some(position) = self.search(vm, key, hash)? {
             self.set_value(vm, position, value);
@@ -238,20 +275,32 @@ impl Hash {
         while self.used() == self.capacity() {
             self.make_room(vm)?;
         }
+        self.push(vm, key, value, digest(hash));
+        Ok(true)
+    }
+
+    /// The key must be new, and there must be room for it.
+    #[inline(always)]
+    fn push(self, vm: &Vm, key: Value, value: Value, digest: u32) {
         let position = self.used();
         if let Some(mut table) = self.table() {
-            table.put(position, Entry::new(key, value, digest(hash)));
+            table.put(position, Entry::new(key, value, digest));
         } else {
             self.set_pair(position, key, value);
-            let mut hints = self.hints();
-            hints[position] = hint(digest(hash));
-            self.set_hints(hints);
+            let (hints, shift) = (&self.slot().hints_or_table, 8 * position);
+            hints.set(hints.get() & !(0xff << shift) | u64::from(hint(digest)) << shift);
         }
         self.set_counts(self.len() + 1, position + 1);
         if self.0.header().has(Header::OLD) && !(key.is_immediate() && value.is_immediate()) {
             self.remember_entry(vm, position);
         }
-        Ok(true)
+    }
+
+    /// Whether [`Hash::add`] is sure to call no method, for this key or for those that are there.
+    #[inline]
+    pub fn adds_without_calls(self, key: Value) -> bool {
+        let is_plain = |key: Value| key.is_immediate() || plain_string(key).is_some();
+        self.is_by_identity() || is_plain(key) && (self.table().is_some() || self.embedded_keys().all(is_plain))
     }
 
     /// Deletes the entry at `position`, if there is one, and returns its key and value.

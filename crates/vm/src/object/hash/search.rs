@@ -5,6 +5,11 @@ use crate::object::Str;
 use crate::object::hash_key::{ZERO, plain_string};
 use crate::{Result, Value, Vm};
 
+#[inline(never)]
+fn is_same_text(key: Str, stored: Value) -> bool {
+    stored.as_string().is_some_and(|stored| key.equals(stored))
+}
+
 impl Hash {
     #[inline]
     pub(super) fn hash_of(self, vm: &mut Vm, key: Value) -> Result<u64> {
@@ -25,8 +30,8 @@ impl Hash {
     }
 
     /// Finds a key that only matches itself: an immediate, or any key of an identity Hash.
-    #[inline]
-    fn position_of_identical(self, key: Value, hash: u64) -> Option<usize> {
+    #[inline(always)]
+    pub(super) fn position_of_identical(self, key: Value, hash: u64) -> Option<usize> {
         let Some(table) = self.table() else {
             return self.embedded_keys().position(|stored| stored == key);
         };
@@ -40,10 +45,21 @@ impl Hash {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn position_of_string(self, key: Str, hash: u64) -> Option<usize> {
-        self.position_where(hash, |stored| {
-            stored == key.value() || stored.as_string().is_some_and(|stored| key.equals(stored))
+        self.position_where(hash, |stored| stored == key.value() || is_same_text(key, stored))
+    }
+
+    /// Compares all the hints of an embedded Hash at once.
+    #[inline(always)]
+    fn positions_with_hint(self, hint: u8) -> impl Iterator<Item = usize> {
+        const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
+        let differences = self.slot().hints_or_table.get() ^ u64::from_ne_bytes([hint; 8]);
+        let mut zeros = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+        std::iter::from_fn(move || {
+            let position = zeros.trailing_zeros() as usize / 8;
+            zeros &= zeros.wrapping_sub(1);
+            (position < self.used()).then_some(position)
         })
     }
 
@@ -51,8 +67,8 @@ impl Hash {
     fn position_where(self, hash: u64, matches: impl Fn(Value) -> bool) -> Option<usize> {
         let digest = digest(hash);
         let Some(table) = self.table() else {
-            let mut keys = self.embedded_keys().zip(self.hints());
-            return keys.position(|(stored, its_hint)| its_hint == hint(digest) && matches(stored));
+            let mut candidates = self.positions_with_hint(hint(digest));
+            return candidates.find(|&position| self.pairs().get(position).is_some_and(|[key, _]| matches(key.get())));
         };
         let mut probe = digest;
         loop {

@@ -48,6 +48,7 @@ pub(super) struct Table<'a> {
 impl Table<'_> {
     /// # Safety
     /// `install_table` laid the buffer out, and the result is dropped before any call out of this module.
+    #[inline(always)]
     unsafe fn at(buffer: usize) -> Self {
         // SAFETY: the caller's promise.
         unsafe {
@@ -59,6 +60,7 @@ impl Table<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn put(&mut self, position: usize, entry: Entry) {
         self.entries[position] = entry;
         let mut probe = entry.digest & self.head.mask;
@@ -109,8 +111,12 @@ impl Table<'_> {
     }
 
     pub(super) fn live_entries(&self, used: usize) -> impl Iterator<Item = Entry> {
-        std::iter::successors(self.next_live(0, used), move |&position| self.next_live(position + 1, used))
-            .map(|position| self.entries[position])
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let position = self.next_live(next, used)?;
+            next = position + 1;
+            Some(self.entries[position])
+        })
     }
 
     #[inline]
@@ -135,6 +141,7 @@ impl Hash {
         if self.is_empty() && capacity > self.capacity() { self.rebuild(vm, capacity, []) } else { Ok(()) }
     }
 
+    #[inline(never)]
     pub(super) fn make_room(self, vm: &mut Vm) -> Result<()> {
         if let Some(table) = self.table() {
             return self.rebuild(vm, 2 * self.len().max(4), table.live_entries(self.used()));
@@ -142,11 +149,12 @@ impl Hash {
         if self.len() < self.used() {
             return self.copy_entries(vm, self);
         }
-        let mut entries = [Entry::new(UNDEF, NIL, 0); Self::MOST_EMBEDDED];
+        let (mut entries, mut count) = ([Entry::new(UNDEF, NIL, 0); Self::MOST_EMBEDDED], 0);
         for (entry, (key, value)) in entries.iter_mut().zip(self.iter()) {
             *entry = Entry::new(key, value, digest(self.hash_of(vm, key)?));
+            count += 1;
         }
-        self.rebuild(vm, 2 * self.len().max(4), entries.into_iter().filter(|entry| entry.key != UNDEF))
+        self.rebuild(vm, 2 * self.len().max(4), entries[..count].iter().copied())
     }
 
     /// Moves to a new table with room for `capacity`, holding `entries`.
@@ -183,7 +191,7 @@ impl Hash {
     pub(super) fn remember_entry(self, vm: &Vm, position: usize) {
         let Some(table) = self.table() else { return vm.remember(self.0) };
         let entry = (&raw const table.entries[position]).addr();
-        self.0.remember_part(vm, entry..entry + 1, size_of_val(table.entries));
+        self.0.remember_word(vm, entry, size_of_val(table.entries));
     }
 
     pub(in crate::object) fn trace_cards(self, visitor: &mut Visitor<'_, '_>) {
