@@ -74,6 +74,10 @@ impl MachineCode for MachineFunction {
         unsafe { std::mem::transmute::<usize, EntryPoint>(room.range.start) }
     }
 
+    fn size(&self) -> usize {
+        self.room.as_ref().map_or(0, |room| room.range.len())
+    }
+
     fn invalidate(&self) {
         let revoke = |code: &mut [u8]| {
             for &check in &self.checks {
@@ -162,7 +166,7 @@ impl Jit for Compiler {
         };
         statistics.compiles += 1;
         statistics.thorough_compiles += u64::from(compiled.effort == Effort::Thorough);
-        statistics.code_bytes += code.room.as_ref().map_or(0, |room| room.range.len());
+        statistics.code_bytes += code.size();
         statistics.removed_allocations += function.removed_allocations as u64;
         Some(code)
     }

@@ -133,8 +133,8 @@ fn for_each_activation(frame: FramePtr, mut visit: impl FnMut(Activation)) {
         return report(None, 0, frame.entry.filter(|_| !frame.is(Frame::SCRATCH)), Some(frame));
     };
     let own_entry = frame.outermost().entry;
-    for inlined in frame.inline_site().into_iter().flat_map(|site| site.frames[1..].iter().rev()) {
-        report(Some(inlined.code), inlined.pc, inlined.method.or(own_entry), None);
+    for inlined in frame.inline_site().into_iter().flat_map(|site| site.inlined.iter().rev()) {
+        report(Some(inlined.code), inlined.pc, if inlined.is_in_real_frame { own_entry } else { inlined.method }, None);
     }
     report(Some(code), frame.position(), own_entry, Some(frame));
 }

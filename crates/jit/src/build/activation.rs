@@ -8,7 +8,7 @@ use boule_bytecode::{Liveness, Pc, Reg};
 use boule_vm::class::Entry;
 use boule_vm::code::{CallShape, Code, Compiled, Effort, ExitReason};
 use boule_vm::compiled::runtime;
-use boule_vm::frame::{Frame, SLACK};
+use boule_vm::frame::{Env, Frame, SLACK};
 use boule_vm::{Gc, Interrupts, NIL, Symbol, Vm};
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::offset_of;
@@ -40,6 +40,8 @@ pub struct Activation {
     pub entry: Option<Gc<Entry>>,
     pub block: BlockValue,
     pub outer: Option<usize>,
+    /// In place of `outer`, for the block of a Proc that is a constant of the function.
+    pub closure: Option<Env>,
     pub forwarded: Option<CallShape>,
     /// Where its caller wants the result.
     pub destination: Option<Reg>,
@@ -102,6 +104,7 @@ impl Builder<'_> {
             entry: None,
             block: BlockValue::None,
             outer: None,
+            closure: None,
             forwarded: None,
             destination: None,
             passing: None,

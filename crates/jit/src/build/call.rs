@@ -1,11 +1,12 @@
-//! Call instructions: gathering the arguments, and choosing from the profile which targets to expect.
+//! Call instructions: choosing from the profile which targets to expect.
 
 use super::activation::BlockValue;
 use super::call_out::Generic;
 use super::state::{Type, Val};
 use super::{Builder, Flow};
-use crate::ir::{Cond, IntOp};
+use crate::ir::{Cond, IntOp, Op};
 use boule_bytecode::{BlockArg, CallKind, Operator, Reg};
+use boule_vm::call::MethodLine;
 use boule_vm::class::{Body, Entry, Visibility};
 use boule_vm::code::{CallShape, CallSite, Code, Effort, ExitReason};
 use boule_vm::compiled::runtime;
@@ -13,7 +14,6 @@ use boule_vm::frame::Frame;
 use boule_vm::object::Layout;
 use boule_vm::{Builtin, Gc, NIL};
 use rustc_hash::FxHashSet;
-use std::collections::BTreeSet;
 use std::mem::offset_of;
 
 /// A call that is about to be made.
@@ -61,125 +61,15 @@ pub enum Way {
         layout: Layout,
         may_be_inline: bool,
     },
+    /// The entry's method, in whichever class. Each has it with the same visibility.
+    Shared {
+        entry: Gc<Entry>,
+        layout: Layout,
+    },
     Generic,
 }
 
 impl Builder<'_> {
-    fn block_argument(&mut self, block: BlockArg) -> Flow<BlockValue> {
-        Ok(match block {
-            BlockArg::None => BlockValue::None,
-            BlockArg::Literal(child) => {
-                let code = self.top().code.block(self.vm, child);
-                self.top_mut().passing = Some(code);
-                BlockValue::Literal(self.depth())
-            }
-            BlockArg::Given(levels) => self.given_block(levels),
-            BlockArg::Inherited => self.method_block(),
-            BlockArg::Refined(reg) => match self.get(reg) {
-                Val::Const(value)
-                    if let Some(name) = value.as_symbol().filter(|&name| !self.vm.is_refined_name(name)) =>
-                {
-                    BlockValue::Symbol(name)
-                }
-                _ => return self.give_up(ExitReason::Unwind),
-            },
-            BlockArg::Value(reg) => match self.get(reg) {
-                Val::Const(NIL) => BlockValue::None,
-                Val::Const(value) if let Some(name) = value.as_symbol() => BlockValue::Symbol(name),
-                value => {
-                    let word = self.tagged(value);
-                    let bits = self.call_runtime(runtime::plain_block as _, &[word]);
-                    // Anything that needs its `to_proc` called is left to the interpreter.
-                    self.require_with(Cond::NotEqual, bits, boule_vm::UNDEF.bits(), ExitReason::Unwind)?;
-                    BlockValue::Unknown(bits)
-                }
-            },
-        })
-    }
-
-    /// For a site that expects one length of its splat, or else spreads it at run time.
-    fn gather(&mut self, dst: Reg, base: Reg, receiver: Val, index: u32, forwards: bool) -> Flow<Call> {
-        let length = if let [length] = self.splat_lengths(base, index)[..] { Some(length) } else { None };
-        self.gather_spreading(dst, base, receiver, index, forwards, length)
-    }
-
-    fn gather_spreading(
-        &mut self,
-        dst: Reg,
-        base: Reg,
-        receiver: Val,
-        index: u32,
-        forwards: bool,
-        splat_length: Option<usize>,
-    ) -> Flow<Call> {
-        let code = self.top().code;
-        let site = &code.sites[index as usize];
-        let mut call = Call {
-            owner: code,
-            site: index as usize,
-            is_for_symbol: false,
-            destination: Some(dst),
-            window: self.top().base + usize::from(base),
-            values: [vec![receiver], self.get_run(base + 1, site.shape.count())].concat(),
-            shape: site.shape,
-            block: self.block_argument(site.block())?,
-            constructs: false,
-            is_likely: true,
-        };
-        match splat_length.filter(|_| !forwards) {
-            Some(length) => self.spread(&mut call, length)?,
-            None if site.is_static => {}
-            None => call.shape.0 |= runtime::SPREAD,
-        }
-        if forwards {
-            let home = &self.activations[self.outermost_activation()];
-            match home.forwarded {
-                None => call.shape.0 |= runtime::APPEND_FORWARDED,
-                Some(_) if !site.is_static => return self.give_up(ExitReason::Unwind),
-                Some(shape) => {
-                    call.values.extend(&self.state.regs[home.base - shape.count()..home.base]);
-                    call.shape = shape.with_leading(call.shape.count());
-                }
-            }
-        }
-        self.most_registers = self.most_registers.max(call.window + call.values.len());
-        Ok(call)
-    }
-
-    /// The lengths that a site's lone splat is known or has been seen to have, if they are few.
-    fn splat_lengths(&mut self, base: Reg, index: u32) -> Vec<usize> {
-        const LONGEST: usize = 8;
-        const MOST_LENGTHS: usize = 4;
-        let code = self.top().code;
-        let (info, site) = (code.unit.call(index), &code.sites[index as usize]);
-        let (&[at], false, 0) = (info.splats, info.keyword_splat, self.failures()) else { return Vec::new() };
-        let splat = self.get(base + 1 + at);
-        if let Some(elements) = self.virtual_elements(splat) {
-            return vec![elements.len()];
-        }
-        let length = |shape: CallShape| {
-            (shape.count() + 1).checked_sub(site.shape.count()).filter(|&length| length <= LONGEST && !shape.has_hash())
-        };
-        let lengths: Option<BTreeSet<usize>> = site.targets().map(|target| length(target.shape)).collect();
-        lengths
-            .into_iter()
-            .filter(|lengths| lengths.len() <= MOST_LENGTHS && !site.is_megamorphic())
-            .flatten()
-            .collect()
-    }
-
-    /// Replaces a lone splat by its elements, of which there must be `count`.
-    fn spread(&mut self, call: &mut Call, count: usize) -> Flow {
-        let at = usize::from(call.owner.unit.call(call.site as u32).splats[0]) + 1;
-        let elements = self.exact_elements(call.values[at], count)?;
-        if let Some(&last) = elements.last().filter(|_| at + 1 == call.values.len()) {
-            self.require_not_ruby2_keywords(last)?;
-        }
-        call.values.splice(at..=at, elements);
-        call.shape = call.shape.with_leading(count).without_leading(1);
-        Ok(())
-    }
-
     /// What the site finds for a class, unless it is a method that it may not always call. The code depends on that.
     fn resolve(&mut self, call: &Call, class_id: u32) -> Option<Gc<Entry>> {
         let site = &call.owner.sites[call.site];
@@ -204,6 +94,7 @@ impl Builder<'_> {
         let site = &call.owner.sites[call.site];
         let mut seen: Vec<(u32, Layout)> = extra_classes.iter().map(|&class| (class as u32, Layout::NONE)).collect();
         seen.extend(site.targets().map(|target| (target.key as u32, target.layout)));
+        let mut shared = Vec::new();
         if let Some(class_id) = self.known_class(call.values[0]) {
             seen.retain(|&(seen, _)| seen == class_id);
             match self.known_layout(call.values[0]) {
@@ -214,8 +105,7 @@ impl Builder<'_> {
                 None => {}
             }
         } else if site.is_megamorphic() {
-            seen.truncate(extra_classes.len());
-            ways.push(Way::Generic);
+            shared = self.shared_ways(call, &seen.split_off(extra_classes.len()));
         }
         let mut methods: Vec<Way> = Vec::new();
         for (class_id, layout) in seen {
@@ -260,15 +150,45 @@ impl Builder<'_> {
                 ways.push(Way::Method { classes, entry, layout, may_be_inline: false });
             }
         }
-        ways.extend(needs_generic.then_some(Way::Generic));
+        let is_general = matches!(shared.last(), Some(Way::Generic));
+        ways.extend(shared.into_iter().chain((needs_generic && !is_general).then_some(Way::Generic)));
+    }
+
+    /// For a site that has met many classes: the methods that several of those have, and a general way for any other.
+    fn shared_ways(&mut self, call: &Call, seen: &[(u32, Layout)]) -> Vec<Way> {
+        const FEWEST_SHARERS: usize = 3;
+        let (site, mut ways, mut covered) = (&call.owner.sites[call.site], Vec::new(), 0);
+        let look_up =
+            |&(class_id, layout): &(u32, Layout)| (self.vm.resolve_call(&call.owner, class_id, site.name), layout);
+        // The cache knows no refinements, nor that core code ignores what redefines Integer's operators.
+        let is_cached = call.owner.nesting().refinements.is_none()
+            && (!call.owner.unit.is_core || site.name.bytes()[0].is_ascii_alphabetic());
+        let mut found: Vec<_> = seen.iter().filter(|_| is_cached).map(look_up).collect();
+        while let Some((entry, layout)) = found.pop() {
+            let is_same =
+                |(other, _): &mut (Gc<Entry>, _)| other.method == entry.method && other.visibility == entry.visibility;
+            let others: Vec<_> = found.extract_if(.., is_same).collect();
+            let is_usable = self.vm.is_visible(&entry, site.kind, None) && self.ignores_receiver_class(entry);
+            if others.len() + 1 >= FEWEST_SHARERS && is_usable {
+                let is_regular = others.iter().all(|other| other.1 == layout) && self.failures() == 0;
+                ways.push(Way::Shared {
+                    entry: self.depend_on(entry),
+                    layout: if is_regular { layout } else { Layout::NONE },
+                });
+                covered += others.len() + 1;
+            }
+        }
+        ways.extend((covered < seen.len() || ways.is_empty() || self.failures() > 0).then_some(Way::Generic));
+        ways
     }
 
     fn call_in_ways(&mut self, call: &Call, mut ways: Vec<Way>) -> Flow {
         if ways.is_empty() || !call.is_complete() {
             ways = vec![Way::Generic];
         }
-        let targets =
-            ways.iter().filter_map(|way| if let Way::Method { entry, .. } = way { entry.method } else { None });
+        let targets = ways.iter().filter_map(|way| {
+            if let Way::Method { entry, .. } | Way::Shared { entry, .. } = way { entry.method } else { None }
+        });
         let is_likely = targets.collect::<FxHashSet<_>>().len() <= 2;
         self.first_that_works(ways.len(), |builder, way| {
             builder.call_by(Call { is_likely, ..call.clone() }, &ways[way])
@@ -417,6 +337,18 @@ impl Builder<'_> {
                 }
                 call.values[0] = self.require_class(call.values[0], classes)?;
                 self.invoke(call, entry, layout, may_be_inline)
+            }
+            Way::Shared { entry, layout } => {
+                let class_id = self.class_id_of(call.values[0]);
+                let found =
+                    self.emit(Op::FindMethod(class_id, name, std::ptr::from_ref(self.vm.method_cache()).addr()));
+                self.require_with(
+                    Cond::Equal,
+                    found,
+                    MethodLine::identity(entry.method, entry.visibility),
+                    ExitReason::Class,
+                )?;
+                self.invoke(call, entry, layout, true)
             }
             Way::Generic => self.call_generic(&call, Generic::Send),
         }

@@ -20,6 +20,8 @@ use std::mem::offset_of;
 #[derive(Clone, Copy)]
 pub enum Generic {
     Send,
+    /// Of `send` itself.
+    ByName,
     /// From this method, or from the real frame's.
     Super(Option<Gc<Entry>>),
     Yield,
@@ -83,7 +85,7 @@ impl Builder<'_> {
     /// Makes every activation a frame that the interpreter could have made, with its locals in place.
     fn put_frames_on_stack(&mut self) {
         for depth in 0..self.activations.len() {
-            let super::Activation { code, pc, base, window, flags, entry, block, outer, passing, .. } =
+            let super::Activation { code, pc, base, window, flags, entry, block, outer, closure, passing, .. } =
                 self.activations[depth];
             let frame = self.frame_at(depth);
             if depth > 0 {
@@ -92,6 +94,9 @@ impl Builder<'_> {
                 match outer.map(|outer| self.frame_at(outer)) {
                     Some(outer) => self.store(frame, offset_of!(Frame, outer), outer),
                     None => self.store_object(frame, offset_of!(Frame, entry), entry),
+                }
+                if let Some(outer) = closure.map(|env| self.frame_in(env)) {
+                    self.store(frame, offset_of!(Frame, outer), outer);
                 }
             }
             let address = self.word(code.address_of(pc) as u64);
@@ -125,7 +130,6 @@ impl Builder<'_> {
             return Departure { caller: self.frame_at(self.depth()), frames_on_stack: true };
         }
         let site = self.inline_site(window, first_dead.is_none());
-        let site = self.word(site);
         self.store(self.frame, offset_of!(Frame, pc), site);
         Departure { caller: self.frame, frames_on_stack: false }
     }
@@ -238,10 +242,9 @@ impl Builder<'_> {
     /// Calls what `define_method` defined. `call.values` are the block's parameters.
     pub fn call_block_as_method(&mut self, call: &Call, code: Gc<Code>, env: Env, entry: Gc<Entry>) -> Flow {
         let departure = self.depart_for(call, false, false);
-        let (frame, code, env) = (self.callee_frame(departure), self.constant(code), self.constant(env));
+        let (frame, code, outer) = (self.callee_frame(departure), self.constant(code), self.frame_in(env));
         self.begin_frame(frame, call.window, Frame::BLOCK | Frame::LAMBDA | Frame::METHOD_BLOCK, call.block);
         self.store_object(frame, offset_of!(Frame, entry), Some(entry));
-        let outer = self.int_with(IntOp::Add, env, 8);
         self.store(frame, offset_of!(Frame, outer), outer);
         self.enter_code(call, departure, frame, code)
     }
@@ -279,21 +282,32 @@ impl Builder<'_> {
     }
 
     pub fn call_generic(&mut self, call: &Call, kind: Generic) -> Flow {
-        let departure = self.depart_for(call, self.top().code.unit.needs_frame, matches!(kind, Generic::Send));
+        let departure =
+            self.depart_for(call, self.top().code.unit.needs_frame, matches!(kind, Generic::Send | Generic::ByName));
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, departure.caller);
+        let site = &call.owner.sites[call.site];
         let (function, last) = match kind {
             Generic::Send if call.is_for_symbol => (runtime::send_for_symbol as *const (), self.word(0)),
-            Generic::Send => {
+            Generic::Send | Generic::ByName => {
+                let is_plain = call.is_complete() && call.owner.nesting().refinements.is_none();
+                let function = match kind {
+                    Generic::ByName if is_plain && call.shape.positional_count() > 0 => {
+                        runtime::send_by_name as *const ()
+                    }
+                    _ if is_plain && site.is_megamorphic() && !site.has_initialize_site() => runtime::send_to_any as _,
+                    _ => runtime::send as _,
+                };
                 let caller = self.get(0);
-                (runtime::send as _, self.tagged(caller))
+                (function, self.tagged(caller))
             }
             Generic::Super(Some(from)) => (runtime::invoke_super as _, self.constant(from)),
             Generic::Super(None) => (runtime::invoke_super as _, self.word(0)),
             Generic::Yield => (runtime::yield_to as _, self.word(0)),
         };
-        let description = self.keep(GenericCall { code: call.owner, site: call.site, shape: call.shape });
+        let (code, shape) = (call.owner, call.shape);
+        let description = GenericCall { code, shape, name: site.name, site: call.site as u32, kind: site.kind };
         let arguments = [
-            self.word(description),
+            self.generic_calls.add(&mut self.function, description, 0),
             self.int_with(IntOp::Add, self.regs, 8 * call.window as i64),
             self.block_bits(call.block),
             last,
@@ -347,7 +361,6 @@ impl Builder<'_> {
 
     pub fn call_leaf_or(&mut self, function: *const (), arguments: &[Id], failure: ExitReason) -> Flow<Id> {
         let site = self.inline_site(0..0, false);
-        let site = self.word(site);
         self.store(self.frame, offset_of!(Frame, pc), site);
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, self.frame);
         let outcome = self.call_runtime(function, arguments);

@@ -131,7 +131,11 @@ impl Builder<'_> {
         if !matches!(kind, UnitKind::Method | UnitKind::Block) || self.has_ensure_from(home) {
             return self.give_up(ExitReason::Unwind);
         }
-        if kind == UnitKind::Block {
+        if self.activations[home].closure.is_some() {
+            if self.activations[home].flags & Frame::LAMBDA == 0 {
+                return self.give_up(ExitReason::Unwind);
+            }
+        } else if kind == UnitKind::Block {
             let flags = self.load(self.frame, offset_of!(Frame, flags));
             if let Test::Flag(is_proc) = self.has_bits(flags, Frame::LAMBDA, 0) {
                 let as_lambda = self.split(is_proc);

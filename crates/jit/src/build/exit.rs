@@ -75,9 +75,10 @@ impl Builder<'_> {
             let activation = &self.activations[depth];
             let locals =
                 &self.state.regs[activation.base + 1..activation.base + usize::from(activation.code.locals_end)];
-            let super::Activation { code, pc, base, flags, entry, outer, passing, .. } = *activation;
+            let super::Activation { code, pc, base, flags, entry, outer, closure, passing, .. } = *activation;
+            let closure = closure.map(|env| env.value());
             let locals_in_memory = locals.iter().all(|&value| value == Val::InMemory);
-            frames.push(ExitFrame { code, pc, base, flags, entry, block, outer, passing, locals_in_memory });
+            frames.push(ExitFrame { code, pc, base, flags, entry, block, outer, closure, passing, locals_in_memory });
         }
         let mut registers = Vec::new();
         // The real frame's `self` is never overwritten.
@@ -119,7 +120,17 @@ impl Builder<'_> {
 
     /// What the real frame's `pc` holds during a call from here. The callee may read the registers in `window`,
     /// and those after it are free.
-    pub fn inline_site(&mut self, window: std::ops::Range<usize>, can_retry: bool) -> u64 {
+    pub fn inline_site(&mut self, window: std::ops::Range<usize>, can_retry: bool) -> Id {
+        let site = self.describe_site(window, can_retry);
+        self.inline_sites.add(&mut self.function, site, 1)
+    }
+
+    /// The same, as a number.
+    pub fn inline_site_bits(&mut self, window: std::ops::Range<usize>) -> u64 {
+        self.keep(self.describe_site(window, false)) + 1
+    }
+
+    fn describe_site(&self, window: std::ops::Range<usize>, can_retry: bool) -> InlineSite {
         let root = self.compiled.code;
         let first_unused = match () {
             () if !root.unit.rescuing.is_empty() => root.registers,
@@ -128,22 +139,21 @@ impl Builder<'_> {
             () => self.activations[0].held.start,
         };
         let frame = |depth: usize| {
-            let activation = &self.activations[depth];
-            InlineFrame {
-                code: activation.code,
-                pc: activation.pc,
-                method: self.activations[self.home_of(depth)].entry,
-            }
+            let (activation, home) = (&self.activations[depth], self.home_of(depth));
+            let method = self.activations[home]
+                .closure
+                .map_or(self.activations[home].entry, |env| env.frame().outermost().entry);
+            InlineFrame { code: activation.code, pc: activation.pc, is_in_real_frame: home == 0, method }
         };
         let program = self.activations.iter().rposition(|activation| !activation.code.unit.is_core);
-        let site = InlineSite {
-            frames: (0..self.activations.len()).map(frame).collect(),
-            unused: first_unused.into()..window.start,
-            top: window.end.max(self.top().base + usize::from(self.top().code.registers)),
+        InlineSite {
+            pc: self.activations[0].pc,
+            inlined: (1..self.activations.len()).map(frame).collect(),
+            unused: first_unused.into()..window.start as u32,
+            top: window.end.max(self.top().base + usize::from(self.top().code.registers)) as u32,
             shares_special_variables: program.is_none_or(|depth| self.home_of(depth) == 0),
             locals_in_memory: self.is_captured(),
             can_retry,
-        };
-        self.keep(site) + 1
+        }
     }
 }

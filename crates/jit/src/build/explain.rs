@@ -91,7 +91,7 @@ impl Builder<'_> {
                 class_name: self.vm.class_with_id(class_id).real().display_name(self.vm).into(),
                 kept_because: None,
             });
-            let origin = Origin { made_at: self.inline_site(0..0, false), decision };
+            let origin = Origin { made_at: self.inline_site_bits(0..0), decision };
             self.explanations.origins.insert(key, origin);
         }
     }
@@ -113,7 +113,7 @@ impl Builder<'_> {
         if !self.vm.has_profiler() {
             return 0;
         }
-        let made_at = self.inline_site(0..0, false);
+        let made_at = self.inline_site_bits(0..0);
         self.keep(AllocationPoint { pool, made_at, reason: "too large or too small to be an immediate".into() })
     }
 
@@ -121,7 +121,6 @@ impl Builder<'_> {
     pub fn call_allocating(&mut self, function: *const (), arguments: &[Id]) -> Id {
         if self.vm.has_profiler() {
             let site = self.inline_site(0..0, false);
-            let site = self.word(site);
             self.store(self.frame, std::mem::offset_of!(Frame, pc), site);
             self.store(self.vm_pointer, Vm::FRAME_OFFSET, self.frame);
         }

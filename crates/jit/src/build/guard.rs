@@ -138,9 +138,13 @@ impl Builder<'_> {
         Ok(word)
     }
 
+    pub fn class_id_of(&mut self, value: Val) -> Id {
+        let (word, is_heap) = (self.tagged(value), matches!(self.type_of(value), Type::Heap | Type::Class(_)));
+        self.emit(if is_heap { Op::Load(Width::Half, word, 4) } else { Op::ClassId(word) })
+    }
+
     fn require_class_id(&mut self, word: Id, class_ids: &[u32]) -> Flow {
-        let is_heap = matches!(self.type_of(Val::Tagged(word)), Type::Heap | Type::Class(_));
-        let actual = self.emit(if is_heap { Op::Load(Width::Half, word, 4) } else { Op::ClassId(word) });
+        let actual = self.class_id_of(Val::Tagged(word));
         let Some((&last, others)) = class_ids.split_last() else { return self.give_up(ExitReason::Class) };
         let mut matched = Vec::new();
         for &class_id in others {

@@ -50,6 +50,9 @@ impl Builder<'_> {
                 (dst, self.new_object_like(self.vm.range(NIL, NIL, exclusive), Some(words)))
             }
             Interpolate { dst, first, count } => (dst, Some(self.interpolate(first, count.into())?)),
+            Perform { dst, first, operation, .. } => {
+                (dst, self.operation(&code.unit.operations[operation as usize], first)?)
+            }
             _ => return self.statement(insn),
         };
         let Some(value) = value else { return self.execute(insn) };

@@ -6,10 +6,11 @@ use super::state::{Type, Val};
 use super::{Builder, Flow};
 use crate::ir::{Cond, FloatFunction, Op};
 use boule_vm::class::{Entry, Intrinsic, Members};
+use boule_vm::code::ExitReason;
 use boule_vm::compiled::runtime;
 use boule_vm::object::Layout;
 use boule_vm::value::Kind;
-use boule_vm::{Builtin, Gc, Hash, NIL, TRUE, Value, sym};
+use boule_vm::{Builtin, Gc, Hash, NIL, UNDEF, Value, sym};
 
 impl Builder<'_> {
     pub fn logical_not(&mut self, value: Val) -> Val {
@@ -50,6 +51,17 @@ impl Builder<'_> {
             }
             (IsA, &[value, Val::Const(module)]) | (ModuleCaseEqual, &[Val::Const(module), value]) => {
                 return Ok(self.is_a(value, module));
+            }
+            (IsA, &[value, module]) | (ModuleCaseEqual, &[module, value]) if self.failures() == 0 => {
+                let arguments = [self.tagged(value), self.tagged(module)];
+                let answer = self.call_runtime(runtime::is_a as _, &arguments);
+                self.require_with(Cond::NotEqual, answer, UNDEF.bits(), ExitReason::Type)?;
+                self.compare_with(Cond::NotEqual, answer, 0).into()
+            }
+            (ClassOf, &[value]) => {
+                let word = self.tagged(value);
+                let class = self.call_runtime(runtime::real_class_of as _, &[word]);
+                self.typed(class, Type::Heap)
             }
             (BlockGiven, [_]) => self.has_block(),
             (Freeze, &[value])
@@ -139,13 +151,13 @@ impl Builder<'_> {
             }
             return Some(Val::Const(self.vm.class_with_id(class_id).inherits(module).into()));
         }
-        let arguments = [self.tagged(value), self.constant(module)];
+        let class_id = self.class_id_of(value);
         if module.has_only_direct_instances() {
-            let class_id = self.emit(Op::ClassId(arguments[0]));
             return Some(self.compare_with(Cond::Equal, class_id, module.id.into()).into());
         }
-        let answer = self.call_runtime(runtime::is_a as _, &arguments);
-        Some(self.identical(Val::Tagged(answer), Val::Const(TRUE)).into())
+        self.root(module);
+        let answer = self.emit(Op::DescendsFrom(class_id, module.id, std::ptr::from_ref(self.vm.kind_cache()).addr()));
+        Some(self.compare_with(Cond::NotEqual, answer, 0).into())
     }
 
     /// Each member's value, if the arguments give them in a way that needs no check.

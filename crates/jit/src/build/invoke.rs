@@ -5,10 +5,11 @@ use super::call::Call;
 use super::call_out::Generic;
 use super::state::Val;
 use super::{Builder, Ended, Flow};
-use boule_bytecode::{CallKind, Insn, Unit};
+use crate::ir::Cond;
+use boule_bytecode::{Insn, Unit};
 use boule_vm::class::{Body, Entry, Intrinsic};
-use boule_vm::code::{CallShape, Code, Effort, Source, Strictness};
-use boule_vm::frame::{Frame, ProcBody};
+use boule_vm::code::{CallShape, Code, Effort, ExitReason, Source, Strictness};
+use boule_vm::frame::{Env, Frame, ProcBody};
 use boule_vm::object::Layout;
 use boule_vm::{Builtin, Gc, NIL, UNDEF, sym};
 
@@ -43,9 +44,15 @@ impl Builder<'_> {
     pub fn ignores_receiver_class(&self, entry: Gc<Entry>) -> bool {
         entry.method.is_some_and(|method| match &method.body {
             Body::Ruby { source, .. } => !uses_super(source.unit()),
-            Body::Native(native) => native.intrinsic == Intrinsic::None,
+            Body::Native(native) => {
+                use Intrinsic::*;
+                matches!(
+                    native.intrinsic,
+                    None | Identical | Not | IsNil | IsA | ClassOf | BlockGiven | ModuleCaseEqual
+                )
+            }
             Body::Reader(_) | Body::Writer(_) => true,
-            Body::Proc(_) => false,
+            Body::Proc(closure) => closure.code().is_some_and(|code| !uses_super(&code.unit)),
         })
     }
 
@@ -88,11 +95,12 @@ impl Builder<'_> {
             }
             (Body::Native(native), _) if native.intrinsic == Intrinsic::New => self.construct(call, entry),
             (Body::Native(native), _) if native.intrinsic == Intrinsic::Send => {
-                self.named_target(&call, CallKind::Function).unwrap_or_else(|| self.call_generic(&call, Generic::Send))
+                let generic = if call.is_for_symbol { Generic::Send } else { Generic::ByName };
+                self.named_target(&call).unwrap_or_else(|| self.call_generic(&call, generic))
             }
             (Body::Native(native), _)
-                if native.intrinsic == Intrinsic::PublicSend
-                    && let Some(flow) = self.named_target(&call, CallKind::Public) =>
+                if native.intrinsic == Intrinsic::ProcCall
+                    && let Some(flow) = self.inline_constant_proc(&call) =>
             {
                 flow
             }
@@ -105,6 +113,16 @@ impl Builder<'_> {
                 if let ProcBody::Block { code, env } = closure.body()
                     && let Some(plan) = self.plan_binding(code, call.shape, Strictness::Method) =>
             {
+                if self.may_inline_closure(code, &call) {
+                    return self.inline_closure(
+                        &call,
+                        code,
+                        env,
+                        &plan,
+                        Frame::LAMBDA | Frame::METHOD_BLOCK,
+                        Some(entry),
+                    );
+                }
                 let values = self.bound_values(&call, &plan);
                 self.call_block_as_method(&Call { values, ..call }, code, env, entry)
             }
@@ -158,14 +176,13 @@ impl Builder<'_> {
     }
 
     /// `send` with a name that is known is an ordinary call. `None`, with nothing emitted, if it cannot be made one.
-    fn named_target(&mut self, call: &Call, kind: CallKind) -> Option<Flow> {
+    fn named_target(&mut self, call: &Call) -> Option<Flow> {
         let &Val::Const(name) = call.values.get(1).filter(|_| call.shape.positional_count() > 0)? else { return None };
         let (name, class_id) = (name.as_symbol()?, self.known_class(call.values[0])?);
         let entry = self.depend_on(self.vm.find_refined_method(&call.owner.nesting(), class_id, name));
         let mut direct = Call { shape: call.shape.without_leading(1), ..call.clone() };
         direct.values.remove(1);
-        (self.can_invoke(&direct, entry) && self.vm.is_visible(&entry, kind, None))
-            .then(|| self.invoke(direct, entry, Layout::NONE, true))
+        self.can_invoke(&direct, entry).then(|| self.invoke(direct, entry, Layout::NONE, true))
     }
 
     /// The receiver is known to lack the entry's method.
@@ -203,6 +220,54 @@ impl Builder<'_> {
         bound.values[0] = self.get_in(owner, 0);
         self.inline(&bound, code, &plan, |activation| {
             (activation.flags, activation.outer) = (Frame::BLOCK, Some(owner))
+        })
+    }
+
+    /// `None`, with nothing emitted, if it is not a constant's block that may be inlined.
+    fn inline_constant_proc(&mut self, call: &Call) -> Option<Flow> {
+        let Val::Const(constant) = call.values[0] else { return None };
+        let closure = constant.as_proc().filter(|_| self.failures() == 0)?;
+        let ProcBody::Block { code, env } = closure.body() else { return None };
+        let (strictness, flags) =
+            if closure.is_lambda() { (Strictness::Method, Frame::LAMBDA) } else { (Strictness::Proc, 0) };
+        let plan = self.plan_binding(code, call.shape, strictness).filter(|_| self.may_inline_closure(code, call))?;
+        // Making it shareable gives it another environment.
+        let (object, expected) = (self.constant(constant), self.constant(env));
+        let actual = self.load(object, 16);
+        let (is_same, mut call) = (self.compare(Cond::Equal, actual, expected), call.clone());
+        let receiver = env.frame().receiver();
+        call.values[0] = Val::Const(receiver.as_symbol().map_or(receiver, |name| name.pinned().into()));
+        Some(
+            self.require(is_same, ExitReason::Identity)
+                .and_then(|()| self.inline_closure(&call, code, env, &plan, flags, None)),
+        )
+    }
+
+    /// Nothing around the block may read the `$~` that it sets, and it may not need its method's arguments or entry.
+    fn may_inline_closure(&self, code: Gc<Code>, call: &Call) -> bool {
+        let is_plain = |scope: Gc<Code>| {
+            !scope.unit.needs_frame && !scope.unit.params.forwarding && scope.reads_no_special_variable.holds()
+        };
+        self.may_inline(code, call)
+            && code.scopes().all(is_plain)
+            && !uses_super(&code.unit)
+            && !code.scopes().any(|scope| self.names_computed_global(&scope.unit))
+    }
+
+    fn inline_closure(
+        &mut self,
+        call: &Call,
+        code: Gc<Code>,
+        env: Env,
+        plan: &[Source],
+        flags: u64,
+        entry: Option<Gc<Entry>>,
+    ) -> Flow {
+        code.scopes().for_each(|scope| scope.reads_no_special_variable.add(self.compiled.id));
+        self.root(env);
+        self.inline(call, code, plan, |activation| {
+            (activation.closure, activation.entry, activation.block) = (Some(env), entry, call.block);
+            activation.flags |= Frame::BLOCK | flags;
         })
     }
 
@@ -280,9 +345,7 @@ impl Builder<'_> {
             flags: caller_flags.into_iter().filter(|&(applies, _)| applies).map(|(_, flag)| flag).sum(),
             forwarded: forwarded.map(|first| call.shape.without_leading(first)),
             destination: call.destination,
-            tiny_since: (code.unit.insns.len() <= TINY
-                && code.block_depth.get() == 0
-                && call.block == BlockValue::None)
+            tiny_since: (code.unit.insns.len() <= TINY && call.block == BlockValue::None)
                 .then(|| self.top().tiny_since.unwrap_or(self.weight())),
             path: (self.top().path ^ code.value().bits())
                 .wrapping_add(self.top().pc.into())

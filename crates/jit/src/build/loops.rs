@@ -186,7 +186,7 @@ impl Builder<'_> {
             return Err(Ended);
         };
         self.allocate_all_virtuals(Need::Loop);
-        let (site, exit) = (self.inline_site(self.state.regs.len()..self.state.regs.len(), false), self.retry_exit());
+        let (site, exit) = (self.inline_site_bits(self.state.regs.len()..self.state.regs.len()), self.retry_exit());
         self.emit(Op::Poll(site, exit));
         if let Some(left) = self.count_work().filter(|_| self.compiled.loop_head.is_some() && self.depth() == 0) {
             self.require_with(Cond::GreaterEqual, left, 0, ExitReason::Hot)?;

@@ -6,6 +6,7 @@
 //! guards and loads redundant. What a loop changes is guessed, and the build repeats until the guesses hold.
 
 mod activation;
+mod arguments;
 mod arithmetic;
 mod call;
 mod call_out;
@@ -25,21 +26,25 @@ mod lend;
 mod loops;
 mod merge;
 mod object;
+mod operation;
 mod state;
 mod string;
 mod switch;
+mod tables;
 mod variable;
 
 use crate::ir::{BlockId, Function, Id, Op};
 use activation::Activation;
 use boule_bytecode::Liveness;
-use boule_vm::code::{Compiled, Exit, ExitTable, Parts};
+use boule_vm::code::{Compiled, Exit, ExitTable, InlineSite, Parts};
+use boule_vm::compiled::runtime::GenericCall;
 use boule_vm::{Gc, Value, Vm};
 use loops::LoopHints;
 use rustc_hash::{FxHashMap, FxHashSet};
 use state::{Edge, State};
 use std::any::Any;
 use std::rc::Rc;
+use tables::Table;
 
 /// Builds beyond this many mean that the guesses are not settling.
 const MOST_PASSES: usize = 24;
@@ -71,6 +76,8 @@ struct Builder<'a> {
     /// Those of the roots that nothing else refers to.
     owned: Vec<Value>,
     resources: Vec<Box<dyn Any>>,
+    inline_sites: Table<InlineSite>,
+    generic_calls: Table<GenericCall>,
 
     block: BlockId,
     state: State,
@@ -111,7 +118,9 @@ pub fn build(vm: &Vm, compiled: Gc<Compiled>, keeps_allocations: bool) -> Option
             return None;
         }
         if !builder.must_repeat {
-            let (exits, resources, owned) = (ExitTable::new(&builder.exits), builder.resources, builder.owned);
+            builder.finish_tables();
+            let (exits, resources, owned) =
+                (ExitTable::new(&builder.exits), builder.resources.into(), builder.owned.into());
             compiled.set_parts(vm, Parts { exits, roots: builder.roots.into_iter().collect(), owned, resources });
             builder.function.removed_allocations =
                 (1..=builder.objects_made).filter(|key| !builder.objects_allocated.contains(key)).count();
@@ -153,6 +162,8 @@ impl<'a> Builder<'a> {
             roots: FxHashSet::default(),
             owned: Vec::new(),
             resources: Vec::new(),
+            inline_sites: Table::default(),
+            generic_calls: Table::default(),
             block: BlockId(0),
             state: State::default(),
             activations: Vec::new(),

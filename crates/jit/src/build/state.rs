@@ -87,6 +87,7 @@ impl Effects {
     pub const LENGTHS: Self = Self(1 << 2);
     /// Only a call has this one, and it has all the others too.
     pub const CALL: Self = Self(1 << 3);
+    pub const LOCALS: Self = Self(0xffff << 48);
     pub const ALL: Self = Self(u64::MAX);
 
     pub fn field(word: u16) -> Self {

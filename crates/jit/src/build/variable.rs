@@ -4,9 +4,9 @@ use super::activation::BlockValue;
 use super::state::{Effects, Place, Val};
 use super::{Builder, Flow};
 use crate::ir::{Id, IntOp, Remember};
-use boule_bytecode::{Insn, Reg, Unit};
+use boule_bytecode::{Insn, Reg, Unit, UnitKind};
 use boule_vm::code::ExitReason;
-use boule_vm::frame::Frame;
+use boule_vm::frame::{Env, Frame};
 use boule_vm::global::Global;
 use boule_vm::{Gc, Symbol};
 use std::mem::offset_of;
@@ -15,6 +15,8 @@ enum Scope {
     Inlined(usize),
     /// This many levels outside the real frame.
     Outside(usize),
+    /// That of a Proc, or one around it.
+    Closed(Env),
 }
 
 impl Builder<'_> {
@@ -47,6 +49,10 @@ impl Builder<'_> {
     fn scope(&self, mut levels: u16) -> Scope {
         let mut depth = self.depth();
         while levels > 0 {
+            if let Some(env) = self.activations[depth].closure {
+                let scope = std::iter::successors(Some(env), |env| env.outer()).nth(usize::from(levels) - 1);
+                return Scope::Closed(scope.expect("a block has all its outer scopes"));
+            }
             let Some(outer) = self.activations[depth].outer else { return Scope::Outside(levels.into()) };
             (depth, levels) = (outer, levels - 1);
         }
@@ -73,6 +79,17 @@ impl Builder<'_> {
         })
     }
 
+    pub fn frame_in(&mut self, env: Env) -> Id {
+        self.root(env);
+        self.word(env.frame().address() as u64)
+    }
+
+    /// While its frame runs, they are that one's, which may be the real frame or one around it.
+    fn registers_in(&mut self, env: Env) -> Id {
+        let frame = self.frame_in(env);
+        self.load(frame, offset_of!(Frame, regs))
+    }
+
     fn load_local(&mut self, levels: usize, reg: Reg) -> Val {
         self.remembered(Place::Local(levels, reg), |builder| {
             let regs = builder.outside_registers(levels);
@@ -97,6 +114,10 @@ impl Builder<'_> {
         match self.scope(levels) {
             Scope::Inlined(depth) => self.get_in(depth, reg),
             Scope::Outside(levels) => self.load_local(levels, reg),
+            Scope::Closed(env) => {
+                let regs = self.registers_in(env);
+                Val::Tagged(self.load(regs, 8 * usize::from(reg)))
+            }
         }
     }
 
@@ -104,6 +125,12 @@ impl Builder<'_> {
         match self.scope(levels) {
             Scope::Inlined(depth) => self.set_in(depth, reg, value),
             Scope::Outside(levels) => self.store_local(levels, reg, value),
+            Scope::Closed(env) => {
+                let (word, regs, owner) = (self.tagged(value), self.registers_in(env), self.constant(env));
+                self.store(regs, 8 * usize::from(reg), word);
+                self.barrier(owner, value, Remember::Object);
+                self.have_effects(Effects::LOCALS);
+            }
         }
     }
 
@@ -112,6 +139,7 @@ impl Builder<'_> {
             Scope::Inlined(0) => self.frame,
             Scope::Inlined(depth) => return self.activations[depth].block,
             Scope::Outside(levels) => self.outside_frame(levels),
+            Scope::Closed(env) => self.frame_in(env),
         };
         BlockValue::Unknown(self.load(frame, offset_of!(Frame, block)))
     }
@@ -125,6 +153,9 @@ impl Builder<'_> {
     pub fn method_block(&mut self) -> BlockValue {
         self.block_of(match self.outermost_activation() {
             0 => Scope::Outside(self.outer_scopes),
+            depth if let Some(env) = self.activations[depth].closure => {
+                Scope::Closed(std::iter::successors(Some(env), |env| env.outer()).last().unwrap_or(env))
+            }
             depth => Scope::Inlined(depth),
         })
     }
@@ -142,9 +173,8 @@ impl Builder<'_> {
             self.vm.globals_watch().add(self.compiled.id);
             self.vm.global_variable(boule_vm::code::symbol_in(unit, name)).view(self.vm).getter.is_some()
         };
-        !unit.is_core
-            && (unit.insns.iter().any(is_computed)
-                || unit.children.iter().any(|child| self.names_computed_global(child.unit())))
+        let mut blocks = unit.children.iter().map(|child| child.unit()).filter(|child| child.kind == UnitKind::Block);
+        !unit.is_core && (unit.insns.iter().any(is_computed) || blocks.any(|block| self.names_computed_global(block)))
     }
 
     /// `None` if the variable is computed.
@@ -187,6 +217,8 @@ impl Builder<'_> {
 
     /// Whether an instruction that has never run is left to the interpreter, which keeps cold code out.
     pub fn may_skip_unreached(&self) -> bool {
-        self.failures() == 0 && self.compiled.code.discards() < 8
+        // After many discards all the rest is compiled, unless that would be a great deal.
+        let is_large = self.compiled.code.unit.insns.len() > 1000;
+        self.failures() == 0 && (is_large || self.compiled.code.discards() < 8)
     }
 }

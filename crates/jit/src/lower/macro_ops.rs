@@ -28,6 +28,8 @@ impl Lowering<'_> {
             Op::BoxFloat(float, pool, point) => self.box_float(id, float, pool, point),
             Op::UnboxFloat(word, exit) => self.unbox_float(id, word, exit),
             Op::ClassId(word) => self.class_id(id, word),
+            Op::FindMethod(class_id, name, cache) => self.find_method(id, class_id, name, cache),
+            Op::DescendsFrom(class_id, module_id, cache) => self.descends_from(id, class_id, module_id, cache),
             Op::Barrier { owner, value, remember } => self.barrier(owner, value, remember),
             Op::CallForeign(ref operands) => self.call_foreign(id, operands),
             Op::CheckOutcome(outcome, exit) => self.check_outcome(outcome, exit),

@@ -6,6 +6,7 @@ mod edges;
 mod exits;
 mod foreign;
 mod liveness;
+mod lookups;
 mod macro_ops;
 mod moves;
 mod ops;

@@ -87,11 +87,38 @@ impl Vm {
         }
     }
 
+    /// Most often there are only required and optional parameters.
     #[inline(never)]
-    unsafe fn rearrange(&mut self, code: Gc<Code>, regs: Regs, mut shape: CallShape, strictness: Strictness) -> Bound {
+    unsafe fn rearrange(&mut self, code: Gc<Code>, regs: Regs, shape: CallShape, strictness: Strictness) -> Bound {
         let params = &code.unit.params;
         let (least, most) = positional_range(params);
         self.check_room(regs, shape.count() + usize::from(code.registers))?;
+        if most == usize::from(code.params_end) - 1 && params.post == 0 && !shape.has_keywords() && !shape.is_long() {
+            let (mut given, is_lenient) = (shape.count(), strictness == Strictness::Proc);
+            let spreads = is_lenient && params.spreads && given == 1;
+            if let Some(array) = spreads.then(|| regs.get(1usize).as_array()).flatten() {
+                given = array.len().min(most);
+                regs.write(1, &array.as_slice(self)[..given]);
+            } else if spreads || !is_lenient && !(least..=most).contains(&given) {
+                return self.rearrange_any(code, regs, shape, strictness);
+            }
+            regs.fill(1 + given..1 + least, NIL);
+            regs.fill(1 + given.max(least)..1 + most, UNDEF);
+            return Ok(regs);
+        }
+        self.rearrange_any(code, regs, shape, strictness)
+    }
+
+    #[inline(never)]
+    unsafe fn rearrange_any(
+        &mut self,
+        code: Gc<Code>,
+        regs: Regs,
+        mut shape: CallShape,
+        strictness: Strictness,
+    ) -> Bound {
+        let params = &code.unit.params;
+        let (least, most) = positional_range(params);
         if shape.has_keywords() {
             if params.refuses_keywords {
                 // This one is the caller's error.

@@ -7,7 +7,6 @@ use crate::code::{CallShape, Strictness};
 use crate::frame::{Frame, Regs};
 use crate::{Block, Cause, Gc, Result, Symbol, Value, Vm};
 use boule_bytecode::CallKind;
-use std::cell::Cell;
 
 /// How a call began.
 #[derive(Clone, Copy)]
@@ -17,47 +16,7 @@ pub(crate) enum Step {
     Enter,
 }
 
-/// Recent lookups, for calls that have no site. Emptied by each collection, so it is not a root.
-pub(crate) struct MethodCache([Cell<Option<Gc<Entry>>>; Self::SIZE]);
-
-impl Default for MethodCache {
-    fn default() -> Self {
-        Self([const { Cell::new(None) }; Self::SIZE])
-    }
-}
-
-impl MethodCache {
-    const SIZE: usize = 1024;
-
-    pub fn clear(&self) {
-        self.0.iter().for_each(|slot| slot.set(None));
-    }
-
-    #[inline(always)]
-    fn find_or(&self, class_id: u32, name: Symbol, look_up: impl FnOnce() -> Gc<Entry>) -> Gc<Entry> {
-        let mixed = (Value::from(name).bits() >> 12) as usize ^ (class_id as usize).wrapping_mul(0x9e5);
-        let slot = &self.0[mixed % Self::SIZE];
-        slot.get()
-            .filter(|entry| entry.name == name && entry.class.id == class_id && entry.watch.holds())
-            .unwrap_or_else(|| {
-                let entry = look_up();
-                slot.set(Some(entry));
-                entry
-            })
-    }
-}
-
 impl Vm {
-    #[inline(always)]
-    pub(crate) fn cached_method(&self, class_id: u32, name: Symbol) -> Gc<Entry> {
-        self.realm.method_cache.find_or(class_id, name, || self.uncached_method(class_id, name))
-    }
-
-    #[inline(never)]
-    fn uncached_method(&self, class_id: u32, name: Symbol) -> Gc<Entry> {
-        self.find_instance_method(self.class_with_id(class_id), name)
-    }
-
     /// Whether a call of this kind may use the method. `caller` is the calling `self`, if there is one.
     #[inline]
     pub fn is_visible(&self, entry: &Entry, kind: CallKind, caller: Option<Value>) -> bool {

@@ -1,7 +1,7 @@
 //! Ancestry: each class's chain of modules, followed by its superclass's ancestry.
 
 use super::{Class, ClassKind};
-use crate::{Value, Vm};
+use crate::Vm;
 
 impl Class {
     /// Itself and its superclasses.
@@ -58,12 +58,6 @@ impl Class {
 }
 
 impl Vm {
-    /// `value.is_a?(class)`
-    #[inline]
-    pub fn is_a(&self, value: Value, class: Class) -> bool {
-        value.class_id() == class.id || self.class_of(value).inherits(class)
-    }
-
     /// Adds `module` and its ancestors after `target`. No hook runs; the caller has ruled out a cycle.
     pub fn include_module(&self, target: Class, module: Class) {
         self.mix_in(target, module, false);
@@ -75,6 +69,7 @@ impl Vm {
     }
 
     fn mix_in(&self, target: Class, module: Class, prepend: bool) {
+        self.realm.kind_cache.clear();
         let prepended = target.place_in_chain(target).unwrap_or(0);
         let includers = if target.is_module() { target.descendants.read().clone() } else { Vec::new() };
         // The latest first, as in CRuby: whether a subclass gets a module that its superclass gets depends on that.
@@ -92,6 +87,7 @@ impl Vm {
                     added.descendants.write().push(holder);
                     added.methods.read().keys().for_each(|&name| self.method_changed(holder, name));
                     added.constants.read().keys().for_each(|&name| self.constant_changed(name));
+                    added.own_class_variables().into_iter().for_each(|(name, _)| self.constant_changed(name));
                     self.discard_dependents(&added.instances_keep_class);
                     added.instances_keep_class.renew();
                 }

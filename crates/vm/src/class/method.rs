@@ -215,7 +215,7 @@ impl Vm {
         owner.for_each_descendant(|class| {
             let (mut entries, mut super_entries) = (class.entries.write(), class.super_entries.write());
             let after_super = super_entries.iter().copied().filter(|entry| entry.name == name);
-            entries.0.swap_remove(&name).into_iter().chain(after_super).for_each(|entry| self.invalidate(&entry.watch));
+            entries.0.swap_remove(&name).into_iter().chain(after_super).for_each(|entry| self.invalidate_entry(&entry));
             super_entries.retain(|entry| entry.name != name);
         });
         self.operator_changed(name);
@@ -253,7 +253,7 @@ impl Vm {
         if class.misses.get() == MOST_MISSES {
             class.misses.set(0);
             let unneeded = entries.0.values().filter(|entry| entry.method.is_none() && !entry.watch.is_relied_on());
-            unneeded.for_each(|entry| self.invalidate(&entry.watch));
+            unneeded.for_each(|entry| self.invalidate_entry(&entry));
             entries.0.retain(|entry| entry.watch.holds());
         }
         entries.0.insert(name, entry);

@@ -170,7 +170,11 @@ impl ClassRecord {
 impl Class {
     /// Without any check.
     pub fn store_class_variable(self, vm: &Vm, name: Symbol, value: Value) {
-        self.for_writing(vm).class_variables.write().insert(name.pinned(), value);
+        let old = self.for_writing(vm).class_variables.write().insert(name.pinned(), value);
+        // Compiled code that knows whose a class variable is watches its name, as for a constant.
+        if old.is_none() {
+            vm.constant_changed(name);
+        }
     }
 
     pub(super) fn set_refined(self, vm: &Vm, refined: Self) {

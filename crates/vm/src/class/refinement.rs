@@ -165,6 +165,6 @@ impl Vm {
     /// The code of the top frame, or of its caller if that is native, as if nothing were inlined.
     pub fn calling_code(&self) -> Option<Gc<Code>> {
         let frame = self.frame.stack().take(2).find(|frame| !frame.is(Frame::NATIVE))?;
-        frame.inline_site().and_then(|site| site.frames.last()).map(|inlined| inlined.code).or(frame.code)
+        frame.inline_site().and_then(|site| site.inlined.last()).map(|inlined| inlined.code).or(frame.code)
     }
 }

@@ -15,6 +15,8 @@ pub type EntryPoint = extern "C" fn(&mut Vm, FramePtr) -> Outcome;
 pub trait MachineCode {
     fn entry(&self) -> EntryPoint;
 
+    fn size(&self) -> usize;
+
     /// Makes its running activations exit as soon as their current calls return.
     fn invalidate(&self);
 }
@@ -22,18 +24,21 @@ pub trait MachineCode {
 pub struct InlineFrame {
     pub code: Gc<Code>,
     pub pc: Pc,
-    /// The method that it is written in, unless that is the real frame's.
+    /// It is a block that is written in the real frame's method. Otherwise `method` is the one, if any.
+    pub is_in_real_frame: bool,
     pub method: Option<Gc<Entry>>,
 }
 
 /// A place in compiled code from which it calls out without putting its inlined frames on the stack.
 pub struct InlineSite {
-    /// The real frame, then those inlined into it.
-    pub frames: Vec<InlineFrame>,
+    /// The real frame's instruction.
+    pub pc: Pc,
+    /// Outermost first.
+    pub inlined: Box<[InlineFrame]>,
     /// The first register, counted from the real frame's, that the call does not use.
-    pub top: usize,
+    pub top: u32,
     /// The registers below that which hold nothing, because their values are in the machine frame.
-    pub unused: std::ops::Range<usize>,
+    pub unused: std::ops::Range<u32>,
     /// The `$~` that a callee sets is the real frame's, or an outer caller's.
     pub shares_special_variables: bool,
     pub locals_in_memory: bool,
@@ -73,11 +78,11 @@ pub struct Parts {
     pub exits: ExitTable,
     /// Every object that the machine code, its exits and its sites refer to. A major collection keeps them only for
     /// code that is running, and otherwise throws the code away if one has died.
-    pub roots: Vec<Value>,
+    pub roots: Box<[Value]>,
     /// Those of them that were made for it.
-    pub owned: Vec<Value>,
+    pub owned: Box<[Value]>,
     /// What the compiler needs kept for as long as the code can run.
-    pub resources: Vec<Box<dyn Any>>,
+    pub resources: Box<[Box<dyn Any>]>,
 }
 
 record!(Compiled as "compiled code");

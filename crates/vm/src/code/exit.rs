@@ -104,6 +104,8 @@ pub struct ExitFrame {
     pub block: ExitBlock,
     /// The depth of a block's outer frame.
     pub outer: Option<usize>,
+    /// Or the environment of one that a Proc has.
+    pub closure: Option<Value>,
     pub passing: Option<Gc<Code>>,
     /// Its local variables are on the stack already.
     pub locals_in_memory: bool,

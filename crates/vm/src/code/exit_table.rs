@@ -207,6 +207,6 @@ macro_rules! packed_fields {
 
 packed_fields! {
     ExitObject { pool, header, recipe, words, stand_in }
-    ExitFrame { code, pc, base, flags, entry, block, outer, passing, locals_in_memory }
+    ExitFrame { code, pc, base, flags, entry, block, outer, closure, passing, locals_in_memory }
     Exit { frames, frames_on_stack, registers, objects, resume }
 }

@@ -17,16 +17,20 @@ pub struct Thresholds {
     pub thorough: i64,
     /// Failures of one guard before its code is thrown away.
     pub exits: u32,
+    /// And one more for so many bytes of that code.
+    pub bytes_per_exit: u32,
 }
 
 impl Thresholds {
     pub const NEVER: Self =
-        Self { calls: i32::MAX, iterations: i32::MAX, loop_step: i32::MAX, thorough: i64::MAX, exits: u32::MAX };
-    pub const DEFAULT: Self = Self { calls: 400, iterations: 1500, loop_step: 100, thorough: 200_000, exits: 12 };
+        Self { calls: i32::MAX, iterations: i32::MAX, loop_step: i32::MAX, thorough: i64::MAX, ..Self::DEFAULT };
+    pub const DEFAULT: Self =
+        Self { calls: 400, iterations: 1500, loop_step: 100, thorough: 200_000, exits: 12, bytes_per_exit: 32 };
     /// One interpreted run gives the compiler something to go on.
-    pub const EAGER: Self = Self { calls: 1, iterations: 2, loop_step: 0, thorough: 0, exits: 2 };
+    pub const EAGER: Self =
+        Self { calls: 1, iterations: 2, loop_step: 0, thorough: 0, exits: 2, bytes_per_exit: u32::MAX };
     /// The usual tiers, all within a short test.
-    pub const STRESS: Self = Self { calls: 2, iterations: 4, loop_step: 1, thorough: 12, exits: 2 };
+    pub const STRESS: Self = Self { calls: 2, iterations: 4, loop_step: 1, thorough: 12, ..Self::EAGER };
 }
 
 impl Default for Thresholds {

@@ -175,7 +175,6 @@ impl Vm {
     }
 
     fn mark_and_free(&mut self, collection: Collection, pass: &mut Pass) {
-        self.realm.method_cache.clear();
         self.mark(collection, pass);
         if self.collector().verify.get() {
             self.verify_heap();

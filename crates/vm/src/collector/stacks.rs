@@ -14,7 +14,7 @@ fn clear_stale_words(mut frame: FramePtr, known: &mut FxHashMap<Value, Liveness>
     let Some(code) = frame.ruby_code() else { return };
     if let Some(site) = frame.inline_site() {
         // SAFETY: the site lists registers of its own frame.
-        return unsafe { frame.regs.fill(site.unused.clone(), NIL) };
+        return unsafe { frame.regs.fill(site.unused.start as usize..site.unused.end as usize, NIL) };
     }
     let (unit, pc) = (&code.unit, frame.position());
     let Some(insn) = unit.insns.get(pc as usize) else { return };

@@ -25,6 +25,10 @@ impl Vm {
         self.realm.extras.purge(collection, is_live);
         self.runtime.interned_strings.purge(collection, is_live);
         self.collector().allocation_sites.write().retain(|&object, _| is_live(object.into()));
+        if collection == Collection::Major {
+            self.realm.method_cache.clear();
+            self.realm.kind_cache.clear();
+        }
         self.runtime.compiled.purge(collection, is_live);
         self.runtime.classes.purge(collection, is_live);
         // SAFETY: marking is complete, every weak table has been purged, and nothing has been allocated since.

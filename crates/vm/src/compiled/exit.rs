@@ -45,7 +45,7 @@ impl Vm {
             if depth > 0 && !exit.frames_on_stack {
                 (frame.regs, frame.flags, frame.code, frame.entry) =
                     (real.regs.offset(described.base), described.flags, Some(code), described.entry);
-                frame.outer = described.outer.map(at_depth);
+                frame.outer = described.outer.map(at_depth).or_else(|| Some(described.closure?.as_env()?.frame()));
                 frame.block = match described.block {
                     ExitBlock::Held(held) => Block::from_bits(value(held).bits()),
                     ExitBlock::Literal(owner) => Block::from_bits(at_depth(owner).address() as u64 + 1),
@@ -109,8 +109,11 @@ impl Vm {
         let taken = parts.exits.take(index);
         taken.times = taken.times.saturating_add(1);
         if (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid.get() {
+            // The exits are to have cost about what compiling again will.
+            let bytes = compiled.machine_code.get().map_or(0, |code| code.size()) as u32;
+            let most = self.thresholds().exits + bytes / self.thresholds().bytes_per_exit;
             taken.wrong_guesses += 1;
-            if let Some(frame) = taken.exit.frames.last().filter(|_| taken.wrong_guesses >= self.thresholds().exits) {
+            if let Some(frame) = taken.exit.frames.last().filter(|_| taken.wrong_guesses >= most) {
                 frame.code.jit.write().note_failure(frame.pc, reason);
                 self.discard(compiled);
             }

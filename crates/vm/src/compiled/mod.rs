@@ -6,6 +6,7 @@
 
 #![expect(unsafe_op_in_unsafe_fn, reason = "windows are passed on under the one condition in `frame::regs`")]
 
+mod calls;
 mod exit;
 pub mod recipe;
 pub mod runtime;

@@ -2,16 +2,14 @@
 
 #![expect(clippy::missing_safety_doc, reason = "those that take a window have the condition in `frame::regs`")]
 
+pub use super::calls::*;
 pub use super::exit::deoptimise;
 pub use super::tiers::{decline, promote};
 
-use crate::call::BlockUse;
-use crate::class::Entry;
-use crate::code::{CallShape, Code};
+use crate::code::Code;
 use crate::frame::{FramePtr, Regs};
 use crate::value::Object;
-use crate::{Array, Block, Cause, Gc, Hash, NIL, Outcome, Result, Str, UNDEF, Value, Vm};
-use boule_bytecode::CallKind;
+use crate::{Array, Block, Cause, Class, Gc, Hash, NIL, Outcome, Result, Str, Symbol, UNDEF, Value, Vm};
 use boule_heap::Pool;
 
 fn done(result: Result<()>) -> Outcome {
@@ -45,6 +43,14 @@ pub extern "C" fn remember_scope(vm: &mut Vm, _: usize, scope: FramePtr) {
     scope.note_write(vm);
 }
 
+pub extern "C" fn cache_method(vm: &mut Vm, class_id: u32, name: Value) {
+    vm.without_stack(|vm| name.as_symbol().map(|name| vm.cache_method(class_id, name)));
+}
+
+pub extern "C" fn cache_kind(vm: &mut Vm, class_id: u32, module_id: u32) {
+    vm.descends_from(class_id, vm.class_with_id(module_id));
+}
+
 /// Serves the interrupts that run no Ruby code. `frame` is the top frame.
 pub extern "C" fn poll(vm: &mut Vm, frame: FramePtr, _: usize) {
     vm.frame = frame;
@@ -54,105 +60,6 @@ pub extern "C" fn poll(vm: &mut Vm, frame: FramePtr, _: usize) {
 /// Runs instruction `pc` of `code` on these registers.
 pub unsafe extern "C" fn execute(vm: &mut Vm, code: Gc<Code>, pc: usize, regs: Regs) -> Outcome {
     done(vm.execute(code, regs, code.unit.insns[pc]))
-}
-
-/// Completes the window of a call with splats or `...`, and gives its shape.
-#[inline(always)]
-unsafe fn complete_window(
-    vm: &mut Vm,
-    code: Gc<Code>,
-    site: usize,
-    window: Regs,
-    shape: CallShape,
-) -> Result<CallShape> {
-    if shape.0 & (SPREAD | APPEND_FORWARDED) == 0 { Ok(shape) } else { spread_window(vm, code, site, window, shape) }
-}
-
-unsafe fn spread_window(vm: &mut Vm, code: Gc<Code>, site: usize, window: Regs, shape: CallShape) -> Result<CallShape> {
-    let forwards = shape.0 & APPEND_FORWARDED != 0;
-    let mut complete = CallShape(shape.0 & !(SPREAD | APPEND_FORWARDED));
-    if shape.0 & SPREAD != 0 {
-        complete = vm.spread_arguments(&code.unit.call(site as u32), window, complete, !forwards)?;
-    }
-    if forwards { vm.append_forwarded(window, complete) } else { Ok(complete) }
-}
-
-/// Added to a shape: the site's splats are still to be spread.
-pub const SPREAD: u64 = 1 << 63;
-/// Added to a shape: the top frame's `...` is still to be appended.
-pub const APPEND_FORWARDED: u64 = 1 << 62;
-
-/// What a generic call from compiled code knows before it runs.
-#[repr(C)]
-pub struct GenericCall {
-    pub code: Gc<Code>,
-    pub site: usize,
-    pub shape: CallShape,
-}
-
-pub unsafe extern "C" fn send(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, caller: Value) -> Outcome {
-    let GenericCall { code, site: index, shape } = *call;
-    let mut call = || {
-        let shape = complete_window(vm, code, index, window, shape)?;
-        let (site, receiver) = (&code.sites[index], window.get(0usize));
-        if site.is_megamorphic() && !site.has_initialize_site() {
-            let entry = vm.find_refined_method(&code.nesting(), receiver.class_id(), site.name);
-            if vm.is_visible(&entry, site.kind, Some(caller)) {
-                return vm.call_found(entry, window, shape, block);
-            }
-        }
-        let target =
-            site.lone_target_for(receiver, shape).unwrap_or_else(|| vm.send_target(code, site, receiver, shape));
-        vm.call_target(code, index, target, window, block, caller)
-    };
-    call().into()
-}
-
-/// A `yield` to a Symbol, with the site that remembers what that Symbol has called.
-pub unsafe extern "C" fn send_for_symbol(
-    vm: &mut Vm,
-    call: &GenericCall,
-    window: Regs,
-    block: Block,
-    _: usize,
-) -> Outcome {
-    let GenericCall { code, site: index, shape } = *call;
-    let (site, receiver) = (&code.sites[index], window.get(0usize));
-    if !site.is_megamorphic() {
-        let target = vm.send_target(code, site, receiver, shape);
-        if vm.is_visible(&target.entry, CallKind::Public, None) {
-            return vm.call_target(code, index, target, window, block, receiver).into();
-        }
-    }
-    vm.dispatch_named(site.name, CallKind::Public, window, shape, block).and_then(|step| vm.complete(step)).into()
-}
-
-/// `from` is `None` if the `super` is written in the top frame's own method.
-pub unsafe extern "C" fn invoke_super(
-    vm: &mut Vm,
-    call: &GenericCall,
-    window: Regs,
-    block: Block,
-    from: Option<Gc<Entry>>,
-) -> Outcome {
-    let GenericCall { code, site: index, shape } = *call;
-    let mut call = || {
-        let shape = complete_window(vm, code, index, window, shape)?;
-        let (site, receiver) = (&code.sites[index], window.get(0usize));
-        let from = from.map_or_else(|| vm.super_origin(vm.frame, site.kind), Ok)?;
-        let target = vm.super_target(code, site, from, receiver, shape);
-        vm.call_target(code, index, target, window, block, receiver)
-    };
-    call().into()
-}
-
-pub unsafe extern "C" fn yield_to(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, _: usize) -> Outcome {
-    let mut call = || {
-        let shape = complete_window(vm, call.code, call.site, window, call.shape)?;
-        let step = vm.enter_block(block, window, shape, Block::NONE, BlockUse::default())?;
-        vm.complete(step)
-    };
-    call().into()
 }
 
 /// `return` or `break` in the top frame, which is a block's. It always fails: that is how they travel.
@@ -294,6 +201,28 @@ pub extern "C" fn get_field(vm: &mut Vm, owner: Value, name: Value) -> Value {
     name.as_symbol().map_or(NIL, |name| vm.field(owner, name))
 }
 
+pub extern "C" fn has_field(vm: &mut Vm, owner: Value, name: Value) -> usize {
+    name.as_symbol().and_then(|name| vm.find_field(owner, name)).is_some().into()
+}
+
+pub extern "C" fn get_class_variable(_: &mut Vm, owner: Class, name: Value) -> Value {
+    name.as_symbol().and_then(|name| owner.own_class_variable(name)).unwrap_or(UNDEF)
+}
+
+/// `receiver` is the `self` of the code that assigns it, which is warned of if that is a refinement.
+pub extern "C" fn set_class_variable(vm: &mut Vm, owner: Class, name: Value, value: Value, receiver: Value) -> Value {
+    let is_usual = |&name: &Symbol| {
+        owner.own_class_variable(name).is_some()
+            && !Value::from(owner).may_refuse_change()
+            && receiver.as_class().is_none_or(|module| module.refined().is_none())
+    };
+    name.as_symbol().filter(is_usual).map(|name| owner.store_class_variable(vm, name, value)).map_or(UNDEF, |()| NIL)
+}
+
+pub extern "C" fn real_class_of(vm: &mut Vm, value: Value) -> Value {
+    vm.real_class_of(value).into()
+}
+
 /// `index` is where the class had the variable when the code was compiled.
 pub extern "C" fn get_class_field(vm: &mut Vm, class: crate::Class, name: Value, index: usize) -> Value {
     let known = class.fields.read().get_index(index).map(|(&name, &value)| (name, value));
@@ -308,8 +237,9 @@ pub extern "C" fn switch_target(_: &mut Vm, switch: &crate::code::Switch, subjec
     switch.target(subject).map_or(-1, i64::from)
 }
 
-pub extern "C" fn is_a(vm: &mut Vm, value: Value, class: crate::Class) -> Value {
-    vm.is_a(value, class).into()
+/// `UNDEF` unless it is asked of a module.
+pub extern "C" fn is_a(vm: &mut Vm, value: Value, module: Value) -> Value {
+    module.as_class().map_or(UNDEF, |module| vm.is_a(value, module).into())
 }
 
 impl Vm {

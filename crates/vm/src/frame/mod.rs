@@ -228,7 +228,7 @@ impl FramePtr {
     /// The current instruction of a running Ruby frame.
     pub fn position(self) -> Pc {
         match self.inline_site() {
-            Some(site) => site.frames[0].pc,
+            Some(site) => site.pc,
             None => self.running_code().position_of(self.pc),
         }
     }
@@ -248,7 +248,7 @@ impl FramePtr {
     pub(crate) fn top(self) -> Regs {
         self.regs.offset(match self.ruby_code() {
             None => 1 + self.shape.count(),
-            Some(code) => self.inline_site().map_or(code.registers.into(), |site| site.top),
+            Some(code) => self.inline_site().map_or(code.registers.into(), |site| site.top as usize),
         })
     }
 

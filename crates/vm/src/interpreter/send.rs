@@ -124,6 +124,11 @@ impl Vm {
         let entry = Some(target.entry);
         let step = match target.action {
             Action::Enter(callee) => self.push_bound(callee, regs, Ok(regs), 0, block, |frame| frame.entry = entry)?,
+            Action::Forward(callee) => {
+                self.check_room(regs, target.shape.count() + usize::from(callee.registers))?;
+                let own = crate::call::bind_forwarding(&callee.unit.params, regs, target.shape);
+                self.push_bound(callee, own, Ok(own), 0, block, |frame| frame.entry = entry)?
+            }
             Action::New => return self.construct_at(code, index, target.shape, regs, block, caller),
             Action::Native(native) => return self.call_native(native, entry, regs, target.shape, block),
             Action::Read(place) => {

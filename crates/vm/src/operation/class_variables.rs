@@ -1,6 +1,7 @@
 //! Class variables: each belongs to the furthest ancestor that has it.
 
-use crate::{Builtin, Class, Result, Symbol, Value, Vm};
+use crate::class::Nesting;
+use crate::{Builtin, Class, Gc, Result, Symbol, Value, Vm};
 
 impl Class {
     /// The modules whose class variables it sees, nearest first. A class's singleton sees the class's.
@@ -14,6 +15,12 @@ impl Class {
     }
 }
 
+fn enclosing_module(innermost: Gc<Nesting>) -> Option<Class> {
+    let nestings = std::iter::successors(Some(innermost), |nesting| nesting.outer);
+    let bodies = nestings.filter(|nesting| nesting.outer.is_some() && !nesting.is_instance_eval);
+    bodies.map(|nesting| nesting.module).find(|module| module.attached().is_none())
+}
+
 impl Vm {
     /// The innermost `class` or `module` around the running code.
     pub(super) fn class_variable_base(&self) -> Result<Class> {
@@ -21,9 +28,14 @@ impl Vm {
     }
 
     pub(super) fn enclosing_module(&self) -> Option<Class> {
-        let nestings = std::iter::successors(Some(self.frame.running_code().nesting()), |nesting| nesting.outer);
-        let bodies = nestings.filter(|nesting| nesting.outer.is_some() && !nesting.is_instance_eval);
-        bodies.map(|nesting| nesting.module).find(|module| module.attached().is_none())
+        enclosing_module(self.frame.running_code().nesting())
+    }
+
+    /// The one module that has the class variable which code in this nesting means, if any thread may use it.
+    pub fn settled_class_variable(&self, nesting: Gc<Nesting>, name: Symbol) -> Option<Class> {
+        let holders = enclosing_module(nesting)?.class_variable_holders();
+        let mut owners = holders.filter(|holder| holder.own_class_variable(name).is_some());
+        owners.next().filter(|_| owners.next().is_none() && !self.has_ractors())
     }
 
     fn class_variable_owner(&self, base: Class, name: Symbol) -> Result<Option<Class>> {

@@ -159,11 +159,16 @@ impl Vm {
         self.send(self.class(Builtin::Regexp).into(), sym!("__interpolated"), &arguments)
     }
 
+    /// What [`Operation::Once`] has given, if it has run.
+    pub fn result_of_once(&self, code: crate::Gc<crate::code::Code>, child: u32) -> Option<Value> {
+        self.find_field(code.block(self, child).into(), sym!("@__once"))
+    }
+
     fn once(&mut self, child: u32) -> Result<Value> {
-        let code = self.frame.running_code().block(self, child);
-        if let Some(result) = self.find_field(code.into(), sym!("@__once")) {
+        if let Some(result) = self.result_of_once(self.frame.running_code(), child) {
             return Ok(result);
         }
+        let code = self.frame.running_code().block(self, child);
         let result = self.call_block(Block::literal(self.frame, code), &[])?;
         self.force_field(code.into(), sym!("@__once"), result);
         Ok(result)

@@ -3,7 +3,7 @@
 //! There is one realm, which all Ractors share.
 
 use crate::Vm;
-use crate::call::MethodCache;
+use crate::call::{KindCache, MethodCache};
 use crate::collector::Collector;
 use crate::context::{Context, Spares};
 use crate::guarded::Guarded;
@@ -27,7 +27,8 @@ pub(crate) struct Realm {
     pub contexts_run: Guarded<Vec<crate::Gc<Context>>>,
     /// Made for the first profile, and kept: compiled code names its allocations from then on.
     pub profiler: OnceCell<Box<Guarded<Profiler>>>,
-    pub method_cache: MethodCache,
+    pub method_cache: Box<MethodCache>,
+    pub kind_cache: KindCache,
     pub recent_keys: RecentKeys,
     /// A forked child gets a new one.
     pub lock: Cell<&'static Lock>,
@@ -52,7 +53,8 @@ impl Realm {
             states: Default::default(),
             contexts_run: Default::default(),
             profiler: Default::default(),
-            method_cache: Default::default(),
+            method_cache: MethodCache::new(),
+            kind_cache: KindCache::new(),
             recent_keys: Default::default(),
             lock: Cell::new(Lock::held()),
             doorbell: Default::default(),

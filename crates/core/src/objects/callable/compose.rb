@@ -19,7 +19,9 @@ class Proc
   end
 
   def __chain(first, second, is_lambda)
-    __composed(is_lambda) { |*arguments, **keywords, &block| second.call(first.call(*arguments, **keywords, &block)) }
+    return ->(*arguments, **keywords, &block) { second.call(first.call(*arguments, **keywords, &block)) } if is_lambda
+
+    __composed(false) { |*arguments, **keywords, &block| second.call(first.call(*arguments, **keywords, &block)) }
   end
 
   def __check_callable(other)
