@@ -1,11 +1,12 @@
 //! Values that are written in the source.
 
 use crate::NameId;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Bytes and the name of their encoding, where that is not UTF-8.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Text {
+    #[serde(serialize_with = "write_at_once", deserialize_with = "read_at_once")]
     pub bytes: Vec<u8>,
     pub encoding: Option<String>,
 }
@@ -41,4 +42,13 @@ pub enum Literal {
     Table(Vec<Option<i32>>),
     /// `__ENCODING__`
     SourceEncoding,
+}
+
+/// Serde would take a `Vec` byte by byte.
+fn write_at_once<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
+fn read_at_once<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    <&[u8]>::deserialize(deserializer).map(Vec::from)
 }

@@ -103,7 +103,10 @@ pub fn provide(vm: &mut Vm, feature: &Path) -> Result<()> {
 fn refresh_index(vm: &mut Vm) -> Result<()> {
     let features = loaded_features(vm)?.as_slice(vm);
     let index = vm.state::<Index>().edit(vm);
-    if !features.starts_with(&index.listed) {
+    // With no early exit, it is compared several words at a time. An application lists thousands.
+    let differences =
+        features.iter().zip(&index.listed).fold(0, |bits, (now, before)| bits | now.bits() ^ before.bits());
+    if differences != 0 || features.len() < index.listed.len() {
         index.listed.clear();
         index.names.clear();
         index.endings.clear();
@@ -300,6 +303,13 @@ fn may_have_begun(vm: &mut Vm, name: &Path) -> Result<bool> {
 pub fn progress_of(vm: &mut Vm, name: &Path) -> Result<Progress> {
     if !may_have_begun(vm, name)? {
         return Ok(Progress::Pending);
+    }
+    // A file that defines its own autoloaded constant asks this, and the folders before its own need no second look.
+    if let (Some(file), _) = file_names(name)
+        && !vm.state::<Index>().view(vm).may_have(&file)
+        && candidates(vm, &file)?.any(|place| Loading::Require.is_ours(vm, &place))
+    {
+        return Ok(Progress::Ours);
     }
     Ok(match find(vm, name, true)? {
         Feature::Loaded => Progress::Loaded,

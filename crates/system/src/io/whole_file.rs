@@ -30,8 +30,10 @@ pub fn read_path(vm: &mut Vm, path: &Path) -> Result<io::Result<Vec<u8>>> {
     };
     loop {
         let read = crate::thread::blocking_call(vm, || {
-            let most = bytes.len().max(8 * BUFFER_SIZE);
-            bytes.try_reserve(most)?;
+            if bytes.len() == bytes.capacity() {
+                bytes.try_reserve(bytes.len().max(8 * BUFFER_SIZE))?;
+            }
+            let most = bytes.capacity() - bytes.len();
             descriptor::read(file.as_raw_fd(), &mut bytes, most)
         })?;
         if !matches!(read, Ok(1..)) {
