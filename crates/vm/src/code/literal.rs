@@ -9,16 +9,14 @@ impl Gc<Code> {
     /// The literal, if it has been made or can be without running Ruby code.
     #[inline]
     pub fn known_literal(self, vm: &Vm, index: u32) -> Option<Value> {
-        Some(self.literals[index as usize].get())
-            .filter(|&known| known != UNDEF)
-            .or_else(|| self.load_literal(vm, index))
+        Some(self.values[index as usize].get()).filter(|&known| known != UNDEF).or_else(|| self.load_literal(vm, index))
     }
 
     #[inline(never)]
     fn load_literal(self, vm: &Vm, index: u32) -> Option<Value> {
         let literal = self.plain_literal(vm, &self.unit.literal(index))?;
         vm.forget_allocation_site(literal);
-        self.for_writing(vm).literals[index as usize].set(literal);
+        self.for_writing(vm).values[index as usize].set(literal);
         Some(literal)
     }
 
@@ -28,7 +26,7 @@ impl Gc<Code> {
             return Ok(known);
         }
         let value = self.make_literal(vm, &self.unit.literal(index))?;
-        self.for_writing(vm).literals[index as usize].set(value);
+        self.for_writing(vm).values[index as usize].set(value);
         Ok(value)
     }
 

@@ -68,8 +68,8 @@ pub struct Code {
     #[plain]
     pub fields: ThinSlice<FieldSite>,
     pub constants: ThinSlice<ConstantSite>,
-    /// `UNDEF` until first used.
-    pub(crate) literals: ThinSlice<Cell<Value>>,
+    /// Its literals, then the code of its children, last first. Each is `UNDEF` until it is first used.
+    pub(crate) values: ThinSlice<Cell<Value>>,
     /// These last for good.
     #[plain]
     pub keywords: ThinSlice<Symbol>,
@@ -78,7 +78,6 @@ pub struct Code {
     pub key_lists: ThinSlice<(&'static [Symbol], u64)>,
     #[plain]
     pub switches: ThinSlice<Switch>,
-    children: ThinSlice<Cell<Option<Gc<Code>>>>,
     /// For a block or evaluated code: the code whose variables it sees.
     outer: Cell<Option<Gc<Code>>>,
     #[plain]
@@ -194,11 +193,13 @@ impl Code {
                 sites,
                 fields: ThinSlice::new(unit.fields.iter().map(|&name| FieldSite::new(symbol(name)))),
                 constants: ThinSlice::new(unit.constants.iter().map(|_| ConstantSite::default())),
-                literals: ThinSlice::new(std::iter::repeat_n(Cell::new(UNDEF), unit.literal_count())),
+                values: ThinSlice::new(std::iter::repeat_n(
+                    Cell::new(UNDEF),
+                    unit.literal_count() + unit.children.len(),
+                )),
                 keywords: ThinSlice::new(params.keywords.iter().map(|keyword| symbol(keyword.name))),
                 key_lists: ThinSlice::new(unit.key_lists().map(key_list)),
                 switches: ThinSlice::new(unit.switches().map(|table| Switch::new(&unit, table))),
-                children: ThinSlice::new(std::iter::repeat_n(Cell::new(None), unit.children.len())),
                 outer: Cell::new(None),
                 never_captured: Watch::default(),
                 reads_no_special_variable: Watch::default(),
@@ -219,6 +220,18 @@ impl Code {
     #[inline]
     pub fn name(&self, name: NameId) -> Symbol {
         symbol_in(&self.unit, name)
+    }
+
+    #[inline(always)]
+    fn child_cell(&self, child: u32) -> &Cell<Value> {
+        debug_assert!((child as usize) < self.unit.children.len());
+        &self.values[self.values.len() - 1 - child as usize]
+    }
+
+    #[inline(always)]
+    fn loaded_block(&self, child: u32) -> Option<Gc<Self>> {
+        // SAFETY: only `load_block` fills a child's cell.
+        self.child_cell(child).get().as_object().map(|code| unsafe { Gc::unchecked(code) })
     }
 
     #[inline]
@@ -249,7 +262,7 @@ impl Code {
     /// The memory that its unit and its caches take outside its slot.
     pub fn table_bytes(&self) -> usize {
         let caches = size_of_val(&*self.sites) + size_of_val(&*self.fields) + size_of_val(&*self.constants);
-        self.unit.bytes() + caches + size_of_val(&*self.literals) + size_of_val(&*self.children)
+        self.unit.bytes() + caches + size_of_val(&*self.values)
     }
 
     pub(crate) fn lazy_block_register(&self) -> Option<Reg> {
@@ -274,7 +287,7 @@ impl Gc<Code> {
     /// The code of a block or lambda inside this one.
     #[inline]
     pub fn block(self, vm: &Vm, child: u32) -> Self {
-        self.children[child as usize].get().unwrap_or_else(|| self.load_block(vm, child))
+        self.loaded_block(child).unwrap_or_else(|| self.load_block(vm, child))
     }
 
     #[inline(never)]
@@ -282,7 +295,7 @@ impl Gc<Code> {
         let code = Code::new(vm, self.unit.children[child as usize].unit().clone(), self.nesting());
         code.block_depth.set(if self.unit.kind == UnitKind::Block { self.block_depth.get() + 1 } else { 1 });
         code.set_outer(vm, self);
-        self.for_writing(vm).children[child as usize].set(Some(code));
+        self.for_writing(vm).child_cell(child).set(code.value());
         code
     }
 
@@ -307,7 +320,7 @@ impl Gc<Code> {
     /// Gives it and its blocks a nesting that differs only in its refinements.
     pub(crate) fn move_to(self, vm: &Vm, nesting: Gc<Nesting>) {
         self.for_writing(vm).nesting.set(nesting);
-        let children = || self.children.iter().filter_map(Cell::get);
+        let children = || (0..self.unit.children.len() as u32).filter_map(|child| self.loaded_block(child));
         if self.jit.read().has_been_compiled() || children().next().is_some() {
             vm.discard_all_compiled();
         }

@@ -148,6 +148,7 @@ impl FramePtr {
         std::iter::successors(unless_last(self), move |frame| unless_last(unsafe { frame.caller() }))
     }
 
+    #[inline]
     pub fn receiver(self) -> Value {
         // SAFETY: every frame has a `self`.
         unsafe { self.regs.get(0usize) }

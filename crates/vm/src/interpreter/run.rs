@@ -87,6 +87,24 @@ unsafe fn permute(window: Regs, sources: [u8; 7], count: usize) {
     window.write(1, scratch.slice(0usize, count));
 }
 
+/// Pads, drops or spreads the arguments in `window`, if the block has a few required parameters alone and nothing needs converting.
+#[inline(never)]
+unsafe fn fit_to_block(body: &Code, window: Regs, shape: CallShape) -> bool {
+    /// So many fit in the slack above any window.
+    const MOST: usize = 8;
+    let (wanted, given) = (body.exact_arguments as usize, shape.count());
+    if wanted > MOST || given > MOST || shape.has_keywords() {
+        return false;
+    }
+    if given == 1 && body.unit.params.spreads {
+        let Some(array) = window.get(1usize).as_array() else { return false };
+        (0..wanted).for_each(|index| window.set(1 + index, array.at(index as i64)));
+    } else {
+        window.fill(1 + given..1 + wanted, NIL);
+    }
+    true
+}
+
 impl Vm {
     /// Runs the top frame, and then its callers, until `base` returns. `base` stays on the stack.
     ///
@@ -340,8 +358,8 @@ impl Vm {
                                         [$($sum:ident $sum_int:ident),*] [$($test:ident $test_int:ident),*]
                                         $($others:tt)*
                                     ) => {
-                                        // SAFETY: as in `Cursor::insn`. Matching in place reads only the operands that an arm needs.
-match unsafe { *pc.0 } {
+                                        // Matching in place, not on a copy, reads only the operands that an arm needs.
+                                        match *pc.0 {
                                             $(Insn::$sum { dst, left, right, site, .. } => {
                                                 operate!($sum, next!(dst), left, regs.get(right), site)
                                             })*
@@ -401,7 +419,7 @@ match unsafe { *pc.0 } {
                                     Insn::LoadNil { dst } => next!(dst, NIL),
                                     Insn::LoadBool { value, dst } => next!(dst, value.into()),
                                     Insn::LoadInt { dst, value } => next!(dst, value.into()),
-                                    Insn::LoadLiteral { dst, literal } => match element(&code.literals, literal).get() {
+                                    Insn::LoadLiteral { dst, literal } => match element(&code.values, literal).get() {
                                         UNDEF => execute!(),
                                         value => next!(dst, value),
                                     },
@@ -499,7 +517,18 @@ match unsafe { *pc.0 } {
 
                                     Insn::Send { base, receiver, site, .. }
                                     | Insn::OptNew { base, receiver, site, .. } => {
-                                        send!(site, base, receiver, false)
+                                        let plain = element(&code.sites, site);
+                                        if !plain.is_static || plain.has_block() {
+                                            send!(site, base, receiver, false)
+                                        }
+                                        let (receiver, window) = (regs.get(receiver), regs.offset(base));
+                                        window.set(0usize, receiver);
+                                        save_pc!();
+                                        let target = target_of!(plain, receiver, plain.shape);
+                                        if let Action::Enter(callee) = target.action {
+                                            enter!(callee, window, 0, Block::NONE, entry = Some(target.entry))
+                                        }
+                                        break 'call (plain, target, window, Block::NONE, 0);
                                     }
                                     Insn::SendForward { base, receiver, site, .. } => send!(site, base, receiver, true),
                                     Insn::InvokeSuper { base, site, .. } => invoke_super!(site, base, false),
@@ -509,7 +538,7 @@ match unsafe { *pc.0 } {
                                             prepare!(site, base, NIL, false);
                                         let block = frame.outermost().block;
                                         if let Some((body, owner)) = block.as_literal()
-                                            && shape.0 == u64::from(body.exact_arguments)
+                                            && (shape.0 == u64::from(body.exact_arguments) || fit_to_block(&body, window, shape))
                                         {
                                             window.set(0usize, owner.receiver());
                                             enter!(body, window, Frame::BLOCK, Block::NONE, outer = Some(owner))
@@ -678,6 +707,10 @@ match unsafe { *pc.0 } {
 
                 // `frame` returns `result`.
                 let flags = frame.flags;
+                if flags & (Frame::CONSTRUCT | Frame::HAS_ENV | Frame::DISCARD) == 0 && frame != base {
+                    switch_to!(frame.caller());
+                    next!(pc.destination(), result)
+                }
                 if flags & Frame::CONSTRUCT != 0 {
                     result = regs.get(0usize);
                 }
