@@ -256,6 +256,7 @@ impl Heap {
     /// Makes every unmarked slot free.
     pub fn finish_collection(&mut self, collection: Collection) {
         self.forget_earlier_marks();
+        let came_early = self.held_bytes() < self.old_budget;
         let mut pages = std::mem::take(&mut self.young_pages);
         if collection == Collection::Major {
             for pool in &mut self.pools {
@@ -274,6 +275,11 @@ impl Heap {
         self.young_pages = pages;
         self.trim_quiet_pools();
         self.set_budgets(collection, self.statistics.old_bytes - old_before);
+        if collection == Collection::Major {
+            // After one that came early, the next is likely to as well.
+            let unneeded = if came_early { self.old_budget.saturating_sub(self.early_old_budget) } else { 0 };
+            self.arena.release_free_pages(self.bytes_soon_needed().saturating_sub(unneeded) / PAGE_BYTES);
+        }
     }
 
     fn file_page(&mut self, index: u32) {
@@ -319,9 +325,6 @@ impl Heap {
             self.young_budget = LEAST_STRESS_BUDGET.max(old / 16);
         }
         (self.young_bytes, self.outgrown_at, self.old_outside_bytes) = (0, 0, OutsideBytes::total());
-        if collection == Collection::Major {
-            self.arena.release_free_pages(self.bytes_soon_needed() / PAGE_BYTES);
-        }
     }
 
     /// How much the heap will take in before the next major collection.

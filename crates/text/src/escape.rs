@@ -22,7 +22,7 @@ pub fn is_printable(code: u32, encoding: Encoding) -> bool {
 
 /// Whether it stands for itself, whatever follows it.
 #[inline]
-fn is_plain(byte: &u8) -> bool {
+pub fn is_plain(byte: &u8) -> bool {
     matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'#' | b'\\')
 }
 

@@ -3,7 +3,7 @@
 use super::conversion::{check_count, expect_operand, is_rational, operand, to_integer, to_rational};
 use super::decimal::{Decimal, Rounding};
 use super::mode::{Mode, exception, rounding_from};
-use super::{FLOAT_DIGITS, domain_error, fitting, is_refused, make, not_finite, text};
+use super::{FLOAT_DIGITS, domain_error, fitting, is_refused, make, not_finite, small, text};
 use boule_core::numbers::numeric::coerce::{coerce_and_send, coerce_with};
 use boule_core::protocol::order::comparison_failed;
 use boule_vm::{Builtin, FALSE, NIL, Nilable, Result, Symbol, Unwind, Value, Vm, method, sym};
@@ -95,7 +95,7 @@ macro_rules! operators {
     ($($operator:ident $symbol:literal, $method:ident $name:literal = $operation:ident;)*) => {$(
         #[method(BigDecimal, $symbol)]
         fn $operator(vm: &mut Vm, own: Value, other: Value) -> Result<Value> {
-            $method(vm, own, other, 0)
+            small::operate(vm, own, other, small::$operation).map_or_else(|| $method(vm, own, other, 0), Ok)
         }
 
         #[method(BigDecimal, $name)]

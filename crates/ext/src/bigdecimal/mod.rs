@@ -4,6 +4,7 @@ mod arithmetic;
 mod conversion;
 mod decimal;
 mod mode;
+mod small;
 mod text;
 
 use boule_core::numbers::numeric::big;
@@ -97,9 +98,14 @@ fn make(vm: &Vm, mut number: Decimal) -> Result<Value> {
         exponent: exponent as u64,
         exponent_high: (exponent >> 64) as i8,
     };
+    Ok(wrap(vm, stored))
+}
+
+#[inline]
+fn wrap(vm: &Vm, stored: Stored) -> Value {
     let value = Gc::new(vm, vm.state::<Classes>().view(vm).0.expect("the library is set up"), stored).value();
     value.freeze();
-    Ok(value)
+    value
 }
 
 fn define_constants(vm: &mut Vm) -> Result<()> {

@@ -216,16 +216,19 @@ unsafe fn send_events(
     loop {
         // SAFETY: the caller's promise.
         let (event, place) = unsafe { (parser.next(vm, input)?, parser.mark(&mut *input)) };
-        mark.splice(vm, 0..mark.len(), &if event.is_some() { place } else { [0; 3] }.map(number))?;
+        for (index, place) in place.into_iter().enumerate() {
+            mark.set(vm, index, number(if event.is_some() { place } else { 0 }))?;
+        }
         let Some(event) = event else { return Err(parser.syntax_error(vm, path)) };
         let (start, end) = (event.0.start_mark, event.0.end_mark);
         let is_last = event.0.type_ == Kind::YAML_STREAM_END_EVENT;
         let (name, mut arguments, count) = event.message(vm)?;
         drop(event);
         vm.send(handler, sym!("event_location"), &[start.line, start.column, end.line, end.column].map(number))?;
-        for argument in arguments.iter_mut().filter(|argument| argument.as_string().is_some()) {
-            *argument =
-                internal.map_or(Ok(*argument), |internal| vm.send(owner, sym!("__export"), &[*argument, internal]))?;
+        if let Some(internal) = internal {
+            for argument in arguments.iter_mut().filter(|argument| argument.as_string().is_some()) {
+                *argument = vm.send(owner, sym!("__export"), &[*argument, internal])?;
+            }
         }
         vm.send(handler, name, &arguments[..count])?;
         if is_last {

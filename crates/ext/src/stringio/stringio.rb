@@ -154,6 +154,7 @@ class StringIO
   end
 
   def __open(string, mode, options)
+    return __attach(string, true, !string.frozen?, false) if String === string && mode.nil? && options.empty?
     raise ArgumentError, "mode specified twice" if mode && options[:mode]
 
     mode ||= options[:mode]

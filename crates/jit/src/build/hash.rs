@@ -9,8 +9,23 @@ use boule_vm::class::Intrinsic;
 use boule_vm::code::ExitReason;
 use boule_vm::compiled::runtime;
 use boule_vm::value::Header;
-use boule_vm::{Hash, NIL, Outcome, TRUE, UNDEF, Value, Vm};
+use boule_vm::{Hash, NIL, Outcome, Str, TRUE, UNDEF, Value, Vm};
 use std::cell::Cell;
+
+/// What a site knows of the String that it looks up.
+struct LiteralKey {
+    hash: u64,
+    guess: Cell<usize>,
+}
+
+/// `UNDEF` if the key is missing and there is a default Proc.
+extern "C" fn at_literal(vm: &mut Vm, hash: Hash, key: Str, known: &LiteralKey) -> Value {
+    if hash.is_by_identity() {
+        return runtime::hash_at(vm, hash, key.into());
+    }
+    let missing = || if hash.has_default_proc() { UNDEF } else { hash.default() };
+    hash.get_guessing(key, known.hash, &known.guess).unwrap_or_else(missing)
+}
 
 /// `UNDEF`, with nothing done, if a key's methods might have to be called.
 extern "C" fn store_plain(vm: &mut Vm, hash: Hash, key: Value, value: Value) -> Outcome {
@@ -112,9 +127,9 @@ impl Builder<'_> {
         }
         let key = self.lent_key(hash, key)?;
         if let Some(text) = self.literal_text(key) {
-            let arguments =
-                [self.tagged(hash), self.constant(text), self.word(self.vm.hash_bytes(text.bytes(self.vm)))];
-            let found = self.call_runtime(runtime::hash_at_string as _, &arguments);
+            let known = self.keep(LiteralKey { hash: self.vm.hash_bytes(text.bytes(self.vm)), guess: Cell::new(0) });
+            let arguments = [self.tagged(hash), self.constant(text), self.word(known)];
+            let found = self.call_runtime(at_literal as _, &arguments);
             return self
                 .require_with(Cond::NotEqual, found, UNDEF.bits(), ExitReason::Bounds)
                 .map(|()| Val::Tagged(found));

@@ -1,6 +1,6 @@
 //! Floats as digits: the shortest that read back, and the forms of `%f`, `%e`, `%g` and `%a`.
 
-/// The fewest digits that read back as this finite Float's magnitude, and how many come before the point.
+/// The fewest digits that read back as the magnitude of a finite Float other than zero, and how many come before the point.
 fn shortest_decimal(float: f64) -> (String, i32) {
     // Unlike the standard formatter, this breaks a tie between two shortest forms to even, as CRuby does.
     let mut buffer = ryu::Buffer::new();
@@ -10,23 +10,32 @@ fn shortest_decimal(float: f64) -> (String, i32) {
     let digits = [whole, fraction].concat();
     let significant = digits.trim_start_matches('0');
     let point = exponent.parse::<i32>().unwrap_or_default() + significant.len() as i32 - fraction.len() as i32;
-    if significant.is_empty() { ("0".into(), 1) } else { (significant.trim_end_matches('0').into(), point) }
+    (significant.trim_end_matches('0').into(), point)
 }
 
 /// What `Float#to_s` says.
 pub fn float_text(float: f64) -> String {
+    with_float_text(float, str::to_owned)
+}
+
+/// Lends what [`float_text`] would give.
+#[inline]
+pub fn with_float_text<T>(float: f64, read: impl FnOnce(&str) -> T) -> T {
+    // In this range the shortest form has a point and no exponent, just as Ruby writes it.
+    if float == 0.0 || (1e-4..1e15).contains(&float.abs()) {
+        return read(ryu::Buffer::new().format_finite(float));
+    }
+    read(&extreme_text(float))
+}
+
+fn extreme_text(float: f64) -> String {
     let sign = if float.is_sign_negative() { "-" } else { "" };
     if !float.is_finite() {
         return if float.is_nan() { "NaN".into() } else { format!("{sign}Infinity") };
     }
-    // In this range the shortest form has a point and no exponent, just as Ruby writes it.
-    if (1e-4..1e15).contains(&float.abs()) {
-        return ryu::Buffer::new().format_finite(float).into();
-    }
     let (digits, point) = shortest_decimal(float);
     let width = point.unsigned_abs() as usize;
     match point {
-        1..=15 if digits.len() <= width => format!("{sign}{digits:0<width$}.0"),
         1..=16 if digits.len() > width => format!("{sign}{}.{}", &digits[..width], &digits[width..]),
         _ => format!("{sign}{}.{:0<1}e{:+03}", &digits[..1], &digits[1..], point - 1),
     }

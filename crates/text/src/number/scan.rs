@@ -116,6 +116,9 @@ impl<'a> Scanner<'a> {
     pub fn float(&mut self, allows_hexadecimal: bool) -> Option<(f64, bool)> {
         let sign = if self.sign() { -1.0 } else { 1.0 };
         let radix = if allows_hexadecimal && self.radix_is_hexadecimal() { 16 } else { 10 };
+        if let Some(size) = (radix == 10).then(|| self.plain_decimal()).flatten() {
+            return Some((sign * size, true));
+        }
         let (whole, fraction) = self.mantissa(radix)?;
         let size = if radix == 16 {
             let exponent = self.exponent(b"pP") - 4 * fraction.len() as i64;
@@ -125,6 +128,27 @@ impl<'a> Scanner<'a> {
         };
         let is_zero = || whole.bytes().chain(fraction.bytes()).all(|digit| digit == b'0');
         Some((sign * size, size.is_finite() && (size != 0.0 || is_zero())))
+    }
+
+    /// Reads all that is left, if it is a few digits with at most a point among them.
+    fn plain_decimal(&mut self) -> Option<f64> {
+        /// So many digits, and ten to their count, are exact as Floats, so one division rounds rightly.
+        const MOST_DIGITS: usize = 15;
+        if self.0.len() > MOST_DIGITS || !self.0.first()?.is_ascii_digit() || !self.0.last()?.is_ascii_digit() {
+            return None;
+        }
+        let (mut number, mut scale) = (0_i64, None);
+        for &byte in self.0 {
+            match (byte, scale) {
+                (b'0'..=b'9', _) => {
+                    (number, scale) = (10 * number + i64::from(byte - b'0'), scale.map(|scale| 10 * scale))
+                }
+                (b'.', None) => scale = Some(1_i64),
+                _ => return None,
+            }
+        }
+        self.0 = b"";
+        Some(number as f64 / scale.unwrap_or(1) as f64)
     }
 
     fn radix_is_hexadecimal(&mut self) -> bool {

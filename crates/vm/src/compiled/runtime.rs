@@ -144,20 +144,10 @@ pub extern "C" fn hash_store_literal(vm: &mut Vm, hash: Hash, key: Str, value: V
     if hash.is_by_identity() { Outcome(UNDEF) } else { done(hash.insert(vm, key.into(), value)) }
 }
 
-// These five give `UNDEF` for a key that needs its own `hash` called, too.
+// These four give `UNDEF` for a key that needs its own `hash` called, too.
 
 pub extern "C" fn hash_at(vm: &mut Vm, hash: Hash, key: Value) -> Value {
     hash_fetch_or(vm, hash, key, if hash.has_default_proc() { UNDEF } else { hash.default() })
-}
-
-/// For a String whose hash is known.
-pub extern "C" fn hash_at_string(vm: &mut Vm, hash: Hash, key: Str, digest: u64) -> Value {
-    if hash.is_by_identity() || hash.has_default_proc() {
-        return hash_at(vm, hash, key.into());
-    }
-    hash.position_of_string(key, digest)
-        .and_then(|position| hash.entry(position))
-        .map_or(hash.default(), |(_, value)| value)
 }
 
 pub extern "C" fn hash_fetch(vm: &mut Vm, hash: Hash, key: Value) -> Value {

@@ -71,9 +71,15 @@ impl Vm {
         if first.is(Frame::BLOCK) && first.outermost() == scope { bottom } else { scope }
     }
 
+    /// What `$~` holds, which must not reach the program.
+    #[inline]
+    pub fn unseen_last_match(&self) -> Value {
+        self.special_variables().map_or(NIL, |notes| notes.view(self).last_match)
+    }
+
     /// `$~`. A match that was kept without a class becomes a MatchData.
     pub fn last_match(&self) -> Value {
-        let found = self.special_variables().map_or(NIL, |notes| notes.view(self).last_match);
+        let found = self.unseen_last_match();
         if let Some(unseen) = found.as_object().filter(|_| found.class_id() == 0) {
             unseen.set_class_id(crate::Builtin::MatchData as u32);
         }

@@ -370,8 +370,20 @@ impl Str {
     #[inline(always)]
     pub fn append(self, vm: &Vm, bytes: &[u8]) -> Result<()> {
         if self.len() + bytes.len() > self.capacity() {
+            return self.grow_and_append(vm, bytes);
+        }
+        self.append_reserved(bytes);
+        self.set_validity(None);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn grow_and_append(self, vm: &Vm, bytes: &[u8]) -> Result<()> {
+        // Growing overwrites the first embedded bytes, and an empty addition need not end any sharing.
+        if bytes.is_empty() || self.contents().as_ptr_range().contains(&bytes.as_ptr()) {
             return self.splice(vm, self.len()..self.len(), bytes);
         }
+        self.reserve(vm, bytes.len())?;
         self.append_reserved(bytes);
         self.set_validity(None);
         Ok(())

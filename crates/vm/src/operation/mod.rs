@@ -97,16 +97,12 @@ impl Vm {
     }
 
     pub fn special_variable(&mut self, variable: SpecialVariable) -> Result<Value> {
-        let (name, group) = match variable {
-            SpecialVariable::Error => return Ok(self.current_exception()),
-            SpecialVariable::LastMatch => return Ok(self.last_match()),
-            SpecialVariable::LastLine => return Ok(self.last_line()),
-            SpecialVariable::Group(index) => (sym!("[]"), Some(Value::small(index.into()))),
-            SpecialVariable::PreMatch => (sym!("pre_match"), None),
-            SpecialVariable::PostMatch => (sym!("post_match"), None),
-            SpecialVariable::LastGroup => (sym!("__last_group"), None),
-        };
-        self.last_match().non_nil().map_or(Ok(NIL), |found| self.send(found, name, group.as_slice()))
+        Ok(match variable {
+            SpecialVariable::Error => self.current_exception(),
+            SpecialVariable::LastMatch => self.last_match(),
+            SpecialVariable::LastLine => self.last_line(),
+            part => (self.hooks().part_of_match)(self, self.unseen_last_match(), part),
+        })
     }
 
     pub fn set_special_variable(&mut self, variable: SpecialVariable, value: Value) -> Result<()> {

@@ -1,6 +1,7 @@
 //! What the libraries do for the VM.
 
 use crate::{Collection, NIL, Result, Survivor, Value, Vm};
+use boule_bytecode::SpecialVariable;
 
 #[derive(Clone, Copy)]
 pub struct Hooks {
@@ -18,6 +19,8 @@ pub struct Hooks {
     pub current_loader: fn(&Vm) -> Value,
     /// Serves [`boule_bytecode::Operation::Count`].
     pub count: fn(&Vm, u32, u32),
+    /// A part of a match, which need not have a class: `$1`, `$&` and the like.
+    pub part_of_match: fn(&Vm, Value, SpecialVariable) -> Value,
     /// Set by [`Vm::admit_extensions`].
     pub extensions: Option<&'static ExtensionHooks>,
 }
@@ -49,6 +52,7 @@ impl Default for Hooks {
             after_collection: |_| {},
             current_thread: |_| NIL,
             current_loader: |_| NIL,
+            part_of_match: |_, _, _| NIL,
             count: |_, _, _| {},
             extensions: None,
         }

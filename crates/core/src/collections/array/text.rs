@@ -1,7 +1,7 @@
 //! Arrays as text: `join` and `inspect`.
 
 use crate::protocol::recursion::guard_inspection;
-use crate::strings::string::append_inspected;
+use crate::strings::string::{append_inspected, begin_inspection};
 use boule_vm::{Array, Builtin, Encoding, NIL, Result, Str, Value, Vm, method, sym};
 
 struct Joiner {
@@ -75,7 +75,7 @@ pub(super) fn join(vm: &mut Vm, array: Array, separator: Option<Value>) -> Resul
 
 #[method(Array, "inspect", "to_s")]
 fn inspect(vm: &mut Vm, array: Array) -> Result<Str> {
-    let output = Str::from_bytes(vm, b"[", Encoding::US_ASCII);
+    let output = begin_inspection(vm, b"[", array.len())?;
     let listed = guard_inspection(vm, array.into(), |vm| {
         array.iter().enumerate().try_for_each(|(index, element)| {
             output.append(vm, if index == 0 { b"" } else { b", " })?;

@@ -11,7 +11,10 @@ fn is_label(name: &[u8]) -> bool {
 }
 
 fn append_label(vm: &mut Vm, output: Str, key: Symbol) -> Result<()> {
-    let name = Str::from_bytes(vm, key.bytes(), key.encoding());
+    if key.encoding() == Encoding::US_ASCII && is_label(key.bytes()) {
+        return output.append(vm, key.bytes()).and_then(|()| output.append(vm, b": "));
+    }
+    let name = symbol::to_s(vm, key);
     let label = if symbol::is_bare(vm, name, is_label) { name } else { string::inspect(vm, name) };
     output.concat(vm, label)?;
     output.append(vm, b": ")
@@ -19,7 +22,7 @@ fn append_label(vm: &mut Vm, output: Str, key: Symbol) -> Result<()> {
 
 #[method(Hash, "inspect", "to_s")]
 fn inspect(vm: &mut Vm, hash: Hash) -> Result<Str> {
-    let output = Str::from_bytes(vm, b"{", Encoding::US_ASCII);
+    let output = string::begin_inspection(vm, b"{", hash.len())?;
     let listed = guard_inspection(vm, hash.into(), |vm| {
         hash.iter().enumerate().try_for_each(|(index, (key, value))| {
             output.append(vm, if index == 0 { b"" } else { b", " })?;

@@ -12,13 +12,11 @@ use boule_vm::{
 };
 use dashu_int::IBig;
 use dashu_int::ops::UnsignedAbs;
-use rustc_hash::FxHashMap;
 
 struct Dumper {
     output: Sink,
-    symbols: FxHashMap<Symbol, usize>,
-    /// Keeps those alive, so that no other Symbol takes the place of one.
-    written_symbols: Array,
+    /// The number of each Symbol written so far.
+    symbols: Hash,
     /// By encoding, the one String that names it, so that later uses are links.
     encoding_names: Array,
     /// The number of each object written so far, by identity, or false while what its `_dump` gave is written.
@@ -77,25 +75,25 @@ impl Dumper {
     }
 
     fn symbol(&mut self, vm: &mut Vm, symbol: Symbol) -> Result<()> {
-        if let Some(&number) = self.symbols.get(&symbol) {
-            self.tagged(b';', number);
+        if let Some(number) = self.symbols.get_immediate(symbol).and_then(Value::as_fixnum) {
+            self.tagged(b';', number as usize);
             return Ok(());
         }
-        self.written_symbols.push(vm, symbol.into())?;
-        self.symbols.insert(symbol, self.symbols.len());
+        self.symbols.insert(vm, symbol.into(), Value::small(self.symbols.len() as i64))?;
         self.name(vm, b':', symbol)
     }
 
     fn name(&mut self, vm: &mut Vm, tag: u8, name: Symbol) -> Result<()> {
-        let fields = self.encoding_fields(
-            vm,
-            if name.encoding() == Encoding::US_ASCII { Encoding::BINARY } else { name.encoding() },
-        )?;
-        self.with_fields(vm, fields, |this, _| {
+        let spell = |this: &mut Self, _: &mut Vm| {
             this.output.pending.push(tag);
             this.bytes(name.bytes());
             Ok(())
-        })
+        };
+        if name.encoding() == Encoding::US_ASCII {
+            return spell(self, vm);
+        }
+        let fields = self.encoding_fields(vm, name.encoding())?;
+        self.with_fields(vm, fields, spell)
     }
 
     fn encoding_fields(&self, vm: &Vm, encoding: Encoding) -> Result<Fields> {
@@ -402,8 +400,7 @@ fn dump(vm: &mut Vm, _: Value, value: Value, second: Option<Value>, third: Optio
     objects.rehash(vm, true)?;
     let mut dumper = Dumper {
         output: Sink::new(target, Encoding::BINARY),
-        written_symbols: Array::new(vm),
-        symbols: FxHashMap::default(),
+        symbols: Hash::with_capacity(vm, 8)?,
         encoding_names: Array::new(vm),
         objects,
         object_count: 0,

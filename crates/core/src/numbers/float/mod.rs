@@ -1,6 +1,6 @@
 //! Float: constants, classification, and conversion to Integer and text. Its operators are in [`crate::numbers::numeric`].
 
-use boule_text::number::float::float_text;
+use boule_text::number::float::{float_text, with_float_text};
 use boule_vm::{Builtin, Encoding, Result, Str, Value, Vm, method, setup};
 use dashu_int::IBig;
 
@@ -45,7 +45,7 @@ pub fn exact_integer(float: f64) -> IBig {
 
 #[method(Float, "to_s", "inspect")]
 fn to_s(vm: &Vm, float: f64) -> Str {
-    Str::from_bytes(vm, float_text(float).as_bytes(), Encoding::US_ASCII)
+    with_float_text(float, |text| Str::from_bytes(vm, text.as_bytes(), Encoding::US_ASCII))
 }
 
 fn check_finite(vm: &Vm, float: f64) -> Result<f64> {

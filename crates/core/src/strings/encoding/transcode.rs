@@ -4,6 +4,7 @@ use super::conversion::Conversion;
 use super::options::{INVALID_MASK, Options};
 use super::{Name, default_internal, look_up};
 use crate::strings::string::{replace, scrub, snapshot};
+use boule_text::conversion::direct;
 use boule_text::conversion::pipeline::{Fault, Problem};
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::{Block, Encoding, Keywords, Nilable, Result, Str, Value, Vm, method, sym};
@@ -41,6 +42,12 @@ fn convert(vm: &mut Vm, string: Str, from: &Name, to: &Name, options: &Options) 
         }
         (true, false) => return Ok(relabelled(vm, string, target)),
         (false, false) if keeps_ascii && string.is_ascii() => return Ok(relabelled(vm, string, target)),
+        (false, false)
+            if options.replacement.is_none()
+                && let Some(bytes) = direct::convert(source, target, string.bytes(vm)) =>
+        {
+            return Str::try_from_bytes(vm, &bytes, target);
+        }
         (true, true) if !keeps_ascii => {
             let readable = convert(vm, string, from, &Name::Known(Encoding::UTF_8), &Options::default())?;
             return transcode_with(vm, readable, target, options);

@@ -208,7 +208,8 @@ impl Match {
     pub fn named_number(&self, vm: &Vm, name: &[u8], encoding: Encoding) -> Result<usize> {
         let can_have_it = |regexp: &Gc<Regexp>| name.is_ascii() || regexp.view(vm).encoding() == encoding;
         let number = self.regexp.as_record::<Regexp>().filter(can_have_it).and_then(|regexp| {
-            let (_, numbers) = regexp.view(vm).names.iter().find(|(known, _)| known == name)?;
+            let (_, numbers) =
+                regexp.view(vm).names.iter().find(|(known, _)| known.len() == name.len() && known.iter().eq(name))?;
             numbers.iter().rfind(|&&number| self.range(number).is_some()).or(numbers.last()).copied()
         });
         number.ok_or_else(|| {

@@ -3,6 +3,7 @@
 use super::{Match, Regexp, source};
 use crate::protocol::range::range_parts;
 use crate::strings::string::{TextOfString, inspect};
+use boule_bytecode::SpecialVariable;
 use boule_text::characters::Text;
 use boule_vm::Builtin::{self, IndexError};
 use boule_vm::{
@@ -14,6 +15,7 @@ class!(MatchData < Object, allocator = none);
 setup!(|vm| {
     let singleton: Class = vm.singleton_class(vm.class(Builtin::MatchData).into())?;
     vm.set_definition(singleton, sym!("allocate"), Some(boule_vm::class::Definition::Undefined));
+    vm.set_hooks(|hooks| hooks.part_of_match = part_of_match);
     Ok(())
 });
 
@@ -32,10 +34,20 @@ fn at(vm: &mut Vm, found: Gc<Match>, group: Value, count: Option<Nilable<Value>>
     if let Some(Nilable(Some(count))) = count {
         return vm.send(found.view(vm).groups(vm, 0)?.into(), sym!("[]"), &[group, count]);
     }
-    if !group.is_immediate() && range_parts(vm, group)?.is_some() {
+    if !group.is_immediate() && group.as_string().is_none() && range_parts(vm, group)?.is_some() {
         return vm.send(found.view(vm).groups(vm, 0)?.into(), sym!("[]"), &[group]);
     }
-    let number = found.view(vm).group_number(vm, group)?;
+    group_at(vm, found, group)
+}
+
+/// The text of the group that a name or an Integer stands for.
+#[inline]
+pub(super) fn group_at(vm: &mut Vm, found: Gc<Match>, group: Value) -> Result<Value> {
+    let number = match (group.as_fixnum(), group.as_symbol()) {
+        (Some(number), _) => number,
+        (_, Some(name)) => found.view(vm).named_number(vm, name.bytes(), name.encoding())? as i64,
+        _ => found.view(vm).group_number(vm, group)?,
+    };
     let number = usize::try_from(if number < 0 { number + found.view(vm).group_count() as i64 } else { number });
     Ok(vm.value(number.ok().and_then(|number| found.view(vm).group(vm, number))))
 }
@@ -83,10 +95,13 @@ fn post_match(vm: &Vm, found: Gc<Match>) -> Str {
     found.subject.substring(vm, found.whole().end..found.subject.len())
 }
 
-#[method(MatchData, "__last_group")]
-fn last_group(vm: &Vm, found: Gc<Match>) -> Option<Str> {
-    let found = found.view(vm);
-    found.last_range().map(|range| found.subject.substring(vm, range))
+fn part_of_match(vm: &Vm, found: Value, part: SpecialVariable) -> Value {
+    vm.value(found.as_record::<Match>().and_then(|found| match part {
+        SpecialVariable::Group(number) => found.view(vm).group(vm, number as usize),
+        SpecialVariable::PreMatch => Some(pre_match(vm, found)),
+        SpecialVariable::PostMatch => Some(post_match(vm, found)),
+        _ => found.view(vm).last_range().map(|range| found.view(vm).subject.substring(vm, range)),
+    }))
 }
 
 #[method(MatchData, "size", "length")]

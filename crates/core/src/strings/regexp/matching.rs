@@ -1,11 +1,12 @@
 //! Regexp's methods that match.
 
+use super::match_data::group_at;
 use super::{Hit, Match, Pattern, Regexp};
 use crate::strings::string::TextOfString;
 use crate::strings::symbol;
 use boule_text::characters::Text;
 use boule_text::regexp::Starts;
-use boule_vm::{Array, Block, FromValue, Gc, NIL, Nilable, Result, Str, Value, Vm, method, sym};
+use boule_vm::{Array, Block, FromValue, Gc, NIL, Nilable, Result, Str, Value, Vm, method};
 
 /// What a Regexp is matched against: a String or a Symbol.
 pub(super) struct Subject(pub Str);
@@ -19,13 +20,13 @@ impl FromValue for Subject {
 
 #[method(Regexp, "last_match", singleton, frame)]
 fn last_match(vm: &mut Vm, _: Value, group: Option<Value>) -> Result<Value> {
-    match (vm.last_match(), group) {
-        (found, Some(group)) if let Some(found) = found.as_record::<Match>() => {
-            let number = found.view(vm).group_number(vm, group)?;
-            vm.send(found.into(), sym!("[]"), &[vm.integer(number)])
-        }
-        (found, _) => Ok(found),
-    }
+    // Converting any other group may run Ruby code, whose own matches would overwrite one that has not been seen.
+    let found = if group.is_some_and(|group| group.is_fixnum() || group.is_symbol()) {
+        vm.unseen_last_match()
+    } else {
+        vm.last_match()
+    };
+    found.as_record().zip(group).map_or(Ok(found), |(found, group)| group_at(vm, found, group))
 }
 
 /// Matches from the start, and sets `$~`. It gives the offset at which the attempt began.

@@ -3,9 +3,9 @@
 use super::TextOfString;
 use crate::strings::encoding::{default_external, default_internal, require_ascii_compatible};
 use boule_text::characters::{Text, is_space};
-use boule_text::escape::{NAMED, escape};
+use boule_text::escape::{NAMED, escape, is_plain};
 use boule_vm::Builtin::RuntimeError;
-use boule_vm::{Encoding, Result, Str, Value, Vm, method};
+use boule_vm::{Encoding, Result, Str, Validity, Value, Vm, method};
 
 /// The encoding of what `inspect` gives.
 pub fn inspection_encoding(vm: &Vm) -> Encoding {
@@ -26,20 +26,25 @@ pub fn inspect(vm: &Vm, string: Str) -> Str {
 
 #[method(String, "inspect")]
 fn inspect_any_length(vm: &Vm, string: Str) -> Result<Str> {
+    let (encoding, bytes) = (inspection_encoding(vm), string.bytes(vm));
+    if string.encoding().is_ascii_compatible() && bytes.iter().all(is_plain) {
+        let quoted = Str::with_capacity(vm, bytes.len() + 2, encoding)?;
+        [b"\"", bytes, b"\""].into_iter().try_for_each(|part| quoted.append(vm, part))?;
+        quoted.set_validity(Some(Validity::Ascii));
+        return Ok(quoted);
+    }
     check_room_to_escape(vm, string)?;
-    let encoding = inspection_encoding(vm);
     Str::try_from_bytes(vm, &escape(Text::of(vm, string), Some(encoding), true), encoding)
 }
 
 /// Calls `inspect`, and escapes a result in another encoding, so that it can be printed or joined to others.
 pub fn inspect_value(vm: &mut Vm, value: Value) -> Result<Str> {
     let inspected = vm.inspect(value)?;
-    let shown = inspection_encoding(vm);
-    if inspected.encoding() == shown || inspected.is_ascii() {
+    if inspected.is_ascii() || inspected.encoding() == inspection_encoding(vm) {
         return Ok(inspected);
     }
     check_room_to_escape(vm, inspected)?;
-    Str::try_from_bytes(vm, &escape(Text::of(vm, inspected), Some(shown), false), Encoding::US_ASCII)
+    Str::try_from_bytes(vm, &escape(Text::of(vm, inspected), Some(inspection_encoding(vm)), false), Encoding::US_ASCII)
 }
 
 fn dumped(vm: &Vm, string: Str) -> (Vec<u8>, Encoding) {
@@ -135,6 +140,12 @@ fn undump(vm: &Vm, string: Str) -> Result<Str> {
         }
         rest = &rest[used..];
     }
+}
+
+/// The start of a container's `inspect`, with room for what a few short elements take.
+pub fn begin_inspection(vm: &Vm, opening: &[u8], count: usize) -> Result<Str> {
+    let output = Str::with_capacity(vm, 16 * count.min(16), Encoding::US_ASCII)?;
+    output.append(vm, opening).map(|()| output)
 }
 
 /// Appends a value's `inspect`. The first one in a container, being `leading`, gives the text its encoding.

@@ -23,7 +23,7 @@ pub use append::append_code;
 pub use case::{Mapping, map_case};
 pub use compare::order;
 pub use contents::{TextOfString, check_length, exception_in, invalid_bytes};
-pub use inspect::{append_inspected, dump, inspect, inspect_value, inspection_encoding};
+pub use inspect::{append_inspected, begin_inspection, dump, inspect, inspect_value, inspection_encoding};
 pub use lines::chomp_separator;
 pub use parts::enumerator;
 pub use scrub::scrub;

@@ -7,13 +7,18 @@ use boule_vm::Builtin::RuntimeError;
 use boule_vm::{Array, Block, Hash, Result, Str, Validity, Value, Vm, method, sym};
 use std::ops::Range;
 
-/// Successive matches in a String. From the first on they are in a copy, which callbacks cannot change.
+/// No longer a String is worked through without letting other threads run.
+const SHORT: usize = 1024;
+
+/// Successive matches in a String. From the first on they are in a copy, which callbacks cannot change, unless there are none.
 struct Matches {
     original: Str,
     subject: Str,
     pattern: Pattern,
     from: usize,
     last: Option<Match>,
+    /// The length of a short String that is searched where it is, since no Ruby code is to run.
+    undisturbed_len: Option<usize>,
 }
 
 impl Matches {
@@ -23,17 +28,23 @@ impl Matches {
         {
             Regexp::compile(vm, needle, 0)?;
         }
-        Ok(Self { original: string, subject: string, pattern, from: 0, last: None })
+        Ok(Self { original: string, subject: string, pattern, from: 0, last: None, undisturbed_len: None })
     }
 
     #[inline]
     fn next(&mut self, vm: &mut Vm) -> Result<Option<&Match>> {
-        vm.poll()?;
+        if self.undisturbed_len.is_none() {
+            vm.poll()?;
+        }
         let is_found = self.pattern.search_into(vm, self.subject, self.from, &mut self.last)?;
+        // A search that warns, or takes long, may let some run after all.
+        self.undisturbed_len.map_or(Ok(()), |len| check_length(vm, self.subject, len))?;
         let Some(found) = self.last.as_mut().filter(|_| is_found) else { return Ok(None) };
         let range = found.whole();
-        found.detach(vm);
-        self.subject = found.subject();
+        if self.undisturbed_len.is_none() {
+            found.detach(vm);
+            self.subject = found.subject();
+        }
         let is_stuck = range.is_empty() || range.end <= self.from;
         self.from = if is_stuck { Text::at_places(vm, self.subject).next(range.end.max(self.from)) } else { range.end };
         Ok(Some(found))
@@ -91,7 +102,7 @@ fn append_part(vm: &Vm, result: Str, source: Str, range: Range<usize>) -> Result
 fn expand(vm: &Vm, result: Str, template: Str, found: &Match) -> Result<()> {
     let (text, len, mut done) = (Text::of(vm, template), template.len(), 0);
     let find = |wanted: u8, from: usize| match text.has_plain_ascii() {
-        true => memchr::memchr(wanted, &text.bytes[from..]).map(|at| from + at),
+        true => text.bytes[from..].iter().position(|&byte| byte == wanted).map(|at| from + at),
         false => {
             text.after(from).ranges().map(|range| from + range.start).find(|&at| text.ascii_at(at) == Some(wanted))
         }
@@ -127,12 +138,14 @@ fn expand(vm: &Vm, result: Str, template: Str, found: &Match) -> Result<()> {
 /// The String with its first or all matches replaced, if there are any.
 fn substitute(vm: &mut Vm, string: Str, pattern: Pattern, replacement: Replacement, all: bool) -> Result<Option<Str>> {
     let mut matches = Matches::new(vm, string, pattern)?;
+    matches.undisturbed_len =
+        Some(string.len()).filter(|&len| len <= SHORT && matches!(replacement, Replacement::Template(_)));
     if matches.next(vm)?.is_none() {
         matches.record_last(vm);
         return Ok(None);
     }
-    let (subject, mut copied) = (matches.subject, 0);
-    let result = Str::with_capacity(vm, subject.len() + 8, subject.encoding())?;
+    let (subject, mut copied, mut spare_key) = (matches.subject, 0, None::<Str>);
+    let result = Str::with_capacity(vm, subject.len() + 16, subject.encoding())?;
     result.validity();
     while let Some(found) = &matches.last {
         let range = found.whole();
@@ -141,12 +154,20 @@ fn substitute(vm: &mut Vm, string: Str, pattern: Pattern, replacement: Replaceme
         let computed = match replacement {
             Replacement::Template(template) => expand(vm, result, template, found).map(|()| None)?,
             Replacement::Table(table) => {
-                let key = subject.substring(vm, range).into();
-                let stored = table.get(vm, key)?;
-                if stored.is_none() {
-                    matches.record_last(vm);
+                let key = match spare_key.take() {
+                    Some(key) => {
+                        key.clear();
+                        key.append(vm, &subject.bytes(vm)[range]).map(|()| key)?
+                    }
+                    None => subject.substring(vm, range),
+                };
+                let stored = table.get(vm, key.into())?;
+                match stored {
+                    // Nothing has seen a key that was found.
+                    Some(_) => spare_key = Some(key),
+                    None => matches.record_last(vm),
                 }
-                Some(stored.map_or_else(|| vm.send(table.into(), sym!("default"), &[key]), Ok)?)
+                Some(stored.map_or_else(|| vm.send(table.into(), sym!("default"), &[key.into()]), Ok)?)
             }
             Replacement::Block(block) => {
                 matches.record_last(vm);

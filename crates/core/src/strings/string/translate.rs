@@ -18,7 +18,10 @@ impl Selector {
         const CARET: u32 = '^' as u32;
         const DASH: u32 = '-' as u32;
         const BACKSLASH: u32 = '\\' as u32;
-        let codes: SmallVec<[u32; 32]> = Text::valid(vm, source)?.codes().collect();
+        let codes: SmallVec<[u32; 32]> = match source.is_ascii() {
+            true => source.bytes(vm).iter().map(|&byte| byte.into()).collect(),
+            false => Text::valid(vm, source)?.codes().collect(),
+        };
         let negated = may_negate && matches!(codes[..], [CARET, _, ..]);
         let (mut rest, mut ranges) = (&codes[usize::from(negated)..], SmallVec::new());
         while let [BACKSLASH, first, after @ ..] | [first, after @ ..] = rest {
@@ -66,6 +69,16 @@ impl Selector {
         self.ranges.iter().any(|range| range.contains(&code)) != self.negated
     }
 
+    /// A bit for each character of ASCII that it selects.
+    fn ascii_members(&self) -> u128 {
+        let below = |code: u32| 1_u128.checked_shl(code).map_or(u128::MAX, |bit| bit - 1);
+        let listed = self
+            .ranges
+            .iter()
+            .fold(0, |all, range| all | below(range.end().saturating_add(1)) & !below(*range.start()));
+        if self.negated { !listed } else { listed }
+    }
+
     /// Where the character is last listed.
     fn position(&self, code: u32) -> Option<usize> {
         let index = self.ranges.iter().rposition(|range| range.contains(&code))?;
@@ -85,11 +98,13 @@ impl Selector {
     }
 }
 
-/// Works out what becomes of each character once, since that takes time in proportion to the selectors.
-fn remembering<T: Copy>(outcome: impl Fn(u32) -> T) -> impl FnMut(u32) -> T {
-    let (mut low, mut high) = ([None; 256], FxHashMap::default());
+/// Works out what becomes of each character once, since that takes time in proportion to the selectors. For a short
+/// String, clearing the table would take longer.
+fn remembering<T: Copy>(string: Str, outcome: impl Fn(u32) -> T) -> impl FnMut(u32) -> T {
+    let (mut low, mut high) = (vec![None; if string.len() > 48 { 256 } else { 0 }], FxHashMap::default());
     move |code| match low.get_mut(code as usize) {
         Some(known) => *known.get_or_insert_with(|| outcome(code)),
+        None if code < 256 => outcome(code),
         None => *high.entry(code).or_insert_with(|| outcome(code)),
     }
 }
@@ -110,6 +125,12 @@ impl CharSet {
     pub fn contains(&self, code: u32) -> bool {
         self.0.iter().all(|selector| selector.contains(code))
     }
+
+    fn has_any_of(&self, ascii: &[u8]) -> bool {
+        let members = self.0.iter().fold(u128::MAX, |members, selector| members & selector.ascii_members());
+        let halves = [members as u64, (members >> 64) as u64];
+        ascii.iter().any(|&byte| halves[usize::from(byte >> 6 & 1)] >> (byte & 63) & 1 != 0)
+    }
 }
 
 #[method(String, "count", borrows(strings, receiver))]
@@ -123,7 +144,7 @@ fn count(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<usize> {
     }
     let set = CharSet::new(vm, string, &selectors)?;
     let text = Text::valid(vm, string)?;
-    let mut is_selected = remembering(|code| set.contains(code));
+    let mut is_selected = remembering(string, |code| set.contains(code));
     if text.is_single_byte() {
         return Ok(text.bytes.iter().filter(|&&byte| is_selected(byte.into())).count());
     }
@@ -155,7 +176,10 @@ fn delete(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
         return Ok(string.duplicate(vm));
     }
     let set = CharSet::new(vm, string, &selectors)?;
-    retain(vm, string, Text::valid(vm, string)?, remembering(|code| !set.contains(code)))
+    if string.is_ascii() && !set.has_any_of(string.bytes(vm)) {
+        return Ok(string.duplicate(vm));
+    }
+    retain(vm, string, Text::valid(vm, string)?, remembering(string, |code| !set.contains(code)))
 }
 
 #[method(String, "delete!", mutates, borrows(strings))]
@@ -167,7 +191,7 @@ fn delete_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Opti
 #[method(String, "squeeze", borrows(strings, receiver))]
 fn squeeze(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
     let (set, mut previous) = (CharSet::new(vm, string, &selectors)?, None);
-    let mut is_selected = remembering(|code| set.contains(code));
+    let mut is_selected = remembering(string, |code| set.contains(code));
     retain(vm, string, lenient_text(vm, string)?, |code| previous.replace(code) != Some(code) || !is_selected(code))
 }
 
@@ -175,6 +199,16 @@ fn squeeze(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
 fn squeeze_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Option<Str>> {
     let result = squeeze(vm, string, selectors)?;
     replace_if_changed(vm, string, result)
+}
+
+/// `tr` for one character, where all is ASCII.
+fn swap_byte(vm: &Vm, string: Str, old: u8, new: u8, encoding: Encoding) -> Result<Option<Str>> {
+    if !string.bytes(vm).contains(&old) {
+        return Ok(None);
+    }
+    let result = Str::try_from_bytes(vm, string.bytes(vm), encoding)?;
+    result.bytes_mut(vm)?.iter_mut().for_each(|byte| *byte = if *byte == old { new } else { *byte });
+    Ok(Some(result))
 }
 
 /// The translated String, if any character was selected.
@@ -190,6 +224,11 @@ fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result
     if from.is_empty() {
         return Text::valid(vm, string).map(|_| None);
     }
+    if let (&[old], &[new], false) = (from.bytes(vm), to.bytes(vm), squeezes)
+        && [string, from, to].into_iter().all(Str::is_ascii)
+    {
+        return swap_byte(vm, string, old, new, encoding);
+    }
     let (from, to) = (
         Selector::parse(vm, from, true)?.without_gaps(from.encoding()),
         Selector::parse(vm, to, false)?.without_gaps(to.encoding()),
@@ -199,7 +238,7 @@ fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result
     let (mut previous, mut selected) = (None, false);
     // `None` for a character that is not selected, and `Some(None)` for one that is deleted.
     let mut translated =
-        remembering(|code| from.contains(code).then(|| to.at(from.position(code).unwrap_or(usize::MAX))));
+        remembering(string, |code| from.contains(code).then(|| to.at(from.position(code).unwrap_or(usize::MAX))));
     let widest = if encoding.is_single_byte() { 0xff } else { 0x7f };
     if text.is_single_byte()
         && !squeezes

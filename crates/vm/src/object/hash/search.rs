@@ -4,6 +4,7 @@ use super::{Hash, digest, hint};
 use crate::object::Str;
 use crate::object::hash_key::{ZERO, plain_string};
 use crate::{Result, Value, Vm};
+use std::cell::Cell;
 
 #[inline(never)]
 fn is_same_text(key: Str, stored: Value) -> bool {
@@ -46,7 +47,7 @@ impl Hash {
     }
 
     #[inline(always)]
-    pub(crate) fn position_of_string(self, key: Str, hash: u64) -> Option<usize> {
+    pub(super) fn position_of_string(self, key: Str, hash: u64) -> Option<usize> {
         self.position_where(hash, |stored| stored == key.value() || is_same_text(key, stored))
     }
 
@@ -79,6 +80,26 @@ impl Hash {
             }
             probe = probe.wrapping_add(1);
         }
+    }
+
+    /// The value for a frozen String whose hash is known, in a Hash that compares contents. `guess` is the position
+    /// that it last had: Hashes that are made in one place have their keys in one order.
+    #[inline]
+    pub fn get_guessing(self, key: Str, hash: u64, guess: &Cell<usize>) -> Option<Value> {
+        // Only a plain String is sure to have the contents that it was filed under.
+        let is_key =
+            |stored: Value| stored == key.value() || plain_string(stored).is_some_and(|stored| key.equals(stored));
+        match self.entry(guess.get()) {
+            Some((stored, value)) if is_key(stored) => Some(value),
+            _ => self.get_noting_position(key, hash, guess),
+        }
+    }
+
+    #[inline(never)]
+    fn get_noting_position(self, key: Str, hash: u64, guess: &Cell<usize>) -> Option<Value> {
+        let position = self.position_of_string(key, hash);
+        guess.set(position.unwrap_or(usize::MAX));
+        Some(self.entry(position?)?.1)
     }
 
     /// [`Hash::position_of`], or `None` if that might have to call the key's methods.

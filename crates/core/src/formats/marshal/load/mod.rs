@@ -77,17 +77,22 @@ impl Loader {
             .ok_or_else(|| fail(vm, "marshal data too short"))
     }
 
+    #[inline(always)]
     fn byte(&mut self, vm: &mut Vm) -> Result<u8> {
-        match &mut self.source {
-            Source::String { data, position } => {
-                *position += 1;
-                data.bytes(vm).get(*position - 1).copied().ok_or_else(|| fail(vm, "marshal data too short"))
-            }
-            Source::Io(io) => {
-                let byte = vm.send(*io, sym!("getbyte"), &[])?.as_fixnum();
-                byte.map(|byte| byte as u8).ok_or_else(|| vm.error(EOFError, "end of file reached"))
-            }
+        if let Source::String { data, position } = &mut self.source
+            && let Some(&byte) = data.bytes(vm).get(*position)
+        {
+            *position += 1;
+            return Ok(byte);
         }
+        self.byte_from_stream(vm)
+    }
+
+    #[inline(never)]
+    fn byte_from_stream(&mut self, vm: &mut Vm) -> Result<u8> {
+        let Source::Io(io) = self.source else { return Err(fail(vm, "marshal data too short")) };
+        let byte = vm.send(io, sym!("getbyte"), &[])?.as_fixnum();
+        byte.map(|byte| byte as u8).ok_or_else(|| vm.error(EOFError, "end of file reached"))
     }
 
     fn integer(&mut self, vm: &mut Vm) -> Result<i64> {
