@@ -40,6 +40,27 @@ static VALUE sample_every(VALUE self, VALUE microseconds) {
     return samples;
 }
 
+static VALUE interrupted;
+static rb_postponed_job_handle_t recording;
+
+static void record_interrupted(void *unused) {
+    if (interrupted) rb_ary_push(samples, rb_profile_frame_full_label(interrupted));
+}
+
+static void on_timer_at_once(int signal) {
+    if (rb_during_gc() || !rb_profile_frames(0, 1, &interrupted, NULL)) interrupted = 0;
+    rb_postponed_job_trigger(recording);
+}
+
+/* Asks for the frame in the handler itself. */
+static VALUE sample_at_once_every(VALUE self, VALUE microseconds) {
+    struct sigaction action = {.sa_handler = on_timer_at_once, .sa_flags = SA_RESTART};
+    struct itimerval timer = {{0, NUM2INT(microseconds)}, {0, NUM2INT(microseconds)}};
+    recording = rb_postponed_job_preregister(0, record_interrupted, NULL);
+    if (sigaction(SIGPROF, &action, NULL) || setitimer(ITIMER_PROF, &timer, NULL)) rb_sys_fail("timer");
+    return samples;
+}
+
 /* The job runs later, and once however often it was asked for. */
 static VALUE request_twice(VALUE self) {
     rb_postponed_job_trigger(sampling);
@@ -123,6 +144,7 @@ void Init_tools(void) {
     rb_define_global_const("SAMPLES", samples);
     rb_define_global_function("profile", profile, 1);
     rb_define_global_function("sample_every", sample_every, 1);
+    rb_define_global_function("sample_at_once_every", sample_at_once_every, 1);
     rb_define_global_function("request_twice", request_twice, 0);
     rb_define_global_function("traced", traced, 0);
     rb_define_global_function("receivers", receivers, 0);

@@ -71,12 +71,17 @@ impl Location {
     /// `block in Foo#bar`
     pub fn label(&self) -> String {
         let owner = self.method.and_then(owner_prefix);
-        let blocks = match self.code.filter(|_| self.core_name.is_none()).map_or(0, |code| code.block_depth.get()) {
-            0 => String::new(),
-            1 => "block in ".into(),
-            depth => format!("block ({depth} levels) in "),
-        };
+        let blocks =
+            block_prefix(self.code.filter(|_| self.core_name.is_none()).map_or(0, |code| code.block_depth.get()));
         format!("{blocks}{}{}", owner.unwrap_or_default(), self.base_label())
+    }
+}
+
+pub fn block_prefix(depth: u16) -> String {
+    match depth {
+        0 => String::new(),
+        1 => "block in ".into(),
+        _ => format!("block ({depth} levels) in "),
     }
 }
 

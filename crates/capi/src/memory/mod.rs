@@ -31,6 +31,7 @@ pub static HOOKS: ExtensionHooks = ExtensionHooks {
         vm.recount_outside_bytes();
     },
     allocated: crate::tools::allocations::note,
+    leave_native: crate::tools::frames::take_sample_after_native,
     serve: |vm| {
         data::free_deferred(vm)?;
         crate::tools::allocations::deliver(vm)?;

@@ -1,19 +1,22 @@
 //! `rb_profile_frames`. A frame is the record of a method, or else of some code.
 //!
-//! Compiled code says where it is only at safepoints. So a signal handler is given the stack as it was at the safepoint
-//! after the signal before, which over a profile comes to the same.
+//! Compiled code says where it is only at safepoints. So a signal handler is given the stack as it was at the safepoint,
+//! or the end of the native method, after the signal before. Over a profile that comes to the same.
 
 use super::allocations::stack_of_event;
 use crate::prelude::*;
 use boule_bytecode::UnitKind;
 use boule_system::{fiber, thread::running_fiber};
-use boule_vm::backtrace::{Backtrace, owner_prefix};
+use boule_vm::backtrace::{Backtrace, block_prefix, owner_prefix};
 use boule_vm::class::Method;
 use boule_vm::code::Code;
+use boule_vm::frame::Frame;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static IS_SAMPLE_WANTED: AtomicBool = AtomicBool::new(false);
+/// The signal came while a native method's frame was on top.
+static WAS_IN_NATIVE: AtomicBool = AtomicBool::new(false);
 /// The frames are kept alive by [`Sampled`].
 static SAMPLE: Mutex<Vec<(Value, i32)>> = Mutex::new(Vec::new());
 
@@ -31,11 +34,23 @@ fn frames(backtrace: Backtrace) -> Vec<(Value, i32)> {
 }
 
 pub(super) fn take_sample_if_wanted(vm: &Vm) {
+    // A method that has only just begun cannot be what the signal interrupted.
+    let top = vm.current_frame();
+    take_sample(vm, usize::from(top.ruby_code().is_some() && top.position() == 0));
+}
+
+pub fn take_sample_after_native(vm: &Vm) {
+    take_sample(vm, usize::from(!WAS_IN_NATIVE.load(SeqCst)));
+}
+
+fn take_sample(vm: &Vm, skipped_frames: usize) {
     if IS_SAMPLE_WANTED.swap(false, SeqCst)
         && let Ok(mut sample) = SAMPLE.lock()
     {
-        *sample = frames(Backtrace::from_frame(vm.current_frame(), usize::MAX));
+        let top = vm.current_frame().stack().nth(skipped_frames).unwrap_or(vm.current_frame());
+        *sample = frames(Backtrace::from_frame(top, usize::MAX));
         vm.state::<Sampled>().edit(vm).0.clone_from(&sample);
+        vm.expect_samples();
     }
 }
 
@@ -80,6 +95,9 @@ unsafe fn copy_frames(thread: Value, start: i32, most: i32, records: *mut Value,
         frames.iter().skip(start.max(0) as usize).zip(0..most.max(0) as usize).map(store).count()
     };
     if is_in_timer_handler() {
+        // SAFETY: the thread's own `Vm` is only read, and its top frame is always somewhere on its stack.
+        let is_in_native = Vm::current().is_some_and(|vm| unsafe { vm.as_ref() }.current_frame().is(Frame::NATIVE));
+        WAS_IN_NATIVE.store(is_in_native, SeqCst);
         IS_SAMPLE_WANTED.store(true, SeqCst);
         super::jobs::ring();
         return SAMPLE.try_lock().map_or(0, |sample| copy(&sample));
@@ -117,8 +135,13 @@ fn rb_profile_frame_first_lineno(vm: &Vm, frame: Value) -> Value {
     vm.value(code_of(vm, frame).map(|code| if code.unit.kind == UnitKind::Script { 0 } else { code.unit.first_line }))
 }
 
-#[api(rb_profile_frame_base_label)]
+#[api]
 fn rb_profile_frame_label(vm: &mut Vm, frame: Value) -> Value {
+    vm.value(code_of(vm, frame).map(|code| format!("{}{}", block_prefix(code.block_depth.get()), code.unit.label())))
+}
+
+#[api]
+fn rb_profile_frame_base_label(vm: &mut Vm, frame: Value) -> Value {
     vm.value(code_of(vm, frame).map(|code| code.unit.label().to_owned()))
 }
 

@@ -1,7 +1,7 @@
 //! What profilers and debuggers use.
 
 pub mod allocations;
-mod frames;
+pub mod frames;
 pub mod inspector;
 pub mod jobs;
 mod trace;

@@ -260,6 +260,9 @@ impl Builder<'_> {
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, frame);
         let direct = ForeignMethod::of(native).and_then(|method| self.call_foreign(&lending, frame, method));
         let outcome = direct.unwrap_or_else(|| self.call_runtime(native.entry as _, &[frame]));
+        if self.vm.is_sampled() {
+            self.call_runtime(runtime::leave_native as _, &[frame, departure.caller]);
+        }
         self.come_back_from(call, departure, outcome)
     }
 

@@ -51,6 +51,22 @@ impl Builder<'_> {
         Edge { block: no, state: self.state.clone() }
     }
 
+    /// `usual` if the flag is true, or else what `rare` works out. That may have no effect, and learn no fact.
+    pub fn word_or_else(&mut self, flag: Id, usual: Id, rare: impl FnOnce(&mut Self) -> Id) -> Id {
+        let is_cold = self.function.block(self.block).is_cold;
+        let [yes, no, join] = [is_cold, true, is_cold].map(|is_cold| self.new_block(is_cold));
+        self.terminate(Terminator::Branch(flag, yes, no));
+        self.block = yes;
+        self.terminate(Terminator::Jump(join, vec![usual]));
+        self.block = no;
+        let other = rare(self);
+        self.terminate(Terminator::Jump(join, vec![other]));
+        let word = self.add_op(Op::Param(crate::ir::Rep::Word));
+        self.function.block_mut(join).params.push(word);
+        self.block = join;
+        word
+    }
+
     /// Ends the current path, to be continued elsewhere.
     pub fn suspend(&mut self) -> Edge {
         Edge { block: self.block, state: std::mem::take(&mut self.state) }

@@ -63,10 +63,12 @@ impl Builder<'_> {
     pub fn new_exit(&mut self, after: Option<AfterCall>) -> ExitId {
         let mut snapshot = Snapshot::default();
         let frames_on_stack = after.as_ref().is_some_and(|after| after.frames_on_stack);
-        let mut frames = Vec::with_capacity(self.activations.len());
+        let Exit { mut frames, mut registers, .. } = std::mem::take(&mut self.spare_exit);
+        frames.clear();
+        registers.clear();
         for depth in 0..self.activations.len() {
             let block = match self.activations[depth].block {
-                _ if frames_on_stack => ExitBlock::Literal(0),
+                _ if frames_on_stack || depth == 0 => ExitBlock::Literal(0),
                 BlockValue::None => ExitBlock::Held(self.hold(&mut snapshot, Val::Raw(0))),
                 BlockValue::Literal(owner) => ExitBlock::Literal(owner),
                 BlockValue::Symbol(name) => ExitBlock::Held(Held::Constant(name.into())),
@@ -80,7 +82,6 @@ impl Builder<'_> {
             let locals_in_memory = locals.iter().all(|&value| value == Val::InMemory);
             frames.push(ExitFrame { code, pc, base, flags, entry, block, outer, closure, passing, locals_in_memory });
         }
-        let mut registers = Vec::new();
         // The real frame's `self` is never overwritten.
         for index in 1..self.state.regs.len() {
             let (top, value) = (self.top(), self.state.regs[index]);
@@ -94,10 +95,10 @@ impl Builder<'_> {
             outcome: self.hold(&mut snapshot, Val::Tagged(after.outcome)),
             result: after.result.map(|(reg, value)| (reg, self.hold(&mut snapshot, value))),
         });
-        self.exits.push(Exit { frames, frames_on_stack, registers, objects: snapshot.objects, resume });
+        self.spare_exit = Exit { frames, frames_on_stack, registers, objects: snapshot.objects, resume };
         self.saved_words += snapshot.words.len();
         self.function.exits.push(snapshot.words);
-        ExitId(self.exits.len() as u32 - 1)
+        ExitId(self.exits.add(&self.spare_exit) as u32)
     }
 
     /// The exit that has the interpreter run the current instruction. All its guards share it.

@@ -71,7 +71,8 @@ impl Builder<'_> {
         let word = self.tagged(value);
         if known != wanted {
             let test = self.has_bits(word, mask, tag);
-            self.require(test, ExitReason::Type)?;
+            // With the reason of the guards that follow it, all can share one stub.
+            self.require(test, if wanted == Type::Heap { ExitReason::Class } else { ExitReason::Type })?;
             self.typed(word, wanted);
         }
         Ok(word)

@@ -61,20 +61,11 @@ impl Builder<'_> {
         let (previous, next) = (self.tagged(previous), self.int_with(IntOp::Add, position, 1));
         let (is_used, address) = self.entry_address(hash, next);
         let (next, nil, key) = (self.int_with(IntOp::Add, previous, 2), self.constant(NIL), self.load(address, 0));
-        let (answer, cell) = (self.select(is_used, next, nil), self.keep(Cell::new(NIL)));
-        let (cell, hole) = (self.word(cell), self.constant(UNDEF));
-        self.store(cell, 0, answer);
+        let (stepped, hole) = (self.select(is_used, next, nil), self.constant(UNDEF));
         // Past the end this is the header, which is never a hole's key.
         let is_live = self.emit(Op::Compare(Cond::NotEqual, key, hole));
-        let at_hole = self.split(is_live);
-        let stepped = self.suspend();
-        self.function.block_mut(at_hole.block).is_cold = true;
-        self.resume(at_hole);
-        let answer = self.call_runtime(runtime::hash_position_after as _, &[hash, previous]);
-        self.store(cell, 0, answer);
-        let skipped = self.suspend();
-        self.merge(vec![stepped, skipped]);
-        Ok(Val::Tagged(self.load(cell, 0)))
+        let skip = |builder: &mut Self| builder.call_runtime(runtime::hash_position_after as _, &[hash, previous]);
+        Ok(Val::Tagged(self.word_or_else(is_live, stepped, skip)))
     }
 
     /// The key, or with `word` 1 the value, of an entry that is expected to be there.

@@ -36,7 +36,7 @@ mod variable;
 use crate::ir::{BlockId, Function, Id, Op};
 use activation::Activation;
 use boule_bytecode::Liveness;
-use boule_vm::code::{Compiled, Exit, ExitTable, InlineSite, Parts};
+use boule_vm::code::{Compiled, Exit, ExitWriter, InlineSite, Parts};
 use boule_vm::compiled::runtime::GenericCall;
 use boule_vm::{Gc, Value, Vm};
 use loops::LoopHints;
@@ -71,7 +71,9 @@ struct Builder<'a> {
 
     function: Function,
     constants: FxHashMap<u64, Id>,
-    exits: Vec<Exit>,
+    exits: ExitWriter,
+    /// The latest, for its room.
+    spare_exit: Exit,
     roots: FxHashSet<Value>,
     /// Those of the roots that nothing else refers to.
     owned: Vec<Value>,
@@ -119,8 +121,7 @@ pub fn build(vm: &Vm, compiled: Gc<Compiled>, keeps_allocations: bool) -> Option
         }
         if !builder.must_repeat {
             builder.finish_tables();
-            let (exits, resources, owned) =
-                (ExitTable::new(&builder.exits), builder.resources.into(), builder.owned.into());
+            let (exits, resources, owned) = (builder.exits.finish(), builder.resources.into(), builder.owned.into());
             compiled.set_parts(vm, Parts { exits, roots: builder.roots.into_iter().collect(), owned, resources });
             builder.function.removed_allocations =
                 (1..=builder.objects_made).filter(|key| !builder.objects_allocated.contains(key)).count();
@@ -158,7 +159,8 @@ impl<'a> Builder<'a> {
             must_repeat: false,
             function,
             constants: FxHashMap::default(),
-            exits: Vec::new(),
+            exits: ExitWriter::default(),
+            spare_exit: Exit::default(),
             roots: FxHashSet::default(),
             owned: Vec::new(),
             resources: Vec::new(),

@@ -83,6 +83,7 @@ impl Parser<'_> {
                 return Ok(both);
             }
             common = Some(both);
+            self.warn_of_dash();
         }
     }
 
@@ -101,7 +102,6 @@ impl Parser<'_> {
             if self.is_at_range() && !is_nested {
                 return Err("unmatched range specifier in char-class".into());
             }
-            self.warn_of_dash();
             return Ok(());
         }
         let starts_with_dash = self.rest.starts_with(b"-");

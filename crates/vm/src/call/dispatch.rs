@@ -4,7 +4,7 @@ use super::block::BlockUse;
 use super::long::full_count;
 use crate::class::{Body, Entry, Intrinsic, NativeCall, NativeMethod, Visibility};
 use crate::code::{CallShape, Strictness};
-use crate::frame::{Frame, Regs};
+use crate::frame::{Frame, FramePtr, Regs};
 use crate::{Block, Cause, Gc, Result, Symbol, Value, Vm};
 use boule_bytecode::CallKind;
 
@@ -149,8 +149,17 @@ impl Vm {
         (frame.regs, frame.flags, frame.entry, frame.block, frame.shape) = (regs, Frame::NATIVE, entry, block, shape);
         self.frame = frame;
         let outcome = (native.entry)(self, NativeCall(frame));
+        if self.interrupts.any() {
+            self.leave_native(frame);
+        }
         self.frame = caller;
         outcome.result()
+    }
+
+    #[cold]
+    pub(crate) fn leave_native(&mut self, frame: FramePtr) {
+        self.frame = frame;
+        self.hooks().extensions.inspect(|extensions| (extensions.leave_native)(self));
     }
 
     /// Makes a whole call, by the shortest way if the arguments are just what a Ruby method takes.

@@ -86,8 +86,6 @@ pub enum Intrinsic {
     RespondsTo,
     /// `Kernel#instance_variable_get`.
     FieldGet,
-    /// `Kernel#public_send`.
-    PublicSend,
     /// `Kernel#freeze`.
     Freeze,
     /// `Kernel#__is_fixnum`, for core code.

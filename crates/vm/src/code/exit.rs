@@ -85,7 +85,7 @@ pub struct ExitObject {
     pub stand_in: Held,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ExitBlock {
     /// The bits of a [`crate::Block`].
     Held(Held),
@@ -93,7 +93,7 @@ pub enum ExitBlock {
     Literal(usize),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ExitFrame {
     pub code: Gc<Code>,
     pub pc: Pc,
@@ -111,16 +111,17 @@ pub struct ExitFrame {
     pub locals_in_memory: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub enum Resume {
     /// Run the innermost frame's instruction.
+    #[default]
     Before,
     /// That instruction called out, and `outcome` is what came back. Unless that is a failure, the
     /// instruction is done once `result` is stored.
     After { outcome: Held, result: Option<(Reg, Held)> },
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Exit {
     /// The real frame, of which only `pc`, `passing` and `locals_in_memory` count, then the inlined ones.
     pub frames: Vec<ExitFrame>,

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 #[derive(Default)]
 pub struct ExitTable {
-    /// Numbers, seven bits to a byte.
+    /// Numbers, seven bits to a byte. Exits share their frames, but for the `pc`, and give each by where it starts.
     bytes: Box<[u8]>,
     /// Where each exit starts in them.
     starts: Box<[u32]>,
@@ -25,26 +25,19 @@ pub(crate) struct TakenExit {
 }
 
 impl ExitTable {
-    pub fn new(exits: &[Exit]) -> Self {
-        let mut writer = Writer::default();
-        let start_of = |exit: &Exit| {
-            let start = writer.bytes.len() as u32;
-            exit.pack(&mut writer);
-            start
-        };
-        let starts = exits.iter().map(start_of).collect();
-        Self {
-            bytes: writer.bytes.into(),
-            starts,
-            words: writer.words.into_iter().collect(),
-            taken: Default::default(),
-        }
-    }
-
     pub(crate) fn take(&mut self, index: usize) -> &mut TakenExit {
         self.taken.entry(index).or_insert_with(|| {
-            let mut reader = Reader { bytes: self.bytes[self.starts[index] as usize..].iter(), words: &self.words };
-            Box::new(TakenExit { exit: Exit::unpack(&mut reader), times: 0, wrong_guesses: 0 })
+            let at = |start: u32| Reader { bytes: self.bytes[start as usize..].iter(), words: &self.words };
+            let reader = &mut at(self.starts[index]);
+            let frame = |(start, pc): (u32, u32)| ExitFrame { pc, ..Pack::unpack(&mut at(start)) };
+            let exit = Exit {
+                frames: Vec::unpack(reader).into_iter().map(frame).collect(),
+                frames_on_stack: Pack::unpack(reader),
+                registers: Pack::unpack(reader),
+                objects: Pack::unpack(reader),
+                resume: Pack::unpack(reader),
+            };
+            Box::new(TakenExit { exit, times: 0, wrong_guesses: 0 })
         })
     }
 
@@ -59,9 +52,40 @@ impl ExitTable {
 }
 
 #[derive(Default)]
-struct Writer {
+pub struct Writer {
     bytes: Vec<u8>,
+    starts: Vec<u32>,
     words: IndexSet<u64, FxBuildHasher>,
+    /// The latest frame at each depth, without its `pc`, and where that is in `bytes`.
+    frames: Vec<(ExitFrame, u32)>,
+}
+
+impl Writer {
+    /// Gives its index.
+    pub fn add(&mut self, exit: &Exit) -> usize {
+        for (depth, frame) in exit.frames.iter().enumerate() {
+            let frame = ExitFrame { pc: 0, ..*frame };
+            if self.frames.get(depth).is_none_or(|(latest, _)| *latest != frame) {
+                let latest = (frame, self.bytes.len() as u32);
+                frame.pack(self);
+                self.frames.resize(self.frames.len().max(depth + 1), latest);
+                self.frames[depth] = latest;
+            }
+        }
+        self.starts.push(self.bytes.len() as u32);
+        exit.frames.len().pack(self);
+        (0..exit.frames.len()).for_each(|depth| (self.frames[depth].1, exit.frames[depth].pc).pack(self));
+        exit.frames_on_stack.pack(self);
+        exit.registers.pack(self);
+        exit.objects.pack(self);
+        exit.resume.pack(self);
+        self.starts.len() - 1
+    }
+
+    pub fn finish(self) -> ExitTable {
+        let (bytes, starts, words) = (self.bytes[..].into(), self.starts[..].into(), self.words.into_iter().collect());
+        ExitTable { bytes, starts, words, taken: Default::default() }
+    }
 }
 
 /// It reads only what a `Writer` wrote, as the same types.
@@ -152,6 +176,30 @@ packed_as! {
     <T> [Gc<T>] = u64: |this| this.object().address() as u64, unsafe { Gc::unchecked(Object::at(this as usize)) };
 }
 
+/// One number, with its form in the low two bits.
+impl Pack for Held {
+    fn pack(&self, writer: &mut Writer) {
+        let (form, index) = match *self {
+            Self::Constant(value) => (0, writer.words.insert_full(value.bits()).0),
+            Self::Word(index) => (1, index as usize),
+            Self::Float(index) => (2, index as usize),
+            Self::Object(index) => (3, index as usize),
+        };
+        (index << 2 | form).pack(writer);
+    }
+
+    fn unpack(reader: &mut Reader<'_>) -> Self {
+        let number = usize::unpack(reader);
+        match (number & 3, (number >> 2) as u32) {
+            // SAFETY: they are the bits of a value, which the function's roots keep, or of an object's raw word.
+            (0, index) => Self::Constant(unsafe { Value::from_bits(reader.words[index as usize]) }),
+            (1, index) => Self::Word(index),
+            (2, index) => Self::Float(index),
+            (_, index) => Self::Object(index),
+        }
+    }
+}
+
 /// Each form has a number, and then its fields in order.
 macro_rules! packed_forms {
     ($($(<$generic:ident>)? [$type:ty] { $($number:literal [$($form:tt)*] $($field:ident)*;)* })*) => {$(
@@ -181,12 +229,6 @@ macro_rules! packed_forms {
 packed_forms! {
     <T> [Option<T>] { 0 [None]; 1 [Some(item)] item; }
     [Recipe] { 0 [Self::Copy]; 1 [Self::Literal]; 2 [Self::Digits]; 3 [Self::Character]; 4 [Self::Itself]; }
-    [Held] {
-        0 [Self::Constant(value)] value;
-        1 [Self::Word(index)] index;
-        2 [Self::Float(index)] index;
-        3 [Self::Object(index)] index;
-    }
     [ExitBlock] { 0 [Self::Held(held)] held; 1 [Self::Literal(depth)] depth; }
     [Resume] { 0 [Self::Before]; 1 [Self::After { outcome, result }] outcome result; }
 }
@@ -208,5 +250,4 @@ macro_rules! packed_fields {
 packed_fields! {
     ExitObject { pool, header, recipe, words, stand_in }
     ExitFrame { code, pc, base, flags, entry, block, outer, closure, passing, locals_in_memory }
-    Exit { frames, frames_on_stack, registers, objects, resume }
 }

@@ -25,14 +25,14 @@ pub use compiled::{Compiled, Effort, EntryPoint, InlineFrame, InlineSite, Machin
 pub use constant_site::{ConstantSite, FoundConstant};
 pub(crate) use detour::Detours;
 pub use exit::{Exit, ExitBlock, ExitFrame, ExitObject, ExitReason, Held, Recipe, Resume};
-pub use exit_table::ExitTable;
+pub use exit_table::{ExitTable, Writer as ExitWriter};
 pub use field_site::{FieldAccess, FieldSite};
 pub(crate) use plan::positional_range;
 pub use plan::{Source, Strictness};
 pub use switch::Switch;
 pub use target::{Action, Target};
-pub(crate) use warmth::JitState;
 pub use warmth::Thresholds;
+pub(crate) use warmth::{JitState, Moment};
 pub use watch::Watch;
 
 use crate::class::{Body, Method, Nesting};
@@ -60,9 +60,12 @@ pub struct Code {
     /// One past the last local variable.
     pub locals_end: Reg,
     pub registers: u16,
-    pub ruby2_keywords: Cell<bool>,
     /// How many blocks deep it is in its method.
     pub block_depth: Cell<u16>,
+    /// When its count of calls last ran out.
+    #[plain]
+    pub(crate) warm_at: Cell<Option<Moment>>,
+    pub ruby2_keywords: Cell<bool>,
     pub encoding: Encoding,
     pub sites: ThinSlice<CallSite>,
     #[plain]
@@ -189,6 +192,7 @@ impl Code {
                 registers: unit.registers,
                 ruby2_keywords: Cell::new(false),
                 block_depth: Cell::new(0),
+                warm_at: Cell::new(None),
                 encoding: encoding_named(unit.encoding()),
                 sites,
                 fields: ThinSlice::new(unit.fields.iter().map(|&name| FieldSite::new(symbol(name)))),
@@ -230,7 +234,7 @@ impl Code {
 
     #[inline(always)]
     fn loaded_block(&self, child: u32) -> Option<Gc<Self>> {
-        // SAFETY: only `load_block` fills a child's cell.
+        // SAFETY: only `load_block` and `shared_method` fill a child's cell.
         self.child_cell(child).get().as_object().map(|code| unsafe { Gc::unchecked(code) })
     }
 
@@ -299,6 +303,15 @@ impl Gc<Code> {
         code
     }
 
+    /// The code of a `def` inside this one, for all the objects that it gives a method of their own.
+    pub(crate) fn shared_method(self, vm: &Vm, child: u32) -> Self {
+        self.loaded_block(child).filter(|known| known.nesting() == self.nesting()).unwrap_or_else(|| {
+            let code = Code::new(vm, self.unit.children[child as usize].unit().clone(), self.nesting());
+            self.for_writing(vm).child_cell(child).set(code.value());
+            code
+        })
+    }
+
     pub(crate) fn set_outer(self, vm: &Vm, outer: Self) {
         self.for_writing(vm).outer.set(Some(outer));
     }
@@ -320,7 +333,11 @@ impl Gc<Code> {
     /// Gives it and its blocks a nesting that differs only in its refinements.
     pub(crate) fn move_to(self, vm: &Vm, nesting: Gc<Nesting>) {
         self.for_writing(vm).nesting.set(nesting);
-        let children = || (0..self.unit.children.len() as u32).filter_map(|child| self.loaded_block(child));
+        let children = || {
+            (0..self.unit.children.len() as u32)
+                .filter_map(|child| self.loaded_block(child))
+                .filter(|child| child.unit.kind != UnitKind::Method)
+        };
         if self.jit.read().has_been_compiled() || children().next().is_some() {
             vm.discard_all_compiled();
         }

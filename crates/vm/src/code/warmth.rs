@@ -4,11 +4,14 @@ use super::{Code, Compiled, Effort, EntryPoint, ExitReason};
 use crate::{Gc, Trace, Vm};
 use boule_bytecode::Pc;
 use rustc_hash::FxHashMap;
+use std::num::NonZeroU16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Thresholds {
     /// Calls before a unit is compiled.
     pub calls: i32,
+    /// Those only make it warm. As many again must follow [soon](Moment::is_recent).
+    pub decays: bool,
     /// Iterations of one loop before it is compiled.
     pub iterations: i32,
     /// Iterations between looks at a loop's count.
@@ -24,11 +27,18 @@ pub struct Thresholds {
 impl Thresholds {
     pub const NEVER: Self =
         Self { calls: i32::MAX, iterations: i32::MAX, loop_step: i32::MAX, thorough: i64::MAX, ..Self::DEFAULT };
-    pub const DEFAULT: Self =
-        Self { calls: 400, iterations: 1500, loop_step: 100, thorough: 200_000, exits: 12, bytes_per_exit: 32 };
+    pub const DEFAULT: Self = Self {
+        calls: 250,
+        decays: true,
+        iterations: 1500,
+        loop_step: 100,
+        thorough: 200_000,
+        exits: 12,
+        bytes_per_exit: 32,
+    };
     /// One interpreted run gives the compiler something to go on.
     pub const EAGER: Self =
-        Self { calls: 1, iterations: 2, loop_step: 0, thorough: 0, exits: 2, bytes_per_exit: u32::MAX };
+        Self { calls: 1, decays: false, iterations: 2, loop_step: 0, thorough: 0, exits: 2, bytes_per_exit: u32::MAX };
     /// The usual tiers, all within a short test.
     pub const STRESS: Self = Self { calls: 2, iterations: 4, loop_step: 1, thorough: 12, ..Self::EAGER };
 }
@@ -36,6 +46,24 @@ impl Thresholds {
 impl Default for Thresholds {
     fn default() -> Self {
         Self::NEVER
+    }
+}
+
+/// The processor time that the process has used, in sixteenths of a second. It wraps.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment(NonZeroU16);
+
+impl Moment {
+    pub fn now() -> Self {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: it only writes the time, and cannot fail for this clock.
+        unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) };
+        Self(NonZeroU16::new((time.tv_sec * 16 + time.tv_nsec / 62_500_000) as u16).unwrap_or(NonZeroU16::MIN))
+    }
+
+    /// Calls that take longer to add up would save less than a thousandth of the time, and their code takes memory.
+    pub fn is_recent(self, now: Self) -> bool {
+        now.0.get().wrapping_sub(self.0.get()) <= 2 * 16
     }
 }
 
@@ -97,9 +125,7 @@ impl JitState {
 impl Code {
     /// Whether it has been called often enough that inlining it may pay.
     pub fn is_warm(&self, vm: &Vm) -> bool {
-        self.jit.read().whole.is_some()
-            || self.discards() > 0
-            || self.calls_until_hot.get() <= vm.thresholds().calls / 2 + 1
+        self.warm_at.get().is_some() || self.calls_until_hot.get() <= vm.thresholds().calls / 4 + 1
     }
 
     /// How many of its compiled functions have been thrown away.
@@ -117,6 +143,12 @@ impl Code {
     pub(crate) fn count_call(&self) -> bool {
         self.calls_until_hot.update(|left| left - 1);
         self.calls_until_hot.get() < 0
+    }
+
+    /// Has it compiled at its next call, if that comes soon.
+    pub(crate) fn make_due(&self, now: Moment) {
+        self.warm_at.set(Some(now));
+        self.calls_until_hot.update(|left| left.min(0));
     }
 
     pub(crate) fn set_entry(&self, entry: EntryPoint, calls_until_hot: i32) {

@@ -39,6 +39,7 @@ pub(crate) struct CompiledTable {
     exits: [Cell<u64>; ExitReason::ALL.len()],
     invalidations: Cell<u64>,
     keeps_frames_on_stack: Cell<bool>,
+    is_sampled: Cell<bool>,
 }
 
 impl CompiledTable {
@@ -93,6 +94,17 @@ impl Vm {
 
     pub fn keeps_frames_on_stack(&self) -> bool {
         self.runtime.compiled.keeps_frames_on_stack.get()
+    }
+
+    /// From now on compiled code, too, reports the end of each native method: see [`crate::ExtensionHooks`].
+    pub fn expect_samples(&self) {
+        if !self.runtime.compiled.is_sampled.replace(true) {
+            self.discard_all_compiled();
+        }
+    }
+
+    pub fn is_sampled(&self) -> bool {
+        self.runtime.compiled.is_sampled.get()
     }
 
     /// Breaks an assumption for good.

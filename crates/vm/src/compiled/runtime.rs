@@ -89,6 +89,14 @@ pub extern "C" fn note_missed_call(vm: &mut Vm, site: &crate::code::CallSite) {
     vm.missed_call.set((site.kind, None));
 }
 
+/// Follows each call of a native method while a profiler takes samples.
+pub extern "C" fn leave_native(vm: &mut Vm, frame: FramePtr, caller: FramePtr) {
+    if vm.interrupts.any() {
+        vm.leave_native(frame);
+    }
+    vm.frame = caller;
+}
+
 pub extern "C" fn close_env(vm: &mut Vm, frame: FramePtr) {
     vm.close_env(frame);
 }

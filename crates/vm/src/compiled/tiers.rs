@@ -1,7 +1,7 @@
 //! Moving between the interpreter and compiled code.
 
 use super::exit::{RESUME, UNWIND};
-use crate::code::{Code, Compiled, Effort, MachineCode};
+use crate::code::{Code, Compiled, Effort, MachineCode, Moment, Thresholds};
 use crate::frame::FramePtr;
 use crate::interpreter::Start;
 use crate::{Gc, Outcome, UNDEF, Value, Vm};
@@ -69,11 +69,36 @@ impl Vm {
     pub(crate) fn has_compiled_entry(&mut self, frame: FramePtr) -> bool {
         let code = frame.running_code();
         if code.jit.read().whole.is_none() {
+            if !self.is_due(frame) {
+                code.calls_until_hot.set(self.thresholds().calls);
+                return false;
+            }
             self.request_compilation(code, None);
         }
         let is_compiled = code.jit.read().whole.is_some_and(|compiled| compiled.machine_code.get().is_some());
         code.calls_until_hot.set(if is_compiled { 0 } else { self.thresholds().calls.max(1000) });
         is_compiled
+    }
+
+    /// Whether to compile the code of a frame, now that its count has run out.
+    #[inline(never)]
+    fn is_due(&self, frame: FramePtr) -> bool {
+        /// A profile of fewer calls would miss too much.
+        const FEWEST_CALLS: i32 = 32;
+        let (code, now, Thresholds { calls, decays, .. }) = (frame.running_code(), Moment::now(), self.thresholds());
+        let was_warm = code.warm_at.replace(Some(now)).is_some_and(|then| then.is_recent(now));
+        if !decays || !was_warm {
+            return !decays;
+        }
+        // A block is better compiled as a part of what it is written in.
+        let would_take_it = |outer: &Gc<Code>| {
+            outer.never_captured.holds()
+                && outer.jit.read().whole.is_none()
+                && outer.calls_until_hot.get() > 0
+                && (outer.warm_at.get().is_some() || outer.calls_until_hot.get() <= calls - FEWEST_CALLS)
+        };
+        let outer = frame.enclosing().and_then(FramePtr::ruby_code).filter(would_take_it);
+        outer.inspect(|outer| outer.make_due(now)).is_none()
     }
 
     #[inline(never)]
@@ -86,7 +111,7 @@ impl Vm {
         if code.jit.write().count_iterations(head, self.thresholds()) {
             self.request_compilation(code, Some(head));
             // A loop this hot makes the whole unit worth compiling if it is called again.
-            code.calls_until_hot.update(|left| left.min(0));
+            code.make_due(Moment::now());
             // It is entered at the next iteration, by when the interpreter's frame has been wiped.
             code.loops_until_check.set(0);
             return LoopExit::NotEntered;

@@ -64,7 +64,8 @@ impl Vm {
         if !code.unit.is_core && source.uses_block() {
             self.runtime.warnings.note_block_user(name);
         }
-        let body = Body::ruby(source.clone(), code.nesting(), definee);
+        let shared = receiver.filter(|it| it.as_class().is_none()).map(|_| code.shared_method(self, child));
+        let body = Body::Ruby { source: source.clone(), nesting: code.nesting(), definee, code: shared.into() };
         self.add_method(owner, name, Method::new(name, owner, body), default)
     }
 

@@ -36,6 +36,8 @@ pub struct ExtensionHooks {
     pub allocated: fn(&Vm, Value),
     /// Follows [`Hooks::external_interrupt`].
     pub serve: fn(&mut Vm) -> Result<()>,
+    /// A native method, whose frame is still the top one, has returned while something is pending. It runs no Ruby code.
+    pub leave_native: fn(&Vm),
     /// For an object that wraps an extension's structure: whether Ractors may share it once it is frozen.
     pub may_share: fn(Value) -> Option<bool>,
     /// When no more Ruby code is to run.

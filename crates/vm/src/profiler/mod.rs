@@ -64,6 +64,8 @@ pub(crate) struct Profiler {
     waiting: Vec<Sample>,
     /// The addresses of the large objects among them.
     large: FxHashSet<Address>,
+    /// The object whose `initialize` had just begun at the last collection. Its sample, if any, waits for the next.
+    unfinished: Option<Address>,
     /// Profiles can nest and overlap. The latest is last.
     recordings: Vec<Recording>,
     decisions: Decisions,
@@ -103,6 +105,9 @@ impl Vm {
     /// Ends with a minor collection, so that every sample has had one to survive.
     pub fn finish_profile(&mut self, profiling: Profiling) -> Profile {
         self.collect(Collection::Minor);
+        if self.profiler().is_some_and(|profiler| !profiler.waiting.is_empty()) {
+            self.collect(Collection::Minor);
+        }
         let mut borrowed = self.profiler();
         let Some(profiler) = borrowed.as_deref_mut() else { return Profile::default() };
         let recording = profiler.recordings.extract_if(.., |recording| recording.id == profiling.0).next();
@@ -153,7 +158,11 @@ impl Vm {
                 && !profiler.stack_is_unreadable
                 && !profiler.large.contains(&owner.address())
         };
-        if slot.is_some_and(is_newest) && self.profiler().is_some_and(is_wanted) && !self.is_changing(owner) {
+        let is_unfinished = self.profiler().is_some_and(|profiler| profiler.unfinished == Some(owner.address()));
+        if (is_unfinished || slot.is_some_and(is_newest))
+            && self.profiler().is_some_and(is_wanted)
+            && !self.is_changing(owner)
+        {
             self.profiler().map(|mut profiler| profiler.large.insert(owner.address()));
             self.sample(Sampled::Large(owner), 1);
         }
@@ -237,7 +246,13 @@ impl Vm {
         let large = std::mem::take(&mut profiler.large);
         let is_counted =
             |sample: &Sample| matches!(sample.slot, Sampled::Object(object) if large.contains(&object.address()));
-        for sample in profiler.waiting.drain(..).filter(|sample| !is_counted(sample)) {
+        let constructed = self.frame.stack().take(3).find(|frame| frame.is(Frame::CONSTRUCT));
+        let unfinished = constructed.and_then(|frame| frame.receiver().as_object()).map(Object::address);
+        profiler.unfinished = unfinished.filter(|&address| profiler.unfinished != Some(address));
+        let unfinished = profiler.unfinished;
+        let is_settled =
+            |sample: &mut Sample| Some(sample.slot.address()) != unfinished || large.contains(&sample.slot.address());
+        for sample in profiler.waiting.extract_if(.., is_settled).filter(|sample| !is_counted(sample)) {
             let (weight, bytes) = (u64::from(sample.weight), u64::from(sample.weight) * sample.slot_bytes as u64);
             let surviving_bytes = if self.heap().is_marked(sample.slot.address()) { bytes } else { 0 };
             let (object, totals) = match sample.slot {

@@ -93,11 +93,9 @@ fn initialize_data(vm: &mut Vm, instance: Value, values: Rest<'_>, keywords: Key
         converted.push(vm, name.into())?;
     }
     let given: Vec<Symbol> = converted.iter().filter_map(Value::as_symbol).collect();
-    let absent_from = |names: &[Symbol], others: &[Symbol]| -> Vec<Value> {
-        names.iter().filter(|name| !others.contains(name)).map(|&name| name.into()).collect()
-    };
-    let missing = absent_from(members.names, &given);
-    if !missing.is_empty() && absent_from(&given, members.names).len() < missing.len() {
+    let missing: Vec<Value> =
+        members.names.iter().filter(|name| !given.contains(name)).map(|&name| name.into()).collect();
+    if !missing.is_empty() {
         return Err(vm.keyword_error("missing", &missing));
     }
     let unknown = assign(vm, instance, members, pairs)?;

@@ -132,7 +132,7 @@ fn responds_to_missing(_: &Vm, _: Value, _name: Value, _include_private: Value) 
     false
 }
 
-#[method(Kernel, "public_send", intrinsic = PublicSend)]
+#[method(Kernel, "public_send")]
 fn public_send(vm: &mut Vm, object: Value, arguments: Arguments<'_>, block: Block) -> Result<Value> {
     let name = *arguments.values().first().ok_or_else(|| vm.error(Builtin::ArgumentError, "no method name given"))?;
     let name = vm.convert(name)?;

@@ -72,7 +72,7 @@ impl Replacement {
             vm.check_arity(1, if block.is_given() { 1 } else { 2 }, 2)?;
             return Ok(Self::Block(block));
         };
-        if argument.as_string().is_none()
+        if argument.class_id() != boule_vm::Builtin::String as u32
             && let Some(table) = vm.try_to_hash(argument)?
         {
             return Ok(Self::Table(table));

@@ -79,7 +79,8 @@ impl Vm {
             return Ok(known);
         }
         let start = self.allocate_old_buffer(size_of::<Passing>() + bytes.len())?;
-        let (hash, name) = (self.hash_bytes(bytes), (start + size_of::<Passing>()) as *mut u8);
+        // It differs from that of a String of the same bytes.
+        let (hash, name) = (self.hash_bytes(bytes).rotate_left(32), (start + size_of::<Passing>()) as *mut u8);
         // SAFETY: the buffer is new, aligned, and has room for both. It is never written again but for the `Cell`.
         unsafe {
             name.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
