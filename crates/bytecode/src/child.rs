@@ -1,7 +1,10 @@
 //! The units inside a unit.
 
-use crate::{SharedUnit, Source};
-use std::sync::{Arc, OnceLock};
+use crate::{SharedUnit, Source, Unit};
+use std::mem::ManuallyDrop;
+use std::ptr::{NonNull, null_mut};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 pub enum Child {
     /// A block or a module's body, which is decoded with the unit around it.
@@ -27,12 +30,19 @@ struct Encoded {
     /// Where it is among the source's methods.
     start: u32,
     uses_block: bool,
-    decoded: OnceLock<SharedUnit>,
+    /// Null, and then for good a `SharedUnit`. Every method has one of these, and a `OnceLock` is twice the size.
+    decoded: AtomicPtr<Unit>,
+}
+
+impl Drop for Encoded {
+    fn drop(&mut self) {
+        drop(NonNull::new(*self.decoded.get_mut()).map(SharedUnit));
+    }
 }
 
 impl LazyUnit {
     pub(crate) fn new(source: Arc<Source>, start: u32, uses_block: bool) -> Self {
-        Self(Arc::new(Encoded { source, start, uses_block, decoded: OnceLock::new() }))
+        Self(Arc::new(Encoded { source, start, uses_block, decoded: AtomicPtr::default() }))
     }
 
     pub fn uses_block(&self) -> bool {
@@ -49,6 +59,13 @@ impl LazyUnit {
 
     pub fn unit(&self) -> &SharedUnit {
         let Encoded { source, start, decoded, .. } = &*self.0;
-        decoded.get_or_init(|| crate::decode::group(source, &source.methods()[*start as usize..]))
+        if decoded.load(Ordering::Acquire).is_null() {
+            let unit = ManuallyDrop::new(crate::decode::group(source, &source.methods()[*start as usize..]));
+            if decoded.compare_exchange(null_mut(), unit.0.as_ptr(), Ordering::AcqRel, Ordering::Acquire).is_err() {
+                drop(ManuallyDrop::into_inner(unit));
+            }
+        }
+        // SAFETY: a `SharedUnit` is such a pointer, and this one is never written again.
+        unsafe { &*decoded.as_ptr().cast() }
     }
 }

@@ -161,7 +161,7 @@ instructions! {
     JumpIfGiven { param: Reg, target: Pc },
     /// The only backward jump. It is a safepoint, and where a running loop enters compiled code.
     Loop { target: Pc },
-    /// Jumps through [`crate::Unit::switches`]`[table]` when that is sure to give the same answer as
+    /// Jumps through [`crate::Unit::switch`]`(table)` when that is sure to give the same answer as
     /// `===`. Otherwise it goes on to the next instruction, where the same tests are made in turn.
     Switch { src: Reg, table: u32 },
 
@@ -205,7 +205,7 @@ instructions! {
     Destructure { rest: bool, first: Reg, src: Reg, before: u16, after: u16 },
     /// A Hash of `pairs` keys and values, which alternate from `first`.
     NewHash { dst: Reg, first: Reg, pairs: u16 },
-    /// A Hash whose keys are [`crate::Unit::key_lists`]`[keys]` (1 to 8 different symbols) and whose
+    /// A Hash whose keys are [`crate::Unit::key_list`]`(keys)` (1 to 8 different symbols) and whose
     /// values are consecutive from `first`.
     NewSymbolHash { dst: Reg, first: Reg, keys: u32 },
     /// Stores into a Hash that a literal is building.
@@ -223,8 +223,8 @@ instructions! {
     /// Runs [`crate::Unit::operations`]`[operation]` on `count` consecutive registers from `first`.
     Perform { dst: Reg, first: Reg, count: u16, operation: u32 },
 
-    /// Never in a unit. While events are traced, it takes the place of an instruction that has some in the
-    /// running copy. `dst` is that instruction's, for a call that is already in progress.
+    /// Never compiled. While events are traced, it takes the place of a running instruction that has
+    /// some. `dst` is that instruction's, for a call that is already in progress.
     Trace { dst: Reg, detour: u32 },
 }
 

@@ -190,6 +190,7 @@ impl Unit {
 
 /// A counted reference to a unit. Two are equal if they refer to the same one.
 #[derive(Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct SharedUnit(pub(crate) NonNull<Unit>);
 
 // SAFETY: the count is atomic, and nothing else changes but through `Unit::rewrite`, whose caller answers for it.

@@ -7,6 +7,7 @@ use crate::object::Shapes;
 use crate::value::{Header, Kind};
 use crate::{Array, Builtin, Hash, NIL, Result, Str, Symbol, Value, Vm, sym};
 use boule_heap::Pool;
+use std::num::NonZeroU16;
 
 #[derive(Clone, Copy)]
 pub enum Allocator {
@@ -38,7 +39,7 @@ pub struct ForeignAllocator {
 pub struct InstanceForm {
     pub header: Header,
     pub pool: Pool,
-    pub slot_bytes: u16,
+    pub slot_bytes: NonZeroU16,
 }
 
 /// The members of a Struct or Data class. An instance keeps member `i` in the hidden field `fields[i]`.
@@ -87,7 +88,11 @@ impl Class {
         let pool = vm.pool_for((8 + 8 * count.max(1)).min(vm.largest_embedded()));
         let header =
             Header(Header::new(Kind::Instance, self.id).0 | Shapes::empty(pool.slot_bytes() / 8 - 1).header_bits());
-        InstanceForm { header, pool, slot_bytes: pool.slot_bytes() as u16 }
+        InstanceForm {
+            header,
+            pool,
+            slot_bytes: NonZeroU16::new(pool.slot_bytes() as u16).expect("a slot has a header"),
+        }
     }
 }
 
@@ -133,7 +138,7 @@ impl Vm {
     pub fn new_instance(&self, class: Class) -> Value {
         let form = self.instance_form(class).unwrap_or_else(|| class.form_for(self, 0));
         // SAFETY: `form_for` made the form, whose shape has no fields.
-        unsafe { self.allocate_in(form.pool, form.slot_bytes.into(), form.header) }.into()
+        unsafe { self.allocate_in(form.pool, form.slot_bytes.get().into(), form.header) }.into()
     }
 
     /// `Class#allocate`

@@ -3,6 +3,7 @@
 
 use nix::unistd::{geteuid, getuid};
 use std::fs::{self, DirBuilder, File, Metadata};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -138,7 +139,8 @@ impl Folder {
 
     fn put(&self, name: u128, entry: &[u8]) -> io::Result<()> {
         let path = self.shelf(name).join(format!("{name:032x}"));
-        let unfinished = path.with_extension(process::id().to_string());
+        // Process ids repeat in containers, and a forked child has its parent's random keys.
+        let unfinished = path.with_extension(RandomState::new().hash_one(process::id()).to_string());
         let mut file = File::options().write(true).create_new(true).mode(0o600).open(&unfinished)?;
         let result = file.write_all(entry).and_then(|()| fs::rename(&unfinished, path));
         result.or_else(|error| fs::remove_file(&unfinished).and(Err(error)))
