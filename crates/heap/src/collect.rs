@@ -278,7 +278,11 @@ impl Heap {
         if collection == Collection::Major {
             // After one that came early, the next is likely to as well.
             let unneeded = if came_early { self.old_budget.saturating_sub(self.early_old_budget) } else { 0 };
-            self.arena.release_free_pages(self.bytes_soon_needed().saturating_sub(unneeded) / PAGE_BYTES);
+            // The minor collection that passes the budget does so by about as much as the last one promoted.
+            let needed = self.bytes_soon_needed() + std::mem::take(&mut self.latest_promoted);
+            self.arena.release_free_pages(needed.saturating_sub(unneeded) / PAGE_BYTES);
+        } else {
+            self.latest_promoted = self.statistics.old_bytes - old_before;
         }
     }
 

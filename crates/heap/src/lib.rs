@@ -72,6 +72,8 @@ pub struct Heap {
     collecting_share: f32,
     /// The part that the last one took.
     latest_share: f32,
+    /// The bytes that survived the last collection, if that was minor.
+    latest_promoted: usize,
     stress: bool,
     mark_stack: Vec<Address>,
     /// Long runs of references that have yet to be marked.
@@ -106,6 +108,7 @@ impl Heap {
             early_old_budget: collect::LEAST_OLD_BUDGET,
             collecting_share: 0.0,
             latest_share: 0.0,
+            latest_promoted: 0,
             stress: false,
             mark_stack: Vec::new(),
             postponed: Vec::new(),

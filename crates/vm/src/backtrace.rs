@@ -29,8 +29,9 @@ pub struct Backtrace(pub Vec<Location>);
 record!(Backtrace as "backtrace");
 
 /// Whether its methods are shown as core methods are.
+#[inline]
 fn is_hidden(code: &Code) -> bool {
-    code.unit.is_core || code.unit.file().starts_with("<internal:")
+    code.unit.is_core || code.unit.file().as_bytes().first_chunk() == Some(b"<internal:")
 }
 
 impl Location {

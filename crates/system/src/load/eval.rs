@@ -41,7 +41,7 @@ impl Source {
             ..Options::default()
         };
         let text = self.text.bytes(vm).to_vec();
-        let unit = super::compile(vm, &text, options, super::Purpose::Running)?.unit;
+        let unit = super::recent::compile(vm, &text, options)?;
         super::report_compiled(vm, &unit, self.text.into())?;
         Ok(Code::new(vm, unit, nesting))
     }

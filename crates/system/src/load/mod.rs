@@ -4,6 +4,7 @@ mod binary;
 mod cache;
 mod compile_option;
 mod eval;
+mod recent;
 mod require;
 mod sequence;
 

@@ -53,7 +53,9 @@ impl Vm {
 
     /// The caller's `$~` and `$_`, to be read. The compiler cannot know every name by which a program does that.
     fn special_variables(&self) -> Option<Gc<Notes>> {
-        if let Some(code) = self.caller_frame().and_then(|frame| frame.outermost().ruby_code()) {
+        if let Some(code) = self.caller_frame().and_then(|frame| frame.outermost().ruby_code())
+            && code.reads_no_special_variable.holds()
+        {
             self.invalidate(&code.reads_no_special_variable);
         }
         self.special_variable_scope()?.existing_notes()

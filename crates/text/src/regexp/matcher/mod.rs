@@ -1,7 +1,7 @@
 //! Runs a program at one position.
 //!
-//! Invariant: every change to a register has a frame on the stack that undoes it, so a failed attempt leaves the
-//! registers as it found them.
+//! Invariant: every change to a register has a frame on the stack that undoes it, except for a capture that is made
+//! while the stack is empty, which only the whole attempt's failure can undo. That leaves the registers as it found them.
 
 mod constructs;
 
@@ -280,6 +280,7 @@ impl Matcher<'_> {
     /// Where a match that starts at this position ends, if there is one.
     pub fn attempt(&mut self, mut position: usize) -> Result<Option<usize>, Stopped> {
         let (program, bytes, mut pc) = (self.program, self.text.bytes, 0);
+        let mut has_bare_captures = false;
         loop {
             let op = &program.ops[pc as usize];
             pc += 1;
@@ -317,6 +318,12 @@ impl Matcher<'_> {
                     }
                     continue;
                 }
+                Op::Open(group) | Op::Close(group) if self.scratch.stack.is_empty() && !program.has_levels => {
+                    let (pair, at) = (&mut self.scratch.registers[2 * group as usize..][..2], position as u32);
+                    (pair[0], pair[1]) = if matches!(op, Op::Open(_)) { (at, UNSET) } else { (pair[0], at) };
+                    has_bare_captures = true;
+                    continue;
+                }
                 Op::Open(group) => {
                     self.open(group, position);
                     continue;
@@ -341,10 +348,12 @@ impl Matcher<'_> {
             if self.fuel < 0 {
                 self.take_fuel()?;
             }
-            if self.scratch.stack.is_empty() {
+            let Some(resumed) = (if self.scratch.stack.is_empty() { None } else { self.backtrack() }) else {
+                if has_bare_captures {
+                    self.scratch.registers[..2 * program.group_count].fill(UNSET);
+                }
                 return Ok(None);
-            }
-            let Some(resumed) = self.backtrack() else { return Ok(None) };
+            };
             (pc, position) = resumed;
         }
     }
