@@ -1,10 +1,10 @@
 //! ENV's primitives. `env.rb` builds the rest of its Hash-like interface on them.
 
 use crate::errno::os_error;
-use boule_core::strings::encoding::{named, to_internal};
+use boule_core::strings::encoding::{locale, to_internal};
 use boule_core::strings::string::frozen;
 use boule_vm::Builtin::{self, ArgumentError};
-use boule_vm::{Array, Encoding, Nilable, Result, Str, Value, Vm, method, setup, sym};
+use boule_vm::{Array, Nilable, Result, Str, Value, Vm, method, setup, sym};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
@@ -28,7 +28,7 @@ fn checked_text<'a>(vm: &'a Vm, string: Str, what: &str) -> Result<&'a OsStr> {
 }
 
 fn to_ruby(vm: &mut Vm, text: &OsStr) -> Str {
-    let text = Str::from_bytes(vm, text.as_bytes(), named(vm, "locale").unwrap_or(Encoding::UTF_8));
+    let text = Str::from_bytes(vm, text.as_bytes(), locale());
     frozen(to_internal(vm, text))
 }
 

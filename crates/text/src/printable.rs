@@ -21,25 +21,73 @@ fn bytes_per_line(count: usize) -> usize {
     if count <= 2 { 45 } else { count / 3 * 3 }
 }
 
+/// What each byte stands for in Base64, or `NO_SEXTET`.
+static SEXTETS: [u8; 256] = {
+    let (mut sextets, mut sextet) = ([NO_SEXTET; 256], 0);
+    while sextet < BASE64.len() {
+        sextets[BASE64[sextet] as usize] = sextet as u8;
+        sextet += 1;
+    }
+    sextets
+};
+const NO_SEXTET: u8 = 0xff;
+
+fn push_base64(text: &mut Vec<u8>, bytes: &[u8]) {
+    let ((triples, rest), start) = (bytes.as_chunks(), text.len());
+    text.resize(start + 4 * triples.len(), 0);
+    for (digits, &[first, second, third]) in text[start..].as_chunks_mut().0.iter_mut().zip(triples) {
+        let bits = u32::from_be_bytes([0, first, second, third]) as usize;
+        *digits = [BASE64[bits >> 18], BASE64[bits >> 12 & 63], BASE64[bits >> 6 & 63], BASE64[bits & 63]];
+    }
+    to_sextets(rest).for_each(|sextet| text.push(sextet.map_or(b'=', |sextet| BASE64[usize::from(sextet)])));
+}
+
 /// A count of zero asks for no line breaks.
 pub fn to_base64(bytes: &[u8], count: usize) -> Vec<u8> {
-    let encode = |line| to_sextets(line).map(|sextet| sextet.map_or(b'=', |sextet| BASE64[usize::from(sextet)]));
+    let mut text = Vec::with_capacity(bytes.len() / 3 * 4 + bytes.len() / 45 + 8);
     if count == 0 {
-        return encode(bytes).collect();
+        push_base64(&mut text, bytes);
+        return text;
     }
-    bytes.chunks(bytes_per_line(count)).flat_map(|line| encode(line).chain([b'\n'])).collect()
+    for line in bytes.chunks(bytes_per_line(count)) {
+        push_base64(&mut text, line);
+        text.push(b'\n');
+    }
+    text
 }
 
 /// Only what `to_base64` would write passes when `is_strict`; otherwise stray characters are skipped.
-pub fn from_base64(text: &[u8], is_strict: bool) -> Option<Vec<u8>> {
-    let mut sextets = Vec::with_capacity(text.len());
-    for &char in text {
-        if char == b'=' && sextets.len() % 4 >= 2 {
-            break;
+pub fn from_base64(mut text: &[u8], is_strict: bool) -> Option<Vec<u8>> {
+    let (mut bytes, sextet) = (Vec::with_capacity(text.len() / 4 * 3 + 3), |char: u8| SEXTETS[usize::from(char)]);
+    loop {
+        while let [first, second, third, fourth, ref rest @ ..] = *text
+            && let group = [sextet(first), sextet(second), sextet(third), sextet(fourth)]
+            && group[0] | group[1] | group[2] | group[3] != NO_SEXTET
+        {
+            let [_, whole @ ..] = group.iter().fold(0, |bits, &next| bits << 6 | u32::from(next)).to_be_bytes();
+            bytes.extend_from_slice(&whole);
+            text = rest;
         }
-        sextets.extend(memchr::memchr(char, BASE64).map(|sextet| sextet as u8));
+        // One group that has stray characters in it, or is the last.
+        let (mut group, mut count, last) = ([0; 4], 0, text);
+        while count < 4
+            && let Some(&char) = text.split_off_first()
+            && !(char == b'=' && count >= 2)
+        {
+            group[count] = sextet(char);
+            count += usize::from(group[count] != NO_SEXTET);
+        }
+        let start = bytes.len();
+        from_sextets(&group[..count]).for_each(|byte| bytes.push(byte));
+        if is_strict {
+            let mut written = Vec::new();
+            push_base64(&mut written, &bytes[start..]);
+            return (written == last).then_some(bytes);
+        }
+        if count < 4 {
+            return Some(bytes);
+        }
     }
-    Some(from_sextets(&sextets).collect::<Vec<_>>()).filter(|bytes| !is_strict || to_base64(bytes, 0) == text)
 }
 
 pub fn to_uuencoded(bytes: &[u8], count: usize) -> Vec<u8> {

@@ -45,14 +45,22 @@ fn html(vm: &Vm, _: Value, text: Str) -> Result<Option<Str>> {
 
 #[method(CGI::EscapeExt, "__escape_url")]
 fn url(vm: &Vm, _: Value, text: Str, space_is_plus: bool) -> Result<Option<Str>> {
-    let escaped = Str::with_capacity(vm, text.len(), text.encoding())?;
+    let is_kept = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_' | b'~');
+    let growth = 2 * text.bytes(vm).iter().filter(|&&byte| !(is_kept(byte) || space_is_plus && byte == b' ')).count();
+    let escaped = Str::with_capacity(vm, text.len() + growth, text.encoding())?;
+    escaped.resize(vm, text.len() + growth)?;
+    let (output, mut at) = (escaped.bytes_mut(vm)?, 0);
     for &byte in text.bytes(vm) {
         let digit = |nibble: u8| b"0123456789ABCDEF"[usize::from(nibble)];
         match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_' | b'~' => escaped.append(vm, &[byte])?,
-            b' ' if space_is_plus => escaped.append(vm, b"+")?,
-            _ => escaped.append(vm, &[b'%', digit(byte >> 4), digit(byte & 15)])?,
+            _ if is_kept(byte) => output[at] = byte,
+            b' ' if space_is_plus => output[at] = b'+',
+            _ => {
+                output[at..at + 3].copy_from_slice(&[b'%', digit(byte >> 4), digit(byte & 15)]);
+                at += 2;
+            }
         }
+        at += 1;
     }
     Ok(text.encoding().is_ascii_compatible().then_some(escaped))
 }

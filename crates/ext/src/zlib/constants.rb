@@ -19,7 +19,9 @@ module Zlib
   def self.__sum(is_crc, data, sum)
     initial = is_crc ? 0 : 1
     sum = sum.nil? ? initial : __to_integer(sum)
-    raise RangeError, "bignum too big to convert into 'unsigned long'" unless (-(2**63)...2**64).cover?(sum)
+    unless sum.__is_fixnum || (-(2**63)...2**64).cover?(sum)
+      raise RangeError, "bignum too big to convert into 'unsigned long'"
+    end
     return initial if data.nil?
 
     sum &= 0xffff_ffff

@@ -68,6 +68,7 @@ impl Civil {
         (Self::at(seconds.try_into().unwrap_or(0)), eras * 400)
     }
 
+    #[inline]
     pub fn clock(self) -> [i64; 3] {
         [
             self.second_of_day / 3600,

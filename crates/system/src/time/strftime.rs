@@ -119,18 +119,22 @@ impl Moment<'_> {
 
     fn offset(&self, output: &mut Vec<u8>, flags: &Flags) -> Option<()> {
         let (hours, minutes, seconds) = (self.offset.abs() / 3600, self.offset.abs() / 60 % 60, self.offset.abs() % 60);
-        let tail = match flags.colons {
-            0 => format!("{minutes:02}"),
-            3 if minutes + seconds == 0 => String::new(),
-            1 | 3 if flags.colons == 1 || seconds == 0 => format!(":{minutes:02}"),
-            2 | 3 => format!(":{minutes:02}:{seconds:02}"),
+        let two = |number: i32| [b':', b'0' + number as u8 / 10, b'0' + number as u8 % 10];
+        let both = [two(minutes), two(seconds)];
+        let tail = &both.as_flattened()[match flags.colons {
+            0 => 1..3,
+            3 if minutes + seconds == 0 => 0..0,
+            1 | 3 if flags.colons == 1 || seconds == 0 => 0..3,
+            2 | 3 => 0..6,
             _ => return None,
-        };
-        let sign = if self.offset < 0 || self.is_utc && flags.is_unpadded { '-' } else { '+' };
+        }];
+        let sign = if self.offset < 0 || self.is_utc && flags.is_unpadded { b'-' } else { b'+' };
         let least = if flags.is_unpadded && hours == 0 && flags.padding == Some(b' ') { 1 } else { 2 };
         let digits = flags.width.unwrap_or(0).saturating_sub(tail.len() + 1).max(least);
         let (start, padding) = (output.len(), flags.padding.unwrap_or(b'0'));
-        output.extend(format!("{sign}{hours}{tail}").bytes());
+        output.push(sign);
+        output.extend_from_slice(decimal(hours.into(), &mut Default::default()));
+        output.extend_from_slice(tail);
         pad(output, start + usize::from(padding == b'0'), padding, digits - 1 - usize::from(hours > 9));
         Some(())
     }
@@ -219,10 +223,30 @@ impl Moment<'_> {
         Some(())
     }
 
+    /// The commonest directives, each of which has just two digits.
+    #[inline]
+    fn two_digits(&self, letter: u8) -> Option<i64> {
+        Some(match letter {
+            b'm' => self.civil.month,
+            b'd' => self.civil.day,
+            b'H' => self.civil.clock()[0],
+            b'M' => self.civil.clock()[1],
+            b'S' => self.civil.clock()[2],
+            _ => return None,
+        })
+    }
+
     pub fn write(&self, output: &mut Vec<u8>, mut template: &[u8]) -> Result<(), Problem> {
         let longest = output.len() + template.len().saturating_mul(MOST_GROWTH);
         while let Some((&byte, mut rest)) = template.split_first() {
             template = rest;
+            if let (b'%', [letter, after @ ..]) = (byte, rest)
+                && let Some(number) = self.two_digits(*letter)
+            {
+                output.extend([b'0' + number as u8 / 10, b'0' + number as u8 % 10]);
+                template = after;
+                continue;
+            }
             if byte == b'%' {
                 let flags = Flags::parse(&mut rest);
                 if flags.width.is_some_and(|width| width > longest.saturating_sub(output.len())) {

@@ -82,7 +82,11 @@ fn inspect(vm: &Vm, time: Time) -> Result<Str> {
 
 #[method(Time, "xmlschema", "iso8601")]
 fn xmlschema(vm: &Vm, time: Time, digits: Option<i64>) -> Result<Str> {
-    let fraction = digits.filter(|&digits| digits > 0).map(|digits| format!(".%{digits}N")).unwrap_or_default();
-    let place = if time.0.view(vm).zone.place == Place::Utc { "Z" } else { "%:z" };
-    plain(vm, time, &format!("%FT%T{fraction}{place}"))
+    let is_utc = time.0.view(vm).zone.place == Place::Utc;
+    match digits {
+        Some(digits @ 1..) => {
+            plain(vm, time, &format!("%Y-%m-%dT%H:%M:%S.%{digits}N{}", if is_utc { "Z" } else { "%:z" }))
+        }
+        _ => plain(vm, time, if is_utc { "%Y-%m-%dT%H:%M:%SZ" } else { "%Y-%m-%dT%H:%M:%S%:z" }),
+    }
 }

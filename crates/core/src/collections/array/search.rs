@@ -3,12 +3,31 @@
 use crate::comparable::Comparer;
 use crate::protocol::caller::poll_between;
 use crate::protocol::order::ordering_of;
-use boule_vm::{Array, Block, Builtin, NIL, Nilable, Result, Value, Vm, method};
+use boule_vm::class::Intrinsic;
+use boule_vm::{Array, Block, Builtin, NIL, Nilable, Result, Value, Vm, method, sym};
 use std::cmp::Ordering;
 
 #[method(Array, "__index")]
 fn index(vm: &mut Vm, array: Array, wanted: Value) -> Result<Option<usize>> {
-    for (index, element) in array.iter().enumerate() {
+    let elements = array.as_slice(vm);
+    // The leading elements that are of the wanted one's kind are compared without a call.
+    let passed = match wanted.as_string() {
+        Some(text)
+            if wanted.is_exactly(Builtin::String)
+                && vm.find_method(wanted, sym!("==")).intrinsic() == Intrinsic::StringEqual =>
+        {
+            let is_other = |element: &Value| element.as_string().is_some_and(|own| !own.equals(text));
+            elements.iter().take_while(|element| element.is_exactly(Builtin::String) && is_other(element)).count()
+        }
+        _ if wanted.is_fixnum() => {
+            elements.iter().take_while(|&&element| element.is_fixnum() && element != wanted).count()
+        }
+        _ if wanted.is_symbol() => {
+            elements.iter().take_while(|&&element| element.is_symbol() && element != wanted).count()
+        }
+        _ => 0,
+    };
+    for (index, element) in (passed..).map_while(|index| Some((index, array.get(index)?))) {
         if vm.equal(element, wanted)? {
             return Ok(Some(index));
         }
@@ -123,6 +142,15 @@ fn extreme(vm: &mut Vm, array: Array, count: Option<Nilable<i64>>, block: Block,
         return extremes(vm, array, count, block, end).map(Value::from);
     }
     let (mut best, mut comparer) = (array.get(0).unwrap_or(NIL), Comparer::default());
+    let elements = array.as_slice(vm);
+    if !block.is_given()
+        && best.is_fixnum()
+        && comparer.is_native_for(vm, best)
+        && elements.iter().all(|element| element.is_fixnum())
+    {
+        let numbers = elements.iter().filter_map(|element| element.as_fixnum());
+        return Ok(vm.value(if end.is_gt() { numbers.max() } else { numbers.min() }));
+    }
     for element in array.iter().skip(1) {
         let wins = match block.is_given() {
             true => order_by(vm, &mut comparer, block, element, best)? == end,

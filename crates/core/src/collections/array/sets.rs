@@ -42,10 +42,7 @@ impl Membership {
     /// Whether the value is new.
     fn add(self, vm: &mut Vm, value: Value) -> Result<bool> {
         match self {
-            Self::Hashed(hash) => {
-                let before = hash.len();
-                hash.insert(vm, value, TRUE).map(|()| hash.len() > before)
-            }
+            Self::Hashed(hash) => hash.add(vm, value, TRUE),
             Self::Searched(_) if self.contains(vm, value)? => Ok(false),
             Self::Searched(array) => array.push(vm, value).map(|()| true),
         }
@@ -133,7 +130,7 @@ fn uniq(vm: &mut Vm, array: Array, block: Block) -> Result<Array> {
     if array.len() <= 1 {
         return Ok(super::copy(vm, array));
     }
-    let seen = Membership::Hashed(Hash::new(vm));
+    let seen = Membership::Hashed(Hash::with_capacity(vm, array.len().min(4 * MOST_SEARCHED))?);
     filtered(vm, array.iter(), |vm, element| {
         let key = uniq_key(vm, element, block)?;
         seen.add(vm, key)

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 const MOST_COUNTED_OFF: usize = 10;
 
 fn source_from(vm: &mut Vm, keywords: Keywords<'_>) -> Result<Value> {
-    match keywords.take(vm, [sym!("random")])? {
+    match if keywords.is_empty() { [None] } else { keywords.take(vm, [sym!("random")])? } {
         [Some(source)] if source != vm.class(known_class!(Random)).into() => Ok(source),
         _ => Ok(shared(vm, NIL)?.into()),
     }
@@ -36,6 +36,11 @@ fn draw(vm: &mut Vm, source: Value, count: usize) -> Result<usize> {
 #[method(Array, "shuffle!", mutates)]
 fn shuffle_in_place(vm: &mut Vm, array: Array, keywords: Keywords<'_>) -> Result<Array> {
     let (source, len) = (source_from(vm, keywords)?, array.len());
+    if let Some(generator) = source.as_record::<Generator>() {
+        let (generator, elements) = (generator.edit(vm), array.edit(vm, 0..len)?);
+        (1..len).rev().for_each(|last| elements.swap(last, generator.up_to(last as u64) as usize));
+        return Ok(array);
+    }
     for last in (1..len).rev() {
         let other = draw(vm, source, last + 1)?;
         if array.len() != len {

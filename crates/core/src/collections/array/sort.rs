@@ -4,7 +4,8 @@ use super::search::order_by;
 use super::working_copy;
 use crate::comparable::Comparer;
 use crate::numbers::float;
-use boule_vm::{Array, Block, NIL, Result, Value, Vm, method};
+use crate::strings::string;
+use boule_vm::{Array, Block, Builtin, NIL, Result, Str, Value, Vm, method};
 
 fn merge_sort(
     items: &mut [usize],
@@ -44,6 +45,15 @@ fn sorted_indices(vm: &mut Vm, keys: Array, block: Block) -> Result<Vec<usize>> 
         return Ok(pairs.into_iter().map(|(_, index)| index).collect());
     }
     let mut indices: Vec<usize> = (0..keys.len()).collect();
+    // Within one encoding the order is total, as Rust's sort requires.
+    let encoding = keys.at(0).as_string().map(Str::encoding);
+    if is_native
+        && keys.iter().all(|key| key.is_exactly(Builtin::String) && key.as_string().map(Str::encoding) == encoding)
+    {
+        let texts: Vec<Str> = keys.iter().filter_map(Value::as_string).collect();
+        indices.sort_by(|&left, &right| string::order(vm, texts[left], texts[right]));
+        return Ok(indices);
+    }
     merge_sort(&mut indices, &mut Vec::new(), &mut |left, right| {
         let [left, right] = [left, right].map(|index| keys.at(index as i64));
         Ok(order_by(vm, &mut comparer, block, left, right)?.is_gt())

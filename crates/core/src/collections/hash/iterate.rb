@@ -102,12 +102,16 @@ class Hash
 
     __warn_unused_block if !no_pattern && block_given? && __size > 0
     spreads = no_pattern && __spreads_arrays(&)
-    __each_position do |position|
+    counted = __begin_iteration
+    position = -1
+    while (position = __position_after(position))
       key = __key_at(position)
       value = __value_at(position)
-      return true if spreads ? yield(key, value) : no_pattern ? yield([key, value]) : pattern === [key, value]
+      break if spreads ? yield(key, value) : no_pattern ? yield([key, value]) : pattern === [key, value]
     end
-    false
+    position ? true : false
+  ensure
+    __end_iteration if counted
   end
 
   def flatten(depth = 1) = __pairs.flatten(__to_long(depth))

@@ -61,6 +61,14 @@ fn digits(vm: &mut Vm, number: IBig, radix: Option<IBig>) -> Result<Array> {
     if number.sign() == Sign::Negative {
         return Err(vm.error(known_class!(Math::DomainError), "out of domain"));
     }
+    if let (Ok(mut rest), Ok(radix)) = (u64::try_from(&number), u64::try_from(&radix)) {
+        let digits = Array::with_capacity(vm, rest.checked_ilog(radix).unwrap_or(0) as usize + 1)?;
+        while rest > 0 || digits.is_empty() {
+            digits.push(vm, vm.value(rest % radix))?;
+            rest /= radix;
+        }
+        return Ok(digits);
+    }
     let (digits, mut powers) = (Array::new(vm), vec![radix]);
     while let Some(power) = powers.last().filter(|power| 2 * (power.bit_len() - 1) < number.bit_len()) {
         let square = huge::multiply(vm, power.clone(), power.clone())?;

@@ -49,6 +49,11 @@ fn power(vm: &mut Vm, base: Value, exponent: Value) -> Result<Value> {
 #[method(Integer, "pow")]
 fn modular_power(vm: &mut Vm, base: Value, exponent: Value, modulus: Option<Value>) -> Result<Value> {
     let Some(modulus) = modulus else { return power(vm, base, exponent) };
+    if let (Some(base), Some(exponent @ 0..), Some(modulus @ 1..)) =
+        (base.as_fixnum(), exponent.as_fixnum(), modulus.as_fixnum())
+    {
+        return Ok(Value::small(small_modular_power(base.rem_euclid(modulus) as u64, exponent, modulus as u64) as i64));
+    }
     let refuse = |class, reason| vm.error(class, format!("Integer#pow() {reason}"));
     let Some(exponent) = exponent.as_big_integer() else {
         return Err(refuse(Builtin::TypeError, "2nd argument not allowed unless a 1st argument is integer"));
@@ -66,6 +71,21 @@ fn modular_power(vm: &mut Vm, base: Value, exponent: Value, modulus: Option<Valu
     let residue = power_in_ring(vm, base, &exponent.unsigned_abs(), (&modulus).unsigned_abs())?;
     let (_, residue) = huge::floored_division(vm, residue.into(), modulus)?;
     vm.try_big_integer(&residue)
+}
+
+fn small_modular_power(mut square: u64, mut exponent: i64, modulus: u64) -> u64 {
+    let product = |left: u64, right: u64| match left.checked_mul(right) {
+        Some(whole) => whole % modulus,
+        None => (u128::from(left) * u128::from(right) % u128::from(modulus)) as u64,
+    };
+    let mut power = u64::from(modulus > 1);
+    while exponent > 0 {
+        if exponent & 1 != 0 {
+            power = product(power, square);
+        }
+        (square, exponent) = (product(square, square), exponent >> 1);
+    }
+    power
 }
 
 fn power_in_ring(vm: &mut Vm, base: IBig, exponent: &UBig, modulus: UBig) -> Result<UBig> {
@@ -89,7 +109,12 @@ fn power_in_ring(vm: &mut Vm, base: IBig, exponent: &UBig, modulus: UBig) -> Res
 }
 
 #[method(Integer, "sqrt", singleton)]
-fn integer_square_root(vm: &mut Vm, _: Value, square: IBig) -> Result<Value> {
+fn integer_square_root(vm: &mut Vm, _: Value, square: Value) -> Result<Value> {
+    // Up to here a Float's root never rounds up to the next whole number.
+    if let Some(small @ 0..0x10_0000_0000_0000) = square.as_fixnum() {
+        return Ok(Value::small((small as f64).sqrt() as i64));
+    }
+    let square: IBig = vm.convert(square)?;
     if square.sign() == Sign::Negative {
         return Err(math::domain_error(vm, "\"isqrt\""));
     }

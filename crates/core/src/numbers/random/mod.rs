@@ -54,7 +54,18 @@ impl Generator {
         }
     }
 
+    #[inline]
     pub(crate) fn up_to(&mut self, limit: u64) -> u64 {
+        let Ok(limit @ 1..) = u32::try_from(limit) else { return self.up_to_wide(limit) };
+        loop {
+            let drawn = self.twister.next_u32() & u32::MAX >> limit.leading_zeros();
+            if drawn <= limit {
+                return drawn.into();
+            }
+        }
+    }
+
+    fn up_to_wide(&mut self, limit: u64) -> u64 {
         let (skipped, mut digits) = (limit.leading_zeros() as usize / 32, [0; 2]);
         self.fill_up_to(&[(limit >> 32) as u32, limit as u32][skipped..], &mut digits[skipped..]);
         u64::from(digits[0]) << 32 | u64::from(digits[1])

@@ -41,14 +41,19 @@ impl Twister {
         Self { state, next: WORDS }
     }
 
+    #[inline(never)]
     fn twist(&mut self) {
-        for index in 0..WORDS {
-            let joined = self.state[index] & 1 << 31 | self.state[(index + 1) % WORDS] & u32::MAX >> 1;
-            self.state[index] = self.state[(index + LAG) % WORDS] ^ joined >> 1 ^ ((joined & 1) * 0x9908_b0df);
-        }
+        let mut step = |index: usize, next: usize, lagged: usize| {
+            let joined = self.state[index] & 1 << 31 | self.state[next] & u32::MAX >> 1;
+            self.state[index] = self.state[lagged] ^ joined >> 1 ^ ((joined & 1) * 0x9908_b0df);
+        };
+        (0..WORDS - LAG).for_each(|index| step(index, index + 1, index + LAG));
+        (WORDS - LAG..WORDS - 1).for_each(|index| step(index, index + 1, index + LAG - WORDS));
+        step(WORDS - 1, 0, LAG - 1);
         self.next = 0;
     }
 
+    #[inline]
     pub fn next_u32(&mut self) -> u32 {
         if self.next >= WORDS {
             self.twist();

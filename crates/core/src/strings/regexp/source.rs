@@ -113,18 +113,32 @@ fn as_group(vm: &Vm, regexp: Gc<Regexp>, escapes_slashes: bool) -> Result<Str> {
     Ok(Str::from_bytes(vm, &parts, encoding))
 }
 
+/// The letter that follows a backslash to stand for a character, if that needs one.
+#[inline]
+fn escape_letter(byte: u8) -> Option<u8> {
+    match byte {
+        b'\t'..=b'\r' => Some(b"tnvfr"[usize::from(byte - b'\t')]),
+        b' ' | b'#' | b'$' | b'('..=b'+' | b'-' | b'.' | b'?' | b'['..=b'^' | b'{'..=b'}' => Some(byte),
+        _ => None,
+    }
+}
+
 pub(super) fn escaped(vm: &Vm, string: Str) -> Str {
-    let (text, mut escaped) = (Text::of(vm, string), Vec::with_capacity(string.len()));
-    for range in text.ranges() {
-        let letter = match text.ascii_at(range.start) {
-            Some(byte @ b'\t'..=b'\r') => b"tnvfr"[usize::from(byte - b'\t')],
-            Some(byte) if b"[]{}()|-*.\\?+^$# ".contains(&byte) => byte,
-            _ => {
-                escaped.extend_from_slice(&text.bytes[range]);
-                continue;
+    let (text, mut escaped) = (Text::of(vm, string), Vec::with_capacity(string.len() + 32));
+    if text.has_plain_ascii() {
+        for &byte in text.bytes {
+            match escape_letter(byte) {
+                Some(letter) => escaped.extend([b'\\', letter]),
+                None => escaped.push(byte),
             }
-        };
-        escaped.extend_from_slice(&spelled(&[b'\\', letter], text.encoding));
+        }
+    } else {
+        for range in text.ranges() {
+            match text.ascii_at(range.start).and_then(escape_letter) {
+                Some(letter) => escaped.extend_from_slice(&spelled(&[b'\\', letter], text.encoding)),
+                None => escaped.extend_from_slice(&text.bytes[range]),
+            }
+        }
     }
     Str::from_bytes(vm, &escaped, if string.is_ascii() { Encoding::US_ASCII } else { string.encoding() })
 }

@@ -4,7 +4,7 @@ use super::{TextOfString, replace_if_changed};
 use boule_text::characters::{Text, encode_char, has_cases};
 use boule_text::charset::{from_unicode, to_unicode};
 use boule_vm::Builtin::{ArgumentError, EncodingCompatibilityError};
-use boule_vm::{Rest, Result, Str, Symbol, Validity, Value, Vm, method};
+use boule_vm::{Encoding, Rest, Result, Str, Symbol, Validity, Value, Vm, method};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mapping {
@@ -125,6 +125,18 @@ fn map_char(char: char, mapping: Mapping, is_first: bool, rules: Rules, mapped: 
     }
 }
 
+fn map_unicode(text: &str, mapping: Mapping) -> String {
+    let mut mapped = String::with_capacity(text.len() + 8);
+    for (offset, char) in text.char_indices() {
+        match mapping.resolve(offset == 0, char.is_ascii_uppercase()) {
+            _ if !char.is_ascii() => map_char(char, mapping, offset == 0, Rules::Unicode, &mut mapped),
+            Mapping::Lower => mapped.push(char.to_ascii_lowercase()),
+            _ => mapped.push(char.to_ascii_uppercase()),
+        }
+    }
+    mapped
+}
+
 /// The rules that apply to this String: `Ascii` whenever that gives the same result.
 fn effective_rules(vm: &Vm, string: Str, mapping: Mapping, options: &[Value]) -> Result<Rules> {
     let rules = if options.is_empty() { Rules::Unicode } else { rules(vm, mapping, options)? };
@@ -182,6 +194,13 @@ fn map_any_text(vm: &Vm, string: Str, mapping: Mapping, options: &[Value]) -> Re
     }
     if string.validity() == Validity::Broken {
         return Err(vm.error(ArgumentError, "input string invalid"));
+    }
+    if encoding == Encoding::UTF_8
+        && rules == Rules::Unicode
+        && let Ok(text) = str::from_utf8(text.bytes)
+    {
+        vm.check_native_room(4 * text.len())?;
+        return Str::try_from_bytes(vm, map_unicode(text, mapping).as_bytes(), encoding);
     }
     let (result, mut mapped) = (Str::with_capacity(vm, string.len(), encoding)?, String::new());
     for range in text.ranges() {

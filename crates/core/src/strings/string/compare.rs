@@ -27,6 +27,9 @@ fn hash(vm: &Vm, string: Str) -> Value {
 #[inline]
 pub fn order(vm: &Vm, left: Str, right: Str) -> Ordering {
     let (ours, theirs) = (left.bytes(vm), right.bytes(vm));
+    if ours.first() != theirs.first() {
+        return ours.first().cmp(&theirs.first());
+    }
     let by_bytes = if ours.as_ptr() == theirs.as_ptr() { ours.len().cmp(&theirs.len()) } else { ours.cmp(theirs) };
     by_bytes.then_with(|| {
         if left.encoding() == right.encoding() || left.equals(right) {

@@ -3,7 +3,7 @@
 use super::{TextOfString, replace, replace_if_changed};
 use boule_text::characters::{Text, encode_char};
 use boule_vm::Builtin::ArgumentError;
-use boule_vm::{Encoding, Rest, Result, Str, Value, Vm, method};
+use boule_vm::{Encoding, Rest, Result, Str, Validity, Value, Vm, method};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::RangeInclusive;
@@ -80,22 +80,28 @@ impl Selector {
     }
 
     /// Where the character is last listed.
+    #[inline]
     fn position(&self, code: u32) -> Option<usize> {
         let index = self.ranges.iter().rposition(|range| range.contains(&code))?;
-        let before: usize = self.ranges[..index].iter().map(|range| range.clone().count()).sum();
-        Some(before + (code - self.ranges[index].start()) as usize)
+        Some(self.ranges[..index].iter().map(width).sum::<usize>() + (code - self.ranges[index].start()) as usize)
     }
 
     /// The character at a position, or the last one.
+    #[inline]
     fn at(&self, mut position: usize) -> Option<u32> {
         for range in &self.ranges {
-            if let Some(code) = range.clone().nth(position) {
-                return Some(code);
+            if position < width(range) {
+                return Some(range.start() + position as u32);
             }
-            position -= range.clone().count();
+            position -= width(range);
         }
         self.ranges.last().map(|range| *range.end())
     }
+}
+
+#[inline]
+fn width(range: &RangeInclusive<u32>) -> usize {
+    (range.end() - range.start()) as usize + 1
 }
 
 /// Works out what becomes of each character once, since that takes time in proportion to the selectors. For a short
@@ -126,10 +132,12 @@ impl CharSet {
         self.0.iter().all(|selector| selector.contains(code))
     }
 
-    fn has_any_of(&self, ascii: &[u8]) -> bool {
+    /// [`Self::contains`] for ASCII.
+    #[inline]
+    fn ascii_test(&self) -> impl Fn(u8) -> bool {
         let members = self.0.iter().fold(u128::MAX, |members, selector| members & selector.ascii_members());
         let halves = [members as u64, (members >> 64) as u64];
-        ascii.iter().any(|&byte| halves[usize::from(byte >> 6 & 1)] >> (byte & 63) & 1 != 0)
+        move |byte| halves[usize::from(byte >> 6 & 1)] >> (byte & 63) & 1 != 0
     }
 }
 
@@ -143,11 +151,12 @@ fn count(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<usize> {
         return Ok(memchr::memchr_iter(byte, string.bytes(vm)).count());
     }
     let set = CharSet::new(vm, string, &selectors)?;
+    if string.is_ascii() {
+        let is_selected = set.ascii_test();
+        return Ok(string.bytes(vm).iter().filter(|&&byte| is_selected(byte)).count());
+    }
     let text = Text::valid(vm, string)?;
     let mut is_selected = remembering(string, |code| set.contains(code));
-    if text.is_single_byte() {
-        return Ok(text.bytes.iter().filter(|&&byte| is_selected(byte.into())).count());
-    }
     Ok(text.codes().filter(|&code| is_selected(code)).count())
 }
 
@@ -169,6 +178,19 @@ fn retain(vm: &Vm, string: Str, text: Text<'_>, mut keeps: impl FnMut(u32) -> bo
     result.append(vm, &text.bytes[copied..]).map(|()| result)
 }
 
+#[inline]
+fn retain_ascii(vm: &Vm, string: Str, mut keeps: impl FnMut(u8) -> bool) -> Result<Str> {
+    let (result, mut len) = (Str::try_from_bytes(vm, string.bytes(vm), string.encoding())?, 0);
+    let bytes = result.bytes_mut(vm)?;
+    for &byte in string.bytes(vm) {
+        bytes[len] = byte;
+        len += usize::from(keeps(byte));
+    }
+    result.truncate(len);
+    result.set_validity(Some(Validity::Ascii));
+    Ok(result)
+}
+
 #[method(String, "delete", borrows(strings, receiver))]
 fn delete(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
     vm.check_arity(selectors.len(), 1, usize::MAX)?;
@@ -176,8 +198,9 @@ fn delete(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
         return Ok(string.duplicate(vm));
     }
     let set = CharSet::new(vm, string, &selectors)?;
-    if string.is_ascii() && !set.has_any_of(string.bytes(vm)) {
-        return Ok(string.duplicate(vm));
+    if string.is_ascii() {
+        let is_selected = set.ascii_test();
+        return retain_ascii(vm, string, |byte| !is_selected(byte));
     }
     retain(vm, string, Text::valid(vm, string)?, remembering(string, |code| !set.contains(code)))
 }
@@ -191,6 +214,12 @@ fn delete_in_place(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Opti
 #[method(String, "squeeze", borrows(strings, receiver))]
 fn squeeze(vm: &mut Vm, string: Str, selectors: Rest<'_>) -> Result<Str> {
     let (set, mut previous) = (CharSet::new(vm, string, &selectors)?, None);
+    if string.is_ascii() {
+        let is_selected = set.ascii_test();
+        return retain_ascii(vm, string, |byte| {
+            previous.replace(byte.into()) != Some(byte.into()) || !is_selected(byte)
+        });
+    }
     let mut is_selected = remembering(string, |code| set.contains(code));
     retain(vm, string, lenient_text(vm, string)?, |code| previous.replace(code) != Some(code) || !is_selected(code))
 }
@@ -245,7 +274,8 @@ fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result
         && to.ranges.iter().map(|range| *range.end()).max().is_some_and(|last| last <= widest)
     {
         result.append(vm, text.bytes)?;
-        for byte in result.bytes_mut(vm)? {
+        let members = from.ascii_members();
+        for byte in result.bytes_mut(vm)?.iter_mut().filter(|byte| !byte.is_ascii() || members >> **byte & 1 != 0) {
             if let Some(new) = translated((*byte).into()).flatten() {
                 (*byte, selected) = (new as u8, true);
             }
