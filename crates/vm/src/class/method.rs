@@ -253,7 +253,7 @@ impl Vm {
         if class.misses.get() == MOST_MISSES {
             class.misses.set(0);
             let unneeded = entries.0.values().filter(|entry| entry.method.is_none() && !entry.watch.is_relied_on());
-            unneeded.for_each(|entry| self.invalidate_entry(&entry));
+            unneeded.for_each(|entry| self.invalidate_entry(entry));
             entries.0.retain(|entry| entry.watch.holds());
         }
         entries.0.insert(name, entry);
