@@ -23,3 +23,9 @@ class String
   def ==(_) = true
 end
 p %w[a b].index("b")
+
+p [2**61, 2**61, 2**61, 1].sum(2**61), [1, 2.5, 3].sum, "aéb".tr("a-c", "xy"), "abc".tr("aÿ-ĀbA-a", "1-9"), "aé".tr("^a", "_")
+class Integer
+  private :*
+end
+p(((1..3).inject(:*) rescue $!.class), (1..3).inject(:+))

@@ -3,6 +3,7 @@
 use super::calendar::weekday;
 use super::{BILLION, DAY, Date, MONTHS, WEEKDAYS};
 use boule_system::time;
+use boule_vm::object::decimal;
 use boule_vm::{Builtin, Encoding, Gc, Result, Str, Value, Vm, known_class, method, sym};
 use std::io::Write;
 
@@ -64,7 +65,10 @@ impl Writer<'_> {
     fn number(&mut self, flags: Flags, number: impl Into<i128>, width: usize, padding: u8) {
         let (number, width) = (number.into(), if flags.is_unpadded { 0 } else { flags.width.unwrap_or(width) });
         let (start, sign) = (self.output.len(), usize::from(number < 0));
-        let _ = write!(self.output, "{number}");
+        match i64::try_from(number) {
+            Ok(small) => self.output.extend_from_slice(decimal(small, &mut Default::default())),
+            Err(_) => self.output.extend(number.to_string().bytes()),
+        }
         let padding = flags.padding.unwrap_or(padding);
         self.pad(
             start + if padding == b'0' { sign } else { 0 },
@@ -74,7 +78,11 @@ impl Writer<'_> {
     }
 
     fn pad(&mut self, at: usize, count: usize, padding: u8) {
-        self.output.splice(at..at, std::iter::repeat_n(padding, count));
+        match count {
+            0 => {}
+            1 => self.output.insert(at, padding),
+            _ => drop(self.output.splice(at..at, std::iter::repeat_n(padding, count))),
+        }
     }
 
     /// Applies the flags to the text from `start` on.

@@ -148,8 +148,8 @@ fn extreme(vm: &mut Vm, array: Array, count: Option<Nilable<i64>>, block: Block,
         && comparer.is_native_for(vm, best)
         && elements.iter().all(|element| element.is_fixnum())
     {
-        let numbers = elements.iter().filter_map(|element| element.as_fixnum());
-        return Ok(vm.value(if end.is_gt() { numbers.max() } else { numbers.min() }));
+        let is_better = |element: Value, best: Value| (element.bits() as i64).cmp(&(best.bits() as i64)) == end;
+        return Ok(elements.iter().fold(best, |best, &element| if is_better(element, best) { element } else { best }));
     }
     for element in array.iter().skip(1) {
         let wins = match block.is_given() {

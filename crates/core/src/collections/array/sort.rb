@@ -7,18 +7,19 @@ class Array
     __replace(block_given? ? __merge_sort(&) : __sort)
   end
 
-  # Each pass merges sorted runs of `width` elements, two by two, from one copy into the other.
+  # The elements are in `2**depth` sorted runs of nearly one length. Each pass merges them two by two into the other copy.
   def __merge_sort
     from = __copy
     count = from.__size
     into = __copy
-    width = 1
-    while width < count
-      place = 0
+    depth = 0
+    depth += 1 while 1 << depth < count
+    while depth > 0
+      place = run = 0
       while place < count
         left = place
-        middle = right = count - left > width ? left + width : count
-        stop = count - middle > width ? middle + width : count
+        middle = right = (run + 1) * count >> depth
+        stop = (run += 2) * count >> depth
         while place < stop
           takes_right = left == middle
           unless takes_right || right == stop
@@ -32,7 +33,7 @@ class Array
         end
       end
       from, into = into, from
-      width += width
+      depth -= 1
     end
     from
   end

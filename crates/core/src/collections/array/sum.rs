@@ -20,7 +20,12 @@ fn rounding_error(_: &Vm, sum: f64, total: f64, term: f64) -> f64 {
 
 #[method(Array, "__sum")]
 fn sum(vm: &mut Vm, array: Array, mut total: Value) -> Result<Value> {
-    let mut terms = array.iter().peekable();
+    let (mut counted, elements) = (0, array.as_slice(vm));
+    if let Some(start) = total.as_fixnum() {
+        let small = elements.iter().map_while(|element| element.as_fixnum()).inspect(|_| counted += 1);
+        total = vm.integer(small.fold(i128::from(start), |sum, term| sum + i128::from(term)));
+    }
+    let mut terms = (counted..).map_while(|index| array.get(index)).peekable();
     while let Some(term) = terms.next() {
         if total.is_integer() && term.is_integer() {
             total = add(vm, total, term)?;

@@ -19,12 +19,13 @@ module Enumerable
 
   def __inject_operator(total, started, operator)
     operator = __to_symbol(operator) unless Symbol === operator
+    is_usual = 0.__has_public_method(operator)
     __each_element do |element|
       # A name that is written out lets the call be inlined. Integer's are sent, since a program may redefine them.
-      total = case started ? operator : :__first
+      total = case started ? (operator if is_usual) : :__first
               when :__first then element
-              when :+ then total.__is_fixnum ? total.public_send(:+, element) : total + element
-              when :* then total.__is_fixnum ? total.public_send(:*, element) : total * element
+              when :+ then total.__is_fixnum ? total.__send__(:+, element) : total + element
+              when :* then total.__is_fixnum ? total.__send__(:*, element) : total * element
               else total.public_send(operator, element)
               end
       started = true

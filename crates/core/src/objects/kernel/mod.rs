@@ -204,3 +204,8 @@ fn called_name(vm: &Vm, _: Value) -> Option<Symbol> {
 fn to_string(vm: &mut Vm, _: Value, object: Value) -> Result<Str> {
     vm.try_to_string(object)?.map_or_else(|| vm.convert_by(object, "String", sym!("to_s"), Value::as_string), Ok)
 }
+
+#[method(Integer, "__has_public_method")]
+fn has_public_method(vm: &Vm, object: Value, name: Symbol) -> bool {
+    vm.is_visible(&vm.find_method(object, name), boule_bytecode::CallKind::Public, None)
+}

@@ -133,7 +133,10 @@ fn bytes(vm: &mut Vm, string: Str, block: Block) -> Result<Value> {
         return vm.send_with(string.into(), sym!("__each_byte"), Arguments::positional(&[]), block);
     }
     let bytes = Array::with_capacity(vm, string.len())?;
-    string.bytes(vm).iter().try_for_each(|&byte| bytes.push(vm, Value::small(byte.into())))?;
+    bytes.resize(vm, string.len())?;
+    for (element, &byte) in bytes.edit(vm, 0..string.len())?.iter_mut().zip(string.bytes(vm)) {
+        *element = Value::small(byte.into());
+    }
     Ok(bytes.into())
 }
 

@@ -240,6 +240,28 @@ fn swap_byte(vm: &Vm, string: Str, old: u8, new: u8, encoding: Encoding) -> Resu
     Ok(Some(result))
 }
 
+/// `tr` where each character that is selected is one byte, and becomes one. `to` is not empty.
+fn map_bytes(vm: &Vm, string: Str, from: &Selector, to: &Selector, encoding: Encoding) -> Result<Option<Str>> {
+    const KEPT: u16 = 0x100;
+    let last = to.at(usize::MAX).unwrap_or(0);
+    let mut table = [if from.negated { last as u16 } else { KEPT }; 256];
+    let mut replacements = to.ranges.iter().cloned().flatten();
+    for range in &from.ranges {
+        let (start, end) = (*range.start() as usize, *range.end() as usize + 1);
+        let listed = table.get_mut(start..end.min(256)).unwrap_or_default();
+        listed.fill_with(|| if from.negated { KEPT } else { replacements.next().unwrap_or(last) as u16 });
+        replacements.by_ref().take(width(range) - listed.len()).for_each(drop);
+    }
+    if string.bytes(vm).iter().all(|&byte| table[usize::from(byte)] == KEPT) {
+        return Ok(None);
+    }
+    let result = Str::try_from_bytes(vm, string.bytes(vm), encoding)?;
+    for byte in result.bytes_mut(vm)? {
+        *byte = u8::try_from(table[usize::from(*byte)]).unwrap_or(*byte);
+    }
+    Ok(Some(result))
+}
+
 /// The translated String, if any character was selected.
 fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result<Option<Str>> {
     if string.is_empty() {
@@ -263,25 +285,17 @@ fn translate(vm: &Vm, string: Str, from: Str, to: Str, squeezes: bool) -> Result
         Selector::parse(vm, to, false)?.without_gaps(to.encoding()),
     );
     let text = if squeezes || to.ranges.is_empty() { Text::valid(vm, string) } else { lenient_text(vm, string) }?;
+    let widest = if encoding.is_single_byte() { 0xff } else { 0x7f };
+    let is_narrow = |selector: &Selector| selector.ranges.iter().all(|range| *range.end() <= widest);
+    let is_bytewise = text.is_single_byte() || text.has_plain_ascii() && !from.negated && is_narrow(&from);
+    if is_bytewise && !squeezes && !to.ranges.is_empty() && is_narrow(&to) {
+        return map_bytes(vm, string, &from, &to, encoding);
+    }
     let result = Str::with_capacity(vm, string.len(), encoding)?;
     let (mut previous, mut selected) = (None, false);
     // `None` for a character that is not selected, and `Some(None)` for one that is deleted.
     let mut translated =
         remembering(string, |code| from.contains(code).then(|| to.at(from.position(code).unwrap_or(usize::MAX))));
-    let widest = if encoding.is_single_byte() { 0xff } else { 0x7f };
-    if text.is_single_byte()
-        && !squeezes
-        && to.ranges.iter().map(|range| *range.end()).max().is_some_and(|last| last <= widest)
-    {
-        result.append(vm, text.bytes)?;
-        let members = from.ascii_members();
-        for byte in result.bytes_mut(vm)?.iter_mut().filter(|byte| !byte.is_ascii() || members >> **byte & 1 != 0) {
-            if let Some(new) = translated((*byte).into()).flatten() {
-                (*byte, selected) = (new as u8, true);
-            }
-        }
-        return Ok(selected.then_some(result));
-    }
     for range in text.ranges() {
         let Some(new) = text.code_at(range.start).and_then(&mut translated) else {
             previous = None;
