@@ -115,9 +115,7 @@ fn report_compiled(vm: &mut Vm, unit: &SharedUnit, source: Value) -> Result<()> 
 }
 
 fn refuse_utf_16(vm: &Vm, source: &[u8], file: &str) -> Result<()> {
-    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] =
-        source
-    {
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = source {
         let problem = "the file is in UTF-16, which Ruby source cannot be; save it as UTF-8";
         return Err(vm.error(Builtin::SyntaxError, format!("{file}:1: invalid multibyte char: {problem}")));
     }
