@@ -199,7 +199,9 @@ impl Builder<'_> {
         let refuse = self.new_block(true);
         let check = |builder: &mut Self, low: Id, high: Id| {
             let (fits, next) = (builder.emit(Op::Compare(Cond::Below, low, high)), builder.new_block(false));
-            builder.terminate(Terminator::Branch(fits, next, refuse));
+            let failed = builder.new_block(true);
+            builder.terminate(Terminator::Branch(fits, next, failed));
+            builder.function.block_mut(failed).terminator = Terminator::Jump(refuse, Vec::new());
             builder.block = next;
         };
         let needed = 8 * (self.most_registers + SLACK) + self.most_frames * size_of::<Frame>();

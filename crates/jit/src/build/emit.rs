@@ -51,7 +51,7 @@ impl Builder<'_> {
         Edge { block: no, state: self.state.clone() }
     }
 
-    /// `usual` if the flag is true, or else what `rare` works out. That may have no effect, and learn no fact.
+    /// `usual` if the flag is true, or else what `rare` works out. That must leave the state as it is.
     pub fn word_or_else(&mut self, flag: Id, usual: Id, rare: impl FnOnce(&mut Self) -> Id) -> Id {
         let is_cold = self.function.block(self.block).is_cold;
         let [yes, no, join] = [is_cold, true, is_cold].map(|is_cold| self.new_block(is_cold));

@@ -11,6 +11,7 @@ use super::{Builder, Ended, Flow};
 use crate::ir::{BlockId, Cond, Id, Op, Terminator};
 use boule_bytecode::Pc;
 use boule_vm::code::{Effort, ExitReason};
+use boule_vm::compiled::runtime;
 use boule_vm::context::Context;
 use boule_vm::{Gc, Vm};
 use rustc_hash::FxHashMap;
@@ -169,13 +170,9 @@ impl Builder<'_> {
         let context = self.load(self.vm_pointer, Vm::CONTEXT_OFFSET);
         let wiped_below = self.load(context, Gc::<Context>::DATA_OFFSET + std::mem::offset_of!(Context, wiped_below));
         let here = self.emit(Op::StackPointer);
-        let (is_due, wipe, done) =
-            (self.emit(Op::Compare(Cond::Below, wiped_below, here)), self.new_block(true), self.new_block(false));
-        self.terminate(Terminator::Branch(is_due, wipe, done));
-        self.block = wipe;
-        self.call_runtime(boule_vm::compiled::runtime::wipe_machine_stack as _, &[here]);
-        self.terminate(Terminator::Jump(done, Vec::new()));
-        self.block = done;
+        let is_due = self.emit(Op::Compare(Cond::Below, wiped_below, here));
+        let is_wiped = self.emit(Op::Not(is_due));
+        self.word_or_else(is_wiped, here, |builder| builder.call_runtime(runtime::wipe_machine_stack as _, &[here]));
     }
 
     pub fn back_edge(&mut self, head: Pc) -> Flow {

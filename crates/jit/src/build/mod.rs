@@ -146,22 +146,24 @@ impl<'a> Builder<'a> {
             (None, 0) => "",
             (None, _) => "block in ",
         };
-        let function = Function {
+        let mut function = Function {
             name: format!("{part}{} at {}:{line}", unit.label(), unit.file()),
             ops: vec![Op::Vm, Op::Frame],
             blocks: vec![Default::default()],
             ..Function::default()
         };
+        function.ops.reserve(256);
+        function.blocks.reserve(32);
         Self {
             vm,
             compiled,
             learned,
             must_repeat: false,
             function,
-            constants: FxHashMap::default(),
+            constants: FxHashMap::with_capacity_and_hasher(56, Default::default()),
             exits: ExitWriter::default(),
             spare_exit: Exit::default(),
-            roots: FxHashSet::default(),
+            roots: FxHashSet::with_capacity_and_hasher(28, Default::default()),
             owned: Vec::new(),
             resources: Vec::new(),
             inline_sites: Table::default(),

@@ -1,6 +1,7 @@
 //! The SSA form between Ruby and machine code.
 //!
-//! Blocks take parameters in place of phis. Constants and the two arguments belong to no block.
+//! Blocks take parameters in place of phis. Constants and the two arguments belong to no block. Only jumps lead to where
+//! paths meet.
 
 mod dead_code;
 mod failing_guards;
@@ -163,7 +164,7 @@ pub enum Terminator {
 #[derive(Debug, Default)]
 pub struct Block {
     pub params: Vec<Id>,
-    pub body: Vec<Id>,
+    pub body: SmallVec<[Id; 12]>,
     pub terminator: Terminator,
     pub is_cold: bool,
 }
@@ -269,18 +270,6 @@ impl Terminator {
                 targets
             }
             _ => smallvec![],
-        }
-    }
-
-    /// For a branch or a switch.
-    pub fn redirect(&mut self, from: BlockId, to: BlockId) {
-        let change = |target: &mut BlockId| *target = if *target == from { to } else { *target };
-        match self {
-            Self::Branch(_, yes, no) => [yes, no].into_iter().for_each(change),
-            Self::Switch(_, cases, otherwise) => {
-                cases.iter_mut().map(|(_, target)| target).chain([otherwise]).for_each(change);
-            }
-            _ => {}
         }
     }
 

@@ -33,6 +33,11 @@ impl Function {
         let mut place = vec![0; self.blocks.len()];
         order.iter().enumerate().for_each(|(index, block)| place[block.0 as usize] = index);
         let dominator = self.dominators(&order, &place);
+        let mut ways_in = vec![0; self.blocks.len()];
+        order
+            .iter()
+            .flat_map(|&block| self.block(block).terminator.successors())
+            .for_each(|next| ways_in[next.0 as usize] += 1);
         let mut defined_in = vec![None; self.ops.len()];
         for (here, block) in order.iter().map(|&block| self.block(block)).enumerate() {
             let check = |defined_in: &[Option<usize>], used: Vec<Id>| {
@@ -58,7 +63,11 @@ impl Function {
                         return Err(format!("block{} passes the wrong arguments to block{}", order[here].0, target.0));
                     }
                 }
-                _ => {}
+                branch => {
+                    if let Some(shared) = branch.successors().into_iter().find(|next| ways_in[next.0 as usize] > 1) {
+                        return Err(format!("block{} branches to block{}, where paths meet", order[here].0, shared.0));
+                    }
+                }
             }
         }
         Ok(())

@@ -24,7 +24,7 @@ pub struct Arrival<'a> {
 
 pub struct Entrance<'a> {
     pub label: Label,
-    pub arrivals: Vec<Arrival<'a>>,
+    pub arrivals: SmallVec<[Arrival<'a>; 1]>,
     /// For a loop's head, once it has begun.
     pub holdings: Option<Box<Holdings>>,
 }
@@ -131,9 +131,10 @@ impl<'a> Lowering<'a> {
 
     /// The label of a block that only the current one leads to, by a branch.
     pub fn branch_target(&mut self, block: BlockId) -> Label {
+        assert_eq!(self.order.of(block).predecessors.len(), 1);
         let arrival = Arrival { holdings: self.holdings, arguments: &[], section: None, is_cold: false };
         let entrance = self.entrance(block);
-        entrance.arrivals = vec![arrival];
+        entrance.arrivals = [arrival].into();
         entrance.label
     }
 

@@ -16,7 +16,6 @@ pub const FAR: Distance = 1 << 24;
 pub const SAVED: Distance = Distance::MAX - 1;
 pub const DEAD: Distance = Distance::MAX;
 
-#[derive(Default)]
 pub struct Liveness {
     /// For each block in order, in `entries`. Its parameters come first.
     live_in: Vec<Range<usize>>,
@@ -47,7 +46,9 @@ impl Liveness {
             last_block: vec![0; values],
             crosses_call: vec![false; values],
             next_use: vec![DEAD; values],
-            ..Self::default()
+            entries: Vec::with_capacity(2 * values),
+            updates: Vec::with_capacity(2 * values),
+            live: Vec::with_capacity(32),
         };
         let mut before = None;
         loop {

@@ -73,8 +73,8 @@ pub fn lower(function: &mut Function, memory: Range<usize>, owner: *const Machin
     let order = Order::new(function);
     let selection = Selection::new(function, &order.blocks);
     let liveness = Liveness::new(function, &order, &selection);
-    let mut asm = Assembler::new(memory);
-    let entrance = |_| Entrance { label: asm.pieces.new_label(), arrivals: Vec::new(), holdings: None };
+    let mut asm = Assembler::new(memory, 2 * selection.steps.len());
+    let entrance = |_| Entrance { label: asm.pieces.new_label(), arrivals: Default::default(), holdings: None };
     let mut lowering = Lowering {
         function,
         order: &order,

@@ -1,6 +1,6 @@
 //! The order in which blocks get their registers: each after those that jump forwards to it, with loops in one piece.
 
-use crate::ir::{Block, BlockId, Function, Terminator};
+use crate::ir::{BlockId, Function, Terminator};
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,7 +13,7 @@ pub struct Position {
     /// How many loops it is in.
     pub depth: u32,
     pub is_loop_head: bool,
-    predecessors: SmallVec<[BlockId; 4]>,
+    pub predecessors: SmallVec<[BlockId; 4]>,
 }
 
 pub struct Order {
@@ -23,12 +23,9 @@ pub struct Order {
 }
 
 impl Order {
-    /// Adds blocks, so that only a jump leads to where paths meet. Marks those that only exit as cold.
+    /// Marks the blocks that only exit as cold.
     pub fn new(function: &mut Function) -> Self {
         let mut order = Self::as_found(function);
-        if order.separate_edges(function) {
-            order = Self::as_found(function);
-        }
         for &block in &order.blocks[1..] {
             let block = function.block_mut(block);
             block.is_cold |= matches!(block.terminator, Terminator::Exit(..));
@@ -53,28 +50,6 @@ impl Order {
             }
         }
         Self { blocks, positions, has_loops: false }
-    }
-
-    /// Whether there were any.
-    fn separate_edges(&self, function: &mut Function) -> bool {
-        let before = function.blocks.len();
-        for &from in &self.blocks {
-            let terminator = &function.block(from).terminator;
-            if matches!(terminator, Terminator::Jump(..)) {
-                continue;
-            }
-            for to in terminator.successors().into_iter().filter(|&to| self.of(to).predecessors.len() > 1) {
-                let between = BlockId(function.blocks.len() as u32);
-                let is_cold = function.block(from).is_cold || function.block(to).is_cold;
-                function.blocks.push(Block {
-                    terminator: Terminator::Jump(to, Vec::new()),
-                    is_cold,
-                    ..Block::default()
-                });
-                function.block_mut(from).terminator.redirect(to, between);
-            }
-        }
-        function.blocks.len() > before
     }
 
     fn find_loops(&mut self) {

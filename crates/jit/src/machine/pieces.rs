@@ -49,7 +49,6 @@ impl Piece {
     }
 }
 
-#[derive(Default)]
 pub struct Pieces {
     pub(super) bytes: Vec<u8>,
     done: Vec<Piece>,
@@ -59,6 +58,11 @@ pub struct Pieces {
 }
 
 impl Pieces {
+    /// With room for about so many instructions.
+    pub(super) fn new(size: usize) -> Self {
+        Self { bytes: Vec::with_capacity(8 * size), done: Vec::with_capacity(size), section: 0, label: None, labels: 0 }
+    }
+
     /// Changes whenever the next instruction may be reached other than from the last.
     #[cfg(target_arch = "x86_64")]
     pub(super) fn count(&self) -> usize {

@@ -32,7 +32,7 @@ pub use plan::{Source, Strictness};
 pub use switch::Switch;
 pub use target::{Action, Target};
 pub use warmth::Thresholds;
-pub(crate) use warmth::{JitState, Moment};
+pub(crate) use warmth::{JitState, Warmth};
 pub use watch::Watch;
 
 use crate::class::{Body, Method, Nesting};
@@ -62,9 +62,8 @@ pub struct Code {
     pub registers: u16,
     /// How many blocks deep it is in its method.
     pub block_depth: Cell<u16>,
-    /// When its count of calls last ran out.
     #[plain]
-    pub(crate) warm_at: Cell<Option<Moment>>,
+    pub(crate) warmth: Cell<Option<Warmth>>,
     pub ruby2_keywords: Cell<bool>,
     pub encoding: Encoding,
     pub sites: ThinSlice<CallSite>,
@@ -192,7 +191,7 @@ impl Code {
                 registers: unit.registers,
                 ruby2_keywords: Cell::new(false),
                 block_depth: Cell::new(0),
-                warm_at: Cell::new(None),
+                warmth: Cell::new(None),
                 encoding: encoding_named(unit.encoding()),
                 sites,
                 fields: ThinSlice::new(unit.fields.iter().map(|&name| FieldSite::new(symbol(name)))),

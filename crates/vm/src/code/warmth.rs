@@ -5,13 +5,14 @@ use crate::{Gc, Trace, Vm};
 use boule_bytecode::Pc;
 use rustc_hash::FxHashMap;
 use std::num::NonZeroU16;
+use std::time::Duration;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Thresholds {
     /// Calls before a unit is compiled.
     pub calls: i32,
-    /// Those only make it warm. As many again must follow [soon](Moment::is_recent).
-    pub decays: bool,
+    /// Those only make it warm, and what is compiled when follows from the time that it takes.
+    pub is_thrifty: bool,
     /// Iterations of one loop before it is compiled.
     pub iterations: i32,
     /// Iterations between looks at a loop's count.
@@ -29,7 +30,7 @@ impl Thresholds {
         Self { calls: i32::MAX, iterations: i32::MAX, loop_step: i32::MAX, thorough: i64::MAX, ..Self::DEFAULT };
     pub const DEFAULT: Self = Self {
         calls: 250,
-        decays: true,
+        is_thrifty: true,
         iterations: 1500,
         loop_step: 100,
         thorough: 200_000,
@@ -37,8 +38,15 @@ impl Thresholds {
         bytes_per_exit: 32,
     };
     /// One interpreted run gives the compiler something to go on.
-    pub const EAGER: Self =
-        Self { calls: 1, decays: false, iterations: 2, loop_step: 0, thorough: 0, exits: 2, bytes_per_exit: u32::MAX };
+    pub const EAGER: Self = Self {
+        calls: 1,
+        is_thrifty: false,
+        iterations: 2,
+        loop_step: 0,
+        thorough: 0,
+        exits: 2,
+        bytes_per_exit: u32::MAX,
+    };
     /// The usual tiers, all within a short test.
     pub const STRESS: Self = Self { calls: 2, iterations: 4, loop_step: 1, thorough: 12, ..Self::EAGER };
 }
@@ -49,21 +57,27 @@ impl Default for Thresholds {
     }
 }
 
-/// The processor time that the process has used, in sixteenths of a second. It wraps.
+/// When a unit's count of calls last ran out, in sixteenths of a second of processor time, which wrap; and how far it is.
 #[derive(Clone, Copy)]
-pub(crate) struct Moment(NonZeroU16);
+pub(crate) struct Warmth(NonZeroU16);
 
-impl Moment {
-    pub fn now() -> Self {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: it only writes the time, and cannot fail for this clock.
-        unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) };
-        Self(NonZeroU16::new((time.tv_sec * 16 + time.tv_nsec / 62_500_000) as u16).unwrap_or(NonZeroU16::MIN))
+impl Warmth {
+    const MOMENT: u16 = 0x3fff;
+    const PROVEN: u16 = 1 << 14;
+
+    pub fn new(now: Duration, is_proven: bool) -> Self {
+        let bits = (now.as_micros() / 62_500) as u16 & Self::MOMENT | if is_proven { Self::PROVEN } else { 0 };
+        Self(NonZeroU16::new(1 << 15 | bits).expect("the top bit is set"))
     }
 
     /// Calls that take longer to add up would save less than a thousandth of the time, and their code takes memory.
-    pub fn is_recent(self, now: Self) -> bool {
-        now.0.get().wrapping_sub(self.0.get()) <= 2 * 16
+    pub fn is_recent(self, now: Duration) -> bool {
+        Self::new(now, false).0.get().wrapping_sub(self.0.get()) & Self::MOMENT <= 2 * 16
+    }
+
+    /// If its count runs out again soon, compiling it is likely to pay for itself.
+    pub fn is_proven(self) -> bool {
+        self.0.get() & Self::PROVEN != 0
     }
 }
 
@@ -71,6 +85,8 @@ impl Moment {
 pub(crate) struct HotLoop {
     pub head: Pc,
     pub iterations: i32,
+    /// It has been made to wait for more of them.
+    pub is_proven: bool,
     #[plain]
     pub effort: Effort,
     pub compiled: Option<Gc<Compiled>>,
@@ -102,10 +118,10 @@ impl JitState {
         self.loops.iter_mut().find(|hot| Some(hot.head) == head)
     }
 
-    /// Adds to a loop's count. True when that has made it due for compiling.
+    /// Adds to a loop's count. True when that has run out.
     pub(crate) fn count_iterations(&mut self, head: Pc, thresholds: Thresholds) -> bool {
         let index = self.loops.iter().position(|hot| hot.head == head).unwrap_or_else(|| {
-            self.loops.push(HotLoop { head, iterations: 0, effort: Effort::Quick, compiled: None });
+            self.loops.push(HotLoop { head, iterations: 0, is_proven: false, effort: Effort::Quick, compiled: None });
             self.loops.len() - 1
         });
         let hot = &mut self.loops[index];
@@ -123,9 +139,12 @@ impl JitState {
 }
 
 impl Code {
+    /// The count of calls of one that has compiled code.
+    pub(crate) const COMPILED: i32 = i32::MIN / 2;
+
     /// Whether it has been called often enough that inlining it may pay.
     pub fn is_warm(&self, vm: &Vm) -> bool {
-        self.warm_at.get().is_some() || self.calls_until_hot.get() <= vm.thresholds().calls / 4 + 1
+        self.warmth.get().is_some() || self.calls_until_hot.get() <= vm.thresholds().calls / 4 + 1
     }
 
     /// How many of its compiled functions have been thrown away.
@@ -145,9 +164,19 @@ impl Code {
         self.calls_until_hot.get() < 0
     }
 
+    /// Whether it has compiled code. If so, its count never wraps.
+    #[inline(always)]
+    pub(crate) fn keep_count_spent(&self) -> bool {
+        let is_compiled = self.calls_until_hot.get() <= Self::COMPILED;
+        if is_compiled {
+            self.calls_until_hot.set(Self::COMPILED);
+        }
+        is_compiled
+    }
+
     /// Has it compiled at its next call, if that comes soon.
-    pub(crate) fn make_due(&self, now: Moment) {
-        self.warm_at.set(Some(now));
+    pub(crate) fn make_due(&self, warmth: Warmth) {
+        self.warmth.set(Some(warmth));
         self.calls_until_hot.update(|left| left.min(0));
     }
 

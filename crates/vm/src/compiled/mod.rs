@@ -10,6 +10,7 @@ mod calls;
 mod exit;
 pub mod recipe;
 pub mod runtime;
+mod thrift;
 mod tiers;
 
 pub(crate) use tiers::LoopExit;
@@ -38,6 +39,8 @@ pub(crate) struct CompiledTable {
     last_id: Cell<u32>,
     exits: [Cell<u64>; ExitReason::ALL.len()],
     invalidations: Cell<u64>,
+    /// On compiling. A forked child's own time starts from nothing, and so does this.
+    time_spent: Cell<std::time::Duration>,
     keeps_frames_on_stack: Cell<bool>,
     is_sampled: Cell<bool>,
 }
@@ -140,6 +143,10 @@ impl Vm {
                 (parts.roots, parts.exits) = Default::default();
             }
         }
+    }
+
+    pub(crate) fn restart_compile_time(&self) {
+        self.runtime.compiled.time_spent.take();
     }
 
     /// How often compiled code has been left, for each reason.

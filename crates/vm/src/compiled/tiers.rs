@@ -1,7 +1,8 @@
 //! Moving between the interpreter and compiled code.
 
 use super::exit::{RESUME, UNWIND};
-use crate::code::{Code, Compiled, Effort, MachineCode, Moment, Thresholds};
+use super::thrift::processor_time;
+use crate::code::{Code, Compiled, Effort, MachineCode, Warmth};
 use crate::frame::FramePtr;
 use crate::interpreter::Start;
 use crate::{Gc, Outcome, UNDEF, Value, Vm};
@@ -68,37 +69,19 @@ impl Vm {
     #[inline]
     pub(crate) fn has_compiled_entry(&mut self, frame: FramePtr) -> bool {
         let code = frame.running_code();
-        if code.jit.read().whole.is_none() {
-            if !self.is_due(frame) {
-                code.calls_until_hot.set(self.thresholds().calls);
-                return false;
-            }
-            self.request_compilation(code, None);
-        }
-        let is_compiled = code.jit.read().whole.is_some_and(|compiled| compiled.machine_code.get().is_some());
-        code.calls_until_hot.set(if is_compiled { 0 } else { self.thresholds().calls.max(1000) });
-        is_compiled
+        code.keep_count_spent() || self.compile_if_due(frame)
     }
 
-    /// Whether to compile the code of a frame, now that its count has run out.
     #[inline(never)]
-    fn is_due(&self, frame: FramePtr) -> bool {
-        /// A profile of fewer calls would miss too much.
-        const FEWEST_CALLS: i32 = 32;
-        let (code, now, Thresholds { calls, decays, .. }) = (frame.running_code(), Moment::now(), self.thresholds());
-        let was_warm = code.warm_at.replace(Some(now)).is_some_and(|then| then.is_recent(now));
-        if !decays || !was_warm {
-            return !decays;
+    fn compile_if_due(&mut self, frame: FramePtr) -> bool {
+        let code = frame.running_code();
+        code.calls_until_hot.set(self.thresholds().calls);
+        if code.jit.read().whole.is_none() && self.is_due(frame) {
+            // In case it cannot be compiled just now.
+            code.calls_until_hot.update(|calls| calls.max(1000));
+            self.request_compilation(code, None);
         }
-        // A block is better compiled as a part of what it is written in.
-        let would_take_it = |outer: &Gc<Code>| {
-            outer.never_captured.holds()
-                && outer.jit.read().whole.is_none()
-                && outer.calls_until_hot.get() > 0
-                && (outer.warm_at.get().is_some() || outer.calls_until_hot.get() <= calls - FEWEST_CALLS)
-        };
-        let outer = frame.enclosing().and_then(FramePtr::ruby_code).filter(would_take_it);
-        outer.inspect(|outer| outer.make_due(now)).is_none()
+        code.keep_count_spent()
     }
 
     #[inline(never)]
@@ -108,10 +91,11 @@ impl Vm {
             return LoopExit::NotEntered;
         }
         code.loops_until_check.set(self.thresholds().loop_step);
-        if code.jit.write().count_iterations(head, self.thresholds()) {
+        let has_run_out = code.jit.write().count_iterations(head, self.thresholds());
+        if has_run_out && self.is_loop_due(&code, head) {
             self.request_compilation(code, Some(head));
             // A loop this hot makes the whole unit worth compiling if it is called again.
-            code.make_due(Moment::now());
+            code.make_due(Warmth::new(processor_time(), true));
             // It is entered at the next iteration, by when the interpreter's frame has been wiped.
             code.loops_until_check.set(0);
             return LoopExit::NotEntered;
@@ -155,7 +139,9 @@ impl Vm {
         };
         let Some(mut jit) = table.jit.take() else { return };
         let compiled = self.without_stack(|vm| table.add(|id| Gc::internal(vm, record(id))));
+        let started = processor_time();
         let machine_code = self.without_stack(|vm| jit.compile(vm, compiled));
+        table.time_spent.update(|spent| spent + processor_time().saturating_sub(started));
         *table.jit.write() = Some(jit);
         self.settle_decisions(compiled.id, machine_code.is_some() && compiled.is_valid.get());
         if compiled.is_valid.get() {
@@ -182,7 +168,7 @@ impl Vm {
         match compiled.loop_head {
             // The interpreter's frame is wiped before it enters a loop that may never return.
             Some(_) => self.context.wiped_below.set(0),
-            None => code.set_entry(entry, 0),
+            None => code.set_entry(entry, Code::COMPILED),
         }
     }
 
@@ -191,6 +177,7 @@ impl Vm {
         let jit = &mut *quick.code.jit.write();
         if let Some(hot) = jit.loops.iter_mut().find(|hot| hot.compiled == Some(quick)) {
             (hot.effort, hot.iterations, hot.compiled) = (Effort::Thorough, self.thresholds().iterations, None);
+            hot.is_proven = true;
             jit.effort = Effort::Thorough;
         }
     }
@@ -218,8 +205,11 @@ impl Vm {
         let patience = 1 << jit.discards.min(12) >> 1;
         let wait = |threshold: i32| (threshold / 8 + 1).saturating_mul(patience);
         match jit.hot_loop(compiled.loop_head) {
-            Some(hot) => hot.iterations = thresholds.iterations - wait(thresholds.iterations),
-            None => code.set_entry(Self::enter_interpreter, wait(thresholds.calls)),
+            Some(hot) => (hot.iterations, hot.is_proven) = (thresholds.iterations - wait(thresholds.iterations), false),
+            None => {
+                code.warmth.set(Some(Warmth::new(processor_time(), false)));
+                code.set_entry(Self::enter_interpreter, wait(thresholds.calls));
+            }
         }
     }
 }

@@ -35,6 +35,7 @@ impl Vm {
             // Threads that no longer exist are in line for the old one.
             self.realm.lock.set(Lock::held());
             signals::listen(self.doorbell(), waker);
+            self.restart_compile_time();
         }
         set_signal_mask(mask);
         result

@@ -80,7 +80,7 @@ impl Assembler {
 pub(in crate::machine) fn frame_code(frame: StackFrame) -> (Vec<u8>, Vec<u8>) {
     let saved = frame.saved | VM.bit() | FRAME.bit() | LINK.bit();
     let bytes = 8 * (frame.slots + saved.count_ones() as usize).next_multiple_of(2);
-    let (mut prologue, mut epilogue) = (Assembler::new(0..0), Assembler::new(0..0));
+    let (mut prologue, mut epilogue) = (Assembler::new(0..0, 4), Assembler::new(0..0, 4));
     prologue.sum(STACK, Address::at(STACK, bytes.wrapping_neg()));
     for (reg, slot) in Reg::all_of(saved).zip(frame.slots..) {
         prologue.store(Width::Word, Address::at(STACK, 8 * slot), reg);

@@ -40,8 +40,8 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    pub fn new(_memory: Range<usize>) -> Self {
-        Self { pieces: Pieces::default() }
+    pub fn new(_memory: Range<usize>, size: usize) -> Self {
+        Self { pieces: Pieces::new(size) }
     }
 
     /// A store's value has a scratch register of its own.

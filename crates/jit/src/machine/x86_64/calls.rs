@@ -100,7 +100,7 @@ pub(in crate::machine) fn frame_code(frame: StackFrame) -> (Vec<u8>, Vec<u8>) {
     let pushed: Vec<Reg> = Reg::all_of(frame.saved | VM.bit() | FRAME.bit()).collect();
     // With the return address, the frame has an even number of words.
     let bytes = 8 * (frame.slots + (frame.slots + pushed.len() + 1) % 2) as u64;
-    let (mut prologue, mut epilogue) = (Assembler::new(0..0), Assembler::new(0..0));
+    let (mut prologue, mut epilogue) = (Assembler::new(0..0, 4), Assembler::new(0..0, 4));
     pushed.iter().for_each(|&reg| prologue.push(reg.into()));
     if bytes != 0 {
         prologue.int(IntOp::Sub, STACK, STACK, bytes);

@@ -48,8 +48,8 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    pub fn new(memory: Range<usize>) -> Self {
-        Self { pieces: Pieces::default(), memory, in_scratch: None }
+    pub fn new(memory: Range<usize>, size: usize) -> Self {
+        Self { pieces: Pieces::new(size), memory, in_scratch: None }
     }
 
     fn constant_in_scratch(&self) -> Option<i64> {
