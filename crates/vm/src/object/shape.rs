@@ -81,11 +81,13 @@ pub struct Shapes {
     /// Recent answers of `find`, which never change.
     found: Box<[Cell<Found>; FOUND_KEPT]>,
     /// Recent answers of `known_after` that were a layout.
-    followed: Box<[Cell<(u32, u32, Option<Symbol>)>; FOLLOWED_KEPT]>,
+    followed: Box<[Cell<Followed>; FOLLOWED_KEPT]>,
 }
 
 type Found = (u32, Option<Symbol>, Option<FieldPlace>);
 const FOUND_KEPT: usize = 1024;
+/// A shape, its child, and the field that that adds.
+type Followed = (u32, u32, Option<Symbol>);
 const FOLLOWED_KEPT: usize = 256;
 
 /// Chooses the entry of a cache.
