@@ -147,9 +147,11 @@ pub extern "C" fn hash_at_immediate(_: &mut Vm, hash: Hash, key: Value) -> Value
     hash.get_immediate(key).unwrap_or(if hash.has_default_proc() { UNDEF } else { hash.default() })
 }
 
-/// Stores under a frozen literal in place of a copy of it, unless it matters which String is the key.
+/// Stores under a frozen literal in place of a copy of it, unless it matters which String is the key, or another key's
+/// `hash` might be called.
 pub extern "C" fn hash_store_literal(vm: &mut Vm, hash: Hash, key: Str, value: Value) -> Outcome {
-    if hash.is_by_identity() { Outcome(UNDEF) } else { done(hash.insert(vm, key.into(), value)) }
+    let is_plain = !hash.is_by_identity() && hash.adds_without_calls(key.into());
+    if is_plain { done(hash.insert(vm, key.into(), value)) } else { Outcome(UNDEF) }
 }
 
 // These four give `UNDEF` for a key that needs its own `hash` called, too.
