@@ -32,7 +32,7 @@ fn chilled_name(vm: &Vm, symbol: Symbol) -> Str {
 
 pub fn to_s(vm: &Vm, symbol: Symbol) -> Str {
     let text = Str::from_bytes(vm, symbol.bytes(), symbol.encoding());
-    text.set_validity((symbol.encoding() == Encoding::US_ASCII).then_some(Validity::Ascii));
+    text.set_validity(symbol.is_ascii().then_some(Validity::Ascii));
     text
 }
 

@@ -262,7 +262,7 @@ impl Writer {
 
     fn key(&mut self, vm: &mut Vm, key: Value, may_convert: bool) -> Result<()> {
         match (key.as_symbol(), key.as_string()) {
-            (Some(name), _) if name.encoding() == Encoding::US_ASCII => {
+            (Some(name), _) if name.is_ascii() => {
                 self.short_string(vm, name.bytes());
                 Ok(())
             }

@@ -44,11 +44,33 @@ fn extreme_text(float: f64) -> String {
 /// No Float has a digit other than zero this far after its point.
 const EXACT_DIGITS: usize = 1100;
 
+/// CRuby rounds 2.675 as it is written, a tie, and so to the even digit: up to 14 digits, it allows for a few units in the
+/// Float's last place. This gives what such a number rounds to, and any other as it is. `digits` is told the exponent.
+fn settle_near_tie(number: f64, digits: impl Fn(i64) -> i64) -> f64 {
+    if !number.is_normal() {
+        return number;
+    }
+    let exponent = shortest_decimal(number).1 - 1;
+    let Ok(digits @ 1..=14) = i32::try_from(digits(exponent.into())) else { return number };
+    let scale = 10f64.powi(exponent.abs());
+    let leading = if exponent < 0 { number.abs() * scale } else { number.abs() / scale };
+    let (kept, rest) = (1..digits).fold((leading as u64, leading.fract()), |(kept, rest), _| {
+        (10 * kept + (10.0 * rest) as u64, (10.0 * rest).fract())
+    });
+    let roundings = f64::from(2 + (exponent.abs() / 16).count_ones());
+    if (rest - 0.5).abs() > (roundings * leading + 7.0) * f64::EPSILON * 10f64.powi(digits - 1) {
+        return number;
+    }
+    format!("{}e{}", kept + kept % 2, exponent + 1 - digits).parse().map_or(number, |even: f64| even.copysign(number))
+}
+
 pub fn fixed(number: f64, precision: usize) -> String {
+    let number = settle_near_tie(number, |exponent| exponent + 1 + precision as i64);
     format!("{number:.*}", precision.min(EXACT_DIGITS)) + &"0".repeat(precision.saturating_sub(EXACT_DIGITS))
 }
 
 pub fn scientific(number: f64, precision: usize) -> (String, i64) {
+    let number = settle_near_tie(number, |_| precision as i64 + 1);
     let text = format!("{number:.*e}", precision.min(EXACT_DIGITS));
     let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
     (mantissa.to_owned() + &"0".repeat(precision.saturating_sub(EXACT_DIGITS)), exponent.parse().unwrap_or(0))

@@ -60,9 +60,7 @@ impl Vm {
                     validity = joint;
                     string.len()
                 }
-                _ if let Some(name) = part.as_symbol().filter(|name| name.encoding() == Encoding::US_ASCII) => {
-                    name.bytes().len()
-                }
+                _ if let Some(name) = part.as_symbol().filter(|name| name.is_ascii()) => name.bytes().len(),
                 _ => return self.interpolate_any(encoding, parts),
             };
         }
@@ -107,7 +105,7 @@ impl Vm {
                 }
                 (_, Some(integer)) => decimal_len(integer),
                 _ => part.as_symbol().map_or(0, |symbol| {
-                    is_ascii &= symbol.encoding() == Encoding::US_ASCII;
+                    is_ascii &= symbol.is_ascii();
                     symbol.bytes().len()
                 }),
             };

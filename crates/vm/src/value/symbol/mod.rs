@@ -157,6 +157,12 @@ impl Symbol {
         self.spelling().encoding
     }
 
+    /// Its encoding does not say: a broken US-ASCII String can be made a Symbol.
+    #[inline]
+    pub fn is_ascii(self) -> bool {
+        self.encoding() == Encoding::US_ASCII && self.bytes().is_ascii()
+    }
+
     /// Hidden names belong to the core library. Reflection and backtraces leave them out.
     pub fn is_hidden(self) -> bool {
         self.spelling().hidden
