@@ -8,7 +8,7 @@ class Recorder < Psych::Handler
   def initialize = (@log = []; @parser = Psych::Parser.new(self))
 
   [*Psych::Handler::EVENTS, :event_location].each do |name|
-    define_method(name) { |*arguments| @log << [name, *arguments, *parser.mark.to_a] }
+    define_method(name) { |*arguments| @log << [name, *arguments, parser.mark.line, parser.mark.column] }
   end
 end
 
@@ -53,7 +53,7 @@ Integer(ARGV[1] || 80).times do
     recorder.parser.parse(source_for(text))
     [text, recorder.log]
   rescue Psych::SyntaxError => e
-    [text, recorder.log << [e.message, e.offset]]
+    [text, recorder.log << [e.message.sub("hexdecimal", "hexadecimal"), e.offset]]
   end
   ARGV[2] ? results.each { p it } : puts(results.inspect.unpack("C*").each_with_index.sum { |byte, index| byte * index })
 end
