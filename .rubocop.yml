@@ -10,15 +10,19 @@ AllCops:
 Lint/AmbiguousBlockAssociation:
   Exclude: [tests/**/*]
 
-# The benchmark holds source text, to be evaluated later.
+# These hold source text, to be evaluated later.
 Lint/InterpolationCheck:
-  Exclude: [bench/alloc.rb]
+  Exclude: [bench/alloc.rb, tests/load/evaluating_again.rb]
 
 # A block's `__count` is filled in by the compiler: see docs/architecture.md.
 Lint/UnderscorePrefixedVariableName:
-  Exclude: [crates/core/src/collections/enumerable/*, crates/core/src/collections/enumerator/lazy.rb]
+  Exclude:
+    - crates/core/src/collections/enumerable/*
+    - crates/core/src/collections/enumerator/{external,lazy}.rb
 
 # Each oddity below is the subject of the tests that have it, or a behaviour that the core library must have.
+Lint/AmbiguousRegexpLiteral:
+  Exclude: [tests/text/regexp_sources_are_checked.rb]
 Lint/BinaryOperatorWithIdenticalOperands:
   Exclude:
     - tests/allocation/most_used_methods.rb
@@ -29,6 +33,7 @@ Lint/BinaryOperatorWithIdenticalOperands:
 Lint/DuplicateMethods:
   Exclude:
     - tests/forward/target_changes_while_hot.rb
+    - tests/jit/one_method_of_many_classes.rb
     - tests/new/{argument_shapes_and_order,redefine_initialize_at_hot_site}.rb
 Lint/EachWithObjectArgument:
   Exclude: [tests/allocation/most_used_methods.rb]
@@ -38,7 +43,7 @@ Lint/FloatComparison:
   Exclude:
     - tests/library/bigdecimal.rb
     - tests/jit/object_escapes_on_rare_branch.rb
-    - tests/core/{integer_arithmetic,number_coercion}.rb
+    - tests/core/{integer_arithmetic,number_coercion,number_edges}.rb
     - crates/core/src/collections/enumerable/*
     - crates/core/src/numbers/{complex,random,rational}/*
 Lint/LiteralAsCondition:
@@ -48,6 +53,7 @@ Lint/LiteralInInterpolation:
     - tests/concurrency/fork_keeps_locals_of_other_threads.rb
     - tests/core/regexp_interpolated_encoding.rb
     - tests/memory/passing_symbols.rb
+    - tests/text/{regexp_sources_are_checked,short_strings_keep_their_neighbours,string_edges}.rb
 Lint/MissingSuper:
   Exclude:
     - crates/core/src/numbers/numeric/numeric.rb
@@ -58,6 +64,8 @@ Lint/MixedRegexpCaptureTypes:
   Exclude: [tests/robustness/awkward_arguments.rb]
 Lint/RedundantSplatExpansion:
   Exclude: [tests/forward/*, tests/language/*, tests/streams/serialisers_write_and_read_in_pieces.rb]
+Lint/RegexpAsCondition:
+  Exclude: [tests/language/regexp_with_its_delimiter_escaped.rb]
 Lint/RescueException:
   Exclude:
     - tests/language/catch_and_throw.rb
@@ -80,14 +88,18 @@ Lint/UnreachableLoop:
     - tests/jit/procs_and_defined_methods.rb
     - tests/language/return_from_blocks.rb
     - tests/trace/events.rb
+Lint/UnusedBlockArgument:
+  Exclude: [tests/load/evaluating_again.rb]
 Lint/UnusedMethodArgument:
   Exclude:
+    - tests/load/evaluating_again.rb
     - tests/callable/method_objects.rb
     - tests/forward/*
     - tests/jit/{core_operators_redefined,unread_locals_are_seen_by_tracing}.rb
     - tests/new/argument_shapes_and_order.rb
 Lint/UselessAssignment:
   Exclude:
+    - tests/callable/yield_fits_plain_blocks.rb
     - tests/jit/{binding_reaches_hot_frame,unread_locals_are_seen_by_tracing}.rb
     - tests/limits/million_link_chain.rb
     - tests/limits/ten_thousand_fibers.rb

@@ -5,7 +5,7 @@ require "stringio"
 class Recorder < Psych::Handler
   attr_reader :log, :parser
 
-  def initialize = (@log = []; @parser = Psych::Parser.new(self))
+  def initialize = (super; @log = []; @parser = Psych::Parser.new(self))
 
   [*Psych::Handler::EVENTS, :event_location].each do |name|
     define_method(name) { |*arguments| @log << [name, *arguments, parser.mark.line, parser.mark.column] }

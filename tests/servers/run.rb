@@ -66,7 +66,7 @@ Dir.mktmpdir do |folder|
       with_server("redis", *%W[redis-server --bind 127.0.0.1 --port #{redis} --save], "") do
         eventually("Redis") { TCPSocket.open("127.0.0.1", redis) { true } }
         with_server("sidekiq", RbConfig.ruby, SIDEKIQ, "-c", "4", "-r", "#{__dir__}/application.rb") do
-          command = [RbConfig.ruby, PUMA, *%W[-w 2 -t 2:4 --preload -b tcp://127.0.0.1:#{puma} #{__dir__}/config.ru]]
+          command = %W[#{RbConfig.ruby} #{PUMA} -w 2 -t 2:4 --preload -b tcp://127.0.0.1:#{puma} #{__dir__}/config.ru]
           with_server("puma", *command) { send_notes(puma, database) }
         end
       end
