@@ -85,11 +85,12 @@ fn run(options: &Options, script: &Script) -> Result<Exit, String> {
     let no_memory = "failed to allocate memory (NoMemoryError)";
     let stack = DefaultStack::new(StackSizes::get().main.machine).map_err(|_| no_memory)?;
     let range = stack.limit().get() + GUARD_BYTES..stack.base().get();
-    let vm = Vm::new(options.heap).ok_or(no_memory)?;
+    let collector = boule_vm::collector::Pools::new(options.heap.max_bytes).ok_or(no_memory)?;
+    let vm = Vm::new(options.heap, Box::new(collector)).ok_or(no_memory)?;
     flush_output_on_panic();
     Ok(corosensei::on_stack(stack, || {
         vm.run_context(vm.context(), range, |vm| {
-            vm.collector().verify.set(options.gc_verify);
+            vm.gc().verify.set(options.gc_verify);
             let mut profile = None;
             let result = program::boot(vm).and_then(|()| {
                 boule_profiler::install(vm)?;

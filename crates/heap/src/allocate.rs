@@ -1,77 +1,11 @@
-//! Bump allocation through runs of free slots.
+//! Finding runs of free slots, and pages for large buffers.
 
-use crate::pool::POOL_COUNT;
-use crate::{Address, Heap, LARGEST_SLOT, PAGE_BYTES, Pool, Space};
-use std::cell::Cell;
+use crate::{Address, Cursors, Heap, LARGEST_SLOT, PAGE_BYTES, Pool, Space};
 use std::ops::Range;
-
-/// A run is a whole number of slots, so it has room exactly when `next != limit`.
-#[derive(Clone, Debug, Default)]
-#[repr(C)]
-pub struct Cursor {
-    pub next: Cell<Address>,
-    pub limit: Cell<Address>,
-}
-
-impl Cursor {
-    /// The slots that it has yet to give.
-    #[inline(always)]
-    pub(crate) fn rest(&self) -> Range<Address> {
-        self.next.get()..self.limit.get()
-    }
-
-    fn set(&self, run: Range<Address>) {
-        self.next.set(run.start);
-        self.limit.set(run.end);
-    }
-}
-
-/// Each pool's current run. A heap has one set, which stays with whoever is allocating from it.
-#[derive(Clone)]
-#[repr(transparent)]
-pub struct Cursors([Cursor; POOL_COUNT]);
-
-impl Default for Cursors {
-    fn default() -> Self {
-        Self(std::array::from_fn(|_| Cursor::default()))
-    }
-}
-
-impl Cursors {
-    #[inline(always)]
-    pub(crate) fn of(&self, pool: Pool) -> &Cursor {
-        // SAFETY: a `Pool` is only ever made from an index below `POOL_COUNT`.
-        unsafe { self.0.get_unchecked(pool.index()) }
-    }
-
-    /// Takes a slot from the pool's current run. `slot_bytes` must be the pool's.
-    #[inline(always)]
-    pub fn bump(&self, pool: Pool, slot_bytes: usize) -> Option<Address> {
-        debug_assert_eq!(slot_bytes, pool.slot_bytes());
-        let cursor = self.of(pool);
-        let slot = cursor.next.get();
-        if slot == cursor.limit.get() {
-            return None;
-        }
-        cursor.next.set(slot + slot_bytes);
-        Some(slot)
-    }
-
-    /// Whether the slot after the one that the pool gave last is free too.
-    #[inline(always)]
-    pub fn has_next(&self, pool: Pool) -> bool {
-        !self.of(pool).rest().is_empty()
-    }
-
-    /// The slot that the pool will give next, if its run has one.
-    pub fn next_slot(&self, pool: Pool) -> Address {
-        self.of(pool).next.get()
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct PoolPages {
-    /// The page that the cursor is in.
+    /// The page that its latest run is in.
     current: Option<u32>,
     /// At least half free.
     pub roomy: Vec<u32>,
@@ -90,41 +24,47 @@ const FIRST_RUN_BYTES: usize = 1024;
 const QUIET_BYTES: usize = PAGE_BYTES / 4;
 const BUSY_COLLECTIONS: u8 = 16;
 
-/// Under stress, runs are short so that the budget is noticed soon after it is spent.
-const STRESS_RUN_SLOTS: u32 = 16;
-
 impl Heap {
-    /// Gives the pool's spent cursor a new run. Returns false if memory has run out.
-    pub fn refill(&mut self, cursors: &Cursors, pool: Pool) -> bool {
+    /// At least one slot and at most so many, unless memory has run out.
+    #[inline]
+    pub fn take_run(&mut self, pool: Pool, most_slots: u32) -> Option<Range<Address>> {
         loop {
             if let Some(index) = self.pools[pool.index()].current {
-                let start = self.arena.start_of(index);
-                let page = self.arena.page_mut(index);
-                if let Some(mut run) = page.free_run(page.handed_out) {
-                    let handed_bytes = &mut self.pools[pool.index()].handed_bytes;
-                    if *handed_bytes < PAGE_BYTES {
-                        let slots = FIRST_RUN_BYTES.max(*handed_bytes).div_ceil(pool.slot_bytes());
-                        run.end = run.end.min(run.start + slots as u32);
-                    }
-                    if self.stress || self.single_slot_runs {
-                        run.end = run.end.min(run.start + if self.single_slot_runs { 1 } else { STRESS_RUN_SLOTS });
-                    }
-                    if let Some(sampler) = &mut self.sampler {
-                        let (slots, weight) = sampler.cut_run(pool, run.len() as u32);
-                        (run.end, self.sample) = (run.start + slots, weight);
-                    }
-                    page.handed_out = run.end;
-                    *handed_bytes += run.len() * pool.slot_bytes();
-                    let at = |slot: u32| start + slot as usize * pool.slot_bytes();
-                    cursors.of(pool).set(at(run.start)..at(run.end));
-                    self.young_bytes += run.len() * pool.slot_bytes();
-                    self.slots_in_runs[pool.index()] += run.len() as u64;
-                    return true;
+                let page = self.arena.page(index);
+                let unseen = page.handed_out..page.slots;
+                let run = match page.old {
+                    0 => Some(unseen).filter(|run| !run.is_empty()),
+                    _ => self.arena.old(index).clear_run(unseen),
+                };
+                if let Some(run) = run {
+                    return Some(self.hand_out(index, pool, run, most_slots));
                 }
             }
-            let Some(index) = self.next_page(pool) else { return false };
+            let index = self.next_page(pool)?;
             self.pools[pool.index()].current = Some(index);
-            self.young_pages.push(index);
+            self.add_young_page(index);
+        }
+    }
+
+    #[inline]
+    fn hand_out(&mut self, index: u32, pool: Pool, run: Range<u32>, most_slots: u32) -> Range<Address> {
+        let handed_bytes = &mut self.pools[pool.index()].handed_bytes;
+        let mut slots = (run.len() as u32).min(most_slots).min(self.budget.most_run_slots());
+        if *handed_bytes < PAGE_BYTES {
+            slots = slots.min((FIRST_RUN_BYTES.max(*handed_bytes) as u32).div_ceil(pool.slot_bytes() as u32));
+        }
+        self.arena.page_mut(index).handed_out = run.start + slots;
+        let bytes = slots as usize * pool.slot_bytes();
+        *handed_bytes += bytes;
+        self.budget.spend(bytes);
+        let start = self.arena.start_of(index) + run.start as usize * pool.slot_bytes();
+        start..start + bytes
+    }
+
+    /// Takes back the unused end of the pool's latest run, so that `handed_out` covers only real allocations.
+    pub fn return_run(&mut self, pool: Pool, unused: Range<Address>) {
+        if let Some(index) = self.pools[pool.index()].current {
+            self.arena.page_mut(index).handed_out -= (unused.len() / pool.slot_bytes()) as u32;
         }
     }
 
@@ -141,69 +81,50 @@ impl Heap {
         Some(index)
     }
 
-    /// A slot, unless memory has run out.
+    /// What comes to be old in a page that is still to be swept must not be taken for condemned.
+    fn add_young_page(&mut self, index: u32) {
+        self.young_pages.push(index);
+        if index < self.arena.unswept {
+            let slots = self.arena.page(index).slots;
+            self.arena.reached(index).combine(self.arena.old(index), slots, |reached, old| reached | !old);
+        }
+    }
+
+    /// A slot, unless memory has run out. What the cursors have left goes back by [`Heap::return_runs`].
     pub fn allocate(&mut self, cursors: &Cursors, pool: Pool) -> Option<Address> {
-        let size = pool.slot_bytes();
-        cursors.bump(pool, size).or_else(|| self.refill(cursors, pool).then(|| cursors.bump(pool, size))?)
+        cursors.bump(pool, pool.slot_bytes()).or_else(|| {
+            cursors.replace(pool, self.take_run(pool, u32::MAX)?);
+            cursors.bump(pool, pool.slot_bytes())
+        })
+    }
+
+    pub fn return_runs(&mut self, cursors: &Cursors) {
+        Pool::all().for_each(|pool| self.return_run(pool, cursors.replace(pool, 0..0)));
     }
 
     /// A buffer of at least `bytes`, and its real size. Its contents are arbitrary.
     pub fn allocate_buffer(&mut self, cursors: &Cursors, bytes: usize) -> Option<(Address, usize)> {
-        // Some of what is in use may be garbage, which only the next collection can tell.
-        let is_too_much = |heap: &Self| {
-            bytes > heap.most_bytes || heap.arena.pages_in_use() * PAGE_BYTES + bytes > heap.most_bytes / 2 * 3
-        };
-        if bytes > LARGEST_SLOT && is_too_much(self) {
-            self.young_bytes = self.young_bytes.max(self.young_budget);
-            self.old_budget = 0;
-            return None;
+        if bytes > LARGEST_SLOT {
+            return self.allocate_large(bytes);
         }
-        self.allocate_buffer_past_limit(cursors, bytes)
+        let pool = Pool::fitting(Space::Buffers, bytes);
+        Some((self.allocate(cursors, pool)?, pool.slot_bytes()))
     }
 
-    /// Like [`Heap::allocate_buffer`], but fails only if the address space is used up.
-    pub fn allocate_buffer_past_limit(&mut self, cursors: &Cursors, bytes: usize) -> Option<(Address, usize)> {
-        if bytes <= LARGEST_SLOT {
-            let pool = Pool::fitting(Space::Buffers, bytes);
-            return Some((self.allocate(cursors, pool)?, pool.slot_bytes()));
-        }
+    /// A buffer with pages of its own, and its real size, unless the address space is used up.
+    pub fn allocate_large(&mut self, bytes: usize) -> Option<(Address, usize)> {
         let pages = u32::try_from(bytes.div_ceil(PAGE_BYTES)).ok()?;
         let index = self.arena.take(pages)?;
         self.arena.page_mut(index).format_large(pages);
-        self.young_pages.push(index);
-        let size = pages as usize * PAGE_BYTES;
-        self.young_bytes += size;
-        self.sample = self.sampler.is_some().then_some(std::num::NonZeroU32::MIN);
-        Some((self.arena.start_of(index), size))
+        self.add_young_page(index);
+        self.budget.spend(pages as usize * PAGE_BYTES);
+        Some((self.arena.start_of(index), pages as usize * PAGE_BYTES))
     }
 
-    /// Counts memory that an object holds outside the heap against the budget.
-    pub fn note_outside_bytes(&mut self, bytes: usize) {
-        self.young_bytes += bytes;
-    }
-
-    /// Makes every allocation come to [`Heap::refill`], or stops that.
-    pub fn set_single_slot_runs(&mut self, cursors: &Cursors, on: bool) {
-        self.single_slot_runs = on;
-        Pool::all().for_each(|pool| self.end_run(cursors, pool));
-    }
-
-    /// Takes back the unused part of the pool's run, so that `handed_out` covers only real allocations.
-    pub(crate) fn end_run(&mut self, cursors: &Cursors, pool: Pool) {
-        let unused = cursors.of(pool).rest().len() / pool.slot_bytes();
-        cursors.of(pool).set(0..0);
-        if let Some(index) = self.pools[pool.index()].current {
-            self.arena.page_mut(index).handed_out -= unused as u32;
-            self.slots_in_runs[pool.index()] -= unused as u64;
-            if let Some(sampler) = &mut self.sampler {
-                sampler.take_back(pool, unused as u32);
-            }
-        }
-    }
-
-    /// Once marking is complete.
-    pub(crate) fn trim_quiet_pools(&mut self) {
+    /// Once every run has been returned and marking is complete.
+    pub(crate) fn leave_pages(&mut self) {
         for (pool, pages) in Pool::all().zip(&mut self.pools) {
+            pages.current = None;
             if std::mem::take(&mut pages.handed_bytes) > QUIET_BYTES {
                 pages.busy_for = BUSY_COLLECTIONS;
             } else if pages.busy_for > 0 {
@@ -212,14 +133,6 @@ impl Heap {
                     self.arena.trim_home(pool);
                 }
             }
-        }
-    }
-
-    /// Ends every pool's run, and leaves its page.
-    pub fn stop_allocation(&mut self, cursors: &Cursors) {
-        for pool in Pool::all() {
-            self.end_run(cursors, pool);
-            self.pools[pool.index()].current = None;
         }
     }
 }

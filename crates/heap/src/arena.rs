@@ -1,12 +1,13 @@
-//! One reservation of address space, cut into pages, and the table that describes them.
+//! One reservation of address space, cut into pages, and the tables that describe them.
 
+use crate::bits::Bits;
 use crate::page::{Page, PageUse};
-use crate::{Address, PAGE_BYTES, Pool};
+use crate::{Address, Collection, PAGE_BYTES, POOL_COUNT, Pool};
 use std::ops::Range;
 
 /// The arena starts with a page for each pool, which is never freed. Most pools need only its first few kilobytes,
 /// and would leave a recycled page resident and idle.
-pub(crate) const HOME_PAGES: u32 = crate::pool::POOL_COUNT as u32;
+pub(crate) const HOME_PAGES: u32 = POOL_COUNT as u32;
 
 const MOST_BYTES: usize = 1 << 38;
 /// Beyond this the heap asks for huge pages, which spare it most faults and TLB misses but grow 2 MB at a time.
@@ -44,6 +45,14 @@ impl Drop for Mapping {
     }
 }
 
+/// The range is in one of the arena's mappings, and holds nothing that is needed. It reads as zeros afterwards.
+fn release(unused: Range<Address>) {
+    if !unused.is_empty() {
+        // SAFETY: see above.
+        unsafe { libc::madvise(unused.start as *mut libc::c_void, unused.len(), libc::MADV_DONTNEED) };
+    }
+}
+
 pub(crate) struct Arena {
     base: Address,
     table: *mut Page,
@@ -55,8 +64,17 @@ pub(crate) struct Arena {
     /// No page below this is free.
     search_from: u32,
     in_use: usize,
+    /// The pages below this one are still to be swept.
+    pub unswept: u32,
+    /// What each kind of [`Collection`] marks: which slots are old, and which are reached.
+    bits: [Mapping; 2],
     _mappings: [Mapping; 2],
 }
+
+// SAFETY: it owns the table, which changes only through `&mut self`. The bits are atomic.
+unsafe impl Sync for Arena {}
+// SAFETY: nothing in it belongs to a thread.
+unsafe impl Send for Arena {}
 
 impl Arena {
     /// Takes at most half of a limited address space, leaving the rest to stacks and `malloc`.
@@ -67,8 +85,9 @@ impl Arena {
         let mut bytes = MOST_BYTES.min(limit.rlim_cur as usize / 2);
         while bytes >= LEAST_BYTES {
             let capacity = bytes / PAGE_BYTES;
-            if let (Some(pages), Some(table)) =
-                (Mapping::new((capacity + 1) * PAGE_BYTES), Mapping::new(capacity * size_of::<Page>()))
+            let sizes = [PAGE_BYTES, size_of::<Page>(), size_of::<Bits>(), size_of::<Bits>()];
+            if let [Some(pages), Some(table), Some(old), Some(reached)] =
+                sizes.map(|bytes| Mapping::new((capacity + 1) * bytes))
             {
                 let plain = (pages.start + PLAIN_PAGE_BYTES).next_multiple_of(PAGE_BYTES).min(pages.end());
                 // SAFETY: the range is inside the mapping, and the advice changes no contents.
@@ -81,6 +100,8 @@ impl Arena {
                     free: vec![0; HOME_PAGES.div_ceil(64) as usize],
                     search_from: 0,
                     in_use: 0,
+                    unswept: 0,
+                    bits: [old, reached],
                     _mappings: [pages, table],
                 });
             }
@@ -134,6 +155,40 @@ impl Arena {
         unsafe { &mut *self.table.add(index as usize) }
     }
 
+    #[inline(always)]
+    pub fn bits(&self, collection: Collection, index: u32) -> &Bits {
+        assert!(index < self.frontier);
+        // SAFETY: the table has `capacity` zero-initialised entries.
+        unsafe { &*(self.bits[collection as usize].start as *const Bits).add(index as usize) }
+    }
+
+    #[inline(always)]
+    pub fn old(&self, index: u32) -> &Bits {
+        self.bits(Collection::Minor, index)
+    }
+
+    #[inline(always)]
+    pub fn reached(&self, index: u32) -> &Bits {
+        self.bits(Collection::Major, index)
+    }
+
+    /// Clears what every page has reached, by giving the table's memory back.
+    pub fn forget_reached(&self) {
+        let start = self.bits[Collection::Major as usize].start;
+        release(start..start + self.frontier as usize * size_of::<Bits>());
+    }
+
+    /// Whether the slot is old and not condemned.
+    #[inline]
+    pub fn has_survived(&self, index: u32, slot: u32) -> bool {
+        self.old(index).has(slot) && (index >= self.unswept || self.reached(index).has(slot))
+    }
+
+    #[inline]
+    pub fn is_in_use(&self, index: u32, slot: u32) -> bool {
+        if self.old(index).has(slot) { self.has_survived(index, slot) } else { slot < self.page(index).handed_out }
+    }
+
     pub fn has_resident_free_page(&mut self) -> bool {
         self.next_free(self.search_from).is_some_and(|index| self.page(index).resident)
     }
@@ -167,52 +222,57 @@ impl Arena {
         Some(index)
     }
 
-    /// Gives the system what follows the last marked slot of the pool's home page.
+    /// Gives the system what follows the last old slot of the pool's home page.
     pub fn trim_home(&self, pool: Pool) {
         let index = pool.index() as u32;
         // SAFETY: it has no preconditions.
         let system_page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        let used = self.page(index).marked_extent().next_multiple_of(system_page);
-        self.release(self.start_of(index) + used..self.start_of(index + 1));
+        let used = (self.old(index).extent() * pool.slot_bytes()).next_multiple_of(system_page);
+        release(self.start_of(index) + used..self.start_of(index + 1));
     }
 
-    fn release(&self, unused: Range<Address>) {
-        if !unused.is_empty() {
-            // SAFETY: the range is in our own mapping, and holds nothing that is alive.
-            unsafe { libc::madvise(unused.start as *mut libc::c_void, unused.len(), libc::MADV_DONTNEED) };
-        }
-    }
-
-    /// Frees a page with no marks, or all the pages of the large buffer that starts there.
+    /// Frees a page with no old slot, or all the pages of the large buffer that starts there.
     pub fn give_back(&mut self, first: u32) {
         let page = self.page(first);
         let count = if page.usage == PageUse::Large { page.span } else { 1 };
         for index in first..first + count {
             self.free[index as usize / 64] |= 1 << (index % 64);
-            let page = self.page_mut(index);
-            page.usage = PageUse::Free;
-            page.dirty_cards = 0;
+            self.page_mut(index).usage = PageUse::Free;
         }
         self.in_use -= count as usize;
         self.search_from = self.search_from.min(first);
     }
 
-    /// Returns the memory of all but the lowest `keep` free pages to the system.
-    pub fn release_free_pages(&mut self, mut keep: usize) {
-        let mut index = 0;
-        while let Some(start) = self.next_free(index) {
-            index = start;
-            if keep > 0 {
-                keep -= 1;
-            } else {
-                while index < self.frontier && self.is_free(index) && self.page(index).resident {
-                    self.page_mut(index).resident = false;
-                    index += 1;
+    /// Where the free pages start that follow the lowest `count`.
+    pub fn after_free_pages(&self, mut count: usize) -> u32 {
+        for (&word, first) in self.free.iter().zip((0..).step_by(64)) {
+            match count.checked_sub(word.count_ones() as usize) {
+                Some(left) => count = left,
+                None => {
+                    return (first..first + 64).filter(|index| word >> (index % 64) & 1 != 0).nth(count).unwrap_or(0);
                 }
             }
-            self.release(self.start_of(start)..self.start_of(index));
-            index = index.max(start + 1);
         }
+        self.frontier
+    }
+
+    /// Gives the system the first run of free and resident pages from `index` on, or `most` of them.
+    pub fn release_run(&mut self, mut index: u32, most: u32) -> Option<Range<u32>> {
+        let start = loop {
+            let free = self.next_free(index)?;
+            if self.page(free).resident {
+                break free;
+            }
+            index = free + 1;
+        };
+        index = start;
+        while index < self.frontier.min(start.saturating_add(most)) && self.is_free(index) && self.page(index).resident
+        {
+            self.page_mut(index).resident = false;
+            index += 1;
+        }
+        release(self.start_of(start)..self.start_of(index));
+        Some(start..index)
     }
 
     fn is_free(&self, index: u32) -> bool {

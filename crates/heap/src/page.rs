@@ -1,11 +1,6 @@
-//! What is known of one page. It is kept in a side table, so marking never writes to a page.
+//! What is known of one page. It is kept in a side table.
 
-use crate::{PAGE_BYTES, Pool};
-use std::ops::Range;
-
-const MOST_SLOTS: usize = PAGE_BYTES / 16;
-
-pub(crate) type Marks = [u64; MOST_SLOTS / 64];
+use crate::{Group, PAGE_BYTES, Pool, Space};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -19,26 +14,25 @@ pub(crate) enum PageUse {
     LargeTail,
 }
 
-#[repr(C, align(64))]
+#[repr(C, align(32))]
 pub(crate) struct Page {
     pub usage: PageUse,
     pub pool: Pool,
     /// Whether the page may be backed by memory.
     pub resident: bool,
-    /// Its contents are being moved out, so nothing is allocated in it.
-    pub is_evacuating: bool,
+    /// Its contents are to be moved out with this group's, so nothing is allocated in it.
+    pub group: Option<Group>,
     pub slot_bytes: u32,
     /// Multiplying by this and shifting divides by `slot_bytes`, exactly for offsets within a page.
     reciprocal: u32,
     pub slots: u32,
-    pub marked: u32,
-    /// How many of the marked slots the heap's statistics already count.
-    pub counted: u32,
+    /// How many slots were old when it was last filed.
+    pub old: u32,
     pub handed_out: u32,
     pub span: u32,
-    pub dirty_cards: u64,
-    pub marks: Marks,
 }
+
+const _: () = assert!(size_of::<Page>() == 32);
 
 impl Page {
     pub fn format_slots(&mut self, pool: Pool) {
@@ -58,64 +52,24 @@ impl Page {
         self.span = pages;
     }
 
+    #[inline]
     pub fn bytes_per_slot(&self) -> usize {
         if self.usage == PageUse::Large { self.span as usize * PAGE_BYTES } else { self.slot_bytes as usize }
+    }
+
+    /// Whether it is a page of slots, or the first of a large buffer.
+    #[inline]
+    pub fn has_slots(&self) -> bool {
+        matches!(self.usage, PageUse::Slots | PageUse::Large)
+    }
+
+    #[inline]
+    pub fn space(&self) -> Space {
+        if self.usage == PageUse::Slots { self.pool.space() } else { Space::Buffers }
     }
 
     #[inline]
     pub fn slot_at(&self, address: usize) -> u32 {
         (((address % PAGE_BYTES) as u64 * u64::from(self.reciprocal)) >> 32) as u32
-    }
-
-    #[inline]
-    pub fn is_marked(&self, slot: u32) -> bool {
-        self.marks[slot as usize / 64 % self.marks.len()] >> (slot % 64) & 1 != 0
-    }
-
-    /// Returns whether the slot was unmarked.
-    #[inline]
-    pub fn mark(&mut self, slot: u32) -> bool {
-        let word = &mut self.marks[slot as usize / 64 % (MOST_SLOTS / 64)];
-        let bit = 1 << (slot % 64);
-        if *word & bit != 0 {
-            return false;
-        }
-        *word |= bit;
-        self.marked += 1;
-        true
-    }
-
-    pub fn clear_marks(&mut self) {
-        self.marks[..self.slots.div_ceil(64) as usize].fill(0);
-        self.marked = 0;
-        self.counted = 0;
-        self.dirty_cards = 0;
-    }
-
-    /// Where its last marked slot ends.
-    pub fn marked_extent(&self) -> usize {
-        let last = self.marks.iter().enumerate().rfind(|&(_, &word)| word != 0);
-        last.map_or(0, |(index, word)| 64 * index + 64 - word.leading_zeros() as usize) * self.slot_bytes as usize
-    }
-
-    /// The first run of unmarked slots at or after `from`.
-    pub fn free_run(&self, from: u32) -> Option<Range<u32>> {
-        if self.marked == 0 {
-            return (from < self.slots).then_some(from..self.slots);
-        }
-        let start = self.next_with_mark(from, false);
-        (start < self.slots).then(|| start..self.next_with_mark(start, true))
-    }
-
-    fn next_with_mark(&self, mut slot: u32, marked: bool) -> u32 {
-        while slot < self.slots {
-            let word = self.marks[slot as usize / 64];
-            let wanted = (if marked { word } else { !word }) >> (slot % 64);
-            if wanted != 0 {
-                return (slot + wanted.trailing_zeros()).min(self.slots);
-            }
-            slot = (slot | 63) + 1;
-        }
-        self.slots
     }
 }

@@ -8,7 +8,7 @@ const SLOT_BYTES: [u32; 38] = [
 
 /// Anything larger gets pages of its own.
 pub const LARGEST_SLOT: usize = 32768;
-pub(crate) const POOL_COUNT: usize = 2 * SLOT_BYTES.len();
+pub const POOL_COUNT: usize = 2 * SLOT_BYTES.len();
 
 static SIZE_CLASS_BY_WORDS: [u8; LARGEST_SLOT / 8 + 1] = {
     let mut table = [0; LARGEST_SLOT / 8 + 1];

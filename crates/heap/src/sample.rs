@@ -1,10 +1,9 @@
 //! Sampling allocations through the cursors' limits, so that bumping costs no more than before.
 //!
-//! A pool's runs end where its next sample is due, and [`Heap::refill`] reports the first slot of the run that
+//! A pool's runs end where its next sample is due, and that is the first slot of the run that
 //! follows. A sample stands for the slots of its pool since the one before, so the weights add up to the true count.
 
-use crate::pool::POOL_COUNT;
-use crate::{Cursors, Heap, Pool};
+use crate::{POOL_COUNT, Pool};
 use std::num::NonZeroU32;
 
 #[derive(Clone, Copy)]
@@ -16,11 +15,18 @@ struct Gap {
 
 pub(crate) struct Sampler {
     /// The mean, in bytes of one pool.
-    interval: usize,
+    pub interval: usize,
     gaps: [Gap; POOL_COUNT],
     /// For each pool, the slots that its samples stand for.
     counts: [u64; POOL_COUNT],
     random: u64,
+}
+
+impl Default for Sampler {
+    fn default() -> Self {
+        let gaps = [Gap { slots: NonZeroU32::MIN, left: 0 }; POOL_COUNT];
+        Self { interval: 0, gaps, counts: [0; POOL_COUNT], random: 0x9e37_79b9_7f4a_7c15 }
+    }
 }
 
 impl Sampler {
@@ -36,50 +42,21 @@ impl Sampler {
         Gap { slots: NonZeroU32::MIN.saturating_add(left), left }
     }
 
-    /// How many of a free run's slots to hand out, and the weight of the first if that is a sample.
-    pub fn cut_run(&mut self, pool: Pool, slots: u32) -> (u32, Option<NonZeroU32>) {
-        let mut gap = self.gaps[pool.index()];
-        let weight = (gap.left == 0).then_some(gap.slots);
-        if weight.is_some() {
-            self.counts[pool.index()] += u64::from(gap.slots.get());
-            gap = self.draw_gap(pool);
-            gap.left += 1;
+    /// The most slots that the pool's next run may have, and the weight of its first if that is a sample.
+    pub fn begin_run(&mut self, pool: Pool) -> (u32, Option<NonZeroU32>) {
+        let gap = self.gaps[pool.index()];
+        if gap.left > 0 {
+            return (gap.left, None);
         }
-        let taken = slots.min(gap.left);
-        self.gaps[pool.index()] = Gap { left: gap.left - taken, ..gap };
-        (taken, weight)
+        self.counts[pool.index()] += u64::from(gap.slots.get());
+        let next = self.draw_gap(pool);
+        self.gaps[pool.index()] = Gap { left: next.left + 1, ..next };
+        (next.left + 1, Some(gap.slots))
     }
 
-    pub fn take_back(&mut self, pool: Pool, unused_slots: u32) {
-        self.gaps[pool.index()].left += unused_slots;
-    }
-}
-
-impl Heap {
-    /// Samples every allocation from now on, until the interval is changed.
-    pub fn start_sampling(&mut self, cursors: &Cursors) {
-        self.stop_sampling(cursors);
-        let gaps = [Gap { slots: NonZeroU32::MIN, left: 0 }; POOL_COUNT];
-        self.sampler =
-            Some(Box::new(Sampler { interval: 0, gaps, counts: [0; POOL_COUNT], random: 0x9e37_79b9_7f4a_7c15 }));
-    }
-
-    pub fn stop_sampling(&mut self, cursors: &Cursors) {
-        Pool::all().for_each(|pool| self.end_run(cursors, pool));
-        (self.sampler, self.sample) = (None, None);
-    }
-
-    /// The mean number of bytes that a sample stands for. Each pool takes it up after its next sample.
-    pub fn set_sampling_interval(&mut self, bytes: usize) {
-        if let Some(sampler) = &mut self.sampler {
-            sampler.interval = bytes;
-        }
-    }
-
-    /// If the large buffer just allocated, or the first slot of the run just begun, is a sample: how many
-    /// allocations it stands for.
-    #[inline]
-    pub fn take_sample(&mut self) -> Option<u32> {
-        self.sample.take().map(NonZeroU32::get)
+    /// A negative number are taken back.
+    pub fn hand_out(&mut self, pool: Pool, slots: i64) {
+        let left = &mut self.gaps[pool.index()].left;
+        *left = (i64::from(*left) - slots) as u32;
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A node is `[serial number, link, link]`. The test remembers every store, as a barrier would.
 
-use boule_heap::{Address, Collection, Cursors, Heap, Marker, Pool, Space, Tracer};
+use boule_heap::{Address, Collection, Cursors, Heap, Marker, Part, Pool, Slice, Space, Tracer};
 use std::collections::{BTreeMap, BTreeSet};
 
 fn words<'a>(node: Address) -> &'a mut [usize; 3] {
@@ -16,9 +16,21 @@ impl Tracer for Links {
     fn trace(&mut self, node: Address, marker: &mut Marker<'_>) {
         words(node)[1..].iter().filter(|&&link| link != 0).for_each(|&link| marker.mark(link));
     }
+
+    fn trace_part(&mut self, _: Part, _: &mut Marker<'_>) {
+        unreachable!("nothing is postponed")
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Idle,
+    Marking,
+    Condemned,
 }
 
 struct World {
+    phase: Phase,
     heap: Heap,
     cursors: Cursors,
     random: u64,
@@ -69,34 +81,60 @@ impl World {
         found
     }
 
-    fn collect(&mut self, collection: Collection) {
-        self.heap.stop_allocation(&self.cursors);
-        self.heap.start_marking(collection);
-        let old: Vec<Address> = self.written.drain(..).filter(|&node| self.heap.is_marked(node)).collect();
-        let mut marker = self.heap.marker();
-        old.into_iter().for_each(|node| Links.trace(node, &mut marker));
+    fn mark(&mut self, collection: Collection, written: &[Address], slice: &Slice) -> bool {
+        let mut marker = self.heap.marker(collection);
+        for &node in written {
+            if marker.is_marked(node) {
+                Links.trace(node, &mut marker);
+            }
+        }
         self.roots.iter().filter(|&&root| root != 0).for_each(|&root| marker.mark(root));
-        marker.drain(&mut Links);
-        self.heap.poison_dead_slots(collection);
-        self.heap.finish_collection(collection);
+        marker.drain(&mut Links, slice, usize::MAX)
+    }
 
-        let (alive, marked) = (self.reachable(), self.heap.marked_objects().collect::<BTreeSet<_>>());
-        assert!(if collection == Collection::Major { marked == alive } else { marked.is_superset(&alive) });
+    /// A minor collection, and a slice of a major one.
+    fn pause(&mut self, slice: &Slice) {
+        self.heap.return_runs(&self.cursors);
+        let written = std::mem::take(&mut self.written);
+        assert!(self.mark(Collection::Minor, &written, &Slice::unlimited()));
+        self.heap.file_young_pages();
+        if self.phase == Phase::Marking && self.mark(Collection::Major, &written, slice) {
+            self.heap.condemn();
+            self.phase = Phase::Condemned;
+        } else if self.phase == Phase::Condemned && self.heap.sweep(slice) {
+            self.phase = Phase::Idle;
+        }
+        let (alive, in_use) = (self.reachable(), self.heap.objects_in_use().collect::<BTreeSet<_>>());
+        assert!(in_use.is_superset(&alive));
         self.model.retain(|node, _| alive.contains(node));
         for (&node, expected) in &self.model {
             assert_eq!(words(node), expected);
-            assert_eq!(self.heap.slot_start(node + 23), Some(node));
+            assert_eq!(self.heap.resolve(node + 23).map(|slot| slot.start), Some(node));
         }
-        assert_eq!(self.heap.statistics().old_objects, marked.len() as u64);
-        assert_eq!(self.heap.total_allocated_objects(&self.cursors,), self.allocations);
+    }
+
+    fn finish_major(&mut self) {
+        while self.phase != Phase::Idle {
+            self.pause(&Slice::unlimited());
+        }
+    }
+
+    fn collect_everything(&mut self) {
+        self.finish_major();
+        self.phase = Phase::Marking;
+        self.finish_major();
+        assert_eq!(self.heap.objects_in_use().collect::<BTreeSet<_>>(), self.reachable());
+        assert_eq!(self.heap.old_objects(), self.model.len() as u64);
     }
 }
 
 #[test]
 fn the_heap_keeps_exactly_what_the_model_can_reach() {
     for random in 1..=8 {
-        let heap = Heap::new(None).expect("there is address space");
+        let mut heap = Heap::new(None).expect("there is address space");
+        heap.poisons = true;
         let mut world = World {
+            phase: Phase::Idle,
             heap,
             cursors: Cursors::default(),
             random,
@@ -107,9 +145,10 @@ fn the_heap_keeps_exactly_what_the_model_can_reach() {
         };
         for _ in 0..100_000 {
             match world.below(4000) {
-                0 => world.collect(Collection::Major),
-                1..6 => world.collect(Collection::Minor),
-                6..2500 => world.allocate(),
+                0 => world.collect_everything(),
+                1..6 if world.phase == Phase::Idle => world.phase = Phase::Marking,
+                6..60 => world.pause(&Slice::of_steps(if world.phase == Phase::Marking { 20 } else { 300 })),
+                60..2500 => world.allocate(),
                 _ => world.link(),
             }
         }
@@ -120,9 +159,7 @@ fn the_heap_keeps_exactly_what_the_model_can_reach() {
 fn a_large_buffer_is_found_by_any_address_in_it_until_it_dies() {
     let (mut heap, cursors) = (Heap::new(None).expect("there is address space"), &Cursors::default());
     let (start, bytes) = heap.allocate_buffer(cursors, 1_000_000).expect("there is memory");
-    assert_eq!(heap.slot_start(start + bytes - 1), Some(start));
-    heap.stop_allocation(cursors);
-    heap.start_marking(Collection::Minor);
-    heap.finish_collection(Collection::Minor);
-    assert_eq!((heap.slot_start(start), heap.pages_in_use()), (None, 0));
+    assert_eq!(heap.resolve(start + bytes - 1).map(|slot| slot.start), Some(start));
+    heap.file_young_pages();
+    assert_eq!((heap.resolve(start), heap.pages_in_use()), (None, 0));
 }

@@ -32,17 +32,17 @@ pub mod value;
 pub mod warning;
 
 pub use boule_encoding::{Encoding, Scan, Scheme, Validity};
-pub use boule_heap::{Collection, Evacuation, OutsideBytes, PAGE_BYTES, PoolStatistics};
+pub use boule_heap::{Collection, Evacuation, OutsideBytes, PAGE_BYTES};
 pub use boule_macros::Trace;
 pub use boule_macros::method;
 pub use class::Class;
-pub use collector::{AllocationSite, CollectionRecord, CompactionReport, Footprint};
+pub use collector::{AllocationSite, CollectionRecord, CompactionReport, Footprint, PoolStatistics};
 pub use error::Cause;
 pub use frame::{Block, Proc};
 pub use interrupt::{Doorbell, Interrupt, Interrupts};
 #[doc(hidden)]
 pub use linkme;
 pub use native::{Arguments, FromValue, IntoValue, Keywords, Nilable, Rest};
-pub use object::{Array, Gc, Hash, Record, Rooted, Str, Survivor, Trace, Visitor};
+pub use object::{Array, Gc, Hash, Purge, Record, Rooted, Str, Survivor, Trace, Visitor};
 pub use owners::{ExtensionHooks, HeapOptions, Hooks, Vm};
 pub use value::{Builtin, FALSE, NIL, Outcome, Result, Symbol, TRUE, UNDEF, Unwind, Value};

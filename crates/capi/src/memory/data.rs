@@ -163,7 +163,7 @@ pub(super) fn free_deferred(vm: &mut Vm) -> Result<()> {
 }
 
 pub(super) fn free_all(vm: &mut Vm) {
-    vm.collector().disabled.set(true);
+    vm.gc().disabled.set(true);
     let deferred = std::mem::take(&mut queues()[1]);
     let living = vm.owning_records::<Data>().into_iter().filter_map(|data| data.remains());
     for remains in deferred.into_iter().chain(living) {

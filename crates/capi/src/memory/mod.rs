@@ -18,9 +18,9 @@ pub static HOOKS: ExtensionHooks = ExtensionHooks {
         IS_COLLECTING.store(true, Relaxed);
         unprotected::remember_all(vm);
     },
-    purge_weak: |vm, collection, survivor| {
-        unprotected::purge(vm, collection, survivor);
-        if collection == Collection::Major {
+    purge_weak: |vm, purge| {
+        unprotected::purge(vm, purge);
+        if matches!(purge.scope, boule_vm::object::Scope::Old { .. }) {
             allocate::forget_growth(vm);
         }
     },
@@ -100,7 +100,7 @@ fn rb_gc_writebarrier(vm: &Vm, owner: Value, _stored: u64) {
 
 #[api]
 fn rb_gc(vm: &mut Vm) {
-    if !vm.collector().disabled.get() && !is_collecting() {
+    if !vm.gc().disabled.get() && !is_collecting() {
         vm.collect(Collection::Major);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::boundary::has_c_run;
 use crate::prelude::*;
-use boule_vm::{Collection, Survivor};
+use boule_vm::{Purge, object};
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;
 
@@ -13,6 +13,8 @@ struct Lists {
     old: Vec<Value>,
     /// Those that C has asked for by name, as it may any number of times.
     asked: FxHashSet<Value>,
+    /// The number of the last major marking.
+    purged: u64,
 }
 
 #[derive(Default, Trace)]
@@ -41,10 +43,16 @@ pub(super) fn remember_all(vm: &Vm) {
     vm.set_unprotected_count(old.len());
 }
 
-pub(super) fn purge(vm: &Vm, collection: Collection, survivor: Survivor<'_>) {
+/// Each minor collection goes through the old list, so there is nothing to gain by purging it in slices.
+pub(super) fn purge(vm: &Vm, Purge { survivor, scope }: Purge<'_>) {
     let state = vm.state::<Unprotected>();
-    let Lists { young, old, asked } = &mut *state.0.borrow_mut();
-    if collection == Collection::Major {
+    let Lists { young, old, asked, purged } = &mut *state.0.borrow_mut();
+    let has_old_changed = match scope {
+        object::Scope::Young => false,
+        object::Scope::Old { number, .. } => std::mem::replace(purged, number) != number,
+        object::Scope::Moved => true,
+    };
+    if has_old_changed {
         *old = old.iter().chain(&*young).filter_map(|&object| survivor(object)).collect();
         *asked = asked.iter().filter_map(|&object| survivor(object)).collect();
         young.clear();

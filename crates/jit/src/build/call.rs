@@ -85,7 +85,7 @@ impl Builder<'_> {
 
     pub fn depend_on(&mut self, entry: Gc<Entry>) -> Gc<Entry> {
         self.root(entry);
-        entry.watch.add(self.compiled.id);
+        entry.add_dependent(self.vm, self.compiled.id);
         entry
     }
 

@@ -191,10 +191,10 @@ impl Builder<'_> {
     /// The write barrier for storing `value`, which has been made a word, in `owner`.
     pub fn barrier(&mut self, owner: Id, value: Val, remember: Remember) {
         let known = self.type_of(value);
-        let is_immediate = matches!(known, Type::Fixnum | Type::Symbol)
+        let never_dies = known == Type::Fixnum
             || matches!(value, Val::Bool(_))
-            || matches!(value, Val::Const(value) if value.is_immediate());
-        if !is_immediate && !self.state.facts.memory.contains_key(&Place::Young(owner)) {
+            || matches!(value, Val::Const(value) if !value.can_die() || value.as_symbol().is_some_and(|it| it.is_lasting()));
+        if !never_dies && !self.state.facts.memory.contains_key(&Place::Young(owner)) {
             let value = (!matches!(known, Type::Heap | Type::Class(_))).then(|| self.tagged(value));
             self.emit(Op::Barrier { owner, value, remember });
         }

@@ -87,11 +87,18 @@ impl Lowering<'_> {
             Remember::Scope(frame) => (runtime::remember_scope as _, self.register(frame)),
         };
         let [slow, done] = self.labels();
-        value.inspect(|&value| self.branch_if_any(value, 7, done));
+        value.inspect(|&value| self.branch_if_any(value, 3, done));
         self.branch_if_any(Operand::Memory(Width::Byte, Address::at(owner, 0)), Header::OLD, slow);
         self.asm.pieces.bind(done);
         self.slow_path(slow, done, |own| {
-            value.inspect(|&value| own.branch_if(Cond::Equal, value, 0, done));
+            if let Some(value) = value {
+                // See `Value::can_die`. Of the immediates that are left, only a passing Symbol has the first of these bits.
+                let [call] = own.labels();
+                own.branch_if_any(value, 0x100, call);
+                own.branch_if_any(value, 4, done);
+                own.branch_if(Cond::Equal, value, 0, done);
+                own.asm.pieces.bind(call);
+            }
             own.asm.call_keeping_registers(function, owner.into(), detail.into());
         });
     }

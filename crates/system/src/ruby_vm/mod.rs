@@ -52,7 +52,7 @@ pub fn sequence_of(vm: &Vm, unit: SharedUnit) -> Gc<InstructionSequence> {
     let living = state.view(vm).living.unwrap_or_else(|| WeakMap::new(vm));
     state.edit(vm).living = Some(living);
     let key = Value::small(unit.as_ptr().addr() as i64);
-    living.get(key).and_then(Value::as_record).unwrap_or_else(|| {
+    living.get(vm, key).and_then(Value::as_record).unwrap_or_else(|| {
         let class = vm.class(known_class!(RubyVM::InstructionSequence));
         let sequence = Gc::new(vm, class, InstructionSequence { unit, origin: None, code: None });
         living.set(key, sequence.into());

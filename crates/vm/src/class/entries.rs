@@ -5,7 +5,7 @@
 
 use super::Entry;
 use crate::object::NameTable;
-use crate::{Gc, Trace, Value, Visitor};
+use crate::{Gc, Trace, Value, Visitor, Vm};
 
 #[derive(Default)]
 pub(super) struct Entries(pub NameTable<Gc<Entry>>);
@@ -19,6 +19,19 @@ impl Trace for Entries {
                 visitor.visit(entry);
             }
         }
+    }
+}
+
+impl Entry {
+    /// Its class is to keep it from now on, even if a major marking has traced that already.
+    pub(crate) fn note_needed(&self, vm: &Vm) {
+        self.class.for_writing(vm);
+    }
+
+    /// Makes the compiled code with this id depend on it.
+    pub fn add_dependent(&self, vm: &Vm, compiled: u32) {
+        self.watch.add(compiled);
+        self.note_needed(vm);
     }
 }
 

@@ -151,7 +151,7 @@ impl Vm {
                     self.discard_all_compiled();
                 }
             }
-            object.set_class_id(class.id);
+            object.set_class_id(self, class.id);
         }
     }
 
@@ -166,7 +166,7 @@ impl Vm {
             .map_or(current, |parent| self.attach_singleton(parent.into()));
         let singleton = self.create_class(parent.value().class_id(), ClassKind::Singleton(value), Some(parent));
         if let Some(object) = value.as_object() {
-            object.set_class_id(singleton.id);
+            object.set_class_id(self, singleton.id);
             singleton.object().set_flag(Flag::Frozen, value.is_frozen());
         }
         self.invalidate(&current.instances_keep_class);

@@ -3,7 +3,6 @@
 use super::Class;
 use crate::guarded::Guarded;
 use crate::{Builtin, Trace, Value, Visitor};
-use boule_heap::Collection;
 
 /// Weak, but for the built-in classes: a major collection frees the id of a dead one.
 pub(crate) struct ClassTable {
@@ -48,11 +47,12 @@ impl ClassTable {
         class
     }
 
-    pub fn purge(&self, collection: Collection, is_live: impl Fn(Value) -> bool) {
+    pub fn forget_young(&self) {
         self.young.write().clear();
-        if collection == Collection::Minor {
-            return;
-        }
+    }
+
+    /// After a major marking.
+    pub fn purge(&self, is_live: impl Fn(Value) -> bool) {
         for (place, id) in self.by_id.write().iter_mut().zip(0..) {
             place.filter(|&class| is_live(class.into())).inspect(|class| class.entries.write().purge(&is_live));
             match *place {

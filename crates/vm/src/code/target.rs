@@ -114,6 +114,9 @@ impl Target {
             let (is_super, is_weak, older) = (from.is_some(), !is_named(lister.class), lister.latest_target.clone());
             let target = Gc::internal(vm, Self { key, shape, entry, action, layout, manner, is_super, is_weak, older });
             lister.for_writing(vm).latest_target.set(Some(target));
+            if is_weak {
+                lister.note_needed(vm);
+            }
             listed().nth(MOST_LISTED - 1).inspect(|last| last.older.set(None));
             target
         })

@@ -17,11 +17,11 @@ impl Vm {
 
     /// Says how many objects every minor collection traces again.
     pub fn set_unprotected_count(&self, count: usize) {
-        self.heap_mut().set_fixed_minor_work(64 * count);
+        self.with_budget(|budget| budget.set_fixed_minor_work(64 * count));
     }
 
     /// After destructors that have waited for the end of a collection.
     pub fn recount_outside_bytes(&self) {
-        self.heap_mut().recount_outside_bytes();
+        self.with_budget(boule_heap::Budget::recount_outside_bytes);
     }
 }

@@ -1,12 +1,21 @@
 //! What programs can learn about the heap: its objects, their sizes, and where they were made.
 
-use super::trace::ObjectTracer;
 use crate::backtrace::Backtrace;
 use crate::code::Code;
-use crate::object::Pass;
+use crate::object::Sink;
 use crate::value::{Kind, Object};
-use crate::{Array, Hash, Symbol, Value, Vm};
-use boule_heap::{Collection, PoolStatistics, Statistics};
+use crate::{Array, Hash, Symbol, Value, Visitor, Vm};
+use boule_heap::{Address, Collection, PAGE_BYTES, Pool, Space};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PoolStatistics {
+    pub slot_bytes: u64,
+    pub pages: u64,
+    pub slots: u64,
+    /// Holding an object that has not been freed.
+    pub slots_in_use: u64,
+    pub total_allocated: u64,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Footprint {
@@ -37,12 +46,44 @@ pub enum AllocationWatcher {
     Extension = 2,
 }
 
+/// The objects that it is shown.
+struct Listing<'a>(&'a Vm, Vec<Value>);
+
+impl Sink for Listing<'_> {
+    fn object(&mut self, object: Address) {
+        // SAFETY: an object that is in use refers to it.
+        self.1.push(unsafe { Object::at(object) }.into());
+    }
+
+    fn buffer(&mut self, _: Address) {}
+
+    fn is_in_use(&self, word: Address, space: Space) -> bool {
+        self.0.starts_slot(word, space)
+    }
+}
+
+fn object_pools() -> impl Iterator<Item = Pool> {
+    Pool::all().filter(|pool| pool.space() == Space::Objects)
+}
+
 impl Vm {
+    /// For any word: whether it is where a slot of this space starts that is in use.
+    pub(super) fn starts_slot(&self, word: Address, space: Space) -> bool {
+        self.collector()
+            .resolve(word)
+            .is_some_and(|slot| slot.start == word && slot.space == space && !self.is_unused(slot))
+    }
+
+    /// Whether a run has yet to give it.
+    fn is_unused(&self, slot: boule_heap::Slot) -> bool {
+        slot.space == Space::Objects && self.cursors.rest(Pool::fitting(slot.space, slot.bytes)).contains(&slot.start)
+    }
+
     /// `None` for an immediate.
     pub fn footprint(&self, value: Value) -> Option<Footprint> {
         let object = value.as_object()?;
         let (kind, slot_bytes, buffer) =
-            (object.header().kind(), self.heap().resolve(object.address())?.bytes, object.buffer(self));
+            (object.header().kind(), self.collector().resolve(object.address())?.bytes, object.buffer(self));
         let used_bytes = match (kind, buffer) {
             (Kind::String | Kind::Array, Some(_)) => 32,
             (_, Some((word, _))) => 8 + 8 * word,
@@ -65,11 +106,9 @@ impl Vm {
 
     /// What an object refers to, internal records included.
     pub fn references(&self, value: Value) -> Vec<Value> {
-        let mut pass = Pass::List(Vec::new());
-        if let Some(object) = value.as_object() {
-            ObjectTracer::new(self, false, &mut pass).visit_references(object, &mut self.heap_mut().marker());
-        }
-        if let Pass::List(values) = pass { values } else { Vec::new() }
+        let mut listing = Listing(self, Vec::new());
+        value.as_object().inspect(|object| object.trace_references(self, &mut Visitor::to_sink(&mut listing, None)));
+        listing.1
     }
 
     /// Every object that programs can see and that has not been found dead. The list is not a root.
@@ -80,15 +119,16 @@ impl Vm {
     }
 
     /// Internal ones included. `visit` must not allocate.
-    pub(crate) fn for_each_object(&self, visit: impl FnMut(Value)) {
-        // SAFETY: these slots are in use.
-        self.heap().objects_in_use(&self.cursors).map(|slot| unsafe { Object::at(slot) }.into()).for_each(visit);
+    pub(crate) fn for_each_object(&self, mut visit: impl FnMut(Value)) {
+        self.end_runs();
+        // SAFETY: these slots are in use, since no run has any left.
+        self.collector().each_object(&mut |slot| visit(unsafe { Object::at(slot) }.into()));
     }
 
     /// Every live object that programs can see and that `keep` accepts, after a full collection. While
     /// collection is disabled the dead ones are included: that is how memory profilers count them.
     pub fn live_objects(&mut self, keep: impl Fn(&Self, Value) -> bool) -> Array {
-        if !self.collector().disabled.get() {
+        if !self.gc().disabled.get() {
             self.collect(Collection::Major);
         }
         let mut objects = self.objects_in_use();
@@ -96,36 +136,39 @@ impl Vm {
         Array::from_slice(self, &objects)
     }
 
-    pub fn heap_statistics(&self) -> Statistics {
-        self.heap().statistics()
-    }
-
+    /// The pools of objects, from the smallest slot up.
     pub fn pool_statistics(&self) -> Vec<PoolStatistics> {
-        self.heap().pool_statistics(&self.cursors)
+        let (census, runs) = (self.collector().census(), self.realm.runs.read());
+        let describe = |pool: Pool| {
+            let boule_heap::PoolCensus { pages, slots, old_slots } = census[pool.index()];
+            let slots_in_use = old_slots + runs.allocated_since_collection(&self.cursors, pool);
+            let (slot_bytes, total_allocated) = (pool.slot_bytes() as u64, runs.allocated(&self.cursors, pool));
+            PoolStatistics { slot_bytes, pages, slots: slots.max(slots_in_use), slots_in_use, total_allocated }
+        };
+        object_pools().map(describe).collect()
     }
 
     pub fn total_allocated_objects(&self) -> u64 {
-        self.heap().total_allocated_objects(&self.cursors)
+        object_pools().map(|pool| self.realm.runs.read().allocated(&self.cursors, pool)).sum()
     }
 
     pub fn heap_pages(&self) -> usize {
-        self.heap().pages_in_use()
+        self.collector().statistics().bytes_in_use / PAGE_BYTES
     }
 
     /// While this is on, every allocation takes the slow path and nothing runs compiled, so that no
     /// object is removed or missed.
     pub fn trace_allocations(&mut self, watcher: AllocationWatcher, on: bool) {
-        self.collector()
-            .allocation_watchers
-            .update(|all| if on { all | watcher as u8 } else { all & !(watcher as u8) });
-        self.heap_mut().set_single_slot_runs(&self.cursors, self.collector().traces_allocations());
+        self.gc().allocation_watchers.update(|all| if on { all | watcher as u8 } else { all & !(watcher as u8) });
+        self.end_runs();
+        self.realm.runs.write().are_single_slots = self.gc().traces_allocations();
         if on {
             self.discard_all_compiled();
         }
     }
 
     pub(crate) fn tell_watchers(&self, object: Object) {
-        let is_on = |watcher: AllocationWatcher| self.collector().allocation_watchers.get() & watcher as u8 != 0;
+        let is_on = |watcher: AllocationWatcher| self.gc().allocation_watchers.get() & watcher as u8 != 0;
         if is_on(AllocationWatcher::Sites) {
             self.note_allocation_site(object);
         }
@@ -140,30 +183,30 @@ impl Vm {
         else {
             return;
         };
-        let (method, statistics) = (location.method, self.heap_statistics());
+        let method = location.method;
         let site = AllocationSite {
             file: Symbol::new(location.file()),
             line: location.line(),
             class_path: method.and_then(|method| method.owner.name()).map(Symbol::pinned),
             method: method.map(|method| method.name),
-            generation: statistics.minor_collections + statistics.major_collections,
+            generation: self.gc().collections(),
         };
-        self.collector().allocation_sites.write().insert(object, site);
+        self.gc().allocation_sites.write().insert(object, site);
     }
 
     /// For a literal: it is made at its first use, but belongs to its code, not to the line's run.
     #[cold]
     pub(crate) fn forget_allocation_site(&self, literal: Value) {
-        if let Some(object) = literal.as_object().filter(|_| self.collector().traces_allocations()) {
-            self.collector().allocation_sites.write().remove(&object);
+        if let Some(object) = literal.as_object().filter(|_| self.gc().traces_allocations()) {
+            self.gc().allocation_sites.write().remove(&object);
         }
     }
 
     pub fn allocation_site(&self, value: Value) -> Option<AllocationSite> {
-        self.collector().allocation_sites.read().get(&value.as_object()?).copied()
+        self.gc().allocation_sites.read().get(&value.as_object()?).copied()
     }
 
     pub fn clear_allocation_sites(&self) {
-        self.collector().allocation_sites.write().clear();
+        self.gc().allocation_sites.write().clear();
     }
 }

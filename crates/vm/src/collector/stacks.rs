@@ -4,7 +4,7 @@ use crate::context::{Context, Found};
 use crate::frame::{Frame, FramePtr};
 use crate::{NIL, Value, Vm};
 use boule_bytecode::Liveness;
-use boule_heap::Collection;
+use boule_heap::{Address, Collection, Slot};
 use rustc_hash::FxHashMap;
 
 /// Wipes what a frame will never read, so that a large result that is done with does not linger in it.
@@ -29,24 +29,24 @@ fn clear_stale_words(mut frame: FramePtr, known: &mut FxHashMap<Value, Liveness>
 
 impl Vm {
     /// Finds what the stacks of every context that has run point at. The others' findings still stand.
-    pub(super) fn scan_stacks(&self, collection: Collection) {
+    pub(super) fn scan_stacks(&self, collection: Collection, resolve: impl Fn(Address) -> Option<Slot>) {
         let mut known = FxHashMap::default();
         for context in self.realm.contexts_run.write().drain(..) {
             let frames = context.suspended_frame().filter(|_| collection == Collection::Major);
             frames.into_iter().flat_map(FramePtr::stack).for_each(|frame| clear_stale_words(frame, &mut known));
-            self.scan_context(&context.for_writing(self));
+            self.scan_context(&context.for_writing(self), &resolve);
         }
     }
 
-    fn scan_context(&self, context: &Context) {
+    fn scan_context(&self, context: &Context, resolve: &impl Fn(Address) -> Option<Slot>) {
         context.has_run.set(false);
         context.wiped_below.set(0);
-        let (heap, mut found) = (self.heap(), context.found.write());
+        let mut found = context.found.write();
         found.clear();
         for address in context.ranges_in_use().into_iter().flat_map(|range| range.step_by(8)) {
             // SAFETY: the range is an aligned part of a stack that is mapped while its context lives.
             let word = unsafe { (address as *const usize).read_volatile() };
-            found.extend(Found::at(&heap, word));
+            found.extend(Found::at(resolve, word));
         }
     }
 }

@@ -17,8 +17,8 @@ pub(crate) use tiers::LoopExit;
 
 use crate::code::{Compiled, ExitReason, MachineCode, Thresholds, Watch};
 use crate::guarded::Guarded;
-use crate::{Gc, Value, Visitor, Vm};
-use boule_heap::Collection;
+use crate::{Gc, Value, Vm};
+use boule_heap::Address;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 
@@ -63,15 +63,12 @@ impl CompiledTable {
         self.by_id.read().values().copied().collect()
     }
 
-    pub fn purge(&self, collection: Collection, is_live: impl Fn(Value) -> bool) {
+    pub fn purge_young(&self, is_live: impl Fn(Value) -> bool) {
         let mut by_id = self.by_id.write();
         for id in self.young.write().drain(..) {
             if by_id.get(&id).is_some_and(|compiled| !is_live(compiled.value())) {
                 by_id.remove(&id);
             }
-        }
-        if collection == Collection::Major {
-            by_id.retain(|_, compiled| is_live(compiled.value()));
         }
     }
 }
@@ -128,20 +125,28 @@ impl Vm {
         self.runtime.compiled.all().into_iter().for_each(|compiled| self.retire_code(compiled));
     }
 
-    /// Once a major marking is complete: throws away the code that refers to something dead, and pins what the rest does.
-    pub(crate) fn sweep_compiled(&self, visitor: &mut Visitor<'_, '_>) {
+    /// Once a major marking is complete: forgets dead code, and throws away what refers to something dead.
+    pub(crate) fn purge_compiled(&self, is_live: impl Fn(Value) -> bool) {
+        self.runtime.compiled.by_id.write().retain(|_, compiled| is_live(compiled.value()));
         for compiled in self.runtime.compiled.all() {
-            let is_live = |value: &Value| visitor.is_marked(value.bits() as usize);
-            if !is_live(&compiled.value()) {
-                continue;
-            }
-            if compiled.parts.read().roots.iter().all(is_live) {
-                compiled.trace_roots(visitor);
-            } else {
+            if !compiled.parts.read().roots.iter().all(|&root| is_live(root)) {
                 self.retire_code(compiled);
                 let parts = &mut *compiled.parts.write();
                 (parts.roots, parts.exits) = Default::default();
             }
+        }
+    }
+
+    /// The objects whose addresses are in machine code.
+    pub(crate) fn each_compiled_root(&self, mut visit: impl FnMut(Address)) {
+        for compiled in self.runtime.compiled.by_id.read().values() {
+            compiled
+                .parts
+                .read()
+                .roots
+                .iter()
+                .filter_map(|root| root.as_object())
+                .for_each(|root| visit(root.address()));
         }
     }
 

@@ -27,7 +27,7 @@ pub extern "C" fn refill_at(vm: &mut Vm, point: &crate::profiler::AllocationPoin
     vm.refill(point.pool);
     if let Some(weight) = vm.take_sample() {
         // SAFETY: compiled code takes that slot next, and the sample only notes its address.
-        vm.sample_at(point, frame, unsafe { Object::at(vm.cursors.next_slot(point.pool)) }, weight);
+        vm.sample_at(point, frame, unsafe { Object::at(vm.cursors.rest(point.pool).start) }, weight);
     }
 }
 
@@ -35,7 +35,7 @@ pub extern "C" fn remember(vm: &mut Vm, owner: Object, _: usize) {
     vm.remember(owner);
 }
 
-pub extern "C" fn remember_element(vm: &mut Vm, array: Array, element: usize) {
+pub extern "C" fn remember_element(vm: &mut Vm, array: Array, element: &Value) {
     array.remember_element(vm, element);
 }
 
@@ -257,7 +257,7 @@ impl Vm {
     /// The pool, header and other words of an object that has just been made, for compiled code to copy.
     pub fn slot_contents(&self, fresh: Value) -> Option<(Pool, crate::value::Header, Vec<u64>)> {
         let object = fresh.as_object()?;
-        let pool = Pool::fitting(boule_heap::Space::Objects, self.heap().resolve(object.address())?.bytes);
+        let pool = Pool::fitting(boule_heap::Space::Objects, self.collector().resolve(object.address())?.bytes);
         let words = fresh.as_string().map_or(pool.slot_bytes() / 8, |string| 2 + string.len().div_ceil(8));
         let words = words.min(pool.slot_bytes() / 8);
         // SAFETY: they are inside its slot.

@@ -116,7 +116,7 @@ impl Vm {
 
     #[inline(never)]
     fn request_compilation(&mut self, code: Gc<Code>, loop_head: Option<Pc>) {
-        if self.collector().traces_allocations()
+        if self.gc().traces_allocations()
             || self.realm.tracing.needs_interpreter()
             || code.is_traced()
             || code.detours.get().is_some() && code.unit.kind == boule_bytecode::UnitKind::ModuleBody

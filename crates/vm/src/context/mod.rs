@@ -12,7 +12,7 @@ use crate::frame::{Frame, FramePtr, Regs};
 use crate::guarded::{Guarded, assert_no_borrows};
 use crate::value::Object;
 use crate::{Gc, NIL, Result, Symbol, Trace, Value, Visitor, Vm, record};
-use boule_heap::{Heap, Mapping, Slot, Space};
+use boule_heap::{Mapping, Slot, Space};
 use machine::with_registers_spilled;
 use std::cell::Cell;
 use std::ops::Range;
@@ -67,11 +67,12 @@ record!(Context as "context");
 pub(crate) struct Found(Slot);
 
 impl Found {
-    pub fn at(heap: &Heap, word: usize) -> impl Iterator<Item = Self> {
-        let inside = heap.resolve(Symbol::passing_spelling(word as u64).unwrap_or(word));
+    #[inline]
+    pub fn at(resolve: &impl Fn(usize) -> Option<Slot>, word: usize) -> impl Iterator<Item = Self> {
+        let inside = resolve(Symbol::passing_spelling(word as u64).unwrap_or(word));
         // A loop over a buffer may hold only a pointer just past its end.
         let may_be_past = inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers);
-        let before = may_be_past.then(|| heap.resolve(word.wrapping_sub(1))).flatten();
+        let before = may_be_past.then(|| resolve(word.wrapping_sub(1))).flatten();
         inside.into_iter().chain(before.filter(|slot| slot.space == Space::Buffers)).map(Self)
     }
 }

@@ -83,7 +83,7 @@ impl Vm {
     pub fn last_match(&self) -> Value {
         let found = self.unseen_last_match();
         if let Some(unseen) = found.as_object().filter(|_| found.class_id() == 0) {
-            unseen.set_class_id(crate::Builtin::MatchData as u32);
+            unseen.set_class_id(self, crate::Builtin::MatchData as u32);
         }
         found
     }

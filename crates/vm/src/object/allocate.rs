@@ -1,32 +1,10 @@
-//! Allocation and the write barrier. Neither ever collects.
+//! Allocation's slow paths. None ever collects.
 
-use crate::guarded::{Guarded, Reading, Writing};
-use crate::value::{Flag, Header, Object};
-use crate::{Builtin, Interrupt, Result, Unwind, Value, Vm};
-use boule_heap::{Address, Heap, OutsideBytes, Pool, Space};
-
-/// The old objects that have been given references since the last collection.
-#[derive(Default)]
-pub(crate) struct Written {
-    /// To be traced in full.
-    pub whole: Guarded<Vec<Object>>,
-    /// Those that have dirty cards.
-    pub carded: Guarded<Vec<Object>>,
-}
+use crate::value::{Header, Object};
+use crate::{Builtin, Interrupt, Result, Unwind, Vm};
+use boule_heap::{Address, LARGEST_SLOT, OutsideBytes, Pool, Space};
 
 impl Vm {
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn heap(&self) -> Reading<'static, Heap> {
-        self.realm.heap.read()
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn heap_mut(&self) -> Writing<'static, Heap> {
-        self.realm.heap.write()
-    }
-
     /// A slot with only its header written.
     ///
     /// # Safety
@@ -48,7 +26,7 @@ impl Vm {
     /// The header describes such contents.
     #[inline(always)]
     pub(crate) unsafe fn allocate_with<T>(&self, header: Header, contents: T) -> Object {
-        const { assert!(align_of::<T>() <= 8 && 8 + size_of::<T>() <= boule_heap::LARGEST_SLOT) };
+        const { assert!(align_of::<T>() <= 8 && 8 + size_of::<T>() <= LARGEST_SLOT) };
         // SAFETY: the slot is large enough and aligned, and the rest is the caller's promise.
         unsafe {
             let object = self.allocate(8 + size_of::<T>(), header);
@@ -88,7 +66,7 @@ impl Vm {
         let slot = self.cursors.bump(pool, pool.slot_bytes()).expect("a refilled cursor has room");
         // SAFETY: the slot is in use from here on, and these two only note its address.
         let object = unsafe { Object::at(slot) };
-        if self.collector().traces_allocations() {
+        if self.gc().traces_allocations() {
             self.tell_watchers(object);
         }
         if let Some(weight) = self.take_sample() {
@@ -99,23 +77,68 @@ impl Vm {
 
     #[inline]
     pub(crate) fn take_sample(&self) -> Option<u32> {
-        self.heap_mut().take_sample()
+        self.realm.runs.write().take_sample()
     }
 
     pub(crate) fn refill(&self, pool: Pool) {
-        if !self.heap_mut().refill(&self.cursors, pool) {
+        if !self.try_refill(pool) {
             self.out_of_memory();
         }
+    }
+
+    #[inline]
+    fn try_refill(&self, pool: Pool) -> bool {
+        let has_run = self.realm.runs.write().begin(&self.cursors, pool, |most| self.collector().take_run(pool, most));
         self.check_budget();
+        has_run
+    }
+
+    /// Makes the next allocation from each pool take the slow path.
+    pub(crate) fn end_runs(&self) {
+        self.realm.runs.write().end(&self.cursors, |pool, unused| self.collector().return_run(pool, unused));
+    }
+
+    /// A buffer and its real size, and how many allocations it stands for if it is a sample.
+    #[inline]
+    fn find_buffer(&self, bytes: usize) -> Option<((Address, usize), Option<u32>)> {
+        let pool = (bytes <= LARGEST_SLOT).then(|| Pool::fitting(Space::Buffers, bytes));
+        let bump = |pool: Pool| Some((self.cursors.bump(pool, pool.slot_bytes())?, pool.slot_bytes()));
+        match pool.and_then(bump) {
+            Some(buffer) => Some((buffer, None)),
+            None => self.find_buffer_slowly(pool, bytes),
+        }
+    }
+
+    #[inline(never)]
+    fn find_buffer_slowly(&self, pool: Option<Pool>, bytes: usize) -> Option<((Address, usize), Option<u32>)> {
+        let Some(pool) = pool else {
+            let buffer = self.collector().allocate_large(bytes);
+            self.check_budget();
+            return Some((buffer?, self.realm.runs.read().is_sampling().then_some(1)));
+        };
+        let start = self.try_refill(pool).then(|| self.cursors.bump(pool, pool.slot_bytes()))??;
+        Some(((start, pool.slot_bytes()), self.take_sample()))
+    }
+
+    #[inline]
+    fn check_limit(&self, bytes: usize) -> Result<()> {
+        if bytes <= LARGEST_SLOT { Ok(()) } else { self.check_limit_for_large(bytes) }
+    }
+
+    #[cold]
+    fn check_limit_for_large(&self, bytes: usize) -> Result<()> {
+        let in_use = self.collector().statistics().bytes_in_use;
+        if bytes > self.runtime.largest_buffer || self.with_budget(|budget| budget.refuses(bytes, in_use)) {
+            self.check_budget();
+            return Err(self.no_memory());
+        }
+        Ok(())
     }
 
     /// A buffer for `owner` and its real size, or `NoMemoryError`: for sizes that the program chooses.
     pub(crate) fn try_allocate_buffer(&self, owner: Object, bytes: usize) -> Result<(Address, usize)> {
-        let buffer = (bytes <= self.runtime.largest_buffer)
-            .then(|| self.heap_mut().allocate_buffer(&self.cursors, bytes))
-            .flatten();
-        self.check_budget();
-        buffer.inspect(|&buffer| self.note_buffer(owner, buffer)).ok_or_else(|| self.no_memory())
+        self.check_limit(bytes)?;
+        self.allocate_buffer_for(owner, bytes).ok_or_else(|| self.no_memory())
     }
 
     /// `NoMemoryError` unless `malloc` has this much to give: for work in Rust, which would abort without it.
@@ -131,27 +154,24 @@ impl Vm {
 
     /// For sizes no larger than something that exists already. Past the heap's limit, the next safepoint raises.
     pub(crate) fn allocate_buffer(&self, owner: Object, bytes: usize) -> (Address, usize) {
-        let buffer = self.heap_mut().allocate_buffer_past_limit(&self.cursors, bytes);
-        let buffer = buffer.unwrap_or_else(|| self.out_of_memory());
-        self.note_buffer(owner, buffer);
-        buffer
+        self.allocate_buffer_for(owner, bytes).unwrap_or_else(|| self.out_of_memory())
     }
 
-    fn note_buffer(&self, owner: Object, (start, bytes): (Address, usize)) {
-        self.check_budget();
-        if let Some(weight) = self.take_sample() {
+    #[inline]
+    fn allocate_buffer_for(&self, owner: Object, bytes: usize) -> Option<(Address, usize)> {
+        let ((start, bytes), weight) = self.find_buffer(bytes)?;
+        if let Some(weight) = weight {
             self.sample_buffer(owner, start, weight);
         }
         self.count_if_large(owner, bytes);
+        Some((start, bytes))
     }
 
     /// A buffer that belongs to no object, and that only a major collection frees.
     pub(crate) fn allocate_old_buffer(&self, bytes: usize) -> Result<Address> {
-        let buffer = self.heap_mut().allocate_buffer(&self.cursors, bytes);
-        self.check_budget();
-        self.take_sample();
-        let (start, _) = buffer.ok_or_else(|| self.no_memory())?;
-        self.heap_mut().marker().mark_buffer(start);
+        self.check_limit(bytes)?;
+        let ((start, _), _) = self.find_buffer(bytes).ok_or_else(|| self.no_memory())?;
+        self.collector().keep_buffer(start);
         Ok(start)
     }
 
@@ -163,18 +183,20 @@ impl Vm {
 
     /// Counts memory that an object holds outside the heap towards the next collection.
     pub fn note_outside_bytes(&self, bytes: usize) {
-        self.heap_mut().note_outside_bytes(bytes);
+        self.collector().with_budget(&mut |budget| budget.spend(bytes));
         self.check_budget();
     }
 
     #[inline]
     fn check_budget(&self) {
-        if !self.heap().wants_collection() {
+        if !self.collector().wants_collection() {
             return;
         }
-        if !self.collector().disabled.get() {
-            self.interrupts.request(Interrupt::Collect);
-        } else if self.heap_mut().has_outgrown_limit() {
+        if !self.gc().disabled.get() {
+            return self.interrupts.request(Interrupt::Collect);
+        }
+        let in_use = self.collector().statistics().bytes_in_use;
+        if self.with_budget(|budget| budget.has_outgrown_limit(in_use)) {
             self.interrupts.request(Interrupt::OutOfMemory);
         }
     }
@@ -183,27 +205,5 @@ impl Vm {
         (self.hooks().flush_output)(self);
         eprintln!("boule: failed to allocate memory (NoMemoryError)");
         std::process::exit(1);
-    }
-
-    /// Notes that `owner` may now refer to anything.
-    #[inline]
-    pub(crate) fn barrier(&self, owner: Object) {
-        if owner.header().has(Header::OLD) {
-            self.remember(owner);
-        }
-    }
-
-    /// Notes that `owner` now refers to `value`.
-    #[inline]
-    pub(crate) fn barrier_for(&self, owner: Object, value: Value) {
-        if owner.header().has(Header::OLD) && !value.is_immediate() {
-            self.remember(owner);
-        }
-    }
-
-    #[inline(never)]
-    pub(crate) fn remember(&self, owner: Object) {
-        owner.set_flag(Flag::Old, false);
-        self.realm.written.whole.write().push(owner);
     }
 }

@@ -267,15 +267,16 @@ impl Array {
     pub(crate) fn overwrite(self, vm: &Vm, index: usize, value: Value) {
         let element = &mut self.contents()[index];
         *element = value;
-        if self.0.header().has(Header::OLD) && !value.is_immediate() {
-            self.remember_element(vm, std::ptr::from_mut(element) as usize);
+        if self.0.header().has(Header::OLD) && value.can_die() {
+            self.remember_element(vm, element);
         }
     }
 
     /// The slow half of the barrier.
     #[inline]
-    pub(crate) fn remember_element(self, vm: &Vm, element: usize) {
-        self.0.remember_word(vm, element, 8 * self.capacity());
+    pub(crate) fn remember_element(self, vm: &Vm, element: &Value) {
+        let start = std::ptr::from_ref(element).addr();
+        self.0.remember_values(vm, start..start + 8, 8 * self.capacity(), &[*element]);
     }
 
     #[inline]
@@ -373,8 +374,8 @@ impl Array {
             return self.splice(vm, 0..0, values);
         }
         let elements = self.elements() as usize;
-        let buffer = self.is_spilled().then(|| vm.heap().slot_start(elements)).flatten();
-        if self.0.header().has(SHARED) || buffer.is_none_or(|start| (elements - start) / 8 < count) {
+        let buffer = self.is_spilled().then(|| vm.collector().resolve(elements)).flatten();
+        if self.0.header().has(SHARED) || buffer.is_none_or(|buffer| (elements - buffer.start) / 8 < count) {
             // Room is left behind too, or pushing and unshifting in turn would each take away the other's.
             self.reallocate(vm, count + len / 2, len + len / 4)?;
         }
@@ -426,16 +427,16 @@ impl Array {
         if self.is_spilled() {
             visitor.visit_buffer(self.elements() as usize);
         }
-        self.0.forget_cards();
-        let has_root = self.0.header().has(SHARED) && self.slot().capacity_or_root.get() != 0;
-        // SAFETY: that word is the root.
-        visitor.visit_elements(if has_root { unsafe { self.0.values(3..4) } } else { self.contents() });
+        if self.0.header().has(SHARED) && self.slot().capacity_or_root.get() != 0 {
+            // SAFETY: that word is the root.
+            visitor.visit_movable(unsafe { self.0.values(3..4) });
+        } else if !visitor.postpones(self.0, self.contents()) {
+            visitor.visit_movable(self.contents());
+        }
     }
 
-    pub(super) fn trace_cards(self, visitor: &mut Visitor<'_, '_>) {
-        let start = self.elements() as usize;
-        for card in visitor.take_dirty_cards(start..start + 8 * self.len()) {
-            visitor.visit_elements(&mut self.contents()[(card.start - start) / 8..(card.end - start) / 8]);
-        }
+    #[inline]
+    pub(crate) fn trace_part(self, range: Range<usize>, visitor: &mut Visitor<'_, '_>) {
+        visitor.visit_movable(super::visitor::items_in(self.contents(), range));
     }
 }

@@ -1,11 +1,11 @@
 //! The side table for what an object has no room for in itself: instance variables, its id and its first hash.
 
-use super::FieldTable;
+use super::{FieldTable, Progress, Purge, Scope};
 use crate::guarded::Guarded;
 use crate::value::{Flag, Header, Object};
 use crate::{FALSE, NIL, Symbol, TRUE, Value, Visitor, Vm};
-use boule_heap::Collection;
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 #[derive(Default)]
 pub(crate) struct Extras {
@@ -18,7 +18,8 @@ pub(crate) struct Extras {
 /// Weak in its keys. An object that has a row has [`Header::HAS_EXTRAS`].
 #[derive(Default)]
 pub(crate) struct ExtrasTable {
-    rows: Guarded<FxHashMap<Object, Extras>>,
+    rows: Guarded<IndexMap<Object, Extras, FxBuildHasher>>,
+    progress: Progress,
     /// Those that have got a row since the last collection.
     young: Guarded<Vec<Object>>,
     /// Made when an object is looked for by its id, and dropped by the next collection.
@@ -38,27 +39,29 @@ impl ExtrasTable {
         });
     }
 
-    /// For an object that is moving to `copy`. [`ExtrasTable::forward`] moves the row afterwards.
+    /// For an object that is moving to `copy`. If it has a row, a purge moves that afterwards.
     pub fn keep_identity_hash(&self, object: Object, copy: Object) {
         if object.header().has(Header::HASHED) {
-            self.rows.write().entry(object).or_default().hash.get_or_insert(Value::from(object).bits_hash());
+            let key = if object.header().has(Header::HAS_EXTRAS) { object } else { copy };
+            self.rows.write().entry(key).or_default().hash.get_or_insert(Value::from(object).bits_hash());
             copy.set_flag(Flag::HasExtras, true);
         }
     }
 
-    pub fn forward(&self, forward: impl Fn(Object) -> Object) {
+    pub fn purge(&self, purge: Purge<'_>) {
         self.by_id.take();
-        *self.rows.write() = self.rows.take().into_iter().map(|(object, extras)| (forward(object), extras)).collect();
-    }
-
-    pub fn purge(&self, collection: Collection, is_live: impl Fn(Value) -> bool) {
-        self.by_id.take();
-        let mut rows = self.rows.write();
-        for object in self.young.write().drain(..).filter(|&object| !is_live(object.into())) {
-            rows.remove(&object);
+        let rows = &mut *self.rows.write();
+        for object in self.young.write().drain(..).filter(|&object| !purge.is_live(object)) {
+            rows.swap_remove(&object);
         }
-        if collection == Collection::Major {
-            rows.retain(|&object, _| is_live(object.into()));
+        for position in self.progress.positions(purge, rows.len()) {
+            if rows.get_index(position).is_some_and(|(&object, _)| !purge.is_live(object)) {
+                rows.swap_remove_index(position);
+            }
+        }
+        if let Scope::Moved = purge.scope {
+            let forward = |(object, extras): (Object, _)| Some((purge.follow(object.into())?.as_object()?, extras));
+            *rows = std::mem::take(rows).into_iter().filter_map(forward).collect();
         }
     }
 }
@@ -105,7 +108,8 @@ impl Vm {
         }
         let table = &self.realm.extras;
         let index = || table.rows.read().iter().filter_map(|(&object, extras)| Some((extras.id?, object))).collect();
-        table.by_id.write().get_or_insert_with(index).get(&Value::fixnum(id)?).map(|&object| object.into())
+        let object = *table.by_id.write().get_or_insert_with(index).get(&Value::fixnum(id)?)?;
+        Some(object.into()).filter(|&object| !self.is_condemned(object))
     }
 
     pub fn has_given_object_id(&self, id: i64) -> bool {

@@ -1,15 +1,16 @@
 //! Interned Strings: frozen literals, and the results of `-string`.
 
-use super::Str;
+use super::{Progress, Purge, Scope, Str};
 use crate::guarded::Guarded;
-use crate::{Encoding, Value, Vm};
-use boule_heap::Collection;
-use rustc_hash::FxHashMap;
+use crate::{Encoding, Vm};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 /// Weak.
 #[derive(Default)]
 pub(crate) struct InternedStrings {
-    by_key: Guarded<FxHashMap<u64, Str>>,
+    by_key: Guarded<IndexMap<u64, Str, FxBuildHasher>>,
+    progress: Progress,
     /// The keys added since the last collection.
     young: Guarded<Vec<u64>>,
 }
@@ -24,19 +25,22 @@ impl InternedStrings {
         self.young.write().push(key);
     }
 
-    pub fn forward(&self, forward: impl Fn(Str) -> Str) {
-        self.by_key.write().values_mut().for_each(|string| *string = forward(*string));
-    }
-
-    pub fn purge(&self, collection: Collection, is_live: impl Fn(Value) -> bool) {
+    pub fn purge(&self, purge: Purge<'_>) {
         let mut strings = self.by_key.write();
         for key in self.young.write().drain(..) {
-            if strings.get(&key).is_some_and(|&string| !is_live(string.into())) {
-                strings.remove(&key);
+            if strings.get(&key).is_some_and(|&string| !purge.is_live(string)) {
+                strings.swap_remove(&key);
             }
         }
-        if collection == Collection::Major {
-            strings.retain(|_, &mut string| is_live(string.into()));
+        for position in self.progress.positions(purge, strings.len()) {
+            if !purge.is_live(strings[position]) {
+                strings.swap_remove_index(position);
+            }
+        }
+        if let Scope::Moved = purge.scope {
+            for string in strings.values_mut() {
+                *string = purge.follow(string.value()).and_then(|moved| moved.as_string()).unwrap_or(*string);
+            }
         }
     }
 }
@@ -50,15 +54,14 @@ impl Vm {
     /// If there is none yet, `candidate` may give a String that has the contents, to save making one.
     pub(super) fn intern(&self, bytes: &[u8], encoding: Encoding, candidate: impl FnOnce() -> Option<Str>) -> Str {
         let (table, key) = (&self.runtime.interned_strings, self.interning_key(bytes, encoding));
-        table.get(key).filter(|string| string.bytes(self) == bytes && string.encoding() == encoding).unwrap_or_else(
-            || {
-                let string = candidate().unwrap_or_else(|| Str::from_bytes(self, bytes, encoding));
-                string.validity();
-                string.value().freeze();
-                table.add(key, string);
-                string
-            },
-        )
+        let known = table.get(key).filter(|string| !self.is_condemned(string.value()));
+        known.filter(|string| string.bytes(self) == bytes && string.encoding() == encoding).unwrap_or_else(|| {
+            let string = candidate().unwrap_or_else(|| Str::from_bytes(self, bytes, encoding));
+            string.validity();
+            string.value().freeze();
+            table.add(key, string);
+            string
+        })
     }
 
     pub(crate) fn is_interned(&self, string: Str) -> bool {

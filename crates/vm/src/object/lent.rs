@@ -32,7 +32,7 @@ impl Str {
     fn is_followed_by_zero(self, vm: &Vm) -> bool {
         let (end, width) = (self.start() as usize + self.len(), self.encoding().unit());
         let buffer =
-            vm.heap().resolve(self.start() as usize).filter(|buffer| end + width <= buffer.start + buffer.bytes);
+            vm.collector().resolve(self.start() as usize).filter(|buffer| end + width <= buffer.start + buffer.bytes);
         // SAFETY: these bytes are inside the buffer.
         buffer.is_some() && (end..end + width).all(|address| unsafe { (address as *const u8).read_volatile() } == 0)
     }

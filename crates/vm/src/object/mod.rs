@@ -83,7 +83,6 @@ pub(crate) use handle;
 mod allocate;
 mod array;
 mod bytes;
-mod cards;
 mod chill;
 mod extras;
 mod fields;
@@ -94,6 +93,7 @@ mod interpolation;
 mod lent;
 mod name_table;
 mod number;
+mod purge;
 mod range;
 mod record;
 mod relocate;
@@ -104,8 +104,8 @@ mod string;
 mod trace;
 mod validity;
 mod visitor;
+mod written;
 
-pub(crate) use allocate::Written;
 pub use array::Array;
 pub use chill::Chill;
 pub(crate) use extras::ExtrasTable;
@@ -116,6 +116,7 @@ pub(crate) use interned::InternedStrings;
 pub use interpolation::decimal;
 pub use name_table::NameTable;
 pub(crate) use number::BigInt;
+pub use purge::{Progress, Purge, Scope, Survivor};
 pub use range::RangeParts;
 pub(crate) use record::{Destructors, RecordType};
 pub use record::{Edited, Gc, Record, Steady};
@@ -125,8 +126,9 @@ pub(crate) use state::States;
 pub use state::{Owner, STATES, State};
 pub use string::Str;
 pub use trace::Trace;
-pub(crate) use visitor::Pass;
-pub use visitor::{Survivor, Visitor};
+pub use visitor::{Sink, Visitor};
+pub(crate) use written::Barrier;
+pub use written::Written;
 
 /// What objects need of a class, which is defined in terms of them.
 pub trait HasClassId {

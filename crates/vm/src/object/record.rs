@@ -1,10 +1,9 @@
 //! Records: Rust data that lives in a heap slot, for all that has no layout of its own.
 
-use super::HasClassId;
+use super::{HasClassId, Progress, Purge, Scope};
 use crate::guarded::Guarded;
 use crate::value::{Header, Kind, Object};
 use crate::{Trace, Value, Visitor, Vm};
-use boule_heap::Collection;
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -181,7 +180,11 @@ impl<T: Record> Gc<T> {
 pub(crate) struct Destructors {
     young: Guarded<Vec<Object>>,
     old: Guarded<Vec<Object>>,
+    progress: Progress,
 }
+
+/// In one slice. Some only queue their work for the end of the pause, so the clock does not tell what they cost.
+const MOST_DESTRUCTORS_AT_ONCE: usize = 8192;
 
 impl Destructors {
     /// Some may be dead: only their own data may be used.
@@ -190,21 +193,38 @@ impl Destructors {
         young.iter().chain(&*old).filter_map(|&object| Value::from(object).as_record()).collect()
     }
 
-    /// Runs those of the dead. A minor collection looks only at the records made since the last one.
+    /// Runs those of the dead among the records made since the last collection.
     ///
     /// # Safety
     /// Nothing that `is_live` refuses is ever used again, and its slot has not been reused yet.
-    pub unsafe fn run(&self, collection: Collection, is_live: impl Fn(Value) -> bool) {
-        let (mut records, mut old) = (self.young.take(), self.old.write());
-        if collection == Collection::Major {
-            records.append(&mut old);
-        }
-        for object in records {
+    pub unsafe fn run_young(&self, is_live: impl Fn(Value) -> bool) {
+        for object in self.young.take() {
             if is_live(object.into()) {
-                old.push(object);
+                self.old.write().push(object);
             } else {
                 // SAFETY: the caller's promise, and the record leaves the list here.
                 unsafe { (RecordType::unchecked(object).drop)(object) };
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Destructors::run_young`].
+    pub unsafe fn run_old(&self, purge: Purge<'_>) {
+        let (mut old, mut count) = (self.old.write(), 0);
+        for position in self.progress.positions(purge, old.len()) {
+            if purge.is_live(old[position]) {
+                continue;
+            }
+            let object = old.swap_remove(position);
+            // SAFETY: as in `run_young`.
+            unsafe { (RecordType::unchecked(object).drop)(object) };
+            count += 1;
+            if let Scope::Old { slice, .. } = purge.scope {
+                slice.spend(16);
+                if count == MOST_DESTRUCTORS_AT_ONCE {
+                    slice.cut_short();
+                }
             }
         }
     }

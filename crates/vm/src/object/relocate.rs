@@ -18,7 +18,7 @@ impl Object {
             _ => 2,
         };
         // SAFETY: each kind has its pointer there while it is spilled.
-        Some((word, vm.heap().resolve(unsafe { *self.pointer(word) })?))
+        Some((word, vm.collector().resolve(unsafe { *self.pointer(word) })?))
     }
 
     /// Puts all its contents in the slot at `to`.
@@ -60,32 +60,38 @@ impl Object {
         }
     }
 
-    /// Moves its buffer out of a sparse page, and trims that of an Array or String that is mostly unused.
+    /// For one that has a buffer: whether other objects may point into it.
+    pub(crate) fn may_share_buffer(self) -> bool {
+        let value = Value::from(self);
+        value.as_string().is_some_and(|string| string.capacity() == 0)
+            || value.as_array().is_some() && self.header().has(Header::CHILLED)
+    }
+
+    /// Moves its buffer if that `is_chosen`, or is an Array's or String's and mostly unused. Returns whether it has.
     ///
     /// # Safety
     /// `word` and `buffer` are from [`Object::buffer`], and no stack points into that.
-    pub(crate) unsafe fn move_buffer(self, vm: &Vm, word: usize, buffer: Slot) {
+    pub(crate) unsafe fn move_buffer(
+        self,
+        word: usize,
+        buffer: Slot,
+        is_chosen: bool,
+        allocate: impl FnOnce(usize) -> Option<(Address, usize)>,
+    ) -> bool {
         let (value, place) = (Value::from(self), self.pointer::<Address>(word));
-        let elements = match (value.as_string(), value.as_array()) {
-            (Some(string), _) if string.capacity() == 0 => return,
-            (_, Some(_)) if self.header().has(Header::CHILLED) => return,
-            (Some(string), _) => Some((1, string.len())),
-            (_, Some(array)) => Some((8, array.len())),
-            _ => None,
-        };
+        let elements =
+            value.as_string().map(|string| (1, string.len())).or(value.as_array().map(|array| (8, array.len())));
         // SAFETY: the caller's promise.
         let pointer = unsafe { *place };
         let (from, bytes) = elements.map_or((buffer.start, buffer.bytes), |(size, len)| (pointer, size * len));
-        let is_worth_moving = vm.heap().is_evacuating(pointer) || bytes < buffer.bytes / 3;
-        let Some((to, room)) = is_worth_moving.then(|| vm.heap_mut().allocate_buffer(&vm.cursors, bytes)).flatten()
-        else {
-            return;
-        };
+        let is_worth_moving = !self.may_share_buffer() && (is_chosen || bytes < buffer.bytes / 3);
+        let Some((to, room)) = is_worth_moving.then(|| allocate(bytes)).flatten() else { return false };
         // SAFETY: both buffers hold `bytes`, nothing shares the old one, and a capacity follows its pointer.
         unsafe {
             (to as *mut u8).copy_from_nonoverlapping(from as *const u8, bytes);
             *place = to;
             elements.inspect(|(size, _)| *place.add(1) = room / size);
         }
+        true
     }
 }

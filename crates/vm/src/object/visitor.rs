@@ -5,38 +5,63 @@
 
 use crate::value::Object;
 use crate::{Symbol, Trace, Value};
-use boule_heap::{Address, Marker, Space};
-use rustc_hash::FxHashSet;
+use boule_heap::{Address, Collection, Marker, Part, Space};
 use std::cell::Cell;
 use std::ops::Range;
 
-/// A longer run of values is marked in pieces of this many, and what they refer to is traced in between.
-const MOST_AT_ONCE: usize = 128;
+/// A longer run of references is offered for postponing.
+const MOST_BYTES_AT_ONCE: usize = 1024;
 
-/// What a trace does besides marking.
-pub(crate) enum Pass {
-    Plain,
-    /// Gathers the slots that must not move.
-    Pin(FxHashSet<Address>),
-    /// Follows the addresses that moved objects have left behind.
-    Forward,
-    /// Marks nothing, and lists the references instead.
-    List(Vec<Value>),
+/// What a collector is shown of the references that something holds.
+pub trait Sink {
+    /// An object that must stay where it is.
+    fn object(&mut self, object: Address);
+
+    /// One that may have moved, if its new address is left in `place`.
+    fn movable(&mut self, place: &mut Address) {
+        self.object(*place);
+    }
+
+    /// The buffer around an address.
+    fn buffer(&mut self, inside: Address);
+
+    /// A buffer that must stay where it is.
+    fn fixed_buffer(&mut self, start: Address) {
+        self.buffer(start);
+    }
+
+    /// For any word: whether it is where a slot of this space starts that was in use when the pause began.
+    fn is_in_use(&self, word: Address, space: Space) -> bool;
+
+    /// True if it will have this long part traced later, whole or in pieces. Otherwise it is shown it now.
+    fn postpone(&mut self, _part: Part) -> bool {
+        false
+    }
+}
+
+enum Target<'a, 'heap> {
+    /// Plain marking in Boule's own pools, which is nearly always the one, and so is no `Sink`.
+    Marker(&'a mut Marker<'heap>),
+    Sink(&'a mut dyn Sink),
 }
 
 /// Receives the references that something holds.
 pub struct Visitor<'a, 'heap> {
-    marker: &'a mut Marker<'heap>,
-    /// `None` for [`Pass::Plain`], which is nearly always the one.
-    pass: Option<&'a mut Pass>,
-    is_major: bool,
+    target: Target<'a, 'heap>,
+    /// `None` if nothing is being marked: every reference is shown then.
+    collection: Option<Collection>,
     has_met_weak_reference: bool,
 }
 
 impl<'a, 'heap> Visitor<'a, 'heap> {
     #[inline]
-    pub(crate) fn new(marker: &'a mut Marker<'heap>, pass: Option<&'a mut Pass>, is_major: bool) -> Self {
-        Self { marker, pass, is_major, has_met_weak_reference: false }
+    pub(crate) fn to_marker(marker: &'a mut Marker<'heap>, collection: Collection) -> Self {
+        Self { target: Target::Marker(marker), collection: Some(collection), has_met_weak_reference: false }
+    }
+
+    #[inline]
+    pub(crate) fn to_sink(sink: &'a mut dyn Sink, collection: Option<Collection>) -> Self {
+        Self { target: Target::Sink(sink), collection, has_met_weak_reference: false }
     }
 
     #[inline]
@@ -46,9 +71,13 @@ impl<'a, 'heap> Visitor<'a, 'heap> {
 
     /// Visits a word from C if it is a value that is alive. The object stays where it is.
     pub fn visit_word(&mut self, word: u64) {
+        let is_in_use = |word, space| match &self.target {
+            Target::Marker(marker) => marker.is_in_use(word, space),
+            Target::Sink(sink) => sink.is_in_use(word, space),
+        };
         match Symbol::passing_spelling(word) {
-            Some(spelling) if self.marker.was_in_use(spelling, Space::Buffers) => self.visit_buffer(spelling),
-            None if self.marker.was_in_use(word as Address, Space::Objects) => {
+            Some(spelling) if is_in_use(spelling, Space::Buffers) => self.visit_buffer(spelling),
+            None if is_in_use(word as Address, Space::Objects) => {
                 // SAFETY: it is the start of a slot that is in use.
                 self.visit_fixed(unsafe { Object::at(word as Address) })
             }
@@ -56,53 +85,52 @@ impl<'a, 'heap> Visitor<'a, 'heap> {
         }
     }
 
-    /// Whether it leaves alone what was marked before.
-    pub(crate) fn is_minor(&self) -> bool {
-        !self.is_major && self.pass.is_none()
+    /// Whether it has no need of references that the last collection was shown.
+    pub fn is_minor(&self) -> bool {
+        self.collection == Some(Collection::Minor)
     }
 
     pub(crate) fn is_major(&self) -> bool {
-        self.is_major
+        self.collection == Some(Collection::Major)
     }
 
     #[inline]
     pub(crate) fn visit_fixed(&mut self, object: Object) {
-        match self.pass {
-            Some(Pass::List(values)) => return values.push(object.into()),
-            Some(Pass::Pin(pinned)) => drop(pinned.insert(object.address())),
-            _ => {}
+        match &mut self.target {
+            Target::Marker(marker) => marker.mark(object.address()),
+            Target::Sink(sink) => sink.object(object.address()),
         }
-        self.marker.mark(object.address());
     }
 
     #[inline(always)]
     pub(crate) fn visit_movable(&mut self, values: &mut [Value]) {
-        if self.pass.is_some() {
-            return self.visit_all_in_pass(values);
-        }
+        let marker = match &mut self.target {
+            Target::Marker(marker) => marker,
+            Target::Sink(sink) => return show_movable(*sink, values),
+        };
         for value in values {
-            match value.as_object() {
-                Some(object) => self.marker.mark(object.address()),
-                None => self.visit_immediate(*value),
+            if let Some(object) = value.as_object() {
+                marker.mark(object.address());
+            } else if let Some(spelling) = value.passing_spelling() {
+                mark_spelling(marker, spelling);
             }
         }
     }
 
-    /// [`Self::visit_movable`] for values in the heap, of which there may be very many.
+    /// True if the references in this part of the object's contents are to be left for [`Object::trace_part`].
     #[inline(always)]
-    pub(crate) fn visit_elements(&mut self, values: &mut [Value]) {
-        if values.len() < MOST_AT_ONCE || self.pass.is_some() {
-            return self.visit_movable(values);
-        }
-        let Range { start, end } = values.as_mut_ptr_range();
-        self.marker.postpone(start as Address..end as Address);
+    pub(crate) fn postpones<T>(&mut self, owner: Object, contents: &[T]) -> bool {
+        let Range { start, end } = contents.as_ptr_range();
+        size_of_val(contents) >= MOST_BYTES_AT_ONCE
+            && self.postpone(Part { owner: owner.address(), range: start.addr()..end.addr() })
     }
 
-    /// Visits a piece of what [`Self::visit_elements`] has left for later. False if there is none.
-    pub(crate) fn visit_postponed(&mut self) -> bool {
-        let Some(piece) = self.marker.take_postponed(8 * MOST_AT_ONCE) else { return false };
-        // SAFETY: they are values in the heap, where nothing moves or is freed during one marking.
-        self.visit_movable(unsafe { std::slice::from_raw_parts_mut(piece.start as *mut Value, piece.len() / 8) });
+    #[inline(never)]
+    fn postpone(&mut self, part: Part) -> bool {
+        match &mut self.target {
+            Target::Marker(marker) => marker.postpone(part),
+            Target::Sink(sink) => return sink.postpone(part),
+        }
         true
     }
 
@@ -128,26 +156,20 @@ impl<'a, 'heap> Visitor<'a, 'heap> {
         self.visit_buffer(spelling);
     }
 
-    #[inline(never)]
-    fn visit_all_in_pass(&mut self, values: &mut [Value]) {
-        values.iter_mut().for_each(|value| self.visit_in_pass(value));
-    }
-
-    fn visit_in_pass(&mut self, value: &mut Value) {
-        let Some(mut object) = value.as_object() else { return self.visit_immediate(*value) };
-        match self.pass {
-            Some(Pass::List(values)) => return values.push(*value),
-            Some(Pass::Forward) if let Some(moved) = object.forwarded() => (object, *value) = (moved, moved.into()),
-            _ => {}
-        }
-        self.marker.mark(object.address());
-    }
-
     /// The buffer around an address, which the object being traced owns or shares.
     #[inline]
     pub(crate) fn visit_buffer(&mut self, inside: Address) {
-        if !matches!(self.pass, Some(Pass::List(_))) {
-            self.marker.mark_buffer(inside);
+        match &mut self.target {
+            Target::Marker(marker) => marker.mark_buffer(inside),
+            Target::Sink(sink) => sink.buffer(inside),
+        }
+    }
+
+    /// A buffer that a stack points into.
+    pub(crate) fn visit_fixed_buffer(&mut self, start: Address) {
+        match &mut self.target {
+            Target::Marker(marker) => marker.mark_buffer(start),
+            Target::Sink(sink) => sink.fixed_buffer(start),
         }
     }
 
@@ -156,27 +178,33 @@ impl<'a, 'heap> Visitor<'a, 'heap> {
         self.has_met_weak_reference = true;
     }
 
+    #[inline]
     pub(crate) fn has_met_weak_reference(&self) -> bool {
         self.has_met_weak_reference
     }
+}
 
-    pub(crate) fn is_marked(&self, inside: Address) -> bool {
-        self.marker.is_marked(inside)
-    }
+#[cold]
+fn mark_spelling(marker: &mut Marker<'_>, spelling: Address) {
+    marker.mark_buffer(spelling);
+}
 
-    /// The parts of a large buffer that have been written since the last collection.
-    pub(crate) fn take_dirty_cards(&mut self, range: Range<Address>) -> Vec<Range<Address>> {
-        self.marker.take_dirty_cards(range)
-    }
-
-    /// A buffer that a stack points into.
-    pub(crate) fn visit_fixed_buffer(&mut self, start: Address) {
-        if let Some(Pass::Pin(pinned)) = self.pass {
-            pinned.insert(start);
+#[inline(never)]
+fn show_movable(sink: &mut dyn Sink, values: &mut [Value]) {
+    for value in values {
+        if value.as_object().is_some() {
+            // SAFETY: an object's value is its address, and a sink leaves nothing else there.
+            sink.movable(unsafe { &mut *std::ptr::from_mut(value).cast() });
+        } else if let Some(spelling) = value.passing_spelling() {
+            sink.buffer(spelling);
         }
-        self.visit_buffer(start);
     }
 }
 
-/// Gives `None` for a value that has died, and otherwise the value, at its new address if it has moved.
-pub type Survivor<'a> = &'a dyn Fn(Value) -> Option<Value>;
+/// The items of `contents` that start in the range.
+#[inline]
+pub(super) fn items_in<T>(contents: &mut [T], range: Range<Address>) -> &mut [T] {
+    let index = |address: Address| address.saturating_sub(contents.as_ptr().addr()).div_ceil(size_of::<T>());
+    let [start, end] = [range.start, range.end].map(|address| index(address).min(contents.len()));
+    &mut contents[start..end]
+}

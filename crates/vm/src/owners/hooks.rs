@@ -1,6 +1,6 @@
 //! What the libraries do for the VM.
 
-use crate::{Collection, NIL, Result, Survivor, Value, Vm};
+use crate::{NIL, Purge, Result, Value, Vm};
 use boule_bytecode::SpecialVariable;
 
 #[derive(Clone, Copy)]
@@ -12,7 +12,7 @@ pub struct Hooks {
     /// Runs the call once, with the lock released.
     pub blocking: fn(&mut Vm, &mut dyn FnMut()),
     /// Drops weak references to dead objects, and updates those to moved ones. It must not allocate.
-    pub purge_weak: fn(&Vm, Collection, Survivor<'_>),
+    pub purge_weak: fn(&Vm, Purge<'_>),
     pub after_collection: fn(&Vm),
     pub current_thread: fn(&Vm) -> Value,
     /// The thread or fiber that an autoload begun now would belong to.
@@ -29,7 +29,7 @@ pub struct Hooks {
 pub struct ExtensionHooks {
     pub before_collection: fn(&Vm),
     /// As [`Hooks::purge_weak`].
-    pub purge_weak: fn(&Vm, Collection, Survivor<'_>),
+    pub purge_weak: fn(&Vm, Purge<'_>),
     /// It runs no Ruby code.
     pub after_collection: fn(&mut Vm),
     /// While extensions watch allocations: a slot that is about to be filled.
@@ -50,7 +50,7 @@ impl Default for Hooks {
             flush_output: |_| {},
             external_interrupt: |_| Ok(()),
             blocking: |_, call| call(),
-            purge_weak: |_, _, _| {},
+            purge_weak: |_, _| {},
             after_collection: |_| {},
             current_thread: |_| NIL,
             current_loader: |_| NIL,
@@ -71,8 +71,7 @@ impl Vm {
     /// does not mark, as it may in CRuby.
     pub fn admit_extensions(&self, hooks: &'static ExtensionHooks) {
         self.set_hooks(|all| all.extensions = Some(hooks));
-        self.collector().auto_compact.set(false);
-        self.heap_mut().expect_ambiguous_words();
+        self.gc().auto_compact.set(false);
     }
 
     pub fn set_hooks(&self, change: impl FnOnce(&mut Hooks)) {

@@ -4,24 +4,26 @@
 
 use crate::Vm;
 use crate::call::{KindCache, MethodCache};
-use crate::collector::Collector;
+use crate::collector::{Collector, Control, WeakSites};
 use crate::context::{Context, Spares};
 use crate::guarded::Guarded;
 use crate::interrupt::Doorbell;
-use crate::object::{Destructors, ExtrasTable, RecentKeys, States, Written};
+use crate::object::{Barrier, Destructors, ExtrasTable, RecentKeys, States};
 use crate::profiler::Profiler;
 use crate::thread::Lock;
 use crate::trace::Tracing;
-use boule_heap::{Cursors, Heap};
+use boule_heap::{Cursors, Runs};
 use std::cell::{Cell, OnceCell};
 
 pub(crate) struct Realm {
     pub tracing: Tracing,
-    pub heap: Guarded<Heap>,
-    pub written: Written,
+    pub collector: Box<dyn Collector>,
+    pub runs: Guarded<Runs>,
+    pub barrier: Barrier,
+    pub weak_sites: WeakSites,
     pub destructors: Destructors,
     pub extras: ExtrasTable,
-    pub collector: Collector,
+    pub control: Control,
     pub states: States,
     /// The contexts that have run since their stacks were last scanned.
     pub contexts_run: Guarded<Vec<crate::Gc<Context>>>,
@@ -42,14 +44,16 @@ pub(crate) struct Realm {
 
 impl Realm {
     /// The calling thread holds its lock.
-    pub fn new(heap: Heap) -> Self {
+    pub fn new(collector: Box<dyn Collector>) -> Self {
         Self {
             tracing: Default::default(),
-            heap: Guarded::new(heap),
-            written: Default::default(),
+            collector,
+            runs: Default::default(),
+            barrier: Default::default(),
+            weak_sites: Default::default(),
             destructors: Default::default(),
             extras: Default::default(),
-            collector: Default::default(),
+            control: Default::default(),
             states: Default::default(),
             contexts_run: Default::default(),
             profiler: Default::default(),

@@ -2,13 +2,14 @@
 
 use super::{HeapOptions, Realm, Runtime};
 use crate::class::{Nesting, Visibility};
+use crate::collector::Collector;
 use crate::context::{Context, StackSizes};
 use crate::frame::FramePtr;
 use crate::interpreter::FastForms;
 use crate::value::Object;
 use crate::{Builtin, Cause, Gc, Interrupts, Value, Visitor};
 use boule_bytecode::CallKind;
-use boule_heap::{Cursors, Heap, Mapping};
+use boule_heap::{Cursors, Mapping};
 use std::cell::Cell;
 use std::mem::{MaybeUninit, offset_of};
 use std::ops::RangeInclusive;
@@ -54,15 +55,15 @@ impl Vm {
     /// The process's first VM, with the built-in classes but no methods, or `None` without enough address space. Use
     /// it inside [`Vm::run_context`], on [`Vm::context`]: first [`Vm::install_natives`], then the core library's
     /// Ruby, then [`Vm::finish_boot`].
-    pub fn new(options: HeapOptions) -> Option<&'static mut Self> {
+    pub fn new(options: HeapOptions, collector: Box<dyn Collector>) -> Option<&'static mut Self> {
         let main_context = Context::with_region(Mapping::new(StackSizes::get().main.values)?, None);
-        let realm = Box::leak(Box::new(Realm::new(Heap::new(options.max_bytes)?)));
+        let realm = Box::leak(Box::new(Realm::new(collector)));
         // SAFETY: nothing uses it before the real context, which takes a `Vm` to allocate, has replaced it.
         let stand_in = unsafe { Gc::unchecked(Object::at(align_of::<Context>())) };
         let vm = Self::leaked(realm, Box::leak(Box::new(Runtime::new(options))), main_context.frame.get(), stand_in);
         vm.take_over_realm();
         vm.context = Gc::internal(vm, main_context);
-        vm.collector().auto_compact.set(true);
+        vm.gc().auto_compact.set(vm.collector().can_compact());
         vm.create_builtin_classes();
         let object = vm.class(Builtin::Object);
         vm.runtime.top_level.get_or_init(|| (vm.new_instance(object), Gc::internal(vm, Nesting::new(object, None))));

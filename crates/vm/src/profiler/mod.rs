@@ -98,7 +98,8 @@ impl Vm {
         (profiler.bytes, profiler.last_recording) = (0, profiler.last_recording + 1);
         profiler.clock += 1;
         profiler.recordings.push(Recording::new(profiler.last_recording, profiler.clock));
-        self.heap_mut().start_sampling(&self.cursors);
+        self.end_runs();
+        self.realm.runs.write().set_sampling(true);
         Profiling(profiler.last_recording)
     }
 
@@ -113,7 +114,8 @@ impl Vm {
         let recording = profiler.recordings.extract_if(.., |recording| recording.id == profiling.0).next();
         let profile = recording.map(|recording| recording.finish(&profiler.stacks, &profiler.decisions));
         if profiler.recordings.is_empty() {
-            self.heap_mut().stop_sampling(&self.cursors);
+            self.end_runs();
+            self.realm.runs.write().set_sampling(false);
             profiler.stacks.clear();
         }
         Profile { pools: self.pool_statistics(), ..profile.unwrap_or_default() }
@@ -150,9 +152,9 @@ impl Vm {
     fn count_if_just_made(&self, owner: Object) {
         let is_newest = |slot: boule_heap::Slot| {
             let pool = boule_heap::Pool::fitting(slot.space, slot.bytes);
-            self.cursors.next_slot(pool) == slot.start + slot.bytes && !self.heap().is_marked(slot.start)
+            self.cursors.rest(pool).start == slot.start + slot.bytes
         };
-        let slot = self.heap().resolve(owner.address());
+        let slot = self.collector().resolve(owner.address());
         let is_wanted = |profiler: Writing<'_, Profiler>| {
             !profiler.recordings.is_empty()
                 && !profiler.stack_is_unreadable
@@ -229,18 +231,18 @@ impl Vm {
         stack: &Backtrace,
         reason: Option<Reason>,
     ) {
-        let slot_bytes = self.heap().resolve(slot.address()).map_or(0, |slot| slot.bytes);
+        let slot_bytes = self.collector().resolve(slot.address()).map_or(0, |slot| slot.bytes);
         let stack = profiler.stacks.intern(stack);
         profiler.clock += 1;
         profiler.waiting.push(Sample { slot, slot_bytes, weight, stack, reason, taken_at: profiler.clock });
         profiler.bytes += u64::from(weight) * slot_bytes as u64;
         // As a program goes on, both the share of its time that sampling takes and the relative error fall.
         let interval = if profiler.bytes < EXACT_BYTES { 0 } else { 3 * profiler.bytes.isqrt() };
-        self.heap_mut().set_sampling_interval(interval as usize);
+        self.realm.runs.write().set_sampling_interval(interval as usize);
     }
 
     /// The start of the weak phase, when dead objects and their classes are still whole.
-    pub(crate) fn settle_samples(&self, is_live: &dyn Fn(Value) -> bool) {
+    pub(crate) fn settle_samples(&self, is_live: &dyn Fn(Value) -> bool, has_survived: &dyn Fn(Address) -> bool) {
         let mut borrowed = self.profiler();
         let Some(profiler) = borrowed.as_deref_mut() else { return };
         let large = std::mem::take(&mut profiler.large);
@@ -254,7 +256,7 @@ impl Vm {
             |sample: &mut Sample| Some(sample.slot.address()) != unfinished || large.contains(&sample.slot.address());
         for sample in profiler.waiting.extract_if(.., is_settled).filter(|sample| !is_counted(sample)) {
             let (weight, bytes) = (u64::from(sample.weight), u64::from(sample.weight) * sample.slot_bytes as u64);
-            let surviving_bytes = if self.heap().is_marked(sample.slot.address()) { bytes } else { 0 };
+            let surviving_bytes = if has_survived(sample.slot.address()) { bytes } else { 0 };
             let (object, totals) = match sample.slot {
                 Sampled::Buffer { owner, .. } => (owner, Totals { spills: weight, ..Totals::default() }),
                 Sampled::Object(object) | Sampled::Large(object) => {

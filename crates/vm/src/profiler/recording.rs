@@ -3,7 +3,7 @@
 use super::stacks::{Name, Place, StackId, Stacks};
 use super::verdict::{Decisions, Evidence, Reason, SiteKey, Verdict};
 use super::{Clock, Sample};
-use boule_heap::PoolStatistics;
+use crate::PoolStatistics;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::rc::Rc;

@@ -26,6 +26,7 @@ impl Vm {
     /// Returns the child's id, or 0 in the child, where signals are reported to `waker`. The child must abandon the
     /// contexts of the other threads before it collects or starts a thread: the system will reuse their stacks.
     pub fn fork(&mut self, waker: Arc<Waker>) -> io::Result<libc::pid_t> {
+        self.collector().before_fork();
         // The child forgets the parent's pending signals, and must not lose one of its own with them.
         let mask = set_signal_mask(all_signals());
         // SAFETY: this thread holds the lock, so no other is in the middle of changing the VM.
@@ -37,6 +38,7 @@ impl Vm {
             signals::listen(self.doorbell(), waker);
             self.restart_compile_time();
         }
+        self.collector().after_fork();
         set_signal_mask(mask);
         result
     }

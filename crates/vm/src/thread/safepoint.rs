@@ -53,9 +53,7 @@ impl Vm {
 
     /// Serves the requests that no Ruby code can notice.
     pub(crate) fn serve_quiet_interrupts(&mut self) {
-        if self.interrupts.take(Interrupt::Collect)
-            && self.heap().wants_collection()
-            && !self.collector().disabled.get()
+        if self.interrupts.take(Interrupt::Collect) && self.collector().wants_collection() && !self.gc().disabled.get()
         {
             self.collect_when_due();
         }

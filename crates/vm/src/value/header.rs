@@ -210,7 +210,8 @@ impl Object {
         self.set_flag(Flag::Frozen, true);
     }
 
-    pub(crate) fn set_class_id(self, id: u32) {
+    pub(crate) fn set_class_id(self, vm: &crate::Vm, id: u32) {
+        vm.barrier(self);
         // SAFETY: it is the kind that describes the slot, not the class.
         unsafe { self.set_header(Header(self.header().0 & 0xffff_ffff | u64::from(id) << 32)) }
     }

@@ -7,6 +7,7 @@ mod statistics;
 pub use pools::pool_report;
 pub use statistics::collections;
 
+use boule_vm::collector::Request;
 use boule_vm::{
     Builtin, Collection, CompactionReport, Evacuation, Hash, IntoValue, Keywords, Result, Symbol, Trace, Value, Vm,
     method, module, record, setup, state, sym,
@@ -61,24 +62,28 @@ fn answer<T: IntoValue, const N: usize>(
     fill(vm, table, entries).map(Value::from)
 }
 
-/// Marking is never incremental and nothing is swept, so both `immediate_` keywords always hold.
+/// Where marking is immediate, so is sweeping.
 #[method(GC, "start", singleton)]
 #[method(GC, "garbage_collect")]
 #[method(ObjectSpace, "garbage_collect", module_function)]
 fn start(vm: &mut Vm, _: Value, keywords: Keywords<'_>) -> Result<()> {
-    let [full_mark, ..] = keywords.take(vm, [sym!("full_mark"), sym!("immediate_mark"), sym!("immediate_sweep")])?;
-    vm.collect(if full_mark.is_none_or(Value::is_truthy) { Collection::Major } else { Collection::Minor });
+    let given = keywords.take(vm, [sym!("full_mark"), sym!("immediate_mark"), sym!("immediate_sweep")])?;
+    vm.pause(match given.map(|setting| setting.is_none_or(Value::is_truthy)) {
+        [false, ..] => Request::Whole(Collection::Minor),
+        [true, false, false] => Request::BeginMajor,
+        [true, ..] => Request::Whole(Collection::Major),
+    });
     vm.poll()
 }
 
 #[method(GC, "enable", singleton)]
 fn enable(vm: &mut Vm, _: Value) -> bool {
-    vm.collector().disabled.replace(false)
+    vm.gc().disabled.replace(false)
 }
 
 #[method(GC, "disable", singleton)]
 fn disable(vm: &mut Vm, _: Value) -> bool {
-    vm.collector().disabled.replace(true)
+    vm.gc().disabled.replace(true)
 }
 
 #[method(GC, "stress", singleton)]
@@ -104,21 +109,21 @@ fn config(vm: &mut Vm, _: Value, settings: Option<Value>) -> Result<Hash> {
     }
     for (key, value) in settings {
         if key.as_symbol().ok_or_else(|| vm.wrong_type(key, "Symbol"))? == sym!("rgengc_allow_full_mark") {
-            vm.collector().defers_major.set(!value.is_truthy());
+            vm.gc().defers_major.set(!value.is_truthy());
         }
     }
-    let table = fill(vm, Hash::new(vm), [("rgengc_allow_full_mark", !vm.collector().defers_major.get())])?;
-    fill(vm, table, [("implementation", "boule")])
+    let table = fill(vm, Hash::new(vm), [("rgengc_allow_full_mark", !vm.gc().defers_major.get())])?;
+    fill(vm, table, [("implementation", vm.collector().name())])
 }
 
 #[method(GC, "auto_compact", singleton)]
 fn auto_compact(vm: &Vm, _: Value) -> bool {
-    vm.collector().auto_compact.get()
+    vm.gc().auto_compact.get()
 }
 
 #[method(GC, "auto_compact=", singleton)]
 fn set_auto_compact(vm: &mut Vm, _: Value, setting: Value) -> Value {
-    vm.collector().auto_compact.set(setting.is_truthy());
+    vm.gc().auto_compact.set(setting.is_truthy());
     setting
 }
 
@@ -134,35 +139,40 @@ fn describe(vm: &mut Vm, report: CompactionReport) -> Result<Hash> {
     Ok(table)
 }
 
+fn compacted(vm: &mut Vm, evacuation: Evacuation) -> CompactionReport {
+    vm.pause(Request::Compact(evacuation));
+    vm.gc().latest_compaction()
+}
+
 #[method(GC, "compact", singleton)]
 fn compact(vm: &mut Vm, _: Value) -> Result<Hash> {
-    let report = vm.compact(Evacuation::Sparse);
+    let report = compacted(vm, Evacuation::Sparse);
     vm.poll()?;
     describe(vm, report)
 }
 
 #[method(GC, "latest_compact_info", singleton)]
 fn latest_compact_info(vm: &mut Vm, _: Value) -> Result<Hash> {
-    describe(vm, vm.collector().latest_compaction())
+    describe(vm, vm.gc().latest_compaction())
 }
 
 /// All that can move does, into new pages, which is what each of the keywords asks for.
 #[method(GC, "verify_compaction_references", singleton)]
 fn verify_compaction_references(vm: &mut Vm, _: Value, keywords: Keywords<'_>) -> Result<Hash> {
     keywords.take(vm, [sym!("toward"), sym!("double_heap"), sym!("expand_heap")])?;
-    let was_verifying = vm.collector().verify.replace(true);
-    let report = vm.compact(Evacuation::Everything);
+    let was_verifying = vm.gc().verify.replace(true);
+    let report = compacted(vm, Evacuation::Everything);
     // The verifier of this collection is what would find a reference to an old place.
     vm.collect(Collection::Minor);
-    vm.collector().verify.set(was_verifying);
+    vm.gc().verify.set(was_verifying);
     vm.poll()?;
     describe(vm, report)
 }
 
 #[method(GC, "verify_internal_consistency", singleton)]
 fn verify_internal_consistency(vm: &mut Vm, _: Value) -> Result<()> {
-    let was_verifying = vm.collector().verify.replace(true);
+    let was_verifying = vm.gc().verify.replace(true);
     vm.collect(Collection::Minor);
-    vm.collector().verify.set(was_verifying);
+    vm.gc().verify.set(was_verifying);
     vm.poll()
 }

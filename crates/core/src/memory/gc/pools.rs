@@ -120,10 +120,10 @@ pub fn pool_report(vm: &Vm) -> String {
         let utilisation = percent.map_or("-".into(), |percent| format!("{percent}%"));
         text += &row([size, pages, slots, in_use, allocated, utilisation, spilled]);
     }
-    let (heap, collector) = (vm.heap_statistics(), vm.collector());
+    let collector = vm.gc();
     let totals = [
-        ("minor_collections", heap.minor_collections),
-        ("major_collections", heap.major_collections),
+        ("minor_collections", collector.minor_collections.get()),
+        ("major_collections", collector.major_collections.get()),
         ("compactions", collector.compactions.get()),
         ("moved_objects", collector.moved_objects.get()),
         ("total_pause_microseconds", collector.time.get().as_micros() as u64),

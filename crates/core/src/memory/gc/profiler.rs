@@ -44,9 +44,9 @@ setup!(|vm| {
 
 pub fn take_sample(vm: &Vm) {
     let profile = vm.state::<Profile>();
-    let Some(latest) = vm.collector().latest.get().filter(|_| profile.view(vm).is_enabled) else { return };
+    let Some(latest) = vm.gc().latest.get().filter(|_| profile.view(vm).is_enabled) else { return };
     let profile = profile.edit(vm);
-    let moved_before = std::mem::replace(&mut profile.moved_objects, vm.collector().moved_objects.get());
+    let moved_before = std::mem::replace(&mut profile.moved_objects, vm.gc().moved_objects.get());
     profile.samples.push(Sample {
         cause: latest_cause(vm),
         pause: latest.pause,
@@ -54,14 +54,14 @@ pub fn take_sample(vm: &Vm) {
         bytes_in_use: over_pools(vm, |pool| pool.slots_in_use * pool.slot_bytes),
         bytes: over_pools(vm, |pool| pool.slots * pool.slot_bytes),
         slots: over_pools(vm, |pool| pool.slots),
-        moved_objects: vm.collector().moved_objects.get() - moved_before,
+        moved_objects: vm.gc().moved_objects.get() - moved_before,
     });
 }
 
 #[method(GC::Profiler, "enable", singleton)]
 fn enable(vm: &Vm, _: Value) {
     let profile = vm.state::<Profile>().edit(vm);
-    (profile.is_enabled, profile.moved_objects) = (true, vm.collector().moved_objects.get());
+    (profile.is_enabled, profile.moved_objects) = (true, vm.gc().moved_objects.get());
 }
 
 #[method(GC::Profiler, "disable", singleton)]

@@ -1,11 +1,13 @@
 //! Finalizers. A collection only queues those of the dead, and interrupts the program so that they are run.
 
-use super::weak_table::{Purge, WeakTable};
+use super::weak_table::WeakTable;
 use crate::memory::gc;
 use crate::protocol::caller::expect_block;
 use boule_vm::call::BoundMethod;
 use boule_vm::frame::ProcBody;
-use boule_vm::{Block, Builtin, Interrupt, Proc, Result, Rooted, Trace, Value, Vm, method, record, setup, state, sym};
+use boule_vm::{
+    Block, Builtin, Interrupt, Proc, Purge, Result, Rooted, Trace, Value, Vm, method, record, setup, state, sym,
+};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 

@@ -9,10 +9,9 @@ pub use finalizers::{Finalizer, Finalizers, copy_finalizers, latest_collection_f
 pub use weak_map::WeakMap;
 
 use super::gc::fill;
-use boule_vm::{Array, Block, Builtin, Class, Hash, Result, Trace, Value, Vm, method, module, setup, state};
+use boule_vm::{Array, Block, Builtin, Class, Hash, Purge, Result, Trace, Value, Vm, method, module, setup, state};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use weak_table::Purge;
 
 module!(ObjectSpace);
 
@@ -36,11 +35,10 @@ fn enlist(vm: &Vm, map: Value) -> Value {
     map
 }
 
-fn purge_weak(vm: &Vm, collection: boule_vm::Collection, survivor: boule_vm::Survivor<'_>) {
+fn purge_weak(vm: &Vm, purge: Purge<'_>) {
     let maps = vm.state::<WeakMaps>();
-    let purge = Purge { survivor, is_minor: collection == boule_vm::Collection::Minor };
     maps.list.borrow_mut().retain_mut(|map| {
-        let Some(moved) = survivor(*map) else { return false };
+        let Some(moved) = purge.follow(*map) else { return false };
         *map = moved;
         moved.as_record::<weak_map::WeakMap>().inspect(|map| map.purge(purge));
         moved.as_record::<weak_key_map::WeakKeyMap>().inspect(|map| map.purge(purge));

@@ -1,7 +1,7 @@
 //! `ObjectSpace::WeakKeyMap`: keys compared by `eql?` and held weakly, values held strongly.
 
-use super::weak_table::{Purge, WeakTable};
-use boule_vm::{Array, Block, Builtin, Class, Gc, Result, Trace, Value, Vm, class, method, record};
+use super::weak_table::WeakTable;
+use boule_vm::{Array, Block, Builtin, Class, Gc, Purge, Result, Trace, Value, Vm, class, method, record};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
@@ -71,7 +71,9 @@ fn find(vm: &mut Vm, map: Gc<WeakKeyMap>, key: Value) -> Result<(u64, Option<Val
     let candidates = match map.buckets.borrow().0.get(&hash).map(Vec::as_slice) {
         None => return Ok((hash, None)),
         Some(&[only]) if only == key => return Ok((hash, Some(key))),
-        Some(keys) => Array::from_slice(vm, keys),
+        Some(keys) => {
+            Array::from_slice(vm, &keys.iter().copied().filter(|&key| !vm.is_condemned(key)).collect::<Vec<_>>())
+        }
     };
     for stored in candidates.iter() {
         if vm.keys_match(key, stored)? && map.entry(stored).is_some() {

@@ -1,7 +1,7 @@
 //! `ObjectSpace::WeakMap`: keys compared by identity, and an entry lasts while both its key and its value do.
 
-use super::weak_table::{Purge, WeakTable};
-use boule_vm::{Block, Class, Gc, Result, Rooted, Trace, Value, Vm, class, known_class, method, record};
+use super::weak_table::WeakTable;
+use boule_vm::{Block, Class, Gc, Purge, Result, Rooted, Trace, Value, Vm, class, known_class, method, record};
 use std::cell::RefCell;
 
 class!(ObjectSpace::WeakMap < Object, allocator = allocate);
@@ -16,8 +16,13 @@ impl WeakMap {
         allocate(vm, vm.class(known_class!(ObjectSpace::WeakMap))).as_record().expect("a WeakMap was allocated")
     }
 
-    pub fn get(&self, key: Value) -> Option<Value> {
-        self.0.borrow().entries().get(&key).copied()
+    pub fn get(&self, vm: &Vm, key: Value) -> Option<Value> {
+        self.0.borrow().entries().get(&key).copied().filter(|&value| !vm.is_condemned(value))
+    }
+
+    fn pairs(&self, vm: &Vm) -> Vec<[Value; 2]> {
+        let is_live = |pair: &[Value; 2]| !pair.iter().any(|&value| vm.is_condemned(value));
+        self.0.borrow().entries().iter().map(|(&key, &value)| [key, value]).filter(is_live).collect()
     }
 
     pub fn set(&self, key: Value, value: Value) {
@@ -34,8 +39,8 @@ fn allocate(vm: &Vm, class: Class) -> Value {
 }
 
 #[method(ObjectSpace::WeakMap, "[]")]
-fn get(_: &Vm, map: Gc<WeakMap>, key: Value) -> Option<Value> {
-    map.get(key)
+fn get(vm: &Vm, map: Gc<WeakMap>, key: Value) -> Option<Value> {
+    map.get(vm, key)
 }
 
 #[method(ObjectSpace::WeakMap, "[]=")]
@@ -51,7 +56,7 @@ fn has_key(vm: &Vm, map: Gc<WeakMap>, key: Value) -> bool {
 
 #[method(ObjectSpace::WeakMap, "delete")]
 fn delete(vm: &mut Vm, map: Gc<WeakMap>, key: Value, block: Block) -> Result<Value> {
-    let removed = map.0.borrow_mut().remove(key);
+    let removed = map.0.borrow_mut().remove(key).filter(|&value| !vm.is_condemned(value));
     super::removed_or_yield(vm, removed, key, block)
 }
 
@@ -61,24 +66,24 @@ fn size(_: &Vm, map: Gc<WeakMap>) -> usize {
 }
 
 #[method(ObjectSpace::WeakMap, "keys", "__keys")]
-fn keys(_: &Vm, map: Gc<WeakMap>) -> Vec<Value> {
-    map.0.borrow().entries().keys().copied().collect()
+fn keys(vm: &Vm, map: Gc<WeakMap>) -> Vec<Value> {
+    map.pairs(vm).into_iter().map(|[key, _]| key).collect()
 }
 
 #[method(ObjectSpace::WeakMap, "values", "__values")]
-fn values(_: &Vm, map: Gc<WeakMap>) -> Vec<Value> {
-    map.0.borrow().entries().values().copied().collect()
+fn values(vm: &Vm, map: Gc<WeakMap>) -> Vec<Value> {
+    map.pairs(vm).into_iter().map(|[_, value]| value).collect()
 }
 
 #[method(ObjectSpace::WeakMap, "__pairs")]
-fn pairs(_: &Vm, map: Gc<WeakMap>) -> Vec<[Value; 2]> {
-    map.0.borrow().entries().iter().map(|(&key, &value)| [key, value]).collect()
+fn pairs(vm: &Vm, map: Gc<WeakMap>) -> Vec<[Value; 2]> {
+    map.pairs(vm)
 }
 
 /// Objects are shown by class and address alone.
 #[method(ObjectSpace::WeakMap, "inspect")]
 fn inspect(vm: &mut Vm, map: Gc<WeakMap>) -> Result<String> {
-    let pairs = Rooted::new(vm, map.0.borrow().entries().iter().flat_map(|(&key, &value)| [key, value]));
+    let pairs = Rooted::new(vm, map.pairs(vm).into_flattened());
     let mut text = vm.default_to_s(map.into()).trim_end_matches('>').to_owned();
     for (index, item) in pairs.iter().enumerate() {
         text += if index == 0 { ": " } else { [", ", " => "][index % 2] };

@@ -3,31 +3,20 @@
 //! Invariant: an entry that is not listed as young mentions only objects that have survived a
 //! collection. A minor one neither frees nor moves those, so it visits the young entries alone.
 
-use boule_vm::{Trace, Value, Visitor};
+use boule_vm::object::{Progress, Scope};
+use boule_vm::{Purge, Trace, Value, Visitor};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
-
-/// What the collection in progress did.
-#[derive(Clone, Copy)]
-pub struct Purge<'a> {
-    pub survivor: &'a dyn Fn(Value) -> Option<Value>,
-    pub is_minor: bool,
-}
-
-impl Purge<'_> {
-    /// Where the value is now, unless it is dead.
-    pub fn follow(self, value: Value) -> Option<Value> {
-        (self.survivor)(value)
-    }
-}
 
 #[derive(Default)]
 pub struct WeakTable<T> {
     entries: IndexMap<Value, T, FxBuildHasher>,
     young: FxHashSet<Value>,
+    progress: Progress,
 }
 
 impl<T> WeakTable<T> {
+    /// Some may have been found dead: see [`boule_vm::Vm::is_condemned`].
     pub fn entries(&self) -> &IndexMap<Value, T, FxBuildHasher> {
         &self.entries
     }
@@ -50,13 +39,17 @@ impl<T> WeakTable<T> {
             let survivor = purge.follow(key);
             keep(key, survivor, item).then_some(survivor).flatten()
         };
-        if purge.is_minor {
-            for key in young {
-                if self.entries.get_mut(&key).is_some_and(|item| visit(key, item).is_none()) {
-                    self.entries.swap_remove(&key);
-                }
+        for key in young {
+            if self.entries.get_mut(&key).is_some_and(|item| visit(key, item).is_none()) {
+                self.entries.swap_remove(&key);
             }
-        } else {
+        }
+        for position in self.progress.positions(purge, self.entries.len()) {
+            if self.entries.get_index_mut(position).is_some_and(|(&key, item)| visit(key, item).is_none()) {
+                self.entries.swap_remove_index(position);
+            }
+        }
+        if let Scope::Moved = purge.scope {
             let entries = std::mem::take(&mut self.entries).into_iter();
             self.entries = entries.filter_map(|(key, mut item)| Some((visit(key, &mut item)?, item))).collect();
         }
@@ -65,6 +58,10 @@ impl<T> WeakTable<T> {
 
 impl<T: Trace> Trace for WeakTable<T> {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
-        self.entries.values().for_each(|item| visitor.visit(item));
+        if visitor.is_minor() {
+            self.young.iter().filter_map(|key| self.entries.get(key)).for_each(|item| visitor.visit(item));
+        } else {
+            self.entries.values().for_each(|item| visitor.visit(item));
+        }
     }
 }

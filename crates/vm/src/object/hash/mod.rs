@@ -217,7 +217,7 @@ impl Hash {
     pub fn set_value(self, vm: &Vm, position: usize, value: Value) {
         if let Some((key, _)) = self.entry(position) {
             self.set_pair(position, key, value);
-            if self.0.header().has(Header::OLD) && !value.is_immediate() {
+            if self.0.header().has(Header::OLD) && value.can_die() {
                 self.remember_entry(vm, position);
             }
         }
@@ -291,7 +291,7 @@ impl Hash {
             hints.set(hints.get() & !(0xff << shift) | u64::from(hint(digest)) << shift);
         }
         self.set_counts(self.len() + 1, position + 1);
-        if self.0.header().has(Header::OLD) && !(key.is_immediate() && value.is_immediate()) {
+        if self.0.header().has(Header::OLD) && (key.can_die() || value.can_die()) {
             self.remember_entry(vm, position);
         }
     }
@@ -391,13 +391,15 @@ impl Hash {
 
     pub(crate) fn trace_contents(self, visitor: &mut Visitor<'_, '_>) {
         visitor.visit_movable_cell(&self.slot().default);
-        self.0.forget_cards();
-        let Some(mut table) = self.table() else {
+        let Some(table) = self.table() else {
             // SAFETY: so many pairs have been written.
             return visitor
                 .visit_movable(unsafe { self.0.values(Self::FIRST_PAIR..Self::FIRST_PAIR + 2 * self.used()) });
         };
         visitor.visit_buffer(self.slot().hints_or_table.get() as usize);
-        table.trace(self.used(), visitor);
+        let entries = &mut table.entries[..self.used()];
+        if !visitor.postpones(self.0, entries) {
+            entries.iter_mut().for_each(|entry| entry.trace(visitor));
+        }
     }
 }

@@ -26,7 +26,8 @@ impl Entry {
         Self { key, value, digest, holes_end: 0 }
     }
 
-    fn trace(&mut self, visitor: &mut Visitor<'_, '_>) {
+    #[inline]
+    pub(super) fn trace(&mut self, visitor: &mut Visitor<'_, '_>) {
         visitor.visit_movable(std::slice::from_mut(&mut self.key));
         visitor.visit_movable(std::slice::from_mut(&mut self.value));
     }
@@ -118,15 +119,6 @@ impl Table<'_> {
             Some(self.entries[position])
         })
     }
-
-    #[inline]
-    pub(super) fn trace(&mut self, used: usize, visitor: &mut Visitor<'_, '_>) {
-        let mut next = 0;
-        while let Some(position) = self.next_live(next, used) {
-            self.entries[position].trace(visitor);
-            next = position + 1;
-        }
-    }
 }
 
 impl Hash {
@@ -190,16 +182,19 @@ impl Hash {
     /// The slow half of the barrier.
     pub(super) fn remember_entry(self, vm: &Vm, position: usize) {
         let Some(table) = self.table() else { return vm.remember(self.0) };
-        let entry = (&raw const table.entries[position]).addr();
-        self.0.remember_word(vm, entry, size_of_val(table.entries));
+        let (entry, start) = (table.entries[position], (&raw const table.entries[position]).addr());
+        self.0.remember_values(
+            vm,
+            start..start + size_of::<Entry>(),
+            size_of_val(table.entries),
+            &[entry.key, entry.value],
+        );
     }
 
-    pub(in crate::object) fn trace_cards(self, visitor: &mut Visitor<'_, '_>) {
+    #[inline]
+    pub(crate) fn trace_part(self, range: std::ops::Range<usize>, visitor: &mut Visitor<'_, '_>) {
         let Some(table) = self.table() else { return };
-        let start = table.entries.as_ptr().addr();
-        for card in visitor.take_dirty_cards(start..start + size_of::<Entry>() * self.used()) {
-            let [first, end] = [card.start, card.end].map(|address| (address - start).div_ceil(size_of::<Entry>()));
-            table.entries[first..end].iter_mut().for_each(|entry| entry.trace(visitor));
-        }
+        let entries = crate::object::visitor::items_in(&mut table.entries[..self.used()], range);
+        entries.iter_mut().for_each(|entry| entry.trace(visitor));
     }
 }

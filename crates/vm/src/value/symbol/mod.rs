@@ -43,6 +43,8 @@ struct Table {
     hasher: foldhash::fast::RandomState,
     /// Those whose spellings are in the heap, pinned or not.
     passing: Vec<Symbol>,
+    /// How many of those the sweep in progress has yet to look at.
+    unswept: usize,
     /// Where the others' spellings are, side by side.
     lasting: Bump,
 }
@@ -53,7 +55,7 @@ impl Table {
     fn lock() -> MutexGuard<'static, Self> {
         static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(|| {
             let (names, lasting) = (HashTable::with_capacity(FIRST_CAPACITY), Bump::new());
-            Mutex::new(Table { names, hasher: Default::default(), passing: Vec::new(), lasting })
+            Mutex::new(Table { names, hasher: Default::default(), passing: Vec::new(), unswept: 0, lasting })
         });
         TABLE.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -64,6 +66,7 @@ impl Table {
         if spelling.is_listed.load(Relaxed) && !symbol.spelling().is_listed.load(Relaxed) {
             symbol.spelling().is_listed.store(true, Relaxed);
         }
+        self.revive(symbol);
         Some(symbol)
     }
 
@@ -125,7 +128,9 @@ impl Symbol {
 
     /// Those that exist and that programs can see.
     pub(crate) fn all() -> Vec<Self> {
-        Table::lock().names.iter().copied().filter(|symbol| symbol.spelling().is_listed.load(Relaxed)).collect()
+        let table = Table::lock();
+        let listed = table.names.iter().copied().filter(|symbol| symbol.spelling().is_listed.load(Relaxed));
+        listed.inspect(|&symbol| table.revive(symbol)).collect()
     }
 
     #[inline]

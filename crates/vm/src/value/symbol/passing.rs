@@ -1,7 +1,7 @@
 //! Passing Symbols: those that a program makes from data, which are freed once nothing refers to them.
 //!
-//! One is an immediate like any other, but its spelling is in a buffer of the heap. Immediates fire no write barrier,
-//! so the buffer starts out marked and only a major collection frees it.
+//! One is an immediate like any other, but its spelling is in a buffer of the heap. That starts out old,
+//! so only a major collection frees it.
 //!
 //! Invariant: a Symbol that is kept anywhere but in an object, on a stack or in a traced field has been
 //! [`Symbol::pinned`]. The names of methods, constants and variables all are.
@@ -9,9 +9,10 @@
 use super::{FIRST_CAPACITY, Spelling, Symbol, Table};
 use crate::value::SYMBOL_TAG;
 use crate::{Encoding, Result, Value, Vm};
-use boule_heap::Address;
+use boule_heap::{Address, Slice};
 use std::cell::Cell;
 use std::hash::BuildHasher;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// What the buffer starts with. The name's bytes follow.
 #[repr(C)]
@@ -22,7 +23,18 @@ struct Passing {
     is_pinned: Cell<bool>,
 }
 
+fn pinned_spellings() -> MutexGuard<'static, Vec<Address>> {
+    static PINNED: Mutex<Vec<Address>> = Mutex::new(Vec::new());
+    PINNED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Value {
+    /// Whether storing it needs the write barrier.
+    #[inline(always)]
+    pub fn can_die(self) -> bool {
+        !self.is_immediate() || self.passing_spelling().is_some()
+    }
+
     #[inline(always)]
     pub(crate) const fn passing_spelling(self) -> Option<Address> {
         Symbol::passing_spelling(self.bits())
@@ -50,8 +62,16 @@ impl Symbol {
     /// Makes it last for good.
     #[inline]
     pub fn pinned(self) -> Self {
-        Value::from(self).passing().inspect(|passing| passing.is_pinned.set(true));
+        if !self.is_lasting() {
+            self.pin();
+        }
         self
+    }
+
+    #[cold]
+    fn pin(self) {
+        Value::from(self).passing().inspect(|passing| passing.is_pinned.set(true));
+        pinned_spellings().push(self.address());
     }
 
     /// False if it may be freed, in which case nothing has it as its name.
@@ -94,20 +114,46 @@ impl Vm {
     }
 }
 
-impl Symbol {
-    /// Once the rest of a major marking is complete, and before any buffer is reused.
-    /// `survives` is given each one's buffer, and whether that must be kept.
-    pub(crate) fn sweep(mut survives: impl FnMut(Address, bool) -> bool) {
-        let Table { names, hasher, passing, .. } = &mut *Table::lock();
-        let hash = |symbol: &Symbol| hasher.hash_one(symbol.spelling().key());
-        passing.retain(|symbol| {
-            let is_live = survives(symbol.address(), symbol.is_lasting());
-            if !is_live && let Ok(entry) = names.find_entry(hash(symbol), |other| other == symbol) {
-                entry.remove();
+impl Table {
+    /// For a Symbol that is being given out. If the sweep in progress would have freed it, it now does not.
+    #[inline]
+    pub(super) fn revive(&self, symbol: Symbol) {
+        if self.unswept > 0 && !symbol.is_lasting() {
+            match Vm::current() {
+                // SAFETY: it is this thread's, and only a field that never changes is read.
+                Some(vm) => unsafe { vm.as_ref() }.collector().keep_buffer(symbol.address()),
+                None => symbol.pin(),
             }
-            is_live
-        });
-        if names.capacity() > 4 * names.len().max(FIRST_CAPACITY) {
+        }
+    }
+}
+
+impl Symbol {
+    /// As soon as a major marking is complete. `keep` is given the buffers of those that are pinned.
+    pub(crate) fn begin_sweep(keep: impl Fn(Address)) {
+        pinned_spellings().iter().copied().for_each(keep);
+        let table = &mut *Table::lock();
+        table.unswept = table.passing.len();
+    }
+
+    /// Goes on with that, which must end before any buffer is reused.
+    pub(crate) fn sweep(slice: &Slice, has_survived: impl Fn(Address) -> bool, keep: impl Fn(Address)) {
+        let Table { names, hasher, passing, unswept, .. } = &mut *Table::lock();
+        let hash = |symbol: &Symbol| hasher.hash_one(symbol.spelling().key());
+        while *unswept > 0 && slice.spend(4) {
+            *unswept -= 1;
+            let symbol = passing[*unswept];
+            if has_survived(symbol.address()) {
+                continue;
+            }
+            if symbol.is_lasting() {
+                keep(symbol.address());
+            } else if let Ok(entry) = names.find_entry(hash(&symbol), |other| *other == symbol) {
+                entry.remove();
+                passing.swap_remove(*unswept);
+            }
+        }
+        if *unswept == 0 && names.capacity() > 4 * names.len().max(FIRST_CAPACITY) {
             names.shrink_to(2 * names.len(), hash);
             passing.shrink_to(2 * passing.len());
         }
