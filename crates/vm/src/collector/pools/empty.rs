@@ -19,7 +19,7 @@ const MOST_HOLDERS: usize = 1 << 16;
 /// Of a [`Slice`], for moving an object or updating a holder.
 const STEPS: usize = 8;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Holder {
     owner: Address,
     /// The word of a long Array or Hash that has the reference, or zero.
@@ -29,7 +29,7 @@ struct Holder {
 #[derive(Default)]
 struct Pages {
     indices: Vec<u32>,
-    holders: Vec<Holder>,
+    holders: FxHashSet<Holder>,
 }
 
 pub(super) struct Emptying {
@@ -42,7 +42,7 @@ pub(super) struct Emptying {
 
 impl Emptying {
     pub fn new(groups: Vec<Vec<u32>>) -> Self {
-        let groups = groups.into_iter().map(|indices| Pages { indices, holders: Vec::new() }).collect();
+        let groups = groups.into_iter().map(|indices| Pages { indices, holders: FxHashSet::default() }).collect();
         Self { groups, done: 0, pinned: FxHashSet::default(), counts: Counts::default() }
     }
 
@@ -60,8 +60,8 @@ impl Emptying {
         if pages.holders.len() == MOST_HOLDERS {
             *pages = Pages::default();
         }
-        if owner != 0 && !pages.indices.is_empty() && pages.holders.last() != Some(&holder) {
-            pages.holders.push(holder);
+        if owner != 0 && !pages.indices.is_empty() {
+            pages.holders.insert(holder);
         }
         group.index() < self.done
     }
