@@ -162,6 +162,13 @@ impl Arena {
         unsafe { &*(self.bits[collection as usize].start as *const Bits).add(index as usize) }
     }
 
+    /// For every page that has been used.
+    pub fn tables(&self, collection: Collection) -> (&[Page], &[Bits]) {
+        let (bits, count) = (self.bits[collection as usize].start as *const Bits, self.frontier as usize);
+        // SAFETY: as in `page` and `bits`.
+        unsafe { (std::slice::from_raw_parts(self.table, count), std::slice::from_raw_parts(bits, count)) }
+    }
+
     #[inline(always)]
     pub fn old(&self, index: u32) -> &Bits {
         self.bits(Collection::Minor, index)

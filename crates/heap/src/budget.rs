@@ -21,6 +21,10 @@ const COSTLY_SHARE: f32 = 0.16;
 const NOTICEABLE_SHARE: f32 = 0.04;
 /// The young budget does not grow past what would make one take this long.
 const LONGEST_MINOR: Duration = Duration::from_millis(4);
+/// Where most survive in a large heap, no budget that a pause allows would give them time to die.
+const LONGEST_FUTILE_MINOR: Duration = Duration::from_micros(1200);
+const SLOWEST_MARKING_PER_KB: Duration = Duration::from_micros(1);
+const LARGE_HEAP: usize = 64 << 20;
 
 pub struct Budget {
     /// The most that may be alive after a major collection.
@@ -32,6 +36,8 @@ pub struct Budget {
     young_bytes: usize,
     young: usize,
     least_young: usize,
+    /// About how much larger it would have grown, but for the length of a pause.
+    young_forgone: usize,
     /// Stands in for `young` until the next collection.
     hurried: usize,
     /// Past this many old bytes a major collection is due, and past the second if there is time to spare for it.
@@ -58,6 +64,7 @@ impl Budget {
             young_bytes: 0,
             young: LEAST_YOUNG,
             least_young: LEAST_YOUNG,
+            young_forgone: 0,
             hurried: usize::MAX,
             old: LEAST_OLD.min(most_bytes),
             early_old: LEAST_OLD,
@@ -96,6 +103,10 @@ impl Budget {
     /// For memory outside the heap that is given back just after a collection.
     pub fn recount_outside_bytes(&mut self) {
         self.old_outside_bytes = self.old_outside_bytes.min(OutsideBytes::total());
+    }
+
+    pub fn young_bytes(&self) -> usize {
+        self.young_bytes
     }
 
     /// `has_time` says that major collections have lately taken very little of it.
@@ -150,16 +161,20 @@ impl Budget {
         // A large program has more roots to visit, and more caches that each collection empties.
         let for_size = BUSY_YOUNG.min(held(old_bytes) / 16);
         let wanted = (self.young * 7 / 8).max(for_survivors).max(for_time.min(BUSY_YOUNG)).max(for_size);
-        // Where few survive, a shorter budget would not make a shorter pause.
-        let for_pause = (self.young_bytes as f32 * LONGEST_MINOR.div_duration_f32(took)) as usize;
-        self.young = wanted.min(if many_survive { for_pause } else { usize::MAX }).max(self.least_young);
+        let is_futile = promoted * 2 > self.young_bytes && old_bytes > LARGE_HEAP;
+        // What stacks and written objects have taken would come again with each pause, however short the budget.
+        let for_marking = took.min(SLOWEST_MARKING_PER_KB * (promoted >> 10) as u32);
+        let longest = (if is_futile { LONGEST_FUTILE_MINOR } else { LONGEST_MINOR }).max(took - for_marking);
+        let for_pause = (self.young_bytes as f32 * longest.div_duration_f32(for_marking)) as usize;
+        self.young = wanted.min(for_pause).max(self.least_young);
+        self.young_forgone = if is_futile { MOST_YOUNG / 4 * 3 } else { self.young_forgone / 8 * 7 };
     }
 
     /// After a major collection, during which the heap took in `promoted` bytes. Returns how much free memory to keep.
     pub fn after_major(&mut self, old_bytes: usize, promoted: usize, came_early: bool) -> usize {
         let held = held(old_bytes);
-        // The next will take in as much, and what died during this one is still counted.
-        let growth = (held * 3 / 4).saturating_sub(2 * promoted).max(held / 2);
+        // The next will take in as much. What a short pause keeps from the young budget, the old one can have.
+        let growth = (held * 3 / 4 + self.young_forgone).saturating_sub(promoted).max(held / 2);
         self.old = (held + LEAST_OLD.max(growth)).min(self.most_bytes.max(held + held / 16));
         self.early_old = held + LEAST_OLD.max(held / 8);
         // After one that came early, the next is likely to as well.

@@ -1,10 +1,12 @@
 //! Marking. A minor marking sets the bits that say which slots are old, and a major one those that say which are reached.
 
 use crate::arena::Arena;
-use crate::{Address, Group, Heap, Slice, Space};
+use crate::bits::Bits;
+use crate::page::Page;
+use crate::{Address, Group, Heap, PAGE_BYTES, Slice, Space};
 use std::ops::Range;
 
-const PREFETCH_DISTANCE: usize = 8;
+const PREFETCH_DISTANCE: usize = 16;
 const MARK_STACK_KEPT: usize = 1 << 16;
 /// A part is traced this much at a time, and what that refers to in between, which keeps the mark stack short.
 const PIECE_BYTES: usize = 1024;
@@ -55,18 +57,30 @@ pub(crate) struct Untraced {
 pub struct Marker<'heap> {
     arena: &'heap Arena,
     collection: Collection,
-    untraced: &'heap mut Untraced,
+    /// The arena's start and tables, one load nearer.
+    base: Address,
+    pages: &'heap [Page],
+    bits: &'heap [Bits],
+    /// Taken from `home`, where it goes back.
+    untraced: Untraced,
+    home: &'heap mut Untraced,
     /// Of the slots that it has marked.
     bytes: usize,
 }
 
+impl Drop for Marker<'_> {
+    fn drop(&mut self) {
+        std::mem::swap(self.home, &mut self.untraced);
+    }
+}
+
 impl Marker<'_> {
     /// Marks the object that starts at `object`, and queues it for tracing if it was unmarked.
-    #[inline]
+    #[inline(always)]
     pub fn mark(&mut self, object: Address) {
-        let Some(index) = self.arena.index_of(object) else { return };
-        let page = self.arena.page(index);
-        if self.arena.bits(self.collection, index).set(page.slot_at(object)) {
+        let index = object.wrapping_sub(self.base) / PAGE_BYTES;
+        let (Some(page), Some(bits)) = (self.pages.get(index), self.bits.get(index)) else { return };
+        if bits.set(page.slot_at(object)) {
             self.bytes += page.slot_bytes as usize;
             self.untraced.objects.push(object);
         }
@@ -135,6 +149,7 @@ impl Marker<'_> {
                     && let Some(object) = self.untraced.objects.pop()
                 {
                     prefetch(object);
+                    prefetch(object + 56);
                     waiting[(oldest + count) % PREFETCH_DISTANCE] = object;
                     count += 1;
                 }
@@ -179,7 +194,18 @@ impl Heap {
 
     /// A major marking goes on from where its last marker stopped.
     pub fn marker(&mut self, collection: Collection) -> Marker<'_> {
-        Marker { arena: &self.arena, collection, untraced: &mut self.untraced[collection as usize], bytes: 0 }
+        let (arena, home) = (&self.arena, &mut self.untraced[collection as usize]);
+        let (pages, bits) = arena.tables(collection);
+        Marker {
+            arena,
+            collection,
+            base: arena.start_of(0),
+            pages,
+            bits,
+            untraced: std::mem::take(home),
+            home,
+            bytes: 0,
+        }
     }
 
     /// [`Marker::mark_buffer`], for several threads at once.

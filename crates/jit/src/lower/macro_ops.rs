@@ -9,6 +9,7 @@ use boule_heap::{Cursor, Pool};
 use boule_vm::code::ExitReason;
 use boule_vm::compiled::runtime;
 use boule_vm::frame::Frame;
+use boule_vm::object::LatestPart;
 use boule_vm::value::{FLONUM_ZERO, Header, IMMEDIATE_CLASSES, Kind};
 use boule_vm::{Builtin, Interrupt, Interrupts, Vm};
 use std::mem::offset_of;
@@ -99,8 +100,23 @@ impl Lowering<'_> {
                 own.branch_if(Cond::Equal, value, 0, done);
                 own.asm.pieces.bind(call);
             }
+            if matches!(remember, Remember::Element(_)) {
+                own.extend_latest_part(owner, detail, done);
+            }
             own.asm.call_keeping_registers(function, owner.into(), detail.into());
         });
+    }
+
+    /// Goes to `done` if the element follows the part that was written last, which it then joins.
+    fn extend_latest_part(&mut self, owner: Reg, element: Reg, done: Label) {
+        let field = |offset| Operand::Memory(Width::Word, Address::at(VM, Vm::LATEST_PART_OFFSET + offset));
+        let ([elsewhere], end) = (self.labels(), Address::at(VM, Vm::LATEST_PART_OFFSET + offset_of!(LatestPart, end)));
+        self.branch_if(Cond::NotEqual, field(offset_of!(LatestPart, end)), element, elsewhere);
+        self.branch_if(Cond::NotEqual, field(offset_of!(LatestPart, owner)), owner, elsewhere);
+        self.asm.sum(SCRATCH, Address::at(element, 8));
+        self.asm.store(Width::Word, end, SCRATCH);
+        self.asm.pieces.jump(done);
+        self.asm.pieces.bind(elsewhere);
     }
 
     fn poll(&mut self, site: u64, exit: ExitId) {

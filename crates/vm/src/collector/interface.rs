@@ -113,7 +113,7 @@ impl Program<'_> {
 
     /// What the barrier has listed since the last collection.
     pub fn take_written(self) -> Written {
-        self.0.realm.barrier.take()
+        self.0.take_written()
     }
 
     pub fn trace_roots(self, collection: Collection, sink: &mut dyn Sink) {

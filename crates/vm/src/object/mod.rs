@@ -128,7 +128,7 @@ pub use string::Str;
 pub use trace::Trace;
 pub use visitor::{Sink, Visitor};
 pub(crate) use written::Barrier;
-pub use written::Written;
+pub use written::{LatestPart, Written};
 
 /// What objects need of a class, which is defined in terms of them.
 pub trait HasClassId {

@@ -33,6 +33,30 @@ pub(crate) struct Barrier {
     pub lists_old_values: Cell<bool>,
 }
 
+/// The part that a thread has written last. It is not listed yet, so that compiled code can add the next word to it.
+#[derive(Default)]
+#[repr(C)]
+pub struct LatestPart {
+    /// Zero if there is none.
+    pub owner: Cell<Address>,
+    pub end: Cell<Address>,
+    start: Cell<Address>,
+}
+
+impl LatestPart {
+    #[inline]
+    fn get(&self) -> Part {
+        Part { owner: self.owner.get(), range: self.start.get()..self.end.get() }
+    }
+
+    #[inline]
+    fn set(&self, part: Part) {
+        self.owner.set(part.owner);
+        self.start.set(part.range.start);
+        self.end.set(part.range.end);
+    }
+}
+
 #[inline]
 fn absorb(part: &mut Part, other: &Part) -> bool {
     let touches =
@@ -43,9 +67,19 @@ fn absorb(part: &mut Part, other: &Part) -> bool {
     touches
 }
 
-impl Barrier {
-    pub fn take(&self) -> Written {
-        let mut written = self.written.take();
+impl Vm {
+    /// Before a collection, and before the thread lets go of the lock.
+    #[inline]
+    pub(crate) fn list_latest_part(&self) {
+        if self.latest_part.owner.get() != 0 {
+            self.realm.barrier.written.write().parts.push(self.latest_part.get());
+            self.latest_part.owner.set(0);
+        }
+    }
+
+    pub(crate) fn take_written(&self) -> Written {
+        self.list_latest_part();
+        let mut written = self.realm.barrier.written.take();
         let is_long = |part: &mut Part| part.range.len() > Written::SHORT_PART_BYTES;
         let mut long: Vec<Part> = written.parts.extract_if(.., is_long).collect();
         long.sort_unstable_by_key(|part| (part.owner, part.range.start));
@@ -53,9 +87,7 @@ impl Barrier {
         written.parts.append(&mut long);
         written
     }
-}
 
-impl Vm {
     /// Notes that `owner` may now refer to anything.
     #[inline]
     pub(crate) fn barrier(&self, owner: Object) {
@@ -83,17 +115,21 @@ impl Object {
     /// Notes that part of this old object's contents, which take at least `all_bytes`, may now refer to anything.
     #[inline(never)]
     pub(super) fn remember_part(self, vm: &Vm, range: Range<Address>, all_bytes: usize) {
-        let (part, mut written) = (Part { owner: self.address(), range }, vm.realm.barrier.written.write());
-        let parts = &mut written.parts;
-        if all_bytes <= LARGEST_SLOT || parts.len() == MOST_PARTS {
-            drop(written);
+        if all_bytes <= LARGEST_SLOT {
             return vm.remember(self);
         }
-        if !parts.last_mut().is_some_and(|last| absorb(last, &part)) {
-            parts.push(part);
-            if parts.len().is_multiple_of(PARTS_COUNTED_AT_ONCE) {
-                vm.note_outside_bytes(PARTS_COUNTED_AT_ONCE * size_of::<Part>());
-            }
+        let (part, mut latest) = (Part { owner: self.address(), range }, vm.latest_part.get());
+        if absorb(&mut latest, &part) {
+            return vm.latest_part.set(latest);
+        }
+        let listed = vm.realm.barrier.written.read().parts.len();
+        if listed >= MOST_PARTS {
+            return vm.remember(self);
+        }
+        vm.list_latest_part();
+        vm.latest_part.set(part);
+        if (listed + 1).is_multiple_of(PARTS_COUNTED_AT_ONCE) {
+            vm.note_outside_bytes(PARTS_COUNTED_AT_ONCE * size_of::<Part>());
         }
     }
 

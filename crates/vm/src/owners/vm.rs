@@ -6,6 +6,7 @@ use crate::collector::Collector;
 use crate::context::{Context, StackSizes};
 use crate::frame::FramePtr;
 use crate::interpreter::FastForms;
+use crate::object::LatestPart;
 use crate::value::Object;
 use crate::{Builtin, Cause, Gc, Interrupts, Value, Visitor};
 use boule_bytecode::CallKind;
@@ -25,6 +26,7 @@ pub struct Vm {
     pub(crate) machine_stack_limit: usize,
     pub(crate) realm: &'static Realm,
     pub(crate) runtime: &'static Runtime,
+    pub(crate) latest_part: LatestPart,
     /// A copy of the runtime's, to spare each allocation a load.
     pub(crate) slot_bytes: RangeInclusive<usize>,
     /// Worked out again each time that the thread gets the lock.
@@ -49,6 +51,7 @@ thread_local!(static CURRENT: Cell<Option<NonNull<Vm>>> = const { Cell::new(None
 impl Vm {
     pub const FRAME_OFFSET: usize = offset_of!(Self, frame);
     pub const CONTEXT_OFFSET: usize = offset_of!(Self, context);
+    pub const LATEST_PART_OFFSET: usize = offset_of!(Self, latest_part);
     pub const CURSORS_OFFSET: usize = offset_of!(Self, cursors);
     pub const INTERRUPTS_OFFSET: i32 = -(offset_of!(Neighbours, vm) as i32);
 
@@ -85,6 +88,7 @@ impl Vm {
             machine_stack_limit: 0,
             realm,
             runtime,
+            latest_part: LatestPart::default(),
             slot_bytes: runtime.slot_bytes.clone(),
             fast_forms: FastForms::default(),
             cursors: Cursors::default(),
@@ -110,6 +114,7 @@ impl Vm {
     /// For a thread that is about to let go of the lock.
     pub(crate) fn hand_over_realm(&mut self) {
         CURRENT.set(None);
+        self.list_latest_part();
         self.realm.parked_cursors.write().clone_from(&self.cursors);
         self.realm.doorbell.take_back(self.interrupts);
     }

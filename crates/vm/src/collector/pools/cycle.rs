@@ -19,10 +19,14 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 /// What a pause is meant to take, and the least of that which a major collection gets.
-const PAUSE: Duration = Duration::from_millis(4);
-const LEAST_SLICE: Duration = Duration::from_micros(1500);
+const PAUSE: Duration = Duration::from_micros(2500);
+const LEAST_SLICE: Duration = Duration::from_millis(1);
+/// A major collection is not spread over pauses if it would take less than this even if nothing had died.
+const LONGEST_WHOLE: Duration = Duration::from_millis(12);
 /// Bytes to mark for each one that is promoted. The heap grows by the inverse of this during a marking.
 const MARKED_PER_PROMOTED: usize = 16;
+/// After the marking, for which there is no such measure.
+const MOST_PROMOTED_PER_SLICE: usize = 128 << 10;
 /// However little is promoted, marking gets this much less time than the program has had.
 const RUN_PER_SLICE: u32 = 4;
 /// A major collection may come early once the program has run this many times as long as the last one took.
@@ -59,6 +63,8 @@ pub(super) struct Cycle {
     debt: Cell<usize>,
     /// Marking has once run out of work too late in a pause to end there.
     is_nearly_marked: Cell<bool>,
+    /// What the last one took for each object that survived it.
+    time_per_object: Cell<Duration>,
     /// From when on there is time to spare for another.
     next_early: Cell<Option<Instant>>,
 }
@@ -174,6 +180,14 @@ impl Pools {
         if is_at_limit || stress_moves && !is_asked_for && vm.gc().purges.get().is_multiple_of(4) {
             return self.collect_everything(vm, stress_moves.then_some(Evacuation::Everything));
         }
+        if begins && !is_asked_for && !vm.gc_stress() && self.is_small() {
+            self.stop_cycle(vm);
+            cycle.came_early.set(!is_due);
+            self.mark_and_sweep(vm, None);
+            self.end_cycle(started.elapsed());
+            self.empty_if_fragmented(vm);
+            return self.renew_budget();
+        }
         self.scan_stacks(vm, if begins { Collection::Major } else { Collection::Minor });
         let promoted = self.collect_young(vm);
         let (minor_time, interval) = (started.elapsed(), Program(vm).time_since_pause());
@@ -185,13 +199,40 @@ impl Pools {
         cycle.pauses.update(|count| count + 1);
         let mut marked = 0;
         if cycle.phase.get() != Phase::Idle && !(begins && is_asked_for) {
-            // A small heap is done with in the pause that begins it.
-            let usual = if begins { Duration::MAX } else { interval / RUN_PER_SLICE };
-            marked = self.advance(vm, &self.allowance(vm, minor_time, usual));
+            marked = self.advance(vm, &self.allowance(vm, minor_time, interval / RUN_PER_SLICE));
         }
         self.renew_budget();
-        if cycle.phase.get() == Phase::Marking && cycle.debt.get() > 0 {
+        let is_behind = match cycle.activity() {
+            Activity::None => false,
+            Activity::Marking => cycle.debt.get() > 0,
+            Activity::Sweeping => promoted > MOST_PROMOTED_PER_SLICE,
+        };
+        // More pauses are no help where each is long.
+        if is_behind && minor_time < PAUSE {
             self.heap.write().budget.hurry(marked / MARKED_PER_PROMOTED);
+        }
+    }
+
+    fn is_small(&self) -> bool {
+        const TYPICAL_OBJECT_BYTES: usize = 64;
+        let heap = self.heap.read();
+        let objects = heap.old_objects() + (heap.budget.young_bytes().min(32 << 20) / TYPICAL_OBJECT_BYTES / 2) as u64;
+        self.cycle.time_per_object.get().max(Duration::from_nanos(5)).mul_f64(objects as f64) < LONGEST_WHOLE
+    }
+
+    fn end_cycle(&self, time: Duration) {
+        self.cycle.pauses.set(0);
+        self.cycle.time_per_object.set(time.div_f64(self.heap.read().old_objects().max(1) as f64));
+        self.cycle.next_early.set(Some(Instant::now() + time * RUN_PER_MAJOR));
+    }
+
+    fn is_fragmented(&self, vm: &Vm) -> bool {
+        vm.gc().auto_compact.get() && self.heap.read().is_fragmented()
+    }
+
+    fn empty_if_fragmented(&self, vm: &Vm) {
+        if self.is_fragmented(vm) {
+            self.begin(vm, Some(Evacuation::Sparse), false);
         }
     }
 
@@ -205,7 +246,7 @@ impl Pools {
         }
         // Memory comes first, if the program outruns the collector.
         let haste = (8.0 * heap.budget.overdue_share(heap.old_bytes()) - 1.0).clamp(0.0, 16.0).exp2();
-        let most = PAUSE.saturating_sub(minor_time).max(LEAST_SLICE).mul_f32(haste);
+        let most = PAUSE.saturating_sub(minor_time).max(LEAST_SLICE).max(minor_time / 2).mul_f32(haste);
         Allowance {
             usual: Slice::lasting(usual.min(most)),
             most: Slice::lasting(most),
@@ -262,10 +303,9 @@ impl Pools {
             let Some(next) = next else { return marked };
             self.enter(vm, next);
             if next == Phase::Idle {
-                cycle.pauses.set(0);
-                cycle.next_early.set(Some(Instant::now() + cycle.time.get() * RUN_PER_MAJOR));
-                if vm.gc().auto_compact.get() && !cycle.compacts.get() && self.heap.read().is_fragmented() {
-                    self.begin(vm, Some(Evacuation::Sparse), false);
+                self.end_cycle(cycle.time.get());
+                if !cycle.compacts.get() {
+                    self.empty_if_fragmented(vm);
                 }
             }
         }
@@ -317,9 +357,9 @@ impl Pools {
         heap.budget.after_major(heap.old_bytes(), self.cycle.promoted.get(), self.cycle.came_early.get())
     }
 
-    /// A major collection from start to end, which then compacts if it is told to or finds that worth it.
-    pub(super) fn collect_everything(&self, vm: &Vm, evacuation: Option<Evacuation>) {
-        let (started, cycle) = (Instant::now(), &self.cycle);
+    /// Scans the stacks, and drops or finishes the major collection in progress.
+    fn stop_cycle(&self, vm: &Vm) {
+        let cycle = &self.cycle;
         self.scan_stacks(vm, Collection::Major);
         cycle.emptying.take();
         match cycle.activity() {
@@ -332,15 +372,20 @@ impl Pools {
             }
         }
         self.enter(vm, Phase::Idle);
-        (cycle.pauses.take(), cycle.promoted.take(), cycle.came_early.take());
+        (cycle.promoted.take(), cycle.came_early.take());
+    }
+
+    /// A major collection from start to end, which then compacts if it is told to or finds that worth it.
+    pub(super) fn collect_everything(&self, vm: &Vm, evacuation: Option<Evacuation>) {
+        let started = Instant::now();
+        self.stop_cycle(vm);
         if evacuation.is_none() {
             self.mark_and_sweep(vm, None);
         }
-        let is_wanted = || vm.gc().auto_compact.get() && self.heap.read().is_fragmented();
-        if let Some(evacuation) = evacuation.or_else(|| is_wanted().then_some(Evacuation::Sparse)) {
+        if let Some(evacuation) = evacuation.or_else(|| self.is_fragmented(vm).then_some(Evacuation::Sparse)) {
             self.compact(vm, evacuation);
         }
-        cycle.next_early.set(Some(Instant::now() + started.elapsed() * RUN_PER_MAJOR));
+        self.end_cycle(started.elapsed());
         self.renew_budget();
     }
 
