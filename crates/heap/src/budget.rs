@@ -23,7 +23,6 @@ const NOTICEABLE_SHARE: f32 = 0.04;
 const LONGEST_MINOR: Duration = Duration::from_millis(4);
 /// Where most survive in a large heap, no budget that a pause allows would give them time to die.
 const LONGEST_FUTILE_MINOR: Duration = Duration::from_micros(1200);
-const SLOWEST_MARKING_PER_KB: Duration = Duration::from_micros(1);
 const LARGE_HEAP: usize = 64 << 20;
 
 pub struct Budget {
@@ -48,6 +47,16 @@ pub struct Budget {
     /// The bytes that survived the last of them.
     latest_promoted: usize,
     is_stressed: bool,
+}
+
+/// What one minor collection did.
+pub struct Minor {
+    pub promoted: usize,
+    pub took: Duration,
+    /// The part of that which a shorter budget would not have saved.
+    pub fixed: Duration,
+    /// Since the pause before it.
+    pub interval: Duration,
 }
 
 /// What has survived, and all that objects own outside the heap.
@@ -148,8 +157,7 @@ impl Budget {
         has_outgrown
     }
 
-    /// After a minor collection that took so long, and came `interval` after the last pause.
-    pub fn after_minor(&mut self, old_bytes: usize, promoted: usize, took: Duration, interval: Duration) {
+    pub fn after_minor(&mut self, old_bytes: usize, Minor { promoted, took, fixed, interval }: Minor) {
         let share = took.div_duration_f32(interval.saturating_add(took).max(Duration::from_nanos(1)));
         self.collecting_share += (share - self.collecting_share) / 16.0;
         self.latest_promoted = promoted;
@@ -162,11 +170,9 @@ impl Budget {
         let for_size = BUSY_YOUNG.min(held(old_bytes) / 16);
         let wanted = (self.young * 7 / 8).max(for_survivors).max(for_time.min(BUSY_YOUNG)).max(for_size);
         let is_futile = promoted * 2 > self.young_bytes && old_bytes > LARGE_HEAP;
-        // What stacks and written objects have taken would come again with each pause, however short the budget.
-        let for_marking = took.min(SLOWEST_MARKING_PER_KB * (promoted >> 10) as u32);
-        let longest = (if is_futile { LONGEST_FUTILE_MINOR } else { LONGEST_MINOR }).max(took - for_marking);
-        let for_pause = (self.young_bytes as f32 * longest.div_duration_f32(for_marking)) as usize;
-        self.young = wanted.min(for_pause).max(self.least_young);
+        let longest = (if is_futile { LONGEST_FUTILE_MINOR } else { LONGEST_MINOR }).max(fixed);
+        let for_pause = (self.young_bytes as f32 * longest.div_duration_f32(took.saturating_sub(fixed))) as usize;
+        self.young = wanted.min(if many_survive { for_pause } else { usize::MAX }).max(self.least_young);
         self.young_forgone = if is_futile { MOST_YOUNG / 4 * 3 } else { self.young_forgone / 8 * 7 };
     }
 

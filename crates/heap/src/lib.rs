@@ -27,7 +27,7 @@ mod slice;
 mod sweep;
 
 pub use arena::Mapping;
-pub use budget::Budget;
+pub use budget::{Budget, Minor};
 pub use census::PoolCensus;
 pub use evacuate::{Evacuation, Group};
 pub use mark::{Collection, Marker, Part, Slot, Tracer};

@@ -13,7 +13,7 @@ use crate::Vm;
 use crate::collector::{Activity, Program};
 use crate::guarded::Guarded;
 use crate::value::{Kind, Object};
-use boule_heap::{Address, Collection, Evacuation, Slice};
+use boule_heap::{Address, Collection, Evacuation, Minor, Slice};
 use rustc_hash::FxHashSet;
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -189,10 +189,12 @@ impl Pools {
             return self.renew_budget();
         }
         self.scan_stacks(vm, if begins { Collection::Major } else { Collection::Minor });
+        // Tracing what the stacks point at takes about as long as finding it.
+        let fixed = 2 * started.elapsed();
         let promoted = self.collect_young(vm);
         let (minor_time, interval) = (started.elapsed(), Program(vm).time_since_pause());
         let old_bytes = self.heap.read().old_bytes();
-        self.heap.write().budget.after_minor(old_bytes, promoted, minor_time, interval);
+        self.heap.write().budget.after_minor(old_bytes, Minor { promoted, took: minor_time, fixed, interval });
         if begins {
             self.begin(vm, stress_moves.then_some(Evacuation::Everything), !is_due);
         }
