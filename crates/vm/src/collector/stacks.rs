@@ -43,10 +43,11 @@ impl Vm {
         context.wiped_below.set(0);
         let mut found = context.found.write();
         found.clear();
-        for address in context.ranges_in_use().into_iter().flat_map(|range| range.step_by(8)) {
-            // SAFETY: the range is an aligned part of a stack that is mapped while its context lives.
-            let word = unsafe { (address as *const usize).read_volatile() };
-            found.extend(Found::at(resolve, word));
+        for range in context.ranges_in_use() {
+            for address in range.step_by(8) {
+                // SAFETY: the range is an aligned part of a stack that is mapped while its context lives.
+                Found::gather(&mut found, resolve, unsafe { (address as *const usize).read_volatile() });
+            }
         }
     }
 }

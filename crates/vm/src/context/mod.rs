@@ -67,13 +67,19 @@ record!(Context as "context");
 pub(crate) struct Found(Slot);
 
 impl Found {
-    #[inline]
-    pub fn at(resolve: &impl Fn(usize) -> Option<Slot>, word: usize) -> impl Iterator<Item = Self> {
+    /// Adds what a word of a stack may point at.
+    #[inline(always)]
+    pub fn gather(found: &mut Vec<Self>, resolve: &impl Fn(usize) -> Option<Slot>, word: usize) {
         let inside = resolve(Symbol::passing_spelling(word as u64).unwrap_or(word));
+        if let Some(slot) = inside {
+            found.push(Self(slot));
+        }
         // A loop over a buffer may hold only a pointer just past its end.
-        let may_be_past = inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers);
-        let before = may_be_past.then(|| resolve(word.wrapping_sub(1))).flatten();
-        inside.into_iter().chain(before.filter(|slot| slot.space == Space::Buffers)).map(Self)
+        if inside.is_none_or(|slot| slot.start == word && slot.space == Space::Buffers)
+            && let Some(before @ Slot { space: Space::Buffers, .. }) = resolve(word.wrapping_sub(1))
+        {
+            found.push(Self(before));
+        }
     }
 }
 
