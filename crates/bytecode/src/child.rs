@@ -1,10 +1,10 @@
 //! The units inside a unit.
 
+use crate::packed::{Packable, Packed, Store};
 use crate::{SharedUnit, Source, Unit};
 use std::mem::ManuallyDrop;
 use std::ptr::{NonNull, null_mut};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
 pub enum Child {
     /// A block or a module's body, which is decoded with the unit around it.
@@ -23,15 +23,28 @@ impl Child {
 
 /// A method's unit, which is decoded when it is first asked for: most of those that a program loads never run.
 #[derive(Clone)]
-pub struct LazyUnit(Arc<Encoded>);
+pub struct LazyUnit(Packed<Encoded>);
 
 struct Encoded {
-    source: Arc<Source>,
+    source: Packed<Source>,
     /// Where it is among the source's methods.
     start: u32,
     uses_block: bool,
+    owners: AtomicU32,
     /// Null, and then for good a `SharedUnit`. Every method has one of these, and a `OnceLock` is twice the size.
     decoded: AtomicPtr<Unit>,
+}
+
+// SAFETY: nothing else uses the field, which `LazyUnit::new` makes one.
+unsafe impl Packable for Encoded {
+    fn store() -> &'static Store<Self> {
+        static STORE: Store<Encoded> = Store::new();
+        &STORE
+    }
+
+    fn owners(&self) -> &AtomicU32 {
+        &self.owners
+    }
 }
 
 impl Drop for Encoded {
@@ -41,15 +54,15 @@ impl Drop for Encoded {
 }
 
 impl LazyUnit {
-    pub(crate) fn new(source: Arc<Source>, start: u32, uses_block: bool) -> Self {
-        Self(Arc::new(Encoded { source, start, uses_block, decoded: AtomicPtr::default() }))
+    pub(crate) fn new(source: Packed<Source>, start: u32, uses_block: bool) -> Self {
+        Self(Packed::new(Encoded { source, start, uses_block, owners: 1.into(), decoded: AtomicPtr::default() }))
     }
 
     pub fn uses_block(&self) -> bool {
         self.0.uses_block
     }
 
-    pub fn source(&self) -> &Arc<Source> {
+    pub fn source(&self) -> &Packed<Source> {
         &self.0.source
     }
 

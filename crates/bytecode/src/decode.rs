@@ -1,6 +1,7 @@
 //! From an image to units that can run. The bytes are trusted: whoever stores them must check that they are whole.
 
 use crate::encode::UnitHead;
+use crate::packed::Packed;
 use crate::source::ImageHead;
 use crate::table::{Insns, Table};
 use crate::{Child, DraftChild, Insn, LazyUnit, Params, Pc, SharedUnit, Source, Unit, UnitKind};
@@ -45,11 +46,11 @@ fn load_with<'a>(
     let mut reader = Reader(image);
     let head: ImageHead<'_> = reader.read();
     let kept = keep(reader.bytes(head.kept_bytes as usize));
-    group(&Arc::new(Source::new(&head, kept, script)), reader.0)
+    group(&Packed::new(Source::new(&head, kept, script)), reader.0)
 }
 
 /// The last unit of the group that `bytes` start with.
-pub(crate) fn group(source: &Arc<Source>, bytes: &[u8]) -> SharedUnit {
+pub(crate) fn group(source: &Packed<Source>, bytes: &[u8]) -> SharedUnit {
     let (mut reader, mut finished) = (Reader(bytes), Vec::new());
     loop {
         let unit = unit(source, &mut reader, &mut finished);
@@ -84,7 +85,7 @@ const fn element_size<T>(_field: fn(&Unit) -> &Table<T>) -> usize {
 }
 
 /// Its inline children are the last of `finished`.
-fn unit(source: &Arc<Source>, reader: &mut Reader<'_>, finished: &mut Vec<SharedUnit>) -> SharedUnit {
+fn unit(source: &Packed<Source>, reader: &mut Reader<'_>, finished: &mut Vec<SharedUnit>) -> SharedUnit {
     let head: UnitHead = reader.read();
     let (insn_count, mut filled) = (head.insn_count as usize, head.filled_tables);
     let mut size = (size_of::<Unit>() + insn_count * size_of::<Insn>()).next_multiple_of(align_of::<Child>());

@@ -25,6 +25,7 @@ mod liveness;
 mod mark;
 mod node_ids;
 mod operation;
+mod packed;
 mod params;
 mod source;
 mod table;

@@ -1,9 +1,10 @@
 //! What all the units of one file, or of one `eval`, share: its name, the names in it, and its encoded methods.
 
+use crate::packed::{Packable, Store};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 /// An index into a [`Source`]'s names.
 pub type NameId = u32;
@@ -58,6 +59,19 @@ pub struct Source {
     /// Where each name starts and where the last one ends, in four bytes each; the names; the methods.
     bytes: Cow<'static, [u8]>,
     methods_start: u32,
+    owners: AtomicU32,
+}
+
+// SAFETY: nothing else uses the field, which `Source::new` makes one.
+unsafe impl Packable for Source {
+    fn store() -> &'static Store<Self> {
+        static STORE: Store<Source> = Store::new();
+        &STORE
+    }
+
+    fn owners(&self) -> &AtomicU32 {
+        &self.owners
+    }
 }
 
 impl Source {
@@ -70,6 +84,7 @@ impl Source {
             symbols: (0..head.name_count).map(|_| AtomicU64::new(0)).collect(),
             bytes,
             methods_start: head.methods_start,
+            owners: 1.into(),
         }
     }
 

@@ -4,13 +4,13 @@
 //! fields. Only `decode` makes one, and only a [`SharedUnit`] owns it.
 
 use crate::call::PackedCall;
+use crate::packed::Packed;
 use crate::table::{Insns, Table};
 use crate::{Child, Literal, Name, NameId, Operation, Params, Pc, Reg, Source};
 use serde::{Deserialize, Serialize};
 use std::alloc::Layout;
 use std::ops::Deref;
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,7 +64,7 @@ pub struct SwitchCases<'a> {
 
 #[repr(C)]
 pub struct Unit {
-    pub source: Arc<Source>,
+    pub source: Packed<Source>,
     pub insns: Insns,
     pub params: Params,
     pub(crate) owners: AtomicU32,

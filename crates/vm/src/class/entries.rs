@@ -30,8 +30,10 @@ impl Entry {
 
     /// Makes the compiled code with this id depend on it.
     pub fn add_dependent(&self, vm: &Vm, compiled: u32) {
+        if !self.watch.is_relied_on() {
+            self.note_needed(vm);
+        }
         self.watch.add(compiled);
-        self.note_needed(vm);
     }
 }
 

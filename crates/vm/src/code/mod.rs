@@ -42,7 +42,6 @@ use call_site::Role;
 use on_demand::OnDemand;
 use rustc_hash::FxHashSet;
 use std::cell::{Cell, OnceCell};
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Trace)]
@@ -107,10 +106,15 @@ fn intern(name: Name<'_>) -> Symbol {
 /// The Symbol for one of a unit's names. It is interned once for the whole source, and lasts for good.
 #[inline]
 pub fn symbol_in(unit: &Unit, name: NameId) -> Symbol {
-    let known = &unit.source.symbols[name as usize];
+    symbol_in_source(&unit.source, name)
+}
+
+#[inline]
+fn symbol_in_source(source: &boule_bytecode::Source, name: NameId) -> Symbol {
+    let known = &source.symbols[name as usize];
     // SAFETY: the word is zero, which is an immediate, or else the bits of a Symbol.
     unsafe { Value::from_bits(known.load(Relaxed)) }.as_symbol().unwrap_or_else(|| {
-        let symbol = intern(unit.name(name));
+        let symbol = intern(source.name(name));
         known.store(Value::from(symbol).bits(), Relaxed);
         symbol
     })
@@ -134,8 +138,14 @@ impl Vm {
         units
     }
 
-    /// `Symbol.all_symbols`. Code interns its names when it first runs, so this does it for the code that has not.
+    /// `Symbol.all_symbols`.
     pub fn all_symbols(&self) -> Vec<Symbol> {
+        self.intern_all_names();
+        Symbol::all()
+    }
+
+    /// Code interns its names when it first runs. This does it for the code that has not.
+    pub(crate) fn intern_all_names(&self) {
         let (mut seen, mut sources) = (FxHashSet::default(), Vec::new());
         self.for_each_object(|record| {
             let (code, method) = (record.as_record::<Code>(), record.as_record::<Method>());
@@ -144,12 +154,11 @@ impl Vm {
                 (_, Some(Body::Ruby { source, .. })) => source.source(),
                 _ => return,
             };
-            sources.extend(seen.insert(Arc::as_ptr(source)).then(|| source.clone()));
+            sources.extend(seen.insert(&raw const **source).then(|| source.clone()));
         });
         for source in sources {
-            (0..source.name_count()).for_each(|name| _ = intern(source.name(name)));
+            (0..source.name_count()).for_each(|name| _ = symbol_in_source(&source, name));
         }
-        Symbol::all()
     }
 }
 

@@ -22,13 +22,16 @@ impl Watch {
         self.0.get() & !BROKEN != 0
     }
 
-    /// Makes the [`Compiled`] with this id depend on it.
+    /// Makes the [`Compiled`] with this id depend on it. Only the first writes to the watch, which a forked child may share.
     pub fn add(&self, compiled: u32) {
-        let mut dependents = self.take_dependents();
+        if !self.is_relied_on() {
+            self.0.update(|word| word | Box::into_raw(Box::<Vec<u32>>::default()).expose_provenance());
+        }
+        // SAFETY: the word was made from a box, as above, and no other reference to its contents outlasts a call.
+        let dependents = unsafe { &mut *std::ptr::with_exposed_provenance_mut::<Vec<u32>>(self.0.get() & !BROKEN) };
         if dependents.last() != Some(&compiled) {
             dependents.push(compiled);
         }
-        self.0.update(|word| word | Box::into_raw(Box::new(dependents)).expose_provenance());
     }
 
     pub(crate) fn set_broken(&self) {

@@ -82,7 +82,7 @@ impl Vm {
     #[inline]
     pub fn identity_hash(&self, value: Value) -> u64 {
         let Some(object) = value.as_object() else { return value.bits_hash() };
-        object.set_flag(Flag::Hashed, true);
+        object.ensure_flag(Flag::Hashed);
         self.realm.extras.with(object, |extras| extras.hash).flatten().unwrap_or(value.bits_hash())
     }
 

@@ -178,7 +178,10 @@ impl Str {
     /// `source` must be spilled, and the range not empty.
     fn share(self, source: Self, range: Range<usize>) {
         let bytes = &source.contents()[range];
-        source.slot().capacity.set(0);
+        // Left unwritten if it is right already, so that a forked child keeps sharing the page.
+        if source.slot().capacity.get() != 0 {
+            source.slot().capacity.set(0);
+        }
         self.point_at(bytes.as_ptr() as usize, 0);
         self.set_len(bytes.len());
     }

@@ -186,6 +186,14 @@ impl Object {
         unsafe { self.set_header(self.header().with(flag as u64, on)) }
     }
 
+    /// For a flag that is often set already. The header is then left unwritten, so that a forked child keeps sharing its page.
+    #[inline]
+    pub(crate) fn ensure_flag(self, flag: Flag) {
+        if !self.header().has(flag as u64) {
+            self.set_flag(flag, true);
+        }
+    }
+
     /// # Safety
     /// These words of its slot hold values, and nothing else refers to them while the result is in use.
     #[inline]
@@ -207,7 +215,7 @@ impl Object {
     }
 
     pub(crate) fn freeze(self) {
-        self.set_flag(Flag::Frozen, true);
+        self.ensure_flag(Flag::Frozen);
     }
 
     pub(crate) fn set_class_id(self, vm: &crate::Vm, id: u32) {

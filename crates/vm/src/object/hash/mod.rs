@@ -377,8 +377,11 @@ impl Hash {
     }
 
     /// Refuses new keys until `end_iteration`, which must follow exactly when this returns true.
-    /// Iterations nested deeper than the counter goes are covered by the outer ones.
+    /// Iterations nested deeper than the counter goes are covered by the outer ones. A frozen Hash refuses them anyway.
     pub fn begin_iteration(self) -> bool {
+        if self.0.header().is_frozen() {
+            return false;
+        }
         let depth = self.0.header().byte(Header::OWN_BYTE_SHIFT);
         self.set_byte(Header::OWN_BYTE_SHIFT, (depth + 1).min(255));
         depth < 255
