@@ -110,6 +110,13 @@ impl Arena {
         None
     }
 
+    /// Stops the system from joining the pages used so far into huge ones, for which it would copy those that are shared.
+    pub fn keep_used_pages_small(&self) {
+        let bytes = self.frontier as usize * PAGE_BYTES;
+        // SAFETY: the range is inside the mapping, and the advice changes no contents.
+        unsafe { libc::madvise(self.base as *mut libc::c_void, bytes, libc::MADV_NOHUGEPAGE) };
+    }
+
     pub fn bytes(&self) -> usize {
         self.capacity as usize * PAGE_BYTES
     }

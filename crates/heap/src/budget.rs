@@ -47,6 +47,8 @@ pub struct Budget {
     /// The bytes that survived the last of them.
     latest_promoted: usize,
     is_stressed: bool,
+    /// Much of what is old is a parent process's too.
+    pub(crate) is_shared: bool,
 }
 
 /// What one minor collection did.
@@ -80,6 +82,7 @@ impl Budget {
             collecting_share: 0.0,
             latest_promoted: 0,
             is_stressed: false,
+            is_shared: false,
         }
     }
 
@@ -167,7 +170,8 @@ impl Budget {
         let for_survivors = grown.min(self.old / 2).min(MOST_YOUNG);
         let for_time = if self.collecting_share > COSTLY_SHARE { self.young * 5 / 4 } else { 0 };
         // A large program has more roots to visit, and more caches that each collection empties.
-        let for_size = BUSY_YOUNG.min(held(old_bytes) / 16);
+        // In a forked child, what each promotes in vain soon outweighs the budget itself.
+        let for_size = BUSY_YOUNG.min(held(old_bytes) / if self.is_shared { 8 } else { 16 });
         let wanted = (self.young * 7 / 8).max(for_survivors).max(for_time.min(BUSY_YOUNG)).max(for_size);
         let is_futile = promoted * 2 > self.young_bytes && old_bytes > LARGE_HEAP;
         let longest = (if is_futile { LONGEST_FUTILE_MINOR } else { LONGEST_MINOR }).max(fixed);

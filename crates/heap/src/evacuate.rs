@@ -32,7 +32,8 @@ fn free_bytes_if_sparse(page: &Page, least_free_percent: u32) -> usize {
 impl Heap {
     /// After a major collection: whether half-empty pages hold much more room than allocation will soon use.
     pub fn is_fragmented(&self) -> bool {
-        let room: usize = (0..self.page_count()).map(|index| free_bytes_if_sparse(self.arena.page(index), 50)).sum();
+        let own = (0..self.page_count()).filter(|&index| !self.inherited.has(index));
+        let room: usize = own.map(|index| free_bytes_if_sparse(self.arena.page(index), 50)).sum();
         room > 2 * self.budget.bytes_soon_needed(self.old_bytes)
     }
 
@@ -45,7 +46,8 @@ impl Heap {
         let (mut groups, mut slots) = (Vec::<Vec<u32>>::new(), slots_in_group);
         for index in 0..self.page_count() {
             let page = self.arena.page_mut(index);
-            let frees_a_page = room[page.pool.index()] >= PAGE_BYTES && free_bytes_if_sparse(page, 10) > 0;
+            let is_sparse = free_bytes_if_sparse(page, 10) > 0 && !self.inherited.has(index);
+            let frees_a_page = room[page.pool.index()] >= PAGE_BYTES && is_sparse;
             if page.usage != PageUse::Slots || !(frees_a_page || evacuation == Evacuation::Everything) {
                 continue;
             }

@@ -17,6 +17,8 @@ mod bits;
 mod budget;
 mod census;
 mod evacuate;
+pub mod gaps;
+mod inherit;
 mod mark;
 pub mod outside;
 mod page;
@@ -48,6 +50,7 @@ pub struct Heap {
     arena: Arena,
     /// Pages allocated from since the last collection: all that a minor one has to look at.
     young_pages: Vec<u32>,
+    inherited: inherit::Inherited,
     pub budget: Budget,
     /// What is marked and not yet traced, for each kind of [`Collection`].
     untraced: [mark::Untraced; 2],
@@ -69,6 +72,7 @@ impl Heap {
             budget: Budget::new(most_bytes.unwrap_or(usize::MAX).min(arena.bytes() / 8 * 5)),
             arena,
             young_pages: Vec::new(),
+            inherited: Default::default(),
             untraced: Default::default(),
             old_bytes: 0,
             old_objects: 0,

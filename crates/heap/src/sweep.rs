@@ -39,6 +39,7 @@ impl Heap {
     pub fn sweep(&mut self, slice: &Slice) -> bool {
         debug_assert!(self.young_pages.is_empty());
         if !std::mem::replace(&mut self.is_sweeping, true) {
+            self.disinherit_if_orphaned();
             for pool in &mut self.pools {
                 pool.roomy.clear();
                 pool.tight.clear();
@@ -75,6 +76,7 @@ impl Heap {
             }
             self.arena.page_mut(index).old = old;
         }
+        let may_list = !self.inherited.withholds(index, old, slots) && may_list;
         if old == 0 && index >= HOME_PAGES {
             self.arena.give_back(index);
         } else if may_list && (slots - old) * 2 >= slots {
@@ -113,10 +115,6 @@ impl Heap {
     pub fn release_everything(&mut self) {
         self.release(0, &Slice::unlimited());
         self.abandon_marking();
-        // SAFETY: this only hands back memory that has been freed.
-        #[cfg(target_env = "gnu")]
-        unsafe {
-            libc::malloc_trim(0)
-        };
+        crate::gaps::trim();
     }
 }

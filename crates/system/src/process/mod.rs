@@ -59,3 +59,10 @@ fn fork_process(vm: &mut Vm, _: Value) -> Result<i32> {
     }
     Ok(child)
 }
+
+#[method(Process, "warmup", module_function)]
+fn warmup(vm: &mut Vm, _: Value) -> Result<bool> {
+    vm.warm_up();
+    vm.poll()?;
+    Ok(true)
+}

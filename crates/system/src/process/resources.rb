@@ -3,10 +3,5 @@ module Process
 
   def times = Tms.new(*Process.__usage(false), *Process.__usage(true))
 
-  def warmup
-    GC.compact
-    true
-  end
-
-  module_function :times, :warmup
+  module_function :times
 end

@@ -94,6 +94,9 @@ pub trait Collector {
     /// By the pools' indices, for those of objects.
     fn census(&self) -> [PoolCensus; POOL_COUNT];
 
+    /// In a new child of the process with this id, which shares every page that neither of them writes.
+    fn inherit(&self, _parent: u32) {}
+
     /// A child has only the thread that forks. The second is called in both processes.
     fn before_fork(&self) {}
 

@@ -8,6 +8,7 @@ mod pools;
 mod stacks;
 mod trace;
 mod verify;
+mod warmup;
 mod weak;
 
 pub use inspect::{AllocationSite, AllocationWatcher, Footprint, PoolStatistics};

@@ -27,6 +27,8 @@ impl Vm {
     /// contexts of the other threads before it collects or starts a thread: the system will reuse their stacks.
     pub fn fork(&mut self, waker: Arc<Waker>) -> io::Result<libc::pid_t> {
         self.collector().before_fork();
+        boule_heap::gaps::plug_once();
+        let parent = std::process::id();
         // The child forgets the parent's pending signals, and must not lose one of its own with them.
         let mask = set_signal_mask(all_signals());
         // SAFETY: this thread holds the lock, so no other is in the middle of changing the VM.
@@ -37,6 +39,7 @@ impl Vm {
             self.realm.lock.set(Lock::held());
             signals::listen(self.doorbell(), waker);
             self.restart_compile_time();
+            self.collector().inherit(parent);
         }
         self.collector().after_fork();
         set_signal_mask(mask);

@@ -70,6 +70,11 @@ pub(super) struct Cycle {
 }
 
 impl Cycle {
+    /// In a forked child, which has had no major collection of its own.
+    pub fn allow_early(&self) {
+        self.next_early.set(Some(Instant::now()));
+    }
+
     pub fn activity(&self) -> Activity {
         match self.phase.get() {
             Phase::Idle | Phase::Releasing { .. } => Activity::None,
@@ -105,6 +110,11 @@ impl Pools {
             self.cycle.emptying.take();
         }
         vm.realm.barrier.lists_old_values.set(phase == Phase::Marking || self.cycle.emptying.read().is_some());
+    }
+
+    /// Garbage is a larger part of what a forked child costs, since most of what is alive is shared.
+    fn run_per_major(&self) -> u32 {
+        if self.heap.read().is_shared() { RUN_PER_MAJOR / 2 } else { RUN_PER_MAJOR }
     }
 
     fn scan_stacks(&self, vm: &Vm, collection: Collection) {
@@ -225,7 +235,7 @@ impl Pools {
     fn end_cycle(&self, time: Duration) {
         self.cycle.pauses.set(0);
         self.cycle.time_per_object.set(time.div_f64(self.heap.read().old_objects().max(1) as f64));
-        self.cycle.next_early.set(Some(Instant::now() + time * RUN_PER_MAJOR));
+        self.cycle.next_early.set(Some(Instant::now() + time * self.run_per_major()));
     }
 
     fn is_fragmented(&self, vm: &Vm) -> bool {

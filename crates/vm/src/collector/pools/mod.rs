@@ -62,7 +62,10 @@ impl Collector for Pools {
             Request::BeginMajor => self.collect_due(vm, true),
             Request::Whole(Collection::Minor) => self.collect_only_young(vm),
             Request::Whole(Collection::Major) => self.collect_everything(vm, None),
-            Request::Compact(evacuation) => self.collect_everything(vm, Some(evacuation)),
+            Request::Compact(evacuation) => {
+                self.heap.write().disinherit();
+                self.collect_everything(vm, Some(evacuation));
+            }
         }
         if matches!(request, Request::Whole(Collection::Major) | Request::Compact(_)) {
             self.heap.write().release_everything();
@@ -94,5 +97,10 @@ impl Collector for Pools {
 
     fn census(&self) -> [PoolCensus; POOL_COUNT] {
         self.heap.read().census()
+    }
+
+    fn inherit(&self, parent: u32) {
+        self.heap.write().inherit(parent);
+        self.cycle.allow_early();
     }
 }

@@ -1,0 +1,20 @@
+# After `Process.warmup`, a child that reads, allocates, collects and compiles copies few of its parent's pages. (modes: default)
+def private_kilobytes = File.read("/proc/self/smaps_rollup")[/^Private_Dirty:\s+(\d+)/, 1].to_i
+
+Row = Struct.new(:name, :text, :options)
+at_start = private_kilobytes
+rows = Array.new(300_000) { Row.new("rów #{it}".b.force_encoding("UTF-8").freeze, "." * 100, { a: it, b: 1 }.freeze) }
+by_name = rows.to_h { [it.name, it] }.compare_by_identity
+p Process.warmup
+inherited = private_kilobytes - at_start
+
+child = fork do
+  total = rows.sum do |row|
+    row.options.each_value { [it] }
+    row.name.freeze.size + row.text.dup.size + by_name[row.name].options.size
+  end
+  GC.start
+  copied = private_kilobytes
+  puts total, copied * 10 <= inherited ? "90% shared" : "#{copied} of #{inherited} kB copied"
+end
+Process.wait(child)
