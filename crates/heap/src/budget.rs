@@ -166,7 +166,8 @@ impl Budget {
         self.latest_promoted = promoted;
         // Survivors cost marking now and a major collection later: give them longer to die.
         let many_survive = promoted * 16 > self.young_bytes;
-        let grown = if many_survive && share > NOTICEABLE_SHARE { self.young * 2 } else { 0 };
+        // One that was brought forward says nothing of the budget that it stood in for.
+        let grown = if many_survive && share > NOTICEABLE_SHARE { self.young.min(self.hurried) * 2 } else { 0 };
         let for_survivors = grown.min(self.old / 2).min(MOST_YOUNG);
         let for_time = if self.collecting_share > COSTLY_SHARE { self.young * 5 / 4 } else { 0 };
         // A large program has more roots to visit, and more caches that each collection empties.
