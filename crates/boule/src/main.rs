@@ -1,5 +1,6 @@
 //! The `boule` command.
 
+mod collector;
 mod jit;
 mod options;
 mod profile;
@@ -12,6 +13,7 @@ use boule_system::os::descriptor;
 use boule_system::program::{self, Exit, Script};
 use boule_vm::Vm;
 use boule_vm::context::StackSizes;
+use collector::Choice;
 use corosensei::stack::{DefaultStack, Stack};
 use options::{Action, Options};
 use profile::ProgramProfile;
@@ -21,6 +23,8 @@ use std::process::ExitCode;
 
 /// `-h` prints it as far as the line about `--help`.
 const HELP: &str = include_str!("help.txt");
+
+const NO_MEMORY: &str = "failed to allocate memory (NoMemoryError)";
 
 /// More than the guard page that the stack's limit includes.
 const GUARD_BYTES: usize = 64 << 10;
@@ -82,11 +86,10 @@ fn run_or_check(vm: &mut Vm, options: &Options, script: &Script) -> boule_vm::Re
 
 fn run(options: &Options, script: &Script) -> Result<Exit, String> {
     options.profile.as_ref().map_or(Ok(()), profile::Destination::check)?;
-    let no_memory = "failed to allocate memory (NoMemoryError)";
-    let stack = DefaultStack::new(StackSizes::get().main.machine).map_err(|_| no_memory)?;
+    let stack = DefaultStack::new(StackSizes::get().main.machine).map_err(|_| NO_MEMORY)?;
     let range = stack.limit().get() + GUARD_BYTES..stack.base().get();
-    let collector = boule_vm::collector::Pools::new(options.heap.max_bytes).ok_or(no_memory)?;
-    let vm = Vm::new(options.heap, Box::new(collector)).ok_or(no_memory)?;
+    let collector = options.collector.map_or_else(Choice::from_environment, Ok)?.start(options.heap.max_bytes)?;
+    let vm = Vm::new(options.heap, collector).ok_or(NO_MEMORY)?;
     flush_output_on_panic();
     Ok(corosensei::on_stack(stack, || {
         vm.run_context(vm.context(), range, |vm| {

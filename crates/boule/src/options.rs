@@ -1,5 +1,6 @@
 //! The options of the command line, of `RUBYOPT` and of a `#!` line.
 
+use crate::collector::Choice;
 use crate::jit::JitOptions;
 use crate::profile::Destination;
 use boule_system::program::{Settings, Verbosity};
@@ -37,6 +38,7 @@ pub struct Options {
     pub warnings: Vec<String>,
     pub settings: Settings,
     pub jit: JitOptions,
+    pub collector: Option<Choice>,
     pub heap: HeapOptions,
     pub profile: Option<Destination>,
     pub gc_stats: bool,
@@ -350,8 +352,8 @@ impl Options {
             "gc-verify" => self.gc_verify = true,
             "gc-stats" => self.gc_stats = true,
             "gc-fixed-slots" => self.heap.fixed_slots = true,
-            "enable" | "disable" | "dump" | "max-heap" | "encoding" | "external-encoding" | "internal-encoding"
-            | "backtrace-limit" | "crash-report" => {
+            "enable" | "disable" | "dump" | "gc" | "max-heap" | "encoding" | "external-encoding"
+            | "internal-encoding" | "backtrace-limit" | "crash-report" => {
                 let value = later.next().ok_or_else(|| missing(&format!("--{flag}")))?;
                 self.long_flag(&format!("{flag}={}", text(&value)), later)?;
             }
@@ -369,6 +371,7 @@ impl Options {
     fn long_flag_with_value(&mut self, name: &str, value: &str) -> Result<(), String> {
         match (name, value) {
             ("profile-allocations", _) => self.profile = Some(Destination::file(value.as_ref())?),
+            ("gc", _) => self.collector = Some(Choice::named(value, "--gc")?),
             ("max-heap", _) => self.heap.max_bytes = Some(heap_size(value)?),
             ("encoding", _) => self.encodings("--encoding", value)?,
             ("external-encoding", _) => set_encoding(&mut self.settings.external_encoding, "external", value)?,

@@ -92,6 +92,10 @@ impl Budget {
         self.young = if is_stressed { LEAST_STRESSED_YOUNG } else { LEAST_YOUNG };
     }
 
+    pub fn is_stressed(&self) -> bool {
+        self.is_stressed
+    }
+
     #[inline]
     pub fn most_run_slots(&self) -> u32 {
         if self.is_stressed { STRESSED_RUN_SLOTS } else { u32::MAX }
@@ -107,9 +111,15 @@ impl Budget {
         self.young_bytes += bytes;
     }
 
+    /// Since the last pause, in the heap and outside it.
+    #[inline]
+    pub fn spent(&self) -> usize {
+        self.young_bytes + OutsideBytes::total().saturating_sub(self.old_outside_bytes)
+    }
+
     #[inline]
     pub fn is_spent(&self) -> bool {
-        self.young_bytes + OutsideBytes::total().saturating_sub(self.old_outside_bytes) >= self.young.min(self.hurried)
+        self.spent() >= self.young.min(self.hurried)
     }
 
     /// For memory outside the heap that is given back just after a collection.

@@ -34,7 +34,7 @@ pub use census::PoolCensus;
 pub use evacuate::{Evacuation, Group};
 pub use mark::{Collection, Marker, Part, Slot, Tracer};
 pub use outside::OutsideBytes;
-pub use pool::{LARGEST_SLOT, POOL_COUNT, Pool, Space};
+pub use pool::{LARGEST_OBJECT, LARGEST_SLOT, POOL_COUNT, Pool, Space};
 pub use runs::{Cursor, Cursors, Runs};
 pub use slice::Slice;
 

@@ -8,6 +8,8 @@ const SLOT_BYTES: [u32; 38] = [
 
 /// Anything larger gets pages of its own.
 pub const LARGEST_SLOT: usize = 32768;
+/// Only buffers come from the pools of larger slots.
+pub const LARGEST_OBJECT: usize = 16384;
 pub const POOL_COUNT: usize = 2 * SLOT_BYTES.len();
 
 static SIZE_CLASS_BY_WORDS: [u8; LARGEST_SLOT / 8 + 1] = {
@@ -38,6 +40,11 @@ impl Pool {
     #[inline]
     pub const fn fitting(space: Space, bytes: usize) -> Self {
         Self(SIZE_CLASS_BY_WORDS[bytes.div_ceil(8)] * 2 + space as u8)
+    }
+
+    #[inline]
+    pub const fn with_index(index: usize) -> Option<Self> {
+        if index < POOL_COUNT { Some(Self(index as u8)) } else { None }
     }
 
     pub fn all() -> impl Iterator<Item = Self> {

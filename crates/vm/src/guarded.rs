@@ -2,6 +2,8 @@
 //!
 //! It has a `RefCell`'s rules, and one more: no borrow lasts over a safepoint. Assertions check both. A release build
 //! checks neither, so that reading a table writes nothing, and a forked child keeps sharing its page.
+//!
+//! The threads that help to trace may read a table too. Nothing writes one meanwhile, so their borrows are not counted.
 
 use std::cell::UnsafeCell;
 use std::ops::{Deref, DerefMut};
@@ -29,7 +31,7 @@ impl<T> Guarded<T> {
     #[track_caller]
     pub fn read(&self) -> Reading<'_, T> {
         let claim = self.borrows.claim(false);
-        // SAFETY: only the thread that holds the lock gets here, and the claim has found no writer.
+        // SAFETY: only the thread that holds the lock writes, and the claim has found no writer.
         Borrow { reference: unsafe { &*self.value.get() }, _claim: claim }
     }
 
@@ -66,19 +68,27 @@ impl<R: DerefMut> DerefMut for Borrow<'_, R> {
     }
 }
 
-pub(crate) use checks::assert_no_borrows;
+pub(crate) use checks::{assert_no_borrows, while_shared};
 
 #[cfg(debug_assertions)]
 mod checks {
     use std::cell::Cell;
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
     thread_local!(static CLAIMS: Cell<usize> = const { Cell::new(0) });
+    static IS_SHARED: AtomicBool = AtomicBool::new(false);
+
+    pub fn while_shared(wait: impl FnOnce()) {
+        IS_SHARED.store(true, Relaxed);
+        wait();
+        IS_SHARED.store(false, Relaxed);
+    }
 
     /// How many readers there are, or -1 for a writer.
     #[derive(Default)]
     pub struct Borrows(Cell<isize>);
 
-    pub struct Claim<'a>(&'a Borrows);
+    pub struct Claim<'a>(Option<&'a Borrows>);
 
     impl Borrows {
         #[inline]
@@ -86,16 +96,22 @@ mod checks {
         pub fn claim(&self, writes: bool) -> Claim<'_> {
             let others = self.0.get();
             assert!(others == 0 || others > 0 && !writes, "a table is borrowed while it is being changed");
+            if IS_SHARED.load(Relaxed) {
+                // An extension's marking function stands in for the lock's holder, and some of what it may read takes `write`.
+                assert!(!writes || crate::Vm::current().is_some(), "a table is changed while several threads trace");
+                return Claim(None);
+            }
             self.0.set(if writes { -1 } else { others + 1 });
             CLAIMS.set(CLAIMS.get() + 1);
-            Claim(self)
+            Claim(Some(self))
         }
     }
 
     impl Drop for Claim<'_> {
         #[inline]
         fn drop(&mut self) {
-            self.0.0.update(|borrows| borrows.max(1) - 1);
+            let Some(Borrows(count)) = self.0 else { return };
+            count.update(|borrows| borrows.max(1) - 1);
             CLAIMS.set(CLAIMS.get() - 1);
         }
     }
@@ -123,6 +139,11 @@ mod checks {
 
     #[inline(always)]
     pub fn assert_no_borrows() {}
+
+    #[inline(always)]
+    pub fn while_shared(wait: impl FnOnce()) {
+        wait();
+    }
 }
 
 #[cfg(all(test, debug_assertions))]

@@ -45,7 +45,7 @@ pub static HOOKS: ExtensionHooks = ExtensionHooks {
 };
 
 static IS_COLLECTING: AtomicBool = AtomicBool::new(false);
-/// The visitor that C's marking goes to, or null. Only the thread that has the lock marks.
+/// The visitor that C's marking goes to, or null. Only one thread at a time runs marking functions.
 static VISITOR: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 
 pub fn is_collecting() -> bool {
@@ -59,10 +59,12 @@ fn rb_during_gc() -> i32 {
 
 /// Runs a marking function of an extension's.
 fn mark_with(visitor: &mut Visitor<'_, '_>, mark: impl FnOnce()) {
-    let outer = (VISITOR.swap(std::ptr::from_mut(visitor).cast(), Relaxed), IS_COLLECTING.swap(true, Relaxed));
-    mark();
-    VISITOR.store(outer.0, Relaxed);
-    IS_COLLECTING.store(outer.1, Relaxed);
+    Vm::as_lock_holder(|| {
+        let outer = (VISITOR.swap(std::ptr::from_mut(visitor).cast(), Relaxed), IS_COLLECTING.swap(true, Relaxed));
+        mark();
+        VISITOR.store(outer.0, Relaxed);
+        IS_COLLECTING.store(outer.1, Relaxed);
+    });
 }
 
 /// Every kind of mark pins, and none trusts its word: collections come much oftener than in CRuby, and so meet more

@@ -138,7 +138,8 @@ impl Builder<'_> {
 
     fn responds_to(&mut self, class: boule_vm::Class, name: boule_vm::Symbol) -> Option<Val> {
         let entry = self.depend_on(self.vm.find_refined_method(&self.top().code.nesting(), class.id, name));
-        let is_public = self.vm.is_visible(&entry, boule_bytecode::CallKind::Public, None);
+        let is_public =
+            self.vm.is_visible(&entry, boule_bytecode::CallKind::Public, None) && self.vm.is_implemented(&entry);
         (is_public || self.keeps_native(class, sym!("respond_to_missing?"))).then_some(Val::Const(is_public.into()))
     }
 

@@ -145,8 +145,14 @@ impl Vm {
     pub fn has_method_or_missing(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<bool> {
         let kind = if include_private { CallKind::Function } else { CallKind::Public };
         let entry = self.find_method_for_caller(receiver.class_id(), name);
-        Ok(self.is_visible(&entry, kind, None)
+        Ok(self.is_visible(&entry, kind, None) && self.is_implemented(&entry)
             || self.responds_to_missing(receiver, name, include_private)? == Some(true))
+    }
+
+    /// False if its method can only raise `NotImplementedError`.
+    #[inline]
+    pub fn is_implemented(&self, entry: &crate::class::Entry) -> bool {
+        entry.intrinsic() != crate::class::Intrinsic::Compaction || self.collector().can_compact()
     }
 
     fn program_method(&self, receiver: Value, name: Symbol) -> Option<Gc<crate::class::Method>> {

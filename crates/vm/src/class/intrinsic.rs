@@ -90,6 +90,8 @@ pub enum Intrinsic {
     Freeze,
     /// `Kernel#__is_fixnum`, for core code.
     IsFixnum,
+    /// `GC.compact` and the like, which `respond_to?` denies unless the collector can compact.
+    Compaction,
 
     /// `length`, `size` and `__size`.
     ArrayLength,

@@ -11,7 +11,8 @@
 //!
 //! 1. Call [`Program::scan_stacks`], while it can still tell which slots are in use.
 //! 2. Call [`Program::take_written`]. A minor collection traces those, since they may refer to anything.
-//! 3. Call [`Program::trace_roots`], and [`Program::trace`] once for each object that is met. Any thread may trace.
+//! 3. Call [`Program::trace_roots`], and [`Program::trace`] once for each object that is met. Other threads may help,
+//!    during [`Program::share`].
 //! 4. Call [`Program::purge`], before any dead slot is overwritten.
 //!
 //! Invariant: between collections, an object with the `OLD` bit refers only to slots that have survived one, apart from
@@ -53,9 +54,20 @@ pub struct Statistics {
     pub activity: Activity,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Detail {
+    Name(&'static str),
+    Count(usize),
+}
+
 pub trait Collector {
     /// For `GC.config`.
     fn name(&self) -> &'static str;
+
+    /// Its further entries there, which programs can only read.
+    fn details(&self) -> Vec<(&'static str, Detail)> {
+        Vec::new()
+    }
 
     /// At least one free slot and at most so many, side by side, unless memory has run out. They need not be cleared.
     /// The pool's last run is used up, or has been returned.
@@ -123,6 +135,11 @@ impl Program<'_> {
         self.0.trace_roots(&mut Visitor::to_sink(sink, Some(collection)));
     }
 
+    /// Other threads may trace while `wait` runs. This one must not use the program meanwhile.
+    pub fn share(self, wait: impl FnOnce()) {
+        self.0.share_tracing(wait);
+    }
+
     /// # Safety
     /// The object is in use, and no other thread is tracing it.
     pub unsafe fn trace(self, object: Address, collection: Collection, sink: &mut dyn Sink) {
@@ -149,6 +166,18 @@ impl Program<'_> {
         }
         self.0.begin_purge(has_survived);
         self.0.purge_old(has_survived, &boule_heap::Slice::unlimited());
+    }
+
+    /// Counts the time that `sweep` takes as sweeping.
+    pub fn sweep(self, sweep: impl FnOnce()) {
+        let started = std::time::Instant::now();
+        sweep();
+        self.0.gc().sweeping_time.update(|time| time + started.elapsed());
+    }
+
+    /// Writes out what the program has printed, then this line, and ends the process.
+    pub fn give_up(self, problem: &str) -> ! {
+        self.0.give_up(problem)
     }
 
     /// Whether the user has asked for [`Program::verify`] on each object that a marking has met, before the purge.

@@ -5,6 +5,7 @@ mod foreign;
 mod inspect;
 mod interface;
 mod pools;
+mod sharing;
 mod stacks;
 mod trace;
 mod verify;
@@ -12,7 +13,7 @@ mod warmup;
 mod weak;
 
 pub use inspect::{AllocationSite, AllocationWatcher, Footprint, PoolStatistics};
-pub use interface::{Activity, Collector, Program, Request, Statistics};
+pub use interface::{Activity, Collector, Detail, Program, Request, Statistics};
 pub use pools::{CompactionReport, Pools};
 pub(crate) use weak::WeakSites;
 

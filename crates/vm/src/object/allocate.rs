@@ -2,7 +2,7 @@
 
 use crate::value::{Header, Object};
 use crate::{Builtin, Interrupt, Result, Unwind, Vm};
-use boule_heap::{Address, LARGEST_SLOT, OutsideBytes, Pool, Space};
+use boule_heap::{Address, LARGEST_OBJECT, LARGEST_SLOT, OutsideBytes, Pool, Space};
 
 impl Vm {
     /// A slot with only its header written.
@@ -26,7 +26,7 @@ impl Vm {
     /// The header describes such contents.
     #[inline(always)]
     pub(crate) unsafe fn allocate_with<T>(&self, header: Header, contents: T) -> Object {
-        const { assert!(align_of::<T>() <= 8 && 8 + size_of::<T>() <= LARGEST_SLOT) };
+        const { assert!(align_of::<T>() <= 8 && 8 + size_of::<T>() <= LARGEST_OBJECT) };
         // SAFETY: the slot is large enough and aligned, and the rest is the caller's promise.
         unsafe {
             let object = self.allocate(8 + size_of::<T>(), header);
@@ -202,8 +202,12 @@ impl Vm {
     }
 
     pub(crate) fn out_of_memory(&self) -> ! {
+        self.give_up("failed to allocate memory (NoMemoryError)")
+    }
+
+    pub(crate) fn give_up(&self, problem: &str) -> ! {
         (self.hooks().flush_output)(self);
-        eprintln!("boule: failed to allocate memory (NoMemoryError)");
+        eprintln!("boule: {problem}");
         std::process::exit(1);
     }
 }

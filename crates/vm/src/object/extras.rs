@@ -33,10 +33,17 @@ impl ExtrasTable {
         object.header().has(Header::HAS_EXTRAS).then(|| self.rows.write().get_mut(&object).map(act))?
     }
 
+    /// It only reads the table unless something has moved, so several threads may call it at once.
     pub fn trace_row(&self, object: Object, visitor: &mut Visitor<'_, '_>) {
-        self.with(object, |extras| {
-            extras.fields.values_mut().for_each(|value| visitor.visit_movable(std::slice::from_mut(value)));
-        });
+        let mut moved = Vec::new();
+        for (&name, &value) in self.rows.read().get(&object).into_iter().flat_map(|extras| extras.fields.iter()) {
+            let mut place = [value];
+            visitor.visit_movable(&mut place);
+            moved.extend((place != [value]).then_some((name, place[0])));
+        }
+        for (name, value) in moved {
+            self.with(object, |extras| extras.fields.insert(name, value));
+        }
     }
 
     /// For an object that is moving to `copy`. If it has a row, a purge moves that afterwards.

@@ -132,6 +132,10 @@ impl Vm {
         CURRENT.get()
     }
 
+    pub(crate) fn set_current(vm: Option<NonNull<Self>>) {
+        CURRENT.set(vm);
+    }
+
     /// Lets the foreign code that is called next use it, through [`Vm::current`].
     #[inline]
     pub fn lend(&mut self) {

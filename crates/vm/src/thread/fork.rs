@@ -22,6 +22,14 @@ fn all_signals() -> libc::sigset_t {
     }
 }
 
+/// No signal is delivered to the calling thread meanwhile, nor ever to a thread that it starts.
+pub fn with_signals_blocked<T>(act: impl FnOnce() -> T) -> T {
+    let mask = set_signal_mask(all_signals());
+    let result = act();
+    set_signal_mask(mask);
+    result
+}
+
 impl Vm {
     /// Returns the child's id, or 0 in the child, where signals are reported to `waker`. The child must abandon the
     /// contexts of the other threads before it collects or starts a thread: the system will reuse their stacks.

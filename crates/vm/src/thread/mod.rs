@@ -10,6 +10,7 @@ pub mod signals;
 mod strand;
 mod waker;
 
+pub use fork::with_signals_blocked;
 pub(crate) use lock::Lock;
 pub use strand::Strand;
 pub use waker::{Unblocker, Waker};

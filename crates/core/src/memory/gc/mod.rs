@@ -7,7 +7,7 @@ mod statistics;
 pub use pools::pool_report;
 pub use statistics::collections;
 
-use boule_vm::collector::Request;
+use boule_vm::collector::{Detail, Request};
 use boule_vm::{
     Builtin, Collection, CompactionReport, Evacuation, Hash, IntoValue, Keywords, Result, Symbol, Trace, Value, Vm,
     method, module, record, setup, state, sym,
@@ -113,18 +113,34 @@ fn config(vm: &mut Vm, _: Value, settings: Option<Value>) -> Result<Hash> {
         }
     }
     let table = fill(vm, Hash::new(vm), [("rgengc_allow_full_mark", !vm.gc().defers_major.get())])?;
+    for (name, detail) in vm.collector().details() {
+        match detail {
+            Detail::Name(text) => fill(vm, table, [(name, text)]),
+            Detail::Count(count) => fill(vm, table, [(name, count as u64)]),
+        }?;
+    }
     fill(vm, table, [("implementation", vm.collector().name())])
 }
 
-#[method(GC, "auto_compact", singleton)]
-fn auto_compact(vm: &Vm, _: Value) -> bool {
-    vm.gc().auto_compact.get()
+fn check_compaction(vm: &Vm, method: &str) -> Result<()> {
+    if vm.collector().can_compact() {
+        return Ok(());
+    }
+    let message = format!("GC.{method} needs a collector that moves objects, and {} does not", vm.collector().name());
+    Err(vm.error(Builtin::NotImplementedError, message))
 }
 
-#[method(GC, "auto_compact=", singleton)]
-fn set_auto_compact(vm: &mut Vm, _: Value, setting: Value) -> Value {
+#[method(GC, "auto_compact", singleton, intrinsic = Compaction)]
+fn auto_compact(vm: &Vm, _: Value) -> Result<bool> {
+    check_compaction(vm, "auto_compact")?;
+    Ok(vm.gc().auto_compact.get())
+}
+
+#[method(GC, "auto_compact=", singleton, intrinsic = Compaction)]
+fn set_auto_compact(vm: &mut Vm, _: Value, setting: Value) -> Result<Value> {
+    check_compaction(vm, "auto_compact=")?;
     vm.gc().auto_compact.set(setting.is_truthy());
-    setting
+    Ok(setting)
 }
 
 fn describe(vm: &mut Vm, report: CompactionReport) -> Result<Hash> {
@@ -144,21 +160,24 @@ fn compacted(vm: &mut Vm, evacuation: Evacuation) -> CompactionReport {
     vm.gc().latest_compaction()
 }
 
-#[method(GC, "compact", singleton)]
+#[method(GC, "compact", singleton, intrinsic = Compaction)]
 fn compact(vm: &mut Vm, _: Value) -> Result<Hash> {
+    check_compaction(vm, "compact")?;
     let report = compacted(vm, Evacuation::Sparse);
     vm.poll()?;
     describe(vm, report)
 }
 
-#[method(GC, "latest_compact_info", singleton)]
+#[method(GC, "latest_compact_info", singleton, intrinsic = Compaction)]
 fn latest_compact_info(vm: &mut Vm, _: Value) -> Result<Hash> {
+    check_compaction(vm, "latest_compact_info")?;
     describe(vm, vm.gc().latest_compaction())
 }
 
 /// All that can move does, into new pages, which is what each of the keywords asks for.
-#[method(GC, "verify_compaction_references", singleton)]
+#[method(GC, "verify_compaction_references", singleton, intrinsic = Compaction)]
 fn verify_compaction_references(vm: &mut Vm, _: Value, keywords: Keywords<'_>) -> Result<Hash> {
+    check_compaction(vm, "verify_compaction_references")?;
     keywords.take(vm, [sym!("toward"), sym!("double_heap"), sym!("expand_heap")])?;
     let was_verifying = vm.gc().verify.replace(true);
     let report = compacted(vm, Evacuation::Everything);
