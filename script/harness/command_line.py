@@ -16,6 +16,7 @@ class Invocation:
     """A stream with patterns must contain a match of each. One without must equal `stdout`, or be empty."""
 
     arguments: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
     stdin: str = ""
     address_space_megabytes: int | None = None
     status: int = 0
@@ -24,6 +25,7 @@ class Invocation:
     stderr_patterns: list[str] = field(default_factory=list)
 
     def check(self, ruby: Ruby) -> None:
+        ruby = ruby.with_environment(self.environment)
         outcome = ruby.run(self.arguments, FOLDER / "fixtures", self.stdin.encode(), self.address_space_megabytes)
         outcome.expect_status(self.status)
         if self.stdout_patterns:

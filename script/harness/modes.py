@@ -2,20 +2,32 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from .process import TESTS, Failure, Outcome, Ruby, Test
 
 PROBES = TESTS / "modes"
 STRESS_FACTOR = 10
 LEAST_FAILED_GUARDS = 100
+COMPACTS = re.compile(rb"GC\.(compact|verify_compaction_references)")
 
 
 @dataclass(frozen=True)
 class Mode:
     name: str
     flags: tuple[str, ...]
+    # `boule`, or one of MMTk's plans.
+    collector: str = "boule"
+
+    def run(self, ruby: Ruby, program: Path) -> Outcome:
+        if self.collector == "boule":
+            return ruby.run([*self.flags, program.name], program.parent)
+        # By the environment, so that the Rubies which a test starts use it too.
+        ruby = ruby.with_environment({"RUBY_GC_LIBRARY": "mmtk", "MMTK_PLAN": self.collector})
+        stand_in = ["-r", str(PROBES / "collect_for_compact.rb")] if COMPACTS.search(program.read_bytes()) else []
+        return ruby.run([*self.flags, *stand_in, program.name], program.parent)
 
 
 DEFAULT = Mode("default", ())
@@ -25,7 +37,17 @@ TIERED = Mode("tiered", ("--jit-stress", "--jit-stats"))
 STRESS = Mode("stress", ("--jit-stress", "--gc-stress", "--gc-verify"))
 FIXED_SLOTS = Mode("fixed-slots", ("--gc-fixed-slots",))
 FAILING_GUARDS = Mode("failing-guards", ("--jit-eager", "--jit-fail-guards", "--jit-stats"))
-MODES = {mode.name: mode for mode in (DEFAULT, INTERPRETED, EAGER, TIERED, FAILING_GUARDS, STRESS, FIXED_SLOTS)}
+OWN_MODES = (DEFAULT, INTERPRETED, EAGER, TIERED, FAILING_GUARDS, STRESS, FIXED_SLOTS)
+IMMIX = Mode("immix", (), "Immix")
+STICKY_IMMIX = Mode("sticky-immix", (), "StickyImmix")
+MMTK_STRESS = Mode("mmtk-stress", STRESS.flags, "StickyImmix")
+MODES = {mode.name: mode for mode in (*OWN_MODES, IMMIX, STICKY_IMMIX, MMTK_STRESS)}
+
+
+def under_mmtk(modes: list[Mode]) -> list[Mode]:
+    """MMTk's modes for a test that has these of Boule's own."""
+    plans = [replace(plan, flags=modes[0].flags) for plan in (IMMIX, STICKY_IMMIX)]
+    return [*plans, MMTK_STRESS] if STRESS in modes else plans
 
 
 def compiles(outcome: Outcome) -> int:
@@ -69,18 +91,18 @@ def prove_failing_guards(ruby: Ruby) -> None:
         raise Failure("guards did not fail under --jit-fail-guards")
 
 
-def collections(ruby: Ruby, flags: tuple[str, ...]) -> tuple[int, int]:
+def collections(ruby: Ruby, mode: Mode) -> tuple[int, int]:
     """How many collections a fixed amount of allocation causes, and how many were verified."""
-    output = probe(ruby, flags, "collections.rb").stdout
+    output = mode.run(ruby, PROBES / "collections.rb").stdout
     counts = re.fullmatch(rb"(\d+) (\d+)\n", output)
     if not counts:
         raise Failure(f"expected two counts, got {output!r}")
     return int(counts[1]), int(counts[2])
 
 
-def prove_stress(ruby: Ruby) -> None:
-    usual, _ = collections(ruby, ())
-    stressed, verified = collections(ruby, STRESS.flags)
+def prove_stress(ruby: Ruby, calm: Mode, mode: Mode) -> None:
+    usual, _ = collections(ruby, calm)
+    stressed, verified = collections(ruby, mode)
     if stressed < STRESS_FACTOR * max(usual, 1):
         raise Failure(f"{stressed} collections under --gc-stress, against {usual} without")
     if not verified:
@@ -92,6 +114,10 @@ def prove_fixed_slots(ruby: Ruby) -> None:
         probe(ruby, flags, "wide_objects.rb").expect_stdout(expected)
 
 
+def prove_plan(ruby: Ruby, mode: Mode) -> None:
+    mode.run(ruby, PROBES / "plan.rb").expect_stdout(f"mmtk {mode.collector}\n".encode())
+
+
 def proofs(ruby: Ruby, modes: list[Mode]) -> Iterator[Test]:
     prove: dict[Mode, Callable[[Ruby], None]] = {
         DEFAULT: partial(prove_tiers, flags=DEFAULT.flags, program="until_thorough.rb"),
@@ -99,8 +125,11 @@ def proofs(ruby: Ruby, modes: list[Mode]) -> Iterator[Test]:
         TIERED: partial(prove_tiers, flags=TIERED.flags, program="short_loop.rb"),
         EAGER: prove_eager,
         FAILING_GUARDS: prove_failing_guards,
-        STRESS: prove_stress,
+        STRESS: partial(prove_stress, calm=DEFAULT, mode=STRESS),
         FIXED_SLOTS: prove_fixed_slots,
+        IMMIX: partial(prove_plan, mode=IMMIX),
+        STICKY_IMMIX: partial(prove_plan, mode=STICKY_IMMIX),
+        MMTK_STRESS: partial(prove_stress, calm=STICKY_IMMIX, mode=MMTK_STRESS),
     }
     for mode in modes:
         yield Test(f"modes/took_effect [{mode.name}]", partial(prove[mode], ruby))

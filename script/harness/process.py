@@ -4,12 +4,13 @@ import difflib
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[2] / "tests"
 REPORTED_LINES = 20
+UNINHERITED = ("RUBYOPT", "RUBYLIB", "RUBY_GC_LIBRARY", "MMTK_PLAN")
 
 
 class Failure(Exception):
@@ -43,15 +44,19 @@ class Outcome:
 class Ruby:
     binary: Path
     timeout: float
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    def with_environment(self, environment: Mapping[str, str]) -> "Ruby":
+        return replace(self, environment=environment)
 
     def run(self, arguments: Sequence[str], folder: Path, stdin: bytes = b"", megabytes: int | None = None) -> Outcome:
         """`megabytes` limits the address space."""
         limit = ["sh", "-c", f'ulimit -v {megabytes * 1024} && exec "$@"', "sh"] if megabytes else []
-        environment = {name: value for name, value in os.environ.items() if name not in ("RUBYOPT", "RUBYLIB")}
+        environment = {name: value for name, value in os.environ.items() if name not in UNINHERITED}
         with subprocess.Popen(
             [*limit, str(self.binary), *arguments],
             cwd=folder,
-            env=environment | {"LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"},
+            env=environment | {"LANG": "C.UTF-8", "LC_ALL": "C.UTF-8", **self.environment},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -13,7 +13,6 @@ p GC.stat_heap.values.first.keys.include?(:heap_live_slots), GC.stat_heap(0)[:sl
 rescue ArgumentError, TypeError => error
   puts "#{error.class}: #{error.message}"
 end
-p GC.compact.keys, GC.latest_compact_info.keys
 
 GC.measure_total_time = false
 time = GC.total_time

@@ -1,6 +1,5 @@
 //! Choosing the collector.
 
-use boule_mmtk::{Mmtk, Settings};
 use boule_vm::collector::{Collector, Pools};
 
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +26,10 @@ impl Choice {
     pub fn start(self, most_bytes: Option<usize>) -> Result<Box<dyn Collector>, String> {
         Ok(match self {
             Self::Boule => Box::new(Pools::new(most_bytes).ok_or(crate::NO_MEMORY)?),
-            Self::Mmtk => Box::new(Mmtk::new(Settings::from_environment()?, most_bytes)?),
+            #[cfg(feature = "mmtk")]
+            Self::Mmtk => Box::new(boule_mmtk::Mmtk::new(boule_mmtk::Settings::from_environment()?, most_bytes)?),
+            #[cfg(not(feature = "mmtk"))]
+            Self::Mmtk => return Err("this build leaves MMTk out".into()),
         })
     }
 }

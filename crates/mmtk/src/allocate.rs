@@ -5,8 +5,9 @@
 use crate::binding::Binding;
 use crate::blocks::Blocks;
 use crate::lines::{LINE_BYTES, Lines};
-use boule_heap::{Address, LARGEST_OBJECT, POOL_COUNT, Pool};
+use boule_heap::{Address, LARGEST_OBJECT, Mapping, POOL_COUNT, Pool};
 use mmtk::util::alloc::{AllocationOptions, ImmixAllocator};
+use mmtk::util::heap::vm_layout::BYTES_IN_CHUNK;
 use mmtk::util::{VMMutatorThread, VMThread};
 use mmtk::vm::ActivePlan;
 use mmtk::{AllocationSemantics, MMTK, Mutator, memory_manager};
@@ -89,6 +90,14 @@ fn allocate_up_to(bytes: usize) -> Option<Range<Address>> {
     }
 }
 
+/// MMTk cannot survive a mapping that fails, as all do once a program has limited its own address space.
+fn can_map_chunk() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: `limit` is a valid place to write.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur == libc::RLIM_INFINITY || Mapping::new(BYTES_IN_CHUNK).is_some()
+}
+
 impl Allocator {
     pub fn new(mmtk: &'static MMTK<Binding>, lines: &'static Lines) -> Self {
         MUTATOR.store(Box::into_raw(memory_manager::bind_mutator(mmtk, MUTATOR_THREAD)), Relaxed);
@@ -116,6 +125,9 @@ impl Allocator {
     }
 
     fn take_strip(&mut self, pool: Pool) -> Option<()> {
+        if self.bytes_in_use() >= self.blocks.mapped_bytes() && !can_map_chunk() {
+            return None;
+        }
         let (slot_bytes, had) = (pool.slot_bytes(), self.strips[pool.index()].slots as usize);
         let wanted = (had.max(SLOTS_WANTED) * slot_bytes).clamp(FIRST_STRIP_BYTES, MOST_STRIP_BYTES);
         let lines = self.take_lines(slot_bytes, wanted.next_multiple_of(LINE_BYTES))?;

@@ -43,8 +43,16 @@ impl Blocks {
         let index = (address - self.start) / BLOCK_BYTES;
         if index >= self.states.len() {
             self.states.resize((index + 1).next_multiple_of(BYTES_IN_CHUNK / BLOCK_BYTES), State::Released);
+            let end = self.range_of(0..self.states.len()).end;
+            // SAFETY: MMTk has reserved the next chunk, and will map over this. The VM may read a little past a slot.
+            unsafe { libc::mprotect(end as *mut libc::c_void, 1, libc::PROT_READ | libc::PROT_WRITE) };
         }
         self.states[index] = State::Busy;
+    }
+
+    /// Of the chunks that MMTk has mapped.
+    pub fn mapped_bytes(&self) -> usize {
+        self.states.len() * BLOCK_BYTES
     }
 
     fn range_of(&self, indices: Range<usize>) -> Range<Address> {

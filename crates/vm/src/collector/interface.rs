@@ -69,8 +69,8 @@ pub trait Collector {
         Vec::new()
     }
 
-    /// At least one free slot and at most so many, side by side, unless memory has run out. They need not be cleared.
-    /// The pool's last run is used up, or has been returned.
+    /// At least one free slot and at most so many, side by side, unless memory has run out. They need not be cleared, but
+    /// 32 bytes past any slot must be readable. The pool's last run is used up, or has been returned.
     fn take_run(&self, pool: Pool, most_slots: u32) -> Option<Range<Address>>;
 
     /// The end of the pool's latest run will not be used.

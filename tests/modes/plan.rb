@@ -1,0 +1,1 @@
+puts GC.config.values_at(:implementation, :mmtk_plan).join(" ")
