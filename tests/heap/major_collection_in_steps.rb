@@ -1,4 +1,4 @@
-# A major collection that is begun without being finished is completed by allocation, and runs finalizers.
+# A major collection that is begun without being finished is completed by allocation, and runs finalizers. (collectors: boule)
 
 finalized = 0
 count = proc { finalized += 1 }

@@ -1,4 +1,4 @@
-# Compaction embeds what grew or shrank in the smallest pool that fits. (modes: interpreted, eager, stress)
+# Compaction embeds what grew or shrank in the smallest pool that fits. (collectors: boule) (modes: interpreted, eager, stress)
 require_relative "../support/slot"
 
 POOLS = GC.stat_heap.values.map { it[:slot_size] }

@@ -1,4 +1,4 @@
-# Once most of a large heap has died, allocation alone leads to a compaction, after which the survivors are whole.
+# Once most of a large heap has died, allocation alone leads to a compaction, after which the survivors are whole. (collectors: boule)
 
 Row = Struct.new(:id, :name, :tags, :long)
 def row(id) = Row.new(id, "row #{id}", [id.to_s, { id: }], ("#{id} " * 300 if id % 100 == 0))

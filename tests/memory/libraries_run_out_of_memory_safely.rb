@@ -1,4 +1,4 @@
-# Running out of address space in a library raises NoMemoryError. (modes: interpreted)
+# Running out of address space in a library raises NoMemoryError. (collectors: boule) (modes: interpreted)
 {
   indent: 'require "json"; JSON.generate([1], indent: " " * 1000, depth: 1 << 30, max_nesting: 0)',
   decimal: 'require "bigdecimal"; BigDecimal("1e999999999").to_s("F")',

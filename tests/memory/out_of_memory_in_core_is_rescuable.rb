@@ -1,4 +1,4 @@
-# Running out of address space in Integer, String or Array methods raises NoMemoryError. (modes: interpreted)
+# Running out of address space in Integer, String or Array methods raises NoMemoryError. (collectors: boule) (modes: interpreted)
 {
   shift: "number = 3; loop { number <<= number.bit_length }",
   product: "number = (1 << 900_000_000) - 1; number * number",

@@ -1,4 +1,4 @@
-# Running out of address space in JSON, Marshal or Integer arithmetic raises NoMemoryError; it does not abort. (modes: interpreted)
+# Running out of address space in JSON, Marshal or Integer arithmetic raises NoMemoryError; it does not abort. (collectors: boule) (modes: interpreted)
 {
   json: 'require "json"; JSON.generate(["x" * 1_000_000] * 3000)',
   marshal: 'text = "x" * 1_000_000; Marshal.dump(Array.new(3000) { text.dup })',
