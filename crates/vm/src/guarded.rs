@@ -72,6 +72,7 @@ pub(crate) use checks::{assert_no_borrows, while_shared};
 
 #[cfg(debug_assertions)]
 mod checks {
+    use crate::Vm;
     use std::cell::Cell;
     use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -98,7 +99,7 @@ mod checks {
             assert!(others == 0 || others > 0 && !writes, "a table is borrowed while it is being changed");
             if IS_SHARED.load(Relaxed) {
                 // An extension's marking function stands in for the lock's holder, and some of what it may read takes `write`.
-                assert!(!writes || crate::Vm::current().is_some(), "a table is changed while several threads trace");
+                assert!(!writes || Vm::current().is_some(), "a table is changed while several threads trace");
                 return Claim(None);
             }
             self.0.set(if writes { -1 } else { others + 1 });
