@@ -273,13 +273,11 @@ impl Pools {
         *cycle.emptying.write() = groups.map(Emptying::new);
         cycle.compacts.set(evacuation.is_some());
         cycle.came_early.set(is_early);
-        (
-            cycle.pauses.take(),
-            cycle.time.take(),
-            cycle.promoted.take(),
-            cycle.debt.take(),
-            cycle.is_nearly_marked.take(),
-        );
+        cycle.pauses.take();
+        cycle.time.take();
+        cycle.promoted.take();
+        cycle.debt.take();
+        cycle.is_nearly_marked.set(false);
         self.enter(vm, Phase::Marking);
     }
 
@@ -384,7 +382,8 @@ impl Pools {
             }
         }
         self.enter(vm, Phase::Idle);
-        (cycle.promoted.take(), cycle.came_early.take());
+        cycle.promoted.take();
+        cycle.came_early.set(false);
     }
 
     /// A major collection from start to end, which then compacts if it is told to or finds that worth it.
