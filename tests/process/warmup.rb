@@ -1,4 +1,4 @@
-# `Process.warmup` collects and compacts, and changes nothing that is alive, in a child too.
+# `Process.warmup` collects and compacts, and changes nothing that is alive, in a child too. (collectors: boule)
 def warm_up
   before = GC.stat
   p Process.warmup, %i[major_gc_count compact_count].map { GC.stat(it) > before[it] }
