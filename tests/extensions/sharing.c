@@ -12,8 +12,13 @@ static VALUE wrap(VALUE class, VALUE contents, VALUE is_shareable) {
     return object;
 }
 
+static VALUE contents(VALUE self) { return *(VALUE *)RTYPEDDATA_GET_DATA(self); }
+
 void Init_sharing(void) {
     VALUE class = rb_define_class("Wrapper", rb_cObject);
     rb_undef_alloc_func(class);
     rb_define_singleton_method(class, "wrap", wrap, 2);
+    rb_ext_ractor_safe(true);
+    rb_define_singleton_method(class, "wrap_anywhere", wrap, 2);
+    rb_define_method(class, "contents", contents, 0);
 }

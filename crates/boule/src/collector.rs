@@ -23,11 +23,13 @@ impl Choice {
         name.map_or(Ok(Self::Boule), |name| Self::named(&name.to_string_lossy(), "RUBY_GC_LIBRARY"))
     }
 
-    pub fn start(self, most_bytes: Option<usize>) -> Result<Box<dyn Collector>, String> {
+    pub fn start(self, most_bytes: Option<usize>) -> Result<&'static dyn Collector, String> {
         Ok(match self {
-            Self::Boule => Box::new(Pools::new(most_bytes).ok_or(crate::NO_MEMORY)?),
+            Self::Boule => Pools::start(most_bytes).ok_or(crate::NO_MEMORY)?,
             #[cfg(feature = "mmtk")]
-            Self::Mmtk => Box::new(boule_mmtk::Mmtk::new(boule_mmtk::Settings::from_environment()?, most_bytes)?),
+            Self::Mmtk => {
+                Box::leak(Box::new(boule_mmtk::Mmtk::new(boule_mmtk::Settings::from_environment()?, most_bytes)?))
+            }
             #[cfg(not(feature = "mmtk"))]
             Self::Mmtk => return Err("this build leaves MMTk out".into()),
         })

@@ -122,6 +122,7 @@ fn unit(source: &Packed<Source>, reader: &mut Reader<'_>, finished: &mut Vec<Sha
                     needs_frame: head.flags & 1 != 0,
                     may_refine: head.flags & 2 != 0,
                     uses_block: head.flags & 4 != 0,
+                    lists_reassigned: head.flags & 8 != 0,
                     $($table: Table::at_distance($table.0 - offset_of!(Unit, $table)),)*
                     end: Table::at_distance(size - offset_of!(Unit, end)),
                 });

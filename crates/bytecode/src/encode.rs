@@ -37,6 +37,7 @@ pub struct Draft {
     pub needs_frame: bool,
     pub may_refine: bool,
     pub uses_block: bool,
+    pub lists_reassigned: bool,
     pub params: Params,
     pub locals: Vec<NameId>,
     pub registers: u16,
@@ -157,7 +158,8 @@ impl Draft {
                     block_depth: self.block_depth,
                     node_id: self.node_id,
                     registers: self.registers,
-                    flags: u8::from(self.needs_frame) | u8::from(self.may_refine) << 1 | u8::from(self.uses_block) << 2,
+                    flags: u8::from(self.needs_frame) | u8::from(self.may_refine) << 1 | u8::from(self.uses_block) << 2
+                        | u8::from(self.lists_reassigned) << 3,
                     params: Some(self.params).filter(|params| !params.has_only_required()),
                     required,
                     insn_count: self.insns.len() as u32,

@@ -89,6 +89,8 @@ pub struct Unit {
     pub may_refine: bool,
     /// A method that yields, calls `super` or has a parameter for its block.
     pub uses_block: bool,
+    /// Its last list of keys is for [`Unit::is_reassigned`].
+    pub(crate) lists_reassigned: bool,
 
     // The tables are in descending order of alignment, so that none needs padding.
     pub children: Table<Child>,
@@ -167,6 +169,12 @@ impl Unit {
 
     pub fn key_lists(&self) -> impl ExactSizeIterator<Item = &[NameId]> {
         self.key_lists.iter().map(|&start| self.list(start))
+    }
+
+    /// For a local that a block uses: whether it is assigned in more than one place, counting a parameter as one.
+    pub fn is_reassigned(&self, reg: crate::Reg) -> bool {
+        let names = self.key_lists().last().filter(|_| self.lists_reassigned);
+        names.is_some_and(|names| names.contains(&self.locals[usize::from(reg) - 1]))
     }
 
     pub fn switch(&self, index: u32) -> SwitchCases<'_> {

@@ -36,9 +36,11 @@ struct Loaded {
     handles: FxHashMap<PathBuf, usize>,
     /// The addresses of the extensions that read frames.
     frame_readers: Vec<usize>,
+    /// The one that is being loaded has not said that any Ractor may call the methods that it defines.
+    defines_unsafe: bool,
 }
 record!(mut Loaded as "loaded extensions");
-state!(Loaded, Process);
+state!(Loaded, Main);
 
 /// Lets `require` load extensions.
 pub fn enable(vm: &Vm) {
@@ -111,7 +113,14 @@ fn load(vm: &mut Vm, path: &Path) -> Result<()> {
     if imports.iter().any(|name| name == INSPECTOR) {
         vm.keep_frames_on_stack();
     }
-    call_in(vm, Scope { receiver: vm.main(), ..Scope::NONE }, initializer, []).map(drop)
+    let was_unsafe = std::mem::replace(&mut vm.state::<Loaded>().edit(vm).defines_unsafe, true);
+    let result = call_in(vm, Scope { receiver: vm.main(), ..Scope::NONE }, initializer, []);
+    vm.state::<Loaded>().edit(vm).defines_unsafe = was_unsafe;
+    result.map(drop)
+}
+
+pub fn is_ractor_safe(vm: &Vm) -> bool {
+    !vm.state::<Loaded>().view(vm).defines_unsafe
 }
 
 fn as_path(text: &CStr) -> &Path {
@@ -126,9 +135,10 @@ fn rb_ext_resolve_symbol(vm: &mut Vm, feature: &CStr, name: &CStr) -> Result<Opt
     Ok(vm.state::<Loaded>().view(vm).handles.get(&path).and_then(|&handle| symbol_in(handle, name)))
 }
 
-/// Ractors take turns under one lock, so any extension is safe in them.
 #[api]
-fn rb_ext_ractor_safe(_is_safe: u8) {}
+fn rb_ext_ractor_safe(vm: &Vm, is_safe: u8) {
+    vm.state::<Loaded>().edit(vm).defines_unsafe = is_safe == 0;
+}
 
 /// Where `load` would find a file, or false.
 #[api]

@@ -57,6 +57,17 @@ pub struct Scope<'pr> {
     pub marked_line: Option<i32>,
     /// The value being compiled is that of a written `return`.
     pub is_returning: bool,
+    /// By register.
+    usages: Vec<Usage>,
+}
+
+/// What the source does with a local.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// The node that first assigns it. One node may be compiled several times.
+    assigner: Option<u32>,
+    is_reassigned: bool,
+    is_used_by_block: bool,
 }
 
 /// A register of the scope `depth` levels out.
@@ -85,6 +96,18 @@ impl Scope<'_> {
             scope.variables.entry(unit.name(name).bytes.to_vec()).or_insert(reg);
         }
         scope
+    }
+
+    /// See [`boule_bytecode::Unit::is_reassigned`].
+    fn list_reassigned(&mut self) {
+        let parameters = self.unit.params.registers() + usize::from(self.unit.params.block);
+        let is_listed = |&(reg, usage): &(usize, &Usage)| {
+            reg > 0 && usage.is_used_by_block && (usage.is_reassigned || usage.assigner.is_some() && reg <= parameters)
+        };
+        let listed = self.usages.iter().enumerate().filter(is_listed);
+        let names: Vec<NameId> = listed.map(|(reg, _)| self.unit.locals[reg - 1]).collect();
+        self.unit.lists_reassigned = !names.is_empty();
+        self.unit.key_lists.extend(self.unit.lists_reassigned.then_some(names));
     }
 
     pub fn sees_outer_scope(&self) -> bool {
@@ -210,6 +233,7 @@ impl<'pr> Compiler<'pr> {
         self.scope.unit.uses_block |= scope.sees_outer_scope() && scope.unit.uses_block;
         scope.unit.uses_block |= !scope.sees_outer_scope() && (scope.unit.params.block || scope.unit.params.forwarding);
         scope.resolve_labels();
+        scope.list_reassigned();
         self.regexps.extend(crate::literal::regexps_in(&scope.unit));
         scope.unit
     }
@@ -277,10 +301,21 @@ impl<'pr> Compiler<'pr> {
     }
 
     pub fn variable(&mut self, name: &[u8], written_depth: u32) -> Variable {
-        self.find_variable(name, written_depth).unwrap_or_else(|| {
+        let variable = self.find_variable(name, written_depth).unwrap_or_else(|| {
             self.fail(&format!("no variable '{}' in scope", String::from_utf8_lossy(name)));
             Variable { reg: 0, depth: 0 }
-        })
+        });
+        if variable.depth > 0 {
+            self.usage(variable).is_used_by_block = true;
+        }
+        variable
+    }
+
+    fn usage(&mut self, Variable { reg, depth }: Variable) -> &mut Usage {
+        let index = self.outer.len() - usize::from(depth);
+        let usages = &mut self.outer.get_mut(index).unwrap_or(&mut self.scope).usages;
+        usages.resize(usages.len().max(usize::from(reg) + 1), Usage::default());
+        &mut usages[usize::from(reg)]
     }
 
     pub fn is_lazy_block(&self, variable: Variable) -> bool {
@@ -301,7 +336,9 @@ impl<'pr> Compiler<'pr> {
 
     /// Finds a variable in order to assign to it.
     pub fn assigned_variable(&mut self, name: &[u8], written_depth: u32) -> Variable {
-        let variable = self.variable(name, written_depth);
+        let (variable, node) = (self.variable(name, written_depth), self.node_id);
+        let usage = self.usage(variable);
+        usage.is_reassigned |= *usage.assigner.get_or_insert(node) != node;
         if self.is_lazy_block(variable) {
             self.discoveries.assigned_blocks.insert(self.scope_at(variable.depth).key);
         }

@@ -1,25 +1,18 @@
 //! Finding runs of free slots, and pages for large buffers.
 
-use crate::{Address, Cursors, Heap, LARGEST_SLOT, PAGE_BYTES, Pool, Space};
+use crate::{Address, Budget, Cursors, Heap, LARGEST_SLOT, Nursery, PAGE_BYTES, Pool, Space};
 use std::ops::Range;
 
 #[derive(Default)]
 pub(crate) struct PoolPages {
-    /// The page that its latest run is in.
-    current: Option<u32>,
     /// At least half free.
     pub roomy: Vec<u32>,
     /// Fuller pages: their short runs make allocation dear, so they only stave off growth.
     pub tight: Vec<u32>,
-    /// In its runs since the last collection.
-    handed_bytes: usize,
     /// For how many more collections it counts as one that fills pages.
     busy_for: u8,
 }
 
-/// A pool's first run after a collection. Each later one doubles what it has had, so that the budget is spent on
-/// what is used, however many pools are.
-const FIRST_RUN_BYTES: usize = 1024;
 /// A pool that takes less between collections, this many times over, gives back the unused end of its home page.
 const QUIET_BYTES: usize = PAGE_BYTES / 4;
 const BUSY_COLLECTIONS: u8 = 16;
@@ -29,43 +22,52 @@ impl Heap {
     #[inline]
     pub fn take_run(&mut self, pool: Pool, most_slots: u32) -> Option<Range<Address>> {
         loop {
-            if let Some(index) = self.pools[pool.index()].current {
-                let page = self.arena.page(index);
-                let unseen = page.handed_out..page.slots;
-                let run = match page.old {
-                    0 => Some(unseen).filter(|run| !run.is_empty()),
-                    _ => self.arena.old(index).clear_run(unseen),
-                };
-                if let Some(run) = run {
-                    return Some(self.hand_out(index, pool, run, most_slots));
-                }
+            if let Some(run) = self.nursery.take_run(pool, most_slots, &mut self.budget) {
+                return Some(run);
             }
             let index = self.next_page(pool)?;
-            self.pools[pool.index()].current = Some(index);
-            self.add_young_page(index);
+            self.nursery.begin_page(pool, index);
         }
     }
 
-    #[inline]
-    fn hand_out(&mut self, index: u32, pool: Pool, run: Range<u32>, most_slots: u32) -> Range<Address> {
-        let handed_bytes = &mut self.pools[pool.index()].handed_bytes;
-        let mut slots = (run.len() as u32).min(most_slots).min(self.budget.most_run_slots());
-        if *handed_bytes < PAGE_BYTES {
-            slots = slots.min((FIRST_RUN_BYTES.max(*handed_bytes) as u32).div_ceil(pool.slot_bytes() as u32));
-        }
-        self.arena.page_mut(index).handed_out = run.start + slots;
-        let bytes = slots as usize * pool.slot_bytes();
-        *handed_bytes += bytes;
-        self.budget.spend(bytes);
-        let start = self.arena.start_of(index) + run.start as usize * pool.slot_bytes();
-        start..start + bytes
-    }
-
-    /// Takes back the unused end of the pool's latest run, so that `handed_out` covers only real allocations.
+    /// See [`Nursery::return_run`].
     pub fn return_run(&mut self, pool: Pool, unused: Range<Address>) {
-        if let Some(index) = self.pools[pool.index()].current {
-            self.arena.page_mut(index).handed_out -= (unused.len() / pool.slot_bytes()) as u32;
+        self.nursery.return_run(pool, unused);
+    }
+
+    pub fn new_nursery(&self) -> Nursery {
+        Nursery::new(self.tables())
+    }
+
+    /// Gives it a page for the pool, unless memory has run out.
+    pub fn lend_page(&mut self, nursery: &mut Nursery, pool: Pool) -> Option<()> {
+        nursery.begin_page(pool, self.next_page(pool)?);
+        nursery.borrowed += 1;
+        self.lent_pages += 1;
+        Some(())
+    }
+
+    /// How many pages of slots all nurseries have.
+    pub fn lent_pages(&self) -> usize {
+        self.lent_pages
+    }
+
+    /// Takes all of its pages, for a collection of the whole heap. Its runs must have been returned.
+    pub fn recall(&mut self, nursery: &mut Nursery) {
+        self.take_back_spares(nursery);
+        self.lent_pages -= std::mem::take(&mut nursery.borrowed);
+        if !nursery.young_pages.is_empty() {
+            self.nursery.young_pages.append(&mut nursery.young_pages);
+            for (ours, theirs) in self.nursery.pools.iter_mut().zip(&mut nursery.pools) {
+                ours.handed_bytes += std::mem::take(theirs).handed_bytes;
+            }
         }
+    }
+
+    pub fn take_back_spares(&mut self, nursery: &mut Nursery) {
+        nursery.borrowed -= nursery.spare_pages.len();
+        self.lent_pages -= nursery.spare_pages.len();
+        nursery.spare_pages.drain(..).for_each(|index| self.arena.give_back(index));
     }
 
     fn next_page(&mut self, pool: Pool) -> Option<u32> {
@@ -79,15 +81,6 @@ impl Heap {
         let index = self.arena.take_home(pool).or_else(|| self.arena.take(1))?;
         self.arena.page_mut(index).format_slots(pool);
         Some(index)
-    }
-
-    /// What comes to be old in a page that is still to be swept must not be taken for condemned.
-    fn add_young_page(&mut self, index: u32) {
-        self.young_pages.push(index);
-        if index < self.arena.unswept {
-            let slots = self.arena.page(index).slots;
-            self.arena.reached(index).combine(self.arena.old(index), slots, |reached, old| reached | !old);
-        }
     }
 
     /// A slot, unless memory has run out. What the cursors have left goes back by [`Heap::return_runs`].
@@ -113,19 +106,31 @@ impl Heap {
 
     /// A buffer with pages of its own, and its real size, unless the address space is used up.
     pub fn allocate_large(&mut self, bytes: usize) -> Option<(Address, usize)> {
+        let (index, bytes) = self.take_large(bytes)?;
+        self.nursery.add_young_page(index);
+        self.budget.spend(bytes);
+        Some((self.arena.start_of(index), bytes))
+    }
+
+    /// [`Heap::allocate_large`] for another nursery.
+    pub fn lend_large(&mut self, nursery: &mut Nursery, budget: &mut Budget, bytes: usize) -> Option<(Address, usize)> {
+        let (index, bytes) = self.take_large(bytes)?;
+        nursery.add_young_page(index);
+        budget.spend(bytes);
+        Some((self.arena.start_of(index), bytes))
+    }
+
+    fn take_large(&mut self, bytes: usize) -> Option<(u32, usize)> {
         let pages = u32::try_from(bytes.div_ceil(PAGE_BYTES)).ok()?;
         let index = self.arena.take(pages)?;
         self.arena.page_mut(index).format_large(pages);
-        self.add_young_page(index);
-        self.budget.spend(pages as usize * PAGE_BYTES);
-        Some((self.arena.start_of(index), pages as usize * PAGE_BYTES))
+        Some((index, pages as usize * PAGE_BYTES))
     }
 
     /// Once every run has been returned and marking is complete.
     pub(crate) fn leave_pages(&mut self) {
-        for (pool, pages) in Pool::all().zip(&mut self.pools) {
-            pages.current = None;
-            if std::mem::take(&mut pages.handed_bytes) > QUIET_BYTES {
+        for ((pool, pages), filling) in Pool::all().zip(&mut self.pools).zip(&mut self.nursery.pools) {
+            if std::mem::take(filling).handed_bytes > QUIET_BYTES {
                 pages.busy_for = BUSY_COLLECTIONS;
             } else if pages.busy_for > 0 {
                 pages.busy_for -= 1;

@@ -62,6 +62,15 @@ impl Bits {
         }
     }
 
+    /// Sets those that the other lacks. [`Bits::set_atomically`] may be called meanwhile.
+    pub fn set_all_but(&self, other: &Self, slots: u32) {
+        for (ours, theirs) in self.words(slots).iter().zip(&other.0) {
+            if ours.load(Relaxed) | theirs.load(Relaxed) != u64::MAX {
+                ours.fetch_or(!theirs.load(Relaxed), Relaxed);
+            }
+        }
+    }
+
     pub fn clear_all(&self) {
         self.combine(self, 64 * WORDS as u32, |_, _| 0);
     }

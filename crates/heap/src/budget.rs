@@ -25,6 +25,7 @@ const LONGEST_MINOR: Duration = Duration::from_millis(4);
 const LONGEST_FUTILE_MINOR: Duration = Duration::from_micros(1200);
 const LARGE_HEAP: usize = 64 << 20;
 
+#[derive(Clone)]
 pub struct Budget {
     /// The most that may be alive after a major collection.
     most_bytes: usize,
@@ -49,6 +50,8 @@ pub struct Budget {
     is_stressed: bool,
     /// Much of what is old is a parent process's too.
     pub(crate) is_shared: bool,
+    /// How many other nurseries may be in use at the same time. A major collection stops them all, and a minor one none.
+    pub company: usize,
 }
 
 /// What one minor collection did.
@@ -83,6 +86,7 @@ impl Budget {
             latest_promoted: 0,
             is_stressed: false,
             is_shared: false,
+            company: 0,
         }
     }
 
@@ -178,7 +182,7 @@ impl Budget {
         let many_survive = promoted * 16 > self.young_bytes;
         // One that was brought forward says nothing of the budget that it stood in for.
         let grown = if many_survive && share > NOTICEABLE_SHARE { self.young.min(self.hurried) * 2 } else { 0 };
-        let for_survivors = grown.min(self.old / 2).min(MOST_YOUNG);
+        let for_survivors = grown.min(if self.company > 0 { usize::MAX } else { self.old / 2 }).min(MOST_YOUNG);
         let for_time = if self.collecting_share > COSTLY_SHARE { self.young * 5 / 4 } else { 0 };
         // A large program has more roots to visit, and more caches that each collection empties.
         // In a forked child, what each promotes in vain soon outweighs the budget itself.
@@ -196,6 +200,7 @@ impl Budget {
         let held = held(old_bytes);
         // The next will take in as much. What a short pause keeps from the young budget, the old one can have.
         let growth = (held * 3 / 4 + self.young_forgone).saturating_sub(promoted).max(held / 2);
+        let growth = growth.max(self.company * self.young.max(BUSY_YOUNG));
         self.old = (held + LEAST_OLD.max(growth)).min(self.most_bytes.max(held + held / 16));
         self.early_old = held + LEAST_OLD.max(held / 8);
         // After one that came early, the next is likely to as well.
@@ -220,6 +225,22 @@ impl Budget {
         }
         (self.young_bytes, self.outgrown_at, self.hurried) = (0, 0, usize::MAX);
         self.old_outside_bytes = OutsideBytes::total();
+    }
+
+    /// For another nursery's budget, after a collection of the whole heap by `leader`'s.
+    pub fn follow(&mut self, leader: &Self, old_bytes: usize) {
+        (self.old, self.early_old, self.is_shared) = (leader.old, leader.early_old, leader.is_shared);
+        if self.is_stressed != leader.is_stressed {
+            self.set_stress(leader.is_stressed);
+        }
+        self.renew(old_bytes);
+    }
+
+    /// For a new nursery.
+    pub fn fresh_like(leader: &Self, old_bytes: usize) -> Self {
+        let mut budget = Self::new(leader.most_bytes);
+        budget.follow(leader, old_bytes);
+        budget
     }
 
     /// How much the heap will take in before the next major collection.

@@ -19,7 +19,9 @@ mod census;
 mod evacuate;
 pub mod gaps;
 mod inherit;
+mod mapping;
 mod mark;
+mod nursery;
 pub mod outside;
 mod page;
 mod pool;
@@ -27,16 +29,19 @@ mod runs;
 mod sample;
 mod slice;
 mod sweep;
+mod tables;
 
-pub use arena::Mapping;
 pub use budget::{Budget, Minor};
 pub use census::PoolCensus;
 pub use evacuate::{Evacuation, Group};
+pub use mapping::Mapping;
 pub use mark::{Collection, Marker, Part, Slot, Tracer};
+pub use nursery::Nursery;
 pub use outside::OutsideBytes;
 pub use pool::{LARGEST_OBJECT, LARGEST_SLOT, POOL_COUNT, Pool, Space};
 pub use runs::{Cursor, Cursors, Runs};
 pub use slice::Slice;
+pub use tables::Tables;
 
 use arena::Arena;
 
@@ -48,8 +53,9 @@ pub type Address = usize;
 pub struct Heap {
     pools: [allocate::PoolPages; POOL_COUNT],
     arena: Arena,
-    /// Pages allocated from since the last collection: all that a minor one has to look at.
-    young_pages: Vec<u32>,
+    /// A collection of the whole heap first recalls every other into this one.
+    nursery: Nursery,
+    lent_pages: usize,
     inherited: inherit::Inherited,
     pub budget: Budget,
     /// What is marked and not yet traced, for each kind of [`Collection`].
@@ -70,8 +76,9 @@ impl Heap {
         Some(Self {
             pools: std::array::from_fn(|_| allocate::PoolPages::default()),
             budget: Budget::new(most_bytes.unwrap_or(usize::MAX).min(arena.bytes() / 8 * 5)),
+            nursery: Nursery::new(arena.tables.clone()),
+            lent_pages: 0,
             arena,
-            young_pages: Vec::new(),
             inherited: Default::default(),
             untraced: Default::default(),
             old_bytes: 0,
@@ -79,6 +86,10 @@ impl Heap {
             is_sweeping: false,
             poisons: false,
         })
+    }
+
+    pub fn tables(&self) -> std::sync::Arc<Tables> {
+        self.arena.tables.clone()
     }
 
     /// Of objects and buffers, condemned ones included.

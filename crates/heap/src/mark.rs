@@ -1,9 +1,8 @@
 //! Marking. A minor marking sets the bits that say which slots are old, and a major one those that say which are reached.
 
-use crate::arena::Arena;
 use crate::bits::Bits;
 use crate::page::Page;
-use crate::{Address, Group, Heap, PAGE_BYTES, Slice, Space};
+use crate::{Address, Group, Heap, PAGE_BYTES, Slice, Space, Tables};
 use std::ops::Range;
 
 const PREFETCH_DISTANCE: usize = 16;
@@ -55,7 +54,7 @@ pub(crate) struct Untraced {
 }
 
 pub struct Marker<'heap> {
-    arena: &'heap Arena,
+    arena: &'heap Tables,
     collection: Collection,
     /// The arena's start and tables, one load nearer.
     base: Address,
@@ -74,7 +73,12 @@ impl Drop for Marker<'_> {
     }
 }
 
-impl Marker<'_> {
+impl<'heap> Marker<'heap> {
+    pub(crate) fn new(arena: &'heap Tables, collection: Collection, home: &'heap mut Untraced) -> Self {
+        let ((pages, bits), base) = (arena.used(collection), arena.start_of(0));
+        Self { arena, collection, base, pages, bits, untraced: std::mem::take(home), home, bytes: 0 }
+    }
+
     /// Marks the object that starts at `object`, and queues it for tracing if it was unmarked.
     #[inline(always)]
     pub fn mark(&mut self, object: Address) {
@@ -168,25 +172,41 @@ impl Marker<'_> {
     }
 }
 
-impl Arena {
+impl Tables {
     #[inline]
-    fn is_marked(&self, collection: Collection, inside: Address) -> bool {
+    pub fn is_marked(&self, collection: Collection, inside: Address) -> bool {
         self.owner_of(inside).is_some_and(|index| self.bits(collection, index).has(self.page(index).slot_at(inside)))
     }
 
+    /// The slot in use that contains `address`, if there is one. Any number may be passed. What a run has yet to give
+    /// counts as in use until it is returned.
     #[inline]
-    fn resolve(&self, address: Address) -> Option<Slot> {
+    pub fn resolve(&self, address: Address) -> Option<Slot> {
         let index = self.owner_of(address)?;
         let page = self.page(index);
         let (slot, bytes) = (page.slot_at(address), page.bytes_per_slot());
         let start = self.start_of(index) + slot as usize * bytes;
         (page.has_slots() && self.is_in_use(index, slot)).then(|| Slot { start, bytes, space: page.space() })
     }
+
+    #[inline]
+    fn mark_atomically(&self, collection: Collection, inside: Address) {
+        if let Some(index) = self.owner_of(inside) {
+            self.bits(collection, index).set_atomically(self.page(index).slot_at(inside));
+        }
+    }
+
+    /// Makes a slot old without tracing it, and takes back its sentence if it is condemned.
+    pub fn keep(&self, inside: Address) {
+        self.mark_atomically(Collection::Minor, inside);
+        if self.owner_of(inside).is_some_and(|index| index < self.unswept()) {
+            self.mark_atomically(Collection::Major, inside);
+        }
+    }
 }
 
 impl Heap {
-    /// The slot in use that contains `address`, if there is one. Any number may be passed. What a run has yet to give
-    /// counts as in use until it is returned.
+    /// See [`Tables::resolve`].
     #[inline]
     pub fn resolve(&self, address: Address) -> Option<Slot> {
         self.arena.resolve(address)
@@ -194,26 +214,13 @@ impl Heap {
 
     /// A major marking goes on from where its last marker stopped.
     pub fn marker(&mut self, collection: Collection) -> Marker<'_> {
-        let (arena, home) = (&self.arena, &mut self.untraced[collection as usize]);
-        let (pages, bits) = arena.tables(collection);
-        Marker {
-            arena,
-            collection,
-            base: arena.start_of(0),
-            pages,
-            bits,
-            untraced: std::mem::take(home),
-            home,
-            bytes: 0,
-        }
+        Marker::new(&self.arena, collection, &mut self.untraced[collection as usize])
     }
 
     /// [`Marker::mark_buffer`], for several threads at once.
     #[inline]
     pub fn mark_buffer_atomically(&self, collection: Collection, inside: Address) {
-        if let Some(index) = self.arena.owner_of(inside) {
-            self.arena.bits(collection, index).set_atomically(self.arena.page(index).slot_at(inside));
-        }
+        self.arena.mark_atomically(collection, inside);
     }
 
     #[inline]
@@ -228,12 +235,9 @@ impl Heap {
         self.arena.owner_of(inside).is_some_and(has_survived)
     }
 
-    /// Makes a slot old without tracing it, and takes back its sentence if it is condemned.
+    /// See [`Tables::keep`].
     pub fn keep(&self, inside: Address) {
-        self.mark_buffer_atomically(Collection::Minor, inside);
-        if self.arena.owner_of(inside).is_some_and(|index| index < self.arena.unswept) {
-            self.mark_buffer_atomically(Collection::Major, inside);
-        }
+        self.arena.keep(inside);
     }
 
     /// The objects that the major marking has reached, and has yet to trace in full.

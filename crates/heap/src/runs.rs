@@ -66,6 +66,10 @@ impl Cursors {
         !self.of(pool).rest().is_empty()
     }
 
+    pub fn copy_from(&self, other: &Self) {
+        self.0.iter().zip(&other.0).for_each(|(ours, theirs)| ours.set(theirs.rest()));
+    }
+
     /// The slots that the pool's run has yet to give.
     pub fn rest(&self, pool: Pool) -> Range<Address> {
         self.of(pool).rest()
@@ -155,6 +159,12 @@ impl Runs {
         if let Some(sampler) = &mut self.sampler {
             sampler.interval = bytes;
         }
+    }
+
+    /// Once every run has ended, or none has begun: samples and slows allocation just as the other does.
+    pub fn watch_like(&mut self, other: &Self) {
+        self.are_single_slots = other.are_single_slots;
+        self.set_sampling(other.is_sampling());
     }
 
     pub fn is_sampling(&self) -> bool {

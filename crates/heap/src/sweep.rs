@@ -3,9 +3,9 @@
 //! A minor marking ends with [`Heap::file_young_pages`]. A major one ends with [`Heap::condemn`], and then
 //! [`Heap::sweep`] until that is done. Allocation and minor collections can go on meanwhile.
 
-use crate::arena::HOME_PAGES;
 use crate::page::PageUse;
-use crate::{Heap, PAGE_BYTES, Slice, Space};
+use crate::tables::HOME_PAGES;
+use crate::{Heap, Nursery, PAGE_BYTES, Slice, Space};
 
 /// In steps of a [`Slice`].
 const SWEEP_COST: usize = 16;
@@ -16,28 +16,49 @@ impl Heap {
     /// Frees the young slots that are not marked, and returns the bytes of the rest. Every run must have been returned.
     pub fn file_young_pages(&mut self) -> usize {
         self.leave_pages();
-        let (mut pages, before) = (std::mem::take(&mut self.young_pages), self.old_bytes);
+        let (mut pages, before) = (std::mem::take(&mut self.nursery.young_pages), self.old_bytes);
         for index in pages.drain(..).rev() {
             self.poison(index, self.arena.page(index).handed_out);
             self.arena.page_mut(index).handed_out = 0;
-            self.file_page(index, !self.is_sweeping || index >= self.arena.unswept);
+            self.file_page(index, !self.is_sweeping || index >= self.arena.unswept());
         }
-        self.young_pages = pages;
+        self.nursery.young_pages = pages;
+        self.old_bytes - before
+    }
+
+    /// [`Heap::file_young_pages`] for a nursery that has been marked alone, between major collections.
+    pub fn file_nursery(&mut self, nursery: &mut Nursery) -> usize {
+        debug_assert_eq!(self.arena.unswept(), 0);
+        self.take_back_spares(nursery);
+        let before = self.old_bytes;
+        nursery.pools.fill(Default::default());
+        for index in nursery.young_pages.drain(..).rev() {
+            self.poison(index, self.arena.page(index).handed_out);
+            self.arena.page_mut(index).handed_out = 0;
+            let page = self.arena.page(index);
+            if page.usage == PageUse::Slots && index >= HOME_PAGES && self.arena.old(index).count(page.slots) == 0 {
+                nursery.spare_pages.push(index);
+            } else {
+                self.file_page(index, true);
+            }
+        }
+        self.lent_pages -= std::mem::replace(&mut nursery.borrowed, nursery.spare_pages.len());
+        self.lent_pages += nursery.borrowed;
         self.old_bytes - before
     }
 
     /// Once a major marking is complete. The young slots that it has reached become old.
     pub fn condemn(&mut self) {
-        for &index in &self.young_pages {
+        for &index in &self.nursery.young_pages {
             let slots = self.arena.page(index).slots;
             self.arena.old(index).combine(self.arena.reached(index), slots, |old, reached| old | reached);
         }
-        self.arena.unswept = self.arena.frontier();
+        self.arena.set_unswept(self.arena.frontier());
     }
 
     /// Frees condemned slots, and returns whether all are. There must be no young pages.
     pub fn sweep(&mut self, slice: &Slice) -> bool {
-        debug_assert!(self.young_pages.is_empty());
+        debug_assert!(self.nursery.young_pages.is_empty());
         if !std::mem::replace(&mut self.is_sweeping, true) {
             self.disinherit_if_orphaned();
             for pool in &mut self.pools {
@@ -45,9 +66,9 @@ impl Heap {
                 pool.tight.clear();
             }
         }
-        while self.arena.unswept > 0 && slice.spend(SWEEP_COST) {
-            self.arena.unswept -= 1;
-            let index = self.arena.unswept;
+        while self.arena.unswept() > 0 && slice.spend(SWEEP_COST) {
+            let index = self.arena.unswept() - 1;
+            self.arena.set_unswept(index);
             let page = self.arena.page(index);
             if page.has_slots() {
                 self.arena.old(index).combine(self.arena.reached(index), page.slots, |old, reached| old & reached);
@@ -59,7 +80,7 @@ impl Heap {
             }
             self.arena.reached(index).clear_all();
         }
-        self.is_sweeping = self.arena.unswept > 0;
+        self.is_sweeping = self.arena.unswept() > 0;
         !self.is_sweeping
     }
 

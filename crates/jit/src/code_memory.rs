@@ -55,9 +55,10 @@ impl CodeMemory {
 }
 
 impl Room {
-    /// The caller holds the VM's lock, so no compiled code runs meanwhile. False if the system does not allow it.
+    /// It claims the world, so no compiled code runs meanwhile. False if the system does not allow it.
     #[must_use]
     pub fn edit(&self, change: impl FnOnce(&mut [u8])) -> bool {
+        boule_vm::shared::claim();
         let Range { start, end } = self.range;
         // SAFETY: the ranges are inside the mapping, and nothing else reads or writes the room's own.
         unsafe {

@@ -4,14 +4,14 @@ use crate::errno::os_error;
 use boule_core::strings::encoding::{locale, to_internal};
 use boule_core::strings::string::frozen;
 use boule_vm::Builtin::{self, ArgumentError};
-use boule_vm::{Array, Nilable, Result, Str, Value, Vm, method, setup, sym};
+use boule_vm::{Array, Nilable, Result, Str, Value, Vm, method, setup};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 setup!(|vm| {
     let object = vm.class(Builtin::Object);
     let environment = vm.new_instance(object);
-    vm.force_field(environment, sym!("@__is_shareable"), true.into());
+    vm.declare_shareable(environment);
     vm.define_constant(object, "ENV", environment);
     Ok(())
 });
@@ -39,9 +39,10 @@ fn get(vm: &mut Vm, _: Value, name: Str) -> Result<Option<Str>> {
 
 #[method(Kernel, "__setenv")]
 fn set(vm: &Vm, _: Value, name: Str, value: Nilable<Str>) -> Result<()> {
+    boule_vm::shared::claim();
     let is_legal = !name.is_empty() && !name.bytes(vm).contains(&b'=');
     match (checked_text(vm, name, "name")?, value.0.map(|value| checked_text(vm, value, "value")).transpose()?) {
-        // SAFETY: the environment is only read and written under the VM's lock.
+        // SAFETY: the environment is only read by a realm that is running, and no other is.
         (name, Some(value)) if is_legal => unsafe { std::env::set_var(name, value) },
         // SAFETY: as above.
         (name, None) if is_legal => unsafe { std::env::remove_var(name) },

@@ -6,9 +6,10 @@
 //! - [`os`], [`errno`]: system calls and their errors
 //! - [`time`], [`env`](mod@env)
 //! - [`thread`], [`fiber`], [`signal`]
-//! - [`ractor`], [`child`], [`path`], [`feature`]: what uses threads, but no stream
+//! - [`child`], [`path`], [`feature`]: what uses threads, but no stream
 //! - [`ruby_vm`], [`trace_point`], [`report`], [`finalizers`]
 //! - [`io`]
+//! - [`ractor`]
 //! - [`file`](mod@file), [`dir`], [`process`], [`subprocess`], [`load`]
 //! - [`program`]
 //!

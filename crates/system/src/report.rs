@@ -47,7 +47,9 @@ fn to_tty(vm: &mut Vm, _: Value) -> bool {
 
 fn is_terminal(vm: &Vm) -> bool {
     let original = vm.class(Builtin::Object).own_constant(sym!("STDERR")).and_then(|constant| constant.value);
-    original == Some(vm.global_variable(sym!("$stderr")).view(vm).value) && std::io::stderr().is_terminal()
+    let stream = vm.global_variable(sym!("$stderr")).view(vm).value;
+    (original == Some(stream) || vm.is_confined() && vm.real_class_of(stream) == vm.class(boule_vm::known_class!(IO)))
+        && std::io::stderr().is_terminal()
 }
 
 fn highlight_option(vm: &mut Vm, keywords: Keywords<'_>) -> Result<Option<bool>> {

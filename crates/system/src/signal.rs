@@ -38,7 +38,7 @@ struct Traps {
     handlers: HashMap<i32, Value>,
 }
 record!(mut Traps as "traps");
-state!(Traps, Process);
+state!(Traps, Main);
 
 setup!(|vm| {
     // Caught, to no effect, rather than ignored: other programs then start with the system's default.

@@ -26,7 +26,7 @@ record!(Location as "location");
 /// Innermost first.
 #[derive(Clone, Default, Trace)]
 pub struct Backtrace(pub Vec<Location>);
-record!(Backtrace as "backtrace");
+record!(Backtrace as "backtrace", Frozen);
 
 /// Whether its methods are shown as core methods are.
 #[inline]

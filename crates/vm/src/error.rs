@@ -72,6 +72,10 @@ impl Vm {
     /// Starts unwinding. The exception gets a backtrace and a cause unless it has them already.
     #[cold]
     pub fn raise(&self, exception: Value) -> Unwind {
+        if exception.as_object().is_some_and(|object| object.header().is_shareable()) {
+            self.note_raise(exception);
+            return self.unwind(Cause::Exception(exception));
+        }
         if self.field(exception, sym!("@__backtrace")).is_nil() {
             self.force_field(exception, sym!("@__backtrace"), Gc::internal(self, self.backtrace()).into());
         }

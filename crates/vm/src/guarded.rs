@@ -35,6 +35,15 @@ impl<T> Guarded<T> {
         Borrow { reference: unsafe { &*self.value.get() }, _claim: claim }
     }
 
+    /// For a table that other realms may be reading too, unless `is_alone`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn read_with_others(&self, is_alone: impl FnOnce() -> bool) -> Reading<'_, T> {
+        let claim = self.borrows.claim_with_others(is_alone);
+        // SAFETY: nothing writes it unless every other realm waits, and none waits with such a borrow.
+        Borrow { reference: unsafe { &*self.value.get() }, _claim: claim }
+    }
+
     #[inline(always)]
     #[track_caller]
     pub fn write(&self) -> Writing<'_, T> {
@@ -68,7 +77,7 @@ impl<R: DerefMut> DerefMut for Borrow<'_, R> {
     }
 }
 
-pub(crate) use checks::{assert_no_borrows, while_shared};
+pub(crate) use checks::{assert_no_borrows, note_claim, while_shared};
 
 #[cfg(debug_assertions)]
 mod checks {
@@ -77,6 +86,8 @@ mod checks {
     use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
     thread_local!(static CLAIMS: Cell<usize> = const { Cell::new(0) });
+    thread_local!(static SHARED_READS: Cell<usize> = const { Cell::new(0) });
+    thread_local!(static HAS_CLAIMED: Cell<bool> = const { Cell::new(false) });
     static IS_SHARED: AtomicBool = AtomicBool::new(false);
 
     pub fn while_shared(wait: impl FnOnce()) {
@@ -89,7 +100,8 @@ mod checks {
     #[derive(Default)]
     pub struct Borrows(Cell<isize>);
 
-    pub struct Claim<'a>(Option<&'a Borrows>);
+    /// The flag is for a read of a table that realms share.
+    pub struct Claim<'a>(Option<&'a Borrows>, bool);
 
     impl Borrows {
         #[inline]
@@ -100,17 +112,27 @@ mod checks {
             if IS_SHARED.load(Relaxed) {
                 // An extension's marking function stands in for the lock's holder, and some of what it may read takes `write`.
                 assert!(!writes || Vm::current().is_some(), "a table is changed while several threads trace");
-                return Claim(None);
+                return Claim(None, false);
             }
             self.0.set(if writes { -1 } else { others + 1 });
             CLAIMS.set(CLAIMS.get() + 1);
-            Claim(Some(self))
+            Claim(Some(self), false)
+        }
+
+        #[inline]
+        #[track_caller]
+        pub fn claim_with_others(&self, is_alone: impl FnOnce() -> bool) -> Claim<'_> {
+            let mut claim = if is_alone() { self.claim(false) } else { Claim(None, false) };
+            SHARED_READS.set(SHARED_READS.get() + 1);
+            claim.1 = true;
+            claim
         }
     }
 
     impl Drop for Claim<'_> {
         #[inline]
         fn drop(&mut self) {
+            SHARED_READS.set(SHARED_READS.get() - usize::from(self.1));
             let Some(Borrows(count)) = self.0 else { return };
             count.update(|borrows| borrows.max(1) - 1);
             CLAIMS.set(CLAIMS.get() - 1);
@@ -120,7 +142,15 @@ mod checks {
     #[inline]
     #[track_caller]
     pub fn assert_no_borrows() {
-        assert!(CLAIMS.get() == 0, "a table is borrowed at a safepoint");
+        assert!(CLAIMS.get() == 0 && SHARED_READS.get() == 0, "a table is borrowed at a safepoint");
+        HAS_CLAIMED.set(false);
+    }
+
+    /// Checked even with one Ractor, so that every test finds the claims that would wait with a borrow.
+    #[inline]
+    #[track_caller]
+    pub fn note_claim() {
+        assert!(HAS_CLAIMED.replace(true) || SHARED_READS.get() == 0, "the world is claimed while a table is borrowed");
     }
 }
 
@@ -136,7 +166,15 @@ mod checks {
         pub fn claim(&self, _writes: bool) -> Claim<'_> {
             Claim(std::marker::PhantomData)
         }
+
+        #[inline(always)]
+        pub fn claim_with_others(&self, _: impl FnOnce() -> bool) -> Claim<'_> {
+            Claim(std::marker::PhantomData)
+        }
     }
+
+    #[inline(always)]
+    pub fn note_claim() {}
 
     #[inline(always)]
     pub fn assert_no_borrows() {}

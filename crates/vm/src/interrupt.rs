@@ -11,6 +11,8 @@ pub enum Interrupt {
     External = 2,
     /// More is alive than the heap may hold.
     OutOfMemory = 4,
+    /// Another realm is waiting for this one to give way.
+    World = 8,
 }
 
 impl Interrupt {

@@ -26,6 +26,7 @@ pub mod object;
 pub mod operation;
 mod owners;
 pub mod profiler;
+pub mod shared;
 pub mod thread;
 pub mod trace;
 pub mod value;

@@ -7,11 +7,10 @@ use crate::call::Step;
 use crate::class::{Body, Entry, Intrinsic};
 use crate::code::{CallShape, Code};
 use crate::frame::{Frame, FramePtr, Regs};
-use crate::guarded::Guarded;
+use crate::shared::{Shared, SharedCell};
 use crate::{Block, Cause, Gc, NIL, Result, Trace, Value, Vm, record, state, sym};
 use boule_bytecode::{Insn, MarkKind, Unit, UnitKind};
 use rustc_hash::FxHashMap;
-use std::cell::Cell;
 
 /// A set of events.
 pub type Events = u16;
@@ -68,10 +67,10 @@ pub struct Interest {
 #[derive(Default)]
 pub(crate) struct Tracing {
     /// Those that are traced anywhere.
-    events: Cell<Events>,
-    everywhere: Cell<Events>,
-    in_units: Guarded<FxHashMap<*const Unit, Events>>,
-    listener: Cell<Option<Listener>>,
+    events: SharedCell<Events>,
+    everywhere: SharedCell<Events>,
+    in_units: Shared<FxHashMap<*const Unit, Events>>,
+    listener: SharedCell<Option<Listener>>,
 }
 
 /// An exception that has yet to be reported: that waits until Ruby code can run.
@@ -125,7 +124,9 @@ fn boundaries(frame: FramePtr) -> &'static [(Events, Events)] {
 impl Vm {
     /// Reports these events from now on, and no others.
     pub fn trace(&mut self, interest: Interest, listener: Listener) {
-        let tracing = &self.realm.tracing;
+        self.stop_world();
+        self.begin_turns();
+        let tracing = &self.runtime.tracing;
         let (needed_interpreter, followed_core_calls) = (tracing.needs_interpreter(), tracing.follows_core_calls());
         let events = interest.in_units.values().fold(interest.everywhere, |all, own| all | own & event::IN_BYTECODE);
         let changed = tracing.everywhere.replace(interest.everywhere) ^ interest.everywhere;
@@ -153,16 +154,16 @@ impl Vm {
     pub(crate) fn instrument(&self, code: &Code) {
         let is_module_body = code.unit.kind == UnitKind::ModuleBody;
         let events = if is_module_body { event::IN_BYTECODE } else { event::IN_METHODS };
-        code.set_traced(self.realm.tracing.wanted_in(code) & events != 0 && !code.unit.is_core);
+        code.set_traced(self.runtime.tracing.wanted_in(code) & events != 0 && !code.unit.is_core);
     }
 
     #[inline]
     pub fn traces(&self, events: Events) -> bool {
-        self.realm.tracing.events.get() & events != 0
+        self.runtime.tracing.events.get() & events != 0
     }
 
     fn deliver(&mut self, occurrence: Occurrence) -> Result<()> {
-        let listener = self.realm.tracing.listener.get().filter(|_| self.traces(occurrence.event));
+        let listener = self.runtime.tracing.listener.get().filter(|_| self.traces(occurrence.event));
         listener.map_or(Ok(()), |listener| listener(self, &occurrence))
     }
 
@@ -219,7 +220,7 @@ impl Vm {
         frame.flags &= !Frame::LOOPED;
         let mut last_line = unit.last_line;
         // What a listener turns on meanwhile, as a debugger does to step, starts with the next instruction.
-        let wanted = self.realm.tracing.wanted_in(&code);
+        let wanted = self.runtime.tracing.wanted_in(&code);
         let detours = code.detours.get().expect("traced code has detours");
         for mark in detours.marks_at(pc).filter(|mark| !(has_looped && mark.precedes_loop)) {
             match mark.kind {

@@ -1,11 +1,9 @@
 //! Warnings: their categories, and those that must wait for a safepoint.
 
-use crate::guarded::Guarded;
 use crate::object::Chill;
+use crate::shared::{Shared, SharedCell};
 use crate::{Arguments, Block, Builtin, Class, Hash, Interrupt, Result, Str, Symbol, Value, Vm, known_class, sym};
 use rustc_hash::FxHashSet;
-use std::cell::Cell;
-use std::collections::VecDeque;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Category {
@@ -28,27 +26,21 @@ impl Category {
 }
 
 pub(crate) struct Warnings {
-    shown: [Cell<bool>; Category::ALL.len()],
-    /// Whole messages, from where no Ruby code could run.
-    deferred: Guarded<VecDeque<(String, Option<Category>)>>,
+    shown: [SharedCell<bool>; Category::ALL.len()],
     /// The names of the methods that have been seen to use their block.
-    block_users: Guarded<FxHashSet<Symbol>>,
+    block_users: Shared<FxHashSet<Symbol>>,
 }
 
 impl Default for Warnings {
     fn default() -> Self {
-        let shown = Category::ALL.map(|category| Cell::new(category == Category::Experimental));
-        Self { shown, deferred: Guarded::default(), block_users: Guarded::default() }
+        let shown = Category::ALL.map(|category| SharedCell::new(category == Category::Experimental));
+        Self { shown, block_users: Shared::default() }
     }
 }
 
 impl Warnings {
     pub fn note_block_user(&self, name: Symbol) {
         self.block_users.write().insert(name);
-    }
-
-    fn next_deferred(&self) -> Option<(String, Option<Category>)> {
-        self.deferred.write().pop_front()
     }
 }
 
@@ -119,13 +111,14 @@ impl Vm {
     pub fn defer_warning(&self, text: &str, category: Option<Category>) {
         if !self.is_silent() && category.is_none_or(|category| self.shows(category)) {
             let message = self.at_caller(text);
-            self.runtime.warnings.deferred.write().push_back((message, category));
+            self.realm.deferred_warnings.write().push_back((message, category));
             self.interrupts.request(Interrupt::External);
         }
     }
 
     pub(crate) fn emit_deferred_warnings(&mut self) -> Result<()> {
-        while let Some((message, category)) = self.runtime.warnings.next_deferred() {
+        let next = |vm: &Self| vm.realm.deferred_warnings.write().pop_front();
+        while let Some((message, category)) = next(self) {
             self.emit_warning(Str::new(self, &message), category)?;
         }
         Ok(())

@@ -104,6 +104,7 @@ impl Call {
 /// Calls an extension's function, and gives the word that it returns.
 #[inline(always)]
 pub fn call_in<const N: usize>(vm: &mut Vm, scope: Scope, function: Function, words: [u64; N]) -> Result<u64> {
+    vm.use_main_ractor();
     let (call, context) = (Call::new(scope), vm.context());
     let outer = context.foreign_call.replace(ptr::from_ref(&call).expose_provenance());
     vm.lend();

@@ -19,7 +19,7 @@ static COUNTED: AtomicIsize = AtomicIsize::new(0);
 #[derive(Default, Trace)]
 struct Counted(#[plain] Cell<OutsideBytes>);
 record!(Counted as "memory of extensions");
-state!(Counted, Realm);
+state!(Counted, Main);
 
 pub(super) fn count_growth(vm: &Vm) {
     let growth = GROWTH.fetch_max(0, Relaxed).max(0);

@@ -7,13 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Default, Trace)]
 struct Objects(FxHashSet<Value>);
 record!(mut Objects as "objects of extensions");
-state!(Objects, Process);
+state!(Objects, Main);
 
 /// Each address of a variable, and how many times it is registered.
 #[derive(Default)]
 struct Variables(FxHashMap<*const u64, usize>);
 record!(mut Variables as "variables of extensions");
-state!(Variables, Process);
+state!(Variables, Main);
 
 impl Trace for Variables {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {
@@ -26,7 +26,7 @@ impl Trace for Variables {
 #[derive(Default, Trace)]
 struct Lent(FxHashMap<Value, usize>);
 record!(mut Lent as "lent objects");
-state!(Lent, Process);
+state!(Lent, Main);
 
 boule_vm::setup!(|vm| {
     super::unprotect(vm, registered_variables(vm));

@@ -20,7 +20,7 @@ struct Lists {
 #[derive(Default, Trace)]
 struct Unprotected(#[weak] RefCell<Lists>);
 record!(Unprotected as "unprotected objects");
-state!(Unprotected, Realm);
+state!(Unprotected, Main);
 
 /// For an object that is not listed yet.
 pub fn unprotect(vm: &Vm, object: Value) {
@@ -39,7 +39,9 @@ pub(super) fn remember_all(vm: &Vm) {
     let state = vm.state::<Unprotected>();
     let lists = state.0.borrow();
     let old = if has_c_run() { &lists.old[..] } else { &[] };
-    old.iter().for_each(|&object| vm.note_foreign_write(object));
+    // One that is listed as young may have been made old by being shown to another Ractor.
+    let young = if vm.has_ractors() { &lists.young[..] } else { &[] };
+    old.iter().chain(young).for_each(|&object| vm.note_foreign_write(object));
     vm.set_unprotected_count(old.len());
 }
 

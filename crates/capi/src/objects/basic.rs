@@ -27,7 +27,7 @@ struct Copies {
     next: Cell<usize>,
 }
 record!(Copies as "copies of headers");
-state!(Copies, Realm);
+state!(Copies, Main);
 
 fn pass_on(vm: &Vm, copy: &Basic) -> Result<()> {
     let changed = copy.flags.get() ^ copy.known_flags.replace(copy.flags.get());

@@ -3,6 +3,7 @@
 use super::symbol::named;
 use crate::boundary::{call_in, enter, finish};
 use crate::prelude::*;
+use boule_system::ractor::expect_main;
 use boule_vm::Outcome;
 use boule_vm::class::{
     Allocator, Body, Borrows, Definition, ForeignAllocator, Intrinsic, Method, NativeCall, NativeMethod, Placement,
@@ -18,26 +19,28 @@ const MOST_PARAMETERS: i32 = 15;
 #[derive(Default, Trace)]
 struct Made {
     #[plain]
-    methods: FxHashMap<(Function, i32), &'static NativeMethod>,
+    methods: FxHashMap<(Function, i32, bool), &'static NativeMethod>,
     #[plain]
     allocators: FxHashMap<Function, &'static ForeignAllocator>,
 }
 record!(mut Made as "functions of extensions");
-state!(Made, Process);
+state!(Made, Main);
 
 #[inline(always)]
-fn begin(call: NativeCall) -> (Function, i32, Scope) {
+fn begin(vm: &Vm, call: NativeCall) -> (Function, i32, Result<Scope>) {
     let scope = Scope::of(call);
     let body = scope.entry.as_ref().and_then(|entry| entry.method.as_ref()).map(|method| &method.body);
     let method = if let Some(Body::Native(native)) = body { ForeignMethod::of(native) } else { None };
     let method = method.expect("only `native_for` gives a method these entries");
-    (Function(method.function), method.native.arity, scope)
+    let checked = if vm.is_confined() && !method.is_ractor_safe { expect_main(vm, NIL) } else { Ok(()) };
+    (Function(method.function), method.native.arity, checked.map(|()| scope))
 }
 
 /// For `VALUE (*)(VALUE self, ...)`.
 extern "C" fn enter_fixed(vm: &mut Vm, call: NativeCall) -> Outcome {
-    let (function, arity, scope) = begin(call);
-    let result = call.expect_without_keywords(vm, arity as usize, arity as usize).and_then(|()| {
+    let (function, arity, scope) = begin(vm, call);
+    let result = scope.and_then(|scope| {
+        call.expect_without_keywords(vm, arity as usize, arity as usize)?;
         if (arity as usize) < MOST_IN_REGISTERS {
             // SAFETY: a window has more than sixteen words after it.
             call_in(vm, scope, function, unsafe { call.window().cast::<[u64; MOST_IN_REGISTERS]>().read() })
@@ -60,8 +63,9 @@ extern "C" fn call_with_sixteen(
 
 /// For `VALUE (*)(int count, VALUE *values, VALUE self)`.
 extern "C" fn enter_counted(vm: &mut Vm, call: NativeCall) -> Outcome {
-    let (function, _, scope) = begin(call);
-    let result = call.expect_without_keywords(vm, 0, usize::MAX).and_then(|()| {
+    let (function, _, scope) = begin(vm, call);
+    let result = scope.and_then(|scope| {
+        call.expect_without_keywords(vm, 0, usize::MAX)?;
         let words = [call.rest(0).len() as u64, call.window().wrapping_add(1) as u64, scope.receiver.bits()];
         call_in(vm, scope, function, words)
     });
@@ -70,9 +74,11 @@ extern "C" fn enter_counted(vm: &mut Vm, call: NativeCall) -> Outcome {
 
 /// For `VALUE (*)(VALUE self, VALUE arguments)`.
 extern "C" fn enter_listed(vm: &mut Vm, call: NativeCall) -> Outcome {
-    let (function, _, scope) = begin(call);
-    let list = call.arguments_from(0).to_array(vm);
-    let result = list.and_then(|list| call_in(vm, scope, function, [scope.receiver.bits(), list.value().bits()]));
+    let (function, _, scope) = begin(vm, call);
+    let result = scope.and_then(|scope| {
+        let list = call.arguments_from(0).to_array(vm)?;
+        call_in(vm, scope, function, [scope.receiver.bits(), list.value().bits()])
+    });
     result.map(Function::value_of).into()
 }
 
@@ -98,8 +104,9 @@ fn native_for(vm: &Vm, function: Function, arity: i32) -> Result<&'static Native
         borrows: Borrows::NOTHING,
         entry,
     };
-    let make = || ForeignMethod { native, function: function.0, parameters, finish }.leak();
-    Ok(vm.state::<Made>().edit(vm).methods.entry((function, arity)).or_insert_with(make))
+    let is_ractor_safe = crate::load::is_ractor_safe(vm);
+    let make = || ForeignMethod { native, function: function.0, parameters, is_ractor_safe, finish }.leak();
+    Ok(vm.state::<Made>().edit(vm).methods.entry((function, arity, is_ractor_safe)).or_insert_with(make))
 }
 
 fn define(

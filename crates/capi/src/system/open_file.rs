@@ -118,7 +118,7 @@ pub fn set_mode(stream: &mut Stream, mode: i32) {
 #[derive(Default, Trace)]
 struct Lent(Vec<(Gc<View>, Gc<Context>, usize)>);
 record!(mut Lent as "lent views of IOs");
-state!(Lent, Realm);
+state!(Lent, Main);
 
 fn pass_on(vm: &Vm, view: Gc<View>) {
     let View { open, known, .. } = *view.view(vm);

@@ -7,7 +7,7 @@ use boule_system::identity;
 #[derive(Default, Trace)]
 struct LastFunctions(#[plain] Vec<Function>);
 record!(mut LastFunctions as "last functions");
-state!(LastFunctions, Process);
+state!(LastFunctions, Main);
 
 #[unsafe(no_mangle)]
 static ruby_api_version: [i32; 3] = [4, 0, 0];

@@ -74,12 +74,8 @@ module Boule
       def __new_fiber(body, storage) = Fiber.new(blocking: true, storage:, &body)
       def __at_exit(body) = at_exit(&body)
       def __rb_ractor_make_shareable_copy(object) = Ractor.make_shareable(object, copy: true)
-      def __ractor_storage = Ractor.current.__extension_storage
+      def __ractor_storage = Ractor.__table(true)
       def __rb_process_status_wait(pid, flags) = Process::Status.wait(pid, flags)
     end
   end
-end
-
-class Ractor
-  def __extension_storage = @__extension_storage ||= {}
 end

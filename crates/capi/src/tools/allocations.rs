@@ -41,7 +41,7 @@ struct Traces {
     delivering: Option<Event>,
 }
 record!(mut Traces as "traces of allocations");
-state!(Traces, Realm);
+state!(Traces, Main);
 
 pub fn new_point(vm: &Vm, thread: Value, function: Function, data: u64) -> Gc<Point> {
     let thread = if thread.is_truthy() { thread } else { NIL };

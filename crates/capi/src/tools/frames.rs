@@ -23,7 +23,7 @@ static SAMPLE: Mutex<Vec<(Value, i32)>> = Mutex::new(Vec::new());
 #[derive(Default, Trace)]
 struct Sampled(Vec<(Value, i32)>);
 record!(mut Sampled as "sampled frames");
-state!(Sampled, Realm);
+state!(Sampled, Main);
 
 fn frames(backtrace: Backtrace) -> Vec<(Value, i32)> {
     let frame = |location: &boule_vm::backtrace::Location| {

@@ -44,9 +44,12 @@ state!(Names, Process);
 #[method(Symbol, "name")]
 pub fn name(vm: &Vm, symbol: Symbol) -> Str {
     let (names, interned) = (vm.state::<Names>(), || vm.interned_string(symbol.bytes(), symbol.encoding()));
-    match names.view(vm).0.get(&symbol) {
-        Some(&known) => known,
-        None if symbol.is_lasting() => *names.edit(vm).0.entry(symbol).or_insert(interned()),
+    match names.view(vm).0.get(&symbol).copied() {
+        Some(known) => known,
+        None if symbol.is_lasting() => {
+            let name = interned();
+            *names.edit(vm).0.entry(symbol).or_insert(name)
+        }
         None => interned(),
     }
 }

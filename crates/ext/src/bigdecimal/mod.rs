@@ -36,7 +36,7 @@ pub struct Stored {
     exponent: u64,
     exponent_high: i8,
 }
-record!(Stored as "BigDecimal");
+record!(Stored as "BigDecimal", Frozen);
 
 impl Stored {
     fn decimal(&self) -> Decimal {

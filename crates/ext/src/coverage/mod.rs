@@ -54,7 +54,7 @@ struct Measurement {
 }
 
 record!(mut Measurement as "coverage");
-state!(Measurement, Process);
+state!(Measurement, Main);
 
 impl Measurement {
     fn source(&mut self, number: u32) -> Option<&mut Source> {

@@ -34,7 +34,7 @@ pub struct Date {
     #[plain]
     calendar: Calendar,
 }
-record!(mut Date as "Date");
+record!(mut Date as "Date", Frozen);
 
 impl Date {
     fn on(day: i64, calendar: Calendar) -> Self {

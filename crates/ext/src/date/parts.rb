@@ -52,7 +52,7 @@ class Date
         {}, {jd: nil}, {year: nil, yday: 1}, {year: nil, mon: 1, mday: 1}, {cwyear: nil, cweek: 1, cwday: 1},
         {wday: nil}, {year: nil, wnum0: 0, wday: 0}, {year: nil, wnum1: 0, wday: 1},
         {cwyear: nil, cweek: nil, wday: nil}, {year: nil, wnum0: nil, cwday: nil}, {year: nil, wnum1: nil, cwday: nil}
-      ]
+      ].each(&:freeze).freeze
     end
 
     def __cached_namings = @__namings

@@ -6,6 +6,8 @@ use boule_core::protocol::arguments::{Int, c_string, unsigned_int};
 use boule_core::strings::encoding::external;
 use boule_system::errno::errno_error;
 use boule_system::io::Io;
+use boule_system::ractor::expect_main;
+use boule_vm::NIL;
 use boule_vm::{Result, Str, Value, Vm, known_class, method, module, setup};
 use libc::{c_char, c_long};
 use std::ffi::CStr;
@@ -26,10 +28,16 @@ unsafe fn text(vm: &Vm, pointer: *const c_char) -> Value {
     external(vm, if pointer.is_null() { b"" } else { unsafe { CStr::from_ptr(pointer) }.to_bytes() }).into()
 }
 
+/// The C library keeps one entry, and one position, for the process.
+fn use_database(vm: &Vm) -> Result<()> {
+    expect_main(vm, NIL).map(|()| boule_vm::shared::claim())
+}
+
 /// The fields of the user with a name or a number, or of the next one.
 #[method(Etc, "__user", singleton)]
 fn user(vm: &mut Vm, _: Value, key: Option<Value>) -> Result<Option<[Value; 7]>> {
-    // SAFETY: the entry and its strings are the C library's, and are copied at once, under the VM's lock.
+    use_database(vm)?;
+    // SAFETY: the entry and its strings are the C library's, and are copied at once, with the world claimed.
     unsafe {
         let entry = match key.map(|key| (key, key.as_string())) {
             Some((_, Some(name))) => libc::getpwnam(c_string(vm, name)?.as_ptr()),
@@ -47,6 +55,7 @@ fn user(vm: &mut Vm, _: Value, key: Option<Value>) -> Result<Option<[Value; 7]>>
 /// The fields of the group with a name or a number, or of the next one.
 #[method(Etc, "__group", singleton)]
 fn group(vm: &mut Vm, _: Value, key: Option<Value>) -> Result<Option<[Value; 4]>> {
+    use_database(vm)?;
     // SAFETY: as for a user. The list of members ends with a null.
     unsafe {
         let entry = match key.map(|key| (key, key.as_string())) {
@@ -65,19 +74,22 @@ fn group(vm: &mut Vm, _: Value, key: Option<Value>) -> Result<Option<[Value; 4]>
 macro_rules! cursors {
     ($($function:ident $name:literal),*) => {$(
         #[method(Etc, $name, module_function)]
-        fn $function(_: &Vm, _: Value) {
-            // SAFETY: the C library's position is only used under the VM's lock.
-            unsafe { libc::$function() }
+        fn $function(vm: &Vm, _: Value) -> Result<()> {
+            use_database(vm)?;
+            // SAFETY: the C library's position is only used with the world claimed.
+            unsafe { libc::$function() };
+            Ok(())
         }
     )*};
 }
 cursors!(setpwent "setpwent", endpwent "endpwent", setgrent "setgrent", endgrent "endgrent");
 
 #[method(Etc, "getlogin", module_function)]
-fn login(vm: &Vm, _: Value) -> Option<Value> {
+fn login(vm: &Vm, _: Value) -> Result<Option<Value>> {
+    use_database(vm)?;
     // SAFETY: the name is null or a C string, which is copied at once.
     let name = unsafe { libc::getlogin().as_ref().map(|name| text(vm, name)) };
-    name.or_else(|| Some(external(vm, std::env::var_os("USER")?.as_encoded_bytes()).into()))
+    Ok(name.or_else(|| Some(external(vm, std::env::var_os("USER")?.as_encoded_bytes()).into())))
 }
 
 #[method(Etc, "__uname", singleton)]

@@ -24,7 +24,7 @@ pub struct State {
     pub script_safe: bool,
     pub strict: bool,
 }
-record!(mut State as "JSON::Ext::Generator::State");
+record!(mut State as "JSON::Ext::Generator::State", Frozen);
 
 impl State {
     pub const DEFAULT: Self = Self {

@@ -28,7 +28,7 @@ struct Config {
     /// What makes a number with a fraction from its text, and by which method.
     decimal: Option<(Value, Symbol)>,
 }
-record!(mut Config as "JSON::Ext::ParserConfig");
+record!(mut Config as "JSON::Ext::ParserConfig", Frozen);
 
 impl Config {
     const DEFAULT: Self = Self {

@@ -111,7 +111,9 @@ fn dump(vm: &Vm, _: Value, object: Value) -> String {
 
 /// With a generation, only the objects that were traced in it or later.
 #[method(ObjectSpace, "__dump_all", singleton)]
-fn dump_all(vm: &Vm, _: Value, since: Nilable<i64>) -> String {
+fn dump_all(vm: &mut Vm, _: Value, since: Nilable<i64>) -> String {
+    vm.stop_world();
+    let vm = &*vm;
     let is_recent = |object, since| vm.allocation_site(object).is_some_and(|site| site.generation as i64 >= since);
     let objects = vm.objects_in_use().into_iter();
     objects

@@ -19,6 +19,10 @@ fn size_of(vm: &Vm, value: Value) -> u64 {
 
 /// The visible objects that it refers to, directly or through the VM's own records.
 fn references(vm: &Vm, value: Value) -> Vec<Value> {
+    // It goes through the VM's own records, to any Ractor's objects.
+    if vm.has_company() {
+        vm.entangle();
+    }
     let (mut found, mut seen, mut owners) = (Vec::new(), FxHashSet::default(), vec![value]);
     while let Some(owner) = owners.pop() {
         for target in vm.references(owner).into_iter().filter(|&target| seen.insert(target)) {
@@ -34,7 +38,8 @@ fn memsize_of(vm: &Vm, _: Value, object: Value) -> u64 {
 }
 
 #[method(ObjectSpace, "__memsize_of_all", singleton)]
-fn memsize_of_all(vm: &Vm, _: Value, class: Nilable<Class>) -> u64 {
+fn memsize_of_all(vm: &mut Vm, _: Value, class: Nilable<Class>) -> u64 {
+    vm.stop_world();
     let objects = vm.objects_in_use().into_iter();
     objects.filter(|&object| class.0.is_none_or(|class| vm.is_a(object, class))).map(|object| size_of(vm, object)).sum()
 }

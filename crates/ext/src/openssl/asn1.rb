@@ -7,7 +7,7 @@ module OpenSSL
       EOC BOOLEAN INTEGER BIT_STRING OCTET_STRING NULL OBJECT OBJECT_DESCRIPTOR EXTERNAL REAL ENUMERATED EMBEDDED_PDV
       UTF8STRING RELATIVE_OID - - SEQUENCE SET NUMERICSTRING PRINTABLESTRING T61STRING VIDEOTEXSTRING IA5STRING UTCTIME
       GENERALIZEDTIME GRAPHICSTRING ISO64STRING GENERALSTRING UNIVERSALSTRING CHARACTER_STRING BMPSTRING
-    ].map { it unless it == "-" }.each_with_index { |name, tag| const_set(name, tag) if name }.freeze
+    ].map { it.freeze unless it == "-" }.each_with_index { |name, tag| const_set(name, tag) if name }.freeze
 
     class ASN1Data
       attr_accessor :value, :tag, :tag_class, :indefinite_length
@@ -110,7 +110,7 @@ module OpenSSL
       define_method(name) { |*arguments| kind.new(*arguments) }
       module_function name
       [tag, kind]
-    end
+    end.freeze
 
     def self.__classes = @__classes
 

@@ -6,7 +6,7 @@ use boule_core::protocol::arguments::c_string;
 use boule_vm::{Class, Gc, Result, Str, Trace, Value, Vm, class, method, record};
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
-use std::rc::Rc;
+use std::sync::Arc;
 
 class!(OpenSSL::Config < Object, allocator = allocate);
 
@@ -14,7 +14,7 @@ const FAILURE: Failure = Failure("ConfigError");
 
 /// Without a structure, it has no sections.
 #[derive(Trace)]
-pub struct Config(#[plain] Option<Rc<Owned>>);
+pub struct Config(#[plain] Option<Arc<Owned>>);
 record!(mut Config as "OpenSSL/CONF");
 
 impl Config {
@@ -47,7 +47,7 @@ unsafe fn load(vm: &Vm, config: Gc<Config>, bio: Ptr) -> Result<Gc<Config>> {
     FAILURE.check(vm, result, &if line > 0 { format!("error in line {line}") } else { String::new() })?;
     // An included file that is missing leaves an error, but is no failure.
     clear_errors();
-    config.edit(vm).0 = Some(Rc::new(parsed));
+    config.edit(vm).0 = Some(Arc::new(parsed));
     Ok(config)
 }
 

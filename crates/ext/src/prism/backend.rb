@@ -22,7 +22,11 @@ module Prism
         Serialize.public_send(loader, String.new(source), serialized, options.fetch(:freeze, false))
       end
 
-      def read(path) = File.binread(checked(path)).force_encoding(Encoding::UTF_8)
+      def read(path)
+        File.binread(checked(path)).force_encoding(Encoding::UTF_8)
+      rescue SystemCallError => e
+        raise e.class, path, cause: nil
+      end
 
       private
 

@@ -1,5 +1,7 @@
 module Psych
   class Parser
+    def __opaque = true
+
     # How far libyaml has read, which may be past the latest event.
     def mark = Mark.new(*(@__mark || [0, 0, 0]))
 

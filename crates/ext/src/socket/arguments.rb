@@ -54,7 +54,7 @@ class Socket
     end
 
     def __level_name(family, level) = level == SOL_SOCKET ? "SOCKET" : (__name("IPPROTO_", level) if __ip?(family))
-    def __numbers = @__numbers ||= Constants.constants.to_h { [it.name, Constants.const_get(it)] }
+    def __numbers = @__numbers ||= Constants.constants.to_h { [it.name, Constants.const_get(it)] }.freeze
 
     def __host(host)
       return if host.nil?

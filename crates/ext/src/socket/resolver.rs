@@ -225,7 +225,8 @@ fn names(vm: &mut Vm, _: Value, address: Address, Int(flags): Int) -> Result<[St
 /// The name, aliases, family and addresses of a host with a name, or with an address of a family.
 #[method(Socket, "__host_entry", singleton)]
 fn host_entry(vm: &Vm, _: Value, key: Str, family: Option<Int>) -> Result<Option<[Value; 4]>> {
-    // SAFETY: the entry and its lists, which end with nulls, are the C library's, and are copied under the VM's lock.
+    boule_vm::shared::claim();
+    // SAFETY: the entry and its lists, which end with nulls, are the C library's, and are copied with the world claimed.
     unsafe {
         let entry = match family {
             Some(family) => gethostbyaddr(key.bytes(vm).as_ptr().cast(), key.len() as _, family.0),
@@ -248,7 +249,8 @@ fn host_entry(vm: &Vm, _: Value, key: Str, family: Option<Int>) -> Result<Option
 #[method(Socket, "__service_port", singleton)]
 fn service_port(vm: &Vm, _: Value, name: Str, protocol: Str) -> Result<Option<i32>> {
     let (name, protocol) = (c_string(vm, name)?, c_string(vm, protocol)?);
-    // SAFETY: the entry is the C library's, and is read at once, under the VM's lock.
+    boule_vm::shared::claim();
+    // SAFETY: the entry is the C library's, and is read at once, with the world claimed.
     let entry = unsafe { libc::getservbyname(name.as_ptr(), protocol.as_ptr()).as_ref() };
     Ok(entry.map(|entry| u16::from_be(entry.s_port as u16).into()))
 }
@@ -256,7 +258,8 @@ fn service_port(vm: &Vm, _: Value, name: Str, protocol: Str) -> Result<Option<i3
 #[method(Socket, "__service_name", singleton)]
 fn service_name(vm: &Vm, _: Value, Int(port): Int, protocol: Str) -> Result<Option<Str>> {
     let (port, protocol) = ((port as u16).to_be().into(), c_string(vm, protocol)?);
-    // SAFETY: the entry is the C library's, and is copied at once, under the VM's lock.
+    boule_vm::shared::claim();
+    // SAFETY: the entry is the C library's, and is copied at once, with the world claimed.
     let name =
         unsafe { libc::getservbyport(port, protocol.as_ptr()).as_ref().and_then(|entry| copy_text(entry.s_name)) };
     Ok(name.map(|name| binary(vm, &name)))

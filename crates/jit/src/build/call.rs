@@ -340,8 +340,7 @@ impl Builder<'_> {
             }
             Way::Shared { entry, layout } => {
                 let class_id = self.class_id_of(call.values[0]);
-                let found =
-                    self.emit(Op::FindMethod(class_id, name, std::ptr::from_ref(self.vm.method_cache()).addr()));
+                let found = self.emit(Op::FindMethod(class_id, name));
                 self.require_with(
                     Cond::Equal,
                     found,

@@ -258,7 +258,9 @@ impl Builder<'_> {
         self.store_object(frame, offset_of!(Frame, entry), Some(entry));
         self.store(frame, offset_of!(Frame, shape), shape);
         self.store(self.vm_pointer, Vm::FRAME_OFFSET, frame);
-        let direct = ForeignMethod::of(native).and_then(|method| self.call_foreign(&lending, frame, method));
+        // Otherwise it may first be asked which Ractor is calling.
+        let foreign = ForeignMethod::of(native).filter(|_| !self.vm.has_ractors());
+        let direct = foreign.and_then(|method| self.call_foreign(&lending, frame, method));
         let outcome = direct.unwrap_or_else(|| self.call_runtime(native.entry as _, &[frame]));
         if self.vm.is_sampled() {
             self.call_runtime(runtime::leave_native as _, &[frame, departure.caller]);

@@ -2,7 +2,7 @@
 
 use super::state::{Effects, Place, Val};
 use super::{Builder, Flow};
-use crate::ir::{Op, Remember, Width};
+use crate::ir::{Cond, Op, Remember, Width};
 use boule_bytecode::{Insn, Reg};
 use boule_vm::code::{ExitReason, FieldAccess};
 use boule_vm::compiled::runtime;
@@ -79,17 +79,26 @@ impl Builder<'_> {
         })
     }
 
+    /// Whether [`Self::search_field`] is worth trying: it gives up where the running Ractor might be refused.
+    pub fn may_search_fields(&self) -> bool {
+        !self.vm.has_ractors() || self.failures() < 3
+    }
+
     /// Reads a field of an owner whose layout is not known.
-    pub fn search_field(&mut self, owner: Val, name: Symbol) -> Val {
+    pub fn search_field(&mut self, owner: Val, name: Symbol) -> Flow<Val> {
         // Only a module has the singleton class of a module, though several may share one.
         let like_owner = self.known_class(owner).and_then(|class_id| self.vm.class_with_id(class_id).attached());
         let like_owner = if let Val::Const(owner) = owner { Some(owner) } else { like_owner };
         let index = like_owner.and_then(|owner| self.vm.class_field_index(owner, name));
         let (owner, name) = (self.tagged(owner), self.constant(name));
-        Val::Tagged(match index.map(|index| self.word(index as u64)) {
+        let found = match index.map(|index| self.word(index as u64)) {
             Some(index) => self.call_runtime(runtime::get_class_field as _, &[owner, name, index]),
             None => self.call_runtime(runtime::get_field as _, &[owner, name]),
-        })
+        };
+        if self.vm.has_ractors() {
+            self.require_with(Cond::NotEqual, found, boule_vm::UNDEF.bits(), ExitReason::Layout)?;
+        }
+        Ok(Val::Tagged(found))
     }
 
     /// `instance_variable_get`. `None` if the name has to be checked.
@@ -97,12 +106,12 @@ impl Builder<'_> {
         let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
         let is_plain = matches!(name.bytes(), [b'@', rest @ ..] if rest.iter().all(is_word)
             && rest.first().is_some_and(|first| !first.is_ascii_digit()));
-        if !is_plain || self.vm.has_ractors() {
+        if !is_plain || !self.may_search_fields() {
             return Ok(None);
         }
         match self.known_layout(owner).filter(|layout| layout.is_shaped()) {
             Some(layout) => self.access_field(owner, layout, name, None).map(Some),
-            None => Ok(Some(self.search_field(owner, name))),
+            None => self.search_field(owner, name).map(Some),
         }
     }
 
@@ -121,8 +130,8 @@ impl Builder<'_> {
         let needs_generic = layouts.is_empty() || cannot_write || site.is_irregular() || self.failures() > 1;
         self.first_that_works(layouts.len() + usize::from(needs_generic), |builder, way| {
             let Some(&layout) = layouts.get(way) else {
-                let Some(dst) = dst.filter(|_| !builder.vm.has_ractors()) else { return builder.execute(insn) };
-                let found = builder.search_field(owner, site.name);
+                let Some(dst) = dst.filter(|_| builder.may_search_fields()) else { return builder.execute(insn) };
+                let found = builder.search_field(owner, site.name)?;
                 builder.set(dst, found);
                 return Ok(());
             };

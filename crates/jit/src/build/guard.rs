@@ -27,6 +27,18 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// Whether what follows may do what only that Ractor may. If there are others, it is guarded.
+    pub fn assume_ractor(&mut self, ractor: u64) -> Flow<bool> {
+        if !self.vm.has_ractors() {
+            return Ok(true);
+        }
+        if self.vm.ractor() != ractor || self.failures() > 0 {
+            return Ok(false);
+        }
+        let running = self.load(self.vm_pointer, boule_vm::Vm::RACTOR_OFFSET);
+        self.require_with(Cond::Equal, running, ractor, ExitReason::Identity).map(|()| true)
+    }
+
     /// Leaves the instruction to the next way of doing it, or to the interpreter.
     pub fn give_up<T>(&mut self, reason: ExitReason) -> Flow<T> {
         if self.fallback.is_some() {

@@ -8,14 +8,14 @@ use crate::ir::{Cond, Id, IntOp, Op, Width};
 use boule_vm::class::Intrinsic;
 use boule_vm::code::ExitReason;
 use boule_vm::compiled::runtime;
+use boule_vm::shared::Loose;
 use boule_vm::value::Header;
 use boule_vm::{Hash, NIL, Outcome, Str, TRUE, UNDEF, Value, Vm};
-use std::cell::Cell;
 
 /// What a site knows of the String that it looks up.
 struct LiteralKey {
     hash: u64,
-    guess: Cell<usize>,
+    guess: Loose<usize>,
 }
 
 /// `UNDEF` if the key is missing and there is a default Proc.
@@ -118,7 +118,7 @@ impl Builder<'_> {
         }
         let key = self.lent_key(hash, key)?;
         if let Some(text) = self.literal_text(key) {
-            let known = self.keep(LiteralKey { hash: self.vm.hash_bytes(text.bytes(self.vm)), guess: Cell::new(0) });
+            let known = self.keep(LiteralKey { hash: self.vm.hash_bytes(text.bytes(self.vm)), guess: Loose::new(0) });
             let arguments = [self.tagged(hash), self.constant(text), self.word(known)];
             let found = self.call_runtime(at_literal as _, &arguments);
             return self

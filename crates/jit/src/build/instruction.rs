@@ -24,7 +24,7 @@ impl Builder<'_> {
                 (dst, text.and_then(|text| self.copy_of(text, chilled)))
             }
             GetOuter { dst, reg, depth } => (dst, Some(self.get_outer(depth, reg))),
-            GetGlobal { dst, name, .. } => (dst, self.get_global(code.name(name))),
+            GetGlobal { dst, name, .. } => (dst, self.get_global(code.name(name))?),
             GetConstant { dst, site } => (dst, self.cached_constant(site, None)?),
             GetScopedConstant { dst, scope, site } => {
                 let scope = self.get(scope);
@@ -73,7 +73,7 @@ impl Builder<'_> {
             }
             SetGlobal { src, name } => {
                 let value = read(src);
-                self.set_global(self.top().code.name(name), value).map_or_else(|| self.execute(insn), Ok)
+                if self.set_global(self.top().code.name(name), value)? { Ok(()) } else { self.execute(insn) }
             }
             GetField { dst, site } => self.field_instruction(insn, site, Some(dst), None),
             SetField { src, site } => {

@@ -157,7 +157,7 @@ impl Builder<'_> {
             return Some(self.compare_with(Cond::Equal, class_id, module.id.into()).into());
         }
         self.root(module);
-        let answer = self.emit(Op::DescendsFrom(class_id, module.id, std::ptr::from_ref(self.vm.kind_cache()).addr()));
+        let answer = self.emit(Op::DescendsFrom(class_id, module.id));
         Some(self.compare_with(Cond::NotEqual, answer, 0).into())
     }
 

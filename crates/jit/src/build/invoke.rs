@@ -89,8 +89,8 @@ impl Builder<'_> {
                 let result = self.access_field(call.values[0], layout, name, call.values.get(1).copied())?;
                 self.finish(&call, result)
             }
-            (&Body::Reader(name), 0) if !self.vm.has_ractors() => {
-                let result = self.search_field(call.values[0], name);
+            (&Body::Reader(name), 0) if self.may_search_fields() => {
+                let result = self.search_field(call.values[0], name)?;
                 self.finish(&call, result)
             }
             (Body::Native(native), _) if native.intrinsic == Intrinsic::New => self.construct(call, entry),
@@ -113,6 +113,9 @@ impl Builder<'_> {
                 if let ProcBody::Block { code, env } = closure.body()
                     && let Some(plan) = self.plan_binding(code, call.shape, Strictness::Method) =>
             {
+                if !closure.value().is_known_shareable() && !self.assume_ractor(method.ractor.into())? {
+                    return self.call_generic(&call, Generic::Send);
+                }
                 if self.may_inline_closure(code, &call) {
                     return self.inline_closure(
                         &call,

@@ -24,8 +24,12 @@ impl Builder<'_> {
         call.values.iter().enumerate().map(lend).collect()
     }
 
-    /// One Range serves all of a site's calls: no safepoint comes between filling it and its last use.
+    /// One Range serves all of a site's calls: no safepoint comes between filling it and its last use. Ractors
+    /// would fill it at the same time.
     fn lent_range(&mut self, value: Val) -> Option<Val> {
+        if self.vm.has_ractors() {
+            return None;
+        }
         let (header, &[begin, end, Val::Const(exclusive)]) = self.virtual_object(value)? else { return None };
         let mut is_plain = |end: Val| end == Val::Const(NIL) || self.type_of(end) == Type::Fixnum;
         if header.class_id() != Builtin::Range as u32 || !is_plain(begin) || !is_plain(end) {

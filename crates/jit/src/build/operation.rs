@@ -45,8 +45,10 @@ impl Builder<'_> {
 
     /// Reads it, or assigns it the register's value.
     fn class_variable(&mut self, name: Symbol, assigned: Option<Reg>) -> Flow<Option<Val>> {
-        let found = self.vm.settled_class_variable(self.top().code.nesting(), name).filter(|_| self.failures() == 0);
-        let Some(owner) = found else { return Ok(None) };
+        if self.failures() > 0 || !self.assume_ractor(0)? {
+            return Ok(None);
+        }
+        let Some(owner) = self.vm.settled_class_variable(self.top().code.nesting(), name) else { return Ok(None) };
         self.vm.constant_watch(name).add(self.compiled.id);
         let mut arguments = vec![self.constant(owner), self.constant(name)];
         for reg in assigned.into_iter().flat_map(|reg| [reg, 0]) {

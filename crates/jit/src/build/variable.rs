@@ -162,7 +162,7 @@ impl Builder<'_> {
 
     fn global_variable(&mut self, name: Symbol) -> (Gc<Global>, Id) {
         self.vm.globals_watch().add(self.compiled.id);
-        let variable = self.vm.global_variable(name);
+        let variable = self.vm.main_global_variable(name);
         (variable, self.constant(variable))
     }
 
@@ -171,38 +171,42 @@ impl Builder<'_> {
         let is_computed = |insn: &Insn| {
             let (Insn::GetGlobal { name, .. } | Insn::SetGlobal { name, .. }) = *insn else { return false };
             self.vm.globals_watch().add(self.compiled.id);
-            self.vm.global_variable(boule_vm::code::symbol_in(unit, name)).view(self.vm).getter.is_some()
+            self.vm.main_global_variable(boule_vm::code::symbol_in(unit, name)).view(self.vm).getter.is_some()
         };
         let mut blocks = unit.children.iter().map(|child| child.unit()).filter(|child| child.kind == UnitKind::Block);
         !unit.is_core && (unit.insns.iter().any(is_computed) || blocks.any(|block| self.names_computed_global(block)))
     }
 
     /// `None` if the variable is computed.
-    pub fn get_global(&mut self, name: Symbol) -> Option<Val> {
+    pub fn get_global(&mut self, name: Symbol) -> Flow<Option<Val>> {
         let (variable, record) = self.global_variable(name);
-        (variable.view(self.vm).getter.is_none() && !self.vm.has_ractors())
-            .then(|| Val::Tagged(self.load(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value))))
+        let is_plain = variable.view(self.vm).getter.is_none() && self.assume_ractor(0)?;
+        Ok(is_plain.then(|| Val::Tagged(self.load(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value)))))
     }
 
-    /// `None` if assigning is more than a store.
-    pub fn set_global(&mut self, name: Symbol, value: Val) -> Option<()> {
+    /// False, with nothing done, if assigning is more than a store.
+    pub fn set_global(&mut self, name: Symbol, value: Val) -> Flow<bool> {
         let (variable, record) = self.global_variable(name);
-        (variable.view(self.vm).check.is_none()
-            && variable.view(self.vm).is_defined
-            && variable.view(self.vm).tracers.is_empty()
-            && !self.vm.has_ractors())
-        .then(|| {
+        let is_plain = self.assume_ractor(0)? && {
+            let is_read_by_others = self.vm.has_ractors() && variable.value().is_known_shareable();
+            let variable = variable.view(self.vm);
+            variable.check.is_none() && variable.is_defined && variable.tracers.is_empty() && !is_read_by_others
+        };
+        if is_plain {
             let word = self.tagged(value);
             self.store(record, Gc::<Global>::DATA_OFFSET + offset_of!(Global, value), word);
             self.barrier(record, value, Remember::Object);
-        })
+        }
+        Ok(is_plain)
     }
 
     /// The constant that the site has cached, if it has one.
     pub fn cached_constant(&mut self, site: u32, scope: Option<Val>) -> Flow<Option<Val>> {
         let code = self.top().code;
         let site = code.constants[site as usize].found();
-        let Some(watch) = site.watch.filter(|_| site.holds() && (scope.is_none() || self.failures() == 0)) else {
+        let holds = site.holds() || site.holds_for_main_ractor() && self.assume_ractor(0)?;
+        let Some(watch) = site.watch.or(site.main_watch).filter(|_| holds && (scope.is_none() || self.failures() == 0))
+        else {
             let is_unreached = self.may_skip_unreached() && !site.holds_for_main_ractor();
             return if is_unreached { self.give_up(ExitReason::Unreached) } else { Ok(None) };
         };

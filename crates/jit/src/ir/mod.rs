@@ -124,10 +124,10 @@ pub enum Op {
     UnboxFloat(Id, Option<ExitId>),
     /// The class id of any value.
     ClassId(Id),
-    /// The `MethodLine::identity` of what the class with this id has under a name, by the cache at this address.
-    FindMethod(Id, boule_vm::Symbol, usize),
-    /// 1 if it descends from the module with this id, or else 0, by the cache at this address.
-    DescendsFrom(Id, u32, usize),
+    /// The `MethodLine::identity` of what the class with this id has under a name, by the realm's cache.
+    FindMethod(Id, boule_vm::Symbol),
+    /// 1 if it descends from the module with this id, or else 0, by the realm's cache.
+    DescendsFrom(Id, u32),
 
     /// A slot, with nothing written. No safepoint may come before it is filled. The number is the address of
     /// an `AllocationPoint` for the profiler, or zero.

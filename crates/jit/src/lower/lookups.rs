@@ -2,19 +2,20 @@
 
 use super::Lowering;
 use crate::ir::{Cond, Id, IntOp, Width};
-use crate::machine::{Address, Operand, WORDS};
+use crate::machine::{Address, Operand, VM, WORDS};
+use boule_vm::Vm;
 use boule_vm::call::{KindCache, MethodCache, MethodLine};
 use boule_vm::compiled::runtime;
 use boule_vm::{Symbol, Value};
 use std::mem::offset_of;
 
 impl Lowering<'_> {
-    pub fn find_method(&mut self, id: Id, class_id: Id, name: Symbol, cache: usize) {
+    pub fn find_method(&mut self, id: Id, class_id: Id, name: Symbol) {
         let (class_id, line, dst) = (self.register(class_id), self.temporary(WORDS), self.result_apart(id));
         let field = |offset: usize| Address::at(line, offset_of!(MethodCache, lines) + offset);
         let (bits, [again, miss]) = (Value::from(name).bits(), self.labels());
         self.asm.pieces.bind(again);
-        self.asm.mov(dst, cache as u64);
+        self.asm.mov(dst, Address::at(VM, Vm::METHOD_CACHE_OFFSET).word());
         self.asm.int(IntOp::Add, line, class_id, u64::from(MethodCache::start_for(name)));
         self.asm.int(IntOp::And, line, line, Address::at(dst, offset_of!(MethodCache, mask)).word());
         self.asm.int(IntOp::Mul, line, line, size_of::<MethodLine>() as u64);
@@ -33,13 +34,14 @@ impl Lowering<'_> {
         });
     }
 
-    pub fn descends_from(&mut self, id: Id, class_id: Id, module_id: u32, cache: usize) {
+    pub fn descends_from(&mut self, id: Id, class_id: Id, module_id: u32) {
         let (class_id, key, dst) = (self.register(class_id), self.temporary(WORDS), self.result_apart(id));
         let [again, miss] = self.labels();
         self.asm.pieces.bind(again);
         self.asm.int(IntOp::Add, dst, class_id, u64::from(KindCache::start_for(module_id)));
         self.asm.int(IntOp::And, dst, dst, KindCache::LINES as u64 - 1);
-        self.asm.mov(dst, Address { base: None, index: Some((dst, 3)), offset: cache as i64 }.word());
+        self.asm.mov(key, Address::at(VM, Vm::KIND_CACHE_OFFSET).word());
+        self.asm.mov(dst, Address { base: Some(key), index: Some((dst, 3)), offset: 0 }.word());
         self.asm.int(IntOp::ShiftLeft, key, class_id, 32);
         self.asm.int(IntOp::Xor, dst, dst, KindCache::key(0, module_id));
         self.asm.int(IntOp::Xor, dst, dst, key);

@@ -3,7 +3,7 @@
 use super::in_progress::Loading;
 use super::search::{Progress, is_provided, progress_of};
 use super::sources::path_string;
-use super::to_path;
+use super::{in_main_ractor, to_path};
 use crate::fiber;
 use boule_core::protocol::names::is_constant;
 use boule_vm::class::Constant;
@@ -76,6 +76,9 @@ fn autoload_path_here(vm: &mut Vm, _: Value, name: Symbol, inherited: Option<boo
 #[method(Module, "__pending_autoload")]
 fn pending_autoload(vm: &mut Vm, module: Class, name: Symbol) -> Result<Option<Value>> {
     let Some(path) = module.own_constant(name).and_then(|constant| constant.autoload) else { return Ok(None) };
+    if vm.is_confined() {
+        return in_main_ractor(vm, module.into(), sym!("__pending_autoload"), name.into()).map(Value::non_nil);
+    }
     let feature = to_path(vm, path)?;
     Ok((!is_provided(vm, &feature)?).then_some(path))
 }
@@ -83,6 +86,9 @@ fn pending_autoload(vm: &mut Vm, module: Class, name: Symbol) -> Result<Option<V
 #[method(Module, "__autoload")]
 pub(super) fn load_constant(vm: &mut Vm, module: Class, name: Symbol) -> Result<()> {
     let Some(path) = module.own_constant(name).and_then(|constant| constant.autoload) else { return Ok(()) };
+    if vm.is_confined() {
+        return in_main_ractor(vm, module.into(), sym!("__autoload"), name.into()).map(drop);
+    }
     let feature = to_path(vm, path)?;
     // Another that has begun the autoload is waiting for this `require`.
     if progress_of(vm, &feature)? == Progress::Ours {

@@ -11,7 +11,7 @@ pub const ABI_MARK: &str = "boule_abi_1";
 #[derive(Default, Trace)]
 pub struct Loader(#[plain] pub Option<fn(&mut Vm, &Path) -> Result<()>>);
 record!(mut Loader as "extension loader");
-state!(Loader, Process);
+state!(Loader, Main);
 
 /// The names that a shared object or a program imports, or else those that it exports. `None` for any other file.
 pub fn dynamic_symbols(path: &Path, are_imported: bool) -> Option<Vec<String>> {

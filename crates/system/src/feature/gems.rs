@@ -23,7 +23,7 @@ struct Deferred {
     gems: bool,
 }
 record!(mut Deferred as "deferred libraries");
-state!(Deferred, Process);
+state!(Deferred, Main);
 
 /// Constants that CRuby's programs find defined, because RubyGems has loaded them.
 const WITH_RUBYGEMS: [(&str, &str); 4] =

@@ -17,7 +17,7 @@ pub enum Loading {
 #[derive(Default, Trace)]
 struct InProgress(FxHashMap<(Loading, OsString), Gc<Turn>>);
 record!(mut InProgress as "loads in progress");
-state!(InProgress, Process);
+state!(InProgress, Main);
 
 impl Loading {
     fn turn(self, vm: &Vm, path: &Path) -> Option<Gc<Turn>> {

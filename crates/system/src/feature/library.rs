@@ -51,7 +51,7 @@ pub static PREREQUISITES: [Prerequisite];
 #[derive(Default, Trace)]
 struct Installed(Vec<&'static str>);
 record!(mut Installed as "installed libraries");
-state!(Installed, Process);
+state!(Installed, Main);
 
 impl Library {
     pub(super) fn named(feature: &[u8]) -> Option<&'static Self> {

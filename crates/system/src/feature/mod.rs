@@ -28,3 +28,8 @@ pub fn to_path(vm: &mut Vm, value: Value) -> Result<PathBuf> {
 pub fn require(vm: &mut Vm, name: &str) -> Result<bool> {
     Ok(vm.send(vm.main(), sym!("require"), &[vm.value(name)])?.is_truthy())
 }
+
+/// What has been loaded, and from where, is the main Ractor's business.
+pub(crate) fn in_main_ractor(vm: &mut Vm, receiver: Value, name: boule_vm::Symbol, argument: Value) -> Result<Value> {
+    vm.send(vm.class(boule_vm::known_class!(Ractor)).into(), sym!("__in_main"), &[receiver, name.into(), argument])
+}

@@ -48,7 +48,7 @@ struct Index {
     searched: Vec<Value>,
 }
 record!(mut Index as "feature index");
-state!(Index, Process);
+state!(Index, Main);
 
 /// A hash of a name's last parts, without the extension that `require` may add.
 fn ending(name: &[u8], parts: usize) -> u64 {

@@ -149,7 +149,7 @@ fn switch(vm: &mut Vm, from: Gc<Fiber>, leaving_as: State, target: Gc<Fiber>, me
 #[derive(Default, Trace)]
 pub struct ProgramEnd(#[plain] pub Option<End>);
 record!(mut ProgramEnd as "program end");
-boule_vm::state!(ProgramEnd, Process);
+boule_vm::state!(ProgramEnd, Main);
 
 type End = fn(&mut Vm, Result<()>) -> !;
 

@@ -61,6 +61,6 @@ module Kernel
       "r" => :readable?, "R" => :readable_real?, "s" => :size?, "S" => :socket?, "u" => :setuid?, "w" => :writable?,
       "W" => :writable_real?, "x" => :executable?, "X" => :executable_real?, "z" => :zero?, "A" => :atime,
       "C" => :ctime, "M" => :mtime, "-" => :identical?
-    }
+    }.freeze
   end
 end

@@ -3,6 +3,8 @@
 # `@__file` stays the last file read until the next is needed. `@__state` is nil before the first, :open while a named
 # file is being read, :ended after one, and :stdin if the list was empty from the start.
 ARGF.class.class_eval do
+  def __opaque = true
+
   include Enumerable
 
   def initialize(*names)

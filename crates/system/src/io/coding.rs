@@ -16,7 +16,7 @@ pub struct Coding {
     pub(super) wanted: Option<Encoding>,
     pub options: Options,
 }
-record!(Coding as "coding");
+record!(Coding as "coding", Frozen);
 
 /// What a program says about the internal encoding.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -30,6 +30,7 @@ pub use output::{
     writer_of,
 };
 pub use read::{read_available, would_block};
+pub use standard::open_own_standard_streams;
 pub use stream::{Kind, Stream};
 pub use wait::{timed_out, wait, wait_within};
 pub use whole_file::read_path;
@@ -45,6 +46,17 @@ pub type Io = Gc<Stream>;
 
 fn allocate(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Stream::default()).into()
+}
+
+/// Gives a blank stream all that another has, its buffers included.
+pub fn hand_over(vm: &Vm, from: Io, to: Io) {
+    *to.edit(vm) = std::mem::take(from.edit(vm));
+}
+
+/// For a stream that another Ractor is to have.
+pub fn share_path(vm: &Vm, io: Io) {
+    let path = io.view(vm).path.map(|path| Str::from_bytes(vm, path.bytes(vm), path.encoding()));
+    io.edit(vm).path = path.inspect(|path| path.value().freeze());
 }
 
 /// The IO that a value is, or gives by `to_io`.

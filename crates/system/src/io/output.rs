@@ -187,6 +187,7 @@ pub fn leave_output_to_parent(vm: &Vm) {
 
 /// Fails only if something interrupts it: there is nobody left to tell of a stream's own failure.
 pub fn flush_at_exit(vm: &mut Vm) -> Result<()> {
+    vm.stop_world();
     let streams = vm.owning_records::<Stream>();
     streams.iter().filter(|io| io.view(vm).encoder.is_some()).for_each(|io| io.edit(vm).end_conversion());
     write_what_fits(vm);

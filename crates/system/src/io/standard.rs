@@ -23,20 +23,28 @@ fn check_output(vm: &mut Vm, name: Symbol, value: Value) -> Result<Value> {
     Err(vm.error(TypeError, format!("{name} must have write method, {} given", vm.class_name_of(value))))
 }
 
-fn define_streams(vm: &mut Vm) -> Result<()> {
-    let class = vm.class(known_class!(IO));
-    for (fd, name) in (0..).zip(["STDIN", "STDOUT", "STDERR"]) {
+/// Each with the name of its constant, and that of its variable.
+fn new_streams(vm: &Vm) -> impl Iterator<Item = (Value, &'static str, &'static str)> {
+    (0..).zip([("STDIN", "$stdin"), ("STDOUT", "$stdout"), ("STDERR", "$stderr")]).map(|(fd, (name, variable))| {
         // These are open when a Rust program starts, and their streams never close them.
-        let io = adopt(vm, class, descriptor::adopt(fd), if fd > 0 { libc::O_WRONLY } else { libc::O_RDONLY });
+        let flags = if fd > 0 { libc::O_WRONLY } else { libc::O_RDONLY };
+        let io = adopt(vm, vm.class(known_class!(IO)), descriptor::adopt(fd), flags);
         let stream = io.edit(vm);
         (stream.path, stream.sync, stream.is_borrowed) = (Some(Str::new(vm, &format!("<{name}>"))), fd == 2, true);
-        vm.define_constant(vm.class(Builtin::Object), name, io.into());
-        vm.define_global(
-            &format!("${}", name.to_lowercase()),
-            None,
-            if fd > 0 { Some(check_output) } else { None },
-            io.into(),
-        );
+        (io.into(), name, variable)
+    })
+}
+
+/// For a new Ractor.
+pub fn open_own_standard_streams(vm: &Vm) {
+    new_streams(vm).for_each(|(io, _, variable)| vm.global_variable(Symbol::new(variable)).edit(vm).value = io);
+}
+
+fn define_streams(vm: &mut Vm) -> Result<()> {
+    let class = vm.class(known_class!(IO));
+    for (index, (io, name, variable)) in new_streams(vm).enumerate() {
+        vm.define_constant(vm.class(Builtin::Object), name, io);
+        vm.define_local_global(variable, if index > 0 { Some(check_output) } else { None }, io);
     }
     vm.alias_global(sym!("$>"), sym!("$stdout"));
     for (name, whence) in super::position::WHENCES {
@@ -66,7 +74,7 @@ fn define_argf(vm: &mut Vm) -> Result<()> {
         Some(|vm, _, suffix| vm.send(argf(vm), sym!("inplace_mode="), &[suffix])),
         NIL,
     );
-    vm.define_global("$.", None, Some(check_line_number), 0.into());
+    vm.define_local_global("$.", Some(check_line_number), 0.into());
     Ok(())
 }
 

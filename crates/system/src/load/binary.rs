@@ -19,7 +19,7 @@ pub const BUILD_ID: &str = env!("BOULE_BUILD_ID");
 #[derive(Default, Trace)]
 struct Warned(FxHashSet<u32>);
 record!(mut Warned as "binaries that have warned");
-state!(Warned, Process);
+state!(Warned, Main);
 
 /// bootsnap compiles a file afresh for this message, and no other.
 fn broken(vm: &Vm) -> Unwind {

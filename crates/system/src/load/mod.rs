@@ -53,7 +53,7 @@ fn compile(vm: &mut Vm, source: &[u8], options: Options, purpose: Purpose) -> Re
     let frozen_string_literal = compile_option::frozen_literals(vm, NIL)?;
     let places_literals = vm.state::<PlacesLiterals>().view(vm).0;
     let compiled = compile_quietly(vm, source, Options { frozen_string_literal, places_literals, ..options }, purpose)?;
-    if top_level::is_named_in(source) {
+    if top_level::is_named_in(source) && !vm.is_confined() {
         top_level::expect_use(vm);
     }
     let warnings = compiled.warnings.iter().map(|warning| (warning.line, &*warning.message, warning.verbose));

@@ -8,7 +8,7 @@ use crate::feature::library::amend;
 use crate::feature::search::{self, Feature, candidates, expand};
 use crate::feature::sources::{note_real_path, path_string, real_path_of};
 use crate::feature::stdlib::Installation;
-use crate::feature::{advice, gems, require, to_path};
+use crate::feature::{advice, gems, in_main_ractor, require, to_path};
 use boule_bytecode::SharedUnit;
 use boule_compiler::Options;
 use boule_core::objects::kernel::copy;
@@ -140,9 +140,16 @@ fn run_file(vm: &mut Vm, path: &Path, wrapper: Option<Class>) -> Result<()> {
     vm.run_unit(unit, receiver, Gc::internal(vm, Nesting::new(module, Some(vm.top_nesting())))).map(drop)
 }
 
+fn require_in_main(vm: &mut Vm, name: &Path) -> Result<bool> {
+    in_main_ractor(vm, NIL, sym!("require"), path_string(vm, name).into()).map(Value::is_truthy)
+}
+
 #[method(Kernel, "require", module_function)]
 fn require_from_ruby(vm: &mut Vm, _: Value, given: Value) -> Result<bool> {
     let name = to_path(vm, given)?;
+    if vm.is_confined() {
+        return require_in_main(vm, &name);
+    }
     if gems::is_deferred(vm, &name) {
         gems::publish(vm)?;
     }
@@ -166,6 +173,9 @@ fn require_relative(vm: &mut Vm, _: Value, name: Value) -> Result<bool> {
         .filter(|_| !is_inline)
         .ok_or_else(|| vm.error(Builtin::LoadError, "cannot infer basepath"))?;
     let path = expand(&directory.join(to_path(vm, name)?));
+    if vm.is_confined() {
+        return require_in_main(vm, &path);
+    }
     require_feature(vm, &path)?.ok_or_else(|| not_found(vm, &path))
 }
 

@@ -42,11 +42,16 @@ fn parent_id(_: &Vm, _: Value) -> u32 {
 
 /// Output that cannot be written first is left in the buffers of both processes.
 fn fork_with_output(vm: &mut Vm) -> Result<i32> {
+    if vm.is_confined() {
+        return Err(vm.isolation_error("can not fork from non-main Ractors"));
+    }
     io::flush_standard_output(vm)?;
+    vm.stop_world();
     io::write_what_fits(vm);
     let child = thread::fork(vm).map_err(|error| os_error(vm, &error, " - fork(2)"))?;
     if child == 0 {
         random::forget_seed(vm);
+        crate::ractor::end_others(vm);
     }
     Ok(child)
 }

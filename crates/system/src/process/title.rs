@@ -12,7 +12,7 @@ struct Title {
     area: Option<Range<usize>>,
 }
 record!(mut Title as "title");
-state!(Title, Process);
+state!(Title, Main);
 
 fn claim_area() -> Option<Range<usize>> {
     let status = std::fs::read_to_string("/proc/self/stat").ok()?;
@@ -23,8 +23,9 @@ fn claim_area() -> Option<Range<usize>> {
     if environment_start != end {
         return Some(start..end);
     }
+    boule_vm::shared::claim();
     for (name, value) in std::env::vars_os().filter(|(name, _)| !name.as_encoded_bytes().contains(&b'=')) {
-        // SAFETY: the environment is only read and written under the VM's lock. This moves it out of the way.
+        // SAFETY: the environment is only read by a realm that is running, and no other is. This moves it out of the way.
         unsafe {
             std::env::remove_var(&name);
             std::env::set_var(name, value);

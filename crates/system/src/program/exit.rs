@@ -28,7 +28,7 @@ impl Exit {
 #[derive(Default, Trace)]
 struct ExitHandlers(Vec<Proc>);
 record!(mut ExitHandlers as "exit handlers");
-state!(ExitHandlers, Process);
+state!(ExitHandlers, Main);
 
 fn uncaught<T>(vm: &Vm, result: Result<T>) -> Option<Value> {
     match result.map_err(|_| vm.cause()) {
@@ -53,10 +53,12 @@ pub fn finish(vm: &mut Vm, result: Result<()>) -> Exit {
         }
     }
     crate::thread::kill_other_threads(vm);
+    super::ractors::end_other_ractors(vm);
     if let Some(exception) = from_script {
         report_uncaught(vm, exception);
     }
     finalizers::run_all_finalizers(vm);
+    vm.stop_world();
     if let Some(extensions) = vm.hooks().extensions {
         (extensions.finish)(vm);
     }

@@ -37,14 +37,13 @@ boule_vm::module!(Boule);
 boule_vm::module!(Ruby);
 
 fn define_variables(vm: &mut Vm) -> Result<()> {
-    vm.define_global(
+    vm.define_local_global(
         "$VERBOSE",
-        None,
         Some(|_, _, value| Ok(if value.is_truthy() { true.into() } else { value })),
         FALSE,
     );
     vm.define_global("$-W", Some(warning_level), Some(read_only), NIL);
-    vm.define_global("$DEBUG", None, None, FALSE);
+    vm.define_local_global("$DEBUG", None, FALSE);
     vm.define_global(
         "$=",
         Some(|vm, _| deprecate(vm, "variable $= is no longer effective").map(|()| FALSE)),
@@ -96,6 +95,7 @@ fn set_current_backtrace(vm: &mut Vm, _: Symbol, backtrace: Value) -> Result<Val
 /// With `$1` and its kin for the groups of the last match.
 #[method(Kernel, "global_variables", module_function, frame)]
 fn global_variables(vm: &mut Vm, _: Value) -> Result<Vec<Symbol>> {
+    vm.check_listing_of_globals()?;
     let groups = vm.last_match().non_nil().map(|found| vm.send(found, sym!("captures"), &[])).transpose()?;
     let groups = groups.and_then(Value::as_array).into_iter().flat_map(|groups| groups.iter()).zip(1..);
     let names = groups.filter(|(text, _)| !text.is_nil()).map(|(_, group)| Symbol::new(&format!("${group}")));

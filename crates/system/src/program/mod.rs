@@ -4,6 +4,7 @@ mod crash;
 mod exit;
 mod fork;
 mod globals;
+mod ractors;
 mod settings;
 mod threads;
 mod tracers;

@@ -30,15 +30,19 @@ fn run(vm: &mut Vm) {
     thread::retire(vm);
 }
 
-fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) {
-    let is_exit = vm.is_a(exception, vm.class(Builtin::SystemExit));
-    if thread.view(vm).reports_failure() && !is_exit {
+pub(super) fn report_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) {
+    if thread.view(vm).reports_failure() && !vm.is_a(exception, vm.class(Builtin::SystemExit)) {
         let heading =
             format!("{} terminated with exception (report_on_exception is true):\n", thread::describe(vm, thread));
         // There is nobody left to tell if this fails.
         let _ = write_error(vm, &heading);
         report(vm, exception);
     }
+}
+
+fn announce_failure(vm: &mut Vm, thread: Gc<Thread>, exception: Value) {
+    report_failure(vm, thread, exception);
+    let is_exit = vm.is_a(exception, vm.class(Builtin::SystemExit));
     let is_debugging = vm.global(sym!("$DEBUG")).is_ok_and(Value::is_truthy);
     if is_exit || thread.view(vm).aborts_program(vm) || is_debugging {
         thread::enqueue(vm, thread::main(vm), exception);

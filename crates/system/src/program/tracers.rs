@@ -5,6 +5,7 @@ use boule_vm::{Block, Builtin, NIL, Result, Symbol, Value, Vm, method};
 
 #[method(Kernel, "trace_var", module_function, frame)]
 fn trace_var(vm: &Vm, receiver: Value, name: Symbol, command: Option<Value>, block: Block) -> Result<Value> {
+    vm.check_own_global(name)?;
     let command = command.map_or_else(|| expect_block(vm, block).map(Value::from), Ok)?;
     if command.is_nil() {
         return untrace_var(vm, receiver, name, None);

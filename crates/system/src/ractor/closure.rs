@@ -1,101 +1,100 @@
 //! Procs that other Ractors may run.
 
-use super::is_shareable;
-use boule_bytecode::{Insn, Reg, Unit};
-use boule_core::objects::binding;
+use super::Message;
 use boule_core::protocol::caller::expect_block;
+use boule_vm::call::BoundMethod;
 use boule_vm::frame::{Env, ProcBody};
-use boule_vm::{Block, Builtin, Keywords, Proc, Result, Symbol, Unwind, Value, Vm, known_class, method, sym};
+use boule_vm::isolation::{OuterUses, OuterVariable};
+use boule_vm::{Block, Builtin, Gc, Keywords, Proc, Result, Value, Vm, method, sym};
 
-/// What a block uses of the scopes around it.
-#[derive(Default)]
-struct OuterUses {
-    /// Each variable's name and value, and whether the block assigns to it.
-    variables: Vec<(Symbol, Value, bool)>,
-    yields: bool,
+/// Less the compiler's own variables, which a copy does without.
+fn uses_of(code: Gc<boule_vm::code::Code>, env: Env) -> OuterUses {
+    let mut uses = OuterUses::of(&code.unit, env);
+    uses.variables.retain(|variable| {
+        !variable.name.is_hidden() || variable.name.bytes().starts_with(b"*") || variable.name.bytes() == b"&"
+    });
+    uses
 }
 
-impl OuterUses {
-    fn of(unit: &Unit, env: Env) -> Self {
-        let (mut uses, mut pending) = (Self::default(), vec![(unit, 0)]);
-        while let Some((unit, nested)) = pending.pop() {
-            for insn in &unit.insns {
-                match *insn {
-                    Insn::GetOuter { reg, depth, .. } if depth > nested => uses.add(env, depth - nested, reg, false),
-                    Insn::SetOuter { reg, depth, .. } if depth > nested => uses.add(env, depth - nested, reg, true),
-                    Insn::Yield { .. } => uses.yields = true,
-                    _ => {}
-                }
-            }
-            let blocks = unit.children.iter().map(|child| &**child.unit());
-            pending.extend(blocks.filter(|child| child.kind == unit.kind).map(|child| (child, nested + 1)));
-        }
-        uses
+/// Raises if the block yields, or uses a variable in a way that `is_refused`.
+fn refuse(vm: &Vm, uses: &OuterUses, action: &str, is_refused: fn(&&OuterVariable) -> bool) -> Result<()> {
+    let names: Vec<String> = uses.variables.iter().filter(is_refused).map(|it| it.name.to_string()).collect();
+    let accesses = (!names.is_empty()).then(|| format!("accesses outer variables ({})", names.join(", ")));
+    let reasons: Vec<String> = accesses.into_iter().chain(uses.yields.then(|| "uses 'yield'".into())).collect();
+    if reasons.is_empty() {
+        return Ok(());
     }
-
-    fn add(&mut self, env: Env, depth: u16, reg: Reg, is_assigned: bool) {
-        let Some(scope) = binding::scopes(env).nth(usize::from(depth) - 1) else { return };
-        let name = scope.code().name(scope.code().unit.locals[usize::from(reg) - 1]);
-        match self.variables.iter_mut().find(|known| known.0 == name) {
-            Some(known) => known.2 |= is_assigned,
-            None => self.variables.extend((!name.is_hidden()).then(|| (name, scope.local(reg), is_assigned))),
-        }
-    }
-
-    /// Raises if the block yields, or uses a variable in a way that `is_refused`.
-    fn refuse(&self, vm: &Vm, action: &str, is_refused: fn(bool) -> bool) -> Result<()> {
-        let refused = self.variables.iter().filter(|variable| is_refused(variable.2));
-        let names: Vec<String> = refused.map(|variable| variable.0.to_string()).collect();
-        let accesses = (!names.is_empty()).then(|| format!("accesses outer variables ({})", names.join(", ")));
-        let reasons: Vec<String> = accesses.into_iter().chain(self.yields.then(|| "uses 'yield'".into())).collect();
-        if reasons.is_empty() {
-            return Ok(());
-        }
-        Err(vm.error(Builtin::ArgumentError, format!("can not {action} because it {}.", reasons.join(" and "))))
-    }
-}
-
-fn isolation_error(vm: &Vm, message: String) -> Unwind {
-    vm.error(known_class!(Ractor::IsolationError), message)
+    Err(vm.error(Builtin::ArgumentError, format!("can not {action} because it {}.", reasons.join(" and "))))
 }
 
 /// Gives the Proc its own copy of the variables that it reads, which must be shareable.
-fn detach(vm: &mut Vm, closure: Proc, receiver: Option<Value>) -> Result<Proc> {
-    if let ProcBody::Block { code, env } = closure.body() {
-        let uses = OuterUses::of(&code.unit, env);
-        uses.refuse(vm, "make a Proc shareable", |is_assigned| is_assigned)?;
-        if let Some(&(name, value, _)) = uses.variables.iter().find(|variable| !is_shareable(vm, variable.1)) {
-            let reason = format!("it can refer unshareable object {} from variable '{name}'", vm.inspect_text(value)?);
-            return Err(isolation_error(vm, format!("cannot make a shareable Proc because {reason}")));
-        }
-        closure.set_scope(vm, vm.isolated_scope(env, receiver.unwrap_or(env.frame().receiver())));
+fn detach(vm: &mut Vm, closure: Proc, receiver: Option<Value>) -> Result<()> {
+    let ProcBody::Block { code, env } = closure.body() else { return Ok(()) };
+    let uses = uses_of(code, env);
+    refuse(vm, &uses, "make a Proc shareable", |variable| variable.is_assigned)?;
+    for variable in uses.variables.iter().copied() {
+        let reason = match variable.name {
+            name if !vm.is_shareable(variable.value(vm)) => {
+                format!(
+                    "it can refer unshareable object {} from variable '{name}'",
+                    vm.inspect_text(variable.value(vm))?
+                )
+            }
+            name if variable.may_be_reassigned() => format!("the outer variable '{name}' may be reassigned."),
+            _ => continue,
+        };
+        return Err(vm.isolation_error(format!("cannot make a shareable Proc because {reason}")));
     }
-    vm.force_field(closure.into(), sym!("@__is_shareable"), true.into());
-    closure.value().freeze();
-    Ok(closure)
+    closure.set_scope(vm, uses.isolate(vm, env, receiver.unwrap_or(env.frame().receiver())));
+    Ok(())
 }
 
-pub fn make_shareable(vm: &mut Vm, closure: Proc) -> Result<()> {
-    let receiver = match closure.body() {
-        ProcBody::Block { env, .. } => env.frame().receiver(),
-        ProcBody::Callable(method) => vm.send(method, sym!("receiver"), &[])?,
-        ProcBody::Symbol(name) => name.into(),
+fn expect_shareable_self(vm: &mut Vm, closure: Proc) -> Result<()> {
+    let is_shareable = match closure.body() {
+        ProcBody::Block { env, .. } => vm.is_shareable(env.frame().receiver()),
+        ProcBody::Callable(target) => target.as_record::<BoundMethod>().is_some_and(|method| {
+            vm.is_shareable(method.receiver) && {
+                target.freeze();
+                vm.is_shareable(target)
+            }
+        }),
+        ProcBody::Symbol(_) => true,
     };
-    if !is_shareable(vm, receiver) {
-        let shown = vm.inspect_text(closure.into())?;
-        return Err(isolation_error(vm, format!("Proc's self is not shareable: {shown}")));
+    if is_shareable {
+        return Ok(());
     }
-    detach(vm, closure, None).map(drop)
+    let shown = vm.inspect_text(closure.into())?;
+    Err(vm.isolation_error(format!("Proc's self is not shareable: {shown}")))
+}
+
+pub fn prepare_sharing(vm: &mut Vm, closure: Proc) -> Result<()> {
+    expect_shareable_self(vm, closure)?;
+    detach(vm, closure, None)
+}
+
+/// Follows [`prepare_sharing`], and freezing. A block's scope tells that it may be shared, but nothing does for another Proc.
+pub fn finish_sharing(vm: &Vm, closure: Proc) {
+    let is_block = matches!(closure.body(), ProcBody::Block { .. });
+    if !is_block && vm.fields(closure.into()).into_iter().all(|field| vm.is_shareable(field.1)) {
+        vm.declare_shareable(closure.into());
+    }
 }
 
 fn shareable(vm: &mut Vm, keywords: Keywords<'_>, block: Block, is_lambda: bool) -> Result<Proc> {
     let receiver = keywords.take(vm, [sym!("self")])?[0].unwrap_or_default();
     let given = expect_block(vm, block)?;
-    if !is_shareable(vm, receiver) {
+    if !vm.is_shareable(receiver) {
         let shown = vm.inspect_text(receiver)?;
-        return Err(isolation_error(vm, format!("self should be shareable: {shown}")));
+        return Err(vm.isolation_error(format!("self should be shareable: {shown}")));
     }
-    detach(vm, Proc::new(vm, vm.class(Builtin::Proc), given.body(), is_lambda || given.is_lambda()), Some(receiver))
+    let closure = Proc::new(vm, vm.class(Builtin::Proc), given.body(), is_lambda || given.is_lambda());
+    if matches!(given.body(), ProcBody::Callable(_)) {
+        return Err(vm.error(Builtin::RuntimeError, "not supported yet"));
+    }
+    detach(vm, closure, Some(receiver))?;
+    closure.value().freeze();
+    vm.declare_shareable(closure.into());
+    Ok(closure)
 }
 
 #[method(Ractor, "shareable_proc", singleton, frame)]
@@ -108,13 +107,25 @@ fn shareable_lambda(vm: &mut Vm, _: Value, keywords: Keywords<'_>, block: Block)
     shareable(vm, keywords, block, true)
 }
 
-/// The body of a Ractor, which is its `self`.
-#[method(Ractor, "__isolate")]
-fn isolate(vm: &Vm, ractor: Value, closure: Proc) -> Result<Proc> {
-    let ProcBody::Block { code, env } = closure.body() else { return Ok(closure) };
-    if !is_shareable(vm, closure.into()) {
-        OuterUses::of(&code.unit, env).refuse(vm, "isolate a Proc", |_| true)?;
+/// Checks the block of a new Ractor, and gives what makes its body, with that Ractor for `self`.
+pub fn isolate(vm: &Vm, closure: Proc) -> Result<impl FnOnce(&Vm, Value) -> Message + use<>> {
+    let uses = match closure.body() {
+        ProcBody::Block { code, env } => uses_of(code, env),
+        _ => OuterUses::default(),
+    };
+    let is_shareable = vm.is_shareable(closure.into());
+    if !is_shareable {
+        refuse(vm, &uses, "isolate a Proc", |_| true)?;
     }
-    let body = ProcBody::Block { code, env: vm.isolated_scope(env, ractor) };
-    Ok(Proc::new(vm, vm.class(Builtin::Proc), body, closure.is_lambda()))
+    Ok(move |vm: &Vm, ractor: Value| {
+        let body = match closure.body() {
+            ProcBody::Block { code, env } => ProcBody::Block { code, env: uses.isolate(vm, env, ractor) },
+            other => other,
+        };
+        let entangles = !is_shareable && matches!(body, ProcBody::Callable(_));
+        if entangles {
+            vm.use_main_ractor();
+        }
+        Message::of(Proc::new(vm, vm.class(Builtin::Proc), body, closure.is_lambda()).into()).entangling(entangles)
+    })
 }

@@ -1,6 +1,6 @@
 //! C code that runs without the lock, and calls back with it.
 
-use super::{State, current, interrupts, main};
+use super::{State, current, interrupts, is_foremost};
 use boule_vm::thread::{Unblocker, signals};
 use boule_vm::{Interrupt, Vm};
 
@@ -22,7 +22,7 @@ pub fn is_interrupted(vm: &Vm) -> bool {
 pub fn unlocked<T>(vm: &mut Vm, unblocking: Unblocking, call: impl FnOnce(*mut Vm) -> T) -> T {
     let thread = current(vm);
     let waker = thread.view(vm).waker.clone();
-    if matches!(unblocking, Unblocking::Function(_)) && thread == main(vm) {
+    if matches!(unblocking, Unblocking::Function(_)) && is_foremost(vm, thread) {
         signals::relay_to_unblockers();
     }
     thread.edit(vm).state = State::Sleeping;

@@ -15,10 +15,13 @@ fn allocate(vm: &Vm, class: Class) -> Value {
     Gc::new(vm, class, Group { is_enclosed: false }).into()
 }
 
+pub fn new(vm: &Vm) -> Gc<Group> {
+    Gc::new(vm, vm.class(known_class!(ThreadGroup)), Group { is_enclosed: false })
+}
+
 pub fn define_default(vm: &Vm) -> Gc<Group> {
-    let class = vm.class(known_class!(ThreadGroup));
-    let group = Gc::new(vm, class, Group { is_enclosed: false });
-    vm.define_constant(class, "Default", group.into());
+    let group = new(vm);
+    vm.define_constant(vm.class(known_class!(ThreadGroup)), "Default", group.into());
     group
 }
 

@@ -1,6 +1,6 @@
 //! What reaches a thread from outside: `Thread#raise`, `Thread#kill`, signals and the end of its time slice.
 
-use super::{Thread, current, main, wait};
+use super::{Thread, Threads, current, is_foremost, main, wait};
 use crate::fiber;
 use boule_core::objects::exception::raise::exception_from;
 use boule_vm::thread::signals;
@@ -11,7 +11,7 @@ pub fn serve_safepoint(vm: &mut Vm) -> Result<()> {
     let thread = current(vm);
     // Another thread may have changed it.
     vm.set_thread_priority(thread.view(vm).priority);
-    if vm.is_slice_over() || signals::any_pending() && thread != main(vm) {
+    if vm.is_slice_over() || signals::any_pending() && !vm.is_confined() && thread != main(vm) {
         vm.unlocked(std::thread::yield_now);
     }
     deliver(vm, false)
@@ -38,13 +38,13 @@ fn deliverable(vm: &Vm, thread: Gc<Thread>, is_blocking: bool) -> Option<usize> 
 /// Whether the thread has something to serve instead of going to sleep.
 pub fn is_due(vm: &Vm, thread: Gc<Thread>) -> bool {
     deliverable(vm, thread, true).is_some()
-        || signals::any_pending() && thread == main(vm) && !thread.view(vm).is_in_trap
+        || signals::any_pending() && is_foremost(vm, thread) && !thread.view(vm).is_in_trap
 }
 
 /// Serves what is pending for the running thread. Whoever gets the lock back must call this.
 pub fn deliver(vm: &mut Vm, is_blocking: bool) -> Result<()> {
     let thread = current(vm);
-    if signals::any_pending() && thread == main(vm) {
+    if signals::any_pending() && is_foremost(vm, thread) {
         let handled = crate::signal::run_handlers(vm);
         match handled.as_ref().map_err(|_| vm.cause()) {
             Err(Cause::Exception(exception)) if fiber::current(vm).view(vm).defers_interrupts => {
@@ -66,7 +66,7 @@ pub fn deliver(vm: &mut Vm, is_blocking: bool) -> Result<()> {
         return Err(vm.raise(exception));
     }
     thread.edit(vm).is_dying = true;
-    if thread == main(vm) { vm.send(NIL, sym!("exit"), &[]).map(drop) } else { Err(vm.unwind(Cause::Kill)) }
+    if is_foremost(vm, thread) { vm.send(NIL, sym!("exit"), &[]).map(drop) } else { Err(vm.unwind(Cause::Kill)) }
 }
 
 /// Runs `body` with exceptions from outside, and requests to die, held back until the first safepoint after it.
@@ -105,6 +105,14 @@ pub fn enqueue(vm: &Vm, thread: Gc<Thread>, interrupt: Value) {
         thread.edit(vm).pending.push_back(interrupt);
         wait::disturb(vm, thread);
         thread.view(vm).waker.interrupt_call();
+    }
+}
+
+/// Has another Ractor end, through its realm's deputy, unless it has yet to begin.
+pub fn doom(realm: &Vm) {
+    if let Some(&first) = realm.existing_state::<Threads>().and_then(|threads| threads.view(realm).living.first()) {
+        enqueue(realm, first, NIL);
+        realm.interrupts().request(Interrupt::External);
     }
 }
 

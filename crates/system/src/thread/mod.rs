@@ -11,10 +11,10 @@ mod system_call;
 mod turn;
 mod wait;
 
-pub use interrupts::{enqueue, serve_safepoint, uninterrupted};
+pub use interrupts::{doom, enqueue, serve_safepoint, uninterrupted};
 pub use system_call::{blocking_call, poll_descriptors, poll_until_interrupt, serve_interrupts, unlocked};
 pub use turn::Turn;
-pub use wait::{Wait, fatal_class, nap};
+pub use wait::{Wait, doze, fatal_class, nap};
 
 use crate::fiber::{self, Fiber, scheduler};
 use boule_core::objects::binding::top_level;
@@ -78,8 +78,6 @@ pub struct Thread {
     joiners: wait::Line,
     mutexes: Vec<Gc<mutex::Mutex>>,
     pub(crate) scheduler: Option<Value>,
-    /// Nil in the main one.
-    pub(crate) ractor: Value,
     group: Option<Gc<group::Group>>,
     variables: Option<Hash>,
     name: Option<Str>,
@@ -109,7 +107,20 @@ impl Thread {
 
     /// Whether an exception that ends it is raised in the main thread too.
     pub fn aborts_program(&self, vm: &Vm) -> bool {
-        self.aborts || vm.state::<Threads>().view(vm).all_abort
+        self.aborts || vm.state::<Policy>().view(vm).all_abort
+    }
+
+    pub fn result(&self) -> Value {
+        self.result
+    }
+
+    pub fn waker(&self) -> Arc<Waker> {
+        self.waker.clone()
+    }
+
+    /// What [`run_body`] is to call, in one that was adopted.
+    pub fn set_task(&mut self, body: Option<Proc>, arguments: Option<Array>) {
+        (self.body, self.arguments) = (body, arguments);
     }
 
     /// Makes the system call that it waits in, if any, return early.
@@ -122,12 +133,18 @@ impl Thread {
 struct Threads {
     /// The first is the main one.
     living: Vec<Gc<Thread>>,
+}
+record!(mut Threads as "threads");
+state!(Threads, Realm);
+
+#[derive(Default, Trace)]
+struct Policy {
     new_ones_report: bool,
     all_abort: bool,
     ignores_deadlock: bool,
 }
-record!(mut Threads as "threads");
-state!(Threads, Realm);
+record!(mut Policy as "policy for threads");
+state!(Policy, Process);
 
 setup!(|vm| {
     let thread = Gc::new(
@@ -141,7 +158,7 @@ setup!(|vm| {
         },
     );
     enlist(vm, thread, vm.context());
-    vm.state::<Threads>().edit(vm).new_ones_report = true;
+    vm.state::<Policy>().edit(vm).new_ones_report = true;
     boule_vm::thread::signals::listen(vm.doorbell(), thread.view(vm).waker.clone());
     *vm.state::<Threading>().edit(vm) = Threading { nap, fiber_locals: |vm| fiber::current(vm).view(vm).locals };
     vm.set_hooks(|hooks| hooks.current_thread = |vm| current(vm).into());
@@ -158,13 +175,40 @@ fn enlist(vm: &Vm, thread: Gc<Thread>, context: Gc<Context>) {
     vm.state::<Threads>().edit(vm).living.push(thread);
 }
 
+/// Makes a Thread of the running system thread, which another Ractor has started.
+pub fn adopt(vm: &Vm, waker: Arc<Waker>) -> Gc<Thread> {
+    let group = if vm.is_confined() { Some(group::new(vm)) } else { main(vm).view(vm).group };
+    let (reports, native_id) = (vm.state::<Policy>().view(vm).new_ones_report, Some(native_id()));
+    let thread =
+        Gc::new(vm, vm.class(known_class!(Thread)), Thread { waker, group, reports, native_id, ..Thread::default() });
+    enlist(vm, thread, vm.context());
+    thread
+}
+
+/// From now on a system call lets go of the lock.
+pub fn expect_others(vm: &Vm) {
+    if !vm.has_ractors() {
+        vm.set_hooks(|hooks| hooks.blocking = system_call::release_lock_for);
+    }
+}
+
+/// How many the running Ractor has.
+pub fn count(vm: &Vm) -> usize {
+    vm.state::<Threads>().view(vm).living.len()
+}
+
+/// Whether it is the first thread of the main Ractor, which handles signals, and whose end is the program's.
+fn is_foremost(vm: &Vm, thread: Gc<Thread>) -> bool {
+    vm.is_main_realm() && thread == main(vm)
+}
+
 pub fn current(vm: &Vm) -> Gc<Thread> {
     fiber::current(vm).view(vm).thread
 }
 
 /// Whether no other thread could use the time that this one spends in a system call.
 pub fn is_alone(vm: &Vm) -> bool {
-    vm.state::<Threads>().view(vm).living.len() == 1
+    count(vm) == 1 && !vm.has_company()
 }
 
 /// Whether the running thread has been sent something that it has yet to act on.
@@ -215,8 +259,7 @@ pub fn start(
         parent.view(vm).thread.view(vm).group,
         parent.view(vm).thread.view(vm).priority,
     );
-    record.reports = vm.state::<Threads>().view(vm).new_ones_report;
-    record.ractor = parent.view(vm).thread.view(vm).ractor;
+    record.reports = vm.state::<Policy>().view(vm).new_ones_report;
 
     let context = vm.new_context(StackSizes::get().thread.values)?;
     let storage = fiber::storage::inherited(vm)?;
@@ -224,7 +267,7 @@ pub fn start(
         .map_err(|error| thread_error(vm, format!("can't create Thread: {error}")))?;
     enlist(vm, thread, context);
     running_fiber(vm, thread)?.edit(vm).storage = storage;
-    vm.set_hooks(|hooks| hooks.blocking = system_call::release_lock_for);
+    expect_others(vm);
     Ok(thread)
 }
 
@@ -294,7 +337,7 @@ pub fn kill_other_threads(vm: &mut Vm) {
     main(vm).edit(vm).has_ended = false;
 }
 
-/// Forks. In the child, which gets 0, the running thread is the main one and the others are dead.
+/// Forks, with the world stopped. In the child, which gets 0, the running thread is the main one and the others are dead.
 pub fn fork(vm: &mut Vm) -> std::io::Result<i32> {
     let (survivor, waker) = (current(vm), Arc::<Waker>::default());
     let others: Vec<_> =
@@ -305,6 +348,12 @@ pub fn fork(vm: &mut Vm) -> std::io::Result<i32> {
             top_level::share_scope(vm);
         }
         others.iter().filter_map(|other| other.view(vm).context).for_each(|context| Context::abandon(vm, context));
+        for realm in vm.realms().skip(1) {
+            let threads = realm.existing_state::<Threads>().map(|threads| threads.view(vm).living.clone());
+            let contexts = threads.into_iter().flatten().filter_map(|thread| thread.view(vm).context);
+            contexts.for_each(|context| Context::abandon(vm, context));
+        }
+        vm.end_other_realms();
         fiber::current(vm).edit(vm).become_root();
         let record = survivor.edit(vm);
         record.root = record.fiber;
@@ -348,19 +397,12 @@ fn current_thread(vm: &Vm, _: Value) -> Gc<Thread> {
 
 #[method(Thread, "main", singleton)]
 fn main_thread(vm: &Vm, _: Value) -> Gc<Thread> {
-    // Each Ractor but the main one has a first thread of its own.
-    vm.field(current(vm).view(vm).ractor, sym!("@__thread")).as_record().unwrap_or_else(|| main(vm))
+    main(vm)
 }
 
 #[method(Thread, "list", singleton)]
 fn list(vm: &Vm, _: Value) -> Vec<Gc<Thread>> {
-    vm.state::<Threads>()
-        .view(vm)
-        .living
-        .iter()
-        .copied()
-        .filter(|&thread| !thread.view(vm).has_ended && thread.view(vm).ractor == current(vm).view(vm).ractor)
-        .collect()
+    vm.state::<Threads>().view(vm).living.iter().copied().filter(|&thread| !thread.view(vm).has_ended).collect()
 }
 
 #[method(Thread, "alive?")]

@@ -1,6 +1,6 @@
 //! What a program can set about one thread, or about them all.
 
-use super::{Thread, Threads, current};
+use super::{Policy, Thread, current};
 use boule_core::strings::string::frozen;
 use boule_vm::Builtin::ArgumentError;
 use boule_vm::context::StackSizes;
@@ -27,7 +27,7 @@ macro_rules! switches {
 
             #[method(Thread, $getter $(, $placement)?)]
             fn get($vm: &Vm, $receiver: $type) -> bool {
-                $owner.edit($vm).$module
+                $owner.view($vm).$module
             }
 
             #[method(Thread, $setter $(, $placement)?)]
@@ -42,9 +42,9 @@ macro_rules! switches {
 switches! {
     reports "report_on_exception" "report_on_exception=": |vm, thread: Gc<Thread>| thread;
     aborts "abort_on_exception" "abort_on_exception=": |vm, thread: Gc<Thread>| thread;
-    new_ones_report "report_on_exception" "report_on_exception=" singleton: |vm, _class: Value| vm.state::<Threads>();
-    all_abort "abort_on_exception" "abort_on_exception=" singleton: |vm, _class: Value| vm.state::<Threads>();
-    ignores_deadlock "ignore_deadlock" "ignore_deadlock=" singleton: |vm, _class: Value| vm.state::<Threads>();
+    new_ones_report "report_on_exception" "report_on_exception=" singleton: |vm, _class: Value| vm.state::<Policy>();
+    all_abort "abort_on_exception" "abort_on_exception=" singleton: |vm, _class: Value| vm.state::<Policy>();
+    ignores_deadlock "ignore_deadlock" "ignore_deadlock=" singleton: |vm, _class: Value| vm.state::<Policy>();
 }
 
 #[method(Thread, "priority")]

@@ -1,6 +1,6 @@
 //! Sleeping and waking, and the detection of deadlock.
 
-use super::{State, Thread, Threads, current, interrupts, main, thread_error};
+use super::{Policy, State, Thread, Threads, current, interrupts, main, thread_error};
 use crate::fiber::{self, Fiber, scheduler};
 use boule_vm::{Builtin, Class, Gc, Result, Symbol, Trace, Value, Vm, method, record, sym};
 use std::collections::VecDeque;
@@ -118,7 +118,7 @@ pub fn wake(vm: &Vm, thread: Gc<Thread>) {
 }
 
 /// Sleeps once, perhaps for less than was asked, and then serves interrupts.
-fn doze(vm: &mut Vm, wait: Wait) -> Result<()> {
+pub fn doze(vm: &mut Vm, wait: Wait) -> Result<()> {
     let thread = current(vm);
     if !interrupts::is_due(vm, thread) {
         thread.edit(vm).state = if wait == Wait::Stuck { State::Stuck } else { State::Sleeping };
@@ -208,10 +208,9 @@ pub fn fatal_class(vm: &Vm) -> Class {
 
 /// Raises `fatal` in the main thread if every thread is waiting for another.
 pub fn check_deadlock(vm: &Vm) {
-    let threads = vm.state::<Threads>();
-    if !threads.view(vm).ignores_deadlock
-        && threads.view(vm).living.iter().all(|thread| thread.view(vm).state == State::Stuck)
-    {
+    let living = &vm.state::<Threads>().view(vm).living;
+    let are_stuck = !living.is_empty() && living.iter().all(|thread| thread.view(vm).state == State::Stuck);
+    if are_stuck && !vm.state::<Policy>().view(vm).ignores_deadlock {
         interrupts::enqueue(vm, main(vm), vm.new_exception(fatal_class(vm), describe_deadlock(vm)));
     }
 }

@@ -8,7 +8,7 @@ use dashu_ratio::RBig;
 /// A ratio in the heap. A Time that held an `RBig` itself would need a destructor.
 #[derive(Trace)]
 pub struct Fraction([Value; 2]);
-record!(Fraction as "fraction");
+record!(Fraction as "fraction", Frozen);
 
 fn parts(vm: &Vm, number: &RBig) -> [Value; 2] {
     [vm.big_integer(number.numerator()), vm.big_integer(number.denominator().as_ibig())]

@@ -34,7 +34,7 @@ struct Instant {
     /// What there is of one more nanosecond.
     excess: Option<Gc<Fraction>>,
 }
-record!(Instant as "instant");
+record!(Instant as "instant", Frozen);
 
 impl Instant {
     fn whole(vm: &Vm, seconds: i64, nanoseconds: i64) -> Self {
@@ -78,7 +78,7 @@ struct State {
     instant: Instant,
     zone: Zone,
 }
-record!(mut State as "time");
+record!(mut State as "time", Frozen);
 
 /// A Time that has been initialised.
 #[derive(Clone, Copy)]

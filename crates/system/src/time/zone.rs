@@ -33,7 +33,7 @@ pub struct Zone {
     /// The timezone object, the system's abbreviation as a Symbol, a loaded Time's as a String, or nil.
     pub name: Value,
 }
-record!(Zone as "zone");
+record!(Zone as "zone", Frozen);
 
 unsafe extern "C" {
     fn tzset();
@@ -41,7 +41,7 @@ unsafe extern "C" {
 
 /// Has the C library read `TZ` again.
 pub fn forget_local_zone() {
-    // SAFETY: the environment changes only under the VM's lock, which the caller holds.
+    // SAFETY: the environment changes only with the world claimed, so not meanwhile.
     unsafe { tzset() }
     super::leap::forget();
 }

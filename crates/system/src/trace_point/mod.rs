@@ -48,8 +48,8 @@ pub struct TracePoint {
     /// It is for `set_trace_func`, whose Proc takes the details as arguments.
     is_function: bool,
     thread: Option<Gc<Thread>>,
-    /// The thread that enabled it. It hears only that thread's Ractor.
-    enabler: Option<Gc<Thread>>,
+    /// The one that enabled it, which is all that it hears.
+    ractor: Option<u64>,
     /// If it has a target: that unit and those inside it.
     #[plain]
     units: Vec<SharedUnit>,
@@ -69,7 +69,7 @@ impl TracePoint {
                 body,
                 is_function: false,
                 thread: None,
-                enabler: None,
+                ractor: None,
                 units: Vec::new(),
                 method: None,
                 line: None,
@@ -85,7 +85,7 @@ impl TracePoint {
             && code.is_some_and(|code| code.unit.kind == UnitKind::Block && self.units[0] == code.unit);
         self.events & occurrence.event != 0
             && !is_other_method
-            && self.enabler.is_none_or(|enabler| enabler.view(vm).ractor == thread::current(vm).view(vm).ractor)
+            && self.ractor.is_none_or(|ractor| ractor == vm.ractor())
             && self.thread.is_none_or(|thread| thread == thread::current(vm))
             && (self.units.is_empty() || occurrence.event & IN_BYTECODE != 0 && self.units.iter().any(is_target))
             && self.line.is_none_or(|line| occurrence.event != LINE || occurrence.line == line)
@@ -96,7 +96,7 @@ impl TracePoint {
 #[derive(Default, Trace)]
 struct Enabled(Vec<Gc<TracePoint>>);
 record!(mut Enabled as "trace points");
-state!(Enabled, Realm);
+state!(Enabled, Main);
 
 fn listen(vm: &mut Vm, occurrence: &Occurrence) -> Result<()> {
     if occurrence::current(vm).is_some() {
@@ -129,7 +129,7 @@ fn listen(vm: &mut Vm, occurrence: &Occurrence) -> Result<()> {
 fn set_enabled(vm: &mut Vm, point: Gc<TracePoint>, is_enabled: bool) {
     let points = &mut vm.state::<Enabled>().edit(vm).0;
     points.retain(|&other| other != point);
-    point.edit(vm).enabler = is_enabled.then(|| thread::current(vm));
+    point.edit(vm).ractor = is_enabled.then(|| vm.ractor());
     if is_enabled {
         let untargeted = points.iter().take_while(|other| other.view(vm).units.is_empty()).count();
         points.insert(if point.view(vm).units.is_empty() { 0 } else { untargeted }, point);

@@ -267,6 +267,7 @@ impl Vm {
         mode: EvalMode,
         adopt: Option<Adopt<'_>>,
     ) -> Result<Value> {
+        self.check_evaluated_variables(&code.unit, outer)?;
         code.block_depth.set(outer.code().block_depth.get());
         code.set_outer(self, outer.code());
         // SAFETY: `call_from_native` has written the call to this window.

@@ -67,7 +67,7 @@ impl Vm {
         shape: CallShape,
         block: Block,
     ) -> Result<Step> {
-        if self.realm.tracing.follows_core_calls() {
+        if self.runtime.tracing.follows_core_calls() {
             return self.dispatch_traced(entry, regs, shape, block);
         }
         self.dispatch_untraced(entry, regs, shape, block)
@@ -125,6 +125,7 @@ impl Vm {
                 Ok(Step::Done(value))
             }
             Body::Proc(closure) => {
+                self.check_closure_call(&method, closure)?;
                 let how = BlockUse {
                     receiver: Some(receiver),
                     flags: Frame::LAMBDA | Frame::METHOD_BLOCK,
@@ -159,7 +160,7 @@ impl Vm {
     #[cold]
     pub(crate) fn leave_native(&mut self, frame: FramePtr) {
         self.frame = frame;
-        self.hooks().extensions.inspect(|extensions| (extensions.leave_native)(self));
+        self.extensions_in_use().inspect(|extensions| (extensions.leave_native)(self));
     }
 
     /// Makes a whole call, by the shortest way if the arguments are just what a Ruby method takes.
@@ -175,7 +176,7 @@ impl Vm {
             Some(Body::Ruby { code, .. })
                 if let Some(code) = code.get()
                     && shape.0 == u64::from(code.exact_arguments)
-                    && !self.realm.tracing.is_on() =>
+                    && !self.runtime.tracing.is_on() =>
             {
                 self.push_bound(code, regs, Ok(regs), 0, block, |frame| frame.entry = Some(entry))?
             }

@@ -1,6 +1,6 @@
 //! Recent answers about classes, in tables that compiled code reads by itself: where a method is, and `is_a?`.
 //!
-//! Neither is a root. A major collection empties both, since it alone frees a valid entry or a class's id.
+//! Each realm has its own. Neither is a root. A major collection empties both, since it alone frees a valid entry or a class's id.
 
 use crate::class::{Body, Entry, Method, Visibility};
 use crate::code::Code;
@@ -119,16 +119,41 @@ impl KindCache {
 
 impl Vm {
     pub fn method_cache(&self) -> &'static MethodCache {
-        &self.realm.method_cache
+        self.method_cache
     }
 
     pub fn kind_cache(&self) -> &'static KindCache {
-        &self.realm.kind_cache
+        self.kind_cache
+    }
+
+    /// Every other realm is to empty both its caches before it runs again.
+    fn note_lookups_changed(&self) {
+        self.runtime.lookup_changes.update(|count| count + 1);
+        self.realm.seen_lookup_changes.set(self.runtime.lookup_changes.get());
+    }
+
+    pub(crate) fn catch_up_with_lookups(&self) {
+        let changes = self.runtime.lookup_changes.get();
+        if self.realm.seen_lookup_changes.replace(changes) != changes {
+            self.method_cache.clear();
+            self.kind_cache.clear();
+        }
+    }
+
+    /// For a change of ancestry.
+    pub(crate) fn forget_kinds(&self) {
+        self.note_lookups_changed();
+        self.kind_cache.clear();
+    }
+
+    pub(crate) fn forget_lookups(&self) {
+        self.forget_kinds();
+        self.method_cache.clear();
     }
 
     #[inline(always)]
     pub(crate) fn cached_method(&self, class_id: u32, name: Symbol) -> Gc<Entry> {
-        let known = self.realm.method_cache.find(class_id, name).and_then(|line| line.entry);
+        let known = self.method_cache.find(class_id, name).and_then(|line| line.entry);
         known.unwrap_or_else(|| self.cache_method(class_id, name))
     }
 
@@ -137,14 +162,15 @@ impl Vm {
     pub(crate) fn cache_method(&self, class_id: u32, name: Symbol) -> Gc<Entry> {
         let entry = self.find_instance_method(self.class_with_id(class_id), name);
         if entry.watch.holds() {
-            self.realm.method_cache.add(entry);
+            self.method_cache.add(entry);
         }
         entry
     }
 
     /// For one that its class no longer lists.
     pub(crate) fn invalidate_entry(&self, entry: &Entry) {
-        self.realm.method_cache.place(entry.class.id, entry.name).set(MethodLine::BLANK);
+        self.note_lookups_changed();
+        self.method_cache.place(entry.class.id, entry.name).set(MethodLine::BLANK);
         self.invalidate(&entry.watch);
     }
 
@@ -152,7 +178,7 @@ impl Vm {
     #[inline]
     pub fn descends_from(&self, class_id: u32, module: Class) -> bool {
         let index = class_id.wrapping_add(KindCache::start_for(module.id)) as usize % KindCache::LINES;
-        let (line, key) = (&self.realm.kind_cache.0[index], KindCache::key(class_id, module.id));
+        let (line, key) = (&self.kind_cache.0[index], KindCache::key(class_id, module.id));
         if line.get() & !1 != key {
             line.set(key | u64::from(self.class_with_id(class_id).inherits(module)));
         }

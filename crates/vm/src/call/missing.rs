@@ -27,7 +27,7 @@ impl Vm {
         self.missed_call.set((kind, missed.method.map(|_| missed.visibility)));
         // The one that only raises is called only for tracing to report.
         let traced =
-            self.realm.tracing.follows_core_calls().then(|| self.find_method(receiver, sym!("method_missing")));
+            self.runtime.tracing.follows_core_calls().then(|| self.find_method(receiver, sym!("method_missing")));
         let Some(handler) = self.custom_method_missing(receiver).or(traced.filter(|entry| entry.method.is_some()))
         else {
             if missed.name == sym!("method_missing") && missed.method.is_none() && shape.count() == 0 {

@@ -16,7 +16,7 @@ pub struct BoundMethod {
     /// It has no method if the `Method` came from `respond_to_missing?`.
     pub entry: Gc<Entry>,
 }
-record!(BoundMethod as "Method");
+record!(BoundMethod as "Method", Frozen);
 
 /// `Class#new`, for the classes that `Struct.new` and `Data.define` make.
 pub fn new_method() -> &'static NativeMethod {

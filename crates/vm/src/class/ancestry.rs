@@ -69,7 +69,8 @@ impl Vm {
     }
 
     fn mix_in(&self, target: Class, module: Class, prepend: bool) {
-        self.realm.kind_cache.clear();
+        crate::shared::claim();
+        self.forget_kinds();
         let prepended = target.place_in_chain(target).unwrap_or(0);
         let includers = if target.is_module() { target.descendants.read().clone() } else { Vec::new() };
         // The latest first, as in CRuby: whether a subclass gets a module that its superclass gets depends on that.

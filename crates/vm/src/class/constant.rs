@@ -64,7 +64,7 @@ pub struct Nesting {
     /// Those that are active.
     pub refinements: Option<Gc<super::Refinements>>,
 }
-record!(Nesting as "nesting");
+record!(Nesting as "nesting", Always);
 
 impl Nesting {
     pub fn new(module: Class, outer: Option<Gc<Self>>) -> Self {
@@ -105,6 +105,7 @@ impl Vm {
 
     /// Adds or replaces a constant, without hooks or warnings. An anonymous module gets its name here.
     pub fn store_constant(&self, scope: Class, name: Symbol, constant: Constant) {
+        crate::shared::claim();
         if let Some(module) = constant.value.or(constant.early_value).and_then(Value::as_class) {
             self.name_module(scope, name, module);
         }
@@ -113,6 +114,7 @@ impl Vm {
     }
 
     pub fn remove_constant(&self, scope: Class, name: Symbol) -> Option<Constant> {
+        crate::shared::claim();
         self.constant_changed(name);
         scope.constants.write().swap_remove(&name).map(|constant| constant.get())
     }

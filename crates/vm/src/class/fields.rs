@@ -1,6 +1,7 @@
 //! Instance variables: by shape in instances, in the record of a class, and in a side table for the rest.
 
 use crate::object::FieldTable;
+use crate::value::Header;
 use crate::value::Object;
 use crate::{Builtin, NIL, Result, Symbol, Value, Vm};
 
@@ -8,12 +9,20 @@ use crate::{Builtin, NIL, Result, Symbol, Value, Vm};
 const MOST_SHAPES_OF_A_CLASS: u16 = 2048;
 
 impl Vm {
-    /// Uses the table of an object that has no shape, if it has a table.
+    /// Reads the table of an object that has no shape, if it has a table.
+    #[inline]
+    fn read_field_table<T>(&self, object: Object, act: impl FnOnce(&FieldTable) -> T) -> Option<T> {
+        match Value::from(object).as_class() {
+            Some(class) => Some(act(&class.fields.read())),
+            None => self.runtime.extras.read(object, |extras| act(&extras.fields)),
+        }
+    }
+
     #[inline]
     fn with_field_table<T>(&self, object: Object, act: impl FnOnce(&mut FieldTable) -> T) -> Option<T> {
         match Value::from(object).as_class() {
             Some(class) => Some(act(&mut class.fields.write())),
-            None => self.realm.extras.with(object, |extras| act(&mut extras.fields)),
+            None => self.runtime.extras.with(object, |extras| act(&mut extras.fields)),
         }
     }
 
@@ -24,7 +33,11 @@ impl Vm {
         if let Some(shaped) = object.shaped() {
             return shaped.get(self.shapes(), name);
         }
-        self.with_field_table(object, |table| table.get(&name).copied())?
+        let value = self.read_field_table(object, |table| table.get(&name).copied())??;
+        if self.is_confined() && name.is_hidden() && self.is_kept_by_main(owner) && !self.is_for_all(value) {
+            self.entangle();
+        }
+        Some(value)
     }
 
     /// The instance variable, or nil.
@@ -44,11 +57,17 @@ impl Vm {
     pub fn force_field(&self, owner: Value, name: Symbol, value: Value) {
         let Some(object) = owner.as_object() else { return };
         let name = name.pinned();
+        if object.header().has(Header::SHAREABLE | Header::FROZEN) {
+            self.prepare_shared_field(object, name, value);
+        }
         if let Some(shaped) = object.shaped() {
             let may_add_shape = || {
                 let class = self.real_class_of(owner);
-                class.shapes_added.update(|added| added.saturating_add(1));
-                class.shapes_added.get() <= MOST_SHAPES_OF_A_CLASS
+                let may_add = class.shapes_added.get() < MOST_SHAPES_OF_A_CLASS;
+                if may_add {
+                    class.shapes_added.update(|added| added + 1);
+                }
+                may_add
             };
             if shaped.set(self, name, value, may_add_shape) {
                 return;
@@ -69,15 +88,15 @@ impl Vm {
     pub fn may_have_fields(&self, owner: Value) -> bool {
         owner
             .as_object()
-            .is_some_and(|object| object.layout().is_shaped() || self.with_field_table(object, |_| ()).is_some())
+            .is_some_and(|object| object.layout().is_shaped() || self.read_field_table(object, |_| ()).is_some())
     }
 
     /// All instance variables in the order they were set, hidden ones included.
     pub fn fields(&self, owner: Value) -> Vec<(Symbol, Value)> {
         let Some(object) = owner.as_object() else { return Vec::new() };
         let Some(shaped) = object.shaped() else {
-            let pairs = |table: &mut FieldTable| table.iter().map(|(&name, &value)| (name, value)).collect();
-            return self.with_field_table(object, pairs).unwrap_or_default();
+            let pairs = |table: &FieldTable| table.iter().map(|(&name, &value)| (name, value)).collect();
+            return self.read_field_table(object, pairs).unwrap_or_default();
         };
         self.shapes().names(object.layout()).into_iter().zip(shaped.values(self.shapes())).collect()
     }
@@ -85,6 +104,7 @@ impl Vm {
     /// Removes an instance variable, without checking for frozenness.
     pub fn remove_field(&self, owner: Value, name: Symbol) -> Option<Value> {
         let (object, removed) = (owner.as_object()?, self.find_field(owner, name)?);
+        object.claim_if_shared();
         let Some(shaped) = object.shaped() else {
             return self.with_field_table(object, |table| table.shift_remove(&name))?;
         };

@@ -2,8 +2,8 @@
 
 use super::{Body, Class, ClassKind, Definition};
 use crate::code::CallShape;
-use crate::guarded::Guarded;
 use crate::object::Shapes;
+use crate::shared::Shared;
 use crate::value::{Header, Kind};
 use crate::{Array, Builtin, Hash, NIL, Result, Str, Symbol, Value, Vm, sym};
 use boule_heap::Pool;
@@ -55,7 +55,7 @@ pub struct Members {
 
 /// A `Cell<Option<Members>>` in one word, since few classes have any.
 #[derive(Default)]
-pub struct MembersCell(Guarded<Option<Box<Members>>>);
+pub struct MembersCell(Shared<Option<Box<Members>>>);
 
 impl MembersCell {
     #[inline]

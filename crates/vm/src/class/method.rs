@@ -5,6 +5,7 @@
 
 use super::{Class, Intrinsic, NativeMethod, Nesting};
 use crate::code::{Code, Target, Watch};
+use crate::shared::SharedCell;
 use crate::{Gc, Proc, Symbol, Trace, Value, Vm, record};
 use boule_bytecode::{LazyUnit, SharedUnit};
 use std::cell::Cell;
@@ -25,7 +26,7 @@ pub enum Body {
         source: LazyUnit,
         nesting: Gc<Nesting>,
         definee: Class,
-        code: Cell<Option<Gc<Code>>>,
+        code: SharedCell<Option<Gc<Code>>>,
     },
     Native(#[plain] &'static NativeMethod),
     /// Reads this instance variable.
@@ -37,7 +38,7 @@ pub enum Body {
 
 impl Body {
     pub fn ruby(source: LazyUnit, nesting: Gc<Nesting>, definee: Class) -> Self {
-        Self::Ruby { source, nesting, definee, code: Cell::new(None) }
+        Self::Ruby { source, nesting, definee, code: SharedCell::new(None) }
     }
 }
 
@@ -45,19 +46,21 @@ impl Body {
 #[derive(Clone, Trace)]
 pub struct Method {
     /// Replacing it then gives no warning, which is why programs alias a method to its own name.
-    pub was_aliased: Cell<bool>,
+    pub was_aliased: SharedCell<bool>,
     pub name: Symbol,
     pub owner: Class,
     pub body: Body,
+    /// The one that has defined it, which alone may call it if its body is a Proc that is not shareable.
+    pub ractor: u32,
     /// Where an attribute was declared. Other methods have their location in their code.
     pub location: Option<(Symbol, i32)>,
 }
 
-record!(Method as "method");
+record!(Method as "method", Always);
 
 impl Method {
     pub fn new(name: Symbol, owner: Class, body: Body) -> Self {
-        Self { name: name.pinned(), owner, body, location: None, was_aliased: Cell::new(false) }
+        Self { name: name.pinned(), owner, body, ractor: 0, location: None, was_aliased: SharedCell::new(false) }
     }
 
     /// The unit of a `def` or a `define_method` block.
@@ -75,7 +78,8 @@ impl Gc<Method> {
     pub fn code(self, vm: &Vm) -> Option<Gc<Code>> {
         match &self.body {
             Body::Ruby { source, nesting, code, .. } => code.get().or_else(|| {
-                code.set(Some(Code::new(vm, source.unit().clone(), *nesting)));
+                crate::shared::claim();
+                code.update(|made| made.or_else(|| Some(Code::new(vm, source.unit().clone(), *nesting))));
                 vm.barrier(self.object());
                 code.get()
             }),
@@ -128,10 +132,10 @@ pub struct Entry {
     /// If it is protected, the caller must be an instance of this.
     pub protector: Class,
     /// What `super` finds from here, once asked.
-    next: Cell<Option<Gc<Entry>>>,
-    pub(crate) latest_target: Cell<Option<Gc<Target>>>,
+    next: SharedCell<Option<Gc<Entry>>>,
+    pub(crate) latest_target: SharedCell<Option<Gc<Target>>>,
 }
-record!(Entry as "method entry");
+record!(Entry as "method entry", Always);
 
 /// A class forgets the names that it lacks each time that it has been asked for this many.
 const MOST_MISSES: u16 = 1024;
@@ -148,14 +152,14 @@ impl Entry {
             holder: class,
             is_repeat: Cell::new(false),
             protector: class,
-            next: Cell::new(None),
-            latest_target: Cell::new(None),
+            next: SharedCell::new(None),
+            latest_target: SharedCell::new(None),
         }
     }
 
     /// What it found, without what has been remembered or assumed of that since.
     fn copy(&self) -> Self {
-        let (next, latest_target, is_repeat) = (Cell::new(None), Cell::new(None), self.is_repeat.clone());
+        let (next, latest_target, is_repeat) = (SharedCell::new(None), SharedCell::new(None), self.is_repeat.clone());
         Self { watch: Watch::default(), next, latest_target, is_repeat, ..*self }
     }
 
@@ -192,6 +196,7 @@ impl Vm {
 
     /// Changes or removes one row of a method table.
     pub fn set_definition(&self, owner: Class, name: Symbol, definition: Option<Definition>) {
+        crate::shared::claim();
         let old = match definition {
             Some(definition) => owner.for_writing(self).methods.write().insert(name.pinned(), definition),
             None => owner.methods.write().swap_remove(&name),
@@ -209,6 +214,7 @@ impl Vm {
     }
 
     pub(super) fn method_changed(&self, owner: Class, name: Symbol) {
+        crate::shared::claim();
         if !self.runtime.names.was_looked_up(name) {
             return;
         }
@@ -243,10 +249,13 @@ impl Vm {
     fn add_entry(&self, class: Class, name: Symbol) -> Gc<Entry> {
         if !name.is_lasting() {
             // No method has such a name, and no cache may keep it.
-            let entry = Entry::missing(class, name);
-            self.invalidate(&entry.watch);
-            return Gc::internal(self, entry);
+            return Gc::internal(self, Entry { watch: Watch::broken(), ..Entry::missing(class, name) });
         }
+        if !crate::shared::holds_world() {
+            crate::shared::claim();
+            return self.find_instance_method(class, name);
+        }
+        crate::shared::claim();
         let entry = self.search(class, name, class.ancestors_with_holders());
         let mut entries = class.entries.write();
         class.misses.update(|misses| misses + u16::from(entry.method.is_none()));
@@ -295,6 +304,7 @@ impl Vm {
         if let Some(next) = entry.next.get().filter(|next| next.watch.holds()) {
             return next;
         }
+        crate::shared::claim();
         let next = self.search_after(entry, entry.method.map_or(entry.found_in, |method| method.owner));
         entry.for_writing(self).next.set(Some(next));
         next
@@ -311,6 +321,7 @@ impl Vm {
 
     /// Looks for the entry's method, by its first name, in what follows `owner`.
     fn search_after(&self, entry: Gc<Entry>, owner: Class) -> Gc<Entry> {
+        crate::shared::claim();
         let places = self.places_for_super(entry.class, entry.method);
         let mut uses = (0..places.len()).filter(|&index| places[index] == (entry.holder, entry.found_in));
         let here = if entry.is_repeat.get() { uses.next_back() } else { uses.next() };

@@ -84,6 +84,7 @@ impl Vm {
     }
 
     fn create_class(&self, class_id: u32, kind: ClassKind, superclass: Option<Class>) -> Class {
+        crate::shared::claim();
         let class = self.runtime.classes.add(|id| ClassRecord::create(self, class_id, id, kind));
         if let Some(superclass) = superclass {
             class.link_superclass(self, superclass);
@@ -104,6 +105,7 @@ impl Vm {
 
     /// Completes a class that was made without a superclass.
     pub fn set_superclass(&self, class: Class, superclass: Class) {
+        crate::shared::claim();
         class.link_superclass(self, superclass);
         let metaclass = self.class_of(class.into());
         self.class(Builtin::Class).descendants.write().retain(|&other| other != metaclass);
@@ -158,6 +160,10 @@ impl Vm {
     fn attach_singleton(&self, value: Value) -> Class {
         if let Some(existing) = self.existing_singleton_class(value) {
             return existing;
+        }
+        if !crate::shared::holds_world() {
+            crate::shared::claim();
+            return self.attach_singleton(value);
         }
         let current = self.class_of(value);
         let parent = value

@@ -3,11 +3,11 @@
 //! Invariant: a path keeps the class that it had when its library was set up, whatever becomes of the constant.
 
 use super::{Class, Nesting};
-use crate::guarded::Guarded;
+use crate::shared::Shared;
+use crate::shared::SharedCell;
 use crate::{Builtin, Gc, Symbol, Trace, Vm};
 use linkme::distributed_slice;
 use rustc_hash::FxHashMap;
-use std::cell::OnceCell;
 
 /// The paths that [`known_class!`] has been given.
 #[distributed_slice]
@@ -52,23 +52,23 @@ impl NamesClass for KnownClass {
     fn class(self, vm: &Vm) -> Class {
         let known = &vm.runtime.known_classes;
         let index = (std::ptr::from_ref(self.0).addr() - known.first_path) / size_of::<&str>();
-        *known.by_index[index].get_or_init(|| vm.class_named(self.0))
+        known.by_index[index].get().unwrap_or_else(|| vm.learn_class(&known.by_index[index], self.0))
     }
 }
 
 #[derive(Trace)]
 pub(crate) struct KnownClasses {
-    by_path: Guarded<FxHashMap<String, Class>>,
+    by_path: Shared<FxHashMap<String, Class>>,
     /// For each of [`KNOWN_PATHS`], once it has been asked for. `by_path` has them too.
     #[weak]
-    by_index: Box<[OnceCell<Class>]>,
+    by_index: Box<[SharedCell<Option<Class>>]>,
     first_path: usize,
 }
 
 impl Default for KnownClasses {
     fn default() -> Self {
-        let by_index = vec![OnceCell::new(); KNOWN_PATHS.len()].into();
-        Self { by_path: Guarded::default(), by_index, first_path: KNOWN_PATHS.as_ptr().addr() }
+        let by_index = vec![SharedCell::new(None); KNOWN_PATHS.len()].into();
+        Self { by_path: Shared::default(), by_index, first_path: KNOWN_PATHS.as_ptr().addr() }
     }
 }
 
@@ -84,6 +84,22 @@ impl KnownClasses {
 }
 
 impl Vm {
+    /// Precedes the second Ractor.
+    pub(crate) fn learn_known_classes(&self) {
+        let known = &self.runtime.known_classes;
+        known.by_index.iter().zip(KNOWN_PATHS).for_each(|(place, path)| place.set(known.get(path)));
+    }
+
+    #[cold]
+    fn learn_class(&self, place: &SharedCell<Option<Class>>, path: &str) -> Class {
+        let class = self.class_named(path);
+        // It is found by its path meanwhile, and asking for it must never wait.
+        if crate::shared::holds_world() {
+            place.set_while_held(Some(class));
+        }
+        class
+    }
+
     /// What the constants hold now. No autoload runs.
     pub fn find_class(&self, path: &str) -> Option<Class> {
         path.split("::").try_fold(self.class(Builtin::Object), |scope, name| {

@@ -4,11 +4,10 @@ use super::constant::StoredConstant;
 use super::entries::Entries;
 use super::{Allocator, Definition, Entry, InstanceForm, MembersCell};
 use crate::code::Watch;
-use crate::guarded::Guarded;
 use crate::object::{FieldTable, HasClassId, NameTable, Steady};
+use crate::shared::{Shared, SharedCell};
 use crate::value::{Header, Kind};
 use crate::{Gc, Symbol, Trace, Value, Vm};
-use std::cell::Cell;
 use thin_vec::ThinVec;
 
 /// A class or a module.
@@ -28,32 +27,32 @@ pub struct ClassRecord {
     pub kind: ClassKind,
     /// How an instance starts, once [`Vm::instance_form`] has worked it out.
     #[plain]
-    pub(super) instance_form: Cell<Option<InstanceForm>>,
+    pub(super) instance_form: SharedCell<Option<InstanceForm>>,
     /// Inherited when the class is made.
     #[plain]
-    pub allocator: Cell<Allocator>,
+    pub allocator: SharedCell<Allocator>,
     /// Set for Struct and Data classes, and inherited.
     #[plain]
     pub members: MembersCell,
-    name: Cell<Option<Symbol>>,
-    name_is_temporary: Cell<bool>,
-    superclass: Cell<Option<Class>>,
-    refined: Cell<Option<Class>>,
+    name: SharedCell<Option<Symbol>>,
+    name_is_temporary: SharedCell<bool>,
+    superclass: SharedCell<Option<Class>>,
+    refined: SharedCell<Option<Class>>,
     /// Its own part of the ancestry: prepended modules, itself, then included modules.
-    pub(super) chain: Guarded<Vec<Class>>,
+    pub(super) chain: Shared<Vec<Class>>,
     /// Classes that inherit from it, and classes and modules that have it in their chain.
     #[weak]
-    pub(super) descendants: Guarded<Vec<Class>>,
-    pub(super) methods: Guarded<NameTable<Definition>>,
-    pub(super) entries: Guarded<Entries>,
+    pub(super) descendants: Shared<Vec<Class>>,
+    pub(super) methods: Shared<NameTable<Definition>>,
+    pub(super) entries: Shared<Entries>,
     /// How many of the lookups since `entries` was last thinned have found nothing.
-    pub(super) misses: Cell<u16>,
+    pub(super) misses: SharedCell<u16>,
     /// How many shapes its instances have added, other than by regular sites.
-    pub(crate) shapes_added: Cell<u16>,
-    pub(super) super_entries: Guarded<ThinVec<Gc<Entry>>>,
-    pub(super) constants: Guarded<NameTable<StoredConstant>>,
-    class_variables: Guarded<FieldTable>,
-    pub(crate) fields: Guarded<FieldTable>,
+    pub(crate) shapes_added: SharedCell<u16>,
+    pub(super) super_entries: Shared<ThinVec<Gc<Entry>>>,
+    pub(super) constants: Shared<NameTable<StoredConstant>>,
+    class_variables: Shared<FieldTable>,
+    pub(crate) fields: Shared<FieldTable>,
     /// Holds until an instance gets a singleton class: so long, an instance's class id cannot change.
     pub instances_keep_class: Watch,
 }
@@ -72,7 +71,7 @@ impl HasClassId for Class {
 #[derive(Trace)]
 #[repr(transparent)]
 struct StoredClass(ClassRecord);
-crate::record!(StoredClass as "Module");
+crate::record!(StoredClass as "Module", Always);
 
 impl Value {
     /// A class or a module.
@@ -90,7 +89,7 @@ impl ClassRecord {
             id,
             kind,
             instance_form: Default::default(),
-            allocator: Cell::new(if kind == ClassKind::Class { Allocator::Instance } else { Allocator::None }),
+            allocator: SharedCell::new(if kind == ClassKind::Class { Allocator::Instance } else { Allocator::None }),
             members: Default::default(),
             name: Default::default(),
             name_is_temporary: Default::default(),

@@ -6,7 +6,7 @@
 use super::{Body, Class, Entry, Method, Nesting};
 use crate::code::Code;
 use crate::frame::{Frame, FramePtr};
-use crate::guarded::Guarded;
+use crate::shared::Shared;
 use crate::{Array, Gc, Symbol, Trace, Value, Vm, known_class, record, sym};
 use rustc_hash::FxHashMap;
 
@@ -17,9 +17,9 @@ pub struct Refinements {
     /// The modules whose `refine` blocks the code is in. All their refinements are active, later ones too.
     namespaces: Vec<Class>,
     /// By class id and name.
-    entries: Guarded<FxHashMap<(u32, Symbol), Gc<Entry>>>,
+    entries: Shared<FxHashMap<(u32, Symbol), Gc<Entry>>>,
 }
-record!(Refinements as "refinements");
+record!(Refinements as "refinements", Always);
 
 impl Gc<Nesting> {
     fn extended(self, vm: &Vm, extend: impl FnOnce(&mut Refinements)) -> Self {
@@ -49,19 +49,23 @@ impl Vm {
 
     /// The module's refinement of `refined`, made now if it has none.
     pub fn refinement(&self, namespace: Class, refined: Class) -> Class {
+        crate::shared::claim();
         let mut all = self.refinements_in(namespace);
         all.iter().copied().find(|known| known.refined() == Some(refined)).unwrap_or_else(|| {
             let refinement = self.new_module(self.class(known_class!(Refinement)));
             refinement.set_refined(self, refined);
             self.force_field(refinement.into(), sym!("@__namespace"), namespace.into());
             all.push(refinement);
-            self.force_field(namespace.into(), sym!("@__refinements"), self.value(all));
+            let all = self.value(all);
+            all.freeze();
+            self.force_field(namespace.into(), sym!("@__refinements"), all);
             refinement
         })
     }
 
     /// `using`: activates the refinements of a module and its ancestors for the rest of a Ruby frame's scope.
     pub fn activate_refinements(&self, frame: FramePtr, module: Class) {
+        crate::shared::claim();
         let ancestors: Vec<Class> = module.ancestors().collect();
         let added: Vec<Class> = ancestors.into_iter().rev().flat_map(|module| self.refinements_in(module)).collect();
         let scope = frame.visibility_scope();
@@ -146,6 +150,10 @@ impl Vm {
         let places = self.refined_places(class, &self.active_refinements(Some(refinements)));
         if !places.iter().any(|(_, module)| module.refined().is_some() && module.own_definition(name).is_some()) {
             return self.cached_method(class_id, name);
+        }
+        if !crate::shared::holds_world() {
+            crate::shared::claim();
+            return self.search_refinements(refinements, class_id, name);
         }
         let entry = self.search(class, name, places.into_iter());
         class.for_writing(self).super_entries.write().push(entry);

@@ -1,21 +1,21 @@
 //! Classes by their ids, which is how objects' headers name them.
 
 use super::Class;
-use crate::guarded::Guarded;
+use crate::shared::Shared;
 use crate::{Builtin, Trace, Value, Visitor};
 
 /// Weak, but for the built-in classes: a major collection frees the id of a dead one.
 pub(crate) struct ClassTable {
-    by_id: Guarded<Vec<Option<Class>>>,
-    free_ids: Guarded<Vec<u32>>,
+    by_id: Shared<Vec<Option<Class>>>,
+    free_ids: Shared<Vec<u32>>,
     /// A minor collection keeps these, so that tracing an instance need not mark its class.
-    young: Guarded<Vec<Class>>,
+    young: Shared<Vec<Class>>,
 }
 
 impl Default for ClassTable {
     /// Id 0 is no class's.
     fn default() -> Self {
-        Self { by_id: Guarded::new(vec![None]), free_ids: Guarded::default(), young: Guarded::default() }
+        Self { by_id: Shared::new(vec![None]), free_ids: Shared::default(), young: Shared::default() }
     }
 }
 

@@ -1,17 +1,17 @@
 //! What has been assumed about names, whichever class has them.
 
 use crate::code::Watch;
-use crate::guarded::Guarded;
+use crate::shared::Shared;
 use crate::{Gc, Symbol, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default, Trace)]
 pub(crate) struct NameWatches {
     /// Defining a method whose name was never looked up invalidates nothing.
-    looked_up: Guarded<FxHashSet<Symbol>>,
+    looked_up: Shared<FxHashSet<Symbol>>,
     /// The names of the methods that any refinement has.
-    refined: Guarded<FxHashSet<Symbol>>,
-    constants: Guarded<FxHashMap<Symbol, Gc<Watch>>>,
+    refined: Shared<FxHashSet<Symbol>>,
+    constants: Shared<FxHashMap<Symbol, Gc<Watch>>>,
 }
 
 impl NameWatches {

@@ -1,6 +1,6 @@
 //! The shape of a call's arguments: how many values there are, and which of them are keywords.
 
-use crate::guarded::Guarded;
+use crate::shared::Shared;
 use crate::{Hash, Result, Symbol, Value, Vm};
 use rustc_hash::FxHashMap;
 
@@ -66,18 +66,24 @@ impl CallShape {
 
 /// Interned lists of names. They are few, so they are never freed. List 0 is the empty one.
 pub(crate) struct NameLists {
-    lists: Guarded<Vec<&'static [Symbol]>>,
-    ids: Guarded<FxHashMap<&'static [Symbol], usize>>,
+    lists: Shared<Vec<&'static [Symbol]>>,
+    ids: Shared<FxHashMap<&'static [Symbol], usize>>,
 }
 
 impl Default for NameLists {
     fn default() -> Self {
-        Self { lists: Guarded::new(vec![&[]]), ids: Guarded::new(FxHashMap::from_iter([(&[][..], 0)])) }
+        Self { lists: Shared::new(vec![&[]]), ids: Shared::new(FxHashMap::from_iter([(&[][..], 0)])) }
     }
 }
 
 impl NameLists {
     fn id_of(&self, names: &[Symbol]) -> usize {
+        let known = self.ids.read().get(names).copied();
+        known.unwrap_or_else(|| self.add(names))
+    }
+
+    #[cold]
+    fn add(&self, names: &[Symbol]) -> usize {
         let (mut lists, mut ids) = (self.lists.write(), self.ids.write());
         ids.get(names).copied().unwrap_or_else(|| {
             let list: &'static [Symbol] = names.iter().map(|name| name.pinned()).collect::<Vec<_>>().leak();

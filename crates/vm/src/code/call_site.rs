@@ -5,6 +5,7 @@
 use super::target::Manner;
 use super::{CallShape, Code, Target};
 use crate::class::{Entry, Visibility};
+use crate::shared::{Loose, SharedCell, claim};
 use crate::value::Object;
 use crate::{Gc, Symbol, Trace, Value, Visitor, Vm};
 use boule_bytecode::{BlockArg, Call, CallKind};
@@ -15,7 +16,7 @@ type Several = [Option<Gc<Target>>; CallSite::MOST_TARGETS];
 
 /// Zero for no target, a lone target's address plus one, or else a `Box<Several>`.
 #[derive(Default)]
-struct Targets(Cell<usize>);
+struct Targets(SharedCell<usize>);
 
 impl Targets {
     #[inline(always)]
@@ -42,6 +43,7 @@ impl Targets {
     }
 
     fn set(&self, mut targets: impl Iterator<Item = Gc<Target>>) {
+        claim();
         let all: Several = std::array::from_fn(|_| targets.next());
         // SAFETY: the word is the box's only owner, and is about to be replaced.
         drop(self.several().map(|old| unsafe { Box::from_raw(old) }));
@@ -55,7 +57,8 @@ impl Targets {
 
 impl Drop for Targets {
     fn drop(&mut self) {
-        self.set(std::iter::empty());
+        // SAFETY: the word is the box's only owner.
+        drop(self.several().map(|all| unsafe { Box::from_raw(all) }));
     }
 }
 
@@ -74,12 +77,12 @@ pub struct CallSite {
     /// The arguments as written, with each splat counted as one value.
     pub shape: CallShape,
     /// The bits of a [`BlockArg`].
-    block: Cell<u32>,
+    block: SharedCell<u32>,
     pub kind: CallKind,
     pub is_static: bool,
     pub(super) role: Cell<Role>,
     /// The kinds of operands that an operator's fast forms have met, other than two fixnums; and `MEGAMORPHIC`.
-    profile: Cell<u8>,
+    profile: Loose<u8>,
 }
 
 const _: () = assert!(size_of::<CallSite>() == 32);
@@ -119,11 +122,11 @@ impl CallSite {
             targets: Targets::default(),
             name: symbol(info.name),
             shape,
-            block: Cell::new(info.block.to_bits()),
+            block: SharedCell::new(info.block.to_bits()),
             kind: info.kind,
             is_static: info.is_static(),
             role: Cell::new(Role::Plain),
-            profile: Cell::new(0),
+            profile: Loose::new(0),
         }
     }
 
@@ -230,12 +233,16 @@ impl CallSite {
     ) -> Gc<Target> {
         let may_refuse = self.kind == CallKind::Public && entry.visibility != Visibility::Public;
         let manner = match self.role.get() {
-            _ if may_refuse || vm.realm.tracing.follows_core_calls() => Manner::General,
+            _ if may_refuse || vm.runtime.tracing.follows_core_calls() => Manner::General,
             Role::New => Manner::Constructing,
             _ => Manner::Plain,
         };
         let target = Target::find(vm, (entry, from), receiver, shape, manner);
         if self.is_megamorphic() {
+            return target;
+        }
+        claim();
+        if self.targets().any(|known| known == target) {
             return target;
         }
         if self.targets().next().is_none() && from.is_none() && !owner.unit.is_core && self.is_passing_block(vm, owner)

@@ -3,11 +3,11 @@
 use super::{Code, ExitTable};
 use crate::class::Entry;
 use crate::frame::FramePtr;
-use crate::guarded::Guarded;
+use crate::shared::{Loose, Shared, SharedCell};
 use crate::{Gc, Outcome, Trace, Value, Visitor, Vm, record};
 use boule_bytecode::Pc;
 use std::any::Any;
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 
 /// Runs the frame, which is not yet the VM's top frame, and leaves the VM's top frame undefined.
 pub type EntryPoint = extern "C" fn(&mut Vm, FramePtr) -> Outcome;
@@ -59,9 +59,9 @@ pub enum Effort {
 #[repr(C)]
 pub struct Compiled {
     /// Until an assumption breaks.
-    pub(crate) is_valid: Cell<bool>,
+    pub(crate) is_valid: SharedCell<bool>,
     /// Quick code counts its calls and iterations down, and is compiled thoroughly once this is negative.
-    pub until_thorough: Cell<i64>,
+    pub until_thorough: Loose<i64>,
     pub effort: Effort,
     pub id: u32,
     pub code: Gc<Code>,
@@ -69,7 +69,7 @@ pub struct Compiled {
     pub loop_head: Option<Pc>,
     /// Never set if the compiler refuses.
     pub(crate) machine_code: OnceCell<Box<dyn MachineCode>>,
-    pub(crate) parts: Guarded<Parts>,
+    pub(crate) parts: Shared<Parts>,
 }
 
 /// What the compiler makes beside the machine code.
@@ -85,7 +85,7 @@ pub struct Parts {
     pub resources: Box<[Box<dyn Any>]>,
 }
 
-record!(Compiled as "compiled code");
+record!(Compiled as "compiled code", Always);
 
 impl Trace for Compiled {
     fn trace(&self, visitor: &mut Visitor<'_, '_>) {

@@ -1,8 +1,8 @@
 //! The cache of a place that reads a constant.
 
 use super::Watch;
+use crate::shared::SharedCell;
 use crate::{Gc, Trace, Value};
-use std::cell::Cell;
 
 /// What a constant's site last found.
 #[derive(Clone, Copy, Default, Trace)]
@@ -12,7 +12,7 @@ pub struct FoundConstant {
     pub scope: Value,
     pub watch: Option<Gc<Watch>>,
     /// In place of `watch`, if only the main Ractor may read the value.
-    pub(crate) main_watch: Option<Gc<Watch>>,
+    pub main_watch: Option<Gc<Watch>>,
 }
 
 impl FoundConstant {
@@ -29,7 +29,7 @@ impl FoundConstant {
 
 #[derive(Default, Trace)]
 pub struct ConstantSite {
-    pub(crate) found: Cell<FoundConstant>,
+    pub(crate) found: SharedCell<FoundConstant>,
 }
 
 impl ConstantSite {

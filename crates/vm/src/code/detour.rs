@@ -81,6 +81,7 @@ impl Code {
     }
 
     fn rewrite(&self, pc: Pc, insn: Insn) {
+        crate::shared::claim();
         // SAFETY: this thread has the lock, and tracing begins at a safepoint or before a unit's first code is made, when no
         // slice of them is held. The instruction is the compiled one, or leads to it.
         unsafe { self.unit.rewrite(pc, insn) }

@@ -1,6 +1,7 @@
 //! A function's exits. Nearly all are never taken, so each is kept packed, in about a tenth of the room, until it is.
 
 use super::{Exit, ExitBlock, ExitFrame, ExitObject, Held, Recipe, Resume};
+use crate::shared::Loose;
 use crate::value::{Header, Object};
 use crate::{Gc, Value};
 use boule_heap::Pool;
@@ -20,12 +21,12 @@ pub struct ExitTable {
 
 pub(crate) struct TakenExit {
     pub exit: Exit,
-    pub times: u32,
-    pub wrong_guesses: u32,
+    pub times: Loose<u32>,
+    pub wrong_guesses: Loose<u32>,
 }
 
 impl ExitTable {
-    pub(crate) fn take(&mut self, index: usize) -> &mut TakenExit {
+    pub(crate) fn unpack(&mut self, index: usize) {
         self.taken.entry(index).or_insert_with(|| {
             let at = |start: u32| Reader { bytes: self.bytes[start as usize..].iter(), words: &self.words };
             let reader = &mut at(self.starts[index]);
@@ -37,13 +38,13 @@ impl ExitTable {
                 objects: Pack::unpack(reader),
                 resume: Pack::unpack(reader),
             };
-            Box::new(TakenExit { exit, times: 0, wrong_guesses: 0 })
-        })
+            Box::new(TakenExit { exit, times: Loose::new(0), wrong_guesses: Loose::new(0) })
+        });
     }
 
-    /// One that [`Self::take`] has been asked for.
-    pub(crate) fn get(&self, index: usize) -> &Exit {
-        &self.taken[&index].exit
+    /// One that has been unpacked.
+    pub(crate) fn get(&self, index: usize) -> Option<&TakenExit> {
+        self.taken.get(&index).map(Box::as_ref)
     }
 
     pub(crate) fn all_taken(&self) -> impl Iterator<Item = &TakenExit> {

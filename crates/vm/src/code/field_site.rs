@@ -1,10 +1,9 @@
 //! The cache and profile of a place that reads or writes an instance variable.
 
-use crate::guarded::Guarded;
 use crate::object::{FieldPlace, Layout};
+use crate::shared::{Shared, SharedCell, claim, holds_world};
 use crate::{Symbol, Value};
 use boule_bytecode::ThinSlice;
-use std::cell::Cell;
 
 /// How one layout is accessed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,16 +17,16 @@ pub struct FieldAccess {
 
 pub struct FieldSite {
     /// `word` and `after` serve this layout, which has the field inline.
-    pub(crate) layout: Cell<Layout>,
-    pub(crate) after: Cell<Layout>,
-    pub(crate) word: Cell<u16>,
+    pub(crate) layout: SharedCell<Layout>,
+    pub(crate) after: SharedCell<Layout>,
+    pub(crate) word: SharedCell<u16>,
     /// `spilled` serves this layout, which has the field in its buffer.
-    pub(crate) spilled_layout: Cell<Layout>,
-    spilled: Cell<(u16, u16)>,
-    is_irregular: Cell<bool>,
+    pub(crate) spilled_layout: SharedCell<Layout>,
+    spilled: SharedCell<(u16, u16)>,
+    is_irregular: SharedCell<bool>,
     pub name: Symbol,
     /// Empty if the one access that it has seen is the inline one above.
-    seen: Guarded<ThinSlice<FieldAccess>>,
+    seen: Shared<ThinSlice<FieldAccess>>,
 }
 
 impl FieldSite {
@@ -35,14 +34,14 @@ impl FieldSite {
 
     pub(crate) fn new(name: Symbol) -> Self {
         Self {
-            layout: Cell::new(Layout::NONE),
-            after: Cell::new(Layout::NONE),
-            word: Cell::new(0),
-            spilled_layout: Cell::new(Layout::NONE),
-            spilled: Cell::new((0, 0)),
-            is_irregular: Cell::new(false),
+            layout: SharedCell::new(Layout::NONE),
+            after: SharedCell::new(Layout::NONE),
+            word: SharedCell::new(0),
+            spilled_layout: SharedCell::new(Layout::NONE),
+            spilled: SharedCell::new((0, 0)),
+            is_irregular: SharedCell::new(false),
             name,
-            seen: Guarded::default(),
+            seen: Shared::default(),
         }
     }
 
@@ -59,8 +58,18 @@ impl FieldSite {
         }
     }
 
+    #[inline(always)]
+    fn known_access(&self, layout: Layout) -> Option<FieldAccess> {
+        if layout == self.layout.get() {
+            let place = Some(FieldPlace::Inline { word: self.word.get() });
+            return Some(FieldAccess { layout, after: self.after.get(), place });
+        }
+        self.seen.read().iter().find(|access| access.layout == layout).copied()
+    }
+
     #[inline(never)]
     fn note(&self, new: FieldAccess) {
+        claim();
         let mut seen = self.seen();
         seen.retain(|access| access.layout != new.layout);
         seen.push(new);
@@ -82,17 +91,22 @@ impl FieldSite {
         plan: impl FnOnce(Layout) -> Option<FieldAccess>,
     ) -> Option<FieldAccess> {
         let layout = receiver.as_object().map(|object| object.layout()).filter(|layout| layout.is_shaped());
-        let known = layout.and_then(|layout| self.seen.read().iter().find(|access| access.layout == layout).copied());
+        let known = layout.and_then(|layout| self.known_access(layout));
         let access = known.or_else(|| {
             let planned = layout.and_then(plan);
-            let is_full = self.seen.read().len() == Self::MOST_LAYOUTS;
+            let is_full = self.seen.read().len() >= Self::MOST_LAYOUTS;
             match planned {
+                _ if self.is_irregular() && (layout.is_none() || is_full) => {}
                 _ if layout.is_none() || is_full => self.is_irregular.set(true),
                 Some(new) => self.note(new),
                 None => {}
             }
             planned
         })?;
+        // Serving the latest layout inline is not worth stopping other realms for.
+        if !holds_world() {
+            return Some(access);
+        }
         match access.place {
             Some(FieldPlace::Inline { word }) => {
                 self.layout.set(access.layout);

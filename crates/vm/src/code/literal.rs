@@ -16,8 +16,15 @@ impl Gc<Code> {
     fn load_literal(self, vm: &Vm, index: u32) -> Option<Value> {
         let literal = self.plain_literal(vm, &self.unit.literal(index))?;
         vm.forget_allocation_site(literal);
-        self.for_writing(vm).values[index as usize].set(literal);
-        Some(literal)
+        Some(self.settle_literal(vm, index, literal))
+    }
+
+    /// Another thread may have made it meanwhile.
+    fn settle_literal(self, vm: &Vm, index: u32, made: Value) -> Value {
+        let code = self.for_writing(vm);
+        let place = &code.values[index as usize];
+        place.update(|known| if known == UNDEF { made } else { known });
+        place.get()
     }
 
     #[inline]
@@ -26,8 +33,7 @@ impl Gc<Code> {
             return Ok(known);
         }
         let value = self.make_literal(vm, &self.unit.literal(index))?;
-        self.for_writing(vm).values[index as usize].set(value);
-        Ok(value)
+        Ok(self.settle_literal(vm, index, value))
     }
 
     fn plain_literal(self, vm: &Vm, literal: &Literal) -> Option<Value> {

@@ -32,16 +32,17 @@ pub use plan::{Source, Strictness};
 pub use switch::Switch;
 pub use target::{Action, Target};
 pub use warmth::Thresholds;
-pub(crate) use warmth::{JitState, Warmth};
+pub(crate) use warmth::{JitState, Warmth, WarmthCell};
 pub use watch::Watch;
 
 use crate::class::{Body, Method, Nesting};
+use crate::shared::{Loose, SharedCell, claim};
 use crate::{Encoding, Gc, Hash, Symbol, Trace, UNDEF, Value, Vm, record, sym};
 use boule_bytecode::{Insn, Keyword, Name, NameId, Pc, Reg, SharedUnit, ThinSlice, Unit, UnitKind};
 use call_site::Role;
 use on_demand::OnDemand;
 use rustc_hash::FxHashSet;
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Trace)]
@@ -49,9 +50,9 @@ use std::sync::atomic::Ordering::Relaxed;
 pub struct Code {
     /// Runs a frame that is ready at its first instruction: compiled code, or else the interpreter.
     #[plain]
-    pub entry: Cell<EntryPoint>,
-    pub(crate) calls_until_hot: Cell<i32>,
-    pub(crate) loops_until_check: Cell<i32>,
+    pub entry: SharedCell<EntryPoint>,
+    pub(crate) calls_until_hot: Loose<i32>,
+    pub(crate) loops_until_check: Loose<i32>,
     /// The number of arguments that need no rearranging, even for a proc; `u32::MAX` if there is none.
     pub exact_arguments: u32,
     /// One past the last register that a call fills.
@@ -60,17 +61,17 @@ pub struct Code {
     pub locals_end: Reg,
     pub registers: u16,
     /// How many blocks deep it is in its method.
-    pub block_depth: Cell<u16>,
+    pub block_depth: SharedCell<u16>,
     #[plain]
-    pub(crate) warmth: Cell<Option<Warmth>>,
-    pub ruby2_keywords: Cell<bool>,
+    pub(crate) warmth: WarmthCell,
+    pub ruby2_keywords: SharedCell<bool>,
     pub encoding: Encoding,
     pub sites: ThinSlice<CallSite>,
     #[plain]
     pub fields: ThinSlice<FieldSite>,
     pub constants: ThinSlice<ConstantSite>,
     /// Its literals, then the code of its children, last first. Each is `UNDEF` until it is first used.
-    pub(crate) values: ThinSlice<Cell<Value>>,
+    pub(crate) values: ThinSlice<SharedCell<Value>>,
     /// These last for good.
     #[plain]
     pub keywords: ThinSlice<Symbol>,
@@ -80,10 +81,10 @@ pub struct Code {
     #[plain]
     pub switches: ThinSlice<Switch>,
     /// For a block or evaluated code: the code whose variables it sees.
-    outer: Cell<Option<Gc<Code>>>,
+    outer: SharedCell<Option<Gc<Code>>>,
     #[plain]
     pub unit: SharedUnit,
-    nesting: Cell<Gc<Nesting>>,
+    nesting: SharedCell<Gc<Nesting>>,
     /// Holds until one of its frames gets an environment. So long, only its own blocks can see its locals.
     pub never_captured: Watch,
     /// Holds until one of its frames reads `$~` or `$_`, which inlined code does not have.
@@ -93,7 +94,7 @@ pub struct Code {
     #[plain]
     pub(crate) detours: OnceCell<Box<Detours>>,
 }
-record!(Code as "code");
+record!(Code as "code", Always);
 
 fn encoding_named(name: Option<&str>) -> Encoding {
     name.map_or(Encoding::UTF_8, |name| Encoding::find(name).unwrap_or(Encoding::BINARY))
@@ -122,7 +123,8 @@ fn symbol_in_source(source: &boule_bytecode::Source, name: NameId) -> Symbol {
 
 impl Vm {
     /// Each unit that can still run, whether or not it has, once.
-    pub fn all_units(&self) -> Vec<SharedUnit> {
+    pub fn all_units(&mut self) -> Vec<SharedUnit> {
+        self.stop_world();
         let mut pending: Vec<SharedUnit> = Vec::new();
         self.for_each_object(|record| {
             pending.extend(record.as_record::<Code>().map(|code| code.unit.clone()));
@@ -139,7 +141,8 @@ impl Vm {
     }
 
     /// `Symbol.all_symbols`.
-    pub fn all_symbols(&self) -> Vec<Symbol> {
+    pub fn all_symbols(&mut self) -> Vec<Symbol> {
+        self.stop_world();
         self.intern_all_names();
         Symbol::all()
     }
@@ -173,7 +176,7 @@ impl Code {
             && !CallShape::positional(params.registers()).is_long();
         let key_list = |ids: &[NameId]| {
             let keys = vm.runtime.name_lists.intern(&ids.iter().map(|&id| symbol(id)).collect::<Vec<_>>());
-            (keys, Hash::hints_for(keys.iter().map(|&key| key.into())))
+            (keys, Hash::hints_for(keys.iter().take(Hash::MOST_EMBEDDED).map(|&key| key.into())))
         };
         let sites = ThinSlice::new(unit.calls().map(|info| CallSite::new(vm, info, symbol)));
         for insn in &unit.insns {
@@ -190,40 +193,40 @@ impl Code {
         let code = Gc::internal(
             vm,
             Self {
-                entry: Cell::new(Vm::enter_interpreter),
+                entry: SharedCell::new(Vm::enter_interpreter),
                 detours: OnceCell::new(),
-                calls_until_hot: Cell::new(vm.thresholds().calls),
-                loops_until_check: Cell::new(vm.thresholds().loop_step),
+                calls_until_hot: Loose::new(vm.thresholds().calls),
+                loops_until_check: Loose::new(vm.thresholds().loop_step),
                 exact_arguments: if is_plain { params.required.into() } else { u32::MAX },
                 params_end: 1 + params.registers() as Reg,
                 locals_end: 1 + unit.locals.len() as Reg,
                 registers: unit.registers,
-                ruby2_keywords: Cell::new(false),
-                block_depth: Cell::new(0),
-                warmth: Cell::new(None),
+                ruby2_keywords: SharedCell::new(false),
+                block_depth: SharedCell::new(0),
+                warmth: WarmthCell::default(),
                 encoding: encoding_named(unit.encoding()),
                 sites,
                 fields: ThinSlice::new(unit.fields.iter().map(|&name| FieldSite::new(symbol(name)))),
                 constants: ThinSlice::new(unit.constants.iter().map(|_| ConstantSite::default())),
                 values: ThinSlice::new(std::iter::repeat_n(
-                    Cell::new(UNDEF),
+                    SharedCell::new(UNDEF),
                     unit.literal_count() + unit.children.len(),
                 )),
                 keywords: ThinSlice::new(params.keywords.iter().map(|keyword| symbol(keyword.name))),
                 key_lists: ThinSlice::new(unit.key_lists().map(key_list)),
                 switches: ThinSlice::new(unit.switches().map(|table| Switch::new(&unit, table))),
-                outer: Cell::new(None),
+                outer: SharedCell::new(None),
                 never_captured: Watch::default(),
                 reads_no_special_variable: Watch::default(),
                 jit: OnDemand::default(),
                 unit,
-                nesting: Cell::new(nesting),
+                nesting: SharedCell::new(nesting),
             },
         );
         vm.note_outside_bytes(code.table_bytes());
         // An earlier code of this unit may have died while it was traced.
         code.restore_instructions();
-        if vm.realm.tracing.is_on() {
+        if vm.runtime.tracing.is_on() {
             vm.instrument(&code);
         }
         code
@@ -235,7 +238,7 @@ impl Code {
     }
 
     #[inline(always)]
-    fn child_cell(&self, child: u32) -> &Cell<Value> {
+    fn child_cell(&self, child: u32) -> &SharedCell<Value> {
         debug_assert!((child as usize) < self.unit.children.len());
         &self.values[self.values.len() - 1 - child as usize]
     }
@@ -304,6 +307,10 @@ impl Gc<Code> {
 
     #[inline(never)]
     fn load_block(self, vm: &Vm, child: u32) -> Self {
+        claim();
+        if let Some(loaded) = self.loaded_block(child) {
+            return loaded;
+        }
         let code = Code::new(vm, self.unit.children[child as usize].unit().clone(), self.nesting());
         code.block_depth.set(if self.unit.kind == UnitKind::Block { self.block_depth.get() + 1 } else { 1 });
         code.set_outer(vm, self);
@@ -340,6 +347,7 @@ impl Gc<Code> {
 
     /// Gives it and its blocks a nesting that differs only in its refinements.
     pub(crate) fn move_to(self, vm: &Vm, nesting: Gc<Nesting>) {
+        claim();
         self.for_writing(vm).nesting.set(nesting);
         let children = || {
             (0..self.unit.children.len() as u32)

@@ -1,12 +1,13 @@
 //! A guarded value that takes one word until it is first written.
 
 use crate::Trace;
-use crate::guarded::{Guarded, Reading, Writing};
+use crate::guarded::{Reading, Writing};
+use crate::shared::{Shared, claim};
 use std::cell::OnceCell;
 use std::ops::Deref;
 
 #[derive(Default)]
-pub(crate) struct OnDemand<T>(OnceCell<Box<Guarded<T>>>);
+pub(crate) struct OnDemand<T>(OnceCell<Box<Shared<T>>>);
 
 impl<T: Trace> Trace for OnDemand<T> {
     fn trace(&self, visitor: &mut crate::Visitor<'_, '_>) {
@@ -39,6 +40,7 @@ impl<T: Default> OnDemand<T> {
 
     #[inline]
     pub fn write(&self) -> Writing<'_, T> {
+        claim();
         self.0.get_or_init(Box::default).write()
     }
 }

@@ -6,9 +6,9 @@
 use super::{CallShape, Code, Source, Strictness};
 use crate::class::{Body, Entry, Intrinsic, NativeMethod};
 use crate::object::{FieldPlace, Layout};
+use crate::shared::SharedCell;
 use crate::value::Object;
 use crate::{Class, Gc, Trace, Value, Vm, record};
-use std::cell::Cell;
 
 /// The shortest way to make a call that has been made before.
 #[derive(Clone, Copy)]
@@ -62,9 +62,9 @@ pub struct Target {
     /// Its class is anonymous or one object's own, so a site must not be what keeps it alive.
     pub(crate) is_weak: bool,
     /// The one before it in its entry's list.
-    older: Cell<Option<Gc<Target>>>,
+    older: SharedCell<Option<Gc<Target>>>,
 }
-record!(Target as "call target");
+record!(Target as "call target", Always);
 
 /// How many an entry lists.
 const MOST_LISTED: usize = 8;
@@ -110,6 +110,7 @@ impl Target {
         let listed = || std::iter::successors(lister.latest_target.get(), |target| target.older.get());
         let wanted = (key, shape, entry, layout, manner);
         listed().find(|it| (it.key, it.shape, it.entry, it.layout, it.manner) == wanted).unwrap_or_else(|| {
+            crate::shared::claim();
             let action = choose_action(vm, entry, layout, shape, manner).unwrap_or(Action::Dispatch);
             let (is_super, is_weak, older) = (from.is_some(), !is_named(lister.class), lister.latest_target.clone());
             let target = Gc::internal(vm, Self { key, shape, entry, action, layout, manner, is_super, is_weak, older });

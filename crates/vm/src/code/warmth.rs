@@ -1,6 +1,7 @@
 //! How warm a unit is, and what has been compiled for it.
 
 use super::{Code, Compiled, Effort, EntryPoint, ExitReason};
+use crate::shared::Loose;
 use crate::{Gc, Trace, Vm};
 use boule_bytecode::Pc;
 use rustc_hash::FxHashMap;
@@ -81,10 +82,23 @@ impl Warmth {
     }
 }
 
+#[derive(Default)]
+pub(crate) struct WarmthCell(Loose<u16>);
+
+impl WarmthCell {
+    pub fn get(&self) -> Option<Warmth> {
+        NonZeroU16::new(self.0.get()).map(Warmth)
+    }
+
+    pub fn set(&self, warmth: Warmth) {
+        self.0.set(warmth.0.get());
+    }
+}
+
 #[derive(Trace)]
 pub(crate) struct HotLoop {
     pub head: Pc,
-    pub iterations: i32,
+    pub iterations: Loose<i32>,
     /// It has been made to wait for more of them.
     pub is_proven: bool,
     #[plain]
@@ -118,19 +132,8 @@ impl JitState {
         self.loops.iter_mut().find(|hot| Some(hot.head) == head)
     }
 
-    /// Adds to a loop's count. True when that has run out.
-    pub(crate) fn count_iterations(&mut self, head: Pc, thresholds: Thresholds) -> bool {
-        let index = self.loops.iter().position(|hot| hot.head == head).unwrap_or_else(|| {
-            self.loops.push(HotLoop { head, iterations: 0, is_proven: false, effort: Effort::Quick, compiled: None });
-            self.loops.len() - 1
-        });
-        let hot = &mut self.loops[index];
-        hot.iterations = hot.iterations.saturating_add(thresholds.loop_step.saturating_add(1));
-        let is_due = hot.compiled.is_none() && hot.iterations >= thresholds.iterations;
-        if is_due {
-            hot.iterations = 0;
-        }
-        is_due
+    pub(crate) fn find_loop(&self, head: Pc) -> Option<&HotLoop> {
+        self.loops.iter().find(|hot| hot.head == head)
     }
 
     pub(crate) fn place_of(&mut self, loop_head: Option<Pc>) -> &mut Option<Gc<Compiled>> {
@@ -157,26 +160,44 @@ impl Code {
         self.jit.read().failures.get(&pc).copied().unwrap_or(0)
     }
 
-    /// True if the count has run out.
+    /// True if the count has run out. It is then left unwritten, since other realms read the line that it is in.
     #[inline(always)]
     pub(crate) fn count_call(&self) -> bool {
-        self.calls_until_hot.update(|left| left - 1);
-        self.calls_until_hot.get() < 0
+        let left = self.calls_until_hot.get();
+        if left > 0 {
+            self.calls_until_hot.set(left - 1);
+        }
+        left <= 0
     }
 
-    /// Whether it has compiled code. If so, its count never wraps.
     #[inline(always)]
-    pub(crate) fn keep_count_spent(&self) -> bool {
-        let is_compiled = self.calls_until_hot.get() <= Self::COMPILED;
-        if is_compiled {
-            self.calls_until_hot.set(Self::COMPILED);
+    pub(crate) fn has_compiled_entry(&self) -> bool {
+        self.calls_until_hot.get() == Self::COMPILED
+    }
+
+    /// Adds to a loop's count. True when that has run out.
+    pub(crate) fn count_iterations(&self, head: Pc, thresholds: Thresholds) -> bool {
+        if self.jit.read().find_loop(head).is_none() {
+            let jit = &mut *self.jit.write();
+            let hot =
+                HotLoop { head, iterations: Loose::new(0), is_proven: false, effort: Effort::Quick, compiled: None };
+            jit.loops.extend(jit.find_loop(head).is_none().then_some(hot));
         }
-        is_compiled
+        let jit = self.jit.read();
+        let Some(HotLoop { iterations, .. }) = jit.find_loop(head).filter(|hot| hot.compiled.is_none()) else {
+            return false;
+        };
+        let is_due = iterations.update(|count| count.saturating_add(thresholds.loop_step.saturating_add(1)))
+            >= thresholds.iterations;
+        if is_due {
+            iterations.set(0);
+        }
+        is_due
     }
 
     /// Has it compiled at its next call, if that comes soon.
     pub(crate) fn make_due(&self, warmth: Warmth) {
-        self.warmth.set(Some(warmth));
+        self.warmth.set(warmth);
         self.calls_until_hot.update(|left| left.min(0));
     }
 

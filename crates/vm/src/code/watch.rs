@@ -1,14 +1,14 @@
 //! Assumptions, and the compiled code that rests on each.
 
+use crate::shared::SharedCell;
 use crate::{Trace, record};
-use std::cell::Cell;
 
 /// An assumption that compiled code and caches can depend on.
 ///
 /// Every method entry has one, so it is one word: a `Box<Vec<u32>>` of dependents or zero, plus [`BROKEN`].
 #[derive(Default, Trace)]
-pub struct Watch(Cell<usize>);
-record!(Watch as "watch");
+pub struct Watch(SharedCell<usize>);
+record!(Watch as "watch", Always);
 
 const BROKEN: usize = 1;
 
@@ -18,12 +18,17 @@ impl Watch {
         self.0.get() & BROKEN == 0
     }
 
+    pub(crate) fn broken() -> Self {
+        Self(SharedCell::new(BROKEN))
+    }
+
     pub(crate) fn is_relied_on(&self) -> bool {
         self.0.get() & !BROKEN != 0
     }
 
     /// Makes the [`Compiled`] with this id depend on it. Only the first writes to the watch, which a forked child may share.
     pub fn add(&self, compiled: u32) {
+        crate::shared::claim();
         if !self.is_relied_on() {
             self.0.update(|word| word | Box::into_raw(Box::<Vec<u32>>::default()).expose_provenance());
         }
@@ -39,6 +44,7 @@ impl Watch {
     }
 
     pub(crate) fn take_dependents(&self) -> Vec<u32> {
+        crate::shared::claim();
         match self.0.replace(self.0.get() & BROKEN) & !BROKEN {
             0 => Vec::new(),
             // SAFETY: `add` made the word from a box, which it has just given up.
@@ -54,6 +60,8 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.take_dependents();
+        if self.is_relied_on() {
+            self.take_dependents();
+        }
     }
 }

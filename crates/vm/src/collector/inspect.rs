@@ -6,6 +6,7 @@ use crate::object::Sink;
 use crate::value::{Kind, Object};
 use crate::{Array, Hash, Symbol, Value, Visitor, Vm};
 use boule_heap::{Address, Collection, PAGE_BYTES, Pool, Space};
+use boule_heap::{Cursors, Runs};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PoolStatistics {
@@ -111,16 +112,17 @@ impl Vm {
         listing.1
     }
 
-    /// Every object that programs can see and that has not been found dead. The list is not a root.
+    /// Every object that programs can see and that has not been found dead. The world must be stopped, and the list is not a root.
     pub fn objects_in_use(&self) -> Vec<Value> {
         let mut visible = Vec::new();
         self.for_each_object(|value| visible.extend((value.class_id() != 0).then_some(value)));
         visible
     }
 
-    /// Internal ones included. `visit` must not allocate.
+    /// Internal ones included. The world must be stopped, and `visit` must not allocate.
     pub(crate) fn for_each_object(&self, mut visit: impl FnMut(Value)) {
-        self.end_runs();
+        assert!(self.is_world_stopped(), "another realm may be filling an object in");
+        self.realms().for_each(Self::end_runs);
         // SAFETY: these slots are in use, since no run has any left.
         self.collector().each_object(&mut |slot| visit(unsafe { Object::at(slot) }.into()));
     }
@@ -131,25 +133,31 @@ impl Vm {
         if !self.gc().disabled.get() {
             self.collect(Collection::Major);
         }
+        self.stop_world();
         let mut objects = self.objects_in_use();
-        objects.retain(|&object| keep(self, object));
+        objects.retain(|&object| keep(self, object) && (!self.has_company() || self.is_for_all(object)));
         Array::from_slice(self, &objects)
     }
 
-    /// The pools of objects, from the smallest slot up.
+    /// The pools of objects, from the smallest slot up. The world must be stopped.
     pub fn pool_statistics(&self) -> Vec<PoolStatistics> {
-        let (census, runs) = (self.collector().census(), self.realm.runs.read());
+        let (census, realms) = (self.collector().census(), self.all_realms().collect::<Vec<_>>());
         let describe = |pool: Pool| {
             let boule_heap::PoolCensus { pages, slots, old_slots } = census[pool.index()];
-            let slots_in_use = old_slots + runs.allocated_since_collection(&self.cursors, pool);
-            let (slot_bytes, total_allocated) = (pool.slot_bytes() as u64, runs.allocated(&self.cursors, pool));
+            let sum = |count: fn(&Runs, &Cursors, Pool) -> u64| -> u64 {
+                realms.iter().map(|vm| count(&vm.realm.runs.read(), &vm.cursors, pool)).sum()
+            };
+            let slots_in_use = old_slots + sum(Runs::allocated_since_collection);
+            let (slot_bytes, total_allocated) = (pool.slot_bytes() as u64, sum(Runs::allocated));
             PoolStatistics { slot_bytes, pages, slots: slots.max(slots_in_use), slots_in_use, total_allocated }
         };
         object_pools().map(describe).collect()
     }
 
+    /// The world must be stopped.
     pub fn total_allocated_objects(&self) -> u64 {
-        object_pools().map(|pool| self.realm.runs.read().allocated(&self.cursors, pool)).sum()
+        let own = |vm: &Self| object_pools().map(|pool| vm.realm.runs.read().allocated(&vm.cursors, pool)).sum::<u64>();
+        self.all_realms().map(own).sum()
     }
 
     pub fn heap_pages(&self) -> usize {
@@ -159,9 +167,13 @@ impl Vm {
     /// While this is on, every allocation takes the slow path and nothing runs compiled, so that no
     /// object is removed or missed.
     pub fn trace_allocations(&mut self, watcher: AllocationWatcher, on: bool) {
+        self.stop_world();
+        self.begin_turns();
         self.gc().allocation_watchers.update(|all| if on { all | watcher as u8 } else { all & !(watcher as u8) });
-        self.end_runs();
-        self.realm.runs.write().are_single_slots = self.gc().traces_allocations();
+        for vm in self.realms() {
+            vm.end_runs();
+            vm.realm.runs.write().are_single_slots = self.gc().traces_allocations();
+        }
         if on {
             self.discard_all_compiled();
         }

@@ -1,7 +1,7 @@
 //! What a collector is, and what the VM does for one.
 //!
 //! The VM allocates by bumping a cursor through a *run* of equal slots, and its write barrier tests one bit of a header.
-//! Both are inline. All else is a call of [`Collector`], made by the thread that holds the lock.
+//! Both are inline. All else is a call of [`Collector`], made by a thread that holds its realm's lock.
 //!
 //! A slot holds an *object*, which has a header and is traced, or a *buffer*, which has neither, and is known by any
 //! address inside it. Its pool says which. No slot moves unless [`Collector::can_compact`].
@@ -113,6 +113,31 @@ pub trait Collector {
     fn before_fork(&self) {}
 
     fn after_fork(&self) {}
+
+    /// Whether each realm allocates apart from the others, so that they can run side by side. If not they take turns, share
+    /// this collector, end their runs between turns, and never call the five methods that follow.
+    fn has_nurseries(&self) -> bool {
+        false
+    }
+
+    /// For another Ractor. That one and this are then called at once, but for `collect`, `each_object` and `census`.
+    fn for_new_realm(&'static self) -> Option<&'static dyn Collector> {
+        None
+    }
+
+    /// Whether the collection that is due can be left to [`Collector::collect_alone`].
+    fn can_collect_alone(&self, _: Program<'_>) -> bool {
+        false
+    }
+
+    /// A minor collection of what this realm has allocated, while the others run. Its runs have been returned.
+    fn collect_alone(&self, _: Program<'_>) {}
+
+    /// Makes all that these reach survive, as a minor collection would, and frees nothing.
+    fn promote(&self, _: Program<'_>, _: &Written, _roots: &mut dyn FnMut(&mut Visitor<'_, '_>)) {}
+
+    /// Its Ractor has ended.
+    fn fall_idle(&self) {}
 }
 
 /// The program, at rest. `collection` must be the same throughout one marking: a major one also meets each object's
@@ -201,6 +226,6 @@ impl Program<'_> {
 
     /// How long it has run since the last pause.
     pub fn time_since_pause(self) -> std::time::Duration {
-        self.0.gc().interval.get()
+        self.0.realm.rhythm.interval.get()
     }
 }

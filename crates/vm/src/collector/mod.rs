@@ -4,7 +4,9 @@
 mod foreign;
 mod inspect;
 mod interface;
+mod pause;
 mod pools;
+mod publish;
 mod sharing;
 mod stacks;
 mod trace;
@@ -14,16 +16,18 @@ mod weak;
 
 pub use inspect::{AllocationSite, AllocationWatcher, Footprint, PoolStatistics};
 pub use interface::{Activity, Collector, Detail, Program, Request, Statistics};
+pub(crate) use pause::Rhythm;
 pub use pools::{CompactionReport, Pools};
 pub(crate) use weak::WeakSites;
 
-use crate::guarded::Guarded;
+use crate::Vm;
+use crate::shared::{Shared, SharedCell};
 use crate::value::Object;
-use crate::{Interrupt, Vm};
 use boule_heap::{Budget, Collection};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 #[derive(Clone, Copy, Debug)]
 pub struct CollectionRecord {
@@ -33,40 +37,65 @@ pub struct CollectionRecord {
     pub pause: Duration,
 }
 
-/// The settings that programs give the collector, and what it has done.
+/// A count that realms add to side by side.
+#[derive(Default)]
+pub struct Total(AtomicU64);
+
+impl Total {
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    fn add(&self, more: u64) {
+        self.0.fetch_add(more, Relaxed);
+    }
+}
+
+/// The same, of nanoseconds.
+#[derive(Default)]
+pub struct TotalTime(Total);
+
+impl TotalTime {
+    pub fn get(&self) -> Duration {
+        Duration::from_nanos(self.0.get())
+    }
+}
+
+/// The settings that programs give the collector, and what it has done. The plain cells change only while the world is stopped.
 #[derive(Default)]
 pub struct Control {
-    pub disabled: Cell<bool>,
+    pub disabled: SharedCell<bool>,
     /// Major collections wait for the program to ask, unless the heap is at its limit.
-    pub defers_major: Cell<bool>,
+    pub defers_major: SharedCell<bool>,
     /// Check the invariants in every pause, and poison what died.
-    pub verify: Cell<bool>,
+    pub verify: SharedCell<bool>,
     /// Compact when a major collection leaves many pages half empty.
-    pub auto_compact: Cell<bool>,
-    is_stressed: Cell<bool>,
+    pub auto_compact: SharedCell<bool>,
+    /// Every collection is to be of the whole heap, so that [`crate::Hooks::after_collection`] hears of it.
+    pub is_profiled: SharedCell<bool>,
+    is_stressed: SharedCell<bool>,
     /// Each pause counts as one collection.
-    pub minor_collections: Cell<u64>,
-    pub major_collections: Cell<u64>,
-    pub verified_collections: Cell<u64>,
+    pub minor_collections: Total,
+    pub major_collections: Total,
+    pub verified_collections: Total,
     pub compactions: Cell<u64>,
     pub moved_objects: Cell<u64>,
-    latest_compaction: Guarded<CompactionReport>,
-    pub time: Cell<Duration>,
+    latest_compaction: Shared<CompactionReport>,
+    pub time: TotalTime,
     /// The part of that which came after a major marking was complete.
     pub sweeping_time: Cell<Duration>,
-    pub longest_pause: Cell<Duration>,
+    pub longest_pause: TotalTime,
     pub latest: Cell<Option<CollectionRecord>>,
-    latest_end: Cell<Option<Instant>>,
-    /// From then until the pause in progress.
-    interval: Cell<Duration>,
+    /// A marking or a compaction is in progress, which must hear of references to old objects too.
+    pub(crate) lists_old_values: Cell<bool>,
     /// Weak tables may still have entries for what a major marking has found dead.
     is_purging: Cell<bool>,
     /// How many major markings have been completed.
     purges: Cell<u64>,
     /// A bit for each [`AllocationWatcher`].
-    allocation_watchers: Cell<u8>,
+    allocation_watchers: SharedCell<u8>,
     /// Weak.
-    allocation_sites: Guarded<FxHashMap<Object, AllocationSite>>,
+    allocation_sites: Shared<FxHashMap<Object, AllocationSite>>,
 }
 
 impl Control {
@@ -82,15 +111,13 @@ impl Control {
         self.minor_collections.get() + self.major_collections.get()
     }
 
-    fn note_pause(&self, started: Instant, record: CollectionRecord) {
-        self.time.update(|time| time + record.pause);
-        self.longest_pause.update(|longest| longest.max(record.pause));
-        self.latest.set(Some(record));
-        self.latest_end.set(Some(started + record.pause));
-        self.verified_collections.update(|count| count + u64::from(self.verify.get()));
-        match record.collection {
-            Collection::Minor => self.minor_collections.update(|count| count + 1),
-            Collection::Major => self.major_collections.update(|count| count + 1),
+    fn note_pause(&self, collection: Collection, pause: Duration) {
+        self.time.0.add(pause.as_nanos() as u64);
+        self.longest_pause.0.0.fetch_max(pause.as_nanos() as u64, Relaxed);
+        self.verified_collections.add(self.verify.get().into());
+        match collection {
+            Collection::Minor => self.minor_collections.add(1),
+            Collection::Major => self.major_collections.add(1),
         }
     }
 }
@@ -98,12 +125,12 @@ impl Control {
 impl Vm {
     #[inline]
     pub fn gc(&self) -> &Control {
-        &self.realm.control
+        &self.runtime.control
     }
 
     #[inline]
     pub fn collector(&self) -> &'static dyn Collector {
-        &*self.realm.collector
+        self.realm.collector
     }
 
     pub(crate) fn with_budget<T: Default>(&self, mut act: impl FnMut(&mut Budget) -> T) -> T {
@@ -122,41 +149,13 @@ impl Vm {
         activity == Activity::None && self.with_budget(|budget| budget.is_major_due(old_bytes, false))
     }
 
-    /// The collection that allocation has asked for.
-    pub(crate) fn collect_when_due(&mut self) {
-        if self.pause(Request::Due) == Collection::Major {
-            let Statistics { old_bytes, activity, .. } = self.collector().statistics();
-            if activity == Activity::None && self.with_budget(|budget| budget.is_exhausted(old_bytes)) {
-                self.interrupts.request(Interrupt::OutOfMemory);
-            }
-        }
-    }
-
-    /// Stops the program for the collector, even if collection is disabled.
-    #[inline(never)]
-    pub fn pause(&mut self, request: Request) -> Collection {
-        let (started, extensions) = (Instant::now(), self.hooks().extensions);
-        self.gc().interval.set(self.gc().latest_end.get().map_or(Duration::MAX, |end| started - end));
-        if let Some(extensions) = extensions {
-            (extensions.before_collection)(self);
-        }
-        let collection = self.leave_context(|vm| {
-            vm.end_runs();
-            vm.realm.runs.write().note_collection();
-            vm.collector().collect(Program(vm), request)
-        });
-        let record = CollectionRecord { collection, by_program: request != Request::Due, pause: started.elapsed() };
-        self.gc().note_pause(started, record);
-        (self.hooks().after_collection)(self);
-        if let Some(extensions) = extensions {
-            (extensions.after_collection)(self);
-        }
-        collection
-    }
-
-    /// Every record of a type that has a destructor, some perhaps dead: only their own data may be used.
+    /// Every record of a type that has a destructor, some perhaps dead: only their own data may be used. They are those of
+    /// every realm if the world is stopped, and otherwise those that this one has made.
     pub fn owning_records<T: crate::Record>(&self) -> Vec<crate::Gc<T>> {
-        self.realm.destructors.records()
+        if !self.is_world_stopped() {
+            return self.realm.destructors.records();
+        }
+        self.all_realms().flat_map(|vm| vm.realm.destructors.records()).collect()
     }
 
     /// Makes collections very frequent and their slices tiny, and has the major ones move all they can.

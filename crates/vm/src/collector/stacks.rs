@@ -31,10 +31,26 @@ impl Vm {
     /// Finds what the stacks of every context that has run point at. The others' findings still stand.
     pub(super) fn scan_stacks(&self, collection: Collection, resolve: impl Fn(Address) -> Option<Slot>) {
         let mut known = FxHashMap::default();
-        for context in self.realm.contexts_run.write().drain(..) {
+        let mut contexts = Vec::new();
+        for vm in self.realms() {
+            contexts.append(&mut vm.realm.contexts_run.write());
+            let partly_scanned = vm.realm.contexts_partly_scanned.take().into_iter();
+            contexts.extend(partly_scanned.filter(|it| it.is_partly_scanned.replace(false) && !it.has_run.get()));
+        }
+        for context in contexts {
             let frames = context.suspended_frame().filter(|_| collection == Collection::Major);
             frames.into_iter().flat_map(FramePtr::stack).for_each(|frame| clear_stale_words(frame, &mut known));
             self.scan_context(&context.for_writing(self), &resolve);
+        }
+    }
+
+    /// The same for a realm that collects alone. `resolve` knows only its young pages, so all must be done again later.
+    pub(super) fn scan_own_stacks(&self, resolve: &impl Fn(Address) -> Option<Slot>) {
+        for context in self.realm.contexts_run.write().drain(..) {
+            self.scan_context(&context.for_writing(self), resolve);
+            if !context.is_partly_scanned.replace(true) {
+                self.realm.contexts_newly_scanned.write().push(context);
+            }
         }
     }
 

@@ -31,7 +31,7 @@ impl Object {
     pub(super) fn trace_references(self, vm: &Vm, visitor: &mut Visitor<'_, '_>) {
         let header = self.header();
         if header.has(Header::HAS_EXTRAS) {
-            vm.realm.extras.trace_row(self, visitor);
+            vm.runtime.extras.trace_row(self, visitor);
         }
         // SAFETY: each arm is for its own kind.
         unsafe {

@@ -63,7 +63,7 @@ unsafe fn call_entry(vm: &mut Vm, entry: Gc<Entry>, window: Regs, shape: CallSha
         {
             return vm.call_native(native, Some(entry), window, shape, block).into();
         }
-        Some(&Body::Reader(name)) if shape.0 == 0 && !vm.has_ractors() => {
+        Some(&Body::Reader(name)) if shape.0 == 0 && !(vm.is_confined() && vm.is_kept_by_main(window.get(0usize))) => {
             return Outcome(vm.field(window.get(0usize), name));
         }
         // It was looked up before it first ran.
@@ -83,7 +83,7 @@ pub unsafe extern "C" fn send_to_any(
     block: Block,
     caller: Value,
 ) -> Outcome {
-    let line = vm.realm.method_cache.find(window.get(0usize).class_id(), call.name);
+    let line = vm.method_cache.find(window.get(0usize).class_id(), call.name);
     match line.filter(|line| line.has_method() && (line.is_public() || call.kind != CallKind::Public)) {
         Some(line) => call_line(vm, line, window, call.shape, block),
         None => send(vm, call, window, block, caller),
@@ -99,7 +99,7 @@ pub unsafe extern "C" fn send_by_name(
     caller: Value,
 ) -> Outcome {
     let (receiver, name) = (window.get(0usize), window.get(1usize).as_symbol());
-    let line = name.and_then(|name| vm.realm.method_cache.find(receiver.class_id(), name));
+    let line = name.and_then(|name| vm.method_cache.find(receiver.class_id(), name));
     let Some(line) = line.filter(|line| line.has_method()) else { return send(vm, call, window, block, caller) };
     window.set(1usize, receiver);
     call_line(vm, line, window.offset(1usize), call.shape.without_leading(1), block)
@@ -140,7 +140,7 @@ pub unsafe extern "C" fn send_for_symbol(
             return vm.call_target(code, index, target, window, block, receiver).into();
         }
     }
-    match vm.realm.method_cache.find(receiver.class_id(), name).filter(|line| line.has_method() && line.is_public()) {
+    match vm.method_cache.find(receiver.class_id(), name).filter(|line| line.has_method() && line.is_public()) {
         Some(line) => call_line(vm, line, window, shape, block),
         None => {
             vm.dispatch_named(name, CallKind::Public, window, shape, block).and_then(|step| vm.complete(step)).into()
@@ -168,6 +168,13 @@ pub unsafe extern "C" fn invoke_super(
 }
 
 pub unsafe extern "C" fn yield_to(vm: &mut Vm, call: &GenericCall, window: Regs, block: Block, _: usize) -> Outcome {
+    if let Some(name) = block.as_value().and_then(Value::as_symbol).filter(|_| call.shape.0 == 1)
+        && let Some(line) = vm.method_cache.find(window.get(1usize).class_id(), name)
+        && line.has_method()
+        && line.is_public()
+    {
+        return call_line(vm, line, window.offset(1usize), CallShape::positional(0), Block::NONE);
+    }
     let mut call = || {
         let shape = call.complete_window(vm, window)?;
         let step = vm.enter_block(block, window, shape, Block::NONE, BlockUse::default())?;

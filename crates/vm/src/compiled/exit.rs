@@ -87,7 +87,7 @@ impl Vm {
         if words[index as usize] != UNDEF.bits()
             || exit.frames.iter().any(is_handled)
             || frames.any(|frame| frame.is(Frame::HAS_ENV))
-            || self.realm.tracing.is_on()
+            || self.runtime.tracing.is_on()
         {
             return None;
         }
@@ -101,19 +101,29 @@ impl Vm {
 
     /// Counts an exit, and throws the code away if its guess keeps failing.
     fn note_exit(&self, compiled: Gc<Compiled>, index: usize, reason: ExitReason) {
-        self.runtime.compiled.exits[reason as usize].update(|count| count + 1);
+        self.runtime.compiled.exits[reason as usize].fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         if reason == ExitReason::Hot {
             self.promote_loop(compiled);
         }
-        let parts = &mut *compiled.parts.write();
-        let taken = parts.exits.take(index);
-        taken.times = taken.times.saturating_add(1);
-        if (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid.get() {
+        if compiled.parts.read().exits.get(index).is_none() {
+            compiled.parts.write().exits.unpack(index);
+        }
+        let failure = compiled.parts.read().exits.get(index).and_then(|taken| {
+            taken.times.update(|times| times.saturating_add(1));
             // The exits are to have cost about what compiling again will.
             let bytes = compiled.machine_code.get().map_or(0, |code| code.size()) as u32;
             let most = self.thresholds().exits + bytes / self.thresholds().bytes_per_exit;
-            taken.wrong_guesses += 1;
-            if let Some(frame) = taken.exit.frames.last().filter(|_| taken.wrong_guesses >= most) {
+            let is_guess = (reason as u8) < ExitReason::AfterCall as u8 && compiled.is_valid.get();
+            taken
+                .exit
+                .frames
+                .last()
+                .copied()
+                .filter(|_| is_guess && taken.wrong_guesses.update(|count| count + 1) >= most)
+        });
+        if let Some(frame) = failure {
+            crate::shared::claim();
+            if compiled.is_valid.get() {
                 frame.code.jit.write().note_failure(frame.pc, reason);
                 self.discard(compiled);
             }
@@ -136,7 +146,7 @@ pub unsafe fn deoptimise(
     vm.note_exit(compiled, exit, reason);
     let start = {
         let (parts, words) = (compiled.parts.read(), words);
-        let described = parts.exits.get(exit);
+        let described = &parts.exits.get(exit).expect("it has been unpacked").exit;
         if compiled.loop_head.is_none()
             && let Some(outcome) = vm.outcome_of_unwinding(frame, described, &words)
         {

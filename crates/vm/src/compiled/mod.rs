@@ -16,11 +16,11 @@ mod tiers;
 pub(crate) use tiers::LoopExit;
 
 use crate::code::{Compiled, ExitReason, MachineCode, Thresholds, Watch};
-use crate::guarded::Guarded;
+use crate::shared::{Shared, SharedCell};
 use crate::{Gc, Value, Vm};
 use boule_heap::Address;
 use rustc_hash::FxHashMap;
-use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// All that the VM knows of the compiler.
 pub trait Jit {
@@ -31,18 +31,18 @@ pub trait Jit {
 #[derive(Default)]
 pub(crate) struct CompiledTable {
     /// Taken out while it runs.
-    jit: Guarded<Option<Box<dyn Jit>>>,
-    thresholds: Cell<Thresholds>,
+    jit: Shared<Option<Box<dyn Jit>>>,
+    thresholds: SharedCell<Thresholds>,
     /// Weak.
-    by_id: Guarded<FxHashMap<u32, Gc<Compiled>>>,
-    young: Guarded<Vec<u32>>,
-    last_id: Cell<u32>,
-    exits: [Cell<u64>; ExitReason::ALL.len()],
-    invalidations: Cell<u64>,
+    by_id: Shared<FxHashMap<u32, Gc<Compiled>>>,
+    young: Shared<Vec<u32>>,
+    last_id: SharedCell<u32>,
+    exits: [AtomicU64; ExitReason::ALL.len()],
+    invalidations: SharedCell<u64>,
     /// On compiling. A forked child's own time starts from nothing, and so does this.
-    time_spent: Cell<std::time::Duration>,
-    keeps_frames_on_stack: Cell<bool>,
-    is_sampled: Cell<bool>,
+    time_spent: SharedCell<std::time::Duration>,
+    keeps_frames_on_stack: SharedCell<bool>,
+    is_sampled: SharedCell<bool>,
 }
 
 impl CompiledTable {
@@ -77,6 +77,11 @@ impl Vm {
     pub fn set_jit(&mut self, jit: Box<dyn Jit>, thresholds: Thresholds) {
         *self.runtime.compiled.jit.write() = Some(jit);
         self.runtime.compiled.thresholds.set(thresholds);
+        // What has run while the core library was set up would never be counted.
+        for code in self.owning_records::<crate::code::Code>() {
+            code.calls_until_hot.set(thresholds.calls);
+            code.loops_until_check.set(thresholds.loop_step);
+        }
     }
 
     #[inline]
@@ -109,8 +114,10 @@ impl Vm {
 
     /// Breaks an assumption for good.
     pub(crate) fn invalidate(&self, watch: &Watch) {
-        watch.set_broken();
-        self.discard_dependents(watch);
+        if watch.holds() || watch.is_relied_on() {
+            watch.set_broken();
+            self.discard_dependents(watch);
+        }
     }
 
     /// Code that depends on the watch is never entered again, and its running activations leave it as soon as their
@@ -122,6 +129,7 @@ impl Vm {
 
     /// Throws all compiled code away, without counting that against it.
     pub(crate) fn discard_all_compiled(&self) {
+        crate::shared::claim();
         self.runtime.compiled.all().into_iter().for_each(|compiled| self.retire_code(compiled));
     }
 
@@ -151,12 +159,12 @@ impl Vm {
     }
 
     pub(crate) fn restart_compile_time(&self) {
-        self.runtime.compiled.time_spent.take();
+        self.runtime.compiled.time_spent.set(Default::default());
     }
 
     /// How often compiled code has been left, for each reason.
     pub fn exit_counts(&self) -> impl Iterator<Item = (ExitReason, u64)> {
-        ExitReason::ALL.iter().copied().zip(self.runtime.compiled.exits.iter().map(Cell::get))
+        ExitReason::ALL.iter().copied().zip(self.runtime.compiled.exits.iter().map(|count| count.load(Relaxed)))
     }
 
     /// The places where code that is still in use has been left most often, with their counts.
@@ -167,7 +175,7 @@ impl Vm {
                 let Some(frame) = taken.exit.frames.last() else { continue };
                 let place = format!("{}:{}", frame.code.unit.file(), frame.code.unit.line_at(frame.pc));
                 let count = counts.entry(place).or_default();
-                *count = count.saturating_add(taken.times);
+                *count = count.saturating_add(taken.times.get());
             }
         }
         let mut counts: Vec<_> = counts.into_iter().collect();

@@ -197,8 +197,10 @@ pub extern "C" fn hash_value_at(_: &mut Vm, hash: Hash, at: Value) -> Value {
     hash.entry(position(at)).map_or(NIL, |(_, value)| value)
 }
 
+/// `UNDEF` if the running Ractor might be refused it.
 pub extern "C" fn get_field(vm: &mut Vm, owner: Value, name: Value) -> Value {
-    name.as_symbol().map_or(NIL, |name| vm.field(owner, name))
+    let value = name.as_symbol().map_or(NIL, |name| vm.field(owner, name));
+    if vm.is_plain_field_read(owner, value) { value } else { UNDEF }
 }
 
 pub extern "C" fn has_field(vm: &mut Vm, owner: Value, name: Value) -> usize {
@@ -227,7 +229,7 @@ pub extern "C" fn real_class_of(vm: &mut Vm, value: Value) -> Value {
 pub extern "C" fn get_class_field(vm: &mut Vm, class: crate::Class, name: Value, index: usize) -> Value {
     let known = class.fields.read().get_index(index).map(|(&name, &value)| (name, value));
     match known {
-        Some((found, value)) if name == found.into() => value,
+        Some((found, value)) if name == found.into() && vm.is_plain_field_read(class.into(), value) => value,
         _ => get_field(vm, class.into(), name),
     }
 }

@@ -32,10 +32,11 @@ impl Vm {
     /// Whether to compile the code of a frame, now that its count has run out and been set again.
     pub(super) fn is_due(&self, frame: FramePtr) -> bool {
         let (code, now, thresholds) = (frame.running_code(), processor_time(), self.thresholds());
-        let before = code.warmth.replace(Some(Warmth::new(now, false))).filter(|before| before.is_recent(now));
+        let before = code.warmth.get().filter(|before| before.is_recent(now));
+        code.warmth.set(Warmth::new(now, false));
         let Some(before) = before.filter(|_| thresholds.is_thrifty) else { return !thresholds.is_thrifty };
         if !before.is_proven() && !self.has_time_to_spare(now) {
-            code.warmth.set(Some(Warmth::new(now, true)));
+            code.warmth.set(Warmth::new(now, true));
             code.calls_until_hot.set(PROOF * thresholds.calls);
             return false;
         }
@@ -47,7 +48,7 @@ impl Vm {
                 && (outer.warmth.get().is_some() || outer.calls_until_hot.get() <= thresholds.calls - FEWEST_CALLS)
         };
         let Some(outer) = frame.enclosing().and_then(FramePtr::ruby_code).filter(would_take_it) else { return true };
-        code.warmth.set(Some(Warmth::new(now, true)));
+        code.warmth.set(Warmth::new(now, true));
         outer.make_due(Warmth::new(now, true));
         false
     }
@@ -55,9 +56,14 @@ impl Vm {
     /// The same for a loop.
     pub(super) fn is_loop_due(&self, code: &Code, head: Pc) -> bool {
         let (mut jit, thresholds) = (code.jit.write(), self.thresholds());
+        // Another realm may have compiled it meanwhile.
+        if jit.find_loop(head).is_some_and(|hot| hot.compiled.is_some()) {
+            return false;
+        }
         let unproven = jit.hot_loop(Some(head)).filter(|hot| thresholds.is_thrifty && !hot.is_proven);
         let Some(hot) = unproven.filter(|_| !self.has_time_to_spare(processor_time())) else { return true };
-        (hot.is_proven, hot.iterations) = (true, (1 - PROOF) * thresholds.iterations);
+        hot.is_proven = true;
+        hot.iterations.set((1 - PROOF) * thresholds.iterations);
         false
     }
 }

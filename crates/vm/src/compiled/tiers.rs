@@ -5,9 +5,10 @@ use super::thrift::processor_time;
 use crate::code::{Code, Compiled, Effort, MachineCode, Warmth};
 use crate::frame::FramePtr;
 use crate::interpreter::Start;
+use crate::shared::{Loose, SharedCell, claim};
 use crate::{Gc, Outcome, UNDEF, Value, Vm};
 use boule_bytecode::Pc;
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 
 /// Past this, a unit stays interpreted.
 const MOST_DISCARDS: u32 = 40;
@@ -45,6 +46,7 @@ fn interpret_frame(vm: &mut Vm, frame: FramePtr) -> Outcome {
 pub extern "C" fn promote(vm: &mut Vm, frame: FramePtr, quick: Gc<Compiled>) -> Outcome {
     quick.until_thorough.set(i64::MAX);
     let code = frame.running_code();
+    claim();
     if code.jit.read().whole == Some(quick) {
         code.jit.write().effort = Effort::Thorough;
         vm.frame = frame;
@@ -69,7 +71,7 @@ impl Vm {
     #[inline]
     pub(crate) fn has_compiled_entry(&mut self, frame: FramePtr) -> bool {
         let code = frame.running_code();
-        code.keep_count_spent() || self.compile_if_due(frame)
+        code.has_compiled_entry() || self.compile_if_due(frame)
     }
 
     #[inline(never)]
@@ -79,9 +81,12 @@ impl Vm {
         if code.jit.read().whole.is_none() && self.is_due(frame) {
             // In case it cannot be compiled just now.
             code.calls_until_hot.update(|calls| calls.max(1000));
-            self.request_compilation(code, None);
+            claim();
+            if code.jit.read().whole.is_none() {
+                self.request_compilation(code, None);
+            }
         }
-        code.keep_count_spent()
+        code.has_compiled_entry()
     }
 
     #[inline(never)]
@@ -91,7 +96,7 @@ impl Vm {
             return LoopExit::NotEntered;
         }
         code.loops_until_check.set(self.thresholds().loop_step);
-        let has_run_out = code.jit.write().count_iterations(head, self.thresholds());
+        let has_run_out = code.count_iterations(head, self.thresholds());
         if has_run_out && self.is_loop_due(&code, head) {
             self.request_compilation(code, Some(head));
             // A loop this hot makes the whole unit worth compiling if it is called again.
@@ -100,7 +105,7 @@ impl Vm {
             code.loops_until_check.set(0);
             return LoopExit::NotEntered;
         }
-        let Some(entry) = code.jit.write().place_of(Some(head)).and_then(|compiled| compiled.entry()) else {
+        let Some(entry) = code.jit.read().find_loop(head).and_then(|hot| hot.compiled?.entry()) else {
             return LoopExit::NotEntered;
         };
         code.loops_until_check.set(0);
@@ -117,7 +122,7 @@ impl Vm {
     #[inline(never)]
     fn request_compilation(&mut self, code: Gc<Code>, loop_head: Option<Pc>) {
         if self.gc().traces_allocations()
-            || self.realm.tracing.needs_interpreter()
+            || self.runtime.tracing.needs_interpreter()
             || code.is_traced()
             || code.detours.get().is_some() && code.unit.kind == boule_bytecode::UnitKind::ModuleBody
             || code.discards() >= MOST_DISCARDS
@@ -128,8 +133,8 @@ impl Vm {
         let (table, thorough, of_whole) = (&self.runtime.compiled, self.thresholds().thorough, code.jit.read().effort);
         let effort = code.jit.write().hot_loop(loop_head).map_or(of_whole, |hot| hot.effort);
         let record = |id| Compiled {
-            is_valid: Cell::new(true),
-            until_thorough: Cell::new(thorough),
+            is_valid: SharedCell::new(true),
+            until_thorough: Loose::new(thorough),
             effort: if thorough == 0 { Effort::Thorough } else { effort },
             id,
             code,
@@ -176,7 +181,8 @@ impl Vm {
     pub(super) fn promote_loop(&self, quick: Gc<Compiled>) {
         let jit = &mut *quick.code.jit.write();
         if let Some(hot) = jit.loops.iter_mut().find(|hot| hot.compiled == Some(quick)) {
-            (hot.effort, hot.iterations, hot.compiled) = (Effort::Thorough, self.thresholds().iterations, None);
+            (hot.effort, hot.compiled) = (Effort::Thorough, None);
+            hot.iterations.set(self.thresholds().iterations);
             hot.is_proven = true;
             jit.effort = Effort::Thorough;
         }
@@ -205,9 +211,12 @@ impl Vm {
         let patience = 1 << jit.discards.min(12) >> 1;
         let wait = |threshold: i32| (threshold / 8 + 1).saturating_mul(patience);
         match jit.hot_loop(compiled.loop_head) {
-            Some(hot) => (hot.iterations, hot.is_proven) = (thresholds.iterations - wait(thresholds.iterations), false),
+            Some(hot) => {
+                hot.iterations.set(thresholds.iterations - wait(thresholds.iterations));
+                hot.is_proven = false;
+            }
             None => {
-                code.warmth.set(Some(Warmth::new(processor_time(), false)));
+                code.warmth.set(Warmth::new(processor_time(), false));
                 code.set_entry(Self::enter_interpreter, wait(thresholds.calls));
             }
         }

@@ -38,6 +38,8 @@ pub struct Context {
     pub(crate) found: Guarded<Vec<Found>>,
     /// It has run since `found` was made, and is on the realm's list.
     pub(crate) has_run: Cell<bool>,
+    /// `found` has only what was young, and it is on the realm's list of such.
+    pub(crate) is_partly_scanned: Cell<bool>,
     /// The highest address below which its machine stack has been wiped since it was last scanned.
     pub wiped_below: Cell<usize>,
     owner: Cell<Value>,
@@ -116,6 +118,7 @@ impl Context {
             machine_top: Cell::new(0),
             found: Default::default(),
             has_run: Cell::new(false),
+            is_partly_scanned: Cell::new(false),
             wiped_below: Cell::new(usize::MAX),
             owner: Cell::new(NIL),
             base_exception: Cell::new(NIL),

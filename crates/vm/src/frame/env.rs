@@ -60,23 +60,58 @@ impl Env {
     }
 
     pub fn set_local(self, vm: &Vm, reg: Reg, value: Value) {
-        assert!(0 < reg && reg < self.code().locals_end);
+        assert!(0 < reg && reg < self.code().locals_end && !self.is_isolated());
         // SAFETY: as in `local`.
         unsafe { self.frame().regs.set(reg, value) };
         vm.barrier(self.0);
     }
 
-    /// A scope whose frame has returned, with the present values of this one's variables and no block.
-    pub(crate) fn closed_copy(self, vm: &Vm, outer: Option<Self>, receiver: Value) -> Self {
-        let count = self.code().locals_end.into();
+    pub fn is_isolated(self) -> bool {
+        self.frame().is(Frame::ISOLATED)
+    }
+
+    /// The register of its `&block`, if that is read from the frame's block instead.
+    pub(crate) fn lazy_block(self) -> Option<Reg> {
+        let code = self.code();
+        let params = &code.unit.params;
+        params.lazy_block.then(|| params.registers() as Reg + 1)
+    }
+
+    /// A copy for any Ractor to read. It has only the variables that are kept, which must be shareable.
+    pub(crate) fn isolated_copy(
+        self,
+        vm: &Vm,
+        outer: Option<Self>,
+        receiver: Value,
+        keeps: impl Fn(Reg) -> bool,
+    ) -> Self {
+        let (code, count) = (self.code(), self.code().locals_end.into());
         // SAFETY: the frame is written below, and `close` writes the rest.
-        let copy = Self(unsafe { vm.allocate(Self::bytes_for(count), Header::new(Kind::Env, 0)) });
+        let copy = Self(unsafe {
+            vm.allocate(Self::bytes_for(count), Header::new(Kind::Env, 0).with(Header::SHAREABLE, true))
+        });
         copy.reserve_storage(vm, count);
-        let (outer, flags) = (outer.map(Self::frame), self.frame().flags & !Frame::HAS_NOTES);
-        *copy.frame() = Frame { flags, outer, env: Some(copy), notes: None, block: Block::NONE, ..*self.frame() };
+        let (outer, flags) = (outer.map(Self::frame), self.frame().flags & !Frame::HAS_NOTES | Frame::ISOLATED);
+        let block = self.lazy_block().filter(|&reg| keeps(reg)).and_then(|_| vm.frame_block_proc(self.frame()));
+        *copy.frame() = Frame {
+            flags,
+            outer,
+            env: Some(copy),
+            notes: None,
+            block: block.map_or(Block::NONE, Block::from),
+            ..*self.frame()
+        };
         copy.close(vm, self.frame());
-        // SAFETY: every scope has a `self`.
-        unsafe { copy.frame().regs.set(0usize, receiver) };
+        // SAFETY: these are its own registers. What `...` holds ends with its shape.
+        unsafe {
+            let regs = copy.frame().regs;
+            regs.set(0usize, receiver);
+            (1..code.locals_end).filter(|&reg| !keeps(reg)).for_each(|reg| regs.set(reg, NIL));
+            if code.unit.params.forwarding {
+                let nothing = Array::from_slice(vm, &[CallShape::positional(0).to_value()]);
+                regs.set(code.unit.params.first_keyword(), nothing.into());
+            }
+        }
         copy
     }
 

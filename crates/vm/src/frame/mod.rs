@@ -82,6 +82,9 @@ impl Frame {
     /// An event of its own is being reported, whose line is in the upper half of the flags.
     const AT_EVENT: u64 = 1 << 15;
 
+    /// A `HEAP` scope that any Ractor may read, and none writes.
+    pub const ISOLATED: u64 = 1 << 16;
+
     #[inline(always)]
     pub fn is(&self, flags: u64) -> bool {
         self.flags & flags != 0

@@ -21,12 +21,24 @@ impl FramePtr {
         self.env.filter(|_| self.is(Frame::HAS_ENV)).map_or(self, Env::frame)
     }
 
+    /// The scope whose `$~` and `$_` code here has: the outermost that is not isolated.
+    #[inline]
+    fn special_scope(mut self) -> Self {
+        while let Some(outer) = self.enclosing().filter(|outer| !outer.is(Frame::ISOLATED)) {
+            self = outer;
+        }
+        self
+    }
+
     pub fn existing_notes(self) -> Option<Gc<Notes>> {
         let frame = self.shared();
         frame.notes.filter(|_| frame.is(Frame::HAS_NOTES))
     }
 
     pub fn notes_mut(self, vm: &Vm) -> &mut Notes {
+        if self.is(Frame::ISOLATED) {
+            vm.entangle();
+        }
         let notes = self.existing_notes().unwrap_or_else(|| {
             let (mut frame, notes) = (self.shared(), Gc::internal(vm, Notes::default()));
             frame.notes = Some(notes);
@@ -44,7 +56,7 @@ impl Vm {
         for frame in self.frame.stack() {
             match frame.ruby_code() {
                 Some(_) if frame.inline_site().is_some_and(|site| !site.shares_special_variables) => return None,
-                Some(code) if !code.unit.is_core => return Some(self.own_scope(frame.outermost())),
+                Some(code) if !code.unit.is_core => return Some(self.own_scope(frame.special_scope())),
                 _ => {}
             }
         }
@@ -70,7 +82,7 @@ impl Vm {
         let bottom = self.context.bottom_frame();
         // SAFETY: some frame is running, so there is one above the bottom.
         let first = unsafe { bottom.callee() };
-        if first.is(Frame::BLOCK) && first.outermost() == scope { bottom } else { scope }
+        if first.is(Frame::BLOCK) && first.special_scope() == scope { bottom } else { scope }
     }
 
     /// What `$~` holds, which must not reach the program.
@@ -108,7 +120,7 @@ impl Vm {
 
     /// Sets the `$~` that code in this scope reads, whichever frame is running.
     pub fn set_last_match_in(&self, scope: Env, value: Value) {
-        self.own_scope(scope.frame().outermost()).notes_mut(self).last_match = value;
+        self.own_scope(scope.frame().special_scope()).notes_mut(self).last_match = value;
     }
 
     pub fn last_line(&self) -> Value {

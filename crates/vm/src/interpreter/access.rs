@@ -2,6 +2,7 @@
 
 use crate::code::{Code, FieldAccess, FieldSite, FoundConstant};
 use crate::object::Layout;
+use crate::shared::{claim, holds_world};
 use crate::{Class, Gc, NIL, Result, Symbol, Value, Vm, sym};
 
 impl Vm {
@@ -78,10 +79,15 @@ impl Vm {
         if let Some(owner) = owner.filter(|_| constant.private && scope.is_some()) {
             return self.refuse_private_constant(module, owner, name);
         }
-        if let Some(value) = constant.value.filter(|_| !constant.deprecated) {
+        // A site that serves another scope or Ractor already is not worth stopping other realms for.
+        let is_cacheable = !constant.deprecated && (holds_world() || !cache.holds() && !cache.holds_for_main_ractor());
+        if let Some(value) = constant.value.filter(|_| is_cacheable) {
+            if !holds_world() {
+                claim();
+                return self.get_constant_at(code, site, scope);
+            }
             let found = Some(self.constant_watch(name));
-            let (watch, main_watch) =
-                if code.unit.is_core || self.is_for_all(value) { (found, None) } else { (None, found) };
+            let (watch, main_watch) = if self.is_for_all(value) { (found, None) } else { (None, found) };
             code.for_writing(self).constants[site as usize].found.set(FoundConstant {
                 value,
                 scope: scope.unwrap_or(NIL),

@@ -2,6 +2,7 @@
 
 use crate::class::Entry;
 use crate::code::{CallSite, Switch, Watch};
+use crate::shared::SharedCell;
 use crate::{Builtin, Gc, Symbol, Trace, Value, Vm};
 use boule_bytecode::Operator;
 use std::cell::{Cell, OnceCell};
@@ -35,7 +36,7 @@ pub(crate) type FastForms = [Cell<u8>; Operator::ALL.len()];
 #[derive(Default, Trace)]
 pub(crate) struct Operators {
     /// The fast forms, traced or not.
-    kept: FastForms,
+    kept: [SharedCell<u8>; Operator::ALL.len()],
     /// For each operator, once the core library is whole: its name, and the methods of the `CLASSES`.
     originals: OnceCell<Vec<(Symbol, [Gc<Entry>; CLASSES.len()])>>,
     watch: Watch,
@@ -70,7 +71,7 @@ impl Vm {
         for (&operator, (intact, kept)) in
             Operator::ALL.iter().zip(self.fast_forms.iter().zip(&self.runtime.operators.kept))
         {
-            let is_traced = self.realm.tracing.follows_core_calls() && operator != Operator::ToString;
+            let is_traced = self.runtime.tracing.follows_core_calls() && operator != Operator::ToString;
             intact.set(if is_traced { 0 } else { kept.get() });
         }
     }
@@ -99,6 +100,7 @@ impl Vm {
     }
 
     fn lose_fast_forms(&self, operator: Operator, lost: u8) {
+        crate::shared::claim();
         let is_watched = matches!(operator, Operator::Not | Operator::IsNil) || lost != EVERYWHERE;
         if is_watched && self.intact(operator) & lost != 0 {
             self.discard_dependents(&self.runtime.operators.watch);

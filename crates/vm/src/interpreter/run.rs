@@ -441,7 +441,7 @@ impl Vm {
                                             Some(owner) if owner.layout() == site.spilled_layout.get() => {
                                                 next!(dst, owner.read_field(site.spilled_place()))
                                             }
-                                            _ if self.has_ractors() => execute!(),
+                                            _ if self.is_confined() => execute!(),
                                             _ => next!(dst, self.get_field_at(site, regs.get(0usize))),
                                         }
                                     }
@@ -497,8 +497,7 @@ impl Vm {
                                         }
                                     }
                                     Insn::Loop { target } => {
-                                        code.loops_until_check.update(|left| left - 1);
-                                        if code.loops_until_check.get() < 0 || self.interrupts.any() {
+                                        if code.loops_until_check.update(|left| left.wrapping_sub(1)) < 0 || self.interrupts.any() {
                                             save_pc!();
                                             attempt!(self.poll());
                                             if self.claim_stack_wipe(stack_pointer()) {

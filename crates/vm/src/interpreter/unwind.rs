@@ -72,7 +72,7 @@ impl Vm {
     }
 
     pub(super) fn land(&mut self, frame: FramePtr) -> Landing {
-        if !self.realm.tracing.is_on() {
+        if !self.runtime.tracing.is_on() {
             return self.find_landing(frame);
         }
         self.report_raise();

@@ -29,6 +29,8 @@ pub struct ForeignMethod {
     pub native: NativeMethod,
     pub function: NonZeroUsize,
     pub parameters: Parameters,
+    /// Its extension has said that any Ractor may call it.
+    pub is_ractor_safe: bool,
     /// Takes what the function has returned, and whether it has jumped to the landing instead.
     pub finish: extern "C" fn(&mut Vm, u64, bool) -> Outcome,
 }

@@ -165,6 +165,9 @@ impl Array {
             vm.barrier(sharer.0);
         };
         if !source.0.header().has(SHARED) {
+            source.0.claim_if_shared();
+        }
+        if !source.0.header().has(SHARED) {
             let root = Self::small(vm, 0, 2);
             join(root, source.contents(), 0);
             join(source, source.contents(), root.0.address());

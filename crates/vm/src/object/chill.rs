@@ -22,6 +22,7 @@ impl Str {
 
     /// While it is locked, C code is using its buffer, and changes are refused.
     pub fn set_locked(self, is_locked: bool) {
+        self.object().claim_if_shared();
         self.set_bits(Chill::MASK, false);
         self.set_bits(Self::LOCKED_FLAG | Header::CHILLED, is_locked);
     }

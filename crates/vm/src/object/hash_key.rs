@@ -48,6 +48,10 @@ impl Default for RecentKeys {
 impl RecentKeys {
     const SIZE: usize = 512;
 
+    pub fn place(&self, hash: u64) -> &Cell<Option<Str>> {
+        &self.0[hash as usize % Self::SIZE]
+    }
+
     pub fn purge(&self, survivor: crate::Survivor<'_>) {
         self.0.iter().for_each(|key| key.update(|key| survivor(key?.into())?.as_string()));
     }

@@ -1,51 +1,61 @@
 //! Interned Strings: frozen literals, and the results of `-string`.
 
 use super::{Progress, Purge, Scope, Str};
-use crate::guarded::Guarded;
+use crate::Visitor;
+use crate::shared::{Sharded, Shared, holds_world};
 use crate::{Encoding, Vm};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use std::cell::Cell;
+
+#[derive(Default)]
+struct Rows {
+    by_key: IndexMap<u64, Str, FxBuildHasher>,
+    progress: Progress,
+}
 
 /// Weak.
 #[derive(Default)]
 pub(crate) struct InternedStrings {
-    by_key: Guarded<IndexMap<u64, Str, FxBuildHasher>>,
-    progress: Progress,
-    /// The keys added since the last collection.
-    young: Guarded<Vec<u64>>,
+    rows: Sharded<Rows>,
+    /// The keys of those that are young. Only the world's holder adds such a one.
+    young: Shared<Vec<u64>>,
 }
 
 impl InternedStrings {
     fn get(&self, key: u64) -> Option<Str> {
-        self.by_key.read().get(&key).copied()
-    }
-
-    fn add(&self, key: u64, string: Str) {
-        self.by_key.write().insert(key, string);
-        self.young.write().push(key);
+        self.rows.read(key as usize, |rows| rows.by_key.get(&key).copied())
     }
 
     pub fn purge(&self, purge: Purge<'_>) {
-        let mut strings = self.by_key.write();
         for key in self.young.write().drain(..) {
-            if strings.get(&key).is_some_and(|&string| !purge.is_live(string)) {
-                strings.swap_remove(&key);
+            if self.get(key).is_some_and(|string| !purge.is_live(string)) {
+                self.rows.write(key as usize, |rows| rows.by_key.swap_remove(&key));
             }
         }
-        for position in self.progress.positions(purge, strings.len()) {
-            if !purge.is_live(strings[position]) {
-                strings.swap_remove_index(position);
+        for mut rows in self.rows.parts().take_while(|_| !matches!(purge.scope, Scope::Young)) {
+            let Rows { by_key: strings, progress } = &mut *rows;
+            for position in progress.positions(purge, strings.len()) {
+                if !purge.is_live(strings[position]) {
+                    strings.swap_remove_index(position);
+                }
             }
-        }
-        if let Scope::Moved = purge.scope {
-            for string in strings.values_mut() {
-                *string = purge.follow(string.value()).and_then(|moved| moved.as_string()).unwrap_or(*string);
+            if let Scope::Moved = purge.scope {
+                for string in strings.values_mut() {
+                    *string = purge.follow(string.value()).and_then(|moved| moved.as_string()).unwrap_or(*string);
+                }
             }
         }
     }
 }
 
 impl Vm {
+    /// They are old afterwards.
+    pub(crate) fn visit_young_interned(&self, visitor: &mut Visitor<'_, '_>) {
+        let table = &self.runtime.interned_strings;
+        table.young.take().into_iter().for_each(|key| visitor.visit(&table.get(key)));
+    }
+
     /// The one frozen String with these contents.
     pub fn interned_string(&self, bytes: &[u8], encoding: Encoding) -> Str {
         self.intern(bytes, encoding, || None)
@@ -54,14 +64,38 @@ impl Vm {
     /// If there is none yet, `candidate` may give a String that has the contents, to save making one.
     pub(super) fn intern(&self, bytes: &[u8], encoding: Encoding, candidate: impl FnOnce() -> Option<Str>) -> Str {
         let (table, key) = (&self.runtime.interned_strings, self.interning_key(bytes, encoding));
-        let known = table.get(key).filter(|string| !self.is_condemned(string.value()));
-        known.filter(|string| string.bytes(self) == bytes && string.encoding() == encoding).unwrap_or_else(|| {
+        let is_it = |string: &Str| {
+            !self.is_condemned(string.value()) && string.bytes(self) == bytes && string.encoding() == encoding
+        };
+        let recent = (!holds_world()).then(|| self.realm.recent_interned.place(key));
+        if let Some(known) = recent.and_then(Cell::get).filter(is_it) {
+            return known;
+        }
+        let string = table.get(key).filter(is_it).unwrap_or_else(|| {
             let string = candidate().unwrap_or_else(|| Str::from_bytes(self, bytes, encoding));
             string.validity();
             string.value().freeze();
-            table.add(key, string);
-            string
-        })
+            if !holds_world() {
+                self.promote(&[string.object()]);
+            } else {
+                table.young.write().push(key);
+            }
+            // Another realm may have been quicker.
+            let add = |rows: &mut Rows| {
+                *rows
+                    .by_key
+                    .entry(key)
+                    .and_modify(|it| {
+                        if !is_it(it) {
+                            *it = string
+                        }
+                    })
+                    .or_insert(string)
+            };
+            table.rows.write(key as usize, add)
+        });
+        recent.inspect(|place| place.set(Some(string)));
+        string
     }
 
     pub(crate) fn is_interned(&self, string: Str) -> bool {

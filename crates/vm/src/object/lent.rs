@@ -20,6 +20,7 @@ impl Str {
         if let Some(start) = self.lent_bytes() {
             return Ok(start);
         }
+        self.object().claim_if_shared();
         let may_stay_shared = self.len() > NEVER_SHARED_IN_C || self.value().is_frozen();
         if !(self.capacity() == 0 && may_stay_shared && self.is_followed_by_zero(vm)) {
             self.make_room(vm, self.len())?;
@@ -90,6 +91,7 @@ impl Str {
 
     /// [`Str::set_validity`] on C's word, which leaves it the end.
     pub fn set_lent_validity(self, validity: Option<Validity>) {
+        self.object().claim_if_shared();
         let is_lent = self.object().header().has(LENT);
         self.set_validity(validity);
         self.set_bits(LENT, is_lent);

@@ -12,6 +12,17 @@ use std::ops::Deref;
 pub trait Record: Trace + 'static {
     /// What a `TypeError` calls it when something else is passed.
     const NAME: &'static str;
+    const SHARING: Sharing = Sharing::Never;
+}
+
+/// When several Ractors may have a record.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    Never,
+    /// If all that it refers to is shareable, and it is frozen or has no class. Editing it then claims the world.
+    Frozen,
+    /// It changes only in what `crate::shared` has, or under a lock of its own.
+    Always,
 }
 
 /// A record that is only ever shared, and changes in cells if at all. Its handle reads as a `&T`.
@@ -24,20 +35,21 @@ pub unsafe trait Steady {}
 pub trait Edited {}
 
 /// Makes a [`Record`] of a type that derives [`Trace`]: `record!(Match as "MatchData")` for one that is [`Steady`], and
-/// `record!(mut Queue as "Queue")` for one that is [`Edited`].
+/// `record!(mut Queue as "Queue")` for one that is [`Edited`]. Its [`Sharing`] may follow, after a comma.
 #[macro_export]
 macro_rules! record {
-    (@name $type:ty, $name:literal) => {
+    (@name $type:ty, $name:literal $(, $sharing:ident)?) => {
         impl $crate::Record for $type {
             const NAME: &'static str = $name;
+            $(const SHARING: $crate::object::Sharing = $crate::object::Sharing::$sharing;)?
         }
     };
-    (mut $type:ty as $name:literal) => {
-        $crate::record!(@name $type, $name);
+    (mut $type:ty as $name:literal $(, $sharing:ident)?) => {
+        $crate::record!(@name $type, $name $(, $sharing)?);
         impl $crate::object::Edited for $type {}
     };
-    ($type:ty as $name:literal) => {
-        $crate::record!(@name $type, $name);
+    ($type:ty as $name:literal $(, $sharing:ident)?) => {
+        $crate::record!(@name $type, $name $(, $sharing)?);
         // SAFETY: only this macro implements `Edited`, and using it twice would define the name twice.
         unsafe impl $crate::object::Steady for $type {}
     };
@@ -47,6 +59,7 @@ pub(crate) struct RecordType {
     id: TypeId,
     pub name: &'static str,
     pub bytes: usize,
+    pub sharing: Sharing,
     trace: unsafe fn(Object, &mut Visitor<'_, '_>),
     drop: unsafe fn(Object),
 }
@@ -144,6 +157,7 @@ impl<T: Record> Gc<T> {
     const TYPE: &'static RecordType = &RecordType {
         id: TypeId::of::<T>(),
         name: T::NAME,
+        sharing: T::SHARING,
         bytes: Self::DATA_OFFSET + size_of::<T>(),
         // SAFETY: this is only called on a record of this type, at a safepoint.
         trace: |object, visitor| unsafe { &*Self::unchecked(object).data() }.trace(visitor),
@@ -166,6 +180,7 @@ impl<T: Record> Gc<T> {
     /// # Safety
     /// The kind is `Record`, or else `Class` and this is a class's record.
     pub(crate) unsafe fn with_header(vm: &Vm, header: Header, data: T) -> Self {
+        let header = header.with(Header::SHAREABLE, T::SHARING == Sharing::Always);
         // SAFETY: both kinds have such a slot.
         let object = unsafe { vm.allocate_with(header, Slot { record_type: Self::TYPE, data }) };
         if std::mem::needs_drop::<T>() {
@@ -191,6 +206,12 @@ impl Destructors {
     pub fn records<T: Record>(&self) -> Vec<Gc<T>> {
         let (young, old) = (self.young.read(), self.old.read());
         young.iter().chain(&*old).filter_map(|&object| Value::from(object).as_record()).collect()
+    }
+
+    /// Those of the young that may only be dropped with the world held.
+    pub fn visit_young_shared(&self, visitor: &mut Visitor<'_, '_>) {
+        let is_shared = |object: &&Object| RecordType::of(**object).is_some_and(|it| it.sharing == Sharing::Always);
+        self.young.read().iter().filter(is_shared).for_each(|&object| visitor.visit_fixed(object));
     }
 
     /// Runs those of the dead among the records made since the last collection.

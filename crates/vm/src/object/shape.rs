@@ -4,6 +4,7 @@
 
 use super::{FieldPlace, LARGEST_EMBEDDED};
 use crate::guarded::Guarded;
+use crate::shared::{Shared, claim, holds_world};
 use crate::value::{Header, Kind};
 use crate::{Symbol, Vm};
 use rustc_hash::FxHashMap;
@@ -73,9 +74,14 @@ const MOST_FIELDS: u16 = 512;
 /// Roots are where unrelated classes part ways, so only later shapes are limited in their children.
 const MOST_CHILDREN: u16 = 512;
 
+pub(crate) struct ShapeTree {
+    shapes: Shared<Vec<Shape>>,
+    transitions: Shared<FxHashMap<(u32, Symbol), u32>>,
+}
+
+/// The shapes of the process, and what one realm has lately asked of them.
 pub struct Shapes {
-    shapes: Guarded<Vec<Shape>>,
-    transitions: Guarded<FxHashMap<(u32, Symbol), u32>>,
+    tree: &'static ShapeTree,
     /// Answers of `filled`, by the empty layout and the number of members.
     filled: Guarded<FxHashMap<(Layout, usize), Option<Layout>>>,
     /// Recent answers of `find`, which never change.
@@ -96,16 +102,13 @@ fn mix(shape: u32, name: Symbol) -> usize {
     ((crate::Value::from(name).bits() ^ u64::from(shape)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
 }
 
-impl Default for Shapes {
+impl Default for ShapeTree {
     /// Shape 0 means "in a table"; shape `n` up to the largest capacity is the empty shape of capacity `n`.
     fn default() -> Self {
         let root = |capacity| Shape { name: None, parent: 0, count: 0, capacity, children: 0 };
         Self {
-            shapes: Guarded::new((0..=Self::MOST_INLINE as u16).map(root).collect()),
-            transitions: Guarded::default(),
-            filled: Guarded::default(),
-            found: Box::new([const { Cell::new((0, None, None)) }; FOUND_KEPT]),
-            followed: Box::new([const { Cell::new((0, 0, None)) }; FOLLOWED_KEPT]),
+            shapes: Shared::new((0..=Shapes::MOST_INLINE as u16).map(root).collect()),
+            transitions: Shared::default(),
         }
     }
 }
@@ -113,13 +116,26 @@ impl Default for Shapes {
 impl Shapes {
     pub const MOST_INLINE: usize = LARGEST_EMBEDDED / 8 - 1;
 
+    pub(crate) fn new(tree: &'static ShapeTree) -> Self {
+        Self {
+            tree,
+            filled: Guarded::default(),
+            found: Box::new([const { Cell::new((0, None, None)) }; FOUND_KEPT]),
+            followed: Box::new([const { Cell::new((0, 0, None)) }; FOLLOWED_KEPT]),
+        }
+    }
+
+    pub(crate) fn tree(&self) -> &'static ShapeTree {
+        self.tree
+    }
+
     pub(crate) const fn empty(capacity: usize) -> Layout {
         Layout::with_shape(capacity)
     }
 
     #[inline]
     fn get(&self, index: usize) -> Shape {
-        self.shapes.read()[index]
+        self.tree.shapes.read()[index]
     }
 
     /// How many instance variables the layout has, and how many words its slot has for them.
@@ -175,7 +191,7 @@ impl Shapes {
     pub(crate) fn known_after(&self, layout: Layout, name: Symbol) -> Option<Layout> {
         self.recently_after(layout, name).or_else(|| {
             let shape = layout.shape() as u32;
-            let child = *self.transitions.read().get(&(shape, name))?;
+            let child = *self.tree.transitions.read().get(&(shape, name))?;
             self.followed[mix(shape, name) % FOLLOWED_KEPT].set((shape, child, Some(name)));
             Some(Layout::with_shape(child as usize))
         })
@@ -194,16 +210,20 @@ impl Shapes {
         if let Some(known) = self.known_after(layout, name) {
             return Some(known);
         }
-        let mut shapes = self.shapes.write();
-        let (parent, next) = (layout.shape(), shapes.len());
         let most = if name.came_from_data() { MOST_SHAPES_FOR_DATA } else { MOST_SHAPES };
-        let Shape { count, capacity, children, .. } = shapes[parent];
+        let (parent, next) = (layout.shape(), self.tree.shapes.read().len());
+        let Shape { count, capacity, children, .. } = self.get(parent);
         if next >= most || count == MOST_FIELDS || count > 0 && children == MOST_CHILDREN {
             return None;
         }
+        if !holds_world() {
+            claim();
+            return self.add(layout, name);
+        }
+        let mut shapes = self.tree.shapes.write();
         shapes[parent].children = children.saturating_add(1);
         shapes.push(Shape { name: Some(name), parent: parent as u32, count: count + 1, capacity, children: 0 });
-        self.transitions.write().insert((parent as u32, name), next as u32);
+        self.tree.transitions.write().insert((parent as u32, name), next as u32);
         Some(Layout::with_shape(next))
     }
 
@@ -232,6 +252,6 @@ impl Header {
 impl Vm {
     #[inline]
     pub fn shapes(&self) -> &Shapes {
-        &self.runtime.shapes
+        &self.realm.shapes
     }
 }

@@ -6,8 +6,11 @@ use std::cell::Cell;
 
 #[derive(Clone, Copy)]
 pub enum Owner {
+    /// The main Ractor. Any other that uses it is entangled.
+    Main,
+    /// Any Ractor may read it, and editing it claims the world. It holds only what is shareable.
     Process,
-    /// Each realm has its own.
+    /// Each Ractor has its own.
     Realm,
 }
 
@@ -22,7 +25,7 @@ pub unsafe trait State: Record + Default {
     fn declaration() -> &'static Owner;
 }
 
-/// Declares that there is one record of this type, which [`Vm::state`] gives: `state!(Traps, Process)`.
+/// Declares that there is one record of this type, which [`Vm::state`] gives: `state!(Traps, Main)`.
 #[macro_export]
 macro_rules! state {
     ($type:ty, $owner:ident) => {
@@ -59,25 +62,54 @@ impl Default for States {
     }
 }
 
+impl States {
+    #[inline]
+    fn place_of<T: State>(&self) -> &Cell<Value> {
+        &self.records[(std::ptr::from_ref(T::declaration()).addr() - self.first_declaration) / size_of::<Owner>()]
+    }
+
+    pub fn clear(&self) {
+        self.records.iter().for_each(|record| _ = record.take());
+    }
+}
+
 impl Vm {
     #[inline]
-    pub fn state<T: State>(&self) -> Gc<T> {
-        let states = match T::OWNER {
-            Owner::Process => &self.runtime.states,
-            Owner::Realm => &self.realm.states,
-        };
-        let index = (std::ptr::from_ref(T::declaration()).addr() - states.first_declaration) / size_of::<Owner>();
-        match states.records[index].get().as_object() {
-            // SAFETY: only this type has this index.
-            Some(record) => unsafe { Gc::unchecked(record) },
-            None => self.make_state(&states.records[index]),
+    fn place_of_state<T: State>(&self) -> &Cell<Value> {
+        match T::OWNER {
+            Owner::Main => {
+                self.use_main_ractor();
+                self.runtime.states.place_of::<T>()
+            }
+            Owner::Process => self.runtime.states.place_of::<T>(),
+            Owner::Realm => self.realm.states.place_of::<T>(),
         }
     }
 
+    #[inline]
+    pub fn state<T: State>(&self) -> Gc<T> {
+        self.existing_state().unwrap_or_else(|| self.make_state())
+    }
+
+    /// For the collector, which must not allocate.
+    #[inline]
+    pub fn existing_state<T: State>(&self) -> Option<Gc<T>> {
+        // SAFETY: only this type has this place.
+        self.place_of_state::<T>().get().as_object().map(|record| unsafe { Gc::unchecked(record) })
+    }
+
     #[cold]
-    fn make_state<T: State>(&self, place: &Cell<Value>) -> Gc<T> {
-        let record = Gc::internal(self, T::default());
-        place.set(record.value());
-        record
+    fn make_state<T: State>(&self) -> Gc<T> {
+        if !matches!(T::OWNER, Owner::Realm) {
+            crate::shared::claim();
+        }
+        self.existing_state().unwrap_or_else(|| {
+            let record = Gc::internal(self, T::default());
+            if matches!(T::OWNER, Owner::Process) {
+                record.object().add_flags(crate::value::Header::SHAREABLE);
+            }
+            self.place_of_state::<T>().set(record.value());
+            record
+        })
     }
 }

@@ -11,6 +11,7 @@ use boule_heap::{LARGEST_SLOT, Pool};
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 handle!(
     /// No method here checks for frozenness, and offsets are in bytes.
@@ -180,7 +181,8 @@ impl Str {
         let bytes = &source.contents()[range];
         // Left unwritten if it is right already, so that a forked child keeps sharing the page.
         if source.slot().capacity.get() != 0 {
-            source.slot().capacity.set(0);
+            // SAFETY: it is an aligned word. Other realms may have a frozen source, and store the same zero.
+            unsafe { AtomicUsize::from_ptr(source.slot().capacity.as_ptr()) }.store(0, Ordering::Relaxed);
         }
         self.point_at(bytes.as_ptr() as usize, 0);
         self.set_len(bytes.len());
@@ -213,7 +215,7 @@ impl Str {
             Some(self).filter(|_| is_bare && self.value().is_frozen())
         });
         if interned.len() >= LEAST_SHARED {
-            interned.set_bits(INTERNED, true);
+            interned.0.add_flags(INTERNED);
         }
         interned
     }

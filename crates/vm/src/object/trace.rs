@@ -1,6 +1,7 @@
 //! Tracing Rust data: showing the collector every value inside.
 
 use crate::guarded::Guarded;
+use crate::shared::{Loose, Shared, SharedCell, lock};
 use crate::{Encoding, OutsideBytes, Symbol, Value, Visitor};
 use indexmap::IndexMap;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -8,6 +9,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::ffi::{CString, OsString};
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 /// Derive it, so that no field is left out. Mark one `#[plain]` if it holds nothing that can die, or `#[weak]`
@@ -49,6 +51,7 @@ macro_rules! plain {
 }
 
 plain!((), bool, char, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f64);
+plain!(Loose<i32>);
 plain!(str, &'static str, String, CString, OsString, PathBuf, Duration, Instant, Encoding, OutsideBytes);
 
 macro_rules! holders {
@@ -72,6 +75,10 @@ holders! {
     [T: Trace] OnceCell<T>: |this| this.get();
     [T: Trace] RefCell<T>: |this| [this.borrow()];
     [T: Trace] Guarded<T>: |this| [this.read()];
+    [T: Trace] Shared<T>: |this| [this.read()];
+    [T: Trace + Copy] SharedCell<T>: |this| [this.get()];
+    [T: Trace] Mutex<T>: |this| [lock(this)];
+    [T: Trace] OnceLock<T>: |this| this.get();
     [T: Trace] Option<T>: |this| this.iter();
     [T: Trace] Range<T>: |this| [&this.start, &this.end];
     [T: Trace] [T]: |this| this.iter();

@@ -40,7 +40,7 @@ impl Str {
     pub fn validity(self) -> Validity {
         self.known_validity().unwrap_or_else(|| {
             let validity = self.encoding().validate(self.contents());
-            self.set_bits((validity as u64) << Self::VALIDITY_SHIFT, true);
+            self.object().add_flags((validity as u64) << Self::VALIDITY_SHIFT);
             validity
         })
     }

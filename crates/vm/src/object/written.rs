@@ -6,6 +6,7 @@ use crate::guarded::Guarded;
 use crate::value::{Flag, Header, Object};
 use crate::{Value, Vm};
 use boule_heap::{Address, LARGEST_SLOT, Part};
+use rustc_hash::FxHashSet;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -29,8 +30,8 @@ impl Written {
 #[derive(Default)]
 pub(crate) struct Barrier {
     written: Guarded<Written>,
-    /// A marking or a compaction is in progress, which must hear of references to old objects too.
-    pub lists_old_values: Cell<bool>,
+    /// What has been traced for a minor marking already, and that the major one in progress has yet to hear of.
+    for_marking: Guarded<(FxHashSet<Address>, Vec<Part>)>,
 }
 
 /// The part that a thread has written last. It is not listed yet, so that compiled code can add the next word to it.
@@ -77,7 +78,36 @@ impl Vm {
         }
     }
 
+    /// That of every realm.
     pub(crate) fn take_written(&self) -> Written {
+        let mut all = self.take_own_written();
+        for vm in self.realms() {
+            let (mut written, (objects, mut parts)) = (vm.take_own_written(), vm.realm.barrier.for_marking.take());
+            all.objects.extend(written.objects.into_iter().chain(objects));
+            all.parts.append(&mut written.parts);
+            all.parts.append(&mut parts);
+        }
+        all
+    }
+
+    pub(crate) fn keep_for_marking(&self, mut written: Written) {
+        if self.gc().lists_old_values.get() {
+            let (objects, parts) = &mut *self.realm.barrier.for_marking.write();
+            objects.extend(written.objects);
+            parts.append(&mut written.parts);
+        }
+    }
+
+    /// The barrier for a record that has a lock of its own, and has been given values that are published.
+    pub fn note_handed_over(&self, record: Value) {
+        match record.as_object().filter(|record| record.header().has(Header::OLD)) {
+            Some(record) if self.takes_turns() => self.remember(record),
+            Some(record) => self.keep_for_marking(Written { objects: vec![record.address()], parts: Vec::new() }),
+            None => {}
+        }
+    }
+
+    pub(crate) fn take_own_written(&self) -> Written {
         self.list_latest_part();
         let mut written = self.realm.barrier.written.take();
         let is_long = |part: &mut Part| part.range.len() > Written::SHORT_PART_BYTES;
@@ -106,6 +136,7 @@ impl Vm {
 
     #[inline(never)]
     pub(crate) fn remember(&self, owner: Object) {
+        owner.claim_if_shared();
         owner.set_flag(Flag::Old, false);
         self.realm.barrier.written.write().objects.push(owner.address());
     }
@@ -137,7 +168,7 @@ impl Object {
     #[inline]
     pub(super) fn remember_values(self, vm: &Vm, range: Range<Address>, all_bytes: usize, values: &[Value]) {
         let is_old = |value: &Value| value.as_object().is_none_or(|object| object.header().has(Header::OLD));
-        if all_bytes <= LARGEST_SLOT || vm.realm.barrier.lists_old_values.get() || !values.iter().all(is_old) {
+        if all_bytes <= LARGEST_SLOT || vm.gc().lists_old_values.get() || !values.iter().all(is_old) {
             self.remember_part(vm, range, all_bytes);
         }
     }

@@ -31,11 +31,11 @@ impl Vm {
         enclosing_module(self.frame.running_code().nesting())
     }
 
-    /// The one module that has the class variable which code in this nesting means, if any thread may use it.
+    /// The one module that has the class variable which code in this nesting means.
     pub fn settled_class_variable(&self, nesting: Gc<Nesting>, name: Symbol) -> Option<Class> {
         let holders = enclosing_module(nesting)?.class_variable_holders();
         let mut owners = holders.filter(|holder| holder.own_class_variable(name).is_some());
-        owners.next().filter(|_| owners.next().is_none() && !self.has_ractors())
+        owners.next().filter(|_| owners.next().is_none())
     }
 
     fn class_variable_owner(&self, base: Class, name: Symbol) -> Result<Option<Class>> {

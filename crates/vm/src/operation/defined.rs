@@ -9,7 +9,9 @@ impl Vm {
         let symbol = |name: NameId| code.name(name);
         match question {
             Definedness::Field(name) => Ok(self.find_field(frame.receiver(), symbol(name)).is_some()),
-            Definedness::Global(name) => Ok(self.global_variable(symbol(name)).view(self).is_defined),
+            Definedness::Global(name) => {
+                self.check_own_global(symbol(name)).map(|()| self.global_variable(symbol(name)).view(self).is_defined)
+            }
             Definedness::ClassVariable(name) => {
                 Ok(self.enclosing_module().unwrap_or(self.class(Builtin::Object)).has_class_variable(symbol(name)))
             }

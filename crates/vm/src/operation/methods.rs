@@ -75,7 +75,7 @@ impl Vm {
         self.warn_of_redefinition(owner, name, &method)?;
         let is_private = default.module_function || owner.attached().is_none() && is_always_private(name);
         let visibility = if is_private { Visibility::Private } else { default.visibility };
-        let method = Gc::internal(self, method);
+        let method = Gc::internal(self, Method { ractor: self.ractor() as u32, ..method });
         self.set_definition(owner, name, Some(Definition::Method(method, visibility)));
         self.emit_deferred_warnings()?;
         self.announce(owner, name, sym!("method_added"), sym!("singleton_method_added"))?;
@@ -165,13 +165,19 @@ impl Vm {
     pub fn alias_method(&mut self, owner: Class, new: Symbol, old: Symbol) -> Result<()> {
         self.check_modifiable(owner)?;
         let entry = self.existing_method(owner, old)?;
+        // What Boule itself has prepended must not become part of a chain of aliases, to which it would then lead back.
+        let is_core = entry.method.and_then(|method| method.code(self)).is_some_and(|code| code.unit.is_core);
+        let method = match owner.own_definition(old) {
+            Some(Definition::Method(own, _)) if is_core => Some(own),
+            _ => entry.method,
+        };
         let visibility =
             if owner.attached().is_none() && is_always_private(new) { Visibility::Private } else { entry.visibility };
-        if let Some(method) = entry.method {
+        if let Some(method) = method {
             method.was_aliased.set(true);
             self.warn_of_redefinition(owner, new, &method)?;
         }
-        self.set_definition(owner, new, entry.method.map(|method| Definition::Method(method, visibility)));
+        self.set_definition(owner, new, method.map(|method| Definition::Method(method, visibility)));
         self.announce(owner, new, sym!("method_added"), sym!("singleton_method_added"))
     }
 

@@ -45,7 +45,9 @@ impl Vm {
                 let name = self.convert(operands[0])?;
                 self.undefine_method(self.frame.definee(self)?, name)?;
             }
-            Operation::AliasGlobal { new, old } => self.alias_global(symbol(new), symbol(old)),
+            Operation::AliasGlobal { new, old } => {
+                self.check_listing_of_globals().map(|()| self.alias_global(symbol(new), symbol(old)))?
+            }
             Operation::LoadObjectClass => return Ok(self.class(Builtin::Object).into()),
             Operation::SetConstant { name, scoped } => {
                 if !scoped {

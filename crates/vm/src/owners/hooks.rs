@@ -74,7 +74,14 @@ impl Vm {
         self.gc().auto_compact.set(false);
     }
 
+    /// Unless this Ractor has nothing to do with them.
+    #[inline]
+    pub(crate) fn extensions_in_use(&self) -> Option<&'static ExtensionHooks> {
+        self.hooks().extensions.filter(|_| !self.is_confined() || self.is_entangled())
+    }
+
     pub fn set_hooks(&self, change: impl FnOnce(&mut Hooks)) {
+        crate::shared::claim();
         let mut hooks = self.hooks();
         change(&mut hooks);
         self.runtime.hooks.set(hooks);

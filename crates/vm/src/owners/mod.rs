@@ -2,7 +2,8 @@
 //! for one thread. They only hold the tables; each table's operations are beside its type.
 //!
 //! Invariant: a thread uses its `Vm`, and through it the other two, only while it holds its realm's lock. It is the only
-//! thread that ever refers to that `Vm`, so a `&mut Vm` is unique. The other two are only ever shared, and change in cells.
+//! thread that ever refers to that `Vm`, so a `&mut Vm` is unique. The other two are only ever shared, and change in cells:
+//! a realm's under its lock or while the world is stopped, and the runtime's as `crate::shared` says.
 
 mod hooks;
 mod realm;

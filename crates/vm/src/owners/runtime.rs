@@ -1,18 +1,24 @@
 //! What belongs to the process: the tables that give names and ids their meaning in every thread.
 
-use super::Hooks;
+use super::{Hooks, Realm};
 use crate::class::{ClassTable, KnownClasses, NameWatches, Nesting};
 use crate::code::NameLists;
+use crate::collector::Control;
 use crate::compiled::CompiledTable;
 use crate::global::Globals;
+use crate::guarded::Guarded;
 use crate::interpreter::Operators;
-use crate::isolation::Isolation;
-use crate::object::{InternedStrings, LARGEST_EMBEDDED, RangeParts, Shapes, States};
+use crate::object::{ExtrasTable, InternedStrings, LARGEST_EMBEDDED, RangeParts, States};
+use crate::profiler::Profiler;
+use crate::shared::SharedCell;
+use crate::thread::{Realms, World};
+use crate::trace::Tracing;
 use crate::value::Header;
 use crate::warning::Warnings;
 use crate::{Gc, Trace, Value};
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::ops::RangeInclusive;
+use std::sync::atomic::AtomicI64;
 
 /// The one slot size that objects have when variable width is off.
 const FIXED_SLOT_BYTES: usize = 40;
@@ -29,8 +35,6 @@ pub struct HeapOptions {
 #[derive(Trace)]
 pub(crate) struct Runtime {
     pub classes: ClassTable,
-    #[plain]
-    pub shapes: Shapes,
     pub known_classes: KnownClasses,
     pub names: NameWatches,
     #[plain]
@@ -46,12 +50,27 @@ pub(crate) struct Runtime {
     pub states: States,
     /// The `self` and the nesting of a script's top level.
     pub top_level: OnceCell<(Value, Gc<Nesting>)>,
-    pub last_object_id: Cell<i64>,
-    /// Set once there is a second Ractor.
     #[plain]
-    pub isolation: Cell<Option<Isolation>>,
+    pub last_object_id: AtomicI64,
+    #[weak]
+    pub extras: ExtrasTable,
     #[plain]
-    pub hooks: Cell<Hooks>,
+    pub control: Control,
+    #[plain]
+    pub tracing: Tracing,
+    /// Made for the first profile, and kept: compiled code names its allocations from then on.
+    #[plain]
+    pub profiler: OnceCell<Box<Guarded<Profiler>>>,
+    /// How often realms' caches of lookups have gone stale.
+    pub lookup_changes: SharedCell<u64>,
+    /// Set once there has been a second Ractor.
+    pub has_ractors: SharedCell<bool>,
+    pub realms: Realms,
+    /// A forked child gets a new one.
+    #[plain]
+    pub world: SharedCell<&'static World>,
+    #[plain]
+    pub hooks: SharedCell<Hooks>,
     #[plain]
     pub hasher: foldhash::quality::RandomState,
     /// The header of every Range that a literal makes.
@@ -65,13 +84,11 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    pub fn new(options: HeapOptions) -> Self {
+    pub fn new(options: HeapOptions, main: &'static Realm) -> Self {
         // SAFETY: `sysconf` has no preconditions.
         let memory = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES).saturating_mul(libc::sysconf(libc::_SC_PAGESIZE)) };
-        let shapes = Shapes::default();
         Self {
-            range_header: RangeParts::header(&shapes),
-            shapes,
+            range_header: RangeParts::header(&main.shapes),
             classes: Default::default(),
             known_classes: Default::default(),
             names: Default::default(),
@@ -83,8 +100,15 @@ impl Runtime {
             warnings: Default::default(),
             states: Default::default(),
             top_level: Default::default(),
-            last_object_id: Cell::new(8),
-            isolation: Default::default(),
+            last_object_id: 8.into(),
+            extras: Default::default(),
+            control: Default::default(),
+            tracing: Default::default(),
+            profiler: Default::default(),
+            lookup_changes: Default::default(),
+            has_ractors: Default::default(),
+            realms: Default::default(),
+            world: SharedCell::new(World::held_by(&main.doorbell)),
             hooks: Default::default(),
             hasher: Default::default(),
             slot_bytes: if options.fixed_slots { FIXED_SLOT_BYTES..=FIXED_SLOT_BYTES } else { 0..=LARGEST_EMBEDDED },

@@ -83,23 +83,24 @@ pub struct Profiling(u64);
 impl Vm {
     /// Whether compiled code must tell where it allocates.
     pub fn has_profiler(&self) -> bool {
-        self.realm.profiler.get().is_some()
+        self.runtime.profiler.get().is_some()
     }
 
     fn profiler(&self) -> Option<Writing<'static, Profiler>> {
-        self.realm.profiler.get().map(|profiler| profiler.write())
+        self.runtime.profiler.get().map(|profiler| profiler.write())
     }
 
     pub fn start_profile(&mut self) -> Profiling {
+        self.stop_world();
+        self.begin_turns();
         if !self.has_profiler() {
             self.discard_all_compiled();
         }
-        let profiler = &mut *self.realm.profiler.get_or_init(Box::default).write();
+        let profiler = &mut *self.runtime.profiler.get_or_init(Box::default).write();
         (profiler.bytes, profiler.last_recording) = (0, profiler.last_recording + 1);
         profiler.clock += 1;
         profiler.recordings.push(Recording::new(profiler.last_recording, profiler.clock));
-        self.end_runs();
-        self.realm.runs.write().set_sampling(true);
+        self.set_sampling(true);
         Profiling(profiler.last_recording)
     }
 
@@ -114,11 +115,17 @@ impl Vm {
         let recording = profiler.recordings.extract_if(.., |recording| recording.id == profiling.0).next();
         let profile = recording.map(|recording| recording.finish(&profiler.stacks, &profiler.decisions));
         if profiler.recordings.is_empty() {
-            self.end_runs();
-            self.realm.runs.write().set_sampling(false);
+            self.set_sampling(false);
             profiler.stacks.clear();
         }
         Profile { pools: self.pool_statistics(), ..profile.unwrap_or_default() }
+    }
+
+    fn set_sampling(&self, on: bool) {
+        for vm in self.realms() {
+            vm.end_runs();
+            vm.realm.runs.write().set_sampling(on);
+        }
     }
 
     /// Runs `body`, which may allocate while the top frame is not fit to be read.

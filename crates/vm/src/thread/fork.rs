@@ -34,6 +34,7 @@ impl Vm {
     /// Returns the child's id, or 0 in the child, where signals are reported to `waker`. The child must abandon the
     /// contexts of the other threads before it collects or starts a thread: the system will reuse their stacks.
     pub fn fork(&mut self, waker: Arc<Waker>) -> io::Result<libc::pid_t> {
+        assert!(self.is_world_stopped() && !self.is_confined());
         self.collector().before_fork();
         boule_heap::gaps::plug_once();
         let parent = std::process::id();
@@ -45,6 +46,7 @@ impl Vm {
         if child == 0 {
             // Threads that no longer exist are in line for the old one.
             self.realm.lock.set(Lock::held());
+            self.restart_world();
             signals::listen(self.doorbell(), waker);
             self.restart_compile_time();
             self.collector().inherit(parent);

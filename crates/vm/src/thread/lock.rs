@@ -43,6 +43,10 @@ impl Lock {
         Box::leak(Box::new(Self(Mutex::default())))
     }
 
+    pub fn free() -> &'static Self {
+        Box::leak(Box::new(Self(Mutex::new(State { is_free: true, ..State::default() }))))
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

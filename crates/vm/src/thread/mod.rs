@@ -1,32 +1,52 @@
 //! The machinery under threads, fibers and signals, behind a safe interface. Their Ruby side is the core library's.
 //!
-//! Invariant: a thread touches the VM only while it holds the lock, and leaves its context before it
+//! Invariant: a thread touches the VM only while it holds its realm's lock, and leaves its context before it
 //! lets go, so the collector finds every other stack at rest.
 
+mod company;
 mod fork;
 mod lock;
+mod processor;
+mod realms;
 mod safepoint;
 pub mod signals;
 mod strand;
 mod waker;
+mod world;
 
+pub(crate) use company::Standing;
 pub use fork::with_signals_blocked;
 pub(crate) use lock::Lock;
+pub use realms::Errand;
+pub(crate) use realms::Realms;
 pub use strand::Strand;
 pub use waker::{Unblocker, Waker};
+pub use world::Contention;
+pub(crate) use world::World;
 
 use crate::context::{Context, StackSizes};
 use crate::{Gc, Vm};
+use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::sync_channel;
 
 /// What the system and the standard library may have used of a new thread's stack.
 const STARTUP_BYTES: usize = 256 << 10;
 
-struct Launch(&'static mut Vm, Gc<Context>);
+/// # Safety
+/// `run` uses what it has captured only as the locks of realms allow. It is given the range of the new thread's stack.
+unsafe fn start_system_thread(waker: Arc<Waker>, run: impl FnOnce(Range<usize>) + 'static) -> std::io::Result<()> {
+    struct Launch<F>(F);
+    // SAFETY: the caller's promise.
+    unsafe impl<F> Send for Launch<F> {}
 
-// SAFETY: no other thread refers to the `Vm`, and the new one uses neither field until it holds the lock.
-unsafe impl Send for Launch {}
+    let (launch, bytes) = (Launch(run), StackSizes::get().thread.machine);
+    let begin = move || {
+        let (launch, top) = (launch, crate::context::stack_pointer());
+        waker.attach();
+        (launch.0)(top - (bytes - STARTUP_BYTES)..top);
+    };
+    std::thread::Builder::new().stack_size(bytes).spawn(begin).map(drop)
+}
 
 impl Vm {
     /// Starts a thread that waits for the lock, runs `body` in a new context, and ends. The context's
@@ -37,23 +57,24 @@ impl Vm {
         waker: Arc<Waker>,
         body: fn(&mut Self),
     ) -> std::io::Result<()> {
-        share_allocator_arenas();
-        let (lock, doorbell, bytes) = (self.realm.lock.get(), self.doorbell(), StackSizes::get().thread.machine);
-        let (sender, launches) = sync_channel(1);
-        let run = move || {
-            let Ok(Launch(vm, context)) = launches.recv() else { return };
-            let top = crate::context::stack_pointer();
-            waker.attach();
-            lock.acquire(doorbell, 0);
-            vm.take_over_realm();
-            vm.run_context(context, top - (bytes - STARTUP_BYTES)..top, |vm| run_below(vm, body));
-            let lock = vm.realm.lock.get();
-            vm.retire();
-            lock.release();
+        limit_allocator_arenas(|| 2);
+        let deputy = self.realm.deputy();
+        let run = move |stack| {
+            deputy.realm.lock.get().acquire(deputy.doorbell(), 0);
+            let vm = deputy.sibling();
+            vm.enter_world();
+            vm.run_context(context, stack, |vm| run_below(vm, body));
+            vm.end_thread();
         };
-        std::thread::Builder::new().stack_size(bytes).spawn(run)?;
-        // A `Vm` is never freed, so none is made for a thread that could not start.
-        sender.send(Launch(self.sibling(), context)).map_err(|_| std::io::ErrorKind::BrokenPipe.into())
+        // SAFETY: it takes the lock before all else.
+        unsafe { start_system_thread(waker, run) }
+    }
+
+    fn end_thread(&'static mut self) {
+        let lock = self.realm.lock.get();
+        self.leave_world();
+        self.retire();
+        lock.release();
     }
 
     /// Runs `call` while other threads may have the lock. It must not touch any Ruby object.
@@ -65,12 +86,12 @@ impl Vm {
     pub fn unlocked_lending<T>(&mut self, call: impl FnOnce(*mut Self) -> T) -> T {
         let (realm, doorbell) = (self.realm, self.doorbell());
         self.leave_context(|vm| {
-            vm.hand_over_realm();
+            vm.leave_world();
             let priority = realm.lock.get().release();
             let result = call(vm);
             // If the call has forked, this is the child's own lock.
             realm.lock.get().acquire(doorbell, priority);
-            vm.take_over_realm();
+            vm.enter_world();
             result
         })
     }
@@ -81,10 +102,10 @@ impl Vm {
     /// This is the calling thread's `Vm`, which is inside such a call and not otherwise in use.
     pub unsafe fn relocked<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
         self.realm.lock.get().acquire(self.doorbell(), 0);
-        self.take_over_realm();
+        self.enter_world();
         let result = self.visit_context(body);
         let lock = self.realm.lock.get();
-        self.hand_over_realm();
+        self.leave_world();
         lock.release();
         result
     }
@@ -100,9 +121,9 @@ impl Vm {
     }
 }
 
-/// glibc gives threads arenas of their own, so that they need not wait for each other. Under the lock they never would,
-/// and each arena keeps its own free memory. Two are left, because the JIT's thread does run alongside.
-fn share_allocator_arenas() {
+/// glibc gives threads arenas of their own, so that they need not wait for each other. Under one lock they never would,
+/// and each arena keeps its own free memory. It reads the limit once, so the first thread or Ractor decides.
+fn limit_allocator_arenas(most: fn() -> i32) {
     #[cfg(target_env = "gnu")]
     {
         static ONCE: std::sync::Once = std::sync::Once::new();
@@ -110,7 +131,7 @@ fn share_allocator_arenas() {
             let is_tuned = std::env::var("GLIBC_TUNABLES").is_ok_and(|tunables| tunables.contains("arena_max"));
             if !is_tuned && std::env::var_os("MALLOC_ARENA_MAX").is_none() {
                 // SAFETY: it only sets a number, which is read when a thread first allocates.
-                unsafe { libc::mallopt(libc::M_ARENA_MAX, 2) };
+                unsafe { libc::mallopt(libc::M_ARENA_MAX, most()) };
             }
         });
     }
@@ -118,6 +139,6 @@ fn share_allocator_arenas() {
 
 /// Keeps the locals of `body` out of the caller's frame, part of which lies above the scanned range.
 #[inline(never)]
-fn run_below<T>(vm: &mut Vm, body: fn(&mut Vm) -> T) -> T {
+fn run_below<T>(vm: &mut Vm, body: impl FnOnce(&mut Vm) -> T) -> T {
     std::hint::black_box(body)(vm)
 }

@@ -26,8 +26,7 @@ impl Vm {
     #[inline]
     pub fn poll_collector(&mut self) -> Result<()> {
         assert_no_borrows();
-        let is_due =
-            self.interrupts.pending.load(Relaxed) & (Interrupt::Collect as u32 | Interrupt::OutOfMemory as u32) != 0;
+        let is_due = self.interrupts.pending.load(Relaxed) & !(Interrupt::External as u32) != 0;
         if is_due { self.serve_collector() } else { Ok(()) }
     }
 
@@ -42,8 +41,11 @@ impl Vm {
         self.serve_collector()?;
         if self.interrupts.take(Interrupt::External) {
             self.reset_stack_trigger();
+            if self.takes_turns() {
+                self.give_way();
+            }
             (self.hooks().external_interrupt)(self)?;
-            if let Some(extensions) = self.hooks().extensions {
+            if let Some(extensions) = self.extensions_in_use() {
                 (extensions.serve)(self)?;
             }
             self.emit_deferred_warnings()?;
@@ -56,6 +58,10 @@ impl Vm {
         if self.interrupts.take(Interrupt::Collect) && self.collector().wants_collection() && !self.gc().disabled.get()
         {
             self.collect_when_due();
+        }
+        if self.interrupts.take(Interrupt::World) {
+            // An entangled Ractor can notice where another gives way.
+            if self.takes_turns() { self.interrupts.request(Interrupt::External) } else { self.give_way() }
         }
         self.reset_stack_trigger();
     }

@@ -9,6 +9,7 @@
 use crate::Value;
 use boule_heap::Address;
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -66,6 +67,8 @@ impl Header {
     pub const SPILLED: u64 = 1 << 3;
     /// The first of three flags whose meaning depends on the kind.
     pub const OWN_FLAG: u64 = 1 << 4;
+    /// Any Ractor may have it: see [`Header::is_shareable`]. No kind but String has a use of its own for this bit.
+    pub const SHAREABLE: u64 = Self::OWN_FLAG << 1;
     /// On a String: its next change is to be warned of. Other kinds seldom set this bit, so the test for
     /// frozenness tests it too.
     pub const CHILLED: u64 = Self::OWN_FLAG << 2;
@@ -109,6 +112,18 @@ impl Header {
     #[inline]
     pub const fn is_frozen(self) -> bool {
         self.has(Self::FROZEN)
+    }
+
+    /// Whether it has been found shareable. A String that has the bit for a reason of its own is so too, once frozen.
+    #[inline]
+    pub const fn is_shareable(self) -> bool {
+        self.has(Self::SHAREABLE) && (self.is_frozen() || !self.is(Kind::String))
+    }
+
+    /// Whether another realm may be reading it. Literals are shared without having been asked about.
+    #[inline]
+    pub const fn may_be_shared(self) -> bool {
+        self.has(Self::OLD) && self.has(Self::SHAREABLE | Self::FROZEN)
     }
 
     /// The byte at `shift`.
@@ -190,7 +205,29 @@ impl Object {
     #[inline]
     pub(crate) fn ensure_flag(self, flag: Flag) {
         if !self.header().has(flag as u64) {
-            self.set_flag(flag, true);
+            self.add_flags(flag as u64);
+        }
+    }
+
+    /// Sets bits that only note what is true already, and describe no slot. Realms may do that to one object at once.
+    #[inline]
+    pub(crate) fn add_flags(self, bits: u64) {
+        let header = self.header();
+        // SAFETY: the bits change nothing about the slot, and a header is aligned. Only an old object is ever shared.
+        unsafe {
+            if header.has(Header::OLD) {
+                AtomicU64::from_ptr(self.pointer(0)).fetch_or(bits, Ordering::Release);
+            } else {
+                self.set_header(header.with(bits, true));
+            }
+        }
+    }
+
+    /// Precedes any other change to an object that may be frozen, and so shared.
+    #[inline]
+    pub(crate) fn claim_if_shared(self) {
+        if self.header().may_be_shared() {
+            crate::shared::claim();
         }
     }
 

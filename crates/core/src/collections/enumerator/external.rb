@@ -1,5 +1,7 @@
 # External iteration: `each` runs in a Fiber, which hands over one yield at a time.
 class Enumerator
+  def __opaque = true
+
   def next
     element = __look_ahead
     @__ahead = @__ahead_count = nil

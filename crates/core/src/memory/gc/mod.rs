@@ -28,7 +28,7 @@ setup!(|vm| {
 #[derive(Default, Trace)]
 struct Stress(Option<Value>);
 record!(mut Stress as "collector stress");
-state!(Stress, Realm);
+state!(Stress, Main);
 
 /// Adds entries with Symbol keys.
 pub fn fill<T: IntoValue>(

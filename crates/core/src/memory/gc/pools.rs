@@ -1,6 +1,7 @@
 //! The figures of each size pool: `GC.stat_heap`, `GC::INTERNAL_CONSTANTS` and `--gc-stats`.
 
 use super::{answer, fill};
+use boule_vm::thread::Contention;
 use boule_vm::{
     Array, Builtin, FALSE, Hash, PAGE_BYTES, PoolStatistics, Result, Value, Vm, known_class, method, setup,
 };
@@ -77,6 +78,7 @@ const FIGURES: [Figure; 10] = [
 
 #[method(GC, "stat_heap", singleton)]
 fn stat_heap(vm: &mut Vm, _: Value, which: Option<Value>, wanted: Option<Value>) -> Result<Value> {
+    vm.stop_world();
     let (pools, census) = (vm.pool_statistics(), Census::default());
     let describe = |vm: &mut Vm, pool: &PoolStatistics, wanted| {
         let names = FIGURES.map(|(name, _)| name);
@@ -100,7 +102,9 @@ fn stat_heap(vm: &mut Vm, _: Value, which: Option<Value>, wanted: Option<Value>)
 }
 
 /// The text of `--gc-stats`: a row for each pool that was ever used, then the pauses.
-pub fn pool_report(vm: &Vm) -> String {
+pub fn pool_report(vm: &mut Vm) -> String {
+    vm.stop_world();
+    let vm = &*vm;
     let row = |cells: [String; 7]| cells.map(|cell| format!("{cell:>12}")).concat() + "\n";
     let mut text =
         row(["slot size", "pages", "slots", "in use", "allocated", "utilisation", "spilled"].map(Into::into));
@@ -129,5 +133,10 @@ pub fn pool_report(vm: &Vm) -> String {
         ("total_pause_microseconds", collector.time.get().as_micros() as u64),
         ("longest_pause_microseconds", collector.longest_pause.get().as_micros() as u64),
     ];
-    text + &totals.map(|(name, figure)| format!("gc.{name}: {figure}\n")).concat()
+    text += &totals.map(|(name, figure)| format!("gc.{name}: {figure}\n")).concat();
+    let Contention { claims, stops, turns, time } = vm.contention();
+    let shares =
+        [("claims", claims), ("stops", stops), ("turns", turns), ("exclusive_microseconds", time.as_micros() as u64)];
+    text.extend(shares.iter().filter(|_| vm.has_ractors()).map(|(name, figure)| format!("ractors.{name}: {figure}\n")));
+    text
 }

@@ -21,7 +21,6 @@ struct Sample {
 
 #[derive(Trace)]
 struct Profile {
-    is_enabled: bool,
     program_start: Instant,
     /// The collector's count as of the previous collection.
     moved_objects: u64,
@@ -29,11 +28,11 @@ struct Profile {
     samples: Vec<Sample>,
 }
 record!(mut Profile as "collector profile");
-state!(Profile, Realm);
+state!(Profile, Main);
 
 impl Default for Profile {
     fn default() -> Self {
-        Self { is_enabled: false, program_start: Instant::now(), moved_objects: 0, samples: Vec::new() }
+        Self { program_start: Instant::now(), moved_objects: 0, samples: Vec::new() }
     }
 }
 
@@ -43,9 +42,8 @@ setup!(|vm| {
 });
 
 pub fn take_sample(vm: &Vm) {
-    let profile = vm.state::<Profile>();
-    let Some(latest) = vm.gc().latest.get().filter(|_| profile.view(vm).is_enabled) else { return };
-    let profile = profile.edit(vm);
+    let Some(latest) = vm.gc().latest.get().filter(|_| vm.gc().is_profiled.get()) else { return };
+    let profile = vm.state::<Profile>().edit(vm);
     let moved_before = std::mem::replace(&mut profile.moved_objects, vm.gc().moved_objects.get());
     profile.samples.push(Sample {
         cause: latest_cause(vm),
@@ -60,18 +58,18 @@ pub fn take_sample(vm: &Vm) {
 
 #[method(GC::Profiler, "enable", singleton)]
 fn enable(vm: &Vm, _: Value) {
-    let profile = vm.state::<Profile>().edit(vm);
-    (profile.is_enabled, profile.moved_objects) = (true, vm.gc().moved_objects.get());
+    vm.gc().is_profiled.set(true);
+    vm.state::<Profile>().edit(vm).moved_objects = vm.gc().moved_objects.get();
 }
 
 #[method(GC::Profiler, "disable", singleton)]
 fn disable(vm: &Vm, _: Value) {
-    vm.state::<Profile>().edit(vm).is_enabled = false;
+    vm.gc().is_profiled.set(false);
 }
 
 #[method(GC::Profiler, "enabled?", singleton)]
 fn is_enabled(vm: &Vm, _: Value) -> bool {
-    vm.state::<Profile>().view(vm).is_enabled
+    vm.gc().is_profiled.get()
 }
 
 #[method(GC::Profiler, "clear", singleton)]
@@ -87,7 +85,7 @@ fn total_time(vm: &Vm, _: Value) -> f64 {
 #[method(GC::Profiler, "raw_data", singleton)]
 fn raw_data(vm: &mut Vm, _: Value) -> Result<Option<Array>> {
     let (profile, list) = (vm.state::<Profile>(), Array::new(vm));
-    if !profile.view(vm).is_enabled {
+    if !vm.gc().is_profiled.get() {
         return Ok(None);
     }
     for sample in profile.view(vm).samples.clone() {

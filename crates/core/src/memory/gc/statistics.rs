@@ -14,7 +14,7 @@ struct Unmeasured {
     since: Option<Duration>,
 }
 record!(mut Unmeasured as "unmeasured time");
-state!(Unmeasured, Realm);
+state!(Unmeasured, Process);
 
 setup!(|vm| {
     // Made now, so that reading a figure allocates nothing.
@@ -69,6 +69,7 @@ const FIGURES: [Figure; 21] = [
 
 #[method(GC, "stat", singleton)]
 fn stat(vm: &mut Vm, _: Value, wanted: Option<Value>) -> Result<Value> {
+    vm.stop_world();
     answer(vm, wanted, FIGURES.map(|(name, _)| name), |vm, index| FIGURES[index].1(vm))
 }
 

@@ -5,9 +5,7 @@ use crate::memory::gc;
 use crate::protocol::caller::expect_block;
 use boule_vm::call::BoundMethod;
 use boule_vm::frame::ProcBody;
-use boule_vm::{
-    Block, Builtin, Interrupt, Proc, Purge, Result, Rooted, Trace, Value, Vm, method, record, setup, state, sym,
-};
+use boule_vm::{Block, Builtin, Interrupt, Proc, Purge, Result, Rooted, Trace, Value, Vm, method, record, state, sym};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
@@ -24,6 +22,10 @@ pub struct Finalizers {
 }
 
 impl Finalizers {
+    pub(super) fn is_empty(&self) -> bool {
+        !self.any_due() && self.waiting.borrow().entries().is_empty()
+    }
+
     pub fn any_due(&self) -> bool {
         !self.due.borrow().is_empty()
     }
@@ -42,14 +44,18 @@ impl Finalizers {
 record!(Finalizers as "finalizers");
 state!(Finalizers, Realm);
 
-setup!(|vm| {
-    // Made now, because a collection must not allocate.
-    vm.state::<Finalizers>();
-    Ok(())
-});
+pub fn bequeath(vm: &Vm, heir: &Vm) {
+    let (own, theirs) = (vm.state::<Finalizers>(), heir.state::<Finalizers>().for_writing(heir));
+    for (&object, list) in own.waiting.take().entries() {
+        let known = theirs.waiting.borrow().entries().get(&object).cloned().unwrap_or_default();
+        theirs.waiting.borrow_mut().insert(object, [known, list.clone()].concat());
+    }
+    theirs.due.borrow_mut().extend(own.due.take());
+    heir.interrupts().request(Interrupt::External);
+}
 
 pub fn purge(vm: &Vm, purge: Purge<'_>) {
-    let finalizers = vm.state::<Finalizers>();
+    let Some(finalizers) = vm.existing_state::<Finalizers>() else { return };
     finalizers.waiting.borrow_mut().purge(purge, |_, survivor, list| {
         if survivor.is_none() {
             finalizers.due.borrow_mut().extend(list.drain(..));
@@ -62,7 +68,7 @@ pub fn purge(vm: &Vm, purge: Purge<'_>) {
 }
 
 pub fn latest_collection_found_finalizers(vm: &Vm) -> bool {
-    vm.state::<Finalizers>().found_by.get() == Some(gc::collections(vm))
+    vm.existing_state::<Finalizers>().is_some_and(|own| own.found_by.get() == Some(gc::collections(vm)))
 }
 
 fn receiver_of(callable: Value) -> Option<Value> {

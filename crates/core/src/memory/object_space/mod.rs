@@ -9,7 +9,9 @@ pub use finalizers::{Finalizer, Finalizers, copy_finalizers, latest_collection_f
 pub use weak_map::WeakMap;
 
 use super::gc::fill;
-use boule_vm::{Array, Block, Builtin, Class, Hash, Purge, Result, Trace, Value, Vm, method, module, setup, state};
+use boule_vm::{
+    Array, Block, Builtin, Class, Collection, Hash, Purge, Result, Trace, Value, Vm, method, module, setup, state,
+};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -25,7 +27,6 @@ boule_vm::record!(WeakMaps as "weak maps");
 state!(WeakMaps, Realm);
 
 setup!(|vm| {
-    vm.state::<WeakMaps>();
     vm.set_hooks(|hooks| hooks.purge_weak = purge_weak);
     Ok(())
 });
@@ -36,7 +37,8 @@ fn enlist(vm: &Vm, map: Value) -> Value {
 }
 
 fn purge_weak(vm: &Vm, purge: Purge<'_>) {
-    let maps = vm.state::<WeakMaps>();
+    finalizers::purge(vm, purge);
+    let Some(maps) = vm.existing_state::<WeakMaps>() else { return };
     maps.list.borrow_mut().retain_mut(|map| {
         let Some(moved) = purge.follow(*map) else { return false };
         *map = moved;
@@ -44,7 +46,25 @@ fn purge_weak(vm: &Vm, purge: Purge<'_>) {
         moved.as_record::<weak_key_map::WeakKeyMap>().inspect(|map| map.purge(purge));
         true
     });
-    finalizers::purge(vm, purge);
+}
+
+/// Leaves the weak maps and finalizers of a Ractor that is ending to the main one. Gives whether there were any.
+pub fn bequeath_weak_tables(vm: &mut Vm) -> bool {
+    let has_any = |vm: &Vm| {
+        vm.existing_state::<WeakMaps>().is_some_and(|maps| !maps.list.borrow().is_empty())
+            || vm.existing_state::<Finalizers>().is_some_and(|finalizers| !finalizers.is_empty())
+    };
+    if !has_any(vm) {
+        return false;
+    }
+    // It leaves no young entry, and no table half purged.
+    vm.collect(if vm.is_purging() { Collection::Major } else { Collection::Minor });
+    let has_any = has_any(vm);
+    vm.with_main_realm(|main| {
+        main.state::<WeakMaps>().list.borrow_mut().append(&mut vm.state::<WeakMaps>().list.borrow_mut());
+        finalizers::bequeath(vm, main);
+    });
+    has_any
 }
 
 #[method(ObjectSpace, "__live_objects", singleton)]
@@ -65,6 +85,13 @@ fn object_with_id(vm: &mut Vm, _: Value, id: Value) -> Result<Value> {
     let id = vm.to_integer(id)?;
     let small = id.as_big_integer().and_then(|id| i64::try_from(id).ok());
     if let Some(found) = small.and_then(|id| vm.object_with_id(id)) {
+        if vm.has_company() && !vm.is_for_all(found) {
+            let shown = vm.inspect_text(id)?;
+            return Err(vm.error(
+                Builtin::RangeError,
+                format!("\"{shown}\" is the id of an unshareable object on multi-ractor"),
+            ));
+        }
         return Ok(found);
     }
     let message = match small {
@@ -89,6 +116,7 @@ pub fn tally_types(
     vm.check_frozen(table.into())?;
     (0..table.used()).filter(|&at| table.entry(at).is_some()).for_each(|at| table.set_value(vm, at, 0.into()));
     let mut sums = BTreeMap::new();
+    vm.stop_world();
     for object in vm.objects_in_use() {
         if let Some(footprint) = vm.footprint(object) {
             *sums.entry(footprint.type_name).or_default() += weigh(vm, object);

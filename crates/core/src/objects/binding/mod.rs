@@ -48,7 +48,9 @@ fn names_in(code: Gc<Code>) -> impl Iterator<Item = (Symbol, Reg)> {
 }
 
 fn variables(env: Env) -> impl Iterator<Item = (Symbol, Env, Reg)> {
-    scopes(env).flat_map(|env| names_in(env.code()).map(move |(name, reg)| (name, env, reg)))
+    scopes(env)
+        .take_while(|env| !env.is_isolated())
+        .flat_map(|env| names_in(env.code()).map(move |(name, reg)| (name, env, reg)))
 }
 
 fn distinct(names: impl Iterator<Item = Symbol>) -> Vec<Symbol> {
@@ -72,7 +74,11 @@ fn binding(vm: &Vm, _: Value) -> Result<Gc<Binding>> {
 
 #[method(Kernel, "local_variables", module_function, frame)]
 fn caller_variables(vm: &Vm, _: Value) -> Vec<Symbol> {
-    let scopes = vm.caller_frame().into_iter().flat_map(|frame| frame.scopes());
+    let scopes = vm
+        .caller_frame()
+        .into_iter()
+        .flat_map(|frame| frame.scopes())
+        .take_while(|scope| !scope.is(boule_vm::frame::Frame::ISOLATED));
     distinct(scopes.filter_map(|scope| scope.ruby_code()).flat_map(names_in).map(|(name, _)| name))
 }
 

@@ -18,7 +18,7 @@ struct TopLevel {
     unshared: Option<FramePtr>,
 }
 record!(mut TopLevel as "top level");
-state!(TopLevel, Process);
+state!(TopLevel, Main);
 
 #[method(Binding, "__become_top_level")]
 fn become_top_level(vm: &Vm, binding: Gc<Binding>) -> Gc<Binding> {

@@ -13,7 +13,7 @@ use boule_vm::{
 pub struct UnboundMethod {
     entry: Gc<Entry>,
 }
-record!(UnboundMethod as "UnboundMethod");
+record!(UnboundMethod as "UnboundMethod", Frozen);
 
 /// What a `Method` or an `UnboundMethod` stands for.
 pub fn entry_of(value: Value) -> Option<Gc<Entry>> {

@@ -115,6 +115,9 @@ fn binding(vm: &mut Vm, closure: Proc) -> Result<Gc<Binding>> {
         return Binding::empty(vm, method.receiver, code);
     }
     match closure.body() {
+        ProcBody::Block { env, .. } if env.is_isolated() => {
+            Err(vm.error(Builtin::ArgumentError, "Can't create Binding from isolated Proc"))
+        }
         ProcBody::Block { code, env } if !code.unit.is_core => {
             Ok(Binding::of(vm, env, code.unit.file(), code.unit.first_line))
         }

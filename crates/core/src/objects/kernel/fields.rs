@@ -34,6 +34,7 @@ fn is_defined(vm: &Vm, object: Value, name: GivenName) -> Result<bool> {
 fn remove(vm: &Vm, object: Value, name: GivenName) -> Result<Value> {
     let name = field_name(vm, object, name)?;
     vm.check_frozen(object)?;
+    vm.check_field_write(object, name)?;
     vm.remove_field(object, name)
         .ok_or_else(|| vm.name_error(Builtin::NameError, format!("instance variable {name} not defined"), name, object))
 }

@@ -15,7 +15,12 @@ fn set(vm: &Vm, module: Class, name: GivenName, value: Value) -> Result<Value> {
 
 #[method(Module, "class_variable_defined?")]
 fn is_defined(vm: &Vm, module: Class, name: GivenName) -> Result<bool> {
-    Ok(module.has_class_variable(class_variable_name(vm, module.into(), name)?))
+    let name = class_variable_name(vm, module.into(), name)?;
+    let is_defined = module.has_class_variable(name);
+    if is_defined {
+        vm.check_class_variable_access(module, name)?;
+    }
+    Ok(is_defined)
 }
 
 #[method(Module, "class_variables")]

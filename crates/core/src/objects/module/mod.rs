@@ -64,6 +64,7 @@ fn subclasses(_: &Vm, class: Class) -> Vec<Class> {
 fn attached_object(vm: &Vm, class: Class) -> Result<Value> {
     class
         .attached()
+        .inspect(|&object| vm.expect_foreign(object))
         .ok_or_else(|| vm.error(Builtin::TypeError, format!("'{}' is not a singleton class", class.display_name(vm))))
 }
 

@@ -32,7 +32,7 @@ const ROLES: [&str; 4] = ["locale", "external", "filesystem", "internal"];
 
 #[derive(Trace)]
 struct Label(Encoding);
-record!(Label as "Encoding");
+record!(Label as "Encoding", Frozen);
 
 #[derive(Default, Trace)]
 struct Labels(Vec<Value>);

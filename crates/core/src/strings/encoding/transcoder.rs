@@ -36,7 +36,7 @@ impl Transcoder {
     }
 }
 
-boule_vm::record!(Options as "conversion options");
+boule_vm::record!(Options as "conversion options", Frozen);
 
 impl Options {
     fn keeping(self, keeps: impl Fn(Decorator) -> bool) -> Self {

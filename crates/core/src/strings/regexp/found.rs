@@ -24,7 +24,7 @@ pub struct Match {
     near: [u32; NEAR_OFFSETS],
     far: Option<Array>,
 }
-record!(mut Match as "MatchData");
+record!(mut Match as "MatchData", Frozen);
 
 /// A match whose offsets are still in the matcher's memory. Few callers need a copy of them all.
 pub struct Hit<'a> {
@@ -76,7 +76,7 @@ impl Hit<'_> {
         found.near[..near.len()].copy_from_slice(near);
         if !far.is_empty() {
             let values: Vec<Value> = far.iter().map(|&offset| Value::small(offset.into())).collect();
-            found.far = Some(Array::from_slice(vm, &values));
+            found.far = Some(Array::from_slice(vm, &values)).inspect(|far| far.value().freeze());
         }
     }
 

@@ -118,7 +118,11 @@ fn string(vm: &Vm, found: Gc<Match>) -> Str {
 fn regexp(vm: &Vm, found: Gc<Match>) -> Result<Value> {
     if found.view(vm).regexp.is_nil() {
         let source = source::escaped(vm, found.view(vm).subject.substring(vm, found.view(vm).whole()));
-        found.edit(vm).regexp = Regexp::new(vm, source, 0)?.into();
+        let regexp = Regexp::new(vm, source, 0)?.into();
+        if found.value().is_frozen() {
+            return Ok(regexp);
+        }
+        found.edit(vm).regexp = regexp;
     }
     Ok(found.view(vm).regexp)
 }

@@ -25,7 +25,7 @@ use boule_vm::{
 };
 use programs::Programs;
 use rustc_hash::FxHashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 const FIXEDENCODING: i64 = 16;
 const NOENCODING: i64 = 32;
@@ -48,12 +48,12 @@ pub struct Regexp {
     options: i64,
     group_count: usize,
     #[plain]
-    names: Rc<[GroupName]>,
+    names: Arc<[GroupName]>,
     timeout: Option<f64>,
     #[plain]
-    programs: Rc<Programs>,
+    programs: Arc<Programs>,
 }
-record!(mut Regexp as "Regexp");
+record!(mut Regexp as "Regexp", Frozen);
 
 /// Patterns that were compiled lately and gave no warning, by their source, its encoding and their options. An
 /// interpolated literal is often the same each time.
@@ -202,7 +202,7 @@ impl Regexp {
         self.source.map_or(Encoding::BINARY, Str::encoding)
     }
 
-    pub fn group_names(&self) -> Rc<[GroupName]> {
+    pub fn group_names(&self) -> Arc<[GroupName]> {
         self.names.clone()
     }
 

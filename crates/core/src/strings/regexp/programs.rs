@@ -6,8 +6,8 @@ use boule_text::characters::Text;
 use boule_text::regexp::{Effort, Program, Scratch, Starts, Stopped, Syntax, UNSET, Verdict, Warnings, compile};
 use boule_vm::Builtin::{EncodingCompatibilityError, RangeError, RegexpError, RuntimeError};
 use boule_vm::{Encoding, Gc, Result, Str, Validity, Vm, known_class};
-use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 /// A quick search gets this many steps, and some more for each byte.
@@ -26,13 +26,13 @@ thread_local! {
 /// It must not search.
 type Report<'a> = &'a mut dyn FnMut(&Vm, &Hit<'_>);
 
-/// Each is compiled when it is first needed.
+/// Each is compiled when it is first needed, by whichever Ractor needs it.
 #[derive(Default)]
 pub(super) struct Programs {
-    main: OnceCell<Box<Program>>,
-    others: RefCell<Vec<(Encoding, Effort, Rc<Program>)>>,
+    main: OnceLock<Box<Program>>,
+    others: Mutex<Vec<(Encoding, Effort, Arc<Program>)>>,
     /// What `to_s` gives, if finding that takes a parse.
-    pub as_group: OnceCell<Box<[u8]>>,
+    pub as_group: OnceLock<Box<[u8]>>,
 }
 
 impl Regexp {
@@ -62,13 +62,13 @@ impl Regexp {
         Ok(compile(&self.syntax(vm, encoding)?, encoding, effort))
     }
 
-    fn other_program(&self, vm: &Vm, encoding: Encoding, effort: Effort) -> Result<Rc<Program>> {
-        let mut others = self.programs.others.borrow_mut();
-        if let Some(known) = others.iter().find(|known| known.0 == encoding && known.1 == effort) {
+    fn other_program(&self, vm: &Vm, encoding: Encoding, effort: Effort) -> Result<Arc<Program>> {
+        let others = || boule_vm::shared::lock(&self.programs.others);
+        if let Some(known) = others().iter().find(|known| known.0 == encoding && known.1 == effort) {
             return Ok(known.2.clone());
         }
-        let program = Rc::new(self.new_program(vm, encoding, effort)?);
-        others.push((encoding, effort, program.clone()));
+        let program = Arc::new(self.new_program(vm, encoding, effort)?);
+        others().push((encoding, effort, program.clone()));
         Ok(program)
     }
 
@@ -90,7 +90,7 @@ impl Regexp {
 
     /// `other` keeps any but the main one.
     #[inline(always)]
-    fn quick_program<'a>(&'a self, vm: &Vm, subject: Str, other: &'a mut Option<Rc<Program>>) -> Result<&'a Program> {
+    fn quick_program<'a>(&'a self, vm: &Vm, subject: Str, other: &'a mut Option<Arc<Program>>) -> Result<&'a Program> {
         match self.encoding_for(vm, subject)? {
             encoding if encoding == self.main_encoding() => self.main_program(vm),
             encoding => Ok(other.insert(self.other_program(vm, encoding, Effort::Quick)?)),

@@ -26,7 +26,8 @@ fn crypt(vm: &Vm, string: Str, salt: Str) -> Result<Str> {
     let salt = salt.ok_or_else(|| vm.error(ArgumentError, "salt too short (need >=2 bytes)"))?;
     let key = CString::new(string.bytes(vm)).map_err(|_| vm.error(ArgumentError, "string contains null byte"))?;
     let crypt = system_crypt().ok_or_else(|| vm.error(NotImplementedError, "this system has no crypt function"))?;
-    // SAFETY: both arguments are C strings. The result is null or a C string, which the VM's lock guards.
+    boule_vm::shared::claim();
+    // SAFETY: both arguments are C strings. The result is null or a C string, which the claim guards.
     let digest = unsafe { crypt(key.as_ptr(), salt.as_ptr()).as_ref().map(|start| CStr::from_ptr(start)) };
     let digest = digest.ok_or_else(|| vm.error(known_class!(Errno::EINVAL), "Invalid argument - crypt"))?;
     Ok(Str::from_bytes(vm, digest.to_bytes(), Encoding::BINARY))

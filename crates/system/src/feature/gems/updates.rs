@@ -32,7 +32,7 @@ pub const NATIVE_GEMS: [&str; 16] = [
 #[derive(Default, Trace)]
 struct Updates(Option<Vec<PathBuf>>);
 record!(mut Updates as "updates of default gems");
-state!(Updates, Process);
+state!(Updates, Main);
 
 /// Whether an update of a default gem has this file of the standard library.
 pub(super) fn have(vm: &Vm, file: &Path) -> bool {

@@ -19,7 +19,7 @@ const SHORTEST_SOURCE: usize = 512;
 #[derive(Trace)]
 struct Cache(#[plain] Option<Folder>);
 record!(mut Cache as "bytecode cache");
-state!(Cache, Process);
+state!(Cache, Main);
 
 impl Default for Cache {
     fn default() -> Self {

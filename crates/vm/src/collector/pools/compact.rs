@@ -149,7 +149,7 @@ impl<'a> Compactor<'a> {
                 Some((_, form)) => object.embed_at(vm.shapes(), to, form),
                 None => object.copy_to(to, pool.slot_bytes().min(slot.bytes)),
             };
-            vm.realm.extras.keep_identity_hash(object, copy);
+            vm.runtime.extras.keep_identity_hash(object, copy);
             object.forward_to(copy);
             copy
         };

@@ -11,7 +11,7 @@ use super::empty::Emptying;
 use super::tracer::{ObjectTracer, Pass};
 use crate::Vm;
 use crate::collector::{Activity, Program};
-use crate::guarded::Guarded;
+use crate::shared::Shared;
 use crate::value::{Kind, Object};
 use boule_heap::{Address, Collection, Evacuation, Minor, Slice};
 use rustc_hash::FxHashSet;
@@ -51,7 +51,7 @@ enum Phase {
 #[derive(Default)]
 pub(super) struct Cycle {
     phase: Cell<Phase>,
-    emptying: Guarded<Option<Emptying>>,
+    emptying: Shared<Option<Emptying>>,
     /// It was begun to empty pages.
     compacts: Cell<bool>,
     came_early: Cell<bool>,
@@ -73,6 +73,17 @@ impl Cycle {
     /// In a forked child, which has had no major collection of its own.
     pub fn allow_early(&self) {
         self.next_early.set(Some(Instant::now()));
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.phase.get() == Phase::Idle
+    }
+
+    /// What is promoted between pauses is not noted among the holders, so no more can be moved.
+    pub fn stop_emptying(&self) {
+        if self.emptying.read().is_some() {
+            self.emptying.take();
+        }
     }
 
     pub fn activity(&self) -> Activity {
@@ -109,7 +120,7 @@ impl Pools {
         if !matches!(phase, Phase::Marking | Phase::Purging | Phase::Emptying) {
             self.cycle.emptying.take();
         }
-        vm.realm.barrier.lists_old_values.set(phase == Phase::Marking || self.cycle.emptying.read().is_some());
+        vm.gc().lists_old_values.set(phase == Phase::Marking || self.cycle.emptying.read().is_some());
     }
 
     /// Garbage is a larger part of what a forked child costs, since most of what is alive is shared.

@@ -1,60 +1,42 @@
-//! Boule's own collector: size pools, generational by sticky marks, with major collections in slices (`cycle`).
+//! Boule's own collector: size pools, generational by sticky marks, with major collections in slices (`cycle`). Each realm
+//! has a `share` of them.
 
 mod compact;
 mod cycle;
 mod empty;
+mod share;
 mod tracer;
 
 pub use compact::CompactionReport;
 
-use super::{Collector, Program, Request, Statistics};
+use super::{Collector, Request};
+use crate::Vm;
 use crate::guarded::Guarded;
-use boule_heap::{Address, Budget, Collection, Heap, PAGE_BYTES, POOL_COUNT, Pool, PoolCensus, Slot};
+use boule_heap::{Collection, Heap};
 use cycle::Cycle;
-use std::ops::Range;
+use share::Share;
+use std::sync::Mutex;
 
 pub struct Pools {
+    /// Used under `lock`, or else while the world is stopped.
     heap: Guarded<Heap>,
+    lock: Mutex<()>,
+    /// It changes only while the world is stopped.
     cycle: Cycle,
+    shares: Mutex<Vec<&'static Share>>,
 }
 
 impl Pools {
-    /// `None` without enough address space. More live data than `most_bytes` raises `NoMemoryError`.
-    pub fn new(most_bytes: Option<usize>) -> Option<Self> {
-        Some(Self { heap: Guarded::new(Heap::new(most_bytes)?), cycle: Cycle::default() })
-    }
-}
-
-impl Collector for Pools {
-    fn name(&self) -> &'static str {
-        "boule"
+    /// The main realm's collector, or `None` without enough address space. More live data than `most_bytes` raises
+    /// `NoMemoryError`.
+    pub fn start(most_bytes: Option<usize>) -> Option<&'static dyn Collector> {
+        let (heap, lock, shares) = (Guarded::new(Heap::new(most_bytes)?), Mutex::default(), Mutex::default());
+        let pools = &*Box::leak(Box::new(Self { heap, lock, cycle: Cycle::default(), shares }));
+        Some(pools.add_share(|heap| heap.budget.clone()))
     }
 
-    fn take_run(&self, pool: Pool, most_slots: u32) -> Option<Range<Address>> {
-        self.heap.write().take_run(pool, most_slots)
-    }
-
-    fn return_run(&self, pool: Pool, unused: Range<Address>) {
-        self.heap.write().return_run(pool, unused);
-    }
-
-    fn allocate_large(&self, bytes: usize) -> Option<(Address, usize)> {
-        self.heap.write().allocate_large(bytes)
-    }
-
-    fn keep_buffer(&self, start: Address) {
-        self.heap.read().keep(start);
-    }
-
-    fn with_budget(&self, act: &mut dyn FnMut(&mut Budget)) {
-        act(&mut self.heap.write().budget);
-    }
-
-    fn wants_collection(&self) -> bool {
-        self.heap.read().budget.is_spent()
-    }
-
-    fn collect(&self, Program(vm): Program<'_>, request: Request) -> Collection {
+    /// Once the heap has recalled every nursery.
+    fn collect(&self, vm: &Vm, request: Request) -> Collection {
         self.heap.write().poisons = vm.gc().verify.get();
         let purges = vm.gc().purges.get();
         match request {
@@ -71,36 +53,5 @@ impl Collector for Pools {
             self.heap.write().release_everything();
         }
         if vm.gc().purges.get() == purges { Collection::Minor } else { Collection::Major }
-    }
-
-    fn can_compact(&self) -> bool {
-        true
-    }
-
-    fn resolve(&self, address: Address) -> Option<Slot> {
-        self.heap.read().resolve(address)
-    }
-
-    fn each_object(&self, visit: &mut dyn FnMut(Address)) {
-        self.heap.read().objects_in_use().for_each(visit);
-    }
-
-    fn statistics(&self) -> Statistics {
-        let heap = self.heap.read();
-        Statistics {
-            old_bytes: heap.old_bytes(),
-            old_objects: heap.old_objects(),
-            bytes_in_use: heap.pages_in_use() * PAGE_BYTES,
-            activity: self.cycle.activity(),
-        }
-    }
-
-    fn census(&self) -> [PoolCensus; POOL_COUNT] {
-        self.heap.read().census()
-    }
-
-    fn inherit(&self, parent: u32) {
-        self.heap.write().inherit(parent);
-        self.cycle.allow_early();
     }
 }

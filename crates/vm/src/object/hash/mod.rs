@@ -29,7 +29,7 @@ struct Slot {
 }
 
 const BY_IDENTITY: u64 = Header::OWN_FLAG;
-const DEFAULT_IS_PROC: u64 = Header::OWN_FLAG << 1;
+const DEFAULT_IS_PROC: u64 = 1 << Header::SHAPE_SHIFT;
 const RUBY2_KEYWORDS: u64 = Header::OWN_FLAG << 2;
 
 /// What a key is filed under. It depends only on the Integer that the key's `hash` method gives, which is the upper
@@ -45,7 +45,7 @@ fn hint(digest: u32) -> u8 {
 }
 
 impl Hash {
-    const MOST_EMBEDDED: usize = 8;
+    pub(crate) const MOST_EMBEDDED: usize = 8;
     pub const IDENTITY_FLAG: u64 = BY_IDENTITY;
     pub const RUBY2_KEYWORDS_FLAG: u64 = RUBY2_KEYWORDS;
     /// The word of the first embedded key.
@@ -223,6 +223,12 @@ impl Hash {
         }
     }
 
+    /// Changes the entry at a position that has one. If the key hashes otherwise, the Hash must then be rehashed.
+    pub(crate) fn overwrite_entry(self, vm: &Vm, position: usize, key: Value, value: Value) {
+        self.set_pair(position, key, value);
+        vm.barrier(self.0);
+    }
+
     /// `self[key] = value`. A new key is refused during iteration; a mutable String key is copied and frozen.
     #[inline]
     pub fn insert(self, vm: &mut Vm, key: Value, value: Value) -> Result<()> {
@@ -388,6 +394,7 @@ impl Hash {
     }
 
     pub fn end_iteration(self) {
+        self.0.claim_if_shared();
         let depth = self.0.header().byte(Header::OWN_BYTE_SHIFT);
         self.set_byte(Header::OWN_BYTE_SHIFT, depth.saturating_sub(1));
     }

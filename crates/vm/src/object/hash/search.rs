@@ -3,8 +3,8 @@
 use super::{Hash, digest, hint};
 use crate::object::Str;
 use crate::object::hash_key::{ZERO, plain_string};
+use crate::shared::Loose;
 use crate::{Result, Value, Vm};
-use std::cell::Cell;
 
 #[inline(never)]
 fn is_same_text(key: Str, stored: Value) -> bool {
@@ -85,7 +85,7 @@ impl Hash {
     /// The value for a frozen String whose hash is known, in a Hash that compares contents. `guess` is the position
     /// that it last had: Hashes that are made in one place have their keys in one order.
     #[inline]
-    pub fn get_guessing(self, key: Str, hash: u64, guess: &Cell<usize>) -> Option<Value> {
+    pub fn get_guessing(self, key: Str, hash: u64, guess: &Loose<usize>) -> Option<Value> {
         // Only a plain String is sure to have the contents that it was filed under.
         let is_key =
             |stored: Value| stored == key.value() || plain_string(stored).is_some_and(|stored| key.equals(stored));
@@ -96,7 +96,7 @@ impl Hash {
     }
 
     #[inline(never)]
-    fn get_noting_position(self, key: Str, hash: u64, guess: &Cell<usize>) -> Option<Value> {
+    fn get_noting_position(self, key: Str, hash: u64, guess: &Loose<usize>) -> Option<Value> {
         let position = self.position_of_string(key, hash);
         guess.set(position.unwrap_or(usize::MAX));
         Some(self.entry(position?)?.1)

@@ -3,6 +3,7 @@
 mod passing;
 
 use super::SYMBOL_TAG;
+use crate::shared::lock;
 use crate::{Encoding, Value};
 use bumpalo::Bump;
 use hashbrown::HashTable;
@@ -11,7 +12,7 @@ use std::fmt;
 use std::hash::BuildHasher;
 use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 /// The bits of the tagged value: the address of its `Spelling`, plus one if it is passing, shifted past the tag.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,36 +34,43 @@ impl<'a> Spelling<'a> {
         Self { bytes, encoding, hidden, is_listed: is_listed.into() }
     }
 
+    fn hash(&self) -> u64 {
+        HASHER.hash_one(self.key())
+    }
+
     fn key(&self) -> (&'a [u8], Encoding, bool) {
         (self.bytes, self.encoding, self.hidden)
     }
 }
 
+/// One of [`TABLES`]. A name's hash says which has it, so that realms seldom wait for each other.
+#[derive(Default)]
+#[repr(align(64))]
 struct Table {
     names: HashTable<Symbol>,
-    hasher: foldhash::fast::RandomState,
     /// Those whose spellings are in the heap, pinned or not.
     passing: Vec<Symbol>,
     /// How many of those the sweep in progress has yet to look at.
     unswept: usize,
-    /// Where the others' spellings are, side by side.
-    lasting: Bump,
 }
 
-const FIRST_CAPACITY: usize = 3000;
+const FIRST_CAPACITY: usize = 200;
+
+static TABLES: LazyLock<[Mutex<Table>; 16]> = LazyLock::new(|| {
+    std::array::from_fn(|_| Mutex::new(Table { names: HashTable::with_capacity(FIRST_CAPACITY), ..Table::default() }))
+});
+static HASHER: LazyLock<foldhash::fast::RandomState> = LazyLock::new(Default::default);
+/// Where the spellings that are not in the heap are, side by side.
+static LASTING: LazyLock<Mutex<Bump>> = LazyLock::new(Default::default);
 
 impl Table {
-    fn lock() -> MutexGuard<'static, Self> {
-        static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(|| {
-            let (names, lasting) = (HashTable::with_capacity(FIRST_CAPACITY), Bump::new());
-            Mutex::new(Table { names, hasher: Default::default(), passing: Vec::new(), unswept: 0, lasting })
-        });
-        TABLE.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(hash: u64) -> MutexGuard<'static, Self> {
+        lock(&TABLES[(hash >> 32) as usize % TABLES.len()])
     }
 
-    fn find(&self, spelling: &Spelling<'_>) -> Option<Symbol> {
+    fn find(&self, hash: u64, spelling: &Spelling<'_>) -> Option<Symbol> {
         let is_it = |symbol: &Symbol| symbol.spelling().key() == spelling.key();
-        let symbol = *self.names.find(self.hasher.hash_one(spelling.key()), is_it)?;
+        let symbol = *self.names.find(hash, is_it)?;
         if spelling.is_listed.load(Relaxed) && !symbol.spelling().is_listed.load(Relaxed) {
             symbol.spelling().is_listed.store(true, Relaxed);
         }
@@ -73,7 +81,7 @@ impl Table {
     /// `address` is that of a `Spelling`, plus one if it is passing.
     fn add(&mut self, address: usize) -> Symbol {
         let symbol = Symbol(NonZeroU64::MIN.saturating_add(((address as u64) << 8) + SYMBOL_TAG - 1));
-        let hash = |symbol: &Symbol| self.hasher.hash_one(symbol.spelling().key());
+        let hash = |symbol: &Symbol| symbol.spelling().hash();
         self.names.insert_unique(hash(&symbol), symbol, hash);
         symbol
     }
@@ -117,20 +125,26 @@ impl Symbol {
     }
 
     fn enter(bytes: &[u8], encoding: Encoding, hidden: bool, listed: bool) -> Self {
-        let (mut table, spelling) = (Table::lock(), Spelling::new(bytes, encoding, hidden, listed));
-        if let Some(known) = table.find(&spelling) {
+        let spelling = Spelling::new(bytes, encoding, hidden, listed);
+        let hash = spelling.hash();
+        let mut table = Table::lock(hash);
+        if let Some(known) = table.find(hash, &spelling) {
             return known.pinned();
         }
-        let lasting = table.lasting.alloc(Spelling { bytes: table.lasting.alloc_slice_copy(bytes), ..spelling });
-        let address = std::ptr::from_ref(lasting) as usize;
-        table.add(address)
+        let lasting = lock(&LASTING);
+        table
+            .add(std::ptr::from_ref(lasting.alloc(Spelling { bytes: lasting.alloc_slice_copy(bytes), ..spelling }))
+                as usize)
     }
 
     /// Those that exist and that programs can see.
     pub(crate) fn all() -> Vec<Self> {
-        let table = Table::lock();
-        let listed = table.names.iter().copied().filter(|symbol| symbol.spelling().is_listed.load(Relaxed));
-        listed.inspect(|&symbol| table.revive(symbol)).collect()
+        let mut all = Vec::new();
+        for table in TABLES.iter().map(lock) {
+            let listed = table.names.iter().copied().filter(|symbol| symbol.spelling().is_listed.load(Relaxed));
+            all.extend(listed.inspect(|&symbol| table.revive(symbol)));
+        }
+        all
     }
 
     #[inline]

@@ -6,13 +6,13 @@
 //! Invariant: a Symbol that is kept anywhere but in an object, on a stack or in a traced field has been
 //! [`Symbol::pinned`]. The names of methods, constants and variables all are.
 
-use super::{FIRST_CAPACITY, Spelling, Symbol, Table};
+use super::{FIRST_CAPACITY, Spelling, Symbol, TABLES, Table};
+use crate::shared::lock;
 use crate::value::SYMBOL_TAG;
 use crate::{Encoding, Result, Value, Vm};
 use boule_heap::{Address, Slice};
-use std::cell::Cell;
-use std::hash::BuildHasher;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
 
 /// What the buffer starts with. The name's bytes follow.
 #[repr(C)]
@@ -20,12 +20,12 @@ struct Passing {
     spelling: Spelling<'static>,
     /// Of the name, so that `hash` answers the same when the Symbol is made again.
     hash: u64,
-    is_pinned: Cell<bool>,
+    is_pinned: AtomicBool,
 }
 
 fn pinned_spellings() -> MutexGuard<'static, Vec<Address>> {
     static PINNED: Mutex<Vec<Address>> = Mutex::new(Vec::new());
-    PINNED.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&PINNED)
 }
 
 impl Value {
@@ -70,14 +70,14 @@ impl Symbol {
 
     #[cold]
     fn pin(self) {
-        Value::from(self).passing().inspect(|passing| passing.is_pinned.set(true));
+        Value::from(self).passing().inspect(|passing| passing.is_pinned.store(true, Relaxed));
         pinned_spellings().push(self.address());
     }
 
     /// False if it may be freed, in which case nothing has it as its name.
     #[inline]
     pub fn is_lasting(self) -> bool {
-        Value::from(self).passing().is_none_or(|passing| passing.is_pinned.get())
+        Value::from(self).passing().is_none_or(|passing| passing.is_pinned.load(Relaxed))
     }
 
     /// Whether it was first made from data, not named by code.
@@ -87,7 +87,9 @@ impl Symbol {
 
     /// The Symbol with this name, if there is one already.
     pub fn existing(bytes: &[u8], encoding: Encoding) -> Option<Self> {
-        Table::lock().find(&Spelling::new(bytes, encoding, false, false))
+        let spelling = Spelling::new(bytes, encoding, false, false);
+        let hash = spelling.hash();
+        Table::lock(hash).find(hash, &spelling)
     }
 }
 
@@ -95,19 +97,24 @@ impl Vm {
     /// The Symbol for a name that comes from a program's data. A Rust collection does not keep it alive.
     pub fn passing_symbol(&self, bytes: &[u8], encoding: Encoding) -> Result<Symbol> {
         let spelling = Spelling::new(bytes, encoding, false, true);
-        if let Some(known) = Table::lock().find(&spelling) {
+        let key = spelling.hash();
+        if let Some(known) = Table::lock(key).find(key, &spelling) {
             return Ok(known);
         }
         let start = self.allocate_old_buffer(size_of::<Passing>() + bytes.len())?;
         // It differs from that of a String of the same bytes.
         let (hash, name) = (self.hash_bytes(bytes).rotate_left(32), (start + size_of::<Passing>()) as *mut u8);
-        // SAFETY: the buffer is new, aligned, and has room for both. It is never written again but for the `Cell`.
+        // SAFETY: the buffer is new, aligned, and has room for both. It is never written again but for its flags.
         unsafe {
             name.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             let spelling = Spelling { bytes: std::slice::from_raw_parts(name, bytes.len()), ..spelling };
-            (start as *mut Passing).write(Passing { spelling, hash, is_pinned: Cell::new(false) });
+            (start as *mut Passing).write(Passing { spelling, hash, is_pinned: false.into() });
         }
-        let mut table = Table::lock();
+        let mut table = Table::lock(key);
+        // Another realm may have been quicker.
+        if let Some(known) = table.find(key, &Spelling::new(bytes, encoding, false, true)) {
+            return Ok(known);
+        }
         let symbol = table.add(start + 1);
         table.passing.push(symbol);
         Ok(symbol)
@@ -132,14 +139,19 @@ impl Symbol {
     /// As soon as a major marking is complete. `keep` is given the buffers of those that are pinned.
     pub(crate) fn begin_sweep(keep: impl Fn(Address)) {
         pinned_spellings().iter().copied().for_each(keep);
-        let table = &mut *Table::lock();
-        table.unswept = table.passing.len();
+        TABLES.iter().map(lock).for_each(|mut table| table.unswept = table.passing.len());
     }
 
     /// Goes on with that, which must end before any buffer is reused.
     pub(crate) fn sweep(slice: &Slice, has_survived: impl Fn(Address) -> bool, keep: impl Fn(Address)) {
-        let Table { names, hasher, passing, unswept, .. } = &mut *Table::lock();
-        let hash = |symbol: &Symbol| hasher.hash_one(symbol.spelling().key());
+        TABLES.iter().map(lock).for_each(|mut table| table.sweep(slice, &has_survived, &keep));
+    }
+}
+
+impl Table {
+    fn sweep(&mut self, slice: &Slice, has_survived: impl Fn(Address) -> bool, keep: impl Fn(Address)) {
+        let Self { names, passing, unswept } = self;
+        let hash = |symbol: &Symbol| symbol.spelling().hash();
         while *unswept > 0 && slice.spend(4) {
             *unswept -= 1;
             let symbol = passing[*unswept];
