@@ -85,10 +85,11 @@ impl Realm {
         self.deputy.get().expect("it is made with the realm")
     }
 
-    /// Drops the roots of a Ractor that has ended.
+    /// Drops the roots of a Ractor that has ended, and the cache that no collection looks at while the realm is idle.
     pub fn forget_ractor(&self) {
         self.states.clear();
         self.globals.clear();
+        self.recent_keys.purge(&|_| None);
         self.deferred_warnings.take();
     }
 }
