@@ -17,7 +17,7 @@ module Crowd
   end
 
   class Counted < Bag
-    def initialize_copy(_) = super
+    def initialize_copy(original) = Crowd.check(original.contents == contents, "copy")
   end
 
   # Member N alone redefines `version_N`, always to a greater number, and sets the constant `Latest::VN`.
@@ -55,6 +55,8 @@ module Crowd
     STEPS = %i[send_copy send_copy send_moved send_shared send_kept take take take keep churn redefine run_hot define_class
                reopen name_things read_shared identify use_weak_tables use_thread use_fiber fail_deeply evaluate
                share_closure start_child read_setting convert collect].freeze
+
+    def self.finalizer = proc { Crowd.check(it.is_a?(Integer), "finalizer") }
 
     def initialize(number, seed, ports)
       @number, @random, @ports = number, Random.new(seed), ports
@@ -200,8 +202,6 @@ module Crowd
       ObjectSpace.define_finalizer(Bag.new, Member.finalizer)
       check(TABLE.key?(@weak[key]) && @weak.values.all? { Bag === it || String === it }, "weak map")
     end
-
-    def self.finalizer = proc { Crowd.check(it.is_a?(Integer), "finalizer") }
 
     def use_thread
       value = build

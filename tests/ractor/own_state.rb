@@ -12,7 +12,7 @@ p Ractor.new { [$VERBOSE, $VERBOSE = nil, $-W, Ractor.new { $VERBOSE }.value] }.
 $VERBOSE = false
 
 Ractor[:name] = :main
-p Ractor.new { [Ractor[:name], Array.new(3) { |n| Thread.new { Ractor.store_if_absent("name") { Thread.pass; [] } } }.map(&:value).uniq(&:object_id)] }.value
+p Ractor.new { [Ractor[:name], Array.new(3) { Thread.new { Ractor.store_if_absent("name") { Thread.pass; [] } } }.map(&:value).uniq(&:object_id)] }.value
 p Ractor.current[:name], Ractor.new { Ractor.main[:name] rescue $!.message }.value
 
 p Ractor.new { [Thread.main == Thread.current, Thread.list.size, Ractor.main?, Ractor.current == self] }.value

@@ -5,7 +5,7 @@ Warning[:experimental] = false
 def steady(given, optional = 2) = (once = given ? 1 : 2; Ractor.shareable_proc { given + optional + once }.call)
 def changed(given) = (given += 1; Ractor.shareable_proc { given })
 def changed_later = (value = 1; Ractor.shareable_proc { value }; value = 2)
-def changed_by_block = (value = 1; 1.times { value = 2 }; Ractor.shareable_proc { value })
+def changed_by_block = (value = 1; 2.times { value = 2 }; Ractor.shareable_proc { value })
 def unshareable = (list = []; Ractor.shareable_proc { list })
 def assigning = (value = 1; Ractor.shareable_proc { value = 2 })
 def calling_block(&block) = Ractor.new { block.call }

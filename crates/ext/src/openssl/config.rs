@@ -47,7 +47,9 @@ unsafe fn load(vm: &Vm, config: Gc<Config>, bio: Ptr) -> Result<Gc<Config>> {
     FAILURE.check(vm, result, &if line > 0 { format!("error in line {line}") } else { String::new() })?;
     // An included file that is missing leaves an error, but is no failure.
     clear_errors();
-    config.edit(vm).0 = Some(Arc::new(parsed));
+    #[expect(clippy::arc_with_non_send_sync, reason = "a copy in another Ractor shares it, and only reads it")]
+    let parsed = Arc::new(parsed);
+    config.edit(vm).0 = Some(parsed);
     Ok(config)
 }
 

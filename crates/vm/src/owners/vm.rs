@@ -68,6 +68,7 @@ impl Vm {
     /// The process's first VM, with the built-in classes but no methods, or `None` without enough address space. Use
     /// it inside [`Vm::run_context`], on [`Vm::context`]: first [`Vm::install_natives`], then the core library's
     /// Ruby, then [`Vm::finish_boot`].
+    #[expect(clippy::mut_from_ref, reason = "the result is newly leaked")]
     pub fn new(options: HeapOptions, collector: &'static dyn Collector) -> Option<&'static mut Self> {
         let main_context = Context::with_region(Mapping::new(StackSizes::get().main.values)?, None);
         let realm = Realm::new(collector, Box::leak(Box::default()), Lock::held());
