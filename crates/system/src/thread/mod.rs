@@ -444,6 +444,7 @@ pub fn describe(vm: &Vm, thread: Gc<Thread>) -> String {
     let place = thread
         .view(vm)
         .body
+        .filter(|_| !vm.is_confined() || thread != main(vm))
         .and_then(|body| proc_place(vm, body))
         .map(|(file, line)| format!(" {file}:{line}"))
         .unwrap_or_default();
