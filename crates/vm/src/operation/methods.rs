@@ -166,9 +166,9 @@ impl Vm {
         self.check_modifiable(owner)?;
         let entry = self.existing_method(owner, old)?;
         // What Boule itself has prepended must not become part of a chain of aliases, to which it would then lead back.
-        let is_core = entry.method.and_then(|method| method.code(self)).is_some_and(|code| code.unit.is_core);
+        let is_core = || entry.method.and_then(|method| method.code(self)).is_some_and(|code| code.unit.is_core);
         let method = match owner.own_definition(old) {
-            Some(Definition::Method(own, _)) if is_core => Some(own),
+            Some(Definition::Method(own, _)) if Some(own) != entry.method && is_core() => Some(own),
             _ => entry.method,
         };
         let visibility =

@@ -7,7 +7,7 @@ use boule_text::regexp::{Effort, Program, Scratch, Starts, Stopped, Syntax, UNSE
 use boule_vm::Builtin::{EncodingCompatibilityError, RangeError, RegexpError, RuntimeError};
 use boule_vm::{Encoding, Gc, Result, Str, Validity, Vm, known_class};
 use std::cell::RefCell;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::OnceLock;
 use std::time::Instant;
 
 /// A quick search gets this many steps, and some more for each byte.
@@ -30,9 +30,15 @@ type Report<'a> = &'a mut dyn FnMut(&Vm, &Hit<'_>);
 #[derive(Default)]
 pub(super) struct Programs {
     main: OnceLock<Box<Program>>,
-    others: Mutex<Vec<(Encoding, Effort, Arc<Program>)>>,
+    others: OnceLock<Box<Other>>,
     /// What `to_s` gives, if finding that takes a parse.
     pub as_group: OnceLock<Box<[u8]>>,
+}
+
+struct Other {
+    purpose: (Encoding, Effort),
+    program: Program,
+    next: OnceLock<Box<Self>>,
 }
 
 impl Regexp {
@@ -62,14 +68,18 @@ impl Regexp {
         Ok(compile(&self.syntax(vm, encoding)?, encoding, effort))
     }
 
-    fn other_program(&self, vm: &Vm, encoding: Encoding, effort: Effort) -> Result<Arc<Program>> {
-        let others = || boule_vm::shared::lock(&self.programs.others);
-        if let Some(known) = others().iter().find(|known| known.0 == encoding && known.1 == effort) {
-            return Ok(known.2.clone());
+    fn other_program(&self, vm: &Vm, encoding: Encoding, effort: Effort) -> Result<&Program> {
+        let (mut place, purpose) = (&self.programs.others, (encoding, effort));
+        loop {
+            match place.get() {
+                Some(other) if other.purpose == purpose => return Ok(&other.program),
+                Some(other) => place = &other.next,
+                None => {
+                    let program = self.new_program(vm, encoding, effort)?;
+                    place.get_or_init(|| Box::new(Other { purpose, program, next: OnceLock::new() }));
+                }
+            }
         }
-        let program = Arc::new(self.new_program(vm, encoding, effort)?);
-        others().push((encoding, effort, program.clone()));
-        Ok(program)
     }
 
     /// The encoding of the program that reads a subject.
@@ -88,12 +98,11 @@ impl Regexp {
         }
     }
 
-    /// `other` keeps any but the main one.
     #[inline(always)]
-    fn quick_program<'a>(&'a self, vm: &Vm, subject: Str, other: &'a mut Option<Arc<Program>>) -> Result<&'a Program> {
+    fn quick_program(&self, vm: &Vm, subject: Str) -> Result<&Program> {
         match self.encoding_for(vm, subject)? {
             encoding if encoding == self.main_encoding() => self.main_program(vm),
-            encoding => Ok(other.insert(self.other_program(vm, encoding, Effort::Quick)?)),
+            encoding => self.other_program(vm, encoding, Effort::Quick),
         }
     }
 
@@ -107,8 +116,8 @@ impl Regexp {
         starts: Starts,
         report: Report<'_>,
     ) -> Result<bool> {
-        let (own, mut other) = (regexp.view(vm), None);
-        let program = own.quick_program(vm, subject, &mut other)?;
+        let own = regexp.view(vm);
+        let program = own.quick_program(vm, subject)?;
         let Some(left) = subject.len().checked_sub(origin + starts.offset()) else { return Ok(false) };
         if program.fails_at_once(&subject.bytes(vm)[origin..], starts) {
             return Ok(false);
@@ -151,8 +160,8 @@ impl Regexp {
     ) -> Result<Option<(usize, Scratch)>> {
         let (limit, began, mut scratch) =
             (self.timeout.or_else(|| timeout::shared(vm)), Instant::now(), Scratch::default());
-        let (encoding, mut other) = (self.encoding_for(vm, subject)?, None);
-        let quick = self.quick_program(vm, subject, &mut other)?;
+        let encoding = self.encoding_for(vm, subject)?;
+        let quick = self.quick_program(vm, subject)?;
         let verdict = subject.with_steady_bytes(vm, |vm, bytes| {
             let text = Text::of(vm, subject).in_copy(bytes).after(origin);
             let mut search = |vm: &mut Vm, program: &Program, mut fuel: usize| {
@@ -172,7 +181,7 @@ impl Regexp {
             let verdict = match (fuel > MOST_UNWATCHED_FUEL).then(|| search(vm, quick, fuel)).transpose()? {
                 None | Some(Verdict::Stopped(Stopped::ByCaller)) => {
                     let thorough = self.other_program(vm, encoding, Effort::Thorough)?;
-                    search(vm, &thorough, usize::MAX)?
+                    search(vm, thorough, usize::MAX)?
                 }
                 Some(verdict) => verdict,
             };

@@ -54,7 +54,7 @@ struct Table {
     unswept: usize,
 }
 
-const FIRST_CAPACITY: usize = 200;
+const FIRST_CAPACITY: usize = 250;
 
 static TABLES: LazyLock<[Mutex<Table>; 16]> = LazyLock::new(|| {
     std::array::from_fn(|_| Mutex::new(Table { names: HashTable::with_capacity(FIRST_CAPACITY), ..Table::default() }))
@@ -79,10 +79,9 @@ impl Table {
     }
 
     /// `address` is that of a `Spelling`, plus one if it is passing.
-    fn add(&mut self, address: usize) -> Symbol {
+    fn add(&mut self, hash: u64, address: usize) -> Symbol {
         let symbol = Symbol(NonZeroU64::MIN.saturating_add(((address as u64) << 8) + SYMBOL_TAG - 1));
-        let hash = |symbol: &Symbol| symbol.spelling().hash();
-        self.names.insert_unique(hash(&symbol), symbol, hash);
+        self.names.insert_unique(hash, symbol, |symbol| symbol.spelling().hash());
         symbol
     }
 }
@@ -132,9 +131,8 @@ impl Symbol {
             return known.pinned();
         }
         let lasting = lock(&LASTING);
-        table
-            .add(std::ptr::from_ref(lasting.alloc(Spelling { bytes: lasting.alloc_slice_copy(bytes), ..spelling }))
-                as usize)
+        let spelling = lasting.alloc(Spelling { bytes: lasting.alloc_slice_copy(bytes), ..spelling });
+        table.add(hash, std::ptr::from_ref(spelling) as usize)
     }
 
     /// Those that exist and that programs can see.

@@ -115,7 +115,7 @@ impl Vm {
         if let Some(known) = table.find(key, &Spelling::new(bytes, encoding, false, true)) {
             return Ok(known);
         }
-        let symbol = table.add(start + 1);
+        let symbol = table.add(key, start + 1);
         table.passing.push(symbol);
         Ok(symbol)
     }
