@@ -189,7 +189,8 @@ impl Budget {
         let for_size = BUSY_YOUNG.min(held(old_bytes) / if self.is_shared { 8 } else { 16 });
         let wanted = (self.young * 7 / 8).max(for_survivors).max(for_time.min(BUSY_YOUNG)).max(for_size);
         let is_futile = promoted * 2 > self.young_bytes && old_bytes > LARGE_HEAP;
-        let longest = (if is_futile { LONGEST_FUTILE_MINOR } else { LONGEST_MINOR }).max(fixed);
+        let usual = if self.company > 0 { 2 * LONGEST_MINOR } else { LONGEST_MINOR };
+        let longest = (if is_futile { LONGEST_FUTILE_MINOR } else { usual }).max(fixed);
         let for_pause = (self.young_bytes as f32 * longest.div_duration_f32(took.saturating_sub(fixed))) as usize;
         self.young = wanted.min(if many_survive { for_pause } else { usize::MAX }).max(self.least_young);
         self.young_forgone = if is_futile { MOST_YOUNG / 4 * 3 } else { self.young_forgone / 8 * 7 };
@@ -200,7 +201,7 @@ impl Budget {
         let held = held(old_bytes);
         // The next will take in as much. What a short pause keeps from the young budget, the old one can have.
         let growth = (held * 3 / 4 + self.young_forgone).saturating_sub(promoted).max(held / 2);
-        let growth = growth.max(self.company * self.young.max(BUSY_YOUNG));
+        let growth = growth.max(2 * self.company * self.young.max(BUSY_YOUNG / 2));
         self.old = (held + LEAST_OLD.max(growth)).min(self.most_bytes.max(held + held / 16));
         self.early_old = held + LEAST_OLD.max(held / 8);
         // After one that came early, the next is likely to as well.
