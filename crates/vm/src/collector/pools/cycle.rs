@@ -19,7 +19,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 /// What a pause is meant to take, and the least of that which a major collection gets.
-const PAUSE: Duration = Duration::from_micros(2500);
+const PAUSE: Duration = Duration::from_millis(2);
 const LEAST_SLICE: Duration = Duration::from_millis(1);
 /// A major collection is not spread over pauses if it would take less than this even if nothing had died.
 const LONGEST_WHOLE: Duration = Duration::from_millis(12);
