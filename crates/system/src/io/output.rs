@@ -170,8 +170,9 @@ impl Stream {
 }
 
 /// Writes as much of each stream's buffer as needs no waiting. A failure is left for the stream's next flush to report.
+/// It writes nothing while other Ractors may be using theirs.
 pub fn write_what_fits(vm: &Vm) {
-    let streams = vm.owning_records::<Stream>().into_iter();
+    let streams = vm.owning_records::<Stream>().into_iter().filter(|_| !vm.has_company() || vm.is_world_stopped());
     streams
         .filter(|io| !io.view(vm).output.is_empty() && io.view(vm).writing.is_free(vm))
         .for_each(|io| io.edit(vm).write_buffer(0));

@@ -79,6 +79,7 @@ fn report_uncaught(vm: &mut Vm, exception: Value) {
         && vm.real_class_of(exception) != vm.class(Builtin::SignalException)
         && !crate::io::is_broken_standard_pipe(vm, exception)
     {
+        vm.stop_world();
         crate::io::write_what_fits(vm);
         report(vm, exception);
     }

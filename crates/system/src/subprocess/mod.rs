@@ -114,6 +114,7 @@ fn spawn(
     let copies = with_room(vm, |_| Ok(copy_sources(descriptors.as_chunks().0)))?;
     plan.redirections = copies.map_err(|error| fail(vm, error))?;
     if replaces_process {
+        vm.stop_world();
         write_what_fits(vm);
     }
     if replaces_process { Err(plan.replace_process()) } else { plan.spawn() }.map_err(|error| fail(vm, error))
