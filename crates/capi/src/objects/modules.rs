@@ -125,14 +125,15 @@ fn rb_class_name(vm: &mut Vm, class: Class) -> Str {
 
 #[api]
 fn rb_set_class_path_string(vm: &Vm, class: Class, outer: Class, name: Str) {
-    class.set_permanent_name(Symbol::new(
-        &vm.qualified_name(outer, Symbol::from_bytes(name.bytes(vm), name.encoding())),
-    ));
+    class.set_permanent_name(
+        vm,
+        Symbol::new(&vm.qualified_name(outer, Symbol::from_bytes(name.bytes(vm), name.encoding()))),
+    );
 }
 
 #[api]
 fn rb_set_class_path(vm: &Vm, class: Class, outer: Class, name: &CStr) {
-    class.set_permanent_name(Symbol::new(&vm.qualified_name(outer, named(name))));
+    class.set_permanent_name(vm, Symbol::new(&vm.qualified_name(outer, named(name))));
 }
 
 #[api]

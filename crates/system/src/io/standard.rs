@@ -63,7 +63,7 @@ fn argf(vm: &Vm) -> Value {
 
 fn define_argf(vm: &mut Vm) -> Result<()> {
     let class = vm.new_class(Some(vm.class(Builtin::Object)));
-    class.set_permanent_name(Symbol::new("ARGF.class"));
+    class.set_permanent_name(vm, Symbol::new("ARGF.class"));
     let object = vm.new_instance(class);
     vm.define_constant(vm.class(Builtin::Object), "ARGF", object);
     vm.define_global("$<", None, Some(read_only), object);

@@ -202,7 +202,7 @@ pub fn fatal_class(vm: &Vm) -> Class {
     let (exception, name) = (vm.class(Builtin::Exception), Symbol::new("fatal"));
     let known = exception.subclasses().into_iter().find(|class| class.name() == Some(name));
     let fatal = known.unwrap_or_else(|| vm.new_class(Some(exception)));
-    fatal.set_permanent_name(name);
+    fatal.set_permanent_name(vm, name);
     fatal
 }
 

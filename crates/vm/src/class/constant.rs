@@ -135,9 +135,9 @@ impl Vm {
         }
         let path = if at_top { name } else { self.path_within(scope, name) };
         if permanent {
-            module.set_permanent_name(path)
+            module.set_permanent_name(self, path)
         } else {
-            module.set_temporary_name(Some(path))
+            module.set_temporary_name(self, Some(path))
         }
         let inner = module.own_constants().filter_map(|(name, constant)| Some((name, constant.value?.as_class()?)));
         inner.filter(|_| permanent).for_each(|(name, inner)| self.name_module(module, name, inner));

@@ -118,7 +118,7 @@ impl Vm {
         self.known_class(path).unwrap_or_else(|| {
             let class = self.find_class(path).unwrap_or_else(|| {
                 let stand_in = self.new_class(Some(self.class(Builtin::StandardError)));
-                stand_in.set_temporary_name(Some(Symbol::new(path)));
+                stand_in.set_temporary_name(self, Some(Symbol::new(path)));
                 stand_in
             });
             self.runtime.known_classes.add(path.into(), class);

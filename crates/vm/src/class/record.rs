@@ -133,16 +133,6 @@ impl ClassRecord {
         self.name().filter(|_| !self.name_is_temporary.get())
     }
 
-    pub fn set_temporary_name(&self, name: Option<Symbol>) {
-        self.name.set(name);
-        self.name_is_temporary.set(true);
-    }
-
-    pub fn set_permanent_name(&self, name: Symbol) {
-        self.name.set(Some(name));
-        self.name_is_temporary.set(false);
-    }
-
     #[inline]
     pub fn superclass(&self) -> Option<Class> {
         self.superclass.get()
@@ -167,6 +157,17 @@ impl ClassRecord {
 }
 
 impl Class {
+    /// The barrier is for the name, which may be a passing Symbol.
+    pub fn set_temporary_name(self, vm: &Vm, name: Option<Symbol>) {
+        self.for_writing(vm).name.set(name);
+        self.name_is_temporary.set(true);
+    }
+
+    pub fn set_permanent_name(self, vm: &Vm, name: Symbol) {
+        self.set_temporary_name(vm, Some(name));
+        self.name_is_temporary.set(false);
+    }
+
     /// Without any check.
     pub fn store_class_variable(self, vm: &Vm, name: Symbol, value: Value) {
         let old = self.for_writing(vm).class_variables.write().insert(name.pinned(), value);

@@ -116,7 +116,7 @@ fn rename(vm: &Vm, module: Class, name: Option<&str>, seen: &mut HashSet<Class>)
     if module.permanent_name().is_some() || !seen.insert(module) {
         return;
     }
-    module.set_temporary_name(name.map(|name| vm.passing_name(name)));
+    module.set_temporary_name(vm, name.map(|name| vm.passing_name(name)));
     for (constant, inner) in module.own_constants().filter_map(|(name, inner)| Some((name, inner.value?.as_class()?))) {
         rename(vm, inner, name.map(|name| format!("{name}::{constant}")).as_deref(), seen);
     }
