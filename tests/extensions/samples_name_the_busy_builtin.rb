@@ -2,7 +2,8 @@
 require_relative "../support/extension"
 require_extension "tools.c"
 
-NUMBERS = Array.new(50_000) { it * 7919 % 50_021 }
+# The timer fires only at the kernel's ticks, which on a busy machine can keep missing work that is shorter than one.
+NUMBERS = Array.new(500_000) { it * 7919 % 500_009 }
 def sorts = NUMBERS.sort
 def innocent = 10.times { it }
 

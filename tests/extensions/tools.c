@@ -47,8 +47,10 @@ static void record_interrupted(void *unused) {
     if (interrupted) rb_ary_push(samples, rb_profile_frame_full_label(interrupted));
 }
 
+/* A signal during a collection leaves alone the sample that waits to be recorded. */
 static void on_timer_at_once(int signal) {
-    if (rb_during_gc() || !rb_profile_frames(0, 1, &interrupted, NULL)) interrupted = 0;
+    if (rb_during_gc()) return;
+    if (!rb_profile_frames(0, 1, &interrupted, NULL)) interrupted = 0;
     rb_postponed_job_trigger(recording);
 }
 
