@@ -39,6 +39,7 @@ pub fn boule_type(value: Value) -> i32 {
         Kind::String => 0x05,
         Kind::Array => 0x07,
         Kind::Hash => 0x08,
+        Kind::MovedString | Kind::MovedArray | Kind::MovedHash => 0x01,
         Kind::Float => 0x04,
         Kind::BigInt => 0x0a,
         Kind::Proc => T_DATA,

@@ -122,7 +122,10 @@ impl Vm {
             return self.send(receiver, name, arguments).map(Some);
         }
         let claimed = self.responds_to_missing(receiver, name, true)?;
-        if claimed == Some(false) || self.custom_method_missing(receiver).is_none() {
+        // One in the core library only raises.
+        let is_core =
+            |entry: Gc<Entry>| entry.method.and_then(|it| it.code(self)).is_some_and(|code| code.unit.is_core);
+        if claimed == Some(false) || self.custom_method_missing(receiver).is_none_or(is_core) {
             return Ok(None);
         }
         self.send(receiver, name, arguments).map(Some).or_else(|unwind| {

@@ -94,6 +94,7 @@ impl Vm {
             (Kind::BigInt, _) => 16 + 8 * value.as_big_int()?.len(),
             (Kind::Hash, _) => 8 * Hash::FIRST_PAIR + 16 * value.as_hash()?.len(),
             (Kind::Float, _) => 16,
+            (Kind::MovedString | Kind::MovedArray | Kind::MovedHash, _) => 8,
             (Kind::Proc, _) => 24,
             (Kind::Env, _) => value.as_env()?.bytes(),
             (Kind::Class | Kind::Record, _) => crate::object::RecordType::of(object)?.bytes,

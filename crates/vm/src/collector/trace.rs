@@ -3,7 +3,7 @@
 use crate::frame::Env;
 use crate::object::{BigInt, RecordType};
 use crate::value::{Flag, Header, Kind, Object};
-use crate::{Array, Hash, Proc, Str, Value, Visitor, Vm};
+use crate::{Array, Hash, Proc, Str, Visitor, Vm};
 use boule_heap::Address;
 use std::ops::Range;
 
@@ -37,9 +37,9 @@ impl Object {
         unsafe {
             match header.kind() {
                 Kind::Instance => self.trace_fields(vm.shapes(), visitor),
-                Kind::String => Str::unchecked(self).trace_contents(visitor),
-                Kind::Array => Array::unchecked(self).trace_contents(visitor),
-                Kind::Hash => Hash::unchecked(self).trace_contents(visitor),
+                Kind::String | Kind::MovedString => Str::unchecked(self).trace_contents(visitor),
+                Kind::Array | Kind::MovedArray => Array::unchecked(self).trace_contents(visitor),
+                Kind::Hash | Kind::MovedHash => Hash::unchecked(self).trace_contents(visitor),
                 Kind::Float => {}
                 Kind::BigInt => BigInt::unchecked(self).trace_contents(visitor),
                 Kind::Proc => Proc::unchecked(self).trace_contents(visitor),
@@ -52,9 +52,13 @@ impl Object {
     /// Only Arrays and Hashes are traced in parts.
     #[inline]
     pub(super) fn trace_part(self, range: Range<Address>, visitor: &mut Visitor<'_, '_>) {
-        match Value::from(self).as_array() {
-            Some(array) => array.trace_part(range, visitor),
-            None => Value::from(self).as_hash().into_iter().for_each(|hash| hash.trace_part(range.clone(), visitor)),
+        // SAFETY: each arm is for its own kind.
+        unsafe {
+            match self.header().kind() {
+                Kind::Array | Kind::MovedArray => Array::unchecked(self).trace_part(range, visitor),
+                Kind::Hash | Kind::MovedHash => Hash::unchecked(self).trace_part(range, visitor),
+                _ => {}
+            }
         }
     }
 }

@@ -153,6 +153,7 @@ impl Vm {
         if let Some(object) = value.as_object() {
             self.change_class(value, class);
             object.set_flag(Flag::Frozen, true);
+            object.take_moved_kind();
         }
     }
 }

@@ -43,10 +43,10 @@ macro_rules! handle {
             }
 
             /// # Safety
-            /// The object is of this kind.
+            /// The object has this kind's layout.
             #[inline]
             pub(crate) unsafe fn unchecked(object: $crate::value::Object) -> Self {
-                debug_assert!(object.header().is($crate::value::Kind::$kind));
+                debug_assert_eq!(object.header().kind().laid_out_as(), $crate::value::Kind::$kind);
                 Self(object)
             }
 

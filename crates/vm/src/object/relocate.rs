@@ -14,7 +14,7 @@ impl Object {
                 Some(vm.shapes().count_and_capacity(self.layout())).filter(|(count, capacity)| count > capacity)?.1
             }
             _ if !header.has(Header::SPILLED) => return None,
-            Kind::Hash => 3,
+            Kind::Hash | Kind::MovedHash => 3,
             _ => 2,
         };
         // SAFETY: each kind has its pointer there while it is spilled.

@@ -26,18 +26,33 @@ pub enum Kind {
     /// A class or module: a record too, but one that is tested for often.
     Class,
     Record,
+    /// These three have been sent to another Ractor, and no downcast accepts them. They keep their layout and contents,
+    /// because running code may still have a handle.
+    MovedString,
+    MovedArray,
+    MovedHash,
 }
 
 impl Kind {
-    pub const ALL: [Self; 10] = {
+    pub const ALL: [Self; 13] = {
         use Kind::*;
-        [Instance, String, Array, Hash, Float, BigInt, Proc, Env, Class, Record]
+        [Instance, String, Array, Hash, Float, BigInt, Proc, Env, Class, Record, MovedString, MovedArray, MovedHash]
     };
+
+    /// Each kind that another replaces when its object is moved, and that one.
+    const MOVES: [(Self, Self); 3] =
+        [(Self::String, Self::MovedString), (Self::Array, Self::MovedArray), (Self::Hash, Self::MovedHash)];
+
+    /// The kind whose layout it has.
+    #[inline]
+    pub(crate) fn laid_out_as(self) -> Self {
+        Self::MOVES.iter().find(|pair| pair.1 == self).map_or(self, |pair| pair.0)
+    }
 
     /// CRuby's name for the nearest of its own types.
     pub const fn type_name(self) -> &'static str {
         match self {
-            Self::Instance => "T_OBJECT",
+            Self::Instance | Self::MovedString | Self::MovedArray | Self::MovedHash => "T_OBJECT",
             Self::String => "T_STRING",
             Self::Array => "T_ARRAY",
             Self::Hash => "T_HASH",
@@ -253,6 +268,15 @@ impl Object {
 
     pub(crate) fn freeze(self) {
         self.ensure_flag(Flag::Frozen);
+    }
+
+    /// From now on it is no String, Array or Hash.
+    pub(crate) fn take_moved_kind(self) {
+        let header = self.header();
+        if let Some(&(_, moved)) = Kind::MOVES.iter().find(|pair| header.is(pair.0)) {
+            // SAFETY: both kinds have one layout.
+            unsafe { self.set_header(Header(header.0 & !(15 << Header::KIND_SHIFT) | Header::new(moved, 0).0)) }
+        }
     }
 
     pub(crate) fn set_class_id(self, vm: &crate::Vm, id: u32) {

@@ -92,7 +92,11 @@ impl<'a> Compactor<'a> {
     }
 
     fn can_move(&self, kind: Kind) -> bool {
-        !(matches!(kind, Kind::Env | Kind::Class | Kind::Record) || kind == Kind::String && self.vm.has_extensions())
+        match kind {
+            Kind::Env | Kind::Class | Kind::Record | Kind::MovedString | Kind::MovedArray | Kind::MovedHash => false,
+            Kind::String => !self.vm.has_extensions(),
+            _ => true,
+        }
     }
 
     fn is_chosen(&self, slot: Slot) -> bool {
