@@ -140,10 +140,14 @@ impl Builder<'_> {
         let code = self.top().code;
         let site = &code.sites[index as usize];
         let hash = self.get(base + site.shape.count() as Reg);
-        let Some((_, words)) = self.virtual_object(hash).filter(|(header, _)| header.is(Kind::Hash)) else {
+        let Some((header, words)) = self.virtual_object(hash).filter(|(header, _)| header.is(Kind::Hash)) else {
             let is_empty = self.failures() == 0 && site.targets().all(|target| !target.shape.has_keywords());
             return (is_empty || hash == Val::Const(NIL)).then(Vec::new);
         };
+        // The callee's Hash would take any other class, or a default.
+        if header.class_id() != Builtin::Hash as u32 || words[1] != Val::Const(NIL) {
+            return None;
+        }
         let entry = |pair: &[Val]| if let Val::Const(key) = pair[0] { Some((key.as_symbol()?, pair[1])) } else { None };
         words.get(Hash::FIRST_PAIR - 1..)?.chunks(2).map(entry).collect()
     }

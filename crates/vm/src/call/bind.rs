@@ -229,7 +229,12 @@ impl Vm {
         if !has_others && !params.keyword_rest {
             return Ok(());
         }
-        let others = if has_others { self.keywords_to_hash(shape, values)? } else { Hash::new(self) };
+        let others = match hash.filter(|hash| !hash.is_plain()) {
+            // The core library looks its options up as C does, past any default or override.
+            Some(hash) if code.unit.is_core => hash.duplicate(self)?,
+            None if !has_others => Hash::new(self),
+            _ => self.keywords_to_hash(shape, values)?,
+        };
         for position in code.keywords.iter().filter_map(|&name| others.position_of_immediate(name.into())) {
             others.remove_at(position);
         }

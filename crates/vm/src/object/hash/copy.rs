@@ -11,6 +11,18 @@ impl Hash {
         self.duplicate_with_room(vm, 0)
     }
 
+    /// Whether [`Hash::duplicate`] loses neither a class nor a default.
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        self.value().is_exactly(Builtin::Hash) && self.default().is_nil()
+    }
+
+    /// Gives a new copy of `source` its default, and its class.
+    pub(crate) fn take_after(self, vm: &Vm, source: Self) {
+        self.set_default(vm, source.default(), source.has_default_proc());
+        self.0.set_class_id(vm, vm.real_class_of(source.into()).id);
+    }
+
     /// [`Hash::duplicate`], with room for `more` entries if all then fit in its slot.
     pub fn duplicate_with_room(self, vm: &Vm, more: usize) -> Result<Self> {
         let wanted = self.len().saturating_add(more).max(2);
