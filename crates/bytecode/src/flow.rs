@@ -63,7 +63,9 @@ impl Insn {
             | Break { src }
             | Rethrow { src } => touch(&[src], 0..0, 0..0),
             Jump { .. } | Loop { .. } | Trace { .. } => {}
-            NewArray { dst, first, count } | Interpolate { dst, first, count } | Perform { dst, first, count, .. } => {
+            NewArray { dst, first, count }
+            | Interpolate { dst, first, count, .. }
+            | Perform { dst, first, count, .. } => {
                 touch(&[], run(first, count.into()), run(dst, 1));
             }
             NewHash { dst, first, pairs } => touch(&[], run(first, 2 * usize::from(pairs)), run(dst, 1)),

@@ -217,8 +217,8 @@ instructions! {
     /// `to_s` is the built-in one, and must go nowhere else.
     ToString { dst: Reg, src: Reg },
     /// Joins frozen string literals and results of `ToString` into a new String, which starts in the
-    /// unit's encoding.
-    Interpolate { dst: Reg, first: Reg, count: u16 },
+    /// unit's encoding, or with `follows_parts` in US-ASCII, which gives way to that of any part.
+    Interpolate { follows_parts: bool, dst: Reg, first: Reg, count: u16 },
 
     /// Runs [`crate::Unit::operations`]`[operation]` on `count` consecutive registers from `first`.
     Perform { dst: Reg, first: Reg, count: u16, operation: u32 },

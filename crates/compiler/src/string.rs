@@ -185,7 +185,7 @@ impl<'pr> Compiler<'pr> {
             }
             let mut operands: Vec<Reg> =
                 fixed.map(|empty| this.push_literal(Literal::String(empty))).into_iter().collect();
-            operands.extend(this.push_parts(gathered));
+            operands.extend(this.push_parts(gathered, false));
             this.produce_operation(Operation::NewRegexp { options }, &operands, dest);
         };
         if has(flags, RegexpFlag::PM_REGULAR_EXPRESSION_FLAGS_ONCE) {
@@ -238,16 +238,19 @@ impl<'pr> Compiler<'pr> {
         if let [Part::Text(text)] = &mut parts[..] {
             return self.string_as(std::mem::take(text), mutability, dest);
         }
-        let held = self.push_parts(parts);
-        self.produce(dest, |dst| Insn::Interpolate { dst, first: held.start, count: held.end - held.start });
+        // The core library stands in for C, which chooses its encodings.
+        let follows_parts = !self.options.is_core && leads_with_code(nodes);
+        let held = self.push_parts(parts, follows_parts);
+        let (first, count) = (held.start, held.end - held.start);
+        self.produce(dest, |dst| Insn::Interpolate { follows_parts, dst, first, count });
     }
 
     /// Puts the parts in consecutive temporaries. Very many are joined on the way.
-    fn push_parts(&mut self, parts: Vec<Part<'pr>>) -> std::ops::Range<Reg> {
+    fn push_parts(&mut self, parts: Vec<Part<'pr>>, follows_parts: bool) -> std::ops::Range<Reg> {
         let first = self.scope.top;
         for part in parts {
             if self.scope.top - first == CHUNK {
-                self.emit(Insn::Interpolate { dst: first, first, count: CHUNK });
+                self.emit(Insn::Interpolate { follows_parts, dst: first, first, count: CHUNK });
                 self.scope.top = first + 1;
             }
             let dst = self.temporary();
@@ -282,4 +285,12 @@ impl<'pr> Compiler<'pr> {
         }
         self.deliver(result, dest);
     }
+}
+
+/// Whether a literal starts with a `#{}` that is not all of it. CRuby then starts from that value, not from an empty text.
+fn leads_with_code(nodes: &NodeList<'_>) -> bool {
+    nodes.first().is_some_and(|first| match first.as_interpolated_string_node() {
+        Some(nested) => leads_with_code(&nested.parts()),
+        None => first.as_string_node().is_none() && nodes.len() > 1,
+    })
 }

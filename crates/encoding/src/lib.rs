@@ -8,6 +8,7 @@ pub use scheme::{Scan, Scheme};
 use list::ENCODINGS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Encoding(u8);
 
 /// What is known of a String's bytes in its encoding.

@@ -49,7 +49,9 @@ impl Builder<'_> {
                 let words = vec![ends[0], ends[1], Val::Const(exclusive.into())];
                 (dst, self.new_object_like(self.vm.range(NIL, NIL, exclusive), Some(words)))
             }
-            Interpolate { dst, first, count } => (dst, Some(self.interpolate(first, count.into())?)),
+            Interpolate { follows_parts, dst, first, count } => {
+                (dst, Some(self.interpolate(first, count.into(), follows_parts)?))
+            }
             Perform { dst, first, operation, .. } => {
                 (dst, self.operation(&code.unit.operations[operation as usize], first)?)
             }

@@ -218,13 +218,14 @@ impl Builder<'_> {
         })
     }
 
-    pub fn interpolate(&mut self, first: Reg, count: usize) -> Flow<Val> {
+    pub fn interpolate(&mut self, first: Reg, count: usize, follows_parts: bool) -> Flow<Val> {
+        let encoding = if follows_parts { Encoding::US_ASCII } else { self.top().code.encoding };
         let start = self.top().base + usize::from(first);
         let mut parts = self.get_run(first, count);
         parts.iter_mut().for_each(|part| *part = self.source_for(*part, Recipe::Digits).unwrap_or(self.lent(*part)));
         self.write_window(start, &parts);
         let arguments = [
-            self.constant(self.top().code),
+            self.word(encoding.index() as u64),
             self.int_with(IntOp::Add, self.regs, 8 * start as i64),
             self.word(count as u64),
         ];

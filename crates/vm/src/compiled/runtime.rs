@@ -9,7 +9,7 @@ pub use super::tiers::{decline, promote};
 use crate::code::Code;
 use crate::frame::{FramePtr, Regs};
 use crate::value::Object;
-use crate::{Array, Block, Cause, Class, Gc, Hash, NIL, Outcome, Result, Str, Symbol, UNDEF, Value, Vm};
+use crate::{Array, Block, Cause, Class, Encoding, Gc, Hash, NIL, Outcome, Result, Str, Symbol, UNDEF, Value, Vm};
 use boule_heap::Pool;
 
 fn done(result: Result<()>) -> Outcome {
@@ -101,8 +101,8 @@ pub extern "C" fn close_env(vm: &mut Vm, frame: FramePtr) {
     vm.close_env(frame);
 }
 
-pub unsafe extern "C" fn interpolate(vm: &mut Vm, code: Gc<Code>, parts: Regs, count: usize) -> Outcome {
-    vm.interpolate(code.encoding, parts.slice(0usize, count)).map(Value::from).into()
+pub unsafe extern "C" fn interpolate(vm: &mut Vm, encoding: Encoding, parts: Regs, count: usize) -> Outcome {
+    vm.interpolate(encoding, parts.slice(0usize, count)).map(Value::from).into()
 }
 
 pub extern "C" fn array_expecting(vm: &mut Vm, size: Value) -> Value {

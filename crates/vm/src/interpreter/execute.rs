@@ -85,8 +85,9 @@ impl Vm {
                 let value = regs.get(src);
                 (dst, if self.interpolates_directly(value) { value } else { self.refined_to_s(code, value)?.into() })
             }
-            Interpolate { dst, first, count } => {
-                (dst, self.interpolate(code.encoding, regs.slice(first, count.into()))?.into())
+            Interpolate { follows_parts, dst, first, count } => {
+                let encoding = if follows_parts { crate::Encoding::US_ASCII } else { code.encoding };
+                (dst, self.interpolate(encoding, regs.slice(first, count.into()))?.into())
             }
             Perform { dst, first, count, operation } => {
                 (dst, self.perform(&code.unit.operations[operation as usize], regs.slice(first, count.into()))?)

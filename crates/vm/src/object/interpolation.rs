@@ -51,20 +51,19 @@ impl Vm {
     /// Makes the String in one step if it is short, and no encodings need reconciling.
     #[inline]
     pub(crate) fn interpolate(&self, encoding: Encoding, parts: &[Value]) -> Result<Str> {
-        let (mut len, mut validity) = (0, Validity::Ascii);
+        let (mut len, mut validity, joint) = (0, Validity::Ascii, ascii_result_encoding(encoding, parts));
         for part in parts {
             len += match (part.as_fixnum(), part.as_string()) {
                 (Some(integer), _) => decimal_len(integer),
                 (_, Some(string)) if string.known_validity() == Some(Validity::Ascii) => string.len(),
-                (_, Some(string)) if let Some(joint) = validity_with(validity, encoding, string) => {
-                    validity = joint;
+                (_, Some(string)) if let Some(so_far) = validity_with(validity, joint, string) => {
+                    validity = so_far;
                     string.len()
                 }
                 _ if let Some(name) = part.as_symbol().filter(|name| name.is_ascii()) => name.bytes().len(),
                 _ => return self.interpolate_any(encoding, parts),
             };
         }
-        let joint = if encoding == Encoding::US_ASCII { first_other_encoding(encoding, parts) } else { encoding };
         // SAFETY: the parts take the `len` bytes that were just counted, and are all written before anything else happens.
         unsafe {
             let Some((result, mut to, room)) = Str::unwritten(self, len, joint, Some(validity)) else {
@@ -110,14 +109,24 @@ impl Vm {
                 }),
             };
         }
-        let encoding =
-            if encoding == Encoding::US_ASCII && is_ascii { first_other_encoding(encoding, parts) } else { encoding };
+        let encoding = if is_ascii { ascii_result_encoding(encoding, parts) } else { encoding };
         let result = Str::with_capacity(self, size, encoding)?;
         for part in parts {
             match (part.as_string(), part.as_fixnum(), part.as_symbol()) {
                 (Some(string), ..) if is_ascii => result.append_reserved(string.bytes(self)),
-                (Some(string), ..) => result.concat(self, string)?,
-                (_, Some(integer), _) => result.append_reserved(decimal(integer, &mut [0; MOST_DIGITS])),
+                (Some(string), ..) => {
+                    result.concat(self, string)?;
+                    if result.encoding() == Encoding::US_ASCII {
+                        result.set_encoding(string.encoding());
+                    }
+                }
+                (_, Some(integer), _) if result.encoding().is_ascii_compatible() => {
+                    result.append_reserved(decimal(integer, &mut [0; MOST_DIGITS]))
+                }
+                (_, Some(integer), _) => {
+                    let digits = Str::from_bytes(self, decimal(integer, &mut [0; MOST_DIGITS]), Encoding::US_ASCII);
+                    result.concat(self, digits)?
+                }
                 (_, _, Some(symbol)) if is_ascii => result.append_reserved(symbol.bytes()),
                 (_, _, Some(symbol)) => {
                     result.concat(self, Str::from_bytes(self, symbol.bytes(), symbol.encoding()))?
@@ -137,13 +146,16 @@ impl Vm {
 fn validity_with(so_far: Validity, encoding: Encoding, part: Str) -> Option<Validity> {
     match part.validity() {
         Validity::Ascii => Some(so_far),
-        Validity::Valid => (part.encoding() == encoding).then_some(Validity::Valid),
+        Validity::Valid => (part.encoding() == encoding && encoding.is_ascii_compatible()).then_some(Validity::Valid),
         Validity::Broken => None,
     }
 }
 
-/// US-ASCII gives way to the encoding of any part.
-#[inline(never)]
-fn first_other_encoding(encoding: Encoding, parts: &[Value]) -> Encoding {
+/// The encoding of a String that starts in `encoding`, if its parts are all ASCII. US-ASCII gives way to that of any part.
+#[inline(always)]
+fn ascii_result_encoding(encoding: Encoding, parts: &[Value]) -> Encoding {
+    if encoding != Encoding::US_ASCII {
+        return encoding;
+    }
     parts.iter().filter_map(|part| Some(part.as_string()?.encoding())).find(|&own| own != encoding).unwrap_or(encoding)
 }
