@@ -32,7 +32,8 @@ class Time
     end
     Marshal.__attach(data, :submicro, [format("%03d0", rest.floor).delete_suffix("00")].pack("H*")) if rest >= 1
     Marshal.__attach(data, :offset, utc_offset) unless utc?
-    Marshal.__attach(data, :zone, zone.nil? || String === zone ? zone : zone.name)
+    # Times share their zone's name, so a dump has it once.
+    Marshal.__attach(data, :zone, String === zone ? -zone : zone&.name)
   end
 
   class << self

@@ -6,7 +6,7 @@ use super::{Name, default_internal, look_up};
 use crate::strings::string::{replace, scrub, snapshot};
 use boule_text::conversion::direct;
 use boule_text::conversion::pipeline::{Fault, Problem};
-use boule_vm::Builtin::ArgumentError;
+use boule_vm::Builtin::{self, ArgumentError};
 use boule_vm::{Block, Encoding, Keywords, Nilable, Result, Str, Value, Vm, method, sym};
 
 /// A new String of the same characters in another encoding.
@@ -92,7 +92,11 @@ fn encode(vm: &mut Vm, string: Str, to: Option<Value>, from: Option<Value>, keyw
         }
     };
     let source = from.and_then(Value::non_nil).map_or(Ok(Name::Known(string.encoding())), |from| look_up(vm, from))?;
-    convert(vm, string, &source, &target, &options)
+    let encoded = convert(vm, string, &source, &target, &options)?;
+    if string.value().is_exactly(Builtin::String) {
+        return Ok(encoded);
+    }
+    replace(vm, Str::with_class(vm, vm.real_class_of(string.into())), encoded)
 }
 
 #[method(String, "encode!", mutates, borrows(strings))]
