@@ -34,6 +34,8 @@ pub struct Params {
     /// The core library's `|*element, __count|`: nil for no arguments, a lone one as it is, or else an Array of
     /// them; and how many there were.
     pub packs: bool,
+    /// The same, written `|*__mirrored, __count|`: it shows the arity of the block that its method was given.
+    pub mirrors: bool,
 }
 
 impl Params {
@@ -61,6 +63,7 @@ impl Params {
             refuses_keywords,
             spreads,
             packs,
+            mirrors: _,
         } = self;
         let flags = [rest, keyword_rest, forwarding, block, lazy_block, refuses_keywords, spreads, packs];
         *optional == 0 && *post == 0 && keywords.is_empty() && !flags.contains(&&true)

@@ -63,6 +63,8 @@ impl<'pr> Compiler<'pr> {
             optional: list.optionals().len() as u16,
             post: list.posts().len() as u16,
             packs: self.options.is_core && list.posts().iter().any(|node| node.location().as_slice() == b"__count"),
+            mirrors: self.options.is_core
+                && list.rest().is_some_and(|node| node.location().as_slice() == b"*__mirrored"),
             ..Default::default()
         };
         for node in list.requireds().iter().chain(&list.optionals()).chain(list.rest()).chain(&list.posts()) {

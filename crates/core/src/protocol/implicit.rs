@@ -103,9 +103,13 @@ fn kernel_hash(vm: &mut Vm, _: Value, value: Value) -> Result<Hash> {
 
 /// Whether the block would spread an Array over its parameters, so that it need not be given one.
 #[method(Kernel, "__spreads_arrays", intrinsic = BlockSpreads)]
-fn spreads_arrays(_: &Vm, _: Value, block: Block) -> bool {
-    let is_lambda = block.as_value().and_then(Value::as_proc).is_some_and(|closure| closure.is_lambda());
-    !is_lambda && block.code().is_some_and(|code| code.unit.params.spreads)
+fn spreads_arrays(vm: &mut Vm, _: Value, block: Block) -> Result<bool> {
+    let lambda = |block: Block| block.as_value().and_then(Value::as_proc).filter(|closure| closure.is_lambda());
+    match block.mirrored().and_then(lambda) {
+        // It can only pass on several values if it is given several.
+        Some(mirrored) => Ok(mirrored.arity(vm)? > 1),
+        None => Ok(lambda(block).is_none() && block.code().is_some_and(|code| code.unit.params.spreads)),
+    }
 }
 
 #[method(String, "__convert", singleton)]

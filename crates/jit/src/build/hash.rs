@@ -1,6 +1,6 @@
 //! The fast forms of Hash methods. A key that needs its own `hash` called leaves them to the method itself.
 
-use super::activation::BlockValue;
+use super::activation::{Activation, BlockValue};
 use super::emit::Test;
 use super::state::{Type, Val};
 use super::{Builder, Flow};
@@ -198,7 +198,12 @@ impl Builder<'_> {
             (HashValueAt, [_, _]) => plain_call(self, runtime::hash_value_at as _),
             (BlockSpreads, [_]) => match block {
                 BlockValue::Literal(owner) => {
-                    Val::Const(self.activations[owner].passing.is_some_and(|code| code.unit.params.spreads).into())
+                    let Activation { passing, block: given, .. } = self.activations[owner];
+                    let may_have_lambda = owner == 0 || matches!(given, BlockValue::Unknown(_));
+                    if may_have_lambda && passing.is_some_and(|code| code.unit.params.mirrors) {
+                        return Ok(Option::None);
+                    }
+                    Val::Const(passing.is_some_and(|code| code.unit.params.spreads).into())
                 }
                 BlockValue::None | BlockValue::Symbol(_) => Val::Const(false.into()),
                 BlockValue::Unknown(_) => return Ok(Option::None),

@@ -67,6 +67,15 @@ impl Block {
     pub fn code(self) -> Option<Gc<Code>> {
         self.as_literal().map(|(code, _)| code).or_else(|| self.as_value()?.as_proc()?.code())
     }
+
+    /// The block whose arity this one shows: see [`boule_bytecode::Params::mirrors`].
+    pub fn mirrored(self) -> Option<Self> {
+        self.code().filter(|code| code.unit.params.mirrors)?;
+        match self.as_value().and_then(Value::as_proc).map(Proc::body) {
+            Some(ProcBody::Block { env, .. }) => Some(env.frame().block),
+            _ => self.as_literal().map(|(_, owner)| owner.block),
+        }
+    }
 }
 
 impl Vm {

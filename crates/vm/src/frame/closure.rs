@@ -1,6 +1,6 @@
 //! Procs: `[header, body, env]`.
 
-use super::Env;
+use super::{Block, Env};
 use crate::code::Code;
 use crate::object::handle;
 use crate::value::{Header, Kind, Object};
@@ -77,6 +77,9 @@ impl Proc {
 
     pub fn arity(self, vm: &mut Vm) -> Result<i64> {
         match self.body() {
+            _ if let Some(given) = Block::from(self).mirrored().and_then(|given| vm.block_to_proc(given)) => {
+                given.arity(vm)
+            }
             ProcBody::Block { code, .. } => Ok(code.arity(self.is_lambda())),
             ProcBody::Symbol(_) => Ok(-2),
             ProcBody::Callable(target) => Ok(vm.send(target, sym!("arity"), &[])?.as_fixnum().unwrap_or(-1)),

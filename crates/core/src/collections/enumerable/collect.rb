@@ -47,7 +47,7 @@ module Enumerable
     elsif __yields_singly
       __each_element { |element| result.__push(yield(element)) }
     else
-      each { |*element, __count| result.__push(__count == 1 ? yield(element) : yield(*element)); nil }
+      each { |*__mirrored, __count| result.__push(__count == 1 ? yield(__mirrored) : yield(*__mirrored)); nil }
     end
     result
   end
