@@ -1,5 +1,5 @@
 # A child does not allocate between its parent's objects, in the heap or outside it. (modes: default) (collectors: boule)
-def private_kilobytes = File.read("/proc/self/smaps_rollup")[/^Private_Dirty:\s+(\d+)/, 1].to_i
+require_relative "../support/sharing"
 
 def report(kind, parents)
   GC.start

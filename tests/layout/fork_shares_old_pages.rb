@@ -1,5 +1,5 @@
-# A child that only reads keeps 90% of the old pages shared through a collection. (modes: interpreted, eager, fixed-slots)
-def private_kilobytes = File.read("/proc/self/smaps_rollup")[/^Private_Dirty:\s+(\d+)/, 1].to_i
+# A child that only reads keeps the old pages shared through a collection. (modes: interpreted, eager, fixed-slots)
+require_relative "../support/sharing"
 
 Row = Struct.new(:number, :name, :cells)
 at_start = private_kilobytes
@@ -11,7 +11,7 @@ child = fork do
   # Not `size`: the first count of a String's characters caches its validity in it, which is a write.
   total = rows.sum { it.number + it.name.bytesize + it.cells.last }
   GC.start
-  copied = private_kilobytes
-  puts total, copied * 10 <= inherited ? "90% shared" : "#{copied} of #{inherited} kB copied"
+  puts total
+  report_sharing(inherited)
 end
 Process.wait(child)

@@ -1,5 +1,5 @@
 # After `Process.warmup`, a child that reads, allocates, collects and compiles copies few of its parent's pages. (modes: default)
-def private_kilobytes = File.read("/proc/self/smaps_rollup")[/^Private_Dirty:\s+(\d+)/, 1].to_i
+require_relative "../support/sharing"
 
 Row = Struct.new(:name, :text, :options)
 at_start = private_kilobytes
@@ -14,7 +14,7 @@ child = fork do
     row.name.freeze.size + row.text.dup.size + by_name[row.name].options.size
   end
   GC.start
-  copied = private_kilobytes
-  puts total, copied * 10 <= inherited ? "90% shared" : "#{copied} of #{inherited} kB copied"
+  puts total
+  report_sharing(inherited)
 end
 Process.wait(child)
