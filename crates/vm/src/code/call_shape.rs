@@ -115,14 +115,10 @@ impl Vm {
         self.runtime.name_lists.get((shape.0 >> 40) as usize)
     }
 
-    /// A new Hash of a call's keywords, given the values after its positional ones. One from `**` keeps its class and default.
+    /// A new Hash of a call's keywords, given the values after its positional ones. One from `**` is copied whole.
     pub(crate) fn keywords_to_hash(&mut self, shape: CallShape, values: &[Value]) -> Result<Hash> {
         if let Some(hash) = values.first().and_then(|first| first.as_hash()).filter(|_| shape.has_hash()) {
-            let copy = hash.duplicate(self)?;
-            if !hash.is_plain() {
-                copy.take_after(self, hash);
-            }
-            return Ok(copy);
+            return hash.duplicate_whole(self, 0);
         }
         let hash = Hash::with_capacity(self, values.len())?;
         for (&name, &value) in self.keyword_names(shape).iter().zip(values) {

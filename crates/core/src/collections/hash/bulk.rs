@@ -141,16 +141,8 @@ fn update(vm: &mut Vm, hash: Hash, others: Rest<'_>, block: Block) -> Result<Has
 
 #[method(Hash, "merge")]
 fn merge(vm: &mut Vm, hash: Hash, others: Rest<'_>, block: Block) -> Result<Hash> {
-    let class = vm.real_class_of(hash.into());
-    let merged = if class == vm.class(Builtin::Hash) {
-        let more = others.first().and_then(|other| other.as_hash()).map_or(0, Hash::len);
-        let copy = hash.duplicate_with_room(vm, more)?;
-        copy.set_default(vm, hash.default(), hash.has_default_proc());
-        copy
-    } else {
-        replace(vm, Hash::with_class(vm, class), hash)?
-    };
-    update(vm, merged, others, block)
+    let more = others.first().and_then(|other| other.as_hash()).map_or(0, Hash::len);
+    update(vm, hash.duplicate_whole(vm, more)?, others, block)
 }
 
 #[method(Hash, "slice")]
@@ -215,8 +207,7 @@ fn compact_in_place(_: &Vm, hash: Hash) -> Option<Hash> {
 
 #[method(Hash, "compact")]
 fn compact(vm: &Vm, hash: Hash) -> Result<Hash> {
-    let result = hash.duplicate(vm)?;
-    result.set_default(vm, hash.default(), hash.has_default_proc());
+    let result = hash.duplicate_whole(vm, 0)?;
     compact_in_place(vm, result);
     Ok(result)
 }
@@ -231,9 +222,8 @@ fn is_ruby2_keywords(vm: &Vm, _: Value, hash: Value) -> Result<bool> {
 }
 
 #[method(Hash, "ruby2_keywords_hash", singleton)]
-fn flagged_copy(vm: &mut Vm, _: Value, hash: Value) -> Result<Hash> {
-    let flagged = merge(vm, exactly_hash(vm, hash)?, Rest(&[]), Block::NONE)?;
-    vm.copy_fields(hash, flagged.into());
+fn flagged_copy(vm: &Vm, _: Value, hash: Value) -> Result<Hash> {
+    let flagged = exactly_hash(vm, hash)?.duplicate_whole(vm, 0)?;
     flagged.set_ruby2_keywords(true);
     Ok(flagged)
 }

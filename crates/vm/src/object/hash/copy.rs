@@ -2,6 +2,7 @@
 
 use super::table::Table;
 use super::{BY_IDENTITY, Hash, hint};
+use crate::value::Header;
 use crate::{Builtin, Result, Vm};
 
 impl Hash {
@@ -11,16 +12,24 @@ impl Hash {
         self.duplicate_with_room(vm, 0)
     }
 
-    /// Whether [`Hash::duplicate`] loses neither a class nor a default.
+    /// Whether nothing but its entries tells it from `{}`.
     #[inline]
     pub fn is_plain(self) -> bool {
-        self.value().is_exactly(Builtin::Hash) && self.default().is_nil()
+        self.value().is_exactly(Builtin::Hash)
+            && self.default().is_nil()
+            && !self.0.header().has(Header::HAS_EXTRAS | BY_IDENTITY)
     }
 
-    /// Gives a new copy of `source` its default, and its class.
-    pub(crate) fn take_after(self, vm: &Vm, source: Self) {
-        self.set_default(vm, source.default(), source.has_default_proc());
-        self.0.set_class_id(vm, vm.real_class_of(source.into()).id);
+    /// [`Hash::duplicate_with_room`], with its real class, default and instance variables too.
+    #[inline]
+    pub fn duplicate_whole(self, vm: &Vm, more: usize) -> Result<Self> {
+        let copy = self.duplicate_with_room(vm, more)?;
+        if !self.is_plain() {
+            copy.set_default(vm, self.default(), self.has_default_proc());
+            copy.0.set_class_id(vm, vm.real_class_of(self.into()).id);
+            vm.copy_fields(self.into(), copy.into());
+        }
+        Ok(copy)
     }
 
     /// [`Hash::duplicate`], with room for `more` entries if all then fit in its slot.
