@@ -6,7 +6,7 @@
 use crate::call::PackedCall;
 use crate::packed::Packed;
 use crate::table::{Insns, Table};
-use crate::{Child, Literal, Name, NameId, Operation, Params, Pc, Reg, Source};
+use crate::{Child, Insn, Literal, Name, NameId, Operation, Params, Pc, Reg, Source};
 use serde::{Deserialize, Serialize};
 use std::alloc::Layout;
 use std::ops::Deref;
@@ -147,6 +147,18 @@ impl Unit {
 
     pub fn line_at(&self, pc: Pc) -> i32 {
         line_at(&self.lines, pc).unwrap_or(self.first_line)
+    }
+
+    /// The method that an instruction calls, if its receiver is written there as `[a, b]`.
+    pub fn name_sent_to_array_literal(&self, pc: Pc) -> Option<Name<'_>> {
+        match *self.insns.get(pc.checked_sub(1)? as usize..=pc as usize)? {
+            [Insn::NewArray { dst, .. }, Insn::Send { receiver, site, .. }]
+                if receiver == dst && usize::from(dst) > self.locals.len() =>
+            {
+                Some(self.name(self.call(site).name))
+            }
+            _ => None,
+        }
     }
 
     pub fn literal_count(&self) -> usize {

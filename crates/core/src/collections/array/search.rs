@@ -3,6 +3,7 @@
 use crate::comparable::Comparer;
 use crate::protocol::caller::poll_between;
 use crate::protocol::order::ordering_of;
+use boule_vm::backtrace::Backtrace;
 use boule_vm::class::Intrinsic;
 use boule_vm::{Array, Block, Builtin, NIL, Nilable, Result, Value, Vm, method, sym};
 use std::cmp::Ordering;
@@ -133,6 +134,15 @@ fn extremes(vm: &mut Vm, array: Array, count: usize, block: Block, end: Ordering
     Ok(kept)
 }
 
+/// Whether the running `max` or `min` was written `[a, b].max`. For that alone, CRuby sends `<=>` to the later element.
+#[inline(never)]
+fn is_called_on_literal(vm: &Vm) -> bool {
+    let Backtrace(locations) = Backtrace::from_frame(vm.current_frame(), 1);
+    locations.first().and_then(|place| Some((place.code?, place.pc))).is_some_and(|(code, pc)| {
+        code.unit.name_sent_to_array_literal(pc).is_some_and(|name| matches!(name.bytes, b"max" | b"min"))
+    })
+}
+
 /// The element furthest towards `end`, or an Array of the `count` furthest.
 #[inline]
 fn extreme(vm: &mut Vm, array: Array, count: Option<Nilable<i64>>, block: Block, end: Ordering) -> Result<Value> {
@@ -151,8 +161,10 @@ fn extreme(vm: &mut Vm, array: Array, count: Option<Nilable<i64>>, block: Block,
         let is_better = |element: Value, best: Value| (element.bits() as i64).cmp(&(best.bits() as i64)) == end;
         return Ok(elements.iter().fold(best, |best, &element| if is_better(element, best) { element } else { best }));
     }
+    let is_number = |element: &Value| element.is_fixnum() || element.as_float().is_some();
+    let later_leads = block.is_given() || !elements.iter().all(is_number) && is_called_on_literal(vm);
     for element in array.iter().skip(1) {
-        let wins = match block.is_given() {
+        let wins = match later_leads {
             true => order_by(vm, &mut comparer, block, element, best)? == end,
             false => order_by(vm, &mut comparer, block, best, element)? == end.reverse(),
         };
