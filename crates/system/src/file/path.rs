@@ -100,6 +100,9 @@ fn join_all(vm: &mut Vm, parts: impl Iterator<Item = Value>, room: usize) -> Res
             joined.append(vm, b"/")?;
         }
         joined.concat(vm, part)?;
+        if joined.encoding() == Encoding::US_ASCII {
+            joined.set_encoding(part.encoding());
+        }
     }
     Ok(joined)
 }
@@ -156,7 +159,13 @@ fn absolute(vm: &Vm, path: &FilePath, base: Option<Nilable<FilePath>>, expands_h
     let root = &whole[..whole.iter().take_while(|&&byte| byte == b'/').count()];
     let absolute = [root, &names.join(&b'/')].concat();
     let is_from_home = expands_home && path.bytes().starts_with(b"~") && path.bytes().is_ascii();
-    Ok(if is_from_home { external(vm, &absolute) } else { path.derived(vm, &absolute) })
+    // The base's encoding leads, and US-ASCII gives way to the other's, or to the current directory's.
+    let is_rooted = |given: &FilePath| given.bytes().starts_with(b"/");
+    let base = base.as_ref().filter(|_| !is_rooted(path));
+    let gives_way = |base: &FilePath| base.encoding == Encoding::US_ASCII && is_rooted(base);
+    let lead = base.filter(|base| path.bytes().is_ascii() && !gives_way(base)).unwrap_or(path);
+    let is_from_current = lead.encoding == Encoding::US_ASCII && !is_rooted(base.unwrap_or(path));
+    Ok(if is_from_home || is_from_current { external(vm, &absolute) } else { lead.derived(vm, &absolute) })
 }
 
 #[method(File, "expand_path", singleton)]
