@@ -4,7 +4,7 @@ use super::conversion::{check_count, expect_operand, is_rational, operand, to_in
 use super::decimal::{Decimal, Rounding};
 use super::mode::{Mode, exception, rounding_from};
 use super::{FLOAT_DIGITS, domain_error, fitting, is_refused, make, not_finite, small, text};
-use boule_core::numbers::numeric::coerce::{coerce_and_send, coerce_with};
+use boule_core::numbers::numeric::coerce::{coerce_and_send, coerced_pair};
 use boule_core::protocol::order::comparison_failed;
 use boule_vm::{Builtin, FALSE, NIL, Nilable, Result, Symbol, Unwind, Value, Vm, method, sym};
 use dashu_int::UBig;
@@ -118,7 +118,7 @@ fn divided_by(vm: &mut Vm, own: Value, other: Value) -> Result<Value> {
 
 #[method(BigDecimal, "quo")]
 fn quo(vm: &mut Vm, own: Value, other: Value, count: Option<i64>) -> Result<Value> {
-    operate(vm, own, sym!("quo"), other, count.unwrap_or(0), ratio)
+    operate(vm, own, sym!("/"), other, count.unwrap_or(0), ratio)
 }
 
 fn zero_division(vm: &Vm) -> Unwind {
@@ -206,10 +206,7 @@ fn compare(
     if let Some(right) = operand(vm, &left, other, 0)? {
         return Ok(Some(answer(left.compare(&right))));
     }
-    if !vm.responds_to(other, sym!("coerce"), true)? {
-        return Ok(None);
-    }
-    let [left, right] = coerce_with(vm, own, other)?;
+    let Some([left, right]) = coerced_pair(vm, own, other, false)? else { return Ok(None) };
     Ok(vm.send(left, operator, &[right])?.non_nil())
 }
 

@@ -2,7 +2,7 @@
 
 use super::calendar::{LAST_DAY, LAST_YEAR};
 use super::{BILLION, DAY, Date, like, out_of_range, ratio};
-use boule_core::numbers::numeric::coerce::coerce_with;
+use boule_core::numbers::numeric::coerce::coerced_pair;
 use boule_vm::{Builtin, Gc, NIL, Result, Value, Vm, known_class, method, sym};
 use std::cmp::Ordering;
 
@@ -126,10 +126,7 @@ fn months_earlier(vm: &mut Vm, date: Gc<Date>, months: Value) -> Result<Gc<Date>
 
 /// Asks the other side to coerce, if it can.
 fn compare_coerced(vm: &mut Vm, date: Gc<Date>, operator: boule_vm::Symbol, other: Value) -> Result<Value> {
-    if !vm.responds_to(other, sym!("coerce"), true)? {
-        return Ok(NIL);
-    }
-    let [left, right] = coerce_with(vm, date.into(), other)?;
+    let Some([left, right]) = coerced_pair(vm, date.into(), other, false)? else { return Ok(NIL) };
     vm.send(left, operator, &[right])
 }
 

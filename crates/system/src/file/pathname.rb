@@ -17,7 +17,7 @@ class Pathname
 
   def <=>(other) = (@path.tr("/", "\0") <=> other.to_s.tr("/", "\0") if Pathname === other)
   def hash = @path.hash
-  def inspect = "#<Pathname:#{@path}>"
+  def inspect = "#<#{self.class}:#{@path}>"
 
   def absolute? = @path.start_with?("/")
   def relative? = !absolute?

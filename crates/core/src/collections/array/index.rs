@@ -3,7 +3,9 @@
 use crate::collections::hash;
 use crate::protocol::range::range_parts;
 use boule_vm::object::RangeParts;
-use boule_vm::{Array, Block, Builtin, NIL, Nilable, Rest, Result, Unwind, Value, Vm, known_class, method, sym};
+use boule_vm::{
+    Arguments, Array, Block, Builtin, NIL, Nilable, Rest, Result, Unwind, Value, Vm, known_class, method, sym,
+};
 use std::ops::Range;
 
 /// A range's first index and its count in a sequence of `len`, or `None` if it starts before the first.
@@ -146,7 +148,7 @@ fn fetch(vm: &mut Vm, array: Array, index: Value, default: Option<Value>, block:
 fn fetch_values(vm: &mut Vm, array: Array, indices: Rest<'_>, block: Block) -> Result<Array> {
     let values = Array::with_capacity(vm, indices.len())?;
     for &index in indices.iter() {
-        let value = fetch(vm, array, index, None, block)?;
+        let value = vm.send_with(array.into(), sym!("fetch"), Arguments::positional(&[index]), block)?;
         values.push(vm, value)?;
     }
     Ok(values)

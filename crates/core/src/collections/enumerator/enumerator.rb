@@ -49,13 +49,19 @@ class Enumerator
   def each(*extra, &)
     raise ArgumentError, "uninitialized enumerator" unless @__name
     return self if extra.empty? && !block_given?
-    return dup.__wrap(@__receiver, @__name, @__arguments + extra, @__keywords, nil) unless block_given?
 
-    count = @__arguments.__size if extra.empty? && (!@__keywords || @__keywords.empty?)
+    are_positional = !@__keywords || @__keywords.empty?
+    unless extra.empty?
+      # Keywords that are no longer last become a Hash.
+      arguments = are_positional ? @__arguments + extra : [*@__arguments, @__keywords, *extra]
+      return block_given? ? @__receiver.__send__(@__name, *arguments, &) : dup.__wrap(@__receiver, @__name, arguments, nil, nil)
+    end
+
+    count = @__arguments.__size if are_positional
     return @__receiver.__send__(@__name, &) if 0 == count
     return @__receiver.__send__(@__name, @__arguments.__at(0), &) if 1 == count
 
-    @__receiver.__send__(@__name, *@__arguments, *extra, **@__keywords, &)
+    @__receiver.__send__(@__name, *@__arguments, **@__keywords, &)
   end
 
   def __yields_entries

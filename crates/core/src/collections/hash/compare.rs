@@ -57,9 +57,13 @@ fn is_proper_superset(vm: &mut Vm, hash: Hash, other: Hash) -> Result<bool> {
 }
 
 /// The first entry whose key (column 0) or value (column 1) is `==` to `wanted`.
-fn find_entry(vm: &mut Vm, hash: Hash, column: usize, wanted: Value) -> Result<Option<[Value; 2]>> {
+fn find_entry(
+    vm: &mut Vm,
+    hash: Hash,
+    mut matches: impl FnMut(&mut Vm, [Value; 2]) -> Result<bool>,
+) -> Result<Option<[Value; 2]>> {
     for entry in hash.iter().map(<[Value; 2]>::from) {
-        if vm.equal(entry[column], wanted)? {
+        if matches(vm, entry)? {
             return Ok(Some(entry));
         }
     }
@@ -69,19 +73,19 @@ fn find_entry(vm: &mut Vm, hash: Hash, column: usize, wanted: Value) -> Result<O
 #[method(Hash, "assoc")]
 fn assoc(vm: &mut Vm, hash: Hash, key: Value) -> Result<Option<[Value; 2]>> {
     match hash.position_of(vm, key)?.and_then(|position| hash.entry(position)) {
-        None => find_entry(vm, hash, 0, key),
+        None => find_entry(vm, hash, |vm, entry| vm.equal(key, entry[0])),
         found => Ok(found.map(Into::into)),
     }
 }
 
 #[method(Hash, "rassoc")]
 fn rassoc(vm: &mut Vm, hash: Hash, value: Value) -> Result<Option<[Value; 2]>> {
-    find_entry(vm, hash, 1, value)
+    find_entry(vm, hash, |vm, entry| vm.equal(value, entry[1]))
 }
 
 #[method(Hash, "key")]
 fn key(vm: &mut Vm, hash: Hash, value: Value) -> Result<Option<Value>> {
-    Ok(rassoc(vm, hash, value)?.map(|[key, _]| key))
+    Ok(find_entry(vm, hash, |vm, entry| vm.equal(entry[1], value))?.map(|[key, _]| key))
 }
 
 #[method(Hash, "value?", "has_value?")]

@@ -171,12 +171,12 @@ class Range
     return super if block_given? || !arguments.empty?
     return Float::INFINITY if @__begin.nil? || @__end.nil?
 
-    Integer === @__begin && Integer === @__end ? size : super
+    Integer === @__begin && Integer === @__end ? @__begin.__count_steps(@__end, 1, @__exclusive) : super
   end
 
   def sum(total = 0)
     return super if block_given? || !(Integer === @__begin && Integer === @__end && Integer === total)
 
-    total + size * (@__begin + __past_end - 1) / 2
+    total + @__begin.__count_steps(@__end, 1, @__exclusive) * (@__begin + __past_end - 1) / 2
   end
 end

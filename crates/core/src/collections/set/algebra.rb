@@ -8,7 +8,7 @@ class Set
   alias difference -
 
   def &(other)
-    listed = __listed(other)
+    listed = __listed_plainly(other)
     common = listed ? __table.__common_members(listed, -1) : {}
     __each_of(other) { |element| common.__add_member(element) if __table.__has_key(element) } unless listed
     self.class.allocate.__adopt(common)

@@ -47,6 +47,9 @@ class Set
   # What the table's own methods can read: an Array, or a Set's table. Nil for any other collection.
   def __listed(elements) = Set === elements ? elements.__table : (elements if Array === elements)
 
+  # The same, where an Array subclass's own `each` counts.
+  def __listed_plainly(elements) = (__listed(elements) unless Array === elements && !elements.__yields_singly)
+
   def __add_all(elements, table)
     listed = __listed(elements)
     listed ? table.__add_members(listed) : __each_of(elements) { |element| table.__add_member(element) }
@@ -104,7 +107,7 @@ class Set
 
   def subtract(elements)
     table = __writable
-    listed = __listed(elements)
+    listed = __listed_plainly(elements)
     listed ? table.__delete_members(listed) : __each_of(elements) { |element| table.__delete(element) }
     self
   end

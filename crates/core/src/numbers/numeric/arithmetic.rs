@@ -187,7 +187,10 @@ fn float_quotient(vm: &mut Vm, left: Value, right: Value) -> Result<Value> {
             vm.float(big_quotient(big(left) << up, IBig::from(mantissa) << down))
         }
         Operands::Float(left, right) => vm.float(left / right),
-        Operands::Foreign => coerce_and_send(vm, left, sym!("fdiv"), right)?,
+        Operands::Foreign => {
+            let quotient = coerce_and_send(vm, left, sym!("fdiv"), right)?;
+            vm.convert::<f64>(quotient).map(|quotient| vm.float(quotient))?
+        }
     })
 }
 

@@ -5,7 +5,7 @@ use crate::protocol::order::{comparison_failed, describe_operand};
 use boule_vm::{Builtin, NIL, Result, Symbol, Unwind, Value, Vm, method, sym};
 
 /// `right.coerce(left)`, or `None` if there is no such method or, unless `strict`, it returns nil.
-fn coerced_pair(vm: &mut Vm, left: Value, right: Value, strict: bool) -> Result<Option<[Value; 2]>> {
+pub fn coerced_pair(vm: &mut Vm, left: Value, right: Value, strict: bool) -> Result<Option<[Value; 2]>> {
     let Some(pair) = vm.try_send(right, sym!("coerce"), &[left])?.filter(|pair| strict || !pair.is_nil()) else {
         return Ok(None);
     };

@@ -18,8 +18,9 @@ class Numeric
 
     (self / other).floor
   end
+  alias __floored_quotient div
 
-  def divmod(other) = [div(other), self % other]
+  def divmod(other) = [__floored_quotient(other), self - other * div(other)]
   def fdiv(other) = Float(self) / other
 
   def quo(other)

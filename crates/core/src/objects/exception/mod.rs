@@ -31,7 +31,7 @@ fn with_message(vm: &mut Vm, exception: Value, message: Option<Value>) -> Result
 #[method(Exception, "to_s")]
 fn to_s(vm: &mut Vm, exception: Value) -> Result<Str> {
     if let Some(message) = vm.field(exception, sym!("@__message")).non_nil() {
-        return vm.to_s(message);
+        return vm.try_to_string(message)?.map_or_else(|| vm.to_s(message), Ok);
     }
     if vm.field(exception, sym!("@__inspects_receiver")).is_nil() {
         return Ok(Str::new(vm, &vm.class_name_of(exception)));

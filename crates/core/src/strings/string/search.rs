@@ -135,7 +135,7 @@ fn partition_at(vm: &mut Vm, string: Str, pattern: Pattern, direction: Direction
     let (len, otherwise) = (string.len(), if direction == Direction::Forward { string.len() } else { 0 });
     let range = found.clone().unwrap_or(otherwise..otherwise);
     let middle = match (pattern, found) {
-        (Pattern::Literal(separator), Some(_)) => separator.duplicate(vm),
+        (Pattern::Literal(separator), Some(_)) => separator,
         _ => string.substring(vm, range.clone()),
     };
     Ok([string.substring(vm, 0..range.start), middle, string.substring(vm, range.end..len)])
