@@ -24,7 +24,8 @@ p 7.divmod(Seconds.new(2)), BigDecimal(7).quo(Seconds.new(2))
 p [Date.new(2020), BigDecimal(1)].map { [it == Null.new, it <=> Null.new, it === Null.new] }
 
 anything = Object.new.tap { def it.==(_other) = true }
-p({ a: :x }.then { [it.assoc(anything), it.rassoc(anything), it.key(anything)] })
+p({ a: :x }.then { [it.assoc(anything), it.rassoc(anything), it.key(anything), it.value?(anything)] })
+p({ a: anything }.then { [it.rassoc(:x), it.key(:x), it.value?(:x)] })
 
 text = Object.new.tap { def it.to_str = "converted" }
 p IOError.new(text).message

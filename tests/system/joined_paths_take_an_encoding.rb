@@ -8,3 +8,4 @@ kinds.each do |kind|
     puts (joined + expanded).map(&:encoding).map(&:name).join(" ")
   end
 end
+p (Pathname(1.to_s) + "").to_s.encoding

@@ -146,7 +146,7 @@ class Pathname
         left = __without_last(left) unless name == "/"
       end
       right = right.byteslice(1..) while right == "." || right.start_with?("./", "/")
-      return left.empty? ? "." : __without_last(File.join(left, "name")) if right.empty?
+      return left.empty? ? "." : __without_last(File.join(left, :name.name)) if right.empty?
 
       left.empty? ? right : File.join(left, right)
     end

@@ -90,5 +90,5 @@ fn key(vm: &mut Vm, hash: Hash, value: Value) -> Result<Option<Value>> {
 
 #[method(Hash, "value?", "has_value?")]
 fn has_value(vm: &mut Vm, hash: Hash, value: Value) -> Result<bool> {
-    Ok(rassoc(vm, hash, value)?.is_some())
+    Ok(key(vm, hash, value)?.is_some())
 }
