@@ -7,7 +7,7 @@ class Options < Hash
 end
 
 def rest(**given) = given
-def named(first:, **given) = given
+def named(first:, **given) = first && given
 def described(hash) = [hash, hash.class, hash.default, hash.compare_by_identity?, hash.instance_variable_get(:@parent)]
 
 tagged = {}.tap { it.instance_variable_set(:@parent, :tag) }

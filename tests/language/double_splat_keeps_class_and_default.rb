@@ -4,7 +4,7 @@ class Indifferent < Hash
 end
 
 def rest(**given) = given
-def named(first: 0, **given) = given
+def named(first: 0, **given) = first && given
 def positional(given) = given
 def forwarding(...) = rest(...)
 def fresh_subclass = rest(**Indifferent.new.tap { it.store(:first, 1) }).class

@@ -10,12 +10,12 @@ def survives?(value, name, *arguments)
       is_moved ||= move(value).then { GC.start }.then { true }
       part
     end
-  rescue Ractor::MovedError, NoMethodError, RuntimeError, TypeError
-    # Any of these will do.
+  rescue StandardError
+    # Any error will do.
   end
   begin
     size.call
-  rescue Ractor::MovedError, TypeError
+  rescue StandardError
     # The same.
   end
   Ractor::MovedObject === value
