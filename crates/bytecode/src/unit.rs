@@ -149,16 +149,19 @@ impl Unit {
         line_at(&self.lines, pc).unwrap_or(self.first_line)
     }
 
-    /// The method that an instruction calls, if its receiver is written there as `[a, b]`.
+    /// The method that an instruction calls, if its receiver is written there as `[a, b]`, and not all of that is constant.
     pub fn name_sent_to_array_literal(&self, pc: Pc) -> Option<Name<'_>> {
-        match *self.insns.get(pc.checked_sub(1)? as usize..=pc as usize)? {
-            [Insn::NewArray { dst, .. }, Insn::Send { receiver, site, .. }]
-                if receiver == dst && usize::from(dst) > self.locals.len() =>
-            {
-                Some(self.name(self.call(site).name))
-            }
-            _ => None,
-        }
+        use Insn::{LoadBool, LoadInt, LoadLiteral, LoadNil, NewArray, Send};
+        let [ref before @ .., NewArray { dst, count, .. }, Send { receiver, site, .. }] =
+            *self.insns.get(..=pc as usize)?
+        else {
+            return None;
+        };
+        let is_constant =
+            |insn: &Insn| matches!(insn, LoadNil { .. } | LoadBool { .. } | LoadInt { .. } | LoadLiteral { .. });
+        let is_temporary = receiver == dst && usize::from(dst) > self.locals.len();
+        (is_temporary && !before.iter().rev().take(count.into()).all(is_constant))
+            .then(|| self.name(self.call(site).name))
     }
 
     pub fn literal_count(&self) -> usize {
