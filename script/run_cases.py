@@ -28,7 +28,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--ruby", default=str(TESTS.parent / "target/release/boule"), help="the binary to test")
     parser.add_argument("--mode", action="append", choices=MODES, help="run in this mode only (repeatable)")
     parser.add_argument("--jobs", type=int, default=2, help="tests at a time (default: %(default)s)")
-    parser.add_argument("--timeout", type=float, default=60, help="seconds for one test (default: %(default)s)")
+    parser.add_argument(
+        "--timeout", type=float, default=60, help="seconds for one test, and more under stress (default: %(default)s)"
+    )
     options = parser.parse_intermixed_args()
     if options.jobs < 1:
         parser.error("--jobs must be at least 1")

@@ -10,6 +10,8 @@ from .process import TESTS, Failure, Outcome, Ruby, Test
 
 PROBES = TESTS / "modes"
 STRESS_FACTOR = 10
+# A test with many fibers has all their stacks scanned at each of very many collections.
+STRESS_PATIENCE = 5
 LEAST_FAILED_GUARDS = 100
 COMPACTS = re.compile(rb"GC\.(compact|verify_compaction_references)")
 
@@ -22,6 +24,8 @@ class Mode:
     collector: str = "boule"
 
     def run(self, ruby: Ruby, program: Path) -> Outcome:
+        if "--gc-stress" in self.flags:
+            ruby = replace(ruby, timeout=STRESS_PATIENCE * ruby.timeout)
         if self.collector == "boule":
             return ruby.run([*self.flags, program.name], program.parent)
         # By the environment, so that the Rubies which a test starts use it too.
