@@ -8,7 +8,7 @@ use mmtk::util::heap::GCTriggerPolicy;
 use mmtk::util::{Address, OpaquePointer, VMMutatorThread, VMThread, VMWorkerThread};
 use mmtk::vm::{ActivePlan, Collection, GCThreadContext};
 use mmtk::{MMTK, Mutator, memory_manager};
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
@@ -26,7 +26,7 @@ enum Phase {
 static PHASE: Mutex<Phase> = Mutex::new(Phase::BeforePurge);
 static PHASE_CHANGED: Condvar = Condvar::new();
 /// The threads that have been started and are waiting for MMTk to give them a worker.
-static UNEMPLOYED: Mutex<Vec<Sender<GCThreadContext<Binding>>>> = Mutex::new(Vec::new());
+static UNEMPLOYED: Mutex<Vec<SyncSender<GCThreadContext<Binding>>>> = Mutex::new(Vec::new());
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -81,7 +81,8 @@ impl Workers {
         }
         let mmtk = self.mmtk;
         let spawn = |tally| {
-            let (employer, employment) = channel();
+            // Sending waits for the thread. One that was still starting when the program limited its memory would abort.
+            let (employer, employment) = sync_channel(0);
             let builder = thread::Builder::new().name("mmtk".into()).stack_size(STACK_BYTES);
             builder.spawn(move || work(mmtk, tally, &employment)).map(|thread| (employer, thread))
         };
